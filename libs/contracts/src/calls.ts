@@ -1,0 +1,55 @@
+import type { Codec } from './codec.ts';
+import * as messages from './generated/messages.ts';
+import type { Kind } from './kinds.ts';
+
+/**
+ * One kind of message with its reply. Its subject is `muster.v1.<family>.<namespace>.<name>.<method>`, where the
+ * namespace and name are the sender's, except in a command, where they are those of the agent that it is for.
+ */
+export interface Call<Request, Reply> {
+  readonly family: 'api' | 'agent' | 'command';
+  readonly method: string;
+  /** Who answers, for error messages. */
+  readonly receiver: string;
+  readonly request: Codec<Request>;
+  readonly reply: Codec<Reply>;
+}
+
+const family =
+  (name: Call<unknown, unknown>['family']) =>
+  <Request, Reply>(
+    method: string,
+    receiver: string,
+    request: Codec<Request>,
+    reply: Codec<Reply>,
+  ): Call<Request, Reply> => ({ family: name, method, receiver, request, reply });
+
+const api = family('api');
+const fromAgent = family('agent');
+const toAgent = family('command');
+const { Empty } = messages;
+
+/** From an agent to the control plane. Released agents depend on these. */
+export const agentCalls = {
+  hello: fromAgent('hello', 'registration', messages.Hello, messages.Welcome),
+  leave: fromAgent('leave', 'registration', Empty, Empty),
+  report: fromAgent('report', 'health-aggregation', messages.Report, Empty),
+  heartbeat: fromAgent('heartbeat', 'health-aggregation', messages.Heartbeat, Empty),
+};
+
+/** From the control plane to an agent. */
+export const commands = {
+  directive: toAgent('directive', 'agent', messages.Directive, Empty),
+  dismiss: toAgent('dismiss', 'agent', messages.Dismiss, Empty),
+  runChecks: toAgent('run-checks', 'agent', messages.RunChecks, messages.CheckResults),
+  setTtlCheck: toAgent('set-ttl-check', 'agent', messages.SetTtlCheck, Empty),
+};
+
+/** Between services. */
+export const apiCalls = {
+  apply: (kind: Kind) => api(`apply-${kind.plural}`, kind.service, messages.ApplyResource, messages.WriteResult),
+  delete: (kind: Kind) => api(`delete-${kind.plural}`, kind.service, messages.DeleteResource, messages.WriteResult),
+  release: api('release', 'registration', messages.Release, Empty),
+  setCheck: api('set-check', 'health-aggregation', messages.SetCheck, Empty),
+  resumeSilent: api('resume-silent', 'health-aggregation', Empty, messages.Resumed),
+};

@@ -1,0 +1,47 @@
+import type { Codec } from './codec.ts';
+import { HealthEvent, ServiceHealth } from './generated/messages.ts';
+import { healthSubject, serviceSubject } from './subjects.ts';
+
+export interface StreamDefinition {
+  readonly name: string;
+  readonly subjects: readonly string[];
+  /** Records kept for each subject. Below 16, a watch can be told "synced" too early. */
+  readonly history: number;
+}
+
+export const streams = {
+  health: { name: 'MUSTER_HEALTH', subjects: ['muster.v1.health.>', 'muster.v1.service.>'], history: 256 },
+  resources: { name: 'MUSTER_RESOURCES', subjects: ['muster.v1.resource.>'], history: 16 },
+  // Opening a large watch blocks writes to its stream for seconds, which would cost a leader its lease.
+  leases: { name: 'MUSTER_LEASES', subjects: ['muster.v1.lease.>'], history: 16 },
+} as const satisfies Record<string, StreamDefinition>;
+
+/** The version of all that is stored. Each stream carries it in its metadata. */
+export const STORE_FORMAT = 1;
+
+/** Records of one type, a subject each. The subject is the record's key. */
+export interface Collection<T> {
+  readonly stream: StreamDefinition;
+  /** What all of its subjects start with, up to and including a dot. */
+  readonly prefix: string;
+  readonly codec: Codec<T>;
+  keyOf(record: T): string;
+  /** For public records, which announce their own end in place of being deleted. */
+  isFinal?(record: T): boolean;
+}
+
+export const healthEvents: Collection<HealthEvent> = {
+  stream: streams.health,
+  prefix: 'muster.v1.health.',
+  codec: HealthEvent,
+  keyOf: (event) => healthSubject(event.namespace, event.service, event.workload),
+  isFinal: (event) => event.state === 'removed',
+};
+
+export const serviceTotals: Collection<ServiceHealth> = {
+  stream: streams.health,
+  prefix: 'muster.v1.service.',
+  codec: ServiceHealth,
+  keyOf: (totals) => serviceSubject(totals.namespace, totals.service),
+  isFinal: (totals) => totals.total === 0,
+};

@@ -1,0 +1,33 @@
+/** Every subject on the bus. Names are validated before they get here, so none holds `_`, a space or a wildcard. */
+
+/** Who a client of the bus is: an agent, or, with an empty namespace, a service. */
+export interface Identity {
+  readonly namespace: string;
+  readonly name: string;
+}
+
+export const toToken = (name: string): string => (name === '' ? '_' : name.replaceAll('.', '_'));
+export const fromToken = (token: string): string => (token === '_' ? '' : token.replaceAll('_', '.'));
+
+export const healthSubject = (namespace: string, service: string, workload: string): string =>
+  `muster.v1.health.${namespace}.${toToken(service)}.${toToken(workload)}`;
+
+export const serviceSubject = (namespace: string, service: string): string =>
+  `muster.v1.service.${namespace}.${toToken(service)}`;
+
+export const resourceSubject = (plural: string, namespace: string, name: string): string =>
+  `muster.v1.resource.${plural}.${toToken(namespace)}.${toToken(name)}`;
+
+export const leaseSubject = (service: string): string => `muster.v1.lease.${service}`;
+
+/** The namespace and name in a health, service or resource subject. */
+export function namesIn(subject: string): { namespace: string; name: string } {
+  const [, , family, first = '', second = '', third = ''] = subject.split('.');
+  if (family === 'resource') return { namespace: fromToken(second), name: fromToken(third) };
+  return { namespace: first, name: fromToken(family === 'health' ? third : second) };
+}
+
+/** The two tokens that stand for a client in its subjects and its inbox. */
+export const identityTokens = ({ namespace, name }: Identity): string => `${toToken(namespace)}.${toToken(name)}`;
+
+export const inboxPrefix = (tokens: string): string => `_INBOX.${tokens}`;

@@ -1,0 +1,41 @@
+import { MusterError } from './errors.ts';
+
+export const SECOND = 1000;
+export const MINUTE = 60 * SECOND;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
+
+const UNITS = new Map(Object.entries({ ns: 1e-6, us: 1e-3, µs: 1e-3, μs: 1e-3, ms: 1, s: SECOND, m: MINUTE, h: HOUR }));
+const PART = /(\d+(?:\.\d*)?|\.\d+)(ns|[uµμ]s|ms|s|m|h)/gy;
+/** About 292 years, as in Go. */
+const LONGEST_MS = 2 ** 63 / 1e6;
+
+/** Milliseconds, or undefined if the text is not a Go-style duration of zero or more. */
+export function tryParseDuration(text: string): number | undefined {
+  if (text === '0') return 0;
+  let ms = 0;
+  let read = 0;
+  for (const [part, amount, unit = ''] of text.matchAll(PART)) {
+    ms += Number(amount) * (UNITS.get(unit) ?? NaN);
+    read += part.length;
+  }
+  return read > 0 && read === text.length && ms <= LONGEST_MS ? ms : undefined;
+}
+
+export function parseDuration(text: string): number {
+  const ms = tryParseDuration(text);
+  if (ms !== undefined) return ms;
+  throw new MusterError('invalid', `${JSON.stringify(text)} is not a duration; write one like 500ms, 90s or 1h30m`);
+}
+
+/** The shortest Go-style form, to the millisecond. */
+export function formatDuration(ms: number): string {
+  const whole = Math.round(ms);
+  if (whole < SECOND) return whole === 0 ? '0s' : `${whole}ms`;
+  const parts = { h: Math.floor(whole / HOUR), m: Math.floor((whole % HOUR) / MINUTE), s: (whole % MINUTE) / SECOND };
+  return Object.entries(parts)
+    .map(([unit, amount]) => (amount === 0 ? '' : `${amount}${unit}`))
+    .join('');
+}
+
+export const formatTime = (epochMs: number): string => new Date(epochMs).toISOString();

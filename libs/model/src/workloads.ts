@@ -1,0 +1,42 @@
+import type { Check, Session, Workload } from '@muster/contracts';
+
+/** In order of precedence: a workload's state is the first that applies. */
+export const STATES = [
+  'removed',
+  'maintenance',
+  'unknown',
+  'dead',
+  'starting',
+  'unready',
+  'degraded',
+  'healthy',
+] as const;
+export type State = (typeof STATES)[number];
+
+export const isRoutableState = (state: string): boolean => state === 'healthy' || state === 'degraded';
+
+export const CHECK_ROLES = ['startup', 'liveness', 'readiness'] as const;
+export const CHECK_STATUSES = ['passing', 'warning', 'failing', 'pending'] as const;
+export type CheckStatus = (typeof CHECK_STATUSES)[number];
+
+/** Characters of a check's output that are kept. */
+export const LONGEST_CHECK_MESSAGE = 1024;
+
+/** The manager of what people apply, unless they name another. */
+export const MANIFEST_MANAGER = 'manifest';
+export const agentManager = (agent: string): string => `agent/${agent}`;
+
+/** The checks of both lists. Where a name is in both, that of `stronger` wins. */
+export function mergeChecks(weaker: readonly Check[], stronger: readonly Check[]): readonly Check[] {
+  if (stronger.length === 0) return weaker;
+  return [...weaker.filter(({ name }) => !stronger.some((check) => check.name === name)), ...stronger];
+}
+
+/** All the checks that an agent runs for the workload. */
+export const checksOf = ({ spec, status }: Workload): readonly Check[] => mergeChecks(spec.checks, status.agentChecks);
+
+export const isSameSession = (a: Session | undefined, b: Session | undefined): boolean =>
+  a !== undefined && b !== undefined && a.number === b.number && a.epoch === b.epoch;
+
+export const isLaterSession = (a: Session | undefined, b: Session): boolean =>
+  a !== undefined && a.epoch === b.epoch && a.number > b.number;

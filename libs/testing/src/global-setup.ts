@@ -1,0 +1,3 @@
+export default function setUp(): void {
+  process.env.NO_COLOR = '1';
+}

@@ -1,0 +1,20 @@
+// Bundles the `muster` command with all that it needs. Each command is a chunk that loads on demand.
+import { chmod, rm } from 'node:fs/promises';
+import { build } from 'esbuild';
+
+await rm('dist', { recursive: true, force: true });
+await build({
+  entryPoints: { muster: 'apps/cli/src/main.ts' },
+  outdir: 'dist',
+  chunkNames: 'chunks/[name]-[hash]',
+  bundle: true,
+  splitting: true,
+  platform: 'node',
+  format: 'esm',
+  target: 'node20.19',
+  legalComments: 'linked',
+  // Bundled CommonJS packages load Node's own modules with require.
+  banner: { js: "import { createRequire as $require } from 'node:module'; const require = $require(import.meta.url);" },
+  logLevel: 'warning',
+});
+await chmod('dist/muster.js', 0o755);
