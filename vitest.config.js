@@ -9,6 +9,7 @@ export default defineConfig({
   test: {
     include: ['{apps,libs,tools}/**/*.test.ts'],
     globalSetup: 'libs/testing/src/global-setup.ts',
+    setupFiles: 'libs/testing/src/file-setup.ts',
     // Tests wait for conditions, so these limits only decide how soon a broken one gives up.
     testTimeout: 90_000,
     hookTimeout: 90_000,

@@ -1,0 +1,2 @@
+export { findNatsServer } from './find.ts';
+export { startNatsServer, type NatsServer, type NatsServerOptions } from './start.ts';

@@ -1,0 +1,91 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { formatDuration, messageOf, MINUTE, MusterError } from '@muster/model';
+import { describeExit, lockDirectory, spawnTethered, type Exit, type Unlock } from '@muster/processes';
+
+export interface NatsServerOptions {
+  readonly binary: string;
+  readonly dataDir: string;
+  /** With 0 the server takes a free port. */
+  readonly port: number;
+  /** `always`, unless given, puts each write on the disk before it is acknowledged. */
+  readonly sync?: 'always' | 'default';
+}
+
+export interface NatsServer {
+  readonly url: string;
+  readonly port: number;
+  readonly pid: number;
+  /** Resolves once the server has ended, for any reason, and its data directory is free again. */
+  readonly exited: Promise<Exit>;
+  /** The last lines that the server wrote. */
+  log(): string;
+  readonly signal: (signal: NodeJS.Signals) => void;
+  stop(): Promise<void>;
+}
+
+const HOST = '127.0.0.1';
+const LOG_LINES = 20;
+/** Recovering a large store takes seconds. */
+const START_TIMEOUT_MS = MINUTE;
+
+/** Starts a server with JetStream on loopback and waits until it is ready. It never outlives this process. */
+export async function startNatsServer(options: NatsServerOptions): Promise<NatsServer> {
+  const dataDir = resolve(options.dataDir);
+  const configFile = join(dataDir, 'nats-server.conf');
+  const unlock = await claim(dataDir, configFile, options.sync ?? 'always');
+
+  // The path is an argument, not a line of the config file, where quotes and dollar signs have a meaning.
+  const args = ['--config', configFile, '--store_dir', dataDir, '--addr', HOST, '--port', String(options.port || -1)];
+  const lines: string[] = [];
+  let port = options.port;
+  let onReady: (outcome: 'ready') => void;
+  const ready = new Promise<'ready'>((resolve) => (onReady = resolve));
+  const child = spawnTethered(options.binary, args, {
+    onLine(line) {
+      if (lines.push(line) > LOG_LINES) lines.shift();
+      port = Number(/\[INF\] Listening for client connections on \S+:(\d+)$/.exec(line)?.[1] ?? port);
+      if (line.endsWith('[INF] Server is ready')) onReady('ready');
+    },
+  });
+  const exited = child.exited.finally(unlock);
+  const log = (): string => lines.join('\n');
+  const stop = async (): Promise<void> => void (await Promise.all([child.stop(), exited]));
+
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise<'late'>((resolve) => (timer = setTimeout(resolve, START_TIMEOUT_MS, 'late')));
+  const outcome = await Promise.race([ready, exited, late]);
+  clearTimeout(timer);
+  if (outcome === 'ready') {
+    return { url: `nats://${HOST}:${port}`, port, pid: child.pid, exited, log, stop, signal: child.signal };
+  }
+
+  await stop();
+  if (log().includes('address already in use')) {
+    throw new MusterError(
+      'conflict',
+      `Cannot start NATS: port ${port} is in use. Stop what uses it, or choose another.`,
+    );
+  }
+  const what = outcome === 'late' ? `was not ready after ${formatDuration(START_TIMEOUT_MS)}` : describeExit(outcome);
+  throw new MusterError('unavailable', `Cannot start NATS: ${options.binary} ${what}. Its last words:\n${log()}`);
+}
+
+/** nats-server takes no lock itself, and two servers on one store would corrupt it. */
+async function claim(dataDir: string, configFile: string, sync: 'always' | 'default'): Promise<Unlock> {
+  let unlock: Unlock | undefined;
+  try {
+    await mkdir(dataDir, { recursive: true, mode: 0o700 });
+    unlock = await lockDirectory(dataDir);
+    if (unlock) await writeFile(configFile, `jetstream {${sync === 'always' ? ' sync_interval: always ' : ''}}\n`);
+  } catch (cause) {
+    await unlock?.();
+    const message = `Cannot keep data in ${dataDir} (${messageOf(cause)}). Choose a directory that you can write to.`;
+    throw new MusterError('invalid', message, { cause });
+  }
+  if (unlock) return unlock;
+  throw new MusterError(
+    'conflict',
+    `Another NATS server is using ${dataDir}. Stop that one, or choose another data directory.`,
+  );
+}

@@ -1,0 +1,59 @@
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { startNatsServer, type NatsServer } from '@muster/nats-server';
+import { onCleanup, tempDir } from './cleanup.ts';
+
+export interface TestNats {
+  readonly url: string;
+  readonly port: number;
+  readonly dataDir: string;
+  /** Changes with each restart. */
+  readonly pid: number;
+  stop(): Promise<void>;
+  kill(): Promise<void>;
+  /** Stops the server if it runs, and starts it on the same port; with `wipe`, on an empty store. */
+  restart(options?: { wipe?: boolean }): Promise<void>;
+  /** Suspends the server: its connections stay open and nothing is answered. */
+  freeze(): void;
+  thaw(): void;
+}
+
+/** The server that the global set-up found. */
+export function natsBinary(): string {
+  const binary = process.env.TEST_NATS_SERVER;
+  if (binary === undefined) throw new Error("The global set-up has not run. Start vitest in the repository's root.");
+  return binary;
+}
+
+/** A real server with JetStream on a free port, removed with its data when the test or file ends. */
+export async function startNats(): Promise<TestNats> {
+  const dataDir = join(tempDir(), 'nats');
+  const start = (port: number): Promise<NatsServer> =>
+    startNatsServer({ binary: natsBinary(), dataDir, port, sync: 'default' });
+  let server = await start(0);
+  const { url, port } = server;
+
+  async function kill(): Promise<void> {
+    server.signal('SIGKILL');
+    await server.exited;
+  }
+  onCleanup(kill);
+
+  return {
+    url,
+    port,
+    dataDir,
+    get pid() {
+      return server.pid;
+    },
+    stop: () => server.stop(),
+    kill,
+    async restart({ wipe = false } = {}) {
+      await server.stop();
+      if (wipe) await rm(dataDir, { recursive: true, force: true });
+      server = await start(port);
+    },
+    freeze: () => server.signal('SIGSTOP'),
+    thaw: () => server.signal('SIGCONT'),
+  };
+}
