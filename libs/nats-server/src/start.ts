@@ -50,7 +50,10 @@ export async function startNatsServer(options: NatsServerOptions): Promise<NatsS
   });
   const exited = child.exited.finally(unlock);
   const log = (): string => lines.join('\n');
-  const stop = async (): Promise<void> => void (await Promise.all([child.stop(), exited]));
+  const stop = async (): Promise<void> => {
+    await child.stop();
+    await exited;
+  };
 
   let timer: NodeJS.Timeout | undefined;
   const late = new Promise<'late'>((resolve) => (timer = setTimeout(resolve, START_TIMEOUT_MS, 'late')));

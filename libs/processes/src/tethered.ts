@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
-import type { Writable } from 'node:stream';
+import type { Readable, Writable } from 'node:stream';
 import { SECOND } from '@muster/model';
 
 export type Exit = Readonly<{ code: number | null; signal: NodeJS.Signals | null }>;
@@ -14,6 +14,8 @@ export interface TetherOptions {
 export interface TetheredProcess {
   readonly pid: number;
   readonly stdin: Writable;
+  readonly stdout: Readable;
+  readonly stderr: Readable;
   /** Resolves once the process has ended and all its output has been read. */
   readonly exited: Promise<Exit>;
   /** Does nothing once the process has ended. */
@@ -51,6 +53,8 @@ export function spawnTethered(command: string, args: readonly string[], options:
   return {
     pid: child.pid ?? NaN,
     stdin: child.stdin,
+    stdout: child.stdout,
+    stderr: child.stderr,
     exited,
     signal: (signal) => void child.kill(signal),
     async stop(graceMs = 10 * SECOND) {

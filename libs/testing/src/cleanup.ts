@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished, TestRunner } from 'vitest';
 
-type Cleanup = () => unknown;
+type Cleanup = () => void | Promise<void>;
 
 const atEndOfFile: Cleanup[] = [];
 
@@ -13,7 +13,7 @@ export function onCleanup(cleanup: Cleanup): void {
   const test = TestRunner.getCurrentTest();
   // Among concurrent tests there is no telling which one is calling.
   if (test === undefined || test.concurrent === true) atEndOfFile.push(cleanup);
-  else onTestFinished(async () => void (await cleanup()));
+  else onTestFinished(cleanup);
 }
 
 export async function cleanUpFile(): Promise<void> {

@@ -1,2 +1,7 @@
 export { onCleanup, tempDir } from './cleanup.ts';
+export { startFleet, type Fleet, type TestAgent } from './fleet.ts';
+export { startHttpServer, type TestHttpServer } from './http-server.ts';
+export { muster, MUSTER_BIN, spawnMuster, type MusterProcess } from './muster.ts';
 export { natsBinary, startNats, type TestNats } from './nats.ts';
+export { descendantsOf, stillRunning } from './processes.ts';
+export { startProxy, type TestProxy } from './proxy.ts';

@@ -1,0 +1,61 @@
+import { createServer, type IncomingHttpHeaders, type OutgoingHttpHeaders } from 'node:http';
+import { onCleanup } from './cleanup.ts';
+import { listen } from './listen.ts';
+
+/** A status, a whole response, no response at all (`hang`), or a broken connection (`reset`). */
+export type Answer = number | { status?: number; body?: string; headers?: OutgoingHttpHeaders } | 'hang' | 'reset';
+
+type Request = Readonly<{ method?: string; url: string; headers: IncomingHttpHeaders }>;
+
+export interface TestHttpServer {
+  readonly url: string;
+  readonly port: number;
+  /** Every request so far, oldest first. */
+  readonly requests: readonly Request[];
+  /** Sets the answer for one path. */
+  answer(path: string, answer: Answer): void;
+  /** Sets the answer for every path. */
+  answerAll(answer: Answer): void;
+  /** Closes the port, so that connections are refused. */
+  stop(): Promise<void>;
+  /** Opens the same port again. */
+  start(): Promise<void>;
+}
+
+/** A real HTTP server on a free loopback port, which answers 200 until told otherwise. */
+export async function startHttpServer(answers: Readonly<Record<string, Answer>> = {}): Promise<TestHttpServer> {
+  const byPath = new Map(Object.entries(answers));
+  let otherwise: Answer = 200;
+  const requests: Request[] = [];
+
+  const server = createServer(({ method, url = '/', headers, socket }, response) => {
+    requests.push({ method, url, headers });
+    const answer = byPath.get(url.replace(/\?.*/, '')) ?? otherwise;
+    if (answer === 'reset') socket.resetAndDestroy();
+    else if (typeof answer === 'number') response.writeHead(answer).end();
+    else if (answer !== 'hang') response.writeHead(answer.status ?? 200, answer.headers).end(answer.body);
+  });
+  const port = await listen(server);
+
+  const stop = (): Promise<void> =>
+    new Promise((resolve) => {
+      server.close(() => resolve());
+      server.closeAllConnections();
+    });
+  onCleanup(stop);
+
+  return {
+    url: `http://127.0.0.1:${port}`,
+    port,
+    requests,
+    answer: (path, answer) => void byPath.set(path, answer),
+    answerAll(answer) {
+      byPath.clear();
+      otherwise = answer;
+    },
+    stop,
+    async start() {
+      await listen(server, port);
+    },
+  };
+}

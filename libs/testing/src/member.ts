@@ -1,0 +1,64 @@
+import { vi } from 'vitest';
+import { MINUTE } from '@muster/model';
+import type { Exit } from '@muster/processes';
+import { spawnMuster, type MusterProcess } from './muster.ts';
+
+/** A service or an agent of a test's fleet. */
+export interface Member {
+  /** Where it serves HTTP. A restart keeps it. */
+  readonly url: string;
+  /** Changes with each restart. */
+  readonly process: MusterProcess;
+  stop(): Promise<Exit>;
+  kill(): Promise<Exit>;
+  /** Suspends the process: its connections stay open and nothing is answered. */
+  freeze(): void;
+  thaw(): void;
+  /** Stops the process if it runs, and starts it as it was started at first. */
+  restart(options?: MemberOptions): Promise<void>;
+  /** Waits until its readiness endpoint passes. */
+  ready(): Promise<void>;
+}
+
+export interface MemberOptions {
+  readonly env?: NodeJS.ProcessEnv;
+  readonly args?: readonly string[];
+  /** With `false`, waits only until the process listens. */
+  readonly ready?: boolean;
+}
+
+export async function startMember(command: readonly string[], first: MemberOptions): Promise<Member> {
+  const spawn = (port: string, { args = first.args ?? [], env }: MemberOptions = {}): MusterProcess =>
+    spawnMuster([...command, '--port', port, ...args], { env: { ...first.env, ...env } });
+  let current = spawn('0');
+  const url = await current.listening();
+
+  const ready = (): Promise<void> =>
+    vi.waitFor(
+      async () => {
+        const response = await fetch(`${url}/healthz/ready`);
+        const body = await response.text();
+        if (!response.ok) throw new Error(`muster ${command.join(' ')} is not ready: ${body}`);
+      },
+      { timeout: MINUTE, interval: 25 },
+    );
+  if (first.ready !== false) await ready();
+
+  return {
+    url,
+    get process() {
+      return current;
+    },
+    stop: () => current.stop(),
+    kill: () => current.kill(),
+    freeze: () => current.signal('SIGSTOP'),
+    thaw: () => current.signal('SIGCONT'),
+    async restart(options = {}) {
+      await current.stop();
+      current = spawn(new URL(url).port, options);
+      await current.listening();
+      if ((options.ready ?? first.ready) !== false) await ready();
+    },
+    ready,
+  };
+}
