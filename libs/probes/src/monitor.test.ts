@@ -1,0 +1,216 @@
+import { Check } from '@muster/contracts';
+import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
+import { Monitor } from './monitor.ts';
+
+beforeEach(() => void vi.useFakeTimers());
+afterEach(() => void vi.useRealTimers());
+
+const pass = (ms) => vi.advanceTimersByTimeAsync(ms);
+const passing = { status: 'passing', message: '' };
+
+/** A monitor whose checks are functions that answer with `app[NAME]`, after `app.takesMs`. */
+function start(checks, saved?) {
+  const begin = performance.now();
+  const app = { takesMs: 0, message: '' };
+  const runs = {};
+  const changes = [];
+  const probeFor = (name) => async () => {
+    (runs[name] ??= []).push(performance.now() - begin);
+    if (app.takesMs > 0) await new Promise((resolve) => setTimeout(resolve, app.takesMs));
+    if (app[name] instanceof Error) throw app[name];
+    return { status: app[name] ?? 'passing', message: app.message };
+  };
+  const probes = new Map(['boot', 'alive', 'ready'].map((name) => [name, probeFor(name)]));
+  const monitor = new Monitor({ saved, onChange: ({ name, status }) => changes.push(`${name} ${status}`) });
+  const update = (drafts) => {
+    const created = drafts.map((draft) => Check.create({ periodSeconds: 1, ...draft }));
+    monitor.update({ address: '', ports: {}, checks: created, probes });
+  };
+  update(checks);
+  return { monitor, app, runs, changes, update };
+}
+
+describe('the schedule', () => {
+  it('starts when the initial delay ends, however long the period', async () => {
+    const { runs } = start([{ name: 'ready', initialDelaySeconds: 5, periodSeconds: 600 }]);
+    await pass(606_000);
+    expect(runs.ready).toEqual([5000, 605_000]);
+  });
+
+  it('waits out a delay that is longer than a timer can be', async () => {
+    const { runs } = start([{ name: 'ready', initialDelaySeconds: 3e6, periodSeconds: 3e6 }]);
+    await pass(3e9);
+    expect(runs.ready).toEqual([3e9]);
+  });
+
+  it('keeps a fixed rate', async () => {
+    const { app, runs } = start([{ name: 'ready' }]);
+    app.takesMs = 300;
+    await pass(2500);
+    expect(runs.ready).toEqual([0, 1000, 2000]);
+  });
+
+  it('never overlaps runs, and lets those who ask meanwhile share the next', async () => {
+    const { monitor, app, runs } = start([{ name: 'ready', periodSeconds: 1, timeoutSeconds: 5 }]);
+    app.takesMs = 2500;
+    await pass(100);
+    const asked = Promise.all([monitor.runNow(), monitor.runNow('ready')]);
+    await pass(4950);
+    expect(await asked).toEqual([[{ name: 'ready', ...passing }], [{ name: 'ready', ...passing }]]);
+    expect(runs.ready).toEqual([0, 2500, 5000]);
+  });
+
+  it('ends with stop, and a run that is cut short counts for nothing', async () => {
+    const { monitor, app, runs, changes } = start([{ name: 'ready', failureThreshold: 1 }]);
+    app.takesMs = 500;
+    await pass(100);
+    monitor.stop();
+    await pass(5000);
+    expect([runs.ready, changes]).toEqual([[0], []]);
+  });
+});
+
+describe('verdicts', () => {
+  it('come with the threshold, and only changes of status are told', async () => {
+    const { monitor, app, changes } = start([{ name: 'ready', failureThreshold: 2 }]);
+    Object.assign(app, { ready: 'failing', message: 'first' });
+    await pass(500);
+    expect(monitor.results()).toEqual([]);
+    await pass(1000);
+    app.message = 'second';
+    await pass(5000);
+    expect(changes).toEqual(['ready failing']);
+    expect(monitor.results()).toEqual([{ name: 'ready', status: 'failing', message: 'first' }]);
+  });
+
+  it('take an error for a failure', async () => {
+    const { monitor, app } = start([{ name: 'alive', role: 'liveness' }]);
+    app.alive = new Error('no database');
+    await pass(2500);
+    expect(monitor.results()).toEqual([{ name: 'alive', status: 'failing', message: 'no database' }]);
+  });
+
+  it('count a run on demand, but not during the initial delay', async () => {
+    const { monitor, app, changes } = start([{ name: 'ready', initialDelaySeconds: 5, failureThreshold: 1 }]);
+    app.ready = 'failing';
+    expect(await monitor.runNow()).toMatchObject([{ status: 'failing' }]);
+    expect(changes).toEqual([]);
+    await pass(5500);
+    app.ready = 'passing';
+    await monitor.runNow();
+    expect(changes).toEqual(['ready failing', 'ready passing']);
+  });
+
+  it('hold through an edit until the new definition has run', async () => {
+    const { monitor, app, runs, update } = start([{ name: 'ready' }, { name: 'alive' }]);
+    await pass(500);
+    app.ready = 'failing';
+    update([{ name: 'ready', failureThreshold: 1 }]);
+    expect(monitor.results()).toEqual([{ name: 'ready', ...passing }]);
+    await pass(2000);
+    expect(monitor.results()).toMatchObject([{ name: 'ready', status: 'failing' }]);
+    expect(runs.alive).toEqual([0]);
+  });
+
+  it('are not disturbed by the same plan again', async () => {
+    const { runs, update } = start([{ name: 'ready' }]);
+    await pass(500);
+    update([{ name: 'ready' }]);
+    await pass(1000);
+    expect(runs.ready).toEqual([0, 1000]);
+  });
+});
+
+describe('a startup check', () => {
+  const checks = [{ name: 'boot', role: 'startup' }, { name: 'alive', role: 'liveness' }, { name: 'ready' }];
+
+  it('holds the others back, fails after its tries, recovers, and then never runs again', async () => {
+    const { monitor, app, runs, changes } = start(checks);
+    app.boot = 'failing';
+    await pass(1500);
+    expect(changes).toEqual([]);
+    expect(await monitor.runNow('ready')).toMatchObject([{ status: 'pending' }]);
+    await pass(2000);
+    expect([changes, Object.keys(runs)]).toEqual([['boot failing'], ['boot']]);
+
+    app.boot = 'passing';
+    await pass(5000);
+    await monitor.runNow();
+    expect(changes).toEqual(['boot failing', 'boot passing', 'alive passing', 'ready passing']);
+    expect(runs.boot).toHaveLength(5);
+  });
+
+  it('stays passed across a restart, however long ago it ran', async () => {
+    const first = start(checks);
+    await pass(600_000);
+    const { runs } = start(checks, first.monitor.save());
+    await pass(500);
+    expect(Object.keys(runs)).toEqual(['alive', 'ready']);
+  });
+
+  it("keeps a ttl check's time from running", async () => {
+    const { app, changes } = start([
+      { ...checks[0], failureThreshold: 99 },
+      { name: 'beat', ttl: '5s' },
+    ]);
+    app.boot = 'failing';
+    await pass(9500);
+    app.boot = 'passing';
+    await pass(5000);
+    expect(changes).toEqual(['boot passing']);
+    await pass(500);
+    expect(changes).toEqual(['boot passing', 'beat failing']);
+  });
+});
+
+describe('a ttl check', () => {
+  const checks = [{ name: 'beat', ttl: '10s' }, { name: 'ready' }];
+
+  it('takes each result at once, and expires counting from the last', async () => {
+    const { monitor, changes } = start([checks[0]]);
+    monitor.setTtl({ name: 'beat', status: 'warning', message: 'slow' });
+    await pass(9000);
+    monitor.setTtl({ name: 'beat', status: 'warning', message: 'slower' });
+    await pass(9999);
+    expect(changes).toEqual(['beat warning']);
+    await pass(1);
+    expect(monitor.results()).toEqual([{ name: 'beat', status: 'failing', message: 'TTL expired: slower' }]);
+  });
+
+  it.each([
+    { name: 'passes for the rest of its time', ageMs: 9000, want: 'passing' },
+    { name: 'has failed if its time ran out meanwhile', ageMs: 10_000, want: 'failing' },
+  ])('after a restart $name', async ({ ageMs, want }) => {
+    const { monitor } = start([checks[0]], [{ name: 'beat', verdict: passing, ageMs }]);
+    expect(monitor.results()[0].status).toBe(want);
+    await pass(1000);
+    expect(monitor.results()[0]).toMatchObject({ status: 'failing', message: 'TTL expired' });
+  });
+
+  it.each([
+    { name: 'ready', status: 'passing', error: 'only a ttl check can be set' },
+    { name: 'bet', status: 'passing', error: 'no check named "bet"; it has beat, ready' },
+    { name: 'beat', status: 'fine', error: '"fine" is not a result' },
+  ])('refuses: $error', ({ name, status, error }) => {
+    expect(() => start(checks).monitor.setTtl({ name, status, message: '' })).toThrow(error);
+  });
+});
+
+describe('a saved verdict', () => {
+  it('holds until the thresholds overturn it', async () => {
+    const { monitor, app, changes } = start([{ name: 'ready' }], [{ name: 'ready', verdict: passing, ageMs: 0 }]);
+    app.ready = 'failing';
+    await pass(1500);
+    expect(monitor.results()).toEqual([{ name: 'ready', ...passing }]);
+    await pass(1000);
+    expect(changes).toEqual(['ready failing']);
+  });
+
+  it.each([
+    { ageMs: 122_000, want: 'passing' },
+    { ageMs: 122_001, want: 'pending' },
+  ])('that is $ageMs ms old is $want', ({ ageMs, want }) => {
+    const { monitor } = start([{ name: 'ready' }], [{ name: 'ready', verdict: passing, ageMs }]);
+    expect(monitor.results()).toMatchObject([{ status: want }]);
+  });
+});

@@ -1,0 +1,56 @@
+import type { Check } from '@muster/contracts';
+import { formatDuration } from '@muster/model';
+import { Alarm } from './alarm.ts';
+import { exec } from './handlers/exec.ts';
+import { httpGet } from './handlers/http-get.ts';
+import { tcpSocket } from './handlers/tcp-socket.ts';
+import { describeError, failing, tidy, type Outcome, type Probe } from './outcome.ts';
+import { settingsOf } from './settings.ts';
+import { endpointOf, type Target } from './target.ts';
+
+/** A timeout that rings this late shows that this process was stalled, and the answer may be waiting unread. */
+const STALL_MS = 500;
+
+async function builtInProbe(check: Check, target: Target): Promise<Probe> {
+  const { httpGet: http, tcpSocket: tcp, grpc: rpc, exec: command } = check;
+  if (http) return (signal) => httpGet(http, endpointOf(http, target), check.dialect, signal);
+  if (tcp) return (signal) => tcpSocket(endpointOf(tcp, target), signal);
+  if (command) return (signal) => exec(command, signal);
+  if (!rpc) throw new Error('this agent does not know that kind of check; upgrade it');
+  // The library takes more memory than all other handlers together, so only those who use it load it.
+  const { grpc } = await import('./handlers/grpc.ts');
+  return (signal) => grpc(rpc.service, endpointOf(rpc, target), signal);
+}
+
+async function withTimeout(probe: Probe, timeoutMs: number, cancel: AbortSignal): Promise<Outcome> {
+  cancel.throwIfAborted();
+  const run = new AbortController();
+  const alarm = new Alarm();
+  const abort = (): void => run.abort();
+  const deadline = performance.now() + timeoutMs;
+  alarm.set(deadline, () => {
+    const now = performance.now();
+    if (now - deadline < STALL_MS) abort();
+    else alarm.set(now + timeoutMs, abort);
+  });
+  cancel.addEventListener('abort', abort);
+  try {
+    return await new Promise((resolve, reject) => {
+      run.signal.addEventListener('abort', () => resolve(failing(`timed out after ${formatDuration(timeoutMs)}`)));
+      probe(run.signal).then(resolve, reject);
+    });
+  } finally {
+    alarm.clear();
+    cancel.removeEventListener('abort', abort);
+  }
+}
+
+/** Runs a check once. It never rejects: a check that cannot run fails, or its workload would look well for ever. */
+export async function probeOnce(check: Check, target: Target, cancel: AbortSignal, own?: Probe): Promise<Outcome> {
+  try {
+    const probe = own ?? (await builtInProbe(check, target));
+    return tidy(await withTimeout(probe, settingsOf(check).timeoutMs, cancel));
+  } catch (error) {
+    return tidy(failing(describeError(error)));
+  }
+}

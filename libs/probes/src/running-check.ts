@@ -1,0 +1,50 @@
+import type { Check } from '@muster/contracts';
+import type { Outcome, Probe, Verdict } from './outcome.ts';
+import type { Standing } from './saved.ts';
+import { isStartup, settingsOf } from './settings.ts';
+import type { Target } from './target.ts';
+import { isSuccess } from './thresholds.ts';
+
+export interface Definition {
+  readonly check: Check;
+  readonly target: Target;
+  /** Runs in place of the check's handler. */
+  readonly probe?: Probe;
+}
+
+/** One definition of a check, and its verdict. An edit makes a new one, which inherits the standing. */
+export abstract class RunningCheck {
+  verdict: Verdict | undefined;
+  heardAt: number;
+  /** The end of the initial delay. */
+  protected readonly notBefore: number;
+
+  constructor(
+    readonly definition: Definition,
+    standing: Standing,
+    startedAt: number,
+    private readonly onChange: (verdict: Verdict) => void,
+  ) {
+    this.verdict = standing.verdict;
+    this.heardAt = standing.heardAt;
+    this.notBefore = startedAt + settingsOf(definition.check).initialDelayMs;
+  }
+
+  /** A startup check that has passed stays so. */
+  get finished(): boolean {
+    return isStartup(this.definition.check) && isSuccess(this.verdict?.status);
+  }
+
+  /** Does nothing if it is running already. */
+  abstract resume(): void;
+  abstract pause(): void;
+  /** The freshest result that can be had. */
+  abstract runNow(): Promise<Verdict | undefined>;
+
+  /** The message stays that of the change, so that telling a verdict again never looks like news. */
+  protected decide(outcome: Outcome): void {
+    if (outcome.status === this.verdict?.status) return;
+    this.verdict = outcome;
+    this.onChange(outcome);
+  }
+}

@@ -1,0 +1,45 @@
+import { parseDuration } from '@muster/model';
+import { Alarm } from './alarm.ts';
+import { failing, tidy, type Outcome, type Verdict } from './outcome.ts';
+import { RunningCheck } from './running-check.ts';
+
+/** A check whose result the application sets, and which fails when the application stops doing so. */
+export class TtlCheck extends RunningCheck {
+  readonly #ttlMs = parseDuration(this.definition.check.ttl ?? '');
+  readonly #alarm = new Alarm();
+  #active = false;
+  #lastMessage = this.verdict?.message ?? '';
+
+  resume(): void {
+    if (this.#active) return;
+    this.#active = true;
+    const wasSet = this.verdict !== undefined && this.verdict.status !== 'pending';
+    this.#expireAfter(wasSet ? this.heardAt : Math.max(this.notBefore, performance.now()));
+  }
+
+  pause(): void {
+    this.#active = false;
+    this.#alarm.clear();
+  }
+
+  runNow(): Promise<Verdict | undefined> {
+    return Promise.resolve(this.verdict);
+  }
+
+  set(outcome: Outcome): void {
+    if (this.finished) return;
+    this.heardAt = performance.now();
+    this.#lastMessage = outcome.message;
+    if (this.#active) this.#expireAfter(this.heardAt);
+    this.decide(tidy(outcome));
+  }
+
+  #expireAfter(start: number): void {
+    const expire = (): void => {
+      this.decide(tidy(failing(this.#lastMessage === '' ? 'TTL expired' : `TTL expired: ${this.#lastMessage}`)));
+    };
+    // A result that ran out while nobody watched must not be told even once.
+    if (start + this.#ttlMs <= performance.now()) expire();
+    else this.#alarm.set(start + this.#ttlMs, expire);
+  }
+}
