@@ -78,7 +78,7 @@ export function spawnMuster(args: readonly string[], options: MusterOptions = {}
     ...output,
     pid: child.pid,
     exited: child.exited,
-    logs: () => output.lines.flatMap((line) => parseLog(line) ?? []),
+    logs: () => output.lines.map(parseLog).filter((record) => record !== undefined),
     waitForLine,
     listening: async () => String(parseLog(await waitForLine('"msg":"listening"'))?.url),
     signal: child.signal,
