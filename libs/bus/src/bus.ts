@@ -1,0 +1,162 @@
+import { identityTokens, inboxPrefix, type Identity } from '@muster/contracts';
+import { messageOf, MusterError } from '@muster/model';
+import { backoff, Emitter, setting, type Context, type Counter, type Settings } from '@muster/runtime';
+import { jetstreamManager, type JetStreamManager } from '@nats-io/jetstream';
+import { connect, type ConnectionOptions, type NatsConnection } from '@nats-io/transport-node';
+
+export interface BusOptions {
+  /** One URL, or several with commas between. */
+  readonly url: string;
+  readonly identity: Identity;
+  readonly token?: string;
+  /** The PEM text of the authority that signed the server's certificate. */
+  readonly ca?: string;
+}
+
+export const DEFAULT_NATS_URL = 'nats://127.0.0.1:4222';
+
+/** Returns the text if it is a list of NATS URLs. */
+export function checkNatsUrl(text: string): string {
+  const isUrl = (part: string): boolean => /^(nats|tls):\/\/[^/]/.test(part) && URL.canParse(part);
+  if (text.split(',').every((part) => isUrl(part.trim()))) return text;
+  // The text is left out because it may hold a password.
+  throw new MusterError(
+    'invalid',
+    `not a NATS URL; write one like ${DEFAULT_NATS_URL}, or several with commas between`,
+  );
+}
+
+export const busSettings: Settings<{ natsUrl: string }> = {
+  natsUrl: setting(
+    { placeholder: 'url', parse: checkNatsUrl },
+    'the NATS servers, with commas between',
+    DEFAULT_NATS_URL,
+  ),
+};
+
+/** A connection to NATS that is made in the background and remade for ever. */
+export class Bus {
+  /** Fires with `connected` each time that changes. */
+  readonly changes = new Emitter<boolean>();
+  readonly identity: Identity;
+  /** The servers, without credentials. */
+  readonly address: string;
+  readonly #dropped: Counter;
+  #link: { connection: NatsConnection; manager: JetStreamManager } | undefined;
+  #connected = false;
+
+  constructor(
+    readonly context: Context,
+    options: BusOptions,
+  ) {
+    this.identity = options.identity;
+    this.address = options.url.replace(/\/\/[^,]*@/g, '//');
+    this.#dropped = context.metrics.counter('bus_dropped_messages_total', 'Messages dropped for being malformed');
+    context.metrics.gauge(context.lifetime, 'bus_connected', '1 while connected to NATS', () =>
+      Number(this.#connected),
+    );
+    context.readyWhen('bus', () => (this.#connected ? undefined : `not connected to ${this.address}`));
+    context.lifetime.defer(() => this.#link?.connection.close());
+    this.#run(connectionOptions(options)).catch(context.exit);
+  }
+
+  /** The bus of a service, which goes by the service's name. */
+  static forService(context: Context, { natsUrl }: { natsUrl: string }): Bus {
+    return new Bus(context, { url: natsUrl, identity: { namespace: '', name: context.name } });
+  }
+
+  get connected(): boolean {
+    return this.#connected;
+  }
+
+  /** Throws while disconnected, since the client would lose what it is given. */
+  get connection(): NatsConnection {
+    return this.#requireLink().connection;
+  }
+
+  get manager(): JetStreamManager {
+    return this.#requireLink().manager;
+  }
+
+  /** False if the signal aborts first. */
+  whenConnected(signal: AbortSignal): Promise<boolean> {
+    return this.changes.until(() => this.#connected, signal);
+  }
+
+  drop(subject: string, reason: string): void {
+    this.#dropped.inc();
+    this.context.log.debug({ subject, reason }, 'dropped a message');
+  }
+
+  #requireLink(): { connection: NatsConnection; manager: JetStreamManager } {
+    if (this.#link && this.#connected) return this.#link;
+    throw new MusterError('unavailable', `not connected to NATS at ${this.address}; check that it is running`);
+  }
+
+  async #run(options: ConnectionOptions): Promise<void> {
+    const { lifetime, log } = this.context;
+    const connection = await this.#dial(options);
+    if (!connection) return;
+    this.#link = { connection, manager: await jetstreamManager(connection, { checkAPI: false, timeout: 10_000 }) };
+    if (lifetime.isOver()) return connection.close();
+    this.#setConnected(true);
+    for await (const status of connection.status()) {
+      if (status.type === 'disconnect') this.#setConnected(false);
+      else if (status.type === 'reconnect') this.#setConnected(true);
+      else if (status.type === 'error') log.warn({ reason: status.error.message }, 'NATS reports an error');
+    }
+    const cause = await connection.closed();
+    this.#connected = false;
+    if (!lifetime.isOver()) throw new MusterError('unavailable', `NATS closed the connection: ${messageOf(cause)}`);
+  }
+
+  /** The client's own wait for a first connection cannot be called off, and is silent. */
+  async #dial(options: ConnectionOptions): Promise<NatsConnection | undefined> {
+    const { lifetime, log } = this.context;
+    let lastReason = '';
+    for (let failures = 1; !lifetime.isOver(); failures++) {
+      try {
+        return await connect(options);
+      } catch (error) {
+        const reason = messageOf(error);
+        if (reason !== lastReason)
+          log.warn({ nats: this.address, reason }, 'cannot reach NATS; trying until it answers');
+        lastReason = reason;
+        await lifetime.sleep(backoff(failures, 100, 2000));
+      }
+    }
+    return undefined;
+  }
+
+  #setConnected(connected: boolean): void {
+    if (connected === this.#connected) return;
+    this.#connected = connected;
+    if (connected) this.context.log.info({ nats: this.address }, 'connected to NATS');
+    else this.context.log.warn({ nats: this.address }, 'lost the connection to NATS');
+    this.changes.emit(connected);
+  }
+}
+
+function connectionOptions({ url, identity, token, ca }: BusOptions): ConnectionOptions {
+  const servers = url.split(',').map((part) => new URL(part.trim()));
+  const login = servers.find(({ username }) => username !== '');
+  const isAgent = identity.namespace !== '';
+  return {
+    servers: servers.map(({ host }) => host),
+    name: `muster ${isAgent ? `agent ${identity.namespace}/` : ''}${identity.name}`,
+    inboxPrefix: inboxPrefix(identityTokens(identity)),
+    token,
+    ...(login && { user: decodeURIComponent(login.username), pass: decodeURIComponent(login.password) }),
+    tls: ca !== undefined || servers.some(({ protocol }) => protocol === 'tls:') ? { ca } : undefined,
+    maxReconnectAttempts: -1,
+    ignoreAuthErrorAbort: true,
+    timeout: 5000,
+    // A silent link is given up within 6 s, which leaves an agent time to reach another server inside its lease.
+    pingInterval: 2000,
+    maxPingOut: 2,
+    // Agents are many, so they spread out; services are few, and everything waits for them.
+    reconnectTimeWait: 100,
+    reconnectDelayHandler: () => 100 + Math.random() * (isAgent ? 1000 : 100),
+    noAsyncTraces: true,
+  };
+}

@@ -1,0 +1,125 @@
+import { Failure, fromToken, identityTokens, inboxPrefix, type Call, type Identity } from '@muster/contracts';
+import { isDnsLabel, isDnsSubdomain, messageOf, MusterError, type ErrorCode } from '@muster/model';
+import type { Lifetime } from '@muster/runtime';
+import { errors, headers, type Msg, type Subscription } from '@nats-io/transport-node';
+import type { Bus } from './bus.ts';
+
+const FAILURE_HEADER = 'Muster-Failure';
+
+export interface CallOptions {
+  /** The agent that a command is for. */
+  readonly to?: Identity;
+  readonly timeoutMs?: number;
+}
+
+/** `party` is the sender, or in a command the agent itself. A `MusterError` reaches the caller as it is. */
+export type Handler<Request, Reply> = (request: Request, party: Identity) => Reply | Promise<Reply>;
+
+const subjectOf = ({ family, method }: Call<unknown, unknown>, tokens: string): string =>
+  `muster.v1.${family}.${tokens}.${method}`;
+
+/** Sends a request once. If it fails as `unavailable`, it may have taken effect all the same. */
+export async function call<Request, Reply>(
+  bus: Bus,
+  definition: Call<Request, Reply>,
+  request: Request,
+  { to, timeoutMs = 10_000 }: CallOptions = {},
+): Promise<Reply> {
+  const subject = subjectOf(definition, identityTokens(to ?? bus.identity));
+  const receiver = to ? `the agent ${to.namespace}/${to.name}` : `the ${definition.receiver} service`;
+  const reply = await bus.connection
+    .request(subject, definition.request.encode(request), { timeout: timeoutMs })
+    .catch((error: unknown) => {
+      throw requestError(error, receiver);
+    });
+  let failure: Failure;
+  try {
+    if (!reply.headers?.has(FAILURE_HEADER)) return definition.reply.decode(reply.data);
+    failure = Failure.decode(reply.data);
+  } catch (error) {
+    bus.drop(subject, messageOf(error));
+    throw new MusterError('unavailable', `the answer of ${receiver} does not decode`, { cause: error });
+  }
+  throw new MusterError(failure.code as ErrorCode, failure.message);
+}
+
+/** Says in plain words why a request got no answer. */
+export function requestError(cause: unknown, receiver: string): MusterError {
+  if (cause instanceof errors.InvalidArgumentError) {
+    return new MusterError('invalid', `the message for ${receiver} is too large for NATS; make it smaller`, { cause });
+  }
+  const isAbsent = cause instanceof errors.RequestError && cause.isNoResponders();
+  const what = isAbsent ? 'is not running or not ready' : `did not answer (${messageOf(cause)})`;
+  return new MusterError('unavailable', `${receiver} ${what}; check on it and try again`, { cause });
+}
+
+/** Sends a message that gets no reply. While the bus is down it is dropped. */
+export function tell<Request>(bus: Bus, definition: Call<Request, unknown>, message: Request, to?: Identity): void {
+  if (!bus.connected) return;
+  bus.connection.publish(subjectOf(definition, identityTokens(to ?? bus.identity)), definition.request.encode(message));
+}
+
+/** Answers calls for as long as the lifetime lasts, but for those that come while `isActive` says no. */
+export function handle<Request, Reply>(
+  bus: Bus,
+  lifetime: Lifetime,
+  definition: Call<Request, Reply>,
+  handler: Handler<Request, Reply>,
+  isActive = (): boolean => true,
+): void {
+  const subject = subjectOf(definition, definition.family === 'command' ? identityTokens(bus.identity) : '*.*');
+  const callback = (error: Error | null, message: Msg): void => {
+    if (!error && !lifetime.isOver() && isActive()) void answer(bus, definition, handler, message);
+  };
+  let subscription: Subscription | undefined;
+  // The client renews a subscription by itself after a reconnect.
+  const subscribe = (): void => {
+    if (bus.connected) subscription ??= bus.connection.subscribe(subject, { callback });
+  };
+  subscribe();
+  bus.changes.on(lifetime, subscribe);
+  lifetime.defer(() => subscription?.unsubscribe());
+}
+
+async function answer<Request, Reply>(
+  bus: Bus,
+  definition: Call<Request, Reply>,
+  handler: Handler<Request, Reply>,
+  message: Msg,
+): Promise<void> {
+  let party: Identity;
+  let request: Request;
+  try {
+    party = partyTo(message, definition.family);
+    request = definition.request.decode(message.data);
+  } catch (error) {
+    return bus.drop(message.subject, messageOf(error));
+  }
+  try {
+    const reply = await handler(request, party);
+    if (message.reply && bus.connected) message.respond(definition.reply.encode(reply));
+  } catch (error) {
+    const failure = failureOf(bus, error);
+    const marker = headers();
+    marker.set(FAILURE_HEADER, failure.code);
+    if (bus.connected && !bus.connection.isClosed()) message.respond(Failure.encode(failure), { headers: marker });
+  }
+}
+
+function partyTo({ subject, reply }: Msg, family: string): Identity {
+  const [, , , namespace = '', name = ''] = subject.split('.');
+  const party = { namespace: fromToken(namespace), name: fromToken(name) };
+  const isNamed = isDnsSubdomain(party.name) && (family === 'api' || isDnsLabel(party.namespace));
+  if (!isNamed) throw new Error('the subject holds no valid name');
+  // NATS does not check a reply subject against the sender's rights, so an answer could be aimed into a stream.
+  const inbox = `${inboxPrefix(family === 'command' ? '_' : `${namespace}.${name}`)}.`;
+  if (reply && !reply.startsWith(inbox)) throw new Error("the reply subject is not the sender's inbox");
+  return party;
+}
+
+function failureOf({ context }: Bus, error: unknown): Failure {
+  // Cut short, since it may quote the request, and must fit in a message itself.
+  if (error instanceof MusterError) return { code: error.code, message: error.message.slice(0, 16_384) };
+  context.log.error({ err: error }, 'a call failed');
+  return { code: 'internal', message: `${context.name} met an error of its own; its log has the details` };
+}

@@ -1,0 +1,141 @@
+import { identityTokens, inboxPrefix, type StreamDefinition } from '@muster/contracts';
+import { MusterError } from '@muster/model';
+import type { Lifetime } from '@muster/runtime';
+import { AckPolicy, DeliverPolicy } from '@nats-io/jetstream';
+import { createInbox, nanos, type Msg } from '@nats-io/transport-node';
+import type { Bus } from './bus.ts';
+import { bodyOf, type StoredRecord } from './records.ts';
+import { storeError } from './streams.ts';
+
+const HEARTBEAT_MS = 1000;
+const MISSED_HEARTBEATS = 3;
+const CONTROL_STATUS = 100;
+
+export interface Reading {
+  readonly stream: StreamDefinition;
+  readonly filters: readonly string[];
+  /** The first sequence wanted, or the latest record of each subject. */
+  readonly from: number | 'latest';
+  onRecord(record: StoredRecord): void;
+  /** Called once, when nothing more is pending. */
+  onCaughtUp(): void;
+}
+
+/**
+ * Delivers records in order and without a gap until the lifetime ends, and rejects as soon as it cannot. It stands in
+ * for the client's ordered consumer, which does not resume while its server is down and forgets its deliver policy.
+ */
+export async function consume(bus: Bus, parent: Lifetime, reading: Reading): Promise<void> {
+  const lifetime = parent.child();
+  try {
+    await new Promise<void>((resolve, reject) => {
+      lifetime.defer(resolve);
+      const fail = (error: unknown): void => {
+        reject(storeError(error));
+        void lifetime.end();
+      };
+      new Delivery(bus, lifetime, reading, fail).open().catch(fail);
+    });
+  } finally {
+    await lifetime.end();
+  }
+}
+
+/** One ephemeral push consumer. */
+class Delivery {
+  #received = 0;
+  #silentBeats = 0;
+  /** How many deliveries make it caught up, once that is known. */
+  #caughtUpAt = Infinity;
+  #isCaughtUp = false;
+
+  constructor(
+    private readonly bus: Bus,
+    private readonly lifetime: Lifetime,
+    private readonly reading: Reading,
+    private readonly fail: (error: unknown) => void,
+  ) {}
+
+  async open(): Promise<void> {
+    const { bus, lifetime } = this;
+    const { stream, filters, from } = this.reading;
+    const inbox = createInbox(inboxPrefix(identityTokens(bus.identity)));
+    const subscription = bus.connection.subscribe(inbox, { callback: (error, message) => this.#take(error, message) });
+    lifetime.defer(() => subscription.unsubscribe());
+    bus.changes.on(lifetime, () => this.#break('the connection was lost'));
+
+    const info = await bus.manager.consumers.add(stream.name, {
+      ...(from === 'latest'
+        ? { deliver_policy: DeliverPolicy.LastPerSubject }
+        : { deliver_policy: DeliverPolicy.StartSequence, opt_start_seq: from }),
+      ...(filters.length === 1 ? { filter_subject: filters[0] } : { filter_subjects: [...filters] }),
+      deliver_subject: inbox,
+      ack_policy: AckPolicy.None,
+      flow_control: true,
+      idle_heartbeat: nanos(HEARTBEAT_MS),
+      mem_storage: true,
+      num_replicas: 1,
+    });
+    if (info.num_pending === 0) this.#caughtUpAfter(info.delivered.consumer_seq);
+    // Counting ticks, not time, keeps a stall of this process from looking like silence.
+    lifetime.every(HEARTBEAT_MS, () => {
+      if (++this.#silentBeats > MISSED_HEARTBEATS) this.#break('its heartbeats stopped');
+    });
+  }
+
+  #take(error: Error | null, message: Msg): void {
+    if (this.lifetime.isOver()) return;
+    this.#silentBeats = 0;
+    try {
+      if (error) throw error;
+      if (message.reply?.startsWith('$JS.ACK.')) this.#takeRecord(message, message.reply);
+      else if (message.headers?.code === CONTROL_STATUS) this.#takeControl(message);
+    } catch (cause) {
+      this.fail(cause);
+    }
+  }
+
+  #takeRecord({ subject, data, headers }: Msg, reply: string): void {
+    // The reply subject holds the metadata; its longer form has two more tokens in front.
+    const tokens = reply.split('.');
+    const [sequence = 0, delivery, nanoseconds = '', pending] = tokens.slice(tokens.length === 9 ? 5 : 7);
+    if (Number(delivery) !== ++this.#received) return this.#break('a record was lost on the way');
+    const time = Number(nanoseconds.slice(0, -6));
+    this.reading.onRecord({ key: subject, sequence: Number(sequence), time, data: bodyOf(data, headers) });
+    this.#caughtUpAfter(pending === '0' ? this.#received : Infinity);
+  }
+
+  #takeControl({ reply, headers }: Msg): void {
+    const flowControl = reply !== undefined && reply !== '' ? reply : headers?.get('Nats-Consumer-Stalled');
+    if (flowControl) this.bus.connection.publish(flowControl);
+    else if (Number(headers?.get('Nats-Last-Consumer')) !== this.#received) this.#break('a record was lost on the way');
+    else this.#caughtUpAfter(this.#received);
+  }
+
+  #caughtUpAfter(deliveries: number): void {
+    this.#caughtUpAt = Math.min(this.#caughtUpAt, deliveries);
+    if (this.#isCaughtUp || this.#received < this.#caughtUpAt || this.lifetime.isOver()) return;
+    this.#isCaughtUp = true;
+    this.reading.onCaughtUp();
+  }
+
+  #break(reason: string): void {
+    this.fail(new MusterError('unavailable', `reading ${this.reading.stream.name} broke off: ${reason}`));
+  }
+}
+
+/** The records from a sequence on, oldest first, up to the present or the limit. */
+export async function readRange(
+  bus: Bus,
+  { stream, filters, from, limit }: Pick<Reading, 'stream' | 'filters' | 'from'> & { limit: number },
+): Promise<StoredRecord[]> {
+  const records: StoredRecord[] = [];
+  const lifetime = bus.context.lifetime.child();
+  const finish = (): void => void lifetime.end();
+  const onRecord = (record: StoredRecord): void => {
+    if (records.push(record) >= limit) finish();
+  };
+  await consume(bus, lifetime, { stream, filters, from, onRecord, onCaughtUp: finish }).finally(finish);
+  if (bus.context.lifetime.isOver()) throw new MusterError('unavailable', `${bus.context.name} is stopping`);
+  return records;
+}

@@ -1,0 +1,108 @@
+import { randomUUID } from 'node:crypto';
+import { LeaderLease, leaseSubject, streams } from '@muster/contracts';
+import { messageOf } from '@muster/model';
+import { Emitter, type Lifetime } from '@muster/runtime';
+import type { Bus } from './bus.ts';
+import { readRecord, writeRecord } from './records.ts';
+import { openStream, UnusableStoreError } from './streams.ts';
+
+const LEASE_MS = 3000;
+const RENEW_MS = 750;
+const POLL_MS = 200;
+
+/**
+ * Picks the one replica of a service that leads. A standby takes over once the record has stood still for a whole
+ * lease on its own clock, so no two clocks are compared. It saves double work; safety rests on compare-and-set.
+ */
+export class Election {
+  /** Fires at least as often as `isLeader` changes. */
+  readonly changes = new Emitter();
+  readonly #holder = randomUUID();
+  readonly #key: string;
+  /** The sequence of this replica's last write, while it believes that to be the latest. */
+  #written: number | undefined;
+  #validUntil = 0;
+  #isTaken = false;
+  #seen = { sequence: -1, at: 0 };
+
+  constructor(
+    private readonly bus: Bus,
+    /** Whether this replica is fit to lead. */
+    private readonly isFit: () => boolean,
+  ) {
+    this.#key = leaseSubject(bus.context.name);
+  }
+
+  isLeader(): boolean {
+    return performance.now() < this.#validUntil;
+  }
+
+  /** Whether another replica held the lease when it was last read. */
+  hasOtherLeader(): boolean {
+    return this.#written === undefined && this.#isTaken;
+  }
+
+  /** Stands for election until the lifetime ends, then hands over. */
+  start(lifetime: Lifetime): void {
+    const running = this.#run(lifetime).catch(this.bus.context.exit);
+    lifetime.every(POLL_MS, () => this.changes.emit());
+    lifetime.defer(async () => {
+      // A store that does not answer must not hold up the exit; the lease then runs out by itself.
+      await Promise.race([
+        running.then(() => this.#release()),
+        new Promise((resolve) => setTimeout(resolve, 1500).unref()),
+      ]);
+    });
+  }
+
+  async #run(lifetime: Lifetime): Promise<void> {
+    const { bus } = this;
+    let isOpen = false;
+    while (!lifetime.isOver() && (await bus.whenConnected(lifetime.signal))) {
+      try {
+        if (!isOpen) await openStream(bus, streams.leases);
+        isOpen = true;
+        if (this.isFit()) await (this.#written === undefined ? this.#contend() : this.#claim(this.#written));
+      } catch (error) {
+        if (error instanceof UnusableStoreError) throw error;
+        bus.context.log.debug({ reason: messageOf(error) }, 'cannot reach the leader lease');
+        isOpen = false;
+      }
+      this.changes.emit();
+      await lifetime.sleep(this.isLeader() && isOpen ? RENEW_MS : POLL_MS);
+    }
+  }
+
+  async #contend(): Promise<void> {
+    const record = await readRecord(this.bus, streams.leases, { last_by_subj: this.#key });
+    const sequence = record?.sequence ?? 0;
+    if (sequence !== this.#seen.sequence) this.#seen = { sequence, at: performance.now() };
+    const hasRunOut = performance.now() - this.#seen.at >= LEASE_MS;
+    this.#isTaken = !hasRunOut && !['', this.#holder].includes(holderIn(record?.data));
+    if (!this.#isTaken) await this.#claim(sequence);
+  }
+
+  async #claim(expected: number): Promise<void> {
+    const sentAt = performance.now();
+    this.#written = undefined;
+    this.#written = await this.#write(this.#holder, expected);
+    this.#validUntil = this.#written === undefined ? 0 : sentAt + LEASE_MS;
+  }
+
+  async #release(): Promise<void> {
+    this.#validUntil = 0;
+    if (this.#written !== undefined) await this.#write('', this.#written).catch(() => undefined);
+  }
+
+  async #write(holder: string, expected: number): Promise<number | undefined> {
+    return writeRecord(this.bus, this.#key, LeaderLease.encode({ holder }), expected, LEASE_MS);
+  }
+}
+
+function holderIn(data: Uint8Array | undefined): string {
+  try {
+    return data ? LeaderLease.decode(data).holder : '';
+  } catch {
+    return 'someone unknown';
+  }
+}

@@ -1,0 +1,10 @@
+export { Bus, busSettings, checkNatsUrl, DEFAULT_NATS_URL, type BusOptions } from './bus.ts';
+export { call, handle, tell } from './calls.ts';
+export { readRange } from './consume.ts';
+export { lead, tend, type Term } from './lead.ts';
+export { decodeRecord, type StoredRecord } from './records.ts';
+export { applyResource, deleteResource, serveResources, succeed, titleOf } from './resources.ts';
+export { Store } from './store.ts';
+export type { Change, Table } from './table.ts';
+export type { TableIndex } from './table-index.ts';
+export { TOMBSTONE_RETENTION_MS, type Watch } from './watch.ts';

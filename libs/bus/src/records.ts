@@ -1,0 +1,86 @@
+import type { Collection, StreamDefinition } from '@muster/contracts';
+import { messageOf, MusterError } from '@muster/model';
+import type { MsgRequest } from '@nats-io/jetstream';
+import { headers, type MsgHdrs } from '@nats-io/transport-node';
+import type { Bus } from './bus.ts';
+import { requestError } from './calls.ts';
+import { storeError } from './streams.ts';
+
+/** An empty body is not enough to mark a deletion: NATS's own status messages have one. */
+const DELETED_HEADER = 'Muster-Deleted';
+const EXPECTED_HEADER = 'Nats-Expected-Last-Subject-Sequence';
+/** The record has moved on, or another write to it is in flight. */
+const CONFLICT_CODES = [10071, 10164];
+/** Longer than a cluster takes to elect a new stream leader. */
+const WRITE_TIMEOUT_MS = 10_000;
+
+/** One message of a stream. */
+export interface StoredRecord {
+  readonly key: string;
+  readonly sequence: number;
+  /** When the server stored it, in milliseconds on the server's clock. */
+  readonly time: number;
+  /** Absent in a tombstone. */
+  readonly data: Uint8Array | undefined;
+}
+
+interface Acknowledgement {
+  readonly seq?: number;
+  readonly error?: { readonly err_code: number; readonly description: string };
+}
+
+export const bodyOf = (data: Uint8Array, header: MsgHdrs | undefined): Uint8Array | undefined =>
+  header?.has(DELETED_HEADER) ? undefined : data;
+
+/** Counts and drops a record that does not decode, or that is not the one its subject names. */
+export function decodeRecord<T>(bus: Bus, collection: Collection<T>, key: string, data: Uint8Array): T | undefined {
+  try {
+    const value = collection.codec.decode(data);
+    if (collection.keyOf(value) === key) return value;
+    bus.drop(key, 'the record belongs to another subject');
+  } catch (error) {
+    bus.drop(key, messageOf(error));
+  }
+  return undefined;
+}
+
+/**
+ * Compare-and-set: writes the record, or with no data a tombstone, if the key's last sequence is still `expected`
+ * (0 for none). Returns the new sequence, or undefined on a conflict. A write that throws may have been stored.
+ */
+export async function writeRecord(
+  bus: Bus,
+  key: string,
+  data: Uint8Array | undefined,
+  expected: number,
+  timeout = WRITE_TIMEOUT_MS,
+): Promise<number | undefined> {
+  const header = headers();
+  header.set(EXPECTED_HEADER, String(expected));
+  if (!data) header.set(DELETED_HEADER, 'true');
+  // A plain request, since the JetStream client builds an error with a stack for each conflict and hides the cause of others.
+  const reply = await bus.connection.request(key, data, { headers: header, timeout }).catch((error: unknown) => {
+    throw requestError(error, 'JetStream');
+  });
+  const { seq, error } = reply.json<Acknowledgement>();
+  if (!error) return seq;
+  if (CONFLICT_CODES.includes(error.err_code)) return undefined;
+  throw new MusterError(
+    'unavailable',
+    `JetStream refused a write (${error.description}); check its limits and its disk`,
+  );
+}
+
+/** Asks the stream's leader, so the answer includes every acknowledged write. */
+export async function readRecord(
+  bus: Bus,
+  stream: StreamDefinition,
+  which: MsgRequest,
+): Promise<StoredRecord | undefined> {
+  const message = await bus.manager.streams.getMessage(stream.name, which).catch((error: unknown) => {
+    throw storeError(error);
+  });
+  if (!message) return undefined;
+  const { subject: key, seq: sequence, time, data, header } = message;
+  return { key, sequence, time: time.getTime(), data: bodyOf(data, header) };
+}

@@ -1,0 +1,141 @@
+import { randomUUID } from 'node:crypto';
+import { apiCalls, WriteOptions, type Kind, type Resource, type WriteResult } from '@muster/contracts';
+import { formatTime, isDnsLabel, isDnsSubdomain, isSame, MANIFEST_MANAGER, MusterError } from '@muster/model';
+import type { Bus } from './bus.ts';
+import { call } from './calls.ts';
+import { tend, type Term } from './lead.ts';
+import type { Table } from './table.ts';
+
+/** What a kind's service adds to applying and deleting. */
+export interface ResourceRules<T> {
+  /** Has the last word on what is stored, and throws to refuse it. `next` has the status of `current`. */
+  readonly admit?: (next: T, current: T | undefined, options: WriteOptions) => T;
+  /** Whether anyone may write the resource without taking it over, as when Muster made it up by itself. */
+  readonly isUnowned?: (current: T) => boolean;
+  /** Runs before a deletion, and throws to refuse it. */
+  readonly beforeDelete?: (current: T, options: WriteOptions) => Promise<void>;
+}
+
+export const titleOf = (kind: Kind, namespace: string, name: string): string =>
+  `${kind.name} ${kind.namespaced ? `${namespace}/` : ''}${name}`;
+
+/** `wanted` as the successor of `current`: it keeps the identity, and its generation rises if the spec has changed. */
+export function succeed<T extends Resource>(wanted: T, current: T | undefined): T {
+  const { uid, creationTimestamp, generation } = current?.metadata ?? {
+    uid: randomUUID(),
+    creationTimestamp: formatTime(Date.now()),
+    generation: 0,
+  };
+  const step = isSame(wanted.spec, current?.spec) ? 0 : 1;
+  return { ...wanted, metadata: { ...wanted.metadata, uid, creationTimestamp, generation: generation + step } };
+}
+
+/** Makes this service the one that writes a kind: it answers others' calls to apply and delete, and tends the table. */
+export function serveResources<T extends Resource>(
+  term: Term,
+  kind: Kind<T>,
+  table: Table<T>,
+  rules: ResourceRules<T> = {},
+): void {
+  const writer = new ResourceWriter(kind, table, rules);
+  if (kind.appliable) {
+    term.handle(apiCalls.apply(kind), ({ resource, options }) => writer.apply(decodeResource(kind, resource), options));
+  }
+  term.handle(apiCalls.delete(kind), ({ namespace, name, options }) => writer.delete(namespace, name, options));
+  tend(term, table);
+}
+
+/** Asks the kind's service to store the resource, which the caller has validated. */
+export async function applyResource<T extends Resource>(
+  bus: Bus,
+  kind: Kind<T>,
+  resource: T,
+  options: Partial<WriteOptions> = {},
+): Promise<WriteResult> {
+  return call(bus, apiCalls.apply(kind), { resource: kind.codec.encode(resource), options: withDefaults(options) });
+}
+
+export async function deleteResource(
+  bus: Bus,
+  kind: Kind,
+  { namespace, name }: { readonly namespace: string; readonly name: string },
+  options: Partial<WriteOptions> = {},
+): Promise<WriteResult> {
+  return call(bus, apiCalls.delete(kind), { namespace, name, options: withDefaults(options) });
+}
+
+const withDefaults = (options: Partial<WriteOptions>): WriteOptions =>
+  WriteOptions.create({ ...options, manager: options.manager ?? MANIFEST_MANAGER });
+
+function decodeResource<T extends Resource>(kind: Kind<T>, bytes: Uint8Array): T {
+  try {
+    return kind.codec.decode(bytes);
+  } catch (cause) {
+    throw new MusterError('invalid', `the ${kind.name} does not decode`, { cause });
+  }
+}
+
+class ResourceWriter<T extends Resource> {
+  constructor(
+    private readonly kind: Kind<T>,
+    private readonly table: Table<T>,
+    private readonly rules: ResourceRules<T>,
+  ) {}
+
+  async apply(wanted: T, options: WriteOptions): Promise<WriteResult> {
+    const key = this.#keyOf(wanted.metadata.namespace, wanted.metadata.name);
+    let result = { outcome: 'unchanged', resource: wanted };
+    await this.table.update(key, (current) => {
+      this.#checkTerms(wanted, current, options);
+      const status = (current ?? this.kind.codec.create()).status;
+      const owned = { ...wanted, status: { ...status, managedBy: options.manager, source: wanted.status.source } };
+      const next = succeed(owned, current);
+      const resource = this.rules.admit?.(next, current, options) ?? next;
+      result = { outcome: !current ? 'created' : isSame(resource, current) ? 'unchanged' : 'configured', resource };
+      return options.dryRun ? current : resource;
+    });
+    return this.#result(key, result.outcome, result.resource);
+  }
+
+  async delete(namespace: string, name: string, options: WriteOptions): Promise<WriteResult> {
+    const key = this.#keyOf(namespace, name);
+    const found = this.table.get(key);
+    if (!found) throw new MusterError('not-found', `there is no ${titleOf(this.kind, namespace, name)}`);
+    this.#checkTerms(found, found, options);
+    await this.rules.beforeDelete?.(found, options);
+    await this.table.update(key, (current) => {
+      if (current) this.#checkTerms(found, current, options);
+      return options.dryRun ? current : undefined;
+    });
+    return this.#result(key, 'deleted', found);
+  }
+
+  #keyOf(namespace: string, name: string): string {
+    if (isDnsSubdomain(name) && (this.kind.namespaced ? isDnsLabel(namespace) : namespace === '')) {
+      return this.kind.key(namespace, name);
+    }
+    const title = JSON.stringify(titleOf(this.kind, namespace, name));
+    throw new MusterError('invalid', `${title} is no valid name; use lower-case letters, digits and inner hyphens`);
+  }
+
+  #checkTerms({ metadata }: T, current: T | undefined, { manager, takeOver, resourceVersion }: WriteOptions): void {
+    const title = titleOf(this.kind, metadata.namespace, metadata.name);
+    if (!current) return;
+    if (resourceVersion !== '' && resourceVersion !== this.table.versionOf(this.kind.keyOf(current))) {
+      throw new MusterError(
+        'conflict',
+        `${title} has changed since that resourceVersion; read it again, or leave that out`,
+      );
+    }
+    const owner = current.status.managedBy;
+    if (owner === manager || takeOver || this.rules.isUnowned?.(current)) return;
+    throw new MusterError(
+      'conflict',
+      `${title} is managed by ${owner}, not by ${manager}; change it there, or use --take-over`,
+    );
+  }
+
+  #result(key: string, outcome: string, resource: T): WriteResult {
+    return { outcome, resource: this.kind.codec.encode(resource), position: this.table.sequenceOf(key) };
+  }
+}

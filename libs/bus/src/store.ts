@@ -1,0 +1,60 @@
+import type { Collection, StreamDefinition } from '@muster/contracts';
+import { MINUTE } from '@muster/model';
+import { Emitter } from '@muster/runtime';
+import type { Bus } from './bus.ts';
+import { Table, type Tombstone } from './table.ts';
+import { TOMBSTONE_RETENTION_MS, Watch } from './watch.ts';
+
+/** A process's view of the store: ask for its tables, then `start` it. */
+export class Store {
+  /** Fires when any of its watches gains or loses sync, or is reset. */
+  readonly changes = new Emitter();
+  readonly #watches = new Map<StreamDefinition, Watch>();
+  readonly #tombstones: Map<string, Tombstone>[] = [];
+
+  constructor(readonly bus: Bus) {}
+
+  get synced(): boolean {
+    return [...this.#watches.values()].every((watch) => watch.synced);
+  }
+
+  /** Its tables are whole, though they may be out of date. */
+  get loaded(): boolean {
+    return [...this.#watches.values()].every((watch) => watch.loaded);
+  }
+
+  table<T>(collection: Collection<T>): Table<T> {
+    const table = new Table(this.bus, collection, this.watch(collection.stream));
+    table.watch.add(table);
+    this.#tombstones.push(table.tombstones);
+    return table;
+  }
+
+  watch(stream: StreamDefinition): Watch {
+    const watch = this.#watches.get(stream) ?? new Watch(this.bus, stream);
+    this.#watches.set(stream, watch);
+    return watch;
+  }
+
+  start(): void {
+    const { lifetime, metrics, readyWhen, exit } = this.bus.context;
+    readyWhen('synced', () => (this.synced ? undefined : 'not synced with the store'));
+    metrics.gauge(lifetime, 'store_synced', '1 while in step with the store', () => Number(this.synced));
+    lifetime.every(MINUTE, () => this.#forgetTombstones());
+    for (const watch of this.#watches.values()) {
+      watch.changes.on(lifetime, () => this.changes.emit());
+      watch.run().catch(exit);
+    }
+  }
+
+  /** Their writer has long since purged them, which no watch is told. */
+  #forgetTombstones(): void {
+    const before = Date.now() - 2 * TOMBSTONE_RETENTION_MS;
+    for (const tombstones of this.#tombstones) {
+      for (const [key, { time }] of tombstones) {
+        if (time > before) break;
+        tombstones.delete(key);
+      }
+    }
+  }
+}

@@ -1,0 +1,78 @@
+import { createHash, randomBytes } from 'node:crypto';
+import { STORE_FORMAT, type StreamDefinition } from '@muster/contracts';
+import { messageOf, MusterError } from '@muster/model';
+import { JetStreamApiCodes, JetStreamApiError, type StreamInfo } from '@nats-io/jetstream';
+import type { Bus } from './bus.ts';
+
+const EPOCH = 'muster.epoch';
+const FORMAT = 'muster.format';
+const NAME_IN_USE = 10058;
+/** Earlier servers can lose a stream in a crash, and do not sync the Raft log. */
+const OLDEST_SERVER = '2.10.23';
+
+export interface StreamState {
+  /** Changes when the stream is created, rewound or restored. Sequences compare only within an epoch. */
+  readonly epoch: string;
+  readonly lastSequence: number;
+}
+
+/** No retry can help: the process must stop and say why. */
+export class UnusableStoreError extends MusterError {
+  override readonly name = 'UnusableStoreError';
+
+  constructor(message: string) {
+    super('invalid', message);
+  }
+}
+
+export const storeError = (cause: unknown): MusterError =>
+  cause instanceof MusterError
+    ? cause
+    : new MusterError('unavailable', `JetStream failed (${messageOf(cause)}); check on NATS`, { cause });
+
+const hasApiCode = (error: unknown, code: number): boolean => error instanceof JetStreamApiError && error.code === code;
+
+/** Creates the stream if it is missing. */
+export async function openStream(bus: Bus, stream: StreamDefinition): Promise<StreamState> {
+  const version = bus.connection.info?.version ?? OLDEST_SERVER;
+  if (version.localeCompare(OLDEST_SERVER, 'en', { numeric: true }) < 0) {
+    throw new UnusableStoreError(`NATS at ${bus.address} is ${version}; upgrade it to ${OLDEST_SERVER} or later`);
+  }
+  const info = await bus.manager.streams.info(stream.name).catch((error: unknown) => {
+    if (hasApiCode(error, JetStreamApiCodes.StreamNotFound)) return create(bus, stream);
+    throw error;
+  });
+  return stateOf(info);
+}
+
+/** Everyone who notices the same rewind derives the same epoch, so they need not agree on who starts it. */
+export async function startNextEpoch(bus: Bus, stream: StreamDefinition, epoch: string): Promise<StreamState> {
+  const { config } = await bus.manager.streams.info(stream.name);
+  const next = createHash('sha256').update(epoch).digest('hex').slice(0, 8);
+  return stateOf(await bus.manager.streams.update(stream.name, { metadata: { ...config.metadata, [EPOCH]: next } }));
+}
+
+async function create(bus: Bus, { name, subjects, history }: StreamDefinition): Promise<StreamInfo> {
+  const metadata = { [EPOCH]: randomBytes(4).toString('hex'), [FORMAT]: String(STORE_FORMAT) };
+  try {
+    return await bus.manager.streams.add({ name, subjects: [...subjects], max_msgs_per_subject: history, metadata });
+  } catch (error) {
+    if (hasApiCode(error, NAME_IN_USE)) return bus.manager.streams.info(name);
+    throw error;
+  }
+}
+
+function stateOf({ config, state }: StreamInfo): StreamState {
+  const { [EPOCH]: epoch, [FORMAT]: format } = config.metadata ?? {};
+  if (epoch === undefined || format === undefined) {
+    throw new UnusableStoreError(
+      `the stream ${config.name} was not made by Muster; delete it, or use another NATS account`,
+    );
+  }
+  if (Number(format) !== STORE_FORMAT) {
+    throw new UnusableStoreError(
+      `the stream ${config.name} has format ${format} and this release reads format ${STORE_FORMAT}; upgrade Muster`,
+    );
+  }
+  return { epoch, lastSequence: state.last_seq };
+}

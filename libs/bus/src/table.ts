@@ -1,0 +1,152 @@
+import type { Collection } from '@muster/contracts';
+import { isSame, MusterError } from '@muster/model';
+import { backoff, Emitter } from '@muster/runtime';
+import type { Bus } from './bus.ts';
+import { decodeRecord, readRecord, writeRecord, type StoredRecord } from './records.ts';
+import { TableIndex } from './table-index.ts';
+import type { Sink, Watch } from './watch.ts';
+
+const WRITE_ATTEMPTS = 8;
+
+export interface Change<T> {
+  readonly key: string;
+  readonly sequence: number;
+  readonly previous: T | undefined;
+  /** Undefined once the record has ended. */
+  readonly current: T | undefined;
+  /** The record that announced the end, in a collection that has those. */
+  readonly final: T | undefined;
+}
+
+interface Row<T> {
+  readonly value: T;
+  readonly sequence: number;
+}
+
+/** The end of a record. It is remembered because the next write to the key must name its sequence. */
+export interface Tombstone {
+  readonly sequence: number;
+  readonly time: number;
+}
+
+/** The current records of one collection, kept in memory by a watch and written by compare-and-set. */
+export class Table<T> implements Sink {
+  readonly changes = new Emitter<Change<T>>();
+  /** Fires with a key whose latest stored record does not decode. The table keeps the one before. */
+  readonly damage = new Emitter<string>();
+  /** Oldest first. */
+  readonly tombstones = new Map<string, Tombstone>();
+  readonly prefix: string;
+  readonly #rows = new Map<string, Row<T>>();
+  readonly #damaged = new Set<string>();
+  readonly #indexes: TableIndex<T>[] = [];
+
+  constructor(
+    private readonly bus: Bus,
+    readonly collection: Collection<T>,
+    readonly watch: Watch,
+  ) {
+    this.prefix = collection.prefix;
+  }
+
+  get size(): number {
+    return this.#rows.size;
+  }
+
+  get(key: string): T | undefined {
+    return this.#rows.get(key)?.value;
+  }
+
+  /** 0 for a key that was never written. */
+  sequenceOf(key: string): number {
+    return (this.#rows.get(key) ?? this.tombstones.get(key))?.sequence ?? 0;
+  }
+
+  /** The record's resourceVersion. */
+  versionOf(key: string): string {
+    return `${this.watch.epoch}-${this.sequenceOf(key)}`;
+  }
+
+  keys(): IterableIterator<string> {
+    return this.#rows.keys();
+  }
+
+  *values(): IterableIterator<T> {
+    for (const { value } of this.#rows.values()) yield value;
+  }
+
+  /** Files each record under the terms that `termsOf` gives. It is up to date by the time `changes` fires. */
+  index(termsOf: (value: T) => readonly string[]): TableIndex<T> {
+    const index = new TableIndex(termsOf, (key) => this.get(key));
+    for (const [key, { value }] of this.#rows) index.move(key, undefined, value);
+    this.#indexes.push(index);
+    return index;
+  }
+
+  /**
+   * Stores what `decide` makes of the current record: `undefined` deletes it, and an equal one writes nothing.
+   * If another writer came between, it reads the record from the store and asks `decide` again.
+   */
+  async update(key: string, decide: (current: T | undefined) => T | undefined): Promise<T | undefined> {
+    for (let attempt = 1; attempt <= WRITE_ATTEMPTS; attempt++) {
+      const { epoch, loaded } = this.watch;
+      if (!loaded) break;
+      const current = this.get(key);
+      const next = decide(current);
+      if (isSame(next, current) && !this.#damaged.has(key)) return current;
+      const data = next === undefined ? undefined : this.collection.codec.encode(next);
+      const sequence = await writeRecord(this.bus, key, data, this.sequenceOf(key));
+      if (epoch !== this.watch.epoch) break;
+      if (sequence !== undefined) {
+        this.watch.noteWrite(sequence);
+        if (sequence > this.sequenceOf(key)) this.#set(key, next, sequence, Date.now());
+        return next;
+      }
+      if (attempt > 1) await this.bus.context.lifetime.sleep(backoff(attempt, 2, 200));
+      await this.refresh(key);
+    }
+    throw new MusterError('unavailable', `the store is changing under a write to ${key}; try again`);
+  }
+
+  /** Reads one record from the store itself, as is due before acting on its absence. */
+  async refresh(key: string): Promise<void> {
+    const known = this.sequenceOf(key);
+    const record = await readRecord(this.bus, this.collection.stream, { last_by_subj: key });
+    if (record) return this.take(record);
+    if (known === 0 || known !== this.sequenceOf(key)) return;
+    // The subject was purged.
+    if (this.#rows.has(key)) this.#set(key, undefined, known, Date.now());
+    this.tombstones.delete(key);
+  }
+
+  take({ key, sequence, time, data }: StoredRecord): void {
+    if (sequence <= this.sequenceOf(key)) return;
+    const value = data && decodeRecord(this.bus, this.collection, key, data);
+    if (value !== undefined || !data) return this.#set(key, value, sequence, time);
+    const row = this.#rows.get(key);
+    if (!row) return this.#set(key, undefined, sequence, time);
+    this.#rows.set(key, { value: row.value, sequence });
+    this.#damaged.add(key);
+    this.damage.emit(key);
+  }
+
+  clear(): void {
+    for (const part of [this.#rows, this.tombstones, this.#damaged, ...this.#indexes]) part.clear();
+  }
+
+  #set(key: string, value: T | undefined, sequence: number, time: number): void {
+    const previous = this.get(key);
+    const final = value !== undefined && this.collection.isFinal?.(value) ? value : undefined;
+    const current = final === undefined ? value : undefined;
+    this.#damaged.delete(key);
+    this.tombstones.delete(key);
+    if (current === undefined) {
+      this.#rows.delete(key);
+      this.tombstones.set(key, { sequence, time });
+    } else {
+      this.#rows.set(key, { value: current, sequence });
+    }
+    for (const index of this.#indexes) index.move(key, previous, current);
+    if (value !== undefined || previous !== undefined) this.changes.emit({ key, sequence, previous, current, final });
+  }
+}

@@ -1,0 +1,157 @@
+import type { StreamDefinition } from '@muster/contracts';
+import { DAY, messageOf, MusterError } from '@muster/model';
+import { backoff, Emitter, type Lifetime } from '@muster/runtime';
+import type { Bus } from './bus.ts';
+import { consume } from './consume.ts';
+import { readRecord, type StoredRecord } from './records.ts';
+import { openStream, startNextEpoch, UnusableStoreError, type StreamState } from './streams.ts';
+
+/** How long the end of a record stays in its stream. Whoever was away for longer must start afresh. */
+export const TOMBSTONE_RETENTION_MS = DAY;
+
+const EPOCH_CHECK_MS = 5000;
+const REACH_TIMEOUT_MS = 5000;
+
+/** Takes the records whose subjects start with its prefix. */
+export interface Sink {
+  readonly prefix: string;
+  take(record: StoredRecord): void;
+  /** Forget everything: a new snapshot follows. */
+  clear(): void;
+}
+
+/** A process's one watch on a stream: the latest record of each subject, then "synced", then every change. */
+export class Watch {
+  /** Fires when `synced`, `loaded` or `epoch` changes. */
+  readonly changes = new Emitter();
+  /** Empty until the stream has been reached. */
+  epoch = '';
+  /** The sinks have been given everything up to this sequence. */
+  position = 0;
+  /** Caught up, and following. */
+  synced = false;
+  /** The sinks hold a whole snapshot of this epoch, though it may be out of date. */
+  loaded = false;
+
+  readonly #sinks: Sink[] = [];
+  readonly #progress = new Emitter();
+  #latest: Pick<StoredRecord, 'sequence' | 'time'> | undefined;
+  #highestWritten = 0;
+  #lastSyncedAt = Date.now();
+
+  constructor(
+    private readonly bus: Bus,
+    readonly stream: StreamDefinition,
+  ) {}
+
+  /** Sinks must be added before `run`. */
+  add(sink: Sink): void {
+    this.#sinks.push(sink);
+  }
+
+  /** A write of this process, which the watch has yet to deliver, counts when looking for a rewind. */
+  noteWrite(sequence: number): void {
+    this.#highestWritten = Math.max(this.#highestWritten, sequence);
+  }
+
+  /** Waits until the sinks have been given the record with this sequence, which must be one that they take. */
+  async reach(sequence: number): Promise<void> {
+    const isThere = (): boolean => this.position >= sequence;
+    if (isThere() || (await this.#progress.until(isThere, AbortSignal.timeout(REACH_TIMEOUT_MS)))) return;
+    throw new MusterError('unavailable', `${this.bus.context.name} is behind the store; try again`);
+  }
+
+  /** Follows the stream through every outage. Rejects only if the store can never be used. */
+  async run(): Promise<void> {
+    const { lifetime, log } = this.bus.context;
+    let failures = 0;
+    while (!lifetime.isOver() && (await this.bus.whenConnected(lifetime.signal))) {
+      const attempt = lifetime.child();
+      try {
+        await this.#follow(attempt);
+      } catch (error) {
+        if (error instanceof UnusableStoreError) throw error;
+        failures = this.synced ? 1 : failures + 1;
+        if (failures === 1 && this.bus.connected && !lifetime.isOver()) {
+          log.warn({ stream: this.stream.name, reason: messageOf(error) }, 'cannot follow the store; trying again');
+        }
+      } finally {
+        void attempt.end();
+      }
+      if (this.synced) this.#lastSyncedAt = Date.now();
+      this.synced = false;
+      this.changes.emit();
+      await lifetime.sleep(backoff(failures, 50, 1000));
+    }
+  }
+
+  async #follow(attempt: Lifetime): Promise<void> {
+    const { epoch, lastSequence } = await this.#open();
+    const isTooLate = this.loaded && Date.now() - this.#lastSyncedAt > TOMBSTONE_RETENTION_MS / 2;
+    if (epoch !== this.epoch || isTooLate) this.#reset(epoch);
+    // Another process may be the one to notice a rewind.
+    attempt.every(EPOCH_CHECK_MS, () => {
+      openStream(this.bus, this.stream).then(
+        (state) => (state.epoch === epoch ? undefined : attempt.end()),
+        () => undefined,
+      );
+    });
+    await consume(this.bus, attempt, {
+      stream: this.stream,
+      filters: this.#sinks.map(({ prefix }) => `${prefix}>`),
+      from: this.loaded ? this.position + 1 : 'latest',
+      onRecord: (record) => this.#take(record),
+      onCaughtUp: () => {
+        this.#advance(lastSequence);
+        this.synced = this.loaded = true;
+        this.changes.emit();
+      },
+    });
+  }
+
+  async #open(): Promise<StreamState> {
+    const state = await openStream(this.bus, this.stream);
+    if (state.epoch !== this.epoch || !(await this.#wasRewound(state))) return state;
+    return startNextEpoch(this.bus, this.stream, state.epoch);
+  }
+
+  async #wasRewound({ lastSequence }: StreamState): Promise<boolean> {
+    if (lastSequence < Math.max(this.position, this.#highestWritten)) return true;
+    // It may have grown again since, and then another record has the sequence of the last one seen.
+    const stored = this.#latest && (await readRecord(this.bus, this.stream, { seq: this.#latest.sequence }));
+    return stored !== undefined && stored.time !== this.#latest?.time;
+  }
+
+  #reset(epoch: string): void {
+    if (this.epoch !== '') {
+      this.bus.context.log.warn(
+        { stream: this.stream.name, epoch },
+        'the store is not the one last seen; reading it anew',
+      );
+    }
+    this.epoch = epoch;
+    this.loaded = false;
+    this.position = this.#highestWritten = 0;
+    this.#latest = undefined;
+    for (const sink of this.#sinks) sink.clear();
+    this.changes.emit();
+  }
+
+  #take(record: StoredRecord): void {
+    // A snapshot that broke off starts over.
+    if (record.sequence <= this.position) return;
+    this.#latest = { sequence: record.sequence, time: record.time };
+    try {
+      for (const sink of this.#sinks) if (record.key.startsWith(sink.prefix)) sink.take(record);
+    } catch (error) {
+      // Going back for it would fail the same way, and hold up every record after it.
+      this.bus.context.log.error({ err: error, key: record.key }, 'cannot take in a record');
+    }
+    this.#advance(record.sequence);
+  }
+
+  #advance(sequence: number): void {
+    this.position = Math.max(this.position, sequence);
+    this.#progress.emit();
+  }
+}

@@ -1,0 +1,70 @@
+import TinyQueue from 'tinyqueue';
+import type { Lifetime } from './lifetime.ts';
+
+interface Entry<Key> {
+  readonly key: Key;
+  readonly at: number;
+}
+
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const soonestFirst = <Key>(a: Entry<Key>, b: Entry<Key>): number => a.at - b.at;
+
+/** Any number of deadlines, one for each key, on one heap and one timer. */
+export class Deadlines<Key = string> {
+  readonly #current = new Map<Key, Entry<Key>>();
+  /** Also holds replaced entries, which are skipped when they come up. */
+  #heap = new TinyQueue<Entry<Key>>([], soonestFirst);
+  #timer: NodeJS.Timeout | undefined;
+  #timerAt = Infinity;
+
+  /** `now` may run slower than real time, but not faster. */
+  constructor(
+    private readonly lifetime: Lifetime,
+    private readonly onDue: (key: Key) => void,
+    private readonly now: () => number = () => performance.now(),
+  ) {
+    lifetime.defer(() => clearTimeout(this.#timer));
+  }
+
+  has(key: Key): boolean {
+    return this.#current.has(key);
+  }
+
+  /** Replaces the key's deadline; `undefined` cancels it. */
+  set(key: Key, at: number | undefined): void {
+    if (at === undefined) {
+      this.#current.delete(key);
+      return;
+    }
+    const entry = { key, at };
+    this.#current.set(key, entry);
+    this.#heap.push(entry);
+    if (this.#heap.length > 2 * this.#current.size + 1024) {
+      this.#heap = new TinyQueue([...this.#current.values()], soonestFirst);
+    }
+    this.#arm(at);
+  }
+
+  #arm(at: number): void {
+    if (at >= this.#timerAt || this.lifetime.isOver()) return;
+    clearTimeout(this.#timer);
+    this.#timerAt = at;
+    this.#timer = setTimeout(() => this.#fire(), Math.min(Math.ceil(Math.max(0, at - this.now())), LONGEST_TIMER_MS));
+  }
+
+  #fire(): void {
+    const now = this.now();
+    const due: Entry<Key>[] = [];
+    for (let next = this.#heap.peek(); next && next.at <= now; next = this.#heap.peek()) {
+      due.push(next);
+      this.#heap.pop();
+    }
+    this.#timerAt = Infinity;
+    this.#arm(this.#heap.peek()?.at ?? Infinity);
+    for (const entry of due) {
+      if (this.#current.get(entry.key) !== entry || this.lifetime.isOver()) continue;
+      this.#current.delete(entry.key);
+      this.onDue(entry.key);
+    }
+  }
+}

@@ -1,0 +1,12 @@
+export { backoff } from './backoff.ts';
+export { Deadlines } from './deadlines.ts';
+export { Emitter } from './emitter.ts';
+export { Host, runProcess, type Context } from './host.ts';
+export { Lifetime } from './lifetime.ts';
+export * from './listen.ts';
+export { logFailure, type Logger } from './log.ts';
+export type { Counter } from './metrics.ts';
+export { defineService, type Service } from './service.ts';
+export * from './settings.ts';
+export { Turns } from './turns.ts';
+export { WorkQueue } from './work-queue.ts';

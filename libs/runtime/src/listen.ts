@@ -1,0 +1,63 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { isIPv6, type AddressInfo, type Server } from 'node:net';
+import { hasCode, messageOf, MusterError, systemCodeOf } from '@muster/model';
+import type { Context } from './host.ts';
+import { port, setting, text, type Settings } from './settings.ts';
+
+export interface Address {
+  readonly host: string;
+  readonly port: number;
+}
+
+/** Says in plain words why an address cannot be had. `flag` is the one that sets its port. */
+export function listenError(error: unknown, { host, port }: Address, flag = '--port'): MusterError {
+  const options = { cause: error };
+  switch (systemCodeOf(error)) {
+    case 'EADDRINUSE': {
+      const cure = `stop what is using it, or choose another with ${flag}`;
+      return new MusterError('conflict', `port ${port} on ${host} is already in use; ${cure}`, options);
+    }
+    case 'EACCES':
+      return new MusterError('forbidden', `port ${port} needs privileges; choose one above 1023 with ${flag}`, options);
+    default:
+      return new MusterError('invalid', `cannot listen on ${host}: ${messageOf(error)}; check --host`, options);
+  }
+}
+
+/** Returns the server's URL. */
+export async function listen(server: Server, address: Address, flag?: string): Promise<string> {
+  try {
+    await once(server.listen(address), 'listening');
+  } catch (error) {
+    throw listenError(error, address, flag);
+  }
+  const { port } = server.address() as AddressInfo;
+  return `http://${isIPv6(address.host) ? `[${address.host}]` : address.host}:${port}`;
+}
+
+export interface EndpointSettings {
+  readonly host: string;
+  readonly port: number | undefined;
+}
+
+export const endpointSettings = (usualPort: number): Settings<EndpointSettings> => ({
+  host: setting(text('address'), 'where to serve /healthz and /metrics', '127.0.0.1'),
+  port: setting(port, `the port for /healthz and /metrics (default: ${usualPort}, or a free one if that is taken)`),
+});
+
+/** Serves the process's endpoints on a port of their own. With no port chosen, several replicas can share a host. */
+export async function listenForEndpoints(
+  { endpoints, lifetime, log }: Context,
+  { host, port }: EndpointSettings,
+  usualPort: number,
+): Promise<string> {
+  const server = createServer((request, response) => endpoints.serve(request, response));
+  const url = await listen(server, { host, port: port ?? usualPort }).catch((error: unknown) => {
+    if (port === undefined && hasCode(error, 'conflict')) return listen(server, { host, port: 0 });
+    throw error;
+  });
+  lifetime.defer(() => server.close().closeAllConnections());
+  log.info({ url }, 'listening');
+  return url;
+}

@@ -1,0 +1,19 @@
+import { MusterError } from '@muster/model';
+import { destination, pino, stdTimeFunctions, type Logger } from 'pino';
+
+export type { Logger };
+
+/** JSON lines on standard error, which leaves standard output to what a command prints. */
+export function createLogger(level: string): Logger {
+  const formatters = { level: (label: string) => ({ level: label }) };
+  return pino(
+    { level, base: null, timestamp: stdTimeFunctions.isoTime, formatters },
+    destination({ dest: 2, sync: true }),
+  );
+}
+
+/** An expected failure is a warning with its reason. Anything else is a bug, and gets its stack. */
+export function logFailure(log: Logger, error: unknown, message: string, fields: object = {}): void {
+  if (error instanceof MusterError) log.warn({ ...fields, reason: error.message }, message);
+  else log.error({ ...fields, err: error }, message);
+}

@@ -1,0 +1,78 @@
+import { MusterError, messageOf, parseDuration } from '@muster/model';
+
+/** How a setting's text is read. `parse` throws with the cause and the cure. */
+export interface Format<T> {
+  /** The word for the value in `--help`. A switch has none. */
+  readonly placeholder?: string;
+  parse(text: string): T;
+}
+
+export interface Setting<T> {
+  readonly format: Format<T>;
+  readonly description: string;
+  /** As a user would write it. */
+  readonly fallback?: string;
+}
+
+/** The setting `cleanupAfter` is the flag `--cleanup-after` and the variable `MUSTER_CLEANUP_AFTER`. */
+export type Settings<Values> = { readonly [Name in keyof Values]: Setting<Values[Name]> };
+
+export function setting<T>(format: Format<T>, description: string): Setting<T | undefined>;
+export function setting<T>(format: Format<T>, description: string, fallback: string): Setting<T>;
+export function setting<T>(format: Format<T>, description: string, fallback?: string): Setting<T> {
+  return { format, description, fallback };
+}
+
+export const flagOf = (name: string): string => `--${name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
+export const variableOf = (name: string): string => `MUSTER_${name.replace(/[A-Z]/g, '_$&').toUpperCase()}`;
+
+/** A flag wins over a variable, and that over the default. An empty variable counts as unset. */
+export function readSettings<Values>(
+  settings: Settings<Values>,
+  flags: Readonly<Record<string, string | boolean | undefined>>,
+  env: NodeJS.ProcessEnv = process.env,
+): Values {
+  const values = Object.entries<Setting<unknown>>(settings).map(([name, { format, fallback }]) => {
+    const flag = flags[name]?.toString();
+    const variable = env[variableOf(name)];
+    const given = flag ?? (variable === '' ? undefined : variable) ?? fallback;
+    try {
+      return [name, given === undefined ? undefined : format.parse(given)];
+    } catch (error) {
+      throw new MusterError('usage', `${flag === undefined ? variableOf(name) : flagOf(name)}: ${messageOf(error)}`);
+    }
+  });
+  return Object.fromEntries(values) as Values;
+}
+
+function refuse(given: string, wanted: string): never {
+  throw new MusterError('usage', `${JSON.stringify(given)} is not ${wanted}`);
+}
+
+export const text = (placeholder: string): Format<string> => ({ placeholder, parse: (given) => given });
+
+export const wholeNumber = (least: number, most: number, placeholder = 'number'): Format<number> => ({
+  placeholder,
+  parse: (given) =>
+    /^\d+$/.test(given) && Number(given) >= least && Number(given) <= most
+      ? Number(given)
+      : refuse(given, `a whole number from ${least} to ${most}`),
+});
+
+export const port = wholeNumber(0, 65535, 'port');
+
+/** Gives milliseconds. */
+export const duration: Format<number> = { placeholder: 'duration', parse: parseDuration };
+
+export const oneOf = <Word extends string>(placeholder: string, words: readonly Word[]): Format<Word> => ({
+  placeholder,
+  parse: (given) => words.find((word) => word === given) ?? refuse(given, `one of ${words.join(', ')}`),
+});
+
+export const toggle: Format<boolean> = {
+  parse: (given) => /^(true|1)$/i.test(given) || (/^(false|0)$/i.test(given) ? false : refuse(given, 'true or false')),
+};
+
+export const logSettings: Settings<{ logLevel: string }> = {
+  logLevel: setting(oneOf('level', ['debug', 'info', 'warn', 'error', 'silent']), 'how much to log', 'info'),
+};

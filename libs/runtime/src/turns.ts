@@ -1,0 +1,14 @@
+/** Runs the tasks of each key one after another, in the order in which they came. */
+export class Turns {
+  readonly #last = new Map<string, Promise<unknown>>();
+
+  take<T>(key: string, task: () => Promise<T>): Promise<T> {
+    const result = (this.#last.get(key) ?? Promise.resolve()).then(task);
+    const forget = (): void => {
+      if (this.#last.get(key) === done) this.#last.delete(key);
+    };
+    const done = result.then(forget, forget);
+    this.#last.set(key, done);
+    return result;
+  }
+}
