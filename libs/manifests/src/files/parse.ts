@@ -1,0 +1,95 @@
+import { Composer, Lexer, LineCounter, Parser, type CST, type ErrorCode, type YAMLError } from 'yaml';
+import type { Document } from '../document.ts';
+import { toProblem, type Path, type Problem } from '../problems.ts';
+import { textOfFile, UnreadableFileError } from './text.ts';
+import { TreeBuilder, type Tree } from './tree.ts';
+
+const DEEPEST_NESTING = 100;
+/** The parser holds a whole document's tokens in memory, at a few hundred bytes each. */
+const MOST_TOKENS = 1_000_000;
+
+const YAML_OPTIONS = { schema: 'core', merge: false, resolveKnownTags: false, uniqueKeys: false } as const;
+
+const CHECK_INDENTATION = 'check the indentation, and put text that holds ": " in quotes';
+const SYNTAX_MESSAGES: Partial<Record<ErrorCode, string>> = {
+  TAB_AS_INDENT: 'is indented with a tab, which YAML forbids; indent with spaces',
+  BLOCK_AS_IMPLICIT_KEY: `has a key where a value should be; ${CHECK_INDENTATION}`,
+  MULTILINE_IMPLICIT_KEY: 'has a key without ": " after it; add the colon and the space, or check the indentation',
+  BAD_DQ_ESCAPE: 'has a backslash that starts no escape; double it, or use single quotes',
+  TAG_RESOLVE_FAILED: 'has a !tag that Muster cannot read; remove it, or put the text in quotes',
+};
+
+const describeSyntax = ({ code, message }: YAMLError): string =>
+  SYNTAX_MESSAGES[code] ??
+  `is not valid YAML or JSON (${message.slice(0, 120)}); check the indentation, quotes and brackets up to here`;
+
+/** One mistake derails the rest of its document, so only tabs are worth reporting after the first. */
+function worthReporting(errors: readonly YAMLError[]): readonly YAMLError[] {
+  const tabs = errors.filter(({ code }) => code === 'TAB_AS_INDENT');
+  return tabs.length > 0 ? tabs : errors.slice(0, 1);
+}
+
+/** Feeds the parser a token at a time, to stop before a hostile file has used up the stack or the heap. */
+function* tokensOf(text: string, lines: LineCounter): Generator<CST.Token> {
+  const parser = new Parser(lines.addNewLine);
+  const refuse = (message: string): never => {
+    throw new UnreadableFileError(message, lines.linePos(parser.offset).line);
+  };
+  let count = 0;
+  lines.addNewLine(0);
+  for (const lexeme of new Lexer().lex(text)) {
+    for (const token of parser.next(lexeme)) {
+      if (token.type === 'document') count = 0;
+      yield token;
+    }
+    if (parser.stack.length > DEEPEST_NESTING) refuse(`is nested more than ${DEEPEST_NESTING} levels deep; flatten it`);
+    if (++count > MOST_TOKENS) refuse('has a document of more than a million tokens; split it into several with ---');
+  }
+  yield* parser.end();
+}
+
+function toDocument(root: Tree, file: string): Document {
+  const nearest = (path: Path): Tree => {
+    let tree = root;
+    for (const step of path) {
+      const child = tree.children?.get(step);
+      if (child === undefined) break;
+      tree = child;
+    }
+    return tree;
+  };
+  return {
+    value: root.value,
+    placeOf: (path) => ({ file, line: nearest(path).line }),
+    textOf: (path) => nearest(path).text,
+  };
+}
+
+function parseText(text: string, file: string, errors: Problem[], use: (document: Document) => void): void {
+  const lines = new LineCounter();
+  const lineAt = (offset: number): number => lines.linePos(offset).line;
+  const builder = new TreeBuilder(lineAt);
+  for (const parsed of new Composer(YAML_OPTIONS).compose(tokensOf(text, lines), true, text.length)) {
+    const unreadTags = parsed.warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED');
+    const mistakes = worthReporting([...parsed.errors, ...unreadTags]);
+    for (const mistake of mistakes) {
+      errors.push({ file, line: lineAt(mistake.pos[0]), field: '', message: describeSyntax(mistake) });
+    }
+    if (mistakes.length > 0 || parsed.contents === null) continue;
+    const { tree, flaws } = builder.build(parsed.contents);
+    for (const flaw of flaws) errors.push(toProblem(flaw, { file, line: flaw.line }));
+    if (flaws.length === 0 && tree.value !== null) use(toDocument(tree, file));
+  }
+}
+
+/** Hands each well-formed document that is not empty to `use`, and returns what is wrong with the others. */
+export function parseFile(bytes: Uint8Array, file: string, use: (document: Document) => void): Problem[] {
+  const errors: Problem[] = [];
+  try {
+    parseText(textOfFile(bytes), file, errors, use);
+  } catch (error) {
+    if (!(error instanceof UnreadableFileError)) throw error;
+    errors.push({ file, line: error.line, field: '', message: error.message });
+  }
+  return errors;
+}

@@ -1,0 +1,48 @@
+/** A caller need not read more than one byte past this. */
+export const LARGEST_FILE_BYTES = 8 * 1024 * 1024;
+
+/** Ends the reading of a whole file. */
+export class UnreadableFileError extends Error {
+  override readonly name = 'UnreadableFileError';
+
+  constructor(
+    message: string,
+    readonly line?: number,
+  ) {
+    super(message);
+  }
+}
+
+/** Without a byte-order mark, UTF-16 shows by the zero half of its first character, which is ASCII in YAML. */
+function encodingOf([first, second]: Uint8Array): string {
+  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return 'utf-16le';
+  if ((first === 0xfe && second === 0xff) || first === 0) return 'utf-16be';
+  return 'utf-8';
+}
+
+const lineAt = (text: string, offset: number): number => text.slice(0, offset).split('\n').length;
+
+function decode(bytes: Uint8Array): string {
+  const encoding = encodingOf(bytes);
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    const text = new TextDecoder(encoding).decode(bytes);
+    const message = `holds bytes that are not ${encoding.toUpperCase()}; save the file as UTF-8`;
+    throw new UnreadableFileError(message, lineAt(text, text.indexOf('\uFFFD')));
+  }
+}
+
+/** The file's text, with plain line ends and no byte-order marks. */
+export function textOfFile(bytes: Uint8Array): string {
+  if (bytes.length > LARGEST_FILE_BYTES) {
+    throw new UnreadableFileError(`is larger than ${LARGEST_FILE_BYTES / 2 ** 20} MiB; split it into several files`);
+  }
+  // Files that were joined with cat have a mark wherever one of them began.
+  const text = decode(bytes)
+    .replace(/\r\n?/g, '\n')
+    .replace(/^\uFEFF/gm, '');
+  const zero = text.indexOf('\0');
+  if (zero >= 0) throw new UnreadableFileError('is not text; give a YAML or JSON file in UTF-8', lineAt(text, zero));
+  return text;
+}

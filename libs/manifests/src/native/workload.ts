@@ -1,0 +1,40 @@
+import { kinds } from '@muster/contracts';
+import { z } from 'zod';
+import { orBlank, report } from '../schema/building.ts';
+import { unknownPorts } from '../schema/checks.ts';
+import { refusePortsOnSocket } from '../schema/endpoints.ts';
+import { fields } from '../schema/fields.ts';
+import { nativeKind } from './kind.ts';
+
+/** What a workload and a group's template have in common. */
+export const instanceFields = {
+  service: orBlank(fields.service.optional()),
+  ports: fields.ports.optional(),
+  tags: fields.tags.optional(),
+  reporting: orBlank(fields.reporting.optional()),
+  locality: fields.locality.optional(),
+  network: fields.network.optional(),
+  weight: fields.weight.optional(),
+  serviceAccount: fields.serviceAccount.optional(),
+  failOpen: fields.failOpen.optional(),
+};
+
+export const workload = nativeKind(kinds.Workload, {
+  description: 'One instance of a service, or one machine.',
+  spec: z
+    .strictObject({
+      address: orBlank(fields.address.optional()),
+      ...instanceFields,
+      checks: fields.checks.optional(),
+      cleanupAfter: orBlank(fields.cleanupAfter.optional()),
+    })
+    .check(refusePortsOnSocket, (payload) => {
+      const { checks = [], ports = {} } = payload.value;
+      for (const { path, message } of unknownPorts(checks, ports)) report(payload, ['checks', ...path], message);
+    }),
+  status: { agentChecks: fields.checks },
+  advise({ spec }, warn) {
+    if (spec.reporting !== 'ignored' || spec.checks.length === 0) return;
+    warn(['spec', 'checks'], 'never run, because reporting is ignored; remove them, or change reporting');
+  },
+});

@@ -1,0 +1,70 @@
+import type { z } from 'zod';
+import { isList, isMap, locate, partOf, type Document } from './document.ts';
+import { parseFile } from './files/parse.ts';
+import type { Problem } from './problems.ts';
+import { conform } from './schema/conform.ts';
+import { translateDocument, type Manifest, type Translation } from './translate.ts';
+
+const byLine = (problems: readonly Problem[]): Problem[] => problems.toSorted((a, b) => (a.line ?? 0) - (b.line ?? 0));
+
+/** The objects in a document, which may be a list as kubectl, Kubernetes' API, `muster get` or jq prints it. */
+function objectsIn(document: Document): Document[] {
+  const { value } = document;
+  if (isList(value)) return value.map((item, index) => partOf(document, [index], item));
+  if (!isMap(value)) return [document];
+  const { apiVersion, kind = 'List', items } = value;
+  if (typeof kind !== 'string' || !kind.endsWith('List')) return [document];
+  if (items === null) return [];
+  if (!isList(items)) return [document];
+  // The API leaves the type out of the items of a list that has only one.
+  const type = kind === 'List' ? {} : { apiVersion, kind: kind.slice(0, -'List'.length) };
+  return items.map((item, index) => partOf(document, ['items', index], isMap(item) ? { ...type, ...item } : item));
+}
+
+function repeatsIn(manifests: readonly Manifest[]): Problem[] {
+  const firsts = new Map<string, Manifest>();
+  return manifests.flatMap((manifest) => {
+    const { kind, resource, place } = manifest;
+    const first = firsts.get(kind.keyOf(resource));
+    if (first === undefined) {
+      firsts.set(kind.keyOf(resource), manifest);
+      return [];
+    }
+    const cause = `the ${kind.name} ${resource.metadata.name} is already on line ${first.place.line ?? 1}`;
+    return { ...place, field: 'metadata.name', message: `${cause}; rename or remove one` };
+  });
+}
+
+/** Reads a YAML or JSON file of manifests, and finds all of its errors. `namespace` is for those that name none. */
+export function readManifests(
+  bytes: Uint8Array,
+  { file, namespace }: { file: string; namespace: string },
+): Translation {
+  const parts: Translation[] = [];
+  const unreadable = parseFile(bytes, file, (document) => {
+    for (const object of objectsIn(document)) parts.push(translateDocument(object, namespace));
+  });
+  const manifests = parts.flatMap((part) => part.manifests);
+  return {
+    manifests,
+    warnings: byLine(parts.flatMap((part) => part.warnings)),
+    notes: parts.flatMap((part) => part.notes),
+    errors: byLine([...unreadable, ...parts.flatMap((part) => part.errors), ...repeatsIn(manifests)]),
+  };
+}
+
+/** Runs a schema over each document of a YAML or JSON file. Its objects should be strict, to catch misspelt fields. */
+export function readDocuments<T>(
+  bytes: Uint8Array,
+  { file }: { file: string },
+  schema: z.ZodType<T>,
+): { values: T[]; errors: Problem[] } {
+  const values: T[] = [];
+  const refused: Problem[][] = [];
+  const unreadable = parseFile(bytes, file, (document) => {
+    const result = conform(schema, document);
+    if (result.ok) values.push(result.value);
+    else refused.push(locate(document, result.errors));
+  });
+  return { values, errors: byLine([...unreadable, ...refused.flat()]) };
+}

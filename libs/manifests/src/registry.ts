@@ -1,0 +1,19 @@
+import type { Kind } from '@muster/contracts';
+import type { z } from 'zod';
+import { istio } from './foreign/istio.ts';
+import type { Format } from './format.ts';
+import type { NativeFormat } from './native/kind.ts';
+import { maintenance } from './native/maintenance.ts';
+import { workloadGroup } from './native/workload-group.ts';
+import { workload } from './native/workload.ts';
+
+const native: readonly NativeFormat[] = [workload, workloadGroup, maintenance];
+const foreign: readonly (readonly Format[])[] = [istio];
+
+export const formats: readonly Format[] = [...native, ...foreign.flat()];
+
+export const nativeFormatOf = (kind: Kind): NativeFormat | undefined =>
+  native.find((format) => format.kind === kind.name);
+
+/** The schema of a kind's documents, for `z.toJSONSchema(schema, { io: 'input' })`. None if it cannot be applied. */
+export const schemaOf = (kind: Kind): z.ZodType | undefined => nativeFormatOf(kind)?.schema;

@@ -1,0 +1,123 @@
+import { Check } from '@muster/contracts';
+import { CHECK_ROLES, DAY, SECOND } from '@muster/model';
+import { z } from 'zod';
+import { either, quote, type Flaw } from '../problems.ts';
+import { judgedText, line, listOf, orBlank, report, textLike } from './building.ts';
+import { host, isPortName, notAPort, portNumber, tag } from './endpoints.ts';
+import { LIMITS } from './limits.ts';
+import { checkName } from './names.ts';
+import { intendedWord } from './suggest.ts';
+import { durationWithin } from './times.ts';
+
+const SHORTEST_SECONDS = 0.01;
+/** Node's timers overflow a little after this. */
+const LONGEST_MS = 24 * DAY;
+
+export const seconds = z.number().max(LONGEST_MS / SECOND);
+export const count = z.int().max(2 ** 31 - 1);
+
+const isNumeric = (port: string): boolean => /^\d+$/.test(port);
+
+const portText = judgedText((text) => {
+  if (isNumeric(text)) return /^[1-9]/.test(text) && Number(text) <= 65_535 ? undefined : notAPort(text);
+  return isPortName(text) ? undefined : `${notAPort(quote(text))}, or the name of a port`;
+});
+
+const target = {
+  port: z.union([portNumber, portText]).transform(String).describe("A number, or the name of a workload's port."),
+  host: orBlank(host.optional()).describe("The host to connect to, in place of the workload's address."),
+};
+
+export const headerValue = judgedText((text) =>
+  /^[\t\x20-\x7e\xa0-\xff]*$/.test(text) ? undefined : 'holds a character that a header cannot carry; remove it',
+).max(8192);
+
+const header = z.strictObject({
+  name: textLike('a header name', (text) => /^[\w!#$%&'*+.^`|~-]+$/.test(text), 'use letters, digits and "-"')
+    .max(256)
+    .describe("The header's name."),
+  value: headerValue.default('').describe('Its value.'),
+});
+
+export const httpGet = z.strictObject({
+  ...target,
+  path: orBlank(line(4096).default('/')).describe('The path, with a query if need be.'),
+  scheme: orBlank(z.enum(['HTTP', 'HTTPS']).default('HTTP')).describe('With HTTPS, certificates are not verified.'),
+  httpHeaders: listOf(header, LIMITS.headers).optional().describe('Headers to send. A name may repeat.'),
+});
+
+export const tcpSocket = z.strictObject(target);
+
+export const grpc = z.strictObject({
+  ...target,
+  service: line(1024).optional().describe('The service to ask about. The default is the whole server.'),
+});
+
+const argument = judgedText((text) => (text.includes('\0') ? 'holds a NUL character; remove it' : undefined));
+
+export const command = listOf(argument, LIMITS.arguments)
+  .refine(([program = '']) => program !== '', 'names no program; write a list like [systemctl, is-active, web]')
+  .describe('The program and its arguments. No shell reads them.');
+
+export const exec = z.strictObject({ command });
+
+export const demandOneOf =
+  <Key extends string>(handlers: readonly Key[]) =>
+  (payload: z.core.ParsePayload<Partial<Record<Key, unknown>>>): void => {
+    const given = handlers.filter((handler) => payload.value[handler] !== undefined);
+    if (given.length === 0) report(payload, [], `has no handler; add ${either(handlers)}`);
+    if (given.length > 1) report(payload, [], `has ${given.join(' and ')}; keep one handler`);
+  };
+
+export const check = z
+  .strictObject({
+    name: checkName.describe("Unique among the workload's checks. Its condition is check/NAME."),
+    role: z.enum(CHECK_ROLES).default('readiness').describe('What a failure means for the state.'),
+    setsTag: orBlank(tag.optional()).describe('A tag to set while the check passes. It then has no say in the state.'),
+    httpGet: httpGet.optional().describe('Passes if a GET request is answered with a status from 200 to 399.'),
+    tcpSocket: tcpSocket.optional().describe('Passes if a connection opens.'),
+    grpc: grpc.optional().describe('Passes if grpc.health.v1.Health/Check answers SERVING.'),
+    exec: exec.optional().describe('Passes if a command exits with 0.'),
+    ttl: durationWithin(SHORTEST_SECONDS * SECOND, LONGEST_MS)
+      .optional()
+      .describe('The application sets the result itself, and must do so again within this duration.'),
+    initialDelaySeconds: seconds.min(0).default(0).describe('The wait before the first run.'),
+    periodSeconds: seconds.min(SHORTEST_SECONDS).default(10).describe('The time from one run to the next.'),
+    timeoutSeconds: seconds.min(SHORTEST_SECONDS).default(1).describe('A run that takes longer fails.'),
+    successThreshold: count.min(1).default(1).describe('Successes in a row that make it pass.'),
+    failureThreshold: count.min(1).default(3).describe('Failures in a row that make it fail.'),
+    dialect: orBlank(z.enum(['kubelet', 'istio']).default('kubelet')).describe('Whose rules the handler follows.'),
+  })
+  .check(demandOneOf(['httpGet', 'tcpSocket', 'grpc', 'exec', 'ttl']), (payload) => {
+    const { role, successThreshold, setsTag } = payload.value;
+    if (role === 'readiness') return;
+    if (successThreshold > 1) report(payload, ['successThreshold'], `must be 1 for a ${role} check; remove it`);
+    if (setsTag === undefined) return;
+    report(payload, ['role'], 'has no effect on a check that sets a tag; remove it, or write two checks');
+  })
+  .transform((draft) => Check.create(draft));
+
+export const checks = listOf(check, LIMITS.checks)
+  .check((payload) => {
+    const names = payload.value.map(({ name }) => name);
+    for (const [index, name] of names.entries()) {
+      if (names.indexOf(name) === index) continue;
+      report(payload, [index, 'name'], `${quote(name)} is the name of an earlier check; give each its own`);
+    }
+  })
+  .describe('Checks that the agent runs. Each has exactly one of httpGet, tcpSocket, grpc, exec and ttl.');
+
+/** Finds the handlers that name a port which is not among `ports`. The paths start at the list of checks. */
+export function unknownPorts(list: readonly Check[], ports: Readonly<Record<string, number>>): Flaw[] {
+  const flaws: Flaw[] = [];
+  for (const [index, handlers] of list.entries()) {
+    for (const handler of ['httpGet', 'tcpSocket', 'grpc'] as const) {
+      const port = handlers[handler]?.port;
+      if (port === undefined || isNumeric(port) || !isPortName(port) || Object.hasOwn(ports, port)) continue;
+      const meant = intendedWord(port, Object.keys(ports));
+      const cure = meant === undefined ? 'add it to ports, or give a number' : `did you mean ${meant}?`;
+      flaws.push({ path: [index, handler, 'port'], message: `no port is named ${quote(port)}; ${cure}` });
+    }
+  }
+  return flaws;
+}

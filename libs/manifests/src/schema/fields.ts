@@ -1,0 +1,40 @@
+import { z } from 'zod';
+import { check, checks, command } from './checks.ts';
+import { address, host, locality, network, portNumber, ports, serviceAccount, tags, weight } from './endpoints.ts';
+import { annotations, checkName, labels, name, namespace, selector } from './names.ts';
+import { duration, time } from './times.ts';
+
+/** The schemas of fields that manifests and other files share. None is optional by itself. */
+export const fields = {
+  name,
+  namespace,
+  labels,
+  annotations,
+  selector,
+  duration,
+  time,
+  service: name.describe('The service that it is an instance of. Without one it gets no traffic.'),
+  address,
+  host,
+  port: portNumber,
+  ports,
+  tags,
+  locality,
+  network,
+  weight,
+  serviceAccount,
+  failOpen: z
+    .boolean()
+    .describe('Whether it may get traffic while unknown, if no instance is routable. The default is true.'),
+  reporting: z
+    .enum(['required', 'advisory', 'ignored'])
+    .describe(
+      'required: it is unknown until an agent reports. advisory: reports show as conditions and have no say in the ' +
+        'state. ignored: no agent attaches. By default it needs reports if it has checks.',
+    ),
+  cleanupAfter: duration.describe("How long after the end of its agent's lease a workload is cleaned up."),
+  checkName,
+  check,
+  checks,
+  command,
+};

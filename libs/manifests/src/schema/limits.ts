@@ -1,0 +1,15 @@
+/** docs/resources.md states each of these. */
+export const LIMITS = {
+  labels: 256,
+  annotations: 256,
+  annotationBytes: 256 * 1024,
+  ports: 128,
+  tags: 128,
+  checks: 64,
+  headers: 64,
+  arguments: 256,
+  selectorTerms: 256,
+  names: 1024,
+  /** Half of what a NATS message holds by default, which leaves room for the status. */
+  resourceBytes: 512 * 1024,
+} as const;

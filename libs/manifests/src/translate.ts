@@ -1,0 +1,49 @@
+import { API_VERSION } from '@muster/contracts';
+import { bareDocument, locate, type Document } from './document.ts';
+import type { Converted } from './format.ts';
+import type { Flaw, Place, Problem } from './problems.ts';
+import { recognise } from './recognise.ts';
+import { conform } from './schema/conform.ts';
+import { flawsOf } from './validate.ts';
+
+export interface Manifest extends Converted {
+  readonly place: Place;
+}
+
+export interface Translation {
+  /** Those of the documents that have no errors. */
+  readonly manifests: Manifest[];
+  readonly warnings: Problem[];
+  /** Documents that were skipped because they are for another tool. */
+  readonly notes: Problem[];
+  readonly errors: Problem[];
+}
+
+export function translateDocument(document: Document, namespace: string): Translation {
+  const nothing: Translation = { manifests: [], warnings: [], notes: [], errors: [] };
+  const refuse = (flaws: readonly Flaw[]): Translation => ({ ...nothing, errors: locate(document, flaws) });
+
+  const recognition = recognise(document.value);
+  if ('errors' in recognition) return refuse(recognition.errors);
+  if ('note' in recognition) return { ...nothing, notes: locate(document, [recognition.note]) };
+
+  const { format } = recognition;
+  const parsed = conform(format.schema, document, { tolerant: !format.apiVersions.includes(API_VERSION) });
+  if (!parsed.ok) return refuse(parsed.errors);
+
+  const warnings = [...parsed.warnings];
+  const converted = format.convert(parsed.value, {
+    namespace,
+    warn: (path, message) => warnings.push({ path, message }),
+  });
+  // Fields that are each within their limits may add up to more, and the default namespace is not checked yet.
+  const flaws = converted.flatMap(({ kind, resource }) => flawsOf(kind, resource));
+  if (flaws.length > 0) return refuse(flaws);
+
+  const manifests = converted.map((item) => ({ ...item, place: document.placeOf([]) }));
+  return { ...nothing, manifests, warnings: locate(document, warnings) };
+}
+
+/** Turns one parsed object, native or foreign, into contract messages. `namespace` is for one that names none. */
+export const translate = (document: unknown, { namespace }: { namespace: string }): Translation =>
+  translateDocument(bareDocument(document), namespace);
