@@ -1,0 +1,51 @@
+import { Option, type Command } from 'commander';
+import { flagOf, variableOf, type Setting } from '@muster/runtime/settings';
+
+/** The flags of a command line, as `readSettings` takes them. */
+export type Flags = Readonly<Record<string, string | boolean | undefined>>;
+
+export interface LazyCommand {
+  readonly summary: string;
+  /** The heading that it is listed under. */
+  readonly group: string;
+  /** `define` gives the command its arguments, flags and action. `args` are the words after its name. */
+  load(): Promise<{ define(command: Command, args: readonly string[]): Promise<void> | void }>;
+}
+
+/** Lists all the commands, but loads only the one that `args` name, so that none pays for the code of another. */
+export async function addCommands(
+  parent: Command,
+  commands: Readonly<Record<string, LazyCommand>>,
+  args: readonly string[],
+): Promise<void> {
+  const at = args.findIndex((word) => Object.hasOwn(commands, word));
+  for (const [name, lazy] of Object.entries(commands)) {
+    const { summary, group } = lazy;
+    const sentence = `${summary.charAt(0).toUpperCase()}${summary.slice(1)}.`;
+    const command = parent.command(name).summary(summary).description(sentence).helpGroup(group);
+    if (name === args[at]) await (await lazy.load()).define(command, args.slice(at + 1));
+  }
+}
+
+/** Adds a flag for each setting. Variables and defaults are only shown here: `readSettings` applies them. */
+export function addSettings(
+  command: Command,
+  settings: Readonly<Record<string, Setting<unknown>>>,
+  letters: Readonly<Record<string, string>> = {},
+): Command {
+  for (const [name, { format, description, fallback }] of Object.entries(settings)) {
+    const short = name in letters ? `-${letters[name]}, ` : '';
+    const value = format.placeholder === undefined ? '' : ` <${format.placeholder}>`;
+    const shown = value === '' || fallback === undefined || fallback === '' ? '' : `default: ${fallback}, `;
+    command.addOption(
+      new Option(`${short}${flagOf(name)}${value}`, `${description} (${shown}env: ${variableOf(name)})`),
+    );
+  }
+  return command;
+}
+
+/** Ends the command's help with command lines, each under what it does. */
+export function examples(command: Command, lines: Readonly<Record<string, string>>): Command {
+  const blocks = Object.entries(lines).map(([what, line]) => `  # ${what}\n  ${line}`);
+  return command.addHelpText('after', `\nExamples:\n${blocks.join('\n\n')}`);
+}

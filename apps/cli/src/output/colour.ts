@@ -1,0 +1,31 @@
+const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, blue: 34, magenta: 35, cyan: 36 };
+
+export type Colour = keyof typeof CODES;
+
+/** Gives the text a colour, if standard output is a terminal that wants one. */
+export function paint(colour: Colour | undefined, text: string): string {
+  const { NO_COLOR = '', TERM } = process.env;
+  const wanted = process.stdout.isTTY && NO_COLOR === '' && TERM !== 'dumb';
+  return wanted && colour !== undefined && text !== '' ? `\x1b[${CODES[colour]}m${text}\x1b[0m` : text;
+}
+
+const STATE_COLOURS = new Map<string, Colour>([
+  ['healthy', 'green'],
+  ['passing', 'green'],
+  ['True', 'green'],
+  ['degraded', 'yellow'],
+  ['warning', 'yellow'],
+  ['starting', 'cyan'],
+  ['pending', 'cyan'],
+  ['unready', 'red'],
+  ['dead', 'red'],
+  ['failing', 'red'],
+  ['False', 'red'],
+  ['unknown', 'magenta'],
+  ['Unknown', 'magenta'],
+  ['maintenance', 'blue'],
+  ['removed', 'dim'],
+]);
+
+/** For a workload's state, or the status of a check or a condition. */
+export const colourOf = (state: string): Colour | undefined => STATE_COLOURS.get(state);

@@ -1,0 +1,28 @@
+import type { HealthEvent } from '@muster/contracts';
+import { colourOf, paint } from './colour.ts';
+import { clean } from './text.ts';
+
+const nameOf = ({ namespace, workload }: HealthEvent): string => clean(`${namespace}/${workload}`);
+
+/** The time of day here, to the millisecond. */
+function clock(time: string): string {
+  const date = new Date(time);
+  return `${date.toTimeString().slice(0, 8)}.${String(date.getMilliseconds()).padStart(3, '0')}`;
+}
+
+/**
+ * Returns a function that gives an event's line: time, workload, state, the state before, and the reason. The column of
+ * names starts wide enough for `expected`, and grows with the names that follow.
+ */
+export function eventLines(expected: readonly HealthEvent[] = []): (event: HealthEvent) => string {
+  let width = expected.reduce((widest, event) => Math.max(widest, nameOf(event).length), 24);
+  return (event) => {
+    const { state, previousState } = event;
+    const name = nameOf(event);
+    width = Math.max(width, name.length);
+    const before = previousState === '' || previousState === state ? '' : `was ${clean(previousState)}`;
+    const rest = `${paint('dim', before)}${' '.repeat(Math.max(0, 15 - before.length))}  ${clean(event.reason)}`;
+    const painted = paint(colourOf(state), clean(state)) + ' '.repeat(Math.max(0, 11 - state.length));
+    return `${paint('dim', clock(event.time))}  ${name.padEnd(width)}  ${painted}  ${rest}`.trimEnd();
+  };
+}
