@@ -1,4 +1,4 @@
-import { appendFileSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readdirSync, readFileSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { tempDir } from '@muster/testing';
@@ -72,6 +72,15 @@ describe("the makers' release", () => {
     const binaries = await Promise.all([find(), find(), find(), find()]);
     expect(binaries.map((binary) => readFileSync(binary, 'utf8'))).toEqual([good, good, good, good]);
     expect(readdirSync(cache)).toHaveLength(1);
+  });
+
+  it('clears away what an interrupted install left long ago', async () => {
+    const { site, find, cache } = await machineWith();
+    publishRelease(site, good);
+    for (const name of ['download-old', 'download-running']) write(join(cache, name, 'part'), '');
+    utimesSync(join(cache, 'download-old'), 0, 0);
+    await find();
+    expect(readdirSync(cache).filter((name) => name.startsWith('download-'))).toEqual(['download-running']);
   });
 
   it('replaces a damaged server in the cache', async () => {

@@ -1,7 +1,7 @@
-import { mkdir, mkdtemp, open, rename, rm } from 'node:fs/promises';
+import { mkdir, mkdtemp, open, readdir, rename, rm, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
-import { messageOf, MusterError } from '@muster/model';
+import { DAY, messageOf, MusterError } from '@muster/model';
 import { DEBIAN_KEYRING, fetchFromDebian } from './debian.ts';
 import { fetchRelease, RELEASES_URL } from './release.ts';
 import { isRecentEnough, OLDEST_VERSION, versionOf } from './version.ts';
@@ -54,6 +54,7 @@ function cacheHome({ XDG_CACHE_HOME = '', HOME = homedir() }: NodeJS.ProcessEnv)
 /** Each install works in a folder of its own and ends with one rename, so `target` is always absent or whole. */
 async function install(target: string, fetchInto: (workDir: string) => Promise<string>): Promise<void> {
   await mkdir(dirname(target), { recursive: true });
+  await removeAbandonedDownloads(dirname(target));
   const workDir = await mkdtemp(join(dirname(target), 'download-'));
   try {
     const binary = await fetchInto(workDir);
@@ -65,6 +66,14 @@ async function install(target: string, fetchInto: (workDir: string) => Promise<s
     await rename(binary, target);
   } finally {
     await rm(workDir, { recursive: true, force: true });
+  }
+}
+
+/** An interrupted install leaves its folder. A recent folder may belong to one that still runs. */
+async function removeAbandonedDownloads(cache: string): Promise<void> {
+  for (const name of (await readdir(cache)).filter((name) => name.startsWith('download-'))) {
+    const folder = await stat(join(cache, name)).catch(() => undefined);
+    if (folder && Date.now() - folder.mtimeMs > DAY) await rm(join(cache, name), { recursive: true, force: true });
   }
 }
 
