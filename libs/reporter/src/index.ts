@@ -1,0 +1,1 @@
+export { Reporter, type Introduction, type Placement, type Workloads } from './reporter.ts';

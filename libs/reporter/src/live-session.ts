@@ -1,0 +1,83 @@
+import { tell, type Bus } from '@muster/bus';
+import { agentCalls, type CheckResult, type Session, type Welcome } from '@muster/contracts';
+import { Emitter, type Counter, type Lifetime } from '@muster/runtime';
+import { Outbox } from './outbox.ts';
+import { callUntilAnswered } from './persistent-call.ts';
+
+export interface SessionPorts {
+  readonly bus: Bus;
+  readonly acknowledged: Counter;
+  readonly resultsOf: (workload: string) => readonly CheckResult[];
+  /** The control plane has ended the session. */
+  readonly onEnded: () => void;
+}
+
+/** Sends the reports and heartbeats of one session, until its lifetime ends. */
+export class LiveSession {
+  readonly #outbox: Outbox;
+  readonly #news = new Emitter();
+  #welcome: Welcome;
+  #acknowledged = 0;
+  #heartbeat: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly ports: SessionPorts,
+    readonly lifetime: Lifetime,
+    welcome: Welcome,
+  ) {
+    this.#welcome = welcome;
+    this.#outbox = new Outbox(welcome, ports.resultsOf);
+    lifetime.defer(() => clearInterval(this.#heartbeat));
+    this.#sendReports().catch(ports.onEnded);
+  }
+
+  get id(): Session {
+    return this.#welcome.session;
+  }
+
+  /** Whether the control plane has stored a complete report of this session. */
+  get isEstablished(): boolean {
+    return this.#acknowledged > 0;
+  }
+
+  refresh(welcome: Welcome): void {
+    const intervalChanged = welcome.heartbeatMs !== this.#welcome.heartbeatMs;
+    this.#welcome = welcome;
+    if (intervalChanged && this.#heartbeat) this.#startHeartbeats();
+    this.#outbox.welcome(welcome);
+    this.#news.emit();
+  }
+
+  resend(): void {
+    this.#outbox.addEverything();
+    this.#news.emit();
+  }
+
+  report(workload: string, result: CheckResult): void {
+    this.#outbox.add(workload, result);
+    this.#news.emit();
+  }
+
+  async #sendReports(): Promise<void> {
+    const { lifetime, ports } = this;
+    while ((await this.#news.until(() => !this.#outbox.isEmpty, lifetime.signal)) && !lifetime.isOver()) {
+      const report = this.#outbox.take();
+      const reply = await callUntilAnswered(ports.bus, lifetime, agentCalls.report, () => {
+        // A heartbeat ahead of the first report would only get that report asked for.
+        if (!this.#heartbeat) this.#startHeartbeats();
+        return report;
+      });
+      if (!reply) return;
+      this.#acknowledged = report.sequence;
+      ports.acknowledged.inc();
+    }
+  }
+
+  #startHeartbeats(): void {
+    clearInterval(this.#heartbeat);
+    this.#heartbeat = setInterval(() => {
+      const { session, stamp } = this.#welcome;
+      tell(this.ports.bus, agentCalls.heartbeat, { session, stamp, sequence: this.#acknowledged });
+    }, this.#welcome.heartbeatMs);
+  }
+}

@@ -1,0 +1,208 @@
+import { randomUUID } from 'node:crypto';
+import { handle, type Bus } from '@muster/bus';
+import {
+  agentCalls,
+  commands,
+  type Assignment,
+  type Call,
+  type CheckResult,
+  type Claim,
+  type Hello,
+  type Session,
+  type Welcome,
+} from '@muster/contracts';
+import { hasCode, isSame, isSameSession, SECOND } from '@muster/model';
+import { backoff, Emitter, type Counter, type Lifetime } from '@muster/runtime';
+import { AssignmentLog } from './assignment-log.ts';
+import { LiveSession } from './live-session.ts';
+import { callUntilAnswered } from './persistent-call.ts';
+
+/** What an agent says of itself. */
+export type Introduction = Pick<Hello, 'claims' | 'serviceAccount' | 'version'>;
+
+/** An assignment with the claim that it answers, which may have been replaced since. */
+export type Placement = Readonly<{ claim: Claim; assignment: Assignment }>;
+
+/** The side that runs the checks. A `MusterError` from a command goes back to whoever gave the command. */
+export interface Workloads {
+  /** Called after each hello, ahead of the complete report. */
+  assign(placements: readonly Placement[]): void;
+  /** The control plane keeps what it has stored for a check that is left out. */
+  resultsOf(workload: string): readonly CheckResult[];
+  runChecks(workload: string, check: string): Promise<readonly CheckResult[]>;
+  setTtlCheck(workload: string, result: CheckResult): Promise<void> | void;
+  /** The agent has left the fleet. The reporter has stopped for good, and the bus may be closed. */
+  dismissed(): void;
+}
+
+/** Holds a session for the bus's identity, and keeps the control plane told of every result. */
+export class Reporter {
+  readonly #instance = randomUUID();
+  readonly #lifetime: Lifetime;
+  readonly #wakeUp = new Emitter();
+  readonly #log: AssignmentLog;
+  readonly #acknowledged: Counter;
+  #introduction: Introduction;
+  /** Stays after its end, for the next hello to name. */
+  #session: LiveSession | undefined;
+  #helloIsDue = true;
+  #superseded = false;
+  /** Sessions in a row that ended before they were of use. */
+  #stillborn = 0;
+  #refusals = 0;
+  #nextTry: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly bus: Bus,
+    introduction: Introduction,
+    private readonly workloads: Workloads,
+  ) {
+    const { lifetime, log, metrics, exit } = bus.context;
+    this.#lifetime = lifetime.child();
+    this.#introduction = introduction;
+    this.#log = new AssignmentLog(log);
+    this.#acknowledged = metrics.counter('agent_reports_total', 'Reports that were acknowledged as stored');
+    this.#lifetime.defer(() => clearTimeout(this.#nextTry));
+    bus.changes.on(this.#lifetime, (connected) => connected && this.#sayHello());
+    this.#obeyCommands();
+    this.#greet().catch(exit);
+  }
+
+  /** Another process has taken the name, and this one is silent until `introduce` is called. */
+  get isSuperseded(): boolean {
+    return this.#superseded;
+  }
+
+  get refusedClaims(): number {
+    return this.#log.refused;
+  }
+
+  /** Why results do not reach the control plane, if they do not. */
+  get problem(): string | undefined {
+    if (this.#superseded) return 'another agent has taken this name';
+    if (!this.#session || this.#session.lifetime.isOver()) return 'waiting for a session';
+    return this.#session.isEstablished ? undefined : 'waiting for the first report to be stored';
+  }
+
+  /** Changes the claims. It also takes the name back from an agent that has superseded this one. */
+  introduce(introduction: Introduction): void {
+    if (isSame(introduction, this.#introduction) && !this.#superseded) return;
+    this.#introduction = introduction;
+    this.#superseded = false;
+    this.#sayHello();
+  }
+
+  /** Tells of a changed status, which `resultsOf` must give from now on. */
+  report(workload: string, result: CheckResult): void {
+    this.#session?.report(workload, result);
+  }
+
+  #sayHello(): void {
+    this.#helloIsDue = true;
+    this.#wakeUp.emit();
+  }
+
+  async #greet(): Promise<void> {
+    const lifetime = this.#lifetime;
+    const isDue = (): boolean => this.#helloIsDue && !this.#superseded;
+    while ((await this.#wakeUp.until(isDue, lifetime.signal)) && !lifetime.isOver()) {
+      if (this.#stillborn > 0) await lifetime.sleep(backoff(this.#stillborn, 100, 2 * SECOND));
+      let claims: readonly Claim[] = [];
+      try {
+        const welcome = await callUntilAnswered(this.bus, lifetime, agentCalls.hello, () => {
+          this.#helloIsDue = false;
+          claims = this.#introduction.claims;
+          const renew = this.#session?.lifetime.isOver() ?? false;
+          return { ...this.#introduction, instance: this.#instance, previous: this.#session?.id, renew };
+        });
+        if (welcome) this.#accept(welcome, claims);
+      } catch (error) {
+        if (!hasCode(error, 'superseded')) throw error;
+        this.#giveWay();
+      }
+    }
+  }
+
+  #accept(welcome: Welcome, claims: readonly Claim[]): void {
+    const isNew = !isSameSession(welcome.session, this.#session?.id);
+    if (isNew) this.bus.context.log.info({ session: welcome.session.number }, 'started a session');
+    this.#log.note(welcome.assignments);
+    this.workloads.assign(
+      claims.flatMap((claim, index) => {
+        const assignment = welcome.assignments[index];
+        return assignment ? [{ claim, assignment }] : [];
+      }),
+    );
+    if (isNew) this.#begin(welcome);
+    else this.#session?.refresh(welcome);
+
+    clearTimeout(this.#nextTry);
+    this.#refusals = this.#log.refused === 0 ? 0 : this.#refusals + 1;
+    if (this.#refusals === 0) return;
+    this.#nextTry = setTimeout(() => this.#sayHello(), backoff(this.#refusals, SECOND, 5 * SECOND));
+  }
+
+  #begin(welcome: Welcome): void {
+    void this.#session?.lifetime.end();
+    const ports = {
+      bus: this.bus,
+      acknowledged: this.#acknowledged,
+      resultsOf: (workload: string) => this.workloads.resultsOf(workload),
+      onEnded: () => this.#renew(),
+    };
+    this.#session = new LiveSession(ports, this.#lifetime.child(), welcome);
+  }
+
+  #renew(): void {
+    const session = this.#session;
+    if (!session || session.lifetime.isOver()) return;
+    this.bus.context.log.warn({ session: session.id.number }, 'the session has ended; starting another');
+    this.#stillborn = session.isEstablished ? 0 : this.#stillborn + 1;
+    void session.lifetime.end();
+    this.#sayHello();
+  }
+
+  #giveWay(): void {
+    void this.#session?.lifetime.end();
+    this.#session = undefined;
+    this.#superseded = true;
+    const { namespace, name } = this.bus.identity;
+    this.bus.context.log.error(
+      { agent: `${namespace}/${name}` },
+      `duplicate name: another agent has started as ${namespace}/${name}, so this one has stopped reporting; ` +
+        'give each a name of its own, or send SIGHUP to take the name back',
+    );
+  }
+
+  #obeyCommands(): void {
+    this.#obey(commands.directive, ({ action }) => {
+      if (action === 'renew') this.#renew();
+      else if (action === 'refresh') this.#sayHello();
+      else if (action === 'resend') this.#session?.resend();
+      return {};
+    });
+    this.#obey(commands.runChecks, async ({ workload, check }) => ({
+      results: await this.workloads.runChecks(workload, check),
+    }));
+    this.#obey(commands.setTtlCheck, async ({ workload, result }) => {
+      await this.workloads.setTtlCheck(workload, result);
+      return {};
+    });
+    this.#obey(commands.dismiss, () => {
+      void this.#lifetime.end();
+      // By then the answer has been written to the socket.
+      setImmediate(() => this.workloads.dismissed());
+      return {};
+    });
+  }
+
+  /** Processes that share a name share its subjects, so one must not answer, even with an error, for another. */
+  #obey<Request extends { session: Session }, Reply>(
+    command: Call<Request, Reply>,
+    handler: (request: Request) => Reply | Promise<Reply>,
+  ): void {
+    handle(this.bus, this.#lifetime, command, (request) =>
+      isSameSession(request.session, this.#session?.id) ? handler(request) : new Promise<Reply>(() => undefined),
+    );
+  }
+}
