@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import { isList, isMap, locate, partOf, type Document } from './document.ts';
 import { parseFile } from './files/parse.ts';
-import type { Problem } from './problems.ts';
+import { toProblem, type Path, type Problem } from './problems.ts';
 import { conform } from './schema/conform.ts';
 import { translateDocument, type Manifest, type Translation } from './translate.ts';
 
@@ -53,11 +53,18 @@ export function readManifests(
   };
 }
 
-/** Runs a schema over each document of a YAML or JSON file. Its objects should be strict, to catch misspelt fields. */
+/** Places a problem that a schema cannot see, such as a clash with another file. */
+export type Blame = (path: Path, message: string) => Problem;
+
+/**
+ * Runs a schema over each document of a YAML or JSON file. Its objects should be strict, to catch misspelt fields.
+ * `visit` is shown each document that conforms.
+ */
 export function readDocuments<T>(
   bytes: Uint8Array,
   { file }: { file: string },
   schema: z.ZodType<T>,
+  visit?: (value: T, blame: Blame) => void,
 ): { values: T[]; errors: Problem[] } {
   const values: T[] = [];
   const refused: Problem[][] = [];
@@ -65,6 +72,7 @@ export function readDocuments<T>(
     const result = conform(schema, document);
     if (result.ok) values.push(result.value);
     else refused.push(locate(document, result.errors));
+    if (result.ok) visit?.(result.value, (path, message) => toProblem({ path, message }, document.placeOf(path)));
   });
   return { values, errors: byLine([...unreadable, ...refused.flat()]) };
 }

@@ -1,0 +1,133 @@
+import { Bus } from '@muster/bus';
+import type { CheckResult } from '@muster/contracts';
+import { isSame, MusterError, SECOND } from '@muster/model';
+import { Reporter, type Introduction } from '@muster/reporter';
+import { listenForEndpoints, logFailure, readSettings, runProcess, type Context, type Counter } from '@muster/runtime';
+import { loadConfig, type AgentConfig } from './config/load.ts';
+import { Monitors } from './monitors.ts';
+import { ResultsFile } from './results-file.ts';
+import { AGENT_PORT, agentSettings, type Flags } from './settings.ts';
+
+/** Results that do not change are saved too, so that after a crash their age shows that they were still current. */
+const SAVE_EVERY_MS = 30 * SECOND;
+
+interface Start {
+  readonly config: AgentConfig;
+  readonly version: string;
+  readonly file: ResultsFile;
+}
+
+/** Joins the monitors, the reporter and the saved results. */
+class Agent {
+  readonly #monitors: Monitors;
+  readonly #reporter: Reporter;
+  readonly #changes: Counter<'status'>;
+  readonly #reloads: Counter<'outcome'>;
+  #config: AgentConfig;
+  #dismissed = false;
+
+  constructor(
+    private readonly context: Context,
+    private readonly start: Start,
+  ) {
+    const { lifetime, metrics } = context;
+    const monitors = new Monitors(start.config, start.file.read(), (workload, result) =>
+      this.#changed(workload, result),
+    );
+    this.#config = start.config;
+    this.#monitors = monitors;
+    // Clean-ups run last first, so by then nothing can start a monitor again.
+    lifetime.defer(() => {
+      monitors.stop();
+      return this.#dismissed ? start.file.remove() : this.#save();
+    });
+    this.#reporter = new Reporter(new Bus(context, start.config.bus), this.#introduction(), {
+      assign: (placements) => monitors.assign(placements),
+      resultsOf: (workload) => monitors.resultsOf(workload),
+      runChecks: (workload, check) => monitors.get(workload).runNow(check),
+      setTtlCheck: (workload, result) => {
+        monitors.get(workload).setTtl(result);
+        return this.#save();
+      },
+      dismissed: () => {
+        context.log.info('the agent has left the fleet');
+        this.#dismissed = true;
+        context.exit();
+      },
+    });
+    lifetime.every(SAVE_EVERY_MS, () => void this.#save());
+
+    context.readyWhen('session', () => this.#reporter.problem);
+    this.#changes = metrics.counter('agent_check_changes_total', "Changes of a check's status", ['status']);
+    this.#reloads = metrics.counter('agent_reloads_total', 'Reloads of the configuration', ['outcome']);
+    metrics.gauge(lifetime, 'agent_workloads', 'Workloads whose checks are run', () => monitors.size);
+    metrics.gauge(
+      lifetime,
+      'agent_refused_workloads',
+      'Workloads that are refused',
+      () => this.#reporter.refusedClaims,
+    );
+  }
+
+  reload(load: () => AgentConfig): void {
+    const { log, lifetime } = this.context;
+    if (lifetime.isOver()) return;
+    try {
+      this.#config = this.#checkReload(load());
+      this.#monitors.configure(this.#config);
+      this.#reloads.inc({ outcome: 'done' });
+      log.info({ workloads: this.#config.claims.length }, 'reloaded the configuration');
+    } catch (error) {
+      this.#reloads.inc({ outcome: 'failed' });
+      logFailure(log, error, 'cannot reload the configuration; keeping the one in use');
+    }
+    this.#reporter.introduce(this.#introduction());
+  }
+
+  #checkReload(config: AgentConfig): AgentConfig {
+    const { bus } = this.start.config;
+    if (!isSame(config.bus.identity, bus.identity)) {
+      throw new MusterError('invalid', "the agent's name or namespace has changed; restart the agent");
+    }
+    if (!isSame(config.bus, bus)) this.context.log.warn('the changed settings under nats take effect on a restart');
+    return config;
+  }
+
+  #introduction(): Introduction {
+    return { claims: this.#config.claims, serviceAccount: this.#config.serviceAccount, version: this.start.version };
+  }
+
+  #changed(workload: string, result: CheckResult): void {
+    this.#reporter.report(workload, result);
+    void this.#save();
+    this.#changes.inc({ status: result.status });
+    const fields = { workload, check: result.name, status: result.status, reason: result.message };
+    // Writing to the log blocks, so it waits for the report to be on its way.
+    setImmediate(() => this.context.log.info(fields, 'a check has changed'));
+  }
+
+  async #save(): Promise<void> {
+    // The agent that has taken the name may have taken the folder with it.
+    if (!this.#reporter.isSuperseded) await this.start.file.write(() => this.#monitors.save());
+  }
+}
+
+/** Makes this process the agent, until it is told to stop or leaves the fleet. */
+export async function runAgent(flags: Flags, version: string): Promise<void> {
+  const settings = readSettings(agentSettings, flags);
+  const config = loadConfig(settings);
+  await runProcess(settings.logLevel, async (host) => {
+    const context = host.context('agent');
+    const { identity } = config.bus;
+    const file = new ResultsFile(settings.dataDir, identity, context.log);
+    context.log.info({ agent: `${identity.namespace}/${identity.name}`, version }, 'starting');
+    // An agent that cannot have its port must not first take the name from the one that has it.
+    const started = listenForEndpoints(context, settings, AGENT_PORT).then(
+      () => new Agent(context, { config, version, file }),
+    );
+    const reload = (agent: Agent): void => agent.reload(() => loadConfig(settings));
+    // Without a listener the signal would end the process, so there is one from the start.
+    process.on('SIGHUP', () => void started.then(reload, context.exit));
+    await started;
+  });
+}

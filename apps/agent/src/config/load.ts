@@ -1,0 +1,92 @@
+import { readFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { DEFAULT_NATS_URL, type BusOptions } from '@muster/bus';
+import type { Claim } from '@muster/contracts';
+import { formatProblem, type Problem } from '@muster/manifests';
+import { isSame, MusterError } from '@muster/model';
+import { claimOf, claimsOf } from './claims.ts';
+import { readParts, whyUnreadable, type Part } from './files.ts';
+import { thisHost, type HostFacts } from './host.ts';
+import { readIstioVariables } from './istio.ts';
+import type { AgentFile } from './schema.ts';
+
+export interface AgentConfig {
+  readonly bus: BusOptions;
+  readonly serviceAccount: string;
+  readonly claims: readonly Claim[];
+  readonly allowRemoteExec: boolean;
+  readonly probesLoopback: boolean;
+}
+
+/** The flags that bear on the configuration. */
+export type Sources = Readonly<{ config: string | undefined; natsUrl: string | undefined }>;
+
+/** The settings of all parts. A setting may stand in several only if they agree. */
+class Settings {
+  readonly problems: Problem[] = [];
+
+  constructor(private readonly parts: readonly Part[]) {}
+
+  get<Key extends keyof AgentFile>(key: Key): AgentFile[Key] {
+    const [first, ...others] = this.parts.filter(({ content }) => content[key] !== undefined);
+    if (!first) return undefined;
+    const { file = '', line = 1 } = first.blame([key], '');
+    for (const { blame } of others.filter(({ content }) => !isSame(content[key], first.content[key]))) {
+      this.problems.push(blame([key], `differs from that at ${file}:${line}; set it in one place`));
+    }
+    return first.content[key];
+  }
+
+  /** The text of the file that a setting under `nats` names. */
+  readNamedFile(key: 'caFile' | 'tokenFile'): string | undefined {
+    const part = this.parts.find(({ content }) => content.nats);
+    const name = part?.content.nats?.[key];
+    if (!part || name === undefined) return undefined;
+    const path = resolve(dirname(part.file), name);
+    const refuse = (why: string): void => void this.problems.push(part.blame(['nats', key], `${path} ${why}`));
+    try {
+      const text = readFileSync(path, 'utf8').trim();
+      if (text === '') refuse('is empty; check the path');
+      else if (key === 'caFile' && !text.includes('BEGIN CERTIFICATE')) refuse('holds no certificate; give a PEM file');
+      return text;
+    } catch (error) {
+      refuse(whyUnreadable(error));
+      return undefined;
+    }
+  }
+}
+
+/** Flags and MUSTER_ variables win over the files, and those over Istio's variables. Throws every problem at once. */
+export function loadConfig({ config, natsUrl }: Sources, host: HostFacts = thisHost()): AgentConfig {
+  const istio = readIstioVariables(host.env, host.address);
+  if (config === undefined && !istio.entry && istio.problems.length === 0) {
+    const cure = 'give --config, or set ISTIO_META_AUTO_REGISTER_GROUP or ISTIO_META_WORKLOAD_ENTRY';
+    throw new MusterError('usage', `the agent has nothing to report for; ${cure}`);
+  }
+  const files = config === undefined ? { parts: [], problems: [] } : readParts(config);
+  const settings = new Settings(files.parts);
+  const get = <Key extends keyof AgentFile>(key: Key): AgentFile[Key] => settings.get(key) ?? istio.settings[key];
+
+  const defaults = { network: get('network'), locality: get('locality'), hostAddress: host.address };
+  const { claims, problems: clashes } = claimsOf(files.parts, defaults);
+  const fromIstio = istio.entry && claimOf(istio.entry, defaults);
+  if (fromIstio && !claims.some(({ name }) => name === fromIstio.name)) claims.push(fromIstio);
+
+  const { url = DEFAULT_NATS_URL } = get('nats') ?? {};
+  const loaded = {
+    bus: {
+      identity: { namespace: get('namespace') ?? 'default', name: get('name') ?? host.name },
+      url: natsUrl ?? url,
+      ca: settings.readNamedFile('caFile'),
+      token: host.env.MUSTER_TOKEN || settings.readNamedFile('tokenFile'),
+    },
+    serviceAccount: get('serviceAccount') ?? '',
+    claims,
+    allowRemoteExec: get('allowRemoteExec') ?? false,
+    probesLoopback: istio.probesLoopback,
+  };
+  const problems = [...files.problems, ...settings.problems, ...clashes, ...istio.problems].map(formatProblem);
+  if (problems.length === 0) return loaded;
+  const heading = problems.length === 1 ? [] : [`the agent's configuration has ${problems.length} problems:`];
+  throw new MusterError('invalid', [...heading, ...problems].join('\n'));
+}

@@ -1,0 +1,72 @@
+import { checkNatsUrl } from '@muster/bus';
+import { fields, unknownPorts } from '@muster/manifests';
+import { messageOf } from '@muster/model';
+import { z } from 'zod';
+
+function report(payload: z.core.ParsePayload, path: readonly PropertyKey[], message: string): void {
+  payload.issues.push({ code: 'custom', input: payload.value, path: [...path], message, continue: true });
+}
+
+/** What a declared workload takes from its manifest alone. */
+const described = z.strictObject({
+  name: fields.name,
+  group: fields.name,
+  service: fields.service,
+  address: fields.address,
+  ports: fields.ports,
+  labels: fields.labels,
+  annotations: fields.annotations,
+  tags: fields.tags,
+  locality: fields.locality,
+  network: fields.network,
+  weight: fields.weight,
+  failOpen: fields.failOpen,
+  reporting: fields.reporting.exclude(['ignored']),
+  cleanupAfter: fields.cleanupAfter,
+  takeOver: z.boolean(),
+});
+
+const entry = described
+  .extend({
+    workload: fields.name,
+    checks: fields.checks,
+    actions: z.record(fields.checkName, z.strictObject({ command: fields.command })),
+  })
+  .partial()
+  .check((payload) => {
+    const { workload, group, name, checks = [], ports = {} } = payload.value;
+    if (workload !== undefined) {
+      for (const field of described.keyof().options.filter((key) => payload.value[key] !== undefined)) {
+        report(payload, [field], 'does not go with workload, whose manifest describes it; remove one of the two');
+      }
+    } else if (group === undefined) {
+      if (name === undefined) report(payload, [], 'says nothing of which workload it is; add group, workload or name');
+      for (const { path, message } of unknownPorts(checks, ports)) report(payload, ['checks', ...path], message);
+    }
+  });
+
+const natsUrl = z.string().check((payload) => {
+  try {
+    checkNatsUrl(payload.value);
+  } catch (error) {
+    report(payload, [], `is ${messageOf(error)}`);
+  }
+});
+
+const path = z.string().min(1);
+
+export const agentFile = z
+  .strictObject({
+    namespace: fields.namespace,
+    name: fields.name,
+    nats: z.strictObject({ url: natsUrl, caFile: path, tokenFile: path }).partial(),
+    serviceAccount: fields.serviceAccount,
+    network: fields.network,
+    locality: fields.locality,
+    allowRemoteExec: z.boolean(),
+    workloads: z.array(entry),
+  })
+  .partial();
+
+export type Entry = z.infer<typeof entry>;
+export type AgentFile = z.infer<typeof agentFile>;

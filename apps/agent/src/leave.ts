@@ -1,0 +1,28 @@
+import { Bus, call } from '@muster/bus';
+import { agentCalls } from '@muster/contracts';
+import { MusterError, SECOND } from '@muster/model';
+import { Host, readSettings } from '@muster/runtime';
+import { loadConfig } from './config/load.ts';
+import { ResultsFile } from './results-file.ts';
+import { leaveSettings, type Flags } from './settings.ts';
+
+const CONNECT_WITHIN_MS = 5 * SECOND;
+
+/** Speaks as the agent, so it works whether or not that is running. Returns what to tell the user. */
+export async function leaveFleet(flags: Flags): Promise<string> {
+  const settings = readSettings(leaveSettings, flags);
+  const { bus: options } = loadConfig(settings);
+  const host = new Host('silent');
+  try {
+    const bus = new Bus(host.context('agent'), options);
+    if (!(await bus.whenConnected(AbortSignal.timeout(CONNECT_WITHIN_MS)))) {
+      const cure = 'check that it is running, and the address and credentials in --nats-url or the file';
+      throw new MusterError('unavailable', `cannot reach NATS at ${bus.address}; ${cure}`);
+    }
+    await call(bus, agentCalls.leave, {});
+    await new ResultsFile(settings.dataDir, options.identity, host.log).remove();
+    return `The agent ${options.identity.namespace}/${options.identity.name} has left the fleet.`;
+  } finally {
+    await host.lifetime.end();
+  }
+}

@@ -1,0 +1,93 @@
+import type { CheckResult } from '@muster/contracts';
+import { MusterError } from '@muster/model';
+import { Monitor, type SavedCheck } from '@muster/probes';
+import type { Placement } from '@muster/reporter';
+import type { AgentConfig } from './config/load.ts';
+import { planOf } from './plan.ts';
+import { bringForward, thisMoment, type Moment, type SavedResults, type Snapshot } from './results-file.ts';
+
+/** A monitor for each workload that the file names and the control plane has assigned. */
+export class Monitors {
+  readonly #placements = new Map<string, Placement>();
+  readonly #running = new Map<string, Monitor>();
+  /** What an earlier process saved of the workloads that have no monitor yet. */
+  readonly #inherited: Map<string, readonly SavedCheck[]>;
+  readonly #inheritedAt: Moment;
+
+  constructor(
+    private config: AgentConfig,
+    saved: Snapshot,
+    private readonly onChange: (workload: string, result: CheckResult) => void,
+  ) {
+    this.#inherited = new Map(saved.results);
+    this.#inheritedAt = saved.savedAt;
+  }
+
+  get size(): number {
+    return this.#running.size;
+  }
+
+  configure(config: AgentConfig): void {
+    this.config = config;
+    this.#reconcile();
+  }
+
+  assign(placements: readonly Placement[]): void {
+    for (const placement of placements) {
+      const { name, refusal, ignored } = placement.assignment;
+      // A refused workload goes on being checked as before, so that its results are at hand when it returns.
+      if (ignored) this.#placements.delete(name);
+      else if (refusal === '') this.#placements.set(name, placement);
+    }
+    this.#reconcile();
+  }
+
+  resultsOf(workload: string): readonly CheckResult[] {
+    return this.#running.get(workload)?.results() ?? [];
+  }
+
+  get(workload: string): Monitor {
+    const monitor = this.#running.get(workload);
+    if (monitor) return monitor;
+    const agent = this.config.bus.identity.name;
+    throw new MusterError('not-found', `the agent ${agent} runs no checks for ${workload}; its log says why`);
+  }
+
+  save(): SavedResults {
+    return new Map(this.config.claims.map(({ name }) => [name, this.#running.get(name)?.save() ?? this.#saved(name)]));
+  }
+
+  stop(): void {
+    for (const monitor of this.#running.values()) monitor.stop();
+  }
+
+  #reconcile(): void {
+    const claimed = new Set(this.config.claims.map(({ name }) => name));
+    for (const name of this.#placements.keys()) if (!claimed.has(name)) this.#placements.delete(name);
+    for (const [name, monitor] of this.#running) {
+      if (this.#placements.has(name)) continue;
+      monitor.stop();
+      this.#running.delete(name);
+    }
+    for (const claim of this.config.claims) {
+      const placement = this.#placements.get(claim.name);
+      if (!placement) continue;
+      const monitor = this.#running.get(claim.name) ?? this.#start(claim.name);
+      monitor.update(planOf(claim, placement, this.config));
+    }
+  }
+
+  #start(workload: string): Monitor {
+    const monitor = new Monitor({
+      saved: this.#saved(workload),
+      onChange: (result) => this.onChange(workload, result),
+    });
+    this.#inherited.delete(workload);
+    this.#running.set(workload, monitor);
+    return monitor;
+  }
+
+  #saved(workload: string): SavedCheck[] {
+    return bringForward(this.#inherited.get(workload) ?? [], this.#inheritedAt, thisMoment());
+  }
+}

@@ -1,0 +1,132 @@
+import { readFileSync } from 'node:fs';
+import { mkdir, open, rename, rm } from 'node:fs/promises';
+import { homedir, uptime } from 'node:os';
+import { dirname, join } from 'node:path';
+import type { Identity } from '@muster/contracts';
+import { CHECK_STATUSES, messageOf, SECOND, systemCodeOf } from '@muster/model';
+import type { SavedCheck } from '@muster/probes';
+import type { Logger } from '@muster/runtime';
+import { z } from 'zod';
+
+/** By the name of the workload. */
+export type SavedResults = ReadonlyMap<string, readonly SavedCheck[]>;
+
+/** A point in time that needs no wall clock. */
+export type Moment = Readonly<{ bootId: string; uptimeMs: number }>;
+
+export type Snapshot = Readonly<{ results: SavedResults; savedAt: Moment }>;
+
+const VERSION = 1;
+
+const savedCheck = z.object({
+  name: z.string(),
+  verdict: z.object({ status: z.enum(CHECK_STATUSES), message: z.string() }).optional(),
+  ageMs: z.number().min(0),
+});
+const format = z.object({
+  version: z.literal(VERSION),
+  agent: z.string(),
+  bootId: z.string(),
+  uptimeMs: z.number(),
+  workloads: z.record(z.string(), z.array(savedCheck)),
+});
+
+function defaultDataDir({ namespace, name }: Identity): string {
+  return join(process.env.XDG_STATE_HOME || join(homedir(), '.local', 'state'), 'muster', 'agents', namespace, name);
+}
+
+function readBootId(): string {
+  try {
+    return readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim();
+  } catch {
+    return ''; // Only Linux has one. Elsewhere a reboot shows by the uptime alone.
+  }
+}
+
+const BOOT_ID = readBootId();
+export const thisMoment = (): Moment => ({ bootId: BOOT_ID, uptimeMs: Math.round(uptime() * SECOND) });
+
+/** What was saved at `then`, as it stands `now`. A reboot ended all that was checked, so it wipes every result. */
+export function bringForward(checks: readonly SavedCheck[], then: Moment, now: Moment): SavedCheck[] {
+  const rebooted = then.bootId !== now.bootId || then.uptimeMs > now.uptimeMs;
+  return checks.map(({ name, verdict, ageMs }) =>
+    rebooted
+      ? { name, verdict: { status: 'pending', message: '' }, ageMs: 0 }
+      : { name, verdict, ageMs: ageMs + now.uptimeMs - then.uptimeMs },
+  );
+}
+
+/** The results that outlast the process. Trouble with the file is logged and never stops the agent. */
+export class ResultsFile {
+  readonly #path: string;
+  readonly #agent: string;
+  #latestWrite: Promise<void> = Promise.resolve();
+  #waitingWrite: Promise<void> | undefined;
+  #failing = false;
+
+  constructor(
+    dataDir: string | undefined,
+    identity: Identity,
+    private readonly log: Logger,
+  ) {
+    this.#path = join(dataDir ?? defaultDataDir(identity), 'results.json');
+    this.#agent = `${identity.namespace}/${identity.name}`;
+  }
+
+  read(): Snapshot {
+    try {
+      const { agent, workloads, ...savedAt } = format.parse(JSON.parse(readFileSync(this.#path, 'utf8')));
+      if (agent === this.#agent) return { results: new Map(Object.entries(workloads)), savedAt };
+      this.log.warn(
+        { file: this.#path, agent },
+        "ignoring another agent's saved results; give each its own --data-dir",
+      );
+    } catch (error) {
+      const reason = systemCodeOf(error) ?? 'it is damaged, or from a later release';
+      if (reason !== 'ENOENT') this.log.warn({ file: this.#path, reason }, 'ignoring the saved results');
+    }
+    return { results: new Map(), savedAt: thisMoment() };
+  }
+
+  /** Calls that come during a write share the next, which asks for the results as they are by then. */
+  write(current: () => SavedResults): Promise<void> {
+    this.#waitingWrite ??= this.#latestWrite.then(() => {
+      this.#waitingWrite = undefined;
+      return this.#attempt(this.#replace(current()));
+    });
+    this.#latestWrite = this.#waitingWrite;
+    return this.#waitingWrite;
+  }
+
+  async remove(): Promise<void> {
+    await this.#latestWrite;
+    await this.#attempt(rm(this.#path, { force: true }));
+  }
+
+  async #replace(results: SavedResults): Promise<void> {
+    const content = { version: VERSION, agent: this.#agent, ...thisMoment(), workloads: Object.fromEntries(results) };
+    const draft = `${this.#path}.new`;
+    await mkdir(dirname(draft), { recursive: true, mode: 0o700 });
+    const file = await open(draft, 'w', 0o600);
+    try {
+      await file.writeFile(`${JSON.stringify(content)}\n`);
+      // Renamed ahead of the slow sync: an agent that is killed meanwhile would come back with a verdict that it has
+      // already withdrawn, whereas after a power cut no saved verdict is used anyway.
+      await rename(draft, this.#path);
+      await file.datasync();
+    } finally {
+      await file.close();
+    }
+  }
+
+  async #attempt(change: Promise<void>): Promise<void> {
+    try {
+      await change;
+      this.#failing = false;
+    } catch (error) {
+      const message = 'cannot save results, so they will not hold across a restart; check --data-dir';
+      if (!this.#failing) this.log.warn({ file: this.#path, reason: messageOf(error) }, message);
+      this.#failing = true;
+    }
+  }
+}

@@ -1,0 +1,22 @@
+import { checkNatsUrl, DEFAULT_NATS_URL } from '@muster/bus';
+import { endpointSettings, logSettings, setting, text } from '@muster/runtime';
+
+export type Flags = Readonly<Record<string, string | boolean | undefined>>;
+
+export const AGENT_PORT = 7410;
+
+/** Enough to know who the agent is, and where its bus and its data are. */
+export const leaveSettings = {
+  config: setting(text('path'), "the agent's file, or a folder of them"),
+  natsUrl: setting(
+    { placeholder: 'url', parse: checkNatsUrl },
+    `the NATS servers, with commas between; without it nats.url in the file, or ${DEFAULT_NATS_URL}`,
+  ),
+  dataDir: setting(text('folder'), 'where results are kept across a restart; without it, under $XDG_STATE_HOME/muster'),
+};
+
+export const agentSettings = {
+  ...leaveSettings,
+  ...endpointSettings(AGENT_PORT),
+  ...logSettings,
+};

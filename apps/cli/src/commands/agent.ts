@@ -1,0 +1,27 @@
+import type { Command } from 'commander';
+import { agentSettings, leaveFleet, leaveSettings, runAgent, validateAgent } from '@muster/agent';
+import { addSettings, examples, type Flags } from '../options.ts';
+import { cleanLines } from '../output/text.ts';
+
+const LETTERS = { config: 'c' };
+
+const print = (text: string): void => void process.stdout.write(`${cleanLines(text)}\n`);
+
+export function define(command: Command): void {
+  const version = command.parent?.version() ?? '';
+  addSettings(command, agentSettings, LETTERS)
+    .description("Run the checks of this host's workloads and report their health. SIGHUP reloads the file.")
+    .option('--validate', 'check the file, list its workloads and exit')
+    .action((flags: Flags) => (flags.validate ? print(validateAgent(flags)) : runAgent(flags, version)));
+  examples(command, {
+    'Run the agent': 'muster agent --config /etc/muster/agent.yaml',
+    'Check a folder of files before a reload': 'muster agent --config /etc/muster/agent.d --validate',
+    "Join a group with Istio's variables alone": 'ISTIO_META_AUTO_REGISTER_GROUP=web muster agent',
+  });
+
+  const leave = addSettings(command.command('leave'), leaveSettings, LETTERS)
+    .summary("remove this host's workloads at once, and stop its agent")
+    .description('Leave the fleet: the workloads that the agent registered are removed at once, and the agent exits.')
+    .action(async () => print(await leaveFleet(leave.optsWithGlobals<Flags>())));
+  examples(leave, { 'Before the host is shut down for good': 'muster agent leave --config /etc/muster/agent.yaml' });
+}
