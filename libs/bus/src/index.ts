@@ -1,3 +1,4 @@
+export { agentKeyOf, Attachments } from './attachments.ts';
 export { Bus, busSettings, checkNatsUrl, DEFAULT_NATS_URL, type BusOptions } from './bus.ts';
 export { call, handle, tell } from './calls.ts';
 export { readRange } from './consume.ts';

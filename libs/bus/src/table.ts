@@ -1,12 +1,15 @@
 import type { Collection } from '@muster/contracts';
 import { isSame, MusterError } from '@muster/model';
 import { backoff, Emitter } from '@muster/runtime';
+import pLimit from 'p-limit';
 import type { Bus } from './bus.ts';
 import { decodeRecord, readRecord, writeRecord, type StoredRecord } from './records.ts';
 import { TableIndex } from './table-index.ts';
 import type { Sink, Watch } from './watch.ts';
 
 const WRITE_ATTEMPTS = 8;
+/** Enough to keep the server busy. With no limit, a burst would queue there until its writes time out. */
+const WRITES_IN_FLIGHT = 256;
 
 export interface Change<T> {
   readonly key: string;
@@ -39,6 +42,7 @@ export class Table<T> implements Sink {
   readonly prefix: string;
   readonly #rows = new Map<string, Row<T>>();
   readonly #damaged = new Set<string>();
+  readonly #limit = pLimit(WRITES_IN_FLIGHT);
   readonly #indexes: TableIndex<T>[] = [];
 
   constructor(
@@ -87,25 +91,8 @@ export class Table<T> implements Sink {
    * Stores what `decide` makes of the current record: `undefined` deletes it, and an equal one writes nothing.
    * If another writer came between, it reads the record from the store and asks `decide` again.
    */
-  async update(key: string, decide: (current: T | undefined) => T | undefined): Promise<T | undefined> {
-    for (let attempt = 1; attempt <= WRITE_ATTEMPTS; attempt++) {
-      const { epoch, loaded } = this.watch;
-      if (!loaded) break;
-      const current = this.get(key);
-      const next = decide(current);
-      if (isSame(next, current) && !this.#damaged.has(key)) return current;
-      const data = next === undefined ? undefined : this.collection.codec.encode(next);
-      const sequence = await writeRecord(this.bus, key, data, this.sequenceOf(key));
-      if (epoch !== this.watch.epoch) break;
-      if (sequence !== undefined) {
-        this.watch.noteWrite(sequence);
-        if (sequence > this.sequenceOf(key)) this.#set(key, next, sequence, Date.now());
-        return next;
-      }
-      if (attempt > 1) await this.bus.context.lifetime.sleep(backoff(attempt, 2, 200));
-      await this.refresh(key);
-    }
-    throw new MusterError('unavailable', `the store is changing under a write to ${key}; try again`);
+  update<Next extends T | undefined>(key: string, decide: (current: T | undefined) => Next): Promise<Next> {
+    return this.#limit(() => this.#update(key, decide));
   }
 
   /** Reads one record from the store itself, as is due before acting on its absence. */
@@ -132,6 +119,27 @@ export class Table<T> implements Sink {
 
   clear(): void {
     for (const part of [this.#rows, this.tombstones, this.#damaged, ...this.#indexes]) part.clear();
+  }
+
+  async #update<Next extends T | undefined>(key: string, decide: (current: T | undefined) => Next): Promise<Next> {
+    for (let attempt = 1; attempt <= WRITE_ATTEMPTS; attempt++) {
+      const { epoch, loaded } = this.watch;
+      if (!loaded) break;
+      const current = this.get(key);
+      const next = decide(current);
+      if (isSame<T | undefined>(next, current) && !this.#damaged.has(key)) return next;
+      const data = next === undefined ? undefined : this.collection.codec.encode(next);
+      const sequence = await writeRecord(this.bus, key, data, this.sequenceOf(key));
+      if (epoch !== this.watch.epoch) break;
+      if (sequence !== undefined) {
+        this.watch.noteWrite(sequence);
+        if (sequence > this.sequenceOf(key)) this.#set(key, next, sequence, Date.now());
+        return next;
+      }
+      if (attempt > 1) await this.bus.context.lifetime.sleep(backoff(attempt, 2, 200));
+      await this.refresh(key);
+    }
+    throw new MusterError('unavailable', `the store is changing under a write to ${key}; try again`);
   }
 
   #set(key: string, value: T | undefined, sequence: number, time: number): void {

@@ -40,3 +40,6 @@ export const isSameSession = (a: Session | undefined, b: Session | undefined): b
 
 export const isLaterSession = (a: Session | undefined, b: Session): boolean =>
   a !== undefined && a.epoch === b.epoch && a.number > b.number;
+
+/** The reason of a false `Connected` condition while cleanup and repairs are held back. */
+export const MASS_SILENCE = 'MassSilence';

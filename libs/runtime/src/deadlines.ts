@@ -26,12 +26,13 @@ export class Deadlines<Key = string> {
     lifetime.defer(() => clearTimeout(this.#timer));
   }
 
-  has(key: Key): boolean {
-    return this.#current.has(key);
+  get(key: Key): number | undefined {
+    return this.#current.get(key)?.at;
   }
 
   /** Replaces the key's deadline; `undefined` cancels it. */
   set(key: Key, at: number | undefined): void {
+    if (at === this.get(key)) return;
     if (at === undefined) {
       this.#current.delete(key);
       return;

@@ -2,6 +2,10 @@
 export class Turns {
   readonly #last = new Map<string, Promise<unknown>>();
 
+  isTaken(key: string): boolean {
+    return this.#last.has(key);
+  }
+
   take<T>(key: string, task: () => Promise<T>): Promise<T> {
     const result = (this.#last.get(key) ?? Promise.resolve()).then(task);
     const forget = (): void => {

@@ -1,0 +1,111 @@
+import { succeed } from '@muster/bus';
+import { kinds, type Agent, type Claim, type Workload, type WorkloadGroup } from '@muster/contracts';
+import { formatProblem, validateResource } from '@muster/manifests';
+import { agentManager, checksOf, isLaterSession } from '@muster/model';
+import { describeWorkload } from './templates.ts';
+
+export interface ClaimFacts {
+  readonly agent: Agent;
+  readonly claim: Claim;
+  readonly group: WorkloadGroup | undefined;
+  /** The workload of the claim's name, as it is stored. */
+  readonly current: Workload | undefined;
+}
+
+export interface ClaimVerdict {
+  /** What the store should hold under the claim's name. */
+  readonly workload: Workload | undefined;
+  readonly refusal?: string;
+  readonly warning?: string;
+  readonly ignored?: boolean;
+}
+
+export const isAttachedTo = (workload: Workload | undefined, agent: string): workload is Workload =>
+  workload?.status.session !== undefined && workload.status.agent === agent;
+
+/** What is left of a workload once this agent no longer reports for it: nothing, if the agent registered it. */
+export function letGo(workload: Workload | undefined, agent: string): Workload | undefined {
+  if (!isAttachedTo(workload, agent)) return workload;
+  if (workload.status.managedBy === agentManager(agent)) return undefined;
+  return { ...workload, status: { ...workload.status, agent: '', session: undefined, actions: [] } };
+}
+
+export function judgeClaim(facts: ClaimFacts): ClaimVerdict {
+  return facts.claim.declared ? attach(facts) : register(facts);
+}
+
+function attach(facts: ClaimFacts): ClaimVerdict {
+  const { agent, claim, current } = facts;
+  if (!current) return refuse(facts, `there is no Workload ${titleOf(agent, claim.name)}; apply it first`);
+  const { managedBy, session } = current.status;
+  if (managedBy.startsWith(agentManager('')) && managedBy !== agentManager(agent.metadata.name)) {
+    return refuse(facts, `the workload is not a declared one: ${managedBy} registered it`);
+  }
+  const stranger = checkIdentity(agent, current);
+  if (stranger !== undefined) return refuse(facts, stranger);
+  if (current.spec.reporting === 'ignored') return { workload: letGo(current, agent.metadata.name), ignored: true };
+  if (isLaterSession(session, agent.status.session)) {
+    return refuse(facts, `the agent ${current.status.agent} has claimed it since; name it in one agent's file only`);
+  }
+  const status = { ...current.status, ...attachment(facts), agentChecks: claim.spec.checks };
+  const workload = { ...current, status };
+  const problem = problemWith({ ...workload, spec: { ...workload.spec, checks: checksOf(workload) } });
+  return problem === undefined ? { workload } : refuse(facts, problem);
+}
+
+function register(facts: ClaimFacts): ClaimVerdict {
+  const { agent, claim, group, current } = facts;
+  const manager = agentManager(agent.metadata.name);
+  if (claim.group !== '' && !group) {
+    return refuse(facts, `there is no WorkloadGroup ${titleOf(agent, claim.group)}; apply it first`);
+  }
+  const isOwn = current?.status.managedBy === manager;
+  // Of two agents that both take over, the later keeps it; otherwise they would take turns for ever.
+  const mayTakeOver = claim.takeOver && !isLaterSession(current?.status.session, agent.status.session);
+  if (current && !isOwn && !mayTakeOver) {
+    const cure = 'choose another name, or set takeOver: true';
+    return refuse(facts, `the workload is managed by ${current.status.managedBy}; ${cure}`);
+  }
+  const described = describeWorkload(agent.metadata.namespace, claim, group);
+  const stranger = checkIdentity(agent, described);
+  if (stranger !== undefined) return refuse(facts, stranger);
+
+  const problem = problemWith(described);
+  if (problem === undefined) {
+    const status = { ...described.status, ...attachment(facts), managedBy: manager, group: claim.group };
+    return {
+      workload: succeed(
+        { ...described, status },
+        current?.spec.service === described.spec.service ? current : undefined,
+      ),
+    };
+  }
+  if (!isOwn) return refuse(facts, problem);
+  // One bad edit of a group must not take all of its workloads off the roll.
+  const workload = { ...current, status: { ...current.status, ...attachment(facts) } };
+  return { workload, warning: `it keeps its earlier spec, as the new one is not valid: ${problem}` };
+}
+
+const titleOf = (agent: Agent, name: string): string => `${agent.metadata.namespace}/${name}`;
+
+const refuse = ({ agent, current }: ClaimFacts, refusal: string): ClaimVerdict => ({
+  workload: letGo(current, agent.metadata.name),
+  refusal,
+});
+
+function attachment({ agent, claim }: ClaimFacts): Pick<Workload['status'], 'agent' | 'session' | 'actions'> {
+  return { agent: agent.metadata.name, session: agent.status.session, actions: claim.actions };
+}
+
+function checkIdentity(
+  { spec: { serviceAccount: has } }: Agent,
+  { spec: { serviceAccount: wanted } }: Workload,
+): string | undefined {
+  if (wanted === '' || has === '' || wanted === has) return undefined;
+  return `the workload is for the service account ${wanted}, and this agent has ${has}`;
+}
+
+function problemWith(workload: Workload): string | undefined {
+  const [first] = validateResource(kinds.Workload, workload);
+  return first && formatProblem(first);
+}

@@ -1,0 +1,37 @@
+import type { Term } from '@muster/bus';
+import type { WorkloadGroup } from '@muster/contracts';
+import { dateConditions, formatTime } from '@muster/model';
+import { WorkQueue } from '@muster/runtime';
+import { groupKeysOf, type View } from './view.ts';
+
+/** A wave of registrations costs the group one write. */
+const MERGE_MS = 250;
+
+export function keepGroupStatus(term: Term, { groups, workloads, workloadsByGroup }: View): void {
+  const queue = new WorkQueue(term, 'groups', async (key) => {
+    await groups.update(key, (group) => group && withStatus(group, workloadsByGroup.keys(key).size, Date.now()));
+  });
+  groups.changes.on(term.lifetime, ({ key, current }) => {
+    if (current?.status.observedGeneration !== current?.metadata.generation) queue.add(key);
+  });
+  workloads.changes.on(term.lifetime, ({ previous, current }) => {
+    if (previous?.status.group === current?.status.group) return;
+    for (const workload of [previous, current]) {
+      for (const key of workload ? groupKeysOf(workload) : []) queue.addSoon(key, MERGE_MS);
+    }
+  });
+  for (const key of groups.keys()) queue.add(key);
+}
+
+function withStatus(group: WorkloadGroup, workloads: number, now: number): WorkloadGroup {
+  const unused = {
+    reason: 'NoWorkloads',
+    message: "no agent has registered a workload from it; name it in an agent's file",
+  };
+  const finding = { type: 'InUse', ...(workloads > 0 ? { status: 'True' } : { status: 'False', ...unused }) };
+  const conditions = dateConditions([finding], group.status.conditions, formatTime(now));
+  return {
+    ...group,
+    status: { ...group.status, conditions, workloads, observedGeneration: group.metadata.generation },
+  };
+}

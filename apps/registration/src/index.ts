@@ -1,0 +1,65 @@
+import { Bus, busSettings, lead, serveResources, Store, succeed } from '@muster/bus';
+import { agentCalls, apiCalls, kinds, type Workload } from '@muster/contracts';
+import { formatDuration, MusterError } from '@muster/model';
+import { defineService, duration, setting } from '@muster/runtime';
+import { keepGroupStatus } from './group-status.ts';
+import { Registrar } from './registrar.ts';
+import type { Timing } from './sessions.ts';
+import { openView } from './view.ts';
+
+export const registration = defineService({
+  name: 'registration',
+  endpointPort: 7401,
+  settings: {
+    ...busSettings,
+    heartbeatInterval: setting(duration, 'how often each agent sends a heartbeat', '2s'),
+    lease: setting(duration, 'how long an agent may be silent before its workloads are unknown', '10s'),
+  },
+  start(context, settings) {
+    const timing = checkTiming(settings.heartbeatInterval, settings.lease);
+    const store = new Store(Bus.forService(context, settings));
+    const view = openView(store);
+    context.metrics.gauge(context.lifetime, 'registered_workloads', 'Workloads on the roll', () => view.workloads.size);
+
+    lead(store, (term) => {
+      const registrar = new Registrar(term, view, timing);
+      term.handle(agentCalls.hello, (hello, agent) => registrar.hello(agent, hello));
+      term.handle(agentCalls.leave, async (_, agent) => {
+        await registrar.dismiss(agent);
+        return {};
+      });
+      term.handle(apiCalls.release, async (release) => {
+        await registrar.release(release);
+        return {};
+      });
+      serveResources(term, kinds.Workload, view.workloads, { admit: admitDeclared });
+      serveResources(term, kinds.WorkloadGroup, view.groups);
+      serveResources(term, kinds.Agent, view.agents, {
+        isUnowned: () => true,
+        beforeDelete: async ({ metadata }, { dryRun }) => (dryRun ? undefined : registrar.dismiss(metadata)),
+      });
+      keepGroupStatus(term, view);
+    });
+    return undefined;
+  },
+});
+
+/** The service is part of a workload's subject, so under another one it is another workload. */
+function admitDeclared(next: Workload, current: Workload | undefined): Workload {
+  const declared = { ...next, status: { ...next.status, group: '' } };
+  return current && current.spec.service !== next.spec.service ? succeed(declared, undefined) : declared;
+}
+
+function checkTiming(heartbeatMs: number, leaseMs: number): Timing {
+  if (heartbeatMs < 10 || leaseMs > 2 ** 31) {
+    throw new MusterError('usage', '--heartbeat-interval must be 10ms or more, and --lease 596h or less');
+  }
+  if (leaseMs < 3 * heartbeatMs) {
+    throw new MusterError(
+      'usage',
+      `a --lease of ${formatDuration(leaseMs)} is shorter than three heartbeats of ${formatDuration(heartbeatMs)}; ` +
+        `raise it to ${formatDuration(3 * heartbeatMs)} or more, or lower --heartbeat-interval`,
+    );
+  }
+  return { heartbeatMs: Math.round(heartbeatMs), leaseMs: Math.round(leaseMs) };
+}

@@ -1,0 +1,193 @@
+import { agentKeyOf, call, tell, type Term } from '@muster/bus';
+import {
+  Assignment,
+  commands,
+  kinds,
+  namesIn,
+  type Agent,
+  type Claim,
+  type Hello,
+  type Identity,
+  type Release,
+  type Session,
+  type Welcome,
+} from '@muster/contracts';
+import { isSameSession } from '@muster/model';
+import { Turns, WorkQueue, type Counter } from '@muster/runtime';
+import { isAttachedTo, judgeClaim, letGo, type ClaimVerdict } from './claims.ts';
+import { checkHello, judgeHello, type Timing } from './sessions.ts';
+import type { View } from './view.ts';
+
+/** An agent that does not answer its dismissal in this time is taken for stopped. */
+const DISMISSAL_TIMEOUT_MS = 2000;
+
+/** Keeps workloads in line with what their agents claim. All the work for one agent takes turns. */
+export class Registrar {
+  readonly #turns = new Turns();
+  /** Agents to tell that their assignments may have changed, once their workloads are up to date. */
+  readonly #untold = new Set<string>();
+  readonly #queue: WorkQueue;
+  readonly #sessions: Counter;
+  readonly #cleanups: Counter;
+  #lastSessionNumber = 0;
+
+  constructor(
+    private readonly term: Term,
+    private readonly view: View,
+    private readonly timing: Timing,
+  ) {
+    this.#sessions = term.metrics.counter('agent_sessions_total', 'Sessions that agents have started');
+    this.#cleanups = term.metrics.counter('workload_cleanups_total', 'Workloads cleaned up after a lease ran out');
+    this.#queue = new WorkQueue(term, 'agents', (key) => this.#turns.take(key, () => this.#follow(key)), 32);
+    view.groups.changes.on(term.lifetime, ({ key, previous, current }) => {
+      if (previous?.metadata.generation !== current?.metadata.generation) this.#wake(view.agentsByNeed.keys(key));
+    });
+    view.workloads.changes.on(term.lifetime, ({ key, previous, current }) => {
+      // While it is an agent's turn, the changes to its workloads are that turn's own.
+      const concerned = [
+        previous && agentKeyOf(previous),
+        current && agentKeyOf(current),
+        ...view.agentsByNeed.keys(key),
+      ];
+      this.#wake(concerned.filter((agent) => agent !== undefined).filter((agent) => !this.#turns.isTaken(agent)));
+    });
+    for (const key of new Set([...view.agents.keys(), ...view.attachments.agentKeys()])) this.#queue.add(key);
+  }
+
+  async hello(identity: Identity, hello: Hello): Promise<Welcome> {
+    checkHello(hello);
+    const { agents, workloads, attachments } = this.view;
+    const key = kinds.Agent.key(identity.namespace, identity.name);
+    return this.#turns.take(key, async () => {
+      const facts = { identity, hello, timing: this.timing, zone: this.#zoneOf(identity.namespace, hello.claims) };
+      const agent = await agents.update(key, (current) =>
+        judgeHello({ ...facts, current, nextSession: () => this.#nextSession(current) }),
+      );
+      const { session } = agent.status;
+      if (!isSameSession(session, hello.previous)) this.#sessions.inc();
+      const verdicts = await Promise.all(hello.claims.map((claim) => this.#meet(agent, claim, true)));
+      await this.#letGoOfAll(key, hello.claims);
+
+      const claimed = hello.claims.map(({ name }) =>
+        workloads.sequenceOf(kinds.Workload.key(identity.namespace, name)),
+      );
+      return {
+        session,
+        assignments: hello.claims.map((claim, i) => this.#assign(identity, claim, verdicts[i])),
+        ...this.timing,
+        stamp: attachments.stampOf(key),
+        position: Math.max(agents.sequenceOf(key), ...claimed),
+      };
+    });
+  }
+
+  /** Takes an agent and its workloads off the roll at once. A running one is told first, or it would come back. */
+  async dismiss(identity: Identity): Promise<void> {
+    const key = kinds.Agent.key(identity.namespace, identity.name);
+    await this.#turns.take(key, async () => {
+      const session = this.view.agents.get(key)?.status.session;
+      const options = { to: identity, timeoutMs: DISMISSAL_TIMEOUT_MS };
+      if (session) await call(this.term.bus, commands.dismiss, { session }, options).catch(() => undefined);
+      await this.#letGoOfAll(key, []);
+      await this.view.agents.update(key, () => undefined);
+    });
+  }
+
+  /** Touches only what still carries the expired session, so an agent that has come back wins. */
+  async release({ namespace, agent, session, workloads: names }: Release): Promise<void> {
+    const { agents, workloads, attachments } = this.view;
+    const key = kinds.Agent.key(namespace, agent);
+    await this.#turns.take(key, async () => {
+      const due = new Set(names);
+      const lost = attachments
+        .of(key)
+        .filter(({ metadata, status }) => due.has(metadata.name) && isSameSession(status.session, session));
+      await Promise.all(
+        lost.map((workload) =>
+          workloads.update(kinds.Workload.keyOf(workload), (current) =>
+            isSameSession(current?.status.session, session) ? letGo(current, agent) : current,
+          ),
+        ),
+      );
+      this.#cleanups.inc(undefined, lost.length);
+      if (attachments.of(key).length > 0) return;
+      await agents.update(key, (current) => (isSameSession(current?.status.session, session) ? undefined : current));
+    });
+  }
+
+  #wake(agentKeys: Iterable<string>): void {
+    for (const key of agentKeys) {
+      this.#untold.add(key);
+      this.#queue.add(key);
+    }
+  }
+
+  /** Carries edits and deletions to an agent's workloads. It adds none: only a hello shows that the agent is alive. */
+  async #follow(key: string): Promise<void> {
+    const { agents } = this.view;
+    if (!agents.get(key)) await agents.refresh(key);
+    const agent = agents.get(key);
+    const claims = agent?.spec.claims ?? [];
+    if (agent) await Promise.all(claims.map((claim) => this.#meet(agent, claim, false)));
+    await this.#letGoOfAll(key, claims);
+    if (this.#untold.delete(key) && agent) {
+      tell(this.term.bus, commands.directive, { session: agent.status.session, action: 'refresh' }, agent.metadata);
+    }
+  }
+
+  async #meet(agent: Agent, claim: Claim, mayAdd: boolean): Promise<ClaimVerdict | undefined> {
+    const { groups, workloads } = this.view;
+    const { namespace, name } = agent.metadata;
+    const key = kinds.Workload.key(namespace, claim.name);
+    const groupKey = kinds.WorkloadGroup.key(namespace, claim.group);
+    // A missing group costs its workloads their place, so the store itself must confirm it.
+    if (claim.group !== '' && !groups.get(groupKey) && isAttachedTo(workloads.get(key), name))
+      await groups.refresh(groupKey);
+    let verdict: ClaimVerdict | undefined;
+    await workloads.update(key, (current) => {
+      if (!mayAdd && !isAttachedTo(current, name)) return current;
+      verdict = judgeClaim({ agent, claim, group: groups.get(groupKey), current });
+      return verdict.workload;
+    });
+    return verdict;
+  }
+
+  async #letGoOfAll(agentKey: string, except: readonly Claim[]): Promise<void> {
+    const { workloads, attachments } = this.view;
+    const kept = new Set(except.map(({ name }) => name));
+    const dropped = attachments.of(agentKey).filter(({ metadata }) => !kept.has(metadata.name));
+    await Promise.all(
+      dropped.map((workload) =>
+        workloads.update(kinds.Workload.keyOf(workload), (current) => letGo(current, namesIn(agentKey).name)),
+      ),
+    );
+  }
+
+  /** Reads the workload anew, so that the assignments and the stamp describe the same moment. */
+  #assign(agent: Identity, { name }: Claim, verdict: ClaimVerdict | undefined): Assignment {
+    const { refusal, ignored, warning } = verdict ?? {};
+    if (refusal !== undefined || ignored) return Assignment.create({ name, refusal, ignored });
+    const workload = this.view.workloads.get(kinds.Workload.key(agent.namespace, name));
+    if (!isAttachedTo(workload, agent.name))
+      return Assignment.create({ name, refusal: 'another writer changed it just now' });
+    return { name, refusal: '', ignored: false, spec: workload.spec, warnings: warning === undefined ? [] : [warning] };
+  }
+
+  /** Numbers follow the store's position, so that they go on rising under a new leader and after an agent's deletion. */
+  #nextSession(current: Agent | undefined): Session {
+    const { epoch, position } = this.view.agents.watch;
+    this.#lastSessionNumber = Math.max(this.#lastSessionNumber, position, current?.status.session.number ?? 0) + 1;
+    return { epoch, number: this.#lastSessionNumber };
+  }
+
+  /** That of the first workload that has a locality. */
+  #zoneOf(namespace: string, claims: readonly Claim[]): string {
+    const { groups, workloads } = this.view;
+    const localities = claims.flatMap(({ name, group, declared, spec }) =>
+      declared
+        ? [workloads.get(kinds.Workload.key(namespace, name))?.spec.locality]
+        : [spec.locality, groups.get(kinds.WorkloadGroup.key(namespace, group))?.spec.template.locality],
+    );
+    return localities.find(Boolean)?.split('/', 2).join('/') ?? '';
+  }
+}

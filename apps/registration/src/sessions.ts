@@ -1,0 +1,55 @@
+import { succeed } from '@muster/bus';
+import { Agent, type Hello, type Identity, type Session } from '@muster/contracts';
+import { agentManager, isDnsSubdomain, isLaterSession, isSameSession, MusterError } from '@muster/model';
+
+const MOST_CLAIMS = 1000;
+
+export interface Timing {
+  readonly heartbeatMs: number;
+  readonly leaseMs: number;
+}
+
+export interface HelloFacts {
+  readonly identity: Identity;
+  readonly hello: Hello;
+  readonly current: Agent | undefined;
+  /** Called only if a new session is due. */
+  readonly nextSession: () => Session;
+  readonly timing: Timing;
+  readonly zone: string;
+}
+
+/** Throws unless every name in the hello is fit for a subject. */
+export function checkHello({ claims }: Hello): void {
+  if (claims.length > MOST_CLAIMS) {
+    throw new MusterError(
+      'invalid',
+      `an agent has at most ${MOST_CLAIMS} workloads; spread these ${claims.length} over several`,
+    );
+  }
+  const seen = new Set<string>();
+  for (const { name, group } of claims) {
+    const wrong = [name, ...(group === '' ? [] : [group])].find((text) => !isDnsSubdomain(text));
+    if (wrong !== undefined) {
+      throw new MusterError(
+        'invalid',
+        `${JSON.stringify(wrong)} is no valid name; use lower-case letters, digits, "-" and "."`,
+      );
+    }
+    if (seen.has(name)) throw new MusterError('invalid', `two workloads are named ${name}; rename one`);
+    seen.add(name);
+  }
+}
+
+/** The agent's record after a hello. Throws if another process has taken its name. */
+export function judgeHello({ identity, hello, current, nextSession, timing, zone }: HelloFacts): Agent {
+  const { instance, previous, claims, serviceAccount, version } = hello;
+  const held = current?.status;
+  if (previous && held?.instance !== instance && isLaterSession(held?.session, previous)) {
+    const title = `${identity.namespace}/${identity.name}`;
+    throw new MusterError('superseded', `another agent has said hello as ${title}; give each agent a name of its own`);
+  }
+  const session = previous && !hello.renew && isSameSession(held?.session, previous) ? previous : nextSession();
+  const status = { managedBy: agentManager(identity.name), session, instance, version, zone, ...timing };
+  return succeed(Agent.create({ metadata: identity, spec: { claims, serviceAccount }, status }), current);
+}

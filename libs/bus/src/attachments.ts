@@ -1,0 +1,31 @@
+import { kinds, type Workload } from '@muster/contracts';
+import type { Table } from './table.ts';
+import type { TableIndex } from './table-index.ts';
+
+/** The key of the Agent that reports for a workload. */
+export const agentKeyOf = ({ metadata, status }: Workload): string | undefined =>
+  status.session && kinds.Agent.key(metadata.namespace, status.agent);
+
+/** Which workloads each agent reports for. */
+export class Attachments {
+  readonly #index: TableIndex<Workload>;
+
+  constructor(private readonly workloads: Table<Workload>) {
+    this.#index = workloads.index((workload) => [agentKeyOf(workload)].filter((key) => key !== undefined));
+  }
+
+  agentKeys(): Iterable<string> {
+    return this.#index.terms();
+  }
+
+  of(agentKey: string): Workload[] {
+    return this.#index.values(agentKey);
+  }
+
+  /** Changes whenever one of the agent's workloads does. Two services with the same view compute the same. */
+  stampOf(agentKey: string): number {
+    let stamp = 0;
+    for (const key of this.#index.keys(agentKey)) stamp += this.workloads.sequenceOf(key);
+    return stamp;
+  }
+}
