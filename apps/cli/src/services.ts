@@ -5,8 +5,14 @@ interface LazyService {
   load(): Promise<Service>;
 }
 
-/**
- * What `muster serve` offers and `muster dev` starts, by name. An entry has the form
- * `{ summary, load: async () => (await import('@muster/gateway')).gateway }`.
- */
-export const services: Readonly<Record<string, LazyService>> = {};
+/** What `muster serve` offers and `muster dev` starts, by name. */
+export const services: Readonly<Record<string, LazyService>> = {
+  registration: {
+    summary: 'keeps the roll of workloads, groups and agents',
+    load: async () => (await import('@muster/registration')).registration,
+  },
+  'health-aggregation': {
+    summary: 'turns leases and check results into health events',
+    load: async () => (await import('@muster/health-aggregation')).healthAggregation,
+  },
+};

@@ -1,0 +1,84 @@
+import { tell, type Term } from '@muster/bus';
+import { agentCalls, commands, kinds, type Agent, type Heartbeat, type Identity, type Report } from '@muster/contracts';
+import { findCondition, isSameSession, MASS_SILENCE, MusterError } from '@muster/model';
+import type { Lease, Leases } from './leases.ts';
+import type { Publisher } from './publisher.ts';
+import { eventKeyOf, type View } from './view.ts';
+
+/** Gives every agent's record a lease. A session that an earlier leader found expired stays so. */
+export function trackAgents(term: Term, view: View, leases: Leases): void {
+  const storedExpiry = (key: string, { status }: Agent): { held: boolean } | undefined => {
+    const expired = view.attachments
+      .of(key)
+      .flatMap((workload) => view.events.get(eventKeyOf(workload)) ?? [])
+      .filter(({ expiredSession }) => isSameSession(expiredSession, status.session));
+    if (expired.length === 0) return undefined;
+    return { held: expired.some(({ conditions }) => findCondition(conditions, 'Connected')?.reason === MASS_SILENCE) };
+  };
+  for (const agent of view.agents.values()) {
+    const key = kinds.Agent.keyOf(agent);
+    leases.track(key, agent.status, storedExpiry(key, agent));
+  }
+  view.agents.changes.on(term.lifetime, ({ key, current }) => {
+    if (current) leases.track(key, current.status);
+    else leases.forget(key);
+  });
+}
+
+/** Takes in heartbeats and reports. */
+export function listenToAgents(term: Term, view: View, leases: Leases, publisher: Publisher): void {
+  const reports = term.metrics.counter('agent_reports_total', 'Reports taken in from agents');
+
+  /** What the agent must do, if anything. */
+  function hear(key: string, { session, stamp, sequence }: Heartbeat): string | undefined {
+    const lease = leases.live(key, session);
+    // Until its first report is acknowledged, the session may be newer than this view. That report will settle it.
+    if (!lease) return sequence === 0 ? undefined : 'renew';
+    leases.hear(key, lease);
+    if (sequence === 0) return undefined;
+    if (stamp !== view.attachments.stampOf(key)) return 'refresh';
+    return sequence > lease.stored ? 'resend' : undefined;
+  }
+
+  async function store(agent: Identity, report: Report): Promise<void> {
+    const key = kinds.Agent.key(agent.namespace, agent.name);
+    const { session, sequence } = report;
+    const requireLease = (): Lease => {
+      const lease = leases.live(key, session);
+      if (lease) return lease;
+      throw new MusterError(
+        'session-ended',
+        `the session of ${agent.namespace}/${agent.name} is over; say hello again`,
+      );
+    };
+    if (view.agents.watch.epoch === session.epoch) await view.agents.watch.reach(report.position);
+    const lease = requireLease();
+    if (sequence < lease.received) return;
+    lease.received = sequence;
+    leases.hear(key, lease);
+    reports.inc();
+
+    const writes = report.workloads.map(async ({ name, results }) => {
+      const workload = view.workloads.get(kinds.Workload.key(agent.namespace, name));
+      if (!workload) return;
+      await publisher.publish(eventKeyOf(workload), ({ status }) => {
+        const isCurrent = requireLease().received === sequence;
+        return isCurrent && status.agent === agent.name && isSameSession(status.session, session)
+          ? { report: results }
+          : {};
+      });
+    });
+    await Promise.all(writes);
+    if (report.complete || sequence === lease.stored + 1) lease.stored = Math.max(lease.stored, sequence);
+  }
+
+  term.handle(agentCalls.heartbeat, (heartbeat, agent) => {
+    const action = hear(kinds.Agent.key(agent.namespace, agent.name), heartbeat);
+    if (action !== undefined) tell(term.bus, commands.directive, { session: heartbeat.session, action }, agent);
+    return {};
+  });
+  term.handle(agentCalls.report, async (report, agent) => {
+    await store(agent, report);
+    return {};
+  });
+}

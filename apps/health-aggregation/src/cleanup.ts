@@ -1,0 +1,42 @@
+import { agentKeyOf, call, type Term } from '@muster/bus';
+import { apiCalls, namesIn, type Workload } from '@muster/contracts';
+import { tryParseDuration } from '@muster/model';
+import { WorkQueue } from '@muster/runtime';
+import type { Leases } from './leases.ts';
+import type { View } from './view.ts';
+
+export interface CleanupOptions {
+  /** The listening clock. */
+  readonly now: () => number;
+  /** For a workload that sets no `cleanupAfter`. */
+  readonly defaultMs: number;
+}
+
+/** Asks registration to clean up after agents whose leases ran out. It is decided here, where the doubts are known. */
+export function cleanUpAfterAgents(term: Term, view: View, leases: Leases, { now, defaultMs }: CleanupOptions): void {
+  const queue = new WorkQueue(term, 'cleanup', async (key) => {
+    const lease = leases.get(key);
+    if (lease?.expiredAt === undefined) return undefined;
+    leases.doubt(key);
+    if (lease.standing === 'held') return undefined;
+
+    const lostForMs = now() - lease.expiredAt;
+    const waitOf = ({ spec }: Workload): number => (tryParseDuration(spec.cleanupAfter) ?? defaultMs) - lostForMs;
+    const workloads = view.attachments.of(key);
+    const due = workloads.filter((workload) => waitOf(workload) <= 0).map(({ metadata }) => metadata.name);
+    const waits = workloads.map(waitOf).filter((ms) => ms > 0);
+    // With no workload left, this clears away the agent's own record.
+    if (due.length > 0 || workloads.length === 0) {
+      const { namespace, name: agent } = namesIn(key);
+      await call(term.bus, apiCalls.release, { namespace, agent, session: lease.session, workloads: due });
+    }
+    return waits.length > 0 ? Math.min(...waits) : undefined;
+  });
+
+  const review = (key: string | undefined): void => {
+    if (key !== undefined && leases.get(key)?.expiredAt !== undefined) queue.add(key);
+  };
+  leases.losses.on(term.lifetime, review);
+  view.workloads.changes.on(term.lifetime, ({ previous }) => review(previous && agentKeyOf(previous)));
+  for (const key of view.agents.keys()) review(key);
+}

@@ -1,0 +1,48 @@
+import { Bus, busSettings, lead, serveResources, Store, tend } from '@muster/bus';
+import { apiCalls, kinds } from '@muster/contracts';
+import { defineService, duration, setting } from '@muster/runtime';
+import { AddedChecks } from './added-checks.ts';
+import { listenToAgents, trackAgents } from './agents.ts';
+import { cleanUpAfterAgents } from './cleanup.ts';
+import { Leases } from './leases.ts';
+import { ListeningClock } from './listening-clock.ts';
+import { Maintenances } from './maintenances.ts';
+import { serveHolds } from './holds.ts';
+import { Publisher } from './publisher.ts';
+import { keepTotals } from './totals.ts';
+import { openView } from './view.ts';
+
+export const healthAggregation = defineService({
+  name: 'health-aggregation',
+  endpointPort: 7402,
+  settings: {
+    ...busSettings,
+    cleanupAfter: setting(duration, 'how long after its lease ends a workload is cleaned up, unless it says', '10s'),
+  },
+  start(context, settings) {
+    const store = new Store(Bus.forService(context, settings));
+    const view = openView(store);
+
+    // Each term starts every lease afresh, so time without a leader counts against no agent.
+    lead(store, (term) => {
+      const { now } = new ListeningClock(term);
+      const leases = new Leases(term.lifetime, now);
+      trackAgents(term, view, leases);
+      const publisher = new Publisher(term, view, leases, new Maintenances(term, view));
+      const addedChecks = new AddedChecks(term, view, publisher, now);
+
+      listenToAgents(term, view, leases, publisher);
+      cleanUpAfterAgents(term, view, leases, { now, defaultMs: settings.cleanupAfter });
+      serveHolds(term, view, leases, publisher);
+      keepTotals(term, view);
+      term.handle(apiCalls.setCheck, async (request) => {
+        await addedChecks.set(request);
+        return {};
+      });
+      serveResources(term, kinds.Maintenance, view.maintenances);
+      tend(term, view.events);
+      tend(term, view.totals);
+    });
+    return undefined;
+  },
+});

@@ -1,0 +1,155 @@
+import type { CheckResult, HealthEvent, Maintenance, Session, Workload } from '@muster/contracts';
+import {
+  checksOf,
+  dateConditions,
+  findCondition,
+  isRoutableState,
+  isSame,
+  MASS_SILENCE,
+  type Finding,
+  type State,
+} from '@muster/model';
+import { findingOf, judgeChecks, outcomesIn, succeeds, summarise, type Outcome } from './checks.ts';
+
+/** How things stand with the agent that reports for a workload. */
+export type Link =
+  | { readonly state: 'none' | 'live' }
+  | { readonly state: 'expired'; readonly session: Session; readonly held: boolean };
+
+/** What has just come in, on top of what is stored. */
+export interface News {
+  /** From the agent. */
+  readonly report?: readonly CheckResult[];
+  /** Changes the list of checks that writers have added. */
+  readonly editAdded?: (added: readonly Outcome[]) => readonly Outcome[];
+}
+
+export interface Facts extends News {
+  readonly workload: Workload;
+  readonly link: Link;
+  readonly maintenance: Maintenance | undefined;
+  readonly mesh: string;
+}
+
+const UNKNOWN_SUMMARY: readonly Finding[] = ['Started', 'Live', 'Ready'].map((type) => ({ type, status: 'Unknown' }));
+
+/** The workload's event after `before`, which must have its uid. It is `before` itself if nothing has changed. */
+export function judgeWorkload(facts: Facts, before: HealthEvent | undefined, time: string): HealthEvent {
+  const { workload, link, maintenance, editAdded } = facts;
+  const { metadata, spec, status } = workload;
+  const checks = checksOf(workload);
+  const stored = outcomesIn(before?.conditions ?? []);
+  const needsReports = spec.reporting === 'required' || checks.length > 0;
+  const agentHasSay = spec.reporting !== 'advisory' && spec.reporting !== 'ignored';
+
+  const connected = judgeLink(facts, before, needsReports);
+  const run = runOutcomes(facts, stored, findCondition(before?.conditions ?? [], 'Connected')?.status === 'True');
+  const storedAdded = stored.filter(({ name, added }) => added && !checks.some((check) => check.name === name));
+  const added = editAdded?.(storedAdded) ?? storedAdded;
+  const setsTag = ({ name }: Outcome): string => checks.find((check) => check.name === name)?.setsTag ?? '';
+  const deciding = [...run.filter((outcome) => setsTag(outcome) === ''), ...added];
+
+  // A bridge reports for its own workloads by adding checks to them.
+  const ownerReports = checks.length === 0 && added.some((outcome) => outcome.added?.writer === status.managedBy);
+  const isBlind = connected.status === 'False' || (connected.status === 'Unknown' && needsReports && !ownerReports);
+  const verdict = judgeChecks(agentHasSay ? deciding : added);
+  const isUnknown = isBlind && agentHasSay;
+  const hasResults = !isUnknown || (link.state !== 'none' && before !== undefined && before.lastReportedState !== '');
+
+  let current: { state: State; reason: string } = verdict;
+  if (isUnknown) current = { state: 'unknown', reason: connected.message ?? '' };
+  if (maintenance) current = { state: 'maintenance', reason: describeMaintenance(maintenance) };
+
+  const earned = run.filter(succeeds).map(setsTag).filter(Boolean);
+  const findings = [
+    connected,
+    ...(isBlind ? UNKNOWN_SUMMARY : summarise(deciding)),
+    ...[...run, ...added].map(findingOf),
+  ];
+  return advance(before, time, {
+    namespace: metadata.namespace,
+    service: spec.service,
+    workload: metadata.name,
+    uid: metadata.uid,
+    revision: before?.revision ?? 0,
+    time: before?.time ?? '',
+    state: current.state,
+    previousState: before?.previousState ?? '',
+    lastReportedState: hasResults ? verdict.state : '',
+    routable: isRoutableState(current.state) && spec.service !== '',
+    reason: current.reason,
+    mesh: facts.mesh,
+    agent: status.agent,
+    cluster: status.source?.cluster ?? '',
+    address: spec.address,
+    ports: spec.ports,
+    labels: metadata.labels,
+    tags: earned.length === 0 ? spec.tags : [...new Set([...spec.tags, ...earned])],
+    locality: spec.locality,
+    network: spec.network,
+    weight: spec.weight ?? 1,
+    conditions: dateConditions(findings, before?.conditions ?? [], time),
+    failOpen: spec.failOpen ?? true,
+    expiredSession:
+      link.state === 'expired' ? link.session : connected.status === 'False' ? before?.expiredSession : undefined,
+  });
+}
+
+export function judgeRemoved(before: HealthEvent, time: string): HealthEvent {
+  return advance(before, time, { ...before, state: 'removed', routable: false, reason: '' });
+}
+
+/** For a workload whose record the store has lost. It keeps its last reported state, so that routing can fail open. */
+export function judgeOrphan(before: HealthEvent, time: string): HealthEvent {
+  const reason = 'its record is missing from the store; apply its manifest again, or wait for its agent';
+  const findings = [
+    { type: 'Connected', status: 'Unknown', reason: 'RecordMissing', message: reason },
+    ...UNKNOWN_SUMMARY,
+  ];
+  const conditions = dateConditions(findings, before.conditions, time);
+  return advance(before, time, { ...before, state: 'unknown', routable: false, reason, conditions });
+}
+
+/** `draft` has the revision, time and previous state of `before`, so that it equals it unless something has changed. */
+function advance(before: HealthEvent | undefined, time: string, draft: HealthEvent): HealthEvent {
+  if (before && isSame(draft, before)) return before;
+  return { ...draft, revision: draft.revision + 1, time, previousState: before?.state ?? '' };
+}
+
+function judgeLink({ workload, link, report }: Facts, before: HealthEvent | undefined, needsReports: boolean): Finding {
+  const type = 'Connected';
+  const { agent } = workload.status;
+  const was = findCondition(before?.conditions ?? [], type);
+  if (link.state === 'expired') {
+    const message = `the lease of its agent ${agent} ran out`;
+    if (!link.held) return { type, status: 'False', reason: 'LeaseExpired', message };
+    const hold = 'cleanup and repairs wait until they return or `muster repairs resume`';
+    return { type, status: 'False', reason: MASS_SILENCE, message: `${message}, with those of many others; ${hold}` };
+  }
+  if (link.state === 'live' && (report || was?.status === 'True')) return { type, status: 'True' };
+  // Neither a hello nor cleanup ends a loss; only a report does.
+  if (was?.status === 'False' && link.state === 'live') return was;
+  if (was?.status === 'False' && needsReports) {
+    return { type, status: 'False', reason: 'LeaseExpired', message: 'the lease of its agent ran out' };
+  }
+  if (link.state === 'live')
+    return { type, status: 'Unknown', reason: 'NoReport', message: `its agent ${agent} has not reported yet` };
+  return { type, status: 'Unknown', reason: 'NoAgent', message: 'no agent reports for it' };
+}
+
+/** The results of the checks that the agent runs. */
+function runOutcomes({ workload, link, report }: Facts, stored: readonly Outcome[], wasConnected: boolean): Outcome[] {
+  // Results hold across a restart of the agent, but not across a loss of it.
+  const holds = link.state !== 'none' && (wasConnected || !report);
+  return checksOf(workload).map(({ name, role }) => {
+    const held = holds ? stored.find((outcome) => outcome.name === name && !outcome.added) : undefined;
+    const reported = report?.find((result) => result.name === name);
+    // Other words for the same result are no change.
+    const { status = 'pending', message = '' } = (reported?.status === held?.status ? held : (reported ?? held)) ?? {};
+    return { name, role, status, message };
+  });
+}
+
+function describeMaintenance({ metadata, spec }: Maintenance): string {
+  return `maintenance ${metadata.name}${spec.reason === '' ? '' : `: ${spec.reason}`}`;
+}

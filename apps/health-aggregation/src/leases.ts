@@ -1,0 +1,144 @@
+import type { AgentStatus, Session } from '@muster/contracts';
+import { isSameSession } from '@muster/model';
+import { Deadlines, Emitter, type Lifetime } from '@muster/runtime';
+import type { Link } from './judge.ts';
+import { SilenceCount, type Standing } from './silence.ts';
+
+/** What this leader knows of an agent's current session. Times are on the listening clock. */
+export interface Lease {
+  readonly session: Session;
+  readonly zone: string;
+  leaseMs: number;
+  heardAt: number;
+  /** Once set, it stays: the agent must start a new session. */
+  expiredAt: number | undefined;
+  standing: Standing | undefined;
+  /** The sequence of the latest report that came in, and of the latest that is stored with none missed before it. */
+  received: number;
+  stored: number;
+}
+
+type Terms = Pick<AgentStatus, 'session' | 'zone' | 'leaseMs'>;
+
+/** Judges agents by their silence. It does no I/O. */
+export class Leases {
+  /** Fires with the key of an agent whose lease has expired, or whose hold has begun or ended. */
+  readonly losses = new Emitter<string>();
+  readonly #leases = new Map<string, Lease>();
+  readonly #held = new Set<string>();
+  readonly #count = new SilenceCount();
+  readonly #deadlines: Deadlines;
+
+  constructor(
+    lifetime: Lifetime,
+    private readonly now: () => number,
+  ) {
+    this.#deadlines = new Deadlines(lifetime, (key) => this.#review(key), now);
+  }
+
+  get held(): number {
+    return this.#held.size;
+  }
+
+  get(key: string): Lease | undefined {
+    return this.#leases.get(key);
+  }
+
+  /** The lease, if it is of this session and has not expired. */
+  live(key: string, session: Session): Lease | undefined {
+    const lease = this.#leases.get(key);
+    return lease?.expiredAt === undefined && isSameSession(lease?.session, session) ? lease : undefined;
+  }
+
+  linkTo(key: string | undefined): Link {
+    const lease = key === undefined ? undefined : this.#leases.get(key);
+    if (lease?.expiredAt === undefined) return { state: lease ? 'live' : 'none' };
+    return { state: 'expired', session: lease.session, held: lease.standing === 'held' };
+  }
+
+  /** Follows an agent's record. `stored` is what an earlier leader made of the same session. */
+  track(key: string, { session, zone, leaseMs }: Terms, stored?: { held: boolean }): void {
+    const old = this.#leases.get(key);
+    if (old && isSameSession(old.session, session)) {
+      old.leaseMs = leaseMs;
+      return;
+    }
+    this.forget(key);
+    // An agent that says hello again and again without ever reporting is not alive.
+    const heardAt = old?.received === 0 && old.expiredAt === undefined ? old.heardAt : this.now();
+    const expiredAt = stored ? this.now() : undefined;
+    const lease = { session, zone, leaseMs, heardAt, expiredAt, standing: undefined, received: 0, stored: 0 };
+    this.#leases.set(key, lease);
+    if (stored) this.#stand(key, lease, stored.held ? 'held' : undefined);
+    else this.#review(key);
+  }
+
+  forget(key: string): void {
+    const lease = this.#leases.get(key);
+    if (lease) this.#stand(key, lease, undefined);
+    this.#leases.delete(key);
+    this.#deadlines.set(key, undefined);
+  }
+
+  /** The deadline is left where it is and moved when it comes up, which keeps a heartbeat cheap. */
+  hear(key: string, lease: Lease): void {
+    lease.heardAt = this.now();
+    if (lease.standing !== 'heard') this.#review(key);
+  }
+
+  /** Holds the agent, and those lost with it, if they are part of a mass silence by now. */
+  doubt(key: string): void {
+    for (const other of this.#count.toHold(this.#leases.get(key)?.zone ?? '')) {
+      const lease = this.#leases.get(other);
+      if (lease) this.#stand(other, lease, 'held');
+      this.losses.emit(other);
+    }
+  }
+
+  /** Ends every hold, and returns whose they were. The wait for cleanup starts over. */
+  resume(): string[] {
+    const keys = [...this.#held];
+    for (const key of keys) {
+      const lease = this.#leases.get(key);
+      if (!lease) continue;
+      lease.expiredAt = this.now();
+      this.#stand(key, lease, undefined);
+      this.losses.emit(key);
+    }
+    return keys;
+  }
+
+  #review(key: string): void {
+    const lease = this.#leases.get(key);
+    if (!lease || lease.standing === 'held') return;
+    const { standing, wakeAt } = judgeLease(lease, this.now());
+    this.#stand(key, lease, standing);
+    this.#deadlines.set(key, wakeAt);
+    if (standing !== 'lost' || lease.expiredAt !== undefined) return;
+    lease.expiredAt = this.now();
+    this.doubt(key);
+    if (!this.#held.has(key)) this.losses.emit(key);
+  }
+
+  #stand(key: string, lease: Lease, standing: Standing | undefined): void {
+    if (standing === lease.standing) return;
+    lease.standing = standing;
+    this.#count.set(key, lease.zone, standing);
+    if (standing === 'held') this.#held.add(key);
+    else this.#held.delete(key);
+  }
+}
+
+/**
+ * Agents that are cut off at one moment reach the end of their leases up to a heartbeat apart. So an agent counts as
+ * silent from half its lease, in time for the first of them, and for one more lease after its own has run out.
+ */
+export function judgeLease(
+  { heardAt, leaseMs, expiredAt }: Pick<Lease, 'heardAt' | 'leaseMs' | 'expiredAt'>,
+  now: number,
+): { standing: Standing | undefined; wakeAt: number | undefined } {
+  if (now < heardAt + leaseMs / 2) return { standing: 'heard', wakeAt: heardAt + leaseMs / 2 };
+  if (now < heardAt + leaseMs) return { standing: 'silent', wakeAt: heardAt + leaseMs };
+  const forgetAt = (expiredAt ?? now) + leaseMs;
+  return now < forgetAt ? { standing: 'lost', wakeAt: forgetAt } : { standing: undefined, wakeAt: undefined };
+}

@@ -1,0 +1,30 @@
+import type { Term } from '@muster/bus';
+
+const ECHO_MS = 100;
+/** The most that one gap between echoes counts for. */
+const LONGEST_STEP_MS = 400;
+
+/**
+ * Milliseconds during which this service could have heard an agent. It runs only while round trips through the bus
+ * keep coming back, so it all but stands still while the process is stalled or behind, or NATS is frozen or cut off.
+ */
+export class ListeningClock {
+  #heard = 0;
+  #echoAt = performance.now();
+
+  constructor(term: Term) {
+    void this.#listen(term);
+  }
+
+  readonly now = (): number => this.#heard + Math.min(performance.now() - this.#echoAt, LONGEST_STEP_MS);
+
+  async #listen({ bus, lifetime }: Term): Promise<void> {
+    while (!lifetime.isOver() && bus.connected) {
+      // It fails only with the connection, and then the term ends.
+      await bus.connection.flush().catch(() => undefined);
+      this.#heard = this.now();
+      this.#echoAt = performance.now();
+      await lifetime.sleep(ECHO_MS);
+    }
+  }
+}

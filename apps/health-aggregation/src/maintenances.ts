@@ -1,0 +1,105 @@
+import type { Term } from '@muster/bus';
+import { kinds, namesIn, type Maintenance, type Workload } from '@muster/contracts';
+import { dateConditions, DAY, formatTime, matchesSelector } from '@muster/model';
+import { Emitter, WorkQueue } from '@muster/runtime';
+import type { View } from './view.ts';
+
+/** An ended maintenance can be looked up for this long, and is then deleted. */
+const KEEP_MS = DAY;
+const MERGE_MS = 100;
+
+const endOf = ({ spec }: Maintenance): number => (spec.until === '' ? Infinity : Date.parse(spec.until));
+
+export function selects({ spec }: Maintenance, { metadata, spec: { service }, status }: Workload): boolean {
+  return (
+    (!spec.selector || matchesSelector(spec.selector, metadata.labels)) &&
+    (spec.workloads.length === 0 || spec.workloads.includes(metadata.name)) &&
+    (spec.service === '' || spec.service === service) &&
+    (spec.agent === '' || spec.agent === status.agent)
+  );
+}
+
+/** Knows which workloads each maintenance covers, ends it on time, and keeps its status. */
+export class Maintenances {
+  /** Fires with a workload that a maintenance has begun or ceased to cover, or covers on other terms. */
+  readonly changes = new Emitter<Workload>();
+  /** By namespace, then by the key of a maintenance in force: the keys of its workloads. */
+  readonly #covered = new Map<string, Map<string, Set<string>>>();
+  readonly #queue: WorkQueue;
+
+  constructor(
+    term: Term,
+    private readonly view: View,
+  ) {
+    this.#queue = new WorkQueue(term, 'maintenances', (key) => this.#reconcile(key));
+    view.maintenances.changes.on(term.lifetime, ({ key, previous, current }) => {
+      if (previous?.metadata.generation !== current?.metadata.generation) this.#select(key);
+    });
+    view.workloads.changes.on(term.lifetime, ({ key, current }) => this.#place(key, current));
+    for (const key of view.maintenances.keys()) this.#select(key);
+  }
+
+  /** Of several, the one whose name comes first, so that every leader gives the same reason. */
+  over(workload: Workload): Maintenance | undefined {
+    const inForce = this.#covered.get(workload.metadata.namespace);
+    if (!inForce) return undefined;
+    const workloadKey = kinds.Workload.keyOf(workload);
+    const [first] = [...inForce.keys()].filter((key) => inForce.get(key)?.has(workloadKey)).sort();
+    return first === undefined ? undefined : this.view.maintenances.get(first);
+  }
+
+  #select(key: string): void {
+    const { namespace } = namesIn(key);
+    const { maintenances, workloads, workloadsByNamespace } = this.view;
+    const maintenance = maintenances.get(key);
+    const inForce = this.#covered.get(namespace) ?? new Map<string, Set<string>>();
+    const before = inForce.get(key) ?? [];
+    inForce.delete(key);
+    if (maintenance && Date.now() < endOf(maintenance)) {
+      const selected = workloadsByNamespace.values(namespace).filter((workload) => selects(maintenance, workload));
+      inForce.set(key, new Set(selected.map((workload) => kinds.Workload.keyOf(workload))));
+    }
+    if (inForce.size > 0) this.#covered.set(namespace, inForce);
+    else this.#covered.delete(namespace);
+
+    for (const workloadKey of [...before, ...(inForce.get(key) ?? [])]) {
+      const workload = workloads.get(workloadKey);
+      if (workload) this.changes.emit(workload);
+    }
+    this.#queue.add(key);
+  }
+
+  #place(workloadKey: string, workload: Workload | undefined): void {
+    for (const [key, covered] of this.#covered.get(namesIn(workloadKey).namespace) ?? []) {
+      const maintenance = this.view.maintenances.get(key);
+      const isSelected = maintenance !== undefined && workload !== undefined && selects(maintenance, workload);
+      if (isSelected === covered.has(workloadKey)) continue;
+      if (isSelected) covered.add(workloadKey);
+      else covered.delete(workloadKey);
+      this.#queue.addSoon(key, MERGE_MS);
+    }
+  }
+
+  async #reconcile(key: string): Promise<number | undefined> {
+    const now = Date.now();
+    const covered = (): Set<string> | undefined => this.#covered.get(namesIn(key).namespace)?.get(key);
+    const maintenance = await this.view.maintenances.update(key, (current) =>
+      current && now < endOf(current) + KEEP_MS ? withStatus(current, covered()?.size ?? 0, now) : undefined,
+    );
+    if (!maintenance) return undefined;
+    const end = endOf(maintenance);
+    if (now >= end && covered()) this.#select(key);
+    return end === Infinity ? undefined : (now < end ? end : end + KEEP_MS) - Date.now();
+  }
+}
+
+function withStatus(maintenance: Maintenance, workloads: number, now: number): Maintenance {
+  const { metadata, spec, status } = maintenance;
+  let finding = { type: 'Active', status: 'True', reason: '', message: '' };
+  if (now >= endOf(maintenance))
+    finding = { ...finding, status: 'False', reason: 'Ended', message: `it ended at ${spec.until}` };
+  else if (workloads === 0)
+    finding = { ...finding, reason: 'NoWorkloads', message: 'it selects no workload at present' };
+  const conditions = dateConditions([finding], status.conditions, formatTime(now));
+  return { ...maintenance, status: { ...status, conditions, workloads, observedGeneration: metadata.generation } };
+}

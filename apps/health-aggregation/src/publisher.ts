@@ -1,0 +1,128 @@
+import { agentKeyOf, TOMBSTONE_RETENTION_MS, type Term } from '@muster/bus';
+import { kinds, namesIn, type HealthEvent, type Workload } from '@muster/contracts';
+import { formatTime, isSameSession, MusterError, SECOND } from '@muster/model';
+import { Turns, WorkQueue, type Counter } from '@muster/runtime';
+import { judgeOrphan, judgeRemoved, judgeWorkload, type News } from './judge.ts';
+import type { Leases } from './leases.ts';
+import type { Maintenances } from './maintenances.ts';
+import { eventKeyOf, type View } from './view.ts';
+
+/** A report follows a hello at once. Waiting for it saves an event that would only say there is none yet. */
+const FIRST_REPORT_MS = SECOND;
+/** How long agents get to rebuild a lost store before their workloads count as unknown. */
+const REBUILD_MS = 10 * SECOND;
+
+/** Keeps each workload's health event in line with the facts. Keys are the events' subjects. */
+export class Publisher {
+  readonly #turns = new Turns();
+  readonly #queue: WorkQueue;
+  readonly #published: Counter<'state'>;
+  readonly #startedAt = performance.now();
+
+  constructor(
+    private readonly term: Term,
+    private readonly view: View,
+    private readonly leases: Leases,
+    private readonly maintenances: Maintenances,
+  ) {
+    const { lifetime, metrics } = term;
+    const queue = (this.#queue = new WorkQueue(term, 'workloads', (key) => this.#reconcile(key)));
+    this.#published = metrics.counter('health_events_total', 'Health events stored', ['state']);
+
+    view.workloads.changes.on(lifetime, ({ previous, current }) => {
+      if (previous && previous.metadata.uid !== current?.metadata.uid) queue.add(eventKeyOf(previous));
+      if (!current) return;
+      const { session } = current.status;
+      if (session && !isSameSession(session, previous?.status.session))
+        queue.addSoon(eventKeyOf(current), FIRST_REPORT_MS);
+      else queue.add(eventKeyOf(current));
+    });
+    view.events.changes.on(lifetime, ({ key, current, final }) => {
+      // Outside the key's turn, it is the late write of an earlier leader.
+      if (this.#turns.isTaken(key)) this.#published.inc({ state: (current ?? final)?.state ?? '' });
+      else queue.add(key);
+    });
+    leases.losses.on(lifetime, (agentKey) => this.review(view.attachments.of(agentKey)));
+    maintenances.changes.on(lifetime, (workload) => this.review([workload]));
+    this.review(view.workloads.values());
+    for (const key of view.events.keys()) queue.add(key);
+  }
+
+  review(workloads: Iterable<Workload>): void {
+    for (const workload of workloads) this.#queue.add(eventKeyOf(workload));
+  }
+
+  /** Stores the event that is due, if any. `newsOf` is asked at the last moment, and again after a conflict. */
+  publish(key: string, newsOf: (workload: Workload) => News = () => ({})): Promise<void> {
+    return this.#turns.take(key, async () => {
+      await this.#endIfReplaced(key);
+      await this.#update(key, (before, time) => {
+        const workload = this.#workloadAt(key);
+        if (!workload) return before;
+        if (before && before.uid !== workload.metadata.uid) {
+          throw new MusterError(
+            'unavailable',
+            `the workload ${workload.metadata.name} was replaced just now; try again`,
+          );
+        }
+        const link = this.leases.linkTo(agentKeyOf(workload));
+        const maintenance = this.maintenances.over(workload);
+        return judgeWorkload({ workload, link, maintenance, mesh: '', ...newsOf(workload) }, before, time);
+      });
+    });
+  }
+
+  async #reconcile(key: string): Promise<number | undefined> {
+    await this.publish(key);
+    if (!this.#isOrphan(key)) return undefined;
+    const waitMs = this.#startedAt + REBUILD_MS - performance.now();
+    if (waitMs > 0) return waitMs;
+    const event = await this.#turns.take(key, () =>
+      this.#update(key, (before, time) => {
+        if (!before || !this.#isOrphan(key)) return before;
+        const orphan = judgeOrphan(before, time);
+        return Date.now() - Date.parse(orphan.time) < TOMBSTONE_RETENTION_MS ? orphan : judgeRemoved(before, time);
+      }),
+    );
+    return event && Date.parse(event.time) + TOMBSTONE_RETENTION_MS - Date.now();
+  }
+
+  /** Announces the removal of a workload that was deleted, or has a successor. */
+  async #endIfReplaced(key: string): Promise<void> {
+    const isStale = (event: HealthEvent | undefined): event is HealthEvent =>
+      event !== undefined && event.uid !== this.#workloadAt(key)?.metadata.uid;
+    if (!isStale(this.view.events.get(key))) return;
+    // The event may be newer than this view of the workloads.
+    await this.view.workloads.refresh(workloadKeyAt(key));
+    await this.#update(key, (before, time) =>
+      isStale(before) && !this.#isOrphan(key) ? judgeRemoved(before, time) : before,
+    );
+  }
+
+  /** Whether the event's workload has neither a record nor a tombstone: it was not deleted, but lost with the store. */
+  #isOrphan(key: string): boolean {
+    return this.view.events.get(key) !== undefined && this.view.workloads.sequenceOf(workloadKeyAt(key)) === 0;
+  }
+
+  #workloadAt(key: string): Workload | undefined {
+    const workload = this.view.workloads.get(workloadKeyAt(key));
+    return workload && eventKeyOf(workload) === key ? workload : undefined;
+  }
+
+  #update(
+    key: string,
+    judge: (before: HealthEvent | undefined, time: string) => HealthEvent | undefined,
+  ): Promise<HealthEvent | undefined> {
+    return this.view.events.update(key, (before) => {
+      // The leases of a term that is over say nothing any more.
+      if (this.term.lifetime.isOver())
+        throw new MusterError('unavailable', `${this.term.name} is handing over; try again`);
+      return judge(before, formatTime(Date.now()));
+    });
+  }
+}
+
+function workloadKeyAt(eventKey: string): string {
+  const { namespace, name } = namesIn(eventKey);
+  return kinds.Workload.key(namespace, name);
+}
