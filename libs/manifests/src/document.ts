@@ -1,4 +1,4 @@
-import { toProblem, type Flaw, type Path, type Place, type Problem } from './problems.ts';
+import { MOST_PROBLEMS, toProblem, type Flaw, type Path, type Place, type Problem } from './problems.ts';
 
 /** A parsed value, with what is known of how it was written. */
 export interface Document {
@@ -24,4 +24,4 @@ export const partOf = (whole: Document, prefix: Path, value: unknown): Document 
 });
 
 export const locate = (document: Document, flaws: readonly Flaw[]): Problem[] =>
-  flaws.map((flaw) => toProblem(flaw, document.placeOf(flaw.path)));
+  flaws.slice(0, MOST_PROBLEMS).map((flaw) => toProblem(flaw, document.placeOf(flaw.path)));

@@ -19,6 +19,9 @@ export interface Flaw {
   readonly message: string;
 }
 
+/** A file with more than this is not a manifest with mistakes but something else. */
+export const MOST_PROBLEMS = 1000;
+
 const LONGEST_QUOTE = 64;
 /** What a terminal would obey or hide: controls, marks that reorder text, and every space but the plain one. */
 const UNPRINTABLE = /(?! )[\p{Cc}\p{Cf}\p{Cs}\p{Z}]/gu;

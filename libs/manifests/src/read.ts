@@ -5,7 +5,8 @@ import { toProblem, type Path, type Problem } from './problems.ts';
 import { conform } from './schema/conform.ts';
 import { translateDocument, type Manifest, type Translation } from './translate.ts';
 
-const byLine = (problems: readonly Problem[]): Problem[] => problems.toSorted((a, b) => (a.line ?? 0) - (b.line ?? 0));
+const byLine = (problems: readonly Problem[]): Problem[] =>
+  problems.toSorted((a, b) => (a.line ?? Infinity) - (b.line ?? Infinity));
 
 /** The objects in a document, which may be a list as kubectl, Kubernetes' API, `muster get` or jq prints it. */
 function objectsIn(document: Document): Document[] {
@@ -41,15 +42,19 @@ export function readManifests(
   { file, namespace }: { file: string; namespace: string },
 ): Translation {
   const parts: Translation[] = [];
-  const unreadable = parseFile(bytes, file, (document) => {
-    for (const object of objectsIn(document)) parts.push(translateDocument(object, namespace));
+  const errors = parseFile(bytes, file, (document, report) => {
+    for (const object of objectsIn(document)) {
+      const part = translateDocument(object, namespace);
+      parts.push(part);
+      report(part.errors);
+    }
   });
   const manifests = parts.flatMap((part) => part.manifests);
   return {
     manifests,
     warnings: byLine(parts.flatMap((part) => part.warnings)),
     notes: parts.flatMap((part) => part.notes),
-    errors: byLine([...unreadable, ...parts.flatMap((part) => part.errors), ...repeatsIn(manifests)]),
+    errors: byLine([...errors, ...repeatsIn(manifests)]),
   };
 }
 
@@ -67,12 +72,11 @@ export function readDocuments<T>(
   visit?: (value: T, blame: Blame) => void,
 ): { values: T[]; errors: Problem[] } {
   const values: T[] = [];
-  const refused: Problem[][] = [];
-  const unreadable = parseFile(bytes, file, (document) => {
+  const errors = parseFile(bytes, file, (document, report) => {
     const result = conform(schema, document);
-    if (result.ok) values.push(result.value);
-    else refused.push(locate(document, result.errors));
-    if (result.ok) visit?.(result.value, (path, message) => toProblem({ path, message }, document.placeOf(path)));
+    if (!result.ok) return report(locate(document, result.errors));
+    values.push(result.value);
+    visit?.(result.value, (path, message) => toProblem({ path, message }, document.placeOf(path)));
   });
-  return { values, errors: byLine([...unreadable, ...refused.flat()]) };
+  return { values, errors: byLine(errors) };
 }

@@ -1,10 +1,25 @@
-import { Composer, Lexer, LineCounter, Parser, type CST, type ErrorCode, type YAMLError } from 'yaml';
+import {
+  Composer,
+  Lexer,
+  LineCounter,
+  Parser,
+  visit,
+  type CST,
+  type Document as YamlDocument,
+  type ErrorCode,
+  type YAMLError,
+} from 'yaml';
 import type { Document } from '../document.ts';
-import { toProblem, type Path, type Problem } from '../problems.ts';
+import { MOST_PROBLEMS, toProblem, type Path, type Problem } from '../problems.ts';
 import { textOfFile, UnreadableFileError } from './text.ts';
 import { TreeBuilder, type Tree } from './tree.ts';
 
+/** Takes a well-formed document that is not empty, and reports what is wrong with it. */
+type Use = (document: Document, report: Report) => void;
+type Report = (errors: readonly Problem[]) => void;
+
 const DEEPEST_NESTING = 100;
+const MOST_DOCUMENTS = 50_000;
 /** The parser holds a whole document's tokens in memory, at a few hundred bytes each. */
 const MOST_TOKENS = 1_000_000;
 
@@ -29,21 +44,36 @@ function worthReporting(errors: readonly YAMLError[]): readonly YAMLError[] {
   return tabs.length > 0 ? tabs : errors.slice(0, 1);
 }
 
+/** A quote that is not closed shows only at the end of the document, far from the line to mend. */
+function offsetOf({ code, pos: [offset] }: YAMLError, document: YamlDocument): number {
+  let start = offset;
+  if (code !== 'MISSING_CHAR') return start;
+  visit(document, {
+    Scalar(_key, { type, range }) {
+      if (type?.startsWith('QUOTE') && range?.[1] === offset) start = range[0];
+    },
+  });
+  return start;
+}
+
 /** Feeds the parser a token at a time, to stop before a hostile file has used up the stack or the heap. */
 function* tokensOf(text: string, lines: LineCounter): Generator<CST.Token> {
   const parser = new Parser(lines.addNewLine);
   const refuse = (message: string): never => {
     throw new UnreadableFileError(message, lines.linePos(parser.offset).line);
   };
-  let count = 0;
+  let [tokens, documents, strays] = [0, 0, 0];
   lines.addNewLine(0);
   for (const lexeme of new Lexer().lex(text)) {
     for (const token of parser.next(lexeme)) {
-      if (token.type === 'document') count = 0;
+      if (token.type === 'error' && ++strays > MOST_PROBLEMS)
+        refuse('is not YAML or JSON; check that it is the right file');
+      if (token.type === 'document') [tokens, documents] = [0, documents + 1];
       yield token;
     }
     if (parser.stack.length > DEEPEST_NESTING) refuse(`is nested more than ${DEEPEST_NESTING} levels deep; flatten it`);
-    if (++count > MOST_TOKENS) refuse('has a document of more than a million tokens; split it into several with ---');
+    if (++tokens > MOST_TOKENS) refuse('has a document of more than a million tokens; split it into several with ---');
+    if (documents >= MOST_DOCUMENTS) refuse(`has more than ${MOST_DOCUMENTS} documents; split it into several files`);
   }
   yield* parser.end();
 }
@@ -65,7 +95,7 @@ function toDocument(root: Tree, file: string): Document {
   };
 }
 
-function parseText(text: string, file: string, errors: Problem[], use: (document: Document) => void): void {
+function parseText(text: string, file: string, use: Use, report: Report): void {
   const lines = new LineCounter();
   const lineAt = (offset: number): number => lines.linePos(offset).line;
   const builder = new TreeBuilder(lineAt);
@@ -73,20 +103,25 @@ function parseText(text: string, file: string, errors: Problem[], use: (document
     const unreadTags = parsed.warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED');
     const mistakes = worthReporting([...parsed.errors, ...unreadTags]);
     for (const mistake of mistakes) {
-      errors.push({ file, line: lineAt(mistake.pos[0]), field: '', message: describeSyntax(mistake) });
+      report([{ file, line: lineAt(offsetOf(mistake, parsed)), field: '', message: describeSyntax(mistake) }]);
     }
     if (mistakes.length > 0 || parsed.contents === null) continue;
     const { tree, flaws } = builder.build(parsed.contents);
-    for (const flaw of flaws) errors.push(toProblem(flaw, { file, line: flaw.line }));
-    if (flaws.length === 0 && tree.value !== null) use(toDocument(tree, file));
+    for (const flaw of flaws) report([toProblem(flaw, { file, line: flaw.line })]);
+    if (flaws.length === 0 && tree.value !== null) use(toDocument(tree, file), report);
   }
 }
 
-/** Hands each well-formed document that is not empty to `use`, and returns what is wrong with the others. */
-export function parseFile(bytes: Uint8Array, file: string, use: (document: Document) => void): Problem[] {
+/** Hands the documents of a YAML or JSON file to `use`. Returns the file's errors, with those that `use` reports. */
+export function parseFile(bytes: Uint8Array, file: string, use: Use): Problem[] {
   const errors: Problem[] = [];
+  const report: Report = (found) => {
+    errors.push(...found);
+    if (errors.length < MOST_PROBLEMS) return;
+    throw new UnreadableFileError('has too many errors to read on; check that it is the right file');
+  };
   try {
-    parseText(textOfFile(bytes), file, errors, use);
+    parseText(textOfFile(bytes), file, use, report);
   } catch (error) {
     if (!(error instanceof UnreadableFileError)) throw error;
     errors.push({ file, line: error.line, field: '', message: error.message });

@@ -1,9 +1,19 @@
 import { kinds } from '@muster/contracts';
 import { z } from 'zod';
+import { isMap } from '../document.ts';
 import { listOf, orBlank } from '../schema/building.ts';
 import { fields } from '../schema/fields.ts';
 import { LIMITS } from '../schema/limits.ts';
 import { nativeKind } from './kind.ts';
+
+/** A template that rendered no labels must not drain a whole namespace. */
+const selector = z.preprocess((value, context) => {
+  const parts = isMap(value) ? Object.values(value) : [];
+  if (parts.length > 0 && parts.every((part) => part === null)) {
+    context.addIssue('has only fields with no value; fill one in, or write "selector: {}" for the whole namespace');
+  }
+  return value;
+}, fields.selector);
 
 export const maintenance = nativeKind(kinds.Maintenance, {
   description:
@@ -11,7 +21,7 @@ export const maintenance = nativeKind(kinds.Maintenance, {
     'workloads, service and agent that is set.',
   spec: z
     .strictObject({
-      selector: fields.selector.optional().describe('Selects by labels. {} selects the whole namespace.'),
+      selector: selector.optional().describe('Selects by labels. {} selects the whole namespace.'),
       workloads: listOf(fields.name, LIMITS.names).optional().describe('Selects the workloads with these names.'),
       service: orBlank(fields.name.optional()).describe('Selects the instances of this service.'),
       agent: orBlank(fields.name.optional()).describe('Selects the workloads that this agent reports for.'),

@@ -63,7 +63,9 @@ function applyChanges(value: unknown, changes: readonly Change[], depth = 0): un
   const byStep = new Map<PropertyKey | undefined, Change[]>();
   for (const change of changes) {
     const step = change.path[depth];
-    if (byStep.get(step)?.push(change) === undefined) byStep.set(step, [change]);
+    const siblings = byStep.get(step) ?? [];
+    siblings.push(change);
+    byStep.set(step, siblings);
   }
   const changed = (part: unknown, step: PropertyKey): unknown => {
     const inner = byStep.get(step);

@@ -7,11 +7,12 @@ import { LIMITS } from './limits.ts';
 
 const UNIX = 'unix://';
 
-/** A name that ends in a number is a mistyped IP address. */
-const isHost = (text: string): boolean =>
-  isDnsSubdomain(text.toLowerCase().replace(/\.$/, '')) && !/(^|\.)\d+\.?$/.test(text)
-    ? /^[\w.-]+$/.test(text)
-    : isIP(text) !== 0 && !text.includes('%');
+function isHost(text: string): boolean {
+  if (isIP(text) !== 0) return !text.includes('%');
+  const name = text.replace(/[A-Z]/g, (capital) => capital.toLowerCase()).replace(/\.$/, '');
+  // A name that ends in a number is a mistyped IP address.
+  return isDnsSubdomain(name) && !/(^|\.)\d+$/.test(name);
+}
 
 function judgeHost(text: string): string | undefined {
   if (isHost(text)) return undefined;

@@ -1,14 +1,14 @@
-import { formatDuration, formatTime, tryParseDuration } from '@muster/model';
+import { DAY, formatDuration, formatTime, HOUR, MINUTE, SECOND, tryParseDuration } from '@muster/model';
 import { z } from 'zod';
 import { quote } from '../problems.ts';
 import { judgedText } from './building.ts';
 
 const SPOKEN_UNITS: readonly (readonly [RegExp, number])[] = [
   [/^(ms|millis(ec(ond)?s?)?)$/, 1],
-  [/^(s|sec(ond)?s?)$/, 1000],
-  [/^(m|min(ute)?s?)$/, 60_000],
-  [/^(h|hrs?|hours?)$/, 3_600_000],
-  [/^(d|days?)$/, 86_400_000],
+  [/^(s|sec(ond)?s?)$/, SECOND],
+  [/^(m|min(ute)?s?)$/, MINUTE],
+  [/^(h|hrs?|hours?)$/, HOUR],
+  [/^(d|days?)$/, DAY],
 ];
 
 /** Offers the Go-style form of what people write instead of it, such as `5 minutes` or `1d`. */
@@ -33,13 +33,10 @@ export const durationWithin = (shortestMs: number, longestMs: number): z.ZodStri
 
 export const duration = durationWithin(0, Infinity).describe('A Go-style duration, such as 90s or 1h30m.');
 
+const notATime = (text: string): string =>
+  `${quote(text)} is not a time with a zone; write one like 2026-01-05T10:00:00Z or 2026-01-05T11:00:00+01:00`;
+
 export const time = z.iso
-  .datetime({
-    offset: true,
-    error: ({ code, input }) =>
-      code === 'invalid_format'
-        ? `${quote(String(input))} is not a time with a zone; write one like 2026-01-05T10:00:00Z or 2026-01-05T11:00:00+01:00`
-        : undefined,
-  })
+  .datetime({ offset: true, error: ({ input }) => (typeof input === 'string' ? notATime(input) : undefined) })
   .overwrite((text) => (Number.isNaN(Date.parse(text)) ? text : formatTime(Date.parse(text))))
   .describe('An RFC 3339 time. It is stored in UTC.');

@@ -48,7 +48,8 @@ function wrongChoice(input: unknown, values: readonly unknown[]): string {
 function outOfRange(issue: RawIssue<'too_big' | 'too_small'>): string {
   const big = issue.code === 'too_big';
   const bound = String(big ? issue.maximum : issue.minimum);
-  const limit = `${issue.inclusive === false ? (big ? 'less than' : 'more than') : big ? 'at most' : 'at least'} ${bound}`;
+  const [inclusive, exclusive] = big ? ['at most', 'less than'] : ['at least', 'more than'];
+  const limit = `${issue.inclusive === false ? exclusive : inclusive} ${bound}`;
   const { input } = issue;
   if (typeof input !== 'string' && !isList(input)) return `is ${describeValue(input)}; write ${limit}`;
   if (input.length === 0 && bound === '1') return 'is empty; fill it in';
@@ -71,10 +72,10 @@ export function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {
       return outOfRange(issue);
     case 'invalid_key':
       return issue.issues[0]?.message;
-    case 'invalid_format':
-      return `is ${describeValue(issue.input)}; write ${
-        issue.format === 'regex' ? `text that matches ${issue.pattern ?? ''}` : `a valid ${issue.format}`
-      }`;
+    case 'invalid_format': {
+      const wanted = issue.format === 'regex' ? `text that matches ${issue.pattern ?? ''}` : `a valid ${issue.format}`;
+      return `is ${describeValue(issue.input)}; write ${wanted}`;
+    }
     default:
       return undefined;
   }
