@@ -1,4 +1,5 @@
 export { onCleanup, tempDir } from './cleanup.ts';
+export { metricIn, testContext } from './context.ts';
 export { startFleet, type Fleet, type TestAgent } from './fleet.ts';
 export { startGrpcHealthServer, type TestGrpcServer } from './grpc-server.ts';
 export { startHttpServer, type TestHttpServer } from './http-server.ts';

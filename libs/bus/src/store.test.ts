@@ -1,0 +1,224 @@
+import { cpSync, rmSync } from 'node:fs';
+import { healthEvents, HealthEvent, kinds, streams, Workload } from '@muster/contracts';
+import { metricIn, startNats, startProxy, tempDir, testContext } from '@muster/testing';
+import { describe, expect, it, vi } from 'vitest';
+import { Bus } from './bus.ts';
+import { readRange } from './consume.ts';
+import { tend } from './lead.ts';
+import { Store } from './store.ts';
+
+const workload = (name, address = '') =>
+  Workload.create({ metadata: { namespace: 'default', name }, spec: { address } });
+const keyOf = (name) => kinds.Workload.key('default', name);
+
+function begin({ url }) {
+  const context = testContext();
+  const bus = Bus.forService(context, { natsUrl: url });
+  const store = new Store(bus);
+  const table = store.table(kinds.Workload);
+  const events = store.table(healthEvents);
+  store.start();
+  return {
+    ...{ context, bus, store, table, events },
+    put: (name, address) => table.update(keyOf(name), () => workload(name, address)),
+    names: () => [...table.values()].map(({ metadata }) => metadata.name).sort(),
+    synced: () => store.changes.until(() => store.synced, context.lifetime.signal),
+  };
+}
+
+async function open(server) {
+  const opened = begin(server);
+  await opened.synced();
+  return opened;
+}
+
+describe('a table', () => {
+  it('holds the latest of every record by the time it says synced', async () => {
+    const nats = await startNats();
+    const writer = await open(nats);
+    const names = Array.from({ length: 6000 }, (_, i) => `w-${i}`);
+    // Large enough that the replay needs flow control.
+    for (const round of ['a', 'b']) await Promise.all(names.map((name) => writer.put(name, round.repeat(900))));
+    await writer.table.update(keyOf('w-0'), () => undefined);
+
+    const { table } = await open(nats);
+    expect(table.size).toBe(5999);
+    expect(new Set([...table.values()].map(({ spec }) => spec.address[0]))).toEqual(new Set('b'));
+    expect([...table.tombstones.keys()]).toEqual([keyOf('w-0')]);
+  });
+
+  it('loses no update between writers that race', async () => {
+    const nats = await startNats();
+    const writers = await Promise.all([open(nats), open(nats), open(nats)]);
+    const append = (current) => workload('a', `${current?.spec.address ?? ''}x`);
+    let stored = 0;
+    await Promise.all(
+      writers.map(async ({ table }) => {
+        for (let i = 0; i < 30; i++)
+          await table.update(keyOf('a'), append).then(
+            () => stored++,
+            () => {},
+          );
+      }),
+    );
+    expect(stored).toBeGreaterThan(30);
+    for (const { table } of writers) await expect.poll(() => table.get(keyOf('a')).spec.address.length).toBe(stored);
+  });
+
+  it('writes nothing for an equal record, tells of each change once, and keeps its indexes', async () => {
+    const { table, put, context } = await open(await startNats());
+    const byAddress = table.index(({ spec }) => [spec.address]);
+    const seen = [];
+    table.changes.on(context.lifetime, ({ sequence, current }) => seen.push([sequence, current?.spec.address]));
+    for (const address of ['x', 'x', 'y']) await put('a', address);
+    expect([...byAddress.terms()]).toEqual(['y']);
+    await table.update(keyOf('a'), () => undefined);
+    await put('a', 'z');
+    await table.watch.reach(4);
+    expect(seen).toEqual([
+      [1, 'x'],
+      [2, 'y'],
+      [3, undefined],
+      [4, 'z'],
+    ]);
+  });
+
+  it('counts and drops what does not decode, keeps the record before, and its writer stores that again', async () => {
+    const nats = await startNats();
+    const { bus, context, events } = await open(nats);
+    tend({ ...context, bus }, events);
+    const event = HealthEvent.create({ namespace: 'default', workload: 'a', state: 'healthy' });
+    const key = healthEvents.keyOf(event);
+    await events.update(key, () => event);
+    const strangers = [Uint8Array.of(255, 255, 255), new Uint8Array(), HealthEvent.encode({ ...event, workload: 'b' })];
+    for (const [i, bytes] of strangers.entries()) {
+      await bus.connection.request(key, bytes);
+      await expect.poll(() => events.sequenceOf(key)).toBe(3 + 2 * i);
+    }
+    expect(metricIn(await context.endpoints.registry.render(), 'muster_bus_dropped_messages_total')).toBe(3);
+    expect((await open(nats)).events.get(key)).toEqual(event);
+  });
+
+  it('purges a record a day after its end, and can then write its key again', async () => {
+    const nats = await startNats();
+    const [writer, other] = await Promise.all([open(nats), open(nats)]);
+    await Promise.all([writer.put('old'), writer.put('kept')]);
+    await writer.table.update(keyOf('old'), () => undefined);
+    await other.table.watch.reach(3);
+    vi.setSystemTime(Date.now() + 25 * 3600_000);
+    tend({ ...writer.context, bus: writer.bus }, writer.table);
+    await expect.poll(() => writer.table.tombstones.size).toBe(0);
+    vi.useRealTimers();
+
+    const records = await readRange(writer.bus, {
+      stream: streams.resources,
+      filters: ['muster.v1.resource.>'],
+      from: 1,
+      limit: 9,
+    });
+    expect(records.map(({ key }) => key)).toEqual([keyOf('kept')]);
+    await other.put('old');
+    await expect.poll(writer.names).toEqual(['kept', 'old']);
+  });
+});
+
+describe('a watch', () => {
+  it('is unready without its server, keeps what it knew, and goes on in the same epoch', async () => {
+    const nats = await startNats();
+    const { context, store, table, put, names, synced } = await open(nats);
+    await put('a');
+    const { epoch } = table.watch;
+    await nats.kill();
+    await expect.poll(() => store.synced).toBe(false);
+    expect(await context.endpoints.readiness.passes()).toBe(false);
+    expect(await context.endpoints.liveness.passes()).toBe(true);
+    expect(names()).toEqual(['a']);
+    await expect(put('b')).rejects.toMatchObject({ code: 'unavailable' });
+
+    await nats.restart();
+    await (await open(nats)).put('c');
+    await synced();
+    await expect.poll(names).toEqual(['a', 'c']);
+    expect(table.watch.epoch).toBe(epoch);
+  });
+
+  it('notices a silent link, and misses nothing', async () => {
+    const nats = await startNats();
+    const proxy = await startProxy(nats);
+    const [writer, reader] = await Promise.all([open(nats), open(proxy)]);
+    proxy.cut();
+    await writer.put('a');
+    await expect.poll(() => reader.store.synced).toBe(false);
+    proxy.disconnect();
+    proxy.heal();
+    await expect.poll(reader.names).toEqual(['a']);
+  });
+
+  it('reopens a consumer that the server has dropped', async () => {
+    const { bus, table, names } = await open(await startNats());
+    for await (const { name } of bus.manager.consumers.list(streams.resources.name)) {
+      await bus.manager.consumers.delete(streams.resources.name, name);
+    }
+    await bus.connection.request(keyOf('a'), Workload.encode(workload('a')));
+    await expect.poll(names).toEqual(['a']);
+    expect(table.watch.position).toBe(1);
+  });
+
+  it('starts a new epoch on a new store', async () => {
+    const nats = await startNats();
+    const { table, put, names, synced } = await open(nats);
+    await put('a');
+    const { epoch } = table.watch;
+    await nats.restart({ wipe: true });
+    await expect.poll(() => table.watch.epoch).not.toBe(epoch);
+    await synced();
+    await put('b');
+    expect(names()).toEqual(['b']);
+  });
+
+  it.each([
+    { name: 'rewound', regrowth: [] },
+    { name: 'rewound and has grown again', regrowth: ['x', 'y', 'z'] },
+  ])('starts a new epoch on a store that was $name', async ({ regrowth }) => {
+    const nats = await startNats();
+    const proxy = await startProxy(nats);
+    const { table, put, names, store, synced } = await open(proxy);
+    const restartAfter = async (step) => {
+      await nats.stop();
+      await expect.poll(() => store.synced).toBe(false);
+      step();
+      await nats.restart();
+    };
+    const copy = tempDir();
+    await put('a');
+    await restartAfter(() => cpSync(`${nats.dataDir}/jetstream`, copy, { recursive: true }));
+    await synced();
+    await put('b');
+    await table.watch.reach(2);
+    const { epoch } = table.watch;
+
+    await restartAfter(() => {
+      proxy.cut();
+      rmSync(`${nats.dataDir}/jetstream`, { recursive: true });
+      cpSync(copy, `${nats.dataDir}/jetstream`, { recursive: true });
+    });
+    const newcomer = await open(nats);
+    for (const name of regrowth) await newcomer.put(name);
+    proxy.heal();
+    await expect.poll(names).toEqual(['a', ...regrowth]);
+    expect(table.watch.epoch).not.toBe(epoch);
+    await expect.poll(() => newcomer.table.watch.epoch).toBe(table.watch.epoch);
+  });
+
+  it('stops the process at a format that it does not know', async () => {
+    const nats = await startNats();
+    const { bus, context } = await open(nats);
+    await bus.manager.streams.update(streams.resources.name, {
+      metadata: { 'muster.epoch': 'x', 'muster.format': '2' },
+    });
+    await context.lifetime.end();
+    await expect(begin(nats).context.exited).rejects.toThrow(
+      'has format 2 and this release reads format 1; upgrade Muster',
+    );
+  });
+});
