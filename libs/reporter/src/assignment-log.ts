@@ -12,8 +12,11 @@ export class AssignmentLog {
   }
 
   note(assignments: readonly Assignment[]): void {
-    for (const { name: workload, refusal, ignored } of assignments) {
+    for (const { name: workload, refusal, ignored, warnings } of assignments) {
       const before = this.#last.get(workload);
+      for (const warning of warnings.filter((text) => !before?.warnings.includes(text))) {
+        this.log.warn({ workload, reason: warning }, 'a workload needs attention');
+      }
       if (before?.refusal === refusal && before.ignored === ignored) continue;
       if (refusal !== '') this.log.warn({ workload, reason: refusal }, 'a workload is refused; trying until it is not');
       else if (ignored) this.log.warn({ workload }, 'a workload takes no reports, so its checks are not run');

@@ -1,0 +1,127 @@
+import { call, tell } from '@muster/bus';
+import { Claim, commands, Heartbeat, Report } from '@muster/contracts';
+import { fields } from '@muster/manifests';
+import { MusterError } from '@muster/model';
+import { Reporter } from '@muster/reporter';
+import { startFleet, startProxy } from '@muster/testing';
+import { beforeAll, expect, it, vi } from 'vitest';
+import { applyOver, connectTo } from './bus-client.ts';
+
+let fleet;
+let service;
+beforeAll(async () => {
+  fleet = await startFleet({ services: ['registration', 'health-aggregation'] });
+  service = await connectTo(fleet.nats);
+});
+
+const stateOf = (name) => () => fleet.health(name)?.state;
+const checks = [fields.check.parse({ name: 'up', ttl: '1h' })];
+
+/** A reporter for one workload of its own name, with a record of what it sends. */
+async function start(name, { nats = fleet.nats, claim = {} } = {}) {
+  const identity = { namespace: 'default', name };
+  const [reports, heartbeats] = [[], []];
+  const overhear = (method, codec, list) =>
+    service.connection.subscribe(`muster.v1.agent.default.${name}.${method}`, {
+      callback: (_, { data }) => list.push(codec.decode(data)),
+    });
+  overhear('report', Report, reports);
+  overhear('heartbeat', Heartbeat, heartbeats);
+  await service.connection.flush();
+
+  let result = { name: 'up', status: 'passing', message: '' };
+  const workloads = {
+    assign: vi.fn(),
+    resultsOf: () => [result],
+    runChecks: async () => [result],
+    setTtlCheck: () => Promise.reject(new MusterError('invalid', 'not here')),
+    dismissed: vi.fn(),
+  };
+  const claims = [Claim.create({ name, spec: { checks }, ...claim })];
+  const reporter = new Reporter(
+    await connectTo(nats, identity),
+    { claims, serviceAccount: '', version: '' },
+    workloads,
+  );
+  await expect.poll(() => reporter.problem).toBeUndefined();
+  const set = (status) => reporter.report(name, (result = { ...result, status }));
+  const direct = (action, session = reports.at(-1).session) =>
+    tell(service, commands.directive, { session, action }, identity);
+  return { reporter, workloads, identity, reports, heartbeats, set, direct };
+}
+
+it('sends a complete report, then changes alone, and heartbeats that name the last one stored', async () => {
+  const { reports, heartbeats, set } = await start('plain');
+  await expect.poll(stateOf('plain')).toBe('healthy');
+  set('warning');
+  set('failing');
+  await expect.poll(stateOf('plain')).toBe('unready');
+  await expect.poll(() => heartbeats.at(-1)?.sequence).toBe(2);
+  expect(reports[0]).toMatchObject({ sequence: 1, complete: true });
+  expect(reports.at(-1)).toMatchObject({ sequence: 2, complete: false });
+});
+
+it('obeys resend, refresh and renew, but not those for another session', async () => {
+  const { workloads, reports, direct } = await start('directed');
+  const { session } = reports[0];
+  direct('renew', { ...session, number: session.number + 1000 });
+  direct('resend');
+  await expect.poll(() => reports.at(-1)).toMatchObject({ session, sequence: 2, complete: true });
+  direct('refresh');
+  await expect.poll(() => reports.at(-1)).toMatchObject({ session, sequence: 3, complete: true });
+  expect(workloads.assign).toHaveBeenCalledTimes(2);
+  direct('renew');
+  await expect.poll(() => reports.at(-1).session.number).toBeGreaterThan(session.number);
+  expect(reports.at(-1)).toMatchObject({ sequence: 1, complete: true });
+});
+
+it('answers commands and passes on their failures, but leaves those for another session to its holder', async () => {
+  const { identity: to, reports } = await start('commanded');
+  const { session } = reports[0];
+  const request = { session, workload: 'commanded', check: '' };
+  expect(await call(service, commands.runChecks, request, { to })).toMatchObject({ results: [{ name: 'up' }] });
+  const setting = call(service, commands.setTtlCheck, commands.setTtlCheck.request.create(request), { to });
+  await expect(setting).rejects.toMatchObject({ code: 'invalid', message: 'not here' });
+  const stray = { ...request, session: { ...session, number: 0 } };
+  await expect(call(service, commands.runChecks, stray, { to, timeoutMs: 200 })).rejects.toThrow('did not answer');
+});
+
+it('delivers a change whose report was lost with the connection', async () => {
+  const proxy = await startProxy(fleet.nats);
+  const { set } = await start('cut', { nats: proxy });
+  proxy.cut();
+  set('failing');
+  await new Promise(setImmediate);
+  proxy.disconnect();
+  proxy.heal();
+  await expect.poll(stateOf('cut')).toBe('unready');
+});
+
+it('starts a new session when its lease has run out, and tells what changed meanwhile', async () => {
+  const proxy = await startProxy(fleet.nats);
+  const { reports, set } = await start('lapsed', { nats: proxy });
+  proxy.cut();
+  set('warning');
+  await expect.poll(stateOf('lapsed')).toBe('unknown');
+  proxy.heal();
+  await expect.poll(stateOf('lapsed')).toBe('degraded');
+  expect(reports.at(-1).session.number).toBeGreaterThan(reports[0].session.number);
+});
+
+it('keeps asking for a claim that is refused', async () => {
+  const { reporter, workloads } = await start('early', { claim: { group: 'late' } });
+  await expect.poll(() => workloads.assign.mock.calls.length).toBeGreaterThan(1);
+  expect(reporter.refusedClaims).toBe(1);
+  await applyOver(service, { kind: 'WorkloadGroup', metadata: { name: 'late' }, spec: { template: {} } });
+  await expect.poll(stateOf('early')).toBe('healthy');
+  expect(reporter.refusedClaims).toBe(0);
+});
+
+it('sends a report again until a service is there to store it', async () => {
+  const { reports, set } = await start('patient');
+  await fleet.service('health-aggregation').stop();
+  set('failing');
+  await expect.poll(() => reports.filter(({ sequence }) => sequence === 2).length).toBeGreaterThan(0);
+  await fleet.service('health-aggregation').restart();
+  await expect.poll(stateOf('patient')).toBe('unready');
+});
