@@ -1,0 +1,210 @@
+import { Agent, Claim, Hello, Workload, WorkloadGroup } from '@muster/contracts';
+import { describe, expect, it } from 'vitest';
+import { judgeClaim } from './claims.ts';
+import { checkHello, judgeHello } from './sessions.ts';
+
+const sessionOf = (number) => ({ epoch: 'e', number });
+const check = (name, port = '80') => ({
+  ...{ name, role: 'readiness', dialect: 'kubelet', tcpSocket: { port } },
+  ...{ periodSeconds: 1, timeoutSeconds: 1, successThreshold: 1, failureThreshold: 1 },
+});
+const template = {
+  service: 'web',
+  ports: { http: 80 },
+  labels: { app: 'web', tier: 'a' },
+  network: 'n',
+  locality: 'eu',
+};
+const groupOf = (spec = {}) =>
+  WorkloadGroup.create({ spec: { template, checks: [check('up')], cleanupAfter: '5s', ...spec } });
+
+function judge({ claim, agent = 'vm-1', session = 5, serviceAccount, ...facts }) {
+  return judgeClaim({
+    agent: Agent.create({
+      metadata: { namespace: 'default', name: agent },
+      spec: { serviceAccount },
+      status: { session: sessionOf(session) },
+    }),
+    claim: Claim.create({ name: 'a', ...claim }),
+    ...facts,
+  });
+}
+
+const fromGroup = { group: 'web', spec: { address: '192.0.2.1' } };
+const registered = judge({ claim: fromGroup, group: groupOf() }).workload;
+const declaredAs = (spec = {}) =>
+  Workload.create({
+    metadata: { namespace: 'default', name: 'a', uid: 'u' },
+    spec: { address: '192.0.2.9', ...spec },
+    status: { managedBy: 'manifest' },
+  });
+const attached = judge({ claim: { declared: true }, current: declaredAs() }).workload;
+
+describe('a claim on a group', () => {
+  it('copies the template, and lets what the agent sets win', () => {
+    const claim = {
+      group: 'web',
+      labels: { tier: 'b' },
+      spec: { address: '192.0.2.1', locality: 'eu/1', checks: [check('up', '81')] },
+    };
+    expect(judge({ claim, group: groupOf() }).workload).toMatchObject({
+      metadata: { labels: { app: 'web', tier: 'b' }, generation: 1 },
+      spec: {
+        service: 'web',
+        address: '192.0.2.1',
+        network: 'n',
+        locality: 'eu/1',
+        cleanupAfter: '5s',
+        checks: [check('up', '81')],
+      },
+      status: { managedBy: 'agent/vm-1', group: 'web', agent: 'vm-1', session: sessionOf(5) },
+    });
+  });
+
+  it('changes only the session on a reconnect', () => {
+    const { workload } = judge({ claim: fromGroup, group: groupOf(), current: registered, session: 6 });
+    expect(workload).toEqual({ ...registered, status: { ...registered.status, session: sessionOf(6) } });
+  });
+
+  it('starts a new uid under another service', () => {
+    const { workload } = judge({
+      claim: fromGroup,
+      group: groupOf({ template: { service: 'shop' } }),
+      current: registered,
+    });
+    expect(workload.metadata.uid).not.toBe(registered.metadata.uid);
+  });
+
+  it('keeps the earlier spec, with a warning, when an edit makes no valid workload', () => {
+    const verdict = judge({
+      claim: fromGroup,
+      group: groupOf({ checks: [check('up', 'admin')] }),
+      current: registered,
+    });
+    expect(verdict).toEqual({ workload: registered, warning: expect.stringContaining('admin') });
+  });
+});
+
+describe('a claim on a declared workload', () => {
+  it('writes nothing but the attachment, whatever the address', () => {
+    const claim = { declared: true, labels: { a: 'b' }, spec: { address: '192.0.2.1', checks: [check('up')] } };
+    const { metadata, spec, status } = judge({ claim, current: declaredAs() }).workload;
+    expect({ metadata, spec }).toEqual({ metadata: declaredAs().metadata, spec: declaredAs().spec });
+    expect(status).toMatchObject({ managedBy: 'manifest', agent: 'vm-1', agentChecks: [check('up')] });
+  });
+
+  it('leaves one that takes no reports untouched', () => {
+    const current = declaredAs({ reporting: 'ignored' });
+    expect(judge({ claim: { declared: true }, current })).toEqual({ workload: current, ignored: true });
+  });
+
+  it('goes to the later session', () => {
+    expect(
+      judge({ claim: { declared: true }, current: attached, agent: 'vm-2', session: 6 }).workload.status.agent,
+    ).toBe('vm-2');
+  });
+});
+
+it.each([
+  { name: 'a missing group', claim: fromGroup, says: 'there is no WorkloadGroup default/web' },
+  { name: 'a missing workload', claim: { declared: true }, says: 'there is no Workload default/a' },
+  { name: 'a spec that is not valid', claim: { spec: { address: 'no good' } }, says: 'address' },
+  { name: "a manifest's workload", claim: {}, current: declaredAs(), says: 'managed by manifest' },
+  {
+    name: "another agent's workload",
+    claim: {},
+    agent: 'vm-2',
+    session: 6,
+    current: registered,
+    says: 'managed by agent/vm-1',
+  },
+  {
+    name: "another agent's workload as a declared one",
+    claim: { declared: true },
+    agent: 'vm-2',
+    session: 6,
+    current: registered,
+    says: 'not a declared one',
+  },
+  {
+    name: 'a takeover from a later session',
+    claim: { takeOver: true },
+    agent: 'vm-2',
+    session: 4,
+    current: registered,
+    says: 'managed by',
+  },
+  {
+    name: 'an earlier session',
+    claim: { declared: true },
+    agent: 'vm-2',
+    session: 4,
+    current: attached,
+    says: 'vm-1 has claimed it since',
+  },
+  {
+    name: 'another service account',
+    claim: { declared: true },
+    serviceAccount: 'b',
+    current: declaredAs({ serviceAccount: 'a' }),
+    says: 'service account a',
+  },
+  {
+    name: "another account than the group's",
+    claim: fromGroup,
+    serviceAccount: 'b',
+    group: groupOf({ template: { serviceAccount: 'a' } }),
+    says: 'service account a',
+  },
+])('refuses $name, and changes nothing', ({ says, ...facts }) => {
+  expect(judge(facts)).toEqual({ workload: facts.current, refusal: expect.stringContaining(says) });
+});
+
+it('takes over when told to, and keeps the uid', () => {
+  const { workload } = judge({
+    claim: { ...fromGroup, takeOver: true },
+    group: groupOf(),
+    current: registered,
+    agent: 'vm-2',
+    session: 6,
+  });
+  expect(workload).toMatchObject({ metadata: { uid: registered.metadata.uid }, status: { managedBy: 'agent/vm-2' } });
+});
+
+describe('a hello', () => {
+  const current = Agent.create({ status: { session: sessionOf(5), instance: 'one' } });
+  const greet = (hello, stored) =>
+    judgeHello({
+      identity: { namespace: 'default', name: 'vm-1' },
+      hello: Hello.create({ instance: 'one', ...hello }),
+      current: stored,
+      nextSession: () => sessionOf(9),
+      timing: { heartbeatMs: 1, leaseMs: 3 },
+      zone: '',
+    }).status.session.number;
+
+  it.each([
+    { name: 'keeps a running session', hello: { previous: sessionOf(5) }, current, want: 5 },
+    { name: 'renews when asked to', hello: { previous: sessionOf(5), renew: true }, current, want: 9 },
+    { name: 'starts a session for a new process', hello: { instance: 'two' }, current, want: 9 },
+    { name: 'starts one after its own lost answer', hello: { previous: sessionOf(4) }, current, want: 9 },
+    { name: 'starts one in a store that has lost it', hello: { previous: sessionOf(5) }, current: undefined, want: 9 },
+    { name: 'starts one in a rewound store', hello: { instance: 'two', previous: sessionOf(6) }, current, want: 9 },
+  ])('$name', ({ hello, current, want }) => {
+    expect(greet(hello, current)).toBe(want);
+  });
+
+  it('is refused to a process that another has superseded', () => {
+    expect(() => greet({ instance: 'zero', previous: sessionOf(4), renew: true }, current)).toThrow(
+      'another agent has said hello as default/vm-1',
+    );
+  });
+
+  it.each([
+    { claims: [{ name: 'a.>' }], says: '"a.>" is no valid name' },
+    { claims: [{ name: 'a', group: '*' }], says: '"*" is no valid name' },
+    { claims: [{ name: 'a' }, { name: 'a' }], says: 'two workloads are named a' },
+  ])('is refused with: $says', ({ claims, says }) => {
+    expect(() => checkHello(Hello.create({ claims }))).toThrow(says);
+  });
+});
