@@ -8,4 +8,45 @@ export const commands: Readonly<Record<string, LazyCommand>> = {
     summary: "check this host's workloads and report",
     load: () => import('./commands/agent.ts'),
   },
+  apply: {
+    group: 'Manage resources:',
+    summary: 'create or update resources from manifests',
+    load: () => import('./commands/apply.ts'),
+  },
+  convert: {
+    group: 'Manage resources:',
+    summary: "check manifests, and print them in Muster's own form",
+    load: () => import('./commands/convert.ts'),
+  },
+  get: {
+    group: 'Manage resources:',
+    summary: 'list resources, health or services',
+    load: () => import('./commands/get.ts'),
+  },
+  describe: {
+    group: 'Manage resources:',
+    summary: 'show resources in full',
+    load: () => import('./commands/describe.ts'),
+  },
+  delete: { group: 'Manage resources:', summary: 'delete resources', load: () => import('./commands/delete.ts') },
+  watch: {
+    group: 'Follow and steer health:',
+    summary: 'print the state of workloads, then every change',
+    load: () => import('./commands/watch.ts'),
+  },
+  history: {
+    group: 'Follow and steer health:',
+    summary: "show a workload's past changes",
+    load: () => import('./commands/history.ts'),
+  },
+  check: {
+    group: 'Follow and steer health:',
+    summary: 'run checks now, or set a result',
+    load: () => import('./commands/check.ts'),
+  },
+  maintenance: {
+    group: 'Follow and steer health:',
+    summary: 'take workloads out of traffic for a time',
+    load: () => import('./commands/maintenance.ts'),
+  },
 };

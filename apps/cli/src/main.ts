@@ -8,11 +8,21 @@ import { cleanLines } from './output/text.ts';
 
 const WRONG_USAGE = 2;
 
+/** kubectl takes these in front of the command too. */
+const LEADING_FLAGS = new Set(['-n', '--namespace', '--url', '--token']);
+
+function commandFirst(args: readonly string[]): readonly string[] {
+  let at = 0;
+  while (LEADING_FLAGS.has(args[at]?.split('=')[0] ?? '')) at += args[at]?.includes('=') === true ? 1 : 2;
+  return [...args.slice(at), ...args.slice(0, at)];
+}
+
 async function run(args: readonly string[]): Promise<void> {
   const program = new Command('muster')
     .description('Muster keeps the roll of a mixed fleet: what exists, and whether it is healthy.')
     .version(version, '-V, --version', 'print the version')
     .helpOption('-h, --help', 'show help')
+    .commandsGroup('Help:')
     .helpCommand('help [command]', 'show help for a command')
     .configureHelp({ subcommandTerm: (command) => command.name() })
     .configureOutput({ outputError: (message, write) => write(cleanLines(message)) })
@@ -46,7 +56,7 @@ for (const stream of streams) {
   });
 }
 
-await run(process.argv.slice(2)).catch((error: unknown) => (process.exitCode = report(error)));
+await run(commandFirst(process.argv.slice(2))).catch((error: unknown) => (process.exitCode = report(error)));
 // Exiting drops what a pipe has not taken yet; not exiting would wait for idle connections.
 await Promise.all(streams.map((stream) => new Promise((resolve) => stream.write('', resolve))));
 process.exit();

@@ -1,0 +1,78 @@
+import type { Command } from 'commander';
+import type { Client, ObjectName } from '@muster/client';
+import type { Kind } from '@muster/contracts';
+import { MusterError } from '@muster/model';
+import { addGatewayFlags, addScopeFlags, addWriterFlags, connect, namespaceOf, writeOptionsOf } from '../connect.ts';
+import { filesFlag, recursiveFlag, selectorFlag } from '../flags.ts';
+import { resourceListings } from '../listings/listing.ts';
+import { fetchTarget, filterOf, kindsHelp, nothingFound, readTargets, type TargetFlags } from '../listings/targets.ts';
+import { examples } from '../options.ts';
+import { complain, tell } from '../output/print.ts';
+import { attemptEach, printOutcome } from '../writes.ts';
+
+type DeleteFlags = TargetFlags &
+  Readonly<{ filename?: readonly string[]; recursive?: boolean; all?: boolean; ignoreNotFound?: boolean }>;
+
+type Doomed = Readonly<{ kind: Kind; name: ObjectName }>;
+
+export function define(command: Command): void {
+  command
+    .description('Delete resources by name, by labels, or as manifests name them.')
+    .usage('KIND NAME... | KIND/NAME... | KIND -l LABELS | -f FILE [options]')
+    .argument('[words...]')
+    .addOption(
+      filesFlag('delete what a file, a folder or - (stdin) holds').conflicts(['selector', 'all', 'allNamespaces']),
+    )
+    .addOption(recursiveFlag())
+    .addOption(selectorFlag().conflicts('all'))
+    .option('--all', 'delete every resource of the kind')
+    .option('--ignore-not-found', 'succeed even if one is not there')
+    .option('--dry-run', 'say what would be deleted, and delete nothing')
+    .action(remove);
+  addWriterFlags(addScopeFlags(command)).addHelpText('after', kindsHelp(resourceListings));
+  examples(addGatewayFlags(command), {
+    'Two workloads': 'muster delete workload web-1 web-2',
+    'All that a file declares': 'muster delete -f fleet.yaml',
+    'One that an agent registered': 'muster delete workload web-192.0.2.10 --take-over',
+  });
+}
+
+async function remove(words: readonly string[], flags: DeleteFlags): Promise<void> {
+  const client = connect(flags);
+  const options = writeOptionsOf(flags);
+  const { filename } = flags;
+  if (filename !== undefined && words.length > 0) throw new MusterError('usage', 'give names or -f, not both');
+  const doomed = await (filename === undefined ? named(client, words, flags) : declared(filename, flags));
+  // What a selector found may have gone by itself since.
+  const mayBeGone = flags.ignoreNotFound === true || flags.all === true || flags.selector !== undefined;
+
+  for await (const attempt of attemptEach(doomed, ({ kind, name }) => client.delete(kind, name, options))) {
+    if ('result' in attempt) printOutcome(attempt.item.kind, attempt.item.name, 'deleted', flags);
+    else if (!mayBeGone || attempt.error.code !== 'not-found') complain(attempt.error.message);
+  }
+}
+
+async function declared(filename: readonly string[], flags: DeleteFlags): Promise<Doomed[]> {
+  const { readManifestFiles } = await import('../manifest-files.ts');
+  const manifests = await readManifestFiles({ ...flags, filename }, 'nothing was deleted');
+  return manifests.map(({ kind, resource }) => ({ kind, name: resource.metadata }));
+}
+
+async function named(client: Client, words: readonly string[], flags: DeleteFlags): Promise<Doomed[]> {
+  const targets = readTargets(words, resourceListings);
+  const groups = targets.map(async (target) => {
+    const { listing, names } = target;
+    const { labelSelector } = filterOf(target, flags);
+    if (names.length > 0) {
+      if (flags.all === true) throw new MusterError('usage', 'give names or --all, not both');
+      return names.map((name) => ({ kind: listing.kind, name: { namespace: namespaceOf(flags), name } }));
+    }
+    if (labelSelector === undefined && flags.all !== true) {
+      throw new MusterError('usage', `say which ${listing.plural} to delete: give names, -l or --all`);
+    }
+    const items = await fetchTarget(client, target, flags);
+    if (items.length === 0) tell(nothingFound([listing], flags));
+    return items.map((item) => ({ kind: listing.kind, name: listing.nameOf(item) }));
+  });
+  return (await Promise.all(groups)).flat();
+}

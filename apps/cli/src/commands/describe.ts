@@ -1,0 +1,68 @@
+import type { Command } from 'commander';
+import type { ApiObject, Client } from '@muster/client';
+import { kinds } from '@muster/contracts';
+import { hasCode } from '@muster/model';
+import { addGatewayFlags, addScopeFlags, connect } from '../connect.ts';
+import { selectorFlag } from '../flags.ts';
+import { historyTable } from '../listings/history.ts';
+import { resourceListings } from '../listings/listing.ts';
+import { fetchTarget, kindsHelp, nothingFound, readTargets, type TargetFlags } from '../listings/targets.ts';
+import { examples } from '../options.ts';
+import { paint } from '../output/colour.ts';
+import { indent, outline } from '../output/outline.ts';
+import { print, tell } from '../output/print.ts';
+import { clean } from '../output/text.ts';
+import { age, brief } from '../output/values.ts';
+
+const RECENT_CHANGES = 5;
+
+export function define(command: Command): void {
+  command
+    .description('Show resources in full: their spec, their status and conditions, and what changed lately.')
+    .usage('KIND [NAME...] | KIND/NAME... [options]')
+    .argument('[words...]')
+    .action(describe);
+  addScopeFlags(command).addOption(selectorFlag()).addHelpText('after', kindsHelp(resourceListings));
+  examples(addGatewayFlags(command), {
+    'Why a workload is not healthy': 'muster describe workload web-1',
+    'All groups with a label': 'muster describe workloadgroups -l team=shop',
+  });
+}
+
+async function describe(words: readonly string[], flags: TargetFlags): Promise<void> {
+  const targets = readTargets(words, resourceListings);
+  const client = connect(flags);
+  let described = 0;
+  for (const target of targets) {
+    for (const object of (await fetchTarget(client, target, flags)) as ApiObject[]) {
+      const gap = described++ === 0 ? [] : [''];
+      print([...gap, ...description(object, Date.now()), ...(await recentChanges(client, object))]);
+    }
+  }
+  const listings = targets.filter(({ names }) => names.length === 0).map(({ listing }) => listing);
+  if (described === 0 && listings.length > 0) tell(nothingFound(listings, flags));
+}
+
+function description({ kind, metadata, spec, status }: ApiObject, now: number): string[] {
+  const { name, namespace = '', uid, creationTimestamp, generation, labels, annotations } = metadata;
+  const created = `${brief(creationTimestamp)} (${age(creationTimestamp, now)} ago)`;
+  const { state, routable, reason, conditions, ...rest } = status;
+  const fields = { uid, created, generation, labels, annotations, spec };
+  return [
+    paint('bold', clean(`${kind} ${namespace === '' ? '' : `${namespace}/`}${name}`)),
+    ...outline({ ...fields, status: { state, routable, reason, ...rest }, conditions }, now),
+  ];
+}
+
+async function recentChanges(client: Client, { kind, metadata }: ApiObject): Promise<string[]> {
+  if (kind !== kinds.Workload.name) return [];
+  const events = await client
+    .history({ namespace: metadata.namespace ?? '', name: metadata.name })
+    .catch((error: unknown) => {
+      // A workload that has only just been created has no events yet.
+      if (hasCode(error, 'not-found')) return [];
+      throw error;
+    });
+  const recent = events.filter(({ uid }) => uid === metadata.uid).slice(-RECENT_CHANGES);
+  return recent.length === 0 ? [] : ['recent changes:', ...indent(historyTable(recent))];
+}

@@ -1,0 +1,37 @@
+import { Option } from 'commander';
+import { messageOf, MusterError, parseSelector, STATES } from '@muster/model';
+import { oneOf } from '@muster/runtime/settings';
+
+/** A flag whose value is checked as it is read. `parse` throws with the cause and the cure. */
+export function checkedFlag(flags: string, description: string, parse: (given: string) => unknown): Option {
+  const option = new Option(flags, description);
+  return option.argParser((given) => {
+    try {
+      // An unset shell variable must not widen a command to everything.
+      if (given.trim() === '') throw new MusterError('usage', 'the value is empty');
+      parse(given);
+      return given;
+    } catch (error) {
+      throw new MusterError('usage', `${option.long ?? flags}: ${messageOf(error)}`);
+    }
+  });
+}
+
+export const nameFlag = (flags: string, description: string): Option => checkedFlag(flags, description, String);
+
+export const selectorFlag = (): Option =>
+  checkedFlag('-l, --selector <labels>', 'select by labels, as in app=web,tier!=db', parseSelector);
+
+export const stateFlag = (description: string): Option =>
+  checkedFlag('--state <states>', description, (given) =>
+    given.split(',').map((state) => oneOf('state', STATES).parse(state)),
+  );
+
+export const outputFlag = (formats: readonly string[]): Option =>
+  checkedFlag('-o, --output <format>', `print as ${formats.join(', ').replace(/, (?=\w+$)/, ' or ')}`, (given) =>
+    oneOf('format', formats).parse(given),
+  );
+
+export const filesFlag = (description: string): Option => new Option('-f, --filename <paths...>', description);
+
+export const recursiveFlag = (): Option => new Option('-R, --recursive', 'read the folders inside a folder too');

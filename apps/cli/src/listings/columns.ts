@@ -1,0 +1,99 @@
+import type { Selector } from '@muster/contracts';
+import { formatSelector, STATES } from '@muster/model';
+import { ageField, field, type Column } from '../output/table.ts';
+import { brief, isList, isMap, span, valueAt } from '../output/values.ts';
+
+const wide = { wide: true };
+
+function listAt(item: object, path: string): readonly unknown[] {
+  const value = valueAt(item, path);
+  return isList(value) ? value : [];
+}
+
+/** What a Maintenance selects, in a few words. Two with the same words select the same. */
+export function selectionOf(maintenance: object): string {
+  const text = (name: string): string => brief(valueAt(maintenance, `spec.${name}`));
+  const selector = valueAt(maintenance, 'spec.selector') as Partial<Selector> | undefined;
+  const labels = formatSelector({ matchLabels: {}, matchExpressions: [], ...selector });
+  const named = ['service', 'agent'].map((name) => text(name) && `${name}/${text(name)}`);
+  return [text('workloads'), ...named, labels].filter((part) => part !== '').join(',') || 'all';
+}
+
+function ends(maintenance: object, now: number): string {
+  const left = Date.parse(brief(valueAt(maintenance, 'spec.until'))) - now;
+  if (Number.isNaN(left)) return 'never';
+  return left > 0 ? `in ${span(left)}` : 'ended';
+}
+
+/** The columns between a kind's name and its age. A kind that is not here gets its manager. */
+const KIND_COLUMNS: Readonly<Record<string, readonly Column[]>> = {
+  Workload: [
+    field('SERVICE', 'spec.service'),
+    field('ADDRESS', 'spec.address'),
+    field('STATE', 'status.state', { coloured: true }),
+    field('ROUTABLE', 'status.routable', wide),
+    field('PORTS', 'spec.ports', wide),
+    field('AGENT', 'status.agent', wide),
+    field('GROUP', 'status.group', wide),
+    field('MESH', 'status.mesh', wide),
+    field('MANAGER', 'status.managedBy', wide),
+    field('REASON', 'status.reason', { prose: true }),
+  ],
+  WorkloadGroup: [
+    field('SERVICE', 'spec.template.service'),
+    field('WORKLOADS', 'status.workloads'),
+    { title: 'CHECKS', cell: (group) => brief(listAt(group, 'spec.checks').map((check) => valueAt(check, 'name'))) },
+    field('PORTS', 'spec.template.ports', wide),
+    field('MANAGER', 'status.managedBy', wide),
+  ],
+  Agent: [
+    { title: 'WORKLOADS', cell: (agent) => String(listAt(agent, 'spec.claims').length) },
+    field('ZONE', 'status.zone'),
+    field('VERSION', 'status.version'),
+    field('SESSION', 'status.session.number', wide),
+  ],
+  Maintenance: [
+    { title: 'SELECTS', cell: selectionOf },
+    field('WORKLOADS', 'status.workloads'),
+    { title: 'ENDS', cell: ends },
+    field('UNTIL', 'spec.until', wide),
+    field('MANAGER', 'status.managedBy', wide),
+    field('REASON', 'spec.reason', { prose: true }),
+  ],
+};
+
+export const columnsOfKind = (kind: string): Column[] => [
+  ...(KIND_COLUMNS[kind] ?? [field('MANAGER', 'status.managedBy')]),
+  ageField('AGE', 'metadata.creationTimestamp'),
+  field('LABELS', 'metadata.labels', wide),
+];
+
+export const HEALTH_COLUMNS: readonly Column[] = [
+  field('SERVICE', 'service'),
+  field('STATE', 'state', { coloured: true }),
+  field('ROUTABLE', 'routable'),
+  ageField('CHANGED', 'time'),
+  field('ADDRESS', 'address', wide),
+  field('AGENT', 'agent', wide),
+  field('MESH', 'mesh', wide),
+  field('TAGS', 'tags', wide),
+  field('REVISION', 'revision', wide),
+  field('REASON', 'reason', { prose: true }),
+];
+
+/** The best state first. */
+function statesOf(service: object): string {
+  const states = valueAt(service, 'states');
+  const rank = (state: string): number => STATES.findIndex((known) => known === state);
+  return Object.entries(isMap(states) ? states : {})
+    .filter(([, amount]) => amount !== 0)
+    .sort(([a], [b]) => rank(b) - rank(a))
+    .map(([state, amount]) => `${brief(amount)} ${state}`)
+    .join(', ');
+}
+
+export const SERVICE_COLUMNS: readonly Column[] = [
+  { title: 'ROUTABLE', cell: (item) => `${brief(valueAt(item, 'routable'))}/${brief(valueAt(item, 'total'))}` },
+  ageField('CHANGED', 'time'),
+  { title: 'STATES', cell: statesOf, prose: true },
+];

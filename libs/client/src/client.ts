@@ -1,0 +1,124 @@
+import type { CheckResult, HealthEvent, Kind, ServiceHealth } from '@muster/contracts';
+import { MusterError } from '@muster/model';
+import { notAGateway } from './failures.ts';
+import { follow, type Signal, type WatchOptions } from './follow.ts';
+import { Transport, type ClientOptions, type Request } from './transport.ts';
+import type { ApiObject, CheckUpdate, Filter, ObjectName, WriteOptions } from './types.ts';
+
+type KindRoute = Pick<Kind, 'plural' | 'namespaced'>;
+
+function segment(name: string): string {
+  // No escaping keeps these from changing the route.
+  if (/^\.{0,2}$/.test(name)) throw new MusterError('invalid', `${JSON.stringify(name)} is not a name`);
+  return encodeURIComponent(name);
+}
+
+const collectionPath = ({ plural, namespaced }: KindRoute, namespace: string | undefined): string =>
+  namespaced && namespace !== undefined ? `/v1/namespaces/${segment(namespace)}/${plural}` : `/v1/${plural}`;
+
+const objectPath = (kind: KindRoute, { namespace, name }: ObjectName): string =>
+  `${collectionPath(kind, namespace)}/${segment(name)}`;
+
+const workloadPath = (workload: ObjectName): string => objectPath({ plural: 'workloads', namespaced: true }, workload);
+
+/** The gateway's HTTP API. Whatever goes wrong with a request is a MusterError. */
+export class Client {
+  readonly #transport: Transport;
+
+  constructor(options: ClientOptions = {}) {
+    this.#transport = new Transport(options);
+  }
+
+  async list(kind: KindRoute, { namespace, ...query }: Filter = {}): Promise<ApiObject[]> {
+    return this.#items({ path: collectionPath(kind, namespace), query });
+  }
+
+  async get(kind: KindRoute, name: ObjectName): Promise<ApiObject> {
+    return this.#objectIn((await this.#transport.send({ path: objectPath(kind, name) })).body);
+  }
+
+  /**
+   * Creates or replaces a resource; its `metadata.resourceVersion`, if any, must be the stored one. The outcome is
+   * `created`, `configured` or `unchanged`.
+   */
+  async apply(
+    kind: KindRoute,
+    name: ObjectName,
+    manifest: object,
+    options: WriteOptions = {},
+  ): Promise<{ outcome: string; object: ApiObject }> {
+    const path = objectPath(kind, name);
+    const { headers, body } = await this.#transport.send({ method: 'PUT', path, query: options, body: manifest });
+    return { outcome: String(headers['muster-outcome']), object: this.#objectIn(body) };
+  }
+
+  async delete(kind: KindRoute, name: ObjectName, options: WriteOptions = {}): Promise<void> {
+    await this.#write({ method: 'DELETE', path: objectPath(kind, name), query: options });
+  }
+
+  watchObjects(
+    kind: KindRoute,
+    { namespace, ...query }: Filter = {},
+    options: WatchOptions = {},
+  ): AsyncGenerator<Signal<ApiObject>> {
+    const request = { path: collectionPath(kind, namespace), query: { ...query, watch: true } };
+    return follow(this.#transport, request, options);
+  }
+
+  /** Each workload's latest event. */
+  health(filter: Filter = {}): Promise<HealthEvent[]> {
+    return this.#items({ path: '/v1/health', query: filter });
+  }
+
+  /** Each workload's latest event, then every change. */
+  watch(filter: Filter = {}, options: WatchOptions = {}): AsyncGenerator<Signal<HealthEvent>> {
+    return follow(this.#transport, { path: '/v1/events', query: filter }, options);
+  }
+
+  services(filter: Pick<Filter, 'namespace' | 'service'> = {}): Promise<ServiceHealth[]> {
+    return this.#items({ path: '/v1/services', query: filter });
+  }
+
+  /** Oldest first. */
+  async history(workload: ObjectName): Promise<HealthEvent[]> {
+    return this.#items({ path: `${workloadPath(workload)}/history` });
+  }
+
+  /** Has the workload's agent run one check, or all, now. */
+  async runChecks(workload: ObjectName, check?: string): Promise<CheckResult[]> {
+    return this.#items({ method: 'POST', path: `${workloadPath(workload)}/run-checks`, body: { check } });
+  }
+
+  /** Sets a ttl check's result. Any other name that the agent does not run becomes a check of the writer's own. */
+  async setCheck(
+    workload: ObjectName,
+    check: string,
+    update: CheckUpdate,
+    options: Omit<WriteOptions, 'dryRun'> = {},
+  ): Promise<void> {
+    const path = `${workloadPath(workload)}/checks/${segment(check)}`;
+    await this.#write({ method: 'PUT', path, query: options, body: update });
+  }
+
+  async removeCheck(workload: ObjectName, check: string, options: Omit<WriteOptions, 'dryRun'> = {}): Promise<void> {
+    await this.#write({ method: 'DELETE', path: `${workloadPath(workload)}/checks/${segment(check)}`, query: options });
+  }
+
+  /** A web server that answers every request with a page must not pass for a gateway that stored the write. */
+  async #write(request: Request): Promise<void> {
+    const { status, body } = await this.#transport.send(request);
+    if (status !== 204 && body === undefined) throw notAGateway(this.#transport.url, 'with no JSON');
+  }
+
+  async #items<Item>(request: Request): Promise<Item[]> {
+    const { items } = ((await this.#transport.send(request)).body ?? {}) as { items?: Item[] };
+    if (!Array.isArray(items)) throw notAGateway(this.#transport.url, 'with no list');
+    return items;
+  }
+
+  #objectIn(body: unknown): ApiObject {
+    const isObject = typeof body === 'object' && body !== null && 'metadata' in body;
+    if (!isObject) throw notAGateway(this.#transport.url, 'with no resource');
+    return body as ApiObject;
+  }
+}

@@ -1,0 +1,137 @@
+import http, { type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { createParser, type EventSourceMessage } from 'eventsource-parser';
+import { formatDuration, MusterError, SECOND, systemCodeOf } from '@muster/model';
+import { connectionFailure, notAGateway, refusal } from './failures.ts';
+
+export const DEFAULT_URL = 'http://127.0.0.1:7400';
+
+export interface ClientOptions {
+  /** The gateway's URL, which may have a path in front of `/v1`. */
+  readonly url?: string;
+  /** Sent as a bearer token. */
+  readonly token?: string;
+  /** How long to wait for an answer; 0 is for ever. 30 s by default. */
+  readonly timeoutMs?: number;
+  /** How long a watch may hear nothing, not even a keep-alive, before it reconnects. 45 s by default. */
+  readonly silenceMs?: number;
+}
+
+export interface Request {
+  readonly method?: 'GET' | 'PUT' | 'POST' | 'DELETE';
+  readonly path: string;
+  /** What is undefined or false is left out. */
+  readonly query?: Readonly<Record<string, string | boolean | undefined>>;
+  readonly body?: object;
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly signal?: AbortSignal;
+}
+
+function readUrl(given: string): string {
+  const url = URL.canParse(given) ? new URL(given) : undefined;
+  if (url === undefined || !/^https?:$/.test(url.protocol)) {
+    throw new MusterError('usage', `${JSON.stringify(given)} is not a gateway's URL; write one like ${DEFAULT_URL}`);
+  }
+  return url.origin + url.pathname.replace(/\/+$/, '');
+}
+
+function parseJson(body: string): unknown {
+  try {
+    return JSON.parse(body);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Requests to one gateway. It uses node:http, which loads far sooner than fetch and may dial any port. */
+export class Transport {
+  readonly url: string;
+  readonly #headers: Readonly<Record<string, string>>;
+  readonly #timeoutMs: number;
+  readonly #silenceMs: number;
+
+  constructor({ url = DEFAULT_URL, token = '', timeoutMs = 30 * SECOND, silenceMs = 45 * SECOND }: ClientOptions) {
+    this.url = readUrl(url);
+    const bearer = token.trim();
+    if (/[^!-~]/.test(bearer))
+      throw new MusterError('usage', 'the token holds spaces or stray characters; copy it anew');
+    this.#headers = bearer === '' ? {} : { authorization: `Bearer ${bearer}` };
+    // Node's timers hold 31 bits.
+    this.#timeoutMs = Math.min(timeoutMs, 2 ** 31 - 1);
+    this.#silenceMs = silenceMs;
+  }
+
+  /** `body` is undefined if the answer holds no JSON. */
+  async send(request: Request): Promise<{ status: number; headers: IncomingHttpHeaders; body: unknown }> {
+    try {
+      const response = await this.#open(request);
+      return { status: response.statusCode ?? 0, headers: response.headers, body: parseJson(await text(response)) };
+    } catch (error) {
+      throw connectionFailure(this.url, error);
+    }
+  }
+
+  /** Settles once the gateway has accepted the request. The events are read only as fast as they are taken. */
+  async stream(request: Request): Promise<AsyncGenerator<EventSourceMessage>> {
+    const headers = { ...request.headers, accept: 'text/event-stream' };
+    const response = await this.#open({ ...request, headers }).catch((error: unknown) => {
+      throw connectionFailure(this.url, error);
+    });
+    if (response.headers['content-type']?.startsWith('text/event-stream') !== true) {
+      response.destroy();
+      throw notAGateway(this.url, 'with no stream of events');
+    }
+    response.socket.setTimeout(this.#silenceMs);
+    return this.#events(response);
+  }
+
+  async *#events(response: IncomingMessage): AsyncGenerator<EventSourceMessage> {
+    const events: EventSourceMessage[] = [];
+    const parser = createParser({ onEvent: (event) => events.push(event) });
+    try {
+      for await (const chunk of response.setEncoding('utf8') as AsyncIterable<string>) {
+        parser.feed(chunk);
+        yield* events.splice(0);
+      }
+    } catch (error) {
+      throw connectionFailure(this.url, error);
+    }
+  }
+
+  async #open(request: Request): Promise<IncomingMessage> {
+    const response = await this.#dispatch(request);
+    const { statusCode = 0 } = response;
+    if (statusCode < 300) return response;
+    throw refusal(this.url, statusCode, parseJson(await text(response)));
+  }
+
+  async #dispatch(request: Request): Promise<IncomingMessage> {
+    const { method = 'GET', path, query = {}, body, signal } = request;
+    const url = new URL(this.url + path);
+    for (const [name, value] of Object.entries(query)) {
+      if (value !== undefined && value !== false) url.searchParams.set(name, String(value));
+    }
+    const headers = { ...this.#headers, ...request.headers, ...(body && { 'content-type': 'application/json' }) };
+    const protocol = url.protocol === 'https:' ? await import('node:https') : http;
+
+    return new Promise((resolve, reject) => {
+      const outgoing = protocol.request(url, { method, headers, signal, timeout: this.#timeoutMs });
+      // The shared agent leaves its own, shorter limit on a socket unless it is told otherwise.
+      outgoing.setTimeout(this.#timeoutMs);
+      let response: IncomingMessage | undefined;
+      outgoing.on('response', (incoming) => resolve((response = incoming)));
+      outgoing.on('timeout', () => {
+        const waited = formatDuration(outgoing.socket?.timeout ?? this.#timeoutMs);
+        const silence = new MusterError('unavailable', `the gateway at ${this.url} has not answered for ${waited}`);
+        (response ?? outgoing).destroy(silence);
+      });
+      outgoing.on('error', (error) => {
+        // A server may close an idle connection just as it is used again.
+        const wasStale = response === undefined && outgoing.reusedSocket && systemCodeOf(error) === 'ECONNRESET';
+        if (wasStale && method !== 'POST') resolve(this.#dispatch(request));
+        else reject(error);
+      });
+      outgoing.end(body && JSON.stringify(body));
+    });
+  }
+}
