@@ -2,6 +2,7 @@ import type { LazyCommand } from './options.ts';
 
 /** In the order of `muster --help`. Each file under commands/ exports `define`. */
 export const commands: Readonly<Record<string, LazyCommand>> = {
+  dev: { group: 'Run:', summary: 'run everything on this machine', load: () => import('./commands/dev.ts') },
   serve: { group: 'Run:', summary: 'run one service', load: () => import('./commands/serve.ts') },
   agent: {
     group: 'Run:',

@@ -44,7 +44,7 @@ it('refuses a second server on one directory, by any path, until the first has e
   const [dataDir, alias] = [tempDir(), join(tempDir(), 'alias')];
   symlinkSync(dataDir, alias);
   const first = await start({ dataDir });
-  await expect(start({ dataDir: alias })).rejects.toThrow(`Another NATS server is using ${alias}. Stop that one`);
+  await expect(start({ dataDir: alias })).rejects.toThrow(`another NATS server is using ${alias}; stop that one`);
 
   await first.stop();
   const racers = await Promise.allSettled([start({ dataDir }), start({ dataDir }), start({ dataDir: alias })]);
@@ -60,7 +60,7 @@ it('names a port that is in use, and leaves the directory free', async () => {
 it('names a data directory that cannot be made', async () => {
   const dataDir = join(tempDir(), 'file');
   writeFileSync(dataDir, '');
-  await expect(start({ dataDir })).rejects.toThrow(`Cannot keep data in ${dataDir}`);
+  await expect(start({ dataDir })).rejects.toThrow(`cannot keep data in ${dataDir}`);
 });
 
 it('passes on the last words of a server that does not start', async () => {
@@ -80,7 +80,7 @@ it('ends, and frees its directory, when its parent is killed', async () => {
     onLine: (line) => lines.push(line),
   });
   await expect.poll(() => lines).toEqual([expect.stringMatching(/^\d+$/)]);
-  await expect(start({ dataDir })).rejects.toThrow('Another NATS server');
+  await expect(start({ dataDir })).rejects.toThrow('another NATS server');
 
   parent.signal('SIGKILL');
   await parent.exited;

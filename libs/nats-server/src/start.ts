@@ -67,11 +67,11 @@ export async function startNatsServer(options: NatsServerOptions): Promise<NatsS
   if (log().includes('address already in use')) {
     throw new MusterError(
       'conflict',
-      `Cannot start NATS: port ${port} is in use. Stop what uses it, or choose another.`,
+      `cannot start NATS: port ${port} is in use; stop what is using it, or choose another`,
     );
   }
   const what = outcome === 'late' ? `was not ready after ${formatDuration(START_TIMEOUT_MS)}` : describeExit(outcome);
-  throw new MusterError('unavailable', `Cannot start NATS: ${options.binary} ${what}. Its last words:\n${log()}`);
+  throw new MusterError('unavailable', `cannot start NATS: ${options.binary} ${what}; its last words:\n${log()}`);
 }
 
 /** nats-server takes no lock itself, and two servers on one store would corrupt it. */
@@ -83,12 +83,12 @@ async function claim(dataDir: string, configFile: string, sync: 'always' | 'defa
     if (unlock) await writeFile(configFile, `jetstream {${sync === 'always' ? ' sync_interval: always ' : ''}}\n`);
   } catch (cause) {
     await unlock?.();
-    const message = `Cannot keep data in ${dataDir} (${messageOf(cause)}). Choose a directory that you can write to.`;
+    const message = `cannot keep data in ${dataDir} (${messageOf(cause)}); choose a directory that you can write to`;
     throw new MusterError('invalid', message, { cause });
   }
   if (unlock) return unlock;
   throw new MusterError(
     'conflict',
-    `Another NATS server is using ${dataDir}. Stop that one, or choose another data directory.`,
+    `another NATS server is using ${dataDir}; stop that one, or choose another data directory`,
   );
 }

@@ -1,0 +1,65 @@
+import { paint } from '../output/colour.ts';
+import { clean } from '../output/text.ts';
+import type { DataDir, Endpoints } from './data-dir.ts';
+import type { Demo } from './demo.ts';
+import { LOOPBACK, USUAL_PORTS } from './settings.ts';
+
+interface Facts {
+  /** How to run the command in another terminal. */
+  readonly muster: string;
+  readonly endpoints: Endpoints;
+  readonly dataDir: DataDir;
+  readonly demo: Demo | undefined;
+}
+
+type Row = readonly [string, string];
+
+/** What a newcomer sees first: where things are, and what to type next. */
+export function banner(facts: Facts): string {
+  const { endpoints, dataDir, demo } = facts;
+  const data: Row = ['data', clean(dataDir.path) + (dataDir.isTemporary ? ' (removed at the end)' : '')];
+  const paragraphs = [
+    [`${paint('bold', 'Muster is ready.')} Ctrl-C stops it.`, ...columns([...Object.entries(endpoints), data])],
+    ...(demo ? [['The demo has three HTTP servers, checked by two agents:', ...columns(demo.cast)]] : []),
+    [
+      'Try these in another terminal:',
+      ...exportsFor(endpoints).map((line) => `  ${line}`),
+      ...columns(suggestions(facts).map(([command, what]) => [command, paint('dim', `# ${what}`)])),
+    ],
+    ...(demo ? [['Health events, as they happen:']] : []),
+  ];
+  return paragraphs.map((lines) => `\n${lines.join('\n')}\n`).join('');
+}
+
+function suggestions({ muster, endpoints, demo }: Facts): Row[] {
+  const get: Row = [`${muster} get workloads`, 'what exists, and its health'];
+  if (!demo) {
+    return [
+      get,
+      [`${muster} watch`, 'each change as it happens'],
+      [`${muster} agent --help`, 'how to report for a host'],
+    ];
+  }
+  return [
+    get,
+    [`${muster} describe workload web-2`, 'its checks and conditions'],
+    [`${muster} history web-2`, 'its changes so far'],
+    [`curl ${endpoints.gateway ?? ''}/v1/health`, 'the fleet as JSON'],
+    [`kill ${demo.pidOf('web-1')}`, "end web-1's server: it turns dead"],
+    [`kill ${demo.pidOf('vm-2')}`, 'end the agent vm-2: web-2 turns unknown'],
+  ];
+}
+
+/** Commands find the usual ports by themselves. */
+function exportsFor({ gateway = '', nats = '' }: Endpoints): string[] {
+  const variables = [
+    ...(gateway === `http://${LOOPBACK}:${USUAL_PORTS.gateway}` ? [] : [`MUSTER_URL=${gateway}`]),
+    ...(nats === `nats://${LOOPBACK}:${USUAL_PORTS.nats}` ? [] : [`MUSTER_NATS_URL=${nats}`]),
+  ];
+  return variables.length === 0 ? [] : [`export ${variables.join(' ')}`];
+}
+
+function columns(rows: readonly Row[]): string[] {
+  const width = Math.max(...rows.map(([left]) => left.length));
+  return rows.map(([left, right]) => `  ${left.padEnd(width)}  ${right}`);
+}

@@ -1,0 +1,74 @@
+import { createServer } from 'node:net';
+import { join } from 'node:path';
+import { MusterError } from '@muster/model';
+import { findNatsServer, startNatsServer } from '@muster/nats-server';
+import { describeExit } from '@muster/processes';
+import { listen, readSettings, runProcess, type Host, type Service } from '@muster/runtime';
+import type { Flags } from '../options.ts';
+import { banner } from './banner.ts';
+import { claimDataDir, publishEndpoints } from './data-dir.ts';
+import { startDemo } from './demo.ts';
+import { invocation } from './invocation.ts';
+import { devSettings, fixedFlags, LOOPBACK, natsPortOf, sharedSettings } from './settings.ts';
+
+/** Makes this process NATS's parent and every service, until it is told to stop. Parts stop in reverse order. */
+export async function runDev(services: readonly Service[], flags: Flags): Promise<void> {
+  const settings = readSettings(devSettings, flags);
+  const natsPort = natsPortOf(settings);
+  // Mistakes are named before anything is downloaded or written.
+  readSettings(sharedSettings(services), flags);
+  await demandFreePorts({ '--port': settings.port, '--nats-port': natsPort });
+
+  await runProcess(settings.logLevel, async (host) => {
+    const { lifetime } = host;
+    process.on('SIGHUP', () => host.exit());
+    const dataDir = await claimDataDir(lifetime, settings);
+    const nats = await startNats(host, join(dataDir.path, 'nats'), natsPort);
+    const endpoints = {
+      ...(await startServices(host, services, { ...flags, ...fixedFlags(nats, settings.port) })),
+      nats,
+    };
+    const demo = settings.demo ? await startDemo(host.context('demo'), join(dataDir.path, 'demo'), nats) : undefined;
+
+    lifetime.signal.throwIfAborted();
+    await publishEndpoints(lifetime, dataDir, endpoints);
+    process.stdout.write(banner({ muster: invocation(), endpoints, dataDir, demo }));
+    demo?.showEvents();
+  });
+}
+
+async function demandFreePorts(portsByFlag: Readonly<Record<string, number>>): Promise<void> {
+  for (const [flag, port] of Object.entries(portsByFlag)) {
+    const server = createServer((socket) => socket.destroy());
+    await listen(server, { host: LOOPBACK, port }, flag);
+    await new Promise((resolve) => server.close(resolve));
+  }
+}
+
+async function startNats(host: Host, dataDir: string, port: number): Promise<string> {
+  const binary = await findNatsServer({ onProgress: (message) => process.stderr.write(`${message}\n`) });
+  host.lifetime.signal.throwIfAborted();
+  const starting = startNatsServer({ binary, dataDir, port });
+  host.lifetime.defer(async () => (await starting.catch(() => undefined))?.stop());
+  const server = await starting;
+  void server.exited.then((exit) => {
+    host.exit(new MusterError('unavailable', `NATS ${describeExit(exit)}; its last words:\n${server.log()}`));
+  });
+  return server.url;
+}
+
+/** Waits until all are ready, and gives the addresses of those that listen. */
+async function startServices(host: Host, services: readonly Service[], flags: Flags): Promise<Record<string, string>> {
+  const { lifetime } = host;
+  const addresses: Record<string, string> = {};
+  for (const service of services) {
+    lifetime.signal.throwIfAborted();
+    const address = await service.start(host.context(service.name), flags);
+    if (address !== undefined) addresses[service.name] = address;
+  }
+  while (!(await host.endpoints.readiness.passes())) {
+    await lifetime.sleep(20);
+    lifetime.signal.throwIfAborted();
+  }
+  return addresses;
+}
