@@ -1,5 +1,5 @@
+import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
-import { agentSettings, leaveFleet, leaveSettings, runAgent, validateAgent } from '@muster/agent';
 import { addSettings, examples, type Flags } from '../options.ts';
 import { cleanLines } from '../output/text.ts';
 
@@ -7,7 +7,10 @@ const LETTERS = { config: 'c' };
 
 const print = (text: string): void => void process.stdout.write(`${cleanLines(text)}\n`);
 
-export function define(command: Command): void {
+export async function define(command: Command): Promise<void> {
+  // Loading the code would grow V8's young generation by about 10 MB, which an agent has no use for afterwards.
+  setFlagsFromString('--semi-space-growth-factor=1');
+  const { agentSettings, leaveFleet, leaveSettings, runAgent, validateAgent } = await import('@muster/agent');
   const version = command.parent?.version() ?? '';
   addSettings(command, agentSettings, LETTERS)
     .description("Run the checks of this host's workloads and report their health. SIGHUP reloads the file.")
