@@ -1,0 +1,136 @@
+import { Bus, call } from '@muster/bus';
+import { apiCalls } from '@muster/contracts';
+import { metricIn, startFleet, startHttpServer, startProxy, testContext } from '@muster/testing';
+import { expect, it } from 'vitest';
+import { conditionOf, manifest, outlastALease, quick, scriptedAgent, stateOf, ttlClaim } from './support/fleet.ts';
+
+const statusOf = async ({ url }, path) => (await fetch(url + path)).status;
+const metricOf = async ({ url }, name) => metricIn(await (await fetch(`${url}/metrics`)).text(), name);
+
+async function connect(fleet) {
+  const context = testContext();
+  const bus = Bus.forService(context, { natsUrl: fleet.nats.url });
+  await bus.whenConnected(context.lifetime.signal);
+  return bus;
+}
+
+async function startWithAgent(fleet, options) {
+  const web = await startHttpServer();
+  const checks = [quick('ready', { httpGet: { port: web.port } })];
+  const workloads = [{ name: 'web-1', service: 'web', address: '127.0.0.1', checks }];
+  const agent = await fleet.startAgent({ name: 'vm-1', workloads }, options);
+  await stateOf(fleet, 'web-1').toBe('healthy');
+  return { web, agent, healthy: fleet.health('web-1') };
+}
+
+/** A pause in the fault itself, longer than the fleet's lease. */
+const forLongerThanALease = () => new Promise((resolve) => setTimeout(resolve, 3500));
+
+it('is live and not ready without the bus, and counts no outage against an agent', async () => {
+  const fleet = await startFleet();
+  const { healthy } = await startWithAgent(fleet);
+  const services = ['registration', 'health-aggregation', 'gateway'].map(fleet.service);
+
+  fleet.service('health-aggregation').freeze();
+  await forLongerThanALease();
+  fleet.service('health-aggregation').thaw();
+  await fleet.service('health-aggregation').ready();
+
+  fleet.nats.freeze();
+  await forLongerThanALease();
+  fleet.nats.thaw();
+  await fleet.service('health-aggregation').ready();
+
+  await fleet.nats.kill();
+  await fleet.service('registration').restart({ ready: false });
+  for (const service of services) {
+    await expect.poll(() => statusOf(service, '/healthz/ready')).toBe(500);
+    expect(await statusOf(service, '/healthz')).toBe(200);
+  }
+  await forLongerThanALease();
+  await fleet.nats.restart();
+  for (const service of services) await service.ready();
+  await outlastALease(fleet);
+  expect(fleet.health('web-1')).toEqual(healthy);
+});
+
+it('stores a change that came while no service could, under a standby', async () => {
+  const fleet = await startFleet();
+  const { web, healthy } = await startWithAgent(fleet);
+  await fleet.startService('health-aggregation');
+  await fleet.service('health-aggregation').kill();
+  web.answerAll(503);
+  await expect.poll(() => fleet.health('web-1')).toMatchObject({ state: 'unready', revision: healthy.revision + 1 });
+});
+
+it('takes back an agent that was cut off, with the verdict that it reached meanwhile', async () => {
+  const fleet = await startFleet({ env: { MUSTER_CLEANUP_AFTER: '1h' } });
+  const link = await startProxy(fleet.nats);
+  const { web, healthy } = await startWithAgent(fleet, { env: { MUSTER_NATS_URL: link.url } });
+  link.cut();
+  await stateOf(fleet, 'web-1').toBe('unknown');
+  web.answerAll(503);
+  await fleet.service('health-aggregation').restart();
+  link.heal();
+  await expect.poll(() => fleet.health('web-1')).toMatchObject({ state: 'unready', uid: healthy.uid });
+});
+
+it('cleans up nothing after a mass silence, across a restart, until told to resume', async () => {
+  const fleet = await startFleet();
+  const names = ['a', 'b', 'c'];
+  const agents = await Promise.all(names.map((name) => scriptedAgent(fleet, name, [ttlClaim(name)])));
+  await Promise.all(agents.map(async (agent) => agent.report(await agent.hello(), 1, 'passing')));
+  const reasons = () => names.map((name) => conditionOf(fleet.health(name), 'Connected')?.reason);
+  await expect.poll(reasons).toEqual(['MassSilence', 'MassSilence', 'MassSilence']);
+
+  await fleet.service('health-aggregation').restart();
+  const welcome = await agents[0].hello();
+  agents[0].beat(welcome);
+  await agents[0].report(welcome, 1, 'passing');
+  // Two more that stay make the canary's loss an ordinary one.
+  for (const name of ['d', 'e']) {
+    const agent = await scriptedAgent(fleet, name, []);
+    agent.beat(await agent.hello());
+  }
+  await outlastALease(fleet);
+  expect(names.map((name) => fleet.health(name).state)).toEqual(['healthy', 'unknown', 'unknown']);
+  expect(await metricOf(fleet.service('health-aggregation'), 'muster_agents_held')).toBe(2);
+
+  expect(await call(await connect(fleet), apiCalls.resumeSilent, {})).toEqual({ agents: 2 });
+  for (const name of ['b', 'c']) await stateOf(fleet, name).toBe('removed');
+});
+
+it('has agents rebuild a lost store, and takes no lost record for a deleted one', async () => {
+  const fleet = await startFleet();
+  const { healthy } = await startWithAgent(fleet);
+  await fleet.nats.restart({ wipe: true });
+  await expect
+    .poll(() => fleet.health('web-1'))
+    .toMatchObject({ state: 'healthy', uid: expect.not.stringMatching(healthy.uid) });
+  expect(fleet.eventsOf('web-1').map(({ state }) => state)).not.toContain('removed');
+
+  await fleet.service('registration').ready();
+  await fleet.apply(manifest('Workload', 'db-1', { service: 'db', address: '192.0.2.1' }));
+  await stateOf(fleet, 'db-1').toBe('healthy');
+  await (await connect(fleet)).manager.streams.delete('MUSTER_RESOURCES');
+  await expect.poll(() => fleet.health('db-1')).toMatchObject({ state: 'unknown', lastReportedState: 'healthy' });
+  expect(fleet.health('web-1').state).toBe('healthy');
+});
+
+it('counts and drops messages that do not decode', async () => {
+  const fleet = await startFleet();
+  const { web, healthy } = await startWithAgent(fleet);
+  const { connection } = await connect(fleet);
+  const subjects = [
+    'agent.default.vm-1.report',
+    'agent.default.vm-1.heartbeat',
+    'health.default.web.web-1',
+    'resource.workloads.default.web-1',
+  ];
+  for (const subject of subjects) connection.publish(`muster.v1.${subject}`, Uint8Array.of(255, 255, 255));
+  await expect.poll(() => metricOf(fleet.service('health-aggregation'), 'muster_bus_dropped_messages_total')).toBe(4);
+  web.answerAll(503);
+  await expect
+    .poll(() => fleet.health('web-1'))
+    .toMatchObject({ state: 'unready', uid: healthy.uid, revision: healthy.revision + 1 });
+});

@@ -1,0 +1,83 @@
+import { Bus, call, tell } from '@muster/bus';
+import { agentCalls, Hello, Report } from '@muster/contracts';
+import { testContext } from '@muster/testing';
+import { expect } from 'vitest';
+
+export const manifest = (kind, name, spec, metadata = {}) => ({
+  apiVersion: 'muster.dev/v1',
+  kind,
+  metadata: { name, ...metadata },
+  spec,
+});
+
+/** A check that gives its verdict on the first result, and is patient with a loaded machine. */
+export const quick = (name, handler) => ({
+  name,
+  periodSeconds: 0.1,
+  timeoutSeconds: 10,
+  failureThreshold: 1,
+  ...handler,
+});
+
+export const stateOf = (fleet, name) => expect.poll(() => fleet.health(name)?.state);
+
+export const conditionOf = (event, type) => event?.conditions.find((condition) => condition.type === type);
+
+/** Undefined if there is none. */
+export async function read(fleet, plural, name) {
+  const response = await fetch(`${fleet.url}/v1/namespaces/default/${plural}/${name}`);
+  return response.ok ? response.json() : undefined;
+}
+
+/** Speaks the agents' protocol one message at a time, to send what a real agent sends only by accident. */
+export async function scriptedAgent(fleet, name, claims) {
+  const context = testContext();
+  const bus = new Bus(context, { url: fleet.nats.url, identity: { namespace: 'default', name } });
+  await bus.whenConnected(context.lifetime.signal);
+  return {
+    hello: (draft = {}) => call(bus, agentCalls.hello, Hello.create({ instance: name, claims, ...draft })),
+    report: ({ session, position }, sequence, status) =>
+      call(
+        bus,
+        agentCalls.report,
+        Report.create({
+          ...{ session, position, sequence, complete: true },
+          workloads: claims.map((claim) => ({ name: claim.name, results: [{ name: 'up', status }] })),
+        }),
+      ),
+    /** Until the test ends, or the returned function is called. */
+    beat({ session, stamp }) {
+      const lifetime = context.lifetime.child();
+      lifetime.every(100, () => tell(bus, agentCalls.heartbeat, { session, stamp, sequence: 0 }));
+      return () => lifetime.end();
+    },
+  };
+}
+
+export const ttlClaim = (name, spec = {}) => ({
+  name,
+  spec: {
+    service: 'web',
+    address: '192.0.2.1',
+    checks: [
+      {
+        name: 'up',
+        role: 'readiness',
+        dialect: 'kubelet',
+        ttl: '1h',
+        periodSeconds: 1,
+        timeoutSeconds: 1,
+        successThreshold: 1,
+        failureThreshold: 1,
+      },
+    ],
+    ...spec,
+  },
+});
+
+/** Returns once a lease and a cleanup have run their course, by watching those of an agent that never comes back. */
+export async function outlastALease(fleet, name = 'canary') {
+  const agent = await scriptedAgent(fleet, name, [ttlClaim(name)]);
+  await expect.poll(async () => agent.report(await agent.hello(), 1, 'passing')).toEqual({});
+  await stateOf(fleet, name).toBe('removed');
+}

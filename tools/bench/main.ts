@@ -1,0 +1,52 @@
+import { writeFile } from 'node:fs/promises';
+import { Lifetime } from '@muster/runtime';
+import { Argument, program } from 'commander';
+import { percentile, type Benchmark, type Figures } from './benchmark.ts';
+import { changes } from './changes.ts';
+import { startUp } from './start-up.ts';
+
+const benchmarks = new Map<string, Benchmark>([
+  ['changes', changes],
+  ['start-up', startUp],
+]);
+const SIDES = ['muster', 'consul', 'floor'] as const;
+
+program
+  .name('npm run bench --')
+  .addArgument(new Argument('[name...]', 'the benchmarks to run; all by default').choices([...benchmarks.keys()]))
+  .option('--runs <number>', 'how many runs each figure is the median of', Number, 3)
+  .option('--scale <factor>', 'multiplies the size of each fleet', Number, 1)
+  .option('--json <file>', 'where to write the figures')
+  .parse();
+const { runs, scale, json } = program.opts<{ runs: number; scale: number; json?: string }>();
+
+const everything = new Lifetime(console.error);
+process.once('SIGINT', () => void everything.end().then(() => process.exit(130)));
+
+const results = new Map<string, Figures[]>();
+for (const [name, benchmark] of benchmarks) {
+  if (program.args.length > 0 && !program.args.includes(name)) continue;
+  for (let run = 1; run <= runs; run++) {
+    console.error(`${name}: run ${run} of ${runs}`);
+    const lifetime = everything.child();
+    const figures = await benchmark({ lifetime, scale }).finally(() => lifetime.end());
+    for (const [key, value] of Object.entries(figures)) results.set(key, [...(results.get(key) ?? []), value]);
+  }
+}
+
+const round = (value: number): number => Number(value.toPrecision(3));
+const tabulate = <Cell>(cellOf: (samples: number[]) => Cell): Record<string, Record<string, Cell>> =>
+  Object.fromEntries(
+    [...results].map(([key, all]) => [
+      key,
+      Object.fromEntries(SIDES.map((side) => [side, cellOf(all.flatMap((figures) => figures[side] ?? []).map(round))])),
+    ]),
+  );
+
+console.table(
+  tabulate((samples) =>
+    samples.length === 0 ? '' : `${percentile(samples, 50)} (${Math.min(...samples)} to ${Math.max(...samples)})`,
+  ),
+);
+const medians = tabulate((samples) => (samples.length === 0 ? null : percentile(samples, 50)));
+if (json !== undefined) await writeFile(json, `${JSON.stringify(medians, null, 2)}\n`);
