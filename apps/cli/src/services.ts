@@ -15,4 +15,8 @@ export const services: Readonly<Record<string, LazyService>> = {
     summary: 'turns leases and check results into health events',
     load: async () => (await import('@muster/health-aggregation')).healthAggregation,
   },
+  gateway: {
+    summary: 'serves resources, health and events over HTTP',
+    load: async () => (await import('@muster/gateway')).gateway,
+  },
 };

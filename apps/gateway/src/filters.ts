@@ -1,0 +1,65 @@
+import type { HealthEvent, Selector } from '@muster/contracts';
+import { fields } from '@muster/manifests';
+import { isDnsLabel, isDnsSubdomain, matchesSelector, messageOf, parseSelector, STATES } from '@muster/model';
+import { z } from 'zod';
+
+/** What a filter looks at. A resource that is no workload has only the first two. */
+export type Traits = Pick<HealthEvent, 'namespace' | 'labels'> &
+  Partial<Pick<HealthEvent, 'service' | 'workload' | 'state' | 'mesh' | 'agent'>>;
+
+/** Every part that is set must hold. */
+export interface Filter {
+  readonly namespace?: string;
+  readonly service?: string;
+  readonly workload?: string;
+  readonly state?: readonly string[];
+  readonly labelSelector?: Selector;
+  readonly mesh?: string;
+  readonly agent?: string;
+}
+
+export function matches(filter: Filter, traits: Traits): boolean {
+  return (
+    (filter.namespace === undefined || filter.namespace === traits.namespace) &&
+    (filter.service === undefined || filter.service === traits.service) &&
+    (filter.workload === undefined || filter.workload === traits.workload) &&
+    (filter.mesh === undefined || filter.mesh === traits.mesh) &&
+    (filter.agent === undefined || filter.agent === traits.agent) &&
+    (filter.state === undefined || filter.state.includes(traits.state ?? '')) &&
+    (filter.labelSelector === undefined || matchesSelector(filter.labelSelector, traits.labels))
+  );
+}
+
+const states = z.string().transform((text, context) => {
+  const words = text.split(',').map((word) => word.trim());
+  const wrong = words.find((word) => !STATES.some((state) => state === word));
+  if (wrong !== undefined) context.addIssue(`${JSON.stringify(wrong)} is not a state; use ${STATES.join(', ')}`);
+  return words;
+});
+
+const selector = z.string().transform((text, context) => {
+  try {
+    return parseSelector(text);
+  } catch (error) {
+    context.addIssue(messageOf(error));
+    return z.NEVER;
+  }
+});
+
+const mesh = z.string().refine((text) => {
+  const slash = text.indexOf('/');
+  return slash > 0 && isDnsLabel(text.slice(0, slash)) && isDnsSubdomain(text.slice(slash + 1));
+}, 'is not the name of a mesh; write NAMESPACE/NAME, as in muster-system/default');
+
+/** The query parameters that make a `Filter`. */
+export const filterQuery = z
+  .strictObject({
+    namespace: fields.namespace.describe('Only this namespace.'),
+    service: fields.name.describe('Only instances of this service.'),
+    workload: fields.name.describe('Only workloads of this name.'),
+    state: states.describe('Only these states, with commas between.'),
+    labelSelector: selector.describe('Only those whose labels match, as in app=web,tier!=db.'),
+    mesh: mesh.describe('Only members of this mesh, as NAMESPACE/NAME.'),
+    agent: fields.name.describe('Only workloads that this agent reports for.'),
+  })
+  .partial();

@@ -1,0 +1,128 @@
+import type { Server } from 'node:http';
+import { Readable } from 'node:stream';
+import type { Store } from '@muster/bus';
+import { messageOf, MusterError, systemCodeOf } from '@muster/model';
+import type { Logger } from '@muster/runtime';
+import fastify, { type FastifyInstance, type FastifyReply, type FastifyServerFactory } from 'fastify';
+import { EventStreams } from '../streams/event-stream.ts';
+import { inBatches } from './batches.ts';
+import { refusalOf, type OwnNames } from './guard.ts';
+import { PROBLEM_TYPE, problemOf, ProtocolError } from './problems.ts';
+import { readRequest, type Answer, type Route } from './route.ts';
+
+const LARGEST_BODY_MIB = 1;
+const METHODS = ['GET', 'HEAD', 'PUT', 'POST', 'DELETE'] as const;
+const COMMON_HEADERS = { 'Cache-Control': 'no-store', 'X-Content-Type-Options': 'nosniff' };
+
+export function createApp(
+  store: Store,
+  ownNames: OwnNames,
+  routes: readonly Route[],
+  serverFactory: FastifyServerFactory<Server>,
+): FastifyInstance {
+  const { context } = store.bus;
+  const streams = new EventStreams(context);
+  const requests = context.metrics.counter('http_requests_total', 'Requests answered', ['method', 'route', 'status']);
+  const fail = (error: unknown, _request: unknown, reply: FastifyReply): void => {
+    const problem = problemOf(explain(error, context.log));
+    if (problem.code === 'unavailable') reply.header('Retry-After', 1);
+    reply.code(problem.status).headers(COMMON_HEADERS).type(PROBLEM_TYPE).send(problem);
+  };
+
+  const app = fastify({
+    serverFactory,
+    bodyLimit: LARGEST_BODY_MIB * 2 ** 20,
+    // A name that is too long should be told so, and not be taken for an unknown route.
+    routerOptions: { maxParamLength: Number.MAX_SAFE_INTEGER },
+    frameworkErrors: fail,
+  });
+  app.setErrorHandler(fail);
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser('application/json', { parseAs: 'buffer' }, (_request, bytes: Buffer, done) => {
+    try {
+      done(null, bytes.length === 0 ? undefined : JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(bytes)));
+    } catch (error) {
+      done(new MusterError('invalid', `the body is not JSON (${messageOf(error)}); correct it`));
+    }
+  });
+
+  app.addHook('onRequest', ({ headers: { host, origin }, socket, is404, method, url }, reply, done) => {
+    const refusal = refusalOf({ host, origin, localAddress: socket.localAddress }, ownNames);
+    if (refusal !== undefined) done(new MusterError('forbidden', refusal));
+    else done(is404 ? noSuchRoute(app, method, url, reply) : undefined);
+  });
+  app.addHook('onResponse', ({ method, routeOptions }, { statusCode }, done) => {
+    requests.inc({ method, route: routeOptions.url ?? '', status: String(statusCode) });
+    done();
+  });
+
+  for (const route of routes) {
+    app.route<{ Params: Record<string, string>; Querystring: Record<string, unknown> }>({
+      method: route.method,
+      url: route.path.replace(/\{(\w+)\}/g, ':$1'),
+      handler: async (raw, reply) => {
+        const request = readRequest(route, raw);
+        if (!store.loaded) throw notLoaded(store);
+        return send(await route.handle(request), reply, streams);
+      },
+    });
+  }
+  return app;
+}
+
+function send(answer: Answer, reply: FastifyReply, streams: EventStreams): FastifyReply {
+  if ('events' in answer) {
+    streams.open(reply.hijack().raw, COMMON_HEADERS, answer.events);
+    return reply;
+  }
+  reply.headers(COMMON_HEADERS);
+  if ('status' in answer) {
+    return reply
+      .code(answer.status)
+      .headers(answer.headers ?? {})
+      .send(answer.body);
+  }
+  const list = Readable.from(inBatches(listOf(answer.items)), { objectMode: false });
+  return reply.type('application/json; charset=utf-8').send(list);
+}
+
+function* listOf(items: Iterable<object>): Generator<Buffer> {
+  yield Buffer.from('{"items":[');
+  let count = 0;
+  for (const item of items) yield Buffer.from(`${count++ === 0 ? '' : ','}${JSON.stringify(item)}`);
+  yield Buffer.from(']}');
+}
+
+function noSuchRoute(app: FastifyInstance, method: string, url: string, reply: FastifyReply): MusterError {
+  const [path = ''] = url.split('?');
+  const allowed = METHODS.filter((other) => Boolean(app.findRoute({ method: other, url: path }))).join(', ');
+  if (allowed === '') {
+    const cure = 'try /v1/health, /v1/events or /v1/namespaces/default/workloads';
+    return new MusterError('not-found', `there is no route ${JSON.stringify(path)}; ${cure}`);
+  }
+  reply.header('Allow', allowed);
+  return new ProtocolError(405, `${JSON.stringify(path)} does not take ${method}; use ${allowed}`);
+}
+
+function notLoaded({ bus }: Store): MusterError {
+  const reason = bus.connected
+    ? 'is still reading the store; try again'
+    : `cannot reach NATS at ${bus.address}; check that it is running`;
+  return new MusterError('unavailable', `the gateway ${reason}`);
+}
+
+function explain(error: unknown, log: Logger): MusterError {
+  if (error instanceof MusterError) return error;
+  switch (systemCodeOf(error)) {
+    case 'FST_ERR_CTP_BODY_TOO_LARGE':
+      return new ProtocolError(413, `the body is too large; keep it within ${LARGEST_BODY_MIB} MiB`);
+    case 'FST_ERR_CTP_INVALID_MEDIA_TYPE':
+      return new ProtocolError(415, 'the body must be JSON; send it with "Content-Type: application/json"');
+    case 'FST_ERR_BAD_URL':
+      return new ProtocolError(400, 'the path is not validly encoded; write a "%" as %25');
+  }
+  const status = error instanceof Error && 'statusCode' in error ? Number(error.statusCode) : 500;
+  if (status < 500) return new ProtocolError(status, messageOf(error));
+  log.error({ err: error }, 'a request failed');
+  return new MusterError('internal', 'the gateway met an error of its own; its log has the details');
+}

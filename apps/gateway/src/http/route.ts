@@ -1,0 +1,69 @@
+import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
+import { bareDocument, conform, fields, toProblem } from '@muster/manifests';
+import { z } from 'zod';
+import type { EventStream } from '../streams/event-stream.ts';
+import { ValidationError } from './problems.ts';
+
+/** Every parameter that a path may have. They go into subjects, so no handler sees one unchecked. */
+const pathParameters = z
+  .strictObject({ namespace: fields.namespace, name: fields.name, check: fields.checkName })
+  .partial();
+
+export interface Request<Query, Body> {
+  /** A parameter that the route's path lacks is empty. */
+  readonly path: Readonly<Required<z.output<typeof pathParameters>>>;
+  readonly query: Query;
+  readonly body: Body;
+  readonly headers: IncomingHttpHeaders;
+}
+
+export type Answer =
+  | { readonly status: number; readonly body?: object; readonly headers?: OutgoingHttpHeaders }
+  /** A list, which is read as the client takes it. */
+  | { readonly items: Iterable<object> }
+  /** Server-sent events. The stream ends when this returns. */
+  | { readonly events: (stream: EventStream) => Promise<void> };
+
+/** Routes are data, so that whatever must hold for all of them is done in one place. */
+export interface Route<Query = unknown, Body = unknown> {
+  readonly method: 'GET' | 'PUT' | 'POST' | 'DELETE';
+  /** With parameters in braces, as in OpenAPI. */
+  readonly path: string;
+  readonly query: z.ZodType<Query>;
+  /** Without one, the handler gets the body as it came. */
+  readonly body?: z.ZodType<Body>;
+  handle(request: Request<Query, Body>): Answer | Promise<Answer>;
+}
+
+export const route = <Query, Body>(definition: Route<Query, Body>): Route => definition;
+
+export const noQuery = z.strictObject({});
+
+export const flag = z
+  .enum(['true', 'false'])
+  .transform((word) => word === 'true')
+  .default(false);
+
+function parse<T>(schema: z.ZodType<T>, value: unknown): T {
+  const result = conform(schema, bareDocument(value));
+  if (result.ok) return result.value;
+  throw new ValidationError(result.errors.map((flaw) => toProblem(flaw)));
+}
+
+interface RawRequest {
+  readonly params: object;
+  readonly query: object;
+  readonly body: unknown;
+  readonly headers: IncomingHttpHeaders;
+}
+
+export function readRequest(route: Route, { params, query, body, headers }: RawRequest): Request<unknown, unknown> {
+  // Forms and scripts send a parameter that has no value as an empty one.
+  const given = Object.fromEntries(Object.entries(query).filter(([, value]) => value !== ''));
+  return {
+    path: { namespace: '', name: '', check: '', ...parse(pathParameters, { ...params }) },
+    query: parse(route.query, given),
+    body: route.body ? parse(route.body, body ?? {}) : body,
+    headers,
+  };
+}

@@ -1,0 +1,37 @@
+import { once } from 'node:events';
+import { createServer, type Server } from 'node:http';
+import type { Store } from '@muster/bus';
+import { SECOND } from '@muster/model';
+import { listen, type Address } from '@muster/runtime';
+import { createApp } from './app.ts';
+import type { OwnNames } from './guard.ts';
+import type { Route } from './route.ts';
+
+/** Probes and scrapes come by any name, and must be answered in any state. */
+const ENDPOINT_PATH = /^\/(healthz|metrics)($|[/?])/;
+/** Longer than the minute for which load balancers keep an idle connection, so they never reuse a closing one. */
+const KEEP_ALIVE_MS = 75 * SECOND;
+const SHUTDOWN_GRACE_MS = SECOND;
+
+/** Serves the routes and the process's endpoints on one port, and returns its URL. */
+export async function serve(store: Store, settings: Address & OwnNames, routes: readonly Route[]): Promise<string> {
+  const { endpoints, lifetime, log } = store.bus.context;
+  const app = createApp(store, settings, routes, (handle) =>
+    createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
+      if (ENDPOINT_PATH.test(request.url ?? '')) endpoints.serve(request, response);
+      else handle(request, response);
+    }),
+  );
+  await app.ready();
+  const url = await listen(app.server, { host: settings.host, port: settings.port });
+  lifetime.defer(() => close(app.server));
+  log.info({ url }, 'listening');
+  return url;
+}
+
+/** Requests that are under way get a moment to finish. */
+async function close(server: Server): Promise<void> {
+  const timer = setTimeout(() => server.closeAllConnections(), SHUTDOWN_GRACE_MS);
+  await once(server.close(), 'close');
+  clearTimeout(timer);
+}

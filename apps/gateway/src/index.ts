@@ -1,0 +1,40 @@
+import { Bus, busSettings, Store } from '@muster/bus';
+import { allKinds, kinds } from '@muster/contracts';
+import { defineService, port, setting, text, toggle } from '@muster/runtime';
+import { demandLoopback, hostNames } from './http/guard.ts';
+import { serve } from './http/server.ts';
+import { checkRoutes } from './routes/checks.ts';
+import { eventRoutes } from './routes/events.ts';
+import { healthRoutes } from './routes/health.ts';
+import { resourceRoutes } from './routes/resources.ts';
+import { HealthView } from './views/health.ts';
+import { ResourceView } from './views/resources.ts';
+import { WorkloadView } from './views/workloads.ts';
+
+export const gateway = defineService({
+  name: 'gateway',
+  settings: {
+    host: setting(text('address'), 'where to listen', '127.0.0.1'),
+    port: setting(port, 'the port to listen on', '7400'),
+    allowedHosts: setting(hostNames, 'further names that clients reach it by, with commas between'),
+    insecureNoAuth: setting(toggle, 'listen beyond loopback, where anyone may then read and write', 'false'),
+    ...busSettings,
+  },
+  start(context, settings) {
+    if (!settings.insecureNoAuth) demandLoopback(settings.host);
+    const bus = Bus.forService(context, settings);
+    const store = new Store(bus);
+    const health = new HealthView(store);
+    const workloads = new WorkloadView(store, health);
+    const others = allKinds.filter((kind) => kind !== kinds.Workload).map((kind) => new ResourceView(store, kind));
+    store.start();
+
+    return serve(store, settings, [
+      ...resourceRoutes(bus, workloads),
+      ...others.flatMap((view) => resourceRoutes(bus, view)),
+      ...healthRoutes(health, workloads),
+      ...eventRoutes(health),
+      ...checkRoutes(bus, health, workloads),
+    ]);
+  },
+});

@@ -1,0 +1,97 @@
+import { call, titleOf, type Bus } from '@muster/bus';
+import { apiCalls, commands, kinds, SetCheck, type CheckResult, type Draft, type Workload } from '@muster/contracts';
+import { fields } from '@muster/manifests';
+import { CHECK_ROLES, checksOf, LONGEST_CHECK_MESSAGE, MusterError, SECOND, tryParseDuration } from '@muster/model';
+import { z } from 'zod';
+import { noQuery, route, type Answer, type Route } from '../http/route.ts';
+import type { HealthView } from '../views/health.ts';
+import type { WorkloadView } from '../views/workloads.ts';
+import { writerQuery } from './writers.ts';
+
+const WORKLOAD = '/v1/namespaces/{namespace}/workloads/{name}';
+const AGENT_ALLOWANCE_MS = 5 * SECOND;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+const checkBody = z.strictObject({
+  status: z.enum(['passing', 'warning', 'failing']).describe("The check's result."),
+  message: z.string().default('').describe(`For people. The first ${LONGEST_CHECK_MESSAGE} characters are kept.`),
+  role: z.enum(CHECK_ROLES).optional().describe('What a failure means for the state. At first, readiness.'),
+  ttl: fields.duration
+    .refine((text) => tryParseDuration(text) !== 0, 'is zero; write a longer one, or leave it out')
+    .optional()
+    .describe('The check fails unless it is set again within this duration.'),
+});
+
+export function checkRoutes(bus: Bus, health: HealthView, workloads: WorkloadView): Route[] {
+  async function setCheck(request: Draft<SetCheck>): Promise<Answer> {
+    await call(bus, apiCalls.setCheck, SetCheck.create(request));
+    await health.watch.reach(await health.lastSequence());
+    return { status: 204 };
+  }
+
+  return [
+    route({
+      method: 'PUT',
+      path: `${WORKLOAD}/checks/{check}`,
+      query: writerQuery,
+      body: checkBody,
+      handle: ({ path, query: { manager, takeOver }, body: { status, message, role, ttl } }) =>
+        setCheck({
+          namespace: path.namespace,
+          workload: path.name,
+          result: { name: path.check, status, message: message.slice(0, LONGEST_CHECK_MESSAGE) },
+          added: { writer: manager, role, ttl },
+          takeOver,
+        }),
+    }),
+    route({
+      method: 'DELETE',
+      path: `${WORKLOAD}/checks/{check}`,
+      query: writerQuery,
+      handle: ({ path, query: { manager, takeOver } }) =>
+        setCheck({
+          namespace: path.namespace,
+          workload: path.name,
+          result: { name: path.check },
+          added: { writer: manager },
+          remove: true,
+          takeOver,
+        }),
+    }),
+    route({
+      method: 'POST',
+      path: `${WORKLOAD}/run-checks`,
+      query: noQuery,
+      body: z.strictObject({
+        check: fields.checkName.optional().describe('The one check to run. By default, all.'),
+      }),
+      handle: async ({ path, body }) => ({
+        items: await runChecks(bus, workloads.get(path.namespace, path.name).resource, body.check),
+      }),
+    }),
+  ];
+}
+
+async function runChecks(bus: Bus, workload: Workload, only: string | undefined): Promise<readonly CheckResult[]> {
+  const { namespace, name } = workload.metadata;
+  const { agent, session } = workload.status;
+  const title = titleOf(kinds.Workload, namespace, name);
+  const all = checksOf(workload);
+  const checks = all.filter((check) => only === undefined || check.name === only);
+  if (only !== undefined && checks.length === 0) {
+    const known = all.length === 0 ? 'it has none' : `use ${all.map((check) => check.name).join(', ')}`;
+    throw new MusterError('not-found', `${title} has no check ${only} that an agent runs; ${known}`);
+  }
+  if (agent === '' || !session) {
+    throw new MusterError(
+      'conflict',
+      `no agent reports for ${title}, so its checks cannot run; add it to an agent's file`,
+    );
+  }
+  // The checks run side by side, but each may first have to finish a run that is under way.
+  const slowest = Math.max(0, ...checks.map(({ timeoutSeconds }) => timeoutSeconds * SECOND));
+  const timeoutMs = Math.min(Math.ceil(2 * slowest) + AGENT_ALLOWANCE_MS, LONGEST_TIMER_MS);
+  const options = { to: { namespace, name: agent }, timeoutMs };
+  const { results } = await call(bus, commands.runChecks, { session, workload: name, check: only ?? '' }, options);
+  return results;
+}

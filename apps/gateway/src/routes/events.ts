@@ -1,0 +1,93 @@
+import { hasCode } from '@muster/model';
+import { backoff, type Lifetime } from '@muster/runtime';
+import { z } from 'zod';
+import { filterQuery } from '../filters.ts';
+import { lazily } from '../http/batches.ts';
+import { route, type Route } from '../http/route.ts';
+import { NO_CURSOR, readCursor } from '../streams/cursor.ts';
+import { frame } from '../streams/event-stream.ts';
+import { Replay } from '../streams/replay.ts';
+import type { Subscription } from '../streams/subscription.ts';
+import type { HealthView } from '../views/health.ts';
+
+export const eventRoutes = (health: HealthView): Route[] => [
+  route({
+    method: 'GET',
+    path: '/v1/events',
+    query: filterQuery.extend({ cursor: z.string().optional().describe('The id of the last event received.') }),
+    handle: ({ query: { cursor, ...filter }, headers }) => {
+      // A browser that reconnects repeats its first URL, so the header is the newer of the two.
+      const lastId = [headers['last-event-id']?.toString(), cursor].find(Boolean);
+      return {
+        events: (stream) =>
+          health.feed.serve(stream, filter, async (subscription, isAfterReset) => {
+            const isFresh = lastId === undefined && !isAfterReset;
+            if (lastId !== undefined && !isAfterReset && (await resume(health, subscription, lastId))) return;
+            if (!subscription.lifetime.isOver()) await sendSnapshot(health, subscription, { reset: !isFresh });
+          }),
+      };
+    },
+  }),
+];
+
+async function sendSnapshot(
+  health: HealthView,
+  subscription: Subscription,
+  { reset }: { reset: boolean },
+): Promise<void> {
+  const { stream, filter } = subscription;
+  const events = health.list(filter);
+  subscription.clearBacklog();
+  subscription.position = health.watch.position;
+  const synced = frame('synced', {}, health.cursorAt(subscription.position));
+  if (reset) await stream.send([frame('reset', {}, NO_CURSOR)]);
+  await stream.send(lazily(events, (event) => frame('health', event)));
+  await stream.send([synced]);
+}
+
+/** Sends what the client has missed. False if its cursor is of no use. */
+async function resume(health: HealthView, subscription: Subscription, lastId: string): Promise<boolean> {
+  const { lifetime, stream } = subscription;
+  const cursor = readCursor(lastId, health.watch.epoch, Date.now());
+  if (!cursor) return false;
+  // A cursor from another gateway may be ahead of this one's watch.
+  if (cursor.sequence > health.watch.position) {
+    const lastSequence = await persist(health, lifetime, () => health.lastSequence());
+    if (lastSequence === undefined || cursor.sequence > lastSequence) return false;
+  }
+  subscription.position = cursor.sequence;
+  if (cursor.sequence < health.lastChange) await catchUp(health, subscription);
+  if (!lifetime.isOver()) await stream.send([frame('synced', {}, health.cursorAt(subscription.position))]);
+  return true;
+}
+
+async function catchUp(health: HealthView, subscription: Subscription): Promise<void> {
+  const { lifetime, stream, filter } = subscription;
+  const replay = new Replay(health, filter);
+  for (;;) {
+    // If this page reaches the present, it holds all that the watch has seen so far, and the backlog all the rest.
+    subscription.clearBacklog();
+    const seen = health.watch.position;
+    const page = await persist(health, lifetime, () => replay.pageAfter(subscription.position));
+    if (!page || lifetime.isOver()) return;
+    await stream.send(
+      page.events.map(({ event, sequence, time }) => frame('health', event, health.cursorAt(sequence, time))),
+    );
+    subscription.position = Math.max(subscription.position, page.end, page.reachesPresent ? seen : 0);
+    if (page.reachesPresent) return;
+  }
+}
+
+/** Waits out an outage of the store, since a client would rather be late than miss a change. Undefined if it leaves. */
+async function persist<T>({ watch }: HealthView, lifetime: Lifetime, read: () => Promise<T>): Promise<T | undefined> {
+  for (let failures = 1; ; failures++) {
+    await watch.changes.until(() => watch.synced, lifetime.signal);
+    if (lifetime.isOver()) return undefined;
+    try {
+      return await read();
+    } catch (error) {
+      if (!hasCode(error, 'unavailable')) throw error;
+      await lifetime.sleep(backoff(failures, 100, 2000));
+    }
+  }
+}

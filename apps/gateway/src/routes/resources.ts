@@ -1,0 +1,99 @@
+import { applyResource, deleteResource, type Bus } from '@muster/bus';
+import type { Resource, WriteResult } from '@muster/contracts';
+import type { z } from 'zod';
+import { filterQuery, type Filter } from '../filters.ts';
+import { lazily } from '../http/batches.ts';
+import { ValidationError } from '../http/problems.ts';
+import { flag, noQuery, route, type Answer, type Route } from '../http/route.ts';
+import { frame, type EventStream } from '../streams/event-stream.ts';
+import type { ResourceView } from '../views/resources.ts';
+import { WorkloadView } from '../views/workloads.ts';
+import { readManifest } from './manifest.ts';
+import { writerQuery } from './writers.ts';
+
+const workloadsQuery = filterQuery.extend({
+  watch: flag.describe('Answer with server-sent events: the list, then every change.'),
+});
+const listQuery = workloadsQuery.pick({ namespace: true, labelSelector: true, watch: true });
+const writeQuery = writerQuery.extend({
+  dryRun: flag.describe('Check the write and show its result, but store nothing.'),
+});
+
+/** All the routes of one kind. */
+export function resourceRoutes<T extends Resource>(bus: Bus, view: ResourceView<T>): Route[] {
+  const { kind } = view;
+  const everywhere = `/v1/${kind.plural}`;
+  const home = kind.namespaced ? `/v1/namespaces/{namespace}/${kind.plural}` : everywhere;
+  const path = `${home}/{name}`;
+
+  const get = route({
+    method: 'GET',
+    path,
+    query: noQuery,
+    handle: ({ path: { namespace, name } }) => ({ status: 200, body: view.present(view.get(namespace, name)) }),
+  });
+  const put = route({
+    method: 'PUT',
+    path,
+    query: writeQuery,
+    handle: async (request) => {
+      const { resource, resourceVersion, warnings } = readManifest(kind, request.path, request.body);
+      const result = await applyResource(bus, kind, resource, { ...request.query, resourceVersion });
+      return written(view, result, warnings);
+    },
+  });
+  const remove = route({
+    method: 'DELETE',
+    path,
+    query: writeQuery,
+    handle: async (request) => written(view, await deleteResource(bus, kind, request.path, request.query)),
+  });
+  const lists = [...new Set([everywhere, home])].map((listPath) => listRoute(view, listPath));
+  return [...lists, get, ...(kind.appliable ? [put] : []), remove];
+}
+
+function listRoute<T extends Resource>(view: ResourceView<T>, path: string): Route {
+  const query: z.ZodType<Filter & { watch: boolean }> = view instanceof WorkloadView ? workloadsQuery : listQuery;
+  return route({
+    method: 'GET',
+    path,
+    query,
+    handle: (request) => {
+      const filter = within(request.path.namespace, request.query);
+      if (request.query.watch) return { events: (stream) => watch(view, filter, stream) };
+      return { items: lazily(view.list(filter), (entry) => view.present(entry)) };
+    },
+  });
+}
+
+function within(namespace: string, filter: Filter): Filter {
+  if (namespace === '') return filter;
+  if ((filter.namespace ?? namespace) === namespace) return { ...filter, namespace };
+  throw new ValidationError([{ field: 'namespace', message: 'does not agree with the path; leave it out' }]);
+}
+
+function watch<T extends Resource>(view: ResourceView<T>, filter: Filter, stream: EventStream): Promise<void> {
+  return view.feed.serve(stream, filter, async (_subscription, isAfterReset) => {
+    const entries = view.list(filter);
+    if (isAfterReset) await stream.send([frame('reset', {})]);
+    await stream.send(lazily(entries, (entry) => frame('changed', view.present(entry))));
+    await stream.send([frame('synced', {})]);
+  });
+}
+
+/** Answers only once this gateway's own view shows the write. */
+async function written<T extends Resource>(
+  view: ResourceView<T>,
+  { outcome, resource, position }: WriteResult,
+  warnings: string[] = [],
+): Promise<Answer> {
+  const { watch } = view.table;
+  await watch.reach(position);
+  // The table's own version may already be that of a later write.
+  const version = position === 0 ? undefined : `${watch.epoch}-${position}`;
+  return {
+    status: outcome === 'created' ? 201 : 200,
+    headers: { 'Muster-Outcome': outcome, ...(warnings.length > 0 && { Warning: warnings }) },
+    body: view.present(view.entryOf(view.kind.codec.decode(resource), version)),
+  };
+}

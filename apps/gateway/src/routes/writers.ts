@@ -1,0 +1,20 @@
+import { agentManager, MANIFEST_MANAGER } from '@muster/model';
+import { z } from 'zod';
+import { flag } from '../http/route.ts';
+
+const manager = z
+  .string()
+  .refine(
+    (name) => /^[\w.:@/-]{1,253}$/.test(name),
+    'is not a valid name; use up to 253 letters, digits and . : @ / _ -',
+  )
+  .refine(
+    (name) => !name.startsWith(agentManager('')),
+    "is an agent's name, which only that agent may use; choose another",
+  );
+
+/** The query parameters that say who writes. */
+export const writerQuery = z.strictObject({
+  manager: manager.default(MANIFEST_MANAGER).describe("The writer's name."),
+  takeOver: flag.describe('Write even though another manages it.'),
+});

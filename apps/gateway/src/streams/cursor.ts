@@ -1,0 +1,23 @@
+import { TOMBSTONE_RETENTION_MS } from '@muster/bus';
+
+/** A place in the stream of health events. */
+export interface Cursor {
+  readonly epoch: string;
+  readonly sequence: number;
+  /** Whatever follows this place was stored no earlier than this, in milliseconds. */
+  readonly issuedAt: number;
+}
+
+/** An id that is no cursor. It replaces the client's own, so that a snapshot that breaks off is sent again in full. */
+export const NO_CURSOR = 'none';
+
+export const formatCursor = ({ epoch, sequence, issuedAt }: Cursor): string =>
+  `${epoch}-${sequence}-${Math.floor(issuedAt).toString(36)}`;
+
+/** Undefined if the text is no cursor of this epoch, or if removals that followed it may have been forgotten. */
+export function readCursor(text: string, currentEpoch: string, now: number): Cursor | undefined {
+  const [, epoch, sequence, time = ''] = /^(.+)-(\d{1,15})-([\da-z]{1,10})$/.exec(text) ?? [];
+  const issuedAt = parseInt(time, 36);
+  if (epoch !== currentEpoch || now - issuedAt >= TOMBSTONE_RETENTION_MS) return undefined;
+  return { epoch, sequence: Number(sequence), issuedAt };
+}

@@ -1,0 +1,94 @@
+import { once } from 'node:events';
+import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import { SECOND } from '@muster/model';
+import { logFailure, type Context, type Counter, type Lifetime } from '@muster/runtime';
+import { inBatches } from '../http/batches.ts';
+
+const KEEP_ALIVE_MS = 10 * SECOND;
+/** How long a client may take nothing of what waits for it. */
+const LONGEST_STALL_MS = 30 * SECOND;
+const KEEP_ALIVE = Buffer.from(': keep-alive\n\n');
+
+/** One server-sent event. JSON holds no line break, so its data is one line whatever users wrote. */
+export const frame = (event: string, data: object, id?: string): Buffer =>
+  Buffer.from(`event: ${event}\n${id === undefined ? '' : `id: ${id}\n`}data: ${JSON.stringify(data)}\n\n`);
+
+/** One client's connection. */
+export class EventStream {
+  constructor(
+    readonly lifetime: Lifetime,
+    private readonly response: ServerResponse,
+    private readonly dropped: Counter,
+  ) {}
+
+  /** Writes at once, unless the client has yet to take what it was given. */
+  offer(bytes: Buffer): boolean {
+    if (this.response.writableNeedDrain || this.lifetime.isOver()) return false;
+    this.response.write(bytes);
+    return true;
+  }
+
+  /** Writes at the client's pace. Returns early if the stream ends. */
+  async send(frames: Iterable<Buffer>): Promise<void> {
+    for await (const batch of inBatches(frames)) {
+      while (!this.offer(batch)) {
+        if (this.lifetime.isOver()) return;
+        await this.#drain();
+      }
+    }
+  }
+
+  /** Ends the stream of a client that cannot keep up. */
+  drop(): void {
+    if (!this.lifetime.isOver()) this.dropped.inc();
+    void this.lifetime.end();
+  }
+
+  async #drain(): Promise<void> {
+    const timer = setTimeout(() => this.drop(), LONGEST_STALL_MS);
+    await once(this.response, 'drain', { signal: this.lifetime.signal }).catch(() => this.lifetime.end());
+    clearTimeout(timer);
+  }
+}
+
+/** Opens streams, counts them, and ends them with the process. */
+export class EventStreams {
+  readonly #dropped: Counter;
+  #open = 0;
+
+  constructor(private readonly context: Context) {
+    const { metrics, lifetime } = context;
+    metrics.gauge(lifetime, 'event_streams', 'Open streams of server-sent events', () => this.#open);
+    this.#dropped = metrics.counter('event_streams_dropped_total', 'Streams ended because the client was too slow');
+  }
+
+  open(response: ServerResponse, headers: OutgoingHttpHeaders, run: (stream: EventStream) => Promise<void>): void {
+    response.writeHead(200, {
+      ...headers,
+      'Content-Type': 'text/event-stream; charset=utf-8',
+      // nginx would otherwise hold events back until its buffer is full.
+      'X-Accel-Buffering': 'no',
+      Connection: 'close',
+    });
+    if (response.destroyed || response.req.method === 'HEAD') return void response.end();
+    response.flushHeaders();
+
+    const lifetime = this.context.lifetime.child();
+    const stream = new EventStream(lifetime, response, this.#dropped);
+    this.#open++;
+    lifetime.defer(() => this.#open--);
+    lifetime.defer(() => hangUp(response));
+    lifetime.every(KEEP_ALIVE_MS, () => stream.offer(KEEP_ALIVE));
+    response.on('close', () => void lifetime.end());
+    void run(stream)
+      .catch((error: unknown) => logFailure(this.context.log, error, 'an event stream failed'))
+      .finally(() => lifetime.end());
+  }
+}
+
+/** The stream ends after a whole event, unless the client never takes it. */
+function hangUp(response: ServerResponse): void {
+  if (response.destroyed) return;
+  const timer = setTimeout(() => response.destroy(), LONGEST_STALL_MS).unref();
+  response.on('close', () => clearTimeout(timer)).end();
+}

@@ -1,0 +1,62 @@
+import type { Watch } from '@muster/bus';
+import { Emitter, type Lifetime } from '@muster/runtime';
+import type { Filter } from '../filters.ts';
+import type { EventStream } from './event-stream.ts';
+import { Subscription, type Update } from './subscription.ts';
+
+/** Hands the changes of one view to all of its clients. */
+export class Feed {
+  readonly #loads = new Emitter();
+  /** Under `undefined` are the clients that take every topic. */
+  readonly #byTopic = new Map<string | undefined, Set<Subscription>>();
+
+  /** `topic` is the part of a filter that clients are filed under, so that a change costs others nothing. */
+  constructor(
+    lifetime: Lifetime,
+    private readonly topic: 'namespace' | 'service',
+    private readonly watches: readonly Watch[],
+  ) {
+    for (const watch of watches) watch.changes.on(lifetime, () => this.#loads.emit());
+  }
+
+  get isIdle(): boolean {
+    return this.#byTopic.size === 0;
+  }
+
+  publish(topic: string, update: Update): void {
+    for (const subscription of this.#byTopic.get(topic) ?? []) subscription.take(update);
+    for (const subscription of this.#byTopic.get(undefined) ?? []) subscription.take(update);
+  }
+
+  /**
+   * Serves a client until its stream ends. `begin` sends what comes before the changes. It is called in the same step
+   * in which the subscription starts, and again each time the store has been reset and read anew.
+   */
+  async serve(
+    stream: EventStream,
+    filter: Filter,
+    begin: (subscription: Subscription, isAfterReset: boolean) => Promise<void>,
+  ): Promise<void> {
+    const isLoaded = (): boolean => this.watches.every((watch) => watch.loaded);
+    for (let isAfterReset = false; !stream.lifetime.isOver(); isAfterReset = true) {
+      while (!isLoaded()) if (!(await this.#loads.until(isLoaded, stream.lifetime.signal))) return;
+      const lifetime = stream.lifetime.child();
+      this.#loads.on(lifetime, () => {
+        if (!isLoaded()) void lifetime.end();
+      });
+      const subscription = new Subscription(lifetime, stream, filter);
+      this.#file(subscription, filter[this.topic]);
+      await begin(subscription, isAfterReset);
+      await subscription.follow();
+    }
+  }
+
+  #file(subscription: Subscription, topic: string | undefined): void {
+    const peers = this.#byTopic.get(topic) ?? new Set();
+    this.#byTopic.set(topic, peers.add(subscription));
+    subscription.lifetime.defer(() => {
+      peers.delete(subscription);
+      if (peers.size === 0) this.#byTopic.delete(topic);
+    });
+  }
+}

@@ -1,0 +1,101 @@
+import { decodeRecord, readRange, type Change, type Store, type Table, type TableIndex, type Watch } from '@muster/bus';
+import { healthEvents, serviceTotals, type HealthEvent, type ServiceHealth } from '@muster/contracts';
+import { messageOf, MusterError } from '@muster/model';
+import { matches, type Filter } from '../filters.ts';
+import { formatCursor } from '../streams/cursor.ts';
+import { frame } from '../streams/event-stream.ts';
+import { Feed } from '../streams/feed.ts';
+import { compare } from './order.ts';
+
+export interface StoredEvent {
+  readonly key: string;
+  readonly sequence: number;
+  /** When it was stored, in milliseconds. */
+  readonly time: number;
+  readonly event: HealthEvent;
+}
+
+/** A part of the stream. */
+export interface Stretch {
+  readonly events: readonly StoredEvent[];
+  /** The sequence of its last record, or 0 if it has none. */
+  readonly end: number;
+  readonly reachesPresent: boolean;
+}
+
+/** The health of workloads and services: the latest from memory, and the past from the store. */
+export class HealthView {
+  readonly table: Table<HealthEvent>;
+  readonly watch: Watch;
+  readonly feed: Feed;
+  /** The sequence of the latest health event. The watch's position also counts service totals. */
+  lastChange = 0;
+  readonly #totals: Table<ServiceHealth>;
+  readonly #byService: TableIndex<HealthEvent>;
+  #syncLostAt: number | undefined;
+
+  constructor(private readonly store: Store) {
+    const { lifetime } = store.bus.context;
+    this.table = store.table(healthEvents);
+    this.watch = this.table.watch;
+    this.feed = new Feed(lifetime, 'service', [this.watch]);
+    this.#totals = store.table(serviceTotals);
+    this.#byService = this.table.index(({ service }) => [service]);
+    this.table.changes.on(lifetime, (change) => this.#publish(change));
+    this.watch.changes.on(lifetime, () => {
+      this.#syncLostAt = this.watch.synced ? undefined : (this.#syncLostAt ?? Date.now());
+    });
+  }
+
+  list(filter: Filter): HealthEvent[] {
+    const candidates = filter.service === undefined ? [...this.table.values()] : this.#byService.values(filter.service);
+    return candidates
+      .filter((event) => matches(filter, event))
+      .sort((a, b) => compare(a.namespace, b.namespace) || compare(a.workload, b.workload));
+  }
+
+  totals(filter: Pick<Filter, 'namespace' | 'service'>): ServiceHealth[] {
+    return [...this.#totals.values()]
+      .filter(({ namespace, service }) => matches(filter, { namespace, service, labels: {} }))
+      .sort((a, b) => compare(a.namespace, b.namespace) || compare(a.service, b.service));
+  }
+
+  /** By default the cursor dates from when this view was last known to be up to date. */
+  cursorAt(sequence: number, issuedAt = this.#syncLostAt ?? Date.now()): string {
+    return formatCursor({ epoch: this.watch.epoch, sequence, issuedAt });
+  }
+
+  /** What the store still has on these subjects, oldest first. */
+  async read(subjects: readonly string[], from = 1, limit = Infinity): Promise<Stretch> {
+    const { bus } = this.store;
+    const records = await readRange(bus, { stream: healthEvents.stream, filters: subjects, from, limit });
+    const events = records.flatMap(({ key, sequence, time, data }) => {
+      const event = data && decodeRecord(bus, healthEvents, key, data);
+      return event ? [{ key, sequence, time, event }] : [];
+    });
+    return { events, end: records.at(-1)?.sequence ?? 0, reachesPresent: records.length < limit };
+  }
+
+  /** Asks the store, which may be ahead of the watch. */
+  async lastSequence(): Promise<number> {
+    const { state } = await this.store.bus.manager.streams.info(healthEvents.stream.name).catch((cause: unknown) => {
+      throw new MusterError('unavailable', `JetStream failed (${messageOf(cause)}); check on NATS`, { cause });
+    });
+    return state.last_seq;
+  }
+
+  #publish({ sequence, previous, current, final }: Change<HealthEvent>): void {
+    const event = current ?? final;
+    if (!event) return;
+    this.lastChange = sequence;
+    if (this.feed.isIdle) return;
+    let bytes: Buffer | undefined;
+    this.feed.publish(event.service, {
+      sequence,
+      frameFor: (filter) =>
+        matches(filter, event) || (previous && matches(filter, previous))
+          ? (bytes ??= frame('health', event, this.cursorAt(sequence)))
+          : undefined,
+    });
+  }
+}

@@ -1,0 +1,89 @@
+import { titleOf, type Store, type Table, type TableIndex, type Watch } from '@muster/bus';
+import type { Kind, Resource } from '@muster/contracts';
+import { presentResource } from '@muster/manifests';
+import { MusterError } from '@muster/model';
+import { matches, type Filter, type Traits } from '../filters.ts';
+import { frame } from '../streams/event-stream.ts';
+import { Feed } from '../streams/feed.ts';
+import { compare } from './order.ts';
+
+/** A resource at one moment, with all that is needed to filter and show it later. */
+export interface Entry<T> {
+  readonly resource: T;
+  readonly version: string | undefined;
+  readonly traits: Traits;
+  /** Parts of its status that are stored elsewhere. */
+  readonly joined?: object;
+}
+
+/** The resources of one kind. */
+export class ResourceView<T extends Resource = Resource> {
+  readonly table: Table<T>;
+  readonly feed: Feed;
+  readonly #byNamespace: TableIndex<T>;
+  #updates = 0;
+
+  constructor(
+    store: Store,
+    readonly kind: Kind<T>,
+    joinedWatches: readonly Watch[] = [],
+  ) {
+    const { lifetime } = store.bus.context;
+    this.table = store.table(kind);
+    this.feed = new Feed(lifetime, 'namespace', [this.table.watch, ...joinedWatches]);
+    this.#byNamespace = this.table.index(({ metadata }) => [metadata.namespace]);
+    this.table.changes.on(lifetime, ({ key, previous, current }) => {
+      if (this.feed.isIdle) return;
+      const version = this.table.versionOf(key);
+      this.publish(previous && this.entryOf(previous, version), current && this.entryOf(current, version));
+    });
+  }
+
+  entryOf(resource: T, version: string | undefined): Entry<T> {
+    return { resource, version, traits: resource.metadata };
+  }
+
+  /** Throws if there is none. */
+  get(namespace: string, name: string): Entry<T> {
+    const resource = this.table.get(this.kind.key(namespace, name));
+    if (!resource) throw new MusterError('not-found', `there is no ${titleOf(this.kind, namespace, name)}`);
+    return this.#stored(resource);
+  }
+
+  list(filter: Filter): Entry<T>[] {
+    const { namespace } = filter;
+    return (namespace === undefined ? [...this.table.values()] : this.#byNamespace.values(namespace))
+      .map((resource) => this.#stored(resource))
+      .filter(({ traits }) => matches(filter, traits))
+      .sort(
+        ({ resource: { metadata: a } }, { resource: { metadata: b } }) =>
+          compare(a.namespace, b.namespace) || compare(a.name, b.name),
+      );
+  }
+
+  present({ resource, version, joined }: Entry<T>): object {
+    const shown = presentResource(this.kind, resource);
+    const metadata = { ...shown.metadata, resourceVersion: version };
+    return { ...shown, metadata, status: { ...joined, ...shown.status } };
+  }
+
+  /** As in Kubernetes, what leaves a client's filter is deleted as far as that client can tell. */
+  protected publish(previous: Entry<T> | undefined, current: Entry<T> | undefined): void {
+    const latest = current ?? previous;
+    if (!latest) return;
+    let changed: Buffer | undefined;
+    let deleted: Buffer | undefined;
+    this.feed.publish(latest.traits.namespace, {
+      sequence: ++this.#updates,
+      frameFor: (filter) => {
+        if (current && matches(filter, current.traits)) return (changed ??= frame('changed', this.present(latest)));
+        if (previous && matches(filter, previous.traits)) return (deleted ??= frame('deleted', this.present(latest)));
+        return undefined;
+      },
+    });
+  }
+
+  #stored(resource: T): Entry<T> {
+    return this.entryOf(resource, this.table.versionOf(this.kind.keyOf(resource)));
+  }
+}
