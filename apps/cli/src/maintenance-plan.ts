@@ -8,6 +8,13 @@ export interface Planned {
   readonly spec: Readonly<{ workloads?: readonly string[]; selector?: Selector; service?: string; agent?: string }>;
 }
 
+/** The same for any order of the terms. */
+export const wordsOf = (selector: Selector): string =>
+  formatSelector(selector)
+    .split(/,(?![^(]*\))/)
+    .sort()
+    .join();
+
 /**
  * The Maintenances for a command line. Without `--name` each workload gets its own, and a name follows from what is
  * selected, so that the same words extend it or end it.
@@ -19,7 +26,7 @@ export function planMaintenances(workloads: readonly string[], selection: Select
   const traits = [
     service && `service-${service}`,
     agent && `agent-${agent}`,
-    selector && `labels-${formatSelector(selector)}`,
+    selector && `labels-${wordsOf(selector)}`,
   ];
   const nameFor = (workload?: string): string =>
     name ?? normaliseName([workload, ...traits].filter((part) => part !== undefined).join('-'));

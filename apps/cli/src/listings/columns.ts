@@ -1,5 +1,6 @@
 import type { Selector } from '@muster/contracts';
-import { formatSelector, STATES } from '@muster/model';
+import { STATES } from '@muster/model';
+import { wordsOf } from '../maintenance-plan.ts';
 import { ageField, field, type Column } from '../output/table.ts';
 import { brief, isList, isMap, span, valueAt } from '../output/values.ts';
 
@@ -14,7 +15,7 @@ function listAt(item: object, path: string): readonly unknown[] {
 export function selectionOf(maintenance: object): string {
   const text = (name: string): string => brief(valueAt(maintenance, `spec.${name}`));
   const selector = valueAt(maintenance, 'spec.selector') as Partial<Selector> | undefined;
-  const labels = formatSelector({ matchLabels: {}, matchExpressions: [], ...selector });
+  const labels = wordsOf({ matchLabels: {}, matchExpressions: [], ...selector });
   const named = ['service', 'agent'].map((name) => text(name) && `${name}/${text(name)}`);
   return [text('workloads'), ...named, labels].filter((part) => part !== '').join(',') || 'all';
 }
