@@ -1,0 +1,156 @@
+import { execFile } from 'node:child_process';
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
+import { describe, expect, it } from 'vitest';
+import { spawnTethered } from '@muster/processes';
+import {
+  descendantsOf,
+  muster,
+  MUSTER_BIN,
+  onCleanup,
+  spawnMuster,
+  startHttpServer,
+  stillRunning,
+  tempDir,
+} from '@muster/testing';
+
+const WORKLOAD = 'apiVersion: muster.dev/v1\nkind: Workload\nmetadata: {name: db-1}\nspec: {address: 192.0.2.10}\n';
+
+async function startDev(flags, options = {}) {
+  const dev = spawnMuster(['dev', '--port', '0', ...flags], options);
+  await dev.waitForLine('Try these');
+  return dev;
+}
+
+const endpointsIn = (dataDir) => JSON.parse(readFileSync(join(dataDir, 'endpoints.json'), 'utf8'));
+const familyOf = ({ pid }) => descendantsOf(pid).map((child) => child.pid);
+const at = (dataDir) => ({ env: { MUSTER_URL: endpointsIn(dataDir).gateway } });
+
+describe('muster dev', () => {
+  it('is ready once endpoints.json exists, and leaves only its data behind', async () => {
+    const dataDir = join(tempDir(), `it's "my" $data`);
+    const dev = spawnMuster(['dev', '--port', '0', '--data-dir', dataDir], { env: { MUSTER_HOST: '127.0.0.2' } });
+    await expect.poll(() => existsSync(join(dataDir, 'endpoints.json'))).toBe(true);
+
+    const endpoints = endpointsIn(dataDir);
+    expect(endpoints).toEqual({
+      gateway: expect.stringMatching(/^http:\/\/127\.0\.0\.1:\d+$/),
+      nats: expect.stringMatching(/^nats:\/\/127\.0\.0\.1:\d+$/),
+    });
+    expect((await fetch(`${endpoints.gateway}/healthz/ready`)).status).toBe(200);
+    await dev.waitForLine(`export MUSTER_URL=${endpoints.gateway} MUSTER_NATS_URL=${endpoints.nats}`);
+
+    const family = familyOf(dev);
+    dev.signal('SIGINT');
+    expect(await dev.exited).toEqual({ code: 0, signal: null });
+    expect(dev.stderr).toEqual([]);
+    expect(readdirSync(dataDir)).toEqual(['nats']);
+    await expect.poll(() => stillRunning(family)).toEqual([]);
+  });
+
+  it("keeps its data in the user's folder, which a second one may not share, even across kill -9", async () => {
+    const env = { XDG_DATA_HOME: tempDir() };
+    const dataDir = join(env.XDG_DATA_HOME, 'muster/dev');
+    const first = await startDev([], { env });
+    expect(await muster(['apply', '-f', '-'], { ...at(dataDir), input: WORKLOAD })).toMatchObject({ code: 0 });
+
+    const second = await muster(['dev', '--port', '0'], { env });
+    expect(second).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining(`another muster dev is using ${dataDir}`),
+    });
+    expect((await fetch(`${endpointsIn(dataDir).gateway}/healthz`)).status).toBe(200);
+
+    const family = familyOf(first);
+    await first.kill();
+    await expect.poll(() => stillRunning(family)).toEqual([]);
+    await startDev([], { env });
+    expect((await muster(['get', 'workloads'], at(dataDir))).stdout).toContain('db-1');
+  });
+
+  it('stops, and says why, if NATS ends', async () => {
+    const dataDir = tempDir();
+    const dev = await startDev(['--data-dir', dataDir]);
+    process.kill(descendantsOf(dev.pid).find(({ command }) => command.includes('--store_dir')).pid, 'SIGKILL');
+    expect((await dev.exited).code).toBe(1);
+    expect(dev.stderr.join('\n')).toContain('NATS was ended by SIGKILL');
+    expect(readdirSync(dataDir)).toEqual(['nats']);
+  });
+
+  it.each(['--port', '--nats-port'])('names a port in use, and %s as the cure', async (flag) => {
+    const { port } = await startHttpServer();
+    const { code, stderr } = await muster(['dev', '--port', '0', flag, String(port)]);
+    expect(code).toBe(1);
+    expect(stderr).toMatch(new RegExp(`^error: port ${port} .* in use; .* with ${flag}\n$`));
+  });
+
+  it.each([
+    { name: 'a lease that is no duration', flags: ['--lease', 'soon'], want: '--lease: "soon" is not a duration' },
+    { name: 'a lease that is too short', flags: ['--lease', '1s'], want: 'shorter than three heartbeats' },
+    { name: 'an address to listen on', flags: ['--host', '127.0.0.2'], want: "unknown option '--host'" },
+  ])('refuses $name', async ({ flags, want }) => {
+    const result = await muster(['dev', '--port', '0', ...flags]);
+    expect(result).toEqual({ code: 2, stdout: '', stderr: expect.stringContaining(want) });
+  });
+
+  it('names a data folder that cannot be made', async () => {
+    const file = join(tempDir(), 'file');
+    writeFileSync(file, '');
+    const { code, stderr } = await muster(['dev', '--port', '0', '--data-dir', file]);
+    expect([code, stderr]).toEqual([1, expect.stringMatching(/^error: cannot keep data in .*--data-dir\n$/)]);
+  });
+});
+
+describe('muster dev --demo', () => {
+  it('shows a failure and a recovery, suggests commands that work as typed, and leaves nothing behind', async () => {
+    const [cwd, TMPDIR] = [dirname(dirname(MUSTER_BIN)), tempDir()];
+    const dev = await startDev(['--demo', '--heartbeat-interval', '300ms', '--lease', '3s'], { cwd, env: { TMPDIR } });
+    await dev.waitForLine(/web-2 +unready +was healthy +ready: HTTP 503/);
+    await dev.waitForLine(/web-2 +healthy +was unready/);
+    expect(dev.stderr).toEqual([]);
+    const family = familyOf(dev);
+
+    const suggested = /Try these.*\n((?: .*\n)+)/.exec(dev.stdout.join('\n'))[1];
+    // Not every machine has curl.
+    const script = `curl() { node -e 'fetch(process.argv[1]).then((r) => r.text()).then(console.log)' "$1"; }\n${suggested}`;
+    const { stdout } = await promisify(execFile)('sh', ['-ec', script], { cwd });
+    expect(stdout).toMatch(/api-1.*healthy.*unready.*"workload": ?"web-1"/s);
+    await dev.waitForLine(/web-1 +dead/);
+    await dev.waitForLine(/web-2 +unknown/);
+
+    dev.signal('SIGINT');
+    expect(await dev.exited).toEqual({ code: 0, signal: null });
+    expect(readdirSync(TMPDIR)).toEqual([]);
+    await expect.poll(() => stillRunning(family)).toEqual([]);
+  });
+
+  it('runs from an installed bundle alone, and its servers and agents end when it is killed', async () => {
+    const root = tempDir();
+    cpSync(dirname(MUSTER_BIN), join(root, 'dist'), { recursive: true });
+    writeFileSync(join(root, 'package.json'), '{"type": "module"}');
+    mkdirSync(join(root, 'bin'));
+    symlinkSync('../dist/muster.js', join(root, 'bin/muster'));
+    const lines = [];
+    const dev = spawnTethered('muster', ['dev', '--demo', '--port', '0', '--data-dir', 'data'], {
+      cwd: root,
+      env: { ...process.env, PATH: `${join(root, 'bin')}:${process.env.PATH}` },
+      onLine: (line) => lines.push(line),
+    });
+    onCleanup(() => dev.stop());
+    await expect.poll(() => lines.join('\n')).toMatch(/^ +muster get workloads.*web-2 +healthy/ms);
+
+    const family = descendantsOf(dev.pid);
+    expect(family.filter(({ command }) => /demo-server\.js|muster\.js agent/.test(command))).toHaveLength(5);
+    dev.signal('SIGKILL');
+    await expect.poll(() => stillRunning(family.map(({ pid }) => pid))).toEqual([]);
+  });
+
+  it('leaves nothing behind when it is stopped while it starts', async () => {
+    const TMPDIR = tempDir();
+    const dev = spawnMuster(['dev', '--demo', '--port', '0'], { env: { TMPDIR } });
+    await expect.poll(() => readdirSync(TMPDIR), { interval: 2 }).toHaveLength(1);
+    expect(await dev.stop()).toEqual({ code: 0, signal: null });
+    expect(readdirSync(TMPDIR)).toEqual([]);
+  });
+});
