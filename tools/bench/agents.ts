@@ -16,7 +16,7 @@ const claimFor = (index: number, role: string): Claim => {
   const service = `s-${Math.floor(index / WORKLOADS_PER_SERVICE)}`;
   const timing = { periodSeconds: 10, timeoutSeconds: 1, successThreshold: 1, failureThreshold: 1 };
   const checks = [{ name: CHECK, role, dialect: 'kubelet', ttl: '24h', ...timing }];
-  const spec = { service, address: `192.0.2.${(index % 250) + 1}`, ports: { http: 8080 }, checks };
+  const spec = { service, address: `198.51.100.${(index % 250) + 1}`, ports: { http: 8080 }, checks };
   return Claim.create({ name: workloadName(index), labels: { app: service }, actions: ['restart'], spec });
 };
 

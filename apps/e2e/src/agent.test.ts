@@ -13,7 +13,7 @@ import {
   tempDir,
 } from '@muster/testing';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { applyOver, connectTo } from './bus-client.ts';
+import { applyOver, connectTo } from './support/bus.ts';
 
 let fleet;
 let bus;

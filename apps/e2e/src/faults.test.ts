@@ -1,18 +1,21 @@
-import { Bus, call } from '@muster/bus';
+import { call } from '@muster/bus';
 import { apiCalls } from '@muster/contracts';
-import { metricIn, startFleet, startHttpServer, startProxy, testContext } from '@muster/testing';
+import { metricIn, startFleet, startHttpServer, startProxy } from '@muster/testing';
 import { expect, it } from 'vitest';
-import { conditionOf, manifest, outlastALease, quick, scriptedAgent, stateOf, ttlClaim } from './support/fleet.ts';
+import { connectTo } from './support/bus.ts';
+import {
+  conditionOf,
+  manifest,
+  outlastALease,
+  quick,
+  scriptedAgent,
+  stateOf,
+  steadyAgents,
+  ttlClaim,
+} from './support/fleet.ts';
 
 const statusOf = async ({ url }, path) => (await fetch(url + path)).status;
 const metricOf = async ({ url }, name) => metricIn(await (await fetch(`${url}/metrics`)).text(), name);
-
-async function connect(fleet) {
-  const context = testContext();
-  const bus = Bus.forService(context, { natsUrl: fleet.nats.url });
-  await bus.whenConnected(context.lifetime.signal);
-  return bus;
-}
 
 async function startWithAgent(fleet, options) {
   const web = await startHttpServer();
@@ -88,15 +91,12 @@ it('cleans up nothing after a mass silence, across a restart, until told to resu
   agents[0].beat(welcome);
   await agents[0].report(welcome, 1, 'passing');
   // Two more that stay make the canary's loss an ordinary one.
-  for (const name of ['d', 'e']) {
-    const agent = await scriptedAgent(fleet, name, []);
-    agent.beat(await agent.hello());
-  }
+  await steadyAgents(fleet, 2);
   await outlastALease(fleet);
   expect(names.map((name) => fleet.health(name).state)).toEqual(['healthy', 'unknown', 'unknown']);
   expect(await metricOf(fleet.service('health-aggregation'), 'muster_agents_held')).toBe(2);
 
-  expect(await call(await connect(fleet), apiCalls.resumeSilent, {})).toEqual({ agents: 2 });
+  expect(await call(await connectTo(fleet.nats), apiCalls.resumeSilent, {})).toEqual({ agents: 2 });
   for (const name of ['b', 'c']) await stateOf(fleet, name).toBe('removed');
 });
 
@@ -112,7 +112,7 @@ it('has agents rebuild a lost store, and takes no lost record for a deleted one'
   await fleet.service('registration').ready();
   await fleet.apply(manifest('Workload', 'db-1', { service: 'db', address: '192.0.2.1' }));
   await stateOf(fleet, 'db-1').toBe('healthy');
-  await (await connect(fleet)).manager.streams.delete('MUSTER_RESOURCES');
+  await (await connectTo(fleet.nats)).manager.streams.delete('MUSTER_RESOURCES');
   await expect.poll(() => fleet.health('db-1')).toMatchObject({ state: 'unknown', lastReportedState: 'healthy' });
   expect(fleet.health('web-1').state).toBe('healthy');
 });
@@ -120,7 +120,7 @@ it('has agents rebuild a lost store, and takes no lost record for a deleted one'
 it('counts and drops messages that do not decode', async () => {
   const fleet = await startFleet();
   const { web, healthy } = await startWithAgent(fleet);
-  const { connection } = await connect(fleet);
+  const { connection } = await connectTo(fleet.nats);
   const subjects = [
     'agent.default.vm-1.report',
     'agent.default.vm-1.heartbeat',

@@ -111,7 +111,7 @@ it('keeps a dead host in maintenance until that ends', async () => {
     .toMatchObject({ state: 'maintenance', reason: 'maintenance disk: new disk' });
 
   await fleet.startAgent({ name: 'vm-1', workloads: [{ workload: 'db-1' }] });
-  await fleet.apply(manifest('Workload', 'db-2', { service: 'db', address: '192.0.2.2' }, { labels: { app: 'db' } }));
+  await fleet.apply(manifest('Workload', 'db-2', { service: 'db', address: '192.0.2.12' }, { labels: { app: 'db' } }));
   await expect
     .poll(() => fleet.health('db-1'))
     .toMatchObject({ state: 'maintenance', lastReportedState: 'healthy', routable: false });

@@ -1,5 +1,6 @@
 import { startFleet, startHttpServer } from '@muster/testing';
 import { beforeAll, describe, expect, it } from 'vitest';
+import { applyOver, connectTo } from './support/bus.ts';
 import {
   conditionOf,
   manifest,
@@ -8,13 +9,18 @@ import {
   read,
   scriptedAgent,
   stateOf,
+  steadyAgents,
   ttlClaim,
 } from './support/fleet.ts';
 
 let fleet;
+let bus;
 let web;
 beforeAll(async () => {
   [fleet, web] = await Promise.all([startFleet(), startHttpServer({ '/down': 503 })]);
+  bus = await connectTo(fleet.nats);
+  // Each test's agents fall silent when it ends.
+  await steadyAgents(fleet, 12);
 });
 
 const get = (path) => ({ httpGet: { path, port: web.port, host: '127.0.0.1' } });
@@ -83,18 +89,18 @@ describe('groups', () => {
   it("carry edits to live workloads, as an agent's new labels are carried", async () => {
     const name = 'shop-192.0.2.10';
     const config = (labels) => ({ name: 'shop', workloads: [{ group: 'shop', address: '192.0.2.10', labels }] });
-    await fleet.apply(group('shop', { labels: { tier: 'a', app: 'shop' } }));
+    await applyOver(bus, group('shop', { labels: { tier: 'a', app: 'shop' } }));
     const agent = await fleet.startAgent(config({ tier: 'b' }));
     await expect.poll(() => fleet.health(name)).toMatchObject({ state: 'healthy', labels: { tier: 'b', app: 'shop' } });
     const { uid } = fleet.health(name);
     await expect.poll(async () => (await read(fleet, 'workloadgroups', 'shop')).status.workloads).toBe(1);
 
-    await fleet.apply(group('shop', { labels: { team: 'x' }, weight: 5 }, [quick('ready', get('/down'))]));
+    await applyOver(bus, group('shop', { labels: { team: 'x' }, weight: 5 }, [quick('ready', get('/down'))]));
     await expect.poll(() => fleet.health(name)).toMatchObject({ uid, state: 'unready', weight: 5 });
     agent.reload(config({ tier: 'c' }));
     await expect.poll(() => fleet.health(name).labels).toEqual({ team: 'x', tier: 'c' });
 
-    await fleet.apply(group('shop', { service: 'store' }));
+    await applyOver(bus, group('shop', { service: 'store' }));
     await expect.poll(() => fleet.health(name)).toMatchObject({ service: 'store', state: 'healthy' });
     expect(fleet.health(name).uid).not.toBe(uid);
     expect(fleet.eventsOf(name).findLast((event) => event.uid === uid)).toMatchObject({
@@ -109,14 +115,14 @@ describe('groups', () => {
     const workloads = [{ group: 'mail', address: '192.0.2.10', network: 'net-1', locality: 'eu/eu-1' }];
     const agent = await fleet.startAgent({ name: 'mail', workloads });
     await agent.process.waitForLine('there is no WorkloadGroup default/mail');
-    await fleet.apply(mail);
+    await applyOver(bus, mail);
     await expect
       .poll(() => fleet.health(name))
       .toMatchObject({ state: 'unready', locality: 'eu/eu-1', network: 'net-1' });
 
     await fleet.muster(['delete', 'workloadgroup', 'mail']);
     await stateOf(fleet, name).toBe('removed');
-    await fleet.apply(mail);
+    await applyOver(bus, mail);
     await expect.poll(() => fleet.health(name)).toMatchObject({ state: 'unready', reason: 'ready: HTTP 503' });
   });
 });
@@ -125,7 +131,7 @@ describe('ownership', () => {
   it("lets a writer add a check to another's workload, and nothing else", async () => {
     await fleet.startAgent({ name: 'owner', workloads: [{ name: 'owned', service: 'web', address: '192.0.2.1' }] });
     await stateOf(fleet, 'owned').toBe('healthy');
-    const mine = manifest('Workload', 'owned', { service: 'web', address: '192.0.2.2' });
+    const mine = manifest('Workload', 'owned', { service: 'web', address: '192.0.2.12' });
     await expect(fleet.apply([manifest('Workload', 'bystander', { address: '192.0.2.3' }), mine])).rejects.toThrow(
       'is managed by agent/owner',
     );
@@ -149,12 +155,12 @@ describe('ownership', () => {
     await stateOf(fleet, 'owned').toBe('healthy');
 
     await fleet.apply(mine, '--take-over');
-    await expect.poll(() => fleet.health('owned')).toMatchObject({ address: '192.0.2.2', agent: '' });
+    await expect.poll(() => fleet.health('owned')).toMatchObject({ address: '192.0.2.12', agent: '' });
     expect((await read(fleet, 'workloads', 'owned')).status.managedBy).toBe('manifest');
   });
 
   it('fails an added check that is not set again in time', async () => {
-    await fleet.apply(manifest('Workload', 'cron', { service: 'cron', address: '192.0.2.1' }));
+    await applyOver(bus, manifest('Workload', 'cron', { service: 'cron', address: '192.0.2.1' }));
     await fleet.muster(['check', 'pass', 'cron', 'ran', '--ttl', '300ms', '--role', 'liveness']);
     await expect
       .poll(() => fleet.health('cron'))
@@ -204,7 +210,7 @@ describe("Istio's entries", () => {
   });
 
   it('get the latest verdict again when they are made anew', async () => {
-    await fleet.apply(entry('again', 'true'));
+    await applyOver(bus, entry('again', 'true'));
     await fleet.startAgent({
       name: 'again',
       workloads: [{ workload: 'again', checks: [quick('ready', { ...get('/down'), periodSeconds: 3600 })] }],
@@ -212,7 +218,7 @@ describe("Istio's entries", () => {
     await stateOf(fleet, 'again').toBe('unready');
     await fleet.muster(['delete', 'workload', 'again']);
     await stateOf(fleet, 'again').toBe('removed');
-    await fleet.apply(entry('again', 'true'));
+    await applyOver(bus, entry('again', 'true'));
     await stateOf(fleet, 'again').toBe('unready');
   });
 });

@@ -5,7 +5,7 @@ import { MusterError } from '@muster/model';
 import { Reporter } from '@muster/reporter';
 import { startFleet, startProxy } from '@muster/testing';
 import { beforeAll, expect, it, vi } from 'vitest';
-import { applyOver, connectTo } from './bus-client.ts';
+import { applyOver, connectTo } from './support/bus.ts';
 
 let fleet;
 let service;

@@ -108,7 +108,7 @@ it("tells Debian's mirrors from apt's other sources", () => {
   const uris = [
     'http://192.0.2.1/debian-security/dists/bookworm-security/main/binary-amd64/Packages.xz',
     'http://192.0.2.1/ubuntu/dists/noble/main/binary-amd64/Packages.xz',
-    'http://192.0.2.2/linux/debian/dists/bookworm/stable/binary-amd64/Packages.xz',
+    'http://192.0.2.3/linux/debian/dists/bookworm/stable/binary-amd64/Packages.xz',
     'http://192.0.2.1/debian/dists/bookworm/main/binary-amd64/Packages.xz',
     'http://192.0.2.1/debian/dists/bookworm/main/binary-all/Packages.xz',
     'mirror+file:/etc/apt/mirrors/debian.list/dists/bookworm/main/binary-amd64/Packages.xz',

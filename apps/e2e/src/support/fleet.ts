@@ -1,7 +1,7 @@
-import { Bus, call, tell } from '@muster/bus';
+import { call, tell } from '@muster/bus';
 import { agentCalls, Hello, Report } from '@muster/contracts';
-import { testContext } from '@muster/testing';
 import { expect } from 'vitest';
+import { connectTo } from './bus.ts';
 
 export const manifest = (kind, name, spec, metadata = {}) => ({
   apiVersion: 'muster.dev/v1',
@@ -31,9 +31,7 @@ export async function read(fleet, plural, name) {
 
 /** Speaks the agents' protocol one message at a time, to send what a real agent sends only by accident. */
 export async function scriptedAgent(fleet, name, claims) {
-  const context = testContext();
-  const bus = new Bus(context, { url: fleet.nats.url, identity: { namespace: 'default', name } });
-  await bus.whenConnected(context.lifetime.signal);
+  const bus = await connectTo(fleet.nats, { namespace: 'default', name });
   return {
     hello: (draft = {}) => call(bus, agentCalls.hello, Hello.create({ instance: name, claims, ...draft })),
     report: ({ session, position }, sequence, status) =>
@@ -47,11 +45,19 @@ export async function scriptedAgent(fleet, name, claims) {
       ),
     /** Until the test ends, or the returned function is called. */
     beat({ session, stamp }) {
-      const lifetime = context.lifetime.child();
+      const lifetime = bus.context.lifetime.child();
       lifetime.every(100, () => tell(bus, agentCalls.heartbeat, { session, stamp, sequence: 0 }));
       return () => lifetime.end();
     },
   };
+}
+
+/** Agents without workloads that stay, so that the silence of as many others is no mass silence. */
+export async function steadyAgents(fleet, count) {
+  for (let i = 0; i < count; i++) {
+    const agent = await scriptedAgent(fleet, `steady-${i}`, []);
+    agent.beat(await agent.hello());
+  }
 }
 
 export const ttlClaim = (name, spec = {}) => ({

@@ -1,0 +1,23 @@
+import { applyResource, Bus } from '@muster/bus';
+import { readManifests } from '@muster/manifests';
+import { testContext } from '@muster/testing';
+import { expect } from 'vitest';
+
+/** A connection from the test's own process: as an agent, or without an identity as another service would. */
+export async function connectTo({ url }, identity = { namespace: '', name: 'test' }) {
+  const context = testContext();
+  const bus = new Bus(context, { url, identity });
+  await bus.whenConnected(context.lifetime.signal);
+  return bus;
+}
+
+/** Applies a manifest or a list of them, native or foreign, without the cost of starting a command. */
+export async function applyOver(bus, documents, namespace = 'default') {
+  const text = [documents]
+    .flat()
+    .map((document) => JSON.stringify({ apiVersion: 'muster.dev/v1', ...document }))
+    .join('\n---\n');
+  const { manifests, errors } = readManifests(Buffer.from(text), { file: 'test', namespace });
+  expect(errors).toEqual([]);
+  for (const { kind, resource } of manifests) await applyResource(bus, kind, resource);
+}
