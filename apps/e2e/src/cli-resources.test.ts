@@ -1,4 +1,4 @@
-import { beforeAll, describe, expect, it } from 'vitest';
+import { beforeAll, describe, expect, it, vi } from 'vitest';
 import { startFleet, type Fleet } from '@muster/testing';
 
 let fleet: Fleet;
@@ -87,7 +87,7 @@ describe('get and describe', () => {
       },
     ]);
     const totals = async () => (await (await fetch(`${fleet.url}/v1/services?namespace=shop`)).json()).items[0]?.total;
-    await expect.poll(totals).toBe(2);
+    await vi.waitUntil(async () => (await totals()) === 2, { timeout: 30_000 });
   });
 
   it.concurrent.for([

@@ -21,17 +21,9 @@ it("prints the package's version", async () => {
   expect(await muster(['--version'])).toEqual({ code: 0, stdout: `${version}\n`, stderr: '' });
 });
 
-it('has help with examples for every command', async () => {
-  const visited: string[] = [];
-  async function visit(words: string[]) {
-    const { code, stdout } = await muster([...words, '--help']);
-    visited.push(words.join(' '));
-    expect({ words, code, stdout }).toEqual({ words, code: 0, stdout: expect.stringContaining('\nExamples:\n') });
-    const lists = stdout.split('\n\n').filter((block) => !/^(Usage|Arguments|Examples|Kinds|Help| )/.test(block));
-    for (const [, name] of lists.join('\n').matchAll(/^ {2}([a-z-]+) {2}/gm)) await visit([...words, name]);
-  }
-  await visit([]);
-  expect(visited).toEqual(expect.arrayContaining(['get', 'serve gateway', 'check pass', 'maintenance start']));
+it.concurrent.for(['--help', 'help get', 'serve gateway --help'])('prints help for %s', async (line, { expect }) => {
+  const stdout = expect.stringMatching(/^Usage: muster .*\nExamples:\n/s);
+  expect(await muster(line.split(' '))).toEqual({ code: 0, stdout, stderr: '' });
 });
 
 it.concurrent.for([

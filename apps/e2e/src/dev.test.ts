@@ -141,7 +141,9 @@ describe('muster dev --demo', () => {
     await expect.poll(() => lines.join('\n')).toMatch(/^ +muster get workloads.*web-2 +healthy/ms);
 
     const family = descendantsOf(dev.pid);
-    expect(family.filter(({ command }) => /demo-server\.js|muster\.js agent/.test(command))).toHaveLength(5);
+    // Each child has a child of its own, the shell that tethers it, whose command line quotes its own.
+    const children = family.filter(({ parent }) => parent === dev.pid);
+    expect(children.filter(({ command }) => /demo-server\.js|muster\.js agent/.test(command))).toHaveLength(5);
     dev.signal('SIGKILL');
     await expect.poll(() => stillRunning(family.map(({ pid }) => pid))).toEqual([]);
   });

@@ -21,21 +21,8 @@ export const toJsonLine = (value: unknown): string => clean(JSON.stringify(value
 
 export const toJson = (value: unknown): string => cleanLines(JSON.stringify(value, null, 2));
 
-/** Returns a function that gives a value's YAML, without the last line break. */
-export async function loadYaml(): Promise<(value: unknown) => string> {
-  const { Document, visit } = await import('yaml');
-  return (value) => {
-    // Tools that read YAML 1.1 take a bare `no` or `on` for a boolean.
-    const document = new Document(value, { aliasDuplicateObjects: false, compat: 'yaml-1.1' });
-    visit(document, {
-      Scalar(_, scalar) {
-        // Only between double quotes does an escape stand for the character.
-        if (typeof scalar.value === 'string' && clean(scalar.value) !== scalar.value) scalar.type = 'QUOTE_DOUBLE';
-      },
-    });
-    return cleanLines(document.toString({ lineWidth: 0, doubleQuotedAsJSON: true }).slice(0, -1));
-  };
-}
+/** The library is large, so only a command that prints YAML loads it. */
+export const loadYaml = async (): Promise<(value: unknown) => string> => (await import('./yaml.ts')).toYaml;
 
 /** Prints the value in the format of `-o json` or `-o yaml`. */
 export async function printData(format: string, value: unknown): Promise<void> {

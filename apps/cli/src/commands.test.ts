@@ -1,0 +1,26 @@
+import { Command } from 'commander';
+import { expect, it } from 'vitest';
+import { commands } from './commands.ts';
+import { addCommands } from './options.ts';
+
+/** The command as it is defined when these words are typed. */
+async function commandAt(words: string[]) {
+  const program = new Command('muster');
+  await addCommands(program, commands, words);
+  return words.reduce((parent, word) => parent.commands.find((child) => child.name() === word), program);
+}
+
+async function helpPages(words: string[]) {
+  const command = await commandAt(words);
+  let help = '';
+  command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
+  const pages = [{ name: words.join(' '), help }];
+  for (const child of command.commands) pages.push(...(await helpPages([...words, child.name()])));
+  return pages;
+}
+
+it('has help with examples for every command', async () => {
+  const [, ...pages] = await helpPages([]);
+  expect(pages.map(({ name }) => name)).toEqual(expect.arrayContaining(['get', 'serve gateway', 'check pass']));
+  expect(pages.filter(({ help }) => !help.includes('\nExamples:\n')).map(({ name }) => name)).toEqual([]);
+});
