@@ -25,7 +25,10 @@ function listingNamed<L extends Listing>(word: string, listings: readonly L[]): 
   const wanted = word.toLowerCase();
   const found = listings.find(({ singular, plural, shortNames }) => [singular, plural, ...shortNames].includes(wanted));
   if (found !== undefined) return found;
-  throw new MusterError('usage', `${JSON.stringify(word)} is not a kind here; write one of ${pluralsOf(listings)}`);
+  throw new MusterError(
+    'usage',
+    `${JSON.stringify(word)} is not a kind here; write one of ${pluralsOf(listings)}, then any names`,
+  );
 }
 
 /** Reads `KIND[,KIND...] [NAME...]` or `KIND/NAME...`. */

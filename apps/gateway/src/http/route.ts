@@ -57,12 +57,20 @@ interface RawRequest {
   readonly headers: IncomingHttpHeaders;
 }
 
+function parametersIn(query: object, { method }: Route): object {
+  const given = Object.entries(query);
+  const repeated = given.filter(([, value]) => Array.isArray(value));
+  if (repeated.length > 0) {
+    throw new ValidationError(repeated.map(([field]) => ({ field, message: 'is given more than once; keep one' })));
+  }
+  // Forms send a filter that is not set as an empty one. In a write, ignoring a bare `?dryRun` would do harm.
+  return method === 'GET' ? Object.fromEntries(given.filter(([, value]) => value !== '')) : { ...query };
+}
+
 export function readRequest(route: Route, { params, query, body, headers }: RawRequest): Request<unknown, unknown> {
-  // Forms and scripts send a parameter that has no value as an empty one.
-  const given = Object.fromEntries(Object.entries(query).filter(([, value]) => value !== ''));
   return {
     path: { namespace: '', name: '', check: '', ...parse(pathParameters, { ...params }) },
-    query: parse(route.query, given),
+    query: parse(route.query, parametersIn(query, route)),
     body: route.body ? parse(route.body, body ?? {}) : body,
     headers,
   };

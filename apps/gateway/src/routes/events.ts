@@ -41,7 +41,7 @@ async function sendSnapshot(
   subscription.position = health.watch.position;
   const synced = frame('synced', {}, health.cursorAt(subscription.position));
   if (reset) await stream.send([frame('reset', {}, NO_CURSOR)]);
-  await stream.send(lazily(events, (event) => frame('health', event)));
+  await stream.send(lazily(events, (event) => frame('health', event, NO_CURSOR)));
   await stream.send([synced]);
 }
 

@@ -8,7 +8,7 @@ export interface Cursor {
   readonly issuedAt: number;
 }
 
-/** An id that is no cursor. It replaces the client's own, so that a snapshot that breaks off is sent again in full. */
+/** An id that is no cursor. A client that comes back with it broke off in a snapshot, and is told to start over. */
 export const NO_CURSOR = 'none';
 
 export const formatCursor = ({ epoch, sequence, issuedAt }: Cursor): string =>

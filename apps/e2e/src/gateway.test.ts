@@ -1,0 +1,301 @@
+import { beforeAll, describe, expect, it } from 'vitest';
+import { startFleet, type Fleet } from '@muster/testing';
+import { listenTo, problem, send, workloadsIn } from './support/http.ts';
+
+let fleet: Fleet;
+beforeAll(async () => {
+  fleet = await startFleet();
+});
+
+const spec = { service: 'web', address: '192.0.2.1' };
+const ask = (line, body?, headers?) => send(fleet, line, body, headers);
+const itemsAt = async (path) => (await ask(`GET ${path}`)).body.items;
+const namesAt = async (path) => (await itemsAt(path)).map((item) => item.workload ?? item.metadata.name);
+const outcome = (status, word) => ({ status, headers: { 'muster-outcome': word } });
+
+describe('resources', () => {
+  it.each([
+    { plural: 'workloads', first: spec, second: { ...spec, weight: 2 } },
+    { plural: 'workloadgroups', first: { template: {} }, second: { template: { service: 'web' } } },
+  ])('creates, replaces and deletes $plural, and shows each write at once', async ({ plural, first, second }) => {
+    const path = `/v1/namespaces/crud/${plural}/a.b`;
+    const created = await ask(`PUT ${path}`, { spec: first });
+    expect(created).toMatchObject({ ...outcome(201, 'created'), body: { status: { managedBy: 'manifest' } } });
+    expect(await ask(`PUT ${path}`, { spec: first })).toMatchObject(outcome(200, 'unchanged'));
+    expect(await ask(`PUT ${path}`, { spec: second })).toMatchObject(outcome(200, 'configured'));
+    const metadata = { name: 'a.b', namespace: 'crud', uid: created.body.metadata.uid, generation: 2 };
+    expect((await ask(`GET ${path}`)).body).toMatchObject({ apiVersion: 'muster.dev/v1', metadata, spec: second });
+    expect(await namesAt(`/v1/${plural}?namespace=crud`)).toEqual(['a.b']);
+    expect(await ask(`DELETE ${path}`)).toMatchObject({ ...outcome(200, 'deleted'), body: { metadata } });
+    expect(await ask(`GET ${path}`)).toMatchObject(problem(404, 'not-found', /crud\/a\.b/));
+    expect(await ask(`DELETE ${path}`)).toMatchObject(problem(404, 'not-found', /crud\/a\.b/));
+  });
+
+  it('stores nothing in a dry run, even one that is asked for without a value', async () => {
+    const { path, add } = workloadsIn(fleet, 'dry');
+    await add('a');
+    expect(await ask(`PUT ${path}/b?dryRun=true`, { spec })).toMatchObject(outcome(201, 'created'));
+    expect(await ask(`DELETE ${path}/a?dryRun=true`)).toMatchObject(outcome(200, 'deleted'));
+    expect(await ask(`DELETE ${path}/a?dryRun`)).toMatchObject(problem(400, 'invalid', /^dryRun: .*true/));
+    expect(await namesAt(path)).toEqual(['a']);
+  });
+
+  it("leaves a resource to its manager until it is taken over, but takes another's check", async () => {
+    const path = '/v1/namespaces/owned/workloads/a';
+    await ask(`PUT ${path}?manager=terraform`, { spec });
+    expect(await ask(`PUT ${path}`, { spec })).toMatchObject(problem(409, 'conflict', /managed by terraform/));
+    expect(await ask(`DELETE ${path}`)).toMatchObject(problem(409, 'conflict', /managed by terraform/));
+    expect((await ask(`PUT ${path}/checks/backup?manager=cron`, { status: 'passing' })).status).toBe(204);
+    expect((await ask(`PUT ${path}?takeOver=true`, { spec })).body.status.managedBy).toBe('manifest');
+  });
+
+  it('lets one of several writers with the same resourceVersion win', async () => {
+    const path = '/v1/namespaces/race/workloads/a';
+    const { body } = await ask(`PUT ${path}`, { spec });
+    const writes = [2, 3, 4].map((weight) => ask(`PUT ${path}`, { ...body, spec: { ...spec, weight } }));
+    const answers = await Promise.all(writes);
+    expect(answers.map(({ status }) => status).sort()).toEqual([200, 409, 409]);
+    const { metadata, spec: won } = answers.find(({ status }) => status === 200).body;
+    expect((await ask(`GET ${path}`)).body).toMatchObject({ metadata, spec: won });
+  });
+
+  it('watches: the list, then changes of spec and health, and what leaves the filter as deleted', async () => {
+    const { path, add, set } = workloadsIn(fleet, 'watched');
+    await Promise.all([add('a', {}, { tier: 'front' }), add('b', {}, { tier: 'front' }), add('other')]);
+    const watch = await listenTo(fleet, `${path}?watch=true&labelSelector=tier%3Dfront`);
+    await set('other', 'failing');
+    await set('a', 'failing');
+    await add('b');
+    await ask(`DELETE ${path}/a`);
+    await expect.poll(() => watch.events.at(-1)?.line).toMatch(/^deleted a/);
+    expect(await watch.until('deleted b healthy')).toEqual([
+      ...['changed a healthy', 'changed b healthy', 'synced'],
+      ...['changed a unready', 'deleted b healthy'],
+    ]);
+  });
+});
+
+describe('health', () => {
+  it('filters workloads and their health alike, and totals services', async () => {
+    const { path, add, set } = workloadsIn(fleet, 'shop');
+    await Promise.all([add('b'), add('a', {}, { tier: 'front' }), add('c', { service: 'db.main' })]);
+    await set('b', 'failing');
+    for (const [query, names] of Object.entries({
+      'service=': ['a', 'b', 'c'],
+      'service=db.main': ['c'],
+      'workload=b': ['b'],
+      'state=unready,dead': ['b'],
+      'service=web&labelSelector=!tier': ['b'],
+      'agent=vm-1': [],
+    })) {
+      expect(await namesAt(`/v1/health?namespace=shop&${query}`), query).toEqual(names);
+      expect(await namesAt(`${path}?${query}`), query).toEqual(names);
+    }
+    await expect
+      .poll(() => itemsAt('/v1/services?namespace=shop&service=web'))
+      .toMatchObject([{ total: 2, routable: 1, states: { healthy: 1, unready: 1 } }]);
+  });
+
+  it("keeps a workload's history after it is removed", async () => {
+    const { path, add, set, remove } = workloadsIn(fleet, 'past');
+    await add('a');
+    await set('a', 'warning');
+    await remove('a');
+    expect(await itemsAt(`${path}/a/history`)).toMatchObject([
+      { revision: 1, state: 'healthy' },
+      { revision: 2, state: 'degraded' },
+      { revision: 3, state: 'removed' },
+    ]);
+  });
+
+  it("shows a check's result at once, and leaves the check to its writer", async () => {
+    const { path, add, stateOf } = workloadsIn(fleet, 'checked');
+    await add('a');
+    const check = `${path}/a/checks/disk`;
+    await ask(`PUT ${check}?manager=cron`, { status: 'failing', role: 'liveness', message: 'full\n\nevent: x' });
+    expect(await itemsAt('/v1/health?namespace=checked')).toMatchObject([
+      { state: 'dead', reason: expect.stringMatching(/^disk: full/) },
+    ]);
+    expect(await ask(`DELETE ${check}`)).toMatchObject(problem(409, 'conflict', /^cron added/));
+    expect((await ask(`DELETE ${check}?manager=cron`)).status).toBe(204);
+    expect(await stateOf('a')).toBe('healthy');
+    expect(await ask(`POST ${path}/a/run-checks`)).toMatchObject(problem(409, 'conflict', /no agent reports/));
+  });
+
+  it("sets and runs an agent's checks", async () => {
+    const { path, stateOf } = workloadsIn(fleet, 'hosts');
+    const checks = [
+      { name: 'beat', ttl: '1h' },
+      { name: 'up', tcpSocket: { port: fleet.nats.port }, timeoutSeconds: 10 },
+    ];
+    const workloads = [{ name: 'a', service: 'web', address: '127.0.0.1', checks }];
+    await fleet.startAgent({ namespace: 'hosts', name: 'vm-1', workloads }, { ready: true });
+    await expect.poll(async () => (await ask(`PUT ${path}/a/checks/beat`, { status: 'warning' })).status).toBe(204);
+    await expect.poll(() => stateOf('a')).toBe('degraded');
+    const run = (check) => ask(`POST ${path}/a/run-checks`, { check });
+    expect((await run('up')).body.items).toMatchObject([{ name: 'up', status: 'passing' }]);
+    expect(await run('down')).toMatchObject(problem(404, 'not-found', /use beat, up$/));
+  });
+});
+
+describe('events', () => {
+  it('sends a snapshot, synced, then changes, with the one that leaves the filter', async () => {
+    const { add, set, remove } = workloadsIn(fleet, 'live');
+    await Promise.all([add('a'), add('b'), add('db', { service: 'db' })]);
+    const stream = await listenTo(fleet, '/v1/events?namespace=live&service=web&state=healthy');
+    await set('db', 'failing');
+    await set('a', 'failing');
+    await set('a', 'warning');
+    await remove('b');
+    expect(await stream.until('health b removed')).toEqual([
+      ...['health a healthy', 'health b healthy', 'synced'],
+      ...['health a unready', 'health b removed'],
+    ]);
+  });
+
+  it.each(['', '&state=healthy'])('resumes with just what a client that stayed was sent (%s)', async (filter) => {
+    const namespace = filter === '' ? 'resumed' : 'resumed-filter';
+    const { add, set, remove } = workloadsIn(fleet, namespace);
+    await Promise.all([add('a'), add('b')]);
+    const path = `/v1/events?namespace=${namespace}${filter}`;
+    const stayed = await listenTo(fleet, path);
+    await stayed.until('synced');
+    for (const status of ['failing', 'warning', 'passing']) await set('a', status);
+    await remove('b');
+    const lines = await stayed.until('health b removed');
+
+    for (let at = lines.indexOf('synced'); at < lines.length; at++) {
+      const back = await listenTo(fleet, path, { 'last-event-id': stayed.events[at].id });
+      expect(await back.until('synced')).toEqual([...lines.slice(at + 1), 'synced']);
+    }
+    const byQuery = await listenTo(fleet, `${path}&cursor=${stayed.events.at(-2).id}`);
+    expect(await byQuery.until('synced')).toEqual(['health b removed', 'synced']);
+  });
+
+  it('starts over for a cursor that is of no use, and for a snapshot that broke off', async () => {
+    await workloadsIn(fleet, 'lost').add('a');
+    const path = '/v1/events?namespace=lost';
+    const first = await listenTo(fleet, path);
+    await first.until('synced');
+    const [inSnapshot, synced] = first.events.map(({ id }) => id);
+    const [epoch, sequence, time] = synced.split('-');
+    for (const id of [
+      'junk',
+      `other-${sequence}-${time}`,
+      `${epoch}-999999-${time}`,
+      `${epoch}-${sequence}-1`,
+      inSnapshot,
+    ]) {
+      const stream = await listenTo(fleet, path, { 'last-event-id': id });
+      expect(await stream.until('synced'), id).toEqual(['reset', 'health a healthy', 'synced']);
+    }
+  });
+});
+
+describe('a wrong request', () => {
+  const A = '/v1/namespaces/wrong/workloads/a';
+
+  it.each([
+    ['GET /v1/nothing', undefined, 404, /no route/],
+    [`GET ${A}/history`, undefined, 404, /no Workload wrong\/a/],
+    [`PUT ${A}/checks/up`, { status: 'passing' }, 404, /no Workload wrong\/a/],
+    [`POST ${A}`, {}, 405, /use GET, HEAD, PUT, DELETE/],
+    ['PUT /v1/namespaces/wrong/agents/a', {}, 405, /does not take PUT/],
+    ['GET /v1/health?state=sick', undefined, 400, /^state: "sick" is not a state/],
+    ['GET /v1/health?state=dead&state=unready', undefined, 400, /^state: is given more than once/],
+    ['GET /v1/health?servce=web', undefined, 400, /did you mean service/],
+    ['GET /v1/events?labelSelector=a%20in%20(', undefined, 400, /^labelSelector: /],
+    ['GET /v1/events?service=*', undefined, 400, /^service: /],
+    ['GET /v1/events?mesh=default', undefined, 400, /NAMESPACE\/NAME/],
+    ['GET /v1/namespaces/a/workloads?namespace=b', undefined, 400, /does not agree with the path/],
+    ['GET /v1/namespaces/wrong/workloads/%3E/history', undefined, 400, /^name: /],
+    ['GET /v1/namespaces/wrong/workloads/100%', undefined, 400, /not validly encoded/],
+    [`PUT ${A}?manager=agent/vm-1`, { spec }, 400, /^manager: is an agent's name/],
+    [`PUT ${A}`, '{"spec":', 400, /not JSON/],
+    [`PUT ${A}`, [], 400, /no JSON object/],
+    [`PUT ${A}`, { kind: 'Maintenance' }, 400, /^kind: does not agree/],
+    [`PUT ${A}`, { metadata: { name: 'b' }, spec }, 400, /^metadata.name: does not agree/],
+    [`PUT ${A}/checks/up`, { status: 'fine' }, 400, /^status: .*passing/],
+    [`PUT ${A}/checks/up`, { status: 'passing', ttl: '0s' }, 400, /^ttl: is zero/],
+  ])('%s %j gets %i', async (line, body, status, detail) => {
+    expect(await ask(line, body)).toMatchObject(problem(status, status === 404 ? 'not-found' : 'invalid', detail));
+  });
+
+  it('is told every wrong field', async () => {
+    const { body } = await ask(`PUT ${A}`, { spec: { adress: 'x', ports: { http: 70_000 } } });
+    expect(body.errors.map(({ field }) => field).sort()).toEqual(['spec.adress', 'spec.ports.http']);
+  });
+
+  it('is told of a body that is too large or of another type', async () => {
+    const tooLarge = await ask(`PUT ${A}`, '', { 'content-length': 2 ** 20 + 1 });
+    expect(tooLarge).toMatchObject(problem(413, 'invalid', /within 1 MiB/));
+    const form = await ask(`PUT ${A}`, '{}', { 'content-type': 'application/x-www-form-urlencoded' });
+    expect(form).toMatchObject(problem(415, 'invalid', /Content-Type: application\/json/));
+  });
+});
+
+describe('without credentials', () => {
+  it('refuses a foreign Host or Origin, but answers probes by any name', async () => {
+    const { path } = workloadsIn(fleet, 'guarded');
+    const host = { host: 'shop.example' };
+    expect(await ask('GET /v1/health', undefined, host)).toMatchObject(problem(403, 'forbidden', /--allowed-hosts/));
+    const fromPage = await ask(`PUT ${path}/a`, { spec }, { origin: 'https://shop.example' });
+    expect(fromPage).toMatchObject(problem(403, 'forbidden', /Origin/));
+    expect((await ask(`GET ${path}`, undefined, { origin: fleet.url })).body).toEqual({ items: [] });
+    expect((await ask('GET /healthz/ready', undefined, host)).status).toBe(200);
+  });
+
+  it('does not listen beyond loopback', async () => {
+    const { code, stderr } = await fleet.muster(['serve', 'gateway', '--host', '0.0.0.0', '--port', '0']);
+    expect({ code, stderr }).toEqual({ code: 2, stderr: expect.stringContaining('--insecure-no-auth') });
+  });
+});
+
+// These disturb the fleet, so they come last.
+describe('through faults', () => {
+  it('resumes on a gateway that started after the change', async () => {
+    const { add, remove } = workloadsIn(fleet, 'moved');
+    await add('a');
+    const before = await listenTo(fleet, '/v1/events?namespace=moved');
+    await before.until('synced');
+    await remove('a');
+    const other = await fleet.startService('gateway');
+    const after = await listenTo(other, '/v1/events?namespace=moved', { 'last-event-id': before.events[1].id });
+    expect(await after.until('synced')).toEqual(['health a removed', 'synced']);
+    expect(await other.stop()).toEqual({ code: 0, signal: null });
+  });
+
+  it('serves what it last knew while the bus is down, refuses writes, and goes on afterwards', async () => {
+    const { path, add, set } = workloadsIn(fleet, 'outage');
+    await add('a');
+    const stream = await listenTo(fleet, '/v1/events?namespace=outage');
+    await fleet.nats.stop();
+    await expect.poll(async () => (await ask('GET /healthz/ready')).status).toBe(500);
+    expect((await ask('GET /healthz')).status).toBe(200);
+    expect(await namesAt(path)).toEqual(['a']);
+    for (const line of [`DELETE ${path}/a`, `GET ${path}/a/history`]) {
+      expect(await ask(line)).toMatchObject({
+        ...problem(503, 'unavailable', /NATS/),
+        headers: { 'retry-after': '1' },
+      });
+    }
+    const late = await fleet.startService('gateway', { ready: false });
+    expect(await send(late, 'GET /v1/health')).toMatchObject(problem(503, 'unavailable', /cannot reach NATS/));
+
+    await fleet.nats.restart();
+    await Promise.all(['registration', 'gateway'].map((name) => fleet.service(name).ready()));
+    await expect.poll(async () => (await set('a', 'failing')).status).toBe(204);
+    expect(await stream.until('health a unready')).toEqual(['health a healthy', 'synced', 'health a unready']);
+  });
+
+  it('tells open streams to start over when the store is lost', async () => {
+    const { path, add } = workloadsIn(fleet, 'wiped');
+    await add('a');
+    const streams = [await listenTo(fleet, '/v1/events?namespace=wiped'), await listenTo(fleet, `${path}?watch=true`)];
+    await Promise.all(streams.map((stream) => stream.until('synced')));
+    await fleet.nats.restart({ wipe: true });
+    for (const { events } of streams) {
+      await expect.poll(() => events.slice(1).map(({ line }) => line)).toEqual(['synced', 'reset', 'synced']);
+    }
+  });
+});
