@@ -42,6 +42,8 @@ export class Bus {
   /** The servers, without credentials. */
   readonly address: string;
   readonly #dropped: Counter;
+  /** How to fail each request that waits for its answer. */
+  readonly #unanswered = new Set<(error: Error) => void>();
   #link: { connection: NatsConnection; manager: JetStreamManager } | undefined;
   #connected = false;
 
@@ -81,6 +83,14 @@ export class Bus {
   /** False if the signal aborts first. */
   whenConnected(signal: AbortSignal): Promise<boolean> {
     return this.changes.until(() => this.#connected, signal);
+  }
+
+  /** Fails as soon as the connection is lost, and the answer with it. The client would wait out its timeout. */
+  whileConnected<T>(request: Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      this.#unanswered.add(reject);
+      void request.then(resolve, reject).then(() => this.#unanswered.delete(reject));
+    });
   }
 
   drop(subject: string, reason: string): void {
@@ -134,6 +144,7 @@ export class Bus {
     if (connected) this.context.log.info({ nats: this.address }, 'connected to NATS');
     else this.context.log.warn({ nats: this.address }, 'lost the connection to NATS');
     this.changes.emit(connected);
+    if (!connected) for (const fail of this.#unanswered) fail(new Error('the connection to NATS was lost'));
   }
 }
 

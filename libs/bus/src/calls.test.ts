@@ -1,9 +1,11 @@
-import { agentCalls, Hello, Welcome } from '@muster/contracts';
+import { agentCalls, Hello, streams, Welcome } from '@muster/contracts';
 import { MusterError } from '@muster/model';
-import { metricIn, startNats, testContext } from '@muster/testing';
+import { metricIn, startNats, startProxy, testContext } from '@muster/testing';
 import { expect, it, vi } from 'vitest';
 import { Bus } from './bus.ts';
 import { call, handle } from './calls.ts';
+import { readRecord, writeRecord } from './records.ts';
+import { openStream } from './streams.ts';
 
 async function connect(handler) {
   const { url } = await startNats();
@@ -46,6 +48,22 @@ it('names a service that is not running, and a message that is too large', async
   const { hello } = await connect();
   await expect(hello()).rejects.toThrow('the registration service is not running or not ready');
   await expect(hello({ instance: 'x'.repeat(2 ** 21) })).rejects.toThrow('too large for NATS');
+});
+
+it('fails calls, reads and writes as soon as the connection is lost', async () => {
+  const proxy = await startProxy(await startNats());
+  const context = testContext();
+  const bus = Bus.forService(context, { natsUrl: proxy.url });
+  await bus.whenConnected(context.lifetime.signal);
+  proxy.cut();
+  const requests = Promise.allSettled([
+    call(bus, agentCalls.hello, Hello.create(), { timeoutMs: 3_600_000 }),
+    openStream(bus, streams.leases),
+    readRecord(bus, streams.leases, { seq: 1 }),
+    writeRecord(bus, 'key', undefined, 0),
+  ]);
+  proxy.disconnect();
+  for (const { reason } of await requests) expect(reason.message).toContain('the connection to NATS was lost');
 });
 
 it("counts and drops what does not decode, has no valid sender, or wants its answer outside the sender's inbox", async () => {

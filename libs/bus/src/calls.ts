@@ -27,8 +27,8 @@ export async function call<Request, Reply>(
 ): Promise<Reply> {
   const subject = subjectOf(definition, identityTokens(to ?? bus.identity));
   const receiver = to ? `the agent ${to.namespace}/${to.name}` : `the ${definition.receiver} service`;
-  const reply = await bus.connection
-    .request(subject, definition.request.encode(request), { timeout: timeoutMs })
+  const reply = await bus
+    .whileConnected(bus.connection.request(subject, definition.request.encode(request), { timeout: timeoutMs }))
     .catch((error: unknown) => {
       throw requestError(error, receiver);
     });

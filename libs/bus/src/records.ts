@@ -59,7 +59,8 @@ export async function writeRecord(
   header.set(EXPECTED_HEADER, String(expected));
   if (!data) header.set(DELETED_HEADER, 'true');
   // A plain request, since the JetStream client builds an error with a stack for each conflict and hides the cause of others.
-  const reply = await bus.connection.request(key, data, { headers: header, timeout }).catch((error: unknown) => {
+  const request = bus.connection.request(key, data, { headers: header, timeout });
+  const reply = await bus.whileConnected(request).catch((error: unknown) => {
     throw requestError(error, 'JetStream');
   });
   const { seq, error } = reply.json<Acknowledgement>();
@@ -77,9 +78,11 @@ export async function readRecord(
   stream: StreamDefinition,
   which: MsgRequest,
 ): Promise<StoredRecord | undefined> {
-  const message = await bus.manager.streams.getMessage(stream.name, which).catch((error: unknown) => {
-    throw storeError(error);
-  });
+  const message = await bus
+    .whileConnected(bus.manager.streams.getMessage(stream.name, which))
+    .catch((error: unknown) => {
+      throw storeError(error);
+    });
   if (!message) return undefined;
   const { subject: key, seq: sequence, time, data, header } = message;
   return { key, sequence, time: time.getTime(), data: bodyOf(data, header) };

@@ -38,8 +38,8 @@ export async function openStream(bus: Bus, stream: StreamDefinition): Promise<St
   if (version.localeCompare(OLDEST_SERVER, 'en', { numeric: true }) < 0) {
     throw new UnusableStoreError(`NATS at ${bus.address} is ${version}; upgrade it to ${OLDEST_SERVER} or later`);
   }
-  const info = await bus.manager.streams.info(stream.name).catch((error: unknown) => {
-    if (hasApiCode(error, JetStreamApiCodes.StreamNotFound)) return create(bus, stream);
+  const info = await bus.whileConnected(bus.manager.streams.info(stream.name)).catch((error: unknown) => {
+    if (hasApiCode(error, JetStreamApiCodes.StreamNotFound)) return bus.whileConnected(create(bus, stream));
     throw error;
   });
   return stateOf(info);
