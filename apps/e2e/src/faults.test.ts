@@ -49,6 +49,9 @@ it('is live and not ready without the bus, and counts no outage against an agent
   for (const service of services) {
     await expect.poll(() => statusOf(service, '/healthz/ready')).toBe(500);
     expect(await statusOf(service, '/healthz')).toBe(200);
+    // People point their monitoring at these paths, so the names must stay.
+    const paths = ['shutdown', 'bus', 'synced'].map((check) => `/healthz/ready/${check}`);
+    await expect.poll(() => Promise.all(paths.map((path) => statusOf(service, path)))).toEqual([200, 500, 500]);
   }
   await forLongerThanALease();
   await fleet.nats.restart();

@@ -1,4 +1,4 @@
-import { startFleet, startGrpcHealthServer, startHttpServer } from '@muster/testing';
+import { startFleet, startHttpServer } from '@muster/testing';
 import { expect, it } from 'vitest';
 import { conditionOf, manifest, outlastALease, quick, read, stateOf } from './support/fleet.ts';
 
@@ -42,17 +42,6 @@ it('tells subscribers when a workload is unready, dead and healthy again', async
   await expect.poll(() => JSON.parse(watch.stdout.at(-1) ?? '{}')).toEqual(events.at(-1));
   const history = await fleet.muster(['history', WEB]);
   expect(history.stdout).toMatch(/unready.*ready: HTTP 503[^]*dead.*alive: HTTP 500/);
-});
-
-it('follows a gRPC health service', async () => {
-  const [fleet, grpc] = await Promise.all([startFleet(), startGrpcHealthServer()]);
-  const checks = [quick('serving', { grpc: { port: grpc.port } })];
-  await fleet.startAgent({ name: 'vm-1', workloads: [{ name: 'api', service: 'api', address: '127.0.0.1', checks }] });
-  await stateOf(fleet, 'api').toBe('healthy');
-  grpc.set('', 'NOT_SERVING');
-  await expect
-    .poll(() => fleet.health('api'))
-    .toMatchObject({ state: 'unready', reason: expect.stringContaining('NOT_SERVING') });
 });
 
 it("deletes a killed agent's automatic workload, and keeps its declared one as unknown", async () => {

@@ -161,10 +161,10 @@ describe('ownership', () => {
 
   it('fails an added check that is not set again in time', async () => {
     await applyOver(bus, manifest('Workload', 'cron', { service: 'cron', address: '192.0.2.1' }));
-    await fleet.muster(['check', 'pass', 'cron', 'ran', '--ttl', '300ms', '--role', 'liveness']);
+    await fleet.muster(['check', 'pass', 'cron', 'Ran_OK', '--ttl', '300ms', '--role', 'liveness']);
     await expect
       .poll(() => fleet.health('cron'))
-      .toMatchObject({ state: 'dead', reason: 'ran: not set again within 300ms' });
+      .toMatchObject({ state: 'dead', reason: 'Ran_OK: not set again within 300ms' });
   });
 });
 

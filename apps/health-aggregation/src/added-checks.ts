@@ -4,7 +4,8 @@ import {
   CHECK_ROLES,
   CHECK_STATUSES,
   checksOf,
-  isDnsSubdomain,
+  isLabelValue,
+  isSame,
   MusterError,
   parseDuration,
   SECOND,
@@ -50,7 +51,13 @@ function checkRequest({ result, added, remove }: SetCheck): void {
     throw new MusterError('invalid', `${JSON.stringify(given)} is not ${what}; use ${cure}`);
   };
   const isOneOf = (words: readonly string[], given: string): boolean => words.includes(given);
-  if (!isDnsSubdomain(result.name)) refuse('a name for a check', result.name, 'lower-case letters, digits and "-"');
+  if (result.name === '' || !isLabelValue(result.name)) {
+    refuse(
+      'a name for a check',
+      result.name,
+      'up to 63 letters, digits, "-", "_" and ".", with a letter or digit at each end',
+    );
+  }
   if (remove) return;
   if (!isOneOf(CHECK_STATUSES, result.status)) refuse('a result', result.status, CHECK_STATUSES.join(', '));
   if (added.role !== '' && !isOneOf(CHECK_ROLES, added.role)) refuse('a role', added.role, CHECK_ROLES.join(', '));
@@ -72,6 +79,12 @@ export class AddedChecks {
     for (const key of view.events.keys()) {
       if (view.events.get(key)?.conditions.some(({ added }) => added)) this.#startTimers(key);
     }
+    // A write whose answer was lost, or an earlier leader's late one, shows up only here.
+    view.events.changes.on(term.lifetime, ({ key, previous, current }) => {
+      const added = current?.conditions.filter((condition) => condition.added) ?? [];
+      const fresh = added.filter((condition) => !previous?.conditions.some((old) => isSame(old, condition)));
+      for (const { name } of outcomesIn(fresh)) this.#startTimers(key, name);
+    });
   }
 
   async set(request: SetCheck): Promise<void> {

@@ -89,6 +89,16 @@ describe('leases', () => {
     expect(after(0)).toBe('live live expired live');
   });
 
+  it('do not hold again those that were resumed straight after their loss', () => {
+    const { leases, silence, after } = fleet('a1', 'a2', 'a3');
+    silence('a1', 'a2', 'a3');
+    expect(after(11)).toBe('held held held');
+    leases.resume();
+    after(9.9);
+    leases.doubt('a1');
+    expect(after(0)).toBe('expired expired expired');
+  });
+
   it('hold a zone that falls silent in a fleet that does not, and no other', () => {
     const { silence, after } = fleet('a1', 'a2', 'a3', 'b1', 'b2', 'b3', 'b4', 'b5', 'b6');
     silence('a1', 'a2', 'a3', 'b1');

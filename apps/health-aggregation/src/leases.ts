@@ -103,6 +103,8 @@ export class Leases {
       if (!lease) continue;
       lease.expiredAt = this.now();
       this.#stand(key, lease, undefined);
+      // A review would count it as lost again, towards the very silence that has been waved through.
+      this.#deadlines.set(key, undefined);
       this.losses.emit(key);
     }
     return keys;

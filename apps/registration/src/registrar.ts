@@ -50,6 +50,8 @@ export class Registrar {
         ...view.agentsByNeed.keys(key),
       ];
       this.#wake(concerned.filter((agent) => agent !== undefined).filter((agent) => !this.#turns.isTaken(agent)));
+      // But no agent's turn changes a declared spec.
+      if (previous?.metadata.generation !== current?.metadata.generation) this.#wake(view.agentsByNeed.keys(key));
     });
     for (const key of new Set([...view.agents.keys(), ...view.attachments.agentKeys()])) this.#queue.add(key);
   }
@@ -58,7 +60,7 @@ export class Registrar {
     checkHello(hello);
     const { agents, workloads, attachments } = this.view;
     const key = kinds.Agent.key(identity.namespace, identity.name);
-    return this.#turns.take(key, async () => {
+    const welcome = this.#turns.take(key, async () => {
       const facts = { identity, hello, timing: this.timing, zone: this.#zoneOf(identity.namespace, hello.claims) };
       const agent = await agents.update(key, (current) =>
         judgeHello({ ...facts, current, nextSession: () => this.#nextSession(current) }),
@@ -79,6 +81,9 @@ export class Registrar {
         position: Math.max(agents.sequenceOf(key), ...claimed),
       };
     });
+    // Workloads that are left with the old session would escape the cleanup of the new one.
+    welcome.catch(() => this.#queue.add(key));
+    return welcome;
   }
 
   /** Takes an agent and its workloads off the roll at once. A running one is told first, or it would come back. */

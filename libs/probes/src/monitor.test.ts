@@ -90,6 +90,19 @@ describe('verdicts', () => {
     expect(monitor.results()).toEqual([{ name: 'alive', status: 'failing', message: 'no database' }]);
   });
 
+  it.each([
+    { name: 'errors', fault: { ready: new Error('cannot start') } },
+    { name: 'timeouts', fault: { takesMs: 60_000 } },
+  ])('hold against $name until the threshold, and no longer', async ({ fault }) => {
+    const { app, changes } = start([{ name: 'ready', timeoutSeconds: 0.2, failureThreshold: 3 }]);
+    await pass(500);
+    Object.assign(app, fault);
+    await pass(2000);
+    expect(changes).toEqual(['ready passing']);
+    await pass(1000);
+    expect(changes).toEqual(['ready passing', 'ready failing']);
+  });
+
   it('count a run on demand, but not during the initial delay', async () => {
     const { monitor, app, changes } = start([{ name: 'ready', initialDelaySeconds: 5, failureThreshold: 1 }]);
     app.ready = 'failing';

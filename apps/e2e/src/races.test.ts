@@ -1,0 +1,112 @@
+import { call, handle } from '@muster/bus';
+import { apiCalls, commands, healthEvents, kinds, streams } from '@muster/contracts';
+import { fields } from '@muster/manifests';
+import { Reporter } from '@muster/reporter';
+import { startFleet } from '@muster/testing';
+import { beforeAll, expect, it, onTestFinished } from 'vitest';
+import { applyOver, connectTo } from './support/bus.ts';
+import { manifest, scriptedAgent, stateOf, ttlClaim } from './support/fleet.ts';
+
+let fleet;
+let bus;
+beforeAll(async () => {
+  fleet = await startFleet({ services: ['registration', 'health-aggregation'], env: { MUSTER_LEASE: '1h' } });
+  bus = await connectTo(fleet.nats);
+});
+
+const workloadKey = (name) => kinds.Workload.key('default', name);
+
+async function stored(name) {
+  const { data } = await bus.manager.streams.getMessage(streams.resources.name, { last_by_subj: workloadKey(name) });
+  return kinds.Workload.codec.decode(data);
+}
+
+/** Has the store refuse large records, until the test ends or the returned function is called. */
+async function refuseWrites({ name }) {
+  const allow = async () => void (await bus.manager.streams.update(name, { max_msg_size: -1 }));
+  await bus.manager.streams.update(name, { max_msg_size: 1000 });
+  onTestFinished(allow);
+  return allow;
+}
+const LARGE = Object.fromEntries(Array.from({ length: 20 }, (_, i) => [`label-${i}`, 'x'.repeat(63)]));
+
+it('lets a reconnect win over a cleanup that is on its way, and cleans up no workload of others', async () => {
+  await applyOver(bus, manifest('Workload', 'unattached', { address: '127.0.0.1' }));
+  const agent = await scriptedAgent(fleet, 'racer', [ttlClaim('racer')]);
+  const release = ({ session }) =>
+    call(bus, apiCalls.release, { namespace: 'default', agent: 'racer', session, workloads: ['racer', 'unattached'] });
+  const [old, current] = [await agent.hello(), await agent.hello({ instance: 'restarted' })];
+  const before = await Promise.all(['racer', 'unattached'].map(stored));
+  await agent.report(current, 1, 'passing');
+
+  await release(old);
+  expect(await stored('racer')).toEqual(before[0]);
+  await release(current);
+  await stateOf(fleet, 'racer').toBe('removed');
+  expect(await stored('unattached')).toEqual(before[1]);
+});
+
+it('shows the new labels of an agent that restarts inside its lease', async () => {
+  const claims = (version) => [{ ...ttlClaim('relabelled'), labels: { version } }];
+  const agent = await scriptedAgent(fleet, 'relabelled', claims('v1'));
+  await agent.report(await agent.hello(), 1, 'passing');
+  await agent.report(await agent.hello({ instance: 'restarted', claims: claims('v2') }), 1, 'passing');
+  await expect
+    .poll(() => fleet.health('relabelled'))
+    .toMatchObject({ labels: { version: 'v2' }, state: 'healthy', previousState: 'healthy' });
+});
+
+it('takes a hello over a record of the agent that does not decode', async () => {
+  await bus.connection.request(kinds.Agent.key('default', 'garbled'), Uint8Array.of(255, 255, 255));
+  const agent = await scriptedAgent(fleet, 'garbled', [ttlClaim('garbled')]);
+  await agent.report(await agent.hello(), 1, 'passing');
+  await stateOf(fleet, 'garbled').toBe('healthy');
+});
+
+it('finishes a hello that the store broke off, although its agent never asks again', async () => {
+  await applyOver(bus, manifest('WorkloadGroup', 'large', { template: { labels: LARGE } }));
+  const agent = await scriptedAgent(fleet, 'halfway', [{ ...ttlClaim('halfway'), group: 'large' }]);
+  const { session } = await agent.hello();
+  const allow = await refuseWrites(streams.resources);
+  await expect(agent.hello({ instance: 'restarted' })).rejects.toThrow('JetStream refused a write');
+  await allow();
+  await expect.poll(async () => (await stored('halfway')).status.session.number).toBeGreaterThan(session.number);
+});
+
+it('stores a report whose first write failed', async () => {
+  const claim = { ...ttlClaim('retried', { checks: [fields.check.parse({ name: 'up', ttl: '1h' })] }), labels: LARGE };
+  const results = [{ name: 'up', status: 'failing', message: '' }];
+  const allow = await refuseWrites(streams.health);
+  let tries = 0;
+  bus.connection.subscribe('muster.v1.agent.default.retried.report', { callback: () => void tries++ });
+  await bus.connection.flush();
+  const link = await connectTo(fleet.nats, { namespace: 'default', name: 'retried' });
+  new Reporter(link, { claims: [claim] }, { assign() {}, resultsOf: () => results });
+  await expect.poll(() => tries).toBeGreaterThan(1);
+  expect(fleet.health('retried')).toBeUndefined();
+  await allow();
+  await stateOf(fleet, 'retried').toBe('unready');
+});
+
+it('tells an agent of a workload that began to take reports during its hello', async () => {
+  const entry = (reporting) => manifest('Workload', 'switched', { address: '127.0.0.1', reporting });
+  await applyOver(bus, entry('ignored'));
+  const agent = await scriptedAgent(fleet, 'switched', [{ name: 'switched', declared: true }, ttlClaim('beside')]);
+  const listener = await connectTo(fleet.nats, { namespace: 'default', name: 'switched' });
+  const directives = [];
+  handle(listener, listener.context.lifetime, commands.directive, ({ action }) => directives.push(action));
+  await listener.connection.flush();
+
+  await Promise.all([agent.hello(), applyOver(bus, entry('required'))]);
+  await expect.poll(() => directives).toContain('refresh');
+});
+
+it("expires an added check that an earlier leader's late write brought", async () => {
+  await applyOver(bus, manifest('Workload', 'late', { address: '127.0.0.1' }));
+  await stateOf(fleet, 'late').toBe('healthy');
+  const event = fleet.health('late');
+  const added = { writer: 'cron', role: 'readiness', ttl: '100ms' };
+  const conditions = [...event.conditions, { type: 'check/ran', status: 'True', reason: 'Passing', added }];
+  await bus.connection.request(healthEvents.keyOf(event), healthEvents.codec.encode({ ...event, conditions }));
+  await expect.poll(() => fleet.health('late').reason).toBe('ran: not set again within 100ms');
+});
