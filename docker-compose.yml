@@ -47,6 +47,10 @@ services:
     <<: *muster
     command: [serve, health-aggregation]
 
+  membership:
+    <<: *muster
+    command: [serve, membership]
+
   gateway:
     <<: *muster
     # A published port arrives from beyond the container's loopback.

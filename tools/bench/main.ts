@@ -3,10 +3,12 @@ import { Lifetime } from '@muster/runtime';
 import { Argument, program } from 'commander';
 import { percentile, type Benchmark, type Figures } from './benchmark.ts';
 import { changes } from './changes.ts';
+import { membership } from './membership.ts';
 import { startUp } from './start-up.ts';
 
 const benchmarks = new Map<string, Benchmark>([
   ['changes', changes],
+  ['membership', membership],
   ['start-up', startUp],
 ]);
 const SIDES = ['muster', 'consul', 'floor'] as const;

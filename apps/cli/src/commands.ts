@@ -30,6 +30,11 @@ export const commands: Readonly<Record<string, LazyCommand>> = {
     load: () => import('./commands/describe.ts'),
   },
   delete: { group: 'Manage resources:', summary: 'delete resources', load: () => import('./commands/delete.ts') },
+  mesh: {
+    group: 'Manage resources:',
+    summary: 'join a namespace to a mesh, or take it out',
+    load: () => import('./commands/mesh.ts'),
+  },
   watch: {
     group: 'Follow and steer health:',
     summary: 'print the state of workloads, then every change',
@@ -39,6 +44,11 @@ export const commands: Readonly<Record<string, LazyCommand>> = {
     group: 'Follow and steer health:',
     summary: "show a workload's past changes",
     load: () => import('./commands/history.ts'),
+  },
+  explain: {
+    group: 'Follow and steer health:',
+    summary: 'say why a workload gets no traffic',
+    load: () => import('./commands/explain.ts'),
   },
   check: {
     group: 'Follow and steer health:',

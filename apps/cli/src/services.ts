@@ -15,6 +15,10 @@ export const services: Readonly<Record<string, LazyService>> = {
     summary: 'turns leases and check results into health events',
     load: async () => (await import('@muster/health-aggregation')).healthAggregation,
   },
+  membership: {
+    summary: 'places namespaces in meshes',
+    load: async () => (await import('@muster/membership')).membership,
+  },
   gateway: {
     summary: 'serves resources, health and events over HTTP',
     load: async () => (await import('@muster/gateway')).gateway,

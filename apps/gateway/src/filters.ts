@@ -1,6 +1,6 @@
 import type { HealthEvent, Selector } from '@muster/contracts';
 import { fields } from '@muster/manifests';
-import { isDnsLabel, isDnsSubdomain, matchesSelector, messageOf, parseSelector, STATES } from '@muster/model';
+import { formatMeshRef, matchesSelector, messageOf, parseMeshRef, parseSelector, STATES } from '@muster/model';
 import { z } from 'zod';
 
 /** What a filter looks at. A resource that is no workload has only the first two. */
@@ -37,19 +37,18 @@ const states = z.string().transform((text, context) => {
   return words;
 });
 
-const selector = z.string().transform((text, context) => {
-  try {
-    return parseSelector(text);
-  } catch (error) {
-    context.addIssue(messageOf(error));
-    return z.NEVER;
-  }
-});
+const parsedBy = <T>(parse: (text: string) => T): z.ZodType<T, string> =>
+  z.string().transform((text, context) => {
+    try {
+      return parse(text);
+    } catch (error) {
+      context.addIssue(messageOf(error));
+      return z.NEVER;
+    }
+  });
 
-const mesh = z.string().refine((text) => {
-  const slash = text.indexOf('/');
-  return slash > 0 && isDnsLabel(text.slice(0, slash)) && isDnsSubdomain(text.slice(slash + 1));
-}, 'is not the name of a mesh; write NAMESPACE/NAME, as in muster-system/default');
+const selector = parsedBy(parseSelector);
+const mesh = parsedBy((text) => formatMeshRef(parseMeshRef(text)));
 
 /** The query parameters that make a `Filter`. */
 export const filterQuery = z

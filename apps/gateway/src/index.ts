@@ -1,14 +1,17 @@
 import { Bus, busSettings, Store } from '@muster/bus';
 import { allKinds, kinds } from '@muster/contracts';
+import { MeshView } from '@muster/meshes';
 import { defineService, port, setting, text, toggle } from '@muster/runtime';
 import { demandLoopback, hostNames } from './http/guard.ts';
 import { serve } from './http/server.ts';
 import { checkRoutes } from './routes/checks.ts';
 import { eventRoutes } from './routes/events.ts';
+import { explainRoutes } from './routes/explain.ts';
 import { healthRoutes } from './routes/health.ts';
 import { resourceRoutes } from './routes/resources.ts';
 import { HealthView } from './views/health.ts';
 import { ResourceView } from './views/resources.ts';
+import { RollView } from './views/rolls.ts';
 import { WorkloadView } from './views/workloads.ts';
 
 export const gateway = defineService({
@@ -26,13 +29,19 @@ export const gateway = defineService({
     const store = new Store(bus);
     const health = new HealthView(store);
     const workloads = new WorkloadView(store, health);
-    const others = allKinds.filter((kind) => kind !== kinds.Workload).map((kind) => new ResourceView(store, kind));
+    const meshes = new MeshView(store);
+    const rolls = new RollView(store, meshes);
+    const others = allKinds
+      .filter((kind) => kind !== kinds.Workload && kind !== kinds.MemberRoll)
+      .map((kind) => new ResourceView(store, kind));
     store.start();
 
     return serve(store, settings, [
       ...resourceRoutes(bus, workloads),
+      ...resourceRoutes(bus, rolls),
       ...others.flatMap((view) => resourceRoutes(bus, view)),
       ...healthRoutes(health, workloads),
+      ...explainRoutes(health, workloads, meshes),
       ...eventRoutes(health),
       ...checkRoutes(bus, health, workloads),
     ]);

@@ -44,6 +44,10 @@ export class Publisher {
     });
     leases.losses.on(lifetime, (agentKey) => this.review(view.attachments.of(agentKey)));
     maintenances.changes.on(lifetime, (workload) => this.review([workload]));
+    view.namespaces.changes.on(lifetime, ({ key, previous, current }) => {
+      if (!previous?.status.observedGeneration || previous.status.mesh !== current?.status.mesh)
+        this.review(view.workloadsByNamespace.values(namesIn(key).name));
+    });
     this.review(view.workloads.values());
     for (const key of view.events.keys()) queue.add(key);
   }
@@ -67,7 +71,8 @@ export class Publisher {
         }
         const link = this.leases.linkTo(agentKeyOf(workload));
         const maintenance = this.maintenances.over(workload);
-        return judgeWorkload({ workload, link, maintenance, mesh: '', ...newsOf(workload) }, before, time);
+        const mesh = this.#meshOf(workload, before);
+        return judgeWorkload({ workload, link, maintenance, mesh, ...newsOf(workload) }, before, time);
       });
     });
   }
@@ -102,6 +107,12 @@ export class Publisher {
   /** Whether the event's workload has neither a record nor a tombstone: it was not deleted, but lost with the store. */
   #isOrphan(key: string): boolean {
     return this.view.events.get(key) !== undefined && this.view.workloads.sequenceOf(workloadKeyAt(key)) === 0;
+  }
+
+  /** A Namespace in use is missing or unjudged only until membership gets to it, which must cost it no traffic. */
+  #meshOf({ metadata }: Workload, before: HealthEvent | undefined): string {
+    const status = this.view.namespaces.get(kinds.Namespace.key('', metadata.namespace))?.status;
+    return status?.observedGeneration ? status.mesh : (before?.mesh ?? '');
   }
 
   #workloadAt(key: string): Workload | undefined {

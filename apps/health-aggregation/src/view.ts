@@ -7,6 +7,7 @@ import {
   type Agent,
   type HealthEvent,
   type Maintenance,
+  type Namespace,
   type ServiceHealth,
   type Workload,
 } from '@muster/contracts';
@@ -16,6 +17,7 @@ export interface View {
   readonly workloads: Table<Workload>;
   readonly agents: Table<Agent>;
   readonly maintenances: Table<Maintenance>;
+  readonly namespaces: Table<Namespace>;
   readonly events: Table<HealthEvent>;
   readonly totals: Table<ServiceHealth>;
   readonly attachments: Attachments;
@@ -31,6 +33,7 @@ export function openView(store: Store): View {
     workloads,
     agents: store.table(kinds.Agent),
     maintenances: store.table(kinds.Maintenance),
+    namespaces: store.table(kinds.Namespace),
     events: store.table(healthEvents),
     totals: store.table(serviceTotals),
     attachments: new Attachments(workloads),

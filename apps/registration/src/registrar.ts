@@ -8,11 +8,12 @@ import {
   type Claim,
   type Hello,
   type Identity,
+  type Namespace,
   type Release,
   type Session,
   type Welcome,
 } from '@muster/contracts';
-import { isSameSession } from '@muster/model';
+import { describeNoMesh, howToJoin, isSameSession } from '@muster/model';
 import { Turns, WorkQueue, type Counter } from '@muster/runtime';
 import { isAttachedTo, judgeClaim, letGo, type ClaimVerdict } from './claims.ts';
 import { checkHello, judgeHello, type Timing } from './sessions.ts';
@@ -20,6 +21,9 @@ import type { View } from './view.ts';
 
 /** An agent that does not answer its dismissal in this time is taken for stopped. */
 const DISMISSAL_TIMEOUT_MS = 2000;
+
+const isInNoMesh = (namespace: Namespace | undefined): boolean =>
+  namespace !== undefined && namespace.status.observedGeneration > 0 && namespace.status.mesh === '';
 
 /** Keeps workloads in line with what their agents claim. All the work for one agent takes turns. */
 export class Registrar {
@@ -41,6 +45,9 @@ export class Registrar {
     this.#queue = new WorkQueue(term, 'agents', (key) => this.#turns.take(key, () => this.#follow(key)), 32);
     view.groups.changes.on(term.lifetime, ({ key, previous, current }) => {
       if (previous?.metadata.generation !== current?.metadata.generation) this.#wake(view.agentsByNeed.keys(key));
+    });
+    view.namespaces.changes.on(term.lifetime, ({ key, previous, current }) => {
+      if (isInNoMesh(current) && !isInNoMesh(previous)) this.#wake(view.agentsByNamespace.keys(namesIn(key).name));
     });
     view.workloads.changes.on(term.lifetime, ({ key, previous, current }) => {
       // While it is an agent's turn, the changes to its workloads are that turn's own.
@@ -175,7 +182,12 @@ export class Registrar {
     const workload = this.view.workloads.get(kinds.Workload.key(agent.namespace, name));
     if (!isAttachedTo(workload, agent.name))
       return Assignment.create({ name, refusal: 'another writer changed it just now' });
-    return { name, refusal: '', ignored: false, spec: workload.spec, warnings: warning === undefined ? [] : [warning] };
+    const { namespace } = agent;
+    const warnings = warning === undefined ? [] : [warning];
+    if (workload.spec.service !== '' && isInNoMesh(this.view.namespaces.get(kinds.Namespace.key('', namespace)))) {
+      warnings.push(`${describeNoMesh(namespace)}; ${howToJoin(namespace)}`);
+    }
+    return { name, refusal: '', ignored: false, spec: workload.spec, warnings };
   }
 
   /** Numbers follow the store's position, so that they go on rising under a new leader and after an agent's deletion. */

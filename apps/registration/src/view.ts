@@ -1,11 +1,13 @@
 import { Attachments, type Store, type Table, type TableIndex } from '@muster/bus';
-import { kinds, type Agent, type Workload, type WorkloadGroup } from '@muster/contracts';
+import { kinds, type Agent, type Namespace, type Workload, type WorkloadGroup } from '@muster/contracts';
 
 /** What registration reads from the store. Standbys keep it current too. */
 export interface View {
   readonly workloads: Table<Workload>;
   readonly groups: Table<WorkloadGroup>;
   readonly agents: Table<Agent>;
+  readonly namespaces: Table<Namespace>;
+  readonly agentsByNamespace: TableIndex<Agent>;
   readonly attachments: Attachments;
   /** By the key of their group. */
   readonly workloadsByGroup: TableIndex<Workload>;
@@ -29,6 +31,8 @@ export function openView(store: Store): View {
     workloads,
     agents,
     groups: store.table(kinds.WorkloadGroup),
+    namespaces: store.table(kinds.Namespace),
+    agentsByNamespace: agents.index(({ metadata }) => [metadata.namespace]),
     attachments: new Attachments(workloads),
     workloadsByGroup: workloads.index(groupKeysOf),
     agentsByNeed: agents.index(needsOf),

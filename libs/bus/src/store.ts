@@ -10,6 +10,7 @@ export class Store {
   /** Fires when any of its watches gains or loses sync, or is reset. */
   readonly changes = new Emitter();
   readonly #watches = new Map<StreamDefinition, Watch>();
+  readonly #tables = new Map<object, unknown>();
   readonly #tombstones: Map<string, Tombstone>[] = [];
 
   constructor(readonly bus: Bus) {}
@@ -23,9 +24,12 @@ export class Store {
     return [...this.#watches.values()].every((watch) => watch.loaded);
   }
 
+  /** All who ask for a collection share one table. */
   table<T>(collection: Collection<T>): Table<T> {
+    if (this.#tables.has(collection)) return this.#tables.get(collection) as Table<T>;
     const table = new Table(this.bus, collection, this.watch(collection.stream));
     table.watch.add(table);
+    this.#tables.set(collection, table);
     this.#tombstones.push(table.tombstones);
     return table;
   }

@@ -3,7 +3,15 @@ import { MusterError } from '@muster/model';
 import { notAGateway } from './failures.ts';
 import { follow, type Signal, type WatchOptions } from './follow.ts';
 import { Transport, type ClientOptions, type Request } from './transport.ts';
-import type { ApiObject, CheckUpdate, Filter, ObjectName, WriteOptions } from './types.ts';
+import type {
+  ApiObject,
+  CheckUpdate,
+  Explanation,
+  Filter,
+  NamespaceExplanation,
+  ObjectName,
+  WriteOptions,
+} from './types.ts';
 
 type KindRoute = Pick<Kind, 'plural' | 'namespaced'>;
 
@@ -84,6 +92,16 @@ export class Client {
     return this.#items({ path: `${workloadPath(workload)}/history` });
   }
 
+  /** Why the workload gets no traffic, and what would change that. */
+  async explain(workload: ObjectName): Promise<Explanation> {
+    return this.#answer({ path: `${workloadPath(workload)}/explain` }, 'traffic');
+  }
+
+  /** Which mesh the namespace is in, or would be at its first use, and why. */
+  async explainNamespace(namespace: string): Promise<NamespaceExplanation> {
+    return this.#answer({ path: `/v1/namespaces/${segment(namespace)}/explain` }, 'claims');
+  }
+
   /** Has the workload's agent run one check, or all, now. */
   async runChecks(workload: ObjectName, check?: string): Promise<CheckResult[]> {
     return this.#items({ method: 'POST', path: `${workloadPath(workload)}/run-checks`, body: { check } });
@@ -108,6 +126,12 @@ export class Client {
   async #write(request: Request): Promise<void> {
     const { status, body } = await this.#transport.send(request);
     if (status !== 204 && body === undefined) throw notAGateway(this.#transport.url, 'with no JSON');
+  }
+
+  async #answer<Answer>(request: Request, field: keyof Answer & string): Promise<Answer> {
+    const { body } = await this.#transport.send(request);
+    if (typeof body === 'object' && body !== null && field in body) return body as Answer;
+    throw notAGateway(this.#transport.url, `with no "${field}"`);
   }
 
   async #items<Item>(request: Request): Promise<Item[]> {

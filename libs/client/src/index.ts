@@ -1,4 +1,12 @@
 export { Client } from './client.ts';
 export type { Signal, WatchOptions } from './follow.ts';
-export type { ApiObject, CheckUpdate, Filter, ObjectName, WriteOptions } from './types.ts';
+export type {
+  ApiObject,
+  CheckUpdate,
+  Explanation,
+  Filter,
+  NamespaceExplanation,
+  ObjectName,
+  WriteOptions,
+} from './types.ts';
 export { DEFAULT_URL, type ClientOptions } from './transport.ts';

@@ -1,3 +1,6 @@
+import type { MeshClaim } from '@muster/contracts';
+import type { Cause } from '@muster/model';
+
 type Fields = Readonly<Record<string, unknown>>;
 
 /** A resource as the gateway shows it. */
@@ -43,4 +46,19 @@ export interface CheckUpdate {
   readonly role?: string;
   /** The check fails unless it is set again within this Go-style duration. */
   readonly ttl?: string;
+}
+
+export interface NamespaceExplanation {
+  readonly namespace: string;
+  /** Empty if it is in no mesh. */
+  readonly mesh: string;
+  readonly claims: readonly MeshClaim[];
+  readonly causes: readonly Cause[];
+}
+
+export interface Explanation {
+  readonly namespace: string;
+  readonly workload: string;
+  readonly state: string;
+  readonly traffic: { readonly receives: boolean; readonly summary: string; readonly causes: readonly Cause[] };
 }

@@ -1,6 +1,7 @@
 import type { Codec } from './codec.ts';
 import { streams, type Collection } from './collections.ts';
-import { Agent, Maintenance, Workload, WorkloadGroup, type Metadata, type Source } from './generated/messages.ts';
+import * as messages from './generated/messages.ts';
+import type { Metadata, Source } from './generated/messages.ts';
 import { resourceSubject } from './subjects.ts';
 
 export const API_VERSION = 'muster.dev/v1';
@@ -45,10 +46,27 @@ function kind<T extends Resource>(
 }
 
 export const kinds = {
-  Workload: kind(Workload, { name: 'Workload', plural: 'workloads', service: 'registration' }),
-  WorkloadGroup: kind(WorkloadGroup, { name: 'WorkloadGroup', plural: 'workloadgroups', service: 'registration' }),
-  Agent: kind(Agent, { name: 'Agent', plural: 'agents', service: 'registration', appliable: false }),
-  Maintenance: kind(Maintenance, { name: 'Maintenance', plural: 'maintenances', service: 'health-aggregation' }),
+  Workload: kind(messages.Workload, { name: 'Workload', plural: 'workloads', service: 'registration' }),
+  WorkloadGroup: kind(messages.WorkloadGroup, {
+    name: 'WorkloadGroup',
+    plural: 'workloadgroups',
+    service: 'registration',
+  }),
+  Agent: kind(messages.Agent, { name: 'Agent', plural: 'agents', service: 'registration', appliable: false }),
+  Maintenance: kind(messages.Maintenance, {
+    name: 'Maintenance',
+    plural: 'maintenances',
+    service: 'health-aggregation',
+  }),
+  Namespace: kind(messages.Namespace, {
+    name: 'Namespace',
+    plural: 'namespaces',
+    service: 'membership',
+    namespaced: false,
+  }),
+  Mesh: kind(messages.Mesh, { name: 'Mesh', plural: 'meshes', service: 'membership' }),
+  MeshMember: kind(messages.MeshMember, { name: 'MeshMember', plural: 'meshmembers', service: 'membership' }),
+  MemberRoll: kind(messages.MemberRoll, { name: 'MemberRoll', plural: 'memberrolls', service: 'membership' }),
 };
 
 export const allKinds: readonly Kind[] = Object.values(kinds);

@@ -1,14 +1,16 @@
 import type { Kind } from '@muster/contracts';
 import type { z } from 'zod';
 import { istio } from './foreign/istio.ts';
+import { maistra } from './foreign/maistra.ts';
 import type { Format } from './format.ts';
 import type { NativeFormat } from './native/kind.ts';
 import { maintenance } from './native/maintenance.ts';
+import { meshKinds } from './native/meshes.ts';
 import { workloadGroup } from './native/workload-group.ts';
 import { workload } from './native/workload.ts';
 
-const native: readonly NativeFormat[] = [workload, workloadGroup, maintenance];
-const foreign: readonly (readonly Format[])[] = [istio];
+const native: readonly NativeFormat[] = [workload, workloadGroup, maintenance, ...meshKinds];
+const foreign: readonly (readonly Format[])[] = [istio, maistra];
 
 export const formats: readonly Format[] = [...native, ...foreign.flat()];
 

@@ -22,3 +22,11 @@ export function dateConditions(
     return { type, status, since: before?.status === status ? before.since : time, reason, message, added };
   });
 }
+
+/** Something that stands in the way, and what would remove it. */
+export interface Cause {
+  /** One CamelCase word, for programs. */
+  readonly reason: string;
+  readonly message: string;
+  readonly cure: string;
+}

@@ -5,3 +5,5 @@ export * from './errors.ts';
 export * from './names.ts';
 export * from './selectors.ts';
 export * from './workloads.ts';
+export * from './access.ts';
+export * from './meshes.ts';

@@ -1,9 +1,11 @@
 import type { Command } from 'commander';
+import { kinds } from '@muster/contracts';
 import { presentResource, type Manifest, type Problem } from '@muster/manifests';
 import { hasCode, MusterError } from '@muster/model';
 import { addGatewayFlags, addNamespaceFlag, addWriterFlags, connect, writeOptionsOf } from '../connect.ts';
 import { filesFlag, recursiveFlag } from '../flags.ts';
 import { readManifestFiles, refuse, type FileFlags } from '../manifest-files.ts';
+import { warnOfNoMesh } from '../mesh-warnings.ts';
 import { examples } from '../options.ts';
 import { complain, count } from '../output/print.ts';
 import { attemptEach, printOutcome } from '../writes.ts';
@@ -13,7 +15,7 @@ const NOTHING_WRITTEN = 'nothing was written';
 export function define(command: Command): void {
   command
     .description(
-      "Create or update resources from manifests, Muster's own or Istio's. Every document is checked, here and by " +
+      "Create or update resources from manifests, Muster's own or another tool's. Every document is checked, here and by " +
         'the gateway, before any is written.',
     )
     .addOption(filesFlag('a YAML or JSON file, a folder of them, or - for stdin; repeatable').makeOptionMandatory())
@@ -72,4 +74,9 @@ async function apply(flags: FileFlags): Promise<void> {
     const tally = `${written} of ${count(manifests.length, 'resource')}`;
     throw new MusterError('conflict', `only ${tally} are known to be applied; it is safe to apply all of them again`);
   }
+  const serving = manifests.filter(({ kind }) => kind === kinds.Workload || kind === kinds.WorkloadGroup);
+  await warnOfNoMesh(
+    client,
+    serving.map(({ resource }) => resource.metadata.namespace),
+  );
 }

@@ -17,6 +17,7 @@ export function define(command: Command): void {
     .addOption(selectorFlag())
     .addOption(nameFlag('--service <name>', "only this service's workloads"))
     .addOption(stateFlag('only workloads in these states, as in unready,dead'))
+    .addOption(nameFlag('--mesh <namespace/name>', 'only workloads in this mesh'))
     .addOption(outputFlag(LIST_FORMATS))
     .option('-w, --watch', 'go on to print each change')
     .addHelpText('after', kindsHelp(allListings));

@@ -26,18 +26,36 @@ function ends(maintenance: object, now: number): string {
   return left > 0 ? `in ${span(left)}` : 'ended';
 }
 
+const conditionOf = (item: object, type: string): unknown =>
+  listAt(item, 'status.conditions').find((condition) => valueAt(condition, 'type') === type);
+
+const statusOf = (title: string, type: string): Column => ({
+  title,
+  cell: (item) => brief(valueAt(conditionOf(item, type), 'status')),
+  coloured: true,
+});
+
+const messageOf = (type: string): Column => ({
+  title: 'REASON',
+  cell: (item) => brief(valueAt(conditionOf(item, type), 'message')),
+  prose: true,
+});
+
+const manager = field('MANAGER', 'status.managedBy', wide);
+const readiness = [statusOf('READY', 'Ready'), manager, messageOf('Ready')];
+
 /** The columns between a kind's name and its age. A kind that is not here gets its manager. */
 const KIND_COLUMNS: Readonly<Record<string, readonly Column[]>> = {
   Workload: [
     field('SERVICE', 'spec.service'),
     field('ADDRESS', 'spec.address'),
     field('STATE', 'status.state', { coloured: true }),
+    field('MESH', 'status.mesh'),
     field('ROUTABLE', 'status.routable', wide),
     field('PORTS', 'spec.ports', wide),
     field('AGENT', 'status.agent', wide),
     field('GROUP', 'status.group', wide),
-    field('MESH', 'status.mesh', wide),
-    field('MANAGER', 'status.managedBy', wide),
+    manager,
     field('REASON', 'status.reason', { prose: true }),
   ],
   WorkloadGroup: [
@@ -45,7 +63,7 @@ const KIND_COLUMNS: Readonly<Record<string, readonly Column[]>> = {
     field('WORKLOADS', 'status.workloads'),
     { title: 'CHECKS', cell: (group) => brief(listAt(group, 'spec.checks').map((check) => valueAt(check, 'name'))) },
     field('PORTS', 'spec.template.ports', wide),
-    field('MANAGER', 'status.managedBy', wide),
+    manager,
   ],
   Agent: [
     { title: 'WORKLOADS', cell: (agent) => String(listAt(agent, 'spec.claims').length) },
@@ -58,8 +76,25 @@ const KIND_COLUMNS: Readonly<Record<string, readonly Column[]>> = {
     field('WORKLOADS', 'status.workloads'),
     { title: 'ENDS', cell: ends },
     field('UNTIL', 'spec.until', wide),
-    field('MANAGER', 'status.managedBy', wide),
+    manager,
     field('REASON', 'spec.reason', { prose: true }),
+  ],
+  Namespace: [field('MESH', 'status.mesh'), manager, messageOf('InMesh')],
+  Mesh: readiness,
+  MeshMember: [
+    {
+      title: 'MESH',
+      cell: (item) => ['namespace', 'name'].map((part) => brief(valueAt(item, `spec.meshRef.${part}`))).join('/'),
+    },
+    ...readiness,
+  ],
+  MemberRoll: [
+    {
+      title: 'CONFIGURED',
+      cell: (roll) => `${listAt(roll, 'status.configuredMembers').length}/${listAt(roll, 'status.members').length}`,
+    },
+    field('MEMBERS', 'status.members', wide),
+    ...readiness,
   ],
 };
 

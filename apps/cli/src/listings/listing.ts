@@ -26,9 +26,13 @@ const SHORT_NAMES: Readonly<Record<string, readonly string[]>> = {
   Workload: ['wl', 'we', 'workloadentry', 'workloadentries'],
   WorkloadGroup: ['wg', 'group', 'groups'],
   Maintenance: ['maint'],
+  Namespace: ['ns'],
+  Mesh: ['smcp'],
+  MeshMember: ['smm', 'member', 'members'],
+  MemberRoll: ['smmr', 'roll', 'rolls'],
 };
 
-const WORKLOAD_FILTERS = ['labelSelector', 'service', 'state'] as const;
+const WORKLOAD_FILTERS = ['labelSelector', 'service', 'state', 'mesh'] as const;
 
 const nameAt =
   (namespacePath: string, namePath: string) =>

@@ -1,9 +1,11 @@
 import { MusterError } from '@muster/model';
 import { connect } from '../connect.ts';
 import { followItems, interruption } from '../follow.ts';
+import { warnOfNoMesh } from '../mesh-warnings.ts';
 import { loadYaml, print, printData, tell, toJsonLine } from '../output/print.ts';
 import { Table, type Column } from '../output/table.ts';
 import { clean } from '../output/text.ts';
+import { valueAt } from '../output/values.ts';
 import type { Listing } from './listing.ts';
 import { fetchTarget, filterOf, isNarrowed, nothingFound, type Target, type TargetFlags } from './targets.ts';
 
@@ -44,6 +46,11 @@ export async function show(targets: readonly Target[], flags: ShowFlags): Promis
     .filter((group) => group.items.length > 0)
     .map((group) => tableOf(group.listing, flags, { withKind: targets.length > 1 }).render(group.items));
   print(tables.map((lines) => lines.join('\n')).join('\n\n'));
+  const isMeshless = (item: object): boolean => (valueAt(item, 'status.mesh') ?? valueAt(item, 'mesh')) === '';
+  const meshless = groups
+    .filter(({ listing }) => listing.filters.includes('mesh'))
+    .flatMap(({ listing, items }) => items.filter(isMeshless).map((item) => listing.nameOf(item).namespace));
+  await warnOfNoMesh(client, meshless);
 }
 
 /** Prints the target, and then each change. */

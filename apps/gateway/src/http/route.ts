@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
 import { bareDocument, conform, fields, toProblem } from '@muster/manifests';
+import { ANYONE, type Caller } from '@muster/model';
 import { z } from 'zod';
 import type { EventStream } from '../streams/event-stream.ts';
 import { ValidationError } from './problems.ts';
@@ -12,6 +13,7 @@ const pathParameters = z
 export interface Request<Query, Body> {
   /** A parameter that the route's path lacks is empty. */
   readonly path: Readonly<Required<z.output<typeof pathParameters>>>;
+  readonly caller: Caller;
   readonly query: Query;
   readonly body: Body;
   readonly headers: IncomingHttpHeaders;
@@ -70,6 +72,7 @@ function parametersIn(query: object, { method }: Route): object {
 export function readRequest(route: Route, { params, query, body, headers }: RawRequest): Request<unknown, unknown> {
   return {
     path: { namespace: '', name: '', check: '', ...parse(pathParameters, { ...params }) },
+    caller: ANYONE,
     query: parse(route.query, parametersIn(query, route)),
     body: route.body ? parse(route.body, body ?? {}) : body,
     headers,

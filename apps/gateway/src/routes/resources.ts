@@ -1,5 +1,6 @@
 import { applyResource, deleteResource, type Bus } from '@muster/bus';
-import type { Resource, WriteResult } from '@muster/contracts';
+import { kinds, type MeshMember, type Resource, type WriteResult } from '@muster/contracts';
+import { demandUseOf } from '@muster/model';
 import type { z } from 'zod';
 import { filterQuery, type Filter } from '../filters.ts';
 import { lazily } from '../http/batches.ts';
@@ -38,6 +39,7 @@ export function resourceRoutes<T extends Resource>(bus: Bus, view: ResourceView<
     query: writeQuery,
     handle: async (request) => {
       const { resource, resourceVersion, warnings } = readManifest(kind, request.path, request.body);
+      if (kind.name === kinds.MeshMember.name) demandUseOf((resource as MeshMember).spec.meshRef, request.caller);
       const result = await applyResource(bus, kind, resource, { ...request.query, resourceVersion });
       return written(view, result, warnings);
     },

@@ -1,5 +1,5 @@
 import { decodeRecord, readRange, type Change, type Store, type Table, type TableIndex, type Watch } from '@muster/bus';
-import { healthEvents, serviceTotals, type HealthEvent, type ServiceHealth } from '@muster/contracts';
+import { healthEvents, serviceSubject, serviceTotals, type HealthEvent, type ServiceHealth } from '@muster/contracts';
 import { messageOf, MusterError } from '@muster/model';
 import { matches, type Filter } from '../filters.ts';
 import { formatCursor } from '../streams/cursor.ts';
@@ -58,6 +58,10 @@ export class HealthView {
     return [...this.#totals.values()]
       .filter(({ namespace, service }) => matches(filter, { namespace, service, labels: {} }))
       .sort((a, b) => compare(a.namespace, b.namespace) || compare(a.service, b.service));
+  }
+
+  totalsOf(namespace: string, service: string): ServiceHealth | undefined {
+    return this.#totals.get(serviceSubject(namespace, service));
   }
 
   /** By default the cursor dates from when this view was last known to be up to date. */

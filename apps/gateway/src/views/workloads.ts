@@ -30,9 +30,12 @@ export class WorkloadView extends ResourceView<Workload> {
   }
 
   override entryOf(workload: Workload, version: string | undefined): Entry<Workload> {
-    const { metadata, spec } = workload;
-    const health = this.health.table.get(healthSubject(metadata.namespace, spec.service, metadata.name));
-    return join(workload, version, health);
+    return join(workload, version, this.healthOf(workload));
+  }
+
+  healthOf({ metadata: { namespace, name, uid }, spec }: Workload): HealthEvent {
+    const event = this.health.table.get(healthSubject(namespace, spec.service, name));
+    return event?.uid === uid ? event : { ...NOT_JUDGED, namespace, workload: name };
   }
 
   #publishHealth({ previous, current }: Change<HealthEvent>): void {

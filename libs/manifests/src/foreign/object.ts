@@ -11,7 +11,7 @@ export const objectFields = {
   status: ignored,
 };
 
-type ForeignObject = z.output<z.ZodObject<typeof objectFields>>;
+export type ForeignObject = z.output<z.ZodObject<typeof objectFields>>;
 
 /** What a foreign object is called in Muster, and the record of what it was called before. */
 export function identify(

@@ -12,6 +12,8 @@ export interface NativeFormat<Parsed = unknown> extends Format<Parsed> {
 
 interface Definition<T extends Resource> {
   readonly description: string;
+  /** For a kind whose names are narrower than usual. */
+  readonly name?: z.ZodString;
   /** It must also take the spec of a contract message, where an absent text is empty. */
   readonly spec: z.ZodType<Draft<T['spec']> & object>;
   /** Parts of a message's status that come from outside the control plane. */
@@ -38,7 +40,11 @@ export function nativeKind<T extends Resource>(kind: Kind<T>, definition: Defini
     .strictObject({
       apiVersion: z.literal(API_VERSION).describe('The version of this format.'),
       kind: z.literal(kind.name).describe('The kind of resource.'),
-      metadata,
+      metadata: definition.name
+        ? metadata
+            .extend({ name: definition.name.describe('Its name.') })
+            .describe("The resource's name, namespace, labels and annotations.")
+        : metadata,
       spec: definition.spec.describe('What is wanted.'),
       status: z.looseObject({ source }).optional().describe('What Muster observes. Only source is read.'),
     })

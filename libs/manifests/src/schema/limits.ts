@@ -10,6 +10,7 @@ export const LIMITS = {
   arguments: 256,
   selectorTerms: 256,
   names: 1024,
+  members: 10_000,
   /** Half of what a NATS message holds by default, which leaves room for the status. */
   resourceBytes: 512 * 1024,
 } as const;

@@ -1,0 +1,70 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { startFleet } from '@muster/testing';
+import { beforeAll, expect, it } from 'vitest';
+import { manifest } from './support/fleet.ts';
+
+let fleet;
+beforeAll(async () => void (fleet = await startFleet()));
+
+const run = (line) => fleet.muster(line.split(' '));
+const get = async (path) => (await fetch(`${fleet.url}/v1/${path}`)).json();
+
+it("does what the manual's examples say", async () => {
+  const page = readFileSync('docs/membership.md', 'utf8');
+  const blocks = (language) =>
+    [...page.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, 'gms'))].map(([, text]) => text);
+  await fleet.apply(blocks('yaml'));
+  await expect
+    .poll(async () => (await get('namespaces/edge/memberrolls/default')).status)
+    .toMatchObject({ configuredMembers: ['search', 'shop', 'team-maps'], pendingMembers: ['billing'] });
+  const columns = (table) =>
+    table
+      .trim()
+      .split('\n')
+      .map((line) => line.split(/ +/, 2));
+  expect(columns((await run('get namespaces')).stdout)).toEqual(columns(blocks('text')[0]));
+});
+
+it('says that a namespace is in no mesh, and has events follow it in and out', async () => {
+  const advice = 'the namespace lone is in no mesh, so its workloads get no traffic; run "muster mesh join lone"';
+  const applied = await fleet.apply(manifest('Workload', 'web-1', { service: 'web' }, { namespace: 'lone' }));
+  expect(applied.stderr).toContain(advice);
+  const agent = await fleet.startAgent({ namespace: 'lone', name: 'vm', workloads: [{ workload: 'web-1' }] });
+  await expect.poll(() => agent.process.stderr.join()).toContain(JSON.stringify(advice));
+  expect((await run('get workloads -n lone')).stderr).toContain(advice);
+  expect((await run('explain web-1 -n lone')).stdout).toMatch(/gets no traffic[^]*in no mesh[^]*muster mesh join lone/);
+
+  const watch = fleet.spawnMuster(['watch', '--mesh', 'muster-system/default', '-o', 'json']);
+  expect((await run('mesh join lone')).stdout).toBe('namespace/lone is in the mesh muster-system/default\n');
+  await expect.poll(() => watch.stdout.join()).toContain('"mesh":"muster-system/default"');
+  expect((await run('get workloads -n lone')).stdout).toMatch(/web-1 .* muster-system\/default/);
+  expect((await get('health?mesh=edge/prod')).items).toEqual([]);
+  expect((await get('namespaces/lone/workloads/web-1/explain')).traffic).toMatchObject({ receives: true, causes: [] });
+
+  expect(await run('mesh join lone --mesh edge/prod')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('cannot change'),
+  });
+  expect((await run('mesh leave lone')).stdout).toBe('namespace/lone is in no mesh\n');
+  await expect.poll(() => fleet.health('web-1', 'lone').mesh).toBe('');
+});
+
+it('says what keeps a namespace in its mesh', async () => {
+  expect(await run('mesh leave default')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('add default to spec.exclude of the MemberRoll muster-system/default'),
+  });
+});
+
+it.runIf(process.env.MUSTER_UPSTREAM_DIR)("applies Maistra's own manifests", async () => {
+  const folder = join(process.env.MUSTER_UPSTREAM_DIR, 'manifests/maistra');
+  const homes = { 'control-plane-v1-minimal.yaml': 'old-system', 'member.yaml': 'bookinfo', 'member-pr250.yaml': 'pr' };
+  for (const file of readdirSync(folder).filter((name) => name.endsWith('.yaml'))) {
+    const { code, stderr } = await run(`apply -f ${join(folder, file)} -n ${homes[file] ?? 'istio-system'}`);
+    // The RBAC example holds nothing for Muster.
+    if (file.includes('rbac')) expect(stderr).toContain('is not for Muster');
+    else expect(code, `${file}: ${stderr}`).toBe(0);
+  }
+  await expect.poll(async () => (await get('namespaces/bookinfo')).status.mesh).toBe('istio-system/minimal');
+});

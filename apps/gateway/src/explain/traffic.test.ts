@@ -1,0 +1,45 @@
+import { HealthEvent, Workload } from '@muster/contracts';
+import { expect, it } from 'vitest';
+import { explainTraffic } from './traffic.ts';
+
+const inMesh = { mesh: { namespace: 'edge', name: 'prod' }, claims: [] };
+const failing = { type: 'check/ready', status: 'False', message: 'HTTP 503' };
+const lost = {
+  state: 'unknown',
+  lastReportedState: 'healthy',
+  failOpen: true,
+  agent: 'vm-1',
+  conditions: [
+    { type: 'Connected', status: 'False', reason: 'LeaseExpired' },
+    { type: 'Ready', status: 'Unknown' },
+  ],
+};
+
+it.each([
+  { name: 'a healthy member', receives: true, reasons: [] },
+  { name: 'a failing check', event: { state: 'unready', conditions: [failing] }, reasons: ['CheckFailing'] },
+  {
+    name: 'a pending check, and none that only sets a tag',
+    spec: { checks: [{ name: 'ready', setsTag: 'primary' }] },
+    event: { state: 'starting', conditions: [failing, { type: 'check/warm', status: 'Unknown' }] },
+    reasons: ['CheckPending'],
+  },
+  { name: 'a lost lease', event: lost, reasons: ['LeaseExpired'] },
+  { name: 'the last resort', event: lost, routable: 0, receives: true, reasons: ['LeaseExpired'] },
+  { name: 'no failing open', event: { ...lost, failOpen: false }, routable: 0, reasons: ['LeaseExpired'] },
+  {
+    name: 'all causes at once',
+    spec: { service: '' },
+    event: { state: 'maintenance', reason: 'maintenance disk: swap', conditions: [failing] },
+    placement: { mesh: undefined, claims: [] },
+    reasons: ['Maintenance', 'CheckFailing', 'NoService', 'NoMesh'],
+  },
+])('explains $name', ({ spec, event, placement = inMesh, routable = 1, receives = false, reasons }) => {
+  const explanation = explainTraffic({
+    workload: Workload.create({ spec: { service: 'web', ...spec } }),
+    event: HealthEvent.create({ namespace: 'shop', workload: 'web-1', state: 'healthy', ...event }),
+    placement,
+    routable,
+  });
+  expect([explanation.receives, explanation.causes.map(({ reason }) => reason)]).toEqual([receives, reasons]);
+});

@@ -1,0 +1,36 @@
+import { judgeNamespace, type MeshView } from '@muster/meshes';
+import { formatMeshRef } from '@muster/model';
+import { explainPlacement, explainTraffic } from '../explain/traffic.ts';
+import { noQuery, route, type Route } from '../http/route.ts';
+import type { HealthView } from '../views/health.ts';
+import type { WorkloadView } from '../views/workloads.ts';
+
+/** Membership is judged here and now, so that the answer takes in a write that the service has yet to act on. */
+export function explainRoutes(health: HealthView, workloads: WorkloadView, meshes: MeshView): Route[] {
+  return [
+    route({
+      method: 'GET',
+      path: '/v1/namespaces/{namespace}/explain',
+      query: noQuery,
+      handle: ({ path: { namespace } }) => {
+        const placement = judgeNamespace(meshes.factsOf(namespace));
+        const mesh = placement.mesh ? formatMeshRef(placement.mesh) : '';
+        const causes = explainPlacement(namespace, placement);
+        return { status: 200, body: { namespace, mesh, claims: placement.claims, causes } };
+      },
+    }),
+    route({
+      method: 'GET',
+      path: '/v1/namespaces/{namespace}/workloads/{name}/explain',
+      query: noQuery,
+      handle: ({ path: { namespace, name } }) => {
+        const workload = workloads.get(namespace, name).resource;
+        const event = workloads.healthOf(workload);
+        const placement = judgeNamespace(meshes.factsOf(namespace));
+        const routable = health.totalsOf(namespace, workload.spec.service)?.routable ?? 0;
+        const traffic = explainTraffic({ workload, event, placement, routable });
+        return { status: 200, body: { namespace, workload: name, state: event.state, traffic } };
+      },
+    }),
+  ];
+}

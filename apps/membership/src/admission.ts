@@ -1,0 +1,47 @@
+import { succeed, titleOf } from '@muster/bus';
+import { kinds, type Kind, type MemberRoll, type Mesh, type MeshMember, type Namespace } from '@muster/contracts';
+import { isGenerated, type MeshView } from '@muster/meshes';
+import { DEFAULT_MESH, formatMeshRef, isDnsLabel, isSame, MusterError, SOLE_NAME } from '@muster/model';
+
+function demandSoleName(kind: Kind, name: string): void {
+  if (name === SOLE_NAME) return;
+  throw new MusterError('invalid', `a namespace has only one ${kind.name}; name it ${SOLE_NAME}, not ${name}`);
+}
+
+export function admitNamespace(next: Namespace): Namespace {
+  if (isDnsLabel(next.metadata.name)) return next;
+  const cure = 'use up to 63 lower-case letters, digits and inner hyphens';
+  throw new MusterError('invalid', `${next.metadata.name} is not a namespace's name; ${cure}`);
+}
+
+/** Its record is what says that the default mesh was made once, and is not to be made again. */
+export function keepSystemNamespace({ metadata: { name } }: Namespace): Promise<void> {
+  if (name !== DEFAULT_MESH.namespace) return Promise.resolve();
+  return Promise.reject(new MusterError('conflict', `the Namespace ${name} is Muster's own; delete what is in it`));
+}
+
+export function admitMesh(view: MeshView, next: Mesh): Mesh {
+  const { namespace, name } = next.metadata;
+  const other = view.meshIn(namespace)?.metadata.name ?? name;
+  if (other === name) return next;
+  const cause = `the namespace ${namespace} already holds the Mesh ${other}, and can hold only one`;
+  throw new MusterError('conflict', `${cause}; delete that, or put ${name} in another namespace`);
+}
+
+export function admitMember(next: MeshMember, current: MeshMember | undefined): MeshMember {
+  const { namespace, name } = next.metadata;
+  demandSoleName(kinds.MeshMember, name);
+  if (!current || isSame(next.spec.meshRef, current.spec.meshRef)) return next;
+  // A user's member wins over one that was made for a roll, and is another object.
+  if (isGenerated(current)) {
+    return succeed({ ...next, status: { ...next.status, conditions: [], observedGeneration: 0 } }, undefined);
+  }
+  const title = titleOf(kinds.MeshMember, namespace, name);
+  const cause = `spec.meshRef of ${title} is ${formatMeshRef(current.spec.meshRef)} and cannot change`;
+  throw new MusterError('conflict', `${cause}; to move, first run "muster mesh leave ${namespace}"`);
+}
+
+export function admitRoll(next: MemberRoll): MemberRoll {
+  demandSoleName(kinds.MemberRoll, next.metadata.name);
+  return next;
+}

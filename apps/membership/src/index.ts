@@ -1,0 +1,42 @@
+import { Bus, busSettings, lead, serveResources, Store } from '@muster/bus';
+import { kinds } from '@muster/contracts';
+import { isGenerated, MeshView } from '@muster/meshes';
+import { DEFAULT_MESH } from '@muster/model';
+import { defineService } from '@muster/runtime';
+import { admitMember, admitMesh, admitNamespace, admitRoll, keepSystemNamespace } from './admission.ts';
+import { keepMeshes } from './meshes.ts';
+import { keepNamespaces } from './namespaces.ts';
+import { Usage } from './usage.ts';
+
+export const membership = defineService({
+  name: 'membership',
+  endpointPort: 7403,
+  settings: busSettings,
+  start(context, settings) {
+    const store = new Store(Bus.forService(context, settings));
+    const view = new MeshView(store);
+    const usage = new Usage(store, view);
+    context.metrics.gauge(context.lifetime, 'namespaces', 'Namespaces on record', () => view.namespaces.size);
+    // Otherwise the first workloads would be told that they are in no mesh.
+    context.readyWhen('seeded', () =>
+      ['default', DEFAULT_MESH.namespace].every((name) => view.namespace(name)?.status.observedGeneration)
+        ? undefined
+        : 'the default mesh is being set up',
+    );
+
+    lead(store, (term) => {
+      const isUnowned = isGenerated;
+      serveResources(term, kinds.Namespace, view.namespaces, {
+        isUnowned,
+        admit: admitNamespace,
+        beforeDelete: keepSystemNamespace,
+      });
+      serveResources(term, kinds.Mesh, view.meshes, { isUnowned, admit: (next) => admitMesh(view, next) });
+      serveResources(term, kinds.MeshMember, view.members, { isUnowned, admit: admitMember });
+      serveResources(term, kinds.MemberRoll, view.rolls, { isUnowned, admit: admitRoll });
+      keepNamespaces(term, view, usage);
+      keepMeshes(term, view);
+    });
+    return undefined;
+  },
+});

@@ -1,0 +1,67 @@
+import type { Term } from '@muster/bus';
+import { kinds, namesIn, type MemberRoll, type Mesh } from '@muster/contracts';
+import { conditionsOf, isGenerated, pendingOf, type MeshView } from '@muster/meshes';
+import { isSame, SOLE_NAME, type Finding } from '@muster/model';
+import { WorkQueue } from '@muster/runtime';
+import { isEdit } from './namespaces.ts';
+import { generate, observe } from './records.ts';
+
+/** Lets the namespaces that a change concerns be placed first, and merges a wave of them into one pass. */
+const MERGE_MS = 20;
+const NAMES_SHOWN = 3;
+
+/** Keeps the status of meshes and rolls, and the rolls that nobody wrote. Keys are the meshes' namespaces. */
+export function keepMeshes(term: Term, view: MeshView): void {
+  const { lifetime } = term;
+  const queue = new WorkQueue(term, 'meshes', (home) => reconcile(view, home));
+  const review = (home: string): void => queue.addSoon(home, MERGE_MS);
+
+  view.meshes.changes.on(lifetime, (change) => {
+    if (isEdit(change)) review(namesIn(change.key).namespace);
+  });
+  view.rolls.changes.on(lifetime, ({ key }) => review(namesIn(key).namespace));
+  view.namespaces.changes.on(lifetime, ({ previous, current }) => {
+    const [before, after] = [previous?.status.claims ?? [], current?.status.claims ?? []];
+    if (!isSame(before, after)) for (const { meshNamespace } of [...before, ...after]) review(meshNamespace);
+  });
+  for (const key of [...view.meshes.keys(), ...view.rolls.keys()]) review(namesIn(key).namespace);
+}
+
+async function reconcile(view: MeshView, home: string): Promise<void> {
+  for (const key of [...view.meshesByNamespace.keys(home)]) {
+    await view.meshes.update(key, (mesh) => mesh && observe(mesh, judgeMesh(mesh, view.meshIn(home) ?? mesh)));
+  }
+  await view.rolls.update(kinds.MemberRoll.key(home, SOLE_NAME), (current) => {
+    const roll = current && !isGenerated(current) ? current : generatedRoll(view, home, current);
+    return roll && observe(roll, judgeRoll(view, roll));
+  });
+}
+
+function judgeMesh({ metadata }: Mesh, senior: Mesh): Finding[] {
+  if (senior.metadata.name === metadata.name) return conditionsOf();
+  const message = `its namespace also holds the older Mesh ${senior.metadata.name}; delete one of them`;
+  return conditionsOf({ reason: 'ErrMultipleSMCPs', message });
+}
+
+/** It comes with a mesh's first member, or with its default selectors, and goes with the last of them. */
+function generatedRoll(view: MeshView, home: string, current: MemberRoll | undefined): MemberRoll | undefined {
+  const mesh = view.meshIn(home);
+  const memberSelectors = mesh?.spec.defaultMemberSelectors ?? [];
+  const isNeeded = memberSelectors.length > 0 || view.enrolled.keys(home).size > 0;
+  if (!isNeeded || !(mesh ?? current)) return undefined;
+  return generate(kinds.MemberRoll, { namespace: home, name: SOLE_NAME }, { memberSelectors }, current);
+}
+
+function judgeRoll(view: MeshView, roll: MemberRoll): Finding[] {
+  const { namespace: home } = roll.metadata;
+  if (!view.meshIn(home)) {
+    return conditionsOf({ reason: 'ErrSMCPMissing', message: `there is no Mesh in the namespace ${home}; create one` });
+  }
+  const reconciled = { type: 'Reconciled', status: 'True' };
+  const pending = pendingOf(view, roll);
+  if (pending.length === 0) return [reconciled, { type: 'Ready', status: 'True', reason: 'Configured' }];
+  const shown = pending.slice(0, NAMES_SHOWN).map(({ namespace }) => namespace);
+  const more = pending.length > NAMES_SHOWN ? ' and others' : '';
+  const message = `waits for ${shown.join(', ')}${more}; status.pendingReasons says why`;
+  return [reconciled, { type: 'Ready', status: 'False', reason: 'ReconcileError', message }];
+}

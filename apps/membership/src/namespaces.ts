@@ -1,0 +1,103 @@
+import type { Change, Term } from '@muster/bus';
+import { kinds, MemberRollSpec, namesIn, type MeshMember, type Namespace, type Resource } from '@muster/contracts';
+import { changedNames, conditionsOf, isGenerated, judgeNamespace, type MeshView, type Placement } from '@muster/meshes';
+import {
+  DEFAULT_MESH,
+  describeNoMesh,
+  formatMeshRef,
+  howToJoin,
+  isDnsLabel,
+  isSame,
+  SOLE_NAME,
+  type Finding,
+} from '@muster/model';
+import { WorkQueue } from '@muster/runtime';
+import { generate, observe } from './records.ts';
+import type { Usage } from './usage.ts';
+
+/** Whether more has changed than what membership observes. */
+export function isEdit({ previous, current }: Change<Resource>): boolean {
+  const essence = (resource: Resource | undefined): unknown => resource && [resource.metadata, isGenerated(resource)];
+  return !isSame(essence(previous), essence(current));
+}
+
+/** Places each namespace in its mesh, and keeps its MeshMember. Keys are the namespaces' names. */
+export function keepNamespaces(term: Term, view: MeshView, usage: Usage): void {
+  const { lifetime, log } = term;
+  const queue = new WorkQueue(term, 'namespaces', (name) => reconcile(view, usage, name));
+  const review = (keys: Iterable<string>): void => {
+    for (const key of keys) queue.add(namesIn(key).name);
+  };
+
+  usage.changes.on(lifetime, (name) => queue.add(name));
+  view.namespaces.changes.on(lifetime, ({ key, previous, current }) => {
+    // Also after a write of status, which may be the late one of an earlier leader.
+    review([key]);
+    const [from, to] = [previous?.status.mesh ?? '', current?.status.mesh ?? ''];
+    if (from !== to) log.info({ namespace: namesIn(key).name, from, to }, "a namespace's mesh changed");
+  });
+  view.members.changes.on(lifetime, ({ key }) => queue.add(namesIn(key).namespace));
+  view.meshes.changes.on(lifetime, (change) => {
+    if (!isEdit(change)) return;
+    const { namespace } = namesIn(change.key);
+    review(view.claimed.keys(namespace));
+    for (const name of [namespace, 'default']) queue.add(name);
+  });
+  view.rolls.changes.on(lifetime, (change) => {
+    if (!isEdit(change)) return;
+    const none = MemberRollSpec.create();
+    const names = changedNames(change.previous?.spec ?? none, change.current?.spec ?? none);
+    if (!names) review(view.namespaces.keys());
+    for (const name of names ?? []) queue.add(name);
+  });
+
+  for (const name of usage.all()) queue.add(name);
+  review(view.namespaces.keys());
+  for (const { metadata } of view.members.values()) queue.add(metadata.namespace);
+}
+
+async function reconcile(view: MeshView, usage: Usage, name: string): Promise<void> {
+  if (name === DEFAULT_MESH.namespace && !view.namespace(name)?.status.observedGeneration) await seed(view);
+
+  // The one compare-and-set that decides. Everything else about the namespace follows from this record.
+  let placement: Placement = { mesh: undefined, claims: [] };
+  await view.namespaces.update(kinds.Namespace.key('', name), (current) => {
+    if (!current && !(usage.has(name) && isDnsLabel(name))) return undefined;
+    const namespace = current ?? generate(kinds.Namespace, { name }, {});
+    placement = judgeNamespace(view.factsOf(name, namespace));
+    return place(namespace, placement);
+  });
+  await view.members.update(kinds.MeshMember.key(name, SOLE_NAME), (current) => memberFor(name, current, placement));
+}
+
+/** Makes the default mesh, at the first start. */
+async function seed(view: MeshView): Promise<void> {
+  await view.meshes.update(kinds.Mesh.key(DEFAULT_MESH.namespace, DEFAULT_MESH.name), (current) =>
+    view.meshIn(DEFAULT_MESH.namespace) ? current : generate(kinds.Mesh, DEFAULT_MESH, {}),
+  );
+}
+
+function place(namespace: Namespace, { mesh, claims }: Placement): Namespace {
+  const { name } = namespace.metadata;
+  const [first] = claims;
+  const outside = first ?? { reason: 'Unclaimed', message: `${describeNoMesh(name)}; ${howToJoin(name)}` };
+  const finding: Finding = mesh
+    ? { type: 'InMesh', status: 'True' }
+    : { type: 'InMesh', status: 'False', reason: outside.reason, message: outside.message };
+  const status = { ...namespace.status, mesh: mesh ? formatMeshRef(mesh) : '', claims };
+  return observe({ ...namespace, status }, [finding]);
+}
+
+function memberFor(name: string, current: MeshMember | undefined, { mesh, claims }: Placement): MeshMember | undefined {
+  if (current && !isGenerated(current)) {
+    const [own] = claims;
+    // It was written since the namespace was judged, and has asked for another pass.
+    if (own?.origin !== 'member' || own.meshNamespace !== current.spec.meshRef.namespace) return current;
+    return observe(current, conditionsOf(own));
+  }
+  const origin = claims.find(({ reason }) => reason === '')?.origin;
+  if (!mesh || (origin !== 'roll' && origin !== 'default')) return undefined;
+  const same = isSame(current?.spec.meshRef, mesh) ? current : undefined;
+  const member = generate(kinds.MeshMember, { namespace: name, name: SOLE_NAME }, { meshRef: mesh }, same);
+  return observe(member, conditionsOf());
+}

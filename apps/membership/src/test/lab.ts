@@ -1,0 +1,74 @@
+import { applyResource, Bus, deleteResource, Store } from '@muster/bus';
+import { kinds } from '@muster/contracts';
+import { translate } from '@muster/manifests';
+import { listMembers, MeshView } from '@muster/meshes';
+import { parseMeshRef } from '@muster/model';
+import { startNats, testContext } from '@muster/testing';
+import { expect, vi } from 'vitest';
+import { membership } from '../index.ts';
+
+const native = (kind, namespace, name, spec, labels = {}) => ({
+  apiVersion: 'muster.dev/v1',
+  kind,
+  metadata: { namespace, name, labels },
+  spec,
+});
+
+export const namespace = (name, labels = {}, spec = {}) => native('Namespace', undefined, name, spec, labels);
+export const mesh = (title, spec = {}) => native('Mesh', ...title.split('/'), spec);
+export const roll = (home, spec) => native('MemberRoll', home, 'default', spec);
+export const member = (name, title, labels = {}) =>
+  native('MeshMember', name, 'default', { meshRef: parseMeshRef(title) }, labels);
+
+function manifestOf(document) {
+  const { manifests, errors } = translate(document, { namespace: 'default' });
+  expect(errors).toEqual([]);
+  return manifests[0];
+}
+
+/** The service in this process, on a NATS server of its own, and a view of what it stores. */
+export async function startLab() {
+  const nats = await startNats();
+  const bus = new Bus(testContext(), { url: nats.url, identity: { namespace: '', name: 'test' } });
+  const store = new Store(bus);
+  const view = new MeshView(store);
+  store.table(kinds.Workload);
+  store.start();
+  let service;
+  const seen = ({ position }) => view.namespaces.watch.reach(position);
+
+  const lab = {
+    bus,
+    store,
+    view,
+    async start() {
+      service = testContext('membership');
+      await membership.start(service, { natsUrl: nats.url });
+      await vi.waitUntil(async () => store.synced && (await service.endpoints.readiness.passes()), {
+        interval: 5,
+        timeout: 30_000,
+      });
+    },
+    stop: () => service.lifetime.end(),
+    async apply(...documents) {
+      for (const { kind, resource } of documents.map(manifestOf)) await seen(await applyResource(bus, kind, resource));
+    },
+    async delete(...documents) {
+      for (const { kind, resource } of documents.map(manifestOf)) {
+        await seen(await deleteResource(bus, kind, resource.metadata));
+      }
+    },
+    /** Leaves what a crash would: the deletion is stored, and nothing has followed from it. */
+    async erase(document) {
+      const { kind, resource } = manifestOf(document);
+      await store.table(kind).update(kind.keyOf(resource), () => undefined);
+    },
+    meshOf: (name) => view.namespace(name)?.status.mesh,
+    memberIn: (name) => view.members.get(kinds.MeshMember.key(name, 'default')),
+    lists: (home) => view.rollIn(home) && listMembers(view, view.rollIn(home)),
+  };
+  await lab.start();
+  return lab;
+}
+
+export const conditionOf = (resource, type = 'Ready') => resource?.status.conditions.find((each) => each.type === type);

@@ -1,0 +1,73 @@
+import type { Store, Table, TableIndex } from '@muster/bus';
+import {
+  kinds,
+  Namespace,
+  type MemberRoll,
+  type Mesh,
+  type MeshClaim,
+  type MeshMember,
+  type MeshRef,
+} from '@muster/contracts';
+import { SOLE_NAME } from '@muster/model';
+import type { NamespaceFacts } from './placement.ts';
+
+const seniority = ({ metadata }: Mesh): string => `${metadata.creationTimestamp} ${metadata.name}`;
+
+/** The four kinds of membership, with the indexes that keep the cost of a question apart from the size of the fleet. */
+export class MeshView {
+  readonly namespaces: Table<Namespace>;
+  readonly meshes: Table<Mesh>;
+  readonly members: Table<MeshMember>;
+  readonly rolls: Table<MemberRoll>;
+  readonly meshesByNamespace: TableIndex<Mesh>;
+  /** By a mesh's namespace: the namespaces that it has a claim on, met or not. */
+  readonly claimed: TableIndex<Namespace>;
+  /** Those of them whose claim is not met. */
+  readonly refused: TableIndex<Namespace>;
+  /** Those of them that are there without the roll's doing. */
+  readonly enrolled: TableIndex<Namespace>;
+
+  constructor(store: Store) {
+    this.namespaces = store.table(kinds.Namespace);
+    this.meshes = store.table(kinds.Mesh);
+    this.members = store.table(kinds.MeshMember);
+    this.rolls = store.table(kinds.MemberRoll);
+    this.meshesByNamespace = this.meshes.index(({ metadata }) => [metadata.namespace]);
+    // A mesh's own namespace is on none of its roll's lists.
+    const byClaim = (counts: (claim: MeshClaim) => boolean): TableIndex<Namespace> =>
+      this.namespaces.index(({ metadata, status }) =>
+        status.claims
+          .filter((claim) => claim.meshNamespace !== metadata.name && counts(claim))
+          .map(({ meshNamespace }) => meshNamespace),
+      );
+    this.claimed = byClaim(() => true);
+    this.refused = byClaim(({ reason }) => reason !== '');
+    this.enrolled = byClaim(({ origin }) => origin !== 'roll');
+  }
+
+  namespace(name: string): Namespace | undefined {
+    return this.namespaces.get(kinds.Namespace.key('', name));
+  }
+
+  rollIn(namespace: string): MemberRoll | undefined {
+    return this.rolls.get(kinds.MemberRoll.key(namespace, SOLE_NAME));
+  }
+
+  /** A second mesh is refused, but two that are applied at once may both get in. Then the older one counts. */
+  meshIn(namespace: string): Mesh | undefined {
+    return this.meshesByNamespace.values(namespace).sort((a, b) => (seniority(a) < seniority(b) ? -1 : 1))[0];
+  }
+
+  /** A namespace that is not in use yet is judged as it would be at its first use. */
+  factsOf(name: string, namespace = this.namespace(name)): NamespaceFacts {
+    return {
+      namespace: namespace ?? Namespace.create({ metadata: { name } }),
+      member: this.members.get(kinds.MeshMember.key(name, SOLE_NAME)),
+      rolls: [...this.rolls.values()],
+      meshIn: (home): MeshRef | undefined => {
+        const mesh = this.meshIn(home);
+        return mesh && { name: mesh.metadata.name, namespace: home };
+      },
+    };
+  }
+}
