@@ -9,7 +9,7 @@ const tests = ['**/*.test.ts', '**/test/**', 'apps/e2e/**'];
 const layers = {
   pure: ['pure'],
   lib: ['pure', 'lib'],
-  testing: ['pure', 'lib'],
+  testing: ['pure', 'lib', 'testing'],
   service: ['pure', 'lib'],
   launcher: ['pure', 'lib', 'service'],
   e2e: ['pure', 'lib'],
@@ -21,6 +21,8 @@ const boundaries = (alsoAllowed) => ({
     {
       // The command line loads code on demand so that it starts fast.
       checkDynamicDependenciesExceptions: ['@muster/**'],
+      // For the version.
+      allow: ['../../../package.json'],
       ignoredCircularDependencies: [['testing', '*']],
       depConstraints: Object.entries(layers).map(([sourceTag, tags]) => ({
         sourceTag,

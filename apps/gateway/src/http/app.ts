@@ -18,7 +18,7 @@ export function createApp(
   store: Store,
   ownNames: OwnNames,
   routes: readonly Route[],
-  serverFactory: FastifyServerFactory<Server>,
+  serverFactory: FastifyServerFactory,
 ): FastifyInstance {
   const { context } = store.bus;
   const streams = new EventStreams(context);
