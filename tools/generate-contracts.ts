@@ -43,7 +43,7 @@ function generate({ name, comment, fieldsArray: fields }: protobuf.Type): string
 ${doc(comment)}export interface ${name} {
 ${fields.map(declare).join('\n')}
 }
-function create${name}(${fields.length > 0 ? `m: Draft<${name}> = {}` : ''}): ${name} {
+function create${name}(${fields.length > 0 ? 'm' : '_'}: Draft<${name}> = {}): ${name} {
   return { ${fields.map((field) => `${field.name}: ${complete(field)}`).join(', ')} };
 }
 export const ${name}: Codec<${name}> = /* @__PURE__ */ codec(muster.v1.${name}, create${name});`;

@@ -1,5 +1,5 @@
 import type { AddedCheck, CheckResult, Condition } from '@muster/contracts';
-import { LONGEST_CHECK_MESSAGE, type Finding, type State } from '@muster/model';
+import { LONGEST_CHECK_MESSAGE, NO_CHECK, type Finding, type State } from '@muster/model';
 
 /** A check with its latest result. */
 export interface Outcome extends CheckResult {
@@ -68,7 +68,7 @@ export function summarise(outcomes: readonly Outcome[]): Finding[] {
   const unstarted = outcomes.find((outcome) => outcome.role === 'startup' && !succeeds(outcome));
   const fatal = outcomes.find(isFatal);
   const unready = fatal ?? unstarted ?? outcomes.find((outcome) => outcome.role === 'readiness' && !succeeds(outcome));
-  const finding = (type: string, cause: Outcome | undefined): Finding =>
+  const finding = (type: string, cause: Outcome | undefined, isChecked = true): Finding =>
     cause
       ? {
           type,
@@ -76,6 +76,11 @@ export function summarise(outcomes: readonly Outcome[]): Finding[] {
           reason: cause.status === 'failing' ? 'CheckFailing' : 'CheckPending',
           message: describe(cause),
         }
-      : { type, status: 'True' };
-  return [finding('Started', unstarted), finding('Live', fatal), finding('Ready', unready)];
+      : { type, status: 'True', reason: isChecked ? '' : NO_CHECK };
+  const has = (role: string): boolean => outcomes.some((outcome) => outcome.role === role);
+  return [
+    finding('Started', unstarted, has('startup')),
+    finding('Live', fatal, has('startup') || has('liveness')),
+    finding('Ready', unready),
+  ];
 }

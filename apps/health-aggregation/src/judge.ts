@@ -5,6 +5,7 @@ import {
   findCondition,
   isRoutableState,
   isSame,
+  judgeObservation,
   MASS_SILENCE,
   type Finding,
   type State,
@@ -56,7 +57,7 @@ export function judgeWorkload(facts: Facts, before: HealthEvent | undefined, tim
   const isUnknown = isBlind && agentHasSay;
   const hasResults = !isUnknown || (link.state !== 'none' && before !== undefined && before.lastReportedState !== '');
 
-  let current: { state: State; reason: string } = verdict;
+  let current: { state: State; reason: string } = (spec.observed && judgeObservation(spec.observed)) ?? verdict;
   if (isUnknown) current = { state: 'unknown', reason: connected.message ?? '' };
   if (maintenance) current = { state: 'maintenance', reason: describeMaintenance(maintenance) };
 
@@ -88,10 +89,12 @@ export function judgeWorkload(facts: Facts, before: HealthEvent | undefined, tim
     locality: spec.locality,
     network: spec.network,
     weight: spec.weight ?? 1,
-    conditions: dateConditions(findings, before?.conditions ?? [], time),
+    conditions: [...dateConditions(findings, before?.conditions ?? [], time), ...(spec.observed?.conditions ?? [])],
     failOpen: spec.failOpen ?? true,
     expiredSession:
       link.state === 'expired' ? link.session : connected.status === 'False' ? before?.expiredSession : undefined,
+    created: metadata.creationTimestamp,
+    observed: spec.observed && { ...spec.observed, conditions: [] },
   });
 }
 

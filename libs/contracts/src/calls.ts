@@ -1,6 +1,7 @@
 import type { Codec } from './codec.ts';
 import * as messages from './generated/messages.ts';
 import type { Kind } from './kinds.ts';
+import { toToken } from './subjects.ts';
 
 /**
  * One kind of message with its reply. Its subject is `muster.v1.<family>.<namespace>.<name>.<method>`, where the
@@ -43,6 +44,9 @@ export const commands = {
   dismiss: toAgent('dismiss', 'agent', messages.Dismiss, Empty),
   runChecks: toAgent('run-checks', 'agent', messages.RunChecks, messages.CheckResults),
   setTtlCheck: toAgent('set-ttl-check', 'agent', messages.SetTtlCheck, Empty),
+  /** Any process of that name answers, with or without a session. */
+  ping: toAgent('ping', 'agent', Empty, Empty),
+  runAction: toAgent('run-action', 'agent', messages.RunAction, messages.StepResult),
 };
 
 /** Between services. */
@@ -52,4 +56,15 @@ export const apiCalls = {
   release: api('release', 'registration', messages.Release, Empty),
   setCheck: api('set-check', 'health-aggregation', messages.SetCheck, Empty),
   resumeSilent: api('resume-silent', 'health-aggregation', Empty, messages.Resumed),
+  vouch: api('vouch', 'health-aggregation', messages.Vouch, messages.Vouched),
+  setBrake: api('set-brake', 'remediation', messages.RepairBrake, messages.WriteResult),
+  failStep: api('fail-step', 'remediation', messages.FailStep, Empty),
+};
+
+/** To the Kubernetes bridge of one cluster. */
+export const bridgeCalls = {
+  vouch: (cluster: string) => api(`vouch-${toToken(cluster)}`, 'kube-bridge', messages.Vouch, messages.Vouched),
+  /** Carries out the repair's latest step. It is safe to repeat. */
+  carryOut: (cluster: string) =>
+    api(`carry-out-${toToken(cluster)}`, 'kube-bridge', messages.Remediation, messages.StepResult),
 };

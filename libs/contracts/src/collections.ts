@@ -1,6 +1,6 @@
 import type { Codec } from './codec.ts';
-import { HealthEvent, ServiceHealth } from './generated/messages.ts';
-import { healthSubject, serviceSubject } from './subjects.ts';
+import { HealthEvent, RepairBrake, ServiceHealth } from './generated/messages.ts';
+import { BRAKE_SUBJECT, healthSubject, serviceSubject } from './subjects.ts';
 
 export interface StreamDefinition {
   readonly name: string;
@@ -44,4 +44,11 @@ export const serviceTotals: Collection<ServiceHealth> = {
   codec: ServiceHealth,
   keyOf: (totals) => serviceSubject(totals.namespace, totals.service),
   isFinal: (totals) => totals.total === 0,
+};
+
+export const repairBrake: Collection<RepairBrake> = {
+  stream: streams.resources,
+  prefix: 'muster.v1.resource.brakes.',
+  codec: RepairBrake,
+  keyOf: () => BRAKE_SUBJECT,
 };

@@ -67,6 +67,18 @@ export const kinds = {
   Mesh: kind(messages.Mesh, { name: 'Mesh', plural: 'meshes', service: 'membership' }),
   MeshMember: kind(messages.MeshMember, { name: 'MeshMember', plural: 'meshmembers', service: 'membership' }),
   MemberRoll: kind(messages.MemberRoll, { name: 'MemberRoll', plural: 'memberrolls', service: 'membership' }),
+  RemediationPolicy: kind(messages.RemediationPolicy, {
+    name: 'RemediationPolicy',
+    plural: 'remediationpolicies',
+    service: 'remediation',
+  }),
+  Remediation: kind(messages.Remediation, {
+    name: 'Remediation',
+    plural: 'remediations',
+    service: 'remediation',
+    appliable: false,
+  }),
+  Webhook: kind(messages.Webhook, { name: 'Webhook', plural: 'webhooks', service: 'remediation' }),
 };
 
 export const allKinds: readonly Kind[] = Object.values(kinds);

@@ -18,6 +18,8 @@ export const serviceSubject = (namespace: string, service: string): string =>
 export const resourceSubject = (plural: string, namespace: string, name: string): string =>
   `muster.v1.resource.${plural}.${toToken(namespace)}.${toToken(name)}`;
 
+export const BRAKE_SUBJECT = resourceSubject('brakes', '', 'repairs');
+
 export const leaseSubject = (service: string): string => `muster.v1.lease.${service}`;
 
 /** The namespace and name in a health, service or resource subject. */

@@ -7,3 +7,4 @@ export * from './selectors.ts';
 export * from './workloads.ts';
 export * from './access.ts';
 export * from './meshes.ts';
+export * from './observations.ts';

@@ -175,6 +175,7 @@ export class Reporter {
   }
 
   #obeyCommands(): void {
+    handle(this.bus, this.#lifetime, commands.ping, () => ({}));
     this.#obey(commands.directive, ({ action }) => {
       if (action === 'renew') this.#renew();
       else if (action === 'refresh') this.#sayHello();

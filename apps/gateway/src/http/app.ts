@@ -1,4 +1,3 @@
-import type { Server } from 'node:http';
 import { Readable } from 'node:stream';
 import type { Store } from '@muster/bus';
 import { messageOf, MusterError, systemCodeOf } from '@muster/model';

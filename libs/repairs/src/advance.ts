@@ -1,0 +1,191 @@
+import { StepRecord, type HealthEvent, type Remediation, type Step } from '@muster/contracts';
+import { formatDuration, formatTime, SECOND } from '@muster/model';
+import { barsTo, holdsOn, type Obstacle, type Situation } from './obstacles.ts';
+import { editStep, end, isActive, isOpen } from './record.ts';
+import type { Member } from './roster.ts';
+import { isLost } from './target.ts';
+import { describeStep, isBridged, timeOf, timeoutOf } from './terms.ts';
+
+const FIRST_RETRY_MS = 500;
+const LONGEST_RETRY_MS = 30 * SECOND;
+
+export interface RepairFacts {
+  /** Undefined if the policy is gone. */
+  readonly situation: Situation | undefined;
+  /** The workload, whether or not the policy still selects it. */
+  readonly event: HealthEvent | undefined;
+  /** Why its observer does not vouch for it. */
+  readonly doubt: string | undefined;
+  readonly now: number;
+}
+
+export interface Move {
+  /** It must be stored before anything is done. */
+  readonly repair: Remediation;
+  /** `send` the latest step, `poll` its agent for the result, or `retire` the lost target, whose heir has come. */
+  readonly act?: 'send' | 'poll' | 'retire';
+  readonly wakeAt?: number;
+}
+
+/** A repair with the facts that it needs in order to go on. */
+interface Course {
+  readonly repair: Remediation;
+  readonly situation: Situation;
+  readonly heir: Member | undefined;
+  readonly doubt: string | undefined;
+  readonly now: number;
+}
+
+const deadlineOf = ({ deadline }: StepRecord): number => (deadline === '' ? Infinity : timeOf(deadline));
+const latestStep = ({ spec, status }: Remediation): Step | undefined => spec.steps[status.steps.length - 1];
+
+const finish = ({ repair, now }: Pick<Course, 'repair' | 'now'>, outcome: string, message: string): Move => ({
+  repair: end(repair, outcome, message, now),
+});
+
+const wait = (repair: Remediation, message: string, wakeAt?: number): Move => ({
+  repair: { ...repair, status: { ...repair.status, message } },
+  wakeAt,
+});
+
+/** The next move of a repair. */
+export function advance(repair: Remediation, { situation, event, doubt, now }: RepairFacts): Move {
+  if (!isActive(repair)) return { repair };
+  const step = repair.status.steps.at(-1);
+  // Whatever else happens, a command that is still running keeps the slot, and its output belongs in the record.
+  if (step?.state === 'running' && now < deadlineOf(step)) {
+    return { ...wait(repair, describeProgress(repair, step), deadlineOf(step)), act: 'poll' };
+  }
+
+  const own = situation?.policy.status.cases.find(({ repairUid }) => repairUid === repair.metadata.uid);
+  if (!situation || !own) return finish({ repair, now }, 'cancelled', 'its policy was deleted');
+  const course = { repair, situation, heir: situation.roster.get(own.heir), doubt, now };
+  const { paused, dryRun } = situation.policy.spec;
+  if (dryRun) return finish(course, 'cancelled', 'its policy has become a dry run');
+  // The end of such a repair removes objects in Kubernetes, which a paused check must leave alone.
+  if (paused && isBridged(latestStep(repair))) return wait(repair, 'its policy is paused');
+  if (!event) return afterRemoval(course);
+
+  const member = situation.roster.get(event.uid);
+  if (!member) return finish(course, 'cancelled', 'its policy no longer selects the workload');
+  if (member.verdict.standing === 'excluded')
+    return finish(course, 'cancelled', 'the workload is in maintenance or excluded');
+  if (!step)
+    return member.verdict.standing === 'unhealthy'
+      ? escalate(course, member)
+      : finish(course, 'cancelled', 'it was no longer due');
+  if (member.verdict.standing === 'healthy') return afterRecovery(course, event);
+
+  const ailing = { ...course, repair: { ...repair, status: { ...repair.status, healthySince: '' } } };
+  return isOpen(step) ? pursue(ailing, member, step) : escalate(ailing, member);
+}
+
+function afterRecovery(course: Course, { observed }: HealthEvent): Move {
+  const { repair, situation, now } = course;
+  const healthySince = repair.status.healthySince || formatTime(now);
+  const endAt = timeOf(healthySince) + situation.roster.terms.healthyDelayMs;
+  if (now >= endAt || observed?.confirmedHealthy) return finish(course, 'recovered', 'the workload is healthy again');
+  const until = endAt === Infinity ? 'someone confirms that' : formatTime(endAt);
+  return wait(
+    { ...repair, status: { ...repair.status, healthySince } },
+    `it is healthy, and is watched until ${until}`,
+    endAt,
+  );
+}
+
+function afterRemoval(course: Course): Move {
+  const { repair, heir, now } = course;
+  const step = repair.status.steps.at(-1);
+  // The owner makes a replacement, which counts against the budget until it is healthy.
+  if (step?.state === 'accepted' && isBridged(latestStep(repair)))
+    return finish(course, 'replaced', 'the machine is gone');
+  if (!step || !isOpen(step) || !latestStep(repair)?.webhook)
+    return finish(course, 'removed', 'the workload was deleted');
+  const name = heir?.event.workload ?? '';
+  if (heir?.verdict.standing === 'healthy') return finish(course, 'replaced', `${name} has taken its place`);
+  if (heir?.verdict.standing === 'unhealthy')
+    return finish(course, 'failed', `its replacement ${name} is unhealthy too`);
+  if (now >= deadlineOf(step))
+    return finish(course, 'removed', 'the workload was deleted, and no healthy one came in time');
+  return wait(repair, 'the workload is gone; waiting for a healthy replacement', deadlineOf(step));
+}
+
+/** Goes on with a step that has begun and not ended. */
+function pursue(course: Course, member: Member, step: StepRecord): Move {
+  const { repair, heir, now } = course;
+  const deadline = deadlineOf(step);
+  if (now >= deadline) {
+    const span = formatDuration(deadline - timeOf(step.started));
+    const message = step.state === 'sending' ? `not delivered in ${span}: ${step.message}` : `no recovery in ${span}`;
+    const timedOut = editStep(repair, { state: 'timed-out', message, ended: formatTime(now), nextTry: '' });
+    return escalate({ ...course, repair: timedOut }, member);
+  }
+  const waiting = wait(repair, describeProgress(repair, step), deadline);
+  if (step.state !== 'sending') {
+    const isSettled = heir?.verdict.standing === 'healthy' || heir?.verdict.standing === 'unhealthy';
+    const isReplaced = isSettled && latestStep(repair)?.webhook && member.event.agent !== '';
+    return isReplaced ? { ...waiting, act: 'retire' } : waiting;
+  }
+  if (now < timeOf(step.nextTry)) return { ...waiting, wakeAt: Math.min(deadline, timeOf(step.nextTry)) };
+  if (member.verdict.standing !== 'unhealthy') return waiting;
+  const [hold] = holds(course, member);
+  return hold ? wait(repair, hold.message, Math.min(deadline, hold.until ?? Infinity)) : send(repair, step, now);
+}
+
+/** Begins the next step, if the target still needs it. */
+function escalate(course: Course, member: Member): Move {
+  const { repair, situation, now } = course;
+  const { spec, status, metadata } = repair;
+  const next = spec.steps[status.steps.length];
+  const { standing } = member.verdict;
+  const isPatient = situation.policy.spec.afterLastStep === 'wait';
+  if (!next || standing === 'unsettled') {
+    if (isPatient)
+      return wait(repair, next ? 'waiting for it to recover' : 'no step is left; waiting for it to recover');
+    const last = latestStep(repair);
+    return finish(
+      course,
+      'failed',
+      `${last ? describeStep(last) : 'it has no steps'}: ${status.steps.at(-1)?.message ?? ''}`,
+    );
+  }
+  if (standing === 'pending') return wait(repair, `the next step waits: ${member.verdict.message}`);
+  const [hold] = holds(course, member);
+  if (hold && status.steps.length === 0) return finish(course, 'cancelled', hold.message);
+  if (hold) return wait(repair, `the next step waits: ${hold.message}`, hold.until);
+
+  const timeout = timeoutOf(next);
+  const { event } = member;
+  const step = StepRecord.create({
+    id: `${metadata.uid}-${status.steps.length + 1}`,
+    state: 'sending',
+    started: formatTime(now),
+    deadline: timeout === Infinity ? '' : formatTime(now + timeout),
+    agent: next.agent ? event.agent : '',
+  });
+  const begun = { ...repair, status: { ...status, steps: [...status.steps, step] } };
+  if (!next.agent || (event.agent !== '' && !isLost(event))) return send(begun, step, now);
+  const message = event.agent === '' ? 'no agent reports for the workload' : `its agent ${event.agent} is lost`;
+  return escalate({ ...course, repair: editStep(begun, { state: 'failed', message, ended: step.started }) }, member);
+}
+
+function holds({ situation, doubt }: Course, member: Member): Pick<Obstacle, 'message' | 'until'>[] {
+  return [
+    ...holdsOn(situation),
+    ...barsTo(situation.policy, member),
+    ...(doubt === undefined ? [] : [{ message: doubt }]),
+  ];
+}
+
+/** Each try changes the record, so a leader that has been overtaken fails to store it, and sends nothing. */
+function send(repair: Remediation, step: StepRecord, now: number): Move {
+  const nextTry = now + Math.min(FIRST_RETRY_MS * 2 ** Math.min(step.tries, 16), LONGEST_RETRY_MS);
+  const tried = editStep(repair, { tries: step.tries + 1, nextTry: formatTime(nextTry) });
+  return { ...wait(tried, describeProgress(tried, step), nextTry), act: 'send' };
+}
+
+function describeProgress(repair: Remediation, { state, message }: StepRecord): string {
+  const step = latestStep(repair);
+  const progress = state === 'accepted' ? 'waiting for it to recover' : message || state;
+  return `${step ? describeStep(step) : ''}: ${progress}`;
+}

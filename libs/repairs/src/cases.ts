@@ -1,0 +1,86 @@
+import type { Remediation, RemediationPolicy, RepairCase } from '@muster/contracts';
+import { formatTime, HOUR } from '@muster/model';
+import { judgeBudget } from './budget.ts';
+import type { Situation } from './obstacles.ts';
+import { isLost } from './target.ts';
+import { timeOf } from './terms.ts';
+
+/** How long after a target has gone a newcomer still inherits its attempts. */
+const INHERITANCE_MS = HOUR;
+
+/** A repair's record, `deleted` if it is no more, or undefined if it is yet to be written. */
+export type FindRepair = (name: string) => Remediation | 'deleted' | undefined;
+
+export interface Review {
+  readonly policy: RemediationPolicy;
+  readonly wakeAt: number;
+}
+
+/** Brings a policy's record up to date: frees the slots of ended repairs, follows replacements, and notes storms. */
+export function reviewCases(situation: Situation, findRepair: FindRepair): Review {
+  const { policy, roster, now } = situation;
+  const { spec, status } = policy;
+  const released = status.cases.map((each) => release(each, findRepair(each.repair), now));
+  const ends = released.filter(
+    (each, index) => each !== status.cases[index] && each.attempts === status.cases[index]?.attempts,
+  );
+  const lastActivity = [status.lastActivity, ...ends.map(({ ended }) => ended)].sort().at(-1) ?? '';
+
+  const followed = findHeirs(released, situation).map((each) => follow(each, situation));
+  const cases = followed.filter((each) => now < forgetAt(each, situation));
+  const storm = judgeBudget(spec, roster.counts(cases)).isExceeded;
+  const stormEnded = status.storm && !storm ? formatTime(now) : status.stormEnded;
+  return {
+    policy: { ...policy, status: { ...status, cases, lastActivity, storm, stormEnded } },
+    wakeAt: Math.min(...cases.map((each) => forgetAt(each, situation))),
+  };
+}
+
+function release(own: RepairCase, repair: ReturnType<FindRepair>, now: number): RepairCase {
+  if (own.ended !== '' || repair === undefined) return own;
+  if (repair === 'deleted') return { ...own, ended: formatTime(now) };
+  // Another policy was quicker to write the record of that name.
+  if (repair.metadata.uid !== own.repairUid)
+    return { ...own, ended: formatTime(now), attempts: own.attempts - 1, dryRun: false };
+  const { outcome, ended, steps } = repair.status;
+  if (outcome === '') return own;
+  const wasAttempt = steps.length > 0 || own.dryRun;
+  return { ...own, ended, attempts: wasAttempt ? own.attempts : own.attempts - 1 };
+}
+
+/** A target that is gone or lost is taken to be replaced by a workload that came after its repair began. */
+function findHeirs(cases: readonly RepairCase[], { roster }: Situation): RepairCase[] {
+  const taken = new Set(cases.flatMap(({ uid, heir }) => [uid, heir]));
+  return cases.map((own) => {
+    const target = roster.get(own.uid)?.event;
+    const isReplaceable = !own.dryRun && (!target || (own.ended === '' && isLost(target)));
+    if (!isReplaceable) return own.heir === '' ? own : { ...own, heir: '' };
+    if (roster.get(own.heir)) return own;
+    const candidates = roster
+      .newcomers()
+      .filter(({ uid, created }) => !taken.has(uid) && timeOf(created) >= timeOf(own.started));
+    const heir = (candidates.find(({ workload }) => workload === own.workload) ?? candidates[0])?.uid ?? '';
+    taken.add(heir);
+    return { ...own, heir };
+  });
+}
+
+/** Once a repair has ended, its case passes to the heir, and keeps track of how long that has been healthy. */
+function follow(own: RepairCase, { roster, now }: Situation): RepairCase {
+  if (own.ended === '') return own;
+  const member = roster.get(own.uid) ?? roster.get(own.heir);
+  if (!member) return own;
+  const healthySince = member.verdict.standing === 'healthy' ? own.healthySince || formatTime(now) : '';
+  return { ...own, workload: member.event.workload, uid: member.event.uid, heir: '', healthySince };
+}
+
+function forgetAt(own: RepairCase, { policy, roster }: Situation): number {
+  if (own.ended === '') return Infinity;
+  const { maxAttempts, backoffMs, stableMs } = roster.terms;
+  const isThere = roster.get(own.uid) !== undefined;
+  // A dry run is recorded once for each failure.
+  if (own.dryRun) return policy.spec.dryRun && isThere && own.healthySince === '' ? Infinity : -Infinity;
+  if (own.attempts === 0 || (maxAttempts === Infinity && backoffMs === 0)) return -Infinity;
+  if (!isThere) return timeOf(own.ended) + INHERITANCE_MS;
+  return own.healthySince === '' ? Infinity : timeOf(own.healthySince) + stableMs;
+}

@@ -1,0 +1,69 @@
+import { RepairCase, type HealthEvent, type RemediationPolicy } from '@muster/contracts';
+import { formatTime } from '@muster/model';
+import { goesAlone, holdsOn, limitsOn, obstaclesTo, type Obstacle, type Situation } from './obstacles.ts';
+import type { Member } from './roster.ts';
+
+export interface Choice {
+  /** With a slot reserved for each that is chosen. */
+  readonly policy: RemediationPolicy;
+  readonly chosen: readonly HealthEvent[];
+  /** When an obstacle goes away by itself. */
+  readonly wakeAt: number;
+}
+
+export interface Chooser {
+  /** False for a target that must wait for a reason that the policy does not know. */
+  mayRepair(event: HealthEvent): boolean;
+  identify(event: HealthEvent): Pick<RepairCase, 'repair' | 'repairUid'>;
+}
+
+export const caseOf = ({ status }: RemediationPolicy, uid: string): RepairCase | undefined =>
+  status.cases.find((each) => each.uid === uid || each.heir === uid);
+
+const longestDueFirst = (a: Member, b: Member): number =>
+  a.verdict.dueAt - b.verdict.dueAt || (a.event.workload < b.event.workload ? -1 : 1);
+
+/** Starts as many repairs as the policy's limits allow. */
+export function chooseRepairs(start: Situation, chooser: Chooser): Choice {
+  let situation = start;
+  const chosen: HealthEvent[] = [];
+  let wakeAt = Infinity;
+  const isClear = (obstacles: readonly Obstacle[]): boolean => {
+    for (const { until = Infinity } of obstacles) wakeAt = Math.min(wakeAt, until);
+    return obstacles.length === 0;
+  };
+
+  if (isClear([...holdsOn(start), ...limitsOn(start)])) {
+    const cases = new Map(start.policy.status.cases.flatMap((each) => [each.uid, each.heir].map((uid) => [uid, each])));
+    for (const member of [...start.roster.unhealthy.values()].sort(longestDueFirst)) {
+      const own = cases.get(member.event.uid);
+      if (!isClear(obstaclesTo(member, own, situation)) || !chooser.mayRepair(member.event)) continue;
+      situation = { ...situation, policy: reserve(member, own, situation, chooser) };
+      chosen.push(member.event);
+      if (!isClear(limitsOn(situation))) break;
+    }
+  }
+  return { policy: situation.policy, chosen, wakeAt };
+}
+
+function reserve(
+  member: Member,
+  own: RepairCase | undefined,
+  { policy, now }: Situation,
+  chooser: Chooser,
+): RemediationPolicy {
+  const { spec, status } = policy;
+  const { workload, uid } = member.event;
+  const started = formatTime(now);
+  const reserved = RepairCase.create({
+    ...chooser.identify(member.event),
+    workload,
+    uid,
+    started,
+    attempts: (own?.attempts ?? 0) + 1,
+    dryRun: spec.dryRun,
+    alone: goesAlone(policy, member),
+  });
+  const cases = [...status.cases.filter((each) => each !== own), reserved];
+  return { ...policy, status: { ...status, cases, lastActivity: started } };
+}

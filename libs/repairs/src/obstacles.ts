@@ -1,0 +1,118 @@
+import type { RemediationPolicy, RepairBrake, RepairCase } from '@muster/contracts';
+import { formatDuration, formatTime, matchesSelector, type Cause } from '@muster/model';
+import { judgeBudget } from './budget.ts';
+import type { Member, Roster } from './roster.ts';
+import { targetOf } from './target.ts';
+import { backoffAfter, inFlightLimitOf, MOST_CASES, timeOf } from './terms.ts';
+
+export interface Obstacle extends Cause {
+  /** When it goes away by itself. */
+  readonly until?: number;
+}
+
+/** What a policy's decisions rest on. */
+export interface Situation {
+  readonly policy: RemediationPolicy;
+  readonly roster: Roster;
+  readonly brake: RepairBrake | undefined;
+  readonly now: number;
+}
+
+const waitUntil = (until: number, now: number, reason: string, what: string, setting: string): Obstacle[] =>
+  now < until
+    ? [{ reason, message: `${what} until ${formatTime(until)}`, cure: `wait, or lower the policy's ${setting}`, until }]
+    : [];
+
+/** What keeps every step from being sent, of a new repair or of one under way. */
+export function holdsOn({ policy, roster, brake, now }: Situation): Obstacle[] {
+  const { metadata, spec, status } = policy;
+  const found: Obstacle[] = [];
+  if (brake?.paused) {
+    const message = `all repairs are paused since ${brake.since}${brake.reason === '' ? '' : ` (${brake.reason})`}`;
+    found.push({ reason: 'RepairsPaused', message, cure: 'run "muster repairs resume"' });
+  }
+  if (spec.paused) {
+    found.push({ reason: 'Paused', message: `the policy ${metadata.name} is paused`, cure: 'set its paused to false' });
+  }
+  const { isOpen, isExceeded, message } = judgeBudget(spec, roster.counts(status.cases));
+  if (!isOpen) {
+    const cure = isExceeded ? "bring some back by other means, or raise the policy's budget" : 'widen the range';
+    return [...found, { reason: isExceeded ? 'TooManyUnhealthy' : 'TooFewUnhealthy', message, cure }];
+  }
+  // Until the end of a storm is stored, it has only just ended.
+  const calmAt = (status.storm ? now : timeOf(status.stormEnded)) + roster.terms.stormCooldownMs;
+  const what = 'the budget has only just opened again, so nothing starts';
+  return [...found, ...waitUntil(calmAt, now, 'StormCooldown', what, 'stormCooldown')];
+}
+
+/** What keeps the policy from starting one more repair, besides the holds. */
+export function limitsOn({ policy: { spec, status }, roster, now }: Situation): Obstacle[] {
+  const { cooldownMs } = roster.terms;
+  const what = `repairs are ${formatDuration(cooldownMs)} apart, so none starts`;
+  const found =
+    cooldownMs > 0 ? waitUntil(timeOf(status.lastActivity) + cooldownMs, now, 'Cooldown', what, 'cooldown') : [];
+  const active = status.cases.filter(({ ended }) => ended === '');
+  const limit = inFlightLimitOf(spec, roster.counts(status.cases).expected);
+  if (active.length < limit) return found;
+  const names =
+    active
+      .slice(0, 3)
+      .map(({ workload }) => workload)
+      .join(', ') + (active.length > 3 ? ', …' : '');
+  const message = `${active.length} of ${limit} repairs at a time ${active.length === 1 ? 'is' : 'are'} under way (${names})`;
+  return [...found, { reason: 'InFlightLimit', message, cure: "wait, or raise the policy's maxInFlight" }];
+}
+
+export const goesAlone = ({ spec }: RemediationPolicy, { event }: Member): boolean =>
+  spec.oneAtATime.some((selector) => matchesSelector(selector, event.labels));
+
+/** What about the target itself keeps any step from being sent. */
+export function barsTo({ spec }: RemediationPolicy, { event }: Member): Obstacle[] {
+  const found: Obstacle[] = [];
+  if (targetOf(event).staleSince !== undefined) {
+    found.push(
+      event.observed
+        ? { reason: 'Stale', message: 'its cluster cannot be reached', cure: "see the bridge's log" }
+        : { reason: 'Stale', message: event.reason, cure: 'bring the agents back, or run "muster repairs resume"' },
+    );
+  }
+  if (spec.exempt.some((selector) => matchesSelector(selector, event.labels))) {
+    found.push({ reason: 'Exempt', message: 'the policy exempts it', cure: 'remove the label that makes it exempt' });
+  }
+  return found;
+}
+
+/** What keeps a new repair of this one target from starting. `own` is the case of which it is the target or the heir. */
+export function obstaclesTo(member: Member, own: RepairCase | undefined, situation: Situation): Obstacle[] {
+  const { policy, roster, now } = situation;
+  const { spec, status } = policy;
+  const found = barsTo(policy, member);
+  // Its owner is already replacing it. A template may do something else, such as fence it.
+  if (member.event.observed?.deleting && !spec.steps[0]?.template) {
+    found.push({ reason: 'Deleting', message: 'it is being deleted', cure: 'wait for its replacement' });
+  }
+  const other = goesAlone(policy, member) ? status.cases.find(({ alone, ended }) => alone && ended === '') : undefined;
+  if (other && other !== own) {
+    found.push({ reason: 'OneAtATime', message: `it waits for the repair of ${other.workload}`, cure: 'wait' });
+  }
+  if (own) return [...found, ...obstaclesIn(own, roster, now)];
+  if (status.cases.length < MOST_CASES) return found;
+  const message = `the policy has ${MOST_CASES} targets in or just out of repair`;
+  return [...found, { reason: 'TooManyCases', message, cure: 'split the policy, or lower its stableAfter' }];
+}
+
+function obstaclesIn({ ended, repair, dryRun, attempts }: RepairCase, { terms }: Roster, now: number): Obstacle[] {
+  if (ended === '') return [{ reason: 'UnderRepair', message: `the repair ${repair} is under way`, cure: 'wait' }];
+  if (dryRun) {
+    const message = `the policy is a dry run; ${repair} shows what it would have done`;
+    return [{ reason: 'DryRun', message, cure: 'set its dryRun to false' }];
+  }
+  const tried = attempts === 1 ? 'one repair' : `${attempts} repairs in a row`;
+  if (attempts >= terms.maxAttempts) {
+    const message = `${tried} of it or its forerunners did not last, which is all that maxAttempts allows`;
+    const cure = `find the cause, or raise maxAttempts; the count ends once it has been healthy for ${formatDuration(terms.stableMs)}`;
+    return [{ reason: 'AttemptsExhausted', message, cure }];
+  }
+  const until = attempts === 0 ? -Infinity : timeOf(ended) + backoffAfter(attempts, terms);
+  return waitUntil(until, now, 'BackingOff', `after ${tried}, the next waits`, 'backoff');
+}

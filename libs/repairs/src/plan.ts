@@ -1,0 +1,99 @@
+import type { HealthEvent, Remediation, RemediationPolicy, RepairBrake } from '@muster/contracts';
+import { formatTime, type Cause } from '@muster/model';
+import { judgeBudget } from './budget.ts';
+import { reviewCases } from './cases.ts';
+import { caseOf, chooseRepairs } from './choose.ts';
+import { holdsOn, limitsOn, obstaclesTo, type Situation } from './obstacles.ts';
+import { isActive } from './record.ts';
+import { Roster, selects, type Member } from './roster.ts';
+import { adviseOn } from './status.ts';
+import type { Standing } from './verdict.ts';
+
+/** The fleet at one moment. */
+export interface Snapshot {
+  readonly events: readonly HealthEvent[];
+  readonly repairs: readonly Remediation[];
+  readonly brake: RepairBrake | undefined;
+  readonly now: number;
+}
+
+export interface TargetPlan {
+  readonly event: HealthEvent;
+  readonly standing: Standing;
+  /** What counts against it. */
+  readonly message: string;
+  /** When it becomes unhealthy, if it is pending. */
+  readonly dueAt: string;
+  /** Its active repair. */
+  readonly repair: Remediation | undefined;
+  /** Whether a repair would start now. */
+  readonly remediate: boolean;
+  /** What keeps one from starting, or would if it were due. */
+  readonly causes: readonly Cause[];
+}
+
+export interface PolicyPlan {
+  readonly expected: number;
+  readonly currentHealthy: number;
+  /** Whether the budget is open. */
+  readonly remediationAllowed: boolean;
+  /** The budget's numbers, in words. */
+  readonly budget: string;
+  readonly warnings: readonly string[];
+  readonly targets: readonly TargetPlan[];
+}
+
+/** What the service would make of a policy, by the same decisions. A dry run is planned as if it were none. */
+export function planPolicy(stored: RemediationPolicy, { events, repairs, brake, now }: Snapshot): PolicyPlan {
+  const roster = new Roster(stored);
+  for (const event of events) if (event.state !== 'removed' && selects(stored, event)) roster.set(event, now);
+  const own = repairs.filter(({ metadata }) => metadata.namespace === stored.metadata.namespace);
+  const byName = new Map(own.map((repair) => [repair.metadata.name, repair]));
+  const active = new Map(own.filter(isActive).map((repair) => [repair.spec.workloadUid, repair]));
+
+  const live = { ...stored, spec: { ...stored.spec, dryRun: false } };
+  const { policy } = reviewCases({ policy: live, roster, brake, now }, (name) => byName.get(name));
+  const situation: Situation = { policy, roster, brake, now };
+  const choice = chooseRepairs(situation, {
+    mayRepair: ({ uid }) => !active.has(uid),
+    identify: () => ({ repair: '', repairUid: '' }),
+  });
+  const chosen = new Set(choice.chosen);
+  const after = { ...situation, policy: choice.policy };
+  const general = [...holdsOn(after), ...limitsOn(after)];
+
+  const causesOf = (member: Member): Cause[] =>
+    [...general, ...obstaclesTo(member, caseOf(policy, member.event.uid), after)].map(({ reason, message, cure }) => ({
+      reason,
+      message,
+      cure,
+    }));
+  const targets = [...roster.members()].map((member): TargetPlan => {
+    const { event, verdict } = member;
+    const { standing, message } = verdict;
+    const repair = active.get(event.uid);
+    const isWaiting = (standing === 'pending' || standing === 'unhealthy') && !repair && !chosen.has(event);
+    const dueAt = standing === 'pending' ? formatTime(verdict.dueAt) : '';
+    return {
+      event,
+      standing,
+      message,
+      dueAt,
+      repair,
+      remediate: chosen.has(event),
+      causes: isWaiting ? causesOf(member) : [],
+    };
+  });
+
+  const counts = roster.counts(policy.status.cases);
+  const { isOpen, message } = judgeBudget(policy.spec, counts);
+  const warnings = [adviseOn(situation) ?? []].flat();
+  return {
+    expected: counts.expected,
+    currentHealthy: counts.healthy,
+    remediationAllowed: isOpen,
+    budget: message,
+    warnings,
+    targets,
+  };
+}

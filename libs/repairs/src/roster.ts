@@ -1,0 +1,113 @@
+import type { HealthEvent, RemediationPolicy, RepairCase } from '@muster/contracts';
+import { findCondition, matchesSelector, NO_CHECK } from '@muster/model';
+import type { Counts } from './budget.ts';
+import { targetOf } from './target.ts';
+import { termsOf, timeOf, type Terms } from './terms.ts';
+import { judgeTarget, type Standing, type Verdict } from './verdict.ts';
+
+export interface Member {
+  readonly event: HealthEvent;
+  readonly verdict: Verdict;
+}
+
+export const selects = (
+  { metadata, spec }: RemediationPolicy,
+  event: Pick<HealthEvent, 'namespace' | 'labels'>,
+): boolean => metadata.namespace === event.namespace && matchesSelector(spec.selector, event.labels);
+
+/** One generation of a policy with its targets, by uid. Each change judges one target and adjusts the counts. */
+export class Roster {
+  readonly terms: Terms;
+  /** Those that are due for repair. */
+  readonly unhealthy = new Map<string, Member>();
+  readonly #members = new Map<string, Member>();
+  readonly #standings: Record<Standing, number> = { healthy: 0, pending: 0, unhealthy: 0, unsettled: 0, excluded: 0 };
+  /** For each type of condition in a rule, how many targets have it. */
+  readonly #bearers: Map<string, number>;
+  readonly #newcomers = new Set<string>();
+  #newSince: number;
+
+  /** Of the policy, only the metadata and spec stay current. */
+  constructor(readonly policy: RemediationPolicy) {
+    this.terms = termsOf(policy.spec);
+    this.#bearers = new Map(this.terms.rules.map(({ type }) => [type, 0]));
+    this.#newSince = earliestStart(policy.status.cases);
+  }
+
+  get size(): number {
+    return this.#members.size;
+  }
+
+  get(uid: string): Member | undefined {
+    return this.#members.get(uid);
+  }
+
+  members(): IterableIterator<Member> {
+    return this.#members.values();
+  }
+
+  set(event: HealthEvent, now: number): Verdict {
+    const member = { event, verdict: judgeTarget(targetOf(event), this.terms, now) };
+    this.#count(this.#members.get(event.uid), -1);
+    this.#members.set(event.uid, member);
+    this.#count(member, 1);
+    if (this.#newSince < Infinity && timeOf(event.created) >= this.#newSince) this.#newcomers.add(event.uid);
+    return member.verdict;
+  }
+
+  delete(uid: string): void {
+    this.#count(this.#members.get(uid), -1);
+    this.#members.delete(uid);
+    this.#newcomers.delete(uid);
+  }
+
+  /** A target under repair is not healthy, even if it looks so; nor is one whose replacement has yet to come. */
+  counts(cases: readonly RepairCase[]): Counts {
+    const { healthy, pending, unhealthy, excluded } = this.#standings;
+    const active = cases.filter(({ ended }) => ended === '');
+    const awaited = active.filter(({ uid, heir }) => !this.#members.has(uid) && heir === '');
+    const convalescent = active.filter(({ uid }) => this.get(uid)?.verdict.standing === 'healthy');
+    return {
+      expected: this.size - excluded + awaited.length,
+      healthy: healthy - convalescent.length,
+      pending,
+      unhealthy,
+    };
+  }
+
+  /** The types of condition that a rule names and no target has. */
+  absentConditions(): string[] {
+    return this.size === 0 ? [] : [...this.#bearers].flatMap(([type, bearers]) => (bearers === 0 ? type : []));
+  }
+
+  /** Notes new targets for as long as any of these cases might be looking for a replacement. */
+  watchForHeirs(cases: readonly RepairCase[]): void {
+    const since = earliestStart(cases);
+    if (since === this.#newSince) return;
+    this.#newSince = since;
+    for (const uid of this.#newcomers)
+      if (timeOf(this.get(uid)?.event.created ?? '') < since) this.#newcomers.delete(uid);
+  }
+
+  newcomers(): HealthEvent[] {
+    return [...this.#newcomers].flatMap((uid) => this.get(uid)?.event ?? []);
+  }
+
+  #count(member: Member | undefined, step: 1 | -1): void {
+    if (!member) return;
+    const { event, verdict } = member;
+    this.#standings[verdict.standing] += step;
+    if (step < 0) this.unhealthy.delete(event.uid);
+    else if (verdict.standing === 'unhealthy') this.unhealthy.set(event.uid, member);
+    for (const [type, bearers] of this.#bearers) if (mayHave(event, type)) this.#bearers.set(type, bearers + step);
+  }
+}
+
+function mayHave({ conditions, observed }: HealthEvent, type: string): boolean {
+  const condition = findCondition(conditions, type);
+  if (condition) return condition.reason !== NO_CHECK;
+  return type.startsWith('node/') && observed !== undefined && observed.attachment !== 'found';
+}
+
+const earliestStart = (cases: readonly RepairCase[]): number =>
+  Math.min(...cases.map(({ started }) => timeOf(started)));

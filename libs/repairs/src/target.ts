@@ -1,0 +1,60 @@
+import type { Condition, HealthEvent } from '@muster/contracts';
+import { findCondition, MASS_SILENCE } from '@muster/model';
+import { timeOf } from './terms.ts';
+
+/** All that the engine knows of a VM, a Machine or a Node. */
+export interface Target {
+  readonly conditions: readonly Condition[];
+  /** `doubtful`: it is there, but nothing shows that it works. */
+  readonly attachment: 'awaited' | 'found' | 'doubtful' | 'missing';
+  /** When the startup clock began, while it is awaited. */
+  readonly awaitedSince: number;
+  readonly failure: { readonly reason: string; readonly message: string } | undefined;
+  readonly unjudged: boolean;
+  readonly deleting: boolean;
+  readonly excluded: boolean;
+  /** Since when what is known of it may be wrong. */
+  readonly staleSince: number | undefined;
+}
+
+export const isLost = ({ conditions }: HealthEvent): boolean =>
+  findCondition(conditions, 'Connected')?.status === 'False';
+
+export function targetOf(event: HealthEvent): Target {
+  const { conditions, observed, state } = event;
+  const excluded = state === 'maintenance' || observed?.excluded === true;
+  const connected = findCondition(conditions, 'Connected');
+  const isInDoubt = connected?.reason === MASS_SILENCE || connected?.reason === 'RecordMissing';
+  const staleSince = isInDoubt ? connected.since : (observed?.staleSince ?? '');
+  return {
+    conditions,
+    ...(observed
+      ? {
+          attachment: (['awaited', 'missing'] as const).find((word) => word === observed.attachment) ?? 'found',
+          awaitedSince: timeOf(observed.awaitedSince || event.created),
+        }
+      : attachmentOf(event, connected)),
+    failure: observed?.failure ? { reason: observed.failure, message: observed.failureMessage } : undefined,
+    unjudged: observed?.unjudged ?? false,
+    deleting: observed?.deleting ?? false,
+    excluded,
+    staleSince: staleSince === '' ? undefined : timeOf(staleSince),
+  };
+}
+
+/** A workload is awaited until its first report, and then until its checks have a verdict. */
+function attachmentOf(
+  { state, conditions, time }: HealthEvent,
+  connected: Condition | undefined,
+): Pick<Target, 'attachment' | 'awaitedSince'> {
+  if (state === 'unknown' && connected?.status === 'Unknown') {
+    return { attachment: 'awaited', awaitedSince: timeOf(connected.since) };
+  }
+  if (state === 'starting') {
+    const unmet = ['Started', 'Ready']
+      .map((type) => findCondition(conditions, type))
+      .find((c) => c?.status === 'False');
+    return { attachment: 'awaited', awaitedSince: timeOf(unmet?.since ?? time) };
+  }
+  return { attachment: state === 'unknown' || state === 'dead' ? 'doubtful' : 'found', awaitedSince: NaN };
+}

@@ -1,0 +1,61 @@
+import { findCondition, formatDuration } from '@muster/model';
+import type { Target } from './target.ts';
+import { timeOf, type Terms } from './terms.ts';
+
+/** `unsettled` is not healthy, and not on its way to a repair either. `excluded` is in no count. */
+export type Standing = 'healthy' | 'pending' | 'unhealthy' | 'unsettled' | 'excluded';
+
+export interface Verdict {
+  readonly standing: Standing;
+  /** ConditionTimeout, StartupTimeout, Missing, or the target's own failure. */
+  readonly reason: string;
+  readonly message: string;
+  /** The type of the condition that counts against it, if one does. */
+  readonly condition: string;
+  /** It is unhealthy after this moment, and still pending at it. */
+  readonly dueAt: number;
+  /** When the verdict changes though the target does not. */
+  readonly wakeAt: number | undefined;
+}
+
+type Charge = Pick<Verdict, 'reason' | 'message' | 'condition' | 'dueAt'>;
+
+const NO_CHARGE = { reason: '', message: '', condition: '', dueAt: Infinity, wakeAt: undefined };
+const HEALTHY: Verdict = { ...NO_CHARGE, standing: 'healthy' };
+const UNSETTLED: Verdict = { ...NO_CHARGE, standing: 'unsettled' };
+const EXCLUDED: Verdict = { ...NO_CHARGE, standing: 'excluded' };
+
+/** Every deadline comes from a stored time, so a restart moves none. For a stale target the clock stands still. */
+export function judgeTarget(target: Target, terms: Terms, now: number): Verdict {
+  if (target.excluded) return EXCLUDED;
+  const charges = chargesAgainst(target, terms);
+  const clock = Math.min(now, target.staleSince ?? now);
+  const expired = charges.find(({ dueAt }) => dueAt < clock);
+  if (expired) return { ...expired, standing: 'unhealthy', wakeAt: undefined };
+
+  const [next] = charges.filter(({ dueAt }) => dueAt < Infinity).sort((a, b) => a.dueAt - b.dueAt);
+  if (next)
+    return { ...next, standing: 'pending', wakeAt: target.staleSince === undefined ? next.dueAt + 1 : undefined };
+  return target.attachment === 'found' && !target.deleting ? HEALTHY : UNSETTLED;
+}
+
+/** In order of precedence. */
+function chargesAgainst(target: Target, { rules, startupMs }: Terms): Charge[] {
+  const charges: Charge[] = target.failure ? [{ ...target.failure, condition: '', dueAt: -Infinity }] : [];
+  if (target.unjudged) return charges;
+  for (const { type, status, timeoutMs } of rules) {
+    const condition = findCondition(target.conditions, type);
+    if (condition?.status !== status || timeoutMs === Infinity) continue;
+    const detail = condition.message === '' ? '' : ` (${condition.message})`;
+    const message = `${type} is ${status}${detail}, which the policy allows for ${formatDuration(timeoutMs)}`;
+    charges.push({ reason: 'ConditionTimeout', message, condition: type, dueAt: timeOf(condition.since) + timeoutMs });
+  }
+  if (target.attachment === 'missing') {
+    charges.push({ reason: 'Missing', message: 'its Node is gone', condition: '', dueAt: -Infinity });
+  }
+  if (target.attachment === 'awaited' && startupMs < Infinity) {
+    const message = `it has not started, which the policy allows for ${formatDuration(startupMs)}`;
+    charges.push({ reason: 'StartupTimeout', message, condition: '', dueAt: target.awaitedSince + startupMs });
+  }
+  return charges;
+}
