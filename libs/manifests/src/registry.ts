@@ -6,10 +6,19 @@ import type { Format } from './format.ts';
 import type { NativeFormat } from './native/kind.ts';
 import { maintenance } from './native/maintenance.ts';
 import { meshKinds } from './native/meshes.ts';
+import { remediationPolicy } from './native/remediation-policy.ts';
+import { webhook } from './native/webhook.ts';
 import { workloadGroup } from './native/workload-group.ts';
 import { workload } from './native/workload.ts';
 
-const native: readonly NativeFormat[] = [workload, workloadGroup, maintenance, ...meshKinds];
+const native: readonly NativeFormat[] = [
+  workload,
+  workloadGroup,
+  maintenance,
+  ...meshKinds,
+  remediationPolicy,
+  webhook,
+];
 const foreign: readonly (readonly Format[])[] = [istio, maistra];
 
 export const formats: readonly Format[] = [...native, ...foreign.flat()];

@@ -37,7 +37,7 @@ async function apply(flags: FileFlags): Promise<void> {
   const manifests = await readManifestFiles(flags, NOTHING_WRITTEN);
 
   async function put({ kind, resource, resourceVersion }: Manifest, dryRun: boolean): Promise<string> {
-    const object = presentResource(kind, resource);
+    const object = presentResource(kind, resource, { withSecrets: true });
     const body = { ...object, metadata: { ...object.metadata, resourceVersion } };
     return (await client.apply(kind, resource.metadata, body, { ...options, dryRun })).outcome;
   }

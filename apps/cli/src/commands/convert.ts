@@ -22,7 +22,7 @@ export function define(command: Command): void {
 
 /** What a person would write, so it has no status. */
 function nativeForm({ kind, resource }: Manifest): object {
-  const { apiVersion, metadata, spec } = presentResource(kind, resource);
+  const { apiVersion, metadata, spec } = presentResource(kind, resource, { withSecrets: true });
   return { apiVersion, kind: kind.name, metadata, spec };
 }
 

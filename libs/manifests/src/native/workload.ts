@@ -5,6 +5,7 @@ import { unknownPorts } from '../schema/checks.ts';
 import { refusePortsOnSocket } from '../schema/endpoints.ts';
 import { fields } from '../schema/fields.ts';
 import { nativeKind } from './kind.ts';
+import { observation } from './observation.ts';
 
 /** What a workload and a group's template have in common. */
 export const instanceFields = {
@@ -27,6 +28,7 @@ export const workload = nativeKind(kinds.Workload, {
       ...instanceFields,
       checks: fields.checks.optional(),
       cleanupAfter: orBlank(fields.cleanupAfter.optional()),
+      observed: observation.optional(),
     })
     .check(refusePortsOnSocket, (payload) => {
       const { checks = [], ports = {} } = payload.value;

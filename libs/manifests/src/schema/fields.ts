@@ -4,6 +4,8 @@ import { address, host, locality, network, portNumber, ports, serviceAccount, ta
 import { annotations, checkName, labels, name, namespace, selector } from './names.ts';
 import { duration, time } from './times.ts';
 
+export const CONDITION_STATUSES = ['True', 'False', 'Unknown'] as const;
+
 /** The schemas of fields that manifests and other files share. None is optional by itself. */
 export const fields = {
   name,
@@ -33,6 +35,10 @@ export const fields = {
         'state. ignored: no agent attaches. By default it needs reports if it has checks.',
     ),
   cleanupAfter: duration.describe("How long after the end of its agent's lease a workload is cleaned up."),
+  conditionStatus: z
+    // YAML reads an unquoted False as a boolean.
+    .preprocess((value) => (value === true ? 'True' : value === false ? 'False' : value), z.enum(CONDITION_STATUSES))
+    .describe('True, False or Unknown.'),
   checkName,
   check,
   checks,

@@ -11,6 +11,10 @@ export const LIMITS = {
   selectorTerms: 256,
   names: 1024,
   members: 10_000,
+  conditions: 256,
+  conditionType: 512,
+  message: 1024,
+  steps: 64,
   /** Half of what a NATS message holds by default, which leaves room for the status. */
   resourceBytes: 512 * 1024,
 } as const;

@@ -1,3 +1,4 @@
+import type { Draft, Selector } from '@muster/contracts';
 import { isDnsLabel, isDnsSubdomain, isLabelKey, isLabelValue } from '@muster/model';
 import { z } from 'zod';
 import { listOf, mapOf, report, textLike } from './building.ts';
@@ -53,3 +54,10 @@ export const selector = z
     matchExpressions: listOf(requirement, LIMITS.selectorTerms).optional().describe('Further demands on labels.'),
   })
   .describe('A Kubernetes label selector. All of its parts must hold, so an empty one matches everything.');
+
+export const isEmptySelector = ({ matchLabels = {}, matchExpressions = [] }: Draft<Selector>): boolean =>
+  Object.keys(matchLabels).length === 0 && matchExpressions.length === 0;
+
+export const EMPTY_SELECTOR = 'is empty, which would select everything; add matchLabels or matchExpressions';
+
+export const narrowSelector = selector.refine((given) => !isEmptySelector(given), EMPTY_SELECTOR);

@@ -71,12 +71,43 @@ const requirement = fc.oneof(
   record({ key: word, operator: fc.constantFrom('Exists', 'DoesNotExist') }),
 );
 
+const time = fc.nat().map((s) => new Date(s * 1000).toISOString());
+const status = fc.constantFrom('True', 'False', 'Unknown');
+const selector = record({ matchLabels: labels, matchExpressions: few(requirement) });
+
+const observed = record({
+  conditions: few(record({ type: word.map((type) => `node/${type}`), status, since: time, message: fc.string() })),
+  attachment: fc.constantFrom('', 'awaited', 'found', 'missing'),
+  awaitedSince: maybe(time, ''),
+  failure: maybe(word, ''),
+  deleting: fc.boolean(),
+});
+
+const step = fc.oneof(
+  record({ agent: record({ action: word }), timeout: maybe(duration, '') }),
+  record({ webhook: record({ name: word }) }),
+  record({ ownerCondition: record({}), timeout: fc.constantFrom('', '0s') }),
+  record({ template: record({ apiVersion: word, kind: word, name: word, namespace: maybe(word, '') }) }),
+);
+
 const specs = {
+  RemediationPolicy: record({
+    selector: selector.map((given) => ({ ...given, matchLabels: { ...given.matchLabels, app: 'web' } })),
+    unhealthyConditions: few(record({ type: word, status, timeout: duration })),
+    steps: fc.array(step, { minLength: 1, maxLength: 3 }),
+    maxUnhealthy: fc.constantFrom('', '0', '2', '40%'),
+    unhealthyRange: fc.constantFrom('', '[1-3]'),
+    maxInFlight: fc.constantFrom('', '2', '10%', 'unlimited'),
+    oneAtATime: few(selector),
+    healthyDelay: maybe(duration, 'never'),
+    paused: fc.boolean(),
+  }),
   Workload: record({
     ...instance,
     address: fc.constantFrom('', '192.0.2.10', '2001:db8::1', 'vm.example.com'),
     checks,
     cleanupAfter: maybe(duration, ''),
+    observed: maybe(observed),
   }),
   WorkloadGroup: record({
     template: maybe(record({ ...instance, labels, annotations })),
@@ -84,15 +115,12 @@ const specs = {
     cleanupAfter: maybe(duration, ''),
   }),
   Maintenance: record({
-    selector: maybe(record({ matchLabels: labels, matchExpressions: few(requirement) })),
+    selector: maybe(selector),
     workloads: few(word),
     service: maybe(word, ''),
     agent: maybe(word, ''),
     reason: fc.string(),
-    until: maybe(
-      fc.nat().map((s) => new Date(s * 1000).toISOString()),
-      '',
-    ),
+    until: maybe(time, ''),
   }).filter(({ selector, service }) => selector !== undefined || service !== ''),
 };
 

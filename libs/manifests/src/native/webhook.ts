@@ -1,0 +1,50 @@
+import { kinds } from '@muster/contracts';
+import { MINUTE } from '@muster/model';
+import { z } from 'zod';
+import { judgedText, orBlank } from '../schema/building.ts';
+import { durationWithin } from '../schema/times.ts';
+import { nativeKind } from './kind.ts';
+
+const KEY_PREFIX = 'whsec_';
+const KEY_CURE = `write ${KEY_PREFIX} and the output of "openssl rand -base64 32"`;
+
+// No message here quotes its input: a URL may hold a password or a token too.
+
+const url = judgedText((text) => {
+  const isUrl = /^https?:\/\/(?!\/)[^\s\p{Cc}]+$/iu.test(text) && URL.canParse(text);
+  if (!isUrl) return 'is not an http or https URL; write one like https://hooks.example.com/repair';
+  const { username, password } = new URL(text);
+  if (username === '' && password === '') return undefined;
+  return 'holds credentials, which every reader would see; remove them, and have the receiver check the signature';
+}).max(4096);
+
+function isKey(base64: string): boolean {
+  const unpadded = base64.replace(/={1,2}$/, '');
+  return /^[A-Za-z0-9+/]+$/.test(unpadded) && unpadded.length % 4 !== 1;
+}
+
+const secret = z
+  .string({ error: 'is not text; put it in quotes' })
+  .max(1024, 'is too long; give at most 1024 characters')
+  .refine(
+    (text) => !text.startsWith(KEY_PREFIX) || isKey(text.slice(KEY_PREFIX.length)),
+    `starts with ${KEY_PREFIX}, but the rest is not base64; ${KEY_CURE}`,
+  );
+
+export const webhook = nativeKind(kinds.Webhook, {
+  description: 'A URL that receives repair requests.',
+  spec: z.strictObject({
+    url: url.describe('Where requests are sent, by http or https.'),
+    secret: secret
+      .optional()
+      .describe(
+        `The key that requests are signed with: ${KEY_PREFIX} and base64, or plain text. It is never shown, and a ` +
+          'write without one keeps the stored one.',
+      ),
+    timeout: orBlank(durationWithin(10, 10 * MINUTE).optional()).describe('For one request. The default is 10s.'),
+  }),
+  advise({ spec }, warn) {
+    if (spec.secret !== '') return;
+    warn(['spec', 'secret'], `is missing, so requests are not signed unless one is stored already; ${KEY_CURE}`);
+  },
+});
