@@ -5,6 +5,7 @@ workloads:
     address: web
     ports: { http: 8080 }
     labels: { app: web }
+    # Without a host, a probe would go to the agent's own container.
     checks:
-      - { name: ready, httpGet: { path: /ready, port: http }, periodSeconds: 0.5, failureThreshold: 2 }
-      - { name: alive, role: liveness, tcpSocket: { port: http }, periodSeconds: 1, failureThreshold: 3 }
+      - { name: ready, httpGet: { host: web, path: /ready, port: http }, periodSeconds: 0.5, failureThreshold: 2 }
+      - { name: alive, role: liveness, tcpSocket: { host: web, port: http }, periodSeconds: 1, failureThreshold: 3 }
