@@ -48,3 +48,14 @@ it('begins a new term after the server has lost everything', async () => {
   await nats.restart({ wipe: true });
   await expect.poll(() => log).toEqual(['a leads', 'a stops', 'a leads']);
 });
+
+it('is not ready as the leader until the server has its subscriptions', async () => {
+  const proxy = await startProxy(await startNats());
+  const context = testContext('registration');
+  const store = new Store(Bus.forService(context, { natsUrl: proxy.url }));
+  store.table(kinds.Workload);
+  await new Promise((resolve) => lead(store, () => resolve(proxy.cut())));
+  expect(await context.endpoints.readiness.passes()).toBe(false);
+  proxy.heal();
+  await expect.poll(() => context.endpoints.readiness.passes()).toBe(true);
+});

@@ -27,6 +27,8 @@ export function lead(store: Store, begin: (term: Term) => void): void {
   const { context } = bus;
   const election = new Election(bus, () => store.synced);
   let current: Lifetime | undefined;
+  /** The latest term whose subscriptions the server is known to have. Until then a call would find nobody. */
+  let reachable: Lifetime | undefined;
 
   const review = (): void => {
     const shouldLead = election.isLeader() && store.synced && bus.connected;
@@ -39,13 +41,20 @@ export function lead(store: Store, begin: (term: Term) => void): void {
     // A process that wakes from a stall finds old calls waiting, before any timer has told it that its lease is gone.
     const isActive = (): boolean => election.isLeader();
     begin({ ...context, lifetime, bus, handle: (call, handler) => handle(bus, lifetime, call, handler, isActive) });
+    // It fails only with the connection, and that ends the term.
+    bus.connection.flush().then(
+      () => (reachable = lifetime),
+      () => undefined,
+    );
   };
 
   store.start();
   election.start(context.lifetime);
   for (const source of [election, store, bus]) source.changes.on(context.lifetime, review);
   context.metrics.gauge(context.lifetime, 'leader', '1 while this replica leads', () => Number(current !== undefined));
-  context.readyWhen('elected', () => ((current ?? election.hasOtherLeader()) ? undefined : 'no replica leads yet'));
+  context.readyWhen('elected', () =>
+    (current ? current === reachable : election.hasOtherLeader()) ? undefined : 'no replica leads yet',
+  );
 }
 
 /** A writer's housekeeping: stores a damaged record again, and purges the history of those that ended long ago. */
