@@ -1,9 +1,12 @@
 import { beforeAll, describe, expect, it, vi } from 'vitest';
 import { startFleet, type Fleet } from '@muster/testing';
+import { manifest } from './support/fleet.ts';
 
 let fleet: Fleet;
 beforeAll(async () => {
   fleet = await startFleet();
+  // Commands warn of a namespace that is in no mesh.
+  await fleet.apply(manifest('MemberRoll', 'default', { members: ['*'] }, { namespace: 'muster-system' }));
 });
 
 const workload = (name: string, spec: object = {}, metadata: object = {}) => ({
@@ -87,13 +90,14 @@ describe('get and describe', () => {
       },
     ]);
     const totals = async () => (await (await fetch(`${fleet.url}/v1/services?namespace=shop`)).json()).items[0]?.total;
-    await vi.waitUntil(async () => (await totals()) === 2, { timeout: 30_000 });
+    const isPlaced = (name: string) => fleet.health(name, 'shop')?.mesh === 'muster-system/default';
+    await vi.waitUntil(async () => (await totals()) === 2 && ['web-2', 'web-10'].every(isPlaced), { timeout: 30_000 });
   });
 
   it.concurrent.for([
     {
       line: 'get workloads',
-      want: /^NAME +SERVICE +ADDRESS +STATE +AGE +REASON\nweb-2 +web +192.0.2.10 +healthy +\w+\nweb-10 .* unknown .*\n$/,
+      want: /^NAME +SERVICE +ADDRESS +STATE +MESH +AGE +REASON\nweb-2 +web +192.0.2.10 +healthy +muster-system\/default +\w+\nweb-10 .* unknown .*\n$/,
     },
     { line: 'get wl -A -o wide -l tier=front', want: /^NAMESPACE .* LABELS .*\nshop +web-2 .* tier=front\n$/ },
     { line: 'get WorkloadGroup,wl -o name', want: /^workloadgroup\/web\nworkload\/web-2\nworkload\/web-10\n$/ },

@@ -97,8 +97,9 @@ it('tells an agent of a workload that began to take reports during its hello', a
   handle(listener, listener.context.lifetime, commands.directive, ({ action }) => directives.push(action));
   await listener.connection.flush();
 
-  await Promise.all([agent.hello(), applyOver(bus, entry('required'))]);
-  await expect.poll(() => directives).toContain('refresh');
+  const [{ assignments }] = await Promise.all([agent.hello(), applyOver(bus, entry('required'))]);
+  // If the edit was stored first, the welcome itself tells of it.
+  await expect.poll(() => !assignments[0].ignored || directives.includes('refresh')).toBe(true);
 });
 
 it("expires an added check that an earlier leader's late write brought", async () => {
