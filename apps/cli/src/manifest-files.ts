@@ -2,6 +2,7 @@ import { createReadStream } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
+import { kinds } from '@muster/contracts';
 import { formatProblem, LARGEST_FILE_BYTES, readManifests, type Manifest, type Problem } from '@muster/manifests';
 import { messageOf, MusterError, systemCodeOf } from '@muster/model';
 import { namespaceOf, type ClientFlags } from './connect.ts';
@@ -76,6 +77,20 @@ function conflictsIn(manifests: readonly Manifest[], namespace: string | undefin
     if (file === place.file) return [];
     const message = `the ${kind.name} ${metadata.name} is already at ${file}:${line}; rename or remove one`;
     return { ...place, field: 'metadata.name', message };
+  });
+}
+
+/** Each would pass a dry run, and the second would be refused only once the first was written. */
+export function rivalMeshesIn(manifests: readonly Manifest[]): Problem[] {
+  const firsts = new Map<string, string>();
+  return manifests.flatMap(({ kind, resource, place }) => {
+    if (kind !== kinds.Mesh) return [];
+    const { namespace, name } = resource.metadata;
+    const first = firsts.get(namespace) ?? name;
+    firsts.set(namespace, first);
+    if (first === name) return [];
+    const cause = `the Mesh ${first} is for the namespace ${namespace} too, which can hold only one`;
+    return { ...place, field: 'metadata.namespace', message: `${cause}; move or remove one` };
   });
 }
 

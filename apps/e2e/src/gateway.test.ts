@@ -211,6 +211,7 @@ describe('a wrong request', () => {
     ['GET /v1/namespaces/wrong/workloads/%3E/history', undefined, 400, /^name: /],
     ['GET /v1/namespaces/wrong/workloads/100%', undefined, 400, /not validly encoded/],
     [`PUT ${A}?manager=agent/vm-1`, { spec }, 400, /^manager: is an agent's name/],
+    [`PUT ${A}?manager=muster/membership`, { spec }, 400, /^manager: marks what Muster generates/],
     [`PUT ${A}`, '{"spec":', 400, /not JSON/],
     [`PUT ${A}`, [], 400, /no JSON object/],
     [`PUT ${A}`, { kind: 'Maintenance' }, 400, /^kind: does not agree/],

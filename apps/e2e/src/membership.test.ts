@@ -57,6 +57,32 @@ it('says what keeps a namespace in its mesh', async () => {
   });
 });
 
+it('leaves a member alone that has joined already', async () => {
+  const spec = { meshRef: { namespace: 'muster-system', name: 'default' } };
+  await fleet.apply(manifest('MeshMember', 'default', spec, { namespace: 'twice', labels: { team: 'a' } }));
+  expect(await run('mesh join twice')).toMatchObject({ code: 0 });
+  expect((await get('namespaces/twice/meshmembers/default')).metadata.labels).toEqual({ team: 'a' });
+});
+
+it('writes nothing of an apply with two meshes for one namespace', async () => {
+  const input = JSON.stringify(['a', 'b'].map((name) => manifest('Mesh', name, {}, { namespace: 'pair' })));
+  const stderr = expect.stringMatching(/the Mesh a is for the namespace pair too.*\n.*nothing was written/);
+  expect(await fleet.muster(['apply', '-f', '-'], { input })).toEqual({ code: 1, stdout: '', stderr });
+  expect((await get('namespaces/pair/meshes')).items).toEqual([]);
+});
+
+it('merges a wave of joins for a client that watches the roll', async () => {
+  const names = Array.from({ length: 100 }, (_, index) => `wave-${index}`);
+  const roll = (members) => manifest('MemberRoll', 'default', { members }, { namespace: 'sea' });
+  const namespaces = names.map((name) => manifest('Namespace', name, {}));
+  await fleet.apply([manifest('Mesh', 'm', {}, { namespace: 'sea' }), roll([]), ...namespaces]);
+  const watch = fleet.spawnMuster(['get', 'memberrolls', '-n', 'sea', '--watch']);
+  await watch.waitForLine(/0\/0/);
+  await fleet.apply(roll(['wave-*']));
+  await watch.waitForLine(/100\/100/);
+  expect(watch.stdout.length).toBeLessThan(names.length);
+});
+
 it.runIf(process.env.MUSTER_UPSTREAM_DIR)("applies Maistra's own manifests", async () => {
   const folder = join(process.env.MUSTER_UPSTREAM_DIR, 'manifests/maistra');
   const homes = { 'control-plane-v1-minimal.yaml': 'old-system', 'member.yaml': 'bookinfo', 'member-pr250.yaml': 'pr' };

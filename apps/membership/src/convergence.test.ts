@@ -23,7 +23,7 @@ const documents = fc.oneof(
 const steps = fc.array(
   fc.record({
     document: documents,
-    verb: fc.constantFrom('apply', 'apply', 'apply', 'apply', 'apply', 'delete', 'delete', 'crash'),
+    verb: fc.constantFrom('apply', 'apply', 'apply', 'apply', 'apply', 'delete', 'delete', 'race', 'crash'),
   }),
   { minLength: 15, maxLength: 40 },
 );
@@ -83,12 +83,19 @@ function check(lab, written) {
   }
 }
 
-it('ends right after any order of writes, deletions and crashes', { timeout: 240_000 }, async () => {
+it('ends right after any order of writes, deletions, both at once, and crashes', { timeout: 240_000 }, async () => {
   const lab = await startLab();
   // Each run goes on from where the last one ended, which makes the starting states random too.
   const written = new Map();
 
   async function take({ document, verb }) {
+    if (verb === 'race') {
+      const results = await Promise.allSettled([lab.delete(document), lab.apply(document)]);
+      if (lab.isWritten(document)) written.set(idOf(document), document);
+      else written.delete(idOf(document));
+      for (const { reason } of results) if (reason) throw reason;
+      return;
+    }
     if (verb === 'crash') {
       await lab.stop();
       await lab.erase(document);
@@ -98,7 +105,7 @@ it('ends right after any order of writes, deletions and crashes', { timeout: 240
     else written.delete(idOf(document));
   }
 
-  for (const run of fc.sample(steps, { seed: 250, numRuns: 16 })) {
+  for (const run of fc.sample(steps, { seed: Number(process.env.SEED ?? 250), numRuns: 16 })) {
     for (const step of run) {
       await take(step).catch((error) => {
         if (!hasCode(error, 'conflict') && !hasCode(error, 'not-found')) throw error;

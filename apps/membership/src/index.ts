@@ -31,7 +31,11 @@ export const membership = defineService({
         admit: admitNamespace,
         beforeDelete: keepSystemNamespace,
       });
-      serveResources(term, kinds.Mesh, view.meshes, { isUnowned, admit: (next) => admitMesh(view, next) });
+      serveResources(term, kinds.Mesh, view.meshes, {
+        isUnowned,
+        turnOf: ({ metadata }) => metadata.namespace,
+        admit: (next) => admitMesh(view, next),
+      });
       serveResources(term, kinds.MeshMember, view.members, { isUnowned, admit: admitMember });
       serveResources(term, kinds.MemberRoll, view.rolls, { isUnowned, admit: admitRoll });
       keepNamespaces(term, view, usage);

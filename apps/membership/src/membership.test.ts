@@ -1,4 +1,5 @@
-import { kinds, Workload } from '@muster/contracts';
+import { kinds, MemberRoll, Mesh, Workload } from '@muster/contracts';
+import { listMembers } from '@muster/meshes';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { conditionOf, member, mesh, namespace, roll, startLab } from './test/lab.ts';
 
@@ -191,9 +192,17 @@ describe('a roll', () => {
     await expect.poll(() => [lab.memberIn('sel-b'), lab.view.namespace('sel-b')]).toEqual([undefined, undefined]);
   });
 
-  it('keeps a terminating namespace pending', async () => {
+  it('counts a listed namespace as pending until that has been placed', async () => {
+    await lab.apply(namespace('unplaced'));
+    const fresh = MemberRoll.create({ metadata: { namespace: 'fresh' }, spec: { members: ['unplaced'] } });
+    expect(listMembers(lab.view, fresh)).toMatchObject({ members: ['unplaced'], pendingMembers: ['unplaced'] });
+  });
+
+  it('keeps a terminating namespace pending, and tells every roll that wants it why', async () => {
     await lab.apply(mesh('t/m'), namespace('t-a', {}, { terminating: true }), roll('t', { members: ['t-*'] }));
-    await listsOf('t').toMatchObject({ pendingReasons: [{ namespace: 't-a', reason: 'NamespaceNotExists' }] });
+    await lab.apply(mesh('u/m'), roll('u', { members: ['t-a'] }));
+    const pendingReasons = [{ namespace: 't-a', reason: 'NamespaceNotExists' }];
+    for (const home of ['t', 'u']) await listsOf(home).toMatchObject({ pendingReasons });
   });
 });
 
@@ -216,6 +225,33 @@ describe('a conflict', () => {
   it('refuses a second mesh in a namespace', async () => {
     await lab.apply(mesh('full/m'));
     await expect(lab.apply(mesh('full/n'))).rejects.toThrow('already holds the Mesh m');
+  });
+
+  it('lets in only one of the meshes that come at once', async () => {
+    const results = await Promise.allSettled(['c', 'b', 'a'].map((name) => lab.apply(mesh(`rush/${name}`))));
+    expect(results.map(({ status }) => status)).toEqual(['fulfilled', 'rejected', 'rejected']);
+  });
+
+  it("keeps the older mesh when an earlier leader's late write brings a second, until that is deleted", async () => {
+    await lab.apply(mesh('twins/old'));
+    const late = Mesh.create({ metadata: { namespace: 'twins', name: 'late', creationTimestamp: '9999' } });
+    const key = kinds.Mesh.keyOf(late);
+    await lab.view.meshes.update(key, () => late);
+    await readyOf(() => lab.view.meshes.get(key)).toMatchObject({ status: 'False', reason: 'ErrMultipleSMCPs' });
+    await meshOf('twins').toBe('twins/old');
+    await lab.delete(mesh('twins/old'));
+    await readyOf(() => lab.view.meshes.get(key)).toMatchObject({ status: 'True' });
+    await meshOf('twins').toBe('twins/late');
+  });
+
+  it("over a mesh's own namespace shows on that mesh", async () => {
+    await lab.apply(mesh('host/m'), namespace('guest'), roll('host', { members: ['guest'] }));
+    await meshOf('guest').toBe('host/m');
+    await lab.apply(mesh('guest/m'));
+    const home = () => conditionOf(lab.view.meshIn('guest'), 'HomeInMesh');
+    await expect.poll(home).toMatchObject({ status: 'False', message: expect.stringContaining('host/m') });
+    await lab.delete(roll('host', {}));
+    await expect.poll(home).toMatchObject({ status: 'True' });
   });
 });
 

@@ -3,7 +3,6 @@ import { kinds, namesIn, type MemberRoll, type Mesh } from '@muster/contracts';
 import { conditionsOf, isGenerated, pendingOf, type MeshView } from '@muster/meshes';
 import { isSame, SOLE_NAME, type Finding } from '@muster/model';
 import { WorkQueue } from '@muster/runtime';
-import { isEdit } from './namespaces.ts';
 import { generate, observe } from './records.ts';
 
 /** Lets the namespaces that a change concerns be placed first, and merges a wave of them into one pass. */
@@ -16,9 +15,7 @@ export function keepMeshes(term: Term, view: MeshView): void {
   const queue = new WorkQueue(term, 'meshes', (home) => reconcile(view, home));
   const review = (home: string): void => queue.addSoon(home, MERGE_MS);
 
-  view.meshes.changes.on(lifetime, (change) => {
-    if (isEdit(change)) review(namesIn(change.key).namespace);
-  });
+  view.meshes.changes.on(lifetime, ({ key }) => review(namesIn(key).namespace));
   view.rolls.changes.on(lifetime, ({ key }) => review(namesIn(key).namespace));
   view.namespaces.changes.on(lifetime, ({ previous, current }) => {
     const [before, after] = [previous?.status.claims ?? [], current?.status.claims ?? []];
@@ -29,7 +26,7 @@ export function keepMeshes(term: Term, view: MeshView): void {
 
 async function reconcile(view: MeshView, home: string): Promise<void> {
   for (const key of [...view.meshesByNamespace.keys(home)]) {
-    await view.meshes.update(key, (mesh) => mesh && observe(mesh, judgeMesh(mesh, view.meshIn(home) ?? mesh)));
+    await view.meshes.update(key, (mesh) => mesh && observe(mesh, judgeMesh(view, mesh)));
   }
   await view.rolls.update(kinds.MemberRoll.key(home, SOLE_NAME), (current) => {
     const roll = current && !isGenerated(current) ? current : generatedRoll(view, home, current);
@@ -37,10 +34,17 @@ async function reconcile(view: MeshView, home: string): Promise<void> {
   });
 }
 
-function judgeMesh({ metadata }: Mesh, senior: Mesh): Finding[] {
-  if (senior.metadata.name === metadata.name) return conditionsOf();
-  const message = `its namespace also holds the older Mesh ${senior.metadata.name}; delete one of them`;
-  return conditionsOf({ reason: 'ErrMultipleSMCPs', message });
+function judgeMesh(view: MeshView, { metadata: { namespace: home, name } }: Mesh): Finding[] {
+  const senior = view.meshIn(home)?.metadata.name ?? name;
+  if (senior !== name) {
+    const message = `its namespace also holds the older Mesh ${senior}; delete one of them`;
+    return conditionsOf({ reason: 'ErrMultipleSMCPs', message });
+  }
+  // A mesh's own namespace is on none of its roll's lists, so its loss shows nowhere else.
+  const claim = view.namespace(home)?.status.claims.find(({ meshNamespace }) => meshNamespace === home);
+  if (!claim) return conditionsOf();
+  const { reason, message } = claim;
+  return [...conditionsOf(), { type: 'HomeInMesh', status: reason === '' ? 'True' : 'False', reason, message }];
 }
 
 /** It comes with a mesh's first member, or with its default selectors, and goes with the last of them. */

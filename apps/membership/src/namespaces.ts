@@ -16,7 +16,7 @@ import { generate, observe } from './records.ts';
 import type { Usage } from './usage.ts';
 
 /** Whether more has changed than what membership observes. */
-export function isEdit({ previous, current }: Change<Resource>): boolean {
+function isEdit({ previous, current }: Change<Resource>): boolean {
   const essence = (resource: Resource | undefined): unknown => resource && [resource.metadata, isGenerated(resource)];
   return !isSame(essence(previous), essence(current));
 }

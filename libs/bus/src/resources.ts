@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { apiCalls, WriteOptions, type Kind, type Resource, type WriteResult } from '@muster/contracts';
 import { formatTime, isDnsLabel, isDnsSubdomain, isSame, MANIFEST_MANAGER, MusterError } from '@muster/model';
+import { Turns } from '@muster/runtime';
 import type { Bus } from './bus.ts';
 import { call } from './calls.ts';
 import { tend, type Term } from './lead.ts';
@@ -10,6 +11,8 @@ import type { Table } from './table.ts';
 export interface ResourceRules<T> {
   /** Has the last word on what is stored, and throws to refuse it. `next` has the status of `current`. */
   readonly admit?: (next: T, current: T | undefined, options: WriteOptions) => T;
+  /** Resources that give the same text are applied one after another, so that `admit` sees the earlier ones. */
+  readonly turnOf?: (wanted: T) => string;
   /** Whether anyone may write the resource without taking it over, as when Muster made it up by itself. */
   readonly isUnowned?: (current: T) => boolean;
   /** Runs before a deletion, and throws to refuse it. */
@@ -39,7 +42,12 @@ export function serveResources<T extends Resource>(
 ): void {
   const writer = new ResourceWriter(kind, table, rules);
   if (kind.appliable) {
-    term.handle(apiCalls.apply(kind), ({ resource, options }) => writer.apply(decodeResource(kind, resource), options));
+    const turns = new Turns();
+    term.handle(apiCalls.apply(kind), ({ resource, options }) => {
+      const wanted = decodeResource(kind, resource);
+      const apply = (): Promise<WriteResult> => writer.apply(wanted, options);
+      return rules.turnOf ? turns.take(rules.turnOf(wanted), apply) : apply();
+    });
   }
   term.handle(apiCalls.delete(kind), ({ namespace, name, options }) => writer.delete(namespace, name, options));
   tend(term, table);

@@ -37,7 +37,7 @@ export function judgeNamespace(facts: NamespaceFacts): Placement {
   const isTooLate = spec.terminating && strongest?.mesh !== undefined && formatMeshRef(strongest.mesh) !== status.mesh;
 
   function refusalOf(candidate: Candidate): Refusal {
-    if (candidate === strongest && isTooLate) {
+    if (isTooLate && candidate.mesh) {
       return { reason: 'NamespaceNotExists', message: 'the namespace is being deleted' };
     }
     if (candidate === strongest && candidate.mesh) return { reason: '', message: '' };

@@ -1,4 +1,4 @@
-import type { MemberRoll } from '@muster/contracts';
+import { kinds, type MemberRoll } from '@muster/contracts';
 import type { MeshView } from './view.ts';
 import { namesOn } from './wanted.ts';
 
@@ -19,17 +19,18 @@ export interface MemberLists {
 }
 
 const ABSENT = { reason: 'NamespaceNotExists', message: 'the namespace does not exist; it joins on its first use' };
+const UNPLACED = { reason: 'Reconciling', message: 'membership has yet to place it' };
 
 /** The namespaces that are wanted in the roll's mesh and are not in it, by name. */
 export function pendingOf(view: MeshView, { metadata: { namespace: home }, spec }: MemberRoll): Pending[] {
-  const absent = namesOn(spec)
-    .filter((name) => name !== home && !view.namespace(name))
-    .map((namespace) => ({ namespace, ...ABSENT }));
+  const unclaimed = namesOn(spec)
+    .filter((name) => name !== home && !view.claimed.keys(home).has(kinds.Namespace.key('', name)))
+    .map((namespace) => ({ namespace, ...(view.namespace(namespace) ? UNPLACED : ABSENT) }));
   const refused = view.refused.values(home).flatMap(({ metadata, status }) => {
     const claims = status.claims.filter(({ meshNamespace }) => meshNamespace === home);
     return claims.map(({ reason, message }) => ({ namespace: metadata.name, reason, message }));
   });
-  return [...absent, ...refused].sort((a, b) => (a.namespace < b.namespace ? -1 : 1));
+  return [...unclaimed, ...refused].sort((a, b) => (a.namespace < b.namespace ? -1 : 1));
 }
 
 export function listMembers(view: MeshView, roll: MemberRoll): MemberLists {

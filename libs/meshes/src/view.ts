@@ -53,7 +53,7 @@ export class MeshView {
     return this.rolls.get(kinds.MemberRoll.key(namespace, SOLE_NAME));
   }
 
-  /** A second mesh is refused, but two that are applied at once may both get in. Then the older one counts. */
+  /** A second mesh is refused, but an earlier leader's late write may bring one. Then the older one counts. */
   meshIn(namespace: string): Mesh | undefined {
     return this.meshesByNamespace.values(namespace).sort((a, b) => (seniority(a) < seniority(b) ? -1 : 1))[0];
   }

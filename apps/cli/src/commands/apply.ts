@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { kinds } from '@muster/contracts';
-import { presentResource, type Manifest, type Problem } from '@muster/manifests';
+import { presentResource, type Manifest } from '@muster/manifests';
 import { hasCode, MusterError } from '@muster/model';
 import { addGatewayFlags, addNamespaceFlag, addWriterFlags, connect, writeOptionsOf } from '../connect.ts';
 import { filesFlag, recursiveFlag } from '../flags.ts';
-import { readManifestFiles, refuse, type FileFlags } from '../manifest-files.ts';
+import { readManifestFiles, refuse, rivalMeshesIn, type FileFlags } from '../manifest-files.ts';
 import { warnOfNoMesh } from '../mesh-warnings.ts';
 import { examples } from '../options.ts';
 import { complain, count } from '../output/print.ts';
@@ -45,7 +45,7 @@ async function apply(flags: FileFlags): Promise<void> {
     printOutcome(kind, resource.metadata, outcome, flags);
 
   const foreseen: { item: Manifest; result: string }[] = [];
-  const refusals: Problem[] = [];
+  const refusals = rivalMeshesIn(manifests);
   for await (const attempt of attemptEach(manifests, (manifest) => put(manifest, true))) {
     if ('result' in attempt) foreseen.push(attempt);
     else refusals.push({ ...attempt.item.place, field: '', message: attempt.error.message });

@@ -48,7 +48,11 @@ async function join(namespace: string, flags: ClientFlags & { mesh?: string }): 
   const client = connect(flags);
   const meshRef = flags.mesh === undefined ? await defaultMesh(client) : parseMeshRef(flags.mesh);
   const member = { namespace, name: SOLE_NAME };
-  await client.apply(kinds.MeshMember, member, { spec: { meshRef } }, writeOptionsOf(flags));
+  const before = await client.explainNamespace(namespace);
+  // Writing it again would drop the labels and annotations that its manifest gave it.
+  if (before.claims[0]?.origin !== 'member' || before.mesh !== formatMeshRef(meshRef)) {
+    await client.apply(kinds.MeshMember, member, { spec: { meshRef } }, writeOptionsOf(flags));
+  }
   const { mesh, claims } = await client.explainNamespace(namespace);
   if (mesh !== '') return print(clean(`namespace/${namespace} is in the mesh ${mesh}`));
   print(clean(`namespace/${namespace} waits to join ${formatMeshRef(meshRef)}`));

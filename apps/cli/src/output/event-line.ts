@@ -11,17 +11,27 @@ function clock(time: string): string {
 }
 
 /**
- * Returns a function that gives an event's line: time, workload, state, the state before, and the reason. The column of
- * names starts wide enough for `expected`, and grows with the names that follow.
+ * Returns a function that gives an event's line: time, workload, state, the state before, the reason, and the mesh if
+ * that has changed. The column of names starts wide enough for `expected`, and grows with the names that follow.
  */
 export function eventLines(expected: readonly HealthEvent[] = []): (event: HealthEvent) => string {
   let width = expected.reduce((widest, event) => Math.max(widest, nameOf(event).length), 24);
+  const meshes = new Map<string, string>();
+  function moveOf({ uid, state, mesh }: HealthEvent): string {
+    const before = meshes.get(uid) ?? mesh;
+    if (state === 'removed') meshes.delete(uid);
+    else meshes.set(uid, mesh);
+    if (before === mesh) return '';
+    return mesh === '' ? `(left the mesh ${before})` : `(now in the mesh ${mesh})`;
+  }
+
   return (event) => {
     const { state, previousState } = event;
     const name = nameOf(event);
     width = Math.max(width, name.length);
     const before = previousState === '' || previousState === state ? '' : `was ${clean(previousState)}`;
-    const rest = `${paint('dim', before)}${' '.repeat(Math.max(0, 15 - before.length))}  ${clean(event.reason)}`;
+    const why = `${event.reason} ${moveOf(event)}`.trim();
+    const rest = `${paint('dim', before)}${' '.repeat(Math.max(0, 15 - before.length))}  ${clean(why)}`;
     const painted = paint(colourOf(state), clean(state)) + ' '.repeat(Math.max(0, 11 - state.length));
     return `${paint('dim', clock(event.time))}  ${name.padEnd(width)}  ${painted}  ${rest}`.trimEnd();
   };

@@ -101,6 +101,12 @@ it("an event's line has the time, the workload, both states and the reason", () 
   );
 });
 
+it("says in an event's line that the workload has changed its mesh", () => {
+  const line = eventLines();
+  const notes = ['a/m', 'b/m', 'b/m', ''].map((mesh) => /\(.*/.exec(line(HealthEvent.create({ uid: 'u', mesh })))?.[0]);
+  expect(notes).toEqual([undefined, '(now in the mesh b/m)', undefined, '(left the mesh b/m)']);
+});
+
 it.each([
   [-500, '0s'],
   [59_999, '59s'],

@@ -1,6 +1,6 @@
 import { HealthEvent, Workload } from '@muster/contracts';
 import { expect, it } from 'vitest';
-import { explainTraffic } from './traffic.ts';
+import { explainPlacement, explainTraffic } from './traffic.ts';
 
 const inMesh = { mesh: { namespace: 'edge', name: 'prod' }, claims: [] };
 const failing = { type: 'check/ready', status: 'False', message: 'HTTP 503' };
@@ -42,4 +42,11 @@ it.each([
     routable,
   });
   expect([explanation.receives, explanation.causes.map(({ reason }) => reason)]).toEqual([receives, reasons]);
+});
+
+it('does not advise a namespace that is being deleted to join a mesh', () => {
+  const claims = [{ meshNamespace: 'edge', origin: 'roll', reason: 'NamespaceNotExists', message: 'being deleted' }];
+  expect(explainPlacement('shop', { mesh: undefined, claims })).toMatchObject([
+    { cure: 'move them to another namespace' },
+  ]);
 });

@@ -43,6 +43,7 @@ export function explainPlacement(namespace: string, { mesh, claims }: Placement)
   if (mesh) return [];
   const [claim] = claims;
   const message = describeNoMesh(namespace) + (claim ? `: ${claim.message}` : '');
+  if (claim?.reason === 'NamespaceNotExists') return [cause('NoMesh', message, 'move them to another namespace')];
   const cure =
     claim?.origin === 'member'
       ? `create that mesh, or run "muster mesh leave ${namespace}" and join another`

@@ -1,4 +1,4 @@
-import { agentManager, MANIFEST_MANAGER } from '@muster/model';
+import { agentManager, MANIFEST_MANAGER, MEMBERSHIP_MANAGER } from '@muster/model';
 import { z } from 'zod';
 import { flag } from '../http/route.ts';
 
@@ -11,7 +11,8 @@ const manager = z
   .refine(
     (name) => !name.startsWith(agentManager('')),
     "is an agent's name, which only that agent may use; choose another",
-  );
+  )
+  .refine((name) => name !== MEMBERSHIP_MANAGER, 'marks what Muster generates and may delete; choose another');
 
 /** The query parameters that say who writes. */
 export const writerQuery = z.strictObject({

@@ -1,7 +1,7 @@
 import { applyResource, Bus, deleteResource, Store } from '@muster/bus';
 import { kinds } from '@muster/contracts';
 import { translate } from '@muster/manifests';
-import { listMembers, MeshView } from '@muster/meshes';
+import { isGenerated, listMembers, MeshView } from '@muster/meshes';
 import { parseMeshRef } from '@muster/model';
 import { startNats, testContext } from '@muster/testing';
 import { expect, vi } from 'vitest';
@@ -62,6 +62,11 @@ export async function startLab() {
     async erase(document) {
       const { kind, resource } = manifestOf(document);
       await store.table(kind).update(kind.keyOf(resource), () => undefined);
+    },
+    isWritten(document) {
+      const { kind, resource } = manifestOf(document);
+      const stored = store.table(kind).get(kind.keyOf(resource));
+      return stored !== undefined && !isGenerated(stored);
     },
     meshOf: (name) => view.namespace(name)?.status.mesh,
     memberIn: (name) => view.members.get(kinds.MeshMember.key(name, 'default')),
