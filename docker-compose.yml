@@ -51,6 +51,10 @@ services:
     <<: *muster
     command: [serve, membership]
 
+  remediation:
+    <<: *muster
+    command: [serve, remediation]
+
   gateway:
     <<: *muster
     # A published port arrives from beyond the container's loopback.

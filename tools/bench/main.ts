@@ -4,6 +4,7 @@ import { Argument, program } from 'commander';
 import { percentile, type Benchmark, type Figures } from './benchmark.ts';
 import { changes } from './changes.ts';
 import { membership } from './membership.ts';
+import { repairs } from './repairs.ts';
 import { startUp } from './start-up.ts';
 
 const benchmarks = new Map<string, Benchmark>([

@@ -19,6 +19,10 @@ export const services: Readonly<Record<string, LazyService>> = {
     summary: 'places namespaces in meshes',
     load: async () => (await import('@muster/membership')).membership,
   },
+  remediation: {
+    summary: 'repairs unhealthy workloads, within budgets',
+    load: async () => (await import('@muster/remediation')).remediation,
+  },
   gateway: {
     summary: 'serves resources, health and events over HTTP',
     load: async () => (await import('@muster/gateway')).gateway,

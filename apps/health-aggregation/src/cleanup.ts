@@ -1,6 +1,6 @@
 import { agentKeyOf, call, type Term } from '@muster/bus';
 import { apiCalls, namesIn, type Workload } from '@muster/contracts';
-import { tryParseDuration } from '@muster/model';
+import { matchesSelector, tryParseDuration } from '@muster/model';
 import { WorkQueue } from '@muster/runtime';
 import type { Leases } from './leases.ts';
 import type { View } from './view.ts';
@@ -14,6 +14,12 @@ export interface CleanupOptions {
 
 /** Asks registration to clean up after agents whose leases ran out. It is decided here, where the doubts are known. */
 export function cleanUpAfterAgents(term: Term, view: View, leases: Leases, { now, defaultMs }: CleanupOptions): void {
+  /** Cleanup must not hide a failure from a policy, which would then neither count nor repair it. */
+  const isKept = ({ metadata }: Workload): boolean =>
+    view.policiesByNamespace
+      .values(metadata.namespace)
+      .some(({ spec }) => matchesSelector(spec.selector, metadata.labels));
+
   const queue = new WorkQueue(term, 'cleanup', async (key) => {
     const lease = leases.get(key);
     if (lease?.expiredAt === undefined) return undefined;
@@ -22,11 +28,12 @@ export function cleanUpAfterAgents(term: Term, view: View, leases: Leases, { now
 
     const lostForMs = now() - lease.expiredAt;
     const waitOf = ({ spec }: Workload): number => (tryParseDuration(spec.cleanupAfter) ?? defaultMs) - lostForMs;
-    const workloads = view.attachments.of(key);
+    const attached = view.attachments.of(key);
+    const workloads = attached.filter((workload) => !isKept(workload));
     const due = workloads.filter((workload) => waitOf(workload) <= 0).map(({ metadata }) => metadata.name);
     const waits = workloads.map(waitOf).filter((ms) => ms > 0);
     // With no workload left, this clears away the agent's own record.
-    if (due.length > 0 || workloads.length === 0) {
+    if (due.length > 0 || attached.length === 0) {
       const { namespace, name: agent } = namesIn(key);
       await call(term.bus, apiCalls.release, { namespace, agent, session: lease.session, workloads: due });
     }
@@ -38,5 +45,11 @@ export function cleanUpAfterAgents(term: Term, view: View, leases: Leases, { now
   };
   leases.losses.on(term.lifetime, review);
   view.workloads.changes.on(term.lifetime, ({ previous }) => review(previous && agentKeyOf(previous)));
-  for (const key of view.agents.keys()) review(key);
+  const reviewAll = (): void => {
+    for (const key of view.agents.keys()) review(key);
+  };
+  view.policies.changes.on(term.lifetime, ({ previous, current }) => {
+    if (previous && previous.metadata.generation !== current?.metadata.generation) reviewAll();
+  });
+  reviewAll();
 }

@@ -11,6 +11,7 @@ import { serveHolds } from './holds.ts';
 import { Publisher } from './publisher.ts';
 import { keepTotals } from './totals.ts';
 import { openView } from './view.ts';
+import { vouchForHealth } from './vouch.ts';
 
 export const healthAggregation = defineService({
   name: 'health-aggregation',
@@ -34,6 +35,7 @@ export const healthAggregation = defineService({
       listenToAgents(term, view, leases, publisher);
       cleanUpAfterAgents(term, view, leases, { now, defaultMs: settings.cleanupAfter });
       serveHolds(term, view, leases, publisher);
+      vouchForHealth(term, view, leases, publisher, now);
       keepTotals(term, view);
       term.handle(apiCalls.setCheck, async (request) => {
         await addedChecks.set(request);

@@ -8,6 +8,7 @@ import {
   type HealthEvent,
   type Maintenance,
   type Namespace,
+  type RemediationPolicy,
   type ServiceHealth,
   type Workload,
 } from '@muster/contracts';
@@ -18,6 +19,8 @@ export interface View {
   readonly agents: Table<Agent>;
   readonly maintenances: Table<Maintenance>;
   readonly namespaces: Table<Namespace>;
+  readonly policies: Table<RemediationPolicy>;
+  readonly policiesByNamespace: TableIndex<RemediationPolicy>;
   readonly events: Table<HealthEvent>;
   readonly totals: Table<ServiceHealth>;
   readonly attachments: Attachments;
@@ -29,11 +32,14 @@ export const eventKeyOf = ({ metadata, spec }: Workload): string =>
 
 export function openView(store: Store): View {
   const workloads = store.table(kinds.Workload);
+  const policies = store.table(kinds.RemediationPolicy);
   return {
     workloads,
     agents: store.table(kinds.Agent),
     maintenances: store.table(kinds.Maintenance),
     namespaces: store.table(kinds.Namespace),
+    policies,
+    policiesByNamespace: policies.index(({ metadata }) => [metadata.namespace]),
     events: store.table(healthEvents),
     totals: store.table(serviceTotals),
     attachments: new Attachments(workloads),

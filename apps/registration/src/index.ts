@@ -32,6 +32,7 @@ export const registration = defineService({
         await registrar.release(release);
         return {};
       });
+      term.handle(apiCalls.pingRegistration, () => ({}));
       serveResources(term, kinds.Workload, view.workloads, { admit: admitDeclared });
       serveResources(term, kinds.WorkloadGroup, view.groups);
       serveResources(term, kinds.Agent, view.agents, {

@@ -1,1 +1,27 @@
-export {};
+import { Bus, busSettings, lead, Store } from '@muster/bus';
+import { defineService, duration, setting } from '@muster/runtime';
+import { pruneRepairs } from './prune.ts';
+import { reportRepairs } from './report.ts';
+import { serveRequests } from './requests.ts';
+import { supervise } from './supervise.ts';
+import { openView } from './view.ts';
+
+export const remediation = defineService({
+  name: 'remediation',
+  endpointPort: 7404,
+  settings: {
+    ...busSettings,
+    keepRepairs: setting(duration, 'how long the record of an ended repair is kept', '168h'),
+  },
+  start(context, settings) {
+    const store = new Store(Bus.forService(context, settings));
+    const view = openView(store);
+    lead(store, (term) => {
+      serveRequests(term, view);
+      reportRepairs(term, view);
+      supervise(term, view);
+      pruneRepairs(term, view, settings.keepRepairs);
+    });
+    return undefined;
+  },
+});

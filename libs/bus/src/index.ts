@@ -3,7 +3,7 @@ export { Bus, busSettings, checkNatsUrl, DEFAULT_NATS_URL, type BusOptions } fro
 export { call, handle, tell } from './calls.ts';
 export { readRange } from './consume.ts';
 export { lead, tend, type Term } from './lead.ts';
-export { decodeRecord, type StoredRecord } from './records.ts';
+export { decodeRecord, readOne, type StoredRecord } from './records.ts';
 export { applyResource, deleteResource, serveResources, succeed, titleOf } from './resources.ts';
 export { Store } from './store.ts';
 export type { Change, Table } from './table.ts';

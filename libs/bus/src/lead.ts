@@ -15,6 +15,8 @@ const PURGE_PAUSE_MS = 200;
 /** An unbroken stretch as the leader, in step with the store. All that is tied to its lifetime stops when it ends. */
 export interface Term extends Context {
   readonly bus: Bus;
+  /** False as soon as the lease has run out, which may be before the lifetime ends. */
+  isLeading(): boolean;
   handle<Request, Reply>(call: Call<Request, Reply>, handler: Handler<Request, Reply>): void;
 }
 
@@ -39,8 +41,14 @@ export function lead(store: Store, begin: (term: Term) => void): void {
     if (!current) return;
     const lifetime = current;
     // A process that wakes from a stall finds old calls waiting, before any timer has told it that its lease is gone.
-    const isActive = (): boolean => election.isLeader();
-    begin({ ...context, lifetime, bus, handle: (call, handler) => handle(bus, lifetime, call, handler, isActive) });
+    const isLeading = (): boolean => !lifetime.isOver() && election.isLeader();
+    begin({
+      ...context,
+      lifetime,
+      bus,
+      isLeading,
+      handle: (call, handler) => handle(bus, lifetime, call, handler, isLeading),
+    });
     // It fails only with the connection, and that ends the term.
     bus.connection.flush().then(
       () => (reachable = lifetime),

@@ -87,3 +87,9 @@ export async function readRecord(
   const { subject: key, seq: sequence, time, data, header } = message;
   return { key, sequence, time: time.getTime(), data: bodyOf(data, header) };
 }
+
+/** One current record, for a process that has no table of its collection. */
+export async function readOne<T>(bus: Bus, collection: Collection<T>, key: string): Promise<T | undefined> {
+  const record = await readRecord(bus, collection.stream, { last_by_subj: key });
+  return record?.data && decodeRecord(bus, collection, key, record.data);
+}

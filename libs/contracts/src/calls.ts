@@ -54,6 +54,7 @@ export const apiCalls = {
   apply: (kind: Kind) => api(`apply-${kind.plural}`, kind.service, messages.ApplyResource, messages.WriteResult),
   delete: (kind: Kind) => api(`delete-${kind.plural}`, kind.service, messages.DeleteResource, messages.WriteResult),
   release: api('release', 'registration', messages.Release, Empty),
+  pingRegistration: api('ping-registration', 'registration', Empty, Empty),
   setCheck: api('set-check', 'health-aggregation', messages.SetCheck, Empty),
   resumeSilent: api('resume-silent', 'health-aggregation', Empty, messages.Resumed),
   vouch: api('vouch', 'health-aggregation', messages.Vouch, messages.Vouched),

@@ -124,7 +124,9 @@ function pursue(course: Course, member: Member, step: StepRecord): Move {
   if (step.state !== 'sending') {
     const isSettled = heir?.verdict.standing === 'healthy' || heir?.verdict.standing === 'unhealthy';
     const isReplaced = isSettled && latestStep(repair)?.webhook && member.event.agent !== '';
-    return isReplaced ? { ...waiting, act: 'retire' } : waiting;
+    return isReplaced && holds({ ...course, doubt: undefined }, member).length === 0
+      ? { ...waiting, act: 'retire' }
+      : waiting;
   }
   if (now < timeOf(step.nextTry)) return { ...waiting, wakeAt: Math.min(deadline, timeOf(step.nextTry)) };
   if (member.verdict.standing !== 'unhealthy') return waiting;

@@ -1,12 +1,12 @@
 export { advance, type Move } from './advance.ts';
 export { judgeBudget } from './budget.ts';
 export { reviewCases, type FindRepair } from './cases.ts';
-export { caseOf, chooseRepairs } from './choose.ts';
+export { caseOf, chooseRepairs, type Choice } from './choose.ts';
 export type { Situation } from './obstacles.ts';
 export { planPolicy, type PolicyPlan, type Snapshot, type TargetPlan } from './plan.ts';
 export { isActive, nameRepair, openRepair, recordResult } from './record.ts';
 export { Roster, selects } from './roster.ts';
 export { withStatus } from './status.ts';
-export { targetOf } from './target.ts';
+export { isLost, targetOf } from './target.ts';
 export { describeStep, termsOf } from './terms.ts';
 export { judgeTarget, type Verdict } from './verdict.ts';

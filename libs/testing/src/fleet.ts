@@ -8,7 +8,7 @@ import { muster, spawnMuster, type MusterOptions, type MusterProcess, type Muste
 import { startNats, type TestNats } from './nats.ts';
 import { subscribe } from './subscriber.ts';
 
-const SERVICES = ['registration', 'health-aggregation', 'membership', 'gateway'];
+const SERVICES = ['registration', 'health-aggregation', 'membership', 'remediation', 'gateway'];
 
 /** Short, so that tests are quick, but long enough that a loaded machine loses no lease. */
 const TIMINGS = { MUSTER_HEARTBEAT_INTERVAL: '300ms', MUSTER_LEASE: '3s', MUSTER_CLEANUP_AFTER: '1s' };

@@ -1,0 +1,58 @@
+import { agentKeyOf, call, type Term } from '@muster/bus';
+import { apiCalls, commands, kinds, type Workload } from '@muster/contracts';
+import { messageOf, SECOND } from '@muster/model';
+import type { Leases } from './leases.ts';
+import type { Publisher } from './publisher.ts';
+import { eventKeyOf, type View } from './view.ts';
+
+const PING_TIMEOUT_MS = 200;
+/** How long an agent that has never been heard of gets to turn up after an outage. */
+const FIRST_CONTACT_MS = 10 * SECOND;
+
+/**
+ * Confirms a workload's health before it is repaired. A stored failure may be out of date for no fault of the
+ * workload's: its recovery cannot be stored while this service, registration or the bus is away.
+ */
+export function vouchForHealth(term: Term, view: View, leases: Leases, publisher: Publisher, now: () => number): void {
+  let latest = 0;
+  view.events.changes.on(term.lifetime, ({ sequence }) => (latest = Math.max(latest, sequence)));
+
+  async function doubtAbout(workload: Workload): Promise<string> {
+    const key = agentKeyOf(workload);
+    const lease = key === undefined ? undefined : leases.get(key);
+    if (key === undefined || !lease) return doubtWithoutAgent(workload);
+    const to = { namespace: workload.metadata.namespace, name: workload.status.agent };
+    if (lease.expiredAt === undefined) {
+      return lease.standing === 'heard' && lease.stored > 0
+        ? ''
+        : `its agent ${to.name} has not been heard from just now`;
+    }
+    if (now() < lease.leaseMs)
+      return `its agent ${to.name} has had no time to return since health-aggregation took over`;
+    leases.doubt(key);
+    const isBack = await call(term.bus, commands.ping, {}, { to, timeoutMs: PING_TIMEOUT_MS }).then(
+      () => true,
+      () => false,
+    );
+    return isBack ? `its agent ${to.name} is running, and has yet to report` : '';
+  }
+
+  async function doubtWithoutAgent(workload: Workload): Promise<string> {
+    const isSilent = view.events.get(eventKeyOf(workload))?.state === 'unknown';
+    if (isSilent && now() < FIRST_CONTACT_MS)
+      return 'an agent has had no time to report since health-aggregation took over';
+    return isSilent
+      ? call(term.bus, apiCalls.pingRegistration, {}, { timeoutMs: SECOND }).then(() => '', messageOf)
+      : '';
+  }
+
+  term.handle(apiCalls.vouch, async ({ namespace, workload: name }) => {
+    const workload = view.workloads.get(kinds.Workload.key(namespace, name));
+    if (!workload) return { doubt: 'it has been deleted', position: 0 };
+    const doubt = await doubtAbout(workload);
+    const key = eventKeyOf(workload);
+    // A maintenance or a hold may be waiting its turn to be published.
+    await publisher.publish(key);
+    return { doubt, position: Math.max(latest, view.events.sequenceOf(key)) };
+  });
+}

@@ -1,0 +1,114 @@
+import { kinds, type HealthEvent, type RemediationPolicy, type RepairCase } from '@muster/contracts';
+import {
+  chooseRepairs,
+  isActive,
+  nameRepair,
+  openRepair,
+  reviewCases,
+  withStatus,
+  type Choice,
+  type Situation,
+} from '@muster/repairs';
+import type { Ports } from './ports.ts';
+import type { Rosters } from './rosters.ts';
+
+/** How long a target that nobody vouches for is passed over. */
+export const DOUBT_MS = 500;
+/** The pause before the next in line gets its chance. */
+const NEXT_IN_LINE_MS = 20;
+
+type Doubts = Map<string, { readonly message: string; readonly until: number }>;
+
+export function situationOf(
+  policy: RemediationPolicy | undefined,
+  rosters: Rosters,
+  ports: Ports,
+): Situation | undefined {
+  const roster = policy && rosters.get(kinds.RemediationPolicy.keyOf(policy));
+  return policy && roster && { policy, roster, brake: ports.brake(), now: ports.now() };
+}
+
+/** Reserves slots on a policy's record, keeps its status, and writes the record of each repair that has a slot. */
+export class PolicyPass {
+  /** By the policy's key, then by the target's uid. */
+  readonly #doubts = new Map<string, Doubts>();
+
+  constructor(
+    private readonly ports: Ports,
+    private readonly rosters: Rosters,
+  ) {}
+
+  /** Returns when to run again. */
+  async run(key: string): Promise<number> {
+    const { ports } = this;
+    const doubts: Doubts = new Map([...(this.#doubts.get(key) ?? [])].filter(([, { until }]) => ports.now() < until));
+    const wanted = this.#choose(ports.policies.get(key), ({ uid }) => !doubts.has(uid))?.chosen ?? [];
+    const vouched = new Set<string>();
+    await Promise.all(
+      wanted.map(async (event) => {
+        const message = await ports.hands.doubt(event);
+        if (message === undefined) vouched.add(event.uid);
+        else doubts.set(event.uid, { message: `${event.workload} waits: ${message}`, until: ports.now() + DOUBT_MS });
+      }),
+    );
+    if (doubts.size > 0) this.#doubts.set(key, doubts);
+    else this.#doubts.delete(key);
+
+    let wakeAt = Infinity;
+    const policy = await ports.policies.update(key, (current) => {
+      let isAnyPassedOver = false as boolean;
+      const choice = this.#choose(current, ({ uid }) => {
+        isAnyPassedOver ||= !vouched.has(uid) && !doubts.has(uid);
+        return vouched.has(uid);
+      });
+      const situation = situationOf(choice?.policy, this.rosters, ports);
+      if (!choice || !situation || !ports.isLeading()) return current;
+      const [doubt] = doubts.values();
+      wakeAt = Math.min(
+        choice.wakeAt,
+        doubt?.until ?? Infinity,
+        isAnyPassedOver ? situation.now + NEXT_IN_LINE_MS : Infinity,
+      );
+      return withStatus(situation, { overlaps: this.rosters.overlapsOf(situation.roster), doubt: doubt?.message });
+    });
+    await Promise.all(
+      (policy?.status.cases ?? []).flatMap((own) => (policy && own.ended === '' ? this.#open(policy, own) : [])),
+    );
+    return wakeAt;
+  }
+
+  #choose(stored: RemediationPolicy | undefined, isTrusted: (event: HealthEvent) => boolean): Choice | undefined {
+    const { ports } = this;
+    const situation = situationOf(stored, this.rosters, ports);
+    if (!situation) return undefined;
+    const { namespace } = situation.policy.metadata;
+    const keyOf = (name: string): string => kinds.Remediation.key(namespace, name);
+    const wasUsed = (name: string): boolean => ports.repairs.sequenceOf(keyOf(name)) > 0;
+
+    const review = reviewCases(
+      situation,
+      (name) => ports.repairs.get(keyOf(name)) ?? (wasUsed(name) ? 'deleted' : undefined),
+    );
+    const choice = chooseRepairs(
+      { ...situation, policy: review.policy },
+      {
+        mayRepair: (event) => !ports.repairsOf(namespace, event.workload).some(isActive) && isTrusted(event),
+        identify: ({ workload }) => ({
+          repair: nameRepair(workload, ports.repairsOf(namespace, workload), wasUsed),
+          repairUid: ports.newUid(),
+        }),
+      },
+    );
+    return { ...choice, wakeAt: Math.min(choice.wakeAt, review.wakeAt) };
+  }
+
+  async #open(policy: RemediationPolicy, own: RepairCase): Promise<void> {
+    const { repairs } = this.ports;
+    const key = kinds.Remediation.key(policy.metadata.namespace, own.repair);
+    if (repairs.sequenceOf(key) > 0) return;
+    await repairs.update(key, (current) => {
+      const situation = situationOf(policy, this.rosters, this.ports);
+      return situation && repairs.sequenceOf(key) === 0 ? openRepair(own, situation) : current;
+    });
+  }
+}

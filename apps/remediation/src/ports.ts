@@ -1,0 +1,36 @@
+import type { HealthEvent, Remediation, RemediationPolicy, RepairBrake, StepResult } from '@muster/contracts';
+
+/** A view of stored records that may be behind, and compare-and-set on the store itself. */
+export interface Records<T> {
+  get(key: string): T | undefined;
+  /** 0 for a key that was never written. */
+  sequenceOf(key: string): number;
+  update<Next extends T | undefined>(key: string, decide: (current: T | undefined) => Next): Promise<Next>;
+  refresh(key: string): Promise<void>;
+}
+
+/** Whoever confirms facts and carries out steps. Only `retire` rejects. */
+export interface Hands {
+  /** Why what is stored about the workload may not be true now. If it is, the view has caught up on return. */
+  doubt(event: HealthEvent): Promise<string | undefined>;
+  /** Sends the repair's latest step. */
+  send(repair: Remediation, event: HealthEvent): Promise<StepResult>;
+  /** Asks how the action of its latest step is getting on. */
+  poll(repair: Remediation): Promise<StepResult>;
+  /** Has a lost workload cleaned up. */
+  retire(event: HealthEvent): Promise<void>;
+}
+
+/** All that the supervisor touches. A simulation gives it others, with a clock and faults of its own. */
+export interface Ports {
+  readonly policies: Records<RemediationPolicy>;
+  readonly repairs: Records<Remediation>;
+  readonly hands: Hands;
+  now(): number;
+  newUid(): string;
+  isLeading(): boolean;
+  brake(): RepairBrake | undefined;
+  event(key: string): HealthEvent | undefined;
+  eventsIn(namespace: string): Iterable<HealthEvent>;
+  repairsOf(namespace: string, workload: string): readonly Remediation[];
+}

@@ -1,0 +1,28 @@
+import type { Term } from '@muster/bus';
+import { kinds, type Remediation } from '@muster/contracts';
+import { isActive } from '@muster/repairs';
+import { WorkQueue } from '@muster/runtime';
+import type { View } from './view.ts';
+
+const KEPT_FOR_EACH_WORKLOAD = 20;
+
+/** Deletes the records of repairs that ended long ago, and all but the latest few of each workload. */
+export function pruneRepairs(term: Term, view: View, keepMs: number): void {
+  const queue = new WorkQueue(term, 'prune', async (key) => {
+    const [namespace = '', workload = ''] = key.split('/');
+    const ended = view.repairsOf(namespace, workload).filter((repair) => !isActive(repair));
+    const newestFirst = ended
+      .map((repair) => ({ repair, dueAt: Date.parse(repair.status.ended) + keepMs }))
+      .sort((a, b) => b.dueAt - a.dueAt);
+    const kept = newestFirst.slice(0, KEPT_FOR_EACH_WORKLOAD).filter(({ dueAt }) => Date.now() < dueAt);
+    for (const { repair } of newestFirst.slice(kept.length))
+      await view.repairs.update(kinds.Remediation.keyOf(repair), () => undefined);
+    const oldest = kept.at(-1);
+    return oldest && oldest.dueAt - Date.now();
+  });
+  const review = (repair: Remediation | undefined): void => {
+    if (repair && !isActive(repair)) queue.add(`${repair.metadata.namespace}/${repair.spec.workload}`);
+  };
+  view.repairs.changes.on(term.lifetime, ({ current }) => review(current));
+  for (const repair of view.repairs.values()) review(repair);
+}

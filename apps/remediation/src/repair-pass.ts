@@ -1,0 +1,71 @@
+import { healthSubject, kinds, type HealthEvent, type Remediation } from '@muster/contracts';
+import { SECOND } from '@muster/model';
+import { advance, recordResult, type Move } from '@muster/repairs';
+import { DOUBT_MS, situationOf } from './policy-pass.ts';
+import type { Ports } from './ports.ts';
+import type { Rosters } from './rosters.ts';
+
+const POLL_AGAIN_MS = 50;
+const NOT_ASKED = 'waiting for its health to be confirmed';
+
+export const policyKeyOf = ({ metadata, spec }: Remediation): string =>
+  kinds.RemediationPolicy.key(metadata.namespace, spec.policy);
+
+const isStepping = (before: Remediation, { repair, act }: Move): boolean =>
+  act === 'send' || repair.status.steps.length > before.status.steps.length;
+
+/** Takes one repair a move further: decide, have the facts confirmed, store, and only then act. */
+export class RepairPass {
+  constructor(
+    private readonly ports: Ports,
+    private readonly rosters: Rosters,
+  ) {}
+
+  /** Returns when to run again. */
+  async run(key: string): Promise<number> {
+    const { policies, repairs, hands } = this.ports;
+    const found = repairs.get(key);
+    if (!found) return Infinity;
+    const draft = this.#advance(found, undefined);
+    // The record may be newer than this view of its policy.
+    if (draft.repair.status.outcome === 'cancelled' && draft.repair !== found)
+      await policies.refresh(policyKeyOf(found));
+    const event = this.#eventOf(found);
+    const doubt = event && isStepping(found, draft) ? await hands.doubt(event) : NOT_ASKED;
+
+    let move: Move | undefined;
+    await repairs.update(key, (current) => {
+      move = current && this.ports.isLeading() ? this.#advance(current, doubt) : undefined;
+      return move?.repair ?? current;
+    });
+    if (!move || !this.ports.isLeading()) return this.ports.now() + DOUBT_MS;
+    const wakeAt = move.wakeAt ?? Infinity;
+    if (move.act) return Math.min(wakeAt, await this.#act(key, move));
+    return isStepping(move.repair, this.#advance(move.repair, undefined)) ? this.ports.now() + DOUBT_MS : wakeAt;
+  }
+
+  async #act(key: string, { repair, act }: Move): Promise<number> {
+    const { hands, repairs } = this.ports;
+    const event = this.#eventOf(repair);
+    if (act === 'retire') {
+      if (event) await hands.retire(event);
+      return Infinity;
+    }
+    const result = act === 'poll' ? await hands.poll(repair) : event && (await hands.send(repair, event));
+    if (!result) return Infinity;
+    const id = repair.status.steps.at(-1)?.id ?? '';
+    await repairs.update(key, (current) => current && recordResult(current, id, result, this.ports.now()));
+    return this.ports.now() + (result.state === 'retry' ? SECOND : POLL_AGAIN_MS);
+  }
+
+  #advance(repair: Remediation, doubt: string | undefined): Move {
+    const { ports } = this;
+    const situation = situationOf(ports.policies.get(policyKeyOf(repair)), this.rosters, ports);
+    return advance(repair, { situation, event: this.#eventOf(repair), doubt, now: ports.now() });
+  }
+
+  #eventOf({ metadata, spec }: Remediation): HealthEvent | undefined {
+    const event = this.ports.event(healthSubject(metadata.namespace, spec.service, spec.workload));
+    return event?.uid === spec.workloadUid ? event : undefined;
+  }
+}

@@ -1,0 +1,58 @@
+import type { Term } from '@muster/bus';
+import { BRAKE_SUBJECT, type RemediationPolicyStatus } from '@muster/contracts';
+import { findCondition } from '@muster/model';
+import { isActive } from '@muster/repairs';
+import type { View } from './view.ts';
+
+/** Tells the log and the metrics what is being repaired, and what is holding repairs back. */
+export function reportRepairs({ lifetime, log, metrics }: Term, view: View): void {
+  const sum = (of: (status: RemediationPolicyStatus) => number | boolean) => (): number =>
+    [...view.policies.values()].reduce((total, { status }) => total + Number(of(status)), 0);
+  const has = (type: string): (() => number) =>
+    sum(({ conditions }) => findCondition(conditions, type)?.status === 'True');
+
+  metrics.gauge(lifetime, 'repairs_paused', '1 while all repairs are paused', () =>
+    Number(view.brake.get(BRAKE_SUBJECT)?.paused ?? false),
+  );
+  metrics.gauge(
+    lifetime,
+    'repairs_active',
+    'Repairs under way',
+    sum(({ cases }) => cases.filter(({ ended }) => ended === '').length),
+  );
+  metrics.gauge(
+    lifetime,
+    'repair_targets_unhealthy',
+    'Targets that are due for repair',
+    sum(({ unhealthy }) => unhealthy),
+  );
+  metrics.gauge(
+    lifetime,
+    'policies_over_budget',
+    'Policies with too many targets that are not healthy',
+    sum(({ storm }) => storm),
+  );
+  metrics.gauge(lifetime, 'policies_exhausted', 'Policies that have given up on a target', has('Exhausted'));
+  metrics.gauge(
+    lifetime,
+    'policies_in_doubt',
+    'Policies with a due target whose health cannot be confirmed',
+    has('InDoubt'),
+  );
+
+  const ends = metrics.counter('repairs_total', 'Repairs that have ended', ['outcome']);
+  view.repairs.changes.on(lifetime, ({ previous, current }) => {
+    if (!current) return;
+    const { metadata, spec, status } = current;
+    const about = {
+      namespace: metadata.namespace,
+      repair: metadata.name,
+      policy: spec.policy,
+      workload: spec.workload,
+    };
+    if (!previous) log.info({ ...about, attempt: spec.attempt, reason: spec.message }, 'a repair has begun');
+    if (isActive(current) || (previous && !isActive(previous))) return;
+    ends.inc({ outcome: status.outcome });
+    log.info({ ...about, outcome: status.outcome, reason: status.message }, 'a repair has ended');
+  });
+}

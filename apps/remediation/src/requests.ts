@@ -1,0 +1,48 @@
+import { serveResources, succeed, tend, type Term } from '@muster/bus';
+import { apiCalls, BRAKE_SUBJECT, kinds, repairBrake, type Remediation, type Webhook } from '@muster/contracts';
+import { formatTime, MusterError } from '@muster/model';
+import { isActive, recordResult } from '@muster/repairs';
+import type { View } from './view.ts';
+
+/** Answers what others ask of remediation: writes to its kinds, the brake, and a bridge's news of a step. */
+export function serveRequests(term: Term, view: View): void {
+  serveResources(term, kinds.RemediationPolicy, view.policies);
+  serveResources(term, kinds.Webhook, view.webhooks, { admit: keepSecret });
+  serveResources(term, kinds.Remediation, view.repairs, { isUnowned: () => true, beforeDelete: refuseWhileActive });
+
+  term.handle(apiCalls.setBrake, async ({ paused, by, reason }) => {
+    const before = view.brake.get(BRAKE_SUBJECT);
+    const brake = await view.brake.update(BRAKE_SUBJECT, (current) =>
+      current?.paused === paused
+        ? { ...current, reason: reason || current.reason }
+        : { paused, by, reason, since: formatTime(Date.now()) },
+    );
+    const isNews = paused !== (before?.paused ?? false);
+    if (isNews) term.log.warn({ by, reason }, paused ? 'all repairs are paused' : 'repairs are resumed');
+    const position = view.brake.sequenceOf(BRAKE_SUBJECT);
+    return { outcome: isNews ? 'configured' : 'unchanged', resource: repairBrake.codec.encode(brake), position };
+  });
+  tend(term, view.brake);
+
+  term.handle(apiCalls.failStep, async ({ namespace, repair, id, message }) => {
+    const failure = { state: 'failed', message, output: '' };
+    await view.repairs.update(
+      kinds.Remediation.key(namespace, repair),
+      (current) => current && recordResult(current, id, failure, Date.now()),
+    );
+    return {};
+  });
+}
+
+/** The secret is never shown, so a Webhook that is read and applied again has none. */
+function keepSecret(next: Webhook, current: Webhook | undefined): Webhook {
+  const secret = next.spec.secret || (current?.spec.secret ?? '');
+  const kept = { ...next, spec: { ...next.spec, secret }, status: { ...next.status, signed: secret !== '' } };
+  return succeed(kept, current);
+}
+
+function refuseWhileActive(repair: Remediation): Promise<void> {
+  if (!isActive(repair)) return Promise.resolve();
+  const cure = 'wait for it to end, or call it off by putting its workload in maintenance';
+  return Promise.reject(new MusterError('conflict', `the repair ${repair.metadata.name} is under way; ${cure}`));
+}

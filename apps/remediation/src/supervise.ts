@@ -1,0 +1,52 @@
+import { randomUUID } from 'node:crypto';
+import type { Term } from '@muster/bus';
+import { BRAKE_SUBJECT, kinds } from '@muster/contracts';
+import { isActive } from '@muster/repairs';
+import { Deadlines, WorkQueue } from '@muster/runtime';
+import { BusHands } from './hands.ts';
+import type { Ports } from './ports.ts';
+import { Supervisor } from './supervisor.ts';
+import type { View } from './view.ts';
+
+/** A pass may wait for a slow agent or webhook, which must hold up no other. */
+const REPAIRS_AT_ONCE = 4096;
+
+const msUntil = (at: number): number | undefined => (at === Infinity ? undefined : Math.max(0, at - Date.now()));
+
+/** Runs a supervisor on the store, the bus and the clock for as long as the term lasts. */
+export function supervise(term: Term, view: View): void {
+  const { lifetime } = term;
+  const ports: Ports = {
+    policies: view.policies,
+    repairs: view.repairs,
+    hands: new BusHands(term, view),
+    now: Date.now,
+    newUid: randomUUID,
+    isLeading: () => term.isLeading(),
+    brake: () => view.brake.get(BRAKE_SUBJECT),
+    event: (key) => view.events.get(key),
+    eventsIn: (namespace) => view.eventsByNamespace.values(namespace),
+    repairsOf: (namespace, workload) => view.repairsOf(namespace, workload),
+  };
+  const policies = new WorkQueue(term, 'policies', async (key) => msUntil(await supervisor.passPolicy(key)));
+  const repairs = new WorkQueue(
+    term,
+    'repairs',
+    async (key) => msUntil(await supervisor.passRepair(key)),
+    REPAIRS_AT_ONCE,
+  );
+  const onDue = (target: string): void => supervisor.onDue(...(target.split(' ') as [string, string]));
+  const deadlines = new Deadlines(lifetime, onDue, Date.now);
+  const supervisor: Supervisor = new Supervisor(ports, {
+    policy: (key, delayMs) => (delayMs === 0 ? policies.add(key) : policies.addSoon(key, delayMs)),
+    repair: (key) => repairs.add(key),
+    target: (policyKey, uid, at) => deadlines.set(`${policyKey} ${uid}`, at),
+  });
+
+  view.events.changes.on(lifetime, ({ previous, current }) => supervisor.onWorkload(previous, current));
+  view.policies.changes.on(lifetime, ({ key, current }) => supervisor.onPolicy(key, current));
+  view.repairs.changes.on(lifetime, ({ key, current }) => supervisor.onRepair(key, current));
+  view.brake.changes.on(lifetime, () => supervisor.onBrake());
+  for (const key of view.policies.keys()) supervisor.onPolicy(key, view.policies.get(key));
+  for (const repair of view.repairs.values()) if (isActive(repair)) repairs.add(kinds.Remediation.keyOf(repair));
+}

@@ -1,0 +1,109 @@
+import { kinds, type HealthEvent, type Remediation, type RemediationPolicy } from '@muster/contracts';
+import { isActive, type Verdict } from '@muster/repairs';
+import { PolicyPass } from './policy-pass.ts';
+import type { Ports } from './ports.ts';
+import { policyKeyOf, RepairPass } from './repair-pass.ts';
+import { Rosters } from './rosters.ts';
+
+/** A change that makes no repair due only moves counts, so a burst of them is stored once. */
+const MERGE_MS = 100;
+
+/** Asks for passes. Those of one key run one at a time. */
+export interface Schedule {
+  policy(key: string, delayMs: number): void;
+  repair(key: string): void;
+  /** Replaces the time at which `onDue` is called for the target. */
+  target(policyKey: string, uid: string, at: number | undefined): void;
+}
+
+/** Turns each change in the store into the few passes that it can affect. */
+export class Supervisor {
+  readonly #rosters: Rosters;
+  readonly #policyPass: PolicyPass;
+  readonly #repairPass: RepairPass;
+  /** By a policy's key, then by the uid of a target or heir: the key of its active repair. */
+  readonly #active = new Map<string, Map<string, string>>();
+
+  constructor(
+    private readonly ports: Ports,
+    private readonly schedule: Schedule,
+  ) {
+    this.#rosters = new Rosters({
+      now: () => ports.now(),
+      eventsIn: (namespace) => ports.eventsIn(namespace),
+      onVerdict: (...change) => this.#onVerdict(...change),
+    });
+    this.#policyPass = new PolicyPass(ports, this.#rosters);
+    this.#repairPass = new RepairPass(ports, this.#rosters);
+  }
+
+  /** Returns when to run again. */
+  async passPolicy(key: string): Promise<number> {
+    const wakeAt = await this.#policyPass.run(key);
+    for (const repairKey of this.#active.get(key)?.values() ?? []) {
+      // Any that has yet to get a step through may be waiting for the budget.
+      const state = this.ports.repairs.get(repairKey)?.status.steps.at(-1)?.state;
+      if (state !== 'accepted' && state !== 'running') this.schedule.repair(repairKey);
+    }
+    return wakeAt;
+  }
+
+  passRepair(key: string): Promise<number> {
+    return this.#repairPass.run(key);
+  }
+
+  onDue(policyKey: string, uid: string): void {
+    this.#rosters.rejudge(policyKey, uid);
+  }
+
+  onWorkload(previous: HealthEvent | undefined, current: HealthEvent | undefined): void {
+    if (previous && previous.uid !== current?.uid)
+      this.#rosters.setWorkload(previous.namespace, previous.uid, undefined);
+    if (current) this.#rosters.setWorkload(current.namespace, current.uid, current);
+  }
+
+  onPolicy(key: string, policy: RemediationPolicy | undefined): void {
+    const before = this.#active.get(key) ?? new Map<string, string>();
+    const after = activeRepairsOf(policy);
+    if (policy) this.#active.set(key, after);
+    else this.#active.delete(key);
+    const affected = this.#rosters.setPolicy(key, policy);
+    for (const other of [key, ...affected]) this.schedule.policy(other, affected.length > 0 ? 0 : MERGE_MS);
+    for (const [uid, repairKey] of [...before, ...after]) {
+      if (affected.length > 0 || before.get(uid) !== after.get(uid)) this.schedule.repair(repairKey);
+    }
+  }
+
+  onRepair(key: string, repair: Remediation | undefined): void {
+    if (!repair) return;
+    if (isActive(repair)) this.schedule.repair(key);
+    if (isActive(repair) && repair.status.steps.length > 0) return;
+    // Another policy may have been waiting for the target, or have reserved the same name.
+    const { namespace } = repair.metadata;
+    const others = this.#rosters.policiesOf(namespace, repair.spec.workloadUid);
+    for (const policyKey of [policyKeyOf(repair), ...others]) this.schedule.policy(policyKey, 0);
+  }
+
+  onBrake(): void {
+    for (const key of this.#active.keys()) this.schedule.policy(key, 0);
+  }
+
+  #onVerdict(key: string, uid: string, before: Verdict | undefined, after: Verdict | undefined): void {
+    if (before?.wakeAt !== undefined || after?.wakeAt !== undefined) this.schedule.target(key, uid, after?.wakeAt);
+    const isNewlyDue = after?.standing === 'unhealthy' && before?.standing !== 'unhealthy';
+    this.schedule.policy(key, isNewlyDue ? 0 : MERGE_MS);
+    const repairKey = this.#active.get(key)?.get(uid);
+    if (repairKey !== undefined) this.schedule.repair(repairKey);
+  }
+}
+
+function activeRepairsOf(policy: RemediationPolicy | undefined): Map<string, string> {
+  const active = new Map<string, string>();
+  for (const { uid, heir, repair, ended } of policy?.status.cases ?? []) {
+    if (!policy || ended !== '') continue;
+    const key = kinds.Remediation.key(policy.metadata.namespace, repair);
+    active.set(uid, key);
+    if (heir !== '') active.set(heir, key);
+  }
+  return active;
+}

@@ -1,0 +1,1 @@
+export { post, type Delivery, type Receipt } from './post.ts';

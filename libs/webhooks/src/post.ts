@@ -1,0 +1,81 @@
+import type { WebhookSpec } from '@muster/contracts';
+import { formatDuration, messageOf, SECOND, systemCodeOf, tryParseDuration } from '@muster/model';
+import { signatureHeaders } from './sign.ts';
+
+const DEFAULT_TIMEOUT_MS = 10 * SECOND;
+const KEPT_BYTES = 1024;
+
+export interface Delivery {
+  /** The same for every try, so that the receiver can act once. */
+  readonly id: string;
+  readonly body: object;
+  readonly contentType?: string;
+}
+
+export interface Receipt {
+  /** `refused` will not get better by trying again; `retry` may. */
+  readonly outcome: 'accepted' | 'refused' | 'retry';
+  /** It never holds the URL's path, which may be a secret. */
+  readonly message: string;
+  /** The start of the answer's body. */
+  readonly answer: string;
+}
+
+/** Sends one signed request. Redirects are not followed: only an admin chooses where requests go. */
+export async function post(
+  { url, secret, timeout }: WebhookSpec,
+  delivery: Delivery,
+  signal: AbortSignal,
+): Promise<Receipt> {
+  const { id, contentType = 'application/json' } = delivery;
+  const body = JSON.stringify(delivery.body);
+  const timeoutMs = Math.min(Math.ceil(tryParseDuration(timeout) ?? DEFAULT_TIMEOUT_MS), 2 ** 31 - 1);
+  // Not AbortSignal.any, which would leave something behind on a long-lived signal for each request.
+  const controller = new AbortController();
+  const abort = (): void => controller.abort();
+  const timer = setTimeout(abort, timeoutMs);
+  signal.addEventListener('abort', abort);
+  try {
+    const response = await fetch(url, {
+      method: 'POST',
+      redirect: 'manual',
+      headers: {
+        'content-type': contentType,
+        'user-agent': 'muster',
+        'idempotency-key': id,
+        ...signatureHeaders(id, body, secret, Date.now()),
+      },
+      body,
+      signal: controller.signal,
+    });
+    const { ok, status } = response;
+    const isPassing = status >= 500 || status === 408 || status === 429;
+    return {
+      outcome: ok ? 'accepted' : isPassing ? 'retry' : 'refused',
+      message: `HTTP ${status}`,
+      answer: await startOf(response),
+    };
+  } catch (error) {
+    const cause = error instanceof Error ? (error.cause ?? error) : error;
+    const why = controller.signal.aborted
+      ? `no answer in ${formatDuration(timeoutMs)}`
+      : (systemCodeOf(cause) ?? messageOf(cause));
+    return { outcome: 'retry', message: `cannot reach ${URL.parse(url)?.host ?? 'its URL'}: ${why}`, answer: '' };
+  } finally {
+    clearTimeout(timer);
+    signal.removeEventListener('abort', abort);
+  }
+}
+
+async function startOf({ body }: Response): Promise<string> {
+  let kept = Buffer.alloc(0);
+  try {
+    for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
+      kept = Buffer.concat([kept, chunk]);
+      if (kept.length >= KEPT_BYTES) break;
+    }
+  } catch {
+    // The status has come, and it is all that counts.
+  }
+  return kept.subarray(0, KEPT_BYTES).toString();
+}
