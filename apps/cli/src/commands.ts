@@ -47,7 +47,7 @@ export const commands: Readonly<Record<string, LazyCommand>> = {
   },
   explain: {
     group: 'Follow and steer health:',
-    summary: 'say why a workload gets no traffic',
+    summary: 'say why a workload gets no traffic or no repair',
     load: () => import('./commands/explain.ts'),
   },
   check: {
@@ -59,5 +59,10 @@ export const commands: Readonly<Record<string, LazyCommand>> = {
     group: 'Follow and steer health:',
     summary: 'take workloads out of traffic for a time',
     load: () => import('./commands/maintenance.ts'),
+  },
+  repairs: {
+    group: 'Follow and steer health:',
+    summary: 'pause or resume all repairs, or see how they stand',
+    load: () => import('./commands/repairs.ts'),
   },
 };

@@ -1,5 +1,5 @@
 import { Bus, busSettings, Store } from '@muster/bus';
-import { allKinds, kinds } from '@muster/contracts';
+import { allKinds } from '@muster/contracts';
 import { MeshView } from '@muster/meshes';
 import { defineService, port, setting, text, toggle } from '@muster/runtime';
 import { demandLoopback, hostNames } from './http/guard.ts';
@@ -8,10 +8,13 @@ import { checkRoutes } from './routes/checks.ts';
 import { eventRoutes } from './routes/events.ts';
 import { explainRoutes } from './routes/explain.ts';
 import { healthRoutes } from './routes/health.ts';
+import { repairRoutes } from './routes/repairs.ts';
 import { resourceRoutes } from './routes/resources.ts';
 import { HealthView } from './views/health.ts';
+import { RepairView } from './views/repairs.ts';
 import { ResourceView } from './views/resources.ts';
 import { RollView } from './views/rolls.ts';
+import { WebhookView } from './views/webhooks.ts';
 import { WorkloadView } from './views/workloads.ts';
 
 export const gateway = defineService({
@@ -30,18 +33,24 @@ export const gateway = defineService({
     const health = new HealthView(store);
     const workloads = new WorkloadView(store, health);
     const meshes = new MeshView(store);
+    const repairs = new RepairView(store, health);
     const rolls = new RollView(store, meshes);
+    const webhooks = new WebhookView(store);
     const others = allKinds
-      .filter((kind) => kind !== kinds.Workload && kind !== kinds.MemberRoll)
+      .filter((kind) => ![workloads, rolls, repairs, repairs.policies, webhooks].some((view) => view.kind === kind))
       .map((kind) => new ResourceView(store, kind));
     store.start();
 
     return serve(store, settings, [
       ...resourceRoutes(bus, workloads),
       ...resourceRoutes(bus, rolls),
+      ...resourceRoutes(bus, repairs),
+      ...resourceRoutes(bus, repairs.policies),
+      ...resourceRoutes(bus, webhooks),
       ...others.flatMap((view) => resourceRoutes(bus, view)),
       ...healthRoutes(health, workloads),
-      ...explainRoutes(health, workloads, meshes),
+      ...explainRoutes(health, workloads, meshes, repairs),
+      ...repairRoutes(bus, health, repairs),
       ...eventRoutes(health),
       ...checkRoutes(bus, health, workloads),
     ]);

@@ -1,4 +1,4 @@
-import type { CheckResult, HealthEvent, Kind, ServiceHealth } from '@muster/contracts';
+import type { CheckResult, HealthEvent, Kind, RepairBrake, ServiceHealth } from '@muster/contracts';
 import { MusterError } from '@muster/model';
 import { notAGateway } from './failures.ts';
 import { follow, type Signal, type WatchOptions } from './follow.ts';
@@ -10,6 +10,7 @@ import type {
   Filter,
   NamespaceExplanation,
   ObjectName,
+  RepairsOverview,
   WriteOptions,
 } from './types.ts';
 
@@ -92,7 +93,7 @@ export class Client {
     return this.#items({ path: `${workloadPath(workload)}/history` });
   }
 
-  /** Why the workload gets no traffic, and what would change that. */
+  /** Why the workload gets no traffic or no repair, and what would change that. */
   async explain(workload: ObjectName): Promise<Explanation> {
     return this.#answer({ path: `${workloadPath(workload)}/explain` }, 'traffic');
   }
@@ -100,6 +101,21 @@ export class Client {
   /** Which mesh the namespace is in, or would be at its first use, and why. */
   async explainNamespace(namespace: string): Promise<NamespaceExplanation> {
     return this.#answer({ path: `/v1/namespaces/${segment(namespace)}/explain` }, 'claims');
+  }
+
+  /** The repairs that are under way across the fleet, and what holds others back. */
+  repairs(): Promise<RepairsOverview> {
+    return this.#answer({ path: '/v1/repairs' }, 'brake');
+  }
+
+  /** No repair starts and no step is sent until `resumeRepairs`. */
+  pauseRepairs(reason?: string): Promise<{ brake: RepairBrake }> {
+    return this.#answer({ method: 'POST', path: '/v1/repairs/pause', body: { reason } }, 'brake');
+  }
+
+  /** Ends a pause, and the hold on agents that fell silent together. */
+  resumeRepairs(): Promise<{ brake: RepairBrake; releasedAgents: number }> {
+    return this.#answer({ method: 'POST', path: '/v1/repairs/resume', body: {} }, 'brake');
   }
 
   /** Has the workload's agent run one check, or all, now. */

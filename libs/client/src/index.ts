@@ -7,6 +7,10 @@ export type {
   Filter,
   NamespaceExplanation,
   ObjectName,
+  PolicyExplanation,
+  RepairBrief,
+  RepairExplanation,
+  RepairsOverview,
   WriteOptions,
 } from './types.ts';
 export { DEFAULT_URL, type ClientOptions } from './transport.ts';

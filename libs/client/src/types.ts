@@ -1,4 +1,4 @@
-import type { MeshClaim } from '@muster/contracts';
+import type { MeshClaim, RepairBrake } from '@muster/contracts';
 import type { Cause } from '@muster/model';
 
 type Fields = Readonly<Record<string, unknown>>;
@@ -61,4 +61,54 @@ export interface Explanation {
   readonly workload: string;
   readonly state: string;
   readonly traffic: { readonly receives: boolean; readonly summary: string; readonly causes: readonly Cause[] };
+  readonly repair: RepairExplanation;
+}
+
+export interface RepairExplanation {
+  readonly summary: string;
+  /** What stands in the way whatever the policy. */
+  readonly causes: readonly Cause[];
+  /** Those that select it. */
+  readonly policies: readonly PolicyExplanation[];
+  readonly active?: RepairBrief;
+  /** The last one that has ended. */
+  readonly latest?: RepairBrief;
+}
+
+export interface PolicyExplanation {
+  readonly name: string;
+  /** healthy, pending, unhealthy, unsettled or excluded. */
+  readonly standing: string;
+  readonly summary: string;
+  /** When it is due for repair, if it is pending. */
+  readonly dueAt: string;
+  /** Whether a repair would start now. */
+  readonly remediate: boolean;
+  readonly expected: number;
+  readonly currentHealthy: number;
+  readonly budget: string;
+  readonly causes: readonly Cause[];
+  readonly warnings: readonly string[];
+}
+
+export interface RepairBrief {
+  readonly name: string;
+  readonly policy: string;
+  readonly attempt: number;
+  /** As in "1 of 2, action restart". Empty before the first. */
+  readonly step: string;
+  readonly outcome: string;
+  readonly message: string;
+  readonly started: string;
+  readonly ended: string;
+}
+
+export interface RepairsOverview {
+  readonly brake: RepairBrake;
+  /** Agents that fell silent together, whose cleanup and repairs wait. */
+  readonly heldAgents: readonly (ObjectName & { readonly since: string })[];
+  /** The Remediations that have not ended, oldest first. */
+  readonly active: readonly ApiObject[];
+  /** What keeps a policy from repairing, besides the brake. */
+  readonly blocked: readonly Readonly<Record<'namespace' | 'policy' | 'reason' | 'message' | 'since', string>>[];
 }

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { ANYONE, demandUseOf } from './access.ts';
+import { ANYONE, demandAdmin, demandUseOf } from './access.ts';
 
 const mesh = { namespace: 'edge', name: 'prod' };
 const operator = { name: 'team-a', role: 'operator', namespaces: ['shop'], meshes: [] };
@@ -20,4 +20,11 @@ it.each([
   { name: 'an agent', caller: { ...operator, role: 'agent', namespaces: ['edge'] } },
 ])('$name may not', ({ caller }) => {
   expect(() => demandUseOf(mesh, caller)).toThrow('team-a may not use the mesh edge/prod');
+});
+
+it("keeps an admin's deed from every other role", () => {
+  expect(() => demandAdmin('write a Webhook', ANYONE)).not.toThrow();
+  for (const role of ['agent', 'reader', 'operator']) {
+    expect(() => demandAdmin('write a Webhook', { ...ANYONE, role })).toThrow('anonymous may not write a Webhook');
+  }
 });

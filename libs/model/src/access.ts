@@ -24,3 +24,8 @@ export function demandUseOf(mesh: MeshRef, { name, role, namespaces, meshes }: C
   if (role === 'admin' || (role === 'operator' && reaches)) return;
   throw new MusterError('forbidden', `${name} may not use the mesh ${title}; ask its admin for that right`);
 }
+
+/** `deed` is what the caller asks to do, as in "write a Webhook". */
+export function demandAdmin(deed: string, { name, role }: Caller): void {
+  if (role !== 'admin') throw new MusterError('forbidden', `${name} may not ${deed}; ask an admin to do it`);
+}

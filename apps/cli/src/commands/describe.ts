@@ -6,6 +6,7 @@ import { addGatewayFlags, addScopeFlags, connect } from '../connect.ts';
 import { selectorFlag } from '../flags.ts';
 import { historyTable } from '../listings/history.ts';
 import { resourceListings } from '../listings/listing.ts';
+import { outcomeOf, stepLines } from '../listings/repairs.ts';
 import { fetchTarget, kindsHelp, nothingFound, readTargets, type TargetFlags } from '../listings/targets.ts';
 import { examples } from '../options.ts';
 import { paint } from '../output/colour.ts';
@@ -43,14 +44,26 @@ async function describe(words: readonly string[], flags: TargetFlags): Promise<v
   if (described === 0 && listings.length > 0) tell(nothingFound(listings, flags));
 }
 
-function description({ kind, metadata, spec, status }: ApiObject, now: number): string[] {
+function description(object: ApiObject, now: number): string[] {
+  const { kind, metadata, spec, status } = object;
   const { name, namespace = '', uid, creationTimestamp, generation, labels, annotations } = metadata;
   const created = `${brief(creationTimestamp)} (${age(creationTimestamp, now)} ago)`;
   const { state, routable, reason, conditions, ...rest } = status;
   const fields = { uid, created, generation, labels, annotations, spec };
+  const title = paint('bold', clean(`${kind} ${namespace === '' ? '' : `${namespace}/`}${name}`));
+  if (kind === kinds.Remediation.name) return [title, ...story(object, created, now)];
+  return [title, ...outline({ ...fields, status: { state, routable, reason, ...rest }, conditions }, now)];
+}
+
+/** A repair reads best in the order in which it happened: why, each step, and the outcome. */
+function story(repair: ApiObject, started: string, now: number): string[] {
+  const { workload, service, cluster, policy, attempt, message: why } = repair.spec;
+  const { message, ended } = repair.status;
   return [
-    paint('bold', clean(`${kind} ${namespace === '' ? '' : `${namespace}/`}${name}`)),
-    ...outline({ ...fields, status: { state, routable, reason, ...rest }, conditions }, now),
+    ...outline({ workload, service, cluster, policy, attempt, started, why }, now),
+    'steps:',
+    ...indent(stepLines(repair, now)),
+    ...outline({ outcome: outcomeOf(repair), message, ended }, now),
   ];
 }
 

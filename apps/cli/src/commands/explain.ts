@@ -1,39 +1,68 @@
 import type { Command } from 'commander';
+import type { PolicyExplanation, RepairBrief, RepairExplanation } from '@muster/client';
 import type { Cause } from '@muster/model';
 import { addGatewayFlags, addNamespaceFlag, connect, type ClientFlags } from '../connect.ts';
 import { outputFlag } from '../flags.ts';
 import { workloadNamed } from '../listings/targets.ts';
 import { examples } from '../options.ts';
 import { colourOf, paint } from '../output/colour.ts';
+import { indent } from '../output/outline.ts';
 import { print, printData } from '../output/print.ts';
 import { clean } from '../output/text.ts';
+import { age } from '../output/values.ts';
 
 export function define(command: Command): void {
   command
-    .description('Say why a workload gets no traffic, and what would change that.')
+    .description('Say why a workload gets no traffic or no repair, and what would change that.')
     .argument('<workload>', "the workload's name")
     .addOption(outputFlag(['json', 'yaml']))
     .action(explain);
   examples(addGatewayFlags(addNamespaceFlag(command)), {
-    'Why it gets no traffic': 'muster explain web-1',
+    'Why it gets no traffic, or is not repaired': 'muster explain web-1',
     'For a script': 'muster explain web-1 -n shop -o json',
   });
 }
 
-function section(title: string, { summary, causes }: { summary: string; causes: readonly Cause[] }): string[] {
-  const lines = causes.flatMap(({ message, cure }) => [
+const causeLines = (causes: readonly Cause[]): string[] =>
+  causes.flatMap(({ message, cure }) => [
     `  - ${clean(message)}`,
     paint('dim', `    ${clean(`To change that, ${cure}.`)}`),
   ]);
-  return ['', `${paint('bold', `${title}:`)} ${clean(`it ${summary}.`)}`, ...lines];
+
+function section(title: string, { summary, causes }: { summary: string; causes: readonly Cause[] }): string[] {
+  return ['', `${paint('bold', `${title}:`)} ${clean(`it ${summary}.`)}`, ...causeLines(causes)];
+}
+
+function policyLines({ name, summary, budget, causes, warnings }: PolicyExplanation): string[] {
+  const isBudgetACause = causes.some(({ message }) => message === budget);
+  const notes = [...(isBudgetACause ? [] : [`Budget: ${budget}.`]), ...warnings.map((text) => `Warning: ${text}.`)];
+  return [clean(`The policy ${name} ${summary}.`), ...indent(notes.map(clean)), ...causeLines(causes)];
+}
+
+const activeLines = ({ name, policy, attempt, step, message }: RepairBrief): string[] => [
+  `The repair ${name} (policy ${policy}, attempt ${attempt}) ${step === '' ? 'is starting' : `is at step ${step}`}.`,
+  ...(message === '' ? [] : [`  ${message}`]),
+];
+
+const latestLine = ({ name, ended, outcome, message }: RepairBrief): string =>
+  `Its last repair, ${name}, ended ${age(ended, Date.now())} ago: ${outcome} (${message}).`;
+
+function repairDetails({ active, policies, latest }: RepairExplanation): string[] {
+  return indent([
+    ...(active ? activeLines(active).map(clean) : []),
+    ...policies.flatMap(policyLines),
+    ...(latest ? [clean(latestLine(latest))] : []),
+  ]);
 }
 
 async function explain(word: string, flags: ClientFlags & { output?: string }): Promise<void> {
   const explanation = await connect(flags).explain(workloadNamed(word, flags));
   if (flags.output !== undefined) return printData(flags.output, explanation);
-  const { namespace, workload, state, traffic } = explanation;
+  const { namespace, workload, state, traffic, repair } = explanation;
   print([
     `${clean(`${namespace}/${workload}`)} is ${paint(colourOf(state), clean(state))}.`,
     ...section('Traffic', traffic),
+    ...section('Repair', repair),
+    ...repairDetails(repair),
   ]);
 }

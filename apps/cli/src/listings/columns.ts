@@ -2,19 +2,15 @@ import type { Selector } from '@muster/contracts';
 import { STATES } from '@muster/model';
 import { wordsOf } from '../maintenance-plan.ts';
 import { ageField, field, type Column } from '../output/table.ts';
-import { brief, isList, isMap, span, valueAt } from '../output/values.ts';
+import { brief, isMap, listAt, span, valueAt } from '../output/values.ts';
+import { modeOf, outcomeOf, REPAIR_PROGRESS_COLUMNS, stepsOf, troubleOf } from './repairs.ts';
 
 const wide = { wide: true };
 
-function listAt(item: object, path: string): readonly unknown[] {
-  const value = valueAt(item, path);
-  return isList(value) ? value : [];
-}
-
-/** What a Maintenance selects, in a few words. Two with the same words select the same. */
-export function selectionOf(maintenance: object): string {
-  const text = (name: string): string => brief(valueAt(maintenance, `spec.${name}`));
-  const selector = valueAt(maintenance, 'spec.selector') as Partial<Selector> | undefined;
+/** What a Maintenance or a policy selects, in a few words. Two with the same words select the same. */
+export function selectionOf(item: object): string {
+  const text = (name: string): string => brief(valueAt(item, `spec.${name}`));
+  const selector = valueAt(item, 'spec.selector') as Partial<Selector> | undefined;
   const labels = wordsOf({ matchLabels: {}, matchExpressions: [], ...selector });
   const named = ['service', 'agent'].map((name) => text(name) && `${name}/${text(name)}`);
   return [text('workloads'), ...named, labels].filter((part) => part !== '').join(',') || 'all';
@@ -95,6 +91,34 @@ const KIND_COLUMNS: Readonly<Record<string, readonly Column[]>> = {
     },
     field('MEMBERS', 'status.members', wide),
     ...readiness,
+  ],
+  RemediationPolicy: [
+    { title: 'MODE', cell: modeOf },
+    {
+      title: 'HEALTHY',
+      cell: (policy) =>
+        ['currentHealthy', 'expected'].map((part) => brief(valueAt(policy, `status.${part}`))).join('/'),
+    },
+    {
+      title: 'REPAIRING',
+      cell: (policy) => String(listAt(policy, 'status.cases').filter((each) => valueAt(each, 'ended') === '').length),
+    },
+    statusOf('ALLOWED', 'RemediationAllowed'),
+    { title: 'SELECTS', cell: selectionOf, ...wide },
+    { title: 'STEPS', cell: (policy) => stepsOf(policy).join(', '), ...wide },
+    manager,
+    { title: 'REASON', cell: troubleOf, prose: true },
+  ],
+  Remediation: [
+    ...REPAIR_PROGRESS_COLUMNS,
+    { title: 'OUTCOME', cell: outcomeOf, coloured: true },
+    field('CAUSE', 'spec.reason', wide),
+  ],
+  Webhook: [
+    field('URL', 'spec.url'),
+    field('SIGNED', 'status.signed'),
+    field('TIMEOUT', 'spec.timeout', wide),
+    manager,
   ],
 };
 

@@ -30,6 +30,9 @@ const SHORT_NAMES: Readonly<Record<string, readonly string[]>> = {
   Mesh: ['smcp'],
   MeshMember: ['smm', 'member', 'members'],
   MemberRoll: ['smmr', 'roll', 'rolls'],
+  RemediationPolicy: ['rp', 'policy', 'policies', 'mhc', 'nhc'],
+  Remediation: ['repair', 'repairs'],
+  Webhook: ['hook', 'hooks'],
 };
 
 const WORKLOAD_FILTERS = ['labelSelector', 'service', 'state', 'mesh'] as const;

@@ -13,13 +13,18 @@ const STATE_COLOURS = new Map<string, Colour>([
   ['healthy', 'green'],
   ['passing', 'green'],
   ['True', 'green'],
+  ['recovered', 'green'],
+  ['replaced', 'green'],
   ['degraded', 'yellow'],
   ['warning', 'yellow'],
   ['starting', 'cyan'],
   ['pending', 'cyan'],
+  ['active', 'cyan'],
   ['unready', 'red'],
   ['dead', 'red'],
   ['failing', 'red'],
+  ['failed', 'red'],
+  ['timed-out', 'red'],
   ['False', 'red'],
   ['unknown', 'magenta'],
   ['Unknown', 'magenta'],
@@ -27,5 +32,5 @@ const STATE_COLOURS = new Map<string, Colour>([
   ['removed', 'dim'],
 ]);
 
-/** For a workload's state, or the status of a check or a condition. */
+/** For a workload's state, the status of a check or a condition, or how a repair stands. */
 export const colourOf = (state: string): Colour | undefined => STATE_COLOURS.get(state);

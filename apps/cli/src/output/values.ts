@@ -9,6 +9,11 @@ export const isMap = (value: unknown): value is Readonly<Record<string, unknown>
 export const valueAt = (value: unknown, path: string): unknown =>
   path.split('.').reduce((part, key) => (isMap(part) ? part[key] : undefined), value);
 
+export function listAt(item: object, path: string): readonly unknown[] {
+  const value = valueAt(item, path);
+  return isList(value) ? value : [];
+}
+
 /** Any JSON value in a few words: `a,b` for a list and `k=v` for a map. */
 export function brief(value: unknown): string {
   if (typeof value === 'string') return value;

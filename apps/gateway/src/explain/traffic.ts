@@ -51,15 +51,17 @@ export function explainPlacement(namespace: string, { mesh, claims }: Placement)
   return [cause('NoMesh', message, cure)];
 }
 
+const namespaceFlag = (namespace: string): string => (namespace === 'default' ? '' : ` -n ${namespace}`);
+
+export function maintenanceCause({ namespace, reason }: HealthEvent): Cause {
+  const maintenance = /^maintenance ([^:]+)/.exec(reason)?.[1] ?? '';
+  const cure = `wait for its end, or run "muster maintenance end ${maintenance}${namespaceFlag(namespace)}"`;
+  return cause('Maintenance', `it is under ${reason}`, cure);
+}
+
 function explainState({ workload, event }: TrafficFacts): Cause[] {
   const { namespace, workload: name, state, reason, conditions } = event;
-  const inNamespace = namespace === 'default' ? '' : ` -n ${namespace}`;
-  const causes: Cause[] = [];
-  if (state === 'maintenance') {
-    const maintenance = /^maintenance ([^:]+)/.exec(reason)?.[1] ?? '';
-    const cure = `wait for its end, or run "muster maintenance end ${maintenance}${inNamespace}"`;
-    causes.push(cause('Maintenance', `it is under ${reason}`, cure));
-  }
+  const causes = state === 'maintenance' ? [maintenanceCause(event)] : [];
 
   const connected = findCondition(conditions, 'Connected');
   if (connected && findCondition(conditions, 'Ready')?.status === 'Unknown') {
@@ -77,7 +79,7 @@ function explainState({ workload, event }: TrafficFacts): Cause[] {
     if (!added && workload.spec.reporting === 'advisory') continue;
     const cure = added
       ? `have ${added.writer} set it to passing, or remove it`
-      : `make it pass; "muster check run ${name}${inNamespace}" runs it now`;
+      : `make it pass; "muster check run ${name}${namespaceFlag(namespace)}" runs it now`;
     causes.push(
       status === 'False'
         ? cause('CheckFailing', `its check ${check} fails${message === '' ? '' : `: ${message}`}`, cure)

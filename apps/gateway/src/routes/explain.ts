@@ -1,12 +1,19 @@
 import { judgeNamespace, type MeshView } from '@muster/meshes';
 import { formatMeshRef } from '@muster/model';
+import { explainRepair } from '../explain/repair.ts';
 import { explainPlacement, explainTraffic } from '../explain/traffic.ts';
 import { noQuery, route, type Route } from '../http/route.ts';
 import type { HealthView } from '../views/health.ts';
+import type { RepairView } from '../views/repairs.ts';
 import type { WorkloadView } from '../views/workloads.ts';
 
 /** Membership is judged here and now, so that the answer takes in a write that the service has yet to act on. */
-export function explainRoutes(health: HealthView, workloads: WorkloadView, meshes: MeshView): Route[] {
+export function explainRoutes(
+  health: HealthView,
+  workloads: WorkloadView,
+  meshes: MeshView,
+  repairs: RepairView,
+): Route[] {
   return [
     route({
       method: 'GET',
@@ -29,7 +36,15 @@ export function explainRoutes(health: HealthView, workloads: WorkloadView, meshe
         const placement = judgeNamespace(meshes.factsOf(namespace));
         const routable = health.totalsOf(namespace, workload.spec.service)?.routable ?? 0;
         const traffic = explainTraffic({ workload, event, placement, routable });
-        return { status: 200, body: { namespace, workload: name, state: event.state, traffic } };
+        const repair = explainRepair({
+          event,
+          events: [...health.table.values()],
+          policies: repairs.policies.list({ namespace }).map(({ resource }) => resource),
+          repairs: repairs.list({ namespace }).map(({ resource }) => resource),
+          brake: repairs.brake,
+          now: Date.now(),
+        });
+        return { status: 200, body: { namespace, workload: name, state: event.state, traffic, repair } };
       },
     }),
   ];

@@ -1,6 +1,6 @@
 import { applyResource, deleteResource, type Bus } from '@muster/bus';
 import { kinds, type MeshMember, type Resource, type WriteResult } from '@muster/contracts';
-import { demandUseOf } from '@muster/model';
+import { demandAdmin, demandUseOf, type Caller } from '@muster/model';
 import type { z } from 'zod';
 import { filterQuery, type Filter } from '../filters.ts';
 import { lazily } from '../http/batches.ts';
@@ -27,6 +27,11 @@ export function resourceRoutes<T extends Resource>(bus: Bus, view: ResourceView<
   const home = kind.namespaced ? `/v1/namespaces/{namespace}/${kind.plural}` : everywhere;
   const path = `${home}/{name}`;
 
+  // A Webhook makes the control plane send requests to wherever it says.
+  const demandRight = (caller: Caller): void => {
+    if (kind.name === kinds.Webhook.name) demandAdmin(`write a ${kind.name}`, caller);
+  };
+
   const get = route({
     method: 'GET',
     path,
@@ -38,6 +43,7 @@ export function resourceRoutes<T extends Resource>(bus: Bus, view: ResourceView<
     path,
     query: writeQuery,
     handle: async (request) => {
+      demandRight(request.caller);
       const { resource, resourceVersion, warnings } = readManifest(kind, request.path, request.body);
       if (kind.name === kinds.MeshMember.name) demandUseOf((resource as MeshMember).spec.meshRef, request.caller);
       const result = await applyResource(bus, kind, resource, { ...request.query, resourceVersion });
@@ -48,7 +54,10 @@ export function resourceRoutes<T extends Resource>(bus: Bus, view: ResourceView<
     method: 'DELETE',
     path,
     query: writeQuery,
-    handle: async (request) => written(view, await deleteResource(bus, kind, request.path, request.query)),
+    handle: async (request) => {
+      demandRight(request.caller);
+      return written(view, await deleteResource(bus, kind, request.path, request.query));
+    },
   });
   const lists = [...new Set([everywhere, home])].map((listPath) => listRoute(view, listPath));
   return [...lists, get, ...(kind.appliable ? [put] : []), remove];

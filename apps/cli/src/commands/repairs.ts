@@ -1,0 +1,103 @@
+import type { Command } from 'commander';
+import type { RepairsOverview } from '@muster/client';
+import type { RepairBrake } from '@muster/contracts';
+import { addGatewayFlags, connect, type ClientFlags } from '../connect.ts';
+import { outputFlag } from '../flags.ts';
+import { REPAIR_PROGRESS_COLUMNS } from '../listings/repairs.ts';
+import { examples } from '../options.ts';
+import { paint } from '../output/colour.ts';
+import { indent } from '../output/outline.ts';
+import { count, print, printData } from '../output/print.ts';
+import { ageField, field, Table, type Column } from '../output/table.ts';
+import { clean } from '../output/text.ts';
+import { age } from '../output/values.ts';
+
+export function define(command: Command): void {
+  command.description('Pause or resume all repairs of the fleet, or see how they stand.').helpCommand(false);
+  examples(command, { 'Stop all repairs': 'muster repairs pause --reason "network work"' });
+
+  const pausing = command
+    .command('pause')
+    .summary('stop all repairs')
+    .description('Start no repair and send no step until "muster repairs resume". A command that is running goes on.')
+    .option('--reason <text>', 'why, for whoever wonders')
+    .action(pause);
+  examples(addGatewayFlags(pausing), { 'With a reason': 'muster repairs pause --reason "network work"' });
+
+  const resuming = command
+    .command('resume')
+    .summary('let repairs go on')
+    .description('End a pause. Agents that fell silent together then count as lost, so cleanup and repairs apply.')
+    .action(resume);
+  examples(addGatewayFlags(resuming), {
+    'See what is held, then resume': 'muster repairs status; muster repairs resume',
+  });
+
+  const showing = command
+    .command('status')
+    .summary('show active repairs, and what holds others back')
+    .description('Show the brake, agents held by a mass silence, active repairs, and policies that cannot repair.')
+    .addOption(outputFlag(['json', 'yaml']))
+    .action(status);
+  examples(addGatewayFlags(showing), { 'For a script': 'muster repairs status -o json' });
+}
+
+function describeBrake({ paused, since, by, reason }: RepairBrake): string {
+  if (!paused) return 'Repairs are not paused.';
+  const why = reason === '' ? '' : ` (${reason})`;
+  const facts = clean(`by ${by}, ${age(since, Date.now())} ago${why}`);
+  return `Repairs are ${paint('red', 'paused')} ${facts}. "muster repairs resume" ends that.`;
+}
+
+async function pause(flags: ClientFlags & { reason?: string }): Promise<void> {
+  await connect(flags).pauseRepairs(flags.reason);
+  print('Repairs are paused until "muster repairs resume".');
+}
+
+async function resume(flags: ClientFlags): Promise<void> {
+  const { releasedAgents } = await connect(flags).resumeRepairs();
+  const released = ` Cleanup and repairs now apply to the workloads of ${count(releasedAgents, 'silent agent')}.`;
+  print(`Repairs are resumed.${releasedAgents > 0 ? released : ''}`);
+}
+
+const section = (title: string, columns: readonly Column[], items: readonly object[]): string[] =>
+  items.length === 0 ? [] : ['', title, ...indent(new Table(columns).render(items))];
+
+function overviewLines({ brake, heldAgents, active, blocked }: RepairsOverview): string[] {
+  const namespace = field('NAMESPACE', 'namespace');
+  return [
+    describeBrake(brake) + (active.length === 0 ? ' None is under way.' : ''),
+    ...section(
+      'Under way:',
+      [
+        field('NAMESPACE', 'metadata.namespace'),
+        field('NAME', 'metadata.name'),
+        ...REPAIR_PROGRESS_COLUMNS,
+        ageField('AGE', 'metadata.creationTimestamp'),
+      ],
+      active,
+    ),
+    ...section(
+      'Policies that hold repairs back:',
+      [
+        namespace,
+        field('POLICY', 'policy'),
+        field('REASON', 'reason'),
+        ageField('FOR', 'since'),
+        field('MESSAGE', 'message', { prose: true }),
+      ],
+      blocked,
+    ),
+    ...section(
+      'These agents fell silent together. Their cleanup and repairs wait until they return or "muster repairs resume":',
+      [namespace, field('AGENT', 'name'), ageField('FOR', 'since')],
+      heldAgents,
+    ),
+  ];
+}
+
+async function status(flags: ClientFlags & { output?: string }): Promise<void> {
+  const overview = await connect(flags).repairs();
+  if (flags.output !== undefined) return printData(flags.output, overview);
+  print(overviewLines(overview));
+}

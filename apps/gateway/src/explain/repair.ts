@@ -1,0 +1,151 @@
+import type { HealthEvent, Remediation, RemediationPolicy } from '@muster/contracts';
+import { findCondition, type Cause } from '@muster/model';
+import { describeStep, isActive, planPolicy, selects, type Snapshot, type TargetPlan } from '@muster/repairs';
+import { compare } from '../views/order.ts';
+import { maintenanceCause } from './traffic.ts';
+
+export interface RepairFacts extends Snapshot {
+  readonly event: HealthEvent;
+  /** Those of its namespace, as are `repairs`. */
+  readonly policies: readonly RemediationPolicy[];
+}
+
+interface PolicyExplanation {
+  readonly name: string;
+  readonly standing: string;
+  readonly summary: string;
+  /** When it is due for repair, if it is pending. */
+  readonly dueAt: string;
+  /** Whether a repair would start now. */
+  readonly remediate: boolean;
+  readonly expected: number;
+  readonly currentHealthy: number;
+  readonly budget: string;
+  readonly causes: readonly Cause[];
+  readonly warnings: readonly string[];
+}
+
+interface RepairBrief {
+  readonly name: string;
+  readonly policy: string;
+  readonly attempt: number;
+  /** As in "1 of 2, action restart". Empty before the first. */
+  readonly step: string;
+  readonly outcome: string;
+  readonly message: string;
+  readonly started: string;
+  readonly ended: string;
+}
+
+export interface RepairExplanation {
+  readonly summary: string;
+  /** What stands in the way whatever the policy. */
+  readonly causes: readonly Cause[];
+  readonly policies: readonly PolicyExplanation[];
+  readonly active?: RepairBrief;
+  /** The last one that has ended, which may be of an earlier workload of this name. */
+  readonly latest?: RepairBrief;
+}
+
+const CHECK_SERVICE = 'check that the remediation service is running';
+
+export function explainRepair(facts: RepairFacts): RepairExplanation {
+  const { event, repairs } = facts;
+  const own = repairs.filter(({ spec }) => spec.workload === event.workload);
+  const active = own.find((repair) => isActive(repair) && repair.spec.workloadUid === event.uid);
+  const latest = own
+    .filter((repair) => !isActive(repair))
+    .sort((a, b) => compare(a.status.ended, b.status.ended))
+    .at(-1);
+  const policies = facts.policies
+    .filter((policy) => selects(policy, event))
+    .flatMap((each) => explainPolicy(each, facts));
+  const causes = generalCauses(event, policies);
+  return {
+    summary: active ? 'is being repaired' : summarise(causes, policies),
+    causes,
+    policies,
+    active: active && briefOf(active),
+    latest: latest && briefOf(latest),
+  };
+}
+
+function generalCauses(event: HealthEvent, policies: readonly PolicyExplanation[]): Cause[] {
+  if (event.uid === '') {
+    return [{ reason: 'NotJudged', message: event.reason, cure: 'check that health-aggregation is running' }];
+  }
+  const causes = event.state === 'maintenance' ? [maintenanceCause(event)] : [];
+  if (policies.length > 0) return causes;
+  const cure = `apply a RemediationPolicy in the namespace ${event.namespace} whose selector matches its labels`;
+  return [...causes, { reason: 'NoPolicy', message: 'no policy selects it', cure }];
+}
+
+function summarise(causes: readonly Cause[], policies: readonly PolicyExplanation[]): string {
+  if (causes.length > 0) return 'gets no repair';
+  if (policies.some(({ remediate }) => remediate)) return 'is about to be repaired';
+  const standings = policies.map(({ standing }) => standing);
+  if (standings.includes('unhealthy')) return 'is due for repair, but none can start';
+  if (standings.includes('pending')) return 'is not due for repair yet';
+  return standings.includes('healthy') ? 'needs no repair' : 'is not due for repair';
+}
+
+function explainPolicy(policy: RemediationPolicy, facts: RepairFacts): PolicyExplanation[] {
+  const { targets, expected, currentHealthy, budget, warnings } = planPolicy(policy, facts);
+  const target = targets.find(({ event }) => event.uid === facts.event.uid);
+  if (!target) return [];
+  const { standing, dueAt } = target;
+  const causes = [...target.causes, ...causesInRecord(policy, target)];
+  const remediate = target.remediate && causes.length === 0;
+  const { name } = policy.metadata;
+  const summary = describeStanding(target);
+  return [{ name, standing, summary, dueAt, remediate, expected, currentHealthy, budget, causes, warnings }];
+}
+
+function describeStanding({ standing, message, dueAt, event }: TargetPlan): string {
+  switch (standing) {
+    case 'unhealthy':
+      return `finds it unhealthy: ${message}`;
+    case 'pending':
+      return `waits until ${dueAt}: ${message}`;
+    case 'excluded':
+      return 'leaves it out';
+    case 'unsettled':
+      return `does not count it as healthy, but has no rule that matches it while it is ${event.state}`;
+    case 'healthy':
+      return `has no rule that matches it${event.state === 'healthy' ? '' : `, though it is ${event.state}`}`;
+  }
+}
+
+/** What a plan leaves out: that the policy is a dry run, and what only its service knows. */
+function causesInRecord({ metadata, spec, status }: RemediationPolicy, { standing, repair }: TargetPlan): Cause[] {
+  const causes: Cause[] = [];
+  if (spec.dryRun && !repair && (standing === 'pending' || standing === 'unhealthy')) {
+    const message = 'the policy is a dry run, so it records a repair and sends nothing';
+    causes.push({ reason: 'DryRun', message, cure: 'set its dryRun to false' });
+  }
+  const doubt = findCondition(status.conditions, 'InDoubt');
+  if (doubt?.status === 'True' && standing === 'unhealthy') {
+    const cure = 'check on the service or agent that it names; repairs go on once the doubt is gone';
+    causes.push({ reason: 'InDoubt', message: `the policy is in doubt: ${doubt.message}`, cure });
+  }
+  if (status.observedGeneration !== metadata.generation) {
+    const message = `the remediation service has not yet taken in generation ${metadata.generation} of the policy`;
+    causes.push({ reason: 'NotObserved', message, cure: CHECK_SERVICE });
+  }
+  return causes;
+}
+
+function briefOf({ metadata, spec, status }: Remediation): RepairBrief {
+  const number = status.steps.length;
+  const step = spec.steps[number - 1];
+  return {
+    name: metadata.name,
+    policy: spec.policy,
+    attempt: spec.attempt,
+    step: step ? `${number} of ${spec.steps.length}, ${describeStep(step)}` : '',
+    outcome: status.outcome,
+    message: status.message,
+    started: metadata.creationTimestamp,
+    ended: status.ended,
+  };
+}

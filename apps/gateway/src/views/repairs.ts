@@ -1,0 +1,68 @@
+import type { Store, Table, TableIndex, Watch } from '@muster/bus';
+import {
+  BRAKE_SUBJECT,
+  kinds,
+  repairBrake,
+  RepairBrake,
+  type HealthEvent,
+  type Remediation,
+  type RemediationPolicy,
+} from '@muster/contracts';
+import { findCondition, MASS_SILENCE } from '@muster/model';
+import { isActive } from '@muster/repairs';
+import type { HealthView } from './health.ts';
+import { compare } from './order.ts';
+import { ResourceView } from './resources.ts';
+
+export interface HeldAgent {
+  readonly namespace: string;
+  readonly name: string;
+  readonly since: string;
+}
+
+const ACTIVE = 'active';
+const HELD = 'held';
+
+/** Repairs, with their policies and what holds them back across the fleet. */
+export class RepairView extends ResourceView<Remediation> {
+  readonly policies: ResourceView<RemediationPolicy>;
+  readonly #brakes: Table<RepairBrake>;
+  readonly #active: TableIndex<Remediation>;
+  readonly #held: TableIndex<HealthEvent>;
+
+  constructor(store: Store, health: HealthView) {
+    super(store, kinds.Remediation);
+    this.policies = new ResourceView(store, kinds.RemediationPolicy);
+    this.#brakes = store.table(repairBrake);
+    this.#active = this.table.index((repair) => (isActive(repair) ? [ACTIVE] : []));
+    this.#held = health.table.index(({ conditions }) =>
+      findCondition(conditions, 'Connected')?.reason === MASS_SILENCE ? [HELD] : [],
+    );
+  }
+
+  get brake(): RepairBrake {
+    return this.#brakes.get(BRAKE_SUBJECT) ?? RepairBrake.create();
+  }
+
+  get brakeWatch(): Watch {
+    return this.#brakes.watch;
+  }
+
+  /** Oldest first. */
+  active(): object[] {
+    return this.#active
+      .values(ACTIVE)
+      .toSorted((a, b) => compare(a.metadata.creationTimestamp, b.metadata.creationTimestamp))
+      .map(({ metadata }) => this.present(this.get(metadata.namespace, metadata.name)));
+  }
+
+  /** The agents whose workloads a mass silence keeps from cleanup and repair. */
+  heldAgents(): HeldAgent[] {
+    const agents = new Map<string, HeldAgent>();
+    for (const { namespace, agent: name, conditions } of this.#held.values(HELD)) {
+      const since = findCondition(conditions, 'Connected')?.since ?? '';
+      agents.set(`${namespace} ${name}`, { namespace, name, since });
+    }
+    return [...agents].sort(([a], [b]) => compare(a, b)).map(([, agent]) => agent);
+  }
+}
