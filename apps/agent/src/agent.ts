@@ -3,7 +3,10 @@ import type { CheckResult } from '@muster/contracts';
 import { isSame, MusterError, SECOND } from '@muster/model';
 import { Reporter, type Introduction } from '@muster/reporter';
 import { listenForEndpoints, logFailure, readSettings, runProcess, type Context, type Counter } from '@muster/runtime';
+import { Actions } from './actions/actions.ts';
+import { Journal } from './actions/journal.ts';
 import { loadConfig, type AgentConfig } from './config/load.ts';
+import { defaultDataDir } from './data-dir.ts';
 import { Monitors } from './monitors.ts';
 import { ResultsFile } from './results-file.ts';
 import { AGENT_PORT, agentSettings, type Flags } from './settings.ts';
@@ -15,9 +18,10 @@ interface Start {
   readonly config: AgentConfig;
   readonly version: string;
   readonly file: ResultsFile;
+  readonly journal: Journal;
 }
 
-/** Joins the monitors, the reporter and the saved results. */
+/** Joins the monitors, the actions, the reporter and the saved results. */
 class Agent {
   readonly #monitors: Monitors;
   readonly #reporter: Reporter;
@@ -41,6 +45,11 @@ class Agent {
       monitors.stop();
       return this.#dismissed ? start.file.remove() : this.#save();
     });
+    const actions = new Actions(context, {
+      journal: start.journal,
+      commandsOf: (workload) => this.#config.commands.get(workload),
+      afterAction: (workload) => monitors.checkNow(workload),
+    });
     this.#reporter = new Reporter(new Bus(context, start.config.bus), this.#introduction(), {
       assign: (placements) => monitors.assign(placements),
       resultsOf: (workload) => monitors.resultsOf(workload),
@@ -49,6 +58,7 @@ class Agent {
         monitors.get(workload).setTtl(result);
         return this.#save();
       },
+      runAction: (request) => actions.handle(request),
       dismissed: () => {
         context.log.info('the agent has left the fleet');
         this.#dismissed = true;
@@ -120,10 +130,11 @@ export async function runAgent(flags: Flags, version: string): Promise<void> {
     const context = host.context('agent');
     const { identity } = config.bus;
     const file = new ResultsFile(settings.dataDir, identity, context.log);
+    const journal = new Journal(settings.dataDir ?? defaultDataDir(identity));
     context.log.info({ agent: `${identity.namespace}/${identity.name}`, version }, 'starting');
     // An agent that cannot have its port must not first take the name from the one that has it.
     const started = listenForEndpoints(context, settings, AGENT_PORT).then(
-      () => new Agent(context, { config, version, file }),
+      () => new Agent(context, { config, version, file, journal }),
     );
     const reload = (agent: Agent): void => agent.reload(() => loadConfig(settings));
     // Without a listener the signal would end the process, so there is one from the start.

@@ -53,6 +53,11 @@ export class Monitors {
     throw new MusterError('not-found', `the agent ${agent} runs no checks for ${workload}; its log says why`);
   }
 
+  /** No verdict is reset, since that would pass for a recovery. The results count like any others. */
+  checkNow(workload: string): void {
+    void this.#running.get(workload)?.runNow();
+  }
+
   save(): SavedResults {
     return new Map(this.config.claims.map(({ name }) => [name, this.#running.get(name)?.save() ?? this.#saved(name)]));
   }

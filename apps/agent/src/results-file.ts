@@ -1,12 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { mkdir, open, rename, rm } from 'node:fs/promises';
-import { homedir, uptime } from 'node:os';
+import { uptime } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Identity } from '@muster/contracts';
 import { CHECK_STATUSES, messageOf, SECOND, systemCodeOf } from '@muster/model';
 import type { SavedCheck } from '@muster/probes';
 import type { Logger } from '@muster/runtime';
 import { z } from 'zod';
+import { defaultDataDir } from './data-dir.ts';
 
 /** By the name of the workload. */
 export type SavedResults = ReadonlyMap<string, readonly SavedCheck[]>;
@@ -30,10 +31,6 @@ const format = z.object({
   uptimeMs: z.number(),
   workloads: z.record(z.string(), z.array(savedCheck)),
 });
-
-function defaultDataDir({ namespace, name }: Identity): string {
-  return join(process.env.XDG_STATE_HOME || join(homedir(), '.local', 'state'), 'muster', 'agents', namespace, name);
-}
 
 function readBootId(): string {
   try {

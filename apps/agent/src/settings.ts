@@ -12,7 +12,10 @@ export const leaveSettings = {
     { placeholder: 'url', parse: checkNatsUrl },
     `the NATS servers, with commas between; without it nats.url in the file, or ${DEFAULT_NATS_URL}`,
   ),
-  dataDir: setting(text('folder'), 'where results are kept across a restart; without it, under $XDG_STATE_HOME/muster'),
+  dataDir: setting(
+    text('folder'),
+    'where results and the journal of actions are kept; without it, under $XDG_STATE_HOME/muster',
+  ),
 };
 
 export const agentSettings = {

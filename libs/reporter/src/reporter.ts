@@ -8,7 +8,9 @@ import {
   type CheckResult,
   type Claim,
   type Hello,
+  type RunAction,
   type Session,
+  type StepResult,
   type Welcome,
 } from '@muster/contracts';
 import { hasCode, isSame, isSameSession, SECOND } from '@muster/model';
@@ -31,9 +33,13 @@ export interface Workloads {
   resultsOf(workload: string): readonly CheckResult[];
   runChecks(workload: string, check: string): Promise<readonly CheckResult[]>;
   setTtlCheck(workload: string, result: CheckResult): Promise<void> | void;
+  /** Absent if no workload has actions. */
+  runAction?(request: RunAction): Promise<StepResult>;
   /** The agent has left the fleet. The reporter has stopped for good, and the bus may be closed. */
   dismissed(): void;
 }
+
+const NO_ACTIONS: StepResult = { state: 'failed', message: 'not run: this agent has no actions', output: '' };
 
 /** Holds a session for the bus's identity, and keeps the control plane told of every result. */
 export class Reporter {
@@ -189,6 +195,7 @@ export class Reporter {
       await this.workloads.setTtlCheck(workload, result);
       return {};
     });
+    this.#obey(commands.runAction, (request) => this.workloads.runAction?.(request) ?? NO_ACTIONS);
     this.#obey(commands.dismiss, () => {
       void this.#lifetime.end();
       // By then the answer has been written to the socket.

@@ -7,6 +7,9 @@ import type { AgentFile, Entry } from './schema.ts';
 /** For the entries that do not give their own. */
 export type EntryDefaults = Pick<AgentFile, 'network' | 'locality'> & Readonly<{ hostAddress: string | undefined }>;
 
+/** A workload's actions by name. Only the names leave the host. */
+export type Commands = ReadonlyMap<string, readonly string[]>;
+
 export function claimOf(entry: Entry, defaults: EntryDefaults): Claim {
   const { workload, group, name, labels, annotations, takeOver, actions: commands = {}, ...spec } = entry;
   const actions = Object.keys(commands).sort();
@@ -25,8 +28,12 @@ export function claimOf(entry: Entry, defaults: EntryDefaults): Claim {
   });
 }
 
-export function claimsOf(parts: readonly Part[], defaults: EntryDefaults): { claims: Claim[]; problems: Problem[] } {
+export function claimsOf(
+  parts: readonly Part[],
+  defaults: EntryDefaults,
+): { claims: Claim[]; commands: Map<string, Commands>; problems: Problem[] } {
   const claims: Claim[] = [];
+  const commands = new Map<string, Commands>();
   const problems: Problem[] = [];
   const places = new Map<string, Problem>();
   for (const { content, blame } of parts) {
@@ -42,7 +49,9 @@ export function claimsOf(parts: readonly Part[], defaults: EntryDefaults): { cla
       }
       places.set(claim.name, first ?? blame(path, ''));
       claims.push(claim);
+      const actions = Object.entries(entry.actions ?? {});
+      commands.set(claim.name, new Map(actions.map(([name, { command }]) => [name, command])));
     }
   }
-  return { claims, problems };
+  return { claims, commands, problems };
 }

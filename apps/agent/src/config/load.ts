@@ -4,7 +4,7 @@ import { DEFAULT_NATS_URL, type BusOptions } from '@muster/bus';
 import type { Claim } from '@muster/contracts';
 import { formatProblem, type Problem } from '@muster/manifests';
 import { isSame, MusterError } from '@muster/model';
-import { claimOf, claimsOf } from './claims.ts';
+import { claimOf, claimsOf, type Commands } from './claims.ts';
 import { readParts, whyUnreadable, type Part } from './files.ts';
 import { thisHost, type HostFacts } from './host.ts';
 import { readIstioVariables } from './istio.ts';
@@ -14,6 +14,8 @@ export interface AgentConfig {
   readonly bus: BusOptions;
   readonly serviceAccount: string;
   readonly claims: readonly Claim[];
+  /** By the name of the workload. */
+  readonly commands: ReadonlyMap<string, Commands>;
   readonly allowRemoteExec: boolean;
   readonly probesLoopback: boolean;
 }
@@ -68,7 +70,7 @@ export function loadConfig({ config, natsUrl }: Sources, host: HostFacts = thisH
   const get = <Key extends keyof AgentFile>(key: Key): AgentFile[Key] => settings.get(key) ?? istio.settings[key];
 
   const defaults = { network: get('network'), locality: get('locality'), hostAddress: host.address };
-  const { claims, problems: clashes } = claimsOf(files.parts, defaults);
+  const { claims, commands, problems: clashes } = claimsOf(files.parts, defaults);
   const fromIstio = istio.entry && claimOf(istio.entry, defaults);
   if (fromIstio && !claims.some(({ name }) => name === fromIstio.name)) claims.push(fromIstio);
 
@@ -82,6 +84,7 @@ export function loadConfig({ config, natsUrl }: Sources, host: HostFacts = thisH
     },
     serviceAccount: get('serviceAccount') ?? '',
     claims,
+    commands,
     allowRemoteExec: get('allowRemoteExec') ?? false,
     probesLoopback: istio.probesLoopback,
   };

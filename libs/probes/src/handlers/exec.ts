@@ -2,9 +2,8 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Exec } from '@muster/contracts';
-import { messageOf, systemCodeOf } from '@muster/model';
+import { hostCommandOptions, killGroup, killTree, whyNotStarted } from '@muster/processes';
 import { failing, LONGEST_OUTPUT_BYTES, passing, type Outcome } from '../outcome.ts';
-import { killGroup, killTree } from './process-tree.ts';
 
 /** How long output may trail the exit. A daemon that the command started can hold the pipes open for ever. */
 const TRAILING_OUTPUT_MS = 100;
@@ -23,20 +22,8 @@ function collectOutput(child: ChildProcess): () => string {
   return () => output.toString('utf8', 0, LONGEST_OUTPUT_BYTES).trim();
 }
 
-function whyNotStarted(error: unknown): string {
-  const code = systemCodeOf(error);
-  if (code === 'ENOENT') return 'command not found';
-  return code === 'EACCES' ? 'permission denied' : (code ?? messageOf(error));
-}
-
 export async function exec({ command: [program = '', ...args] }: Exec, signal: AbortSignal): Promise<Outcome> {
-  const child = spawn(program, args, {
-    cwd: '/',
-    // Output is published, so a command does not get the agent's credential.
-    env: { ...process.env, MUSTER_TOKEN: undefined },
-    stdio: ['ignore', 'pipe', 'pipe'],
-    detached: true,
-  });
+  const child = spawn(program, args, { ...hostCommandOptions(), stdio: ['ignore', 'pipe', 'pipe'] });
   const { pid } = child;
   if (pid === undefined) {
     const [error] = (await once(child, 'error')) as [unknown];

@@ -1,0 +1,123 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { RunAction, StepResult } from '@muster/contracts';
+import { messageOf, SECOND } from '@muster/model';
+import type { Context, Counter } from '@muster/runtime';
+import type { Commands } from '../config/claims.ts';
+import { runCommand } from './command.ts';
+import type { Journal } from './journal.ts';
+
+const ANSWER_WITHIN_MS = 2 * SECOND;
+
+export interface ActionPorts {
+  readonly journal: Journal;
+  /** What the agent's file says now. Undefined for a workload that it does not name. */
+  commandsOf(workload: string): Commands | undefined;
+  /** Called when a command has ended, however it did. */
+  afterAction(workload: string): void;
+}
+
+const answer = (state: string, message: string): StepResult => ({ state, message, output: '' });
+
+// Accepted, because this is what an action that reboots the host looks like. Recovery will tell.
+const INTERRUPTED = answer('accepted', 'the agent stopped after it started the command, so the outcome is unknown');
+const FORGOTTEN = answer('accepted', 'the agent has no record of the command, so the outcome is unknown');
+
+/** Runs the actions of the agent's file: each id once, and one at a time for a workload. */
+export class Actions {
+  /** By id, for as long as the journal does not have the answer. */
+  readonly #answers = new Map<string, Promise<StepResult>>();
+  /** Ids whose results could not be written. */
+  readonly #unsaved = new Set<string>();
+  /** The action that is running, by workload. */
+  readonly #running = new Map<string, string>();
+  readonly #ended: Counter<'outcome'>;
+  #pruning: Promise<void> = Promise.resolve();
+
+  constructor(
+    private readonly context: Context,
+    private readonly ports: ActionPorts,
+  ) {
+    this.#ended = context.metrics.counter('agent_actions_total', 'Actions that were run to their end', ['outcome']);
+  }
+
+  async handle(request: RunAction): Promise<StepResult> {
+    const { id, resume } = request;
+    if (!resume && !this.#answers.has(id)) this.#answers.set(id, this.#settle(request));
+    const outcome = this.#answers.get(id) ?? this.#recall(id).then((known) => known ?? FORGOTTEN);
+    const patience = sleep(ANSWER_WITHIN_MS, answer('running', 'the command is running'), { ref: false });
+    return Promise.race([outcome, patience]);
+  }
+
+  async #settle(request: RunAction): Promise<StepResult> {
+    try {
+      return (await this.#recall(request.id)) ?? (await this.#start(request));
+    } finally {
+      if (!this.#unsaved.has(request.id)) this.#answers.delete(request.id);
+    }
+  }
+
+  /** Undefined only if the id was certainly never started. */
+  async #recall(id: string): Promise<StepResult | undefined> {
+    try {
+      const entry = await this.ports.journal.read(id);
+      return entry && (entry.result ?? INTERRUPTED);
+    } catch (error) {
+      return this.#refuse(id, `the agent cannot read its journal (${messageOf(error)}); check its --data-dir`);
+    }
+  }
+
+  async #start(request: RunAction): Promise<StepResult> {
+    const { id, workload, action, timeoutMs } = request;
+    const commands = this.ports.commandsOf(workload);
+    if (!commands) return this.#refuse(id, `the agent's file has no workload ${workload}`);
+    const command = commands.get(action);
+    if (!command) {
+      const known = commands.size === 0 ? 'it has none' : `it has ${[...commands.keys()].sort().join(', ')}`;
+      return this.#refuse(id, `the agent's file has no action ${JSON.stringify(action)} for ${workload}; ${known}`);
+    }
+    if (id === '' || timeoutMs === 0) return this.#refuse(id, 'the request has no id, or allows no time');
+    const other = this.#running.get(workload);
+    if (other !== undefined) return answer('retry', `the action ${other} is still running for ${workload}`);
+
+    this.#running.set(workload, action);
+    try {
+      return (await this.#begin(request)) ?? (await this.#run(request, command));
+    } finally {
+      this.#running.delete(workload);
+    }
+  }
+
+  /** Gives a refusal if the id cannot be claimed. */
+  #begin(request: RunAction): Promise<StepResult | undefined> {
+    return this.ports.journal.begin(request).then(
+      () => undefined,
+      (error: unknown) =>
+        this.#refuse(request.id, `the agent cannot write its journal (${messageOf(error)}); check its --data-dir`),
+    );
+  }
+
+  async #run(request: RunAction, command: readonly string[]): Promise<StepResult> {
+    const { id, workload, action, timeoutMs } = request;
+    const { log } = this.context;
+    const { journal } = this.ports;
+    log.info({ id, workload, action }, 'running an action');
+    const result = await runCommand(command, timeoutMs);
+    log.info({ id, workload, action, outcome: result.state, reason: result.message }, 'an action has ended');
+    this.#ended.inc({ outcome: result.state });
+    this.ports.afterAction(workload);
+
+    await journal.finish(request, result).catch((error: unknown) => {
+      this.#unsaved.add(id);
+      log.warn({ id, reason: messageOf(error) }, "cannot save an action's result; check --data-dir");
+    });
+    this.#pruning = this.#pruning
+      .then(() => journal.prune([id, ...this.#answers.keys()]))
+      .catch((error: unknown) => log.warn({ reason: messageOf(error) }, 'cannot prune the journal of actions'));
+    return result;
+  }
+
+  #refuse(id: string, reason: string): StepResult {
+    this.context.log.warn({ id, reason }, 'refused to run an action');
+    return answer('failed', `not run: ${reason}`);
+  }
+}

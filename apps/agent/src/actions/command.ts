@@ -1,0 +1,70 @@
+import { spawn, type ChildProcess } from 'node:child_process';
+import { once } from 'node:events';
+import type { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { StepResult } from '@muster/contracts';
+import { formatDuration } from '@muster/model';
+import { describeExit, hostCommandOptions, killTree, whyNotStarted, type Exit } from '@muster/processes';
+
+const LONGEST_OUTPUT_BYTES = 4096;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** How long output may trail the exit. A daemon that the command started can hold the pipe open for ever. */
+const TRAILING_OUTPUT_MS = 250;
+
+/**
+ * Passes the output on while the agent listens, and then discards it until the last writer has gone. Writing straight
+ * to the agent, a daemon would die of SIGPIPE when the agent ends; writing to a file, it would fill the disk.
+ */
+const RELAY = 'command -p cat; command -p cat >/dev/null';
+
+function collectTail(stream: Readable): () => string {
+  let tail = Buffer.alloc(0);
+  stream.on('data', (chunk: Buffer) => (tail = Buffer.concat([tail, chunk]).subarray(-LONGEST_OUTPUT_BYTES)));
+  return () => tail.toString('utf8').trim();
+}
+
+/** Gives undefined if the command had to be killed. */
+function exitWithin(child: ChildProcess, timeoutMs: number): Promise<Exit | undefined> {
+  return new Promise((resolve) => {
+    // Not waiting for the exit, since a process of another user, or one that is stuck in the kernel, may never end.
+    const giveUp = (): void => {
+      if (child.pid !== undefined) killTree(child.pid);
+      resolve(undefined);
+    };
+    const timer = setTimeout(giveUp, Math.min(timeoutMs, LONGEST_TIMER_MS));
+    child.once('exit', (code, signal) => {
+      clearTimeout(timer);
+      resolve({ code, signal });
+    });
+  });
+}
+
+/** Runs an action's command. Only a timeout kills anything: what it leaves running is usually the point of it. */
+export async function runCommand([program = '', ...args]: readonly string[], timeoutMs: number): Promise<StepResult> {
+  let relay: ChildProcess | undefined;
+  try {
+    const { stdin, stdout } = (relay = spawn('/bin/sh', ['-c', RELAY], {
+      ...hostCommandOptions(),
+      stdio: ['pipe', 'pipe', 'ignore'],
+    }));
+    await once(relay, 'spawn');
+    const output = collectTail(stdout);
+    const drained = new Promise((resolve) => stdout.once('close', resolve));
+
+    const child = spawn(program, args, { ...hostCommandOptions(), stdio: ['ignore', stdin, stdin] });
+    await once(child, 'spawn');
+    stdin.destroy();
+    const exit = await exitWithin(child, timeoutMs);
+    await Promise.race([drained, sleep(TRAILING_OUTPUT_MS, undefined, { ref: false })]);
+
+    const end = exit ? describeExit(exit) : `was killed after ${formatDuration(timeoutMs)}`;
+    return { state: exit?.code === 0 ? 'accepted' : 'failed', message: `the command ${end}`, output: output() };
+  } catch (error) {
+    return { state: 'failed', message: `cannot run ${program}: ${whyNotStarted(error)}`, output: '' };
+  } finally {
+    relay?.stdin?.destroy();
+    relay?.stdout?.destroy();
+    relay?.unref();
+  }
+}
