@@ -4,7 +4,11 @@ import { build } from 'esbuild';
 
 await rm('dist', { recursive: true, force: true });
 await build({
-  entryPoints: { muster: 'apps/cli/src/main.ts', 'demo-server': 'apps/cli/src/dev/demo-server.ts' },
+  entryPoints: {
+    muster: 'apps/cli/src/main.ts',
+    'demo-server': 'apps/cli/src/dev/demo-server.ts',
+    'demo-restart': 'apps/cli/src/dev/demo-restart.ts',
+  },
   outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',
   bundle: true,

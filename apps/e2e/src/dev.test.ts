@@ -103,11 +103,13 @@ describe('muster dev', () => {
 });
 
 describe('muster dev --demo', () => {
-  it('shows a failure and a recovery, suggests commands that work as typed, and leaves nothing behind', async () => {
+  it('shows a failure, a recovery and a repair, suggests commands that work as typed, and leaves nothing behind', async () => {
     const [cwd, TMPDIR] = [dirname(dirname(MUSTER_BIN)), tempDir()];
     const dev = await startDev(['--demo', '--heartbeat-interval', '300ms', '--lease', '3s'], { cwd, env: { TMPDIR } });
     await dev.waitForLine(/web-2 +unready +was healthy +ready: HTTP 503/);
     await dev.waitForLine(/web-2 +healthy +was unready/);
+    await dev.waitForLine('The policy restart-dead repairs api-1 with the action restart');
+    await dev.waitForLine('The repair api-1-1 has ended: recovered');
     expect(dev.stderr).toEqual([]);
     const family = familyOf(dev);
 

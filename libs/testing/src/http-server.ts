@@ -1,11 +1,18 @@
-import { createServer, type IncomingHttpHeaders, type OutgoingHttpHeaders } from 'node:http';
+import {
+  createServer,
+  type IncomingHttpHeaders,
+  type IncomingMessage,
+  type OutgoingHttpHeaders,
+  type ServerResponse,
+} from 'node:http';
+import { text } from 'node:stream/consumers';
 import { onCleanup } from './cleanup.ts';
 import { listen } from './listen.ts';
 
 /** A status, a whole response, no response at all (`hang`), or a broken connection (`reset`). */
 export type Answer = number | { status?: number; body?: string; headers?: OutgoingHttpHeaders } | 'hang' | 'reset';
 
-type Request = Readonly<{ method?: string; url: string; headers: IncomingHttpHeaders }>;
+type Request = Readonly<{ method?: string; url: string; headers: IncomingHttpHeaders; body: string }>;
 
 export interface TestHttpServer {
   readonly url: string;
@@ -28,12 +35,23 @@ export async function startHttpServer(answers: Readonly<Record<string, Answer>> 
   let otherwise: Answer = 200;
   const requests: Request[] = [];
 
-  const server = createServer(({ method, url = '/', headers, socket }, response) => {
-    requests.push({ method, url, headers });
+  function respond(
+    { method, url = '/', headers, socket }: IncomingMessage,
+    body: string,
+    response: ServerResponse,
+  ): void {
+    requests.push({ method, url, headers, body });
     const answer = byPath.get(url.replace(/\?.*/, '')) ?? otherwise;
     if (answer === 'reset') socket.resetAndDestroy();
     else if (typeof answer === 'number') response.writeHead(answer).end();
     else if (answer !== 'hang') response.writeHead(answer.status ?? 200, answer.headers).end(answer.body);
+  }
+
+  const server = createServer((request, response) => {
+    text(request).then(
+      (body) => respond(request, body, response),
+      () => response.destroy(),
+    );
   });
   const port = await listen(server);
 

@@ -20,13 +20,20 @@ export function banner(facts: Facts): string {
   const data: Row = ['data', clean(dataDir.path) + (dataDir.isTemporary ? ' (removed at the end)' : '')];
   const paragraphs = [
     [`${paint('bold', 'Muster is ready.')} Ctrl-C stops it.`, ...columns([...Object.entries(endpoints), data])],
-    ...(demo ? [['The demo has three HTTP servers, checked by two agents:', ...columns(demo.cast)]] : []),
+    ...(demo
+      ? [
+          [
+            'The demo has three HTTP servers, two agents, and a policy that restarts a dead server:',
+            ...columns(demo.cast),
+          ],
+        ]
+      : []),
     [
       'Try these in another terminal:',
       ...exportsFor(endpoints).map((line) => `  ${line}`),
       ...columns(suggestions(facts).map(([command, what]) => [command, paint('dim', `# ${what}`)])),
     ],
-    ...(demo ? [['Health events, as they happen:']] : []),
+    ...(demo ? [['Health events and repairs, as they happen:']] : []),
   ];
   return paragraphs.map((lines) => `\n${lines.join('\n')}\n`).join('');
 }
@@ -44,8 +51,9 @@ function suggestions({ muster, endpoints, demo }: Facts): Row[] {
     get,
     [`${muster} describe workload web-2`, 'its checks and conditions'],
     [`${muster} history web-2`, 'its changes so far'],
+    [`${muster} get repairs`, 'what was restarted, and how that went'],
     [`curl ${endpoints.gateway ?? ''}/v1/health`, 'the fleet as JSON'],
-    [`kill ${demo.pidOf('web-1')}`, "end web-1's server: it turns dead"],
+    [`kill ${demo.pidOf('web-1')}`, "end web-1's server: it turns dead, and is restarted"],
     [`kill ${demo.pidOf('vm-2')}`, 'end the agent vm-2: web-2 turns unknown'],
   ];
 }

@@ -4,13 +4,14 @@ export interface DemoWorkload {
   readonly name: string;
   readonly group: string;
   readonly agent: string;
-  readonly isFlaky: boolean;
+  /** What it does now and then. */
+  readonly habit?: 'fails' | 'crashes';
 }
 
 export const WORKLOADS: readonly DemoWorkload[] = [
-  { name: 'api-1', group: 'api', agent: 'vm-1', isFlaky: false },
-  { name: 'web-1', group: 'web', agent: 'vm-1', isFlaky: false },
-  { name: 'web-2', group: 'web', agent: 'vm-2', isFlaky: true },
+  { name: 'api-1', group: 'api', agent: 'vm-1', habit: 'crashes' },
+  { name: 'web-1', group: 'web', agent: 'vm-1' },
+  { name: 'web-2', group: 'web', agent: 'vm-2', habit: 'fails' },
 ];
 
 const groupManifest = (name: string): string => `apiVersion: muster.dev/v1
@@ -23,13 +24,37 @@ spec:
     - {name: alive, role: liveness, tcpSocket: {port: http}, periodSeconds: 0.5, failureThreshold: 3}
 `;
 
-export const GROUPS = [...new Set(WORKLOADS.map(({ group }) => group))].map(groupManifest).join('---\n');
+const GROUPS = [...new Set(WORKLOADS.map(({ group }) => group))];
 
-export function agentFile(agent: string, workloads: readonly (DemoWorkload & { readonly port: number })[]): string {
+// A crash comes later than stableAfter, so each is a first attempt and the policy never gives up.
+const POLICY = `apiVersion: muster.dev/v1
+kind: RemediationPolicy
+metadata: {name: restart-dead}
+spec:
+  selector: {matchExpressions: [{key: app, operator: In, values: [${GROUPS.join(', ')}]}]}
+  unhealthyConditions:
+    - {type: Live, status: "False", timeout: 2s}
+  stableAfter: 5s
+  steps:
+    - {agent: {action: restart}, timeout: 20s}
+`;
+
+export const MANIFESTS = [...GROUPS.map(groupManifest), POLICY].join('---\n');
+
+export function agentFile(
+  agent: string,
+  workloads: readonly (DemoWorkload & { readonly port: number })[],
+  restart: readonly string[],
+): string {
   const entries = workloads
     .filter((workload) => workload.agent === agent)
     .map(
-      ({ name, group, port }) => `  - {name: ${name}, group: ${group}, address: ${LOOPBACK}, ports: {http: ${port}}}\n`,
+      ({ name, group, port }) => `  - name: ${name}
+    group: ${group}
+    address: ${LOOPBACK}
+    ports: {http: ${port}}
+    actions: {restart: {command: ${JSON.stringify([...restart, name])}}}
+`,
     );
   return `name: ${agent}\nworkloads:\n${entries.join('')}`;
 }

@@ -1,4 +1,5 @@
-// The demo's workload, a program of its own: an HTTP server that prints its port. With --flaky, /ready fails now and then.
+// The demo's workload, a program of its own: an HTTP server that prints its port.
+// With --flaky, /ready fails now and then. With --crash-after, it exits so many milliseconds after its first check.
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { parseArgs } from 'node:util';
@@ -13,6 +14,7 @@ const { values: flags } = parseArgs({
     host: { type: 'string', default: '127.0.0.1' },
     port: { type: 'string', default: '0' },
     flaky: { type: 'boolean', default: false },
+    'crash-after': { type: 'string' },
   },
 });
 
@@ -20,6 +22,8 @@ let firstAskedAt: number | undefined;
 
 /** Time counts from the first check, so that the first failure is seen however long the agent took to start. */
 function isReady(): boolean {
+  const crashAfter = flags['crash-after'];
+  if (firstAskedAt === undefined && crashAfter !== undefined) setTimeout(() => process.exit(1), Number(crashAfter));
   firstAskedAt ??= performance.now();
   const sinceFirstFailure = performance.now() - firstAskedAt - FIRST_FAILURE_MS;
   return !flags.flaky || sinceFirstFailure < 0 || sinceFirstFailure % CYCLE_MS >= FAILURE_MS;

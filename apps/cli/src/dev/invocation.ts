@@ -1,8 +1,10 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { delimiter, join, relative } from 'node:path';
+import { delimiter, dirname, join, relative } from 'node:path';
 
 /** The built command's own file. The rest of the bundle lies beside it. */
 export const entryFile = (): string => realpathSync(process.argv[1] ?? '');
+
+export const bundledFile = (name: string): string => join(dirname(entryFile()), name);
 
 const quote = (word: string): string => (/^[\w./@+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
 
