@@ -1,5 +1,6 @@
 import type { ApiObject } from '@muster/client';
 import { Step } from '@muster/contracts';
+import { SECOND } from '@muster/model';
 import { describeStep } from '@muster/repairs';
 import { colourOf, paint } from '../output/colour.ts';
 import { indent } from '../output/outline.ts';
@@ -41,7 +42,8 @@ export const outcomeOf = (repair: object): string => textAt(repair, 'status.outc
 
 function recordLines(record: unknown, now: number): string[] {
   const text = (name: string): string => textAt(record, name);
-  const took = span((Date.parse(text('ended')) || now) - Date.parse(text('started')));
+  const ms = Math.max(0, (Date.parse(text('ended')) || now) - Date.parse(text('started')));
+  const took = ms < SECOND ? `${ms}ms` : span(ms);
   const facts = [
     `${text('ended') === '' ? 'for' : 'took'} ${took}`,
     text('agent') && `agent ${text('agent')}`,

@@ -29,12 +29,20 @@ function conditionsTable(conditions: readonly object[], now: number): string[] {
   return new Table([...CONDITION_COLUMNS, ...added], { wide: true }).render(conditions, now);
 }
 
+/** In a list an empty map says something, as the step `ownerCondition: {}` does. */
+function itemLines(item: Readonly<Record<string, unknown>>, now: number): string[] {
+  const isEmptyMap = (value: unknown): boolean => isMap(value) && Object.keys(value).length === 0;
+  if (isEmptyMap(item)) return ['{}'];
+  const entries = Object.entries(item).map(([key, value]) => [key, isEmptyMap(value) ? '{}' : value] as const);
+  return outline(Object.fromEntries(entries), now);
+}
+
 /** The lines under a key, or undefined for a value that fits beside it. */
 function block(key: string, value: unknown, now: number): string[] | undefined {
   if (isMap(value)) return outline(value, now);
   if (!isList(value) || !value.every(isMap)) return undefined;
   if (key === 'conditions') return conditionsTable(value, now);
-  return value.flatMap((item) => outline(item, now).map((line, index) => `${index === 0 ? '-' : ' '} ${line}`));
+  return value.flatMap((item) => itemLines(item, now).map((line, index) => `${index === 0 ? '-' : ' '} ${line}`));
 }
 
 /** Fields as an outline for people: values line up, blank ones are left out, and conditions are a table. */
