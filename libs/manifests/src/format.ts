@@ -13,6 +13,8 @@ export interface Conversion {
   /** For a document that names none. */
   readonly namespace: string;
   readonly warn: (path: Path, message: string) => void;
+  /** For an error that the schema cannot see, because it depends on the namespace. */
+  readonly refuse: (path: Path, message: string) => void;
 }
 
 /** One kind of document that Muster reads, its own or another tool's. */

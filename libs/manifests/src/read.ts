@@ -37,14 +37,16 @@ function repeatsIn(manifests: readonly Manifest[]): Problem[] {
 }
 
 /** Reads a YAML or JSON file of manifests, and finds all of its errors. `namespace` is for those that name none. */
-export function readManifests(
+export const readManifests = (
   bytes: Uint8Array,
   { file, namespace }: { file: string; namespace: string },
-): Translation {
+): Translation => readObjects(bytes, file, (object) => translateDocument(object, namespace));
+
+export function readObjects(bytes: Uint8Array, file: string, read: (object: Document) => Translation): Translation {
   const parts: Translation[] = [];
   const errors = parseFile(bytes, file, (document, report) => {
     for (const object of objectsIn(document)) {
-      const part = translateDocument(object, namespace);
+      const part = read(object);
       parts.push(part);
       report(part.errors);
     }

@@ -29,7 +29,19 @@ function isSlipFor(format: Format, apiVersion: string): boolean {
   return format.apiVersions[0] === API_VERSION && /^muster\b/i.test(group);
 }
 
+/** The kind of a Kubernetes object that says how a check's targets are doing, and is not applied. */
+export function targetKindOf({ apiVersion, kind }: Readonly<Record<string, unknown>>): string | undefined {
+  if (apiVersion === 'v1') return kind === 'Node' ? kind : undefined;
+  const isClusterApi = isText(apiVersion) && groupOf(apiVersion) === 'cluster.x-k8s.io';
+  return isClusterApi && (kind === 'Cluster' || kind === 'Machine') ? kind : undefined;
+}
+
 function recogniseNames(apiVersion: string, kind: string): Recognition {
+  if (targetKindOf({ apiVersion, kind }) !== undefined) {
+    return {
+      note: { path: ['kind'], message: `a ${kind} stays in Kubernetes, though "muster plan" reads it; skipped` },
+    };
+  }
   const format = formats.find((known) => known.kind === kind && known.apiVersions.includes(apiVersion));
   if (format !== undefined) return { format };
 

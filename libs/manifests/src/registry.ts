@@ -1,7 +1,9 @@
 import type { Kind } from '@muster/contracts';
 import type { z } from 'zod';
+import { clusterApi } from './foreign/cluster-api.ts';
 import { istio } from './foreign/istio.ts';
 import { maistra } from './foreign/maistra.ts';
+import { medik8s } from './foreign/medik8s.ts';
 import type { Format } from './format.ts';
 import type { NativeFormat } from './native/kind.ts';
 import { maintenance } from './native/maintenance.ts';
@@ -19,7 +21,7 @@ const native: readonly NativeFormat[] = [
   remediationPolicy,
   webhook,
 ];
-const foreign: readonly (readonly Format[])[] = [istio, maistra];
+const foreign: readonly (readonly Format[])[] = [istio, maistra, clusterApi, medik8s];
 
 export const formats: readonly Format[] = [...native, ...foreign.flat()];
 

@@ -1,4 +1,4 @@
-import { API_VERSION } from '@muster/contracts';
+import { API_VERSION, type Kind, type Resource } from '@muster/contracts';
 import { bareDocument, locate, type Document } from './document.ts';
 import type { Converted } from './format.ts';
 import type { Flaw, Place, Problem } from './problems.ts';
@@ -9,6 +9,11 @@ import { flawsOf } from './validate.ts';
 export interface Manifest extends Converted {
   readonly place: Place;
 }
+
+export const isOfKind =
+  <T extends Resource>(kind: Kind<T>) =>
+  (manifest: Manifest): manifest is Manifest & { resource: T } =>
+    manifest.kind.name === kind.name;
 
 export interface Translation {
   /** Those of the documents that have no errors. */
@@ -32,10 +37,13 @@ export function translateDocument(document: Document, namespace: string): Transl
   if (!parsed.ok) return refuse(parsed.errors);
 
   const warnings = [...parsed.warnings];
+  const refusals: Flaw[] = [];
   const converted = format.convert(parsed.value, {
     namespace,
     warn: (path, message) => warnings.push({ path, message }),
+    refuse: (path, message) => refusals.push({ path, message }),
   });
+  if (refusals.length > 0) return refuse(refusals);
   // Fields that are each within their limits may add up to more, and the default namespace is not checked yet.
   const flaws = converted.flatMap(({ kind, resource }) => flawsOf(kind, resource));
   if (flaws.length > 0) return refuse(flaws);

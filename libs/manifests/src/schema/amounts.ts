@@ -3,10 +3,10 @@ import { quote } from '../problems.ts';
 import { judgedText } from './building.ts';
 
 export const UNLIMITED = 'unlimited';
-export const LARGEST_AMOUNT = 2 ** 31 - 1;
+const LARGEST_AMOUNT = 2 ** 31 - 1;
 
 /** The contracts hold an amount as text, in one spelling. */
-const numberOrText = (judge: (text: string) => string | undefined): z.ZodType<string> =>
+const numberOrText = (judge: (text: string) => string | undefined): z.ZodType<string, string | number> =>
   z
     .union([z.number(), z.string()])
     .transform((given) => String(given).replace(/^0+(?=\d)/, ''))

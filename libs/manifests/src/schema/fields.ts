@@ -6,6 +6,8 @@ import { duration, time } from './times.ts';
 
 export const CONDITION_STATUSES = ['True', 'False', 'Unknown'] as const;
 
+export const isConditionStatus = (text: string): boolean => CONDITION_STATUSES.some((status) => status === text);
+
 /** The schemas of fields that manifests and other files share. None is optional by itself. */
 export const fields = {
   name,
