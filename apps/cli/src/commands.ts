@@ -19,6 +19,11 @@ export const commands: Readonly<Record<string, LazyCommand>> = {
     summary: "check manifests, and print them in Muster's own form",
     load: () => import('./commands/convert.ts'),
   },
+  plan: {
+    group: 'Manage resources:',
+    summary: 'show what remediation policies would repair',
+    load: () => import('./commands/plan.ts'),
+  },
   get: {
     group: 'Manage resources:',
     summary: 'list resources, health or services',

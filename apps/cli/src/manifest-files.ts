@@ -95,7 +95,11 @@ export function rivalMeshesIn(manifests: readonly Manifest[]): Problem[] {
 }
 
 /** Reads all that `-f` names, and reports every problem. If one is an error it throws, saying `consequence`. */
-export async function readManifestFiles(flags: FileFlags, consequence: string): Promise<Manifest[]> {
+export async function readManifestFiles(
+  flags: FileFlags,
+  consequence: string,
+  readFile = readManifests,
+): Promise<Manifest[]> {
   const namespace = namespaceOf(flags);
   const errors: Problem[] = [];
   const files = new Set<string>();
@@ -109,7 +113,7 @@ export async function readManifestFiles(flags: FileFlags, consequence: string): 
       errors.push(unreadable(file, error));
     });
     if (bytes === undefined) continue;
-    const read = readManifests(bytes, { file: file === STDIN ? 'stdin' : file, namespace });
+    const read = readFile(bytes, { file: file === STDIN ? 'stdin' : file, namespace });
     for (const note of read.notes) tell(`note: ${formatProblem(note)}`);
     for (const warning of read.warnings) tell(`warning: ${formatProblem(warning)}`);
     for (const error of read.errors) errors.push(error);

@@ -22,6 +22,7 @@ const STATE_COLOURS = new Map<string, Colour>([
   ['active', 'cyan'],
   ['unready', 'red'],
   ['dead', 'red'],
+  ['unhealthy', 'red'],
   ['failing', 'red'],
   ['failed', 'red'],
   ['timed-out', 'red'],

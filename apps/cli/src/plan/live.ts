@@ -1,0 +1,44 @@
+import type { ApiObject, Client } from '@muster/client';
+import { HealthEvent, kinds, Remediation, RemediationPolicyStatus, type RemediationPolicy } from '@muster/contracts';
+import { formatProblem, isOfKind, translate } from '@muster/manifests';
+import { MusterError } from '@muster/model';
+import { reportOn, type PolicyItem, type Report } from './report.ts';
+
+function storedPolicy(object: ApiObject): RemediationPolicy {
+  const { manifests, errors } = translate(object, { namespace: 'default' });
+  const policy = manifests.find(isOfKind(kinds.RemediationPolicy))?.resource;
+  if (policy) return { ...policy, status: RemediationPolicyStatus.create(object.status) };
+  const cause = `cannot read the stored policy ${object.metadata.name} (${errors.map(formatProblem).join('; ')})`;
+  throw new MusterError('invalid', `${cause}; use the same release of muster as the gateway`);
+}
+
+/** A policy that is applied over a stored one goes on with its repairs, attempts and cooldowns. */
+function inPlaceOf(stored: readonly RemediationPolicy[], { kind, policy }: PolicyItem): PolicyItem {
+  const key = kinds.RemediationPolicy.keyOf(policy);
+  const status = stored.find((each) => kinds.RemediationPolicy.keyOf(each) === key)?.status ?? policy.status;
+  return { kind, policy: { ...policy, status: { ...status, source: policy.status.source } } };
+}
+
+/** Plans the given policies, or else those stored in `scope`, against the running fleet. */
+export async function planLive(
+  client: Client,
+  given: readonly PolicyItem[] | undefined,
+  { scope, now }: { scope: string | undefined; now: number },
+): Promise<Report[]> {
+  const wanted = given ? new Set(given.map(({ policy }) => policy.metadata.namespace)) : new Set([scope]);
+  const filter = { namespace: wanted.size === 1 ? [...wanted][0] : undefined };
+  const [policies, repairs, events, { brake }] = await Promise.all([
+    client.list(kinds.RemediationPolicy, filter),
+    client.list(kinds.Remediation, filter),
+    client.health(filter),
+    client.repairs(),
+  ]);
+  const stored = policies.map(storedPolicy);
+  const items = given?.map((item) => inPlaceOf(stored, item));
+  return reportOn(items ?? stored.map((policy) => ({ kind: 'RemediationPolicy', policy })), {
+    events: events.map((event) => HealthEvent.create(event)),
+    repairs: repairs.map((repair) => Remediation.create(repair)),
+    brake,
+    now,
+  });
+}
