@@ -10,6 +10,7 @@ import { startUp } from './start-up.ts';
 const benchmarks = new Map<string, Benchmark>([
   ['changes', changes],
   ['membership', membership],
+  ['repairs', repairs],
   ['start-up', startUp],
 ]);
 const SIDES = ['muster', 'consul', 'floor'] as const;

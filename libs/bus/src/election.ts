@@ -29,8 +29,9 @@ export class Election {
     private readonly bus: Bus,
     /** Whether this replica is fit to lead. */
     private readonly isFit: () => boolean,
+    office = bus.context.name,
   ) {
-    this.#key = leaseSubject(bus.context.name);
+    this.#key = leaseSubject(office);
   }
 
   isLeader(): boolean {

@@ -7,5 +7,5 @@ export { decodeRecord, readOne, type StoredRecord } from './records.ts';
 export { applyResource, deleteResource, serveResources, succeed, titleOf } from './resources.ts';
 export { Store } from './store.ts';
 export type { Change, Table } from './table.ts';
-export type { TableIndex } from './table-index.ts';
+export { TableIndex } from './table-index.ts';
 export { TOMBSTONE_RETENTION_MS, type Watch } from './watch.ts';

@@ -22,12 +22,13 @@ export interface Term extends Context {
 
 /**
  * Starts the store, and calls `begin` each time this replica becomes the leader. Whatever `begin` builds it must build
- * from the tables, so a restart, a takeover, a reconnect and a new store all take the same path.
+ * from the tables, so a restart, a takeover, a reconnect and a new store all take the same path. Replicas compete for
+ * one `office`, which is the service's name unless it runs once for each of something.
  */
-export function lead(store: Store, begin: (term: Term) => void): void {
+export function lead(store: Store, begin: (term: Term) => void, office?: string): void {
   const { bus } = store;
   const { context } = bus;
-  const election = new Election(bus, () => store.synced);
+  const election = new Election(bus, () => store.synced, office);
   let current: Lifetime | undefined;
   /** The latest term whose subscriptions the server is known to have. Until then a call would find nobody. */
   let reachable: Lifetime | undefined;

@@ -8,11 +8,23 @@ type Cleanup = () => void | Promise<void>;
 
 const atEndOfFile: Cleanup[] = [];
 
+let isKept = false;
+
+/** What `start` starts lasts until the file ends, even inside a test. It must not be asynchronous. */
+export function untilEndOfFile<T>(start: () => T): T {
+  isKept = true;
+  try {
+    return start();
+  } finally {
+    isKept = false;
+  }
+}
+
 /** Runs `cleanup` when the running test ends, or else when the file does. The last one added runs first. */
 export function onCleanup(cleanup: Cleanup): void {
   const test = TestRunner.getCurrentTest();
   // Among concurrent tests there is no telling which one is calling.
-  if (test === undefined || test.concurrent === true) atEndOfFile.push(cleanup);
+  if (isKept || test === undefined || test.concurrent === true) atEndOfFile.push(cleanup);
   else onTestFinished(cleanup);
 }
 

@@ -1,6 +1,7 @@
 import { vi } from 'vitest';
 import { MINUTE } from '@muster/model';
 import type { Exit } from '@muster/processes';
+import { onCleanup, untilEndOfFile } from './cleanup.ts';
 import { spawnMuster, type MusterProcess } from './muster.ts';
 
 /** A service or an agent of a test's fleet. */
@@ -31,6 +32,8 @@ export async function startMember(command: readonly string[], first: MemberOptio
   const spawn = (port: string, { args = first.args ?? [], env }: MemberOptions = {}): MusterProcess =>
     spawnMuster([...command, '--port', port, ...args], { env: { ...first.env, ...env } });
   let current = spawn('0');
+  // A member of a file's fleet that one test restarts must outlast that test.
+  onCleanup(async () => void (await current.kill()));
   const url = await current.listening();
 
   const ready = (): Promise<void> =>
@@ -55,7 +58,7 @@ export async function startMember(command: readonly string[], first: MemberOptio
     thaw: () => current.signal('SIGCONT'),
     async restart(options = {}) {
       await current.stop();
-      current = spawn(new URL(url).port, options);
+      current = untilEndOfFile(() => spawn(new URL(url).port, options));
       await current.listening();
       if ((options.ready ?? first.ready) !== false) await ready();
     },
