@@ -2,6 +2,8 @@ import type { Service } from '@muster/runtime';
 
 interface LazyService {
   readonly summary: string;
+  /** It needs another system, so `muster dev` leaves it out. */
+  readonly isBridge?: boolean;
   load(): Promise<Service>;
 }
 
@@ -26,5 +28,10 @@ export const services: Readonly<Record<string, LazyService>> = {
   gateway: {
     summary: 'serves resources, health and events over HTTP',
     load: async () => (await import('@muster/gateway')).gateway,
+  },
+  'kube-bridge': {
+    summary: 'connects one Kubernetes cluster',
+    isBridge: true,
+    load: async () => (await import('@muster/kube-bridge')).kubeBridge,
   },
 };

@@ -1,0 +1,48 @@
+import type { Store, Term } from '@muster/bus';
+import type { Informers, KubeApi, KubeObject } from '@muster/kube';
+import type { Context, Settings } from '@muster/runtime';
+import type { Notices } from './notices.ts';
+
+export const MANAGE_ANNOTATION = 'muster.dev/manage';
+
+/** A rule of a ClusterRole. */
+export interface Right {
+  readonly apiGroups: readonly string[];
+  readonly resources: readonly string[];
+  readonly verbs: readonly string[];
+  readonly resourceNames?: readonly string[];
+}
+
+/** What one adapter is given to work with. */
+export interface Bridge {
+  readonly context: Context;
+  readonly cluster: string;
+  /** The `status.managedBy` of all that is imported from this cluster. */
+  readonly manager: string;
+  readonly api: KubeApi;
+  readonly informers: Informers;
+  readonly store: Store;
+  readonly notices: Notices;
+  /** Whether `--manage` names this adapter. */
+  readonly managesAll: boolean;
+  /** Whether the adapter may write to the object, or on its behalf. Otherwise it only observes. */
+  manages(object: KubeObject): boolean;
+}
+
+/** Translates between Muster and one tool's objects. It decides nothing. */
+export interface Adapter<Values = unknown> {
+  readonly name: string;
+  /** Its objects are Muster's own, or have opted in, so no other controller writes to them. */
+  readonly isNative?: boolean;
+  /** `manage` is needed on top of `observe`. */
+  readonly rights: { readonly observe: readonly Right[]; readonly manage: readonly Right[] };
+  readonly settings?: Settings<Values>;
+  /**
+   * Asks for its informers, tables and indexes, which standbys keep warm too. It returns what the leader does in each
+   * term, which must start from them alone.
+   */
+  open(bridge: Bridge, settings: Values): (term: Term) => void;
+}
+
+
+export const managerOf = (cluster: string): string => `kube/${cluster}`;

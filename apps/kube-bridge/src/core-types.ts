@@ -1,0 +1,46 @@
+import type { KubeObject, ResourceType } from '@muster/kube';
+
+/** The types that more than one adapter watches. Sharing a definition shares the informer. */
+
+export interface ServicePort {
+  readonly name?: string;
+  readonly protocol?: string;
+  readonly appProtocol?: string;
+  readonly port: number;
+  readonly targetPort?: number | string;
+}
+
+export interface Service extends KubeObject {
+  readonly spec: {
+    readonly type?: string;
+    readonly selector?: Readonly<Record<string, string>>;
+    readonly ports?: readonly ServicePort[];
+    readonly ipFamilies?: readonly string[];
+    readonly publishNotReadyAddresses?: boolean;
+  };
+}
+
+export const SERVICES: ResourceType<Service> = { group: '', versions: ['v1'], kind: 'Service', plural: 'services' };
+
+export interface SliceEndpoint {
+  readonly addresses: readonly string[];
+  readonly conditions?: { readonly ready?: boolean; readonly serving?: boolean; readonly terminating?: boolean };
+  readonly targetRef?: { readonly kind?: string; readonly namespace?: string; readonly name?: string; readonly uid?: string };
+  readonly nodeName?: string;
+  readonly zone?: string;
+}
+
+export interface EndpointSlice extends KubeObject {
+  readonly addressType: string;
+  readonly endpoints?: readonly SliceEndpoint[] | null;
+  readonly ports?: readonly Partial<Omit<ServicePort, 'targetPort'>>[] | null;
+}
+
+export const ENDPOINT_SLICES: ResourceType<EndpointSlice> = {
+  group: 'discovery.k8s.io',
+  versions: ['v1'],
+  kind: 'EndpointSlice',
+  plural: 'endpointslices',
+};
+
+export const NAMESPACES: ResourceType = { group: '', versions: ['v1'], kind: 'Namespace', plural: 'namespaces' };

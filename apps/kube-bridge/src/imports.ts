@@ -1,0 +1,162 @@
+import { applyResource, deleteResource, type Table, type TableIndex, type Term } from '@muster/bus';
+import type { Kind, Resource } from '@muster/contracts';
+import { groupOf, keyOf, type Informer, type KubeObject } from '@muster/kube';
+import { formatProblem, validateResource, type Problem } from '@muster/manifests';
+import { hasCode, isSame, messageOf, normaliseName } from '@muster/model';
+import { Emitter } from '@muster/runtime';
+import type { Bridge } from './adapter.ts';
+import { Reconciler, type Synced } from './reconciler.ts';
+
+export interface Imported {
+  readonly kind: Kind;
+  readonly resource: Resource;
+}
+
+/** What an object should be in Muster. With errors, whatever was imported from it before stays as it is. */
+export interface Wanted {
+  readonly manifests: readonly Imported[];
+  readonly errors?: readonly Problem[];
+  readonly warnings?: readonly Problem[];
+}
+
+/** How the latest import of an object went. */
+export interface Refusal {
+  readonly reason: 'Invalid' | 'Conflict';
+  readonly message: string;
+}
+
+export interface ImportRules<T> {
+  /** What else `want` reads. */
+  readonly needs?: readonly Synced[];
+  readonly want: (object: T) => Wanted;
+  /** Whether a resource that has another owner is left to it without a warning. */
+  readonly yieldsTo?: (current: Resource) => boolean;
+}
+
+/** The name in Muster of something whose own name is unique only within its cluster. */
+export const bridgedName = (cluster: string, ...parts: readonly string[]): string => normaliseName([...parts, cluster].join('.'));
+
+/** What Muster holds of one type of object. It is made once, and `run` in each term. */
+export class Imports<T extends KubeObject> {
+  /** Fires with an object's key after each pass, and whenever something imported from it changes in Muster. */
+  readonly changes = new Emitter<string>();
+  readonly #owned: { kind: Kind; table: Table<Resource>; index: TableIndex<Resource> }[];
+  /** The version of each object that the latest pass saw, and how that went. */
+  readonly #outcomes = new Map<string, { object: T; refusal: Refusal | undefined }>();
+  /** By the key in Muster that another owner holds: the objects that want it. */
+  readonly #blocked = new Map<string, Set<string>>();
+
+  constructor(
+    private readonly bridge: Bridge,
+    readonly source: Informer<T>,
+    kinds: readonly Kind[],
+  ) {
+    this.#owned = kinds.map((kind) => {
+      const table = bridge.store.table(kind);
+      return { kind, table, index: table.index((resource) => [this.sourceKeyOf(resource) ?? []].flat()) };
+    });
+  }
+
+  /** The key of the object that a resource was imported from, if it is one of these. */
+  sourceKeyOf({ status: { managedBy, source } }: Resource): string | undefined {
+    const { kind, group } = this.source.type;
+    return managedBy === this.bridge.manager && source?.kind === kind && groupOf(source.apiVersion) === group ? keyOf(source) : undefined;
+  }
+
+  /** What has been imported from an object, as it is stored. */
+  of<R extends Resource>(kind: Kind<R>, key: string): R[] {
+    return (this.#owned.find((each) => each.kind === (kind as Kind))?.index.values(key) ?? []) as R[];
+  }
+
+  /** Undefined until the object's present generation has had a pass. */
+  outcomeOf({ metadata }: T): { readonly refusal: Refusal | undefined } | undefined {
+    const outcome = this.#outcomes.get(keyOf(metadata));
+    const { uid, generation } = outcome?.object.metadata ?? {};
+    return uid === metadata.uid && generation === metadata.generation ? outcome : undefined;
+  }
+
+  /** Keeps Muster in step. Add a key to what it returns when anything else that `want` reads has changed. */
+  run(term: Term, rules: ImportRules<T>): Reconciler {
+    const { source } = this;
+    const needs = [source, ...(rules.needs ?? [])];
+    const queue = new Reconciler(term, `import-${source.plural}`, needs, (key) => this.#reconcile(term, key, rules, needs));
+    this.#outcomes.clear();
+    this.#blocked.clear();
+    source.changes.on(term.lifetime, ({ key }) => queue.add(key));
+    for (const { table, index } of this.#owned) {
+      table.changes.on(term.lifetime, ({ key, previous, current }) => {
+        queue.addAll(this.#blocked.get(key) ?? []);
+        this.#blocked.delete(key);
+        queue.addAll([previous, current].flatMap((resource) => (resource && this.sourceKeyOf(resource)) ?? []));
+      });
+      // This takes in what has vanished while the bridge was away.
+      queue.addAll(index.terms());
+    }
+    queue.addAll(source.keys());
+    return queue;
+  }
+
+  async #reconcile(term: Term, key: string, rules: ImportRules<T>, needs: readonly Synced[]): Promise<number | undefined> {
+    const { notices, manager } = this.bridge;
+    const object = this.source.get(key);
+    const { manifests, errors = [], warnings = [] } = object ? rules.want(object) : { manifests: [] };
+    const invalid: Refusal = { reason: 'Invalid', message: errors.slice(0, 5).map(formatProblem).join('\n') };
+    let refusal = errors.length > 0 ? invalid : undefined;
+
+    if (!refusal) {
+      for (const imported of manifests) if (object) refusal = (await this.#apply(term, object, imported, rules)) ?? refusal;
+      const kept = new Set(manifests.map(({ kind, resource }) => kind.keyOf(resource)));
+      for (const { kind, table, index } of this.#owned) {
+        for (const { metadata } of index.values(key).filter((resource) => !kept.has(kind.keyOf(resource)))) {
+          if (!term.isLeading() || needs.some(({ synced }) => !synced) || this.source.get(key) !== object) return 0;
+          await deleteResource(term.bus, kind, metadata, { manager }).then(({ position }) => table.watch.reach(position));
+        }
+      }
+    }
+
+    if (object) this.#outcomes.set(key, { object, refusal });
+    else this.#outcomes.delete(key);
+    if (object && refusal) notices.warn(object, refusal);
+    if (object) for (const warning of warnings) notices.warn(object, { reason: 'NotHonoured', message: formatProblem(warning) });
+    this.changes.emit(key);
+    return undefined;
+  }
+
+  async #apply(term: Term, object: T, { kind, resource }: Imported, rules: ImportRules<T>): Promise<Refusal | undefined> {
+    const { cluster, manager, store } = this.bridge;
+    const { namespace = '', name } = object.metadata;
+    const source = { apiVersion: object.apiVersion, kind: object.kind, namespace, name, cluster };
+    const wanted = { ...resource, status: { ...resource.status, source } };
+    const key = kind.keyOf(wanted);
+    const table = store.table(kind);
+    const current = table.get(key);
+    const isOwn = current !== undefined && this.sourceKeyOf(current) === keyOf(source);
+    if (isOwn && isSame(essenceOf(current), essenceOf(wanted))) return undefined;
+
+    const [problem] = validateResource(kind, wanted);
+    if (problem) return { reason: 'Invalid', message: formatProblem(problem) };
+    if (current && !isOwn) {
+      this.#blocked.set(key, (this.#blocked.get(key) ?? new Set<string>()).add(keyOf(source)));
+      if (rules.yieldsTo?.(current)) return undefined;
+      const rival = current.status.managedBy === manager ? current.status.source : undefined;
+      if (rival) return { reason: 'Conflict', message: `the ${rival.kind} ${keyOf(rival)} is already imported as this ${kind.name}; rename one` };
+    }
+    try {
+      await table.watch.reach((await applyResource(term.bus, kind, wanted, { manager })).position);
+      return undefined;
+    } catch (error) {
+      if (hasCode(error, 'invalid')) return { reason: 'Invalid', message: error.message };
+      if (!hasCode(error, 'conflict')) throw error;
+      this.#blocked.set(key, (this.#blocked.get(key) ?? new Set<string>()).add(keyOf(source)));
+      return { reason: 'Conflict', message: messageOf(error) };
+    }
+  }
+}
+
+/** What a writer has a say in. */
+const essenceOf = ({ metadata: { labels, annotations }, spec, status }: Resource): object => ({
+  labels,
+  annotations,
+  spec,
+  source: status.source,
+});

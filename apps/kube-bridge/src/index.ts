@@ -1,0 +1,50 @@
+import { Bus, busSettings, lead, Store } from '@muster/bus';
+import { Informers, KubeApi, loadKubeConfig, type KubeObject } from '@muster/kube';
+import { isDnsLabel, MusterError } from '@muster/model';
+import { defineService, oneOf, setting, text, type Format } from '@muster/runtime';
+import { MANAGE_ANNOTATION, managerOf, type Adapter } from './adapter.ts';
+import { ADAPTERS } from './adapters.ts';
+import { Notices } from './notices.ts';
+
+const names = ADAPTERS.map(({ name }) => name);
+
+const adapterList: Format<Adapter[]> = {
+  placeholder: 'adapters',
+  parse(given) {
+    const chosen = given.split(',').map((word) => oneOf('adapter', ['all', ...names]).parse(word.trim()));
+    return ADAPTERS.filter(({ name }) => chosen.includes(name) || chosen.includes('all'));
+  },
+};
+
+export const kubeBridge = defineService({
+  name: 'kube-bridge',
+  endpointPort: 7405,
+  settings: {
+    cluster: setting(text('name'), "the cluster's name in Muster, which no other cluster may have (required)"),
+    kubeconfig: setting(text('file'), "by default KUBECONFIG, or the pod's service account"),
+    adapters: setting(adapterList, `which to run, of ${names.join(', ')}`, 'all'),
+    manage: setting(adapterList, `adapters that write to all their objects, not only to those annotated ${MANAGE_ANNOTATION}`),
+    ...ADAPTERS.reduce((all, { settings }) => ({ ...all, ...settings }), {}),
+    ...busSettings,
+  },
+  start(context, settings) {
+    const { cluster = '', adapters, manage = [] } = settings;
+    if (!isDnsLabel(cluster)) {
+      throw new MusterError('usage', '--cluster must name the cluster, with up to 63 lower-case letters, digits and inner hyphens');
+    }
+    const api = new KubeApi(context, loadKubeConfig(settings.kubeconfig));
+    const informers = new Informers(api, context.lifetime);
+    const store = new Store(Bus.forService(context, settings));
+    context.readyWhen('kubernetes', () => informers.problem);
+
+    const leaders = adapters.map((adapter) => {
+      const managesAll = manage.includes(adapter);
+      const manages = ({ metadata }: KubeObject): boolean =>
+        adapter.isNative === true || managesAll || metadata.annotations?.[MANAGE_ANNOTATION] === 'true';
+      const notices = new Notices(api, manages);
+      return adapter.open({ context, cluster, manager: managerOf(cluster), api, informers, store, notices, managesAll, manages }, settings);
+    });
+    lead(store, (term) => leaders.forEach((begin) => begin(term)), `kube-bridge-${cluster}`);
+    return undefined;
+  },
+});

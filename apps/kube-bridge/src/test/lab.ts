@@ -1,0 +1,35 @@
+import { KubeApi, loadKubeConfig } from '@muster/kube';
+import { isInstalled, startCluster } from '@muster/lab';
+import { startFleet, testContext } from '@muster/testing';
+import { describe } from 'vitest';
+import { ADAPTERS } from '../adapters.ts';
+import { roleOf } from '../rights.ts';
+
+const RBAC = 'rbac.authorization.k8s.io';
+
+export const describeWithKubernetes = describe.runIf(isInstalled('kubernetes'));
+
+/** A real cluster, in which `observer` and `manager` have the roles that Muster ships, and an admin's client for it. */
+export async function startKubernetes(options = {}) {
+  const context = testContext();
+  const cluster = await startCluster(context.lifetime, options);
+  const api = new KubeApi(context, loadKubeConfig(cluster.kubeconfig()));
+  for (const [user, mode] of Object.entries({ observer: 'observe', manager: 'manage' })) {
+    for (const role of ADAPTERS.map((adapter) => roleOf(adapter, mode))) {
+      await api.create({ apiVersion: `${RBAC}/v1`, plural: 'clusterroles' }, role);
+      await api.create(
+        { apiVersion: `${RBAC}/v1`, plural: 'clusterrolebindings' },
+        { metadata: role.metadata, roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: role.metadata.name }, subjects: [{ kind: 'User', name: user }] },
+      );
+    }
+  }
+  return { ...cluster, api };
+}
+
+/** A cluster and a fleet. Starting a cluster costs seconds of CPU, so a file shares one. */
+export async function startLab({ controllers, ...fleetOptions } = {}) {
+  const [kube, fleet] = await Promise.all([startKubernetes({ controllers }), startFleet(fleetOptions)]);
+  const startBridge = (args, { user = 'manager', name = 'east', cluster = kube, server, ...more } = {}) =>
+    fleet.startService('kube-bridge', { args: ['--cluster', name, ...args], env: { KUBECONFIG: cluster.kubeconfig(user, server) }, ...more });
+  return { kube, fleet, startBridge };
+}

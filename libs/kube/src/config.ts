@@ -1,0 +1,27 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+// The package's index would bring in a client for every API of Kubernetes.
+import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import { messageOf, MusterError } from '@muster/model';
+
+export { KubeConfig };
+
+/** From a file, else KUBECONFIG, else the pod's service account, else the user's own file. */
+export function loadKubeConfig(file?: string): KubeConfig {
+  const { KUBECONFIG, KUBERNETES_SERVICE_HOST } = process.env;
+  const own = join(homedir(), '.kube', 'config');
+  const config = new KubeConfig();
+  try {
+    if (file !== undefined) config.loadFromFile(file);
+    else if (KUBECONFIG) config.loadFromDefault();
+    else if (KUBERNETES_SERVICE_HOST) config.loadFromCluster();
+    else if (existsSync(own)) config.loadFromFile(own);
+  } catch (cause) {
+    // Only the first line: a YAML error goes on to quote the file, which holds credentials.
+    const [reason] = messageOf(cause).split('\n');
+    throw new MusterError('usage', `cannot read the kubeconfig ${file ?? KUBECONFIG ?? own}: ${reason ?? ''}; correct it`, { cause });
+  }
+  if (config.getCurrentCluster()) return config;
+  throw new MusterError('usage', 'no Kubernetes cluster is configured; set KUBECONFIG or --kubeconfig to a file with a current context');
+}

@@ -1,0 +1,3 @@
+export { startCluster, type Cluster } from './kubernetes.ts';
+export { freePorts } from './ports.ts';
+export { howToGet, installMissing, isInstalled, programPath, type Toolset } from './programs.ts';

@@ -1,0 +1,46 @@
+import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { promisify } from 'node:util';
+import { messageOf } from '@muster/model';
+
+/** The real programs that tests and benchmarks run against, with their packages on conda-forge. */
+const TOOLSETS = {
+  kubernetes: {
+    programs: ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kubectl'],
+    packages: ['kubernetes-server=1.34', 'kubernetes-client=1.34', 'etcd'],
+  },
+} as const;
+
+export type Toolset = keyof typeof TOOLSETS;
+
+const prefixOf = (toolset: string): string => join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'muster', 'lab', toolset);
+
+function find(program: string): string | undefined {
+  const { KUBEBUILDER_ASSETS = '', PATH = '' } = process.env;
+  const folders = [KUBEBUILDER_ASSETS, ...PATH.split(delimiter), ...Object.keys(TOOLSETS).map((name) => join(prefixOf(name), 'bin'))];
+  return folders.filter(Boolean).map((folder) => join(folder, program)).find((path) => existsSync(path));
+}
+
+export const programPath = (program: string): string => find(program) ?? program;
+
+export const isInstalled = (toolset: Toolset): boolean => TOOLSETS[toolset].programs.every((program) => find(program));
+
+export function howToGet(toolset: Toolset): string {
+  const { programs, packages } = TOOLSETS[toolset];
+  return `put ${programs.join(', ')} on PATH, or install micromamba, which fetches ${packages.join(', ')} from conda-forge`;
+}
+
+/** Installs what is missing into the user's cache, where micromamba exists. Returns what is still missing. */
+export async function installMissing(onProgress: (line: string) => void): Promise<Toolset[]> {
+  const missing = (): Toolset[] => (Object.keys(TOOLSETS) as Toolset[]).filter((toolset) => !isInstalled(toolset));
+  const micromamba = find('micromamba');
+  if (micromamba === undefined) return missing();
+  for (const toolset of missing()) {
+    onProgress(`Installing ${toolset} with micromamba…`);
+    const args = ['create', '-y', '-q', '-p', prefixOf(toolset), '--override-channels', '-c', 'conda-forge', ...TOOLSETS[toolset].packages];
+    await promisify(execFile)(micromamba, args).catch((error: unknown) => onProgress(messageOf(error)));
+  }
+  return missing();
+}
