@@ -44,5 +44,4 @@ export interface Adapter<Values = unknown> {
   open(bridge: Bridge, settings: Values): (term: Term) => void;
 }
 
-
 export const managerOf = (cluster: string): string => `kube/${cluster}`;

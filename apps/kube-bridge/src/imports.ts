@@ -34,7 +34,8 @@ export interface ImportRules<T> {
 }
 
 /** The name in Muster of something whose own name is unique only within its cluster. */
-export const bridgedName = (cluster: string, ...parts: readonly string[]): string => normaliseName([...parts, cluster].join('.'));
+export const bridgedName = (cluster: string, ...parts: readonly string[]): string =>
+  normaliseName([...parts, cluster].join('.'));
 
 /** What Muster holds of one type of object. It is made once, and `run` in each term. */
 export class Imports<T extends KubeObject> {
@@ -60,7 +61,9 @@ export class Imports<T extends KubeObject> {
   /** The key of the object that a resource was imported from, if it is one of these. */
   sourceKeyOf({ status: { managedBy, source } }: Resource): string | undefined {
     const { kind, group } = this.source.type;
-    return managedBy === this.bridge.manager && source?.kind === kind && groupOf(source.apiVersion) === group ? keyOf(source) : undefined;
+    return managedBy === this.bridge.manager && source?.kind === kind && groupOf(source.apiVersion) === group
+      ? keyOf(source)
+      : undefined;
   }
 
   /** What has been imported from an object, as it is stored. */
@@ -79,7 +82,9 @@ export class Imports<T extends KubeObject> {
   run(term: Term, rules: ImportRules<T>): Reconciler {
     const { source } = this;
     const needs = [source, ...(rules.needs ?? [])];
-    const queue = new Reconciler(term, `import-${source.plural}`, needs, (key) => this.#reconcile(term, key, rules, needs));
+    const queue = new Reconciler(term, `import-${source.plural}`, needs, (key) =>
+      this.#reconcile(term, key, rules, needs),
+    );
     this.#outcomes.clear();
     this.#blocked.clear();
     source.changes.on(term.lifetime, ({ key }) => queue.add(key));
@@ -96,7 +101,12 @@ export class Imports<T extends KubeObject> {
     return queue;
   }
 
-  async #reconcile(term: Term, key: string, rules: ImportRules<T>, needs: readonly Synced[]): Promise<number | undefined> {
+  async #reconcile(
+    term: Term,
+    key: string,
+    rules: ImportRules<T>,
+    needs: readonly Synced[],
+  ): Promise<number | undefined> {
     const { notices, manager } = this.bridge;
     const object = this.source.get(key);
     const { manifests, errors = [], warnings = [] } = object ? rules.want(object) : { manifests: [] };
@@ -104,12 +114,15 @@ export class Imports<T extends KubeObject> {
     let refusal = errors.length > 0 ? invalid : undefined;
 
     if (!refusal) {
-      for (const imported of manifests) if (object) refusal = (await this.#apply(term, object, imported, rules)) ?? refusal;
+      for (const imported of manifests)
+        if (object) refusal = (await this.#apply(term, object, imported, rules)) ?? refusal;
       const kept = new Set(manifests.map(({ kind, resource }) => kind.keyOf(resource)));
       for (const { kind, table, index } of this.#owned) {
         for (const { metadata } of index.values(key).filter((resource) => !kept.has(kind.keyOf(resource)))) {
           if (!term.isLeading() || needs.some(({ synced }) => !synced) || this.source.get(key) !== object) return 0;
-          await deleteResource(term.bus, kind, metadata, { manager }).then(({ position }) => table.watch.reach(position));
+          await deleteResource(term.bus, kind, metadata, { manager }).then(({ position }) =>
+            table.watch.reach(position),
+          );
         }
       }
     }
@@ -117,12 +130,18 @@ export class Imports<T extends KubeObject> {
     if (object) this.#outcomes.set(key, { object, refusal });
     else this.#outcomes.delete(key);
     if (object && refusal) notices.warn(object, refusal);
-    if (object) for (const warning of warnings) notices.warn(object, { reason: 'NotHonoured', message: formatProblem(warning) });
+    if (object)
+      for (const warning of warnings) notices.warn(object, { reason: 'NotHonoured', message: formatProblem(warning) });
     this.changes.emit(key);
     return undefined;
   }
 
-  async #apply(term: Term, object: T, { kind, resource }: Imported, rules: ImportRules<T>): Promise<Refusal | undefined> {
+  async #apply(
+    term: Term,
+    object: T,
+    { kind, resource }: Imported,
+    rules: ImportRules<T>,
+  ): Promise<Refusal | undefined> {
     const { cluster, manager, store } = this.bridge;
     const { namespace = '', name } = object.metadata;
     const source = { apiVersion: object.apiVersion, kind: object.kind, namespace, name, cluster };
@@ -139,7 +158,11 @@ export class Imports<T extends KubeObject> {
       this.#blocked.set(key, (this.#blocked.get(key) ?? new Set<string>()).add(keyOf(source)));
       if (rules.yieldsTo?.(current)) return undefined;
       const rival = current.status.managedBy === manager ? current.status.source : undefined;
-      if (rival) return { reason: 'Conflict', message: `the ${rival.kind} ${keyOf(rival)} is already imported as this ${kind.name}; rename one` };
+      if (rival)
+        return {
+          reason: 'Conflict',
+          message: `the ${rival.kind} ${keyOf(rival)} is already imported as this ${kind.name}; rename one`,
+        };
     }
     try {
       await table.watch.reach((await applyResource(term.bus, kind, wanted, { manager })).position);

@@ -23,14 +23,20 @@ export const kubeBridge = defineService({
     cluster: setting(text('name'), "the cluster's name in Muster, which no other cluster may have (required)"),
     kubeconfig: setting(text('file'), "by default KUBECONFIG, or the pod's service account"),
     adapters: setting(adapterList, `which to run, of ${names.join(', ')}`, 'all'),
-    manage: setting(adapterList, `adapters that write to all their objects, not only to those annotated ${MANAGE_ANNOTATION}`),
+    manage: setting(
+      adapterList,
+      `adapters that write to all their objects, not only to those annotated ${MANAGE_ANNOTATION}`,
+    ),
     ...ADAPTERS.reduce((all, { settings }) => ({ ...all, ...settings }), {}),
     ...busSettings,
   },
   start(context, settings) {
     const { cluster = '', adapters, manage = [] } = settings;
     if (!isDnsLabel(cluster)) {
-      throw new MusterError('usage', '--cluster must name the cluster, with up to 63 lower-case letters, digits and inner hyphens');
+      throw new MusterError(
+        'usage',
+        '--cluster must name the cluster, with up to 63 lower-case letters, digits and inner hyphens',
+      );
     }
     const api = new KubeApi(context, loadKubeConfig(settings.kubeconfig));
     const informers = new Informers(api, context.lifetime);
@@ -42,7 +48,10 @@ export const kubeBridge = defineService({
       const manages = ({ metadata }: KubeObject): boolean =>
         adapter.isNative === true || managesAll || metadata.annotations?.[MANAGE_ANNOTATION] === 'true';
       const notices = new Notices(api, manages);
-      return adapter.open({ context, cluster, manager: managerOf(cluster), api, informers, store, notices, managesAll, manages }, settings);
+      return adapter.open(
+        { context, cluster, manager: managerOf(cluster), api, informers, store, notices, managesAll, manages },
+        settings,
+      );
     });
     lead(store, (term) => leaders.forEach((begin) => begin(term)), `kube-bridge-${cluster}`);
     return undefined;

@@ -24,7 +24,10 @@ export class Notices {
     private readonly api: KubeApi,
     private readonly manages: (object: KubeObject) => boolean,
   ) {
-    this.#warnings = api.context.metrics.counter('kube_warnings_total', 'Warnings about Kubernetes objects', ['kind', 'reason']);
+    this.#warnings = api.context.metrics.counter('kube_warnings_total', 'Warnings about Kubernetes objects', [
+      'kind',
+      'reason',
+    ]);
   }
 
   warn(object: KubeObject, notice: Notice): void {
@@ -42,7 +45,10 @@ export class Notices {
     const { apiVersion, kind, metadata } = object;
     const { namespace, name, uid } = metadata;
     const isManaged = this.manages(object);
-    const id = createHash('sha256').update(JSON.stringify([uid, reason, message, occasion, isManaged])).digest('hex').slice(0, 24);
+    const id = createHash('sha256')
+      .update(JSON.stringify([uid, reason, message, occasion, isManaged]))
+      .digest('hex')
+      .slice(0, 24);
     if (this.#told.has(id)) return false;
     if (this.#told.add(id).size > REMEMBERED) this.#told.delete(this.#told.values().next().value ?? '');
     if (!isManaged) return true;
@@ -52,11 +58,19 @@ export class Notices {
       // The same after a restart, so that nothing is said twice.
       metadata: { namespace: namespace ?? 'default', name: `muster.${id}` },
       involvedObject: { apiVersion, kind, namespace, name, uid },
-      ...{ type, reason, message: message.slice(0, LONGEST_MESSAGE), count: 1, firstTimestamp: time, lastTimestamp: time },
+      ...{
+        type,
+        reason,
+        message: message.slice(0, LONGEST_MESSAGE),
+        count: 1,
+        firstTimestamp: time,
+        lastTimestamp: time,
+      },
       source: { component: 'muster' },
     };
     this.api.create(EVENTS, event).catch((error: unknown) => {
-      if (!hasCode(error, 'conflict')) this.api.context.log.debug({ reason: messageOf(error) }, 'cannot write an event');
+      if (!hasCode(error, 'conflict'))
+        this.api.context.log.debug({ reason: messageOf(error) }, 'cannot write an event');
     });
     return true;
   }

@@ -10,7 +10,12 @@ export class Reconciler {
   readonly #queue: WorkQueue;
   readonly #deferred = new Set<string>();
 
-  constructor(term: Term, name: string, needs: readonly Synced[], reconcile: (key: string) => Promise<number | undefined> | Promise<void>) {
+  constructor(
+    term: Term,
+    name: string,
+    needs: readonly Synced[],
+    reconcile: (key: string) => Promise<number | undefined> | Promise<void>,
+  ) {
     const isSynced = (): boolean => needs.every(({ synced }) => synced);
     this.#queue = new WorkQueue(term, name, async (key) => {
       if (isSynced()) return (await reconcile(key)) ?? undefined;

@@ -9,7 +9,14 @@ import { pathOf, type Endpoint, type KubeObject, type Name } from './objects.ts'
 
 const REQUEST_TIMEOUT_MS = 30 * SECOND;
 const WRITES_IN_FLIGHT = 32;
-const CODES: Readonly<Record<number, ErrorCode>> = { 400: 'invalid', 401: 'forbidden', 403: 'forbidden', 404: 'not-found', 409: 'conflict', 422: 'invalid' };
+const CODES: Readonly<Record<number, ErrorCode>> = {
+  400: 'invalid',
+  401: 'forbidden',
+  403: 'forbidden',
+  404: 'not-found',
+  409: 'conflict',
+  422: 'invalid',
+};
 
 /** The API server's refusal, with its HTTP status. That is 0 if no answer came. */
 export class KubeError extends MusterError {
@@ -51,7 +58,10 @@ export class KubeApi {
   ) {
     this.server = (config.getCurrentCluster()?.server ?? '').replace(/\/$/, '');
     if (!this.server.startsWith('https://')) {
-      throw new MusterError('invalid', `the kubeconfig's server ${JSON.stringify(this.server)} is no https URL; correct it`);
+      throw new MusterError(
+        'invalid',
+        `the kubeconfig's server ${JSON.stringify(this.server)} is no https URL; correct it`,
+      );
     }
     this.#writes = context.metrics.counter('kube_writes_total', 'Writes sent to Kubernetes');
     context.lifetime.defer(() => this.#agent.destroy());
@@ -80,15 +90,28 @@ export class KubeApi {
   }
 
   /** A uid or resourceVersion that is given must still be the object's. That it is gone already is no failure. */
-  async delete(endpoint: Endpoint, { uid, resourceVersion, ...name }: Name & { uid?: string; resourceVersion?: string }): Promise<void> {
-    await this.#write('DELETE', pathOf(endpoint, name), { preconditions: { uid, resourceVersion } }).catch(unlessMissing);
+  async delete(
+    endpoint: Endpoint,
+    { uid, resourceVersion, ...name }: Name & { uid?: string; resourceVersion?: string },
+  ): Promise<void> {
+    await this.#write('DELETE', pathOf(endpoint, name), { preconditions: { uid, resourceVersion } }).catch(
+      unlessMissing,
+    );
   }
 
   /** The answer as a stream, if its status says that all is well. */
-  async open(method: string, path: string, { query = {}, body, signal, timeoutMs = REQUEST_TIMEOUT_MS }: RequestParts): Promise<IncomingMessage> {
+  async open(
+    method: string,
+    path: string,
+    { query = {}, body, signal, timeoutMs = REQUEST_TIMEOUT_MS }: RequestParts,
+  ): Promise<IncomingMessage> {
     const contentType = method === 'PATCH' ? 'application/merge-patch+json' : 'application/json';
     const payload = body && Buffer.from(JSON.stringify(body));
-    const headers = { accept: 'application/json', 'user-agent': 'muster', ...(payload && { 'content-type': contentType, 'content-length': payload.length }) };
+    const headers = {
+      accept: 'application/json',
+      'user-agent': 'muster',
+      ...(payload && { 'content-type': contentType, 'content-length': payload.length }),
+    };
     const options: RequestOptions = { method, headers, signal };
     let response: IncomingMessage;
     try {
@@ -107,7 +130,9 @@ export class KubeApi {
     }
     const { statusCode = 0 } = response;
     if (statusCode >= 200 && statusCode < 300) return response;
-    const { message = `HTTP ${statusCode}` } = await this.#parse<{ message?: string }>(response).catch(() => ({ message: undefined }));
+    const { message = `HTTP ${statusCode}` } = await this.#parse<{ message?: string }>(response).catch(() => ({
+      message: undefined,
+    }));
     throw new KubeError(statusCode, `Kubernetes refused ${method} ${path}: ${message}`);
   }
 

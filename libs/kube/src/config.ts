@@ -20,8 +20,15 @@ export function loadKubeConfig(file?: string): KubeConfig {
   } catch (cause) {
     // Only the first line: a YAML error goes on to quote the file, which holds credentials.
     const [reason] = messageOf(cause).split('\n');
-    throw new MusterError('usage', `cannot read the kubeconfig ${file ?? KUBECONFIG ?? own}: ${reason ?? ''}; correct it`, { cause });
+    throw new MusterError(
+      'usage',
+      `cannot read the kubeconfig ${file ?? KUBECONFIG ?? own}: ${reason ?? ''}; correct it`,
+      { cause },
+    );
   }
   if (config.getCurrentCluster()) return config;
-  throw new MusterError('usage', 'no Kubernetes cluster is configured; set KUBECONFIG or --kubeconfig to a file with a current context');
+  throw new MusterError(
+    'usage',
+    'no Kubernetes cluster is configured; set KUBECONFIG or --kubeconfig to a file with a current context',
+  );
 }

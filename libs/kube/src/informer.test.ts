@@ -5,7 +5,13 @@ import { Informer, Informers, KubeApi, loadKubeConfig } from './index.ts';
 
 const MAPS = { apiVersion: 'v1', plural: 'configmaps' };
 const DEFINITIONS = { apiVersion: 'apiextensions.k8s.io/v1', plural: 'customresourcedefinitions' };
-const mapsOf = (set) => ({ group: '', versions: ['v1'], kind: 'ConfigMap', plural: 'configmaps', labelSelector: `set=${set}` });
+const mapsOf = (set) => ({
+  group: '',
+  versions: ['v1'],
+  kind: 'ConfigMap',
+  plural: 'configmaps',
+  labelSelector: `set=${set}`,
+});
 
 describe.runIf(isInstalled('kubernetes'))('an informer, against kube-apiserver', () => {
   let cluster, admin;
@@ -35,11 +41,20 @@ describe.runIf(isInstalled('kubernetes'))('an informer, against kube-apiserver',
   });
 
   it('picks up a definition that comes later, in a version that is served, and sees it go', async () => {
-    const informer = inform(connect(), { group: 'example.com', versions: ['v2', 'v1'], kind: 'Toy', plural: 'toys', isCustom: true });
+    const informer = inform(connect(), {
+      group: 'example.com',
+      versions: ['v2', 'v1'],
+      kind: 'Toy',
+      plural: 'toys',
+      isCustom: true,
+    });
     await keysOf(informer).toEqual([]);
     const versions = [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema: { type: 'object' } } }];
     const metadata = { name: 'toys.example.com' };
-    await admin.create(DEFINITIONS, { metadata, spec: { group: 'example.com', scope: 'Cluster', names: { kind: 'Toy', plural: 'toys' }, versions } });
+    await admin.create(DEFINITIONS, {
+      metadata,
+      spec: { group: 'example.com', scope: 'Cluster', names: { kind: 'Toy', plural: 'toys' }, versions },
+    });
     await expect.poll(() => informer.served).toBe(true);
     await admin.create(informer, { apiVersion: 'example.com/v1', kind: 'Toy', metadata: { name: 'ball' } });
     await keysOf(informer).toEqual(['ball']);
@@ -64,16 +79,25 @@ describe.runIf(isInstalled('kubernetes'))('an informer, against kube-apiserver',
 
   it('lists again when the server answers its watch with 410 Gone', async () => {
     await add('gone', 'before');
+    // A server that has just started remembers no earlier change.
+    await cluster.killApiServer();
+    await cluster.startApiServer();
     const api = connect();
     const open = api.open.bind(api);
     let watches = 0;
     api.open = (method, path, parts) =>
-      open(method, path, parts.query?.watch && watches++ === 0 ? { ...parts, query: { ...parts.query, resourceVersion: '1' } } : parts);
+      open(
+        method,
+        path,
+        parts.query?.watch && watches++ === 0 ? { ...parts, query: { ...parts.query, resourceVersion: '1' } } : parts,
+      );
     const informer = new Informer(api, mapsOf('gone'));
     const problems = [];
     informer.syncChanges.on(api.context.lifetime, () => problems.push(informer.problem));
     void informer.run(api.context.lifetime);
-    await expect.poll(() => problems).toEqual([undefined, expect.stringContaining('too old resource version'), undefined]);
+    await expect
+      .poll(() => problems)
+      .toEqual([undefined, expect.stringContaining('too old resource version'), undefined]);
     await add('gone', 'later');
     await keysOf(informer).toEqual(['default/before', 'default/later']);
   });

@@ -23,7 +23,9 @@ interface Definition {
   readonly spec: { readonly versions: readonly { readonly name: string; readonly served: boolean }[] };
 }
 
-type WatchEvent<T> = { type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK'; object: T } | { type: 'ERROR'; object: { code: number; message: string } };
+type WatchEvent<T> =
+  | { type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK'; object: T }
+  | { type: 'ERROR'; object: { code: number; message: string } };
 
 /** All objects of one type, in memory: listed in pages, then watched. It also says which version to write to. */
 export class Informer<T extends KubeObject = KubeObject> implements Endpoint {
@@ -82,13 +84,16 @@ export class Informer<T extends KubeObject = KubeObject> implements Endpoint {
   }
 
   async run(lifetime: Lifetime): Promise<void> {
-    for (let failures = 0; !lifetime.isOver(); ) {
+    for (let failures = 0; !lifetime.isOver();) {
       const attempt = (this.#attempt = lifetime.child());
       const startedAt = performance.now();
       try {
         await this.#follow(attempt);
       } catch (error) {
-        if (!lifetime.isOver()) this.#setProblem(attempt.isOver() ? `the API server at ${this.api.server} does not answer` : messageOf(error));
+        if (!lifetime.isOver())
+          this.#setProblem(
+            attempt.isOver() ? `the API server at ${this.api.server} does not answer` : messageOf(error),
+          );
       } finally {
         void attempt.end();
       }
@@ -106,7 +111,13 @@ export class Informer<T extends KubeObject = KubeObject> implements Endpoint {
     }
     const seconds = Math.ceil(this.watchSeconds * (1 + Math.random() / 2));
     const { labelSelector } = this.type;
-    const query = { watch: 'true', allowWatchBookmarks: 'true', resourceVersion: this.#resourceVersion, timeoutSeconds: `${seconds}`, labelSelector };
+    const query = {
+      watch: 'true',
+      allowWatchBookmarks: 'true',
+      resourceVersion: this.#resourceVersion,
+      timeoutSeconds: `${seconds}`,
+      labelSelector,
+    };
     const response = await this.api.open('GET', pathOf(this), { query, signal, timeoutMs: (seconds + 3) * SECOND });
     let rest = '';
     try {
@@ -116,7 +127,9 @@ export class Informer<T extends KubeObject = KubeObject> implements Endpoint {
         for (const line of lines) this.#take(JSON.parse(line) as WatchEvent<T>);
       }
     } catch (cause) {
-      throw cause instanceof KubeError ? cause : new KubeError(0, `the watch on ${this.plural} broke off: ${messageOf(cause)}`, { cause });
+      throw cause instanceof KubeError
+        ? cause
+        : new KubeError(0, `the watch on ${this.plural} broke off: ${messageOf(cause)}`, { cause });
     }
   }
 
@@ -127,8 +140,11 @@ export class Informer<T extends KubeObject = KubeObject> implements Endpoint {
     const name = `${plural}.${group}`;
     const definition = await this.api.read<Definition>(pathOf(DEFINITIONS, { name }), { signal }).catch(unlessMissing);
     if (!definition) return false;
-    const version = versions.find((wanted) => definition.spec.versions.some((each) => each.served && each.name === wanted));
-    if (version === undefined) throw new KubeError(404, `${name} is served in none of the versions ${versions.join(', ')}`);
+    const version = versions.find((wanted) =>
+      definition.spec.versions.some((each) => each.served && each.name === wanted),
+    );
+    if (version === undefined)
+      throw new KubeError(404, `${name} is served in none of the versions ${versions.join(', ')}`);
     this.apiVersion = apiVersionOf(group, version);
     return true;
   }
@@ -137,7 +153,11 @@ export class Informer<T extends KubeObject = KubeObject> implements Endpoint {
     const listed = new Map<string, T>();
     let page: Page<T> | undefined;
     do {
-      const query = { limit: `${PAGE_SIZE}`, continue: page?.metadata.continue, labelSelector: this.type.labelSelector };
+      const query = {
+        limit: `${PAGE_SIZE}`,
+        continue: page?.metadata.continue,
+        labelSelector: this.type.labelSelector,
+      };
       page = await this.api.read<Page<T>>(pathOf(this), { query, signal });
       for (const item of page.items) listed.set(keyOf(item.metadata), this.#slim(item));
     } while (page.metadata.continue);
@@ -158,9 +178,15 @@ export class Informer<T extends KubeObject = KubeObject> implements Endpoint {
 
   #slim(object: T): T {
     const { annotations, ...metadata } = { ...object.metadata, managedFields: undefined };
-    const kept = annotations && Object.fromEntries(Object.entries(annotations).filter(([name]) => name !== LAST_APPLIED));
+    const kept =
+      annotations && Object.fromEntries(Object.entries(annotations).filter(([name]) => name !== LAST_APPLIED));
     // The items of a list do not say what they are.
-    const whole = { ...object, apiVersion: this.apiVersion, kind: this.type.kind, metadata: { ...metadata, annotations: kept } };
+    const whole = {
+      ...object,
+      apiVersion: this.apiVersion,
+      kind: this.type.kind,
+      metadata: { ...metadata, annotations: kept },
+    };
     return this.type.slim?.(whole) ?? whole;
   }
 
@@ -168,7 +194,9 @@ export class Informer<T extends KubeObject = KubeObject> implements Endpoint {
     const previous = this.#objects.get(key);
     if (current) this.#objects.set(key, current);
     else this.#objects.delete(key);
-    const isNews = this.type.slim ? !isSame(unversioned(previous), unversioned(current)) : previous?.metadata.resourceVersion !== current?.metadata.resourceVersion;
+    const isNews = this.type.slim
+      ? !isSame(unversioned(previous), unversioned(current))
+      : previous?.metadata.resourceVersion !== current?.metadata.resourceVersion;
     if (!isNews) return;
     try {
       for (const index of this.#indexes) index.move(key, previous, current);
@@ -180,7 +208,8 @@ export class Informer<T extends KubeObject = KubeObject> implements Endpoint {
 
   #setProblem(problem: string | undefined, served = this.served): void {
     const isNews = (problem === undefined) !== this.synced || served !== this.served;
-    if (problem !== undefined && problem !== this.problem) this.api.context.log.warn({ kind: this.type.kind, reason: problem }, 'cannot follow Kubernetes; trying again');
+    if (problem !== undefined && problem !== this.problem)
+      this.api.context.log.warn({ kind: this.type.kind, reason: problem }, 'cannot follow Kubernetes; trying again');
     // A watch that resumes never says when it has caught up, so after a failure only a list shows what is true.
     if (problem !== undefined) this.#resourceVersion = undefined;
     this.problem = problem;

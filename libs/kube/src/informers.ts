@@ -9,7 +9,7 @@ const PROBE_TIMEOUT_MS = 5 * SECOND;
 
 /** One informer for each type in a cluster, whoever asks. They run from when they are asked for until the lifetime ends. */
 export class Informers {
-  readonly #informers = new Map<object, Informer<never>>();
+  readonly #informers = new Map<object, Pick<Informer, 'synced' | 'plural' | 'problem' | 'interrupt'>>();
 
   constructor(
     private readonly api: KubeApi,
@@ -21,7 +21,7 @@ export class Informers {
   of<T extends KubeObject>(type: ResourceType<T>): Informer<T> {
     if (!this.#informers.has(type)) {
       const informer = new Informer(this.api, type);
-      this.#informers.set(type, informer as Informer<never>);
+      this.#informers.set(type, informer);
       informer.run(this.lifetime).catch(this.api.context.exit);
     }
     return this.#informers.get(type) as Informer<T>;
@@ -38,7 +38,8 @@ export class Informers {
     const { api, lifetime } = this;
     for (await lifetime.sleep(PROBE_EVERY_MS); !lifetime.isOver(); await lifetime.sleep(PROBE_EVERY_MS)) {
       await api.read('/version', { signal: lifetime.signal, timeoutMs: PROBE_TIMEOUT_MS }).catch((error: unknown) => {
-        if (error instanceof KubeError && error.status === 0) for (const informer of this.#informers.values()) informer.interrupt();
+        if (error instanceof KubeError && error.status === 0)
+          for (const informer of this.#informers.values()) informer.interrupt();
       });
     }
   }

@@ -59,17 +59,32 @@ export function nameIn(key: string): Name {
   return slash < 0 ? { name: key } : { namespace: key.slice(0, slash), name: key.slice(slash + 1) };
 }
 
-export const apiVersionOf = (group: string, version: string): string => (group === '' ? version : `${group}/${version}`);
+export const apiVersionOf = (group: string, version: string): string =>
+  group === '' ? version : `${group}/${version}`;
 
 export const groupOf = (apiVersion: string): string => apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
 
-export function pathOf({ apiVersion, plural }: Endpoint, { namespace, name }: Partial<Name> = {}, subresource?: string): string {
+export function pathOf(
+  { apiVersion, plural }: Endpoint,
+  { namespace, name }: Partial<Name> = {},
+  subresource?: string,
+): string {
   const root = apiVersion.includes('/') ? 'apis' : 'api';
-  const steps = [root, ...apiVersion.split('/'), ...(namespace ? ['namespaces', namespace] : []), plural, name, subresource];
+  const steps = [
+    root,
+    ...apiVersion.split('/'),
+    ...(namespace ? ['namespaces', namespace] : []),
+    plural,
+    name,
+    subresource,
+  ];
   return steps.map((step) => (step === undefined ? '' : `/${encodeURIComponent(step)}`)).join('');
 }
 
-export const ownerReferenceTo = ({ apiVersion, kind, metadata: { name, uid } }: KubeObject, controller = false): OwnerReference => ({
+export const ownerReferenceTo = (
+  { apiVersion, kind, metadata: { name, uid } }: KubeObject,
+  controller = false,
+): OwnerReference => ({
   apiVersion,
   kind,
   name,

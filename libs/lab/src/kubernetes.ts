@@ -33,7 +33,10 @@ export interface ClusterOptions {
 }
 
 /** A real etcd and kube-apiserver on loopback. There is no kubelet, so callers write the status of Pods and Nodes. */
-export async function startCluster(lifetime: Lifetime, { controllers = [], sync = false }: ClusterOptions = {}): Promise<Cluster> {
+export async function startCluster(
+  lifetime: Lifetime,
+  { controllers = [], sync = false }: ClusterOptions = {},
+): Promise<Cluster> {
   const folder = mkdtempSync(join(tmpdir(), 'muster-cluster-'));
   lifetime.defer(() => rm(folder, { recursive: true, force: true, maxRetries: 5 }));
   const file = (name: string, content: string): string => {
@@ -43,7 +46,9 @@ export async function startCluster(lifetime: Lifetime, { controllers = [], sync 
   const output: string[] = [];
   const run = (program: string, flags: Readonly<Record<string, string | number | boolean>>): TetheredProcess => {
     const args = Object.entries(flags).map(([name, value]) => `--${name}=${value}`);
-    const child = spawnTethered(programPath(program), args, { onLine: (line) => output.push(line) > 50 && output.shift() });
+    const child = spawnTethered(programPath(program), args, {
+      onLine: (line) => output.push(line) > 50 && output.shift(),
+    });
     lifetime.defer(() => child.stop(0));
     return child;
   };
@@ -51,8 +56,14 @@ export async function startCluster(lifetime: Lifetime, { controllers = [], sync 
   const [port = 0, clientPort = 0, peerPort = 0] = await freePorts(3);
   const [url, etcdUrl] = [`https://127.0.0.1:${port}`, `http://127.0.0.1:${clientPort}`];
   const secret = randomUUID();
-  const tokens = file('tokens.csv', USERS.map((user) => `${user}-${secret},${user},${user}${user === 'admin' ? ',system:masters' : ''}\n`).join(''));
-  const key = file('key.pem', generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey.export({ type: 'sec1', format: 'pem' }).toString());
+  const tokens = file(
+    'tokens.csv',
+    USERS.map((user) => `${user}-${secret},${user},${user}${user === 'admin' ? ',system:masters' : ''}\n`).join(''),
+  );
+  const key = file(
+    'key.pem',
+    generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey.export({ type: 'sec1', format: 'pem' }).toString(),
+  );
   const certificate = (): Buffer => readFileSync(join(folder, 'certs', 'apiserver.crt'));
   run('etcd', {
     'data-dir': join(folder, 'etcd'),
@@ -66,7 +77,9 @@ export async function startCluster(lifetime: Lifetime, { controllers = [], sync 
   const isReady = (): Promise<boolean> =>
     new Promise<boolean>((resolve) => {
       const options = { ca: certificate(), headers: { authorization: `Bearer admin-${secret}` }, agent: false };
-      get(`${url}/readyz`, options, (response) => resolve(response.resume().statusCode === 200)).on('error', () => resolve(false));
+      get(`${url}/readyz`, options, (response) => resolve(response.resume().statusCode === 200)).on('error', () =>
+        resolve(false),
+      );
     }).catch(() => false);
 
   let apiServer: TetheredProcess | undefined;
@@ -80,7 +93,9 @@ export async function startCluster(lifetime: Lifetime, { controllers = [], sync 
           kind: 'Config',
           'current-context': 'lab',
           contexts: [{ name: 'lab', context: { cluster: 'lab', user } }],
-          clusters: [{ name: 'lab', cluster: { server, 'certificate-authority-data': certificate().toString('base64') } }],
+          clusters: [
+            { name: 'lab', cluster: { server, 'certificate-authority-data': certificate().toString('base64') } },
+          ],
           users: [{ name: user, user: { token: `${user}-${secret}` } }],
         }),
       ),
@@ -123,7 +138,12 @@ export async function startCluster(lifetime: Lifetime, { controllers = [], sync 
   };
   await cluster.startApiServer();
   if (controllers.length > 0) {
-    run('kube-controller-manager', { kubeconfig: cluster.kubeconfig(), controllers: controllers.join(), 'leader-elect': false, 'secure-port': 0 });
+    run('kube-controller-manager', {
+      kubeconfig: cluster.kubeconfig(),
+      controllers: controllers.join(),
+      'leader-elect': false,
+      'secure-port': 0,
+    });
   }
   return cluster;
 }

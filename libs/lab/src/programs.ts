@@ -15,12 +15,20 @@ const TOOLSETS = {
 
 export type Toolset = keyof typeof TOOLSETS;
 
-const prefixOf = (toolset: string): string => join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'muster', 'lab', toolset);
+const prefixOf = (toolset: string): string =>
+  join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'muster', 'lab', toolset);
 
 function find(program: string): string | undefined {
   const { KUBEBUILDER_ASSETS = '', PATH = '' } = process.env;
-  const folders = [KUBEBUILDER_ASSETS, ...PATH.split(delimiter), ...Object.keys(TOOLSETS).map((name) => join(prefixOf(name), 'bin'))];
-  return folders.filter(Boolean).map((folder) => join(folder, program)).find((path) => existsSync(path));
+  const folders = [
+    KUBEBUILDER_ASSETS,
+    ...PATH.split(delimiter),
+    ...Object.keys(TOOLSETS).map((name) => join(prefixOf(name), 'bin')),
+  ];
+  return folders
+    .filter(Boolean)
+    .map((folder) => join(folder, program))
+    .find((path) => existsSync(path));
 }
 
 export const programPath = (program: string): string => find(program) ?? program;
@@ -39,7 +47,17 @@ export async function installMissing(onProgress: (line: string) => void): Promis
   if (micromamba === undefined) return missing();
   for (const toolset of missing()) {
     onProgress(`Installing ${toolset} with micromamba…`);
-    const args = ['create', '-y', '-q', '-p', prefixOf(toolset), '--override-channels', '-c', 'conda-forge', ...TOOLSETS[toolset].packages];
+    const args = [
+      'create',
+      '-y',
+      '-q',
+      '-p',
+      prefixOf(toolset),
+      '--override-channels',
+      '-c',
+      'conda-forge',
+      ...TOOLSETS[toolset].packages,
+    ];
     await promisify(execFile)(micromamba, args).catch((error: unknown) => onProgress(messageOf(error)));
   }
   return missing();

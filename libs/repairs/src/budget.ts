@@ -23,7 +23,8 @@ export function judgeBudget(spec: RemediationPolicySpec, counts: Counts): Budget
   const { least, most, setting } = boundsOf(spec, counts.expected);
   const isOpen = least <= count && count <= most;
   const allowed = least > 0 ? `from ${least} to ${most}` : most > 0 ? `at most ${most}` : 'none';
-  const message = `${describeCounts(counts)}; ${setting} allows ${allowed}`;
+  const message =
+    counts.expected === 0 ? 'it has no targets' : `${describeCounts(counts)}; ${setting} allows ${allowed}`;
   return { isOpen, isExceeded: count > most, left: isOpen ? most - count : 0, message };
 }
 

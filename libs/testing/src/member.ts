@@ -33,7 +33,7 @@ export async function startMember(command: readonly string[], first: MemberOptio
     spawnMuster([...command, '--port', port, ...args], { env: { ...first.env, ...env } });
   let current = spawn('0');
   // A member of a file's fleet that one test restarts must outlast that test.
-  onCleanup(async () => void (await current.kill()));
+  onCleanup(() => current.kill().then(() => undefined));
   const url = await current.listening();
 
   const ready = (): Promise<void> =>

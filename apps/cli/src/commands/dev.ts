@@ -5,7 +5,9 @@ import { addSettings, examples, type Flags } from '../options.ts';
 import { services as lazyServices } from '../services.ts';
 
 export async function define(command: Command): Promise<void> {
-  const services = await Promise.all(Object.values(lazyServices).map((service) => service.load()));
+  const services = await Promise.all(
+    Object.values(lazyServices).flatMap((service) => (service.isBridge ? [] : service.load())),
+  );
   addSettings(command, { ...devSettings, ...sharedSettings(services) })
     .description('Run NATS and every service on loopback, with no credentials. Gets nats-server if it is missing.')
     .action((flags: Flags) => runDev(services, flags));

@@ -19,7 +19,11 @@ export async function startKubernetes(options = {}) {
       await api.create({ apiVersion: `${RBAC}/v1`, plural: 'clusterroles' }, role);
       await api.create(
         { apiVersion: `${RBAC}/v1`, plural: 'clusterrolebindings' },
-        { metadata: role.metadata, roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: role.metadata.name }, subjects: [{ kind: 'User', name: user }] },
+        {
+          metadata: role.metadata,
+          roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: role.metadata.name },
+          subjects: [{ kind: 'User', name: user }],
+        },
       );
     }
   }
@@ -30,6 +34,10 @@ export async function startKubernetes(options = {}) {
 export async function startLab({ controllers, ...fleetOptions } = {}) {
   const [kube, fleet] = await Promise.all([startKubernetes({ controllers }), startFleet(fleetOptions)]);
   const startBridge = (args, { user = 'manager', name = 'east', cluster = kube, server, ...more } = {}) =>
-    fleet.startService('kube-bridge', { args: ['--cluster', name, ...args], env: { KUBECONFIG: cluster.kubeconfig(user, server) }, ...more });
+    fleet.startService('kube-bridge', {
+      args: ['--cluster', name, ...args],
+      env: { KUBECONFIG: cluster.kubeconfig(user, server) },
+      ...more,
+    });
   return { kube, fleet, startBridge };
 }
