@@ -8,3 +8,5 @@ export * from './workloads.ts';
 export * from './access.ts';
 export * from './meshes.ts';
 export * from './observations.ts';
+export * from './pods.ts';
+export * from './traffic.ts';
