@@ -2,6 +2,7 @@ import type { Store, Term } from '@muster/bus';
 import type { Informers, KubeApi, KubeObject } from '@muster/kube';
 import type { Context, Settings } from '@muster/runtime';
 import type { Notices } from './notices.ts';
+import type { Desk } from './repairs/desk.ts';
 
 export const MANAGE_ANNOTATION = 'muster.dev/manage';
 
@@ -23,6 +24,7 @@ export interface Bridge {
   readonly informers: Informers;
   readonly store: Store;
   readonly notices: Notices;
+  readonly desk: Desk;
   /** Whether `--manage` names this adapter. */
   readonly managesAll: boolean;
   /** Whether the adapter may write to the object, or on its behalf. Otherwise it only observes. */
@@ -36,6 +38,8 @@ export interface Adapter<Values = unknown> {
   readonly isNative?: boolean;
   /** `manage` is needed on top of `observe`. */
   readonly rights: { readonly observe: readonly Right[]; readonly manage: readonly Right[] };
+  /** It runs whenever this one does, and comes before it in the list of adapters. */
+  readonly requires?: Adapter;
   readonly settings?: Settings<Values>;
   /**
    * Asks for its informers, tables and indexes, which standbys keep warm too. It returns what the leader does in each

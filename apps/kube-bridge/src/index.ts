@@ -5,6 +5,7 @@ import { defineService, oneOf, setting, text, type Format } from '@muster/runtim
 import { MANAGE_ANNOTATION, managerOf, type Adapter } from './adapter.ts';
 import { ADAPTERS } from './adapters.ts';
 import { Notices } from './notices.ts';
+import { Desk } from './repairs/desk.ts';
 
 const names = ADAPTERS.map(({ name }) => name);
 
@@ -43,16 +44,20 @@ export const kubeBridge = defineService({
     const store = new Store(Bus.forService(context, settings));
     context.readyWhen('kubernetes', () => informers.problem);
 
-    const leaders = adapters.map((adapter) => {
+    const desk = new Desk(cluster, informers, store);
+
+    const running = ADAPTERS.filter((each) => adapters.some((chosen) => chosen === each || chosen.requires === each));
+    const leaders = running.map((adapter) => {
       const managesAll = manage.includes(adapter);
       const manages = ({ metadata }: KubeObject): boolean =>
         adapter.isNative === true || managesAll || metadata.annotations?.[MANAGE_ANNOTATION] === 'true';
       const notices = new Notices(api, manages);
       return adapter.open(
-        { context, cluster, manager: managerOf(cluster), api, informers, store, notices, managesAll, manages },
+        { context, cluster, manager: managerOf(cluster), api, informers, store, notices, desk, managesAll, manages },
         settings,
       );
     });
+    leaders.push((term) => desk.serve(term));
     lead(store, (term) => leaders.forEach((begin) => begin(term)), `kube-bridge-${cluster}`);
     return undefined;
   },
