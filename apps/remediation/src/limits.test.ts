@@ -42,6 +42,26 @@ it('repairs what has never reported only if the policy has a startup timeout', a
   expect(world.repairs.values()).toMatchObject([{ spec: { reason: 'StartupTimeout' } }]);
 });
 
+it('starts the startup clock of an old workload when it comes to need reports', async () => {
+  const world = World.with(0, { steps: [REPLACE], startupTimeout: '10m' });
+  world.set('w1', 'declared', { agent: '' });
+  await world.run('24h');
+  world.set('w1', 'unreported');
+  await world.run('9m');
+  expect(world.steps()).toEqual([]);
+  await world.run('2m');
+  expect(world.steps()).toEqual(['w1:1']);
+});
+
+it('neither repairs nor counts as healthy a target whose time cannot be read', async () => {
+  const world = World.with(1, { unhealthyConditions: [{ ...DEAD, type: 'Ready' }] });
+  world.set('w1', 'unready');
+  const [[key, { value }]] = world.events.rows;
+  world.events.write(key, { ...value, conditions: value.conditions.map((each) => ({ ...each, since: 'soon' })) });
+  await world.run('1h');
+  expect([world.steps(), world.status().currentHealthy]).toEqual([[], 0]);
+});
+
 it.each([
   { maxInFlight: '', atOnce: 1 },
   { maxInFlight: '2', atOnce: 2 },
@@ -129,6 +149,14 @@ it('backs off, gives up and says so, and forgets once the target has stayed heal
   }
 });
 
+it('keeps endless attempts without a backoff a second apart', async () => {
+  const world = World.with(2, { maxAttempts: 'unlimited', backoff: '0s' });
+  world.onStep = () => 'failed';
+  kill(world, 'w1');
+  await world.run('35s');
+  expect(world.runs).toHaveLength(5);
+});
+
 it.each([
   { name: 'deleted', fail: 'dead', isDeleted: true },
   { name: 'left behind', fail: 'lost', isDeleted: false },
@@ -155,6 +183,17 @@ it('reports an overlap, and gives a shared target one repair at a time', async (
   world.apply({ selector: { matchLabels: { app: 'db' } } }, 'other');
   await world.run('1s');
   expect(world.condition('Overlapping').status).toBe('False');
+});
+
+it("repairs a workload once another policy's repair of its namesake has ended", async () => {
+  const world = World.with(1, { steps: [REPLACE], maxAttempts: '1' });
+  world.apply({ selector: { matchLabels: { app: 'db' } } }, 'other');
+  kill(world, 'w1');
+  await world.run('1m');
+  world.remove('w1');
+  world.set('w1', 'dead', { labels: { app: 'db' } });
+  await world.run('10m');
+  expect(world.outcomes()).toEqual(['w1-1 removed', 'w1-2 active']);
 });
 
 it('repairs one of a kind at a time, and an exempt one never', async () => {
@@ -188,6 +227,28 @@ it('passes over a target in doubt for the next in line', async () => {
   kill(world, 'w1', 'w2');
   await world.run('31s');
   expect(world.steps()).toEqual(['w2:1']);
+});
+
+it('gets to a target behind many that stay in doubt', async () => {
+  const world = World.with(60, {});
+  for (let i = 1; i <= 60; i++) {
+    world.doubts.set(`w${i}`, 'who knows');
+    kill(world, `w${i}`);
+  }
+  world.set('z', 'dead');
+  await world.run('35s');
+  expect(world.steps()).toEqual(['z:1']);
+});
+
+it('does not forget a deadline that passes while its lease is being renewed late', async () => {
+  const world = World.with(2, {});
+  kill(world, 'w1');
+  await world.run('29s');
+  world.replicas[0].isLeading = false;
+  await world.run('2s');
+  world.replicas[0].isLeading = true;
+  await world.run('1s');
+  expect(world.steps()).toEqual(['w1:1']);
 });
 
 it('freezes the verdict on agents that fell silent together', async () => {

@@ -32,6 +32,8 @@ export function situationOf(
 export class PolicyPass {
   /** By the policy's key, then by the target's uid. */
   readonly #doubts = new Map<string, Doubts>();
+  /** Policies with due targets yet to be asked about. Their doubts last, or the back of a long line would starve. */
+  readonly #midRound = new Set<string>();
 
   constructor(
     private readonly ports: Ports,
@@ -41,7 +43,9 @@ export class PolicyPass {
   /** Returns when to run again. */
   async run(key: string): Promise<number> {
     const { ports } = this;
-    const doubts: Doubts = new Map([...(this.#doubts.get(key) ?? [])].filter(([, { until }]) => ports.now() < until));
+    const doubts: Doubts = this.#doubts.get(key) ?? new Map<never, never>();
+    if (!this.#midRound.delete(key))
+      for (const [uid, { until }] of doubts) if (until <= ports.now()) doubts.delete(uid);
     const wanted = this.#choose(ports.policies.get(key), ({ uid }) => !doubts.has(uid))?.chosen ?? [];
     const vouched = new Set<string>();
     await Promise.all(
@@ -62,13 +66,13 @@ export class PolicyPass {
         return vouched.has(uid);
       });
       const situation = situationOf(choice?.policy, this.rosters, ports);
-      if (!choice || !situation || !ports.isLeading()) return current;
+      if (!choice || !situation) return current;
+      // A lease that is renewed late does not end the term, so nothing else would run this pass again.
+      wakeAt = situation.now + DOUBT_MS;
+      if (!ports.isLeading()) return current;
+      if (isAnyPassedOver) this.#midRound.add(key);
       const [doubt] = doubts.values();
-      wakeAt = Math.min(
-        choice.wakeAt,
-        doubt?.until ?? Infinity,
-        isAnyPassedOver ? situation.now + NEXT_IN_LINE_MS : Infinity,
-      );
+      wakeAt = Math.min(choice.wakeAt, isAnyPassedOver ? situation.now + NEXT_IN_LINE_MS : (doubt?.until ?? Infinity));
       return withStatus(situation, { overlaps: this.rosters.overlapsOf(situation.roster), doubt: doubt?.message });
     });
     await Promise.all(

@@ -25,6 +25,12 @@ export class Rosters {
     return [...(this.#byNamespace.get(namespace) ?? [])].flatMap(([key, roster]) => (roster.get(uid) ? key : []));
   }
 
+  policiesWithRepairsDue(namespace: string): string[] {
+    return [...(this.#byNamespace.get(namespace) ?? [])].flatMap(([key, { unhealthy }]) =>
+      unhealthy.size > 0 ? key : [],
+    );
+  }
+
   /** The names of the policies that select any of the roster's targets too. */
   overlapsOf(roster: Roster): string[] {
     return [...(this.#shared.get(roster)?.keys() ?? [])].map(({ policy }) => policy.metadata.name).sort();

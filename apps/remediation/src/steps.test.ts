@@ -73,6 +73,59 @@ it('ends as replaced once a newcomer is healthy, and lets the lost one go', asyn
   expect([latest(world).message, world.eventOf('w1')]).toEqual(['new has taken its place', undefined]);
 });
 
+it.each([
+  { name: 'a short pause', lasts: '1m' },
+  { name: "a pause that outlasts the step's timeout", lasts: '1h' },
+])('does not replace again what was replaced during $name', async ({ lasts }) => {
+  const world = await underRepair({ ...LADDER, maxAttempts: '3' }, 'lost');
+  world.pause(true);
+  world.set('new', 'healthy');
+  await world.run(lasts);
+  expect(world.eventOf('w1')).toBeDefined();
+  world.pause(false);
+  await world.run('1s');
+  expect([world.outcomes(), world.steps()]).toEqual([['w1-1 replaced'], ['w1:2']]);
+});
+
+it('lets a replaced target go though the budget is shut, since it is what keeps it so', async () => {
+  const world = await underRepair({ ...LADDER, maxUnhealthy: '1' }, 'lost');
+  world.set('w2', 'dead');
+  world.set('new', 'healthy');
+  await world.run('31s');
+  expect(world.outcomes()).toEqual(['w1-1 replaced', 'w2-1 active']);
+});
+
+it('ends a repair that waits after its last step when the replacement comes late', async () => {
+  const world = await underRepair({ ...LADDER, afterLastStep: 'wait' }, 'lost');
+  await world.run('1h');
+  world.set('new', 'healthy');
+  await world.run('1s');
+  expect(world.outcomes()).toEqual(['w1-1 replaced']);
+});
+
+it('does not escalate to a step that has been taken out of the policy', async () => {
+  const world = await underRepair(LADDER);
+  world.apply({ ...LADDER, steps: [RESTART] });
+  await world.run('1h');
+  expect(world.steps()).toEqual(['w1:1']);
+  expect(latest(world)).toMatchObject({ outcome: 'cancelled', message: expect.stringContaining('webhook replace') });
+});
+
+it('goes on with a repair whose policy has only its timeouts changed', async () => {
+  const world = await underRepair(LADDER);
+  world.apply({ ...LADDER, steps: [RESTART, { ...REPLACE, timeout: '1h' }] });
+  await world.run('2m');
+  expect(world.steps()).toEqual(['w1:1', 'w1:2']);
+});
+
+it('gives a policy that is deleted and made again none of the old repairs', async () => {
+  const world = await underRepair(LADDER);
+  world.delete();
+  world.apply(LADDER);
+  await world.run('1s');
+  expect(world.outcomes()).toEqual(['w1-1 cancelled', 'w1-2 active']);
+});
+
 it('keeps the slot of a deleted target until its replacement is healthy', async () => {
   const world = await underRepair({ steps: [REPLACE] });
   world.remove('w1');
@@ -91,7 +144,7 @@ it.each([
   {
     name: "the policy's deletion",
     outcome: 'cancelled',
-    change: (world) => world.policies.write([...world.policies.rows.keys()][0], undefined),
+    change: (world) => world.delete(),
   },
   { name: "the target's deletion", outcome: 'removed', change: (world) => world.remove('w1') },
 ])('ends a repair as $outcome on $name', async ({ outcome, change }) => {
@@ -130,6 +183,27 @@ it('goes on with a Node that moves from one bad status to another, and counts it
   await world.run('1s');
   expect(world.outcomes()).toEqual(['node-1 recovered']);
   expect(world.status()).toMatchObject({ currentHealthy: 1, cases: [] });
+});
+
+it.each(['retry', 'failed'])('starts over once a template that gave "%s" is corrected', async (answer) => {
+  const world = World.with(0, NODE_CHECK);
+  world.onStep = () => answer;
+  setNode(world, 'Unknown');
+  await world.run('10m');
+  world.onStep = () => 'accepted';
+  world.apply({ ...NODE_CHECK, steps: [{ template: { kind: 'RebootTemplate', name: 'other' }, timeout: '0s' }] });
+  await world.run('1s');
+  expect(world.outcomes()).toEqual(['node-1 cancelled', 'node-2 active']);
+});
+
+it('takes "running" from a bridge for accepted, since only an agent can be asked again', async () => {
+  const world = World.with(0, NODE_CHECK);
+  const states = new Set();
+  world.onStep = () => 'running';
+  world.onWrite = (name, value) => name === 'repairs' && states.add(value.status.steps[0]?.state);
+  setNode(world, 'Unknown');
+  await world.run('6m');
+  expect([...states]).toEqual([undefined, 'sending', 'accepted']);
 });
 
 it('is done with a Node that is deleted during its repair', async () => {

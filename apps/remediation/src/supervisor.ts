@@ -40,10 +40,11 @@ export class Supervisor {
   /** Returns when to run again. */
   async passPolicy(key: string): Promise<number> {
     const wakeAt = await this.#policyPass.run(key);
-    for (const repairKey of this.#active.get(key)?.values() ?? []) {
-      // Any that has yet to get a step through may be waiting for the budget.
-      const state = this.ports.repairs.get(repairKey)?.status.steps.at(-1)?.state;
-      if (state !== 'accepted' && state !== 'running') this.schedule.repair(repairKey);
+    for (const [uid, repairKey] of this.#active.get(key) ?? []) {
+      // Any that has yet to get a step through, or that has an heir, may be waiting for the budget or the brake.
+      const { spec, status } = this.ports.repairs.get(repairKey) ?? {};
+      const state = status?.steps.at(-1)?.state;
+      if ((state !== 'accepted' && state !== 'running') || uid !== spec?.workloadUid) this.schedule.repair(repairKey);
     }
     return wakeAt;
   }
@@ -82,6 +83,9 @@ export class Supervisor {
     const { namespace } = repair.metadata;
     const others = this.#rosters.policiesOf(namespace, repair.spec.workloadUid);
     for (const policyKey of [policyKeyOf(repair), ...others]) this.schedule.policy(policyKey, 0);
+    // The name may have passed to a new workload, which any policy may select.
+    if (isActive(repair)) return;
+    for (const policyKey of this.#rosters.policiesWithRepairsDue(namespace)) this.schedule.policy(policyKey, MERGE_MS);
   }
 
   onBrake(): void {

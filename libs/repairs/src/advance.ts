@@ -1,6 +1,6 @@
 import { StepRecord, type HealthEvent, type Remediation, type Step } from '@muster/contracts';
-import { formatDuration, formatTime, SECOND } from '@muster/model';
-import { barsTo, holdsOn, type Obstacle, type Situation } from './obstacles.ts';
+import { formatDuration, formatTime, isSame, SECOND } from '@muster/model';
+import { barsTo, holdsOn, pausesOn, type Obstacle, type Situation } from './obstacles.ts';
 import { editStep, end, isActive, isOpen } from './record.ts';
 import type { Member } from './roster.ts';
 import { isLost } from './target.ts';
@@ -39,9 +39,19 @@ interface Course {
 const deadlineOf = ({ deadline }: StepRecord): number => (deadline === '' ? Infinity : timeOf(deadline));
 const latestStep = ({ spec, status }: Remediation): Step | undefined => spec.steps[status.steps.length - 1];
 
+const hasAskedForHeir = ({ spec, status }: Remediation): boolean =>
+  status.steps.some(({ state }, index) => spec.steps[index]?.webhook && ['accepted', 'timed-out'].includes(state));
+
+/** A repair keeps the steps that it began with, but must not do what has since been taken out of its policy. */
+const isWithdrawn = (step: Step, { policy }: Situation): boolean =>
+  !policy.spec.steps.some((each) => isSame({ ...each, timeout: step.timeout }, step));
+
 const finish = ({ repair, now }: Pick<Course, 'repair' | 'now'>, outcome: string, message: string): Move => ({
   repair: end(repair, outcome, message, now),
 });
+
+const withdraw = (course: Course, step: Step): Move =>
+  finish(course, 'cancelled', `its policy no longer has the step ${describeStep(step)}`);
 
 const wait = (repair: Remediation, message: string, wakeAt?: number): Move => ({
   repair: { ...repair, status: { ...repair.status, message } },
@@ -77,7 +87,21 @@ export function advance(repair: Remediation, { situation, event, doubt, now }: R
   if (member.verdict.standing === 'healthy') return afterRecovery(course, event);
 
   const ailing = { ...course, repair: { ...repair, status: { ...repair.status, healthySince: '' } } };
+  if (course.heir?.verdict.standing === 'healthy' && isRetirable(repair, member)) return retire(ailing, member);
+  const latest = latestStep(repair);
+  const isFruitless = step.state === 'sending' || (step.state === 'failed' && isBridged(latest));
+  if (latest && isFruitless && isWithdrawn(latest, situation)) return withdraw(course, latest);
   return isOpen(step) ? pursue(ailing, member, step) : escalate(ailing, member);
+}
+
+const isRetirable = (repair: Remediation, { event }: Member): boolean =>
+  hasAskedForHeir(repair) && isLost(event) && event.agent !== '';
+
+/** The repair has worked, so neither its deadline nor the budget has a say any more. */
+function retire({ repair, situation, heir }: Course, member: Member): Move {
+  const news = `${heir?.event.workload ?? ''} has taken its place`;
+  const [hold] = [...pausesOn(situation), ...barsTo(situation.policy, member)];
+  return hold ? wait(repair, `${news}, but ${hold.message}`) : { ...wait(repair, news), act: 'retire' };
 }
 
 function afterRecovery(course: Course, { observed }: HealthEvent): Move {
@@ -99,10 +123,11 @@ function afterRemoval(course: Course): Move {
   // The owner makes a replacement, which counts against the budget until it is healthy.
   if (step?.state === 'accepted' && isBridged(latestStep(repair)))
     return finish(course, 'replaced', 'the machine is gone');
-  if (!step || !isOpen(step) || !latestStep(repair)?.webhook)
-    return finish(course, 'removed', 'the workload was deleted');
+  const isAsking = step !== undefined && isOpen(step) && latestStep(repair)?.webhook !== undefined;
   const name = heir?.event.workload ?? '';
-  if (heir?.verdict.standing === 'healthy') return finish(course, 'replaced', `${name} has taken its place`);
+  if (heir?.verdict.standing === 'healthy' && (isAsking || hasAskedForHeir(repair)))
+    return finish(course, 'replaced', `${name} has taken its place`);
+  if (!isAsking) return finish(course, 'removed', 'the workload was deleted');
   if (heir?.verdict.standing === 'unhealthy')
     return finish(course, 'failed', `its replacement ${name} is unhealthy too`);
   if (now >= deadlineOf(step))
@@ -122,8 +147,8 @@ function pursue(course: Course, member: Member, step: StepRecord): Move {
   }
   const waiting = wait(repair, describeProgress(repair, step), deadline);
   if (step.state !== 'sending') {
-    const isSettled = heir?.verdict.standing === 'healthy' || heir?.verdict.standing === 'unhealthy';
-    const isReplaced = isSettled && latestStep(repair)?.webhook && member.event.agent !== '';
+    // An heir that has failed too takes over the attempts, which it can only once its forerunner is gone.
+    const isReplaced = heir?.verdict.standing === 'unhealthy' && isRetirable(repair, member);
     return isReplaced && holds({ ...course, doubt: undefined }, member).length === 0
       ? { ...waiting, act: 'retire' }
       : waiting;
@@ -151,6 +176,7 @@ function escalate(course: Course, member: Member): Move {
       `${last ? describeStep(last) : 'it has no steps'}: ${status.steps.at(-1)?.message ?? ''}`,
     );
   }
+  if (isWithdrawn(next, situation)) return withdraw(course, next);
   if (standing === 'pending') return wait(repair, `the next step waits: ${member.verdict.message}`);
   const [hold] = holds(course, member);
   if (hold && status.steps.length === 0) return finish(course, 'cancelled', hold.message);

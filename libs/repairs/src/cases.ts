@@ -2,6 +2,7 @@ import type { Remediation, RemediationPolicy, RepairCase } from '@muster/contrac
 import { formatTime, HOUR } from '@muster/model';
 import { judgeBudget } from './budget.ts';
 import type { Situation } from './obstacles.ts';
+import type { Newcomer } from './roster.ts';
 import { isLost } from './target.ts';
 import { timeOf } from './terms.ts';
 
@@ -51,17 +52,19 @@ function release(own: RepairCase, repair: ReturnType<FindRepair>, now: number): 
 /** A target that is gone or lost is taken to be replaced by a workload that came after its repair began. */
 function findHeirs(cases: readonly RepairCase[], { roster }: Situation): RepairCase[] {
   const taken = new Set(cases.flatMap(({ uid, heir }) => [uid, heir]));
+  let free: Newcomer[] | undefined;
   return cases.map((own) => {
     const target = roster.get(own.uid)?.event;
     const isReplaceable = !own.dryRun && (!target || (own.ended === '' && isLost(target)));
     if (!isReplaceable) return own.heir === '' ? own : { ...own, heir: '' };
     if (roster.get(own.heir)) return own;
-    const candidates = roster
-      .newcomers()
-      .filter(({ uid, created }) => !taken.has(uid) && timeOf(created) >= timeOf(own.started));
-    const heir = (candidates.find(({ workload }) => workload === own.workload) ?? candidates[0])?.uid ?? '';
-    taken.add(heir);
-    return { ...own, heir };
+    free ??= roster.newcomers().filter(({ uid }) => !taken.has(uid));
+    const started = timeOf(own.started);
+    const first = free.findIndex(({ created }) => created >= started);
+    if (first < 0) return own.heir === '' ? own : { ...own, heir: '' };
+    const namesake = free.findIndex(({ created, workload }) => created >= started && workload === own.workload);
+    const [heir] = free.splice(Math.max(first, namesake), 1);
+    return { ...own, heir: heir?.uid ?? '' };
   });
 }
 
@@ -76,11 +79,13 @@ function follow(own: RepairCase, { roster, now }: Situation): RepairCase {
 
 function forgetAt(own: RepairCase, { policy, roster }: Situation): number {
   if (own.ended === '') return Infinity;
-  const { maxAttempts, backoffMs, stableMs } = roster.terms;
+  const { maxAttempts, backoffMs, shortestBackoffMs, stableMs } = roster.terms;
   const isThere = roster.get(own.uid) !== undefined;
   // A dry run is recorded once for each failure.
   if (own.dryRun) return policy.spec.dryRun && isThere && own.healthySince === '' ? Infinity : -Infinity;
-  if (own.attempts === 0 || (maxAttempts === Infinity && backoffMs === 0)) return -Infinity;
+  if (own.attempts === 0) return -Infinity;
+  if (maxAttempts === Infinity && backoffMs === 0)
+    return shortestBackoffMs > 0 ? timeOf(own.ended) + shortestBackoffMs : -Infinity;
   if (!isThere) return timeOf(own.ended) + INHERITANCE_MS;
   return own.healthySince === '' ? Infinity : timeOf(own.healthySince) + stableMs;
 }

@@ -1,6 +1,6 @@
 import { RepairCase, type HealthEvent, type RemediationPolicy } from '@muster/contracts';
 import { formatTime } from '@muster/model';
-import { goesAlone, holdsOn, limitsOn, obstaclesTo, type Obstacle, type Situation } from './obstacles.ts';
+import { goesAlone, holdsOn, limitsOn, obstaclesTo, roomOf, type Obstacle, type Situation } from './obstacles.ts';
 import type { Member } from './roster.ts';
 
 export interface Choice {
@@ -20,6 +20,10 @@ export interface Chooser {
 export const caseOf = ({ status }: RemediationPolicy, uid: string): RepairCase | undefined =>
   status.cases.find((each) => each.uid === uid || each.heir === uid);
 
+/** For looking up many at once. */
+export const casesByUid = ({ status }: RemediationPolicy): Map<string, RepairCase> =>
+  new Map(status.cases.flatMap((each) => [each.uid, each.heir].map((uid) => [uid, each])));
+
 const longestDueFirst = (a: Member, b: Member): number =>
   a.verdict.dueAt - b.verdict.dueAt || (a.event.workload < b.event.workload ? -1 : 1);
 
@@ -34,13 +38,14 @@ export function chooseRepairs(start: Situation, chooser: Chooser): Choice {
   };
 
   if (isClear([...holdsOn(start), ...limitsOn(start)])) {
-    const cases = new Map(start.policy.status.cases.flatMap((each) => [each.uid, each.heir].map((uid) => [uid, each])));
+    const room = roomOf(start);
+    const cases = casesByUid(start.policy);
     for (const member of [...start.roster.unhealthy.values()].sort(longestDueFirst)) {
       const own = cases.get(member.event.uid);
       if (!isClear(obstaclesTo(member, own, situation)) || !chooser.mayRepair(member.event)) continue;
       situation = { ...situation, policy: reserve(member, own, situation, chooser) };
       chosen.push(member.event);
-      if (!isClear(limitsOn(situation))) break;
+      if (chosen.length >= room && !isClear(limitsOn(situation))) break;
     }
   }
   return { policy: situation.policy, chosen, wakeAt };
@@ -64,6 +69,6 @@ function reserve(
     dryRun: spec.dryRun,
     alone: goesAlone(policy, member),
   });
-  const cases = [...status.cases.filter((each) => each !== own), reserved];
+  const cases = (own ? status.cases.toSpliced(status.cases.indexOf(own), 1) : status.cases).concat(reserved);
   return { ...policy, status: { ...status, cases, lastActivity: started } };
 }

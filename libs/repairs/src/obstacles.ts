@@ -3,7 +3,7 @@ import { formatDuration, formatTime, matchesSelector, type Cause } from '@muster
 import { judgeBudget } from './budget.ts';
 import type { Member, Roster } from './roster.ts';
 import { targetOf } from './target.ts';
-import { backoffAfter, inFlightLimitOf, MOST_CASES, timeOf } from './terms.ts';
+import { backoffAfter, inFlightLimitOf, mostCasesFor, timeOf } from './terms.ts';
 
 export interface Obstacle extends Cause {
   /** When it goes away by itself. */
@@ -23,9 +23,8 @@ const waitUntil = (until: number, now: number, reason: string, what: string, set
     ? [{ reason, message: `${what} until ${formatTime(until)}`, cure: `wait, or lower the policy's ${setting}`, until }]
     : [];
 
-/** What keeps every step from being sent, of a new repair or of one under way. */
-export function holdsOn({ policy, roster, brake, now }: Situation): Obstacle[] {
-  const { metadata, spec, status } = policy;
+/** The holds that people put on. */
+export function pausesOn({ policy: { metadata, spec }, brake }: Situation): Obstacle[] {
   const found: Obstacle[] = [];
   if (brake?.paused) {
     const message = `all repairs are paused since ${brake.since}${brake.reason === '' ? '' : ` (${brake.reason})`}`;
@@ -34,6 +33,14 @@ export function holdsOn({ policy, roster, brake, now }: Situation): Obstacle[] {
   if (spec.paused) {
     found.push({ reason: 'Paused', message: `the policy ${metadata.name} is paused`, cure: 'set its paused to false' });
   }
+  return found;
+}
+
+/** What keeps every step from being sent, of a new repair or of one under way. */
+export function holdsOn(situation: Situation): Obstacle[] {
+  const { policy, roster, now } = situation;
+  const { spec, status } = policy;
+  const found = pausesOn(situation);
   const { isOpen, isExceeded, message } = judgeBudget(spec, roster.counts(status.cases));
   if (!isOpen) {
     const cure = isExceeded ? "bring some back by other means, or raise the policy's budget" : 'widen the range';
@@ -61,6 +68,13 @@ export function limitsOn({ policy: { spec, status }, roster, now }: Situation): 
       .join(', ') + (active.length > 3 ? ', …' : '');
   const message = `${active.length} of ${limit} repairs at a time ${active.length === 1 ? 'is' : 'are'} under way (${names})`;
   return [...found, { reason: 'InFlightLimit', message, cure: "wait, or raise the policy's maxInFlight" }];
+}
+
+/** How many repairs may start before one of the limits is reached. */
+export function roomOf({ policy: { spec, status }, roster }: Situation): number {
+  if (roster.terms.cooldownMs > 0) return 1;
+  const limit = inFlightLimitOf(spec, roster.counts(status.cases).expected);
+  return limit - status.cases.filter(({ ended }) => ended === '').length;
 }
 
 export const goesAlone = ({ spec }: RemediationPolicy, { event }: Member): boolean =>
@@ -96,8 +110,8 @@ export function obstaclesTo(member: Member, own: RepairCase | undefined, situati
     found.push({ reason: 'OneAtATime', message: `it waits for the repair of ${other.workload}`, cure: 'wait' });
   }
   if (own) return [...found, ...obstaclesIn(own, roster, now)];
-  if (status.cases.length < MOST_CASES) return found;
-  const message = `the policy has ${MOST_CASES} targets in or just out of repair`;
+  if (status.cases.length < mostCasesFor(member.event.workload)) return found;
+  const message = `the policy has ${status.cases.length} targets in or just out of repair`;
   return [...found, { reason: 'TooManyCases', message, cure: 'split the policy, or lower its stableAfter' }];
 }
 

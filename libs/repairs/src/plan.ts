@@ -2,7 +2,7 @@ import type { HealthEvent, Remediation, RemediationPolicy, RepairBrake } from '@
 import { formatTime, type Cause } from '@muster/model';
 import { judgeBudget } from './budget.ts';
 import { reviewCases } from './cases.ts';
-import { caseOf, chooseRepairs } from './choose.ts';
+import { casesByUid, chooseRepairs } from './choose.ts';
 import { holdsOn, limitsOn, obstaclesTo, type Situation } from './obstacles.ts';
 import { isActive } from './record.ts';
 import { Roster, selects, type Member } from './roster.ts';
@@ -62,8 +62,9 @@ export function planPolicy(stored: RemediationPolicy, { events, repairs, brake, 
   const after = { ...situation, policy: choice.policy };
   const general = [...holdsOn(after), ...limitsOn(after)];
 
+  const cases = casesByUid(policy);
   const causesOf = (member: Member): Cause[] =>
-    [...general, ...obstaclesTo(member, caseOf(policy, member.event.uid), after)].map(({ reason, message, cure }) => ({
+    [...general, ...obstaclesTo(member, cases.get(member.event.uid), after)].map(({ reason, message, cure }) => ({
       reason,
       message,
       cure,

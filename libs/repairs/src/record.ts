@@ -80,12 +80,14 @@ export function recordResult(repair: Remediation, id: string, result: StepResult
   if (step?.id !== id || !isOpen(step)) return repair;
   const message = result.message.slice(0, LONGEST_OUTPUT);
   const output = result.output.slice(-LONGEST_OUTPUT) || step.output;
-  const isOutOfTries =
-    step.state === 'sending' && repair.spec.steps[steps.length - 1]?.webhook && step.tries >= WEBHOOK_TRIES;
+  const { agent, webhook } = repair.spec.steps[steps.length - 1] ?? {};
+  const isOutOfTries = step.state === 'sending' && webhook && step.tries >= WEBHOOK_TRIES;
   if (result.state === 'failed' || (result.state === 'retry' && isOutOfTries)) {
     return editStep(repair, { state: 'failed', message, output, ended: formatTime(now), nextTry: '' });
   }
   if (step.state === 'accepted') return repair;
   const gotThrough = result.state === 'running' || result.state === 'accepted';
-  return editStep(repair, { message, output, ...(gotThrough && { state: result.state, nextTry: '' }) });
+  // Only an agent can be asked how a step is getting on.
+  const state = agent ? result.state : 'accepted';
+  return editStep(repair, { message, output, ...(gotThrough && { state, nextTry: '' }) });
 }

@@ -10,6 +10,12 @@ export interface Member {
   readonly verdict: Verdict;
 }
 
+export interface Newcomer {
+  readonly uid: string;
+  readonly workload: string;
+  readonly created: number;
+}
+
 export const selects = (
   { metadata, spec }: RemediationPolicy,
   event: Pick<HealthEvent, 'namespace' | 'labels'>,
@@ -24,8 +30,10 @@ export class Roster {
   readonly #standings: Record<Standing, number> = { healthy: 0, pending: 0, unhealthy: 0, unsettled: 0, excluded: 0 };
   /** For each type of condition in a rule, how many targets have it. */
   readonly #bearers: Map<string, number>;
-  readonly #newcomers = new Set<string>();
+  readonly #newcomers = new Map<string, Newcomer>();
   #newSince: number;
+  /** Every repair under way asks for the counts, and working them out goes through every case. */
+  #counted: { readonly cases: readonly RepairCase[]; readonly counts: Counts } | undefined;
 
   /** Of the policy, only the metadata and spec stay current. */
   constructor(readonly policy: RemediationPolicy) {
@@ -51,7 +59,9 @@ export class Roster {
     this.#count(this.#members.get(event.uid), -1);
     this.#members.set(event.uid, member);
     this.#count(member, 1);
-    if (this.#newSince < Infinity && timeOf(event.created) >= this.#newSince) this.#newcomers.add(event.uid);
+    const { uid, workload } = event;
+    const created = this.#newSince < Infinity ? timeOf(event.created) : -Infinity;
+    if (created >= this.#newSince) this.#newcomers.set(uid, { uid, workload, created });
     return member.verdict;
   }
 
@@ -63,16 +73,19 @@ export class Roster {
 
   /** A target under repair is not healthy, even if it looks so; nor is one whose replacement has yet to come. */
   counts(cases: readonly RepairCase[]): Counts {
+    if (this.#counted?.cases === cases) return this.#counted.counts;
     const { healthy, pending, unhealthy, excluded } = this.#standings;
     const active = cases.filter(({ ended }) => ended === '');
     const awaited = active.filter(({ uid, heir }) => !this.#members.has(uid) && heir === '');
     const convalescent = active.filter(({ uid }) => this.get(uid)?.verdict.standing === 'healthy');
-    return {
+    const counts = {
       expected: this.size - excluded + awaited.length,
       healthy: healthy - convalescent.length,
       pending,
       unhealthy,
     };
+    this.#counted = { cases, counts };
+    return counts;
   }
 
   /** The types of condition that a rule names and no target has. */
@@ -85,16 +98,16 @@ export class Roster {
     const since = earliestStart(cases);
     if (since === this.#newSince) return;
     this.#newSince = since;
-    for (const uid of this.#newcomers)
-      if (timeOf(this.get(uid)?.event.created ?? '') < since) this.#newcomers.delete(uid);
+    for (const { uid, created } of this.#newcomers.values()) if (created < since) this.#newcomers.delete(uid);
   }
 
-  newcomers(): HealthEvent[] {
-    return [...this.#newcomers].flatMap((uid) => this.get(uid)?.event ?? []);
+  newcomers(): Newcomer[] {
+    return [...this.#newcomers.values()];
   }
 
   #count(member: Member | undefined, step: 1 | -1): void {
     if (!member) return;
+    this.#counted = undefined;
     const { event, verdict } = member;
     this.#standings[verdict.standing] += step;
     if (step < 0) this.unhealthy.delete(event.uid);

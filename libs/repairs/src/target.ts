@@ -48,7 +48,9 @@ function attachmentOf(
   connected: Condition | undefined,
 ): Pick<Target, 'attachment' | 'awaitedSince'> {
   if (state === 'unknown' && connected?.status === 'Unknown') {
-    return { attachment: 'awaited', awaitedSince: timeOf(connected.since) };
+    // It may have been without an agent for long before it came to need one, which is when Ready became unknown.
+    const neededSince = timeOf(findCondition(conditions, 'Ready')?.since ?? '');
+    return { attachment: 'awaited', awaitedSince: Math.max(timeOf(connected.since), neededSince) };
   }
   if (state === 'starting') {
     const unmet = ['Started', 'Ready']

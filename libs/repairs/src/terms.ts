@@ -4,8 +4,8 @@ import { HOUR, MINUTE, SECOND, tryParseDuration } from '@muster/model';
 const UNLIMITED = 'unlimited';
 const LONGEST_BACKOFF_MS = HOUR;
 
-/** Whatever its limits say, a policy's cases must fit in its one record. */
-export const MOST_CASES = 2000;
+/** Whatever its limits say, a policy's cases must fit in its one record of 1 MiB, and each holds a name twice. */
+export const mostCasesFor = (workload: string): number => (workload.length > 63 ? 500 : 2000);
 
 /** Milliseconds. What cannot be read lasts for ever, so that it fails closed. */
 const spanOf = (text: string, fallback: number): number =>
@@ -21,6 +21,8 @@ export interface Terms {
   readonly cooldownMs: number;
   readonly maxAttempts: number;
   readonly backoffMs: number;
+  /** Endless attempts that fail at once would otherwise follow each other as fast as they can be stored. */
+  readonly shortestBackoffMs: number;
   readonly stableMs: number;
   readonly healthyDelayMs: number;
 }
@@ -37,6 +39,7 @@ export function termsOf(spec: RemediationPolicySpec): Terms {
     cooldownMs: spanOf(spec.cooldown, 0),
     maxAttempts: spec.maxAttempts === UNLIMITED ? Infinity : amountOf(spec.maxAttempts || '3', 0, Math.floor),
     backoffMs: spanOf(spec.backoff, 5 * SECOND),
+    shortestBackoffMs: spec.maxAttempts === UNLIMITED && spec.afterLastStep !== 'wait' ? SECOND : 0,
     stableMs: spanOf(spec.stableAfter, 10 * MINUTE),
     healthyDelayMs: spanOf(spec.healthyDelay, 0),
   };
@@ -52,8 +55,8 @@ export const inFlightLimitOf = ({ maxInFlight }: RemediationPolicySpec, expected
   maxInFlight === UNLIMITED ? Infinity : Math.max(1, amountOf(maxInFlight, expected, Math.floor));
 
 /** The wait after so many attempts in a row. */
-export const backoffAfter = (attempts: number, { backoffMs }: Terms): number =>
-  Math.max(backoffMs, Math.min(backoffMs * 2 ** Math.min(attempts - 1, 32), LONGEST_BACKOFF_MS));
+export const backoffAfter = (attempts: number, { backoffMs, shortestBackoffMs }: Terms): number =>
+  Math.max(shortestBackoffMs, backoffMs, Math.min(backoffMs * 2 ** Math.min(attempts - 1, 32), LONGEST_BACKOFF_MS));
 
 export const timeoutOf = ({ timeout }: Step): number => zeroIsForEver(spanOf(timeout, 5 * MINUTE));
 

@@ -36,7 +36,8 @@ export function judgeTarget(target: Target, terms: Terms, now: number): Verdict 
   const [next] = charges.filter(({ dueAt }) => dueAt < Infinity).sort((a, b) => a.dueAt - b.dueAt);
   if (next)
     return { ...next, standing: 'pending', wakeAt: target.staleSince === undefined ? next.dueAt + 1 : undefined };
-  return target.attachment === 'found' && !target.deleting ? HEALTHY : UNSETTLED;
+  // Any charge that is left has a time that cannot be read.
+  return target.attachment === 'found' && !target.deleting && charges.length === 0 ? HEALTHY : UNSETTLED;
 }
 
 /** In order of precedence. */

@@ -59,6 +59,7 @@ function queueOf(replica, world, pass) {
 export function startReplica(world) {
   const replica = {
     isAlive: true,
+    isLeading: true,
     /** The moment up to which it has certainly seen the workloads. */
     vouchedAt: -Infinity,
     at: (time, action) => world.at(time, () => replica.isAlive && action()),
@@ -103,7 +104,7 @@ export function startReplica(world) {
       hands,
       now: () => world.now,
       newUid: () => `uid-${++world.serial}`,
-      isLeading: () => true,
+      isLeading: () => replica.isLeading,
       brake: () => tables.brake.get('brake'),
       event: tables.events.get,
       eventsIn: tables.events.values,

@@ -4,6 +4,7 @@ import TinyQueue from 'tinyqueue';
 import { startReplica } from './replica.ts';
 
 const STATES = {
+  declared: { state: 'healthy', Connected: 'Unknown', Live: 'True', Ready: 'True' },
   healthy: { state: 'healthy', Connected: 'True', Live: 'True', Ready: 'True' },
   unready: { state: 'unready', Connected: 'True', Live: 'True', Ready: 'False' },
   dead: { state: 'dead', Connected: 'True', Live: 'False', Ready: 'False' },
@@ -72,11 +73,20 @@ export class World {
     const key = kinds.RemediationPolicy.key('default', name);
     const { metadata, status } = this.policies.rows.get(key)?.value ?? {};
     const policy = RemediationPolicy.create({
-      metadata: { namespace: 'default', name, uid: name, generation: (metadata?.generation ?? 0) + 1 },
+      metadata: {
+        namespace: 'default',
+        name,
+        uid: metadata?.uid ?? `uid-${++this.serial}`,
+        generation: (metadata?.generation ?? 0) + 1,
+      },
       spec: { selector: { matchLabels: { app: 'web' } }, unhealthyConditions: [DEAD], steps: [RESTART], ...spec },
       status,
     });
     this.policies.write(key, policy);
+  }
+
+  delete(name = 'web') {
+    this.policies.write(kinds.RemediationPolicy.key('default', name), undefined);
   }
 
   pause(paused) {
