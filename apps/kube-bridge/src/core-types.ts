@@ -41,6 +41,9 @@ export interface EndpointSlice extends KubeObject {
   readonly ports?: readonly Partial<Omit<ServicePort, 'targetPort'>>[] | null;
 }
 
+/** On an EndpointSlice, the Service that it belongs to. */
+export const SERVICE_NAME_LABEL = 'kubernetes.io/service-name';
+
 export const ENDPOINT_SLICES: ResourceType<EndpointSlice> = {
   group: 'discovery.k8s.io',
   versions: ['v1'],

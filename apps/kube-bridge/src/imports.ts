@@ -29,6 +29,8 @@ export interface ImportRules<T> {
   /** What else `want` reads. */
   readonly needs?: readonly Synced[];
   readonly want: (object: T) => Wanted;
+  /** Whether nothing is to be imported or removed for the object with this key. */
+  readonly skips?: (key: string) => boolean;
   /** Whether a resource that has another owner is left to it without a warning. */
   readonly yieldsTo?: (current: Resource) => boolean;
 }
@@ -107,6 +109,7 @@ export class Imports<T extends KubeObject> {
     rules: ImportRules<T>,
     needs: readonly Synced[],
   ): Promise<number | undefined> {
+    if (rules.skips?.(key)) return undefined;
     const { notices, manager } = this.bridge;
     const object = this.source.get(key);
     const { manifests, errors = [], warnings = [] } = object ? rules.want(object) : { manifests: [] };

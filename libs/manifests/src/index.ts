@@ -4,6 +4,7 @@ export { clusterNameOf, machineToWorkload, type KubeCluster, type KubeMachine } 
 export { nodeToWorkload, type KubeNode } from './foreign/nodes.ts';
 export { assemble, type Listed } from './inventory/assemble.ts';
 export { readInventory, type Item } from './inventory/read.ts';
+export { KIND_LABEL } from './native/policy-advice.ts';
 export { presentResource, type PresentedResource } from './present.ts';
 export { formatProblem, toProblem, type Place, type Problem } from './problems.ts';
 export { LARGEST_FILE_BYTES } from './files/text.ts';

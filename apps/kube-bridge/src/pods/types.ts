@@ -1,0 +1,88 @@
+import type { KubeObject, ObjectMeta, ResourceType } from '@muster/kube';
+import { CONSUL_PREFIX } from '@muster/model';
+
+export const REGION_LABEL = 'topology.kubernetes.io/region';
+export const ZONE_LABEL = 'topology.kubernetes.io/zone';
+/** The injector's copy of the whole pod. */
+const ORIGINAL_POD = `${CONSUL_PREFIX}original-pod`;
+
+export interface NamedPort {
+  readonly name?: string;
+  readonly port: number;
+}
+
+export interface Pod extends KubeObject {
+  readonly spec: {
+    readonly nodeName?: string;
+    readonly containers: readonly {
+      readonly ports?: readonly { readonly name?: string; readonly containerPort: number }[];
+    }[];
+  };
+  readonly status: {
+    readonly hostIP?: string;
+    readonly podIPs?: readonly { readonly ip: string }[];
+    /** Kept only for Consul's agents. */
+    readonly conditions?: readonly { readonly type: string; readonly status: string }[];
+  };
+}
+
+export const pick = (texts: ObjectMeta['labels'], keeps: (key: string) => boolean): Record<string, string> =>
+  Object.fromEntries(Object.entries(texts ?? {}).filter(([key]) => keeps(key)));
+
+const isConsulAgent = ({ labels }: ObjectMeta): boolean => labels?.app === 'consul' && labels.component === 'client';
+
+export const isReadyConsulAgent = ({ metadata, status }: Pod): boolean =>
+  isConsulAgent(metadata) && status.conditions?.some((condition) => condition.status === 'True') === true;
+
+export const addressesOf = ({ status }: Pod): string[] => status.podIPs?.map(({ ip }) => ip) ?? [];
+
+function identityOf({ name, namespace, uid, resourceVersion, creationTimestamp }: ObjectMeta): ObjectMeta {
+  return { name, namespace, uid, resourceVersion, creationTimestamp };
+}
+
+export const PODS: ResourceType<Pod> = {
+  group: '',
+  versions: ['v1'],
+  kind: 'Pod',
+  plural: 'pods',
+  slim: ({ apiVersion, kind, metadata, spec, status }) => ({
+    apiVersion,
+    kind,
+    metadata: {
+      ...identityOf(metadata),
+      deletionTimestamp: metadata.deletionTimestamp,
+      labels: metadata.labels,
+      annotations: pick(
+        metadata.annotations,
+        (key) => key.startsWith('muster.dev/') || (key.startsWith(CONSUL_PREFIX) && key !== ORIGINAL_POD),
+      ),
+    },
+    spec: {
+      nodeName: spec.nodeName,
+      containers: spec.containers.map(({ ports }) => ({
+        ports: ports?.map(({ name, containerPort }) => ({ name, containerPort })),
+      })),
+    },
+    status: {
+      hostIP: status.hostIP,
+      podIPs: status.podIPs,
+      conditions: isConsulAgent(metadata) ? status.conditions?.filter(({ type }) => type === 'Ready') : undefined,
+    },
+  }),
+};
+
+/** Nodes, with nothing but where they are. */
+export const NODE_PLACES: ResourceType = {
+  group: '',
+  versions: ['v1'],
+  kind: 'Node',
+  plural: 'nodes',
+  slim: ({ apiVersion, kind, metadata }) => ({
+    apiVersion,
+    kind,
+    metadata: {
+      ...identityOf(metadata),
+      labels: pick(metadata.labels, (key) => key === REGION_LABEL || key === ZONE_LABEL),
+    },
+  }),
+};

@@ -1,0 +1,157 @@
+import type { Table, TableIndex, Term } from '@muster/bus';
+import type { HealthEvent } from '@muster/contracts';
+import { keyOf, nameIn, ownerReferenceTo, type Informer } from '@muster/kube';
+import { findCondition, hasCode, isDnsLabel, isDnsSubdomain, isSame, POD_CHECK, SECOND } from '@muster/model';
+import { KIND_LABEL } from '@muster/manifests';
+import type { Bridge } from '../adapter.ts';
+import { SERVICE_NAME_LABEL, type EndpointSlice, type Service } from '../core-types.ts';
+import { Reconciler } from '../reconciler.ts';
+import { backendsOf, endpointAddressOf, heldOver } from './endpoints.ts';
+import { place, serviceOfSlice, type PlacedSlice } from './placement.ts';
+
+const SERVICE_ANNOTATION = 'muster.dev/service';
+/** The store that a slice was written from. It is on the slice so that it outlasts the bridge. */
+const EPOCH_ANNOTATION = 'muster.dev/store-epoch';
+const MANAGED_BY = { 'endpointslice.kubernetes.io/managed-by': 'muster.dev' };
+
+export const targetOf = ({ metadata }: Service | EndpointSlice): string | undefined =>
+  metadata.annotations?.[SERVICE_ANNOTATION];
+
+export const serviceKeyOf = ({ namespace, service }: HealthEvent): string => `${namespace}/${service}`;
+
+export function ownerKeyOf(sliceKey: string): string[] {
+  const { namespace, name } = nameIn(sliceKey);
+  const service = serviceOfSlice(name);
+  return service === undefined ? [] : [keyOf({ namespace, name: service })];
+}
+
+export interface SliceView {
+  readonly services: Informer<Service>;
+  readonly servicesByTarget: TableIndex<Service>;
+  readonly slices: Informer<EndpointSlice>;
+  readonly slicesByService: TableIndex<EndpointSlice>;
+  readonly events: Table<HealthEvent>;
+  readonly eventsByService: TableIndex<HealthEvent>;
+}
+
+interface Terms {
+  readonly mesh: string;
+  readonly epoch: string;
+  /** Until when the endpoints of another epoch are held over, on the monotonic clock. */
+  readonly holdUntil: number;
+}
+
+/** Keeps the EndpointSlices of annotated Services in step with Muster, for one term. Keys are the Services'. */
+export class Exporter {
+  /** Addresses whose workloads were removed during the hold, which is news that can be trusted. */
+  readonly #removed = new Set<string | undefined>();
+
+  constructor(
+    private readonly term: Term,
+    private readonly bridge: Bridge,
+    private readonly view: SliceView,
+    private readonly terms: Terms,
+  ) {}
+
+  start(): void {
+    const { term, view } = this;
+    const { services, slices } = view;
+    const queue = new Reconciler(term, 'slices', [services, slices], (key) => this.#reconcile(key));
+    services.changes.on(term.lifetime, ({ key }) => queue.add(key));
+    slices.changes.on(term.lifetime, ({ key }) => queue.addAll(ownerKeyOf(key)));
+    view.events.changes.on(term.lifetime, ({ current, final }) => {
+      const event = current ?? final;
+      if (final && performance.now() < this.terms.holdUntil) this.#removed.add(endpointAddressOf(final.address));
+      if (event) queue.addAll(view.servicesByTarget.keys(serviceKeyOf(event)));
+    });
+    queue.addAll([...services.keys(), ...view.slicesByService.terms()]);
+  }
+
+  async #reconcile(key: string): Promise<number | undefined> {
+    const { view, bridge, terms } = this;
+    const service = view.services.get(key);
+    const existing = view.slicesByService.values(key);
+    const target = service && !service.metadata.deletionTimestamp ? targetOf(service) : undefined;
+    if (!service || target === undefined) return this.#delete(existing);
+    if (Object.keys(service.spec.selector ?? {}).length > 0 || service.spec.type === 'ExternalName') {
+      const message = `${SERVICE_ANNOTATION} has no effect on a Service with a selector or an external name; remove one or the other`;
+      bridge.notices.warn(service, { reason: 'Invalid', message });
+      return this.#delete(existing);
+    }
+    const { namespace = '', name } = nameIn(target);
+    if (!isDnsLabel(namespace) || !isDnsSubdomain(name)) {
+      const message = `${SERVICE_ANNOTATION}: ${JSON.stringify(target)} names no service; write NAMESPACE/SERVICE, as in default/web`;
+      bridge.notices.warn(service, { reason: 'Invalid', message });
+      return undefined;
+    }
+
+    const instances = view.eventsByService.values(target).filter((instance) => !this.#isOwnPod(instance));
+    const { backends, warnings } = backendsOf(instances, service.spec.ports ?? [], terms.mesh);
+    for (const message of warnings) bridge.notices.warn(service, { reason: 'LeftOut', message });
+
+    const holdMs = terms.holdUntil - performance.now();
+    const epochOf = (slice?: EndpointSlice): string => slice?.metadata.annotations?.[EPOCH_ANNOTATION] ?? terms.epoch;
+    const older = existing.filter((slice) => holdMs > 0 && epochOf(slice) !== terms.epoch && targetOf(slice) === target);
+    const held = heldOver(older, backends).filter(({ address }) => !this.#removed.has(address));
+    const wanted = place(service.metadata.name, [...backends, ...held], existing);
+    const annotations = { [SERVICE_ANNOTATION]: target, [EPOCH_ANNOTATION]: epochOf(older[0]) };
+
+    // Deletions come last, so that an endpoint that moves is never in no slice.
+    const areWritten = await Promise.all(wanted.map((slice) => this.#write(service, slice, annotations)));
+    if (areWritten.includes(false)) return SECOND;
+    await this.#delete(existing.filter(({ metadata }) => !wanted.some((slice) => slice.name === metadata.name)));
+    return older.length > 0 ? holdMs : undefined;
+  }
+
+  #isOwnPod({ cluster, labels, conditions }: HealthEvent): boolean {
+    if (cluster === this.bridge.cluster && labels[KIND_LABEL] === 'Pod') return true;
+    return findCondition(conditions, `check/${POD_CHECK}`)?.added?.writer === this.bridge.manager;
+  }
+
+  /** False if the slice is not as it was last seen. The informer then brings another pass. */
+  async #write(service: Service, placed: PlacedSlice, annotations: Record<string, string>): Promise<boolean> {
+    const { api, notices } = this.bridge;
+    const { slices } = this.view;
+    const { name, ...content } = placed;
+    const { namespace } = service.metadata;
+    const key = keyOf({ namespace, name });
+    const current = slices.get(key);
+    const metadata = {
+      ...current?.metadata,
+      namespace,
+      name,
+      labels: { ...current?.metadata.labels, ...MANAGED_BY, [SERVICE_NAME_LABEL]: service.metadata.name },
+      annotations: { ...current?.metadata.annotations, ...annotations },
+      ownerReferences: [ownerReferenceTo(service, true)],
+    };
+    const next = { apiVersion: slices.apiVersion, kind: slices.type.kind, metadata, ...content };
+    if (current && isSame<object>(next, { ...current, ports: current.ports ?? [] })) return true;
+    if (!this.term.isLeading()) return false;
+    try {
+      if (current && current.addressType !== next.addressType) await this.#delete([current]);
+      else await (current ? api.replace(slices, next) : api.create(slices, next));
+    } catch (error) {
+      if (hasCode(error, 'conflict') || (current && hasCode(error, 'not-found'))) return false;
+      if (hasCode(error, 'invalid') || hasCode(error, 'forbidden'))
+        notices.warn(service, { reason: 'Refused', message: error.message });
+      throw error;
+    }
+    await this.#seeChange(key, current);
+    return true;
+  }
+
+  async #delete(unwanted: readonly EndpointSlice[]): Promise<undefined> {
+    for (const slice of unwanted) {
+      if (!this.term.isLeading()) return;
+      const { namespace, name, uid } = slice.metadata;
+      await this.bridge.api.delete(this.view.slices, { namespace, name, uid });
+      await this.#seeChange(keyOf(slice.metadata), slice);
+    }
+  }
+
+  /** Otherwise the next pass could start from the slice as it was, and waste a write. */
+  async #seeChange(key: string, before: EndpointSlice | undefined): Promise<void> {
+    const { slices } = this.view;
+    await slices.changes.until(() => slices.get(key) !== before, AbortSignal.timeout(SECOND));
+  }
+}

@@ -1,0 +1,161 @@
+import { beforeAll, expect, it } from 'vitest';
+import { describeWithKubernetes, startLab } from '../test/lab.ts';
+import { CORE, declared, isReady, metricOf, SLICES, warningsAbout } from '../test/services.ts';
+
+const SERVICES = CORE('services');
+const ARGS = ['--adapters', 'slices,pods'];
+
+describeWithKubernetes('EndpointSlices', () => {
+  let kube, api, fleet, startBridge, bridge;
+
+  beforeAll(async () => {
+    ({ kube, fleet, startBridge } = await startLab({ services: ['registration', 'health-aggregation', 'membership', 'gateway'] }));
+    ({ api } = kube);
+    bridge = await startBridge(ARGS);
+  });
+
+  const at = (name) => ({ namespace: 'default', name });
+  const addService = (name, target = `default/${name}`, spec = {}) =>
+    api.create(SERVICES, {
+      metadata: { ...at(name), annotations: { 'muster.dev/service': target, 'muster.dev/register': 'true' } },
+      spec: { ports: [{ name: 'http', port: 80 }], ...spec },
+    });
+  async function slicesOf(name) {
+    const labelSelector = `kubernetes.io/service-name=${name},endpointslice.kubernetes.io/managed-by=muster.dev`;
+    return (await api.read('/apis/discovery.k8s.io/v1/endpointslices', { query: { labelSelector } })).items;
+  }
+  const endpointsOf = async (name) =>
+    (await slicesOf(name))
+      .flatMap(({ endpoints, ports }) =>
+        (endpoints ?? []).map(({ addresses, conditions }) => `${addresses} ${ports?.[0].port}${conditions.ready ? '' : ' unready'}`),
+      )
+      .sort();
+  const holds = (name, endpoints) => expect.poll(() => endpointsOf(name)).toEqual(endpoints);
+  const run = async (...args) => expect(await fleet.muster(args)).toMatchObject({ code: 0 });
+  const writes = () => metricOf(bridge, 'muster_kube_writes_total');
+  const WEB = ['198.51.100.1 8080', '198.51.100.2 80', '2001:db8::1 80'];
+
+  it('gives a Service the mesh’s workloads, and says which it leaves out', async () => {
+    await fleet.apply([
+      declared('web-1', 'web', '198.51.100.1', { ports: { http: 8080 }, locality: 'eu/eu-1' }),
+      declared('web-2', 'web', '198.51.100.2'),
+      declared('web-3', 'web', '2001:DB8:0::1'),
+      declared('web-local', 'web', '127.0.0.1'),
+      declared('web-named', 'web', 'web.example.com'),
+      declared('web-1', 'web', '198.51.100.9', {}, 'outside'),
+    ]);
+    await addService('outside', 'outside/web');
+    const { metadata } = await addService('web');
+    await holds('web', WEB);
+    const slices = await slicesOf('web');
+    expect(slices.map(({ addressType }) => addressType).sort()).toEqual(['IPv4', 'IPv4', 'IPv6']);
+    expect(slices.flatMap(({ endpoints }) => endpoints[0].zone ?? [])).toEqual(['eu-1']);
+    expect(slices[0].metadata.ownerReferences).toMatchObject([{ kind: 'Service', uid: metadata.uid }]);
+    await expect.poll(async () => (await warningsAbout(api, 'web')).sort()).toEqual([
+      expect.stringContaining('default/web-local is left out, since Kubernetes refuses the address "127.0.0.1"'),
+      expect.stringContaining('default/web-named is left out'),
+    ]);
+    expect(await slicesOf('outside')).toEqual([]);
+    expect((await api.get(SERVICES, at('web'))).metadata.resourceVersion).toBe(metadata.resourceVersion);
+  });
+
+  it('warns of an annotation that cannot take effect', async () => {
+    await addService('typo', 'web');
+    await addService('selects', 'default/web', { selector: { app: 'web' } });
+    await expect.poll(() => warningsAbout(api, 'typo')).toEqual([expect.stringContaining('write NAMESPACE/SERVICE')]);
+    await expect.poll(() => warningsAbout(api, 'selects')).toEqual([expect.stringContaining('with a selector')]);
+    expect([await slicesOf('typo'), await slicesOf('selects')]).toEqual([[], []]);
+  });
+
+  it('follows an agent’s reports, and fails open when the agent falls silent', async () => {
+    await addService('cache');
+    const checks = [{ name: 'up', ttl: '1h' }];
+    const workloads = [{ name: 'cache-1', service: 'cache', address: '198.51.100.5', checks, cleanupAfter: '1h' }];
+    const agent = await fleet.startAgent({ name: 'vm-1', workloads }, { ready: true });
+    await holds('cache', ['198.51.100.5 80 unready']);
+    await run('check', 'pass', 'cache-1', 'up');
+    await holds('cache', ['198.51.100.5 80']);
+    await agent.kill();
+    await expect.poll(() => fleet.health('cache-1').state).toBe('unknown');
+    await fleet.apply(declared('cache-2', 'cache', '198.51.100.6', { reporting: 'required' }));
+    await holds('cache', ['198.51.100.5 80', '198.51.100.6 80 unready']);
+  });
+
+  it('does not send the cluster its own pods, but those of another', async () => {
+    await addService('mixed');
+    await api.create(CORE('pods'), { metadata: at('mixed-0'), spec: { containers: [{ name: 'app', image: 'app' }] } });
+    await api.patch(CORE('pods'), at('mixed-0'), { status: { podIP: '203.0.113.7' } }, 'status');
+    await api.create(SLICES, {
+      metadata: { ...at('mixed-pods'), labels: { 'kubernetes.io/service-name': 'mixed' } },
+      addressType: 'IPv4',
+      endpoints: [{ addresses: ['203.0.113.7'], targetRef: { kind: 'Pod', name: 'mixed-0' } }],
+    });
+    await expect.poll(() => fleet.health('mixed-0.mixed.east')?.state).toBe('healthy');
+    await fleet.apply(declared('mixed-vm', 'mixed', '198.51.100.7'));
+    await holds('mixed', ['198.51.100.7 80']);
+    await startBridge(['--adapters', 'pods'], { name: 'west', user: 'observer' });
+    await holds('mixed', ['198.51.100.7 80', '203.0.113.7 80']);
+  });
+
+  it('fills slices of 100, rewrites only the one that changed, and writes nothing at rest', async () => {
+    await fleet.apply(Array.from({ length: 210 }, (_, index) => declared(`big-${index}`, 'big', `203.0.113.${index + 10}`)));
+    await expect.poll(() => fleet.totals.findLast(({ service }) => service === 'big')?.routable).toBe(210);
+    await addService('big');
+    await expect.poll(async () => (await slicesOf('big')).map(({ endpoints }) => endpoints.length)).toEqual([100, 100, 10]);
+    // A new leader looks at everything, so any write that it made for nothing would be counted here.
+    await bridge.restart();
+    await run('check', 'fail', 'big-7', 'manual');
+    await expect.poll(() => endpointsOf('big')).toContain('203.0.113.17 80 unready');
+    expect((await slicesOf('big')).map(({ metadata }) => metadata.generation).sort()).toEqual([1, 1, 2]);
+    // A new process also offers its four warnings again, which the API server has already.
+    expect(await writes()).toBe(1 + 4);
+  });
+
+  it('repairs slices that someone edits or deletes', async () => {
+    const [first, second, third] = await slicesOf('web');
+    await api.patch(SLICES, first.metadata, { endpoints: [{ addresses: ['198.51.100.99'] }] });
+    await api.patch(SLICES, second.metadata, { metadata: { labels: null, ownerReferences: null } });
+    await api.delete(SLICES, at(third.metadata.name));
+    await holds('web', WEB);
+    expect((await slicesOf('web')).map(({ metadata }) => metadata.ownerReferences.length)).toEqual([1, 1, 1]);
+  });
+
+  it('removes its slices, and no others, when the annotation or the Service goes, even while it is down', async () => {
+    await api.patch(SERVICES, at('mixed'), { metadata: { annotations: { 'muster.dev/service': null } } });
+    await expect.poll(() => slicesOf('mixed')).toEqual([]);
+    expect(await api.get(SLICES, at('mixed-pods'))).toBeDefined();
+    await bridge.stop();
+    await api.delete(SERVICES, at('cache'));
+    await bridge.restart();
+    await expect.poll(() => slicesOf('cache')).toEqual([]);
+  });
+
+  it('catches up after the API server is killed, without making any slice anew', async () => {
+    const uids = async () => (await slicesOf('big')).map(({ metadata }) => metadata.uid);
+    const before = await uids();
+    await Promise.all([run('check', 'pass', 'big-7', 'manual'), kube.killApiServer()]);
+    await expect.poll(() => isReady(bridge)).toBe(false);
+    await run('delete', 'workload', 'big-8');
+    await kube.startApiServer();
+    await expect.poll(async () => (await endpointsOf('big')).filter((line) => / 80$/.test(line))).toHaveLength(209);
+    await expect.poll(() => endpointsOf('big')).toHaveLength(209);
+    expect(await uids()).toEqual(before);
+  });
+
+  it('holds endpoints over when the store is lost, across a restart, until the hold ends', async () => {
+    await fleet.nats.restart({ wipe: true });
+    await bridge.restart();
+    for (const name of ['registration', 'health-aggregation', 'gateway']) await fleet.service(name).ready();
+    await fleet.apply(declared('web-4', 'web', '198.51.100.4'));
+    await holds('web', [...WEB, '198.51.100.4 80'].sort());
+    expect(await endpointsOf('big')).toHaveLength(209);
+
+    await fleet.apply(declared('web-5', 'web', '198.51.100.5'));
+    await run('delete', 'workload', 'web-4');
+    await holds('web', [...WEB, '198.51.100.5 80'].sort());
+
+    await bridge.restart({ args: ['--cluster', 'east', ...ARGS, '--hold-endpoints', '1s'] });
+    await holds('web', ['198.51.100.5 80']);
+    await holds('big', []);
+  });
+});
