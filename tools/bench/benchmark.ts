@@ -4,6 +4,7 @@ import type { Lifetime } from '@muster/runtime';
 export interface Figures {
   readonly muster: number;
   readonly consul?: number | null;
+  readonly kubernetes?: number | null;
   readonly floor?: number | null;
 }
 

@@ -4,16 +4,20 @@ import { Argument, program } from 'commander';
 import { percentile, type Benchmark, type Figures } from './benchmark.ts';
 import { changes } from './changes.ts';
 import { membership } from './membership.ts';
+import { pods } from './pods.ts';
 import { repairs } from './repairs.ts';
+import { slices } from './slices.ts';
 import { startUp } from './start-up.ts';
 
 const benchmarks = new Map<string, Benchmark>([
   ['changes', changes],
   ['membership', membership],
+  ['pods', pods],
   ['repairs', repairs],
+  ['slices', slices],
   ['start-up', startUp],
 ]);
-const SIDES = ['muster', 'consul', 'floor'] as const;
+const SIDES = ['muster', 'consul', 'kubernetes', 'floor'] as const;
 
 program
   .name('npm run bench --')

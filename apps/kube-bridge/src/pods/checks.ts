@@ -1,5 +1,13 @@
 import { call, titleOf, type Term } from '@muster/bus';
-import { apiCalls, healthSubject, kinds, SetCheck, type CheckResult, type Draft, type Workload } from '@muster/contracts';
+import {
+  apiCalls,
+  healthSubject,
+  kinds,
+  SetCheck,
+  type CheckResult,
+  type Draft,
+  type Workload,
+} from '@muster/contracts';
 import { checksOf, findCondition, hasCode, POD_CHECK } from '@muster/model';
 import type { Bridge } from '../adapter.ts';
 import { Reconciler } from '../reconciler.ts';
@@ -27,7 +35,12 @@ function verdictOn(view: PodView, workload: Workload): { pod: Pod; result: Check
       .filter(({ workload: { metadata, spec } }) =>
         source === undefined ? spec.service === workload.spec.service : metadata.name === workload.metadata.name,
       )
-      .map(({ result }) => ({ pod, result })),
+      .map(({ workload: { spec }, result }) => {
+        // The pod's readiness says nothing of an address that it no longer has.
+        const isBehind = source !== undefined && spec.address !== workload.spec.address;
+        const message = `Pod "${source ?? ''}" has moved to ${spec.address}`;
+        return { pod, result: isBehind ? { ...result, status: 'failing', message } : result };
+      }),
   );
   return verdicts.find(({ result }) => result.status !== 'passing') ?? verdicts[0];
 }

@@ -48,7 +48,8 @@ function want(view: PodView, pod: Pod): Wanted {
 /** The keys of the pods for which a slice now says something else. */
 function podsAffectedBy({ previous, current }: ObjectChange<EndpointSlice>): string[] {
   const [before, after] = [podEndpointsOf(previous), podEndpointsOf(current)];
-  const isAlike = isSame(previous?.ports, current?.ports) && isSame(previous?.metadata.labels, current?.metadata.labels);
+  const isAlike =
+    isSame(previous?.ports, current?.ports) && isSame(previous?.metadata.labels, current?.metadata.labels);
   const missingFrom = (these: typeof before, those: typeof before): string[] => {
     const known = new Map(isAlike ? those : []);
     return these.filter(([key, endpoint]) => !isSame(known.get(key), endpoint)).map(([key]) => key);

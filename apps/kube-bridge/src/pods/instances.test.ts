@@ -10,7 +10,14 @@ const injected = consul({ 'connect-inject-status': 'injected' });
 const ready = { addresses: ['198.51.100.1'], conditions: { ready: true } };
 const deletionTimestamp = '2026-01-05T10:00:00Z';
 
-function judge({ service = { labels: register('true') }, status, endpoints = [ready], imported, node, ...metadata } = {}) {
+function judge({
+  service = { labels: register('true') },
+  status,
+  endpoints = [ready],
+  imported,
+  node,
+  ...metadata
+} = {}) {
   const containers = [
     { ports: [{ name: 'web', containerPort: 8080 }, { containerPort: 8081 }] },
     { ports: [{ name: 'admin', containerPort: 9000 }] },
@@ -33,15 +40,27 @@ it.each([
   ['it is injected', { service: {}, annotations: injected }, true],
   ['it asks for injection', { service: {}, annotations: consul({ 'connect-inject': 'true' }) }, true],
   ['its Service is ignored', { annotations: injected, service: { labels: consul({ 'service-ignore': 'T' }) } }, false],
-  ['the ignore label is not true', { annotations: injected, service: { labels: consul({ 'service-ignore': 'yes' }) } }, true],
+  [
+    'the ignore label is not true',
+    { annotations: injected, service: { labels: consul({ 'service-ignore': 'yes' }) } },
+    true,
+  ],
   ['it names another Service', { annotations: consul({ 'kubernetes-service': 'other' }) }, false],
   ['it names this Service', { annotations: consul({ 'kubernetes-service': 'web' }) }, true],
   ['it has no address', { status: { podIPs: undefined } }, false],
   ['it is injected and has no host', { annotations: injected, status: { hostIP: undefined } }, false],
   ['it has left the Service', { endpoints: [], imported: judge().workload }, false],
   ['it has left the Service to shut down', { endpoints: [], imported: judge().workload, deletionTimestamp }, true],
-  ['it shuts down without a lifecycle', { deletionTimestamp, annotations: consul({ 'enable-sidecar-proxy-lifecycle': 'false' }) }, false],
-  ['it shuts down without grace', { deletionTimestamp, annotations: consul({ 'sidecar-proxy-lifecycle-shutdown-grace-period-seconds': '0' }) }, false],
+  [
+    'it shuts down without a lifecycle',
+    { deletionTimestamp, annotations: consul({ 'enable-sidecar-proxy-lifecycle': 'false' }) },
+    false,
+  ],
+  [
+    'it shuts down without grace',
+    { deletionTimestamp, annotations: consul({ 'sidecar-proxy-lifecycle-shutdown-grace-period-seconds': '0' }) },
+    false,
+  ],
 ])('whether a pod is an instance when %s', (_, given, want) => {
   expect(judge(given) !== undefined).toBe(want);
 });
@@ -58,8 +77,16 @@ it.each([
 
 it.each([
   ['ready', {}, 'Kubernetes health checks passing'],
-  ['listed as both ready and not', { endpoints: [ready, { ...ready, conditions: { ready: false } }] }, 'Pod "shop/web-0" is not ready'],
-  ['listed at an address that it had before', { status: { podIPs: [{ ip: '198.51.100.2' }] } }, 'Pod "shop/web-0" is not ready'],
+  [
+    'listed as both ready and not',
+    { endpoints: [ready, { ...ready, conditions: { ready: false } }] },
+    'Pod "shop/web-0" is not ready',
+  ],
+  [
+    'listed at an address that it had before',
+    { status: { podIPs: [{ ip: '198.51.100.2' }] } },
+    'Pod "shop/web-0" is not ready',
+  ],
   ['being deleted, though listed as ready', { deletionTimestamp }, 'Pod "shop/web-0" is terminating'],
 ])('the check of a pod that is %s', (_, given, message) => {
   expect(judge(given).result).toMatchObject({ status: message.endsWith('passing') ? 'passing' : 'failing', message });
@@ -73,8 +100,20 @@ describe('a pod’s workload', () => {
     ['the slice', {}, { http: 8080 }, 'http', 0],
     ['a name in any container', port('admin'), { admin: 9000 }, 'admin', 0],
     ['a number', port('7000'), { default: 7000 }, 'default', 0],
-    ['a list with a default', port('8080, admin', { 'connect-service-default-port': '9000' }), { http: 8080, admin: 9000 }, 'admin', 0],
-    ['the first container, like the injector', consul({ 'connect-inject': 'true' }), { web: 8080, 'port-8081': 8081 }, 'web', 0],
+    [
+      'a list with a default',
+      port('8080, admin', { 'connect-service-default-port': '9000' }),
+      { http: 8080, admin: 9000 },
+      'admin',
+      0,
+    ],
+    [
+      'the first container, like the injector',
+      consul({ 'connect-inject': 'true' }),
+      { web: 8080, 'port-8081': 8081 },
+      'web',
+      0,
+    ],
     ['nowhere if they do not resolve', port('nope,70000'), {}, '', 2],
   ])('takes its ports from %s', (_, annotations, ports, mainPort, warnings) => {
     const instance = judge({ annotations });
@@ -94,7 +133,11 @@ describe('a pod’s workload', () => {
   });
 
   it.each([
-    [{ annotations: injected, labels: consul({ 'connect-inject-managed-by': 'consul-k8s-endpoints-controller' }) }, 'managed', true],
+    [
+      { annotations: injected, labels: consul({ 'connect-inject-managed-by': 'consul-k8s-endpoints-controller' }) },
+      'managed',
+      true,
+    ],
     [{ annotations: injected, labels: consul({ 'connect-inject-managed-by': 'other' }) }, 'legacy', true],
     [{ annotations: consul({ 'connect-inject': 'true' }) }, 'managed', false],
     [{}, '', false],
@@ -103,9 +146,15 @@ describe('a pod’s workload', () => {
   });
 
   it('keeps only Consul’s annotations, less the copy of the pod, and no pod can forge the bridge’s', () => {
-    const annotations = { ...consul({ 'original-pod': '{}', 'service-meta-a': 'b' }), 'muster.dev/consul': 'managed', x: 'y' };
+    const annotations = {
+      ...consul({ 'original-pod': '{}', 'service-meta-a': 'b' }),
+      'muster.dev/consul': 'managed',
+      x: 'y',
+    };
     const { metadata } = judge({ annotations, labels: { 'muster.dev/kind': 'Node' } }).workload;
-    expect(Object.keys(metadata.annotations).filter((key) => /consul|^x$/.test(key))).toEqual([`${CONSUL_PREFIX}service-meta-a`]);
+    expect(Object.keys(metadata.annotations).filter((key) => /consul|^x$/.test(key))).toEqual([
+      `${CONSUL_PREFIX}service-meta-a`,
+    ]);
     expect(metadata.labels['muster.dev/kind']).toBe('Pod');
   });
 });

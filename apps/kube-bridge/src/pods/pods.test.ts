@@ -67,21 +67,39 @@ describeWithKubernetes('pods', () => {
     const ask = async (...args) => expect(await fleet.muster([...args, '--take-over'])).toMatchObject({ code: 0 });
     const faults = [
       ['unknown', () => ask('check', 'remove', 'web-0.web.east', 'kubernetes')],
-      ['unready', () => ask('check', 'fail', 'web-0.web.east', 'kubernetes')],
+      ['unknown', () => ask('check', 'fail', 'web-0.web.east', 'kubernetes')],
       ['removed', () => ask('delete', 'workload', 'web-0.web.east')],
     ];
     for (const [state, cause] of faults) {
       const seen = statesOf('web-0.web.east').length;
       await cause();
-      await expect.poll(() => statesOf('web-0.web.east').slice(seen).join()).toMatch(new RegExp(`^${state},.*healthy$`));
+      await expect
+        .poll(() => statesOf('web-0.web.east').slice(seen).join())
+        .toMatch(new RegExp(`^${state},.*healthy$`));
     }
+  });
+
+  it('takes traffic from an old address, even if the pod’s record cannot be updated', async () => {
+    await addPod('web-moves');
+    await becomes('web-moves.web.east', 'healthy');
+    const tag = (value) =>
+      api.patch(PODS, at('web-moves'), { metadata: { annotations: { [`${C}service-tags`]: value } } });
+    await tag('x'.repeat(300));
+    await setReady('web-moves', true, { podIP: '203.0.113.9', podIPs: [{ ip: '203.0.113.9' }] });
+    await expect.poll(() => fleet.health('web-moves.web.east').reason).toContain('has moved to 203.0.113.9');
+    await tag(null);
+    await expect
+      .poll(() => fleet.health('web-moves.web.east'))
+      .toMatchObject({ state: 'healthy', address: '203.0.113.9' });
   });
 
   it('drains a pod while it shuts down, even once it is in no slice, and removes it when it is gone', async () => {
     await Promise.all([addPod('web-1'), addPod('web-2')]);
     await Promise.all([becomes('web-1.web.east', 'healthy'), becomes('web-2.web.east', 'healthy')]);
     await api.delete(PODS, at('web-1'));
-    await expect.poll(() => fleet.health('web-1.web.east').reason).toBe('kubernetes: Pod "default/web-1" is terminating');
+    await expect
+      .poll(() => fleet.health('web-1.web.east').reason)
+      .toBe('kubernetes: Pod "default/web-1" is terminating');
     for (const name of ['web-1', 'web-2']) await api.patch(PODS, at(name), { metadata: { labels: { app: 'none' } } });
     await becomes('web-2.web.east', 'removed');
     expect(podFactsOf(await workload('web-1.web.east')).isTerminating).toBe(true);
@@ -95,20 +113,34 @@ describeWithKubernetes('pods', () => {
     await addPod('mix-plain');
     await addPod('mix-bad', { annotations: { ...INJECTED, [`${C}service-tags`]: 'x'.repeat(300) } });
     await addPod('mix-legacy', { annotations: INJECTED });
-    const annotations = { ...INJECTED, [`${C}connect-service`]: 'api', [`${C}kubernetes-service`]: 'mix', [`${C}service-tags`]: 'v1' };
+    const annotations = {
+      ...INJECTED,
+      [`${C}connect-service`]: 'api',
+      [`${C}kubernetes-service`]: 'mix',
+      [`${C}service-tags`]: 'v1',
+    };
     const labels = { [`${C}connect-inject-managed-by`]: 'consul-k8s-endpoints-controller' };
     const { uid } = await addPod('mix-new', { annotations, labels });
     const names = ['mix-legacy.mix-headless.east', 'mix-legacy.mix.east', 'mix-new.mix.east'];
     for (const name of names) await becomes(name, 'healthy');
-    expect(new Set(fleet.events.map((event) => event.workload).filter((name) => name.startsWith('mix')))).toEqual(new Set(names));
+    expect(new Set(fleet.events.map((event) => event.workload).filter((name) => name.startsWith('mix')))).toEqual(
+      new Set(names),
+    );
     const managed = await workload('mix-new.mix.east');
     expect(managed).toMatchObject({ metadata: { annotations }, spec: { service: 'api', tags: ['v1'] } });
-    expect(podFactsOf(managed)).toMatchObject({ uid, service: 'mix', node: 'n1', hostIp: '203.0.113.1', consul: 'managed' });
+    expect(podFactsOf(managed)).toMatchObject({
+      uid,
+      service: 'mix',
+      node: 'n1',
+      hostIp: '203.0.113.1',
+      consul: 'managed',
+    });
     expect(podFactsOf(await workload('mix-legacy.mix.east')).consul).toBe('legacy');
     await bridge.process.waitForLine(/default\/mix-bad.*spec\.tags/);
 
     await api.patch(PODS, at('mix-new'), { metadata: { annotations: { [`${C}connect-service`]: 'api2' } } });
-    const statesAs = (service) => fleet.eventsOf('mix-new.mix.east').findLast((event) => event.service === service)?.state;
+    const statesAs = (service) =>
+      fleet.eventsOf('mix-new.mix.east').findLast((event) => event.service === service)?.state;
     await expect.poll(() => ['api', 'api2'].map(statesAs)).toEqual(['removed', 'healthy']);
   });
 
@@ -132,9 +164,17 @@ describeWithKubernetes('pods', () => {
     await addService('old');
     const { ip } = await addPod('old-0', { ready: false });
     await becomes('old-0.old.east', 'unready');
-    await fleet.apply([declared('by-address', 'old', ip), declared('old-1', 'old', 'old.example.com'), declared('other', 'db', ip)]);
+    await fleet.apply([
+      declared('by-address', 'old', ip),
+      declared('old-1', 'old', 'old.example.com'),
+      declared('other', 'db', ip),
+    ]);
     await addPod('old-1', { ready: false });
-    await Promise.all([becomes('old-0.old.east', 'removed'), becomes('by-address', 'unready'), becomes('old-1', 'unready')]);
+    await Promise.all([
+      becomes('old-0.old.east', 'removed'),
+      becomes('by-address', 'unready'),
+      becomes('old-1', 'unready'),
+    ]);
     await setReady('old-0', true);
     await expect.poll(() => checkOn('by-address').status).toBe('True');
 
@@ -149,9 +189,12 @@ describeWithKubernetes('pods', () => {
     await addService('db');
     await Promise.all(['db-0', 'db-1', 'db-2'].map((name) => addPod(name)));
     const west = await startBridge([...ARGS, '--manage', 'pods'], { name: 'west' });
-    for (const name of ['db-0', 'db-1', 'db-2']) for (const cluster of ['east', 'west']) await becomes(`${name}.db.${cluster}`, 'healthy');
+    for (const name of ['db-0', 'db-1', 'db-2'])
+      for (const cluster of ['east', 'west']) await becomes(`${name}.db.${cluster}`, 'healthy');
     await addPod('db-odd', { annotations: { [`${C}connect-service-port`]: 'nope' } });
-    await expect.poll(() => warningsAbout(api, 'db-odd')).toEqual([expect.stringContaining('"nope" is no port of this pod')]);
+    await expect
+      .poll(() => warningsAbout(api, 'db-odd'))
+      .toEqual([expect.stringContaining('"nope" is no port of this pod')]);
     await Promise.all([west.stop(), bridge.stop()]);
 
     const [seen, untouched] = [statesOf('db-1.db.east').length, statesOf('db-2.db.east')];
@@ -160,7 +203,11 @@ describeWithKubernetes('pods', () => {
     await bridge.restart();
     await Promise.all([becomes('db-0.db.east', 'removed'), becomes('db-1.db.east', 'unready')]);
     const since = fleet.eventsOf('db-1.db.east').slice(seen);
-    expect([since[0].state, since.at(-1).address, since.some(({ routable }) => routable)]).toEqual(['removed', ip, false]);
+    expect([since[0].state, since.at(-1).address, since.some(({ routable }) => routable)]).toEqual([
+      'removed',
+      ip,
+      false,
+    ]);
     expect(statesOf('db-2.db.east')).toEqual(untouched);
     expect(['db-0', 'db-1'].map((name) => fleet.health(`${name}.db.west`).state)).toEqual(['healthy', 'healthy']);
   });
@@ -192,7 +239,9 @@ describeWithKubernetes('pods', () => {
     await kube.killApiServer();
     await expect.poll(() => isReady(bridge)).toBe(false);
     await kube.startApiServer();
-    await expect.poll(states, { timeout: 60_000 }).toEqual(names.map((_, index) => (index < 2 ? 'removed' : 'healthy')));
+    await expect
+      .poll(states, { timeout: 60_000 })
+      .toEqual(names.map((_, index) => (index < 2 ? 'removed' : 'healthy')));
     const removed = fleet.events.slice(seen).filter(({ state }) => state === 'removed');
     expect(removed.map((event) => event.workload).sort()).toEqual(['busy-0.busy.east', 'busy-1.busy.east']);
     await bridge.ready();

@@ -3,7 +3,14 @@ import { healthEvents, kinds, type HealthEvent, type Workload } from '@muster/co
 import { keyOf, nameIn, type Informer } from '@muster/kube';
 import { podFactsOf } from '@muster/model';
 import { managerOf, type Bridge } from '../adapter.ts';
-import { ENDPOINT_SLICES, SERVICE_NAME_LABEL, SERVICES, type EndpointSlice, type Service, type SliceEndpoint } from '../core-types.ts';
+import {
+  ENDPOINT_SLICES,
+  SERVICE_NAME_LABEL,
+  SERVICES,
+  type EndpointSlice,
+  type Service,
+  type SliceEndpoint,
+} from '../core-types.ts';
 import { Imports } from '../imports.ts';
 import type { Synced } from '../reconciler.ts';
 import { instanceOf, type Instance } from './instances.ts';
@@ -100,10 +107,13 @@ export class PodView {
       const own = slices.filter((slice) => serviceNameOf(slice) === serviceName);
       const endpoints = own
         .flatMap((slice) => slice.endpoints ?? [])
-        .filter(({ targetRef }) => targetRef?.kind === 'Pod' && targetRef.name === name && (targetRef.uid ?? uid) === uid);
+        .filter(
+          ({ targetRef }) => targetRef?.kind === 'Pod' && targetRef.name === name && (targetRef.uid ?? uid) === uid,
+        );
       const ports = (own[0]?.ports ?? []).flatMap((each) => (each.port ? [{ name: each.name, port: each.port }] : []));
       // The controller orders a slice's ports as it pleases.
-      const rank = (port: { name?: string }): number => service.spec.ports?.findIndex((each) => each.name === port.name) ?? 0;
+      const rank = (port: { name?: string }): number =>
+        service.spec.ports?.findIndex((each) => each.name === port.name) ?? 0;
       ports.sort((a, b) => rank(a) - rank(b));
       return instanceOf(pod, { service, endpoints, ports, imported }, around) ?? [];
     });

@@ -91,7 +91,9 @@ export class Exporter {
 
     const holdMs = terms.holdUntil - performance.now();
     const epochOf = (slice?: EndpointSlice): string => slice?.metadata.annotations?.[EPOCH_ANNOTATION] ?? terms.epoch;
-    const older = existing.filter((slice) => holdMs > 0 && epochOf(slice) !== terms.epoch && targetOf(slice) === target);
+    const older = existing.filter(
+      (slice) => holdMs > 0 && epochOf(slice) !== terms.epoch && targetOf(slice) === target,
+    );
     const held = heldOver(older, backends).filter(({ address }) => !this.#removed.has(address));
     const wanted = place(service.metadata.name, [...backends, ...held], existing);
     const annotations = { [SERVICE_ANNOTATION]: target, [EPOCH_ANNOTATION]: epochOf(older[0]) };

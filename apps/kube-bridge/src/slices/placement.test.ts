@@ -64,9 +64,15 @@ it('places each endpoint once, at most 100 to a slice, never moves one, and then
       const before = new Map(homes());
       const backends = numbers.map((number) => backend(number));
       slices = place('web', backends, stored(slices));
-      expect(homes().map(([address]) => address).sort()).toEqual(backends.map(({ address }) => address).sort());
+      expect(
+        homes()
+          .map(([address]) => address)
+          .sort(),
+      ).toEqual(backends.map(({ address }) => address).sort());
       expect(homes().filter(([address, name]) => (before.get(address) ?? name) !== name)).toEqual([]);
-      expect(slices.every(({ name, endpoints }) => endpoints.length <= 100 && serviceOfSlice(name) === 'web')).toBe(true);
+      expect(slices.every(({ name, endpoints }) => endpoints.length <= 100 && serviceOfSlice(name) === 'web')).toBe(
+        true,
+      );
       expect(new Set(place('web', backends.toReversed(), stored(slices)))).toEqual(new Set(slices));
     }
   });

@@ -17,7 +17,11 @@ const idOf = ({ addressType, ports }: Shape): string =>
   addressType + ports.map(({ name, protocol, port }) => ` ${name ?? ''}/${protocol ?? ''}/${port ?? ''}`).join('');
 
 /** The slices that a Service should have. An endpoint stays in the slice that it is in, so a change touches only that. */
-export function place(service: string, backends: readonly Backend[], existing: readonly EndpointSlice[]): PlacedSlice[] {
+export function place(
+  service: string,
+  backends: readonly Backend[],
+  existing: readonly EndpointSlice[],
+): PlacedSlice[] {
   const groups = new Map<string, { shape: Shape; endpoints: Map<string, SliceEndpoint> }>();
   for (const { address, shape, zone, isReady } of backends) {
     const id = idOf(shape);
@@ -45,7 +49,9 @@ function spread(
   const slices = new Map<string, SliceEndpoint[]>();
   for (const { metadata, endpoints } of existing.toSorted((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1))) {
     const kept: SliceEndpoint[] = [];
-    for (const { addresses: [address = ''] } of endpoints ?? []) {
+    for (const {
+      addresses: [address = ''],
+    } of endpoints ?? []) {
       const endpoint = unplaced.get(address);
       if (!endpoint || kept.length === MOST_ENDPOINTS) continue;
       kept.push(endpoint);

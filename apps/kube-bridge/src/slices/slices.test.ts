@@ -9,7 +9,9 @@ describeWithKubernetes('EndpointSlices', () => {
   let kube, api, fleet, startBridge, bridge;
 
   beforeAll(async () => {
-    ({ kube, fleet, startBridge } = await startLab({ services: ['registration', 'health-aggregation', 'membership', 'gateway'] }));
+    ({ kube, fleet, startBridge } = await startLab({
+      services: ['registration', 'health-aggregation', 'membership', 'gateway'],
+    }));
     ({ api } = kube);
     bridge = await startBridge(ARGS);
   });
@@ -27,7 +29,9 @@ describeWithKubernetes('EndpointSlices', () => {
   const endpointsOf = async (name) =>
     (await slicesOf(name))
       .flatMap(({ endpoints, ports }) =>
-        (endpoints ?? []).map(({ addresses, conditions }) => `${addresses} ${ports?.[0].port}${conditions.ready ? '' : ' unready'}`),
+        (endpoints ?? []).map(
+          ({ addresses, conditions }) => `${addresses} ${ports?.[0].port}${conditions.ready ? '' : ' unready'}`,
+        ),
       )
       .sort();
   const holds = (name, endpoints) => expect.poll(() => endpointsOf(name)).toEqual(endpoints);
@@ -51,10 +55,12 @@ describeWithKubernetes('EndpointSlices', () => {
     expect(slices.map(({ addressType }) => addressType).sort()).toEqual(['IPv4', 'IPv4', 'IPv6']);
     expect(slices.flatMap(({ endpoints }) => endpoints[0].zone ?? [])).toEqual(['eu-1']);
     expect(slices[0].metadata.ownerReferences).toMatchObject([{ kind: 'Service', uid: metadata.uid }]);
-    await expect.poll(async () => (await warningsAbout(api, 'web')).sort()).toEqual([
-      expect.stringContaining('default/web-local is left out, since Kubernetes refuses the address "127.0.0.1"'),
-      expect.stringContaining('default/web-named is left out'),
-    ]);
+    await expect
+      .poll(async () => (await warningsAbout(api, 'web')).sort())
+      .toEqual([
+        expect.stringContaining('default/web-local is left out, since Kubernetes refuses the address "127.0.0.1"'),
+        expect.stringContaining('default/web-named is left out'),
+      ]);
     expect(await slicesOf('outside')).toEqual([]);
     expect((await api.get(SERVICES, at('web'))).metadata.resourceVersion).toBe(metadata.resourceVersion);
   });
@@ -98,10 +104,14 @@ describeWithKubernetes('EndpointSlices', () => {
   });
 
   it('fills slices of 100, rewrites only the one that changed, and writes nothing at rest', async () => {
-    await fleet.apply(Array.from({ length: 210 }, (_, index) => declared(`big-${index}`, 'big', `203.0.113.${index + 10}`)));
+    await fleet.apply(
+      Array.from({ length: 210 }, (_, index) => declared(`big-${index}`, 'big', `203.0.113.${index + 10}`)),
+    );
     await expect.poll(() => fleet.totals.findLast(({ service }) => service === 'big')?.routable).toBe(210);
     await addService('big');
-    await expect.poll(async () => (await slicesOf('big')).map(({ endpoints }) => endpoints.length)).toEqual([100, 100, 10]);
+    await expect
+      .poll(async () => (await slicesOf('big')).map(({ endpoints }) => endpoints.length))
+      .toEqual([100, 100, 10]);
     // A new leader looks at everything, so any write that it made for nothing would be counted here.
     await bridge.restart();
     await run('check', 'fail', 'big-7', 'manual');
