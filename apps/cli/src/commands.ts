@@ -9,6 +9,11 @@ export const commands: Readonly<Record<string, LazyCommand>> = {
     summary: "check this host's workloads and report",
     load: () => import('./commands/agent.ts'),
   },
+  kubernetes: {
+    group: 'Run:',
+    summary: 'print the CRDs and rights for the Kubernetes bridge',
+    load: () => import('./commands/kubernetes.ts'),
+  },
   apply: {
     group: 'Manage resources:',
     summary: 'create or update resources from manifests',

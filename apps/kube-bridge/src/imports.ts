@@ -28,9 +28,10 @@ export interface Refusal {
 export interface ImportRules<T> {
   /** What else `want` reads. */
   readonly needs?: readonly Synced[];
-  readonly want: (object: T) => Wanted;
   /** Whether nothing is to be imported or removed for the object with this key. */
   readonly skips?: (key: string) => boolean;
+  /** Undefined while that cannot be told yet. */
+  readonly want: (object: T) => Wanted | undefined;
   /** Whether a resource that has another owner is left to it without a warning. */
   readonly yieldsTo?: (current: Resource) => boolean;
 }
@@ -112,7 +113,9 @@ export class Imports<T extends KubeObject> {
     if (rules.skips?.(key)) return undefined;
     const { notices, manager } = this.bridge;
     const object = this.source.get(key);
-    const { manifests, errors = [], warnings = [] } = object ? rules.want(object) : { manifests: [] };
+    const wanted = object ? rules.want(object) : { manifests: [] };
+    if (!wanted) return undefined;
+    const { manifests, errors = [], warnings = [] } = wanted;
     const invalid: Refusal = { reason: 'Invalid', message: errors.slice(0, 5).map(formatProblem).join('\n') };
     let refusal = errors.length > 0 ? invalid : undefined;
 

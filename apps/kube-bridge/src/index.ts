@@ -7,9 +7,12 @@ import { ADAPTERS } from './adapters.ts';
 import { Notices } from './notices.ts';
 import { Desk } from './repairs/desk.ts';
 
+export { accessObjects } from './install.ts';
+export { customDefinitions } from './resources/definitions.ts';
+
 const names = ADAPTERS.map(({ name }) => name);
 
-const adapterList: Format<Adapter[]> = {
+export const adapterList: Format<Adapter[]> = {
   placeholder: 'adapters',
   parse(given) {
     const chosen = given.split(',').map((word) => oneOf('adapter', ['all', ...names]).parse(word.trim()));

@@ -1,0 +1,274 @@
+import { beforeAll, describe, expect, it } from 'vitest';
+import { metricIn } from '@muster/testing';
+import { installDefinitions, upstreamFiles } from '../test/crds.ts';
+import { describeWithKubernetes, startLab } from '../test/lab.ts';
+import { AUTO_GROUP, CONNECTED_AT, CONTROLLER, DISCONNECTED_AT, ENTRIES, GROUPS, HEALTH_CHECKS } from './types.ts';
+
+const apiVersion = 'networking.istio.io/v1';
+const [entries, groups] = [ENTRIES, GROUPS].map(({ plural }) => ({ apiVersion, plural }));
+const MANAGE = { 'muster.dev/manage': 'true' };
+const CHECKED = { [HEALTH_CHECKS]: 'true' };
+const OTHER = { type: 'Other', status: 'True' };
+const TTL_CHECK = [{ name: 'app', ttl: '1h' }];
+
+describeWithKubernetes('the Istio adapter', () => {
+  let kube, fleet, startBridge, bridge;
+  const named = (name) => ({ namespace: 'default', name });
+  const entry = (name) => kube.api.get(entries, named(name));
+  const annotations = async (name) => (await entry(name))?.metadata.annotations ?? {};
+  const conditions = async (name) => (await entry(name))?.status?.conditions;
+  const state = (name) => () => fleet.health(name)?.state;
+  const metric = async (name) => metricIn(await (await fetch(`${bridge.url}/metrics`)).text(), `muster_${name}`);
+  const resource = async (plural, name) => (await fetch(`${fleet.url}/v1/namespaces/default/${plural}/${name}`)).json();
+  const addEntry = (name, annotations, spec = { address: '192.0.2.10' }) =>
+    kube.api.create(entries, { apiVersion, kind: 'WorkloadEntry', metadata: { ...named(name), annotations }, spec });
+  const addGroup = (name, annotations, spec = { template: {} }) =>
+    kube.api.create(groups, { apiVersion, kind: 'WorkloadGroup', metadata: { ...named(name), annotations }, spec });
+  const setConditions = (name, conditions) =>
+    kube.api.patch(entries, named(name), { status: { conditions } }, 'status');
+  const setCheck = async (name, result, ...more) => {
+    await expect.poll(() => fleet.health(name)?.conditions[0]).toMatchObject({ type: 'Connected', status: 'True' });
+    expect(await fleet.muster(['check', result, name, 'app', ...more])).toMatchObject({ code: 0 });
+  };
+
+  beforeAll(async () => {
+    const services = ['registration', 'health-aggregation', 'gateway'];
+    ({ kube, fleet, startBridge } = await startLab({ services }));
+    await installDefinitions(kube, 'istio', [ENTRIES, GROUPS]);
+  });
+
+  describe('in observe mode', () => {
+    beforeAll(async () => {
+      bridge = await startBridge(['--adapters', 'istio'], { user: 'observer' });
+      return () => bridge.stop();
+    });
+
+    it.runIf(process.env.MUSTER_UPSTREAM_DIR)("imports Istio's own manifests, and removes them", async () => {
+      const files = upstreamFiles('manifests', 'istio').filter((file) => /\/workload[^/]*$/.test(file));
+      const sources = files.flatMap((file) => ['-f', file]);
+      await kube.kubectl(['apply', ...sources]);
+      for (const name of [
+        'valid-workload-entry',
+        'full',
+        'missing-address-network-set',
+        'uds-abstract',
+        'uds-path',
+        'fqdn',
+      ])
+        await expect.poll(state(name)).toBe('healthy');
+      expect(fleet.health('full')).toMatchObject({
+        service: 'app',
+        cluster: 'east',
+        locality: 'foo/bar/baz',
+        weight: 2,
+      });
+      for (const name of ['reviews', 'full', 'tcp-probe'])
+        await expect.poll(() => resource('workloadgroups', name)).toMatchObject({ status: { managedBy: 'kube/east' } });
+      await kube.kubectl(['delete', '--ignore-not-found', '--wait=false', ...sources]);
+      await expect.poll(state('full')).toBe('removed');
+    });
+
+    it("follows istiod's verdict only where that has a say in Istio", async () => {
+      await Promise.all([addEntry('checked', CHECKED), addEntry('advised', { [HEALTH_CHECKS]: 'false' })]);
+      await expect.poll(state('checked')).toBe('unknown');
+      for (const name of ['advised', 'checked'])
+        await setConditions(name, [{ type: 'Healthy', status: 'False', message: 'refused' }]);
+      await expect.poll(() => fleet.health('checked')).toMatchObject({ state: 'unready', reason: 'istio: refused' });
+      await setConditions('checked', [{ type: 'Healthy', status: 'True' }]);
+      await expect.poll(state('checked')).toBe('healthy');
+      await setConditions('checked', []);
+      await expect.poll(state('checked')).toBe('unknown');
+      expect(fleet.eventsOf('advised').map(({ state }) => state)).toEqual(['healthy']);
+    });
+
+    it("reports where its own agent's verdict differs", async () => {
+      await addEntry('both', { ...CHECKED, [CONTROLLER]: 'istiod-1' });
+      await setConditions('both', [{ type: 'Healthy', status: 'True' }]);
+      await expect.poll(state('both')).toBe('healthy');
+      const agent = await fleet.startAgent({ name: 'both', workloads: [{ workload: 'both', checks: TTL_CHECK }] });
+      await setCheck('both', 'fail');
+      await expect.poll(() => metric('istio_disagreements')).toBe(1);
+      await expect
+        .poll(() => JSON.stringify(bridge.process.logs()))
+        .toMatch(/finds it unhealthy.*Healthy condition is True/);
+      await setConditions('both', [{ type: 'Healthy', status: 'False' }]);
+      await expect.poll(() => metric('istio_disagreements')).toBe(0);
+      await setCheck('both', 'pass');
+      await expect.poll(state('both')).toBe('healthy');
+
+      await agent.kill();
+      await fleet.muster(['delete', 'workload', 'both', '--take-over']);
+      await expect.poll(() => fleet.health('both')?.reason).toBe('istio: Istio finds it unhealthy');
+    });
+
+    it("imports istiod's automatic entry until an agent registers under its name", async () => {
+      const name = 'old-192.0.2.11';
+      await addGroup('old');
+      await addEntry(name, { [AUTO_GROUP]: 'old', [CONTROLLER]: 'istiod-1' }, { address: '192.0.2.11' });
+      await expect.poll(state(name)).toBe('healthy');
+      await fleet.startAgent({ name: 'old', workloads: [{ group: 'old', address: '192.0.2.11' }] });
+      await expect.poll(() => resource('workloads', name)).toMatchObject({ status: { managedBy: 'agent/old' } });
+    });
+
+    it('counts a malformed object, goes on with the others, and has written nothing', async () => {
+      await addEntry('bad', {}, { address: 'not an address' });
+      await addEntry('good');
+      await expect.poll(state('good')).toBe('healthy');
+      await expect.poll(async () => (await fetch(`${bridge.url}/metrics`)).text()).toMatch(/reason="Invalid"} 1/);
+      expect(fleet.health('bad')).toBeUndefined();
+      expect(await metric('kube_writes_total')).toBe(0);
+    });
+  });
+
+  describe('when managing', () => {
+    beforeAll(async () => {
+      bridge = await startBridge(['--adapters', 'istio']);
+    });
+
+    it('writes the health and connection of a manual entry, and cleans up only Healthy', async () => {
+      const created = await addEntry('manual', { ...MANAGE, ...CHECKED, [CONNECTED_AT]: 'unreadable' });
+      const untouched = [await addEntry('plain', MANAGE), await addEntry('unmanaged', CHECKED)];
+      await setConditions('manual', [OTHER]);
+      const workloads = ['manual', 'plain', 'unmanaged', 'absent'].map((workload) => ({ workload, checks: TTL_CHECK }));
+      await expect.poll(state('unmanaged')).toBe('unknown');
+      const agent = await fleet.startAgent({ name: 'manual', workloads });
+      await setCheck('manual', 'pass');
+      await expect.poll(() => conditions('manual')).toMatchObject([OTHER, { type: 'Healthy', status: 'True' }]);
+      const connected = await annotations('manual');
+      expect(connected[CONTROLLER]).toBe('muster');
+      expect(Date.parse(connected[CONNECTED_AT])).toBeGreaterThan(0);
+
+      const { revision } = fleet.health('manual');
+      const { resourceVersion } = (await resource('workloads', 'manual')).metadata;
+      await setConditions('manual', [OTHER]);
+      await expect.poll(() => conditions('manual')).toHaveLength(2);
+      await setCheck('manual', 'fail');
+      await expect
+        .poll(() => conditions('manual'))
+        .toMatchObject([OTHER, { status: 'False', message: expect.stringContaining('app') }]);
+      expect(fleet.health('manual').revision).toBe(revision + 1);
+      expect((await resource('workloads', 'manual')).metadata).toMatchObject({ resourceVersion, generation: 1 });
+      expect((await resource('workloads', 'manual')).metadata.annotations).toEqual({ ...MANAGE, ...CHECKED });
+
+      await agent.kill();
+      await expect.poll(() => conditions('manual')).toEqual([OTHER]);
+      expect(await annotations('manual')).toMatchObject({
+        [CONTROLLER]: 'muster',
+        [DISCONNECTED_AT]: expect.any(String),
+      });
+      expect(await annotations('manual')).not.toHaveProperty([CONNECTED_AT]);
+      expect((await entry('manual')).spec).toEqual(created.spec);
+      expect(await Promise.all(['plain', 'unmanaged', 'absent'].map(entry))).toEqual([...untouched, undefined]);
+
+      await agent.restart();
+      await expect.poll(() => annotations('manual')).not.toHaveProperty([DISCONNECTED_AT]);
+    });
+
+    it('keeps an automatic entry in step with its agent and its group', async () => {
+      const name = 'web-192.0.2.12-dc1';
+      const metadata = { labels: { app: 'web' }, annotations: { team: 'shop' } };
+      const spec = { metadata, template: { ports: { http: 80 }, serviceAccount: 'web' } };
+      const group = await addGroup('web', MANAGE, spec);
+      const config = (labels) => ({
+        name: 'web',
+        network: 'dc1',
+        locality: 'eu/a',
+        workloads: [{ group: 'web', address: '192.0.2.12', labels, checks: TTL_CHECK }],
+      });
+      const agent = await fleet.startAgent(config({ old: 'yes' }));
+      await setCheck(name, 'pass');
+      await expect.poll(() => conditions(name)).toMatchObject([{ type: 'Healthy', status: 'True' }]);
+      const labels = { app: 'web', old: 'yes' };
+      const made = await entry(name);
+      expect(made.spec).toEqual({ ...spec.template, address: '192.0.2.12', labels, network: 'dc1', locality: 'eu/a' });
+      expect(made.metadata).toMatchObject({
+        labels,
+        annotations: { ...CHECKED, team: 'shop', [AUTO_GROUP]: 'web', [CONTROLLER]: 'muster' },
+        ownerReferences: [
+          { apiVersion, kind: 'WorkloadGroup', name: 'web', uid: group.metadata.uid, controller: true },
+        ],
+      });
+
+      await kube.api.delete(entries, named(name));
+      await expect.poll(() => conditions(name)).toMatchObject([{ status: 'True' }]);
+      const { uid } = (await entry(name)).metadata;
+      agent.reload(config({ new: 'yes' }));
+      await expect.poll(async () => (await entry(name)).spec.labels).toEqual({ app: 'web', new: 'yes' });
+      await kube.api.patch(groups, named('web'), { spec: { template: { ports: { http: 81 } } } });
+      await expect.poll(async () => (await entry(name)).spec.ports).toEqual({ http: 81 });
+      const before = (await annotations(name))[CONNECTED_AT];
+      await agent.restart();
+      await expect.poll(async () => (await annotations(name))[CONNECTED_AT] > before).toBe(true);
+      expect((await entry(name)).metadata.uid).toBe(uid);
+
+      await kube.api.delete(groups, named('web'));
+      await expect.poll(state(name)).toBe('removed');
+      const again = await addGroup('web', MANAGE, spec);
+      await expect
+        .poll(async () => (await entry(name))?.metadata.ownerReferences)
+        .toMatchObject([{ uid: again.metadata.uid }]);
+      expect(fleet.eventsOf(name).filter(({ cluster }) => cluster !== '')).toEqual([]);
+      await agent.kill();
+      await expect.poll(() => entry(name)).toBeUndefined();
+    });
+
+    it("takes over istiod's automatic entry, and deletes each entry of an address that left while it was down", async () => {
+      const names = ['a-192.0.2.13', 'b-192.0.2.13'];
+      await Promise.all([addGroup('a', MANAGE), addGroup('b', MANAGE)]);
+      const { metadata } = await addEntry(
+        names[0],
+        { [AUTO_GROUP]: 'a', [CONTROLLER]: 'istiod-1' },
+        { address: '192.0.2.13' },
+      );
+      await expect.poll(state(names[0])).toBe('healthy');
+      const agent = await fleet.startAgent({
+        name: 'ab',
+        workloads: ['a', 'b'].map((group) => ({ group, address: '192.0.2.13' })),
+      });
+      for (const name of names) await expect.poll(() => annotations(name)).toMatchObject({ [CONTROLLER]: 'muster' });
+      expect((await entry(names[0])).metadata.uid).toBe(metadata.uid);
+
+      await bridge.stop();
+      await fleet.muster(['agent', 'leave', '--config', agent.configFile, '--data-dir', agent.dataDir]);
+      for (const name of names) await expect.poll(state(name)).toBe('removed');
+      await bridge.restart();
+      await expect.poll(() => Promise.all(names.map(entry))).toEqual([undefined, undefined]);
+    });
+
+    it('writes a verdict that came while the API server was away', async () => {
+      await addEntry('outage', { ...MANAGE, ...CHECKED });
+      await fleet.startAgent({ name: 'outage', workloads: [{ workload: 'outage', checks: TTL_CHECK }] });
+      await setCheck('outage', 'pass');
+      await expect.poll(() => conditions('outage')).toMatchObject([{ status: 'True' }]);
+      await kube.killApiServer();
+      await setCheck('outage', 'fail');
+      await expect.poll(async () => (await fetch(`${bridge.url}/healthz/ready`)).ok).toBe(false);
+      await kube.startApiServer();
+      await expect.poll(() => conditions('outage')).toMatchObject([{ status: 'False' }]);
+      expect(fleet.eventsOf('good').map(({ state }) => state)).toEqual(['healthy']);
+    });
+
+    it('gives agents time to return to an empty store', async () => {
+      const names = ['kept-192.0.2.14', 'kept-192.0.2.15'];
+      await addGroup('kept', MANAGE);
+      const [, gone] = await Promise.all(
+        [14, 15].map((n) =>
+          fleet.startAgent({ name: `vm-${n}`, workloads: [{ group: 'kept', address: `192.0.2.${n}` }] }),
+        ),
+      );
+      for (const name of names) await expect.poll(() => entry(name)).toBeDefined();
+      const before = await Promise.all(names.map(entry));
+      await fleet.nats.stop();
+      await gone.kill();
+      await fleet.nats.restart({ wipe: true });
+      await expect.poll(() => annotations(names[0])).not.toEqual(before[0].metadata.annotations);
+      expect(await entry(names[1])).toEqual(before[1]);
+
+      await bridge.restart({
+        args: ['--cluster', 'east', '--manage', 'istio', '--adapters', 'istio', '--istio-hold', '200ms'],
+      });
+      await expect.poll(() => entry(names[1])).toBeUndefined();
+      expect((await entry(names[0])).metadata.uid).toBe(before[0].metadata.uid);
+    });
+  });
+});

@@ -1,0 +1,39 @@
+import { call, type Term } from '@muster/bus';
+import { apiCalls, SetCheck } from '@muster/contracts';
+import { hasCode, isSame } from '@muster/model';
+import { Reconciler } from '../reconciler.ts';
+import { BORROWED_CHECK, borrowedIn, disagreementOn, toBorrow } from './verdicts.ts';
+import type { View } from './view.ts';
+
+/** Takes istiod's verdict where Muster has none of its own, and compares the two where it has. */
+export function observeEntries(term: Term, view: View): void {
+  const { manager, notices } = view.bridge;
+  const disputed = new Set<string>();
+  const help = 'Observed entries on whose health Muster and Istio differ';
+  term.metrics.gauge(term.lifetime, 'istio_disagreements', help, () => disputed.size);
+
+  const queue = new Reconciler(term, 'istio-verdicts', [view.entries, view.groups], async (key) => {
+    const { entry, workload, event, group, isManaged } = view.pairOf(key);
+    const message = entry && event && !isManaged ? disagreementOn(entry, event) : undefined;
+    if (message === undefined) disputed.delete(key);
+    else if (entry && !disputed.has(key)) {
+      disputed.add(key);
+      notices.warn(entry, { reason: 'VerdictDiffers', message, occasion: `${Date.now()}` });
+    }
+
+    if (!entry || !workload || !event || group) return;
+    const result = toBorrow(entry, workload);
+    if (isSame(result, borrowedIn(event))) return;
+    const request = SetCheck.create({
+      namespace: event.namespace,
+      workload: event.workload,
+      result: { name: BORROWED_CHECK, ...result },
+      added: { writer: manager },
+      remove: !result,
+    });
+    await call(term.bus, apiCalls.setCheck, request).catch((error: unknown) => {
+      if (!hasCode(error, 'not-found')) throw error;
+    });
+  });
+  view.follow(term, queue);
+}

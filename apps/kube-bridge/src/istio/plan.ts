@@ -1,0 +1,169 @@
+import type { HealthEvent, Session, Workload } from '@muster/contracts';
+import { ownerReferenceTo, type KubeObject, type OwnerReference } from '@muster/kube';
+import { checksOf, findCondition, formatTime, MASS_SILENCE, MINUTE, SECOND, tryParseDuration } from '@muster/model';
+import {
+  annotationOf,
+  AUTO_GROUP,
+  autoGroupOf,
+  CONNECTED_AT,
+  CONTROLLER,
+  DISCONNECTED_AT,
+  HEALTH_CHECKS,
+  HEALTHY,
+  healthyOf,
+  isControlled,
+  MUSTER,
+  SESSION,
+  type Entry,
+  type EntryCondition,
+} from './types.ts';
+import { verdictIn } from './verdicts.ts';
+
+/** Istio's grace period, for a workload that sets no `cleanupAfter`. */
+const GRACE_MS = 10 * SECOND;
+/** Every istiod cleans up any entry whose connection is older than 45 minutes, whoever controls it. */
+export const RENEW_AFTER_MS = 15 * MINUTE;
+
+type Annotations = Readonly<Record<string, string | undefined>>;
+
+/** The parts of an entry that Muster may write, other than its status. */
+export interface Body {
+  readonly metadata: {
+    readonly annotations?: Annotations;
+    readonly labels?: Readonly<Record<string, string>>;
+    readonly ownerReferences?: readonly OwnerReference[];
+  };
+  readonly spec?: object;
+}
+
+export interface EntryFacts {
+  readonly entry: Entry | undefined;
+  /** Imported from the entry, or registered from `group`. */
+  readonly workload: Workload | undefined;
+  readonly event: HealthEvent | undefined;
+  /** Set if the entry is to be an automatic one. */
+  readonly group: KubeObject | undefined;
+  /** The store's. */
+  readonly epoch: string;
+  /** Whether the store may have forgotten the entry's agent, and that agent may still turn up. */
+  readonly isDoubted: boolean;
+}
+
+/** What the entry should be. A part that is absent stays as it is. */
+export interface Plan {
+  readonly isDeleted?: boolean;
+  readonly body?: Body;
+  readonly conditions?: readonly EntryCondition[];
+  readonly wakeAt?: number;
+}
+
+const formatSession = ({ epoch, number }: Session): string => `${epoch}/${number}`;
+
+/**
+ * Whether the store has seen the session that the entry was connected in, so that what it lacks has really gone.
+ * `sequence` is that of the workload's latest record or its deletion; session numbers follow the same count.
+ */
+export function remembers(entry: Entry, epoch: string, sequence: number): boolean {
+  const [itsEpoch, number] = (annotationOf(entry, SESSION) ?? '').split('/');
+  return itsEpoch === epoch && sequence >= Number(number);
+}
+
+export function planEntry(facts: EntryFacts, now: number): Plan {
+  const { entry, workload, event, epoch, isDoubted } = facts;
+  const session = workload?.status.session;
+  const connected = session && findCondition(event?.conditions ?? [], 'Connected');
+  if (workload && event && session?.epoch === epoch && connected?.status === 'True') {
+    return connect(facts, workload, event, formatSession(session), now);
+  }
+  if (!entry || !isControlled(entry) || isDoubted) return {};
+  if (!session) return cleanUp(entry, now);
+  if (connected?.status !== 'False' || connected.reason === MASS_SILENCE) return {};
+
+  // A policy may keep a lost workload on the roll for its repair, but Istio must stop sending traffic to it.
+  const lostAt = Date.parse(connected.since);
+  const wakeAt = lostAt + (tryParseDuration(workload.spec.cleanupAfter) ?? GRACE_MS);
+  return now < wakeAt ? { body: disconnect(entry, lostAt), wakeAt } : cleanUp(entry, lostAt);
+}
+
+function connect(
+  { entry, group }: EntryFacts,
+  workload: Workload,
+  event: HealthEvent,
+  session: string,
+  now: number,
+): Plan {
+  const storedAt = Date.parse(annotationOf(entry, CONNECTED_AT) ?? '');
+  const isFresh = isControlled(entry) && annotationOf(entry, SESSION) === session && now < storedAt + RENEW_AFTER_MS;
+  const connectedAt = isFresh ? storedAt : now;
+  const connection = {
+    [CONTROLLER]: MUSTER,
+    [CONNECTED_AT]: formatTime(connectedAt),
+    [DISCONNECTED_AT]: undefined,
+    [SESSION]: session,
+  };
+  const body = group ? automaticEntry(workload, group, connection) : annotate(entry, connection);
+  const takesReports = body.metadata.annotations?.[HEALTH_CHECKS] !== undefined;
+  if (!group && !takesReports) return {};
+  const conditions = takesReports ? withVerdict(entry, event, now) : othersThanHealthy(entry);
+  return { body, conditions, wakeAt: connectedAt + RENEW_AFTER_MS };
+}
+
+function automaticEntry(workload: Workload, group: KubeObject, connection: Annotations): Body {
+  const { address, ports, network, locality, weight, serviceAccount, reporting } = workload.spec;
+  const labels = Object.fromEntries(
+    Object.entries(workload.metadata.labels).filter(([key]) => key !== 'istio-locality'),
+  );
+  const isChecked = reporting === 'required' || (reporting === '' && checksOf(workload).length > 0);
+  const annotations = {
+    ...workload.metadata.annotations,
+    ...(isChecked && { [HEALTH_CHECKS]: 'true' }),
+    [AUTO_GROUP]: group.metadata.name,
+    ...connection,
+  };
+  return {
+    metadata: { ...filled({ labels }), annotations, ownerReferences: [ownerReferenceTo(group, true)] },
+    spec: filled({ address, ports, labels, network, locality, weight, serviceAccount }),
+  };
+}
+
+const isBlank = (value: unknown): boolean =>
+  value === '' || (value instanceof Object && Object.keys(value).length === 0);
+
+const filled = <T extends object>(fields: T): Partial<T> =>
+  Object.fromEntries(Object.entries(fields).filter(([, value]) => !isBlank(value))) as Partial<T>;
+
+export function bodyOf(entry: Entry | undefined): Body {
+  const { annotations, labels, ownerReferences } = entry?.metadata ?? {};
+  return { metadata: { annotations, labels, ownerReferences }, spec: entry?.spec };
+}
+
+function annotate(entry: Entry | undefined, annotations: Annotations): Body {
+  const { metadata, spec } = bodyOf(entry);
+  return { metadata: { ...metadata, annotations: { ...metadata.annotations, ...annotations } }, spec };
+}
+
+const disconnect = (entry: Entry, time: number): Body =>
+  annotate(entry, {
+    [CONNECTED_AT]: undefined,
+    [DISCONNECTED_AT]: annotationOf(entry, DISCONNECTED_AT) ?? formatTime(time),
+  });
+
+const cleanUp = (entry: Entry, lostAt: number): Plan =>
+  autoGroupOf(entry) === ''
+    ? { body: disconnect(entry, lostAt), conditions: othersThanHealthy(entry) }
+    : { isDeleted: true };
+
+const othersThanHealthy = (entry: Entry | undefined): EntryCondition[] | undefined =>
+  entry?.status?.conditions?.filter(({ type }) => type !== HEALTHY);
+
+/** While Muster has no verdict, as after an agent's restart, the stored one stands. */
+function withVerdict(entry: Entry | undefined, event: HealthEvent, now: number): EntryCondition[] | undefined {
+  const [verdict, stored] = [verdictIn(event), healthyOf(entry)];
+  if (!verdict) return undefined;
+  const [status, message] = verdict.isHealthy ? ['True', undefined] : ['False', verdict.message];
+  if (stored?.status === status && stored.message === message) return undefined;
+  const time = formatTime(now);
+  const healthy = { type: HEALTHY, status, message, lastProbeTime: time, lastTransitionTime: time };
+  const conditions = entry?.status?.conditions ?? [];
+  return stored ? conditions.map((each) => (each === stored ? healthy : each)) : [...conditions, healthy];
+}

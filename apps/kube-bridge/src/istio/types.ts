@@ -1,0 +1,42 @@
+import type { KubeObject, ResourceType } from '@muster/kube';
+
+export interface EntryCondition {
+  readonly type?: string;
+  readonly status?: string;
+  readonly message?: string;
+  readonly lastProbeTime?: string;
+  readonly lastTransitionTime?: string;
+}
+
+export interface Entry extends KubeObject {
+  readonly spec?: object;
+  readonly status?: { readonly conditions?: readonly EntryCondition[] };
+}
+
+const istio = { group: 'networking.istio.io', versions: ['v1', 'v1beta1', 'v1alpha3'], isCustom: true } as const;
+
+export const ENTRIES: ResourceType<Entry> = { ...istio, kind: 'WorkloadEntry', plural: 'workloadentries' };
+export const GROUPS: ResourceType = { ...istio, kind: 'WorkloadGroup', plural: 'workloadgroups' };
+
+export const AUTO_GROUP = 'istio.io/autoRegistrationGroup';
+export const CONTROLLER = 'istio.io/workloadController';
+export const CONNECTED_AT = 'istio.io/connectedAt';
+export const DISCONNECTED_AT = 'istio.io/disconnectedAt';
+export const HEALTH_CHECKS = 'proxy.istio.io/health-checks-enabled';
+/** The agent's session, as EPOCH/NUMBER, that the entry was last connected in. */
+export const SESSION = 'muster.dev/session';
+
+/** What Muster calls itself where istiod gives the name of its pod. */
+export const MUSTER = 'muster';
+export const HEALTHY = 'Healthy';
+
+export const annotationOf = (entry: Entry | undefined, name: string): string | undefined =>
+  entry?.metadata.annotations?.[name];
+
+/** The group that an automatic entry was registered from. Empty for a manual one. */
+export const autoGroupOf = (entry: Entry | undefined): string => annotationOf(entry, AUTO_GROUP) ?? '';
+
+export const isControlled = (entry: Entry | undefined): boolean => annotationOf(entry, CONTROLLER) === MUSTER;
+
+export const healthyOf = (entry: Entry | undefined): EntryCondition | undefined =>
+  entry?.status?.conditions?.find(({ type }) => type === HEALTHY);

@@ -1,0 +1,173 @@
+import { writeFileSync, readFileSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll, expect, it, vi } from 'vitest';
+import { Bus, call, Store } from '@muster/bus';
+import { apiCalls, kinds, SetCheck } from '@muster/contracts';
+import { metricIn, muster, tempDir, testContext } from '@muster/testing';
+import { describeWithKubernetes, startLab } from '../test/lab.ts';
+
+const apiVersion = 'muster.dev/v1';
+const ACCOUNT = 'system:serviceaccount:muster-system:muster-kube-bridge';
+
+it.each([
+  { flags: ['--manage', 'itsio'], want: /--manage: "itsio" is not one of all, .*istio/ },
+  { flags: ['--adapters', 'resources', '--manage', 'istio'], want: /istio, which is not among --adapters/ },
+  { flags: ['-n', 'Ops'], want: /"Ops" is not a namespace/ },
+])('muster kubernetes rbac refuses $flags', async ({ flags, want }) => {
+  expect(await muster(['kubernetes', 'rbac', ...flags])).toMatchObject({
+    code: 2,
+    stdout: '',
+    stderr: expect.stringMatching(want),
+  });
+});
+
+describeWithKubernetes("Muster's kinds in Kubernetes", () => {
+  let kube, fleet, bridge;
+  const named = (name) => ({ namespace: 'default', name });
+  const install = async (...args) =>
+    kube.kubectl(['apply', '-f', '-'], { input: (await muster(['kubernetes', ...args])).stdout });
+  const endpointOf = ({ plural }) => ({ apiVersion, plural });
+  const create = (kind, name, spec) =>
+    kube.api.create(endpointOf(kind), { apiVersion, kind: kind.name, metadata: named(name), spec });
+  const statusOf = async (kind, name) => (await kube.api.get(endpointOf(kind), named(name))).status;
+  const imported = (kind, name) => async () => (await statusOf(kind, name))?.conditions[0];
+  const inMuster = ({ plural }, name) => fetch(`${fleet.url}/v1/namespaces/default/${plural}/${name}`);
+  const writes = async () => metricIn(await (await fetch(`${bridge.url}/metrics`)).text(), 'muster_kube_writes_total');
+  const mayWrite = () =>
+    kube.kubectl(['auth', 'can-i', 'update', 'workloads.muster.dev', '--subresource=status', '--as', ACCOUNT]).then(
+      () => true,
+      () => false,
+    );
+
+  beforeAll(async () => {
+    ({ kube, fleet } = await startLab());
+    await kube.kubectl(['create', 'namespace', 'muster-system']);
+    await install('rbac');
+    const config = JSON.parse(readFileSync(kube.kubeconfig(), 'utf8'));
+    config.users[0].user.token = (
+      await kube.kubectl(['create', 'token', '-n', 'muster-system', 'muster-kube-bridge'])
+    ).trim();
+    const kubeconfig = join(tempDir(), 'kubeconfig');
+    writeFileSync(kubeconfig, JSON.stringify(config));
+    bridge = await fleet.startService('kube-bridge', { args: ['--cluster', 'east', '--kubeconfig', kubeconfig] });
+  });
+
+  it('is ready and writes nothing with the printed rights and default flags, before and after the CRDs', async () => {
+    expect((await install('crds')).match(/created/g)).toHaveLength(8);
+    await kube.kubectl(['wait', '--for=condition=Established', 'crd', '--all']);
+    await bridge.ready();
+    expect(await mayWrite()).toBe(false);
+    expect(await writes()).toBe(0);
+  });
+
+  it('imports the examples, and writes their status', async () => {
+    await install('rbac', '--manage', 'resources');
+    const files = readdirSync('examples/manifests').map((file) => join('examples/manifests', file));
+    const native = files.filter((file) => !/^apiVersion: (?!muster)/m.test(readFileSync(file, 'utf8')));
+    await kube.kubectl(['apply', ...native.flatMap((file) => ['-f', file])]);
+    await expect
+      .poll(() => statusOf(kinds.Workload, 'payments'))
+      .toMatchObject({ state: 'healthy', observedGeneration: 1 });
+    await expect.poll(() => kube.kubectl(['get', 'mwl'])).toMatch(/db-1 +db +192.0.2.20 +maintenance +True/);
+    await expect.poll(() => kube.kubectl(['get', 'maint'])).toMatch(/db-1-disk +True +1 +True/);
+    await expect.poll(() => statusOf(kinds.RemediationPolicy, 'web')).toMatchObject({ expected: 0 });
+    await expect.poll(() => statusOf(kinds.Webhook, 'replace-vm')).toMatchObject({ signed: true });
+    expect(await (await inMuster(kinds.RemediationPolicy, 'web')).json()).toMatchObject({
+      spec: { maxUnhealthy: '40%' },
+      status: { managedBy: 'kube/east' },
+    });
+    await kube.kubectl(['delete', 'maint', 'db-1-disk']);
+    await expect.poll(() => statusOf(kinds.Workload, 'db-1')).toMatchObject({ state: 'unknown' });
+  });
+
+  it('imports a mesh and its roll', async () => {
+    await create(kinds.Mesh, 'prod');
+    await create(kinds.MemberRoll, 'default', { members: ['shop'] });
+    await create(kinds.MeshMember, 'default', { meshRef: named('prod') });
+    await expect.poll(() => kube.kubectl(['get', 'mmember'])).toMatch(/default +prod +True +True/);
+    await expect.poll(imported(kinds.MemberRoll, 'default')).toMatchObject({ status: 'True' });
+  });
+
+  it.each([
+    {
+      kind: kinds.Workload,
+      name: 'typo',
+      spec: { checks: [{ name: 'up', tcpSocket: { port: 1, hots: 'a' } }] },
+      want: /did you mean host/,
+    },
+    {
+      kind: kinds.Maintenance,
+      name: 'blank',
+      spec: { selector: { matchLabels: null } },
+      want: /only fields with no value/,
+    },
+  ])('refuses what Kubernetes would have pruned: $name', async ({ kind, name, spec, want }) => {
+    await create(kind, name, spec);
+    await expect
+      .poll(imported(kind, name))
+      .toMatchObject({ status: 'False', reason: 'Invalid', message: expect.stringMatching(want) });
+    expect((await inMuster(kind, name)).status).toBe(404);
+    await expect
+      .poll(() => kube.kubectl(['get', 'events', '--field-selector', `involvedObject.name=${name}`]))
+      .toMatch(want);
+  });
+
+  it('keeps the last good version, and waits for a name that another owner holds', async () => {
+    await kube.api.patch(endpointOf(kinds.Workload), named('payments'), { spec: { adress: 'x' } });
+    await expect.poll(imported(kinds.Workload, 'payments')).toMatchObject({ status: 'False' });
+    expect(await statusOf(kinds.Workload, 'payments')).toMatchObject({ state: 'healthy', observedGeneration: 2 });
+
+    await fleet.apply({ apiVersion, kind: 'Workload', metadata: named('taken'), spec: {} });
+    await create(kinds.Workload, 'taken', {});
+    await expect.poll(imported(kinds.Workload, 'taken')).toMatchObject({ reason: 'Conflict' });
+    await fleet.muster(['delete', 'workload', 'taken']);
+    await expect.poll(imported(kinds.Workload, 'taken')).toMatchObject({ status: 'True' });
+  });
+
+  it('merges a burst of changes into few writes', async () => {
+    await create(kinds.Workload, 'busy', {});
+    await expect.poll(() => statusOf(kinds.Workload, 'busy')).toMatchObject({ state: 'healthy' });
+    const [bus, before] = [await connect(), await writes()];
+    for (let i = 0; i <= 40; i++) {
+      const result = { name: 'app', status: i % 2 ? 'passing' : 'failing', message: `${i}` };
+      await call(
+        bus,
+        apiCalls.setCheck,
+        SetCheck.create({ namespace: 'default', workload: 'busy', result, added: { writer: 'test' } }),
+      );
+    }
+    await expect.poll(() => statusOf(kinds.Workload, 'busy')).toMatchObject({ state: 'unready', reason: 'app: 40' });
+    expect((await writes()) - before).toBeLessThan(30);
+  });
+
+  it("takes a Webhook's key from a Secret", async () => {
+    await create(kinds.Webhook, 'hook', { url: 'http://127.0.0.1:1/', secretRef: { name: 'keys' } });
+    await expect
+      .poll(imported(kinds.Webhook, 'hook'))
+      .toMatchObject({ message: expect.stringContaining('there is no Secret default/keys') });
+    await kube.kubectl(['create', 'secret', 'generic', 'keys', '--from-literal=secret=sesame\n']);
+    await expect.poll(() => statusOf(kinds.Webhook, 'hook')).toMatchObject({ signed: true });
+    const store = new Store(await connect());
+    const webhooks = store.table(kinds.Webhook);
+    store.start();
+    await expect.poll(() => webhooks.get(kinds.Webhook.key('default', 'hook'))?.spec.secret).toBe('sesame');
+    expect(await kube.kubectl(['get', 'mhook,events', '-o', 'yaml'])).not.toContain('sesame');
+  });
+
+  it('revokes the right to write when the rights are applied without --manage', async () => {
+    expect(await mayWrite()).toBe(true);
+    console.log(
+      await kube.kubectl(['get', 'muster', '-o', 'wide']),
+      await kube.kubectl(['get', 'mwl', 'db-1', '-o', 'yaml']),
+      bridge.process.logs().filter((l) => l.level !== 'info'),
+    );
+    await install('rbac');
+    await expect.poll(mayWrite).toBe(false);
+  });
+
+  async function connect() {
+    const bus = Bus.forService(testContext(), { natsUrl: fleet.nats.url });
+    await vi.waitUntil(() => bus.connected, { timeout: 30_000 });
+    return bus;
+  }
+});

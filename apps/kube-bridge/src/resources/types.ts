@@ -1,0 +1,34 @@
+import { allKinds, API_VERSION, kinds, type Kind } from '@muster/contracts';
+import { groupOf, type KubeObject, type ResourceType } from '@muster/kube';
+
+export const GROUP = groupOf(API_VERSION);
+export const VERSION = API_VERSION.slice(GROUP.length + 1);
+
+/** Kubernetes has a Namespace of its own. */
+export const CUSTOM_KINDS: readonly Kind[] = allKinds.filter((kind) => kind.appliable && kind !== kinds.Namespace);
+
+export interface KubeCondition {
+  readonly type: string;
+  readonly status: string;
+  readonly reason?: string;
+  readonly message?: string;
+  readonly lastTransitionTime: string;
+}
+
+export interface CustomStatus {
+  readonly observedGeneration?: number;
+  readonly conditions?: readonly KubeCondition[];
+}
+
+export interface CustomObject extends KubeObject {
+  readonly spec?: Readonly<Record<string, unknown>> | null;
+  readonly status?: CustomStatus;
+}
+
+export const typeOf = ({ name, plural }: Kind): ResourceType<CustomObject> => ({
+  group: GROUP,
+  versions: [VERSION],
+  kind: name,
+  plural,
+  isCustom: true,
+});
