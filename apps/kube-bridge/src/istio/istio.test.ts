@@ -138,6 +138,7 @@ describeWithKubernetes('the Istio adapter', () => {
       expect(connected[CONTROLLER]).toBe('muster');
       expect(Date.parse(connected[CONNECTED_AT])).toBeGreaterThan(0);
 
+      await expect.poll(state('manual')).toBe('healthy');
       const { revision } = fleet.health('manual');
       const { resourceVersion } = (await resource('workloads', 'manual')).metadata;
       await setConditions('manual', [OTHER]);
@@ -146,7 +147,7 @@ describeWithKubernetes('the Istio adapter', () => {
       await expect
         .poll(() => conditions('manual'))
         .toMatchObject([OTHER, { status: 'False', message: expect.stringContaining('app') }]);
-      expect(fleet.health('manual').revision).toBe(revision + 1);
+      await expect.poll(() => fleet.health('manual')).toMatchObject({ state: 'unready', revision: revision + 1 });
       expect((await resource('workloads', 'manual')).metadata).toMatchObject({ resourceVersion, generation: 1 });
       expect((await resource('workloads', 'manual')).metadata.annotations).toEqual({ ...MANAGE, ...CHECKED });
 

@@ -156,11 +156,6 @@ describeWithKubernetes("Muster's kinds in Kubernetes", () => {
 
   it('revokes the right to write when the rights are applied without --manage', async () => {
     expect(await mayWrite()).toBe(true);
-    console.log(
-      await kube.kubectl(['get', 'muster', '-o', 'wide']),
-      await kube.kubectl(['get', 'mwl', 'db-1', '-o', 'yaml']),
-      bridge.process.logs().filter((l) => l.level !== 'info'),
-    );
     await install('rbac');
     await expect.poll(mayWrite).toBe(false);
   });
