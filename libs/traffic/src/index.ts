@@ -1,0 +1,2 @@
+export { domainSettings, viewSettings, type ViewSettings } from './settings.ts';
+export { followTraffic, serviceKey, TrafficView, type InstanceChange } from './view.ts';

@@ -1,0 +1,93 @@
+import { Bus, Store } from '@muster/bus';
+import { HealthEvent, healthEvents } from '@muster/contracts';
+import { readSettings } from '@muster/runtime';
+import { metricIn, startNats, testContext } from '@muster/testing';
+import { expect, it, vi } from 'vitest';
+import { domainSettings } from './settings.ts';
+import { followTraffic } from './view.ts';
+
+const mesh = 'muster-system/default';
+const unready = { state: 'unready', routable: false };
+
+async function open(holdInstances = 60_000) {
+  const nats = await startNats();
+  const store = new Store(Bus.forService(testContext('writer'), { natsUrl: nats.url }));
+  const table = store.table(healthEvents);
+  store.start();
+  const context = testContext();
+  const view = followTraffic(context, { natsUrl: nats.url, mesh, holdInstances });
+  const changes = [];
+  view.changes.on(context.lifetime, ({ service, workload, current }) => changes.push([service, workload, !!current]));
+  await vi.waitUntil(() => view.hasSynced && store.synced, 10_000);
+  return {
+    ...{ nats, view, context, changes },
+    chosen: (tag) => view.trafficOf('default/web', tag).chosen.map(({ workload }) => workload),
+    metric: async (name) => metricIn(await context.endpoints.registry.render(), `muster_traffic_${name}`),
+    put(workload, fields = {}) {
+      const usual = { namespace: 'default', service: 'web', mesh, state: 'healthy', routable: true, weight: 1 };
+      const event = HealthEvent.create({ ...usual, workload, ...fields });
+      return table.update(healthEvents.keyOf(event), () => event);
+    },
+    async wipe() {
+      const { epoch } = table.watch;
+      await nats.restart({ wipe: true });
+      await vi.waitUntil(() => store.synced && table.watch.epoch !== epoch, 10_000);
+    },
+  };
+}
+
+it("follows the instances of one mesh's services, by tag too", async () => {
+  const { view, put, chosen, changes } = await open();
+  await put('stranger', { mesh: 'other/mesh' });
+  await put('machine', { service: '' });
+  await put('a', { tags: ['primary'] });
+  await put('b');
+  await expect.poll(() => chosen()).toEqual(['a', 'b']);
+  expect(chosen('primary')).toEqual(['a']);
+  expect(view.trafficOf('default/web')).toBe(view.trafficOf('default/web'));
+
+  await put('a', { mesh: '' });
+  await put('b', { state: 'removed' });
+  await expect.poll(() => [...view.services()]).toEqual([]);
+  expect(changes).toEqual([true, false].flatMap((is) => ['a', 'b'].map((name) => ['default/web', name, is])));
+});
+
+it('stays ready and whole while the bus is down, and says how old it is', async () => {
+  const { nats, context, put, chosen, metric } = await open();
+  await put('a');
+  await expect.poll(() => chosen()).toEqual(['a']);
+  expect(await metric('age_seconds')).toBe(0);
+  await nats.stop();
+  await expect.poll(() => metric('age_seconds')).toBeGreaterThan(0);
+  expect(chosen()).toEqual(['a']);
+  expect(await context.endpoints.readiness.passes()).toBe(true);
+  await nats.restart();
+  await expect.poll(() => metric('age_seconds')).toBe(0);
+});
+
+it('holds each instance after the store is lost, until there is news of it', async () => {
+  const { put, chosen, metric, wipe } = await open();
+  for (const name of ['absent', 'unreported', 'unplaced', 'failed', 'removed']) await put(name);
+  await expect.poll(() => chosen()).toHaveLength(5);
+  await wipe();
+  await expect.poll(() => metric('held_instances')).toBe(5);
+  await put('unreported', { state: 'unknown', routable: false });
+  await put('unplaced', { mesh: '' });
+  await put('failed', unready);
+  await put('removed', { state: 'removed' });
+  await put('new');
+  await expect.poll(() => chosen()).toEqual(['absent', 'unreported', 'unplaced', 'new']);
+});
+
+it('lets go when the hold ends', async () => {
+  const { put, chosen, wipe } = await open(100);
+  await put('a');
+  await expect.poll(() => chosen()).toEqual(['a']);
+  await wipe();
+  await expect.poll(() => chosen()).toEqual([]);
+});
+
+it('reads a domain in any case, and refuses what is none', () => {
+  expect(readSettings(domainSettings, { domain: '.Consul.' })).toEqual({ domain: 'consul' });
+  expect(() => readSettings(domainSettings, { domain: 'a b' })).toThrow('--domain: "a b" is not a domain');
+});

@@ -1,0 +1,154 @@
+import { Bus, Store, type Table } from '@muster/bus';
+import { healthEvents, type HealthEvent } from '@muster/contracts';
+import { routeTraffic, SECOND, type Traffic } from '@muster/model';
+import { Emitter, type Context, type Lifetime } from '@muster/runtime';
+import type { ViewSettings } from './settings.ts';
+
+export interface InstanceChange {
+  /** See `serviceKey`. */
+  readonly service: string;
+  readonly workload: string;
+  /** Undefined once it is removed or has left the mesh. */
+  readonly current: HealthEvent | undefined;
+}
+
+interface Service {
+  /** By workload. */
+  readonly instances: Map<string, HealthEvent>;
+  /** By tag, since the last change. */
+  readonly answers: Map<string | undefined, Traffic>;
+}
+
+const NO_TRAFFIC: Traffic = { members: [], chosen: [], isFailingOpen: false };
+
+export const serviceKey = (namespace: string, service: string): string => `${namespace}/${service}`;
+
+/** A store that is filling up again has workloads before it has their reports, or their namespace's mesh. */
+const isNews = ({ state, mesh, routable }: HealthEvent): boolean => state !== 'unknown' && (mesh !== '' || !routable);
+
+/**
+ * The instances of one mesh's services, as last known. It stays whole while the bus is down and while the store is
+ * read anew. After that, an instance is held as it was until the new store has news of it, or the hold ends.
+ */
+export class TrafficView {
+  /** Fires for each instance, once the view has taken the change in. */
+  readonly changes = new Emitter<InstanceChange>();
+  /** Fires once, after the changes that make up the first full state. */
+  readonly firstSync = new Emitter();
+  readonly mesh: string;
+  readonly #events: Table<HealthEvent>;
+  readonly #instances = new Map<string, HealthEvent>();
+  readonly #services = new Map<string, Service>();
+  readonly #held = new Set<string>();
+  #hold: Lifetime | undefined;
+  #hasSynced = false;
+  #isLoaded = false;
+  #outOfStepSince: number | undefined = performance.now();
+
+  /** The store must not have been started yet. */
+  constructor(
+    private readonly store: Store,
+    private readonly settings: ViewSettings,
+  ) {
+    const { lifetime, metrics } = store.bus.context;
+    this.mesh = settings.mesh;
+    this.#events = store.table(healthEvents);
+    this.#events.watch.changes.on(lifetime, () => this.#followWatch());
+    this.#events.changes.on(lifetime, ({ key, current }) => {
+      if (this.#isLoaded) this.#take(key, current);
+    });
+    metrics.gauge(lifetime, 'traffic_age_seconds', 'Time since it was last in step with the store', () =>
+      this.#outOfStepSince === undefined ? 0 : (performance.now() - this.#outOfStepSince) / SECOND,
+    );
+    metrics.gauge(lifetime, 'traffic_instances', "Instances of the mesh's services", () => this.#instances.size);
+    metrics.gauge(lifetime, 'traffic_held_instances', 'Instances known only from a lost store', () => this.#held.size);
+  }
+
+  /** It has read a full state. That stays true, however old the state gets. */
+  get hasSynced(): boolean {
+    return this.#hasSynced;
+  }
+
+  /** The key of each service that has an instance. */
+  services(): IterableIterator<string> {
+    return this.#services.keys();
+  }
+
+  /** Gives the same object until the service changes, so what is derived from it can be kept in a WeakMap. */
+  trafficOf(service: string, tag?: string): Traffic {
+    const known = this.#services.get(service);
+    if (!known) return NO_TRAFFIC;
+    const traffic = known.answers.get(tag) ?? routeTraffic([...known.instances.values()], { mesh: this.mesh, tag });
+    // Clients choose the tag, so only those that exist are remembered.
+    if (traffic.members.length === 0) return NO_TRAFFIC;
+    known.answers.set(tag, traffic);
+    return traffic;
+  }
+
+  #followWatch(): void {
+    const { loaded, synced } = this.#events.watch;
+    this.#outOfStepSince = synced ? undefined : (this.#outOfStepSince ?? performance.now());
+    if (loaded === this.#isLoaded) return;
+    this.#isLoaded = loaded;
+    void this.#hold?.end();
+    if (!loaded) return;
+
+    for (const key of this.#instances.keys()) this.#held.add(key);
+    for (const key of this.#events.keys()) this.#take(key, this.#events.get(key));
+    if (this.#held.size > 0) void this.#holdOver();
+    if (this.#hasSynced) return;
+    this.#hasSynced = true;
+    this.firstSync.emit();
+  }
+
+  async #holdOver(): Promise<void> {
+    const { lifetime, log } = this.store.bus.context;
+    log.warn({ instances: this.#held.size }, 'holding instances that the store has no news of');
+    const hold = (this.#hold = lifetime.child());
+    await hold.sleep(this.settings.holdInstances);
+    if (hold.isOver()) return;
+    for (const key of this.#held) this.#set(key, this.#events.get(key));
+    this.#held.clear();
+  }
+
+  #take(key: string, event: HealthEvent | undefined): void {
+    if (event && this.#held.has(key) && !isNews(event)) return;
+    this.#held.delete(key);
+    this.#set(key, event);
+  }
+
+  #set(key: string, event: HealthEvent | undefined): void {
+    const current = event?.mesh === this.mesh && event.service !== '' ? event : undefined;
+    const instance = current ?? this.#instances.get(key);
+    if (!instance) return;
+    const { workload } = instance;
+    const service = serviceKey(instance.namespace, instance.service);
+    const known: Service = this.#services.get(service) ?? { instances: new Map(), answers: new Map() };
+    known.answers.clear();
+    if (current) {
+      this.#instances.set(key, current);
+      known.instances.set(workload, current);
+      this.#services.set(service, known);
+    } else {
+      this.#instances.delete(key);
+      known.instances.delete(workload);
+      if (known.instances.size === 0) this.#services.delete(service);
+    }
+    this.changes.emit({ service, workload, current });
+  }
+}
+
+/**
+ * The view of an output that needs nothing else from the bus. Its one readiness check is `has-synced`: were a lost bus
+ * to make it unready, every replica would be taken out of service at once.
+ */
+export function followTraffic(
+  context: Context,
+  settings: ViewSettings & Parameters<typeof Bus.forService>[1],
+): TrafficView {
+  const store = new Store(Bus.forService({ ...context, readyWhen: () => undefined }, settings));
+  const view = new TrafficView(store, settings);
+  context.readyWhen('has-synced', () => (view.hasSynced ? undefined : `${context.name} not synced`));
+  store.start();
+  return view;
+}
