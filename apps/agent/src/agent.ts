@@ -9,6 +9,7 @@ import { loadConfig, type AgentConfig } from './config/load.ts';
 import { defaultDataDir } from './data-dir.ts';
 import { Monitors } from './monitors.ts';
 import { ResultsFile } from './results-file.ts';
+import { withSecret } from './secret.ts';
 import { AGENT_PORT, agentSettings, type Flags } from './settings.ts';
 
 /** Results that do not change are saved too, so that after a crash their age shows that they were still current. */
@@ -19,6 +20,7 @@ interface Start {
   readonly version: string;
   readonly file: ResultsFile;
   readonly journal: Journal;
+  readonly dataDir: string;
 }
 
 /** Joins the monitors, the actions, the reporter and the saved results. */
@@ -50,7 +52,7 @@ class Agent {
       commandsOf: (workload) => this.#config.commands.get(workload),
       afterAction: (workload) => monitors.checkNow(workload),
     });
-    this.#reporter = new Reporter(new Bus(context, start.config.bus), this.#introduction(), {
+    this.#reporter = new Reporter(new Bus(context, withSecret(start.config.bus, start.dataDir)), this.#introduction(), {
       assign: (placements) => monitors.assign(placements),
       resultsOf: (workload) => monitors.resultsOf(workload),
       runChecks: (workload, check) => monitors.get(workload).runNow(check),
@@ -130,11 +132,12 @@ export async function runAgent(flags: Flags, version: string): Promise<void> {
     const context = host.context('agent');
     const { identity } = config.bus;
     const file = new ResultsFile(settings.dataDir, identity, context.log);
-    const journal = new Journal(settings.dataDir ?? defaultDataDir(identity));
+    const dataDir = settings.dataDir ?? defaultDataDir(identity);
+    const journal = new Journal(dataDir);
     context.log.info({ agent: `${identity.namespace}/${identity.name}`, version }, 'starting');
     // An agent that cannot have its port must not first take the name from the one that has it.
     const started = listenForEndpoints(context, settings, AGENT_PORT).then(
-      () => new Agent(context, { config, version, file, journal }),
+      () => new Agent(context, { config, version, file, journal, dataDir }),
     );
     const reload = (agent: Agent): void => agent.reload(() => loadConfig(settings));
     // Without a listener the signal would end the process, so there is one from the start.

@@ -3,7 +3,9 @@ import { agentCalls } from '@muster/contracts';
 import { MusterError, SECOND } from '@muster/model';
 import { Host, readSettings } from '@muster/runtime';
 import { loadConfig } from './config/load.ts';
+import { defaultDataDir } from './data-dir.ts';
 import { ResultsFile } from './results-file.ts';
+import { withSecret } from './secret.ts';
 import { leaveSettings, type Flags } from './settings.ts';
 
 const CONNECT_WITHIN_MS = 5 * SECOND;
@@ -14,7 +16,10 @@ export async function leaveFleet(flags: Flags): Promise<string> {
   const { bus: options } = loadConfig(settings);
   const host = new Host('silent');
   try {
-    const bus = new Bus(host.context('agent'), options);
+    const bus = new Bus(
+      host.context('agent'),
+      withSecret(options, settings.dataDir ?? defaultDataDir(options.identity)),
+    );
     if (!(await bus.whenConnected(AbortSignal.timeout(CONNECT_WITHIN_MS)))) {
       const cure = 'check that it is running, and the address and credentials in --nats-url or the file';
       throw new MusterError('unavailable', `cannot reach NATS at ${bus.address}; ${cure}`);

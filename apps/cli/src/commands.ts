@@ -14,6 +14,12 @@ export const commands: Readonly<Record<string, LazyCommand>> = {
     summary: 'print the CRDs and rights for the Kubernetes bridge',
     load: () => import('./commands/kubernetes.ts'),
   },
+  init: {
+    group: 'Run:',
+    summary: 'write credentials and the configuration of NATS',
+    load: () => import('./commands/init.ts'),
+  },
+  token: { group: 'Run:', summary: 'create, list and revoke tokens', load: () => import('./commands/token.ts') },
   apply: {
     group: 'Manage resources:',
     summary: 'create or update resources from manifests',

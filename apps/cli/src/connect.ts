@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import type { Command } from 'commander';
 import { Client, DEFAULT_URL, type WriteOptions } from '@muster/client';
 import { isDnsLabel, MusterError } from '@muster/model';
@@ -18,6 +19,10 @@ const managerSettings = { manager: setting(text('name'), 'who writes, if not "ma
 const gatewaySettings = {
   url: setting(text('url'), "the gateway's URL", DEFAULT_URL),
   token: setting(text('token'), 'a bearer token'),
+  ca: setting(
+    { placeholder: 'file', parse: (path) => readFileSync(path, 'utf8') },
+    "the authority that signed the gateway's certificate",
+  ),
   requestTimeout: setting(duration, 'how long to wait for an answer', '30s'),
 };
 
@@ -35,8 +40,8 @@ export const addGatewayFlags = (command: Command): Command =>
   addSettings(command.optionsGroup('Gateway:'), gatewaySettings);
 
 export function connect(flags: ClientFlags): Client {
-  const { url, token, requestTimeout } = readSettings(gatewaySettings, flags satisfies Flags);
-  return new Client({ url, token, timeoutMs: requestTimeout });
+  const { url, token, ca, requestTimeout } = readSettings(gatewaySettings, flags satisfies Flags);
+  return new Client({ url, token, ca, timeoutMs: requestTimeout });
 }
 
 export const addNamespaceFlag = (command: Command, description = 'the namespace, if not "default"'): Command =>

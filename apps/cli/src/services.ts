@@ -29,6 +29,11 @@ export const services: Readonly<Record<string, LazyService>> = {
     summary: 'serves resources, health and events over HTTP',
     load: async () => (await import('@muster/gateway')).gateway,
   },
+  auth: {
+    summary: 'keeps tokens, and lets agents and subscribers on to the bus',
+    isBridge: true,
+    load: async () => (await import('@muster/auth')).auth,
+  },
   'kube-bridge': {
     summary: 'connects one Kubernetes cluster',
     isBridge: true,

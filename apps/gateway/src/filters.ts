@@ -1,6 +1,15 @@
 import type { HealthEvent, Selector } from '@muster/contracts';
 import { fields } from '@muster/manifests';
-import { formatMeshRef, matchesSelector, messageOf, parseMeshRef, parseSelector, STATES } from '@muster/model';
+import {
+  demandReach,
+  formatMeshRef,
+  matchesSelector,
+  messageOf,
+  parseMeshRef,
+  parseSelector,
+  STATES,
+  type Caller,
+} from '@muster/model';
 import { z } from 'zod';
 
 /** What a filter looks at. A resource that is no workload has only the first two. */
@@ -10,6 +19,8 @@ export type Traits = Pick<HealthEvent, 'namespace' | 'labels'> &
 /** Every part that is set must hold. */
 export interface Filter {
   readonly namespace?: string;
+  /** The namespaces that the caller may see, if not all. */
+  readonly within?: readonly string[];
   readonly service?: string;
   readonly workload?: string;
   readonly state?: readonly string[];
@@ -21,6 +32,7 @@ export interface Filter {
 export function matches(filter: Filter, traits: Traits): boolean {
   return (
     (filter.namespace === undefined || filter.namespace === traits.namespace) &&
+    (filter.within === undefined || filter.within.includes(traits.namespace)) &&
     (filter.service === undefined || filter.service === traits.service) &&
     (filter.workload === undefined || filter.workload === traits.workload) &&
     (filter.mesh === undefined || filter.mesh === traits.mesh) &&
@@ -28,6 +40,12 @@ export function matches(filter: Filter, traits: Traits): boolean {
     (filter.state === undefined || filter.state.includes(traits.state ?? '')) &&
     (filter.labelSelector === undefined || matchesSelector(filter.labelSelector, traits.labels))
   );
+}
+
+/** Narrows a filter to what the caller may see. */
+export function seenBy<F extends Filter>(caller: Caller, filter: F): F {
+  if (filter.namespace !== undefined) demandReach(filter.namespace, caller);
+  return caller.namespaces.length === 0 ? filter : { ...filter, within: caller.namespaces };
 }
 
 const states = z.string().transform((text, context) => {
@@ -48,7 +66,7 @@ const parsedBy = <T>(parse: (text: string) => T): z.ZodType<T, string> =>
   });
 
 const selector = parsedBy(parseSelector);
-const mesh = parsedBy((text) => formatMeshRef(parseMeshRef(text)));
+export const meshName = parsedBy((text) => formatMeshRef(parseMeshRef(text)));
 
 /** The query parameters that make a `Filter`. */
 export const filterQuery = z
@@ -58,7 +76,7 @@ export const filterQuery = z
     workload: fields.name.describe('Only workloads of this name.'),
     state: states.describe('Only these states, with commas between.'),
     labelSelector: selector.describe('Only those whose labels match, as in app=web,tier!=db.'),
-    mesh: mesh.describe('Only members of this mesh, as NAMESPACE/NAME.'),
+    mesh: meshName.describe('Only members of this mesh, as NAMESPACE/NAME.'),
     agent: fields.name.describe('Only workloads that this agent reports for.'),
   })
   .partial();

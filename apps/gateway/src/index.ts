@@ -1,8 +1,9 @@
 import { Bus, busSettings, Store } from '@muster/bus';
 import { allKinds } from '@muster/contracts';
 import { MeshView } from '@muster/meshes';
-import { defineService, port, setting, text, toggle } from '@muster/runtime';
-import { demandLoopback, hostNames } from './http/guard.ts';
+import { defineService, port, setting, text } from '@muster/runtime';
+import { Callers } from './http/callers.ts';
+import { hostNames } from './http/guard.ts';
 import { serve } from './http/server.ts';
 import { checkRoutes } from './routes/checks.ts';
 import { eventRoutes } from './routes/events.ts';
@@ -10,6 +11,7 @@ import { explainRoutes } from './routes/explain.ts';
 import { healthRoutes } from './routes/health.ts';
 import { repairRoutes } from './routes/repairs.ts';
 import { resourceRoutes } from './routes/resources.ts';
+import { tokenRoutes } from './routes/tokens.ts';
 import { HealthView } from './views/health.ts';
 import { RepairView } from './views/repairs.ts';
 import { ResourceView } from './views/resources.ts';
@@ -23,13 +25,14 @@ export const gateway = defineService({
     host: setting(text('address'), 'where to listen', '127.0.0.1'),
     port: setting(port, 'the port to listen on', '7400'),
     allowedHosts: setting(hostNames, 'further names that clients reach it by, with commas between'),
-    insecureNoAuth: setting(toggle, 'listen beyond loopback, where anyone may then read and write', 'false'),
+    tlsCert: setting(text('file'), 'serve HTTPS with this certificate'),
+    tlsKey: setting(text('file'), "the certificate's key"),
     ...busSettings,
   },
   start(context, settings) {
-    if (!settings.insecureNoAuth) demandLoopback(settings.host);
     const bus = Bus.forService(context, settings);
     const store = new Store(bus);
+    const callers = new Callers(store, settings.credentials !== undefined);
     const health = new HealthView(store);
     const workloads = new WorkloadView(store, health);
     const meshes = new MeshView(store);
@@ -41,7 +44,7 @@ export const gateway = defineService({
       .map((kind) => new ResourceView(store, kind));
     store.start();
 
-    return serve(store, settings, [
+    return serve(store, settings, callers, [
       ...resourceRoutes(bus, workloads),
       ...resourceRoutes(bus, rolls),
       ...resourceRoutes(bus, repairs),
@@ -51,6 +54,7 @@ export const gateway = defineService({
       ...healthRoutes(health, workloads),
       ...explainRoutes(health, workloads, meshes, repairs),
       ...repairRoutes(bus, health, repairs),
+      ...tokenRoutes(bus, callers),
       ...eventRoutes(health),
       ...checkRoutes(bus, health, workloads),
     ]);

@@ -1,5 +1,14 @@
 import { tell, type Term } from '@muster/bus';
-import { agentCalls, commands, kinds, type Agent, type Heartbeat, type Identity, type Report } from '@muster/contracts';
+import {
+  agentCalls,
+  apiCalls,
+  commands,
+  kinds,
+  type Agent,
+  type Heartbeat,
+  type Identity,
+  type Report,
+} from '@muster/contracts';
 import { findCondition, isSameSession, MASS_SILENCE, MusterError } from '@muster/model';
 import type { Lease, Leases } from './leases.ts';
 import type { Publisher } from './publisher.ts';
@@ -72,6 +81,9 @@ export function listenToAgents(term: Term, view: View, leases: Leases, publisher
     if (report.complete || sequence === lease.stored + 1) lease.stored = Math.max(lease.stored, sequence);
   }
 
+  term.handle(apiCalls.lease, ({ namespace, name }) => ({
+    live: leases.linkTo(kinds.Agent.key(namespace, name)).state === 'live',
+  }));
   term.handle(agentCalls.heartbeat, (heartbeat, agent) => {
     const action = hear(kinds.Agent.key(agent.namespace, agent.name), heartbeat);
     if (action !== undefined) tell(term.bus, commands.directive, { session: heartbeat.session, action }, agent);

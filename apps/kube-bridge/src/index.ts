@@ -61,7 +61,7 @@ export const kubeBridge = defineService({
       );
     });
     leaders.push((term) => desk.serve(term));
-    lead(store, (term) => leaders.forEach((begin) => begin(term)), `kube-bridge-${cluster}`);
+    lead(store, (term) => leaders.forEach((begin) => begin(term)), cluster);
     return undefined;
   },
 });

@@ -63,7 +63,7 @@ function register(facts: ClaimFacts): ClaimVerdict {
   // Of two agents that both take over, the later keeps it; otherwise they would take turns for ever.
   const mayTakeOver = claim.takeOver && !isLaterSession(current?.status.session, agent.status.session);
   if (current && !isOwn && !mayTakeOver) {
-    const cure = 'choose another name, or set takeOver: true';
+    const cure = 'choose another name, delete it, or in a fleet without credentials set takeOver: true';
     return refuse(facts, `the workload is managed by ${current.status.managedBy}; ${cure}`);
   }
   const described = describeWorkload(agent.metadata.namespace, claim, group);

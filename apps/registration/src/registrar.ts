@@ -1,4 +1,4 @@
-import { agentKeyOf, call, tell, type Term } from '@muster/bus';
+import { agentKeyOf, call, readOne, tell, type Term } from '@muster/bus';
 import {
   Assignment,
   commands,
@@ -9,6 +9,8 @@ import {
   type Hello,
   type Identity,
   type Namespace,
+  tokens,
+  tokenSubject,
   type Release,
   type Session,
   type Welcome,
@@ -16,7 +18,7 @@ import {
 import { describeNoMesh, howToJoin, isSameSession } from '@muster/model';
 import { Turns, WorkQueue, type Counter } from '@muster/runtime';
 import { isAttachedTo, judgeClaim, letGo, type ClaimVerdict } from './claims.ts';
-import { checkHello, judgeHello, type Timing } from './sessions.ts';
+import { checkHello, judgeHello, vetHello, type Timing } from './sessions.ts';
 import type { View } from './view.ts';
 
 /** An agent that does not answer its dismissal in this time is taken for stopped. */
@@ -63,11 +65,15 @@ export class Registrar {
     for (const key of new Set([...view.agents.keys(), ...view.attachments.agentKeys()])) this.#queue.add(key);
   }
 
-  async hello(identity: Identity, hello: Hello): Promise<Welcome> {
-    checkHello(hello);
+  async hello(identity: Identity, said: Hello): Promise<Welcome> {
+    checkHello(said);
     const { agents, workloads, attachments } = this.view;
     const key = kinds.Agent.key(identity.namespace, identity.name);
     const welcome = this.#turns.take(key, async () => {
+      const hello = vetHello(
+        said,
+        await readOne(this.term.bus, tokens, tokenSubject(identity.namespace, identity.name)),
+      );
       const facts = { identity, hello, timing: this.timing, zone: this.#zoneOf(identity.namespace, hello.claims) };
       const agent = await agents.update(key, (current) =>
         judgeHello({ ...facts, current, nextSession: () => this.#nextSession(current) }),

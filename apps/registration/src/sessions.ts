@@ -1,5 +1,5 @@
 import { succeed } from '@muster/bus';
-import { Agent, type Hello, type Identity, type Session } from '@muster/contracts';
+import { Agent, type Hello, type Identity, type Session, type Token } from '@muster/contracts';
 import { agentManager, isDnsSubdomain, isLaterSession, isSameSession, MusterError } from '@muster/model';
 
 const MOST_CLAIMS = 1000;
@@ -39,6 +39,13 @@ export function checkHello({ claims }: Hello): void {
     if (seen.has(name)) throw new MusterError('invalid', `two workloads are named ${name}; rename one`);
     seen.add(name);
   }
+}
+
+/** An agent with a credential is what its join token says, and takes no workload from its owner. */
+export function vetHello(hello: Hello, credential: Token | undefined): Hello {
+  if (!credential) return hello;
+  const claims = hello.claims.map((claim) => ({ ...claim, takeOver: false }));
+  return { ...hello, claims, serviceAccount: credential.serviceAccount || 'default' };
 }
 
 /** The agent's record after a hello. Throws if another process has taken its name. */

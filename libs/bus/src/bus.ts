@@ -2,13 +2,17 @@ import { identityTokens, inboxPrefix, type Identity } from '@muster/contracts';
 import { messageOf, MusterError } from '@muster/model';
 import { backoff, Emitter, setting, type Context, type Counter, type Settings } from '@muster/runtime';
 import { jetstreamManager, type JetStreamManager } from '@nats-io/jetstream';
-import { connect, type ConnectionOptions, type NatsConnection } from '@nats-io/transport-node';
+import { connect, errors, type Auth, type ConnectionOptions, type NatsConnection } from '@nats-io/transport-node';
+import { credentialsFile, type Credentials, type Login } from './credentials.ts';
 
 export interface BusOptions {
   /** One URL, or several with commas between. */
   readonly url: string;
   readonly identity: Identity;
   readonly token?: string;
+  readonly login?: Login;
+  /** Tells a process's further connection from its main one. */
+  readonly purpose?: string;
   /** The PEM text of the authority that signed the server's certificate. */
   readonly ca?: string;
 }
@@ -26,12 +30,18 @@ export function checkNatsUrl(text: string): string {
   );
 }
 
-export const busSettings: Settings<{ natsUrl: string }> = {
+interface BusSettings {
+  readonly natsUrl: string;
+  readonly credentials?: Credentials;
+}
+
+export const busSettings: Settings<{ natsUrl: string; credentials: Credentials | undefined }> = {
   natsUrl: setting(
     { placeholder: 'url', parse: checkNatsUrl },
     'the NATS servers, with commas between',
     DEFAULT_NATS_URL,
   ),
+  credentials: setting(credentialsFile, 'the service\'s credentials.json from "muster init"'),
 };
 
 /** A connection to NATS that is made in the background and remade for ever. */
@@ -54,17 +64,25 @@ export class Bus {
     this.identity = options.identity;
     this.address = options.url.replace(/\/\/[^,]*@/g, '//');
     this.#dropped = context.metrics.counter('bus_dropped_messages_total', 'Messages dropped for being malformed');
-    context.metrics.gauge(context.lifetime, 'bus_connected', '1 while connected to NATS', () =>
-      Number(this.#connected),
+    const { purpose } = options;
+    if (purpose === undefined)
+      context.metrics.gauge(context.lifetime, 'bus_connected', '1 while connected to NATS', () =>
+        Number(this.#connected),
+      );
+    context.readyWhen(purpose === undefined ? 'bus' : `bus-${purpose}`, () =>
+      this.#connected ? undefined : `not connected to ${this.address}`,
     );
-    context.readyWhen('bus', () => (this.#connected ? undefined : `not connected to ${this.address}`));
     context.lifetime.defer(() => this.#link?.connection.close());
     this.#run(connectionOptions(options)).catch(context.exit);
   }
 
   /** The bus of a service, which goes by the service's name. */
-  static forService(context: Context, { natsUrl }: { natsUrl: string }): Bus {
-    return new Bus(context, { url: natsUrl, identity: { namespace: '', name: context.name } });
+  static forService(context: Context, { natsUrl, credentials: login }: BusSettings): Bus {
+    const { name } = context;
+    if (login && login.user !== name) {
+      throw new MusterError('usage', `--credentials: the file is for ${login.user}; name ${name}/credentials.json`);
+    }
+    return new Bus(context, { url: natsUrl, identity: { namespace: '', name }, login, ca: login?.ca });
   }
 
   get connected(): boolean {
@@ -113,7 +131,7 @@ export class Bus {
     for await (const status of connection.status()) {
       if (status.type === 'disconnect') this.#setConnected(false);
       else if (status.type === 'reconnect') this.#setConnected(true);
-      else if (status.type === 'error') log.warn({ reason: status.error.message }, 'NATS reports an error');
+      else if (status.type === 'error') log.warn({ reason: describe(status.error) }, 'NATS reports an error');
     }
     const cause = await connection.closed();
     this.#connected = false;
@@ -128,7 +146,7 @@ export class Bus {
       try {
         return await connect(options);
       } catch (error) {
-        const reason = messageOf(error);
+        const reason = describe(error);
         if (reason !== lastReason)
           log.warn({ nats: this.address, reason }, 'cannot reach NATS; trying until it answers');
         lastReason = reason;
@@ -148,16 +166,26 @@ export class Bus {
   }
 }
 
-function connectionOptions({ url, identity, token, ca }: BusOptions): ConnectionOptions {
+/** NATS tells a client no more than that it is refused. */
+const describe = (error: unknown): string =>
+  error instanceof errors.AuthorizationError
+    ? "it refuses the credentials; give an agent a valid join token, and see the auth service's log for the reason"
+    : messageOf(error);
+
+function connectionOptions({ url, identity, token, login, ca }: BusOptions): ConnectionOptions {
   const servers = url.split(',').map((part) => new URL(part.trim()));
-  const login = servers.find(({ username }) => username !== '');
+  const { username = '', password = '' } = servers.find((server) => server.username !== '') ?? {};
+  const user = username === '' ? login : { user: decodeURIComponent(username), password: decodeURIComponent(password) };
+  const secrets = {
+    ...(user && { user: user.user, pass: user.password }),
+    ...(token !== undefined && { auth_token: token }),
+  };
   const isAgent = identity.namespace !== '';
   return {
     servers: servers.map(({ host }) => host),
     name: `muster ${isAgent ? `agent ${identity.namespace}/` : ''}${identity.name}`,
     inboxPrefix: inboxPrefix(identityTokens(identity)),
-    token,
-    ...(login && { user: decodeURIComponent(login.username), pass: decodeURIComponent(login.password) }),
+    authenticator: () => secrets as Auth,
     tls: ca !== undefined || servers.some(({ protocol }) => protocol === 'tls:') ? { ca } : undefined,
     maxReconnectAttempts: -1,
     ignoreAuthErrorAbort: true,

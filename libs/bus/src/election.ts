@@ -29,9 +29,9 @@ export class Election {
     private readonly bus: Bus,
     /** Whether this replica is fit to lead. */
     private readonly isFit: () => boolean,
-    office = bus.context.name,
+    office?: string,
   ) {
-    this.#key = leaseSubject(office);
+    this.#key = leaseSubject(office === undefined ? bus.context.name : `${bus.context.name}.${office}`);
   }
 
   isLeader(): boolean {

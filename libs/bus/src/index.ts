@@ -2,6 +2,7 @@ export { agentKeyOf, Attachments } from './attachments.ts';
 export { Bus, busSettings, checkNatsUrl, DEFAULT_NATS_URL, type BusOptions } from './bus.ts';
 export { call, handle, tell } from './calls.ts';
 export { readRange } from './consume.ts';
+export type { Credentials, Login } from './credentials.ts';
 export { lead, tend, type Term } from './lead.ts';
 export { decodeRecord, readOne, type StoredRecord } from './records.ts';
 export { applyResource, deleteResource, serveResources, succeed, titleOf } from './resources.ts';

@@ -22,8 +22,8 @@ export interface Term extends Context {
 
 /**
  * Starts the store, and calls `begin` each time this replica becomes the leader. Whatever `begin` builds it must build
- * from the tables, so a restart, a takeover, a reconnect and a new store all take the same path. Replicas compete for
- * one `office`, which is the service's name unless it runs once for each of something.
+ * from the tables, so a restart, a takeover, a reconnect and a new store all take the same path. A service that has
+ * a leader for each of something, such as a cluster, names that as its `office`.
  */
 export function lead(store: Store, begin: (term: Term) => void, office?: string): void {
   const { bus } = store;

@@ -12,6 +12,8 @@ import type {
   ObjectName,
   RepairsOverview,
   WriteOptions,
+  TokenInfo,
+  TokenRequest,
 } from './types.ts';
 
 type KindRoute = Pick<Kind, 'plural' | 'namespaced'>;
@@ -139,6 +141,20 @@ export class Client {
   }
 
   /** A web server that answers every request with a page must not pass for a gateway that stored the write. */
+  /** The answer is the only place that ever shows the token's text. */
+  createToken(body: TokenRequest): Promise<TokenInfo & { token: string }> {
+    return this.#answer({ method: 'POST', path: '/v1/tokens', body }, 'token');
+  }
+
+  tokens(): Promise<TokenInfo[]> {
+    return this.#items({ path: '/v1/tokens' });
+  }
+
+  /** `id` is NAMESPACE/AGENT for an agent's credential. */
+  async revokeToken(id: string): Promise<void> {
+    await this.#write({ method: 'DELETE', path: `/v1/tokens/${id.split('/').map(segment).join('/')}` });
+  }
+
   async #write(request: Request): Promise<void> {
     const { status, body } = await this.#transport.send(request);
     if (status !== 204 && body === undefined) throw notAGateway(this.#transport.url, 'with no JSON');

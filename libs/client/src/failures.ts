@@ -19,6 +19,12 @@ export function connectionFailure(url: string, cause: unknown): MusterError {
   if (code === 'ENOTFOUND' || code === 'EAI_AGAIN') return unavailable(`the host of ${url} is not known; ${CURE}`);
   if (code === 'ECONNRESET' || code === 'EPIPE') return unavailable(`the gateway at ${url} closed the connection`);
   if (code === 'EPROTO') return unavailable(`${url} does not speak TLS; try http:// in place of https://`);
+  if (/CERT|UNABLE_TO_VERIFY/.test(code)) {
+    return new MusterError(
+      'invalid',
+      `the certificate of ${url} is not trusted (${messageOf(cause)}); set MUSTER_CA to its authority's file`,
+    );
+  }
   if (code.startsWith('HPE_')) return notAGateway(url, 'with something other than HTTP');
   return unavailable(`cannot reach the gateway at ${url}: ${messageOf(cause) || code}`);
 }

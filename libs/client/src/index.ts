@@ -12,5 +12,6 @@ export type {
   RepairExplanation,
   RepairsOverview,
   WriteOptions,
+  TokenRequest,
 } from './types.ts';
 export { DEFAULT_URL, type ClientOptions } from './transport.ts';

@@ -11,6 +11,8 @@ export interface ClientOptions {
   readonly url?: string;
   /** Sent as a bearer token. */
   readonly token?: string;
+  /** The PEM text of the authority that signed the gateway's certificate, if the system does not trust it. */
+  readonly ca?: string;
   /** How long to wait for an answer; 0 is for ever. 30 s by default. */
   readonly timeoutMs?: number;
   /** How long a watch may hear nothing, not even a keep-alive, before it reconnects. 45 s by default. */
@@ -47,11 +49,13 @@ function parseJson(body: string): unknown {
 export class Transport {
   readonly url: string;
   readonly #headers: Readonly<Record<string, string>>;
+  readonly #ca: string | undefined;
   readonly #timeoutMs: number;
   readonly #silenceMs: number;
 
-  constructor({ url = DEFAULT_URL, token = '', timeoutMs = 30 * SECOND, silenceMs = 45 * SECOND }: ClientOptions) {
+  constructor({ url = DEFAULT_URL, token = '', ca, timeoutMs = 30 * SECOND, silenceMs = 45 * SECOND }: ClientOptions) {
     this.url = readUrl(url);
+    this.#ca = ca;
     const bearer = token.trim();
     if (/[^!-~]/.test(bearer))
       throw new MusterError('usage', 'the token holds spaces or stray characters; copy it anew');
@@ -115,7 +119,7 @@ export class Transport {
     const protocol = url.protocol === 'https:' ? await import('node:https') : http;
 
     return new Promise((resolve, reject) => {
-      const outgoing = protocol.request(url, { method, headers, signal, timeout: this.#timeoutMs });
+      const outgoing = protocol.request(url, { method, headers, signal, ca: this.#ca, timeout: this.#timeoutMs });
       // The shared agent leaves its own, shorter limit on a socket unless it is told otherwise.
       outgoing.setTimeout(this.#timeoutMs);
       let response: IncomingMessage | undefined;

@@ -112,3 +112,25 @@ export interface RepairsOverview {
   /** What keeps a policy from repairing, besides the brake. */
   readonly blocked: readonly Readonly<Record<'namespace' | 'policy' | 'reason' | 'message' | 'since', string>>[];
 }
+
+export interface TokenRequest {
+  /** agent, reader, operator or admin. */
+  readonly role: string;
+  readonly namespaces?: readonly string[];
+  readonly meshes?: readonly string[];
+  readonly serviceAccount?: string;
+  readonly ttl?: string;
+  readonly description?: string;
+}
+
+export interface TokenInfo extends Required<Omit<TokenRequest, 'ttl'>> {
+  readonly id: string;
+  /** valid, expired or revoked. */
+  readonly state: string;
+  readonly created: string;
+  readonly createdBy: string;
+  readonly expires: string;
+  readonly revoked: string;
+  /** For an agent's credential, the id of its join token. */
+  readonly joinedWith: string;
+}

@@ -58,14 +58,17 @@ export const apiCalls = {
   setCheck: api('set-check', 'health-aggregation', messages.SetCheck, Empty),
   resumeSilent: api('resume-silent', 'health-aggregation', Empty, messages.Resumed),
   vouch: api('vouch', 'health-aggregation', messages.Vouch, messages.Vouched),
+  lease: api('lease', 'health-aggregation', messages.AgentName, messages.LeaseState),
+  putToken: api('put-token', 'auth', messages.Token, messages.WriteResult),
+  revokeToken: api('revoke-token', 'auth', messages.TokenName, messages.WriteResult),
   setBrake: api('set-brake', 'remediation', messages.RepairBrake, messages.WriteResult),
   failStep: api('fail-step', 'remediation', messages.FailStep, Empty),
 };
 
 /** To the Kubernetes bridge of one cluster. */
 export const bridgeCalls = {
-  vouch: (cluster: string) => api(`vouch-${toToken(cluster)}`, 'kube-bridge', messages.Vouch, messages.Vouched),
+  vouch: (cluster: string) => api(`bridge.${toToken(cluster)}.vouch`, 'kube-bridge', messages.Vouch, messages.Vouched),
   /** Carries out the repair's latest step. It is safe to repeat. */
   carryOut: (cluster: string) =>
-    api(`carry-out-${toToken(cluster)}`, 'kube-bridge', messages.Remediation, messages.StepResult),
+    api(`bridge.${toToken(cluster)}.carry-out`, 'kube-bridge', messages.Remediation, messages.StepResult),
 };

@@ -1,6 +1,6 @@
 import type { Codec } from './codec.ts';
-import { HealthEvent, RepairBrake, ServiceHealth } from './generated/messages.ts';
-import { BRAKE_SUBJECT, healthSubject, serviceSubject } from './subjects.ts';
+import { HealthEvent, RepairBrake, ServiceHealth, Token } from './generated/messages.ts';
+import { BRAKE_SUBJECT, healthSubject, serviceSubject, tokenSubject } from './subjects.ts';
 
 export interface StreamDefinition {
   readonly name: string;
@@ -51,4 +51,11 @@ export const repairBrake: Collection<RepairBrake> = {
   prefix: 'muster.v1.resource.brakes.',
   codec: RepairBrake,
   keyOf: () => BRAKE_SUBJECT,
+};
+
+export const tokens: Collection<Token> = {
+  stream: streams.resources,
+  prefix: 'muster.v1.resource.tokens.',
+  codec: Token,
+  keyOf: ({ namespace, id }) => tokenSubject(namespace, id),
 };

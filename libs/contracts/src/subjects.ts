@@ -20,6 +20,16 @@ export const resourceSubject = (plural: string, namespace: string, name: string)
 
 export const BRAKE_SUBJECT = resourceSubject('brakes', '', 'repairs');
 
+/** An agent's credential has a namespace, and a token none. */
+export const tokenSubject = (namespace: string, id: string): string => resourceSubject('tokens', namespace, id);
+
+/** The JetStream consumer of a durable subscription. Both are DNS labels; the namespace is empty for all. */
+export const subscriptionConsumer = (namespace: string, name: string): string => `subscription_${namespace}_${name}`;
+
+/** Undefined for a consumer that is no subscription's. */
+export const namespaceOfSubscription = (consumer: string): string | undefined =>
+  /^subscription_([a-z0-9-]*)_[\w-]+$/.exec(consumer)?.[1];
+
 export const leaseSubject = (service: string): string => `muster.v1.lease.${service}`;
 
 /** The namespace and name in a health, service or resource subject. */

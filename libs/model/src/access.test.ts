@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { ANYONE, demandAdmin, demandUseOf } from './access.ts';
+import { ANYONE, demandRole, demandUseOf } from './access.ts';
 
 const mesh = { namespace: 'edge', name: 'prod' };
 const operator = { name: 'team-a', role: 'operator', namespaces: ['shop'], meshes: [] };
@@ -23,8 +23,8 @@ it.each([
 });
 
 it("keeps an admin's deed from every other role", () => {
-  expect(() => demandAdmin('write a Webhook', ANYONE)).not.toThrow();
+  expect(() => demandRole('admin', 'write a Webhook', ANYONE)).not.toThrow();
   for (const role of ['agent', 'reader', 'operator']) {
-    expect(() => demandAdmin('write a Webhook', { ...ANYONE, role })).toThrow('anonymous may not write a Webhook');
+    expect(() => demandRole('admin', 'write a Webhook', { ...ANYONE, role })).toThrow('may not write a Webhook');
   }
 });

@@ -3,11 +3,12 @@ import { MusterError } from './errors.ts';
 import { formatMeshRef } from './meshes.ts';
 
 export const ROLES = ['agent', 'reader', 'operator', 'admin'] as const;
+export type Role = (typeof ROLES)[number];
 
 /** Who asks, and what they may do. */
 export interface Caller {
   readonly name: string;
-  readonly role: (typeof ROLES)[number];
+  readonly role: Role;
   /** Empty for all. */
   readonly namespaces: readonly string[];
   /** Meshes of other namespaces that it may use, as NAMESPACE/NAME. */
@@ -20,12 +21,22 @@ export const ANYONE: Caller = { name: 'anonymous', role: 'admin', namespaces: []
 /** The right to enrol a namespace in a mesh. It goes by the mesh's name, so the mesh need not exist. */
 export function demandUseOf(mesh: MeshRef, { name, role, namespaces, meshes }: Caller): void {
   const title = formatMeshRef(mesh);
-  const reaches = namespaces.length === 0 || namespaces.includes(mesh.namespace) || meshes.includes(title);
-  if (role === 'admin' || (role === 'operator' && reaches)) return;
+  const mayUse = reaches({ namespaces }, mesh.namespace) || meshes.includes(title);
+  if (role === 'admin' || (role === 'operator' && mayUse)) return;
   throw new MusterError('forbidden', `${name} may not use the mesh ${title}; ask its admin for that right`);
 }
 
-/** `deed` is what the caller asks to do, as in "write a Webhook". */
-export function demandAdmin(deed: string, { name, role }: Caller): void {
-  if (role !== 'admin') throw new MusterError('forbidden', `${name} may not ${deed}; ask an admin to do it`);
+/** `deed` is what the caller asks to do. Each role may do what those before it in `ROLES` may, but for joining. */
+export function demandRole(least: Role, deed: string, { name, role }: Caller): void {
+  if (ROLES.indexOf(role) >= ROLES.indexOf(least)) return;
+  throw new MusterError('forbidden', `${name} has the role ${role}, and may not ${deed}; that needs the role ${least}`);
+}
+
+export const reaches = ({ namespaces }: Pick<Caller, 'namespaces'>, namespace: string): boolean =>
+  namespaces.length === 0 || namespaces.includes(namespace);
+
+export function demandReach(namespace: string, caller: Caller): void {
+  if (reaches(caller, namespace)) return;
+  const message = `${caller.name} has no rights in the namespace ${namespace}, only in ${caller.namespaces.join(', ')}`;
+  throw new MusterError('forbidden', `${message}; use another token`);
 }

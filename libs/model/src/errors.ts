@@ -3,6 +3,7 @@ export type ErrorCode =
   | 'usage'
   | 'not-found'
   | 'conflict'
+  | 'unauthenticated'
   | 'forbidden'
   | 'unavailable'
   | 'superseded'

@@ -10,6 +10,8 @@ export interface NatsServerOptions {
   readonly port: number;
   /** `always`, unless given, puts each write on the disk before it is acknowledged. */
   readonly sync?: 'always' | 'default';
+  /** A configuration to use in place of the plain one. */
+  readonly configFile?: string;
 }
 
 export interface NatsServer {
@@ -36,7 +38,16 @@ export async function startNatsServer(options: NatsServerOptions): Promise<NatsS
   const unlock = await claim(dataDir, configFile, options.sync ?? 'always');
 
   // The path is an argument, not a line of the config file, where quotes and dollar signs have a meaning.
-  const args = ['--config', configFile, '--store_dir', dataDir, '--addr', HOST, '--port', String(options.port || -1)];
+  const args = [
+    '--config',
+    options.configFile ?? configFile,
+    '--store_dir',
+    dataDir,
+    '--addr',
+    HOST,
+    '--port',
+    String(options.port || -1),
+  ];
   const lines: string[] = [];
   let port = options.port;
   let onReady: (outcome: 'ready') => void;

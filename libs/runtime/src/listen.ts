@@ -1,13 +1,34 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { isIPv6, type AddressInfo, type Server } from 'node:net';
+import { BlockList, isIP, isIPv6, type AddressInfo, type Server } from 'node:net';
+import { Server as TlsServer } from 'node:tls';
 import { hasCode, messageOf, MusterError, systemCodeOf } from '@muster/model';
 import type { Context } from './host.ts';
-import { port, setting, text, type Settings } from './settings.ts';
+import { port, setting, text, toggle, type Settings } from './settings.ts';
 
 export interface Address {
   readonly host: string;
   readonly port: number;
+}
+
+const LOOPBACK = new BlockList();
+LOOPBACK.addSubnet('127.0.0.0', 8);
+LOOPBACK.addAddress('::1', 'ipv6');
+
+export const isLoopback = (host: string): boolean =>
+  host === 'localhost' || (isIP(host) !== 0 && LOOPBACK.check(host, isIPv6(host) ? 'ipv6' : 'ipv4'));
+
+export const exposureSettings: Settings<{ insecureNoAuth: boolean }> = {
+  insecureNoAuth: setting(toggle, 'listen beyond loopback without credentials, trusting all who can reach it', 'false'),
+};
+
+export function demandLoopback(host: string): void {
+  if (isLoopback(host)) return;
+  throw new MusterError(
+    'usage',
+    `refusing to listen on ${JSON.stringify(host)} without credentials, as anyone who reaches this Muster could ` +
+      'change the fleet; give --credentials (see "muster init"), use --host 127.0.0.1, or accept that with --insecure-no-auth',
+  );
 }
 
 /** Says in plain words why an address cannot be had. `flag` is the one that sets its port. */
@@ -33,7 +54,7 @@ export async function listen(server: Server, address: Address, flag?: string): P
     throw listenError(error, address, flag);
   }
   const { port } = server.address() as AddressInfo;
-  return `http://${isIPv6(address.host) ? `[${address.host}]` : address.host}:${port}`;
+  return `${server instanceof TlsServer ? 'https' : 'http'}://${isIPv6(address.host) ? `[${address.host}]` : address.host}:${port}`;
 }
 
 export interface EndpointSettings {

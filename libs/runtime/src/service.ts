@@ -1,5 +1,5 @@
 import { runProcess, type Context } from './host.ts';
-import { endpointSettings, listenForEndpoints } from './listen.ts';
+import { demandLoopback, endpointSettings, exposureSettings, listenForEndpoints } from './listen.ts';
 import { logSettings, readSettings, type Setting, type Settings } from './settings.ts';
 
 type Flags = Readonly<Record<string, string | boolean | undefined>>;
@@ -30,17 +30,22 @@ export function defineService<Values>(definition: Definition<Values>): Service {
   return {
     name,
     settings,
-    processSettings: { ...(endpointPort === undefined ? {} : endpointSettings(endpointPort)), ...logSettings },
+    processSettings: {
+      ...(endpointPort === undefined ? {} : endpointSettings(endpointPort)),
+      ...exposureSettings,
+      ...logSettings,
+    },
     start: async (context, flags) => definition.start(context, readSettings(settings, flags)),
     run: async (flags) => {
       const values = readSettings(settings, flags);
+      const address = endpointPort === undefined ? undefined : readSettings(endpointSettings(endpointPort), flags);
+      const { host = '127.0.0.1', credentials } = { ...address, ...values } as { host?: string; credentials?: unknown };
+      if (!credentials && !readSettings(exposureSettings, flags).insecureNoAuth) demandLoopback(host);
       await runProcess(readSettings(logSettings, flags).logLevel, async (host) => {
         const context = host.context(name);
         let started = false;
         context.readyWhen('started', () => (started ? undefined : 'the service is starting'));
-        if (endpointPort !== undefined) {
-          await listenForEndpoints(context, readSettings(endpointSettings(endpointPort), flags), endpointPort);
-        }
+        if (address && endpointPort !== undefined) await listenForEndpoints(context, address, endpointPort);
         await definition.start(context, values);
         started = true;
       });

@@ -6,6 +6,7 @@ import { tempDir } from './cleanup.ts';
 import { startMember, type Member, type MemberOptions } from './member.ts';
 import { muster, spawnMuster, type MusterOptions, type MusterProcess, type MusterResult } from './muster.ts';
 import { startNats, type TestNats } from './nats.ts';
+import { makeSecrets, type Secrets } from './secrets.ts';
 import { subscribe } from './subscriber.ts';
 
 const SERVICES = ['registration', 'health-aggregation', 'membership', 'remediation', 'gateway'];
@@ -25,6 +26,8 @@ export interface TestAgent extends Member {
 
 export interface Fleet {
   readonly nats: TestNats;
+  /** Of a fleet that is `secured`. Its commands run as the admin, and its agents get a join token unless given one. */
+  readonly secrets: Secrets | undefined;
   /** The gateway's URL. */
   readonly url: string;
   /** The variables that point a command at this fleet. */
@@ -50,16 +53,19 @@ export interface Fleet {
 
 /** A NATS server and each service as a process of its own, all ready, and all gone when the test or file ends. */
 export async function startFleet(
-  options: Readonly<{ services?: readonly string[]; env?: NodeJS.ProcessEnv }> = {},
+  options: Readonly<{ services?: readonly string[]; env?: NodeJS.ProcessEnv; secured?: boolean }> = {},
 ): Promise<Fleet> {
-  const nats = await startNats();
-  const { events, totals } = subscribe(nats.url);
-  const env: NodeJS.ProcessEnv = { ...TIMINGS, MUSTER_NATS_URL: nats.url, ...options.env };
+  const secrets = options.secured ? await makeSecrets() : undefined;
+  const nats = await startNats(secrets?.natsConfig);
+  const { events, totals } = subscribe(nats.url, secrets?.loginOf('gateway'));
+  const env: NodeJS.ProcessEnv = { ...TIMINGS, MUSTER_NATS_URL: nats.url, ...secrets?.adminEnv, ...options.env };
   const services = new Map<string, Member>();
+  let joinToken: Promise<string> | undefined;
   const inFleet = <T extends { env?: NodeJS.ProcessEnv }>(own: T): T => ({ ...own, env: { ...env, ...own.env } });
 
   const fleet: Fleet = {
     nats,
+    secrets,
     env,
     events,
     totals,
@@ -86,7 +92,7 @@ export async function startFleet(
     },
 
     async startService(name, own = {}) {
-      const service = await startMember(['serve', name], inFleet(own));
+      const service = await startMember(['serve', name, ...(secrets?.flagsOf(name) ?? [])], inFleet(own));
       if (!services.has(name)) services.set(name, service);
       if (name === 'gateway') env.MUSTER_URL ??= service.url;
       return service;
@@ -95,18 +101,25 @@ export async function startFleet(
     async startAgent(config, own = {}) {
       const folder = tempDir();
       const [configFile, dataDir] = [join(folder, 'agent.yaml'), join(folder, 'data')];
-      writeFileSync(configFile, toYaml(config));
+      const write = (content: Yaml): void =>
+        writeFileSync(configFile, `${toYaml(content)}${secrets ? `\nnats: {caFile: ${secrets.caFile}}\n` : ''}`);
+      write(config);
+      if (secrets)
+        joinToken ??= fleet.muster(['token', 'create', '--role', 'agent']).then(({ stdout }) => stdout.trim());
+      const env = { ...(joinToken && { MUSTER_TOKEN: await joinToken }), ...own.env };
       const command = ['agent', '--config', configFile, '--data-dir', dataDir];
-      const agent = await startMember(command, inFleet({ ready: false, ...own }));
+      const agent = await startMember(command, inFleet({ ready: false, ...own, env }));
       function reload(changed: Yaml): void {
-        writeFileSync(configFile, toYaml(changed));
+        write(changed);
         agent.process.signal('SIGHUP');
       }
       return Object.assign(agent, { configFile, dataDir, reload });
     },
   };
 
-  await Promise.all((options.services ?? SERVICES).map((name) => fleet.startService(name)));
+  await Promise.all(
+    [...(options.services ?? SERVICES), ...(secrets ? ['auth'] : [])].map((name) => fleet.startService(name)),
+  );
   return fleet;
 }
 

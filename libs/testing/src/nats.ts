@@ -26,10 +26,10 @@ export function natsBinary(): string {
 }
 
 /** A real server with JetStream on a free port, removed with its data when the test or file ends. */
-export async function startNats(): Promise<TestNats> {
+export async function startNats(configFile?: string): Promise<TestNats> {
   const dataDir = join(tempDir(), 'nats');
   const start = (port: number): Promise<NatsServer> =>
-    startNatsServer({ binary: natsBinary(), dataDir, port, sync: 'default' });
+    startNatsServer({ binary: natsBinary(), dataDir, port, sync: 'default', configFile });
   let server = await start(0);
   const { url, port } = server;
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { jetstream, type JsMsg } from '@nats-io/jetstream';
-import { connect, type NatsConnection } from '@nats-io/transport-node';
+import { connect, type ConnectionOptions, type NatsConnection } from '@nats-io/transport-node';
 import { HealthEvent, ServiceHealth } from '@muster/contracts';
 import { onCleanup } from './cleanup.ts';
 import { showOnFailure } from './transcripts.ts';
@@ -11,7 +11,7 @@ export type Seen = Readonly<{ events: readonly HealthEvent[]; totals: readonly S
  * Follows the public stream as any NATS client could, with none of Muster's own bus code. It reads what was stored:
  * a core subscription would also see refused writes, and would miss those made while it reconnects.
  */
-export function subscribe(natsUrl: string): Seen {
+export function subscribe(natsUrl: string, login: ConnectionOptions = {}): Seen {
   const events: HealthEvent[] = [];
   const totals: ServiceHealth[] = [];
   const transcript: string[] = [];
@@ -36,7 +36,7 @@ export function subscribe(natsUrl: string): Seen {
   }
 
   async function follow(): Promise<void> {
-    connection = await connect({ servers: natsUrl, reconnect: false });
+    connection = await connect({ servers: natsUrl, reconnect: false, ...login });
     try {
       if (ended.signal.aborted) return;
       const consumer = await jetstream(connection).consumers.get('MUSTER_HEALTH');

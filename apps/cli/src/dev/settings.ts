@@ -24,7 +24,9 @@ export const fixedFlags = (natsUrl: string, gatewayPort: number): Flags => ({
   natsUrl,
   host: LOOPBACK,
   port: String(gatewayPort),
-  insecureNoAuth: false,
+  credentials: undefined,
+  tlsCert: undefined,
+  tlsKey: undefined,
 });
 
 /** The services' own settings that are left to the user. */

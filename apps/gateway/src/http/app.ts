@@ -1,29 +1,34 @@
 import { Readable } from 'node:stream';
 import type { Store } from '@muster/bus';
-import { messageOf, MusterError, systemCodeOf } from '@muster/model';
+import { messageOf, MusterError, systemCodeOf, type Caller } from '@muster/model';
 import type { Logger } from '@muster/runtime';
 import fastify, { type FastifyInstance, type FastifyReply, type FastifyServerFactory } from 'fastify';
-import { EventStreams } from '../streams/event-stream.ts';
+import { EventStreams, type EventStream } from '../streams/event-stream.ts';
 import { inBatches } from './batches.ts';
+import type { Callers } from './callers.ts';
 import { refusalOf, type OwnNames } from './guard.ts';
 import { PROBLEM_TYPE, problemOf, ProtocolError } from './problems.ts';
 import { readRequest, type Answer, type Route } from './route.ts';
 
 const LARGEST_BODY_MIB = 1;
 const METHODS = ['GET', 'HEAD', 'PUT', 'POST', 'DELETE'] as const;
+const NOBODY: Caller = { name: 'anonymous', role: 'agent', namespaces: [], meshes: [] };
 const COMMON_HEADERS = { 'Cache-Control': 'no-store', 'X-Content-Type-Options': 'nosniff' };
 
 export function createApp(
   store: Store,
   ownNames: OwnNames,
+  callers: Callers,
   routes: readonly Route[],
   serverFactory: FastifyServerFactory,
 ): FastifyInstance {
   const { context } = store.bus;
   const streams = new EventStreams(context);
+  const identified = new WeakMap<object, Caller>();
   const requests = context.metrics.counter('http_requests_total', 'Requests answered', ['method', 'route', 'status']);
   const fail = (error: unknown, _request: unknown, reply: FastifyReply): void => {
     const problem = problemOf(explain(error, context.log));
+    if (problem.code === 'unauthenticated') reply.header('WWW-Authenticate', 'Bearer realm="muster"');
     if (problem.code === 'unavailable') reply.header('Retry-After', 1);
     reply.code(problem.status).headers(COMMON_HEADERS).type(PROBLEM_TYPE).send(problem);
   };
@@ -46,11 +51,22 @@ export function createApp(
   });
 
   app.addHook('onRequest', ({ headers: { host, origin }, socket, is404, method, url }, reply, done) => {
-    const refusal = refusalOf({ host, origin, localAddress: socket.localAddress }, ownNames);
+    // No page can make a browser add a bearer token.
+    const refusal = callers.needsTokens
+      ? undefined
+      : refusalOf({ host, origin, localAddress: socket.localAddress }, ownNames);
     if (refusal !== undefined) done(new MusterError('forbidden', refusal));
     else done(is404 ? noSuchRoute(app, method, url, reply) : undefined);
   });
-  app.addHook('onResponse', ({ method, routeOptions }, { statusCode }, done) => {
+  app.addHook('onResponse', (raw, { statusCode }, done) => {
+    const { method, routeOptions, url } = raw;
+    const caller = identified.get(raw)?.name;
+    if (caller !== undefined && method !== 'GET' && method !== 'HEAD') {
+      context.log.info(
+        { caller, method, url: url.replace(/muster_[\w-]{50,}/g, 'muster_…'), status: statusCode },
+        'a write was asked for',
+      );
+    }
     requests.inc({ method, route: routeOptions.url ?? '', status: String(statusCode) });
     done();
   });
@@ -59,19 +75,34 @@ export function createApp(
     app.route<{ Params: Record<string, string>; Querystring: Record<string, unknown> }>({
       method: route.method,
       url: route.path.replace(/\{(\w+)\}/g, ':$1'),
+      // Before the body is read.
+      onRequest: (raw, _reply, done) => {
+        if (route.reach !== 'public' && callers.needsTokens && !store.loaded) throw notLoaded(store);
+        identified.set(raw, route.reach === 'public' ? NOBODY : callers.identify(raw.headers.authorization));
+        done();
+      },
       handler: async (raw, reply) => {
-        const request = readRequest(route, raw);
-        if (!store.loaded) throw notLoaded(store);
-        return send(await route.handle(request), reply, streams);
+        const request = readRequest(route, raw, identified.get(raw) ?? NOBODY);
+        if (!store.loaded && route.reach !== 'public') throw notLoaded(store);
+        return send(await route.handle(request), reply, (run) =>
+          streams.open(reply.hijack().raw, COMMON_HEADERS, (stream) => {
+            callers.limit(stream.lifetime, request.caller);
+            return run(stream);
+          }),
+        );
       },
     });
   }
   return app;
 }
 
-function send(answer: Answer, reply: FastifyReply, streams: EventStreams): FastifyReply {
+function send(
+  answer: Answer,
+  reply: FastifyReply,
+  open: (run: (stream: EventStream) => Promise<void>) => void,
+): FastifyReply {
   if ('events' in answer) {
-    streams.open(reply.hijack().raw, COMMON_HEADERS, answer.events);
+    open(answer.events);
     return reply;
   }
   reply.headers(COMMON_HEADERS);

@@ -1,10 +1,6 @@
-import { BlockList, isIP, isIPv6 } from 'node:net';
+import { isIPv6 } from 'node:net';
 import { MusterError } from '@muster/model';
-import type { Format } from '@muster/runtime';
-
-const LOOPBACK = new BlockList();
-LOOPBACK.addSubnet('127.0.0.0', 8);
-LOOPBACK.addAddress('::1', 'ipv6');
+import { isLoopback, type Format } from '@muster/runtime';
 
 const AUTHORITY = /^(?:\[(?<address>[\da-f:.]+)\]|(?<name>[\w.-]+?)\.?)(?::(?<port>\d+))?$/;
 
@@ -20,9 +16,6 @@ export interface Arrival {
   /** The address that the client connected to. */
   readonly localAddress: string | undefined;
 }
-
-const isLoopback = (host: string): boolean =>
-  host === 'localhost' || (isIP(host) !== 0 && LOOPBACK.check(host, isIPv6(host) ? 'ipv6' : 'ipv4'));
 
 function readAuthority(text: string): { name: string; port: string | undefined } | undefined {
   const parts = AUTHORITY.exec(text.toLowerCase())?.groups;
@@ -40,15 +33,6 @@ export const hostNames: Format<readonly string[]> = {
       throw new MusterError('usage', `${JSON.stringify(given)} is not a host name; ${cure}`);
     }),
 };
-
-export function demandLoopback(host: string): void {
-  if (isLoopback(host)) return;
-  throw new MusterError(
-    'usage',
-    `refusing to listen on ${JSON.stringify(host)}: the gateway has no credentials, so anyone who reaches it could ` +
-      'change the fleet; use --host 127.0.0.1, or accept that with --insecure-no-auth',
-  );
-}
 
 /**
  * Why a request is refused, if it is. Any web page can make a browser send requests to loopback. Such a request has

@@ -10,6 +10,7 @@ const MOST_PROBLEMS = 50;
 const STATUSES: Readonly<Record<string, number>> = {
   invalid: 400,
   usage: 400,
+  unauthenticated: 401,
   forbidden: 403,
   'not-found': 404,
   conflict: 409,

@@ -1,8 +1,9 @@
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
 import { bareDocument, conform, fields, toProblem } from '@muster/manifests';
-import { ANYONE, type Caller } from '@muster/model';
+import type { Caller, Role } from '@muster/model';
 import { z } from 'zod';
 import type { EventStream } from '../streams/event-stream.ts';
+import { demandAccess } from './access.ts';
 import { ValidationError } from './problems.ts';
 
 /** Every parameter that a path may have. They go into subjects, so no handler sees one unchecked. */
@@ -31,6 +32,13 @@ export interface Route<Query = unknown, Body = unknown> {
   readonly method: 'GET' | 'PUT' | 'POST' | 'DELETE';
   /** With parameters in braces, as in OpenAPI. */
   readonly path: string;
+  /** The least that a caller must be: by default a reader for GET, and otherwise an operator. */
+  readonly role?: Role;
+  /**
+   * For a path without a namespace, which is otherwise closed to a caller who is limited to some. `filtered`: the
+   * handler keeps to the caller's namespaces. `public`: it shows nothing of the fleet, and needs no token.
+   */
+  readonly reach?: 'filtered' | 'public';
   readonly query: z.ZodType<Query>;
   /** Without one, the handler gets the body as it came. */
   readonly body?: z.ZodType<Body>;
@@ -69,10 +77,16 @@ function parametersIn(query: object, { method }: Route): object {
   return method === 'GET' ? Object.fromEntries(given.filter(([, value]) => value !== '')) : { ...query };
 }
 
-export function readRequest(route: Route, { params, query, body, headers }: RawRequest): Request<unknown, unknown> {
+export function readRequest(
+  route: Route,
+  { params, query, body, headers }: RawRequest,
+  caller: Caller,
+): Request<unknown, unknown> {
+  const path = { namespace: '', name: '', check: '', ...parse(pathParameters, { ...params }) };
+  if (route.reach !== 'public') demandAccess(route, caller, path.namespace);
   return {
-    path: { namespace: '', name: '', check: '', ...parse(pathParameters, { ...params }) },
-    caller: ANYONE,
+    path,
+    caller,
     query: parse(route.query, parametersIn(query, route)),
     body: route.body ? parse(route.body, body ?? {}) : body,
     headers,

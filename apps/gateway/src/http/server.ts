@@ -1,11 +1,14 @@
 import { once } from 'node:events';
-import { createServer, type Server } from 'node:http';
+import { createServer, type RequestListener, type Server } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
 import type { Store } from '@muster/bus';
 import { SECOND } from '@muster/model';
 import { listen, type Address } from '@muster/runtime';
 import { createApp } from './app.ts';
+import type { Callers } from './callers.ts';
 import type { OwnNames } from './guard.ts';
 import type { Route } from './route.ts';
+import { readTls, type TlsFiles } from './tls.ts';
 
 /** Probes and scrapes come by any name, and must be answered in any state. */
 const ENDPOINT_PATH = /^\/(healthz|metrics)($|[/?])/;
@@ -14,14 +17,22 @@ const KEEP_ALIVE_MS = 75 * SECOND;
 const SHUTDOWN_GRACE_MS = SECOND;
 
 /** Serves the routes and the process's endpoints on one port, and returns its URL. */
-export async function serve(store: Store, settings: Address & OwnNames, routes: readonly Route[]): Promise<string> {
+export async function serve(
+  store: Store,
+  settings: Address & OwnNames & TlsFiles,
+  callers: Callers,
+  routes: readonly Route[],
+): Promise<string> {
   const { endpoints, lifetime, log } = store.bus.context;
-  const app = createApp(store, settings, routes, (handle) =>
-    createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
+  const tls = readTls(settings);
+  const app = createApp(store, settings, callers, routes, (handle) => {
+    const options = { keepAliveTimeout: KEEP_ALIVE_MS, ...tls };
+    const listener: RequestListener = (request, response) => {
       if (ENDPOINT_PATH.test(request.url ?? '')) endpoints.serve(request, response);
       else handle(request, response);
-    }),
-  );
+    };
+    return tls ? createTlsServer(options, listener) : createServer(options, listener);
+  });
   await app.ready();
   const url = await listen(app.server, { host: settings.host, port: settings.port });
   lifetime.defer(() => close(app.server));

@@ -1,7 +1,7 @@
 import { hasCode } from '@muster/model';
 import { backoff, type Lifetime } from '@muster/runtime';
 import { z } from 'zod';
-import { filterQuery } from '../filters.ts';
+import { filterQuery, seenBy } from '../filters.ts';
 import { lazily } from '../http/batches.ts';
 import { route, type Route } from '../http/route.ts';
 import { NO_CURSOR, readCursor } from '../streams/cursor.ts';
@@ -14,8 +14,10 @@ export const eventRoutes = (health: HealthView): Route[] => [
   route({
     method: 'GET',
     path: '/v1/events',
+    reach: 'filtered',
     query: filterQuery.extend({ cursor: z.string().optional().describe('The id of the last event received.') }),
-    handle: ({ query: { cursor, ...filter }, headers }) => {
+    handle: ({ caller, query: { cursor, ...wanted }, headers }) => {
+      const filter = seenBy(caller, wanted);
       // A browser that reconnects repeats its first URL, so the header is the newer of the two.
       const lastId = [headers['last-event-id']?.toString(), cursor].find(Boolean);
       return {

@@ -1,5 +1,5 @@
 import { healthSubject } from '@muster/contracts';
-import { filterQuery } from '../filters.ts';
+import { filterQuery, seenBy } from '../filters.ts';
 import { noQuery, route, type Route } from '../http/route.ts';
 import type { HealthView } from '../views/health.ts';
 import type { WorkloadView } from '../views/workloads.ts';
@@ -8,14 +8,16 @@ export const healthRoutes = (health: HealthView, workloads: WorkloadView): Route
   route({
     method: 'GET',
     path: '/v1/health',
+    reach: 'filtered',
     query: filterQuery,
-    handle: ({ query }) => ({ items: health.list(query) }),
+    handle: ({ caller, query }) => ({ items: health.list(seenBy(caller, query)) }),
   }),
   route({
     method: 'GET',
     path: '/v1/services',
+    reach: 'filtered',
     query: filterQuery.pick({ namespace: true, service: true }),
-    handle: ({ query }) => ({ items: health.totals(query) }),
+    handle: ({ caller, query }) => ({ items: health.totals(seenBy(caller, query)) }),
   }),
   route({
     method: 'GET',

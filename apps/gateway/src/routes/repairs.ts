@@ -1,7 +1,8 @@
 import { call, type Bus } from '@muster/bus';
 import { apiCalls, RepairBrake, type Draft, type RemediationPolicy } from '@muster/contracts';
-import { findCondition, messageOf, MusterError } from '@muster/model';
+import { findCondition, messageOf, MusterError, reaches } from '@muster/model';
 import { z } from 'zod';
+import { seenBy } from '../filters.ts';
 import { noQuery, route, type Route } from '../http/route.ts';
 import type { HealthView } from '../views/health.ts';
 import type { RepairView } from '../views/repairs.ts';
@@ -56,14 +57,15 @@ export function repairRoutes(bus: Bus, health: HealthView, repairs: RepairView):
     route({
       method: 'GET',
       path: '/v1/repairs',
+      reach: 'filtered',
       query: noQuery,
-      handle: () => ({
+      handle: ({ caller }) => ({
         status: 200,
         body: {
           brake: repairs.brake,
-          heldAgents: repairs.heldAgents(),
-          active: repairs.active(),
-          blocked: repairs.policies.list({}).flatMap(({ resource }) => blocksOn(resource)),
+          heldAgents: repairs.heldAgents().filter(({ namespace }) => reaches(caller, namespace)),
+          active: repairs.active(caller),
+          blocked: repairs.policies.list(seenBy(caller, {})).flatMap(({ resource }) => blocksOn(resource)),
         },
       }),
     }),

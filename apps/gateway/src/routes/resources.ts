@@ -1,8 +1,8 @@
 import { applyResource, deleteResource, type Bus } from '@muster/bus';
-import { kinds, type MeshMember, type Resource, type WriteResult } from '@muster/contracts';
-import { demandAdmin, demandUseOf, type Caller } from '@muster/model';
+import { kinds, type Resource, type WriteResult } from '@muster/contracts';
+import { demandReach } from '@muster/model';
 import type { z } from 'zod';
-import { filterQuery, type Filter } from '../filters.ts';
+import { filterQuery, seenBy, type Filter } from '../filters.ts';
 import { lazily } from '../http/batches.ts';
 import { ValidationError } from '../http/problems.ts';
 import { flag, noQuery, route, type Answer, type Route } from '../http/route.ts';
@@ -10,6 +10,7 @@ import { frame, type EventStream } from '../streams/event-stream.ts';
 import type { ResourceView } from '../views/resources.ts';
 import { WorkloadView } from '../views/workloads.ts';
 import { readManifest } from './manifest.ts';
+import { demandRightToWrite } from './rights.ts';
 import { writerQuery } from './writers.ts';
 
 const workloadsQuery = filterQuery.extend({
@@ -28,24 +29,26 @@ export function resourceRoutes<T extends Resource>(bus: Bus, view: ResourceView<
   const path = `${home}/{name}`;
 
   // A Webhook makes the control plane send requests to wherever it says.
-  const demandRight = (caller: Caller): void => {
-    if (kind.name === kinds.Webhook.name) demandAdmin(`write a ${kind.name}`, caller);
-  };
+  const role = kind.name === kinds.Webhook.name ? 'admin' : 'operator';
 
   const get = route({
     method: 'GET',
     path,
+    reach: 'filtered',
     query: noQuery,
-    handle: ({ path: { namespace, name } }) => ({ status: 200, body: view.present(view.get(namespace, name)) }),
+    handle: ({ caller, path: { namespace, name } }) => {
+      demandReach(namespace || name, caller);
+      return { status: 200, body: view.present(view.get(namespace, name)) };
+    },
   });
   const put = route({
     method: 'PUT',
     path,
+    role,
     query: writeQuery,
     handle: async (request) => {
-      demandRight(request.caller);
       const { resource, resourceVersion, warnings } = readManifest(kind, request.path, request.body);
-      if (kind.name === kinds.MeshMember.name) demandUseOf((resource as MeshMember).spec.meshRef, request.caller);
+      demandRightToWrite(kind, resource, request.caller);
       const result = await applyResource(bus, kind, resource, { ...request.query, resourceVersion });
       return written(view, result, warnings);
     },
@@ -53,9 +56,9 @@ export function resourceRoutes<T extends Resource>(bus: Bus, view: ResourceView<
   const remove = route({
     method: 'DELETE',
     path,
+    role,
     query: writeQuery,
     handle: async (request) => {
-      demandRight(request.caller);
       return written(view, await deleteResource(bus, kind, request.path, request.query));
     },
   });
@@ -68,9 +71,10 @@ function listRoute<T extends Resource>(view: ResourceView<T>, path: string): Rou
   return route({
     method: 'GET',
     path,
+    reach: 'filtered',
     query,
     handle: (request) => {
-      const filter = within(request.path.namespace, request.query);
+      const filter = seenBy(request.caller, within(request.path.namespace, request.query));
       if (request.query.watch) return { events: (stream) => watch(view, filter, stream) };
       return { items: lazily(view.list(filter), (entry) => view.present(entry)) };
     },

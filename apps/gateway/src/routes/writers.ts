@@ -12,6 +12,7 @@ const manager = z
     (name) => !name.startsWith(agentManager('')),
     "is an agent's name, which only that agent may use; choose another",
   )
+  .refine((name) => !name.startsWith('kube/'), "is a bridge's name, which only that bridge may use; choose another")
   .refine((name) => name !== MEMBERSHIP_MANAGER, 'marks what Muster generates and may delete; choose another');
 
 /** The query parameters that say who writes. */

@@ -54,7 +54,7 @@ export class HealthView {
       .sort((a, b) => compare(a.namespace, b.namespace) || compare(a.workload, b.workload));
   }
 
-  totals(filter: Pick<Filter, 'namespace' | 'service'>): ServiceHealth[] {
+  totals(filter: Pick<Filter, 'namespace' | 'service' | 'within'>): ServiceHealth[] {
     return [...this.#totals.values()]
       .filter(({ namespace, service }) => matches(filter, { namespace, service, labels: {} }))
       .sort((a, b) => compare(a.namespace, b.namespace) || compare(a.service, b.service));

@@ -8,7 +8,7 @@ import {
   type Remediation,
   type RemediationPolicy,
 } from '@muster/contracts';
-import { findCondition, MASS_SILENCE } from '@muster/model';
+import { findCondition, MASS_SILENCE, reaches, type Caller } from '@muster/model';
 import { isActive } from '@muster/repairs';
 import type { HealthView } from './health.ts';
 import { compare } from './order.ts';
@@ -49,9 +49,10 @@ export class RepairView extends ResourceView<Remediation> {
   }
 
   /** Oldest first. */
-  active(): object[] {
+  active(caller: Caller): object[] {
     return this.#active
       .values(ACTIVE)
+      .filter(({ metadata }) => reaches(caller, metadata.namespace))
       .toSorted((a, b) => compare(a.metadata.creationTimestamp, b.metadata.creationTimestamp))
       .map(({ metadata }) => this.present(this.get(metadata.namespace, metadata.name)));
   }

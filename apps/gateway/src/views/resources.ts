@@ -40,7 +40,9 @@ export class ResourceView<T extends Resource = Resource> {
   }
 
   entryOf(resource: T, version: string | undefined): Entry<T> {
-    return { resource, version, traits: resource.metadata };
+    const { namespace, name, labels } = resource.metadata;
+    // A Namespace is seen by whoever may see what is in it.
+    return { resource, version, traits: { namespace: namespace || name, labels } };
   }
 
   /** Throws if there is none. */

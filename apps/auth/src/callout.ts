@@ -1,0 +1,92 @@
+import type { Bus } from '@muster/bus';
+import type { Rights } from '@muster/credentials';
+import { HOUR, messageOf } from '@muster/model';
+import { logFailure } from '@muster/runtime';
+import type { Msg, Subscription } from '@nats-io/transport-node';
+import type { Signer } from './signer.ts';
+
+/** What a client has sent in order to connect. None of it can be trusted. */
+export interface Knock {
+  readonly user: string;
+  readonly password: string;
+  readonly token: string;
+}
+
+export interface Grant {
+  /** The connection's user, by which it is found again when its token is revoked. */
+  readonly user: string;
+  readonly account: string;
+  readonly rights: Rights;
+  /** Empty for never. */
+  readonly expires: string;
+}
+
+interface Request {
+  readonly user_nkey: string;
+  readonly server_id: { readonly id: string };
+  readonly client_info: { readonly host?: string };
+  readonly connect_opts: { readonly user?: string; readonly pass?: string; readonly auth_token?: string };
+}
+
+/** An empty list of what is allowed would allow everything. */
+const permit = (subjects: readonly string[]): object => (subjects.length > 0 ? { allow: subjects } : { deny: ['>'] });
+
+function userClaims({ user, account, rights, expires }: Grant, subject: string): object {
+  return {
+    sub: subject,
+    aud: account,
+    name: user,
+    ...(expires !== '' && { exp: Math.ceil(Date.parse(expires) / 1000) }),
+    nats: {
+      ...{ type: 'user', version: 2, subs: -1, data: -1, payload: -1 },
+      pub: permit(rights.publish),
+      sub: permit(rights.subscribe),
+      ...(rights.answers && { resp: { max: 1, ttl: HOUR * 1e6 } }),
+    },
+  };
+}
+
+/** Answers NATS's question, for each new connection, whether to let it in. `decide` throws to refuse. */
+export function answerCallouts(bus: Bus, signer: Signer, decide: (knock: Knock) => Promise<Grant>): void {
+  const { lifetime, log, metrics } = bus.context;
+  const decisions = metrics.counter('bus_logins_total', 'Connections to NATS that were let in or refused', ['outcome']);
+
+  async function answer(message: Msg): Promise<void> {
+    // Only the server can publish in this account, so its signature needs no checking.
+    const payload = Buffer.from(message.string().split('.')[1] ?? '', 'base64url').toString();
+    const {
+      user_nkey: subject,
+      server_id,
+      client_info,
+      connect_opts: given,
+    } = (JSON.parse(payload) as { nats: Request }).nats;
+    const verdict = await decide({
+      user: given.user ?? '',
+      password: given.pass ?? '',
+      token: given.auth_token ?? '',
+    }).then(
+      (grant) => ({ jwt: signer.sign(userClaims(grant, subject)) }),
+      (error: unknown) => ({ error: messageOf(error) }),
+    );
+    decisions.inc({ outcome: 'jwt' in verdict ? 'admitted' : 'refused' });
+    if ('error' in verdict) log.warn({ from: client_info.host, reason: verdict.error }, 'refused a connection to NATS');
+    message.respond(
+      signer.sign({
+        sub: subject,
+        aud: server_id.id,
+        nats: { type: 'authorization_response', version: 2, ...verdict },
+      }),
+    );
+  }
+
+  const callback = (error: Error | null, message: Msg): void => {
+    if (!error) answer(message).catch((cause: unknown) => logFailure(log, cause, 'cannot answer a callout'));
+  };
+  let subscription: Subscription | undefined;
+  const subscribe = (): void => {
+    if (bus.connected) subscription ??= bus.connection.subscribe('$SYS.REQ.USER.AUTH', { queue: 'auth', callback });
+  };
+  subscribe();
+  bus.changes.on(lifetime, subscribe);
+  lifetime.defer(() => subscription?.unsubscribe());
+}

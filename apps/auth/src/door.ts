@@ -1,0 +1,142 @@
+import { call, type Bus, type Table } from '@muster/bus';
+import { apiCalls, namespaceOfSubscription, streams, Token, tokenSubject, type Identity } from '@muster/contracts';
+import {
+  ACCOUNTS,
+  agentRights,
+  hashOf,
+  judgeToken,
+  readToken,
+  refusalOf,
+  subscriberRights,
+  type FindToken,
+} from '@muster/credentials';
+import { formatTime, isDnsLabel, isDnsSubdomain, MusterError, reaches, SECOND } from '@muster/model';
+import type { Grant, Knock } from './callout.ts';
+import type { Connections } from './connections.ts';
+
+const SHORTEST_SECRET = 32;
+/** NATS gives a callout five seconds. */
+const SYNC_WAIT_MS = 4 * SECOND;
+const USER = /^(?:token|agent\/(?<namespace>[^/]+))\/(?<id>[^/]+)\/(?<mark>[0-9a-f]{8})$/;
+
+/** With part of the hash, so that a connection made with a credential that has been replaced can be told apart. */
+const userOf = ({ namespace, id, hash }: Token): string =>
+  `${namespace === '' ? 'token' : `agent/${namespace}`}/${id}/${hash.slice(0, 8)}`;
+
+function refuse(reason: string): never {
+  throw new MusterError('forbidden', reason);
+}
+
+/** Decides who may be on the bus, and as what. Services are not asked about: NATS knows their passwords. */
+export class Door {
+  readonly #find: FindToken = (id, namespace) => this.tokens.get(tokenSubject(namespace, id));
+
+  constructor(
+    private readonly bus: Bus,
+    private readonly tokens: Table<Token>,
+    private readonly connections: Connections,
+  ) {}
+
+  async admit(knock: Knock): Promise<Grant> {
+    const { watch } = this.tokens;
+    const isSynced = watch.synced || (await watch.changes.until(() => watch.synced, AbortSignal.timeout(SYNC_WAIT_MS)));
+    if (!isSynced) refuse('the auth service cannot read the store');
+    return knock.user === '' ? this.#admitSubscriber(knock) : this.#admitAgent(knock);
+  }
+
+  /** Whether a connection was let in on a token that is no longer good. */
+  isOverdue(user: string): boolean {
+    const { namespace = '', id } = USER.exec(user)?.groups ?? {};
+    if (id === undefined) return false;
+    const token = this.#find(id, namespace);
+    // A store that has lost a credential has not revoked it, and the agent is needed to rebuild that store.
+    return token !== undefined && (userOf(token) !== user || refusalOf(token, this.#find, Date.now()) !== undefined);
+  }
+
+  async #admitSubscriber(knock: Knock): Promise<Grant> {
+    const token = await this.#check(knock.token);
+    if (token.role === 'agent')
+      refuse(`the token ${token.id} is for agents to join with; a subscriber needs a reader's`);
+    const consumers: string[] = [];
+    for await (const { name } of this.bus.manager.consumers.list(streams.health.name)) {
+      const namespace = namespaceOfSubscription(name);
+      if (namespace !== undefined && reaches(token, namespace)) consumers.push(name);
+    }
+    return {
+      user: userOf(token),
+      account: ACCOUNTS.subscribers,
+      rights: subscriberRights(token.id, consumers),
+      expires: token.expires,
+    };
+  }
+
+  /** An agent makes up a secret of its own. The first time, its join token gets that secret tied to its name. */
+  async #admitAgent(knock: Knock): Promise<Grant> {
+    const [namespace = '', name = '', ...rest] = knock.user.split('/');
+    if (!isDnsLabel(namespace) || !isDnsSubdomain(name) || rest.length > 0 || knock.password.length < SHORTEST_SECRET) {
+      refuse("the user and password are neither a service's nor of the form of an agent's");
+    }
+    const agent = { namespace, name };
+    const verdict = judgeToken(knock.password, this.#find(name, namespace), this.#find, Date.now());
+    const credential = 'token' in verdict ? verdict.token : await this.#join(agent, knock);
+    return { user: userOf(credential), account: ACCOUNTS.muster, rights: agentRights(agent), expires: '' };
+  }
+
+  async #join(agent: Identity, { password, token: text }: Knock): Promise<Token> {
+    const { namespace, name } = agent;
+    const title = `the agent ${namespace}/${name}`;
+    const token = await this.#check(text, `${title} has no valid credential, and cannot join: `);
+    if (token.role !== 'agent')
+      refuse(
+        `${title} cannot join with the token ${token.id}, whose role is ${token.role}; use one made with --role agent`,
+      );
+    if (!reaches(token, namespace))
+      refuse(`${title} cannot join with the token ${token.id}, which is for other namespaces`);
+
+    const key = tokenSubject(namespace, name);
+    const hash = hashOf(password);
+    const held = this.tokens.get(key);
+    if (held && held.revoked !== '' && held.joinedWith === token.id)
+      refuse(`${title} was revoked; it needs a join token other than ${token.id}`);
+    const isHeld = held !== undefined && refusalOf(held, this.#find, Date.now()) === undefined;
+    if (isHeld && (await this.#isPresent(agent, held)))
+      refuse(`${title} is connected, or was a moment ago; give each agent a name of its own`);
+
+    const { serviceAccount, id: joinedWith } = token;
+    const created = formatTime(Date.now());
+    const credential = Token.create({
+      id: name,
+      namespace,
+      hash,
+      role: 'agent',
+      namespaces: [namespace],
+      serviceAccount,
+      created,
+      joinedWith,
+    });
+    await this.tokens.update(key, (current) =>
+      current === held ? credential : refuse(`${title} has just joined from elsewhere`),
+    );
+    this.bus.context.log.info({ namespace, agent: name, token: joinedWith }, 'an agent has joined');
+    return credential;
+  }
+
+  /** The lease covers the moment after a restart of NATS, when nobody is connected. */
+  async #isPresent(agent: Identity, held: Token): Promise<boolean> {
+    const [{ live }, connections] = await Promise.all([
+      call(this.bus, apiCalls.lease, agent, { timeoutMs: 2 * SECOND }),
+      this.connections.list(userOf(held)),
+    ]);
+    return live || connections.length > 0;
+  }
+
+  async #check(text: string, preamble = ''): Promise<Token> {
+    const id =
+      readToken(text) ??
+      refuse(`${preamble}${text === '' ? 'no token was given' : "the token is not one of Muster's"}`);
+    // Another replica may have stored it a moment ago.
+    if (!this.#find(id, '')) await this.tokens.refresh(tokenSubject('', id));
+    const verdict = judgeToken(text, this.#find(id, ''), this.#find, Date.now());
+    return 'token' in verdict ? verdict.token : refuse(preamble + verdict.refusal);
+  }
+}

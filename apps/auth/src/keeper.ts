@@ -1,0 +1,59 @@
+import { tend, type Table, type Term } from '@muster/bus';
+import { apiCalls, Token, tokens as collection, tokenSubject, type WriteResult } from '@muster/contracts';
+import { formatTime, MINUTE, MusterError, SECOND } from '@muster/model';
+import { WorkQueue } from '@muster/runtime';
+import type { Connections } from './connections.ts';
+import type { Door } from './door.ts';
+
+/** Stores tokens for the gateway, and gives a new store its first admin. */
+export function keepTokens(term: Term, tokens: Table<Token>, admin: Pick<Token, 'id' | 'hash'>): void {
+  const resultOf = (outcome: string, token: Token): WriteResult => ({
+    outcome,
+    resource: Token.encode(token),
+    position: tokens.sequenceOf(collection.keyOf(token)),
+  });
+  const store = (token: Token): Promise<Token> => tokens.update(collection.keyOf(token), (current) => current ?? token);
+
+  term.handle(apiCalls.putToken, async (token) => resultOf('created', await store(token)));
+  term.handle(apiCalls.revokeToken, async ({ id, namespace }) => {
+    const token = await tokens.update(tokenSubject(namespace, id), (current) => {
+      if (current) return { ...current, revoked: current.revoked || formatTime(Date.now()) };
+      throw new MusterError(
+        'not-found',
+        `there is no token ${namespace === '' ? '' : `${namespace}/`}${id}; "muster token list" shows them`,
+      );
+    });
+    return resultOf('configured', token);
+  });
+  tend(term, tokens);
+
+  const first = Token.create({
+    ...admin,
+    role: 'admin',
+    description: 'made by muster init',
+    created: formatTime(Date.now()),
+  });
+  new WorkQueue(term, 'first-admin', async () => {
+    await store(first);
+  }).add('');
+}
+
+/** Cuts the connections whose tokens have been revoked or replaced. NATS itself cuts those whose tokens expire. */
+export function cutOverdue(term: Term, tokens: Table<Token>, door: Door, connections: Connections): void {
+  let changedAt = performance.now();
+  const queue = new WorkQueue(term, 'revocations', async () => {
+    // A connection that was being let in at that moment is not listed yet, nor is one on a server that was cut off.
+    const isRecent = performance.now() - changedAt < 5 * SECOND;
+    for (const connection of (await connections.list()).filter(({ user }) => door.isOverdue(user))) {
+      await connections.cut(connection);
+      term.log.info({ user: connection.user }, 'cut a connection whose token is no longer good');
+    }
+    return isRecent ? 5 * SECOND : 5 * MINUTE;
+  });
+  tokens.changes.on(term.lifetime, ({ previous }) => {
+    if (!previous) return;
+    changedAt = performance.now();
+    queue.add('');
+  });
+  queue.add('');
+}

@@ -1,0 +1,98 @@
+import { Option, type Command } from 'commander';
+import type { TokenRequest } from '@muster/client';
+import { parseDuration, ROLES } from '@muster/model';
+import { addGatewayFlags, connect, type ClientFlags } from '../connect.ts';
+import { checkedFlag, nameFlag, outputFlag } from '../flags.ts';
+import { examples } from '../options.ts';
+import { print, printData, tell } from '../output/print.ts';
+import { ageField, field, Table } from '../output/table.ts';
+import { clean } from '../output/text.ts';
+
+type Output = Readonly<{ output?: string }>;
+type CreateFlags = Omit<TokenRequest, 'namespaces' | 'meshes'> &
+  Output &
+  Readonly<{ namespace?: string[]; mesh?: string[] }>;
+
+const listFlag = (flags: string, description: string): Option =>
+  new Option(flags, description).argParser((given: string, earlier: string[] | undefined) => [
+    ...(earlier ?? []),
+    ...given.split(','),
+  ]);
+
+export function define(command: Command): void {
+  command.description('Create, list and revoke tokens. Only an admin may.').helpCommand(false);
+  examples(command, { 'For the VMs of one namespace': 'muster token create --role agent -n shop --ttl 1h' });
+
+  const creating = command
+    .command('create')
+    .summary('make a token, and print it')
+    .description('Make a token, and print it. It is never shown again.')
+    .addOption(new Option('--role <role>', 'what it may do').choices(ROLES).makeOptionMandatory())
+    .addOption(listFlag('-n, --namespace <names>', 'where it may; by default everywhere'))
+    .addOption(checkedFlag('--ttl <duration>', 'how long it lasts; by default until it is revoked', parseDuration))
+    .addOption(listFlag('--mesh <meshes>', 'meshes of other namespaces that an operator may join, as NAMESPACE/NAME'))
+    .addOption(nameFlag('--service-account <name>', 'what agents that join with it are'))
+    .option('--description <text>', 'who or what it is for')
+    .addOption(outputFlag(['json', 'yaml']))
+    .action(create);
+  examples(addGatewayFlags(creating), {
+    'For a dashboard': 'muster token create --role reader --description dashboard',
+  });
+
+  const listing = command
+    .command('list')
+    .summary("list tokens and agents' credentials")
+    .description("List tokens and agents' credentials, without their secrets.")
+    .addOption(outputFlag(['json', 'yaml']))
+    .action(list);
+  examples(addGatewayFlags(listing), { 'For a script': 'muster token list -o json' });
+
+  const revoking = command
+    .command('revoke')
+    .summary('end a token, and cut its connections')
+    .description('End a token, and cut its connections. The agents that joined with it are cut off too.')
+    .argument('<id>', "the token's id or text, or NAMESPACE/AGENT for one agent's credential")
+    .action(revoke);
+  examples(addGatewayFlags(revoking), {
+    'A token': 'muster token revoke 3f2a9c1b7d04',
+    'One agent': 'muster token revoke shop/vm-1',
+  });
+}
+
+async function create({ namespace, mesh, output, ...flags }: CreateFlags): Promise<void> {
+  const { role, ttl, serviceAccount, description } = flags;
+  const made = await connect(flags as ClientFlags).createToken({
+    role,
+    ttl,
+    serviceAccount,
+    description,
+    namespaces: namespace,
+    meshes: mesh,
+  });
+  if (output !== undefined) return printData(output, made);
+  print(made.token);
+  if (process.stdout.isTTY) tell(`This is the token ${made.id}. It is never shown again.`);
+}
+
+async function list(flags: ClientFlags & Output): Promise<void> {
+  const items = await connect(flags).tokens();
+  if (flags.output !== undefined) return printData(flags.output, { items });
+  const rows = items.map((token) => ({
+    ...token,
+    namespaces: token.namespaces.join() || 'all',
+    description: token.joinedWith === '' ? token.description : `joined with ${token.joinedWith}`,
+  }));
+  const columns = ['id', 'role', 'namespaces', 'state', 'expires'].map((name) => field(name.toUpperCase(), name));
+  print(
+    new Table([...columns, ageField('AGE', 'created'), field('DESCRIPTION', 'description', { prose: true })]).render(
+      rows,
+    ),
+  );
+}
+
+async function revoke(given: string, flags: ClientFlags): Promise<void> {
+  // A token's secret must not travel in a URL.
+  const id = /^muster_([^_]+)_/.exec(given)?.[1] ?? given;
+  await connect(flags).revokeToken(id);
+  print(clean(`${id} is revoked.`));
+}

@@ -1,0 +1,51 @@
+import { randomBytes } from 'node:crypto';
+import type { Credentials, Login } from '@muster/bus';
+import { mintToken, SERVICE_NAMES } from '@muster/credentials';
+import { createAccount } from '@nats-io/nkeys';
+import { createAuthority } from './certificates.ts';
+import { natsConfig } from './nats-config.ts';
+
+const LOOPBACK = ['localhost', '127.0.0.1', '::1'];
+
+export interface InitFacts {
+  /** The names and addresses by which NATS and the gateway are reached, besides loopback. */
+  readonly hosts: readonly string[];
+  /** Where NATS will find its folder. Undefined for a bus without TLS. */
+  readonly tlsFolder: string | undefined;
+}
+
+const loginFor = (user: string): Login => ({ user, password: randomBytes(32).toString('hex') });
+
+/** Every secret of a new installation, by path. Each folder is for one program, which needs no other. */
+export async function generateFiles({ hosts, tlsFolder }: InitFacts): Promise<Map<string, string>> {
+  const { ca, issue } = await createAuthority();
+  const account = createAccount();
+  const { text, ...admin } = mintToken();
+  const auth = {
+    callout: loginFor('auth-callout'),
+    system: loginFor('auth-system'),
+    issuer: account.getPublicKey(),
+    issuerSeed: Buffer.from(account.getSeed()).toString(),
+    admin,
+  };
+  const services = SERVICE_NAMES.map(loginFor);
+  const files = new Map([
+    ['ca.crt', ca],
+    ['admin/token', `${text}\n`],
+    ['nats/nats.conf', natsConfig({ ...auth, services, tlsFolder })],
+  ]);
+  for (const login of services) {
+    const credentials: Credentials = {
+      format: 1,
+      ...login,
+      ...(tlsFolder !== undefined && { ca }),
+      ...(login.user === 'auth' && { auth }),
+    };
+    files.set(`${login.user}/credentials.json`, `${JSON.stringify(credentials, null, 2)}\n`);
+  }
+  for (const server of ['nats', 'gateway']) {
+    const { certificate, key } = await issue([...new Set([...LOOPBACK, ...hosts])]);
+    files.set(`${server}/tls.crt`, certificate).set(`${server}/tls.key`, key);
+  }
+  return files;
+}

@@ -1,0 +1,50 @@
+import type { Store, Table } from '@muster/bus';
+import { tokens, tokenSubject, type Token } from '@muster/contracts';
+import { judgeToken, readToken, refusalOf, TOKEN_HINT, type FindToken } from '@muster/credentials';
+import { ANYONE, MusterError, ROLES, SECOND, type Caller } from '@muster/model';
+import type { Lifetime } from '@muster/runtime';
+
+/** Tells who is calling. A gateway without credentials takes everyone for an admin. */
+export class Callers {
+  readonly table: Table<Token>;
+  readonly find: FindToken = (id, namespace) => this.table.get(tokenSubject(namespace, id));
+
+  constructor(
+    store: Store,
+    readonly needsTokens: boolean,
+  ) {
+    this.table = store.table(tokens);
+  }
+
+  identify(authorization: string | undefined): Caller {
+    if (!this.needsTokens) return ANYONE;
+    const [, text] = /^Bearer +(\S+) *$/i.exec(authorization ?? '') ?? [];
+    if (text === undefined) throw unauthenticated('the request has no bearer token; set MUSTER_TOKEN');
+    const id = readToken(text);
+    const verdict = judgeToken(text, id === undefined ? undefined : this.find(id, ''), this.find, Date.now());
+    if ('refusal' in verdict) throw unauthenticated(`${verdict.refusal}; use another`);
+    const { role, namespaces, meshes } = verdict.token;
+    return {
+      name: `token/${verdict.token.id}`,
+      role: ROLES.find((known) => known === role) ?? 'agent',
+      namespaces,
+      meshes,
+    };
+  }
+
+  /** Ends a stream once its caller's token is revoked or has expired. */
+  limit(stream: Lifetime, { name }: Caller): void {
+    if (!this.needsTokens) return;
+    const review = (): void => {
+      const token = this.find(name.slice(name.indexOf('/') + 1), '');
+      // While the store is being read anew there is no token to find, and nothing is sent either.
+      if (token ? refusalOf(token, this.find, Date.now()) !== undefined : this.table.watch.loaded) void stream.end();
+    };
+    this.table.changes.on(stream, review);
+    this.table.watch.changes.on(stream, review);
+    stream.every(SECOND, review);
+  }
+}
+
+const unauthenticated = (reason: string): MusterError =>
+  new MusterError('unauthenticated', `${reason} (${TOKEN_HINT})`);

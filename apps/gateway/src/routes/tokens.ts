@@ -1,0 +1,129 @@
+import { call, type Bus } from '@muster/bus';
+import { apiCalls, Token, type WriteResult } from '@muster/contracts';
+import { mintToken, refusalOf } from '@muster/credentials';
+import { fields } from '@muster/manifests';
+import { formatTime, MusterError, parseDuration, ROLES, tryParseDuration } from '@muster/model';
+import { z } from 'zod';
+import { meshName } from '../filters.ts';
+import type { Callers } from '../http/callers.ts';
+import { noQuery, route, type Route } from '../http/route.ts';
+import { compare } from '../views/order.ts';
+
+const MOST_NAMES = 256;
+
+const tokenBody = z
+  .strictObject({
+    role: z.enum(ROLES).describe('What it may do.'),
+    namespaces: z.array(fields.namespace).max(MOST_NAMES).default([]).describe('Where it may. Empty for everywhere.'),
+    meshes: z
+      .array(meshName)
+      .max(MOST_NAMES)
+      .default([])
+      .describe('Meshes of other namespaces that an operator may join.'),
+    serviceAccount: fields.name.optional().describe('What agents that join with it are.'),
+    ttl: fields.duration
+      .refine((text) => tryParseDuration(text) !== 0, 'is zero; write a longer one, or leave it out')
+      .optional()
+      .describe('How long it lasts.'),
+    description: z.string().max(256).default('').describe('Who or what it is for.'),
+  })
+  .refine(({ role, namespaces }) => role !== 'admin' || namespaces.length === 0, {
+    path: ['namespaces'],
+    error: 'cannot limit an admin, who can make any token; use the role operator',
+  });
+
+export function tokenRoutes(bus: Bus, callers: Callers): Route[] {
+  function present(token: Token): object {
+    const {
+      id,
+      namespace,
+      role,
+      namespaces,
+      meshes,
+      serviceAccount,
+      description,
+      created,
+      createdBy,
+      expires,
+      revoked,
+      joinedWith,
+    } = token;
+    const isGood = refusalOf(token, callers.find, Date.now()) === undefined;
+    const state = isGood ? 'valid' : revoked === '' && joinedWith === '' ? 'expired' : 'revoked';
+    return {
+      id: namespace === '' ? id : `${namespace}/${id}`,
+      role,
+      state,
+      namespaces,
+      meshes,
+      serviceAccount,
+      description,
+      created,
+      createdBy,
+      expires,
+      revoked,
+      joinedWith,
+    };
+  }
+
+  async function stored(write: () => Promise<WriteResult>): Promise<object> {
+    if (!callers.needsTokens) {
+      throw new MusterError(
+        'conflict',
+        'this Muster has no credentials, so a token would mean nothing; set it up with "muster init"',
+      );
+    }
+    const { resource, position } = await write();
+    await callers.table.watch.reach(position);
+    return present(Token.decode(resource));
+  }
+
+  const revoke = (path: string): Route =>
+    route({
+      method: 'DELETE',
+      path,
+      role: 'admin',
+      query: noQuery,
+      handle: async ({ path: { namespace, name } }) => ({
+        status: 200,
+        body: await stored(() => call(bus, apiCalls.revokeToken, { namespace, id: name })),
+      }),
+    });
+
+  return [
+    route({
+      method: 'GET',
+      path: '/v1/tokens',
+      role: 'admin',
+      query: noQuery,
+      handle: () => ({
+        items: [...callers.table.values()]
+          .sort((a, b) => compare(a.namespace, b.namespace) || compare(a.created, b.created))
+          .map(present),
+      }),
+    }),
+    route({
+      method: 'POST',
+      path: '/v1/tokens',
+      role: 'admin',
+      query: noQuery,
+      body: tokenBody,
+      handle: async ({ caller, body: { ttl, ...wanted } }) => {
+        const { text, id, hash } = mintToken();
+        const now = Date.now();
+        const expires = ttl === undefined ? '' : formatTime(now + parseDuration(ttl));
+        const token = Token.create({ ...wanted, id, hash, expires, created: formatTime(now), createdBy: caller.name });
+        return { status: 201, body: { token: text, ...(await stored(() => call(bus, apiCalls.putToken, token))) } };
+      },
+    }),
+    revoke('/v1/tokens/{name}'),
+    revoke('/v1/tokens/{namespace}/{name}'),
+    route({
+      method: 'GET',
+      path: '/v1/whoami',
+      reach: 'filtered',
+      query: noQuery,
+      handle: ({ caller }) => ({ status: 200, body: caller }),
+    }),
+  ];
+}

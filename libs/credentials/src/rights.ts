@@ -1,0 +1,37 @@
+import { identityTokens, inboxPrefix, streams, type Identity } from '@muster/contracts';
+
+/** NATS checks no reply subject against a sender's rights, so subscribers are kept in an account without the streams. */
+export const ACCOUNTS = { muster: 'MUSTER', subscribers: 'MUSTER_SUBSCRIBERS', callout: 'MUSTER_AUTH', system: 'SYS' };
+
+/** What stands for `$JS.API` in the subscribers' account. */
+export const READER_API_PREFIX = 'MUSTER.API';
+
+export interface Rights {
+  readonly publish: readonly string[];
+  readonly subscribe: readonly string[];
+  /** Whether it may answer, once, each request that it gets. */
+  readonly answers: boolean;
+}
+
+export function agentRights(agent: Identity): Rights {
+  const tokens = identityTokens(agent);
+  return {
+    publish: [`muster.v1.agent.${tokens}.*`],
+    subscribe: [`muster.v1.command.${tokens}.*`, `${inboxPrefix(tokens)}.>`],
+    answers: true,
+  };
+}
+
+/** To read and acknowledge consumers that Muster has made, each granted by its name. */
+export function subscriberRights(tokenId: string, consumers: readonly string[]): Rights {
+  const { name: stream } = streams.health;
+  return {
+    publish: consumers.flatMap((consumer) => [
+      `${READER_API_PREFIX}.CONSUMER.INFO.${stream}.${consumer}`,
+      `${READER_API_PREFIX}.CONSUMER.MSG.NEXT.${stream}.${consumer}`,
+      `$JS.ACK.${stream}.${consumer}.>`,
+    ]),
+    subscribe: [`${inboxPrefix(tokenId)}.>`],
+    answers: false,
+  };
+}

@@ -1,0 +1,113 @@
+import {
+  agentCalls,
+  allKinds,
+  apiCalls,
+  commands,
+  healthEvents,
+  inboxPrefix,
+  leaseSubject,
+  repairBrake,
+  serviceTotals,
+  streams,
+  tokens,
+  type Call,
+  type Collection,
+  type Kind,
+} from '@muster/contracts';
+import type { Rights } from './rights.ts';
+
+type AnyCall = Call<unknown, unknown>;
+
+interface Needs {
+  /** Besides the kinds that name it as their service. */
+  readonly writes?: readonly Pick<Collection<unknown>, 'prefix' | 'stream'>[];
+  readonly calls?: readonly AnyCall[];
+  /** Subjects that none of the above covers. */
+  readonly publish?: readonly string[];
+  readonly subscribe?: readonly string[];
+  /** It has no leader. */
+  readonly isStateless?: boolean;
+  /** It faces a network that may be hostile, so it may not even make or change a stream. */
+  readonly isExposed?: boolean;
+}
+
+const toWrite = (list: readonly Kind[]): AnyCall[] =>
+  list.flatMap((kind) => [apiCalls.apply(kind), apiCalls.delete(kind)]);
+const HEALTH = streams.health.name;
+const TO_MANAGE_CONSUMERS = [
+  ...['INFO', 'DELETE', 'MSG.NEXT'].map((verb) => `$JS.API.CONSUMER.${verb}.${HEALTH}.*`),
+  `$JS.API.CONSUMER.LIST.${HEALTH}`,
+  `$JS.ACK.${HEALTH}.>`,
+];
+
+const NEEDS: Readonly<Record<string, Needs>> = {
+  auth: { writes: [tokens], calls: [apiCalls.lease], publish: [`$JS.API.CONSUMER.LIST.${HEALTH}`] },
+  registration: { calls: [commands.directive, commands.dismiss] },
+  'health-aggregation': {
+    writes: [healthEvents, serviceTotals],
+    calls: [apiCalls.release, apiCalls.pingRegistration, commands.directive, commands.setTtlCheck, commands.ping],
+  },
+  membership: {},
+  remediation: {
+    writes: [repairBrake],
+    calls: [apiCalls.vouch, apiCalls.release, commands.runAction],
+    publish: ['muster.v1.api._.remediation.bridge.>'],
+  },
+  gateway: {
+    isStateless: true,
+    calls: [
+      ...toWrite(allKinds),
+      apiCalls.setCheck,
+      apiCalls.resumeSilent,
+      apiCalls.setBrake,
+      apiCalls.putToken,
+      apiCalls.revokeToken,
+      commands.runChecks,
+    ],
+    publish: TO_MANAGE_CONSUMERS,
+  },
+  'kube-bridge': {
+    calls: [...toWrite(allKinds.filter(({ appliable }) => appliable)), apiCalls.setCheck, apiCalls.failStep],
+    subscribe: ['muster.v1.api.*.*.bridge.>'],
+  },
+  'consul-bridge': {},
+};
+
+export const SERVICE_NAMES: readonly string[] = Object.keys(NEEDS);
+
+/** What one service may do on the bus. It follows from the contracts: who writes each kind, and who answers each call. */
+export function serviceRights(service: string): Rights {
+  const { writes = [], calls = [], publish = [], subscribe = [], isStateless, isExposed } = NEEDS[service] ?? {};
+  const written = [...allKinds.filter((kind) => kind.service === service), ...writes];
+  const everyCall = [...Object.values(agentCalls), ...Object.values(apiCalls), ...toWrite(allKinds)];
+  const served = everyCall.filter((call): call is AnyCall => typeof call === 'object' && call.receiver === service);
+  const used = Object.values(streams).filter((stream) => stream !== streams.leases || !isStateless);
+  const verbs = [
+    'STREAM.INFO',
+    'STREAM.MSG.GET',
+    'CONSUMER.CREATE',
+    ...(isExposed ? [] : ['STREAM.CREATE', 'STREAM.UPDATE']),
+  ];
+  return {
+    publish: [
+      ...written.map(({ prefix }) => `${prefix}>`),
+      ...new Set(written.map(({ stream }) => `$JS.API.STREAM.PURGE.${stream.name}`)),
+      ...(isStateless ? [] : [leaseSubject(service), leaseSubject(`${service}.*`)]),
+      ...used.flatMap(({ name }) => [
+        ...verbs.map((verb) => `$JS.API.${verb}.${name}`),
+        `$JS.API.CONSUMER.CREATE.${name}.>`,
+        `$JS.FC.${name}.>`,
+      ]),
+      ...calls.map(
+        ({ family, method }) => `muster.v1.${family}.${family === 'command' ? '*.*' : `_.${service}`}.${method}`,
+      ),
+      ...publish,
+    ],
+    subscribe: [
+      `${inboxPrefix(`_.${service}`)}.>`,
+      ...served.map(({ family, method }) => `muster.v1.${family}.*.*.${method}`),
+      ...subscribe,
+    ],
+    answers: served.length + subscribe.length > 0,
+  };
+}

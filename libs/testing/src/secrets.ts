@@ -1,0 +1,37 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { ConnectionOptions } from '@nats-io/transport-node';
+import { tempDir } from './cleanup.ts';
+import { muster } from './muster.ts';
+
+/** What `muster init` has written for one fleet. */
+export interface Secrets {
+  readonly folder: string;
+  readonly natsConfig: string;
+  readonly caFile: string;
+  readonly ca: string;
+  readonly adminEnv: NodeJS.ProcessEnv;
+  flagsOf(service: string): string[];
+  /** For a plain NATS client that has a service's rights. */
+  loginOf(service: string): ConnectionOptions;
+}
+
+export async function makeSecrets(): Promise<Secrets> {
+  const folder = join(tempDir(), 'secrets');
+  const { code, stderr } = await muster(['init', folder]);
+  if (code !== 0) throw new Error(`muster init failed:\n${stderr}`);
+  const read = (name: string): string => readFileSync(join(folder, name), 'utf8');
+  const [caFile, ca] = [join(folder, 'ca.crt'), read('ca.crt')];
+  return {
+    folder,
+    natsConfig: join(folder, 'nats/nats.conf'),
+    caFile,
+    ca,
+    adminEnv: { MUSTER_TOKEN: read('admin/token').trim() },
+    flagsOf: (service) => ['--credentials', join(folder, service, 'credentials.json')],
+    loginOf(user) {
+      const { password } = JSON.parse(read(`${user}/credentials.json`)) as { password: string };
+      return { user, pass: password, tls: { ca }, inboxPrefix: `_INBOX._.${user}` };
+    },
+  };
+}
