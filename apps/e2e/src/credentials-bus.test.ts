@@ -11,10 +11,6 @@ let fleet, gateway, streams, joinToken;
 const token = async (...flags) => (await fleet.muster(['token', 'create', ...flags])).stdout.trim();
 const idOf = (text) => text.split('_')[1];
 const refusal = (text) => fleet.service('auth').process.waitForLine(text);
-const lastSequences = () =>
-  Promise.all(
-    ['MUSTER_HEALTH', 'MUSTER_RESOURCES'].map(async (name) => (await streams.streams.info(name)).state.last_seq),
-  );
 
 async function dial(options) {
   const connection = await connect({
@@ -86,7 +82,7 @@ it('lets nobody in without a token, with the wrong kind, or in another namespace
     () => dial({ user: 'gateway', pass: 'guess' }),
     () => asAgent('default/x', reader),
     () => asAgent('shop/x'),
-    () => asAgent('default/*'),
+    () => dial({ authenticator: () => ({ user: 'default/*', pass: 'x'.repeat(64), auth_token: joinToken }) }),
   ];
   for (const attempt of attempts) await expect(attempt()).rejects.toThrow('Authorization Violation');
   await refusal('which is for other namespaces');
@@ -94,7 +90,6 @@ it('lets nobody in without a token, with the wrong kind, or in another namespace
 
 it("keeps an agent from speaking for another, reading another's commands, or writing to a stream", async () => {
   const agent = await asAgent('default/nosy');
-  await expect.poll(async () => (await lastSequences()).join() === (await lastSequences()).join()).toBe(true);
   const subjects = [
     'muster.v1.agent.default.vm-1.report',
     'muster.v1.agent.shop.nosy.hello',
