@@ -16,6 +16,7 @@ x-muster: &muster
   environment:
     MUSTER_NATS_URL: nats://nats:4222
     MUSTER_HOST: 0.0.0.0
+    MUSTER_INSECURE_NO_AUTH: 'true'
     MUSTER_PORT: '7400'
   depends_on:
     nats: { condition: service_healthy }
@@ -58,7 +59,7 @@ services:
   gateway:
     <<: *muster
     # A published port arrives from beyond the container's loopback.
-    command: [serve, gateway, --insecure-no-auth, --allowed-hosts, gateway]
+    command: [serve, gateway, --allowed-hosts, gateway]
     ports: ['127.0.0.1:7400:7400']
 
   # The demo: an HTTP server that fails now and then, and the agent that checks it.
