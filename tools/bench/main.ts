@@ -3,6 +3,7 @@ import { Lifetime } from '@muster/runtime';
 import { Argument, program } from 'commander';
 import { percentile, type Benchmark, type Figures } from './benchmark.ts';
 import { changes } from './changes.ts';
+import { machines } from './machines.ts';
 import { membership } from './membership.ts';
 import { pods } from './pods.ts';
 import { repairs } from './repairs.ts';
@@ -11,6 +12,7 @@ import { startUp } from './start-up.ts';
 
 const benchmarks = new Map<string, Benchmark>([
   ['changes', changes],
+  ['machines', machines],
   ['membership', membership],
   ['pods', pods],
   ['repairs', repairs],

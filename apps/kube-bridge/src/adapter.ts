@@ -5,6 +5,8 @@ import type { Notices } from './notices.ts';
 import type { Desk } from './repairs/desk.ts';
 
 export const MANAGE_ANNOTATION = 'muster.dev/manage';
+/** On what is imported from a cluster, or made in it for a repair: the cluster's name. */
+export const CLUSTER_LABEL = 'muster.dev/cluster';
 
 /** A rule of a ClusterRole. */
 export interface Right {

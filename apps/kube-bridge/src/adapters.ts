@@ -1,7 +1,10 @@
 import type { Adapter } from './adapter.ts';
+import { clusterApi } from './cluster-api/index.ts';
 import { istio } from './istio/index.ts';
+import { medik8s } from './medik8s/index.ts';
+import { nodes } from './nodes/index.ts';
 import { pods } from './pods/index.ts';
 import { resources } from './resources/index.ts';
 import { slices } from './slices/index.ts';
 
-export const ADAPTERS: readonly Adapter[] = [pods, slices, istio, resources];
+export const ADAPTERS: readonly Adapter[] = [pods, slices, istio, resources, clusterApi, nodes, medik8s];

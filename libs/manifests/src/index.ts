@@ -1,6 +1,12 @@
 export { machineHealthCheckToPolicy, nodeHealthCheckToPolicy, type TranslatedCheck } from './check-to-policy.ts';
 export { bareDocument } from './document.ts';
-export { clusterNameOf, machineToWorkload, type KubeCluster, type KubeMachine } from './foreign/machines.ts';
+export {
+  clusterNameOf,
+  isInitialized,
+  machineToWorkload,
+  type KubeCluster,
+  type KubeMachine,
+} from './foreign/machines.ts';
 export { nodeToWorkload, type KubeNode } from './foreign/nodes.ts';
 export { assemble, type Listed } from './inventory/assemble.ts';
 export { readInventory, type Item } from './inventory/read.ts';

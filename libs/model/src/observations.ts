@@ -1,4 +1,4 @@
-import type { Observation } from '@muster/contracts';
+import type { Observation, RemediationPolicy } from '@muster/contracts';
 import { findCondition } from './conditions.ts';
 import type { State } from './workloads.ts';
 
@@ -16,4 +16,22 @@ export function judgeObservation(observed: Observation): { state: State; reason:
     state: 'unready',
     reason: `node/Ready is ${ready.status}${ready.message === '' ? '' : `: ${ready.message}`}`,
   };
+}
+
+/** Whether a bridge made the policy from another tool's health check. */
+export const isImportedCheck = ({ status: { source } }: RemediationPolicy): boolean =>
+  Boolean(source?.cluster) && ['MachineHealthCheck', 'NodeHealthCheck'].includes(source?.kind ?? '');
+
+/** The annotation in which a bridge notes what the controller that it runs beside makes of a workload. */
+export const INCUMBENT_VERDICT = 'muster.dev/incumbent-verdict';
+export type IncumbentVerdict = 'healthy' | 'unhealthy';
+
+/** `standings` are those that the imported checks give the workload. On one that is pending, neither side has spoken. */
+export function differsFromIncumbent(
+  standings: readonly string[],
+  annotations: Readonly<Record<string, string>>,
+): boolean {
+  const theirs = annotations[INCUMBENT_VERDICT];
+  if (standings.includes('unhealthy')) return theirs === 'healthy';
+  return theirs === 'unhealthy' && standings.length > 0 && standings.every((standing) => standing === 'healthy');
 }

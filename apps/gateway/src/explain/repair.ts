@@ -1,11 +1,13 @@
 import type { HealthEvent, Remediation, RemediationPolicy } from '@muster/contracts';
-import { findCondition, type Cause } from '@muster/model';
+import { differsFromIncumbent, findCondition, INCUMBENT_VERDICT, isImportedCheck, type Cause } from '@muster/model';
 import { describeStep, isActive, planPolicy, selects, type Snapshot, type TargetPlan } from '@muster/repairs';
 import { compare } from '../views/order.ts';
 import { maintenanceCause } from './traffic.ts';
 
 export interface RepairFacts extends Snapshot {
   readonly event: HealthEvent;
+  /** The workload's. */
+  readonly annotations?: Readonly<Record<string, string>>;
   /** Those of its namespace, as are `repairs`. */
   readonly policies: readonly RemediationPolicy[];
 }
@@ -49,6 +51,12 @@ export interface RepairExplanation {
 
 const CHECK_SERVICE = 'check that the remediation service is running';
 
+/** A policy that a bridge has imported is changed through its check. */
+const CURES_IN_KUBERNETES: Readonly<Record<string, string>> = {
+  DryRun: 'annotate its check muster.dev/manage=true',
+  Paused: "see its check's status and events in Kubernetes",
+};
+
 export function explainRepair(facts: RepairFacts): RepairExplanation {
   const { event, repairs } = facts;
   const own = repairs.filter(({ spec }) => spec.workload === event.workload);
@@ -57,9 +65,10 @@ export function explainRepair(facts: RepairFacts): RepairExplanation {
     .filter((repair) => !isActive(repair))
     .sort((a, b) => compare(a.status.ended, b.status.ended))
     .at(-1);
-  const policies = facts.policies
-    .filter((policy) => selects(policy, event))
-    .flatMap((each) => explainPolicy(each, facts));
+  const policies = withDisagreement(
+    facts.policies.filter((policy) => selects(policy, event)).flatMap((each) => explainPolicy(each, facts)),
+    facts,
+  );
   const causes = generalCauses(event, policies);
   return {
     summary: active ? 'is being repaired' : summarise(causes, policies),
@@ -68,6 +77,18 @@ export function explainRepair(facts: RepairFacts): RepairExplanation {
     active: active && briefOf(active),
     latest: latest && briefOf(latest),
   };
+}
+
+/** Warns where the checks that a bridge observes come to another verdict than their own controller has. */
+function withDisagreement(all: PolicyExplanation[], { policies, annotations = {} }: RepairFacts): PolicyExplanation[] {
+  const names = new Set(policies.filter(isImportedCheck).map(({ metadata }) => metadata.name));
+  const standings = all.flatMap(({ name, standing }) => (names.has(name) ? standing : []));
+  if (!differsFromIncumbent(standings, annotations)) return all;
+  const theirs = annotations[INCUMBENT_VERDICT] ?? '';
+  const warning = `the verdicts differ: the check's own controller finds it ${theirs}`;
+  return all.map((each) =>
+    names.has(each.name) && each.standing !== theirs ? { ...each, warnings: [...each.warnings, warning] } : each,
+  );
 }
 
 function generalCauses(event: HealthEvent, policies: readonly PolicyExplanation[]): Cause[] {
@@ -94,7 +115,11 @@ function explainPolicy(policy: RemediationPolicy, facts: RepairFacts): PolicyExp
   const target = targets.find(({ event }) => event.uid === facts.event.uid);
   if (!target) return [];
   const { standing, dueAt } = target;
-  const causes = [...target.causes, ...causesInRecord(policy, target)];
+  const cures = isImportedCheck(policy) ? CURES_IN_KUBERNETES : {};
+  const causes = [...target.causes, ...causesInRecord(policy, target)].map((cause) => ({
+    ...cause,
+    cure: cures[cause.reason] ?? cause.cure,
+  }));
   const remediate = target.remediate && causes.length === 0;
   const { name } = policy.metadata;
   const summary = describeStanding(target);

@@ -38,6 +38,7 @@ export function explainRoutes(
         const traffic = explainTraffic({ workload, event, placement, routable });
         const repair = explainRepair({
           event,
+          annotations: workload.metadata.annotations,
           events: [...health.table.values()],
           policies: repairs.policies.list({ namespace }).map(({ resource }) => resource),
           repairs: repairs.list({ namespace }).map(({ resource }) => resource),

@@ -10,13 +10,12 @@ import {
   POD_CHECK,
   podAnnotationsOf,
 } from '@muster/model';
+import { CLUSTER_LABEL } from '../adapter.ts';
 import type { SliceEndpoint } from '../core-types.ts';
 import { bridgedName } from '../imports.ts';
 import { consulRoleOf, drains, isInjected, isOptedIn } from './opt-in.ts';
 import { portsOf } from './ports.ts';
 import { addressesOf, pick, REGION_LABEL, ZONE_LABEL, type NamedPort, type Pod } from './types.ts';
-
-const CLUSTER_LABEL = 'muster.dev/cluster';
 
 /** What one Service's EndpointSlices say of a pod. */
 export interface Listing {

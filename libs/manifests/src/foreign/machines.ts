@@ -62,6 +62,10 @@ function trueSince(status: Conditioned | undefined, type: string): number | unde
   return condition?.status === 'True' ? epochOf(condition.lastTransitionTime) : undefined;
 }
 
+/** Until then it has no Nodes to read. */
+export const isInitialized = (cluster: KubeCluster | undefined): boolean =>
+  trueSince(cluster?.status, 'ControlPlaneInitialized') !== undefined;
+
 interface Progress {
   readonly readsNodes: boolean;
   readonly isJudged: boolean;

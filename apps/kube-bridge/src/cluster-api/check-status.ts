@@ -1,0 +1,149 @@
+import type { Term } from '@muster/bus';
+import type { RemediationPolicy } from '@muster/contracts';
+import { nameIn, ownerReferenceTo } from '@muster/kube';
+import { findCondition, isSame } from '@muster/model';
+import { targetOf } from '@muster/repairs';
+import type { Bridge } from '../adapter.ts';
+import { Reconciler } from '../reconciler.ts';
+import type { Checks } from '../repairs/checks.ts';
+import { StatusWriter } from '../repairs/conditions.ts';
+import type { Targets } from '../repairs/targets.ts';
+import type { MachineSight, Management } from './machine-sight.ts';
+import { conditionOf, EXTERNAL, patchOf, type Mark } from './marks.ts';
+import {
+  CLUSTER_NAME,
+  clusterKeyOfCheck,
+  clusterKeyOfMachine,
+  type Cluster,
+  type Counts,
+  type Machine,
+  type MachineHealthCheck,
+} from './types.ts';
+
+const MERGE_MS = 100;
+
+/** The check's old-style condition for each reason that a Machine's request was not made. */
+const FAILURES = {
+  RemediationTemplateNotFound: 'ExternalRemediationTemplateAvailable',
+  RemediationRequestCreationFailed: 'ExternalRemediationRequestAvailable',
+};
+
+export interface StatusParts {
+  readonly management: Management;
+  readonly checks: Checks<MachineHealthCheck>;
+  readonly targets: Targets<Machine>;
+  readonly sight: MachineSight;
+}
+
+const pausedMark = (isPaused: boolean): Mark => ({
+  type: 'Paused',
+  status: isPaused ? 'True' : 'False',
+  reason: isPaused ? 'Paused' : 'NotPaused',
+  style: 'new',
+});
+
+function allowedMark({ status }: RemediationPolicy): Mark {
+  const type = 'RemediationAllowed';
+  const { status: allowed, reason = '', message } = findCondition(status.conditions, type) ?? {};
+  if (allowed === 'True') return { type, status: 'True', reason: type };
+  // Cluster API has one reason for both ends of a range.
+  return { type, status: 'False', reason: reason === 'TooFewUnhealthy' ? 'TooManyUnhealthy' : reason, message };
+}
+
+function failureMarks(machines: readonly Machine[]): Mark[] {
+  const conditions = machines.map((machine) => conditionOf(machine, EXTERNAL));
+  return Object.entries(FAILURES).flatMap(([reason, type]) => {
+    const found = conditions.find((condition) => condition?.reason === reason);
+    return found ? { type, status: 'False' as const, reason, message: found.message, style: 'old' as const } : [];
+  });
+}
+
+/** Keeps the status and events of each managed check in step with its policy. */
+export function reportOnChecks(term: Term, bridge: Bridge, { management, checks, targets, sight }: StatusParts): void {
+  const { clusters, machines, checksByCluster } = management;
+  const { notices } = bridge;
+  const writer = new StatusWriter(checks.source);
+
+  async function adopt({ metadata }: MachineHealthCheck, cluster: Cluster): Promise<void> {
+    const { labels, ownerReferences = [], resourceVersion } = metadata;
+    const { name, uid } = cluster.metadata;
+    if (labels?.[CLUSTER_NAME] === name && ownerReferences.some((owner) => owner.uid === uid)) return;
+    const others = ownerReferences.filter((owner) => owner.kind !== cluster.kind || owner.name !== name);
+    await bridge.api.patch(checks.source, metadata, {
+      metadata: {
+        resourceVersion,
+        labels: { [CLUSTER_NAME]: name },
+        ownerReferences: [...others, ownerReferenceTo(cluster)],
+      },
+    });
+  }
+
+  function warnOf(check: MachineHealthCheck, { status }: RemediationPolicy): void {
+    const allowed = findCondition(status.conditions, 'RemediationAllowed');
+    if (allowed?.status === 'False' && status.unhealthy > 0)
+      notices.warn(check, { reason: 'RemediationRestricted', message: allowed.message, occasion: allowed.since });
+    for (const type of ['Overlapping', 'Exhausted']) {
+      const { status: holds, message = '', since } = findCondition(status.conditions, type) ?? {};
+      if (holds === 'True') notices.warn(check, { reason: type, message, occasion: since });
+    }
+  }
+
+  function writeStatus(check: MachineHealthCheck, cluster: Cluster, counts: Counts, set: Mark[]): Promise<boolean> {
+    const drop = ({ type }: { type: string }): boolean => 'targets' in counts && Object.values(FAILURES).includes(type);
+    return writer.write(check, (current) => {
+      const conditions = patchOf(current, { set, drop }, Date.now(), cluster);
+      const { status = {} } = current;
+      return conditions || !isSame<Counts>({ ...status, ...counts }, status) ? { ...counts, ...conditions } : undefined;
+    });
+  }
+
+  async function reconcile(key: string): Promise<void> {
+    const check = checks.source.get(key);
+    if (!check) return;
+    const clusterKey = clusterKeyOfCheck(check);
+    const cluster = clusters.get(clusterKey);
+    const problem = sight.problemOf(clusterKey);
+    if (!cluster) {
+      const message = `there is no Cluster ${clusterKey}, so nothing is repaired; create it, or correct clusterName`;
+      return notices.warn(check, { reason: 'ClusterNotFound', message });
+    }
+    if (problem !== undefined && sight.isStale(clusterKey))
+      notices.warn(check, { reason: 'ClusterUnreachable', message: `no Machine is judged: ${problem}` });
+
+    const policy = checks.policyOf(check);
+    if (!bridge.manages(check) || !policy || !checks.isCurrent(policy)) return;
+    if (policy.spec.paused) {
+      await writeStatus(check, cluster, {}, [pausedMark(true)]);
+      return;
+    }
+    await adopt(check, cluster);
+    if (problem !== undefined || policy.status.observedGeneration !== policy.metadata.generation) return;
+
+    const keys = targets.selectedBy(policy).filter((each) => {
+      const event = targets.eventOf(each);
+      return event && !targetOf(event).excluded;
+    });
+    const counts = {
+      expectedMachines: policy.status.expected,
+      currentHealthy: policy.status.currentHealthy,
+      remediationsAllowed: policy.status.remediationsAllowed,
+      observedGeneration: check.metadata.generation,
+      targets: keys.map((each) => nameIn(each).name).sort(),
+    };
+    const failures = failureMarks(keys.flatMap((each) => machines.get(each) ?? []));
+    await writeStatus(check, cluster, counts, [allowedMark(policy), pausedMark(false), ...failures]);
+    warnOf(check, policy);
+  }
+
+  const queue = new Reconciler(term, 'status-machinehealthchecks', [checks.source, clusters, machines], reconcile);
+  const review = (clusterKey: string): void => {
+    for (const key of checksByCluster.keys(clusterKey)) queue.addSoon(key, MERGE_MS);
+  };
+  checks.imports.changes.on(term.lifetime, (key) => queue.addSoon(key, MERGE_MS));
+  sight.reachChanges.on(term.lifetime, review);
+  targets.changes.on(term.lifetime, (key) => {
+    const machine = machines.get(key);
+    if (machine) review(clusterKeyOfMachine(machine));
+  });
+  machines.changes.on(term.lifetime, ({ previous }) => previous && review(clusterKeyOfMachine(previous)));
+}

@@ -1,0 +1,55 @@
+import { nameIn } from '@muster/kube';
+import { machineHealthCheckToPolicy } from '@muster/manifests';
+import type { Adapter } from '../adapter.ts';
+import { bridgedName } from '../imports.ts';
+import { Checks } from '../repairs/checks.ts';
+import { openRecords, Repairer } from '../repairs/repairer.ts';
+import { Targets } from '../repairs/targets.ts';
+import { toUse, toWatch } from '../rights.ts';
+import { reportOnChecks } from './check-status.ts';
+import { MachineDialect } from './machine-dialect.ts';
+import { MachineSight, openManagement } from './machine-sight.ts';
+import { incumbentVerdictOf } from './marks.ts';
+import { CHECKS, clusterKeyOfCheck, clusterKeyOfMachine, CLUSTERS, MACHINES } from './types.ts';
+
+/** MachineHealthChecks become policies, and Machines with their Nodes become the targets. */
+export const clusterApi: Adapter = {
+  name: 'cluster-api',
+  rights: {
+    observe: [...toWatch(CLUSTERS, MACHINES, CHECKS), toUse({ group: '', plural: 'secrets' }, ['get'])],
+    manage: [
+      toUse(MACHINES, ['patch'], 'status'),
+      toUse(CHECKS, ['patch'], 'status'),
+      // Some clusters let only those who may delete an object give it an owner.
+      toUse(CHECKS, ['patch', 'delete']),
+    ],
+  },
+  open(bridge) {
+    const management = openManagement(bridge);
+    const { clusters, machines, checksByCluster } = management;
+    const records = openRecords(bridge);
+    const checks = new Checks(bridge, management.checks, {
+      needs: [clusters],
+      nameOf: ({ metadata }) => bridgedName(bridge.cluster, metadata.name),
+      translate: (check) => machineHealthCheckToPolicy(check, clusters.get(clusterKeyOfCheck(check))),
+    });
+    const targets = new Targets(bridge, machines, (key) => {
+      const { namespace = '', name } = nameIn(key);
+      return { namespace, name: bridgedName(bridge.cluster, name) };
+    });
+    targets.incumbentOf = (machine) =>
+      checksByCluster.values(clusterKeyOfMachine(machine)).every((check) => bridge.manages(check))
+        ? undefined
+        : incumbentVerdictOf(machine);
+
+    return (term) => {
+      const imports = checks.run(term);
+      clusters.changes.on(term.lifetime, ({ key }) => imports.addAll(checksByCluster.keys(key)));
+      const sight = new MachineSight(term, management, targets);
+      targets.run(term, sight);
+      const dialect = new MachineDialect(bridge, management, checks, targets);
+      new Repairer(term, bridge, records, targets, dialect, 'cluster-api').follow(checks);
+      reportOnChecks(term, bridge, { management, checks, targets, sight });
+    };
+  },
+};

@@ -1,0 +1,168 @@
+import type { RemediationPolicy, StepResult, TemplateStep } from '@muster/contracts';
+import { groupOf, keyOf, ownerReferenceTo } from '@muster/kube';
+import { clusterNameOf } from '@muster/manifests';
+import { isImportedCheck, SECOND } from '@muster/model';
+import { selects } from '@muster/repairs';
+import type { Bridge } from '../adapter.ts';
+import type { Checks } from '../repairs/checks.ts';
+import { holds, StatusWriter } from '../repairs/conditions.ts';
+import { accepted, retry } from '../repairs/desk.ts';
+import {
+  asManaged,
+  REQUEST_CREATED,
+  type Course,
+  type Dialect,
+  type Order,
+  type RequestDraft,
+} from '../repairs/dialect.ts';
+import { CLONED_FROM, isMadeFrom } from '../repairs/request-rules.ts';
+import type { RepairRequest, Template } from '../repairs/requests.ts';
+import type { Targets } from '../repairs/targets.ts';
+import type { Management } from './machine-sight.ts';
+import {
+  conditionOf,
+  EXTERNAL,
+  HEALTHY,
+  OWNER,
+  patchOf,
+  unhealthyMark,
+  WAITING,
+  type Edit,
+  type Mark,
+} from './marks.ts';
+import { CLUSTER_NAME, clusterKeyOfMachine, type Machine, type MachineHealthCheck } from './types.ts';
+
+const CONFIRM_AGAIN_MS = SECOND;
+
+/** Once its owner has taken a mark up, the reason is the owner's. */
+const ownerMarks = (machine: Machine): Mark[] =>
+  conditionOf(machine, OWNER)?.status === 'False' || machine.metadata.deletionTimestamp
+    ? []
+    : [{ type: OWNER, status: 'False', reason: WAITING, message: 'Waiting for remediation' }];
+
+/** A mark that stayed would let the owner act on a relapse, whatever the budget. */
+const RECOVERED: Edit = {
+  set: [HEALTHY],
+  drop: ({ type, reason }) => type === EXTERNAL || (type === OWNER && reason === WAITING),
+};
+
+/** Repairs as Cluster API's own controller asks for them. */
+export class MachineDialect implements Dialect<Machine> {
+  readonly #writer: StatusWriter<Machine>;
+
+  constructor(
+    private readonly bridge: Bridge,
+    private readonly management: Management,
+    private readonly checks: Checks<MachineHealthCheck>,
+    private readonly targets: Targets<Machine>,
+  ) {
+    this.#writer = new StatusWriter(management.machines);
+  }
+
+  serves(policy: RemediationPolicy): boolean {
+    const isOwnCheck = this.checks.imports.sourceKeyOf(policy) !== undefined;
+    return isOwnCheck || (!isImportedCheck(policy) && policy.spec.steps.some((s) => s.ownerCondition ?? s.template));
+  }
+
+  refusal(policy: RemediationPolicy, machine: Machine | undefined): string | undefined {
+    if (isImportedCheck(policy)) return this.checks.refusal(policy);
+    const cluster = machine && this.management.clusters.get(clusterKeyOfMachine(machine));
+    return cluster?.spec?.paused ? `the Cluster ${keyOf(cluster.metadata)} is paused` : undefined;
+  }
+
+  targetKeyOf({ metadata }: RepairRequest): string {
+    return metadata.ownerReferences?.some(({ kind }) => kind === 'Machine') ? keyOf(metadata) : '';
+  }
+
+  inherits(request: RepairRequest, policy: RemediationPolicy): boolean {
+    const { annotations, ownerReferences } = request.metadata;
+    const key = keyOf(request.metadata);
+    const [machine, event] = [this.management.machines.get(key), this.targets.eventOf(key)];
+    return (
+      isImportedCheck(policy) &&
+      event !== undefined &&
+      selects(policy, event) &&
+      annotations?.[CLONED_FROM] !== undefined &&
+      ownerReferences?.some(({ uid }) => uid === machine?.metadata.uid) === true &&
+      policy.spec.steps.some(({ template }) => template && isMadeFrom(request, template))
+    );
+  }
+
+  locate(step: TemplateStep, machine: Machine): TemplateStep {
+    return { ...step, namespace: machine.metadata.namespace };
+  }
+
+  draft({ target }: Order<Machine>, { apiVersion, kind, metadata, spec }: Template): RequestDraft {
+    const { labels, annotations } = spec.template.metadata ?? {};
+    return {
+      metadata: {
+        namespace: target.metadata.namespace,
+        name: target.metadata.name,
+        labels: { ...labels, [CLUSTER_NAME]: clusterNameOf(target) },
+        annotations: {
+          ...annotations,
+          [CLONED_FROM]: metadata.name,
+          'cluster.x-k8s.io/cloned-from-groupkind': `${kind}.${groupOf(apiVersion)}`,
+        },
+        ownerReferences: [ownerReferenceTo(target)],
+      },
+    };
+  }
+
+  async report(order: Order<Machine>, { reason, message }: { reason: string; message: string }): Promise<void> {
+    const isCreated = reason === REQUEST_CREATED;
+    const mark: Mark = { type: EXTERNAL, status: 'False', reason: isCreated ? WAITING : reason, message, style: 'new' };
+    await this.#edit(order.target, () => ({ set: [unhealthyMark(order.verdict), mark] }));
+    if (isCreated) this.#announce(order);
+    else this.bridge.notices.warn(asManaged(order.target), { reason, message });
+  }
+
+  async markForOwner(order: Order<Machine>): Promise<StepResult> {
+    const { target, verdict } = order;
+    if (verdict.standing !== 'unhealthy') return retry('it is not unhealthy by the clock of its bridge');
+    if (!(await this.#edit(target, (machine) => ({ set: [unhealthyMark(verdict), ...ownerMarks(machine)] }))))
+      return retry('the Machine is gone');
+    this.#announce(order);
+    return accepted('the Machine is marked for its owner');
+  }
+
+  async tend({ key, target, judgements, active, now }: Course<Machine>): Promise<number | undefined> {
+    if (!target || judgements.length === 0) return undefined;
+    if (judgements.every(({ verdict }) => verdict.standing === 'healthy')) {
+      await this.#edit(target, () => RECOVERED);
+      return undefined;
+    }
+    // Where checks overlap, the worst verdict stands, and they do not overwrite each other.
+    const unhealthy = judgements.filter(({ verdict }) => verdict.standing === 'unhealthy');
+    const acting = unhealthy.find(({ policy }) => policy.metadata.name === active?.spec.policy);
+    const worst = acting ?? unhealthy[0];
+    if (!worst) {
+      const { message, dueAt } = judgements.find(({ verdict }) => verdict.standing === 'pending')?.verdict ?? {};
+      if (message)
+        this.bridge.notices.note(asManaged(target), { reason: 'DetectedUnhealthy', message, occasion: `${dueAt}` });
+      return undefined;
+    }
+
+    const steps = active?.status.steps ?? [];
+    const isLeftToOwner =
+      active?.spec.steps[steps.length - 1]?.ownerCondition !== undefined &&
+      steps.at(-1)?.state === 'accepted' &&
+      holds(acting?.policy.status.conditions, 'RemediationAllowed');
+    const editOf = (machine: Machine): Edit => ({
+      set: [unhealthyMark(worst.verdict), ...(isLeftToOwner ? ownerMarks(machine) : [])],
+    });
+    if (!patchOf(target, editOf(target), now)) return undefined;
+    if ((await this.targets.confirm(key)) !== '') return now + CONFIRM_AGAIN_MS;
+    await this.#edit(target, editOf);
+    return undefined;
+  }
+
+  #edit(target: Machine, editOf: (machine: Machine) => Edit): Promise<boolean> {
+    return this.#writer.write(target, (machine) => patchOf(machine, editOf(machine), Date.now()));
+  }
+
+  #announce({ target, repair, verdict: { message } }: Order<Machine>): void {
+    const occasion = repair.metadata.uid;
+    this.bridge.notices.note(asManaged(target), { reason: 'MachineMarkedUnhealthy', message, occasion });
+  }
+}

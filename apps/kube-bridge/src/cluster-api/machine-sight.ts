@@ -1,0 +1,138 @@
+import type { TableIndex, Term } from '@muster/bus';
+import type { Workload } from '@muster/contracts';
+import { pathOf, type Informer } from '@muster/kube';
+import { isInitialized, machineToWorkload } from '@muster/manifests';
+import { Emitter, type Lifetime } from '@muster/runtime';
+import type { Bridge } from '../adapter.ts';
+import type { Synced } from '../reconciler.ts';
+import type { Sight, Sighting, Targets } from '../repairs/targets.ts';
+import {
+  CHECKS,
+  clusterKeyOfCheck,
+  clusterKeyOfMachine,
+  CLUSTERS,
+  MACHINES,
+  type Cluster,
+  type Machine,
+  type MachineHealthCheck,
+} from './types.ts';
+import { WorkloadCluster } from './workload-cluster.ts';
+
+/** What is watched in the management cluster. */
+export interface Management {
+  readonly clusters: Informer<Cluster>;
+  readonly machines: Informer<Machine>;
+  readonly checks: Informer<MachineHealthCheck>;
+  readonly checksByCluster: TableIndex<MachineHealthCheck>;
+  readonly machinesByCluster: TableIndex<Machine>;
+  /** By CLUSTER/NODE, since clusters may have Nodes of the same name. */
+  readonly machinesByNode: TableIndex<Machine>;
+}
+
+export function openManagement({ informers }: Bridge): Management {
+  const [machines, checks] = [informers.of(MACHINES), informers.of(CHECKS)];
+  return {
+    clusters: informers.of(CLUSTERS),
+    machines,
+    checks,
+    checksByCluster: checks.index((check) => [clusterKeyOfCheck(check)]),
+    machinesByCluster: machines.index((machine) => [clusterKeyOfMachine(machine)]),
+    machinesByNode: machines.index((machine) => [`${clusterKeyOfMachine(machine)}/${nodeNameOf(machine)}`]),
+  };
+}
+
+const nodeNameOf = ({ status }: Machine): string => status?.nodeRef?.name ?? '';
+
+/** The Machines of each Cluster that has a check, with their Nodes. It lasts for a term. */
+export class MachineSight implements Sight<Machine> {
+  readonly needs: readonly Synced[];
+  /** Fires with a Cluster's key when it comes into reach, or has been out of it for a while. */
+  readonly reachChanges = new Emitter<string>();
+  readonly #watches = new Map<string, { readonly lifetime: Lifetime; readonly cluster: WorkloadCluster }>();
+
+  constructor(
+    private readonly term: Term,
+    private readonly management: Management,
+    private readonly targets: Targets<Machine>,
+  ) {
+    const { clusters, checks, checksByCluster, machinesByCluster } = management;
+    const { lifetime, metrics } = term;
+    this.needs = [clusters, checks];
+    const review = (key: string): void => {
+      this.#keepWatch(key);
+      targets.touch(machinesByCluster.keys(key));
+    };
+    clusters.changes.on(lifetime, ({ key }) => review(key));
+    checks.changes.on(lifetime, ({ previous, current }) => {
+      const [before, after] = [previous, current].map(
+        (check) => check && JSON.stringify([clusterKeyOfCheck(check), check.metadata.annotations]),
+      );
+      if (before !== after) for (const check of [previous, current]) if (check) review(clusterKeyOfCheck(check));
+    });
+    for (const key of checksByCluster.terms()) this.#keepWatch(key);
+
+    const help = 'Workload clusters whose Nodes are watched';
+    const count = (isInReach: boolean) => (): number =>
+      [...this.#watches.keys()].filter((key) => (this.problemOf(key) === undefined) === isInReach).length;
+    metrics.gauge(lifetime, 'kube_workload_clusters', help, count(true), { state: 'reachable' });
+    metrics.gauge(lifetime, 'kube_workload_clusters', help, count(false), { state: 'unreachable' });
+  }
+
+  /** Why a Cluster's Nodes are not known, though they should be. */
+  problemOf(key: string): string | undefined {
+    return this.#watches.get(key)?.cluster.problem;
+  }
+
+  isStale(key: string): boolean {
+    return this.#watches.get(key)?.cluster.reach.staleSince !== undefined;
+  }
+
+  see(machine: Machine): Sighting | undefined {
+    const key = clusterKeyOfMachine(machine);
+    if (this.management.checksByCluster.keys(key).size === 0) return undefined;
+    const cluster = this.management.clusters.get(key);
+    const watch = this.#watches.get(key)?.cluster;
+    const name = nodeNameOf(machine);
+    // As if its Cluster were not up, so that nothing counts against a Machine that is first seen now.
+    const inDoubt = (doubt: string, staleSince?: number): Sighting => ({
+      workload: machineToWorkload(machine, undefined, undefined),
+      doubt,
+      staleSince,
+    });
+    if (watch?.problem !== undefined)
+      return inDoubt(`its cluster cannot be reached: ${watch.problem}`, watch.reach.staleSince);
+    const node = name === '' ? 'missing' : watch?.find(name);
+    if (node === 'unsure') return inDoubt(`its Node ${name} is being looked for`);
+    return { workload: machineToWorkload(machine, cluster, node === 'missing' ? undefined : node) };
+  }
+
+  async seeAfresh(machine: Machine, signal: AbortSignal): Promise<Workload> {
+    const { machines, clusters } = this.management;
+    const key = clusterKeyOfMachine(machine);
+    const name = nodeNameOf(machine);
+    const [fresh, node] = await Promise.all([
+      machines.api.read<Machine>(pathOf(machines, machine.metadata), { signal }),
+      // For a Machine without a Node it only shows that the cluster answers, which is no less needed.
+      this.#watches.get(key)?.cluster.read(name || machine.metadata.name, signal),
+    ]);
+    return machineToWorkload(fresh, clusters.get(key), node);
+  }
+
+  #keepWatch(key: string): void {
+    const { clusters, checksByCluster, machinesByCluster, machinesByNode } = this.management;
+    const isNeeded = checksByCluster.keys(key).size > 0 && isInitialized(clusters.get(key));
+    if (isNeeded === this.#watches.has(key)) return;
+    void this.#watches.get(key)?.lifetime.end();
+    if (this.#watches.delete(key)) return;
+
+    const lifetime = this.term.lifetime.child();
+    const log = this.term.log.child({ workloadCluster: key });
+    const cluster = new WorkloadCluster({ ...this.term, lifetime, log }, clusters.api, key);
+    this.#watches.set(key, { lifetime, cluster });
+    cluster.nodeChanges.on(lifetime, (name) => this.targets.touch(machinesByNode.keys(`${key}/${name}`)));
+    cluster.reach.changes.on(lifetime, () => {
+      this.targets.touch(machinesByCluster.keys(key));
+      this.reachChanges.emit(key);
+    });
+  }
+}

@@ -1,0 +1,123 @@
+import { Informers, KubeApi, keyOf, nameIn, pathOf, unlessMissing, type Informer } from '@muster/kube';
+import { hasCode, messageOf, MusterError, SECOND } from '@muster/model';
+import { Emitter, WorkQueue, type Context, type Lifetime } from '@muster/runtime';
+import { NODES, type Node } from '../nodes/types.ts';
+import { Reach } from '../repairs/reach.ts';
+import { readKubeConfig } from './kubeconfig.ts';
+
+const SECRETS = { apiVersion: 'v1', plural: 'secrets' };
+/** Watching Secrets would take the right to list them all. */
+const REREAD_MS = 30 * SECOND;
+const REREAD_WHILE_CUT_OFF_MS = 2 * SECOND;
+
+interface Connection {
+  readonly kubeconfig: string;
+  readonly lifetime: Lifetime;
+  readonly nodes: Informer<Node>;
+}
+
+/** The one watch on a workload cluster's Nodes. It lasts as long as its context's lifetime. */
+export class WorkloadCluster {
+  /** Fires with a Node's name. */
+  readonly nodeChanges = new Emitter<string>();
+  readonly reach: Reach;
+  #connection: Connection | undefined;
+  #secretProblem = 'its kubeconfig has not been read yet';
+  /** Nodes of which the API server itself has said that they do not exist. */
+  readonly #missing = new Set<string>();
+  readonly #searches: WorkQueue;
+
+  constructor(
+    private readonly context: Context,
+    private readonly management: KubeApi,
+    /** The Cluster's. */
+    private readonly key: string,
+  ) {
+    this.reach = new Reach(context.lifetime);
+    this.#searches = new WorkQueue(context, `find-nodes-${key}`, (name) => this.#search(name));
+    this.#followSecret().catch(context.exit);
+  }
+
+  /** Why its Nodes are not known. */
+  get problem(): string | undefined {
+    return this.#connection ? this.#connection.nodes.problem : this.#secretProblem;
+  }
+
+  /** `unsure` while the API server is asked: a Machine may hear of its Node before this watch does. */
+  find(name: string): Node | 'missing' | 'unsure' {
+    const node = this.#connection?.nodes.get(name);
+    if (node) return node;
+    if (this.#missing.has(name)) return 'missing';
+    this.#searches.add(name);
+    return 'unsure';
+  }
+
+  /** Undefined only if the API server says that there is no such Node. */
+  async read(name: string, signal: AbortSignal): Promise<Node | undefined> {
+    const nodes = this.#connection?.nodes;
+    if (!nodes) throw new MusterError('unavailable', this.#secretProblem);
+    return nodes.api.read<Node>(pathOf(nodes, { name }), { signal }).catch(unlessMissing);
+  }
+
+  async #search(name: string): Promise<number | undefined> {
+    const connection = this.#connection;
+    if (!connection?.nodes.synced || connection.nodes.get(name) || this.#missing.has(name)) return undefined;
+    if (await this.read(name, connection.lifetime.signal)) return SECOND;
+    if (connection !== this.#connection) return 0;
+    this.#missing.add(name);
+    this.nodeChanges.emit(name);
+    return undefined;
+  }
+
+  async #followSecret(): Promise<void> {
+    const { lifetime } = this.context;
+    for (let readAt = -Infinity; !lifetime.isOver(); await lifetime.sleep(REREAD_WHILE_CUT_OFF_MS)) {
+      if (this.problem === undefined && performance.now() < readAt + REREAD_MS) continue;
+      readAt = performance.now();
+      const before = this.problem;
+      await this.#readSecret();
+      if (this.problem !== before && this.reach.staleSince !== undefined) this.reach.changes.emit();
+    }
+  }
+
+  async #readSecret(): Promise<void> {
+    const { namespace, name } = nameIn(this.key);
+    const place = { namespace, name: `${name}-kubeconfig` };
+    try {
+      const secret = await this.management.get<{ data?: { value?: string } }>(SECRETS, place);
+      const value = secret?.data?.value;
+      if (!value) throw new MusterError('invalid', `${secret ? 'its key "value"' : 'it'} is missing; create it`);
+      if (value !== this.#connection?.kubeconfig) this.#connect(value);
+    } catch (error) {
+      this.#secretProblem = `cannot use the Secret ${keyOf(place)}: ${messageOf(error)}`;
+      if (hasCode(error, 'invalid')) this.#disconnect();
+    }
+  }
+
+  #connect(kubeconfig: string): void {
+    const config = readKubeConfig(Buffer.from(kubeconfig, 'base64').toString());
+    this.#disconnect();
+    const lifetime = this.context.lifetime.child();
+    try {
+      const nodes = new Informers(new KubeApi({ ...this.context, lifetime }, config), lifetime).of(NODES);
+      this.#connection = { kubeconfig, lifetime, nodes };
+      nodes.changes.on(lifetime, ({ key }) => {
+        this.#missing.delete(key);
+        if (nodes.synced) this.nodeChanges.emit(key);
+      });
+      nodes.syncChanges.on(lifetime, () => {
+        this.#missing.clear();
+        this.reach.set(nodes.synced);
+      });
+    } catch (error) {
+      void lifetime.end();
+      throw error;
+    }
+  }
+
+  #disconnect(): void {
+    void this.#connection?.lifetime.end();
+    this.#connection = undefined;
+    this.reach.set(false);
+  }
+}

@@ -1,0 +1,161 @@
+import type { RemediationPolicy } from '@muster/contracts';
+import { keyOf, kubeTime, ownerReferenceTo } from '@muster/kube';
+import { MINUTE } from '@muster/model';
+import type { Bridge } from '../adapter.ts';
+import { nodeRequests } from '../nodes/node-dialect.ts';
+import { CONFIRMED_HEALTHY, NODES, type Node } from '../nodes/types.ts';
+import type { Checks } from '../repairs/checks.ts';
+import { holds } from '../repairs/conditions.ts';
+import { REQUEST_CREATED, type Course, type Dialect, type Order, type RequestDraft } from '../repairs/dialect.ts';
+import { TIMED_OUT } from '../repairs/request-rules.ts';
+import type { RepairRequest, Requests, Template } from '../repairs/requests.ts';
+import { Leases, leaseTermsOf } from './leases.ts';
+import type { NodeHealthCheck } from './types.ts';
+
+const CONTROL_PLANE_ROLES = ['node-role.kubernetes.io/control-plane', 'node-role.kubernetes.io/master'];
+const CONTROL_PLANE_REQUEST = 'remediation.medik8s.io/isControlPlaneNode';
+const HEALTHY_DELAY = 'remediation.medik8s.io/healthy-delay';
+const EXCLUDE = 'remediation.medik8s.io/exclude-from-remediation';
+
+const isControlPlane = ({ metadata: { labels = {} } }: Node): boolean =>
+  CONTROL_PLANE_ROLES.some((role) => Object.hasOwn(labels, role));
+
+const holderOf = ({ status }: RemediationPolicy): string => `NodeHealthCheck-${status.source?.name ?? ''}`;
+
+/** Repairs as the node-healthcheck-operator asks for them. */
+export class CheckDialect implements Dialect<Node> {
+  readonly targetKeyOf = nodeRequests.targetKeyOf;
+  readonly locate = nodeRequests.locate;
+  readonly markForOwner = nodeRequests.markForOwner;
+  readonly #leases: Leases;
+  /** By Node: in whose name its lease may be held. One that a restart forgets runs out by itself. */
+  readonly #holders = new Map<string, string>();
+
+  constructor(
+    private readonly bridge: Bridge,
+    private readonly checks: Checks<NodeHealthCheck>,
+  ) {
+    this.#leases = new Leases(bridge.api);
+  }
+
+  serves(policy: RemediationPolicy): boolean {
+    return this.checks.imports.sourceKeyOf(policy) !== undefined;
+  }
+
+  refusal(policy: RemediationPolicy): string | undefined {
+    return this.checks.refusal(policy);
+  }
+
+  inherits({ metadata }: RepairRequest, policy: RemediationPolicy): boolean {
+    const uid = this.checks.of(policy)?.metadata.uid;
+    return metadata.ownerReferences?.some((owner) => owner.uid === uid) === true;
+  }
+
+  draft(order: Order<Node>, template: Template): RequestDraft {
+    const check = this.checks.of(order.policy);
+    const labels = {
+      'app.kubernetes.io/part-of': 'node-healthcheck-controller',
+      ...(isControlPlane(order.target) && { [CONTROL_PLANE_REQUEST]: '' }),
+    };
+    const { metadata } = nodeRequests.draft(order, template);
+    return { metadata: { ...metadata, labels, ownerReferences: check && [ownerReferenceTo(check)] } };
+  }
+
+  async prepare(order: Order<Node>, requests: Requests): Promise<string | undefined> {
+    const obstacle = this.#rivalOf(order.target, requests) ?? (await this.#takeLease(order));
+    if (obstacle !== undefined)
+      this.#tell(order.policy, 'warn', 'RemediationSkipped', `${order.target.metadata.name} waits: ${obstacle}`);
+    return obstacle;
+  }
+
+  report({ policy, repair }: Order<Node>, { reason, message }: { reason: string; message: string }): void {
+    this.#tell(policy, reason === REQUEST_CREATED ? 'note' : 'warn', reason, message, repair.metadata.uid);
+  }
+
+  removed({ kind, metadata }: RepairRequest, policy: RemediationPolicy): void {
+    this.#tell(policy, 'note', 'RemediationRemoved', `the ${kind} ${keyOf(metadata)} was deleted`, metadata.uid);
+  }
+
+  async tend(course: Course<Node>, store: Requests): Promise<number | undefined> {
+    const { key, target, judgements, active, requests } = course;
+    this.#announce(course);
+    const policy = judgements.find((each) => each.policy.metadata.name === active?.spec.policy)?.policy;
+    for (const { policy: each } of judgements)
+      if (requests.some((request) => this.inherits(request, each))) this.#holders.set(key, holderOf(each));
+
+    if (active && policy) {
+      const { healthySince } = active.status;
+      const delay = healthySince === '' ? undefined : kubeTime(healthySince);
+      for (const request of requests) await store.annotate(request, { [HEALTHY_DELAY]: delay });
+      return requests.length > 0 ? this.#keepLease(course, policy, store) : undefined;
+    }
+    if (requests.length > 0) return undefined;
+    await this.#release(key);
+    const isWell = judgements.length > 0 && judgements.every(({ verdict }) => verdict.standing === 'healthy');
+    if (isWell && target?.metadata.annotations?.[CONFIRMED_HEALTHY] !== undefined) {
+      const patch = { metadata: { annotations: { [CONFIRMED_HEALTHY]: null } } };
+      await this.bridge.api.patch({ apiVersion: 'v1', plural: NODES.plural }, target.metadata, patch);
+    }
+    return undefined;
+  }
+
+  /** The policy keeps its own repairs apart. A request may outlast its repair, or be another check's. */
+  #rivalOf(node: Node, requests: Requests): string | undefined {
+    if (!isControlPlane(node)) return undefined;
+    const other = requests
+      .all()
+      .filter(({ metadata }) => metadata.labels?.[CONTROL_PLANE_REQUEST] !== undefined)
+      .map(this.targetKeyOf)
+      .find((name) => name !== node.metadata.name);
+    return other && `the control-plane Node ${other} is being repaired`;
+  }
+
+  async #takeLease({ target, policy, repair }: Order<Node>): Promise<string | undefined> {
+    const { name } = target.metadata;
+    this.#holders.set(name, holderOf(policy));
+    const held = await this.#leases.hold(name, holderOf(policy), leaseTermsOf(repair).durationMs);
+    return typeof held === 'string' ? held : undefined;
+  }
+
+  async #keepLease(course: Course<Node>, policy: RemediationPolicy, store: Requests): Promise<number | undefined> {
+    const { key, active, requests, now } = course;
+    if (!active || active.status.steps.length === 0) return undefined;
+    const { durationMs, giveUpAt } = leaseTermsOf(active);
+    if (now < giveUpAt) {
+      const held = await this.#leases.hold(key, holderOf(policy), durationMs);
+      return Math.min(giveUpAt, typeof held === 'string' ? now + MINUTE : held);
+    }
+    for (const request of requests) {
+      if (request.metadata.annotations?.[TIMED_OUT] || holds(request.status?.conditions, 'Succeeded')) continue;
+      await store.annotate(request, { [TIMED_OUT]: kubeTime(now) });
+    }
+    await this.#release(key);
+    return undefined;
+  }
+
+  async #release(node: string): Promise<void> {
+    const holder = this.#holders.get(node);
+    if (holder !== undefined) await this.#leases.release(node, holder);
+    this.#holders.delete(node);
+  }
+
+  #announce({ key, target, judgements, active }: Course<Node>): void {
+    const exclusion = target?.metadata.labels?.[EXCLUDE] ?? 'false';
+    for (const { policy, verdict } of judgements) {
+      if (verdict.standing !== 'unhealthy') continue;
+      const occasion = `${verdict.dueAt}`;
+      this.#tell(policy, 'note', 'DetectedUnhealthy', `${key} is unhealthy: ${verdict.message}`, occasion);
+      if (exclusion === 'true')
+        this.#tell(policy, 'warn', 'RemediationSkipped', `${key} has the label ${EXCLUDE}`, occasion);
+      else if (exclusion !== 'false')
+        this.#tell(policy, 'warn', 'InvalidNodeLabel', `${key} has ${EXCLUDE}=${exclusion}; only true excludes it`);
+      if (active?.spec.policy === policy.metadata.name && active.status.steps[active.spec.steps.length - 1]?.ended)
+        this.#tell(policy, 'warn', 'NoTemplateLeft', `every step has been tried on ${key}`, active.metadata.uid);
+    }
+  }
+
+  #tell(policy: RemediationPolicy, tone: 'note' | 'warn', reason: string, message: string, occasion?: string): void {
+    const check = this.checks.of(policy);
+    if (check) this.bridge.notices[tone](check, { reason, message, occasion });
+  }
+}

@@ -1,0 +1,109 @@
+import type { Term } from '@muster/bus';
+import type { RemediationPolicy } from '@muster/contracts';
+import { kubeTime } from '@muster/kube';
+import { findCondition, isSame } from '@muster/model';
+import type { Bridge } from '../adapter.ts';
+import { nodeRequests } from '../nodes/node-dialect.ts';
+import type { Node } from '../nodes/types.ts';
+import { Reconciler } from '../reconciler.ts';
+import type { Checks } from '../repairs/checks.ts';
+import { holds, StatusWriter } from '../repairs/conditions.ts';
+import type { Repairer } from '../repairs/repairer.ts';
+import { LOOK_AGAIN_MS, type TemplateProblem } from '../repairs/requests.ts';
+import type { Targets } from '../repairs/targets.ts';
+import { calmAt, statusOf, type NodeFacts } from './status.ts';
+import type { CheckStatus, NodeHealthCheck } from './types.ts';
+
+const MERGE_MS = 100;
+
+/** The events for a condition that comes to hold, and for one that ceases to. */
+const TURNS = [
+  { type: 'Disabled', rises: 'Disabled', falls: 'Enabled' },
+  { type: 'StormActive', rises: 'StormRecoveryStarted', falls: 'StormRecoveryEnded' },
+  { type: 'StormCooldownActive', rises: 'StormRecoveryCooldownStarted', falls: undefined },
+];
+
+export interface StatusParts {
+  readonly checks: Checks<NodeHealthCheck>;
+  readonly targets: Targets<Node>;
+  readonly repairer: Repairer<Node>;
+}
+
+/** Keeps the status and events of each managed check in step with its policy, its templates and its requests. */
+export function reportOnChecks(term: Term, bridge: Bridge, { checks, targets, repairer }: StatusParts): void {
+  const { requests } = repairer;
+  const writer = new StatusWriter(checks.source);
+  const lookedAt = new Map<string, { version: string; at: number; problem: TemplateProblem | undefined }>();
+
+  async function templateProblem(
+    check: NodeHealthCheck,
+    policy: RemediationPolicy,
+  ): Promise<TemplateProblem | undefined> {
+    const { name, uid, generation } = check.metadata;
+    const version = `${uid} ${generation}`;
+    const known = lookedAt.get(name);
+    if (known?.version === version && Date.now() < known.at + LOOK_AGAIN_MS) return known.problem;
+    const at = Date.now();
+    const steps = policy.spec.steps.flatMap(({ template }) => template ?? []);
+    const found = await Promise.all(steps.map((step) => requests.readTemplate(step)));
+    const problem = found.find((each) => 'reason' in each);
+    // Until its requests are listed, a check would seem to have none.
+    if (!problem) await Promise.all(steps.map((step) => requests.watchOf(step)));
+    lookedAt.set(name, { version, at, problem });
+    return problem;
+  }
+
+  function nodesOf(policy: RemediationPolicy, now: number): NodeFacts[] {
+    const own = requests.all().filter((request) => repairer.isOwn(request, policy));
+    const names = new Set([...targets.selectedBy(policy), ...own.map(nodeRequests.targetKeyOf)]);
+    return [...names].sort().map((name) => ({
+      name,
+      standing: repairer.judge(name, policy, now)?.verdict.standing,
+      repair: repairer.activeOf(name),
+      requests: requests.of(name).filter((request) => repairer.isOwn(request, policy)),
+    }));
+  }
+
+  function announce(check: NodeHealthCheck, { status }: RemediationPolicy, next: CheckStatus): void {
+    const { resourceVersion } = check.metadata;
+    const allowed = findCondition(status.conditions, 'RemediationAllowed');
+    for (const { type, rises, falls } of TURNS) {
+      const isSo = holds(next.conditions, type);
+      const reason = isSo ? rises : falls;
+      if (reason === undefined || isSo === holds(check.status?.conditions, type)) continue;
+      const message = (type === 'Disabled' ? next.reason : allowed?.message) ?? '';
+      bridge.notices[isSo ? 'warn' : 'note'](check, { reason, message, occasion: resourceVersion });
+    }
+    if (allowed?.reason === 'TooManyUnhealthy' && status.unhealthy > 0)
+      bridge.notices.warn(check, { reason: 'RemediationSkipped', message: allowed.message, occasion: allowed.since });
+    for (const type of ['Overlapping', 'Exhausted']) {
+      const { status: state, message = '', since } = findCondition(status.conditions, type) ?? {};
+      if (state === 'True') bridge.notices.warn(check, { reason: type, message, occasion: since });
+    }
+  }
+
+  async function reconcile(key: string): Promise<number | undefined> {
+    const check = checks.source.get(key);
+    const policy = check && checks.policyOf(check);
+    if (!check || !bridge.manages(check) || !policy) return void lookedAt.delete(key);
+    if (!checks.isCurrent(policy)) return undefined;
+    const problem = await templateProblem(check, policy);
+    const now = Date.now();
+    const nodes = nodesOf(policy, now);
+    await writer.write(check, (current) => {
+      const next = statusOf({ check: current, policy, nodes, problem, now });
+      announce(current, policy, next);
+      const { status = {} } = current;
+      if (isSame({ ...status, ...next }, status)) return undefined;
+      return { ...next, unhealthyNodes: next.unhealthyNodes ?? null, lastUpdateTime: kubeTime(now) };
+    });
+    const lookAgainAt = (lookedAt.get(key)?.at ?? now) + LOOK_AGAIN_MS;
+    return Math.min(...[lookAgainAt, calmAt(policy)].filter((at) => at === lookAgainAt || at > now)) - now;
+  }
+
+  const queue = new Reconciler(term, 'status-nodehealthchecks', [checks.source, targets.source], reconcile);
+  checks.imports.changes.on(term.lifetime, (key) => queue.addSoon(key, MERGE_MS));
+  repairer.changes.on(term.lifetime, () => {
+    for (const key of checks.source.keys()) queue.addSoon(key, MERGE_MS);
+  });
+}

@@ -1,0 +1,37 @@
+import type { KubeObject, ResourceType } from '@muster/kube';
+import type { Condition } from '../repairs/conditions.ts';
+
+export interface UnhealthyNode {
+  readonly name: string;
+  readonly conditionsHealthyTimestamp?: string;
+  readonly healthyDelayed?: boolean;
+  readonly remediations?: readonly {
+    readonly resource: Readonly<Record<string, string | undefined>>;
+    readonly started: string;
+    readonly timedOut?: string;
+    readonly templateName?: string;
+  }[];
+}
+
+export interface CheckStatus {
+  readonly phase?: string;
+  readonly reason?: string;
+  readonly observedNodes?: number;
+  readonly healthyNodes?: number;
+  readonly unhealthyNodes?: readonly UnhealthyNode[];
+  readonly conditions?: readonly Condition[];
+  readonly lastUpdateTime?: string;
+}
+
+export interface NodeHealthCheck extends KubeObject {
+  readonly spec?: { readonly pauseRequests?: readonly string[] };
+  readonly status?: CheckStatus;
+}
+
+export const CHECKS: ResourceType<NodeHealthCheck> = {
+  group: 'remediation.medik8s.io',
+  versions: ['v1alpha1'],
+  kind: 'NodeHealthCheck',
+  plural: 'nodehealthchecks',
+  isCustom: true,
+};

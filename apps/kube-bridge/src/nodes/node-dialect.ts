@@ -1,0 +1,52 @@
+import { createHash } from 'node:crypto';
+import type { RemediationPolicy, StepResult, TemplateStep } from '@muster/contracts';
+import { keyOf } from '@muster/kube';
+import { isImportedCheck } from '@muster/model';
+import type { Bridge } from '../adapter.ts';
+import { failed } from '../repairs/desk.ts';
+import { asManaged, REQUEST_CREATED, type Dialect, type Order, type RequestDraft } from '../repairs/dialect.ts';
+import { TEMPLATE_NAME } from '../repairs/request-rules.ts';
+import type { RepairRequest, Template } from '../repairs/requests.ts';
+import type { Node } from './types.ts';
+
+const NODE_NAME = 'remediation.medik8s.io/node-name';
+const MULTIPLE_TEMPLATES = 'remediation.medik8s.io/multiple-templates-support';
+const LONGEST_STEM = 240;
+
+/** The form of request that medik8s' remediators take, whichever policy asks. */
+export const nodeRequests = {
+  targetKeyOf: ({ metadata }: RepairRequest): string => metadata.annotations?.[NODE_NAME] ?? metadata.name,
+  locate: (step: TemplateStep): TemplateStep => step,
+  markForOwner: (): StepResult => failed('a Node has no owner to replace it; use a template or a webhook'),
+
+  draft({ target }: Order<Node>, { metadata }: Template): RequestDraft {
+    const node = target.metadata.name;
+    // Not random, so that asking twice makes one request.
+    const suffix = createHash('sha256')
+      .update(`${node} ${keyOf(metadata)}`)
+      .digest('hex')
+      .slice(0, 5);
+    const stem = node.slice(0, LONGEST_STEM).replace(/\.$/, '');
+    return {
+      metadata: {
+        namespace: metadata.namespace,
+        name: metadata.annotations?.[MULTIPLE_TEMPLATES] === 'true' ? `${stem}-${suffix}` : node,
+        annotations: { [NODE_NAME]: node, [TEMPLATE_NAME]: metadata.name },
+      },
+    };
+  },
+};
+
+/** For the policies that were not imported from a NodeHealthCheck. */
+export const nativeDialect = ({ notices }: Bridge): Dialect<Node> => ({
+  ...nodeRequests,
+  serves: (policy: RemediationPolicy) => !isImportedCheck(policy),
+  refusal: () => undefined,
+  inherits: () => false,
+  report({ target, repair }, outcome) {
+    const notice = { ...outcome, occasion: repair.metadata.uid };
+    if (outcome.reason === REQUEST_CREATED) notices.note(asManaged(target), notice);
+    else notices.warn(asManaged(target), notice);
+  },
+  tend: () => Promise.resolve(undefined),
+});

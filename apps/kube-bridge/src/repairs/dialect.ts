@@ -1,0 +1,63 @@
+import type { Remediation, RemediationPolicy, StepResult, TemplateStep } from '@muster/contracts';
+import type { KubeObject, ObjectMeta } from '@muster/kube';
+import type { Verdict } from '@muster/repairs';
+import { MANAGE_ANNOTATION } from '../adapter.ts';
+import type { RepairRequest, Requests, Template } from './requests.ts';
+
+export interface Judgement {
+  readonly policy: RemediationPolicy;
+  readonly verdict: Verdict;
+}
+
+/** One target, as far as the policies go on whose behalf the adapter may write. */
+export interface Course<T> {
+  readonly key: string;
+  /** Undefined if it is gone. */
+  readonly target: T | undefined;
+  readonly judgements: readonly Judgement[];
+  readonly active: Remediation | undefined;
+  readonly requests: readonly RepairRequest[];
+  readonly now: number;
+}
+
+/** A step to carry out. */
+export interface Order<T> {
+  readonly target: T;
+  readonly policy: RemediationPolicy;
+  readonly repair: Remediation;
+  readonly verdict: Verdict;
+}
+
+export interface RequestDraft {
+  readonly metadata: Pick<ObjectMeta, 'name' | 'namespace' | 'labels' | 'annotations' | 'ownerReferences'>;
+}
+
+/** How one tool spells a repair in Kubernetes. */
+export interface Dialect<T> {
+  /** Whether the policy is this adapter's business. */
+  serves(policy: RemediationPolicy): boolean;
+  /** Why nothing may be written for a policy that it serves, if that does not depend on the target's annotation. */
+  refusal(policy: RemediationPolicy, target: T | undefined): string | undefined;
+  /** The key of the target that a request is about. */
+  targetKeyOf(request: RepairRequest): string;
+  /** Whether the tool's own controller made the request for this policy's check. */
+  inherits(request: RepairRequest, policy: RemediationPolicy): boolean;
+  locate(step: TemplateStep, target: T): TemplateStep;
+  draft(order: Order<T>, template: Template): RequestDraft;
+  /** The last word before a request is made: why it must wait. */
+  prepare?(order: Order<T>, requests: Requests): Promise<string | undefined>;
+  /** Tells how the making of a request went. */
+  report(order: Order<T>, outcome: { readonly reason: string; readonly message: string }): Promise<void> | void;
+  removed?(request: RepairRequest, policy: RemediationPolicy): void;
+  markForOwner(order: Order<T>): Promise<StepResult> | StepResult;
+  /** Writes all else that follows from a target's course. It may return when to look again. */
+  tend(course: Course<T>, requests: Requests): Promise<number | undefined>;
+}
+
+export const REQUEST_CREATED = 'RemediationCreated';
+
+/** A target gets events through the check that is managed, without an annotation of its own. */
+export const asManaged = <T extends KubeObject>(object: T): T => ({
+  ...object,
+  metadata: { ...object.metadata, annotations: { [MANAGE_ANNOTATION]: 'true' } },
+});

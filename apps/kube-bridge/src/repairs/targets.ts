@@ -1,0 +1,249 @@
+import { applyResource, type Table, type TableIndex, type Term } from '@muster/bus';
+import {
+  healthEvents,
+  healthSubject,
+  kinds,
+  Workload,
+  type HealthEvent,
+  type RemediationPolicy,
+} from '@muster/contracts';
+import { keyOf, type Informer, type KubeObject } from '@muster/kube';
+import { formatTime, INCUMBENT_VERDICT, isSame, messageOf, type IncumbentVerdict } from '@muster/model';
+import { selects } from '@muster/repairs';
+import { Emitter, WorkQueue } from '@muster/runtime';
+import { CLUSTER_LABEL, type Bridge } from '../adapter.ts';
+import { Imports } from '../imports.ts';
+import type { Reconciler, Synced } from '../reconciler.ts';
+import { Reach } from './reach.ts';
+
+const SOURCE_UID = 'muster.dev/source-uid';
+/** Less than the remediation service waits for an answer. */
+const VOUCH_MS = 1500;
+/** With more than this waiting to be imported, it is no use waiting for them. */
+const MOST_AWAITED = 200;
+
+/** What Kubernetes shows of a target. */
+export interface Sighting {
+  readonly workload: Workload;
+  /** Why the workload may be wrong. What is stored then stays. */
+  readonly doubt?: string;
+  readonly staleSince?: number;
+}
+
+/** How an adapter looks at its targets. */
+export interface Sight<T> {
+  /** What else `see` reads. */
+  readonly needs: readonly Synced[];
+  /** Undefined for an object that is no target. */
+  see(object: T): Sighting | undefined;
+  /** From the API server itself, not from a watch. */
+  seeAfresh(object: T, signal: AbortSignal): Promise<Workload>;
+}
+
+/** The Machines or the Nodes of a cluster as workloads, and whether Muster's record of each is true just now. */
+export class Targets<T extends KubeObject> {
+  /** Fires with an object's key once the health events have caught up with it. */
+  readonly changes = new Emitter<string>();
+  readonly imports: Imports<T>;
+  /** What the controller that Muster runs beside makes of an object. */
+  incumbentOf: (object: T, workload: Workload) => IncumbentVerdict | undefined = () => undefined;
+  readonly #workloads: Table<Workload>;
+  readonly #byNamespace: TableIndex<Workload>;
+  readonly #events: Table<HealthEvent>;
+  readonly #policies: TableIndex<RemediationPolicy>;
+  /** Those whose health events may not show what Kubernetes does. */
+  readonly #lagging = new Set<string>();
+  #running: { readonly sight: Sight<T>; readonly queue: Reconciler } | undefined;
+
+  constructor(
+    private readonly bridge: Bridge,
+    readonly source: Informer<T>,
+    /** Where an object's workload is. */
+    readonly placeOf: (key: string) => { readonly namespace: string; readonly name: string },
+  ) {
+    const { store } = bridge;
+    this.imports = new Imports(bridge, source, [kinds.Workload]);
+    this.#workloads = store.table(kinds.Workload);
+    this.#byNamespace = this.#workloads.index((workload) =>
+      this.imports.sourceKeyOf(workload) === undefined ? [] : [workload.metadata.namespace],
+    );
+    this.#events = store.table(healthEvents);
+    this.#policies = store.table(kinds.RemediationPolicy).index(({ metadata }) => [metadata.namespace]);
+  }
+
+  run(term: Term, sight: Sight<T>): void {
+    const { lifetime } = term;
+    const queue = this.imports.run(term, {
+      needs: sight.needs,
+      want: (object) => {
+        const resource = this.#want(object);
+        return { manifests: resource ? [{ kind: kinds.Workload, resource }] : [] };
+      },
+    });
+    this.#running = { sight, queue };
+    this.#lagging.clear();
+    for (const key of [...this.source.keys(), ...this.#storedKeys()]) this.#lagging.add(key);
+    this.source.changes.on(lifetime, ({ key }) => this.#lagging.add(key));
+    this.imports.changes.on(lifetime, (key) => this.#review(key));
+    this.#events.changes.on(lifetime, ({ current }) => {
+      const workload =
+        current?.observed && this.#workloads.get(kinds.Workload.key(current.namespace, current.workload));
+      const key = workload && this.imports.sourceKeyOf(workload);
+      if (key !== undefined) this.#review(key);
+    });
+    this.#freezeWhileCutOff(term, [this.source, ...sight.needs]);
+  }
+
+  /** To be called when anything else that `see` reads has changed. */
+  touch(keys: Iterable<string>): void {
+    for (const key of [...keys]) {
+      this.#lagging.add(key);
+      this.#running?.queue.add(key);
+    }
+  }
+
+  stored(key: string): Workload | undefined {
+    return this.imports.of(kinds.Workload, key)[0];
+  }
+
+  eventOf(key: string): HealthEvent | undefined {
+    const { namespace, name } = this.placeOf(key);
+    return this.stored(key) && this.#events.get(healthSubject(namespace, '', name));
+  }
+
+  policiesIn(namespace: string): RemediationPolicy[] {
+    return this.#policies.values(namespace);
+  }
+
+  /** The keys of the objects that a policy selects. */
+  selectedBy(policy: RemediationPolicy): string[] {
+    return this.#byNamespace
+      .values(policy.metadata.namespace)
+      .flatMap((workload) => (selects(policy, workload.metadata) && this.imports.sourceKeyOf(workload)) || []);
+  }
+
+  /** Whether the object's health event shows what the watches do, and those are in step. */
+  isCurrent(key: string): boolean {
+    const object = this.source.get(key);
+    const sighting = object && this.#isSynced() ? this.#running?.sight.see(object) : undefined;
+    return sighting !== undefined && sighting.doubt === undefined && this.#shows(key, sighting.workload);
+  }
+
+  /** Why the record of an object, or of one that shares a budget with it, may not be true. Empty if it is. */
+  async doubt(key: string): Promise<string> {
+    const behind = `its bridge has yet to catch up with the ${this.source.type.kind}s`;
+    const stored = this.stored(key);
+    const policies = stored
+      ? this.policiesIn(stored.metadata.namespace).filter((p) => selects(p, stored.metadata))
+      : [];
+    const awaited: string[] = [];
+    for (const other of this.#lagging) {
+      if (this.#isUnder(policies, other) && awaited.push(other) > MOST_AWAITED) return behind;
+    }
+    const signal = AbortSignal.timeout(VOUCH_MS);
+    const doubt = await this.confirm(key, signal);
+    if (doubt !== '') return doubt;
+    return (await this.changes.until(() => awaited.every((other) => !this.#lagging.has(other)), signal)) ? '' : behind;
+  }
+
+  /** Why the record of this one object may not be true. A watch can be dead for seconds before anything shows it. */
+  async confirm(key: string, signal = AbortSignal.timeout(VOUCH_MS)): Promise<string> {
+    const sight = this.#running?.sight;
+    const object = this.source.get(key);
+    if (!sight || !this.#isSynced()) return 'its bridge is not in step with Kubernetes';
+    const sighting = object && sight.see(object);
+    if (!object || !sighting) return `the ${this.source.type.kind} is gone`;
+    if (sighting.doubt !== undefined) return sighting.doubt;
+    try {
+      return this.#shows(key, await sight.seeAfresh(object, signal)) ? '' : 'it has only just changed';
+    } catch (error) {
+      return messageOf(error);
+    }
+  }
+
+  #isSynced(): boolean {
+    return this.source.synced && this.#running?.sight.needs.every(({ synced }) => synced) === true;
+  }
+
+  #storedKeys(): string[] {
+    return [...this.#byNamespace.terms()]
+      .flatMap((namespace) => this.#byNamespace.values(namespace))
+      .flatMap((workload) => this.imports.sourceKeyOf(workload) ?? []);
+  }
+
+  #isUnder(policies: readonly RemediationPolicy[], key: string): boolean {
+    const object = this.source.get(key);
+    const seen = object && this.#running?.sight.see(object)?.workload;
+    const forms = [this.stored(key), seen && this.#placed(key, seen)];
+    return forms.some((form) => form && policies.some((policy) => selects(policy, form.metadata)));
+  }
+
+  #placed(key: string, { metadata, spec }: Workload, annotations: Record<string, string> = {}): Workload {
+    const labels = { ...metadata.labels, [CLUSTER_LABEL]: this.bridge.cluster };
+    return Workload.create({ metadata: { ...this.placeOf(key), labels, annotations }, spec });
+  }
+
+  #want(object: T): Workload | undefined {
+    const key = keyOf(object.metadata);
+    const { uid } = object.metadata;
+    const stored = this.stored(key);
+    const sighting = this.#running?.sight.see(object);
+    // A new object of an old name is a new workload, which inherits no repair. The removal brings another pass.
+    if (!sighting || (stored && stored.metadata.annotations[SOURCE_UID] !== uid)) return undefined;
+    const { workload, doubt, staleSince } = sighting;
+    const verdict = this.incumbentOf(object, this.#placed(key, workload));
+    const seen = this.#placed(key, workload, { [SOURCE_UID]: uid, ...(verdict && { [INCUMBENT_VERDICT]: verdict }) });
+    if (doubt === undefined) return seen;
+    return staleSince === undefined ? stored : frozen(stored ?? seen, staleSince);
+  }
+
+  #shows(key: string, workload: Workload): boolean {
+    const event = this.eventOf(key);
+    const { metadata, spec } = this.#placed(key, workload);
+    const conditions = event?.conditions.filter(({ type }) => /^(node|machine)\//.test(type)) ?? [];
+    return (
+      event?.observed !== undefined &&
+      event.uid === this.stored(key)?.metadata.uid &&
+      isSame(event.labels, metadata.labels) &&
+      isSame({ ...event.observed, conditions }, spec.observed)
+    );
+  }
+
+  #review(key: string): void {
+    if (this.#isCaughtUp(key)) {
+      this.#lagging.delete(key);
+      this.changes.emit(key);
+    } else this.#lagging.add(key);
+  }
+
+  #isCaughtUp(key: string): boolean {
+    const object = this.source.get(key);
+    const sighting = object && this.#running?.sight.see(object);
+    if (!object || !sighting) return !this.stored(key);
+    // One that Muster refuses has been reported, and must not hold up the others for ever.
+    if (this.imports.outcomeOf(object)?.refusal) return true;
+    if (sighting.doubt === undefined) return this.#shows(key, sighting.workload);
+    return Boolean(this.eventOf(key)?.observed?.staleSince);
+  }
+
+  /** Imports stand still while the bridge's own cluster is out of reach, so they cannot say so themselves. */
+  #freezeWhileCutOff(term: Term, needs: readonly Synced[]): void {
+    const reach = new Reach(term.lifetime);
+    const queue = new WorkQueue(term, `freeze-${this.source.plural}`, async (key) => {
+      const stored = this.stored(key);
+      if (reach.staleSince === undefined || !stored || stored.spec.observed?.staleSince) return;
+      await applyResource(term.bus, kinds.Workload, frozen(stored, reach.staleSince), { manager: this.bridge.manager });
+    });
+    reach.changes.on(term.lifetime, () => {
+      if (reach.staleSince !== undefined) for (const key of this.#storedKeys()) queue.add(key);
+    });
+    for (const { syncChanges } of needs) syncChanges.on(term.lifetime, () => reach.set(this.#isSynced()));
+    reach.set(this.#isSynced());
+  }
+}
+
+function frozen(workload: Workload, since: number): Workload {
+  const { observed } = workload.spec;
+  if (!observed || observed.staleSince !== '') return workload;
+  return { ...workload, spec: { ...workload.spec, observed: { ...observed, staleSince: formatTime(since) } } };
+}
