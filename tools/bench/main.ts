@@ -3,6 +3,7 @@ import { Lifetime } from '@muster/runtime';
 import { Argument, program } from 'commander';
 import { percentile, type Benchmark, type Figures } from './benchmark.ts';
 import { changes } from './changes.ts';
+import { consulSync } from './consul-sync.ts';
 import { machines } from './machines.ts';
 import { membership } from './membership.ts';
 import { pods } from './pods.ts';
@@ -12,6 +13,7 @@ import { startUp } from './start-up.ts';
 
 const benchmarks = new Map<string, Benchmark>([
   ['changes', changes],
+  ['consul-sync', consulSync],
   ['machines', machines],
   ['membership', membership],
   ['pods', pods],

@@ -31,8 +31,14 @@ export async function startNats(lifetime: Lifetime, sync: 'always' | 'default' =
 }
 
 /** Runs the built command and returns its process id. `onLine` gets what it writes to standard error. */
-export function runMuster(lifetime: Lifetime, args: readonly string[], onLine: (line: string) => void): number {
+export function runMuster(
+  lifetime: Lifetime,
+  args: readonly string[],
+  onLine: (line: string) => void,
+  env?: NodeJS.ProcessEnv,
+): number {
   const child = spawnTethered(process.execPath, [MUSTER_BIN, ...args], {
+    env,
     onLine: (line, stream) => stream === 'stderr' && onLine(line),
   });
   lifetime.defer(() => child.stop());

@@ -39,4 +39,9 @@ export const services: Readonly<Record<string, LazyService>> = {
     isBridge: true,
     load: async () => (await import('@muster/kube-bridge')).kubeBridge,
   },
+  'consul-bridge': {
+    summary: "keeps Consul's catalog in step with one mesh",
+    isBridge: true,
+    load: async () => (await import('@muster/consul-bridge')).consulBridge,
+  },
 };

@@ -1,5 +1,5 @@
 import { Bus, busSettings, Store } from '@muster/bus';
-import { allKinds } from '@muster/contracts';
+import { allKinds, exportProblems } from '@muster/contracts';
 import { MeshView } from '@muster/meshes';
 import { defineService, port, setting, text } from '@muster/runtime';
 import { Callers } from './http/callers.ts';
@@ -39,6 +39,7 @@ export const gateway = defineService({
     const repairs = new RepairView(store, health);
     const rolls = new RollView(store, meshes);
     const webhooks = new WebhookView(store);
+    const problemsByUid = store.table(exportProblems).index(({ uid }) => [uid]);
     const others = allKinds
       .filter((kind) => ![workloads, rolls, repairs, repairs.policies, webhooks].some((view) => view.kind === kind))
       .map((kind) => new ResourceView(store, kind));
@@ -52,7 +53,7 @@ export const gateway = defineService({
       ...resourceRoutes(bus, webhooks),
       ...others.flatMap((view) => resourceRoutes(bus, view)),
       ...healthRoutes(health, workloads),
-      ...explainRoutes(health, workloads, meshes, repairs),
+      ...explainRoutes(health, workloads, meshes, repairs, problemsByUid),
       ...repairRoutes(bus, health, repairs),
       ...tokenRoutes(bus, callers),
       ...eventRoutes(health),

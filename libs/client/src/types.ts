@@ -62,6 +62,8 @@ export interface Explanation {
   readonly state: string;
   readonly traffic: { readonly receives: boolean; readonly summary: string; readonly causes: readonly Cause[] };
   readonly repair: RepairExplanation;
+  /** What keeps a bridge from passing it on to another system. */
+  readonly exports: readonly Readonly<{ system: string; bridge: string; message: string; since: string }>[];
 }
 
 export interface RepairExplanation {

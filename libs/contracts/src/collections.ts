@@ -1,6 +1,6 @@
 import type { Codec } from './codec.ts';
-import { HealthEvent, RepairBrake, ServiceHealth, Token } from './generated/messages.ts';
-import { BRAKE_SUBJECT, healthSubject, serviceSubject, tokenSubject } from './subjects.ts';
+import { ExportProblem, HealthEvent, RepairBrake, ServiceHealth, Token } from './generated/messages.ts';
+import { BRAKE_SUBJECT, exportProblemSubject, healthSubject, serviceSubject, tokenSubject } from './subjects.ts';
 
 export interface StreamDefinition {
   readonly name: string;
@@ -58,4 +58,11 @@ export const tokens: Collection<Token> = {
   prefix: 'muster.v1.resource.tokens.',
   codec: Token,
   keyOf: ({ namespace, id }) => tokenSubject(namespace, id),
+};
+
+export const exportProblems: Collection<ExportProblem> = {
+  stream: streams.resources,
+  prefix: 'muster.v1.resource.exportproblems.',
+  codec: ExportProblem,
+  keyOf: (problem) => exportProblemSubject(problem.namespace, problem.workload, problem.bridge),
 };

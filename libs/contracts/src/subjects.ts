@@ -30,6 +30,9 @@ export const subscriptionConsumer = (namespace: string, name: string): string =>
 export const namespaceOfSubscription = (consumer: string): string | undefined =>
   /^subscription_([a-z0-9-]*)_[\w-]+$/.exec(consumer)?.[1];
 
+export const exportProblemSubject = (namespace: string, workload: string, bridge: string): string =>
+  `${resourceSubject('exportproblems', namespace, workload)}.${toToken(bridge)}`;
+
 export const leaseSubject = (service: string): string => `muster.v1.lease.${service}`;
 
 /** The namespace and name in a health, service or resource subject. */

@@ -3,6 +3,7 @@ import {
   allKinds,
   apiCalls,
   commands,
+  exportProblems,
   healthEvents,
   inboxPrefix,
   leaseSubject,
@@ -70,7 +71,7 @@ const NEEDS: Readonly<Record<string, Needs>> = {
     calls: [...toWrite(allKinds.filter(({ appliable }) => appliable)), apiCalls.setCheck, apiCalls.failStep],
     subscribe: ['muster.v1.api.*.*.bridge.>'],
   },
-  'consul-bridge': {},
+  'consul-bridge': { writes: [exportProblems] },
 };
 
 export const SERVICE_NAMES: readonly string[] = Object.keys(NEEDS);

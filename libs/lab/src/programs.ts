@@ -11,6 +11,7 @@ const TOOLSETS = {
     programs: ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kubectl'],
     packages: ['kubernetes-server=1.34', 'kubernetes-client=1.34', 'etcd'],
   },
+  consul: { programs: ['consul'], packages: ['consul'] },
 } as const;
 
 export type Toolset = keyof typeof TOOLSETS;

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { PolicyExplanation, RepairBrief, RepairExplanation } from '@muster/client';
+import type { Explanation, PolicyExplanation, RepairBrief, RepairExplanation } from '@muster/client';
 import type { Cause } from '@muster/model';
 import { addGatewayFlags, addNamespaceFlag, connect, type ClientFlags } from '../connect.ts';
 import { outputFlag } from '../flags.ts';
@@ -33,6 +33,12 @@ function section(title: string, { summary, causes }: { summary: string; causes: 
   return ['', `${paint('bold', `${title}:`)} ${clean(`it ${summary}.`)}`, ...causeLines(causes)];
 }
 
+const exportLines = ({ system, bridge, message, since }: Explanation['exports'][number]): string[] => [
+  '',
+  `${paint('bold', `${clean(system)}:`)} ${clean(`${bridge} has not been able to keep it current for ${age(since, Date.now())}.`)}`,
+  `  - ${clean(message)}`,
+];
+
 function policyLines({ name, summary, budget, causes, warnings }: PolicyExplanation): string[] {
   const isBudgetACause = causes.some(({ message }) => message === budget);
   const notes = [...(isBudgetACause ? [] : [`Budget: ${budget}.`]), ...warnings.map((text) => `Warning: ${text}.`)];
@@ -58,10 +64,11 @@ function repairDetails({ active, policies, latest }: RepairExplanation): string[
 async function explain(word: string, flags: ClientFlags & { output?: string }): Promise<void> {
   const explanation = await connect(flags).explain(workloadNamed(word, flags));
   if (flags.output !== undefined) return printData(flags.output, explanation);
-  const { namespace, workload, state, traffic, repair } = explanation;
+  const { namespace, workload, state, traffic, repair, exports } = explanation;
   print([
     `${clean(`${namespace}/${workload}`)} is ${paint(colourOf(state), clean(state))}.`,
     ...section('Traffic', traffic),
+    ...exports.flatMap(exportLines),
     ...section('Repair', repair),
     ...repairDetails(repair),
   ]);

@@ -1,3 +1,5 @@
+import type { TableIndex } from '@muster/bus';
+import type { ExportProblem } from '@muster/contracts';
 import { judgeNamespace, type MeshView } from '@muster/meshes';
 import { formatMeshRef } from '@muster/model';
 import { explainRepair } from '../explain/repair.ts';
@@ -13,6 +15,7 @@ export function explainRoutes(
   workloads: WorkloadView,
   meshes: MeshView,
   repairs: RepairView,
+  problemsByUid: TableIndex<ExportProblem>,
 ): Route[] {
   return [
     route({
@@ -45,7 +48,10 @@ export function explainRoutes(
           brake: repairs.brake,
           now: Date.now(),
         });
-        return { status: 200, body: { namespace, workload: name, state: event.state, traffic, repair } };
+        const exports = problemsByUid
+          .values(workload.metadata.uid)
+          .map(({ system, bridge, message, since }) => ({ system, bridge, message, since }));
+        return { status: 200, body: { namespace, workload: name, state: event.state, traffic, repair, exports } };
       },
     }),
   ];

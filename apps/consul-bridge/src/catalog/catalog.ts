@@ -1,0 +1,178 @@
+import type { Term } from '@muster/bus';
+import { isSame, messageOf, MINUTE, SECOND } from '@muster/model';
+import { backoff, WorkQueue } from '@muster/runtime';
+import { ConsulRefusal, type ConsulClient } from '../consul/client.ts';
+import type { Exports } from '../exports.ts';
+import { Groups } from '../groups.ts';
+import type { Problems } from '../problems.ts';
+import type { Service } from './entries.ts';
+import type { Listing } from './listing.ts';
+import { Mirror, type HeldNode } from './mirror.ts';
+import { Orphans } from './orphans.ts';
+import { planNode, type Plan, type Write } from './plan.ts';
+import { fitsTransactions, Writer } from './writer.ts';
+
+/** Enough to fill every transaction in flight. */
+const NODES_AT_ONCE = 512;
+/** However large the catalog, audits take no more than this share of the time. */
+const AUDIT_SHARE = 1 / 10;
+
+interface Options {
+  readonly cluster: string;
+  readonly adopt: boolean;
+  readonly auditInterval: number;
+  readonly orphanGrace: number;
+}
+
+interface Refusal {
+  readonly services: readonly Service[];
+  readonly reason: string;
+  readonly failures: number;
+  readonly retryAt: number;
+}
+
+const servicesOf = (listing: Listing | undefined): Service[] => listing?.instances.map(({ service }) => service) ?? [];
+
+/** The managed path: keeps workloads in Consul's catalog, on nodes that no agent stands for. It works node by node. */
+export class Catalog {
+  readonly #listings = new Groups<Listing>();
+  /** By the workload's key. */
+  readonly #refusals = new Map<string, Refusal>();
+  /** Nodes on which a transaction has failed, so that plain calls must find out why. */
+  readonly #troubled = new Set<string>();
+  readonly #mirror: Mirror;
+  readonly #writer: Writer;
+  readonly #orphans: Orphans;
+  readonly #queue: WorkQueue;
+  #obstacle: string | undefined = 'the catalog has not been read yet';
+
+  constructor(
+    private readonly term: Term,
+    client: ConsulClient,
+    exports: Exports,
+    private readonly problems: Problems,
+    private readonly options: Options,
+  ) {
+    this.#mirror = new Mirror(client);
+    this.#writer = new Writer(client);
+    const reconcile = (name: string): Promise<number | undefined> =>
+      this.#reconcile(name).catch((error: unknown) => {
+        // A write that failed may have taken effect.
+        this.#mirror.doubt(name);
+        throw error;
+      });
+    this.#queue = new WorkQueue(term, 'consul-nodes', reconcile, NODES_AT_ONCE);
+    this.#orphans = new Orphans(term, exports, options.orphanGrace, this.#queue);
+    exports.follow(term, ({ key, previous, current }) => {
+      const [before, after] = [previous?.listing, current?.listing];
+      if (before === after) return;
+      if (!isSame(this.#refusals.get(key)?.services, servicesOf(after))) this.#refusals.delete(key);
+      if (before && before.node.Node !== after?.node.Node) this.#listings.delete(before.node.Node, key);
+      if (after) this.#listings.set(after.node.Node, key, after);
+      for (const listing of [before, after]) if (listing && this.#mirror.isLoaded) this.#queue.add(listing.node.Node);
+    });
+    new WorkQueue(term, 'consul-audit', () => this.#audit()).add('catalog');
+  }
+
+  /** Why the leader is not ready. */
+  get obstacle(): string | undefined {
+    return this.term.lifetime.isOver() ? undefined : this.#obstacle;
+  }
+
+  async #audit(): Promise<number> {
+    const [start, isFirst] = [performance.now(), !this.#mirror.isLoaded];
+    const differing = await this.#mirror.audit().catch((error: unknown) => {
+      this.#obstacle = messageOf(error);
+      throw error;
+    });
+    if (this.#obstacle !== undefined) this.term.log.info("following Consul's catalog");
+    this.#obstacle = undefined;
+    for (const name of [...(isFirst ? this.#listings.names() : []), ...differing]) this.#queue.add(name);
+    return Math.max(this.options.auditInterval, (performance.now() - start) / AUDIT_SHARE);
+  }
+
+  async #reconcile(name: string): Promise<number | undefined> {
+    const mayTransact = (plan: Plan): boolean => !this.#troubled.has(name) && fitsTransactions(plan);
+    let held = this.#mirror.get(name);
+    let plan = held && this.#plan(name, held);
+    // What no transaction guards must rest on a read of just now.
+    if (!held || !plan || !mayTransact(plan)) {
+      held = await this.#mirror.read(name);
+      plan = this.#plan(name, held);
+    }
+    const isDone = await (mayTransact(plan) ? this.#transact(name, held, plan) : this.#callPlainly(name, plan));
+    if (!isDone) return 0;
+
+    let retryAt = Infinity;
+    for (const [key, problem] of plan.problems) {
+      if (!this.#listings.of(name).has(key)) continue;
+      this.problems.set(key, problem);
+      if (problem === undefined) this.#refusals.delete(key);
+      retryAt = Math.min(retryAt, this.#refusals.get(key)?.retryAt ?? Infinity);
+    }
+    return retryAt === Infinity ? undefined : Math.max(retryAt - performance.now(), SECOND);
+  }
+
+  #plan(name: string, held: HeldNode): Plan {
+    return planNode({
+      cluster: this.options.cluster,
+      adopt: this.options.adopt,
+      held,
+      listings: this.#listings.of(name),
+      refusalOf: (key) => {
+        const refusal = this.#refusals.get(key);
+        return refusal && performance.now() < refusal.retryAt ? refusal.reason : undefined;
+      },
+      mayRemove: (service) => this.#orphans.mayRemove(name, service),
+    });
+  }
+
+  /** False if the node needs another pass. */
+  async #transact(name: string, held: HeldNode, { writes, removals }: Plan): Promise<boolean> {
+    // The first write creates the node, which the others need.
+    const batch = held.node ? writes : writes.slice(0, 1);
+    const outcomes = await settle([
+      ...batch.flatMap(({ node, instances }) => instances.map((each) => this.#writer.transact(held, node, each))),
+      ...removals.map((each) => this.#writer.transactRemoval(held, name, each)),
+    ]);
+    this.#mirror.set(name, held);
+    if (outcomes.includes(false)) this.#troubled.add(name);
+    return !outcomes.includes(false) && batch.length === writes.length;
+  }
+
+  /** False if the node needs another pass. */
+  async #callPlainly(name: string, { writes, removals, removesNode }: Plan): Promise<boolean> {
+    const ids = removesNode ? [undefined] : removals.map(({ service }) => service.ID);
+    await settle(ids.map((id) => this.#writer.deregister(name, id)));
+    const outcomes = await settle(writes.map((write) => this.#register(name, write)));
+    this.#troubled.delete(name);
+    // Their answers do not give the new indexes.
+    if (ids.length + writes.length > 0) this.#mirror.doubt(name);
+    return !outcomes.includes(false);
+  }
+
+  async #register(name: string, write: Write): Promise<boolean> {
+    const { key, checksOnly } = write;
+    const listed = (): Service[] => servicesOf(this.#listings.of(name).get(key));
+    const services = listed();
+    try {
+      await this.#writer.register(write);
+      return true;
+    } catch (error) {
+      if (!(error instanceof ConsulRefusal)) throw error;
+      const reason = `Consul refused it: ${error.reason}`;
+      this.problems.set(key, reason);
+      if (checksOnly) throw error;
+      const failures = (this.#refusals.get(key)?.failures ?? 0) + 1;
+      const retryAt = performance.now() + backoff(failures, SECOND, 5 * MINUTE);
+      if (isSame(services, listed())) this.#refusals.set(key, { services, reason, failures, retryAt });
+      return false;
+    }
+  }
+}
+
+/** Waits for all before it fails, so that no write of one pass can overtake those of the next. */
+async function settle<T>(tasks: readonly Promise<T>[]): Promise<T[]> {
+  await Promise.allSettled(tasks);
+  return Promise.all(tasks);
+}

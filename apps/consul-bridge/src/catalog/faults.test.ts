@@ -1,0 +1,91 @@
+import { startProxy } from '@muster/testing';
+import { beforeAll, expect, it } from 'vitest';
+import { describeWithConsul, metricOf, passes, podWorkload, startLab, vmWorkload } from '../test/lab.ts';
+
+describeWithConsul('under faults, the bridge', () => {
+  let lab, bridge, network;
+  const vms = [1, 2, 3].map((i) => vmWorkload(`web-${i}`, 'web', { address: `198.51.100.${i}` }));
+  const annotations = { 'connect-service-upstreams': 'db:1,db:2:dc2', 'proxy-config-map': '{"a":{"b":[1,"c"]}}' };
+  const pod = podWorkload('web-0', 'web', { annotations });
+  const all = { 'web-0-web': 'passing', 'web-1.default': 'passing', 'web-2.default': 'passing' };
+  const listed = () => lab.statuses('web');
+
+  beforeAll(async () => {
+    lab = await startLab();
+    network = await startProxy(lab.consul);
+    await Promise.all([...vms, pod].map((workload) => lab.put(workload)));
+    bridge = await lab.startBridge({ env: { CONSUL_HTTP_ADDR: network.url } });
+  });
+
+  it('leaves checks as they were when it dies, and then sweeps what ended meanwhile', async () => {
+    await expect.poll(listed).toEqual({ ...all, 'web-3.default': 'passing' });
+    await bridge.kill();
+    await lab.remove(vms[2]);
+    const stray = { ID: 'stray', Service: 'web', Meta: { 'managed-by': 'muster', 'muster-cluster': 'east' } };
+    await lab.consul.call('PUT', 'catalog/register', { Node: 'n1-virtual', SkipNodeUpdate: true, Service: stray });
+    expect((await lab.entries('web')).at(-1).Checks).toMatchObject([
+      { Status: 'passing', Notes: expect.stringContaining('keeps its last status') },
+    ]);
+    await bridge.restart();
+    await expect.poll(listed).toEqual(all);
+    await expect.poll(lab.nodes).not.toContain('east-198-51-100-3-virtual');
+  });
+
+  it('writes nothing at rest, nor does a standby that takes over', async () => {
+    await passes(bridge);
+    const writes = await metricOf(bridge, 'consul_writes_total');
+    const standby = await lab.startBridge();
+    await passes(bridge);
+    expect(await metricOf(bridge, 'consul_writes_total')).toBe(writes);
+    expect(await metricOf(standby, 'leader')).toBe(0);
+    await bridge.stop();
+    await passes(standby);
+    expect(await metricOf(standby, 'consul_writes_total')).toBe(0);
+    await standby.stop();
+    await bridge.restart();
+  });
+
+  it.each([
+    ['an instance', { Node: 'n1-virtual', ServiceID: 'web-0-web' }],
+    ['a check', { Node: 'east-198-51-100-1-virtual', CheckID: 'default/web-1.default' }],
+    ['a node', { Node: 'east-198-51-100-2-virtual' }],
+  ])('puts back %s that Consul lost', async (_, what) => {
+    await passes(bridge);
+    await lab.consul.call('PUT', 'catalog/deregister', what);
+    await expect.poll(listed).toEqual(all);
+  });
+
+  it('is not ready while Consul hangs, and catches up afterwards', async () => {
+    network.cut();
+    await lab.setCheck(vms[0], 'failing');
+    await bridge.process.waitForLine(/cannot reach Consul at .*timeout/);
+    await expect.poll(async () => (await fetch(`${bridge.url}/healthz/ready`)).ok).toBe(false);
+    network.disconnect();
+    network.heal();
+    await expect.poll(listed).toEqual({ ...all, 'web-1.default': 'critical' });
+    await lab.setCheck(vms[0], 'passing');
+    await bridge.ready();
+  });
+
+  it('fills a Consul that has lost everything', async () => {
+    await lab.consul.restart({ wipe: true });
+    await expect.poll(listed).toEqual(all);
+    await expect.poll(() => lab.statuses('web-sidecar-proxy')).toEqual({ 'web-0-web-sidecar-proxy': 'passing' });
+  });
+
+  it('removes nothing for an empty store, and the unclaimed only once the grace has passed', async () => {
+    await lab.fleet.nats.restart({ wipe: true });
+    await bridge.process.waitForLine('the store knows nothing of');
+    await lab.put(vms[0], 'warning');
+    await expect.poll(listed).toEqual({ ...all, 'web-1.default': 'warning' });
+    await passes(bridge);
+    expect(await listed()).toEqual({ ...all, 'web-1.default': 'warning' });
+
+    await lab.remove(vms[0]);
+    await bridge.restart({ args: ['--orphan-grace', '100ms'] });
+    await passes(bridge);
+    expect(Object.keys(await listed())).toEqual(['web-0-web', 'web-2.default']);
+    await lab.put(vms[0]);
+    await expect.poll(listed).toEqual({ 'web-1.default': 'passing' });
+  });
+});

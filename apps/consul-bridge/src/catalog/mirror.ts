@@ -1,0 +1,94 @@
+import { isSame, MINUTE } from '@muster/model';
+import pLimit from 'p-limit';
+import type { ConsulClient } from '../consul/client.ts';
+import { heldOf, type Check, type Held, type Node, type StoredService } from './entries.ts';
+import { SYNTHETIC_NODES } from './marks.ts';
+
+/** An audit leaves most connections to the writes. */
+const READS_AT_ONCE = 4;
+
+/** One node as it is in Consul. */
+export interface HeldNode {
+  /** Undefined if Consul has no such node. */
+  node: Node | undefined;
+  readonly instances: Map<string, Held>;
+  /** Someone checks the node itself. Only a read of this node alone tells. */
+  readonly hasChecks?: boolean;
+}
+
+type HealthEntry = Readonly<{ Node: Node; Service: StoredService; Checks: Check[] }>;
+
+const absent = (): HeldNode => ({ node: undefined, instances: new Map() });
+
+/** What is known of Consul's synthetic nodes. It may be out of date, so a write is guarded or follows a `read`. */
+export class Mirror {
+  #nodes = new Map<string, HeldNode>();
+  readonly #doubted = new Set<string>();
+  #auditedAt: string | undefined;
+
+  constructor(private readonly client: ConsulClient) {}
+
+  get isLoaded(): boolean {
+    return this.#auditedAt !== undefined;
+  }
+
+  /** Undefined if it must be read. */
+  get(name: string): HeldNode | undefined {
+    return this.#doubted.has(name) ? undefined : (this.#nodes.get(name) ?? absent());
+  }
+
+  set(name: string, held: HeldNode): void {
+    if (held.node) this.#nodes.set(name, held);
+    else this.#nodes.delete(name);
+  }
+
+  doubt(name: string): void {
+    this.#doubted.add(name);
+  }
+
+  async read(name: string): Promise<HeldNode> {
+    this.#doubted.delete(name);
+    const path = `node/${encodeURIComponent(name)}`;
+    const [entry, checks] = await Promise.all([
+      this.client.get<{ Node: Node; Services: Record<string, StoredService> } | null>(`catalog/${path}`),
+      this.client.get<Check[]>(`health/${path}`),
+    ]);
+    const instances = new Map(Object.values(entry?.Services ?? {}).map((each) => [each.ID, heldOf(each, checks)]));
+    const held = { node: entry?.Node, instances, hasChecks: checks.some(({ ServiceID }) => ServiceID === '') };
+    this.set(name, held);
+    return held;
+  }
+
+  /** The nodes that are not as they were thought to be. It reads the catalog only if that has changed. */
+  async audit(): Promise<string[]> {
+    // Small answers, whose indexes cover all services, and all nodes and checks.
+    const probes = ['catalog/services?node-meta=synthetic-node:none', 'health/state/warning'];
+    const indexes = (await Promise.all(probes.map((path) => this.client.indexOf(path)))).join();
+    if (indexes === this.#auditedAt) return [];
+    const snapshot = await this.#snapshot();
+    const names = new Set([...this.#nodes.keys(), ...this.#doubted, ...snapshot.keys()]);
+    const differing = [...names].filter((name) => !agree(this.get(name), snapshot.get(name) ?? absent()));
+    // Once writes have begun, a snapshot may be older than what it differs from.
+    if (this.isLoaded) for (const name of differing) this.doubt(name);
+    else this.#nodes = snapshot;
+    this.#auditedAt = indexes;
+    return differing;
+  }
+
+  async #snapshot(): Promise<Map<string, HeldNode>> {
+    const list = <T>(path: string): Promise<T> => this.client.get<T>(`${path}?${SYNTHETIC_NODES}`, MINUTE);
+    const nodes = await list<Node[]>('catalog/nodes');
+    const snapshot = new Map(nodes.map((node) => [node.Node, { ...absent(), node }]));
+    await pLimit(READS_AT_ONCE).map(Object.keys(await list<object>('catalog/services')), async (name) => {
+      for (const { Node, Service, Checks } of await list<HealthEntry[]>(`health/service/${encodeURIComponent(name)}`)) {
+        snapshot.get(Node.Node)?.instances.set(Service.ID, heldOf(Service, Checks));
+      }
+    });
+    return snapshot;
+  }
+}
+
+const agree = (known: HeldNode | undefined, seen: HeldNode): boolean =>
+  known?.instances.size === seen.instances.size &&
+  known.node?.Node === seen.node?.Node &&
+  [...seen.instances].every(([id, held]) => isSame(known.instances.get(id), held));

@@ -1,0 +1,46 @@
+import type { Term } from '@muster/bus';
+import type { WorkQueue } from '@muster/runtime';
+import type { Exports } from '../exports.ts';
+import type { Service } from './entries.ts';
+import { originOf } from './marks.ts';
+
+/** Says when an instance that no workload claims may go. An empty or rewound store is no proof that it has ended. */
+export class Orphans {
+  /** By the workload's key: the nodes that wait for word of it. */
+  readonly #waiting = new Map<string, Set<string>>();
+  /** The grace begins only when the mesh has a workload, so it never ends on an empty store. */
+  #graceEndsAt = Infinity;
+  #hasWarned = false;
+
+  constructor(
+    private readonly term: Term,
+    private readonly exports: Exports,
+    private readonly graceMs: number,
+    private readonly nodes: WorkQueue,
+  ) {
+    exports.follow(term, ({ key, current }) => {
+      if (current) this.#graceEndsAt = Math.min(this.#graceEndsAt, performance.now() + graceMs);
+      for (const name of this.#waiting.get(key) ?? []) nodes.add(name);
+      this.#waiting.delete(key);
+    });
+  }
+
+  /** If not, the node gets another pass when that may have changed. */
+  mayRemove(node: string, service: Service): boolean {
+    const origin = originOf(service);
+    // One that names no workload needs no grace, since no part of the store could vouch for it.
+    if (!origin && this.exports.size > 0) return true;
+    const standing = origin ? this.exports.standingOf(origin.key, origin.uid) : 'unheard-of';
+    const graceLeft = this.#graceEndsAt - performance.now();
+    if (standing === 'ended' || (standing === 'unheard-of' && graceLeft <= 0)) return true;
+    if (origin) this.#waiting.set(origin.key, (this.#waiting.get(origin.key) ?? new Set<string>()).add(node));
+    if (standing === 'unjudged') return false;
+    this.nodes.addSoon(node, Math.min(graceLeft, this.graceMs));
+    if (!this.#hasWarned) {
+      const message = 'Consul has instances that the store knows nothing of; they stay until --orphan-grace has passed';
+      this.term.log.warn({ node, instance: service.ID }, message);
+    }
+    this.#hasWarned = true;
+    return false;
+  }
+}

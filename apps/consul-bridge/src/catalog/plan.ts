@@ -1,0 +1,99 @@
+import { isSame } from '@muster/model';
+import type { Held, Instance, Node, Service } from './entries.ts';
+import type { Listing } from './listing.ts';
+import { isAdoptable, isOwn, isSynthetic, originOf } from './marks.ts';
+import type { HeldNode } from './mirror.ts';
+
+interface Facts {
+  readonly held: HeldNode;
+  /** By the workload's key. */
+  readonly listings: ReadonlyMap<string, Listing>;
+  readonly cluster: string;
+  readonly adopt: boolean;
+  /** Why Consul has refused the workload as it now is, until it is time to try again. */
+  readonly refusalOf: (key: string) => string | undefined;
+  /** Whether an instance of the bridge's own that no workload claims may go. */
+  readonly mayRemove: (service: Service) => boolean;
+}
+
+/** What to write for one workload, in this order. */
+export interface Write {
+  readonly key: string;
+  readonly node: Node;
+  readonly instances: readonly Instance[];
+  /** Its services cannot be written, which must not leave a failed instance passing. */
+  readonly checksOnly: boolean;
+}
+
+export interface Plan {
+  readonly writes: readonly Write[];
+  /** They come before the writes. */
+  readonly removals: readonly Held[];
+  /** Nothing would be left of the node after the removals. */
+  readonly removesNode: boolean;
+  /** Of each workload that is listed on the node, by its key. Undefined if it has none. */
+  readonly problems: ReadonlyMap<string, string | undefined>;
+}
+
+/** What it takes to make one node of the catalog as it should be. */
+export function planNode(facts: Facts): Plan {
+  const { held, listings, cluster } = facts;
+  const claims = claimsOf(facts);
+  const writes: Write[] = [];
+  const problems = new Map<string, string | undefined>();
+  for (const [key, listing] of listings) {
+    const clash = listing.instances.map(({ service }) => clashOf(facts, claims, key, service)).find(Boolean);
+    const problem = clash ?? listing.flaw ?? facts.refusalOf(key);
+    problems.set(key, problem);
+    const instances = listing.instances.filter(({ service, check }) => {
+      const present = held.instances.get(service.ID);
+      if (problem === undefined) return !isSame(present?.service, service) || !isSame(present?.check, check);
+      return holderOf(facts, service.ID) === key && !isSame(present?.check, check);
+    });
+    if (instances.length > 0) writes.push({ key, node: listing.node, instances, checksOnly: problem !== undefined });
+  }
+
+  const successors = new Map(writes.flatMap(({ instances }) => instances).map(({ check }) => [check.ServiceID, check]));
+  const removals = [...held.instances.values()].filter(({ service, check }) => {
+    if (!isOwn(service, cluster)) return false;
+    const successor = successors.get(service.ID);
+    // A namesake from another namespace would inherit its check.
+    if (successor) return check !== undefined && check.CheckID !== successor.CheckID;
+    const isClaimed = claims.has(service.ID) && claims.get(service.ID) === holderOf(facts, service.ID);
+    return !isClaimed && facts.mayRemove(service);
+  });
+  const { node, instances, hasChecks = false } = held;
+  const isVacated = listings.size === 0 && removals.length === instances.size && !hasChecks;
+  const removesNode = isVacated && !!node && isSynthetic(node) && (removals.length > 0 || isOwn(node, cluster));
+  return { writes, removals, removesNode, problems };
+}
+
+/** The workload whose instance has this id now. */
+function holderOf({ held, cluster }: Facts, id: string): string | undefined {
+  const service = held.instances.get(id)?.service;
+  return service && isOwn(service, cluster) ? originOf(service)?.key : undefined;
+}
+
+/** Which workload gets each id: the one that has it, or else the first to ask. */
+function claimsOf(facts: Facts): Map<string, string> {
+  const claims = new Map<string, string>();
+  for (const [key, { instances }] of facts.listings) {
+    for (const { service } of instances) {
+      if (!claims.has(service.ID) || holderOf(facts, service.ID) === key) claims.set(service.ID, key);
+    }
+  }
+  return claims;
+}
+
+function clashOf(facts: Facts, claims: ReadonlyMap<string, string>, key: string, wanted: Service): string | undefined {
+  const { held, listings, cluster, adopt } = facts;
+  const place = (): string => `the instance ${wanted.ID} on the node ${listings.get(key)?.node.Node ?? ''}`;
+  if (claims.get(wanted.ID) !== key) {
+    const cure = 'rename one, or pick one Service with the annotation consul.hashicorp.com/kubernetes-service';
+    return `another workload is ${place()}; ${cure}`;
+  }
+  const present = held.instances.get(wanted.ID)?.service;
+  if (!present || isOwn(present, cluster)) return undefined;
+  if (!isAdoptable(present, wanted)) return `someone else registered ${place()}; deregister it to make way`;
+  return adopt ? undefined : `consul-k8s registered ${place()}; stop its controller and run the bridge with --adopt`;
+}

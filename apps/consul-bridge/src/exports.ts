@@ -1,0 +1,130 @@
+import type { Store, Table, TableIndex, Term } from '@muster/bus';
+import { healthEvents, healthSubject, kinds, type HealthEvent, type Workload } from '@muster/contracts';
+import { isSame, podFactsOf, routeTraffic } from '@muster/model';
+import { Emitter } from '@muster/runtime';
+import { listingOf, type Listing } from './catalog/listing.ts';
+import { agentCheckOf, type AgentCheck } from './legacy/agent-check.ts';
+import type { Subject } from './verdict.ts';
+
+/** What the bridge reads from the store. Standbys keep it current too. */
+export interface View {
+  readonly workloads: Table<Workload>;
+  readonly events: Table<HealthEvent>;
+  /** By service: the mesh's instances that get traffic, and those that would if none did. */
+  readonly routable: TableIndex<HealthEvent>;
+  readonly fallbacks: TableIndex<HealthEvent>;
+}
+
+const serviceOf = ({ namespace, service }: HealthEvent): string => `${namespace}/${service}`;
+
+export function openView(store: Store, mesh: string): View {
+  const events = store.table(healthEvents);
+  const chosenWhen = (failingOpen: boolean): TableIndex<HealthEvent> =>
+    events.index((event) => {
+      const { chosen, isFailingOpen } = routeTraffic([event], { mesh });
+      return isFailingOpen === failingOpen ? chosen.map(serviceOf) : [];
+    });
+  return { workloads: store.table(kinds.Workload), events, routable: chosenWhen(false), fallbacks: chosenWhen(true) };
+}
+
+/** What one workload should be in Consul: listed in the catalog, or for a legacy pod, a check on its node's agent. */
+export type Export = Readonly<
+  { uid: string } & ({ listing: Listing; agentCheck?: undefined } | { listing?: undefined; agentCheck: AgentCheck })
+>;
+
+export interface ExportChange {
+  readonly key: string;
+  readonly previous: Export | undefined;
+  readonly current: Export | undefined;
+}
+
+/**
+ * What the store says of a workload that is in Consul and should not be, or not there. `unjudged`: its health is on the
+ * way. `unheard-of`: the store has no word of its end, so the store may be the one that is wrong.
+ */
+export type Standing = 'ended' | 'unjudged' | 'unheard-of';
+
+/** What each of the mesh's workloads should be in Consul, by the workload's key. */
+export class Exports {
+  /** Fires whenever the store says something new of a workload, even if its export stays the same. */
+  readonly changes = new Emitter<ExportChange>();
+  readonly #all = new Map<string, Export>();
+
+  constructor(
+    { lifetime, metrics }: Term,
+    private readonly view: View,
+    private readonly options: Readonly<{ cluster: string; mesh: string }>,
+  ) {
+    const review = ({ namespace, workload }: HealthEvent): void =>
+      this.#review(kinds.Workload.key(namespace, workload));
+    view.workloads.changes.on(lifetime, ({ key }) => this.#review(key));
+    view.events.changes.on(lifetime, ({ previous, current }) => {
+      const event = current ?? previous;
+      if (!event) return;
+      review(event);
+      const mayTip = view.routable.keys(serviceOf(event)).size <= 1 && (previous?.routable === true || event.routable);
+      if (mayTip) view.fallbacks.values(serviceOf(event)).forEach(review);
+    });
+    for (const key of view.workloads.keys()) this.#review(key);
+    metrics.gauge(lifetime, 'consul_workloads', 'Workloads that belong in Consul', () => this.#all.size);
+  }
+
+  get size(): number {
+    return this.#all.size;
+  }
+
+  get(key: string): Export | undefined {
+    return this.#all.get(key);
+  }
+
+  /** Gives the listener all that there is, then each change. */
+  follow(term: Term, listener: (change: ExportChange) => void): void {
+    for (const [key, current] of this.#all) listener({ key, previous: undefined, current });
+    this.changes.on(term.lifetime, listener);
+  }
+
+  /** `uid` is that of the workload that the instance was made from. */
+  standingOf(key: string, uid: string | undefined): Standing {
+    const workload = this.view.workloads.get(key);
+    if (!workload) return this.view.workloads.sequenceOf(key) > 0 ? 'ended' : 'unheard-of';
+    const event = this.#subjectOf(workload)?.event;
+    if (!event) return 'unjudged';
+    // A store that was lost gets its workloads back before its meshes, and they have new uids.
+    return event.mesh === this.options.mesh || event.uid === uid ? 'ended' : 'unheard-of';
+  }
+
+  #review(key: string): void {
+    const workload = this.view.workloads.get(key);
+    const subject = workload && this.#subjectOf(workload);
+    const next = subject?.event.mesh === this.options.mesh ? exportOf(subject, this.options.cluster) : undefined;
+    const previous = this.#all.get(key);
+    const current = isSame(next, previous) ? previous : next;
+    if (current) this.#all.set(key, current);
+    else this.#all.delete(key);
+    this.changes.emit({ key, previous, current });
+  }
+
+  /** Undefined until its health has been judged. */
+  #subjectOf(workload: Workload): Subject | undefined {
+    const { events, routable, fallbacks } = this.view;
+    const { namespace, name, uid } = workload.metadata;
+    const eventKey = healthSubject(namespace, workload.spec.service, name);
+    const event = events.get(eventKey);
+    if (event?.uid !== uid) return undefined;
+    const pod = podFactsOf(workload);
+    // A pod's readiness follows its workload by a moment, in which an instance that is adopted must keep its traffic.
+    if (pod && event.state === 'unknown' && event.lastReportedState === '') return undefined;
+    const failsOpen = routable.keys(serviceOf(event)).size === 0 && fallbacks.keys(serviceOf(event)).has(eventKey);
+    return { workload, event, pod, failsOpen };
+  }
+}
+
+function exportOf(subject: Subject, cluster: string): Export | undefined {
+  const { uid } = subject.event;
+  if (subject.pod?.consul === 'legacy') {
+    const agentCheck = agentCheckOf(subject, subject.pod);
+    return agentCheck && { uid, agentCheck };
+  }
+  const listing = listingOf(subject, cluster);
+  return listing && { uid, listing };
+}

@@ -1,0 +1,63 @@
+import { Bus, busSettings, lead, Store } from '@muster/bus';
+import { exportProblems } from '@muster/contracts';
+import { DEFAULT_MESH, formatMeshRef, isDnsLabel, MusterError, parseMeshRef } from '@muster/model';
+import { defineService, duration, oneOf, setting, text, toggle, wholeNumber, type Format } from '@muster/runtime';
+import { Catalog } from './catalog/catalog.ts';
+import { readAccess } from './consul/access.ts';
+import { ConsulClient } from './consul/client.ts';
+import { Exports, openView } from './exports.ts';
+import { AgentChecks } from './legacy/agent-checks.ts';
+import { Problems } from './problems.ts';
+
+const meshName: Format<string> = { placeholder: 'mesh', parse: (given) => formatMeshRef(parseMeshRef(given)) };
+
+const interval: Format<number> = {
+  ...duration,
+  parse(given) {
+    const ms = duration.parse(given);
+    if (ms < 100) throw new MusterError('usage', `${JSON.stringify(given)} is too short; give 100ms or more`);
+    return ms;
+  },
+};
+
+export const consulBridge = defineService({
+  name: 'consul-bridge',
+  endpointPort: 7406,
+  settings: {
+    cluster: setting(text('name'), 'marks its instances in Consul, so no other bridge may have it (required)'),
+    mesh: setting(meshName, 'whose workloads to list', formatMeshRef(DEFAULT_MESH)),
+    adopt: setting(toggle, 'take over the instances that consul-k8s registered for the same pods', 'false'),
+    auditInterval: setting(interval, 'how often to look for what Consul or an agent has lost', '10s'),
+    orphanGrace: setting(interval, 'how long to keep an instance that the store knows nothing of', '1h'),
+    agentScheme: setting(oneOf('scheme', ['http', 'https']), "of the agents on legacy pods' nodes", 'http'),
+    agentPort: setting(wholeNumber(1, 65535, 'port'), 'of those agents; by default 8500, or 8501 with https'),
+    ...busSettings,
+  },
+  start(context, settings) {
+    const { cluster = '', mesh, agentScheme, agentPort = agentScheme === 'https' ? 8501 : 8500 } = settings;
+    if (!isDnsLabel(cluster)) {
+      throw new MusterError(
+        'usage',
+        '--cluster must name this bridge, with up to 63 lower-case letters, digits and inner hyphens',
+      );
+    }
+    const access = readAccess(process.env);
+    const store = new Store(Bus.forService(context, settings));
+    const view = openView(store, mesh);
+    const problemTable = store.table(exportProblems);
+
+    let catalog: Catalog | undefined;
+    context.readyWhen('consul', () => catalog?.obstacle);
+    lead(
+      store,
+      (term) => {
+        const exports = new Exports(term, view, { cluster, mesh });
+        const problems = new Problems(term, problemTable, exports, `${context.name}.${cluster}`);
+        catalog = new Catalog(term, new ConsulClient(term, access), exports, problems, { ...settings, cluster });
+        new AgentChecks(term, access, exports, problems, { ...settings, agentPort });
+      },
+      cluster,
+    );
+    return undefined;
+  },
+});

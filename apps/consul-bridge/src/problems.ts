@@ -1,0 +1,48 @@
+import { tend, type Table, type Term } from '@muster/bus';
+import { exportProblemSubject, kinds, namesIn, type ExportProblem } from '@muster/contracts';
+import { formatTime } from '@muster/model';
+import { WorkQueue } from '@muster/runtime';
+import type { Exports } from './exports.ts';
+
+/** Shows why a workload is not current in Consul: in the log, in a metric, and in a record that `muster explain` reads. */
+export class Problems {
+  /** By the workload's key. */
+  readonly #open = new Map<string, ExportProblem>();
+  readonly #queue: WorkQueue;
+
+  constructor(
+    private readonly term: Term,
+    table: Table<ExportProblem>,
+    private readonly exports: Exports,
+    private readonly bridge: string,
+  ) {
+    const { lifetime, metrics } = term;
+    this.#queue = new WorkQueue(term, 'problems', async (key) => {
+      const { namespace, name } = namesIn(key);
+      await table.update(exportProblemSubject(namespace, name, bridge), () => this.#open.get(key));
+    });
+    for (const problem of table.values()) {
+      if (problem.bridge === bridge) this.#open.set(kinds.Workload.key(problem.namespace, problem.workload), problem);
+    }
+    for (const key of this.#open.keys()) if (!exports.get(key)) this.set(key, undefined);
+    exports.changes.on(lifetime, ({ key, current }) => current ?? this.set(key, undefined));
+    metrics.gauge(lifetime, 'consul_problems', 'Workloads that are not current in Consul', () => this.#open.size);
+    tend(term, table);
+  }
+
+  /** `undefined` says that all is well. */
+  set(key: string, message: string | undefined): void {
+    const known = this.#open.get(key);
+    const uid = this.exports.get(key)?.uid;
+    if (message === undefined || uid === undefined) {
+      if (this.#open.delete(key)) this.#queue.add(key);
+      return;
+    }
+    if (this.term.lifetime.isOver() || (known?.message === message && known.uid === uid)) return;
+    const { namespace, name: workload } = namesIn(key);
+    const since = known?.since ?? formatTime(Date.now());
+    this.#open.set(key, { namespace, workload, bridge: this.bridge, system: 'Consul', uid, message, since });
+    this.#queue.add(key);
+    this.term.log.warn({ namespace, workload, reason: message }, 'a workload is not current in Consul');
+  }
+}
