@@ -14,11 +14,21 @@ const PING: ReadonlyMap<string, HealthCheck> = new Map([['ping', () => undefined
 /** Named checks behind one path, which answer as those of the Kubernetes API server do. */
 export class CheckGroup {
   readonly #added = new Map<string, HealthCheck>();
+  readonly #aside = new Map<string, HealthCheck>();
 
   constructor(private readonly log: Logger) {}
 
   add(name: string, check: HealthCheck): void {
     this.#added.set(name, check);
+  }
+
+  /** Serves a check at its own path, without a say in the group's answer. */
+  addAside(name: string, check: HealthCheck): void {
+    this.#aside.set(name, check);
+  }
+
+  clear(): void {
+    this.#added.clear();
   }
 
   async passes(): Promise<boolean> {
@@ -50,7 +60,7 @@ export class CheckGroup {
   }
 
   async answerOne(name: string): Promise<Answer> {
-    const check = this.#checks.get(name);
+    const check = this.#checks.get(name) ?? this.#aside.get(name);
     if (!check) return { status: 404, body: `no such check; there are: ${[...this.#checks.keys()].join(', ')}\n` };
     const reason = await run(check);
     return reason === undefined

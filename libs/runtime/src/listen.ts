@@ -32,7 +32,12 @@ export function demandLoopback(host: string): void {
 }
 
 /** Says in plain words why an address cannot be had. `flag` is the one that sets its port. */
-export function listenError(error: unknown, { host, port }: Address, flag = '--port'): MusterError {
+export function listenError(
+  error: unknown,
+  { host, port }: Address,
+  flag = '--port',
+  hostFlag = '--host',
+): MusterError {
   const options = { cause: error };
   switch (systemCodeOf(error)) {
     case 'EADDRINUSE': {
@@ -42,16 +47,16 @@ export function listenError(error: unknown, { host, port }: Address, flag = '--p
     case 'EACCES':
       return new MusterError('forbidden', `port ${port} needs privileges; choose one above 1023 with ${flag}`, options);
     default:
-      return new MusterError('invalid', `cannot listen on ${host}: ${messageOf(error)}; check --host`, options);
+      return new MusterError('invalid', `cannot listen on ${host}: ${messageOf(error)}; check ${hostFlag}`, options);
   }
 }
 
 /** Returns the server's URL. */
-export async function listen(server: Server, address: Address, flag?: string): Promise<string> {
+export async function listen(server: Server, address: Address, flag?: string, hostFlag?: string): Promise<string> {
   try {
     await once(server.listen(address), 'listening');
   } catch (error) {
-    throw listenError(error, address, flag);
+    throw listenError(error, address, flag, hostFlag);
   }
   const { port } = server.address() as AddressInfo;
   return `${server instanceof TlsServer ? 'https' : 'http'}://${isIPv6(address.host) ? `[${address.host}]` : address.host}:${port}`;
@@ -69,7 +74,7 @@ export const endpointSettings = (usualPort: number): Settings<EndpointSettings> 
 
 /** Serves the process's endpoints on a port of their own. With no port chosen, several replicas can share a host. */
 export async function listenForEndpoints(
-  { endpoints, lifetime, log }: Context,
+  { endpoints, lifetime, log, exit }: Context,
   { host, port }: EndpointSettings,
   usualPort: number,
 ): Promise<string> {
@@ -78,6 +83,7 @@ export async function listenForEndpoints(
     if (port === undefined && hasCode(error, 'conflict')) return listen(server, { host, port: 0 });
     throw error;
   });
+  server.on('error', exit);
   lifetime.defer(() => server.close().closeAllConnections());
   log.info({ url }, 'listening');
   return url;

@@ -9,6 +9,8 @@ interface Definition<Values> {
   readonly settings: Settings<Values>;
   /** The usual port for `/healthz` and `/metrics`. A service without one serves `context.endpoints` itself. */
   readonly endpointPort?: number;
+  /** Its readiness has none but the checks that `start` adds at once. They must fail while it starts and stops. */
+  readonly hasOwnReadiness?: boolean;
   /** Must not wait for the bus. A service that listens returns where. */
   start(context: Context, settings: Values): Promise<string> | string | undefined;
 }
@@ -46,6 +48,7 @@ export function defineService<Values>(definition: Definition<Values>): Service {
         let started = false;
         context.readyWhen('started', () => (started ? undefined : 'the service is starting'));
         if (address && endpointPort !== undefined) await listenForEndpoints(context, address, endpointPort);
+        if (definition.hasOwnReadiness) host.endpoints.readiness.clear();
         await definition.start(context, values);
         started = true;
       });

@@ -12,6 +12,8 @@ export interface Setting<T> {
   readonly description: string;
   /** As a user would write it. */
   readonly fallback?: string;
+  /** Another tool's variable for the same thing. Muster's own wins over it. */
+  readonly foreignVariable?: string;
 }
 
 /** The setting `cleanupAfter` is the flag `--cleanup-after` and the variable `MUSTER_CLEANUP_AFTER`. */
@@ -32,14 +34,17 @@ export function readSettings<Values>(
   flags: Readonly<Record<string, string | boolean | undefined>>,
   env: NodeJS.ProcessEnv = process.env,
 ): Values {
-  const values = Object.entries<Setting<unknown>>(settings).map(([name, { format, fallback }]) => {
+  const values = Object.entries<Setting<unknown>>(settings).map(([name, { format, fallback, foreignVariable }]) => {
     const flag = flags[name]?.toString();
-    const variable = env[variableOf(name)];
-    const given = flag ?? (variable === '' ? undefined : variable) ?? fallback;
+    const variable = [variableOf(name), foreignVariable].find((candidate) => candidate && env[candidate]);
+    const given = flag ?? (variable === undefined ? fallback : env[variable]);
     try {
       return [name, given === undefined ? undefined : format.parse(given)];
     } catch (error) {
-      throw new MusterError('usage', `${flag === undefined ? variableOf(name) : flagOf(name)}: ${messageOf(error)}`);
+      throw new MusterError(
+        'usage',
+        `${flag === undefined ? (variable ?? variableOf(name)) : flagOf(name)}: ${messageOf(error)}`,
+      );
     }
   });
   return Object.fromEntries(values) as Values;
