@@ -29,6 +29,10 @@ export const services: Readonly<Record<string, LazyService>> = {
     summary: 'serves resources, health and events over HTTP',
     load: async () => (await import('@muster/gateway')).gateway,
   },
+  router: {
+    summary: 'runs an HAProxy that sends traffic to routable instances',
+    load: async () => (await import('@muster/router')).router,
+  },
   auth: {
     summary: 'keeps tokens, and lets agents and subscribers on to the bus',
     isBridge: true,

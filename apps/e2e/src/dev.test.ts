@@ -3,6 +3,7 @@ import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, 
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { describe, expect, it } from 'vitest';
+import { isInstalled } from '@muster/lab';
 import { spawnTethered } from '@muster/processes';
 import {
   descendantsOf,
@@ -16,6 +17,11 @@ import {
 } from '@muster/testing';
 
 const WORKLOAD = 'apiVersion: muster.dev/v1\nkind: Workload\nmetadata: {name: db-1}\nspec: {address: 192.0.2.10}\n';
+
+const hasRouter = isInstalled('haproxy');
+// Not every machine has curl. This one takes a URL, and after it -H Host:NAME.
+const CURL = `curl() { node -e 'const [, url, host] = process.argv;
+  http.get(url, { headers: host ? { host } : {} }, (response) => response.pipe(process.stdout))' "$1" "\${3#Host:}"; }`;
 
 async function startDev(flags, options = {}) {
   const dev = spawnMuster(['dev', '--port', '0', ...flags], options);
@@ -36,6 +42,7 @@ describe('muster dev', () => {
     const endpoints = endpointsIn(dataDir);
     expect(endpoints).toEqual({
       gateway: expect.stringMatching(/^http:\/\/127\.0\.0\.1:\d+$/),
+      ...(hasRouter && { router: expect.stringMatching(/^http:\/\/127\.0\.0\.1:\d+$/) }),
       nats: expect.stringMatching(/^nats:\/\/127\.0\.0\.1:\d+$/),
     });
     expect((await fetch(`${endpoints.gateway}/healthz/ready`)).status).toBe(200);
@@ -69,6 +76,15 @@ describe('muster dev', () => {
     expect((await muster(['get', 'workloads'], at(dataDir))).stdout).toContain('db-1');
   });
 
+  it('runs without the router where there is no HAProxy, and says in one line how to get it', async () => {
+    const dataDir = tempDir();
+    const dev = await startDev(['--data-dir', dataDir, '--haproxy', join(dataDir, 'haproxy')]);
+    expect(dev.lines.filter((line) => /haproxy/i.test(line))).toEqual([
+      expect.stringMatching(/router +not running: .*apt install haproxy/),
+    ]);
+    expect(endpointsIn(dataDir)).not.toHaveProperty('router');
+  });
+
   it('stops, and says why, if NATS ends', async () => {
     const dataDir = tempDir();
     const dev = await startDev(['--data-dir', dataDir]);
@@ -78,7 +94,7 @@ describe('muster dev', () => {
     expect(readdirSync(dataDir)).toEqual(['nats']);
   });
 
-  it.each(['--port', '--nats-port'])('names a port in use, and %s as the cure', async (flag) => {
+  it.each(['--port', '--nats-port', '--router-port'])('names a port in use, and %s as the cure', async (flag) => {
     const { port } = await startHttpServer();
     const { code, stderr } = await muster(['dev', '--port', '0', flag, String(port)]);
     expect(code).toBe(1);
@@ -114,10 +130,10 @@ describe('muster dev --demo', () => {
     const family = familyOf(dev);
 
     const suggested = /Try these.*\n((?: .*\n)+)/.exec(dev.stdout.join('\n'))[1];
-    // Not every machine has curl.
-    const script = `curl() { node -e 'fetch(process.argv[1]).then((r) => r.text()).then(console.log)' "$1"; }\n${suggested}`;
+    const script = `${CURL}\n${suggested}`;
     const { stdout } = await promisify(execFile)('sh', ['-ec', script], { cwd });
     expect(stdout).toMatch(/api-1.*healthy.*unready.*"workload": ?"web-1"/s);
+    expect(stdout.includes("Hello from Muster's demo")).toBe(hasRouter);
     await dev.waitForLine(/web-1 +dead/);
     await dev.waitForLine(/web-2 +unknown/);
 
@@ -153,7 +169,7 @@ describe('muster dev --demo', () => {
   it('leaves nothing behind when it is stopped while it starts', async () => {
     const TMPDIR = tempDir();
     const dev = spawnMuster(['dev', '--demo', '--port', '0'], { env: { TMPDIR } });
-    await expect.poll(() => readdirSync(TMPDIR), { interval: 2 }).toHaveLength(1);
+    await expect.poll(() => readdirSync(TMPDIR), { interval: 2 }).not.toEqual([]);
     expect(await dev.stop()).toEqual({ code: 0, signal: null });
     expect(readdirSync(TMPDIR)).toEqual([]);
   });

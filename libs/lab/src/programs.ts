@@ -12,6 +12,8 @@ const TOOLSETS = {
     packages: ['kubernetes-server=1.34', 'kubernetes-client=1.34', 'etcd'],
   },
   consul: { programs: ['consul'], packages: ['consul'] },
+  // conda-forge does not have it.
+  haproxy: { programs: ['haproxy'], packages: [] },
 } as const;
 
 export type Toolset = keyof typeof TOOLSETS;
@@ -24,6 +26,7 @@ function find(program: string): string | undefined {
   const folders = [
     KUBEBUILDER_ASSETS,
     ...PATH.split(delimiter),
+    '/usr/sbin',
     ...Object.keys(TOOLSETS).map((name) => join(prefixOf(name), 'bin')),
   ];
   return folders
@@ -38,6 +41,7 @@ export const isInstalled = (toolset: Toolset): boolean => TOOLSETS[toolset].prog
 
 export function howToGet(toolset: Toolset): string {
   const { programs, packages } = TOOLSETS[toolset];
+  if (packages.length === 0) return `install ${programs.join(', ')} with the system's package manager`;
   return `put ${programs.join(', ')} on PATH, or install micromamba, which fetches ${packages.join(', ')} from conda-forge`;
 }
 
@@ -46,7 +50,7 @@ export async function installMissing(onProgress: (line: string) => void): Promis
   const missing = (): Toolset[] => (Object.keys(TOOLSETS) as Toolset[]).filter((toolset) => !isInstalled(toolset));
   const micromamba = find('micromamba');
   if (micromamba === undefined) return missing();
-  for (const toolset of missing()) {
+  for (const toolset of missing().filter((name) => TOOLSETS[name].packages.length > 0)) {
     onProgress(`Installing ${toolset} with micromamba…`);
     const args = [
       'create',

@@ -8,6 +8,9 @@ interface Facts {
   /** How to run the command in another terminal. */
   readonly muster: string;
   readonly endpoints: Endpoints;
+  /** Why a service is not running, by its name. */
+  readonly absent: Readonly<Record<string, string>>;
+  readonly domain: string;
   readonly dataDir: DataDir;
   readonly demo: Demo | undefined;
 }
@@ -18,8 +21,12 @@ type Row = readonly [string, string];
 export function banner(facts: Facts): string {
   const { endpoints, dataDir, demo } = facts;
   const data: Row = ['data', clean(dataDir.path) + (dataDir.isTemporary ? ' (removed at the end)' : '')];
+  const absent = Object.entries(facts.absent).map(([name, why]): Row => [name, `not running: ${clean(why)}`]);
   const paragraphs = [
-    [`${paint('bold', 'Muster is ready.')} Ctrl-C stops it.`, ...columns([...Object.entries(endpoints), data])],
+    [
+      `${paint('bold', 'Muster is ready.')} Ctrl-C stops it.`,
+      ...columns([...Object.entries(endpoints), ...absent, data]),
+    ],
     ...(demo
       ? [
           [
@@ -38,7 +45,7 @@ export function banner(facts: Facts): string {
   return paragraphs.map((lines) => `\n${lines.join('\n')}\n`).join('');
 }
 
-function suggestions({ muster, endpoints, demo }: Facts): Row[] {
+function suggestions({ muster, endpoints, domain, demo }: Facts): Row[] {
   const get: Row = [`${muster} get workloads`, 'what exists, and its health'];
   if (!demo) {
     return [
@@ -47,12 +54,17 @@ function suggestions({ muster, endpoints, demo }: Facts): Row[] {
       [`${muster} agent --help`, 'how to report for a host'],
     ];
   }
+  const { router } = endpoints;
+  const routed: Row[] = router
+    ? [[`curl ${router} -H Host:web.default.${domain}`, 'a healthy web server answers']]
+    : [];
   return [
     get,
     [`${muster} describe workload web-2`, 'its checks and conditions'],
     [`${muster} history web-2`, 'its changes so far'],
     [`${muster} get repairs`, 'what was restarted, and how that went'],
     [`curl ${endpoints.gateway ?? ''}/v1/health`, 'the fleet as JSON'],
+    ...routed,
     [`kill ${demo.pidOf('web-1')}`, "end web-1's server: it turns dead, and is restarted"],
     [`kill ${demo.pidOf('vm-2')}`, 'end the agent vm-2: web-2 turns unknown'],
   ];

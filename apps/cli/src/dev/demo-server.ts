@@ -30,7 +30,7 @@ function isReady(): boolean {
 }
 
 const server = createServer((request, response) => {
-  if (request.url !== '/ready') response.end("Hello from Muster's demo.\n");
+  if (request.url !== '/ready') response.end(`Hello from Muster's demo, on port ${request.socket.localPort ?? 0}.\n`);
   else if (isReady()) response.end('ready\n');
   else response.writeHead(503).end('too busy\n');
 });

@@ -1,38 +1,48 @@
 import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { MusterError } from '@muster/model';
+import { hasCode, MusterError } from '@muster/model';
 import { findNatsServer, startNatsServer } from '@muster/nats-server';
 import { describeExit } from '@muster/processes';
 import { listen, readSettings, runProcess, type Host, type Service } from '@muster/runtime';
+import { domainSettings } from '@muster/traffic';
 import type { Flags } from '../options.ts';
 import { banner } from './banner.ts';
 import { claimDataDir, publishEndpoints } from './data-dir.ts';
 import { startDemo } from './demo.ts';
 import { invocation } from './invocation.ts';
-import { devSettings, fixedFlags, LOOPBACK, natsPortOf, sharedSettings } from './settings.ts';
+import {
+  devSettings,
+  fixedFlags,
+  LOOPBACK,
+  natsPortOf,
+  routerFlags,
+  routerPortOf,
+  sharedSettings,
+} from './settings.ts';
 
 /** Makes this process NATS's parent and every service, until it is told to stop. Parts stop in reverse order. */
 export async function runDev(services: readonly Service[], flags: Flags): Promise<void> {
   const settings = readSettings(devSettings, flags);
   const natsPort = natsPortOf(settings);
+  const routerPort = routerPortOf(settings);
   // Mistakes are named before anything is downloaded or written.
   readSettings(sharedSettings(services), flags);
-  await demandFreePorts({ '--port': settings.port, '--nats-port': natsPort });
+  const { domain } = readSettings(domainSettings, flags);
+  await demandFreePorts({ '--port': settings.port, '--nats-port': natsPort, '--router-port': routerPort });
 
   await runProcess(settings.logLevel, async (host) => {
     const { lifetime } = host;
     process.on('SIGHUP', () => host.exit());
     const dataDir = await claimDataDir(lifetime, settings);
     const nats = await startNats(host, join(dataDir.path, 'nats'), natsPort);
-    const endpoints = {
-      ...(await startServices(host, services, { ...flags, ...fixedFlags(nats, settings.port) })),
-      nats,
-    };
+    const fixed = { ...fixedFlags(nats, settings.port), ...routerFlags(routerPort) };
+    const { addresses, absent } = await startServices(host, services, { ...flags, ...fixed });
+    const endpoints = { ...addresses, nats };
     const demo = settings.demo ? await startDemo(host.context('demo'), join(dataDir.path, 'demo'), nats) : undefined;
 
     lifetime.signal.throwIfAborted();
     await publishEndpoints(lifetime, dataDir, endpoints);
-    process.stdout.write(banner({ muster: invocation(), endpoints, dataDir, demo }));
+    process.stdout.write(banner({ muster: invocation(), endpoints, absent, domain, dataDir, demo }));
     demo?.showEvents();
   });
 }
@@ -57,18 +67,28 @@ async function startNats(host: Host, dataDir: string, port: number): Promise<str
   return server.url;
 }
 
-/** Waits until all are ready, and gives the addresses of those that listen. */
-async function startServices(host: Host, services: readonly Service[], flags: Flags): Promise<Record<string, string>> {
+/** Waits until all are ready, and gives the addresses of those that listen, and why any is absent. */
+async function startServices(
+  host: Host,
+  services: readonly Service[],
+  flags: Flags,
+): Promise<Record<'addresses' | 'absent', Record<string, string>>> {
   const { lifetime } = host;
   const addresses: Record<string, string> = {};
+  const absent: Record<string, string> = {};
   for (const service of services) {
     lifetime.signal.throwIfAborted();
-    const address = await service.start(host.context(service.name), flags);
+    const address = await service.start(host.context(service.name), flags).catch((error: unknown) => {
+      // It needs a program that is not installed, and the rest works without it.
+      if (!hasCode(error, 'not-found')) throw error;
+      absent[service.name] = error.message;
+      return undefined;
+    });
     if (address !== undefined) addresses[service.name] = address;
   }
   while (!(await host.endpoints.readiness.passes())) {
     await lifetime.sleep(20);
     lifetime.signal.throwIfAborted();
   }
-  return addresses;
+  return { addresses, absent };
 }

@@ -1,0 +1,88 @@
+import { isSame } from '@muster/model';
+import type { Candidate } from './candidate.ts';
+
+const HEAVIEST_IN_HAPROXY = 256;
+
+export interface Server {
+  readonly endpoint: string;
+  readonly weight: number;
+  readonly isEnabled: boolean;
+}
+
+/**
+ * The servers that one HAProxy backend should have. A change costs the same whatever their number, unless it changes
+ * them all: when failing open begins or ends, or weights take another scale.
+ */
+export class Backend {
+  /** The host name that leads here. A spare backend has none, nor has one for TCP. */
+  host: string | undefined;
+  /** By server name. */
+  readonly #candidates = new Map<string, Candidate>();
+  /** By workload. */
+  readonly #serverNames = new Map<string, string>();
+  /** How many have each weight that is too great for HAProxy. */
+  readonly #heavy = new Map<number, number>();
+  #divisor = 1;
+  #routable = 0;
+  #serial = 0;
+
+  constructor(
+    readonly name: string,
+    private readonly onChange: (backend: Backend, server: string) => void,
+  ) {}
+
+  get size(): number {
+    return this.#candidates.size;
+  }
+
+  serverNames(): IterableIterator<string> {
+    return this.#candidates.keys();
+  }
+
+  server(name: string): Server | undefined {
+    const candidate = this.#candidates.get(name);
+    if (!candidate) return undefined;
+    return {
+      endpoint: candidate.endpoint,
+      weight: Math.max(1, Math.round(candidate.weight / this.#divisor)),
+      isEnabled: candidate.standing === (this.#routable > 0 ? 'routable' : 'fallback'),
+    };
+  }
+
+  set(workload: string, next: Candidate | undefined): void {
+    const oldName = this.#serverNames.get(workload);
+    const previous = oldName === undefined ? undefined : this.#candidates.get(oldName);
+    if (isSame(previous, next)) return;
+    const [hadRoutable, oldDivisor] = [this.#routable > 0, this.#divisor];
+    this.#routable += Number(next?.standing === 'routable') - Number(previous?.standing === 'routable');
+    if (previous?.weight !== next?.weight) this.#reweigh(previous?.weight ?? 0, next?.weight ?? 0);
+
+    // A workload that moves gets a new server, so that no connection to its old place is used again.
+    const staysPut = previous?.endpoint === next?.endpoint;
+    if (oldName !== undefined && !staysPut) {
+      this.#candidates.delete(oldName);
+      this.#serverNames.delete(workload);
+      this.onChange(this, oldName);
+    }
+    if (next) {
+      const name = this.#serverNames.get(workload) ?? `s${++this.#serial}`;
+      this.#candidates.set(name, next);
+      this.#serverNames.set(workload, name);
+      this.onChange(this, name);
+    }
+    if (hadRoutable !== this.#routable > 0 || oldDivisor !== this.#divisor) {
+      for (const name of this.#candidates.keys()) this.onChange(this, name);
+    }
+  }
+
+  #reweigh(from: number, to: number): void {
+    const count = (weight: number, by: number): void => {
+      const total = (this.#heavy.get(weight) ?? 0) + by;
+      if (weight > HEAVIEST_IN_HAPROXY && total > 0) this.#heavy.set(weight, total);
+      else this.#heavy.delete(weight);
+    };
+    count(from, -1);
+    count(to, 1);
+    this.#divisor = [...this.#heavy.keys()].reduce((a, b) => Math.max(a, b), HEAVIEST_IN_HAPROXY) / HEAVIEST_IN_HAPROXY;
+  }
+}

@@ -1,0 +1,47 @@
+import { BlockList, isIP, isIPv6 } from 'node:net';
+import type { HealthEvent } from '@muster/contracts';
+import { routeTraffic } from '@muster/model';
+
+/** What one instance offers to a backend, whatever its siblings do. */
+export interface Candidate {
+  /** IP:PORT, which is all of an instance that HAProxy is ever told. */
+  readonly endpoint: string;
+  readonly weight: number;
+  /** A `fallback` gets traffic only while none is `routable`. */
+  readonly standing: 'routable' | 'fallback' | 'idle';
+}
+
+export interface Demand {
+  readonly mesh: string;
+  readonly tag?: string;
+  portOf(ports: HealthEvent['ports']): number | undefined;
+}
+
+// To HAProxy an unspecified address means its own, and a link-local one would expose what only its host should reach.
+const REFUSED = new BlockList();
+REFUSED.addSubnet('0.0.0.0', 8);
+REFUSED.addSubnet('169.254.0.0', 16);
+REFUSED.addAddress('::', 'ipv6');
+REFUSED.addSubnet('fe80::', 10, 'ipv6');
+
+export const hostAndPort = (ip: string, port: number): string => `${isIPv6(ip) ? `[${ip}]` : ip}:${port}`;
+
+export const namedPort = (ports: HealthEvent['ports'], name: string): number | undefined =>
+  Object.hasOwn(ports, name) ? ports[name] : undefined;
+
+export function onlyPort(ports: HealthEvent['ports']): number | undefined {
+  const numbers = Object.values(ports);
+  return numbers.length === 1 ? numbers[0] : undefined;
+}
+
+export const isUsableAddress = (address: string): boolean =>
+  isIP(address) !== 0 && !address.includes('%') && !REFUSED.check(address, isIPv6(address) ? 'ipv6' : 'ipv4');
+
+/** Undefined if the instance is not asked for, or cannot be reached. */
+export function candidateOf(instance: HealthEvent, demand: Demand): Candidate | undefined {
+  const { members, chosen, isFailingOpen } = routeTraffic([instance], demand);
+  const port = demand.portOf(instance.ports) ?? 0;
+  if (members.length === 0 || port < 1 || port > 65535 || !isUsableAddress(instance.address)) return undefined;
+  const standing = isFailingOpen ? 'fallback' : chosen.length > 0 ? 'routable' : 'idle';
+  return { endpoint: hostAndPort(instance.address, port), weight: instance.weight, standing };
+}

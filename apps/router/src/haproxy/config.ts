@@ -1,0 +1,88 @@
+import type { Backend } from '../backend.ts';
+import { hostAndPort } from '../candidate.ts';
+import type { Routes } from '../routes.ts';
+import type { RouterSettings } from '../settings.ts';
+
+export const CONFIG_FILE = 'haproxy.cfg';
+export const HOSTS_FILE = 'hosts.map';
+/** HAProxy answers this itself. It is the OpenShift router's path, which load balancers may already ask for. */
+export const MONITOR_PATH = '/_______internal_router_healthz';
+
+export type Listening = Pick<RouterSettings, 'bind' | 'httpPort' | 'domain' | 'maxConnections'>;
+
+const refusal = (message: string): string =>
+  `status 503 content-type text/plain lf-string "${message}\\n" hdr x-content-type-options nosniff`;
+
+function serverLines(backend: Backend): string[] {
+  return [...backend.serverNames()].flatMap((name) => {
+    const server = backend.server(name);
+    return server
+      ? `  server ${name} ${server.endpoint} weight ${server.weight}${server.isEnabled ? '' : ' disabled'}`
+      : [];
+  });
+}
+
+/** With `isOpen` false, HAProxy listens on nothing but its admin socket. Files are named relative to its own folder. */
+export function renderConfig(routes: Routes, listening: Listening, socket: string, isOpen: boolean): string {
+  const { bind, httpPort, domain, maxConnections } = listening;
+  const global = `global
+  stats socket unix@${socket} mode 600 level admin expose-fd listeners
+  stats maxconn 100
+  # A second router on the same port must fail, not take half of the traffic.
+  noreuseport
+  ${maxConnections === undefined ? 'fd-hard-limit 131072' : `maxconn ${maxConnections}`}
+`;
+  if (!isOpen) return global;
+
+  const http = `
+defaults
+  mode http
+  balance roundrobin
+  retries 3
+  option redispatch 1
+  option forwardfor
+  # Closing an idle connection at a reload would race with the client's next request.
+  option idle-close-on-response
+  timeout connect 2s
+  timeout http-request 10s
+  timeout http-keep-alive 1m
+  timeout client 5m
+  timeout server 5m
+  timeout tunnel 1h
+  # A rule on nbsrv would not do: in a process that drains, that counts no server.
+  http-error ${refusal('No instance of %[var(txn.host)] is routable, or none answers. See why with: muster get workloads')}
+
+frontend http
+  bind ${hostAndPort(bind, httpPort)}
+  monitor-uri ${MONITOR_PATH}
+  http-request set-var(txn.host) req.hdr(host),field(1,:),lower,rtrim(.)
+  http-request set-var(txn.backend) var(txn.host),map_str(${HOSTS_FILE})
+  http-request return ${refusal(`No instance serves HTTP as %[var(txn.host)]. Ask for the host SERVICE.NAMESPACE.${domain}, of a service in the mesh with a port named http or only one port.`)} unless { var(txn.backend) -m found }
+  use_backend %[var(txn.backend)]
+`;
+  const tcp = `
+defaults
+  mode tcp
+  balance roundrobin
+  retries 3
+  option redispatch 1
+  option tcpka
+  timeout connect 2s
+  timeout client 1h
+  timeout server 1h
+`;
+  return [
+    global + http,
+    ...routes.http.flatMap((backend) => [`backend ${backend.name}`, ...serverLines(backend)]),
+    tcp,
+    ...routes.tcp.flatMap(({ port, backend }) => [
+      `listen ${backend.name}`,
+      `  bind ${hostAndPort(bind, port)}`,
+      ...serverLines(backend),
+    ]),
+    '',
+  ].join('\n');
+}
+
+export const renderHosts = (routes: Routes): string =>
+  routes.http.map(({ host, name }) => (host === undefined ? '' : `${host} ${name}\n`)).join('');

@@ -1,0 +1,134 @@
+import { SECOND } from '@muster/model';
+import { backoff, Emitter, logFailure, type Context, type Counter } from '@muster/runtime';
+import type { Routes } from '../routes.ts';
+import type { Listening } from './config.ts';
+import { Worker } from './worker.ts';
+
+/** All that calls for a reload within this time of the last one shares the next. */
+const RELOAD_GAP_MS = 250;
+const PROBE_TIMEOUT_MS = 2 * SECOND;
+/** Silent for so long, a process is taken for hung. */
+const HUNG_AFTER_MS = 10 * SECOND;
+
+/** Keeps one HAProxy serving the routes: it reloads by starting the next before it drains the last. */
+export class Supervisor {
+  readonly #changes = new Emitter();
+  /** The current one, and those that drain. */
+  readonly #workers = new Set<Worker>();
+  readonly #reloads: Counter;
+  readonly #restarts: Counter;
+  #current: Worker | undefined;
+  #supervising: Promise<void> | undefined;
+  #started = 0;
+  #isDue = false;
+  #isDraining = false;
+  #isStateKnown = false;
+  #hasLoaded = false;
+
+  constructor(
+    private readonly context: Context,
+    private readonly routes: Routes,
+    private readonly settings: Listening & { readonly binary: string; readonly bindPortsAfterSync: boolean },
+  ) {
+    const { metrics, lifetime } = context;
+    this.#reloads = metrics.counter('router_reloads_total', 'Times that a running HAProxy was replaced');
+    this.#restarts = metrics.counter('router_restarts_total', 'Times that HAProxy was started after a crash');
+    routes.growth.on(lifetime, () => {
+      if (this.#isStateKnown) this.#askForReload();
+    });
+  }
+
+  /** A HAProxy has had the first full state. That stays true. */
+  get hasLoaded(): boolean {
+    return this.#hasLoaded;
+  }
+
+  /** Rejects if the first HAProxy does not start. Any later failure is tried again. */
+  async start(): Promise<void> {
+    await this.#replace();
+    this.#supervising = this.#supervise();
+  }
+
+  /** The routes now hold the first full state. */
+  load(): void {
+    this.#isStateKnown = true;
+    this.#askForReload();
+  }
+
+  /** Undefined if HAProxy answers on its admin socket. One that is being started gets a moment. */
+  async whyDead(): Promise<string | undefined> {
+    await this.#changes.until(() => this.#isDraining || !!this.#running, AbortSignal.timeout(PROBE_TIMEOUT_MS));
+    const asked = this.#running;
+    const reason = asked ? await asked.whySilent(PROBE_TIMEOUT_MS) : 'haproxy is not running';
+    // One that drains has closed its admin socket, as it should.
+    return this.#isDraining || (asked !== this.#running && this.#running) ? undefined : reason;
+  }
+
+  /** Closes the ports, and returns when the last connection has ended. */
+  async drain(): Promise<void> {
+    this.#isDraining = true;
+    this.#changes.emit();
+    await this.#supervising;
+    await Promise.all([...this.#workers].map((worker) => worker.drain()));
+  }
+
+  get #running(): Worker | undefined {
+    return this.#current?.lifetime.isOver() ? undefined : this.#current;
+  }
+
+  #askForReload(): void {
+    this.#isDue = true;
+    this.#changes.emit();
+  }
+
+  async #supervise(): Promise<void> {
+    const { lifetime, log } = this.context;
+    const isWanted = (): boolean => this.#isDue || this.#isDraining;
+    let failures = 0;
+    while ((await this.#changes.until(isWanted, lifetime.signal)) && !this.#isDraining && !lifetime.isOver()) {
+      try {
+        await this.#replace();
+        failures = 0;
+      } catch (error) {
+        if (failures++ === 0) logFailure(log, error, 'cannot start HAProxy; trying again');
+        this.#isDue = true;
+      }
+      const pause = AbortSignal.timeout(failures === 0 ? RELOAD_GAP_MS : Math.ceil(backoff(failures, 100, 5 * SECOND)));
+      await this.#changes.until(() => this.#isDraining, pause);
+    }
+  }
+
+  async #replace(): Promise<void> {
+    const { log } = this.context;
+    // One that is hung would keep the ports and never hand them over.
+    if ((await this.#running?.whySilent(HUNG_AFTER_MS)) !== undefined) await this.#current?.lifetime.end();
+    const [predecessor, isStateKnown] = [this.#running, this.#isStateKnown];
+    this.#isDue = false;
+    const worker: Worker = new Worker(this.context, this.routes, {
+      binary: this.settings.binary,
+      listening: this.settings,
+      isOpen: isStateKnown || !this.settings.bindPortsAfterSync,
+      number: ++this.#started,
+      onFailure: (reason) => {
+        if (worker !== this.#current) return;
+        log.warn({ reason }, 'replacing HAProxy');
+        this.#askForReload();
+      },
+    });
+    try {
+      await worker.start(predecessor);
+    } catch (error) {
+      await worker.lifetime.end();
+      throw error;
+    }
+    if (this.#current) (predecessor ? this.#reloads : this.#restarts).inc();
+    this.#current = worker;
+    this.#workers.add(worker);
+    worker.lifetime.defer(() => this.#workers.delete(worker));
+    this.#hasLoaded ||= isStateKnown;
+    // It may have ended before its failure counted.
+    this.#isDue ||= worker.lifetime.isOver();
+    void predecessor?.drain();
+    this.#changes.emit();
+  }
+}

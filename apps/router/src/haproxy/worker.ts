@@ -1,0 +1,175 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { messageOf, MusterError, SECOND } from '@muster/model';
+import { describeExit, spawnTethered, type TetheredProcess } from '@muster/processes';
+import type { Context, Lifetime } from '@muster/runtime';
+import type { Routes } from '../routes.ts';
+import { CONFIG_FILE, HOSTS_FILE, renderConfig, renderHosts, type Listening } from './config.ts';
+import { Mirror } from './mirror.ts';
+import { runCommands } from './socket.ts';
+
+const PATIENCE_MS = 10 * SECOND;
+const START_TIMEOUT_MS = 60 * SECOND;
+const COMMANDS_AT_ONCE = 500;
+const LINES_KEPT = 8;
+const SUCCESS = /^$|New server registered/;
+
+export interface WorkerOptions {
+  readonly binary: string;
+  readonly listening: Listening;
+  /** It listens for traffic. */
+  readonly isOpen: boolean;
+  /** No two of a router's processes have the same. */
+  readonly number: number;
+  /** It has ended unasked, or can no longer be kept in step. */
+  readonly onFailure: (reason: string) => void;
+}
+
+/** One HAProxy process. It starts with the routes as they are when this is made, and is told each change since. */
+export class Worker {
+  /** Ends with the process. */
+  readonly lifetime: Lifetime;
+  /** Ends when it is no longer kept in step. */
+  readonly #following: Lifetime;
+  readonly #folder = mkdtempSync(join(tmpdir(), 'muster-router-'));
+  readonly #socketName: string;
+  readonly #files: Readonly<Record<string, string>>;
+  readonly #mirror: Mirror;
+  readonly #retired = new Set<string>();
+  readonly #lastLines: string[] = [];
+  #process: TetheredProcess | undefined;
+  #isUpdating = true;
+
+  constructor(
+    private readonly context: Context,
+    routes: Routes,
+    private readonly options: WorkerOptions,
+  ) {
+    const { listening, isOpen, number } = options;
+    this.lifetime = context.lifetime.child();
+    const removeFolder = (): void => rmSync(this.#folder, { recursive: true, force: true });
+    // A second signal exits without any clean-up.
+    process.once('exit', removeFolder);
+    this.lifetime.defer(() => {
+      process.off('exit', removeFolder);
+      removeFolder();
+    });
+    this.#following = this.lifetime.child();
+    // A successor takes over every socket whose name it shares, and this one is not for it.
+    this.#socketName = `${number}.sock`;
+    this.#files = {
+      [CONFIG_FILE]: renderConfig(routes, listening, this.#socketName, isOpen),
+      [HOSTS_FILE]: renderHosts(routes),
+    };
+    this.#mirror = new Mirror(isOpen ? [...routes.http, ...routes.tcp.map(({ backend }) => backend)] : []);
+    routes.changes.on(this.#following, ({ backend, server }) => {
+      this.#mirror.note(backend, server);
+      if (this.#isUpdating) return;
+      this.#isUpdating = true;
+      // The change may be one of many in this turn.
+      queueMicrotask(() => void this.#update());
+    });
+  }
+
+  /** Returns once it serves and is up to date. It shares the listening sockets of its predecessor, so none closes. */
+  async start(predecessor: Worker | undefined): Promise<void> {
+    await Promise.all(Object.entries(this.#files).map(([name, text]) => writeFile(join(this.#folder, name), text)));
+    if (predecessor && (await this.#spawn(['-c']).exited).code !== 0) {
+      throw new MusterError('invalid', `HAProxy refuses its configuration: ${this.#lastLines.join(' ')}`);
+    }
+    const child = (this.#process = this.#spawn(['-db', ...(predecessor ? ['-x', predecessor.#socket] : [])]));
+    let ending = 'did not start in time';
+    void child.exited.then((exit) => {
+      ending = describeExit(exit);
+      const wasFollowing = !this.#following.isOver();
+      void this.lifetime.end();
+      if (wasFollowing) this.options.onFailure(`HAProxy ${ending}`);
+    });
+
+    const deadline = performance.now() + START_TIMEOUT_MS;
+    while ((await this.whySilent(PATIENCE_MS)) !== undefined) {
+      if (this.lifetime.isOver() || performance.now() > deadline) {
+        throw new MusterError('unavailable', `HAProxy ${ending}: ${this.#lastLines.join(' ')}`);
+      }
+      await this.lifetime.sleep(5);
+    }
+    await this.#send();
+    void this.#update();
+    void this.#deleteRetired();
+  }
+
+  /** Undefined if it answers on its admin socket, where no client's connection counts. */
+  whySilent(patienceMs: number): Promise<string | undefined> {
+    return runCommands(this.#socket, ['show version'], patienceMs).then(() => undefined, messageOf);
+  }
+
+  /** It takes no more connections, and ends when those it has are done. */
+  async drain(): Promise<void> {
+    void this.#following.end();
+    this.#process?.signal('SIGUSR1');
+    await this.#process?.exited;
+  }
+
+  get #socket(): string {
+    return join(this.#folder, this.#socketName);
+  }
+
+  #spawn(args: readonly string[]): TetheredProcess {
+    const child = spawnTethered(this.options.binary, [...args, '-f', CONFIG_FILE], {
+      cwd: this.#folder,
+      // It faces the network, so it does not get the router's credential.
+      env: { PATH: process.env.PATH },
+      onLine: (line) => {
+        this.context.log.debug({ line }, 'HAProxy says');
+        if (!line.startsWith('[NOTICE]') && this.#lastLines.push(line) > LINES_KEPT) this.#lastLines.shift();
+      },
+    });
+    this.lifetime.defer(() => {
+      child.signal('SIGKILL');
+      return child.exited;
+    });
+    return child;
+  }
+
+  async #update(): Promise<void> {
+    try {
+      while (this.#mirror.isStale && !this.#following.isOver()) await this.#send();
+      this.#isUpdating = false;
+    } catch (error) {
+      if (this.#following.isOver()) return;
+      // What it has and has not done is unknown, so only a new process can be trusted.
+      void this.#following.end();
+      this.options.onFailure(messageOf(error));
+    }
+  }
+
+  async #send(): Promise<void> {
+    const { commands, retired } = this.#mirror.takeUpdate();
+    const answers = await this.#run(commands);
+    const refused = answers.findIndex((answer) => !SUCCESS.test(answer));
+    if (refused >= 0) throw new Error(`HAProxy answers "${commands[refused] ?? ''}" with "${answers[refused] ?? ''}"`);
+    for (const path of retired) this.#retired.add(path);
+  }
+
+  /** HAProxy refuses to delete a server that still has connections, which is what lets them finish. */
+  async #deleteRetired(): Promise<void> {
+    while (!this.#following.isOver()) {
+      const paths = [...this.#retired];
+      const answers = await this.#run(paths.map((path) => `del server ${path}`)).catch((): string[] => []);
+      for (const [index, path] of paths.entries()) {
+        if (/Server deleted|No such server/.test(answers[index] ?? '')) this.#retired.delete(path);
+      }
+      await this.#following.sleep(SECOND);
+    }
+  }
+
+  async #run(commands: readonly string[]): Promise<string[]> {
+    const answers: string[] = [];
+    for (let from = 0; from < commands.length; from += COMMANDS_AT_ONCE) {
+      answers.push(...(await runCommands(this.#socket, commands.slice(from, from + COMMANDS_AT_ONCE), PATIENCE_MS)));
+    }
+    return answers;
+  }
+}

@@ -1,0 +1,53 @@
+import { busSettings } from '@muster/bus';
+import { defineService, Lifetime, type Context } from '@muster/runtime';
+import { followTraffic } from '@muster/traffic';
+import { hostAndPort } from './candidate.ts';
+import { findHaproxy } from './haproxy/find.ts';
+import { Supervisor } from './haproxy/supervisor.ts';
+import { checkPorts } from './ports.ts';
+import { addProbes, type Probed } from './probes.ts';
+import { Resolver } from './resolver.ts';
+import { Routes } from './routes.ts';
+import { routerSettings, type RouterSettings } from './settings.ts';
+
+const LOOPBACK_FOR: Readonly<Record<string, string>> = { '0.0.0.0': '127.0.0.1', '::': '::1' };
+
+export const router = defineService({
+  name: 'router',
+  endpointPort: 7408,
+  hasOwnReadiness: true,
+  settings: { ...routerSettings, ...busSettings },
+  async start(outer, settings) {
+    const { log } = outer;
+    const binary = findHaproxy(settings.haproxy);
+    let probed: Probed | undefined = undefined;
+    addProbes(outer, () => probed);
+    const httpPort = await checkPorts(settings);
+    const url = `http://${hostAndPort(LOOPBACK_FOR[settings.bind] ?? settings.bind, httpPort)}`;
+
+    // Traffic goes on following health after the process is told to stop, so all of that has a longer lifetime.
+    const lifetime = new Lifetime((error) => log.error({ err: error }, 'a clean-up failed'));
+    outer.lifetime.defer(() => lifetime.end());
+    const context: Context = { ...outer, lifetime, readyWhen: () => undefined };
+    const routes = new Routes(settings);
+    const haproxy = new Supervisor(context, routes, { ...settings, binary, httpPort });
+    probed = { url, hasSynced: () => haproxy.hasLoaded, whyProxyIsDead: () => haproxy.whyDead() };
+
+    const resolver = new Resolver(context, (change) => routes.take(change));
+    const view = followTraffic(context, settings);
+    view.changes.on(lifetime, (change) => resolver.take(change));
+    view.firstSync.on(lifetime, () => void resolver.settle().then(() => haproxy.load()));
+    await haproxy.start();
+    outer.lifetime.defer(() => shutDown(context, haproxy, settings));
+    log.info({ url }, 'routing');
+    return url;
+  },
+});
+
+/** Readiness already fails. Load balancers get time to notice, and then open connections get time to finish. */
+async function shutDown({ lifetime, log }: Context, haproxy: Supervisor, settings: RouterSettings): Promise<void> {
+  const { gracefulShutdownDelay, maxShutdownTimeout } = settings;
+  log.info({ delayMs: gracefulShutdownDelay }, 'serving on before it drains; a second signal exits at once');
+  await lifetime.sleep(gracefulShutdownDelay);
+  await Promise.race([haproxy.drain(), lifetime.sleep(maxShutdownTimeout)]);
+}

@@ -1,0 +1,23 @@
+import { createServer, type AddressInfo } from 'node:net';
+import { MusterError } from '@muster/model';
+import { listen } from '@muster/runtime';
+import type { RouterSettings } from './settings.ts';
+
+async function tryPort(host: string, port: number, flag: string): Promise<number> {
+  const server = createServer((socket) => socket.destroy());
+  await listen(server, { host, port }, flag, '--bind');
+  const { port: chosen } = server.address() as AddressInfo;
+  await new Promise((resolve) => server.close(resolve));
+  return chosen;
+}
+
+/** Names a port that cannot be had now, though HAProxy may bind it much later. Returns the port for HTTP. */
+export async function checkPorts({ bind, httpPort, tcp }: RouterSettings): Promise<number> {
+  const seen = new Set([httpPort]);
+  for (const { port } of tcp) {
+    if (seen.has(port)) throw new MusterError('usage', `--tcp: port ${port} has two uses; give each route its own`);
+    seen.add(port);
+    await tryPort(bind, port, '--tcp');
+  }
+  return tryPort(bind, httpPort, '--http-port');
+}

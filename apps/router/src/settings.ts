@@ -1,0 +1,76 @@
+import { isIP } from 'node:net';
+import { isDnsLabel, isDnsSubdomain, MusterError, parseDuration } from '@muster/model';
+import { port, setting, text, toggle, wholeNumber, type Format, type Settings } from '@muster/runtime';
+import { domainSettings, serviceKey, viewSettings, type ViewSettings } from '@muster/traffic';
+
+export interface TcpRoute {
+  readonly port: number;
+  /** NAMESPACE/SERVICE */
+  readonly service: string;
+  readonly portName?: string;
+  readonly tag?: string;
+}
+
+export interface RouterSettings extends ViewSettings {
+  readonly domain: string;
+  readonly bind: string;
+  readonly httpPort: number;
+  readonly tcp: readonly TcpRoute[];
+  readonly maxConnections: number | undefined;
+  readonly haproxy: string | undefined;
+  readonly bindPortsAfterSync: boolean;
+  readonly gracefulShutdownDelay: number;
+  readonly maxShutdownTimeout: number;
+}
+
+const TCP_ROUTE = /^(?<port>\d+)=(?<namespace>[^/]+)\/(?<name>[^:@]+)(?::(?<portName>[^@]+))?(?:@(?<tag>.+))?$/;
+
+function parseTcpRoute(given: string): TcpRoute {
+  const { port = '', namespace = '', name = '', portName, tag } = TCP_ROUTE.exec(given.trim())?.groups ?? {};
+  if (!isDnsLabel(namespace) || !isDnsSubdomain(name)) {
+    const cure = 'write PORT=NAMESPACE/SERVICE[:PORT_NAME][@TAG], as in 5432=default/db';
+    throw new MusterError('invalid', `${JSON.stringify(given)} is not a route; ${cure}`);
+  }
+  return { port: wholeNumber(1, 65535).parse(port), service: serviceKey(namespace, name), portName, tag };
+}
+
+const tcpRoutes: Format<TcpRoute[]> = {
+  placeholder: 'routes',
+  parse: (given) => (given === '' ? [] : given.split(',').map(parseTcpRoute)),
+};
+
+const ipAddress: Format<string> = {
+  placeholder: 'address',
+  parse(given) {
+    if (isIP(given) !== 0 && !given.includes('%')) return given;
+    throw new MusterError('invalid', `${JSON.stringify(given)} is not an IP address; write one like 0.0.0.0`);
+  },
+};
+
+/** The OpenShift router takes a bare number of seconds. */
+const secondsOrDuration: Format<number> = {
+  placeholder: 'duration',
+  parse: (given) => parseDuration(/^\d+$/.test(given) ? `${given}s` : given),
+};
+
+export const routerSettings: Settings<RouterSettings> = {
+  bind: setting(ipAddress, 'where to take traffic', '127.0.0.1'),
+  httpPort: setting(port, 'the port for HTTP, which is routed by Host', '7480'),
+  tcp: setting(tcpRoutes, 'TCP routes, each PORT=NAMESPACE/SERVICE[:PORT_NAME][@TAG], with commas between', ''),
+  ...domainSettings,
+  ...viewSettings,
+  maxConnections: setting(wholeNumber(1, 1_000_000), 'how many clients at once; without it, what open files allow'),
+  haproxy: setting(text('file'), 'the HAProxy to run; without it, the one on PATH or in /usr/sbin'),
+  bindPortsAfterSync: {
+    ...setting(toggle, 'keep the traffic ports closed until the first full state is read', 'false'),
+    foreignVariable: 'ROUTER_BIND_PORTS_AFTER_SYNC',
+  },
+  gracefulShutdownDelay: {
+    ...setting(secondsOrDuration, 'how long to go on serving, not ready, after SIGTERM', '45s'),
+    foreignVariable: 'ROUTER_GRACEFUL_SHUTDOWN_DELAY',
+  },
+  maxShutdownTimeout: {
+    ...setting(secondsOrDuration, 'how long open connections then get to finish', '30s'),
+    foreignVariable: 'ROUTER_MAX_SHUTDOWN_TIMEOUT',
+  },
+};
