@@ -10,13 +10,18 @@ const WORKLOADS_PER_SERVICE = 100;
 const HELLOS_IN_FLIGHT = 32;
 const CHECK = 'ready';
 
+interface Place {
+  readonly address: string;
+  readonly ports: Record<string, number>;
+}
+
 export const workloadName = (index: number): string => `w-${index}`;
 
-const claimFor = (index: number, role: string): Claim => {
+const claimFor = (index: number, role: string, place?: Place): Claim => {
   const service = `s-${Math.floor(index / WORKLOADS_PER_SERVICE)}`;
   const timing = { periodSeconds: 10, timeoutSeconds: 1, successThreshold: 1, failureThreshold: 1 };
   const checks = [{ name: CHECK, role, dialect: 'kubelet', ttl: '24h', ...timing }];
-  const spec = { service, address: `198.51.100.${(index % 250) + 1}`, ports: { http: 8080 }, checks };
+  const spec = { service, address: `198.51.100.${(index % 250) + 1}`, ports: { http: 8080 }, checks, ...place };
   return Claim.create({ name: workloadName(index), labels: { app: service }, actions: ['restart'], spec });
 };
 
@@ -33,7 +38,14 @@ export class Agents {
       subscriber,
       workloads,
       role = 'readiness',
-    }: { natsUrl: string; subscriber: Subscriber; workloads: number; role?: string },
+      placeOf,
+    }: {
+      natsUrl: string;
+      subscriber: Subscriber;
+      workloads: number;
+      role?: string;
+      placeOf?: (index: number) => Place;
+    },
   ): Promise<Agents> {
     const agents = new Agents();
     const host = new Host('error');
@@ -42,7 +54,7 @@ export class Agents {
     const join = async (agent: number): Promise<void> => {
       const first = agent * WORKLOADS_PER_AGENT;
       const claims = Array.from({ length: Math.min(WORKLOADS_PER_AGENT, workloads - first) }, (_, i) =>
-        claimFor(first + i, role),
+        claimFor(first + i, role, placeOf?.(first + i)),
       );
       const bus = new Bus(context, { url: natsUrl, identity: { namespace: 'default', name: `vm-${agent}` } });
       agents.#reporters[agent] = new Reporter(

@@ -8,6 +8,7 @@ import { machines } from './machines.ts';
 import { membership } from './membership.ts';
 import { pods } from './pods.ts';
 import { repairs } from './repairs.ts';
+import { router } from './router.ts';
 import { slices } from './slices.ts';
 import { startUp } from './start-up.ts';
 
@@ -18,6 +19,7 @@ const benchmarks = new Map<string, Benchmark>([
   ['membership', membership],
   ['pods', pods],
   ['repairs', repairs],
+  ['router', router],
   ['slices', slices],
   ['start-up', startUp],
 ]);
