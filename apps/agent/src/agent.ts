@@ -1,15 +1,13 @@
 import { Bus } from '@muster/bus';
 import type { CheckResult } from '@muster/contracts';
 import { isSame, MusterError, SECOND } from '@muster/model';
-import { Reporter, type Introduction } from '@muster/reporter';
+import { defaultDataDir, Reporter, withSecret, type Introduction } from '@muster/reporter';
 import { listenForEndpoints, logFailure, readSettings, runProcess, type Context, type Counter } from '@muster/runtime';
 import { Actions } from './actions/actions.ts';
 import { Journal } from './actions/journal.ts';
 import { loadConfig, type AgentConfig } from './config/load.ts';
-import { defaultDataDir } from './data-dir.ts';
 import { Monitors } from './monitors.ts';
 import { ResultsFile } from './results-file.ts';
-import { withSecret } from './secret.ts';
 import { AGENT_PORT, agentSettings, type Flags } from './settings.ts';
 
 /** Results that do not change are saved too, so that after a crash their age shows that they were still current. */

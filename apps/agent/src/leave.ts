@@ -1,11 +1,10 @@
 import { Bus, call } from '@muster/bus';
 import { agentCalls } from '@muster/contracts';
 import { MusterError, SECOND } from '@muster/model';
+import { defaultDataDir, withSecret } from '@muster/reporter';
 import { Host, readSettings } from '@muster/runtime';
 import { loadConfig } from './config/load.ts';
-import { defaultDataDir } from './data-dir.ts';
 import { ResultsFile } from './results-file.ts';
-import { withSecret } from './secret.ts';
 import { leaveSettings, type Flags } from './settings.ts';
 
 const CONNECT_WITHIN_MS = 5 * SECOND;
@@ -24,7 +23,7 @@ export async function leaveFleet(flags: Flags): Promise<string> {
       const cure = 'check that it is running, and the address and credentials in --nats-url or the file';
       throw new MusterError('unavailable', `cannot reach NATS at ${bus.address}; ${cure}`);
     }
-    await call(bus, agentCalls.leave, {});
+    await call(bus, agentCalls.leave, { instance: '' });
     await new ResultsFile(settings.dataDir, options.identity, host.log).remove();
     return `The agent ${options.identity.namespace}/${options.identity.name} has left the fleet.`;
   } finally {

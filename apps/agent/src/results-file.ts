@@ -5,9 +5,9 @@ import { dirname, join } from 'node:path';
 import type { Identity } from '@muster/contracts';
 import { CHECK_STATUSES, messageOf, SECOND, systemCodeOf } from '@muster/model';
 import type { SavedCheck } from '@muster/probes';
+import { defaultDataDir } from '@muster/reporter';
 import type { Logger } from '@muster/runtime';
 import { z } from 'zod';
-import { defaultDataDir } from './data-dir.ts';
 
 /** By the name of the workload. */
 export type SavedResults = ReadonlyMap<string, readonly SavedCheck[]>;

@@ -24,8 +24,8 @@ export const registration = defineService({
     lead(store, (term) => {
       const registrar = new Registrar(term, view, timing);
       term.handle(agentCalls.hello, (hello, agent) => registrar.hello(agent, hello));
-      term.handle(agentCalls.leave, async (_, agent) => {
-        await registrar.dismiss(agent);
+      term.handle(agentCalls.leave, async ({ instance }, agent) => {
+        await registrar.dismiss(agent, instance);
         return {};
       });
       term.handle(apiCalls.release, async (release) => {

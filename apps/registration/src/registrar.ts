@@ -100,10 +100,11 @@ export class Registrar {
   }
 
   /** Takes an agent and its workloads off the roll at once. A running one is told first, or it would come back. */
-  async dismiss(identity: Identity): Promise<void> {
+  async dismiss(identity: Identity, onlyInstance = ''): Promise<void> {
     const key = kinds.Agent.key(identity.namespace, identity.name);
     await this.#turns.take(key, async () => {
-      const session = this.view.agents.get(key)?.status.session;
+      const { session, instance } = this.view.agents.get(key)?.status ?? {};
+      if (onlyInstance !== '' && onlyInstance !== instance) return;
       const options = { to: identity, timeoutMs: DISMISSAL_TIMEOUT_MS };
       if (session) await call(this.term.bus, commands.dismiss, { session }, options).catch(() => undefined);
       await this.#letGoOfAll(key, []);

@@ -33,7 +33,7 @@ const { Empty } = messages;
 /** From an agent to the control plane. Released agents depend on these. */
 export const agentCalls = {
   hello: fromAgent('hello', 'registration', messages.Hello, messages.Welcome),
-  leave: fromAgent('leave', 'registration', Empty, Empty),
+  leave: fromAgent('leave', 'registration', messages.Leave, Empty),
   report: fromAgent('report', 'health-aggregation', messages.Report, Empty),
   heartbeat: fromAgent('heartbeat', 'health-aggregation', messages.Heartbeat, Empty),
 };

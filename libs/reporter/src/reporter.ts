@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { handle, type Bus } from '@muster/bus';
+import { call, handle, type Bus } from '@muster/bus';
 import {
   agentCalls,
   commands,
@@ -101,6 +101,14 @@ export class Reporter {
   /** Tells of a changed status, which `resultsOf` must give from now on. */
   report(workload: string, result: CheckResult): void {
     this.#session?.report(workload, result);
+  }
+
+  /** Stops for good, and removes what this process registered, unless another has taken its name since. */
+  async leave(): Promise<void> {
+    // The lifetime lasts until the answer, since the control plane waits for its dismissal to be obeyed.
+    await call(this.bus, agentCalls.leave, { instance: this.#instance }, { timeoutMs: 5 * SECOND }).finally(() =>
+      this.#lifetime.end(),
+    );
   }
 
   #sayHello(): void {

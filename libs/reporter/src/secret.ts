@@ -34,7 +34,7 @@ export function withSecret(options: BusOptions, folder: string): BusOptions {
   } catch (error) {
     throw new MusterError(
       'invalid',
-      `cannot keep the agent's credential in ${file}: ${messageOf(error)}; choose another --data-dir`,
+      `cannot keep the agent's credential in ${file}: ${messageOf(error)}; choose another data folder`,
     );
   }
 }
