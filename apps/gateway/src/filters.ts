@@ -7,6 +7,7 @@ import {
   messageOf,
   parseMeshRef,
   parseSelector,
+  parseSince,
   STATES,
   type Caller,
 } from '@muster/model';
@@ -66,6 +67,7 @@ const parsedBy = <T>(parse: (text: string) => T): z.ZodType<T, string> =>
   });
 
 const selector = parsedBy(parseSelector);
+export const since = parsedBy((text) => new Date(parseSince(text, Date.now())));
 export const meshName = parsedBy((text) => formatMeshRef(parseMeshRef(text)));
 
 /** The query parameters that make a `Filter`. */

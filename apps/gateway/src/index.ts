@@ -11,11 +11,13 @@ import { explainRoutes } from './routes/explain.ts';
 import { healthRoutes } from './routes/health.ts';
 import { repairRoutes } from './routes/repairs.ts';
 import { resourceRoutes } from './routes/resources.ts';
+import { subscriptionRoutes } from './routes/subscriptions.ts';
 import { tokenRoutes } from './routes/tokens.ts';
 import { HealthView } from './views/health.ts';
 import { RepairView } from './views/repairs.ts';
 import { ResourceView } from './views/resources.ts';
 import { RollView } from './views/rolls.ts';
+import { TotalsView } from './views/totals.ts';
 import { WebhookView } from './views/webhooks.ts';
 import { WorkloadView } from './views/workloads.ts';
 
@@ -34,6 +36,7 @@ export const gateway = defineService({
     const store = new Store(bus);
     const callers = new Callers(store, settings.credentials !== undefined);
     const health = new HealthView(store);
+    const totals = new TotalsView(store);
     const workloads = new WorkloadView(store, health);
     const meshes = new MeshView(store);
     const repairs = new RepairView(store, health);
@@ -52,11 +55,12 @@ export const gateway = defineService({
       ...resourceRoutes(bus, repairs.policies),
       ...resourceRoutes(bus, webhooks),
       ...others.flatMap((view) => resourceRoutes(bus, view)),
-      ...healthRoutes(health, workloads),
-      ...explainRoutes(health, workloads, meshes, repairs, problemsByUid),
+      ...healthRoutes(health, totals, workloads),
+      ...explainRoutes(health, totals, workloads, meshes, repairs, problemsByUid),
       ...repairRoutes(bus, health, repairs),
       ...tokenRoutes(bus, callers),
       ...eventRoutes(health),
+      ...subscriptionRoutes(bus, health),
       ...checkRoutes(bus, health, workloads),
     ]);
   },

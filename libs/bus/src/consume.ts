@@ -1,7 +1,7 @@
 import { identityTokens, inboxPrefix, type StreamDefinition } from '@muster/contracts';
 import { MusterError } from '@muster/model';
 import type { Lifetime } from '@muster/runtime';
-import { AckPolicy, DeliverPolicy } from '@nats-io/jetstream';
+import { AckPolicy, DeliverPolicy, type ConsumerConfig } from '@nats-io/jetstream';
 import { createInbox, nanos, type Msg } from '@nats-io/transport-node';
 import type { Bus } from './bus.ts';
 import { bodyOf, type StoredRecord } from './records.ts';
@@ -14,8 +14,8 @@ const CONTROL_STATUS = 100;
 export interface Reading {
   readonly stream: StreamDefinition;
   readonly filters: readonly string[];
-  /** The first sequence wanted, or the latest record of each subject. */
-  readonly from: number | 'latest';
+  /** The first sequence or time wanted, or the latest record of each subject. */
+  readonly from: number | Date | 'latest';
   onRecord(record: StoredRecord): void;
   /** Called once, when nothing more is pending. */
   onCaughtUp(): void;
@@ -39,6 +39,12 @@ export async function consume(bus: Bus, parent: Lifetime, reading: Reading): Pro
   } finally {
     await lifetime.end();
   }
+}
+
+function startOf(from: Reading['from']): Partial<ConsumerConfig> {
+  if (from === 'latest') return { deliver_policy: DeliverPolicy.LastPerSubject };
+  if (from instanceof Date) return { deliver_policy: DeliverPolicy.StartTime, opt_start_time: from.toISOString() };
+  return { deliver_policy: DeliverPolicy.StartSequence, opt_start_seq: from };
 }
 
 /** One ephemeral push consumer. */
@@ -65,9 +71,7 @@ class Delivery {
     bus.changes.on(lifetime, () => this.#break('the connection was lost'));
 
     const info = await bus.manager.consumers.add(stream.name, {
-      ...(from === 'latest'
-        ? { deliver_policy: DeliverPolicy.LastPerSubject }
-        : { deliver_policy: DeliverPolicy.StartSequence, opt_start_seq: from }),
+      ...startOf(from),
       ...(filters.length === 1 ? { filter_subject: filters[0] } : { filter_subjects: [...filters] }),
       deliver_subject: inbox,
       ack_policy: AckPolicy.None,

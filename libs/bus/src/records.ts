@@ -76,7 +76,7 @@ export async function writeRecord(
 export async function readRecord(
   bus: Bus,
   stream: StreamDefinition,
-  which: MsgRequest,
+  which: MsgRequest | { seq: number; next_by_subj: string },
 ): Promise<StoredRecord | undefined> {
   const message = await bus
     .whileConnected(bus.manager.streams.getMessage(stream.name, which))

@@ -19,5 +19,6 @@ export { schemaOf } from './registry.ts';
 export { unknownPorts } from './schema/checks.ts';
 export { conform } from './schema/conform.ts';
 export { fields } from './schema/fields.ts';
+export { durationWithin } from './schema/times.ts';
 export { isOfKind, translate, type Manifest, type Translation } from './translate.ts';
 export { validateResource } from './validate.ts';

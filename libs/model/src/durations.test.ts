@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { formatDuration, formatTime, HOUR, parseDuration, tryParseDuration } from './durations.ts';
+import { formatDuration, formatTime, HOUR, parseDuration, parseSince, tryParseDuration } from './durations.ts';
 
 it.each([
   ['0', 0],
@@ -75,3 +75,21 @@ it('reads any text to a finite time or to nothing', () => {
 it('writes a time in UTC, to the millisecond', () => {
   expect(formatTime(Date.parse('2026-01-05T11:00:00.12+01:00'))).toBe('2026-01-05T10:00:00.120Z');
 });
+
+const NOON = Date.parse('2026-01-05T12:00:00Z');
+
+it.each([
+  { text: '1h30m', want: Date.parse('2026-01-05T10:30:00Z') },
+  { text: '2026-01-05T11:00:00.5+01:00', want: Date.parse('2026-01-05T10:00:00.500Z') },
+  { text: '9999-01-01T00:00:00Z', want: NOON },
+  { text: '1000000h', want: 0 },
+])('reads since $text', ({ text, want }) => {
+  expect(parseSince(text, NOON)).toBe(want);
+});
+
+it.each(['', '5', 'yesterday', '2026-01-05', '2026-01-05T10:00:00', '2026-02-30T10:00:00Z'])(
+  'refuses since %j',
+  (text) => {
+    expect(() => parseSince(text, NOON)).toThrow('neither a duration nor a time');
+  },
+);

@@ -39,3 +39,16 @@ export function formatDuration(ms: number): string {
 }
 
 export const formatTime = (epochMs: number): string => new Date(epochMs).toISOString();
+
+const RFC_3339 = /^(\d{4}-\d\d-\d\d)T\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
+
+/** A time, or a duration before `now`. The result lies between 1970 and `now`. */
+export function parseSince(text: string, now: number): number {
+  const day = RFC_3339.exec(text)?.[1];
+  // Date.parse takes 30 February for a day in March.
+  const isTime = day !== undefined && !Number.isNaN(Date.parse(text)) && formatTime(Date.parse(day)).startsWith(day);
+  const time = isTime ? Date.parse(text) : now - (tryParseDuration(text) ?? NaN);
+  if (!Number.isNaN(time)) return Math.min(Math.max(time, 0), now);
+  const cure = 'write one like 15m or 2026-01-05T10:00:00Z';
+  throw new MusterError('invalid', `${JSON.stringify(text)} is neither a duration nor a time with a zone; ${cure}`);
+}

@@ -1,6 +1,6 @@
 import { Bus, Store, type Table } from '@muster/bus';
 import { healthEvents, type HealthEvent } from '@muster/contracts';
-import { routeTraffic, SECOND, type Traffic } from '@muster/model';
+import { isNews, routeTraffic, SECOND, type Traffic } from '@muster/model';
 import { Emitter, type Context, type Lifetime } from '@muster/runtime';
 import type { ViewSettings } from './settings.ts';
 
@@ -22,9 +22,6 @@ interface Service {
 const NO_TRAFFIC: Traffic = { members: [], chosen: [], isFailingOpen: false };
 
 export const serviceKey = (namespace: string, service: string): string => `${namespace}/${service}`;
-
-/** A store that is filling up again has workloads before it has their reports, or their namespace's mesh. */
-const isNews = ({ state, mesh, routable }: HealthEvent): boolean => state !== 'unknown' && (mesh !== '' || !routable);
 
 /**
  * The instances of one mesh's services, as last known. It stays whole while the bus is down and while the store is

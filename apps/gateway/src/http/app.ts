@@ -15,6 +15,8 @@ const METHODS = ['GET', 'HEAD', 'PUT', 'POST', 'DELETE'] as const;
 const NOBODY: Caller = { name: 'anonymous', role: 'agent', namespaces: [], meshes: [] };
 const COMMON_HEADERS = { 'Cache-Control': 'no-store', 'X-Content-Type-Options': 'nosniff' };
 
+const urlOf = ({ path }: Route): string => path.replace(/\{(\w+)\}/g, ':$1');
+
 export function createApp(
   store: Store,
   ownNames: OwnNames,
@@ -25,6 +27,8 @@ export function createApp(
   const { context } = store.bus;
   const streams = new EventStreams(context);
   const identified = new WeakMap<object, Caller>();
+  // Pulls and acknowledgements are POSTs, and would fill the log.
+  const forReaders = new Set<string | undefined>(routes.filter(({ role }) => role === 'reader').map(urlOf));
   const requests = context.metrics.counter('http_requests_total', 'Requests answered', ['method', 'route', 'status']);
   const fail = (error: unknown, _request: unknown, reply: FastifyReply): void => {
     const problem = problemOf(explain(error, context.log));
@@ -61,7 +65,7 @@ export function createApp(
   app.addHook('onResponse', (raw, { statusCode }, done) => {
     const { method, routeOptions, url } = raw;
     const caller = identified.get(raw)?.name;
-    if (caller !== undefined && method !== 'GET' && method !== 'HEAD') {
+    if (caller !== undefined && method !== 'GET' && method !== 'HEAD' && !forReaders.has(routeOptions.url)) {
       context.log.info(
         { caller, method, url: url.replace(/muster_[\w-]{50,}/g, 'muster_…'), status: statusCode },
         'a write was asked for',
@@ -74,7 +78,7 @@ export function createApp(
   for (const route of routes) {
     app.route<{ Params: Record<string, string>; Querystring: Record<string, unknown> }>({
       method: route.method,
-      url: route.path.replace(/\{(\w+)\}/g, ':$1'),
+      url: urlOf(route),
       // Before the body is read.
       onRequest: (raw, _reply, done) => {
         if (route.reach !== 'public' && callers.needsTokens && !store.loaded) throw notLoaded(store);
@@ -84,7 +88,7 @@ export function createApp(
       handler: async (raw, reply) => {
         const request = readRequest(route, raw, identified.get(raw) ?? NOBODY);
         if (!store.loaded && route.reach !== 'public') throw notLoaded(store);
-        return send(await route.handle(request), reply, (run) =>
+        return send(await route.handle({ ...request, signal: departureOf(reply) }), reply, (run) =>
           streams.open(reply.hijack().raw, COMMON_HEADERS, (stream) => {
             callers.limit(stream.lifetime, request.caller);
             return run(stream);
@@ -94,6 +98,13 @@ export function createApp(
     });
   }
   return app;
+}
+
+function departureOf({ raw }: FastifyReply): AbortSignal {
+  const controller = new AbortController();
+  if (raw.destroyed) controller.abort();
+  raw.once('close', () => raw.writableFinished || controller.abort());
+  return controller.signal;
 }
 
 function send(

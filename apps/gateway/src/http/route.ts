@@ -18,6 +18,8 @@ export interface Request<Query, Body> {
   readonly query: Query;
   readonly body: Body;
   readonly headers: IncomingHttpHeaders;
+  /** Aborts if the client leaves before it is answered. */
+  readonly signal: AbortSignal;
 }
 
 export type Answer =
@@ -54,6 +56,8 @@ export const flag = z
   .transform((word) => word === 'true')
   .default(false);
 
+export const watchFlag = flag.describe('Answer with server-sent events: the list, then every change.');
+
 function parse<T>(schema: z.ZodType<T>, value: unknown): T {
   const result = conform(schema, bareDocument(value));
   if (result.ok) return result.value;
@@ -81,7 +85,7 @@ export function readRequest(
   route: Route,
   { params, query, body, headers }: RawRequest,
   caller: Caller,
-): Request<unknown, unknown> {
+): Omit<Request<unknown, unknown>, 'signal'> {
   const path = { namespace: '', name: '', check: '', ...parse(pathParameters, { ...params }) };
   if (route.reach !== 'public') demandAccess(route, caller, path.namespace);
   return {

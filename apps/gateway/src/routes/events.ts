@@ -1,7 +1,8 @@
+import { healthEvents } from '@muster/contracts';
 import { hasCode } from '@muster/model';
 import { backoff, type Lifetime } from '@muster/runtime';
 import { z } from 'zod';
-import { filterQuery, seenBy } from '../filters.ts';
+import { filterQuery, seenBy, since } from '../filters.ts';
 import { lazily } from '../http/batches.ts';
 import { route, type Route } from '../http/route.ts';
 import { NO_CURSOR, readCursor } from '../streams/cursor.ts';
@@ -15,8 +16,11 @@ export const eventRoutes = (health: HealthView): Route[] => [
     method: 'GET',
     path: '/v1/events',
     reach: 'filtered',
-    query: filterQuery.extend({ cursor: z.string().optional().describe('The id of the last event received.') }),
-    handle: ({ caller, query: { cursor, ...wanted }, headers }) => {
+    query: filterQuery.extend({
+      cursor: z.string().optional().describe('The id of the last event received.'),
+      since: since.optional().describe('Start with the changes since this time or duration, in place of a snapshot.'),
+    }),
+    handle: ({ caller, query: { cursor, since: start, ...wanted }, headers }) => {
       const filter = seenBy(caller, wanted);
       // A browser that reconnects repeats its first URL, so the header is the newer of the two.
       const lastId = [headers['last-event-id']?.toString(), cursor].find(Boolean);
@@ -24,6 +28,7 @@ export const eventRoutes = (health: HealthView): Route[] => [
         events: (stream) =>
           health.feed.serve(stream, filter, async (subscription, isAfterReset) => {
             const isFresh = lastId === undefined && !isAfterReset;
+            if (isFresh && start) return replaySince(health, subscription, start);
             if (lastId !== undefined && !isAfterReset && (await resume(health, subscription, lastId))) return;
             if (!subscription.lifetime.isOver()) await sendSnapshot(health, subscription, { reset: !isFresh });
           }),
@@ -49,7 +54,7 @@ async function sendSnapshot(
 
 /** Sends what the client has missed. False if its cursor is of no use. */
 async function resume(health: HealthView, subscription: Subscription, lastId: string): Promise<boolean> {
-  const { lifetime, stream } = subscription;
+  const { lifetime } = subscription;
   const cursor = readCursor(lastId, health.watch.epoch, Date.now());
   if (!cursor) return false;
   // A cursor from another gateway may be ahead of this one's watch.
@@ -57,10 +62,21 @@ async function resume(health: HealthView, subscription: Subscription, lastId: st
     const lastSequence = await persist(health, lifetime, () => health.lastSequence());
     if (lastSequence === undefined || cursor.sequence > lastSequence) return false;
   }
-  subscription.position = cursor.sequence;
-  if (cursor.sequence < health.lastChange) await catchUp(health, subscription);
-  if (!lifetime.isOver()) await stream.send([frame('synced', {}, health.cursorAt(subscription.position))]);
+  await replayAfter(health, subscription, cursor.sequence);
   return true;
+}
+
+async function replaySince(health: HealthView, subscription: Subscription, start: Date): Promise<void> {
+  const seen = health.watch.position;
+  const first = await persist(health, subscription.lifetime, () => health.read([`${healthEvents.prefix}>`], start, 1));
+  if (first) await replayAfter(health, subscription, first.end === 0 ? seen : first.end - 1);
+}
+
+async function replayAfter(health: HealthView, subscription: Subscription, sequence: number): Promise<void> {
+  const { lifetime, stream } = subscription;
+  subscription.position = sequence;
+  if (sequence < health.lastChange) await catchUp(health, subscription);
+  if (!lifetime.isOver()) await stream.send([frame('synced', {}, health.cursorAt(subscription.position))]);
 }
 
 async function catchUp(health: HealthView, subscription: Subscription): Promise<void> {

@@ -7,11 +7,13 @@ import { explainPlacement, explainTraffic } from '../explain/traffic.ts';
 import { noQuery, route, type Route } from '../http/route.ts';
 import type { HealthView } from '../views/health.ts';
 import type { RepairView } from '../views/repairs.ts';
+import type { TotalsView } from '../views/totals.ts';
 import type { WorkloadView } from '../views/workloads.ts';
 
 /** Membership is judged here and now, so that the answer takes in a write that the service has yet to act on. */
 export function explainRoutes(
   health: HealthView,
+  totals: TotalsView,
   workloads: WorkloadView,
   meshes: MeshView,
   repairs: RepairView,
@@ -37,7 +39,7 @@ export function explainRoutes(
         const workload = workloads.get(namespace, name).resource;
         const event = workloads.healthOf(workload);
         const placement = judgeNamespace(meshes.factsOf(namespace));
-        const routable = health.totalsOf(namespace, workload.spec.service)?.routable ?? 0;
+        const routable = totals.get(namespace, workload.spec.service)?.routable ?? 0;
         const traffic = explainTraffic({ workload, event, placement, routable });
         const repair = explainRepair({
           event,

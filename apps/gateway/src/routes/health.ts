@@ -1,10 +1,11 @@
 import { healthSubject } from '@muster/contracts';
 import { filterQuery, seenBy } from '../filters.ts';
-import { noQuery, route, type Route } from '../http/route.ts';
+import { noQuery, route, watchFlag, type Route } from '../http/route.ts';
 import type { HealthView } from '../views/health.ts';
+import type { TotalsView } from '../views/totals.ts';
 import type { WorkloadView } from '../views/workloads.ts';
 
-export const healthRoutes = (health: HealthView, workloads: WorkloadView): Route[] => [
+export const healthRoutes = (health: HealthView, totals: TotalsView, workloads: WorkloadView): Route[] => [
   route({
     method: 'GET',
     path: '/v1/health',
@@ -16,8 +17,12 @@ export const healthRoutes = (health: HealthView, workloads: WorkloadView): Route
     method: 'GET',
     path: '/v1/services',
     reach: 'filtered',
-    query: filterQuery.pick({ namespace: true, service: true }),
-    handle: ({ caller, query }) => ({ items: health.totals(seenBy(caller, query)) }),
+    query: filterQuery.pick({ namespace: true, service: true }).extend({ watch: watchFlag }),
+    handle: ({ caller, query }) => {
+      const filter = seenBy(caller, query);
+      if (!query.watch) return { items: totals.list(filter) };
+      return { events: (stream) => totals.feed.serveList(stream, filter, () => totals.list(filter)) };
+    },
   }),
   route({
     method: 'GET',

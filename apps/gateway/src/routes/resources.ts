@@ -5,17 +5,14 @@ import type { z } from 'zod';
 import { filterQuery, seenBy, type Filter } from '../filters.ts';
 import { lazily } from '../http/batches.ts';
 import { ValidationError } from '../http/problems.ts';
-import { flag, noQuery, route, type Answer, type Route } from '../http/route.ts';
-import { frame, type EventStream } from '../streams/event-stream.ts';
+import { flag, noQuery, route, watchFlag, type Answer, type Route } from '../http/route.ts';
 import type { ResourceView } from '../views/resources.ts';
 import { WorkloadView } from '../views/workloads.ts';
 import { readManifest } from './manifest.ts';
 import { demandRightToWrite } from './rights.ts';
 import { writerQuery } from './writers.ts';
 
-const workloadsQuery = filterQuery.extend({
-  watch: flag.describe('Answer with server-sent events: the list, then every change.'),
-});
+const workloadsQuery = filterQuery.extend({ watch: watchFlag });
 const listQuery = workloadsQuery.pick({ namespace: true, labelSelector: true, watch: true });
 const writeQuery = writerQuery.extend({
   dryRun: flag.describe('Check the write and show its result, but store nothing.'),
@@ -75,8 +72,10 @@ function listRoute<T extends Resource>(view: ResourceView<T>, path: string): Rou
     query,
     handle: (request) => {
       const filter = seenBy(request.caller, within(request.path.namespace, request.query));
-      if (request.query.watch) return { events: (stream) => watch(view, filter, stream) };
-      return { items: lazily(view.list(filter), (entry) => view.present(entry)) };
+      const list = (): Iterable<object> => lazily(view.list(filter), (entry) => view.present(entry));
+      return request.query.watch
+        ? { events: (stream) => view.feed.serveList(stream, filter, list) }
+        : { items: list() };
     },
   });
 }
@@ -85,15 +84,6 @@ function within(namespace: string, filter: Filter): Filter {
   if (namespace === '') return filter;
   if ((filter.namespace ?? namespace) === namespace) return { ...filter, namespace };
   throw new ValidationError([{ field: 'namespace', message: 'does not agree with the path; leave it out' }]);
-}
-
-function watch<T extends Resource>(view: ResourceView<T>, filter: Filter, stream: EventStream): Promise<void> {
-  return view.feed.serve(stream, filter, async (_subscription, isAfterReset) => {
-    const entries = view.list(filter);
-    if (isAfterReset) await stream.send([frame('reset', {})]);
-    await stream.send(lazily(entries, (entry) => frame('changed', view.present(entry))));
-    await stream.send([frame('synced', {})]);
-  });
 }
 
 /** Answers only once this gateway's own view shows the write. */

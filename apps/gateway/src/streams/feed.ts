@@ -1,7 +1,8 @@
 import type { Watch } from '@muster/bus';
 import { Emitter, type Lifetime } from '@muster/runtime';
 import type { Filter } from '../filters.ts';
-import type { EventStream } from './event-stream.ts';
+import { lazily } from '../http/batches.ts';
+import { frame, type EventStream } from './event-stream.ts';
 import { Subscription, type Update } from './subscription.ts';
 
 /** Hands the changes of one view to all of its clients. */
@@ -49,6 +50,16 @@ export class Feed {
       await begin(subscription, isAfterReset);
       await subscription.follow();
     }
+  }
+
+  /** For a view without cursors, where each connection starts with the whole list. */
+  serveList(stream: EventStream, filter: Filter, list: () => Iterable<object>): Promise<void> {
+    return this.serve(stream, filter, async (_subscription, isAfterReset) => {
+      const items = list();
+      if (isAfterReset) await stream.send([frame('reset', {})]);
+      await stream.send(lazily(items, (item) => frame('changed', item)));
+      await stream.send([frame('synced', {})]);
+    });
   }
 
   #file(subscription: Subscription, topic: string | undefined): void {

@@ -1,10 +1,11 @@
 import { decodeRecord, readRange, type Change, type Store, type Table, type TableIndex, type Watch } from '@muster/bus';
-import { healthEvents, serviceSubject, serviceTotals, type HealthEvent, type ServiceHealth } from '@muster/contracts';
+import { healthEvents, type HealthEvent } from '@muster/contracts';
 import { messageOf, MusterError } from '@muster/model';
 import { matches, type Filter } from '../filters.ts';
 import { formatCursor } from '../streams/cursor.ts';
 import { frame } from '../streams/event-stream.ts';
 import { Feed } from '../streams/feed.ts';
+import { flagged, isGap } from '../streams/gaps.ts';
 import { compare } from './order.ts';
 
 export interface StoredEvent {
@@ -23,14 +24,13 @@ export interface Stretch {
   readonly reachesPresent: boolean;
 }
 
-/** The health of workloads and services: the latest from memory, and the past from the store. */
+/** The health of workloads: the latest from memory, and the past from the store. */
 export class HealthView {
   readonly table: Table<HealthEvent>;
   readonly watch: Watch;
   readonly feed: Feed;
   /** The sequence of the latest health event. The watch's position also counts service totals. */
   lastChange = 0;
-  readonly #totals: Table<ServiceHealth>;
   readonly #byService: TableIndex<HealthEvent>;
   #syncLostAt: number | undefined;
 
@@ -39,7 +39,6 @@ export class HealthView {
     this.table = store.table(healthEvents);
     this.watch = this.table.watch;
     this.feed = new Feed(lifetime, 'service', [this.watch]);
-    this.#totals = store.table(serviceTotals);
     this.#byService = this.table.index(({ service }) => [service]);
     this.table.changes.on(lifetime, (change) => this.#publish(change));
     this.watch.changes.on(lifetime, () => {
@@ -54,14 +53,10 @@ export class HealthView {
       .sort((a, b) => compare(a.namespace, b.namespace) || compare(a.workload, b.workload));
   }
 
-  totals(filter: Pick<Filter, 'namespace' | 'service' | 'within'>): ServiceHealth[] {
-    return [...this.#totals.values()]
-      .filter(({ namespace, service }) => matches(filter, { namespace, service, labels: {} }))
-      .sort((a, b) => compare(a.namespace, b.namespace) || compare(a.service, b.service));
-  }
-
-  totalsOf(namespace: string, service: string): ServiceHealth | undefined {
-    return this.#totals.get(serviceSubject(namespace, service));
+  /** So close to its workload's latest event that the history has its predecessor, even if this view trails. */
+  isRecent(key: string, { uid, revision }: HealthEvent): boolean {
+    const latest = this.table.get(key);
+    return this.watch.synced && latest?.uid === uid && latest.revision - revision < healthEvents.stream.history / 2;
   }
 
   /** By default the cursor dates from when this view was last known to be up to date. */
@@ -70,7 +65,7 @@ export class HealthView {
   }
 
   /** What the store still has on these subjects, oldest first. */
-  async read(subjects: readonly string[], from = 1, limit = Infinity): Promise<Stretch> {
+  async read(subjects: readonly string[], from: number | Date = 1, limit = Infinity): Promise<Stretch> {
     const { bus } = this.store;
     const records = await readRange(bus, { stream: healthEvents.stream, filters: subjects, from, limit });
     const events = records.flatMap(({ key, sequence, time, data }) => {
@@ -98,7 +93,7 @@ export class HealthView {
       sequence,
       frameFor: (filter) =>
         matches(filter, event) || (previous && matches(filter, previous))
-          ? (bytes ??= frame('health', event, this.cursorAt(sequence)))
+          ? (bytes ??= frame('health', flagged(event, isGap(previous, event)), this.cursorAt(sequence)))
           : undefined,
     });
   }

@@ -1,0 +1,105 @@
+import type { Bus } from '@muster/bus';
+import { durationWithin } from '@muster/manifests';
+import { HOUR, isDnsLabel, MINUTE, parseDuration, reaches, SECOND } from '@muster/model';
+import { z } from 'zod';
+import { filterQuery, since } from '../filters.ts';
+import { ValidationError } from '../http/problems.ts';
+import { noQuery, route, type Route } from '../http/route.ts';
+import { Consumers, present, type SubscriptionName } from '../subscriptions/consumers.ts';
+import { Deliveries } from '../subscriptions/deliveries.ts';
+import type { HealthView } from '../views/health.ts';
+
+const spec = filterQuery.pick({ service: true, workload: true }).extend({
+  since: since.optional().describe("Start with the changes since this time or duration, not each workload's state."),
+  ackWait: durationWithin(SECOND, HOUR).optional().describe('How long a worker may hold an event in silence.'),
+});
+const pullBody = z.strictObject({
+  wait: durationWithin(0, MINUTE).default('20s').describe('How long to wait for an event.'),
+});
+const receiptBody = z.strictObject({ receipt: z.string().describe('As the pull gave it.') });
+
+function checked(subscription: SubscriptionName): SubscriptionName {
+  if (isDnsLabel(subscription.name)) return subscription;
+  const message = "is not a subscription's name; use at most 63 lower-case letters, digits and inner hyphens";
+  throw new ValidationError([{ field: 'name', message }]);
+}
+
+export function subscriptionRoutes(bus: Bus, health: HealthView): Route[] {
+  const consumers = new Consumers(bus);
+  const deliveries = new Deliveries(bus, health);
+
+  const routesAt = (path: string): Route[] => [
+    route({
+      method: 'GET',
+      path,
+      query: noQuery,
+      handle: async (request) => ({ status: 200, body: present(await consumers.get(checked(request.path))) }),
+    }),
+    route({
+      method: 'PUT',
+      path,
+      query: noQuery,
+      body: spec,
+      handle: async (request) => {
+        const { info, isNew } = await consumers.put(checked(request.path), request.body);
+        return { status: isNew ? 201 : 200, body: present(info) };
+      },
+    }),
+    route({
+      method: 'DELETE',
+      path,
+      query: noQuery,
+      handle: async (request) => {
+        await consumers.delete(checked(request.path));
+        return { status: 204 };
+      },
+    }),
+    route({
+      method: 'POST',
+      path: `${path}/pull`,
+      role: 'reader',
+      query: noQuery,
+      body: pullBody,
+      handle: async (request) => {
+        const consumer = await consumers.get(checked(request.path));
+        const delivery = await deliveries.pull(consumer, parseDuration(request.body.wait), request.signal);
+        return { status: delivery ? 200 : 204, body: delivery };
+      },
+    }),
+    ...(['ack', 'extend', 'release'] as const).map((verdict) =>
+      route({
+        method: 'POST',
+        path: `${path}/${verdict}`,
+        role: 'reader',
+        query: noQuery,
+        body: receiptBody,
+        handle: async (request) => {
+          await deliveries.settle(await consumers.get(checked(request.path)), request.body.receipt, verdict);
+          return { status: 204 };
+        },
+      }),
+    ),
+  ];
+
+  return [
+    route({
+      method: 'GET',
+      path: '/v1/subscriptions',
+      reach: 'filtered',
+      query: noQuery,
+      handle: async ({ caller }) => ({
+        items: (await consumers.list()).filter(({ namespace }) => reaches(caller, namespace)),
+      }),
+    }),
+    route({
+      method: 'GET',
+      path: '/v1/namespaces/{namespace}/subscriptions',
+      query: noQuery,
+      handle: async ({ path }) => ({
+        items: (await consumers.list()).filter(({ namespace }) => namespace === path.namespace),
+      }),
+    }),
+    ...routesAt('/v1/subscriptions/{name}'),
+    ...routesAt('/v1/namespaces/{namespace}/subscriptions/{name}'),
+  ];
+}

@@ -1,0 +1,135 @@
+import { randomBytes } from 'node:crypto';
+import { storeError, type Bus } from '@muster/bus';
+import { fromToken, healthSubject, namespaceOfSubscription, streams, subscriptionConsumer } from '@muster/contracts';
+import { formatDuration, formatTime, MusterError, parseDuration } from '@muster/model';
+import { AckPolicy, DeliverPolicy, JetStreamApiCodes, JetStreamApiError, type ConsumerInfo } from '@nats-io/jetstream';
+import { millis, nanos } from '@nats-io/transport-node';
+import { compare } from '../views/order.ts';
+
+export const STREAM = streams.health.name;
+/** Tells a subscription from an earlier one of its name. */
+export const UID = 'muster.uid';
+const DEFAULT_ACK_WAIT = '30s';
+
+/** The namespace is empty for a subscription to all. */
+export type SubscriptionName = Readonly<{ namespace: string; name: string }>;
+
+export type SubscriptionSpec = Readonly<{ service?: string; workload?: string; since?: Date; ackWait?: string }>;
+
+export const titleOf = ({ namespace, name }: SubscriptionName): string =>
+  namespace === '' ? `subscription ${name} to all namespaces` : `subscription ${namespace}/${name}`;
+
+const isAbsence = (error: unknown): boolean =>
+  error instanceof JetStreamApiError && error.code === JetStreamApiCodes.ConsumerNotFound;
+
+const notFound = (subscription: SubscriptionName): MusterError =>
+  new MusterError(
+    'not-found',
+    `there is no ${titleOf(subscription)}: it was never made, or deleted, or lost with the store; ` +
+      'an operator makes one with "muster subscriptions create"',
+  );
+
+interface Presented extends SubscriptionName, Required<Omit<SubscriptionSpec, 'since'>> {
+  readonly pending: number;
+  readonly created: string;
+  readonly consumer: string;
+}
+
+export function present({ name: consumer, config, created, num_pending, num_ack_pending }: ConsumerInfo): Presented {
+  const namespace = namespaceOfSubscription(consumer) ?? '';
+  const tokens = (config.filter_subject ?? '').split('.').slice(4);
+  const [service = '', workload = ''] = tokens.map((token) => (token === '*' ? '' : fromToken(token)));
+  return {
+    namespace,
+    name: consumer.slice(subscriptionConsumer(namespace, '').length),
+    service,
+    workload,
+    ackWait: formatDuration(millis(config.ack_wait ?? 0)),
+    pending: num_pending + num_ack_pending,
+    created: formatTime(Date.parse(created)),
+    consumer,
+  };
+}
+
+/** Durable subscriptions. All that is known of one is in its JetStream consumer. */
+export class Consumers {
+  constructor(private readonly bus: Bus) {}
+
+  async list(): Promise<Presented[]> {
+    const readAll = async (): Promise<ConsumerInfo[]> => {
+      const all: ConsumerInfo[] = [];
+      for await (const info of this.bus.manager.consumers.list(STREAM)) all.push(info);
+      return all;
+    };
+    return (await this.#ask(readAll()))
+      .filter(({ name }) => namespaceOfSubscription(name) !== undefined)
+      .map(present)
+      .sort((a, b) => compare(a.namespace, b.namespace) || compare(a.name, b.name));
+  }
+
+  async get(subscription: SubscriptionName): Promise<ConsumerInfo> {
+    const info = await this.#find(subscription);
+    if (!info) throw notFound(subscription);
+    return info;
+  }
+
+  /** Of one that exists, only `ackWait` can change, and it keeps its place whatever `since` says. */
+  async put(subscription: SubscriptionName, spec: SubscriptionSpec): Promise<{ info: ConsumerInfo; isNew: boolean }> {
+    const { service = '*', workload = '*', since, ackWait } = spec;
+    const filter = healthSubject(subscription.namespace || '*', service, workload);
+    const ack_wait = nanos(Math.round(parseDuration(ackWait ?? DEFAULT_ACK_WAIT)));
+    const { consumers } = this.bus.manager;
+
+    let info = await this.#find(subscription);
+    if (!info) {
+      const creation = consumers.add(STREAM, {
+        durable_name: subscriptionConsumer(subscription.namespace, subscription.name),
+        filter_subject: filter,
+        ...(since
+          ? { deliver_policy: DeliverPolicy.StartTime, opt_start_time: since.toISOString() }
+          : { deliver_policy: DeliverPolicy.LastPerSubject }),
+        ack_policy: AckPolicy.Explicit,
+        ack_wait,
+        // With any more, an event that is given out again could be overtaken by a later one of its workload.
+        max_ack_pending: 1,
+        metadata: { [UID]: randomBytes(8).toString('hex') },
+      });
+      try {
+        return { info: await this.#ask(creation), isNew: true };
+      } catch (error) {
+        // Workers that start together all try to make it.
+        info = await this.#find(subscription);
+        if (!info) throw error;
+      }
+    }
+    if (info.config.filter_subject !== filter) {
+      const stored = present(info);
+      const follows = `${stored.workload || 'every workload'} of ${stored.service || 'every service'}`;
+      const cure = 'ask for the same, choose another name, or delete it first';
+      throw new MusterError('conflict', `the ${titleOf(subscription)} exists, and follows ${follows}; ${cure}`);
+    }
+    if (ackWait === undefined || ack_wait === info.config.ack_wait) return { info, isNew: false };
+    return { info: await this.#ask(consumers.update(STREAM, info.name, { ack_wait })), isNew: false };
+  }
+
+  async delete(subscription: SubscriptionName): Promise<void> {
+    const { name } = await this.get(subscription);
+    await this.#ask(this.bus.manager.consumers.delete(STREAM, name).catch(ignoreAbsence));
+  }
+
+  #find({ namespace, name }: SubscriptionName): Promise<ConsumerInfo | undefined> {
+    const request = this.bus.manager.consumers.info(STREAM, subscriptionConsumer(namespace, name));
+    return this.#ask(request.catch(ignoreAbsence));
+  }
+
+  #ask<T>(request: Promise<T>): Promise<T> {
+    return this.bus.whileConnected(request).catch((error: unknown) => {
+      throw storeError(error);
+    });
+  }
+}
+
+function ignoreAbsence(error: unknown): undefined {
+  if (!isAbsence(error)) throw error;
+  return undefined;
+}

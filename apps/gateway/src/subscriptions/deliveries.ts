@@ -1,0 +1,108 @@
+import { createHash } from 'node:crypto';
+import { decodeRecord, readRecord, storeError, type Bus } from '@muster/bus';
+import { healthEvents, streams, type HealthEvent } from '@muster/contracts';
+import { MusterError, SECOND } from '@muster/model';
+import type { ConsumerInfo } from '@nats-io/jetstream';
+import { nanos, type Msg } from '@nats-io/transport-node';
+import { flagged } from '../streams/gaps.ts';
+import type { HealthView } from '../views/health.ts';
+import { STREAM, UID } from './consumers.ts';
+
+/** A pull cannot be called off, so a long wait is made of short ones. */
+const LONGEST_PULL_MS = SECOND;
+const SHORTEST_PULL_MS = 50;
+const ANSWER_WITHIN_MS = 10 * SECOND;
+const PULL_EXPIRED = 408;
+const RECEIPT = /^([\da-f]{16})-(\d{1,15})-(\d{1,15})$/;
+
+export interface Delivery {
+  readonly event: HealthEvent;
+  /** 1, unless it was given out before. */
+  readonly attempt: number;
+  readonly receipt: string;
+}
+
+/** What a worker can say of its event, in JetStream's words. */
+const VERDICTS = { ack: '+ACK', extend: '+WPI', release: '-NAK' };
+export type Verdict = keyof typeof VERDICTS;
+
+/** Hands out the events of durable subscriptions. It remembers nothing, so any gateway takes any receipt. */
+export class Deliveries {
+  constructor(
+    private readonly bus: Bus,
+    private readonly health: HealthView,
+  ) {}
+
+  /** Undefined if no event is free within the wait, or the worker leaves. */
+  async pull(consumer: ConsumerInfo, waitMs: number, workerLeft: AbortSignal): Promise<Delivery | undefined> {
+    const deadline = performance.now() + waitMs;
+    for (;;) {
+      const message = await this.#next(consumer, deadline - performance.now());
+      const delivery = message && (await this.#deliver(consumer, message, workerLeft));
+      if (delivery) return delivery;
+      if (workerLeft.aborted || (!message && performance.now() >= deadline)) return undefined;
+    }
+  }
+
+  /**
+   * The subject is made from the consumer that the caller was let in to, so no receipt reaches another. Only the latest
+   * delivery counts: a late acknowledgement would free the next event while a second worker is still on this one.
+   */
+  async settle(consumer: ConsumerInfo, receipt: string, verdict: Verdict): Promise<void> {
+    const [, mark, sequence, delivery] = RECEIPT.exec(receipt) ?? [];
+    if (mark === undefined) throw new MusterError('invalid', 'receipt: is not one; send it as the pull gave it');
+    const { name, delivered, num_ack_pending: outstanding } = consumer;
+    if (mark !== this.#markOf(consumer)) {
+      throw new MusterError('conflict', 'the receipt is of another subscription, or an earlier one; pull again');
+    }
+    if (outstanding === 0 || Number(delivery) !== delivered.consumer_seq || Number(sequence) > delivered.stream_seq) {
+      throw new MusterError('conflict', 'the event has been acknowledged, or given out again; pull the next');
+    }
+    await this.#answer(`$JS.ACK.${STREAM}.${name}.1.${sequence}.${delivery}.0.0`, VERDICTS[verdict]);
+  }
+
+  async #next({ name }: ConsumerInfo, waitMs: number): Promise<Msg | undefined> {
+    const expires = nanos(Math.round(Math.min(Math.max(waitMs, SHORTEST_PULL_MS), LONGEST_PULL_MS)));
+    const subject = `$JS.API.CONSUMER.MSG.NEXT.${STREAM}.${name}`;
+    const message = await this.#request(subject, JSON.stringify({ batch: 1, expires }), { noMux: true });
+    if (message.reply?.startsWith('$JS.ACK.')) return message;
+    if (message.headers?.code === PULL_EXPIRED) return undefined;
+    throw storeError(message.headers?.description);
+  }
+
+  async #deliver(consumer: ConsumerInfo, message: Msg, workerLeft: AbortSignal): Promise<Delivery | undefined> {
+    const { subject, data, reply = '' } = message;
+    const event = decodeRecord(this.bus, healthEvents, subject, data);
+    if (!event) return this.#answer(reply, '+TERM');
+    // The reply subject holds the metadata; its longer form has two more tokens in front.
+    const tokens = reply.split('.');
+    const [attempt = 1, sequence = 0, delivery = 0] = tokens.slice(tokens.length === 9 ? 4 : 6).map(Number);
+    const gap =
+      event.revision > 1 && !this.health.isRecent(subject, event) && (await this.#isOldest(subject, sequence));
+    if (workerLeft.aborted) return this.#answer(reply, VERDICTS.release);
+    return { event: flagged(event, gap), attempt, receipt: `${this.#markOf(consumer)}-${sequence}-${delivery}` };
+  }
+
+  async #isOldest(subject: string, sequence: number): Promise<boolean> {
+    const oldest = await readRecord(this.bus, streams.health, { seq: 1, next_by_subj: subject });
+    return oldest === undefined || oldest.sequence >= sequence;
+  }
+
+  /** Sequences start over with a new consumer and with a new store. */
+  #markOf({ name, config }: ConsumerInfo): string {
+    const identity = [name, config.metadata?.[UID], this.health.watch.epoch].join();
+    return createHash('sha256').update(identity).digest('hex').slice(0, 16);
+  }
+
+  async #answer(ackSubject: string, verdict: string): Promise<undefined> {
+    await this.#request(ackSubject, verdict);
+  }
+
+  /** An event comes under its own subject, so only an inbox of its own (`noMux`) can tell which pull it answers. */
+  #request(subject: string, body: string, { noMux = false } = {}): Promise<Msg> {
+    const request = this.bus.connection.request(subject, body, { timeout: ANSWER_WITHIN_MS, noMux });
+    return this.bus.whileConnected(request).catch((error: unknown) => {
+      throw storeError(error);
+    });
+  }
+}

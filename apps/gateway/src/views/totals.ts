@@ -1,0 +1,43 @@
+import type { Change, Store, Table } from '@muster/bus';
+import { serviceSubject, serviceTotals, type ServiceHealth } from '@muster/contracts';
+import { matches, type Filter } from '../filters.ts';
+import { frame } from '../streams/event-stream.ts';
+import { Feed } from '../streams/feed.ts';
+import { compare } from './order.ts';
+
+const selects = (filter: Filter, { namespace, service }: ServiceHealth): boolean =>
+  matches(filter, { namespace, service, labels: {} });
+
+/** Each service's totals by state. */
+export class TotalsView {
+  readonly feed: Feed;
+  readonly #table: Table<ServiceHealth>;
+
+  constructor(store: Store) {
+    const { lifetime } = store.bus.context;
+    this.#table = store.table(serviceTotals);
+    this.feed = new Feed(lifetime, 'service', [this.#table.watch]);
+    this.#table.changes.on(lifetime, (change) => this.#publish(change));
+  }
+
+  get(namespace: string, service: string): ServiceHealth | undefined {
+    return this.#table.get(serviceSubject(namespace, service));
+  }
+
+  list(filter: Filter): ServiceHealth[] {
+    return [...this.#table.values()]
+      .filter((totals) => selects(filter, totals))
+      .sort((a, b) => compare(a.namespace, b.namespace) || compare(a.service, b.service));
+  }
+
+  #publish({ sequence, current, final }: Change<ServiceHealth>): void {
+    const totals = current ?? final;
+    if (!totals) return;
+    let bytes: Buffer | undefined;
+    this.feed.publish(totals.service, {
+      sequence,
+      frameFor: (filter) =>
+        selects(filter, totals) ? (bytes ??= frame(current ? 'changed' : 'deleted', totals)) : undefined,
+    });
+  }
+}
