@@ -56,6 +56,11 @@ export const commands: Readonly<Record<string, LazyCommand>> = {
     summary: 'print the state of workloads, then every change',
     load: () => import('./commands/watch.ts'),
   },
+  subscriptions: {
+    group: 'Follow and steer health:',
+    summary: 'make, list or delete durable subscriptions',
+    load: () => import('./commands/subscriptions.ts'),
+  },
   history: {
     group: 'Follow and steer health:',
     summary: "show a workload's past changes",

@@ -1,5 +1,5 @@
 import { Option } from 'commander';
-import { messageOf, MusterError, parseSelector, STATES } from '@muster/model';
+import { messageOf, MusterError, parseSelector, parseSince, STATES } from '@muster/model';
 import { oneOf } from '@muster/runtime/settings';
 
 /** A flag whose value is checked as it is read. `parse` throws with the cause and the cure. */
@@ -25,6 +25,11 @@ export const selectorFlag = (): Option =>
 export const stateFlag = (description: string): Option =>
   checkedFlag('--state <states>', description, (given) =>
     given.split(',').map((state) => oneOf('state', STATES).parse(state)),
+  );
+
+export const sinceFlag = (): Option =>
+  checkedFlag('--since <time>', 'start with the changes since a time, or within a duration such as 15m', (given) =>
+    parseSince(given, Date.now()),
   );
 
 export const outputFlag = (formats: readonly string[]): Option =>

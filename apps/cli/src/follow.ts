@@ -24,12 +24,12 @@ const digestOf = (item: object): string => createHash('sha256').update(JSON.stri
 export async function* followItems<Item extends object>(
   listing: Listing,
   signals: AsyncIterable<Signal<Item>>,
-  wanted: (item: Item) => boolean = () => true,
+  { wanted = () => true, hasSnapshot = true }: { wanted?: (item: Item) => boolean; hasSnapshot?: boolean } = {},
 ): AsyncGenerator<Step<Item>> {
   const keyOf = (item: Item): string => Object.values(listing.nameOf(item)).join('/').replace(/^\//, '');
   const shown = new Map<string, string>();
-  let snapshot: Map<string, Item> | undefined = new Map();
-  let isFirst = true;
+  let snapshot: Map<string, Item> | undefined = hasSnapshot ? new Map() : undefined;
+  let isFirst = hasSnapshot;
 
   /** Whether the item differs from what was last shown of it. */
   function remember(item: Item): boolean {

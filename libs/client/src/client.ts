@@ -1,8 +1,8 @@
 import type { CheckResult, HealthEvent, Kind, RepairBrake, ServiceHealth } from '@muster/contracts';
-import { MusterError } from '@muster/model';
 import { notAGateway } from './failures.ts';
 import { follow, type Signal, type WatchOptions } from './follow.ts';
-import { Transport, type ClientOptions, type Request } from './transport.ts';
+import { Subscriptions } from './subscriptions.ts';
+import { segment, Transport, type ClientOptions, type Request } from './transport.ts';
 import type {
   ApiObject,
   CheckUpdate,
@@ -11,18 +11,13 @@ import type {
   NamespaceExplanation,
   ObjectName,
   RepairsOverview,
+  WatchedEvent,
   WriteOptions,
   TokenInfo,
   TokenRequest,
 } from './types.ts';
 
 type KindRoute = Pick<Kind, 'plural' | 'namespaced'>;
-
-function segment(name: string): string {
-  // No escaping keeps these from changing the route.
-  if (/^\.{0,2}$/.test(name)) throw new MusterError('invalid', `${JSON.stringify(name)} is not a name`);
-  return encodeURIComponent(name);
-}
 
 const collectionPath = ({ plural, namespaced }: KindRoute, namespace: string | undefined): string =>
   namespaced && namespace !== undefined ? `/v1/namespaces/${segment(namespace)}/${plural}` : `/v1/${plural}`;
@@ -34,14 +29,16 @@ const workloadPath = (workload: ObjectName): string => objectPath({ plural: 'wor
 
 /** The gateway's HTTP API. Whatever goes wrong with a request is a MusterError. */
 export class Client {
+  readonly subscriptions: Subscriptions;
   readonly #transport: Transport;
 
   constructor(options: ClientOptions = {}) {
     this.#transport = new Transport(options);
+    this.subscriptions = new Subscriptions(this.#transport);
   }
 
   async list(kind: KindRoute, { namespace, ...query }: Filter = {}): Promise<ApiObject[]> {
-    return this.#items({ path: collectionPath(kind, namespace), query });
+    return this.#transport.items({ path: collectionPath(kind, namespace), query });
   }
 
   async get(kind: KindRoute, name: ObjectName): Promise<ApiObject> {
@@ -78,21 +75,28 @@ export class Client {
 
   /** Each workload's latest event. */
   health(filter: Filter = {}): Promise<HealthEvent[]> {
-    return this.#items({ path: '/v1/health', query: filter });
+    return this.#transport.items({ path: '/v1/health', query: filter });
   }
 
-  /** Each workload's latest event, then every change. */
-  watch(filter: Filter = {}, options: WatchOptions = {}): AsyncGenerator<Signal<HealthEvent>> {
+  /** Each workload's latest event, or with `since` the changes since then, and then every change. */
+  watch(filter: Filter & { since?: string } = {}, options: WatchOptions = {}): AsyncGenerator<Signal<WatchedEvent>> {
     return follow(this.#transport, { path: '/v1/events', query: filter }, options);
   }
 
   services(filter: Pick<Filter, 'namespace' | 'service'> = {}): Promise<ServiceHealth[]> {
-    return this.#items({ path: '/v1/services', query: filter });
+    return this.#transport.items({ path: '/v1/services', query: filter });
+  }
+
+  watchServices(
+    { namespace, service }: Filter = {},
+    options: WatchOptions = {},
+  ): AsyncGenerator<Signal<ServiceHealth>> {
+    return follow(this.#transport, { path: '/v1/services', query: { namespace, service, watch: true } }, options);
   }
 
   /** Oldest first. */
   async history(workload: ObjectName): Promise<HealthEvent[]> {
-    return this.#items({ path: `${workloadPath(workload)}/history` });
+    return this.#transport.items({ path: `${workloadPath(workload)}/history` });
   }
 
   /** Why the workload gets no traffic or no repair, and what would change that. */
@@ -122,7 +126,7 @@ export class Client {
 
   /** Has the workload's agent run one check, or all, now. */
   async runChecks(workload: ObjectName, check?: string): Promise<CheckResult[]> {
-    return this.#items({ method: 'POST', path: `${workloadPath(workload)}/run-checks`, body: { check } });
+    return this.#transport.items({ method: 'POST', path: `${workloadPath(workload)}/run-checks`, body: { check } });
   }
 
   /** Sets a ttl check's result. Any other name that the agent does not run becomes a check of the writer's own. */
@@ -147,7 +151,7 @@ export class Client {
   }
 
   tokens(): Promise<TokenInfo[]> {
-    return this.#items({ path: '/v1/tokens' });
+    return this.#transport.items({ path: '/v1/tokens' });
   }
 
   /** `id` is NAMESPACE/AGENT for an agent's credential. */
@@ -164,12 +168,6 @@ export class Client {
     const { body } = await this.#transport.send(request);
     if (typeof body === 'object' && body !== null && field in body) return body as Answer;
     throw notAGateway(this.#transport.url, `with no "${field}"`);
-  }
-
-  async #items<Item>(request: Request): Promise<Item[]> {
-    const { items } = ((await this.#transport.send(request)).body ?? {}) as { items?: Item[] };
-    if (!Array.isArray(items)) throw notAGateway(this.#transport.url, 'with no list');
-    return items;
   }
 
   #objectIn(body: unknown): ApiObject {

@@ -8,7 +8,7 @@ import type { Request, Transport } from './transport.ts';
 /** What a watch gives: a snapshot as `changed`, then `synced`, then changes. */
 export type Signal<Item> =
   | { readonly type: 'changed'; readonly item: Item }
-  /** Of resources only. A workload's last health event is a change to the state `removed`. */
+  /** Of resources and totals. A workload's last health event is a change to the state `removed`. */
   | { readonly type: 'deleted'; readonly item: Item }
   | { readonly type: 'synced' }
   /** Forget all so far: a new snapshot follows. */
@@ -46,7 +46,9 @@ export async function* follow<Item>(
   for (;;) {
     try {
       const headers = cursor === '' ? undefined : { 'last-event-id': cursor };
-      const events = await transport.stream({ ...request, headers, signal });
+      // Whoever starts over is promised a snapshot.
+      const query = hasConnected ? { ...request.query, since: undefined } : request.query;
+      const events = await transport.stream({ ...request, query, headers, signal });
       if (hasConnected) yield { type: 'reconnected' };
       if (hasConnected && cursor === '') yield { type: 'reset' };
       hasConnected = true;

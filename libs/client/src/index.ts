@@ -11,6 +11,8 @@ export type {
   RepairBrief,
   RepairExplanation,
   RepairsOverview,
+  SubscriptionSpec,
+  WatchedEvent,
   WriteOptions,
   TokenRequest,
 } from './types.ts';

@@ -27,6 +27,14 @@ export interface Request {
   readonly body?: object;
   readonly headers?: Readonly<Record<string, string>>;
   readonly signal?: AbortSignal;
+  /** How long the gateway may hold the request on purpose, on top of the timeout. */
+  readonly holdMs?: number;
+}
+
+export function segment(name: string): string {
+  // No escaping keeps these from changing the route.
+  if (/^\.{0,2}$/.test(name)) throw new MusterError('invalid', `${JSON.stringify(name)} is not a name`);
+  return encodeURIComponent(name);
 }
 
 function readUrl(given: string): string {
@@ -60,8 +68,7 @@ export class Transport {
     if (/[^!-~]/.test(bearer))
       throw new MusterError('usage', 'the token holds spaces or stray characters; copy it anew');
     this.#headers = bearer === '' ? {} : { authorization: `Bearer ${bearer}` };
-    // Node's timers hold 31 bits.
-    this.#timeoutMs = Math.min(timeoutMs, 2 ** 31 - 1);
+    this.#timeoutMs = timeoutMs;
     this.#silenceMs = silenceMs;
   }
 
@@ -73,6 +80,12 @@ export class Transport {
     } catch (error) {
       throw connectionFailure(this.url, error);
     }
+  }
+
+  async items<Item>(request: Request): Promise<Item[]> {
+    const { items } = ((await this.send(request)).body ?? {}) as { items?: Item[] };
+    if (!Array.isArray(items)) throw notAGateway(this.url, 'with no list');
+    return items;
   }
 
   /** Settles once the gateway has accepted the request. The events are read only as fast as they are taken. */
@@ -110,7 +123,9 @@ export class Transport {
   }
 
   async #dispatch(request: Request): Promise<IncomingMessage> {
-    const { method = 'GET', path, query = {}, body, signal } = request;
+    const { method = 'GET', path, query = {}, body, signal, holdMs = 0 } = request;
+    // Node's timers hold 31 bits.
+    const timeout = this.#timeoutMs === 0 ? 0 : Math.min(this.#timeoutMs + holdMs, 2 ** 31 - 1);
     const url = new URL(this.url + path);
     for (const [name, value] of Object.entries(query)) {
       if (value !== undefined && value !== false) url.searchParams.set(name, String(value));
@@ -119,13 +134,13 @@ export class Transport {
     const protocol = url.protocol === 'https:' ? await import('node:https') : http;
 
     return new Promise((resolve, reject) => {
-      const outgoing = protocol.request(url, { method, headers, signal, ca: this.#ca, timeout: this.#timeoutMs });
+      const outgoing = protocol.request(url, { method, headers, signal, ca: this.#ca, timeout });
       // The shared agent leaves its own, shorter limit on a socket unless it is told otherwise.
-      outgoing.setTimeout(this.#timeoutMs);
+      outgoing.setTimeout(timeout);
       let response: IncomingMessage | undefined;
       outgoing.on('response', (incoming) => resolve((response = incoming)));
       outgoing.on('timeout', () => {
-        const waited = formatDuration(outgoing.socket?.timeout ?? this.#timeoutMs);
+        const waited = formatDuration(outgoing.socket?.timeout ?? timeout);
         const silence = new MusterError('unavailable', `the gateway at ${this.url} has not answered for ${waited}`);
         (response ?? outgoing).destroy(silence);
       });

@@ -1,4 +1,4 @@
-import type { MeshClaim, RepairBrake } from '@muster/contracts';
+import type { HealthEvent, MeshClaim, RepairBrake } from '@muster/contracts';
 import type { Cause } from '@muster/model';
 
 type Fields = Readonly<Record<string, unknown>>;
@@ -135,4 +135,25 @@ export interface TokenInfo extends Required<Omit<TokenRequest, 'ttl'>> {
   readonly revoked: string;
   /** For an agent's credential, the id of its join token. */
   readonly joinedWith: string;
+}
+
+/** `gap` is set if earlier changes of the workload may have been missed. */
+export type WatchedEvent = HealthEvent & { readonly gap?: boolean };
+
+/** One without a namespace follows all. */
+export type SubscriptionName = Readonly<{ namespace: string | undefined; name: string }>;
+
+export type SubscriptionSpec = Readonly<{ service?: string; workload?: string; since?: string; ackWait?: string }>;
+
+/** A namespace, service or workload that is empty stands for all. */
+export interface SubscriptionInfo extends ObjectName, Required<Omit<SubscriptionSpec, 'since'>> {
+  readonly pending: number;
+  readonly created: string;
+  readonly consumer: string;
+}
+
+export interface Delivery {
+  readonly event: WatchedEvent;
+  readonly attempt: number;
+  readonly receipt: string;
 }

@@ -1,15 +1,20 @@
-import type { Command } from 'commander';
-import type { HealthEvent } from '@muster/contracts';
+import { Option, type Command } from 'commander';
+import type { Client, Filter, WatchedEvent } from '@muster/client';
+import type { ServiceHealth } from '@muster/contracts';
 import { addGatewayFlags, addScopeFlags, chosenNamespace, connect } from '../connect.ts';
-import { nameFlag, outputFlag, selectorFlag, stateFlag } from '../flags.ts';
-import { followItems, interruption } from '../follow.ts';
-import { health } from '../listings/listing.ts';
+import { nameFlag, outputFlag, selectorFlag, sinceFlag, stateFlag } from '../flags.ts';
+import { followItems, interruption, type Step } from '../follow.ts';
+import { health, services } from '../listings/listing.ts';
 import type { TargetFlags } from '../listings/targets.ts';
 import { examples } from '../options.ts';
-import { eventLines } from '../output/event-line.ts';
+import { eventLines, totalsLine } from '../output/event-line.ts';
 import { print, tell, toJsonLine } from '../output/print.ts';
 
-type WatchFlags = TargetFlags & Readonly<{ workload?: string; agent?: string; mesh?: string; output?: string }>;
+type WatchFlags = TargetFlags &
+  Readonly<{ workload?: string; agent?: string; since?: string; durable?: string; totals?: boolean; output?: string }>;
+
+/** Filters that no subject can express. */
+const CONTENT_FILTERS = ['selector', 'agent', 'mesh', 'state'];
 
 export function define(command: Command): void {
   command
@@ -25,26 +30,85 @@ export function define(command: Command): void {
     .addOption(nameFlag('--agent <name>', 'only those that this agent reports for'))
     .addOption(nameFlag('--mesh <namespace/name>', 'only those in this mesh'))
     .addOption(stateFlag('only these states, as in unready,dead'))
+    .addOption(sinceFlag())
+    .addOption(
+      nameFlag('--durable <name>', 'go on where the last watch of this name stopped').conflicts(CONTENT_FILTERS),
+    )
+    .addOption(
+      new Option('--totals', "print each service's totals by state").conflicts([
+        ...CONTENT_FILTERS,
+        ...['workload', 'since', 'durable'],
+      ]),
+    )
     .addOption(outputFlag(['json']));
   examples(addGatewayFlags(command), {
     'Everything, in all namespaces': 'muster watch',
-    'One service': 'muster watch --service web -n shop',
+    'One service, from a quarter of an hour ago': 'muster watch --service web -n shop --since 15m',
     'Events for a script, one JSON object a line': 'muster watch -o json | jq -r \'.workload + " " + .state\'',
+    'A log that misses nothing while it is stopped': 'muster watch --durable audit -o json >> health.log',
   });
 }
 
 async function watch(flags: WatchFlags): Promise<void> {
-  const { selector: labelSelector, service, workload, agent, mesh, state } = flags;
+  const { selector: labelSelector, service, workload, agent, mesh, state, since } = flags;
   const namespace = flags.allNamespaces === true ? undefined : chosenNamespace(flags);
-  const filter = { namespace, labelSelector, service, workload, agent, mesh, state };
-  const signals = connect(flags).watch(filter, { signal: interruption() });
+  const client = connect(flags);
+  if (flags.durable !== undefined) return watchDurably(client, flags.durable, namespace, flags);
+  if (flags.totals === true) return watchTotals(client, { namespace, service }, flags);
 
-  let format: (event: HealthEvent) => string = toJsonLine;
-  for await (const step of followItems(health, signals)) {
+  const filter = { namespace, labelSelector, service, workload, agent, mesh, state, since };
+  const signals = client.watch(filter, { signal: interruption() });
+  let format = flags.output === 'json' ? toJsonLine : eventLines();
+  for await (const step of followItems(health, signals, { hasSnapshot: since === undefined })) {
     if (step.type === 'snapshot') {
       if (flags.output !== 'json') format = eventLines(step.items);
       if (step.items.length === 0) tell('No workloads to show yet. Waiting for changes.');
-      print(step.items.map(format));
-    } else print(format(step.item));
+    } else warnOfGap(step.item);
+    print(itemsOf(step).map(format));
   }
+}
+
+const itemsOf = <Item>(step: Step<Item>): Item[] => (step.type === 'snapshot' ? step.items : [step.item]);
+
+function warnOfGap({ gap, namespace, workload }: WatchedEvent): void {
+  if (gap) tell(`Earlier changes of ${namespace}/${workload} are no longer kept, and may have been missed.`);
+}
+
+async function watchTotals(client: Client, filter: Filter, { output }: WatchFlags): Promise<void> {
+  const format: (totals: ServiceHealth) => string = output === 'json' ? toJsonLine : totalsLine;
+  for await (const step of followItems(services, client.watchServices(filter, { signal: interruption() }))) {
+    if (itemsOf(step).length === 0) tell('No services to show yet. Waiting for changes.');
+    print(itemsOf(step).map(format));
+  }
+}
+
+async function watchDurably(
+  { subscriptions }: Client,
+  name: string,
+  namespace: string | undefined,
+  { service, workload, since, output }: WatchFlags,
+): Promise<void> {
+  const subscription = await subscriptions.ensure({ namespace, name }, { service, workload, since });
+  if (subscription.pending === 0) tell('Nothing new. Waiting for changes.');
+  const format = output === 'json' ? toJsonLine : eventLines();
+  // An event is acknowledged only once its line has left this process.
+  const write = (line: string): Promise<void> =>
+    new Promise((resolve, reject) => process.stdout.write(`${line}\n`, (error) => (error ? reject(error) : resolve())));
+  const signal = interruption();
+  await subscriptions
+    .work(
+      subscription,
+      ({ event }) => {
+        warnOfGap(event);
+        return write(format(event));
+      },
+      {
+        signal,
+        onDisconnect: ({ message }) => tell(`Reconnecting: ${message}.`),
+        onReconnect: () => tell('Reconnected.'),
+      },
+    )
+    .catch((error: unknown) => {
+      if (!signal.aborted) throw error;
+    });
 }

@@ -1,8 +1,8 @@
 import type { Selector } from '@muster/contracts';
-import { STATES } from '@muster/model';
 import { wordsOf } from '../maintenance-plan.ts';
+import { statesOf } from '../output/event-line.ts';
 import { ageField, field, type Column } from '../output/table.ts';
-import { brief, isMap, listAt, span, valueAt } from '../output/values.ts';
+import { brief, listAt, span, valueAt } from '../output/values.ts';
 import { modeOf, outcomeOf, REPAIR_PROGRESS_COLUMNS, stepsOf, troubleOf } from './repairs.ts';
 
 const wide = { wide: true };
@@ -140,17 +140,6 @@ export const HEALTH_COLUMNS: readonly Column[] = [
   field('REVISION', 'revision', wide),
   field('REASON', 'reason', { prose: true }),
 ];
-
-/** The best state first. */
-function statesOf(service: object): string {
-  const states = valueAt(service, 'states');
-  const rank = (state: string): number => STATES.findIndex((known) => known === state);
-  return Object.entries(isMap(states) ? states : {})
-    .filter(([, amount]) => amount !== 0)
-    .sort(([a], [b]) => rank(b) - rank(a))
-    .map(([state, amount]) => `${brief(amount)} ${state}`)
-    .join(', ');
-}
 
 export const SERVICE_COLUMNS: readonly Column[] = [
   { title: 'ROUTABLE', cell: (item) => `${brief(valueAt(item, 'routable'))}/${brief(valueAt(item, 'total'))}` },

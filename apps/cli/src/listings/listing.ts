@@ -19,7 +19,7 @@ export interface Listing {
   nameOf(item: object): ObjectName;
   list(client: Client, filter: Filter): Promise<object[]>;
   get(client: Client, name: ObjectName): Promise<object>;
-  readonly watch?: (client: Client, filter: Filter, options: WatchOptions) => AsyncIterable<Signal<object>>;
+  watch(client: Client, filter: Filter, options: WatchOptions): AsyncIterable<Signal<object>>;
 }
 
 const SHORT_NAMES: Readonly<Record<string, readonly string[]>> = {
@@ -75,7 +75,7 @@ export const health: Listing = {
   watch: (client, filter, options) => client.watch(filter, options),
 };
 
-const services: Listing = {
+export const services: Listing = {
   singular: 'service',
   plural: 'services',
   shortNames: ['svc'],
@@ -85,6 +85,7 @@ const services: Listing = {
   list: (client, filter) => client.services(filter),
   get: async (client, name) =>
     only(await client.services({ namespace: name.namespace, service: name.name }), 'service', name),
+  watch: (client, filter, options) => client.watchServices(filter, options),
 };
 
 export const resourceListings = allKinds.map(listingOfKind);

@@ -1,4 +1,3 @@
-import { MusterError } from '@muster/model';
 import { connect } from '../connect.ts';
 import { followItems, interruption } from '../follow.ts';
 import { warnOfNoMesh } from '../mesh-warnings.ts';
@@ -56,15 +55,12 @@ export async function show(targets: readonly Target[], flags: ShowFlags): Promis
 /** Prints the target, and then each change. */
 export async function showChanges(target: Target, flags: ShowFlags): Promise<void> {
   const { listing, names } = target;
-  if (listing.watch === undefined) {
-    throw new MusterError('usage', `${listing.plural} cannot be watched; "muster watch" follows their workloads`);
-  }
   const signals = listing.watch(connect(flags), filterOf(target, flags), { signal: interruption() });
   const wanted = (item: object): boolean => names.length === 0 || names.includes(listing.nameOf(item).name);
   const table = tableOf(listing, flags);
   const format = await itemFormat(listing, flags.output);
 
-  for await (const step of followItems(listing, signals, wanted)) {
+  for await (const step of followItems(listing, signals, { wanted })) {
     if (step.type === 'snapshot') print(format === undefined ? table.render(step.items) : step.items.map(format));
     else if (step.type === 'changed') print(format?.(step.item) ?? table.row(step.item));
     else if (format !== undefined) print(format({ ...step.item, deleted: true }));

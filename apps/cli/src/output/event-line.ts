@@ -1,6 +1,8 @@
-import type { HealthEvent } from '@muster/contracts';
+import type { HealthEvent, ServiceHealth } from '@muster/contracts';
+import { STATES } from '@muster/model';
 import { colourOf, paint } from './colour.ts';
 import { clean } from './text.ts';
+import { brief, isMap, valueAt } from './values.ts';
 
 const nameOf = ({ namespace, workload }: HealthEvent): string => clean(`${namespace}/${workload}`);
 
@@ -35,4 +37,21 @@ export function eventLines(expected: readonly HealthEvent[] = []): (event: Healt
     const painted = paint(colourOf(state), clean(state)) + ' '.repeat(Math.max(0, 11 - state.length));
     return `${paint('dim', clock(event.time))}  ${name.padEnd(width)}  ${painted}  ${rest}`.trimEnd();
   };
+}
+
+/** A service's totals, the best state first. */
+export function statesOf(service: object): string {
+  const states = valueAt(service, 'states');
+  const rank = (state: string): number => STATES.findIndex((known) => known === state);
+  return Object.entries(isMap(states) ? states : {})
+    .filter(([, amount]) => amount !== 0)
+    .sort(([a], [b]) => rank(b) - rank(a))
+    .map(([state, amount]) => `${brief(amount)} ${state}`)
+    .join(', ');
+}
+
+export function totalsLine(totals: ServiceHealth): string {
+  const { time, namespace, service, routable, total } = totals;
+  const cells = [`${namespace}/${service}`.padEnd(24), `${routable}/${total} routable`.padEnd(16), statesOf(totals)];
+  return `${paint('dim', clock(time))}  ${clean(cells.join('  '))}`.trimEnd();
 }
