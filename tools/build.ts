@@ -1,11 +1,13 @@
-// Bundles the `muster` command with all that it needs. Each command is a chunk that loads on demand.
+// Bundles the `muster` command and the SDK with all that they need. Each command is a chunk that loads on demand.
 import { chmod, rm } from 'node:fs/promises';
 import { build } from 'esbuild';
+import { writeDeclarations } from './declarations.ts';
 
 await rm('dist', { recursive: true, force: true });
 await build({
   entryPoints: {
     muster: 'apps/cli/src/main.ts',
+    sdk: 'libs/sdk/src/index.ts',
     'demo-server': 'apps/cli/src/dev/demo-server.ts',
     'demo-restart': 'apps/cli/src/dev/demo-restart.ts',
   },
@@ -22,3 +24,4 @@ await build({
   logLevel: 'warning',
 });
 await chmod('dist/muster.js', 0o755);
+await writeDeclarations('dist/types');

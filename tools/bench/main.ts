@@ -4,6 +4,7 @@ import { Argument, program } from 'commander';
 import { percentile, type Benchmark, type Figures } from './benchmark.ts';
 import { changes } from './changes.ts';
 import { consulSync } from './consul-sync.ts';
+import { durable } from './durable.ts';
 import { machines } from './machines.ts';
 import { membership } from './membership.ts';
 import { pods } from './pods.ts';
@@ -15,6 +16,7 @@ import { startUp } from './start-up.ts';
 const benchmarks = new Map<string, Benchmark>([
   ['changes', changes],
   ['consul-sync', consulSync],
+  ['durable', durable],
   ['machines', machines],
   ['membership', membership],
   ['pods', pods],

@@ -1,0 +1,4 @@
+import { MUSTER_BIN } from '@muster/testing';
+
+/** The bundle that users get. */
+export const { Muster, MusterError } = await import(MUSTER_BIN.replace(/muster\.js$/, 'sdk.js'));

@@ -1,0 +1,108 @@
+import { readFileSync } from 'node:fs';
+import { Client, type SubscriptionSpec } from '@muster/client';
+import { messageOf, MusterError } from '@muster/model';
+import { viewService } from './service-view.ts';
+import type {
+  Delivery,
+  HealthEvent,
+  MusterOptions,
+  RegisterOptions,
+  Registration,
+  ServiceView,
+  ServiceViewOptions,
+  SubscribeOptions,
+  Subscription,
+  SubscriptionOptions,
+  WatchOptions,
+  WatchUpdate,
+} from './types.ts';
+import { formatSince, refuseOthers, watch } from './watch.ts';
+
+const variable = (name: string): string | undefined => process.env[name] || undefined;
+
+function readCa(file: string | undefined): string | undefined {
+  try {
+    return file === undefined ? undefined : readFileSync(file, 'utf8');
+  } catch (cause) {
+    throw new MusterError('usage', `MUSTER_CA: ${messageOf(cause)}; name the authority's certificate`, { cause });
+  }
+}
+
+function specOf({
+  service,
+  workload,
+  since,
+  ackWait,
+  ...others
+}: Omit<SubscriptionOptions, 'namespace'>): SubscriptionSpec {
+  refuseOthers(others, 'a subscription', 'it filters by namespace, service and workload');
+  return { service, workload, since: formatSince(since), ackWait };
+}
+
+/** A client of Muster. It connects only when it is used, and whatever goes wrong is a `MusterError`. */
+export class Muster {
+  readonly #client: Client;
+  readonly #options: MusterOptions;
+
+  constructor(options: MusterOptions = {}) {
+    const {
+      url = variable('MUSTER_URL'),
+      token = variable('MUSTER_TOKEN'),
+      ca = readCa(variable('MUSTER_CA')),
+      natsUrl = variable('MUSTER_NATS_URL'),
+    } = options;
+    this.#options = { token, ca, natsUrl };
+    this.#client = new Client({ url, token, ca });
+  }
+
+  /** A snapshot, `synced`, then every change. The first connection must succeed; after that it resumes by itself. */
+  watch(options: WatchOptions = {}): AsyncGenerator<WatchUpdate, void> {
+    return watch(this.#client, options);
+  }
+
+  /** Keeps track of the instances that should get a service's traffic. Settles once it knows them. */
+  viewService(service: string, options: ServiceViewOptions = {}): Promise<ServiceView> {
+    return viewService(this.#client, service, options);
+  }
+
+  /**
+   * Works on a durable subscription, which it creates if need be, until the signal aborts. Each event is handled at
+   * least once, and in order however many workers share the name. If `handle` throws, this rejects with that error,
+   * and the event stays next in line.
+   */
+  async subscribe(
+    name: string,
+    handle: (event: HealthEvent, delivery: Delivery) => unknown,
+    options: SubscribeOptions = {},
+  ): Promise<void> {
+    const { namespace, signal, onDisconnect, ...spec } = options;
+    const { subscriptions } = this.#client;
+    await subscriptions.work(
+      await subscriptions.ensure({ namespace, name }, specOf(spec)),
+      ({ event: { gap = false, ...event }, attempt }) => handle(event, { attempt, gap }),
+      { signal, onDisconnect },
+    );
+  }
+
+  /** From now on events wait for its workers. Safe to repeat: one that exists keeps its place. */
+  async createSubscription(name: string, options: SubscriptionOptions = {}): Promise<Subscription> {
+    const { namespace, ...spec } = options;
+    return (await this.#client.subscriptions.create({ namespace, name }, specOf(spec))).info;
+  }
+
+  /** Without a namespace, all that the token may see. */
+  listSubscriptions(options: Pick<SubscriptionOptions, 'namespace'> = {}): Promise<Subscription[]> {
+    return this.#client.subscriptions.list(options.namespace);
+  }
+
+  deleteSubscription(name: string, options: Pick<SubscriptionOptions, 'namespace'> = {}): Promise<void> {
+    return this.#client.subscriptions.delete({ namespace: options.namespace, name });
+  }
+
+  /** Makes this process a workload that reports for itself. Settles once it is registered. */
+  async register(options: RegisterOptions): Promise<Registration> {
+    // The bus's code is many times the size of the rest.
+    const { register } = await import('./register.ts');
+    return register(this.#options, options);
+  }
+}

@@ -1,0 +1,129 @@
+import type { Client, Signal } from '@muster/client';
+import type { HealthEvent } from '@muster/contracts';
+import {
+  DEFAULT_MESH,
+  formatMeshRef,
+  isNews,
+  messageOf,
+  MusterError,
+  parseMeshRef,
+  routeTraffic,
+  MINUTE,
+  type Traffic,
+  type TrafficQuery,
+} from '@muster/model';
+import type { ServiceView, ServiceViewOptions } from './types.ts';
+import { refuseOthers } from './watch.ts';
+
+/** A lost store fills again as agents return, and until then the view keeps those that it knew. */
+const REBUILD_MS = 5 * MINUTE;
+
+class LiveView implements ServiceView {
+  problem: string | undefined;
+  readonly #closing = new AbortController();
+  readonly #known = new Map<string, HealthEvent>();
+  /** Instances from before a reset of which there is no news yet, each with what the new store says, if anything. */
+  #held = new Map<string, HealthEvent | undefined>();
+  #rebuild: NodeJS.Timeout | undefined;
+  #traffic: Traffic | undefined;
+  #following: Promise<void> | undefined;
+  #isSynced = false;
+
+  constructor(
+    private readonly query: TrafficQuery,
+    private readonly onChange: ServiceViewOptions['onChange'],
+  ) {}
+
+  get instances(): readonly HealthEvent[] {
+    return this.#route().chosen;
+  }
+
+  get isFailingOpen(): boolean {
+    return this.#route().isFailingOpen;
+  }
+
+  pick(): HealthEvent | undefined {
+    let share = Math.random() * this.instances.reduce((sum, { weight }) => sum + weight, 0);
+    return this.instances.find(({ weight }) => (share -= weight) < 0);
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await this.#following;
+  }
+
+  /** Settles at the first `synced`. */
+  open(watch: (signal: AbortSignal) => AsyncIterable<Signal<HealthEvent>>, signal?: AbortSignal): Promise<void> {
+    const close = (): void => void this.close();
+    if (signal?.aborted) close();
+    signal?.addEventListener('abort', close);
+    return new Promise((resolve, reject) => {
+      const follow = async (): Promise<void> => {
+        for await (const next of watch(this.#closing.signal)) {
+          this.#take(next);
+          if (this.#isSynced) resolve();
+        }
+        throw new MusterError('unavailable', 'the view is closed');
+      };
+      this.#following = follow().catch((error: unknown) => {
+        this.problem = messageOf(error);
+        clearTimeout(this.#rebuild);
+        signal?.removeEventListener('abort', close);
+        reject(error instanceof Error ? error : new MusterError('internal', this.problem));
+      });
+    });
+  }
+
+  #take(next: Signal<HealthEvent>): void {
+    if (next.type === 'disconnected') {
+      this.problem = next.error.message;
+      clearTimeout(this.#rebuild);
+    } else if (next.type === 'reset') {
+      this.#held = new Map([...this.#known.keys()].map((workload) => [workload, undefined]));
+      this.#isSynced = false;
+      clearTimeout(this.#rebuild);
+    } else if (next.type === 'synced') {
+      this.problem = undefined;
+      if (this.#held.size > 0) this.#rebuild = setTimeout(() => this.#endHold(), REBUILD_MS);
+      if (this.#isSynced) return;
+      this.#isSynced = true;
+      this.#changed();
+    } else if (next.type === 'changed') {
+      const { item } = next;
+      if (this.#held.has(item.workload) && !isNews(item)) this.#held.set(item.workload, item);
+      else this.#set(item.workload, item);
+      if (this.#isSynced) this.#changed();
+    }
+  }
+
+  #set(workload: string, event: HealthEvent | undefined): void {
+    this.#held.delete(workload);
+    if (event && event.state !== 'removed') this.#known.set(workload, event);
+    else this.#known.delete(workload);
+  }
+
+  #endHold(): void {
+    for (const [workload, event] of this.#held) this.#set(workload, event);
+    this.#changed();
+  }
+
+  #changed(): void {
+    this.#traffic = undefined;
+    // Apart from the watch, so that a listener that throws does so as any other does, and does not end the view.
+    if (this.onChange) queueMicrotask(() => this.onChange?.(this));
+  }
+
+  /** Worked out when it is asked for, so a burst of changes costs one pass. */
+  #route(): Traffic {
+    return (this.#traffic ??= routeTraffic([...this.#known.values()], this.query));
+  }
+}
+
+export async function viewService(client: Client, service: string, options: ServiceViewOptions): Promise<ServiceView> {
+  const { namespace = 'default', mesh = formatMeshRef(DEFAULT_MESH), tag, onChange, signal, ...others } = options;
+  refuseOthers(others, 'viewService', 'it filters by namespace, mesh and tag');
+  if (!service || !namespace) throw new MusterError('invalid', 'a view is of one service in one namespace; name both');
+  const view = new LiveView({ mesh: formatMeshRef(parseMeshRef(mesh)), tag }, onChange);
+  await view.open((closing) => client.watch({ namespace, service }, { signal: closing }), signal);
+  return view;
+}
