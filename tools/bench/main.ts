@@ -12,6 +12,7 @@ import { repairs } from './repairs.ts';
 import { router } from './router.ts';
 import { slices } from './slices.ts';
 import { startUp } from './start-up.ts';
+import { subscribers } from './subscribers.ts';
 
 const benchmarks = new Map<string, Benchmark>([
   ['changes', changes],
@@ -24,6 +25,7 @@ const benchmarks = new Map<string, Benchmark>([
   ['router', router],
   ['slices', slices],
   ['start-up', startUp],
+  ['subscribers', subscribers],
 ]);
 const SIDES = ['muster', 'consul', 'kubernetes', 'floor'] as const;
 
