@@ -296,7 +296,8 @@ describe('through faults', () => {
     await Promise.all(streams.map((stream) => stream.until('synced')));
     await fleet.nats.restart({ wipe: true });
     for (const { events } of streams) {
-      await expect.poll(() => events.slice(1).map(({ line }) => line)).toEqual(['synced', 'reset', 'synced']);
+      // Workloads are joined from two streams, whose loss may be noticed one after the other.
+      await expect.poll(() => events.slice(-2).map(({ line }) => line)).toEqual(['reset', 'synced']);
     }
   });
 });
