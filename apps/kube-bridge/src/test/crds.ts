@@ -1,5 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { vi } from 'vitest';
 
 /** A definition that takes any spec and status. The first version is the stored one. */
 const looseDefinitionOf = ({ group, versions, kind, plural, scope = 'Namespaced' }) => ({
@@ -36,5 +37,8 @@ export async function installDefinitions(kube, tool, fallbacks) {
   const sources = (files.length > 0 ? files : ['-']).flatMap((file) => ['-f', file]);
   const input = JSON.stringify({ apiVersion: 'v1', kind: 'List', items: fallbacks.map(looseDefinitionOf) });
   await kube.kubectl(['apply', '--server-side', ...sources], { input });
-  await kube.kubectl(['wait', '--for=condition=Established', ...sources], { input });
+  // kubectl fails, and does not wait, while a definition has no conditions at all.
+  await vi.waitFor(() => kube.kubectl(['wait', '--for=condition=Established', ...sources], { input }), {
+    timeout: 60_000,
+  });
 }
