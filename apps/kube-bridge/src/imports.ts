@@ -177,6 +177,10 @@ export class Imports<T extends KubeObject> {
       if (hasCode(error, 'invalid')) return { reason: 'Invalid', message: error.message };
       if (!hasCode(error, 'conflict')) throw error;
       this.#blocked.set(key, (this.#blocked.get(key) ?? new Set<string>()).add(keyOf(source)));
+      // Another owner may have got there a moment ago.
+      await table.refresh(key);
+      const winner = table.get(key);
+      if (winner && rules.yieldsTo?.(winner)) return undefined;
       return { reason: 'Conflict', message: messageOf(error) };
     }
   }
