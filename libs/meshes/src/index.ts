@@ -1,4 +1,4 @@
-export { conditionsOf, isGenerated, judgeNamespace, type Placement } from './placement.ts';
+export { conditionsOf, isGenerated, judgeNamespace, MEMBER_OF, type Placement } from './placement.ts';
 export { listMembers, pendingOf, type MemberLists } from './roll-lists.ts';
 export { MeshView } from './view.ts';
-export { changedNames, namesOn } from './wanted.ts';
+export { changedNames, isSystemNamespace, namesOn, wants } from './wanted.ts';

@@ -2,6 +2,9 @@ import type { MemberRoll, MeshClaim, MeshMember, MeshRef, Namespace, Resource } 
 import { DEFAULT_MESH, formatMeshRef, MEMBERSHIP_MANAGER, type Finding } from '@muster/model';
 import { excludes, wants } from './wanted.ts';
 
+/** Maistra's label for a namespace, whose value is the namespace of its mesh. */
+export const MEMBER_OF = 'maistra.io/member-of';
+
 export interface NamespaceFacts {
   /** Its status names the incumbent. */
   readonly namespace: Namespace;
@@ -59,7 +62,9 @@ function candidatesFor(facts: NamespaceFacts): Candidate[] {
   };
   // The member that was made for it outlasts a deletion of the Namespace.
   const incumbent = namespace.status.mesh === '' ? member?.spec.meshRef.namespace : namespace.status.mesh.split('/')[0];
-  const isIncumbent = ({ meshNamespace }: Candidate): boolean => meshNamespace === incumbent;
+  // A cluster's label outlasts the store, and says who had the namespace before Muster came.
+  const standingOf = ({ meshNamespace }: Candidate): number =>
+    meshNamespace === labels[MEMBER_OF] ? 2 : Number(meshNamespace === incumbent);
 
   const wanting = rolls
     .filter(({ metadata, spec }) => metadata.namespace !== name && wants(spec, name, labels))
@@ -68,7 +73,7 @@ function candidatesFor(facts: NamespaceFacts): Candidate[] {
   const others = [
     ...(facts.meshIn(name) ? [candidate('home', name)] : []),
     ...wanting.map((meshNamespace) => candidate('roll', meshNamespace)),
-  ].sort((a, b) => Number(isIncumbent(b)) - Number(isIncumbent(a)));
+  ].sort((a, b) => standingOf(b) - standingOf(a));
 
   if (member && !isGenerated(member)) {
     const { meshRef } = member.spec;

@@ -44,12 +44,14 @@ function covers(list: readonly string[], name: string): boolean {
   return names.has(name) || patterns.some((pattern) => matchesPattern(pattern, name));
 }
 
+export const isSystemNamespace = (name: string): boolean => covers(SYSTEM_NAMESPACES, name);
+
 export const excludes = ({ exclude }: MemberRollSpec, name: string): boolean => covers(exclude, name);
 
 export function wants(roll: MemberRollSpec, name: string, labels: Readonly<Record<string, string>>): boolean {
   if (excludes(roll, name)) return false;
   if (entriesOf(roll.members).names.has(name)) return true;
-  if (covers(SYSTEM_NAMESPACES, name)) return false;
+  if (isSystemNamespace(name)) return false;
   const isSelected = roll.memberSelectors.some((each) => matchesSelector(each, { ...labels, [NAME_LABEL]: name }));
   return isSelected || covers(roll.members, name);
 }
