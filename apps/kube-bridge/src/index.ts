@@ -7,6 +7,7 @@ import { ADAPTERS } from './adapters.ts';
 import { Notices } from './notices.ts';
 import { Desk } from './repairs/desk.ts';
 
+export { webhookConfiguration, type WebhookTarget } from './admission/configuration.ts';
 export { accessObjects } from './install.ts';
 export { customDefinitions } from './resources/definitions.ts';
 

@@ -1,6 +1,14 @@
+import { X509Certificate } from 'node:crypto';
+import { readFileSync } from 'node:fs';
 import type { Command } from 'commander';
-import { accessObjects, adapterList, customDefinitions } from '@muster/kube-bridge';
-import { isDnsLabel, MusterError } from '@muster/model';
+import {
+  accessObjects,
+  adapterList,
+  customDefinitions,
+  webhookConfiguration,
+  type WebhookTarget,
+} from '@muster/kube-bridge';
+import { isDnsLabel, messageOf, MusterError } from '@muster/model';
 import { checkedFlag } from '../flags.ts';
 import { examples } from '../options.ts';
 import { loadYaml, print, tell } from '../output/print.ts';
@@ -33,6 +41,63 @@ export function define(command: Command): void {
     'Observe only': 'muster kubernetes rbac | kubectl apply -f -',
     "Let it write Istio's entries": 'muster kubernetes rbac --manage istio | kubectl apply -f -',
   });
+
+  const admission = command
+    .command('admission')
+    .summary('print the configuration of the admission webhook')
+    .description('Print the ValidatingWebhookConfiguration that has the bridge check members and rolls.')
+    .addOption(
+      checkedFlag(
+        '--service <namespace/name[:port]>',
+        "the bridge's Service; its port is 443 by default",
+        serviceTarget,
+      ).conflicts('address'),
+    )
+    .addOption(checkedFlag('--address <url>', 'where the API server reaches a bridge outside the cluster', urlTarget))
+    .option('--ca-file <file>', "the CA of the webhook's certificate; leave it out if something else injects it")
+    .action(printAdmission);
+  examples(admission, {
+    'Through a Service': 'muster kubernetes admission --service muster-system/kube-bridge --ca-file ca.crt',
+  });
+}
+
+function serviceTarget(given: string): WebhookTarget {
+  const [, namespace = '', name = '', digits = '443'] = /^([^/]+)\/([^:]+)(?::(\d+))?$/.exec(given) ?? [];
+  const port = Number(digits);
+  if (isDnsLabel(namespace) && isDnsLabel(name) && port >= 1 && port <= 65535)
+    return { service: { namespace, name, port } };
+  throw new MusterError(
+    'usage',
+    `${JSON.stringify(given)} is not a Service; write it like muster-system/kube-bridge:443`,
+  );
+}
+
+function urlTarget(url: string): WebhookTarget {
+  if (URL.canParse(url) && /^https:\/\/[^?#@]+$/.test(url)) return { url };
+  throw new MusterError(
+    'usage',
+    `${JSON.stringify(url)} is not a plain https URL; write it like https://bridge.example.com:7443`,
+  );
+}
+
+/** Only the certificates, since the file may hold a key as well. */
+function readCertificates(file: string): string {
+  try {
+    const found = readFileSync(file, 'utf8').match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g);
+    if (!found) throw new Error('it holds no certificate');
+    return found.map((pem) => new X509Certificate(pem).toString()).join('');
+  } catch (cause) {
+    throw new MusterError('usage', `cannot use ${file}: ${messageOf(cause)}; give the CA's certificate in PEM`, {
+      cause,
+    });
+  }
+}
+
+async function printAdmission(flags: { service?: string; address?: string; caFile?: string }): Promise<void> {
+  const { service, address, caFile } = flags;
+  const target = service ? serviceTarget(service) : address && urlTarget(address);
+  if (!target) throw new MusterError('usage', 'it is not said where the webhook is; give --service or --address');
+  await printObjects([webhookConfiguration(target, caFile === undefined ? undefined : readCertificates(caFile))]);
 }
 
 function checkNamespace(given: string): void {

@@ -1,0 +1,100 @@
+import { readFileSync } from 'node:fs';
+import type { IncomingMessage } from 'node:http';
+import { createServer } from 'node:https';
+import { createSecureContext } from 'node:tls';
+import { isSame, messageOf, MusterError, SECOND } from '@muster/model';
+import { listen, type Address, type Context } from '@muster/runtime';
+import { z } from 'zod';
+import { admissionRequest, type Reviewer } from './reviewer.ts';
+
+export const ADMISSION_PATH = '/validate';
+const REREAD_MS = SECOND;
+/** Twice the largest object that the API server takes, and some more. */
+const LARGEST_BODY_BYTES = 8 * 1024 * 1024;
+const REVIEW = { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview' } as const;
+
+const review = z.object({ request: admissionRequest });
+
+export interface KeyFiles {
+  readonly certFile: string;
+  readonly keyFile: string;
+}
+
+function readKeys({ certFile, keyFile }: KeyFiles): { cert: string; key: string } {
+  return { cert: readFileSync(certFile, 'utf8'), key: readFileSync(keyFile, 'utf8') };
+}
+
+function checkedKeys(files: KeyFiles, known?: ReturnType<typeof readKeys>): ReturnType<typeof readKeys> {
+  try {
+    const keys = readKeys(files);
+    if (known && isSame(keys, known)) return known;
+    if (keys.cert === '' || keys.key === '') throw new Error('a file is empty');
+    createSecureContext(keys);
+    return keys;
+  } catch (cause) {
+    const cure = 'give a certificate and its key, in PEM';
+    throw new MusterError('usage', `cannot use ${files.certFile} and ${files.keyFile}: ${messageOf(cause)}; ${cure}`, {
+      cause,
+    });
+  }
+}
+
+/** Serves the webhook until the lifetime ends. Throws at once if the files are of no use, and resolves once it listens. */
+export function serveAdmission(context: Context, address: Address, files: KeyFiles, reviewer: Reviewer): Promise<void> {
+  const { lifetime, log, metrics } = context;
+  const reviews = metrics.counter('kube_admissions_total', 'Writes that the webhook has judged', ['outcome']);
+
+  async function answer(request: IncomingMessage): Promise<[status: number, body: object]> {
+    const body = await readBody(request);
+    if (request.method !== 'POST' || request.url?.split('?')[0] !== ADMISSION_PATH) {
+      return [404, { message: `not found; POST an AdmissionReview to ${ADMISSION_PATH}` }];
+    }
+    if (body === undefined) return [413, { message: `the body is larger than ${LARGEST_BODY_BYTES} bytes` }];
+    const parsed = review.safeParse(JSON.parse(body));
+    if (!parsed.success) return [400, { message: `the body is no AdmissionReview: ${z.prettifyError(parsed.error)}` }];
+    const denial = await reviewer.review(parsed.data.request);
+    reviews.inc({ outcome: denial ? 'denied' : 'admitted' });
+    return [200, { ...REVIEW, response: { uid: parsed.data.request.uid, allowed: !denial, status: denial } }];
+  }
+
+  let keys = checkedKeys(files);
+  const server = createServer(keys, (request, response) => {
+    const send = ([status, body]: [number, object]): void => {
+      response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
+    };
+    answer(request).then(send, (error: unknown) =>
+      send([400, { message: `cannot read the body: ${messageOf(error)}` }]),
+    );
+  });
+
+  // Kubernetes renews a mounted Secret by swapping a link to its folder, which a watch on the files would miss.
+  let complaint: string | undefined;
+  lifetime.every(REREAD_MS, () => {
+    try {
+      const next = checkedKeys(files, keys);
+      complaint = undefined;
+      if (next === keys) return;
+      server.setSecureContext((keys = next));
+      log.info("renewed the webhook's certificate");
+    } catch (error) {
+      if (complaint !== messageOf(error)) log.warn({ reason: messageOf(error) }, "keeping the webhook's certificate");
+      complaint = messageOf(error);
+    }
+  });
+
+  return listen(server, address, '--admission-port').then((url) => {
+    lifetime.defer(() => server.close().closeAllConnections());
+    log.info({ address: url.replace('http:', 'https:') + ADMISSION_PATH }, 'serving the admission webhook');
+  });
+}
+
+/** Undefined if it is too large. */
+async function readBody(request: IncomingMessage): Promise<string | undefined> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of request as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    if (size <= LARGEST_BODY_BYTES) chunks.push(chunk);
+  }
+  return size <= LARGEST_BODY_BYTES ? Buffer.concat(chunks).toString() : undefined;
+}
