@@ -96,7 +96,7 @@ function readCertificates(file: string): string {
 async function printAdmission(flags: { service?: string; address?: string; caFile?: string }): Promise<void> {
   const { service, address, caFile } = flags;
   const target = service ? serviceTarget(service) : address && urlTarget(address);
-  if (!target) throw new MusterError('usage', 'it is not said where the webhook is; give --service or --address');
+  if (!target) throw new MusterError('usage', "the webhook's address is missing; give --service or --address");
   await printObjects([webhookConfiguration(target, caFile === undefined ? undefined : readCertificates(caFile))]);
 }
 

@@ -24,7 +24,6 @@ import {
 } from '../test/meshes.ts';
 
 const RBAC = 'rbac.authorization.k8s.io';
-const MANAGED = { metadata: { annotations: { 'muster.dev/manage': 'true' } } };
 
 describeWithKubernetes('taking over from Maistra', () => {
   let lab, create, get, patch, remove, gone, labelled, status;
@@ -35,8 +34,7 @@ describeWithKubernetes('taking over from Maistra', () => {
   });
 
   describe('beside the incumbent', () => {
-    const inMuster = async (name) => (await lab.fleet.muster(['get', 'namespaces', name, '-o', 'json'])).stdout;
-    const stored = async (name) => JSON.parse((await inMuster(name)) || 'null');
+    const stored = async (name) => JSON.parse((await lab.fleet.muster(['get', 'ns', name, '-ojson'])).stdout || 'null');
 
     it('observes, writes nothing, and reports where it differs', async () => {
       const placed = (name) => namespace(name, { [MEMBER_OF]: 'x', tier: 'web' });
@@ -108,7 +106,7 @@ describeWithKubernetes('taking over from Maistra', () => {
       const bridge = await lab.startBridge(['--adapters', 'maistra']);
       await rest(bridge);
       expect(await metricOf(bridge, 'muster_kube_writes_total')).toBe(0);
-      await patch(roll('x'), MANAGED);
+      await patch(roll('x'), { metadata: { annotations: { 'muster.dev/manage': 'true' } } });
       await status(roll('x')).toMatchObject({ configuredMembers: ['missed', 'x1'] });
       expect(await get(binding('x1', 'istiod'))).toBeDefined();
       await remove(roll('x'));
