@@ -3,7 +3,7 @@ export { judgeBudget } from './budget.ts';
 export { reviewCases, type FindRepair } from './cases.ts';
 export { caseOf, chooseRepairs, type Choice } from './choose.ts';
 export type { Situation } from './obstacles.ts';
-export { planPolicy, type PolicyPlan, type Snapshot, type TargetPlan } from './plan.ts';
+export { planPolicy, planTarget, type PolicyPlan, type Snapshot, type TargetPlan } from './plan.ts';
 export { isActive, nameRepair, openRepair, recordResult } from './record.ts';
 export { Roster, selects } from './roster.ts';
 export { withStatus } from './status.ts';

@@ -1,6 +1,6 @@
 import type { HealthEvent, Remediation, RemediationPolicy, RepairBrake } from '@muster/contracts';
-import { formatTime, type Cause } from '@muster/model';
-import { judgeBudget } from './budget.ts';
+import { findCondition, formatTime, type Cause } from '@muster/model';
+import { judgeBudget, type Counts } from './budget.ts';
 import { reviewCases } from './cases.ts';
 import { casesByUid, chooseRepairs } from './choose.ts';
 import { holdsOn, limitsOn, obstaclesTo, type Situation } from './obstacles.ts';
@@ -49,11 +49,42 @@ export function planPolicy(stored: RemediationPolicy, { events, repairs, brake, 
   for (const event of events) if (event.state !== 'removed' && selects(stored, event)) roster.set(event, now);
   const own = repairs.filter(({ metadata }) => metadata.namespace === stored.metadata.namespace);
   const byName = new Map(own.map((repair) => [repair.metadata.name, repair]));
-  const active = new Map(own.filter(isActive).map((repair) => [repair.spec.workloadUid, repair]));
-
-  const live = { ...stored, spec: { ...stored.spec, dryRun: false } };
-  const { policy } = reviewCases({ policy: live, roster, brake, now }, (name) => byName.get(name));
+  const { policy } = reviewCases({ policy: inEarnest(stored), roster, brake, now }, (name) => byName.get(name));
   const situation: Situation = { policy, roster, brake, now };
+  return { ...planRoster(situation, own), warnings: [adviseOn(situation) ?? []].flat() };
+}
+
+/**
+ * The plan for one target, whatever the size of the fleet: all that concerns the others is taken from the policy's
+ * record, which may trail by a moment. Only the target's own repairs are needed.
+ */
+export function planTarget(
+  stored: RemediationPolicy,
+  event: HealthEvent,
+  { repairs, brake, now }: Omit<Snapshot, 'events'>,
+): PolicyPlan {
+  const roster = new RecordedRoster(stored);
+  roster.set(event, now);
+  const advice = findCondition(stored.status.conditions, 'UnusedRules');
+  const warnings = advice?.status === 'True' ? [advice.message] : [];
+  return { ...planRoster({ policy: inEarnest(stored), roster, brake, now }, repairs), warnings };
+}
+
+class RecordedRoster extends Roster {
+  override counts(): Counts {
+    const { expected, currentHealthy, pending, unhealthy } = this.policy.status;
+    return { expected, healthy: currentHealthy, pending, unhealthy };
+  }
+}
+
+const inEarnest = (policy: RemediationPolicy): RemediationPolicy => ({
+  ...policy,
+  spec: { ...policy.spec, dryRun: false },
+});
+
+function planRoster(situation: Situation, repairs: readonly Remediation[]): Omit<PolicyPlan, 'warnings'> {
+  const { policy, roster } = situation;
+  const active = new Map(repairs.filter(isActive).map((repair) => [repair.spec.workloadUid, repair]));
   const choice = chooseRepairs(situation, {
     mayRepair: ({ uid }) => !active.has(uid),
     identify: () => ({ repair: '', repairUid: '' }),
@@ -88,13 +119,11 @@ export function planPolicy(stored: RemediationPolicy, { events, repairs, brake, 
 
   const counts = roster.counts(policy.status.cases);
   const { isOpen, message } = judgeBudget(policy.spec, counts);
-  const warnings = [adviseOn(situation) ?? []].flat();
   return {
     expected: counts.expected,
     currentHealthy: counts.healthy,
     remediationAllowed: isOpen,
     budget: message,
-    warnings,
     targets,
   };
 }

@@ -18,8 +18,7 @@ const repairOf = (name, status) =>
     status,
   });
 
-function explain({ event = {}, other = {}, spec = {}, status = {}, repairs = [], brake = undefined }) {
-  const events = [eventOf('web-1', event), eventOf('web-2', other)];
+function explain({ event = {}, spec = {}, status = {}, repairs = [], brake = undefined }) {
   const policy = RemediationPolicy.create({
     metadata: { namespace: 'shop', name: 'web', generation: 2 },
     spec: {
@@ -28,9 +27,9 @@ function explain({ event = {}, other = {}, spec = {}, status = {}, repairs = [],
       steps,
       ...spec,
     },
-    status: { observedGeneration: 2, ...status },
+    status: { observedGeneration: 2, expected: 2, currentHealthy: 1, ...status },
   });
-  return explainRepair({ event: events[0], events, policies: [policy], repairs, brake, now });
+  return explainRepair({ event: eventOf('web-1', event), policies: [policy], repairs, brake, now });
 }
 
 const BLOCKED = 'is due for repair, but none can start';
@@ -49,6 +48,20 @@ it.each([
   { name: 'a timeout that still runs', event: deadSince('10:00:45'), summary: 'is not due for repair yet' },
   { name: 'a repair that is due', event: dead, summary: 'is about to be repaired' },
   { name: 'the brake', event: dead, brake: { paused: true }, summary: BLOCKED, reasons: ['RepairsPaused'] },
+  {
+    name: "another's repair in the only slot",
+    event: dead,
+    status: { cases: [{ workload: 'web-2', uid: 'web-2', attempts: 1 }] },
+    summary: BLOCKED,
+    reasons: ['InFlightLimit'],
+  },
+  {
+    name: 'attempts that are used up',
+    event: dead,
+    status: { cases: [{ workload: 'web-1', uid: 'web-1', attempts: 3, ended: '2026-01-05T10:00:10.000Z' }] },
+    summary: BLOCKED,
+    reasons: ['AttemptsExhausted'],
+  },
   { name: 'a dry run', event: dead, spec: { dryRun: true }, summary: BLOCKED, reasons: ['DryRun'] },
   {
     name: 'a late service',
@@ -71,7 +84,8 @@ it.each([
 });
 
 it('gives the numbers of a shut budget, and the time at which a timeout ends', () => {
-  expect(explain({ event: deadSince('10:00:45'), other: dead, spec: { maxUnhealthy: '50%' } }).policies).toMatchObject([
+  const status = { currentHealthy: 0, pending: 1, unhealthy: 1 };
+  expect(explain({ event: deadSince('10:00:45'), status, spec: { maxUnhealthy: '50%' } }).policies).toMatchObject([
     {
       dueAt: '2026-01-05T10:01:15.000Z',
       expected: 2,
@@ -80,6 +94,11 @@ it('gives the numbers of a shut budget, and the time at which a timeout ends', (
       causes: [{ reason: 'TooManyUnhealthy' }],
     },
   ]);
+});
+
+it("passes on the service's advice", () => {
+  const conditions = [{ type: 'UnusedRules', status: 'True', message: 'no target has a check' }];
+  expect(explain({ status: { conditions } }).policies[0].warnings).toEqual(['no target has a check']);
 });
 
 it("names another policy's active repair with its step, and the last that ended", () => {

@@ -1,14 +1,14 @@
 import type { HealthEvent, Remediation, RemediationPolicy } from '@muster/contracts';
 import { differsFromIncumbent, findCondition, INCUMBENT_VERDICT, isImportedCheck, type Cause } from '@muster/model';
-import { describeStep, isActive, planPolicy, selects, type Snapshot, type TargetPlan } from '@muster/repairs';
+import { describeStep, isActive, planTarget, selects, type Snapshot, type TargetPlan } from '@muster/repairs';
 import { compare } from '../views/order.ts';
 import { maintenanceCause } from './traffic.ts';
 
-export interface RepairFacts extends Snapshot {
+export interface RepairFacts extends Omit<Snapshot, 'events'> {
   readonly event: HealthEvent;
   /** The workload's. */
   readonly annotations?: Readonly<Record<string, string>>;
-  /** Those of its namespace, as are `repairs`. */
+  /** Those of its namespace. `repairs` are those of any workload of its name. */
   readonly policies: readonly RemediationPolicy[];
 }
 
@@ -59,14 +59,15 @@ const CURES_IN_KUBERNETES: Readonly<Record<string, string>> = {
 
 export function explainRepair(facts: RepairFacts): RepairExplanation {
   const { event, repairs } = facts;
-  const own = repairs.filter(({ spec }) => spec.workload === event.workload);
-  const active = own.find((repair) => isActive(repair) && repair.spec.workloadUid === event.uid);
-  const latest = own
+  const active = repairs.find((repair) => isActive(repair) && repair.spec.workloadUid === event.uid);
+  const latest = repairs
     .filter((repair) => !isActive(repair))
     .sort((a, b) => compare(a.status.ended, b.status.ended))
     .at(-1);
   const policies = withDisagreement(
-    facts.policies.filter((policy) => selects(policy, event)).flatMap((each) => explainPolicy(each, facts)),
+    facts.policies
+      .filter((policy) => event.uid !== '' && selects(policy, event))
+      .flatMap((each) => explainPolicy(each, facts)),
     facts,
   );
   const causes = generalCauses(event, policies);
@@ -111,8 +112,8 @@ function summarise(causes: readonly Cause[], policies: readonly PolicyExplanatio
 }
 
 function explainPolicy(policy: RemediationPolicy, facts: RepairFacts): PolicyExplanation[] {
-  const { targets, expected, currentHealthy, budget, warnings } = planPolicy(policy, facts);
-  const target = targets.find(({ event }) => event.uid === facts.event.uid);
+  const { targets, expected, currentHealthy, budget, warnings } = planTarget(policy, facts.event, facts);
+  const [target] = targets;
   if (!target) return [];
   const { standing, dueAt } = target;
   const cures = isImportedCheck(policy) ? CURES_IN_KUBERNETES : {};

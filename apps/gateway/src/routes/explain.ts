@@ -44,9 +44,8 @@ export function explainRoutes(
         const repair = explainRepair({
           event,
           annotations: workload.metadata.annotations,
-          events: [...health.table.values()],
           policies: repairs.policies.list({ namespace }).map(({ resource }) => resource),
-          repairs: repairs.list({ namespace }).map(({ resource }) => resource),
+          repairs: repairs.of(namespace, name),
           brake: repairs.brake,
           now: Date.now(),
         });

@@ -28,6 +28,7 @@ export class RepairView extends ResourceView<Remediation> {
   readonly policies: ResourceView<RemediationPolicy>;
   readonly #brakes: Table<RepairBrake>;
   readonly #active: TableIndex<Remediation>;
+  readonly #byWorkload: TableIndex<Remediation>;
   readonly #held: TableIndex<HealthEvent>;
 
   constructor(store: Store, health: HealthView) {
@@ -35,6 +36,7 @@ export class RepairView extends ResourceView<Remediation> {
     this.policies = new ResourceView(store, kinds.RemediationPolicy);
     this.#brakes = store.table(repairBrake);
     this.#active = this.table.index((repair) => (isActive(repair) ? [ACTIVE] : []));
+    this.#byWorkload = this.table.index(({ metadata, spec }) => [`${metadata.namespace}/${spec.workload}`]);
     this.#held = health.table.index(({ conditions }) =>
       findCondition(conditions, 'Connected')?.reason === MASS_SILENCE ? [HELD] : [],
     );
@@ -46,6 +48,10 @@ export class RepairView extends ResourceView<Remediation> {
 
   get brakeWatch(): Watch {
     return this.#brakes.watch;
+  }
+
+  of(namespace: string, workload: string): Remediation[] {
+    return this.#byWorkload.values(`${namespace}/${workload}`);
   }
 
   /** Oldest first. */
