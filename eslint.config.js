@@ -37,7 +37,7 @@ export default defineConfig(
   js.configs.recommended,
   { files: ['**/*.{js,mjs}'], rules: { 'no-undef': 'off' } },
   {
-    files: ['**/*.ts'],
+    files: ['**/*.{ts,tsx}'],
     ignores: tests,
     extends: [ts.configs.strictTypeChecked],
     languageOptions: { parserOptions: { project: './tsconfig.json' } },
@@ -47,7 +47,12 @@ export default defineConfig(
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true, allowBoolean: true }],
     },
   },
+  {
+    files: ['apps/console/**/*.{ts,tsx}'],
+    ignores: tests,
+    languageOptions: { parserOptions: { project: './apps/console/tsconfig.json' } },
+  },
   { files: tests.map((pattern) => [pattern, '**/*.ts']), extends: [ts.configs.recommended] },
-  { files: ['{apps,libs}/**/*.ts'], plugins: { '@nx': nx }, rules: boundaries([]) },
+  { files: ['{apps,libs}/**/*.{ts,tsx}'], plugins: { '@nx': nx }, rules: boundaries([]) },
   { files: tests.map((pattern) => [pattern, '{apps,libs}/**/*.ts']), rules: boundaries(['testing']) },
 );

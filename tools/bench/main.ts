@@ -3,6 +3,7 @@ import { Lifetime } from '@muster/runtime';
 import { Argument, program } from 'commander';
 import { percentile, type Benchmark, type Figures } from './benchmark.ts';
 import { changes } from './changes.ts';
+import { consoleTable } from './console.ts';
 import { consulSync } from './consul-sync.ts';
 import { durable } from './durable.ts';
 import { machines } from './machines.ts';
@@ -16,6 +17,7 @@ import { subscribers } from './subscribers.ts';
 
 const benchmarks = new Map<string, Benchmark>([
   ['changes', changes],
+  ['console', consoleTable],
   ['consul-sync', consulSync],
   ['durable', durable],
   ['machines', machines],

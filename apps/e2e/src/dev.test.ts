@@ -46,6 +46,7 @@ describe('muster dev', () => {
       nats: expect.stringMatching(/^nats:\/\/127\.0\.0\.1:\d+$/),
     });
     expect((await fetch(`${endpoints.gateway}/healthz/ready`)).status).toBe(200);
+    await dev.waitForLine(new RegExp(`console +${endpoints.gateway}/$`));
     await dev.waitForLine(`export MUSTER_URL=${endpoints.gateway} MUSTER_NATS_URL=${endpoints.nats}`);
 
     const family = familyOf(dev);

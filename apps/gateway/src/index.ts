@@ -6,6 +6,7 @@ import { Callers } from './http/callers.ts';
 import { hostNames } from './http/guard.ts';
 import { serve } from './http/server.ts';
 import { checkRoutes } from './routes/checks.ts';
+import { consoleRoutes } from './routes/console.ts';
 import { eventRoutes } from './routes/events.ts';
 import { explainRoutes } from './routes/explain.ts';
 import { healthRoutes } from './routes/health.ts';
@@ -59,6 +60,7 @@ export const gateway = defineService({
       ...explainRoutes(health, totals, workloads, meshes, repairs, problemsByUid),
       ...repairRoutes(bus, health, repairs),
       ...tokenRoutes(bus, callers),
+      ...consoleRoutes(),
       ...eventRoutes(health),
       ...subscriptionRoutes(bus, health),
       ...checkRoutes(bus, health, workloads),

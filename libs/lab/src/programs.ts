@@ -5,14 +5,14 @@ import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
 import { messageOf } from '@muster/model';
 
-/** The real programs that tests and benchmarks run against, with their packages on conda-forge. */
+/** The real programs that tests and benchmarks run against, with their packages on conda-forge if it has any. */
 const TOOLSETS = {
+  chromium: { programs: ['chromium'], packages: [] },
   kubernetes: {
     programs: ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kubectl'],
     packages: ['kubernetes-server=1.34', 'kubernetes-client=1.34', 'etcd'],
   },
   consul: { programs: ['consul'], packages: ['consul'] },
-  // conda-forge does not have it.
   haproxy: { programs: ['haproxy'], packages: [] },
 } as const;
 

@@ -21,11 +21,12 @@ type Row = readonly [string, string];
 export function banner(facts: Facts): string {
   const { endpoints, dataDir, demo } = facts;
   const data: Row = ['data', clean(dataDir.path) + (dataDir.isTemporary ? ' (removed at the end)' : '')];
+  const page: Row = ['console', `${endpoints.gateway ?? ''}/`];
   const absent = Object.entries(facts.absent).map(([name, why]): Row => [name, `not running: ${clean(why)}`]);
   const paragraphs = [
     [
       `${paint('bold', 'Muster is ready.')} Ctrl-C stops it.`,
-      ...columns([...Object.entries(endpoints), ...absent, data]),
+      ...columns([page, ...Object.entries(endpoints), ...absent, data]),
     ],
     ...(demo
       ? [

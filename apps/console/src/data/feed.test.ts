@@ -1,0 +1,32 @@
+import { expect, it } from 'vitest';
+import { HealthEvent } from '@muster/contracts';
+import { Feed } from './feed.ts';
+
+const frame = (event, id, data = {}) => `event: ${event}\nid: ${id}\ndata: ${JSON.stringify(data)}\n\n`;
+const health = (workload, id = 'none') => frame('health', id, HealthEvent.create({ workload, state: 'healthy' }));
+
+it('resumes from its cursor, and shows the old fleet until a new snapshot is whole', async () => {
+  const connections = [
+    health('a') + frame('synced', '1') + health('b', '2'),
+    frame('reset', 'none') + health('half'),
+    health('c') + frame('synced', '9'),
+  ];
+  const seen = [];
+  const lifetime = new AbortController();
+  const open = async (path) => {
+    seen.push([
+      path,
+      feed.fleet?.find({ words: '', state: '', namespace: '', service: '' }).map((row) => row.workload),
+    ]);
+    if (connections.length === 0) lifetime.abort();
+    return new Response(connections.shift());
+  };
+  const feed = new Feed({ open }, () => undefined);
+  await feed.follow(lifetime.signal);
+  expect(seen).toEqual([
+    ['v1/events?cursor=', undefined],
+    ['v1/events?cursor=2', ['a', 'b']],
+    ['v1/events?cursor=', ['a', 'b']],
+    ['v1/events?cursor=9', ['c']],
+  ]);
+});

@@ -1,0 +1,143 @@
+import { Fragment, type ComponentChildren, type VNode } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import { SECOND } from '@muster/model';
+import type { Feed } from '../data/feed.ts';
+import type { Reading } from '../data/reading.ts';
+import { refine } from '../location.ts';
+import { count, roughly, sentence } from '../words.ts';
+import { Icon, type Look } from './status.tsx';
+
+interface Titled {
+  readonly title: string;
+  /** Follows the title. */
+  readonly aside?: ComponentChildren;
+  readonly tools?: ComponentChildren;
+  readonly children?: ComponentChildren;
+}
+
+export function Page({ title, aside, tools, children }: Titled): VNode {
+  useLayoutEffect(() => void (document.title = `${title} · Muster`), [title]);
+  return (
+    <>
+      <div class="heading">
+        <h1>{title}</h1>
+        {aside}
+        <div class="tools">{tools}</div>
+      </div>
+      {children}
+    </>
+  );
+}
+
+export const Card = ({ title, aside, tools, children }: Titled): VNode => (
+  <section class="card" aria-label={title}>
+    <div class="heading">
+      <h2>{title}</h2>
+      {aside}
+      <div class="tools">{tools}</div>
+    </div>
+    {children}
+  </section>
+);
+
+export const Notice = ({ look, title, tools, children }: Titled & { readonly look: Look }): VNode => (
+  <div class={`notice ${look}`} role="alert">
+    <Icon look={look} />
+    <p>
+      <strong>{title}</strong> {children}
+    </p>
+    {tools}
+  </div>
+);
+
+export const Placeholder = ({ title, children }: Titled): VNode => (
+  <div class="placeholder">
+    <strong>{title}</strong>
+    <p>{children}</p>
+  </div>
+);
+
+/** Stands in for a reading that has no value. */
+export const Awaited = ({ reading: { error } }: { readonly reading: Reading<unknown> }): VNode =>
+  error ? (
+    <Placeholder title={error.status === 404 ? 'Not found' : 'This cannot be loaded'}>
+      {sentence(error.message)}
+    </Placeholder>
+  ) : (
+    <Placeholder title="Loading…" />
+  );
+
+export const AwaitedFleet = ({ feed: { incoming } }: { readonly feed: Feed }): VNode => (
+  <Placeholder title="Loading…">{incoming && `${count(incoming.totals.total, 'workload')} so far`}</Placeholder>
+);
+
+export const NoMatch = (): VNode => <Placeholder title="Nothing matches">Try fewer words or filters.</Placeholder>;
+
+/** Leaves out those without a value. */
+export const Facts = ({ facts }: { readonly facts: Readonly<Record<string, ComponentChildren>> }): VNode => (
+  <dl class="facts">
+    {Object.entries(facts)
+      .filter(([, value]) => Boolean(value))
+      .map(([name, value]) => (
+        <Fragment key={name}>
+          <dt>{name}</dt>
+          <dd>{value}</dd>
+        </Fragment>
+      ))}
+  </dl>
+);
+
+export const chips = (texts: readonly string[]): VNode | undefined =>
+  texts.length === 0 ? undefined : (
+    <span class="chips">
+      {texts.map((text) => (
+        <code key={text}>{text}</code>
+      ))}
+    </span>
+  );
+
+export function When({ time = '' }: { readonly time: string | undefined }): VNode | null {
+  if (time === '') return null;
+  const ahead = Date.parse(time) - Date.now();
+  // The browser's clock may be a little behind the fleet's.
+  const words = ahead > 2 * SECOND ? `in ${roughly(ahead)}` : `${roughly(-ahead)} ago`;
+  return (
+    <time dateTime={time} title={time}>
+      {words}
+    </time>
+  );
+}
+
+/** Keeps its words in the URL. `/` leads here, and the down arrow on to the table. */
+export function SearchBox({ words, label }: { readonly words: string; readonly label: string }): VNode {
+  const input = useRef<HTMLInputElement>(null);
+  useLayoutEffect(() => {
+    function onKey(event: KeyboardEvent): void {
+      if (event.key !== '/' || document.activeElement?.closest('input, dialog')) return;
+      event.preventDefault();
+      input.current?.focus();
+    }
+    addEventListener('keydown', onKey);
+    return () => removeEventListener('keydown', onKey);
+  }, []);
+  return (
+    <span class="search">
+      <input
+        ref={input}
+        type="search"
+        aria-label={label}
+        aria-keyshortcuts="/"
+        placeholder={label}
+        spellcheck={false}
+        value={words}
+        onInput={({ currentTarget }) => refine({ q: currentTarget.value })}
+        onKeyDown={(event) => {
+          if (event.key !== 'ArrowDown') return;
+          event.preventDefault();
+          document.querySelector<HTMLElement>('[role=grid]')?.focus();
+        }}
+      />
+      {words === '' && <kbd aria-hidden="true">/</kbd>}
+    </span>
+  );
+}

@@ -1,0 +1,91 @@
+import type { VNode } from 'preact';
+import type { Feed } from '../data/feed.ts';
+import { matcherOf, type Fleet, type Service } from '../data/fleet.ts';
+import { hrefOf } from '../location.ts';
+import { Grid, type Column } from '../parts/grid.tsx';
+import { AwaitedFleet, NoMatch, Page, Placeholder, SearchBox } from '../parts/page.tsx';
+import { Bar, Legend, sharesOf, Status } from '../parts/status.tsx';
+import { figure } from '../words.ts';
+
+/** The worst first, as in the table. */
+const STANDINGS = {
+  down: { rank: 0, look: 'bad' },
+  impaired: { rank: 1, look: 'warn' },
+  drained: { rank: 2, look: 'held' },
+  healthy: { rank: 3, look: 'good' },
+} as const;
+
+function standingOf({ total, routable, states }: Service): keyof typeof STANDINGS {
+  const onDuty = total - (states.get('maintenance') ?? 0);
+  if (onDuty === 0) return 'drained';
+  if (routable === 0) return 'down';
+  return states.get('healthy') === onDuty ? 'healthy' : 'impaired';
+}
+
+const rankOf = (service: Service): number => STANDINGS[standingOf(service)].rank;
+
+const COLUMNS: readonly Column<Service>[] = [
+  { title: 'Service', width: '3fr', cell: ({ name }) => name },
+  { title: 'Namespace', width: '2fr', class: 'faint', cell: ({ namespace }) => namespace },
+  {
+    title: 'Status',
+    width: '8rem',
+    cell: (service) => <Status look={STANDINGS[standingOf(service)].look}>{standingOf(service)}</Status>,
+  },
+  { title: 'Routable', width: '9.5rem', cell: ({ routable, total }) => `${figure(routable)} of ${figure(total)}` },
+  { title: 'Health', width: '4fr', cell: (service) => <Bar shares={sharesOf(service)} /> },
+  {
+    title: 'Not healthy',
+    width: '6fr',
+    cell: (service) => <Legend shares={sharesOf(service).filter(({ name }) => name !== 'healthy')} />,
+  },
+];
+
+export function Services({ feed, words }: { readonly feed: Feed; readonly words: string }): VNode {
+  const { fleet } = feed;
+  return (
+    <Page title="Services" tools={<SearchBox words={words} label="Search services" />}>
+      {fleet && fleet.totals.total > 0 && <Summary fleet={fleet} />}
+      {fleet ? <Table fleet={fleet} words={words} /> : <AwaitedFleet feed={feed} />}
+    </Page>
+  );
+}
+
+const Summary = ({ fleet }: { readonly fleet: Fleet }): VNode => (
+  <div class="tiles">
+    {sharesOf(fleet.totals).map(({ look, name, size }) => (
+      <a key={name} class={size === 0 ? 'card none' : 'card'} href={hrefOf(['workloads'], { state: name })}>
+        <strong>{figure(size)}</strong>
+        <Status look={look}>{name}</Status>
+      </a>
+    ))}
+  </div>
+);
+
+function Table({ fleet, words }: { readonly fleet: Fleet; readonly words: string }): VNode {
+  if (fleet.services.size === 0) {
+    return (
+      <Placeholder title="No services yet">
+        One appears with its first workload. Run <code>muster agent</code> on a host, or <code>muster apply</code> a
+        Workload.
+      </Placeholder>
+    );
+  }
+  const matches = matcherOf(words);
+  const services = [...fleet.services.values()]
+    .filter(({ key }) => matches(key))
+    .map((service) => ({ service, rank: rankOf(service) }))
+    .sort((a, b) => a.rank - b.rank || (a.service.key < b.service.key ? -1 : 1))
+    .map(({ service }) => service);
+  if (services.length === 0) return <NoMatch />;
+  return (
+    <Grid
+      key={words}
+      label="Services"
+      columns={COLUMNS}
+      items={services}
+      keyOf={({ key }) => key}
+      linkOf={({ namespace, name }) => hrefOf(['workloads'], { namespace, service: name })}
+    />
+  );
+}

@@ -1,0 +1,97 @@
+import type { VNode } from 'preact';
+import type { Check, Condition, Draft } from '@muster/contracts';
+import type { Workload } from '../data/shapes.ts';
+import { Card, When } from '../parts/page.tsx';
+import { Status, type Look } from '../parts/status.tsx';
+
+const PREFIX = 'check/';
+const RESULT_LOOKS: Partial<Record<string, Look>> = {
+  Passing: 'good',
+  Warning: 'warn',
+  Failing: 'bad',
+  Pending: 'busy',
+};
+
+interface Props {
+  readonly workload: Workload;
+}
+
+function describeCheck({ httpGet, tcpSocket, grpc, exec, ttl, periodSeconds }: Draft<Check>): string {
+  const period = `every ${periodSeconds ?? 10}s`;
+  if (httpGet) return `GET :${httpGet.port ?? ''}${httpGet.path ?? '/'} ${period}`;
+  if (tcpSocket) return `TCP :${tcpSocket.port ?? ''} ${period}`;
+  if (grpc) return `gRPC :${grpc.port ?? ''} ${period}`;
+  return exec ? `${exec.command?.join(' ') ?? ''} ${period}` : `set within ${ttl ?? ''}`;
+}
+
+export function Checks({ workload: { spec, status } }: Props): VNode {
+  const checks = new Map([...(spec.checks ?? []), ...status.agentChecks].map((check) => [check.name ?? '', check]));
+  const results = new Map(
+    status.conditions
+      .filter(({ type }) => type.startsWith(PREFIX))
+      .map((each) => [each.type.slice(PREFIX.length), each]),
+  );
+  const names = [...new Set([...checks.keys(), ...results.keys()])];
+  return (
+    <Card title="Checks">
+      {names.length === 0 && <p class="faint">It has no checks.</p>}
+      <ul class="entries">
+        {names.map((name) => (
+          <CheckEntry key={name} name={name} check={checks.get(name)} result={results.get(name)} />
+        ))}
+      </ul>
+    </Card>
+  );
+}
+
+interface EntryProps {
+  readonly name: string;
+  readonly check: Draft<Check> | undefined;
+  readonly result: Condition | undefined;
+}
+
+function CheckEntry({ name, check, result }: EntryProps): VNode {
+  const role = check?.setsTag ? `sets the tag ${check.setsTag}` : (check?.role ?? result?.added?.role);
+  const how = check ? describeCheck(check) : result?.added && `set by ${result.added.writer}`;
+  return (
+    <li>
+      <div class="line">
+        <Status look={RESULT_LOOKS[result?.reason ?? ''] ?? 'unsure'}>
+          {result?.reason.toLowerCase() ?? 'no result'}
+        </Status>
+        <strong>{name}</strong>
+        <span class="faint">{[role, how].filter(Boolean).join(' · ')}</span>
+        <When time={result?.since} />
+      </div>
+      {result?.message && <pre>{result.message}</pre>}
+    </li>
+  );
+}
+
+/** Of a Node's or a Machine's conditions, some are good when true and others when false. */
+function lookOf({ type, status }: Condition): Look {
+  if (status === 'Unknown') return 'unsure';
+  if (type.includes('/')) return 'idle';
+  return status === 'True' ? 'good' : 'bad';
+}
+
+export function Conditions({ workload: { status } }: Props): VNode | null {
+  const conditions = status.conditions.filter(({ type }) => !type.startsWith(PREFIX));
+  if (conditions.length === 0) return null;
+  return (
+    <Card title="Conditions">
+      <ul class="entries">
+        {conditions.map((condition) => (
+          <li key={condition.type}>
+            <div class="line">
+              <Status look={lookOf(condition)}>{condition.status}</Status>
+              <strong>{condition.type}</strong>
+              <When time={condition.since} />
+            </div>
+            {condition.message !== '' && <p class="faint">{condition.message}</p>}
+          </li>
+        ))}
+      </ul>
+    </Card>
+  );
+}

@@ -1,0 +1,75 @@
+import type { VNode } from 'preact';
+import type { Explanation, RepairBrief } from '@muster/client/types';
+import type { Cause } from '@muster/model';
+import { hrefOf } from '../location.ts';
+import { Card, When } from '../parts/page.tsx';
+import { Icon } from '../parts/status.tsx';
+import { sentence } from '../words.ts';
+
+/** What `muster explain` says. */
+export function Explained({
+  explanation: { namespace, traffic, repair, exports },
+}: {
+  readonly explanation: Explanation;
+}): VNode {
+  const { active, latest, policies } = repair;
+  const link = ({ name }: RepairBrief): VNode => <a href={hrefOf(['repairs', namespace, name])}>{name}</a>;
+  const isDue = policies.some(({ standing }) => standing === 'unhealthy' || standing === 'pending');
+  return (
+    <div class="pair">
+      <Card title="Traffic">
+        <p class="verdict">
+          <Icon look={traffic.receives ? 'good' : 'poor'} /> It {traffic.summary}.
+        </p>
+        <Causes causes={traffic.causes} />
+        {exports.map(({ system, bridge, message }) => (
+          <p key={`${system} ${bridge}`}>
+            The bridge {bridge} cannot keep it current in {system}: {message}
+          </p>
+        ))}
+      </Card>
+      <Card title="Repair">
+        <p class="verdict">
+          <Icon look={active ? 'busy' : isDue ? 'warn' : 'idle'} /> It {repair.summary}.
+        </p>
+        {active && (
+          <p>
+            The repair {link(active)} {active.step === '' ? 'has begun' : `is at step ${active.step}`}.{' '}
+            {active.message && sentence(active.message)}
+          </p>
+        )}
+        <Causes causes={repair.causes} />
+        {policies.map(({ name, summary, budget, causes, warnings }) => (
+          <div key={name}>
+            <p>
+              The policy <a href={hrefOf(['policies'], { q: `${namespace}/${name}` })}>{name}</a> {summary}.
+            </p>
+            <p class="faint">
+              {[budget, ...warnings]
+                .filter((text) => !causes.some(({ message }) => message === text))
+                .map(sentence)
+                .join(' ')}
+            </p>
+            <Causes causes={causes} />
+          </div>
+        ))}
+        {latest && (
+          <p class="faint">
+            Its last repair, {link(latest)}, ended <When time={latest.ended} />: {latest.outcome}.
+          </p>
+        )}
+      </Card>
+    </div>
+  );
+}
+
+const Causes = ({ causes }: { readonly causes: readonly Cause[] }): VNode => (
+  <ul class="causes">
+    {causes.map(({ message, cure }) => (
+      <li key={message}>
+        <p>{sentence(message)}</p>
+        <p class="faint">{sentence(cure)}</p>
+      </li>
+    ))}
+  </ul>
+);

@@ -1,0 +1,66 @@
+import { beforeAll, expect, it } from 'vitest';
+import { startFleet } from '@muster/testing';
+import { act, button, describeWithChromium, startBrowser, textOf, visit } from './support/browser.ts';
+import { manifest, stateOf } from './support/fleet.ts';
+import { send } from './support/http.ts';
+
+describeWithChromium('the console with credentials', () => {
+  let fleet, browser;
+  const asAdmin = (line, body?) => send(fleet, line, body, { authorization: `Bearer ${fleet.env.MUSTER_TOKEN}` });
+  const tokenFor = async (role, namespaces = []) => (await asAdmin('POST /v1/tokens', { role, namespaces })).body;
+  const buttonsIn = (page) => page.locator('main button, [role=alert] button').allInnerTexts();
+
+  async function signIn(page, token) {
+    await page.getByLabel('Token').fill(token);
+    await page.keyboard.press('Enter');
+  }
+
+  beforeAll(async () => {
+    [fleet, browser] = await Promise.all([startFleet({ secured: true }), startBrowser()]);
+    await fleet.apply(
+      ['default', 'shop'].map((namespace) =>
+        manifest('Workload', 'web-1', { service: 'web', address: '192.0.2.1' }, { namespace }),
+      ),
+    );
+    await asAdmin('POST /v1/repairs/pause', {});
+  });
+
+  it('refuses a wrong token, keeps the view through sign-in and a reload, and signs out', async () => {
+    const page = await visit(browser, `${fleet.url}/#/workloads/default/web-1`);
+    await signIn(page, 'muster_wrong');
+    await textOf(page, '[role=alert]').toContain('The token is not known');
+    await signIn(page, (await tokenFor('agent')).token);
+    await textOf(page, '[role=alert]').toContain('has the role agent');
+    await signIn(page, fleet.env.MUSTER_TOKEN);
+    await textOf(page, 'h1').toBe('web-1');
+    await page.reload();
+    await expect.poll(() => buttonsIn(page)).toEqual(['Resume repairs', 'Start maintenance']);
+    await button(page, 'Sign out').click();
+    await textOf(page, 'h1').toContain('Sign in');
+    expect(await page.evaluate(() => sessionStorage.length + localStorage.length)).toBe(0);
+  });
+
+  it('offers a reader no action, and returns to sign-in when the token is revoked', async () => {
+    const { token, id } = await tokenFor('reader');
+    const page = await visit(browser, `${fleet.url}/#/workloads/default/web-1`);
+    await signIn(page, token);
+    await textOf(page, 'body').toMatch(/Live.*Repairs are paused.*Checks/);
+    expect(await buttonsIn(page)).toEqual([]);
+    await asAdmin(`DELETE /v1/tokens/${id}`);
+    await textOf(page, 'body').toMatch(/Sign in to Muster.*revoked/);
+    expect(await page.evaluate(() => sessionStorage.length)).toBe(0);
+  });
+
+  it("lets one namespace's operator see and drain its own, and not touch the brake", async () => {
+    const page = await visit(browser, `${fleet.url}/#/meshes`);
+    await signIn(page, (await tokenFor('operator', ['default'])).token);
+    await textOf(page, '.card').toBe('muster-system/default 1 member default');
+    await page.getByRole('link', { name: 'Services' }).click();
+    await textOf(page, '[role=rowgroup]').toBe('web default healthy 1 of 1');
+    await textOf(page, '[role=alert]').toContain('Repairs are paused');
+    expect(await buttonsIn(page)).toEqual([]);
+    await page.getByRole('link', { name: 'web', exact: true }).click();
+    await act(page, 'Start maintenance');
+    await stateOf(fleet, 'web-1').toBe('maintenance');
+  });
+});

@@ -1,0 +1,160 @@
+import { writeFileSync } from 'node:fs';
+import { beforeAll, expect, it } from 'vitest';
+import { HOUR } from '@muster/model';
+import { startFleet } from '@muster/testing';
+import { act, button, describeWithChromium, startBrowser, textOf, visit } from './support/browser.ts';
+import { manifest, read, stateOf } from './support/fleet.ts';
+import { send, workloadsIn } from './support/http.ts';
+import { patient, policy } from './support/repairs.ts';
+
+const HOSTILE = '<img src=x onerror="document.title=1"><script>document.title=1</script>';
+
+describeWithChromium('the console', () => {
+  let fleet, browser;
+  const open = (view) => visit(browser, `${fleet.url}/#/${view}`);
+
+  beforeAll(async () => {
+    [fleet, browser] = await Promise.all([startFleet(), startBrowser()]);
+  });
+
+  it('says what to do with an empty fleet, and loads nothing from elsewhere', async () => {
+    const page = await open('');
+    await textOf(page, 'main').toContain('No services yet');
+    const loaded = await page.evaluate(() => performance.getEntriesByType('resource').map(({ name }) => name));
+    expect(new Set(loaded.map((url) => new URL(url).origin))).toEqual(new Set([fleet.url]));
+    expect((await send(fleet, 'GET /')).headers['content-security-policy']).toMatch(
+      /^default-src 'none'; script-src 'self';/,
+    );
+  });
+
+  it('shows a failure without a reload, and leads to its cause by keyboard', async () => {
+    const shop = workloadsIn(fleet, 'shop');
+    await Promise.all([shop.add('web-1'), shop.add('web-2')]);
+    const page = await open('services?q=shop');
+    await textOf(page, '[role=rowgroup]').toBe('web shop healthy 2 of 2');
+    await shop.set('web-2', 'failing');
+    await textOf(page, '[role=rowgroup]').toBe('web shop impaired 1 of 2 1 unready');
+
+    for (const key of ['/', 'ArrowDown', 'Enter']) await page.keyboard.press(key);
+    await textOf(page, '.heading').toContain('Workloads 2 workloads');
+    await page.getByRole('searchbox').pressSequentially('UNREADY');
+    await textOf(page, '[role=rowgroup]').toMatch(/^web-2 unready shop web/);
+    expect(page.url()).toContain('#/workloads?namespace=shop&service=web&q=UNREADY');
+    for (const key of ['ArrowDown', 'Enter']) await page.keyboard.press(key);
+    await textOf(page, '[aria-label=Traffic]').toMatch(/It gets no traffic.*Its check deploy fails/);
+    await textOf(page, '[aria-label=Checks]').toContain('failing deploy');
+
+    await shop.remove('web-2');
+    await textOf(page, '[aria-label=Timeline]').toMatch(/removed.*unready.*healthy/);
+  });
+
+  it('starts and ends a maintenance, and leaves alone another of the same name', async () => {
+    await workloadsIn(fleet, 'default').add('db-1');
+    await fleet.apply(manifest('Maintenance', 'db-1', { workloads: ['db-9'] }));
+    const page = await open('workloads/default/db-1');
+    await act(page, 'Start maintenance', 'new kernel');
+    await stateOf(fleet, 'db-1').toBe('maintenance');
+    await textOf(page, '[aria-label=Traffic]').toContain('maintenance db-1-2: new kernel');
+    const { spec } = await read(fleet, 'maintenances', 'db-1-2');
+    expect((Date.parse(spec.until) - Date.now()) / HOUR).toBeCloseTo(1, 1);
+    await act(page, 'End maintenance');
+    await stateOf(fleet, 'db-1').toBe('healthy');
+    await page.getByRole('link', { name: 'Maintenance' }).click();
+    await textOf(page, 'tbody').toBe('db-1 active default db-9 0 when ended End maintenance');
+  });
+
+  it('shows why a write is refused', async () => {
+    await send(fleet, 'PUT /v1/namespaces/ops/maintenances/theirs?manager=robot', { spec: { service: 'web' } });
+    const page = await open('maintenance');
+    await button(page.getByRole('row', { name: 'theirs' }), 'End maintenance').click();
+    await button(page.getByRole('dialog'), 'End maintenance').click();
+    await textOf(page, 'dialog').toMatch(/That failed.*robot/);
+  });
+
+  it('shows hostile text as text', async () => {
+    const { path, add } = workloadsIn(fleet, 'hostile');
+    await add('evil-1');
+    // A label cannot hold markup, so tags and annotations stand in for it.
+    const put = (metadata) => send(fleet, `PUT ${path}/evil-1`, { metadata, spec: { tags: ['<b>tag</b>'] } });
+    expect((await put({ labels: { note: HOSTILE } })).status).toBe(400);
+    expect((await put({ annotations: { note: HOSTILE } })).status).toBe(200);
+    const setCheck = () => send(fleet, `PUT ${path}/evil-1/checks/deploy`, { status: 'failing', message: HOSTILE });
+    await expect.poll(async () => (await setCheck()).status).toBe(204);
+
+    const page = await open('workloads/hostile/evil-1');
+    const shows = async (selector) => {
+      await textOf(page, selector).toContain(HOSTILE);
+      expect(await page.locator('main :is(img, script, b)').count()).toBe(0);
+    };
+    for (const card of ['Checks', 'Details', 'Traffic', 'Timeline']) await shows(`[aria-label=${card}]`);
+    await textOf(page, '[aria-label=Details]').toContain('<b>tag</b>');
+    await act(page, 'Start maintenance', HOSTILE);
+    await page.goto(`${fleet.url}/#/maintenance`);
+    await shows('tbody');
+    await page.goto(`${fleet.url}/#/workloads?namespace=hostile`);
+    await shows('[role=rowgroup]');
+    expect(await page.title()).toBe('Workloads · Muster');
+  });
+
+  it('shows the members of a mesh, and why one is pending', async () => {
+    await fleet.apply([
+      manifest('Mesh', 'prod', {}, { namespace: 'edge' }),
+      manifest('MemberRoll', 'default', { members: ['billing'] }, { namespace: 'edge' }),
+    ]);
+    const page = await open('meshes');
+    await textOf(page, '[aria-label="edge/prod"]').toMatch(/1 member .*pending billing The namespace does not exist/);
+  });
+
+  it('pauses repairs, asks before it resumes them, and shows the steps of one', async () => {
+    const cache = patient('cache-1', 'cache', { restart: 'echo "<i>back</i>"; rm down' });
+    await Promise.all([fleet.apply(policy('cache')), fleet.startAgent({ name: 'vm-1', workloads: [cache.entry] })]);
+    await stateOf(fleet, 'cache-1').toBe('healthy');
+    const page = await open('repairs');
+    await act(page, 'Pause repairs', HOSTILE);
+    await textOf(page, '[role=alert]').toContain(HOSTILE);
+    writeFileSync(cache.path('down'), '');
+    await page.getByRole('link', { name: 'Policies' }).click();
+    await textOf(page, '[aria-label=cache]').toMatch(/paused 1 unhealthy/);
+
+    await button(page, 'Resume repairs').click();
+    await textOf(page, 'dialog').toContain('releases agents');
+    await page.keyboard.press('Escape');
+    expect((await send(fleet, 'GET /v1/repairs')).body.brake.paused).toBe(true);
+    await act(page, 'Resume repairs');
+    await page.getByRole('link', { name: 'under way' }).click();
+    await page.getByRole('link', { name: 'cache-1-1' }).click();
+    await textOf(page, 'main').toMatch(/recovered.*1\. action restart on vm-1.*<i>back<\/i>/);
+  });
+
+  it('holds no connection while its tab is hidden, and catches up afterwards', async () => {
+    const streams = async () => /^\w*event_streams(?:{.*})? (\d+)$/m.exec((await send(fleet, 'GET /metrics')).body)[1];
+    const page = await open('workloads?namespace=tabs');
+    // A headless browser takes every tab for visible.
+    const hide = (value) =>
+      page.evaluate((value) => {
+        Object.defineProperty(document, 'hidden', { value, configurable: true });
+        document.dispatchEvent(new Event('visibilitychange'));
+      }, value);
+    await textOf(page, '[role=status]').toBe('Live');
+    await expect.poll(streams).toBe('1');
+    await hide(true);
+    await expect.poll(streams).toBe('0');
+    await workloadsIn(fleet, 'tabs').add('late-1');
+    await hide(false);
+    await textOf(page, '[role=rowgroup]').toMatch(/^late-1 healthy/);
+  });
+
+  it('keeps what it knew while the gateway or NATS is away, and says so', async () => {
+    const outage = workloadsIn(fleet, 'outage');
+    await outage.add('web-1');
+    const page = await open('workloads?namespace=outage');
+    await textOf(page, '[role=status]').toBe('Live');
+    await fleet.service('gateway').stop();
+    await textOf(page, 'body').toMatch(/Offline.*Disconnected.*web-1 healthy/);
+    await fleet.service('gateway').restart();
+    await outage.set('web-1', 'failing');
+    await textOf(page, 'body').toMatch(/Live.*web-1 unready/);
+    await fleet.nats.stop();
+    await textOf(page, 'body').toMatch(/Stale.*not following the store.*web-1 unready/);
+  });
+});

@@ -1,0 +1,47 @@
+import { readFile } from 'node:fs/promises';
+import { z } from 'zod';
+import { route, type Route } from '../http/route.ts';
+
+/** This code runs from dist/chunks, and the build puts the console in dist/console. */
+const FOLDER = new URL('../console/', import.meta.url);
+
+const FILES = [
+  { path: '/', file: 'index.html', type: 'text/html' },
+  { path: '/console/app.js', file: 'app.js', type: 'text/javascript' },
+  { path: '/console/app.css', file: 'app.css', type: 'text/css' },
+  { path: '/console/icon.svg', file: 'icon.svg', type: 'image/svg+xml' },
+];
+
+/** The page holds a token and shows what anyone's check printed. Trusted Types keep any text from becoming markup. */
+const POLICY = [
+  "default-src 'none'",
+  "script-src 'self'",
+  "style-src 'self'",
+  "img-src 'self'",
+  "connect-src 'self'",
+  "base-uri 'none'",
+  "form-action 'none'",
+  "frame-ancestors 'none'",
+  "require-trusted-types-for 'script'",
+  "trusted-types 'none'",
+].join('; ');
+
+export const consoleRoutes = (): Route[] =>
+  FILES.map(({ path, file, type }) =>
+    route({
+      method: 'GET',
+      path,
+      reach: 'public',
+      // Links pick up parameters on their way through chats and proxies.
+      query: z.object({}),
+      handle: async () => ({
+        status: 200,
+        headers: {
+          'Content-Type': `${type}; charset=utf-8`,
+          'Content-Security-Policy': POLICY,
+          'Referrer-Policy': 'no-referrer',
+        },
+        body: await readFile(new URL(file, FOLDER)),
+      }),
+    }),
+  );
