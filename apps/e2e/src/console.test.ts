@@ -60,7 +60,7 @@ describeWithChromium('the console', () => {
     await act(page, 'End maintenance');
     await stateOf(fleet, 'db-1').toBe('healthy');
     await page.getByRole('link', { name: 'Maintenance' }).click();
-    await textOf(page, 'tbody').toBe('db-1 active default db-9 0 when ended End maintenance');
+    await textOf(page, 'tbody').toBe('db-1 active default db-9 0 no end set End maintenance');
   });
 
   it('shows why a write is refused', async () => {
@@ -124,6 +124,32 @@ describeWithChromium('the console', () => {
     await page.getByRole('link', { name: 'under way' }).click();
     await page.getByRole('link', { name: 'cache-1-1' }).click();
     await textOf(page, 'main').toMatch(/recovered.*1\. action restart on vm-1.*<i>back<\/i>/);
+  });
+
+  it('draws only the rows in sight of 100,000, and reaches any by key or search', async () => {
+    const page = await visit(browser, 'about:blank');
+    // Registering so many would take minutes, so the page makes its own stream.
+    await page.addInitScript(
+      (blank) => {
+        const { fetch } = window;
+        const frameOf = (_, number) =>
+          `event: health\ndata: ${JSON.stringify({ ...blank, workload: `vm-${100_000 + number}` })}\n\n`;
+        function start(stream) {
+          const snapshot = Array.from({ length: 100_000 }, frameOf).join('');
+          stream.enqueue(new TextEncoder().encode(`${snapshot}event: synced\ndata: {}\n\n`));
+        }
+        window.fetch = async (path, init) =>
+          path.startsWith('v1/events') ? new Response(new ReadableStream({ start })) : fetch(path, init);
+      },
+      { namespace: 'big', service: 'web', state: 'healthy', labels: {}, tags: [] },
+    );
+    await page.goto(`${fleet.url}/#/workloads`);
+    await textOf(page, '.heading').toContain('100,000 workloads');
+    for (const key of ['/', 'ArrowDown', 'End']) await page.keyboard.press(key);
+    await textOf(page, '#chosen-row').toMatch(/^vm-199999 healthy/);
+    expect(await page.getByRole('row').count()).toBeLessThan(60);
+    await page.getByRole('searchbox').fill('vm-154321');
+    await textOf(page, '[role=rowgroup]').toMatch(/^vm-154321 healthy big web ?$/);
   });
 
   it('holds no connection while its tab is hidden, and catches up afterwards', async () => {

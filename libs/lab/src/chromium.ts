@@ -6,6 +6,7 @@ export const chromiumOptions = (): { executablePath: string; args: string[] } =>
   args: [
     '--disable-background-networking',
     '--disable-component-update',
+    '--disable-gpu',
     '--no-proxy-server',
     '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
   ],

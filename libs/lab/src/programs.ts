@@ -22,7 +22,8 @@ const prefixOf = (toolset: string): string =>
   join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'muster', 'lab', toolset);
 
 function find(program: string): string | undefined {
-  const { KUBEBUILDER_ASSETS = '', PATH = '' } = process.env;
+  const { CHROME_BIN = '', KUBEBUILDER_ASSETS = '', PATH = '' } = process.env;
+  if (program === 'chromium' && CHROME_BIN !== '') return existsSync(CHROME_BIN) ? CHROME_BIN : undefined;
   const folders = [
     KUBEBUILDER_ASSETS,
     ...PATH.split(delimiter),
@@ -41,6 +42,9 @@ export const isInstalled = (toolset: Toolset): boolean => TOOLSETS[toolset].prog
 
 export function howToGet(toolset: Toolset): string {
   const { programs, packages } = TOOLSETS[toolset];
+  if (toolset === 'chromium') {
+    return "install chromium with the system's package manager, or set CHROME_BIN to the path of any Chrome or Chromium";
+  }
   if (packages.length === 0) return `install ${programs.join(', ')} with the system's package manager`;
   return `put ${programs.join(', ')} on PATH, or install micromamba, which fetches ${packages.join(', ')} from conda-forge`;
 }

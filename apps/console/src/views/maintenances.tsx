@@ -54,7 +54,7 @@ function Entry({ maintenance }: { readonly maintenance: Maintenance }): VNode {
       <td>{selectionOf(maintenance)}</td>
       <td>{isOn && figure(status.workloads)}</td>
       <td>{spec.reason}</td>
-      <td class="faint">{spec.until === undefined ? 'when ended' : <When time={spec.until} />}</td>
+      <td class="faint">{spec.until === undefined ? 'no end set' : <When time={spec.until} />}</td>
       <td>{isOn && <EndMaintenance maintenance={maintenance} />}</td>
     </tr>
   );
