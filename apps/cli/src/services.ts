@@ -25,6 +25,10 @@ export const services: Readonly<Record<string, LazyService>> = {
     summary: 'repairs unhealthy workloads, within budgets',
     load: async () => (await import('@muster/remediation')).remediation,
   },
+  notifier: {
+    summary: 'sends events to webhooks',
+    load: async () => (await import('@muster/notifier')).notifier,
+  },
   gateway: {
     summary: 'serves resources, health and events over HTTP',
     load: async () => (await import('@muster/gateway')).gateway,

@@ -2,12 +2,13 @@ import { serveResources, succeed, tend, type Term } from '@muster/bus';
 import { apiCalls, BRAKE_SUBJECT, kinds, repairBrake, type Remediation, type Webhook } from '@muster/contracts';
 import { formatTime, MusterError } from '@muster/model';
 import { isActive, recordResult } from '@muster/repairs';
+import { keepSecrets } from '@muster/webhooks';
 import type { View } from './view.ts';
 
 /** Answers what others ask of remediation: writes to its kinds, the brake, and a bridge's news of a step. */
 export function serveRequests(term: Term, view: View): void {
   serveResources(term, kinds.RemediationPolicy, view.policies);
-  serveResources(term, kinds.Webhook, view.webhooks, { admit: keepSecret });
+  serveResources(term, kinds.Webhook, view.webhooks, { admit: admitWebhook });
   serveResources(term, kinds.Remediation, view.repairs, { isUnowned: () => true, beforeDelete: refuseWhileActive });
 
   term.handle(apiCalls.setBrake, async ({ paused, by, reason }) => {
@@ -34,11 +35,9 @@ export function serveRequests(term: Term, view: View): void {
   });
 }
 
-/** The secret is never shown, so a Webhook that is read and applied again has none. */
-function keepSecret(next: Webhook, current: Webhook | undefined): Webhook {
-  const secret = next.spec.secret || (current?.spec.secret ?? '');
-  const kept = { ...next, spec: { ...next.spec, secret }, status: { ...next.status, signed: secret !== '' } };
-  return succeed(kept, current);
+function admitWebhook(next: Webhook, current: Webhook | undefined): Webhook {
+  const spec = keepSecrets(next.spec, current?.spec);
+  return succeed({ ...next, spec, status: { ...next.status, signed: spec.secret !== '' } }, current);
 }
 
 function refuseWhileActive(repair: Remediation): Promise<void> {

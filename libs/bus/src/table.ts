@@ -14,6 +14,8 @@ const WRITES_IN_FLIGHT = 256;
 export interface Change<T> {
   readonly key: string;
   readonly sequence: number;
+  /** When it was stored. */
+  readonly time: number;
   readonly previous: T | undefined;
   /** Undefined once the record has ended. */
   readonly current: T | undefined;
@@ -155,6 +157,7 @@ export class Table<T> implements Sink {
       this.#rows.set(key, { value: current, sequence });
     }
     for (const index of this.#indexes) index.move(key, previous, current);
-    if (value !== undefined || previous !== undefined) this.changes.emit({ key, sequence, previous, current, final });
+    if (value !== undefined || previous !== undefined)
+      this.changes.emit({ key, sequence, time, previous, current, final });
   }
 }

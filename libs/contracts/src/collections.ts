@@ -1,6 +1,20 @@
 import type { Codec } from './codec.ts';
-import { ExportProblem, HealthEvent, RepairBrake, ServiceHealth, Token } from './generated/messages.ts';
-import { BRAKE_SUBJECT, exportProblemSubject, healthSubject, serviceSubject, tokenSubject } from './subjects.ts';
+import {
+  ExportProblem,
+  HealthEvent,
+  RepairBrake,
+  ServiceHealth,
+  Token,
+  WebhookProgress,
+} from './generated/messages.ts';
+import {
+  BRAKE_SUBJECT,
+  exportProblemSubject,
+  healthSubject,
+  progressSubject,
+  serviceSubject,
+  tokenSubject,
+} from './subjects.ts';
 
 export interface StreamDefinition {
   readonly name: string;
@@ -65,4 +79,11 @@ export const exportProblems: Collection<ExportProblem> = {
   prefix: 'muster.v1.resource.exportproblems.',
   codec: ExportProblem,
   keyOf: (problem) => exportProblemSubject(problem.namespace, problem.workload, problem.bridge),
+};
+
+export const webhookProgress: Collection<WebhookProgress> = {
+  stream: streams.resources,
+  prefix: 'muster.v1.resource.deliveries.',
+  codec: WebhookProgress,
+  keyOf: ({ namespace, name }) => progressSubject(namespace, name),
 };

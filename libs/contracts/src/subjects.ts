@@ -20,6 +20,9 @@ export const resourceSubject = (plural: string, namespace: string, name: string)
 
 export const BRAKE_SUBJECT = resourceSubject('brakes', '', 'repairs');
 
+export const progressSubject = (namespace: string, webhook: string): string =>
+  resourceSubject('deliveries', namespace, webhook);
+
 /** An agent's credential has a namespace, and a token none. */
 export const tokenSubject = (namespace: string, id: string): string => resourceSubject('tokens', namespace, id);
 

@@ -11,6 +11,7 @@ import {
   serviceTotals,
   streams,
   tokens,
+  webhookProgress,
   type Call,
   type Collection,
   type Kind,
@@ -54,6 +55,7 @@ const NEEDS: Readonly<Record<string, Needs>> = {
     calls: [apiCalls.vouch, apiCalls.release, commands.runAction],
     publish: ['muster.v1.api._.remediation.bridge.>'],
   },
+  notifier: { writes: [webhookProgress] },
   gateway: {
     isStateless: true,
     calls: [

@@ -1,1 +1,2 @@
 export { post, type Delivery, type Receipt } from './post.ts';
+export { keepSecrets, withoutSecrets } from './secrets.ts';

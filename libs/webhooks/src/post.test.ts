@@ -26,7 +26,7 @@ it.each([
   const server = await startHttpServer({
     '/': { status, body: 'x'.repeat(5000), headers: { location: '/elsewhere' } },
   });
-  expect(await send(server.url)).toEqual({ outcome, message: `HTTP ${status}`, answer: 'x'.repeat(1024) });
+  expect(await send(server.url)).toEqual({ outcome, status, message: `HTTP ${status}`, answer: 'x'.repeat(1024) });
   expect(server.requests).toMatchObject([
     { method: 'POST', headers: { 'idempotency-key': 'id-1', 'webhook-id': 'id-1' } },
   ]);

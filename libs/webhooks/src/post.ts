@@ -15,6 +15,8 @@ export interface Delivery {
 export interface Receipt {
   /** `refused` will not get better by trying again; `retry` may. */
   readonly outcome: 'accepted' | 'refused' | 'retry';
+  /** Absent if there was no answer. */
+  readonly status?: number;
   /** It never holds the URL's path, which may be a secret. */
   readonly message: string;
   /** The start of the answer's body. */
@@ -52,6 +54,7 @@ export async function post(
     const isPassing = status >= 500 || status === 408 || status === 429;
     return {
       outcome: ok ? 'accepted' : isPassing ? 'retry' : 'refused',
+      status,
       message: `HTTP ${status}`,
       answer: await startOf(response),
     };

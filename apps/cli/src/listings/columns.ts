@@ -22,6 +22,14 @@ function ends(maintenance: object, now: number): string {
   return left > 0 ? `in ${span(left)}` : 'ended';
 }
 
+const eventsOf = (webhook: object): string =>
+  valueAt(webhook, 'spec.events') === undefined ? '' : brief(valueAt(webhook, 'spec.events.types')) || 'all';
+
+function lastErrorOf(webhook: object, now: number): string {
+  const text = (name: string): string => brief(valueAt(webhook, `status.delivery.${name}`));
+  return text('lastError') && `${span(now - Date.parse(text('lastErrorTime')))} ago: ${text('lastError')}`;
+}
+
 const conditionOf = (item: object, type: string): unknown =>
   listAt(item, 'status.conditions').find((condition) => valueAt(condition, 'type') === type);
 
@@ -117,8 +125,16 @@ const KIND_COLUMNS: Readonly<Record<string, readonly Column[]>> = {
   Webhook: [
     field('URL', 'spec.url'),
     field('SIGNED', 'status.signed'),
+    { title: 'EVENTS', cell: eventsOf },
+    field('DELIVERY', 'status.delivery.state', { coloured: true }),
+    field('SENT', 'status.delivery.delivered'),
+    field('SKIPPED', 'status.delivery.skipped', wide),
+    field('GAPS', 'status.delivery.gaps', wide),
+    field('FORMAT', 'spec.format', wide),
+    field('HOLD-DOWN', 'spec.holdDown', wide),
     field('TIMEOUT', 'spec.timeout', wide),
     manager,
+    { title: 'LAST ERROR', cell: lastErrorOf, prose: true },
   ],
 };
 

@@ -1,14 +1,46 @@
-import type { Store } from '@muster/bus';
-import { kinds, type Webhook } from '@muster/contracts';
+import type { Change, Store, Table } from '@muster/bus';
+import {
+  kinds,
+  progressSubject,
+  WebhookDelivery,
+  webhookProgress,
+  type Webhook,
+  type WebhookProgress,
+} from '@muster/contracts';
+import { isSame } from '@muster/model';
+import { withoutSecrets } from '@muster/webhooks';
 import { ResourceView, type Entry } from './resources.ts';
 
-/** Webhooks without their secrets. Whatever a route or a watch shows has been made an entry first. */
+const NOT_TAKEN_UP = WebhookDelivery.create({ state: 'pending' });
+
+/**
+ * Webhooks without their secrets, and with the notifier's word on their delivery. Whatever a route or a watch shows has
+ * been made an entry first.
+ */
 export class WebhookView extends ResourceView<Webhook> {
+  readonly #progress: Table<WebhookProgress>;
+
   constructor(store: Store) {
     super(store, kinds.Webhook);
+    this.#progress = store.table(webhookProgress);
+    this.#progress.changes.on(store.bus.context.lifetime, (change) => this.#publishDelivery(change));
   }
 
   override entryOf(webhook: Webhook, version: string | undefined): Entry<Webhook> {
-    return super.entryOf({ ...webhook, spec: { ...webhook.spec, secret: '' } }, version);
+    const { metadata, spec } = webhook;
+    const progress = this.#progress.get(progressSubject(metadata.namespace, metadata.name));
+    const delivery = progress?.uid === metadata.uid ? progress.delivery : NOT_TAKEN_UP;
+    return {
+      ...super.entryOf({ ...webhook, spec: withoutSecrets(spec) }, version),
+      joined: spec.events && { delivery },
+    };
+  }
+
+  #publishDelivery({ previous, current }: Change<WebhookProgress>): void {
+    if (!current || this.feed.isIdle || isSame(previous?.delivery, current.delivery)) return;
+    const key = this.kind.key(current.namespace, current.name);
+    const webhook = this.table.get(key);
+    const entry = webhook && this.entryOf(webhook, this.table.versionOf(key));
+    this.publish(entry, entry);
   }
 }

@@ -17,7 +17,17 @@ const MERGE_MS = 250;
 
 const want = (object: CustomObject): Wanted => translate({ ...object, status: undefined }, { namespace: 'default' });
 
+/** A right in one Kubernetes namespace must not become a view of the others. */
+function reachesOut({ metadata, spec }: CustomObject): boolean {
+  const { namespaces } = (spec?.events ?? {}) as { readonly namespaces?: unknown };
+  return Array.isArray(namespaces) && namespaces.some((namespace) => namespace !== metadata.namespace);
+}
+
 function wantWebhook(webhook: CustomObject, secrets: Secrets): Wanted | undefined {
+  if (reachesOut(webhook)) {
+    const message = 'may name only its own namespace in Kubernetes; remove it, or have an admin use "muster apply"';
+    return { manifests: [], errors: [{ field: 'spec.events.namespaces', message }] };
+  }
   const { secretRef, ...spec } = webhook.spec ?? {};
   if (!secretRef) return want({ ...webhook, spec });
   const reading = secrets.of(webhook);

@@ -154,6 +154,16 @@ describeWithKubernetes("Muster's kinds in Kubernetes", () => {
     expect(await kube.kubectl(['get', 'mhook,events', '-o', 'yaml'])).not.toContain('sesame');
   });
 
+  it("keeps a Webhook to its own namespace's events", async () => {
+    const url = 'http://127.0.0.1:1/';
+    await create(kinds.Webhook, 'nosy', { url, events: { namespaces: ['*'] } });
+    await create(kinds.Webhook, 'modest', { url, events: { namespaces: ['default'], states: ['dead'] } });
+    await expect
+      .poll(imported(kinds.Webhook, 'nosy'))
+      .toMatchObject({ status: 'False', message: expect.stringContaining('may name only its own namespace') });
+    await expect.poll(imported(kinds.Webhook, 'modest')).toMatchObject({ status: 'True' });
+  });
+
   it('revokes the right to write when the rights are applied without --manage', async () => {
     expect(await mayWrite()).toBe(true);
     await install('rbac');

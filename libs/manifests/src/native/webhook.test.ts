@@ -16,6 +16,11 @@ it.each([
   [{ secret: 31337 }, /^spec.secret: is not text/],
   [{ secret: '31337'.repeat(300) }, /^spec.secret: /],
   [{ timeout: '0s' }, /^spec.timeout: .*too short/],
+  [{ events: { types: ['helth'] } }, /^spec.events.types\[0\]: .*health/],
+  [{ events: { states: ['down'] } }, /^spec.events.states\[0\]: /],
+  [{ events: { namespaces: ['team-*'] } }, /^spec.events.namespaces\[0\]: .*"\*" for all/],
+  [{ events: {}, format: 'teams' }, /^spec.format: .*slack/],
+  [{ events: {}, holdDown: '2h' }, /^spec.holdDown: .*too long/],
 ])('refuses case %# without showing what may be secret', (spec, error) => {
   const errors = errorsOf(webhook(spec));
   expect(errors).toEqual([expect.stringMatching(error)]);
@@ -34,4 +39,10 @@ it.each(['plain text', 'whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw', 'whsec_YWJjZA==
 it('warns when it has no secret', () => {
   expect(warningsOf(webhook({}))).toEqual([]);
   expect(warningsOf(webhook({ secret: undefined }))).toEqual([expect.stringMatching(/^spec.secret: .*not signed/)]);
+});
+
+it('keeps an empty event filter, and warns of settings that need one', () => {
+  expect(presentResource(kinds.Webhook, accepted(webhook({ events: {} }))).spec).toStrictEqual({ url, events: {} });
+  expect(warningsOf(webhook({ events: {}, format: 'slack', secret: undefined }))).toEqual([]);
+  expect(warningsOf(webhook({ holdDown: '1m' }))).toEqual([expect.stringMatching(/^spec.holdDown: has no effect/)]);
 });

@@ -1,7 +1,9 @@
 import { kinds } from '@muster/contracts';
-import { MINUTE } from '@muster/model';
+import { HOUR, isDnsLabel, MINUTE, STATES } from '@muster/model';
 import { z } from 'zod';
-import { judgedText, orBlank } from '../schema/building.ts';
+import { judgedText, listOf, orBlank, textLike } from '../schema/building.ts';
+import { LIMITS } from '../schema/limits.ts';
+import { name, selector } from '../schema/names.ts';
 import { durationWithin } from '../schema/times.ts';
 import { nativeKind } from './kind.ts';
 
@@ -31,8 +33,30 @@ const secret = z
     `starts with ${KEY_PREFIX}, but the rest is not base64; ${KEY_CURE}`,
   );
 
+const namespaceOrAll = textLike(
+  'a namespace',
+  (text) => text === '*' || isDnsLabel(text),
+  'write a name, or "*" for all',
+);
+
+const events = z.strictObject({
+  types: listOf(z.enum(['health', 'service', 'membership', 'repair']), LIMITS.names)
+    .optional()
+    .describe('The types of event. By default, all.'),
+  namespaces: listOf(namespaceOrAll, LIMITS.names)
+    .optional()
+    .describe('Names, or "*" for all. By default, the namespace of the Webhook.'),
+  services: listOf(name, LIMITS.names)
+    .optional()
+    .describe('Only these services, for health, service and repair events.'),
+  selector: selector.optional().describe('Only workloads with these labels, for health and repair events.'),
+  states: listOf(z.enum(STATES), LIMITS.names)
+    .optional()
+    .describe('Only health events of a workload that is in one of these states, or has just left it.'),
+});
+
 export const webhook = nativeKind(kinds.Webhook, {
-  description: 'A URL that receives repair requests.',
+  description: 'A URL that receives events or repair requests.',
   spec: z.strictObject({
     url: url.describe('Where requests are sent, by http or https.'),
     secret: secret
@@ -42,9 +66,18 @@ export const webhook = nativeKind(kinds.Webhook, {
           'write without one keeps the stored one.',
       ),
     timeout: orBlank(durationWithin(10, 10 * MINUTE).optional()).describe('For one request. The default is 10s.'),
+    events: events.optional().describe('Which events it gets: all that is set must hold. Without this, it gets none.'),
+    format: orBlank(z.enum(['cloudevents', 'slack']).optional()).describe('Of events. The default is cloudevents.'),
+    holdDown: orBlank(durationWithin(0, HOUR).optional()).describe(
+      'How long a change of a workload or a service waits for further ones, to be sent as one message.',
+    ),
   }),
   advise({ spec }, warn) {
-    if (spec.secret !== '') return;
+    for (const field of ['format', 'holdDown'] as const) {
+      if (!spec.events && spec[field] !== '') warn(['spec', field], 'has no effect without events; add "events: {}"');
+    }
+    // Slack checks no signature.
+    if (spec.secret !== '' || spec.format === 'slack') return;
     warn(['spec', 'secret'], `is missing, so requests are not signed unless one is stored already; ${KEY_CURE}`);
   },
 });

@@ -1,0 +1,181 @@
+import { createHmac } from 'node:crypto';
+import { deleteResource, readOne } from '@muster/bus';
+import { kinds, progressSubject, streams, webhookProgress } from '@muster/contracts';
+import { startFleet, startHttpServer } from '@muster/testing';
+import { beforeAll, expect, it } from 'vitest';
+import { applyOver, connectTo } from './support/bus.ts';
+import { manifest } from './support/fleet.ts';
+import { listenTo, send, workloadsIn } from './support/http.ts';
+import { outputOf, policy } from './support/repairs.ts';
+import { flappersIn, hookIn, KEY, upTo } from './support/webhooks.ts';
+
+let fleet, bus, notifier;
+
+beforeAll(async () => {
+  fleet = await startFleet();
+  notifier = await fleet.startService('notifier');
+  bus = await connectTo(fleet.nats);
+});
+
+const twenty = upTo(20).map((number) => `web-${number}`);
+
+async function expectAll(hook, names, changes) {
+  await expect.poll(() => hook.events().length).toBe(names.length * changes);
+  for (const name of names) expect(hook.revisionsOf(name)).toEqual(upTo(changes, 2));
+}
+
+it('gives a receiver that was down during 1,000 changes every one, in order, and keeps no other waiting', async () => {
+  const flap = await flappersIn(fleet, bus, 'outage', twenty);
+  const [down, hung, well] = await Promise.all(
+    ['down', 'hung', 'well'].map((name) => hookIn(fleet, bus, 'outage', name)),
+  );
+  const watch = await listenTo(fleet, '/v1/namespaces/outage/webhooks?watch=true');
+  await down.server.stop();
+  hung.server.answerAll('hang');
+  await flap(50);
+
+  await expectAll(well, twenty, 50);
+  await expect
+    .poll(() => outputOf(fleet, 'get webhooks -n outage'))
+    .toMatch(/down .* retrying +0 .* ago: cannot reach .*ECONNREFUSED/);
+  await down.server.start();
+  await expectAll(down, twenty, 50);
+  expect(down.server.requests).toHaveLength(1000);
+  await expect.poll(down.delivery).toMatchObject({ state: 'ok', delivered: 1000, skipped: 0, gaps: 0 });
+  expect(watch.events.map(({ data }) => data.status?.delivery.state)).toContain('retrying');
+
+  const [{ headers, body }] = down.server.requests;
+  const signed = createHmac('sha256', KEY).update(`${JSON.parse(body).id}.${headers['webhook-timestamp']}.${body}`);
+  expect(headers).toMatchObject({
+    'content-type': 'application/cloudevents+json',
+    'webhook-signature': `v1,${signed.digest('base64')}`,
+  });
+  expect(JSON.parse(body)).toMatchObject({
+    specversion: '1.0',
+    source: '/muster/namespaces/outage',
+    type: 'dev.muster.health.changed',
+    data: { state: 'unready', previousState: 'healthy' },
+  });
+  await deleteResource(bus, kinds.Webhook, { namespace: 'outage', name: 'hung' });
+  await expect.poll(() => readOne(bus, webhookProgress, progressSubject('outage', 'hung'))).toBeUndefined();
+});
+
+it('misses nothing of 1,000 changes when it is killed before and during their delivery', async () => {
+  const flap = await flappersIn(fleet, bus, 'crash', twenty);
+  const hook = await hookIn(fleet, bus, 'crash', 'hook');
+  await hook.server.stop();
+  await flap(25);
+  await expect.poll(hook.delivery).toMatchObject({ state: 'retrying' });
+  await notifier.kill();
+  const late = await hookIn(fleet, bus, 'crash', 'late');
+  await flap(25);
+  expect(await late.delivery()).toMatchObject({ state: 'pending' });
+
+  await hook.server.start();
+  await notifier.restart({ ready: false });
+  await expect.poll(() => hook.server.requests.length, { interval: 1 }).toBeGreaterThan(300);
+  await notifier.kill();
+  await notifier.restart();
+  await expectAll(hook, twenty, 50);
+  await expect.poll(() => late.events().length).toBe(500);
+  expect(late.revisionsOf('web-1')).toEqual(upTo(25, 27));
+  // A repeat is the same to the byte.
+  expect(new Set(hook.server.requests.map(({ body }) => body)).size).toBe(1000);
+});
+
+it('tells of joins and repairs, live or later, and flags what the history has lost', async () => {
+  const flap = await flappersIn(fleet, bus, 'shop', ['busy', 'calm']);
+  const live = await hookIn(fleet, bus, 'shop', 'live', { events: { types: ['membership', 'repair', 'service'] } });
+  const later = await hookIn(fleet, bus, 'shop', 'later', { events: { types: ['membership', 'repair'] } });
+  const stranger = await hookIn(fleet, bus, 'elsewhere', 'stranger', { events: {} });
+  await later.server.stop();
+  const workloads = workloadsIn(fleet, 'shop');
+  await workloads.add('sick', {}, { app: 'sick' });
+  const meshRef = { namespace: 'muster-system', name: 'default' };
+  const steps = ['missing', 'stranger'].map((name) => ({ webhook: { name } }));
+  await applyOver(bus, [manifest('MeshMember', 'default', { meshRef }), policy('sick', { steps })], 'shop');
+  await expect.poll(() => fleet.health('busy', 'shop').mesh).toBe('muster-system/default');
+  await send(fleet, `PUT ${workloads.path}/sick/checks/alive`, { status: 'failing', role: 'liveness' });
+  const types = (hook) => hook.events().map(({ type }) => type.replace('dev.muster.', ''));
+  await expect.poll(() => types(live)).toEqual(expect.arrayContaining(['repair.ended', 'service.changed']));
+  const seenLive = live.events().filter(({ type }) => !type.includes('service'));
+  expect(types(live).filter((type) => !type.includes('service'))).toEqual([
+    'membership.joined',
+    ...['started', 'escalated', 'ended'].map((verb) => `repair.${verb}`),
+  ]);
+
+  await notifier.stop();
+  const gappy = await hookIn(fleet, bus, 'shop', 'gappy');
+  await Promise.all([flap(300, ['busy']), flap(3, ['calm']), later.server.start()]);
+  await notifier.restart();
+  await expect.poll(() => later.events().length).toBe(4);
+  expect(later.events()).toEqual(expect.arrayContaining(seenLive));
+  await expect.poll(() => gappy.revisionsOf('busy')).toEqual(['missed', ...upTo(256, 47)]);
+  expect(gappy.revisionsOf('calm')).toEqual([3, 4, 5]);
+  await expect.poll(gappy.delivery).toMatchObject({ gaps: 1 });
+  expect(stranger.server.requests).toEqual([]);
+  // An orderly stop repeats nothing.
+  expect(live.bodies().filter(({ type }) => !type.includes('service'))).toHaveLength(4);
+});
+
+it('gives up an event that is refused, keeps those for a wrong URL, and says so', async () => {
+  const flap = await flappersIn(fleet, bus, 'refusal', ['web']);
+  const hook = await hookIn(fleet, bus, 'refusal', 'hook');
+  hook.server.answer('/token', 422);
+  await flap(1);
+  await expect
+    .poll(hook.delivery)
+    .toMatchObject({ state: 'refused', skipped: 1, lastError: expect.stringMatching(/HTTP 422; gave up/) });
+
+  hook.server.answer('/token', 404);
+  await flap(2);
+  await expect
+    .poll(hook.delivery)
+    .toMatchObject({ state: 'refused', lastError: expect.stringMatching(/HTTP 404; check the URL/) });
+  await hook.apply({ url: `${hook.server.url}/right` });
+  await expect.poll(hook.delivery).toMatchObject({ state: 'ok', delivered: 2, skipped: 1 });
+  const accepted = hook.server.requests.filter(({ url }) => url === '/right');
+  expect(accepted.map(({ body }) => JSON.parse(body).data.revision)).toEqual([3, 4]);
+});
+
+it('sends Slack one message for a flapping workload, across a restart, and hides its URL', async () => {
+  const flap = await flappersIn(fleet, bus, 'chat', ['web']);
+  const hook = await hookIn(fleet, bus, 'chat', 'hook', { format: 'slack', holdDown: '3s' });
+  const { body: shown } = await send(fleet, `GET ${hook.path}`);
+  expect(shown.spec.url).toBe(`${hook.server.url}/(hidden)`);
+  expect((await send(fleet, `PUT ${hook.path}`, shown)).headers['muster-outcome']).toBe('unchanged');
+  expect((await send(fleet, `PUT ${hook.path}-2`, { spec: shown.spec })).body.detail).toMatch(/write the whole URL/);
+
+  await flap(9, ['web'], '<!channel>');
+  await notifier.restart();
+  await expect.poll(hook.delivery).toMatchObject({ delivered: 1 });
+  expect(hook.bodies().map(({ text }) => text)).toEqual([
+    'After 9 changes: chat/web is unready (was healthy): deploy: &lt;!channel&gt;',
+  ]);
+});
+
+it('flags a stream that was replaced, and goes on', async () => {
+  const flap = await flappersIn(fleet, bus, 'reset', ['web']);
+  const hook = await hookIn(fleet, bus, 'reset', 'hook');
+  await expect.poll(hook.delivery).toMatchObject({ state: 'ok' });
+  await bus.manager.streams.delete(streams.health.name);
+  await expect
+    .poll(hook.events)
+    .toContainEqual(expect.objectContaining({ type: 'dev.muster.events.missed', source: '/muster' }));
+  await expect
+    .poll(() => flap(1, ['web'], 'afterwards').then(() => JSON.stringify(hook.events())), { interval: 200 })
+    .toContain('afterwards');
+});
+
+it('delivers in a fleet with credentials', async () => {
+  const secured = await startFleet({ secured: true });
+  const own = await secured.startService('notifier');
+  const server = await startHttpServer();
+  await own.stop();
+  await secured.apply(manifest('Webhook', 'hook', { url: server.url, secret: 'key', events: { types: ['health'] } }));
+  await secured.apply(manifest('Workload', 'web-1', { service: 'web', address: '192.0.2.1' }));
+  await own.restart();
+  await expect.poll(() => outputOf(secured, 'get webhooks')).toMatch(/hook .* health +ok +[1-9]/);
+  expect(JSON.parse(server.requests[0].body).subject).toBe('workloads/web-1');
+  expect(own.process.stdout + own.process.stderr).not.toMatch(/violation/i);
+});

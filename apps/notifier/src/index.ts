@@ -1,0 +1,27 @@
+import { Bus, busSettings, lead, Store } from '@muster/bus';
+import { kinds, webhookProgress } from '@muster/contracts';
+import { defineService } from '@muster/runtime';
+import { dispatch } from './dispatch.ts';
+import { Journal } from './journal.ts';
+import { sourceOf } from './source.ts';
+import { health, membership, repair, service } from './topics.ts';
+
+export const notifier = defineService({
+  name: 'notifier',
+  endpointPort: 7411,
+  settings: busSettings,
+  start(context, settings) {
+    const store = new Store(Bus.forService(context, settings));
+    const webhooks = store.table(kinds.Webhook);
+    const progress = store.table(webhookProgress);
+    const sourcesByStream = [
+      [sourceOf(store, health), sourceOf(store, service)],
+      [sourceOf(store, membership), sourceOf(store, repair)],
+    ] as const;
+    lead(store, (term) => {
+      const journals = sourcesByStream.map((sources) => new Journal(term, sources));
+      dispatch(term, webhooks, progress, journals);
+    });
+    return undefined;
+  },
+});

@@ -1,0 +1,62 @@
+import type { EventFilter } from '@muster/contracts';
+import { matchesSelector } from '@muster/model';
+
+export const MISSED = 'dev.muster.events.missed';
+
+/** What an event is about. A filter does not look at a part that is absent. */
+export interface Scope {
+  readonly namespace?: string;
+  /** As in `workloads/web-1`. Events of one subject are sent in order. */
+  readonly subject?: string;
+  readonly service?: string;
+  readonly labels?: Readonly<Record<string, string>>;
+}
+
+/** What a change of a record means. */
+export interface News {
+  readonly type: string;
+  readonly data: object;
+  /** One sentence for people. Absent if they would not care. */
+  readonly summary?: string;
+  /** The state that a workload is in, and the one before. */
+  readonly states?: readonly string[];
+  /** It holds its subject's whole state, so it can stand in for earlier ones. */
+  readonly supersedes?: boolean;
+}
+
+/** One event, as it is for every Webhook and format. */
+export interface Notice extends Scope, News {
+  /** It follows from the stored record, so it is the same in every try and in every replica. */
+  readonly id: string;
+  /** The word for it in a filter's `types`. */
+  readonly topic?: string;
+  /** In its stream. Of merged changes, the first one's. */
+  readonly sequence: number;
+  readonly time: number;
+  /** How many changes it stands for, if it was held down. */
+  readonly changes?: number;
+}
+
+/** Events of one lane are sent one after another. */
+export const laneOf = ({ namespace = '', subject = '' }: Scope): string => `${namespace}/${subject}`;
+
+export const missed = (reason: string): News => ({
+  type: MISSED,
+  data: { reason },
+  summary: `Events may have been missed: ${reason}`,
+});
+
+const admits = (wanted: readonly string[], value: string | undefined): boolean =>
+  wanted.length === 0 || value === undefined || wanted.includes(value);
+
+/** `home` is the Webhook's namespace. */
+export function isWanted(filter: EventFilter, home: string, notice: Notice): boolean {
+  const { types, namespaces, services, selector, states } = filter;
+  return (
+    admits(types, notice.topic) &&
+    (namespaces.includes('*') || admits(namespaces.length > 0 ? namespaces : [home], notice.namespace)) &&
+    admits(services, notice.service) &&
+    (!selector || !notice.labels || matchesSelector(selector, notice.labels)) &&
+    (notice.states?.some((state) => admits(states, state)) ?? true)
+  );
+}
