@@ -22,7 +22,7 @@ const boundaries = (alsoAllowed) => ({
       // The command line loads code on demand so that it starts fast.
       checkDynamicDependenciesExceptions: ['@muster/**'],
       // For the version.
-      allow: ['../../../package.json'],
+      allow: ['../../../package.json', '../../../../package.json'],
       ignoredCircularDependencies: [['testing', '*']],
       depConstraints: Object.entries(layers).map(([sourceTag, tags]) => ({
         sourceTag,

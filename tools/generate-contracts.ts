@@ -1,5 +1,6 @@
 // Generates libs/contracts/src/generated from proto/. protobufjs writes the wire code. Its messages keep defaults on
 // a prototype and leave nested messages null, so this adds a type and a codec that give complete, plain objects.
+// The messages' shapes, as data, are for the OpenAPI document.
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
@@ -49,6 +50,17 @@ function create${name}(${fields.length > 0 ? 'm' : '_'}: Draft<${name}> = {}): $
 export const ${name}: Codec<${name}> = /* @__PURE__ */ codec(muster.v1.${name}, create${name});`;
 }
 
+function shapeOf({ comment, fieldsArray }: protobuf.Type): object {
+  const prose = (text: string | null): string | undefined => text?.replaceAll('\n', ' ');
+  const fields = fieldsArray.map((field) => ({
+    name: field.name,
+    type: field.type,
+    form: field.map ? 'map' : field.repeated ? 'list' : isOptional(field) ? 'optional' : 'single',
+    description: prose(field.comment),
+  }));
+  return { description: prose(comment), fields };
+}
+
 mkdirSync(output, { recursive: true });
 const pbjs = createRequire(import.meta.url).resolve('protobufjs-cli/bin/pbjs');
 const unused = ['create', 'verify', 'convert', 'delimited', 'typeurl', 'service', 'comments', 'beautify'];
@@ -71,4 +83,16 @@ writeFileSync(
   `import { codec, NO_BYTES, NO_ENTRIES, NO_ITEMS, type Codec, type Draft } from '../codec.ts';
 import { muster } from './wire.js';
 ${types.map(generate).join('\n')}\n`,
+);
+writeFileSync(
+  `${output}/shapes.ts`,
+  `export type MessageName = ${types.map(({ name }) => `'${name}'`).join(' | ')};
+export interface FieldShape {
+  readonly name: string;
+  readonly type: string;
+  readonly form: 'single' | 'optional' | 'list' | 'map';
+  readonly description?: string;
+}
+export const shapes: Record<MessageName, { readonly description?: string; readonly fields: readonly FieldShape[] }> =
+  ${JSON.stringify(Object.fromEntries(types.map((type) => [type.name, shapeOf(type)])))};\n`,
 );

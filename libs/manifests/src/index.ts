@@ -11,7 +11,7 @@ export { nodeToWorkload, type KubeNode } from './foreign/nodes.ts';
 export { assemble, type Listed } from './inventory/assemble.ts';
 export { readInventory, type Item } from './inventory/read.ts';
 export { KIND_LABEL } from './native/policy-advice.ts';
-export { presentResource, type PresentedResource } from './present.ts';
+export { NUMERIC_FIELDS, presentResource, type PresentedResource } from './present.ts';
 export { formatProblem, toProblem, type Place, type Problem } from './problems.ts';
 export { LARGEST_FILE_BYTES } from './files/text.ts';
 export { readDocuments, readManifests, type Blame } from './read.ts';

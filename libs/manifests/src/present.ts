@@ -12,7 +12,13 @@ export interface PresentedResource {
 }
 
 /** The fields that the contracts hold as text, and that people write as a number where they can. */
-const NUMERIC_FIELDS = new Set(['port', 'maxUnhealthy', 'minHealthy', 'maxInFlight', 'maxAttempts']);
+export const NUMERIC_FIELDS: ReadonlySet<string> = new Set([
+  'port',
+  'maxUnhealthy',
+  'minHealthy',
+  'maxInFlight',
+  'maxAttempts',
+]);
 
 const isEmpty = (value: unknown): boolean => (isList(value) || isMap(value)) && Object.keys(value).length === 0;
 

@@ -1,10 +1,13 @@
-import { demandReach, demandRole, MusterError, type Caller } from '@muster/model';
-import type { Route } from './route.ts';
+import { demandReach, demandRole, MusterError, type Caller, type Role } from '@muster/model';
+import type { Operation } from './route.ts';
+
+export const leastRoleOf = ({ method, role }: Operation): Role => role ?? (method === 'GET' ? 'reader' : 'operator');
 
 /** A route that says nothing is closed to whoever might see too much through it. */
-export function demandAccess({ method, path, role, reach }: Route, caller: Caller, namespace: string): void {
+export function demandAccess(route: Operation, caller: Caller, namespace: string): void {
+  const { method, path, reach } = route;
   const deed = `${method} ${path}`;
-  demandRole(role ?? (method === 'GET' ? 'reader' : 'operator'), deed, caller);
+  demandRole(leastRoleOf(route), deed, caller);
   if (namespace !== '') return demandReach(namespace, caller);
   if (caller.namespaces.length === 0 || reach === 'filtered') return;
   throw new MusterError(

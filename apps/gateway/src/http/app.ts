@@ -138,7 +138,7 @@ function noSuchRoute(app: FastifyInstance, method: string, url: string, reply: F
   const [path = ''] = url.split('?');
   const allowed = METHODS.filter((other) => Boolean(app.findRoute({ method: other, url: path }))).join(', ');
   if (allowed === '') {
-    const cure = 'try /v1/health, /v1/events or /v1/namespaces/default/workloads';
+    const cure = 'try /v1/health or /v1/events, or see /openapi.json for all';
     return new MusterError('not-found', `there is no route ${JSON.stringify(path)}; ${cure}`);
   }
   reply.header('Allow', allowed);

@@ -2,13 +2,18 @@ import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
 import { bareDocument, conform, fields, toProblem } from '@muster/manifests';
 import type { Caller, Role } from '@muster/model';
 import { z } from 'zod';
+import type { AnswerName } from '../openapi/answers.ts';
 import type { EventStream } from '../streams/event-stream.ts';
 import { demandAccess } from './access.ts';
 import { ValidationError } from './problems.ts';
 
 /** Every parameter that a path may have. They go into subjects, so no handler sees one unchecked. */
-const pathParameters = z
-  .strictObject({ namespace: fields.namespace, name: fields.name, check: fields.checkName })
+export const pathParameters = z
+  .strictObject({
+    namespace: fields.namespace.describe('The namespace that it is in.'),
+    name: fields.name.describe('Its name.'),
+    check: fields.checkName.describe("The check's name."),
+  })
   .partial();
 
 export interface Request<Query, Body> {
@@ -29,11 +34,29 @@ export type Answer =
   /** Server-sent events. The stream ends when this returns. */
   | { readonly events: (stream: EventStream) => Promise<void> };
 
-/** Routes are data, so that whatever must hold for all of them is done in one place. */
-export interface Route<Query = unknown, Body = unknown> {
+/** What a route answers with one status. */
+export interface Gives {
+  readonly when?: string;
+  readonly one?: AnswerName;
+  readonly list?: AnswerName;
+  /** The data of server-sent events, by the event's name. */
+  readonly events?: Readonly<Record<string, AnswerName>>;
+  /** The media type of any other body. */
+  readonly file?: string;
+  /** What each header means. */
+  readonly headers?: Readonly<Record<string, string>>;
+}
+
+/** All that `/openapi.json` says of a route. */
+export interface Operation<Query = unknown, Body = unknown> {
   readonly method: 'GET' | 'PUT' | 'POST' | 'DELETE';
   /** With parameters in braces, as in OpenAPI. */
   readonly path: string;
+  /** Generated clients name their methods by it. */
+  readonly id: string;
+  readonly summary: string;
+  /** By status. Any route may also answer with a problem. */
+  readonly gives: Readonly<Record<number, Gives>>;
   /** The least that a caller must be: by default a reader for GET, and otherwise an operator. */
   readonly role?: Role;
   /**
@@ -44,6 +67,14 @@ export interface Route<Query = unknown, Body = unknown> {
   readonly query: z.ZodType<Query>;
   /** Without one, the handler gets the body as it came. */
   readonly body?: z.ZodType<Body>;
+  /** The body of a route whose handler checks it by itself. */
+  readonly takes?: z.ZodType;
+  /** What each header that the handler reads means. */
+  readonly headers?: Readonly<Record<string, string>>;
+}
+
+/** Routes are data, so that whatever must hold for all of them is done in one place. */
+export interface Route<Query = unknown, Body = unknown> extends Operation<Query, Body> {
   handle(request: Request<Query, Body>): Answer | Promise<Answer>;
 }
 
@@ -57,6 +88,13 @@ export const flag = z
   .default(false);
 
 export const watchFlag = flag.describe('Answer with server-sent events: the list, then every change.');
+
+/** The answer of a route that takes `watchFlag`. */
+export const listOrWatch = (item: AnswerName): Gives => ({
+  when: 'The list, or with watch=true a stream',
+  list: item,
+  events: { changed: item, deleted: item, synced: 'Signal', reset: 'Signal' },
+});
 
 function parse<T>(schema: z.ZodType<T>, value: unknown): T {
   const result = conform(schema, bareDocument(value));

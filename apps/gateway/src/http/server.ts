@@ -4,6 +4,7 @@ import { createServer as createTlsServer } from 'node:https';
 import type { Store } from '@muster/bus';
 import { SECOND } from '@muster/model';
 import { listen, type Address } from '@muster/runtime';
+import { withOpenApi } from '../routes/openapi.ts';
 import { createApp } from './app.ts';
 import type { Callers } from './callers.ts';
 import type { OwnNames } from './guard.ts';
@@ -16,7 +17,7 @@ const ENDPOINT_PATH = /^\/(healthz|metrics)($|[/?])/;
 const KEEP_ALIVE_MS = 75 * SECOND;
 const SHUTDOWN_GRACE_MS = SECOND;
 
-/** Serves the routes and the process's endpoints on one port, and returns its URL. */
+/** Serves the routes, their description and the process's endpoints on one port, and returns its URL. */
 export async function serve(
   store: Store,
   settings: Address & OwnNames & TlsFiles,
@@ -25,7 +26,7 @@ export async function serve(
 ): Promise<string> {
   const { endpoints, lifetime, log } = store.bus.context;
   const tls = readTls(settings);
-  const app = createApp(store, settings, callers, routes, (handle) => {
+  const app = createApp(store, settings, callers, withOpenApi(routes), (handle) => {
     const options = { keepAliveTimeout: KEEP_ALIVE_MS, ...tls };
     const listener: RequestListener = (request, response) => {
       if (ENDPOINT_PATH.test(request.url ?? '')) endpoints.serve(request, response);

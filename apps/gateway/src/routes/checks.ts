@@ -33,6 +33,9 @@ export function checkRoutes(bus: Bus, health: HealthView, workloads: WorkloadVie
     route({
       method: 'PUT',
       path: `${WORKLOAD}/checks/{check}`,
+      id: 'setCheck',
+      summary: 'Set the result of a ttl check, or add a check',
+      gives: { 204: {} },
       query: writerQuery,
       body: checkBody,
       handle: ({ path, query: { manager, takeOver }, body: { status, message, role, ttl } }) =>
@@ -47,6 +50,9 @@ export function checkRoutes(bus: Bus, health: HealthView, workloads: WorkloadVie
     route({
       method: 'DELETE',
       path: `${WORKLOAD}/checks/{check}`,
+      id: 'removeCheck',
+      summary: 'Remove a check that was added',
+      gives: { 204: {} },
       query: writerQuery,
       handle: ({ path, query: { manager, takeOver } }) =>
         setCheck({
@@ -61,6 +67,9 @@ export function checkRoutes(bus: Bus, health: HealthView, workloads: WorkloadVie
     route({
       method: 'POST',
       path: `${WORKLOAD}/run-checks`,
+      id: 'runChecks',
+      summary: "Have a workload's agent run its checks now",
+      gives: { 200: { list: 'CheckResult' } },
       query: noQuery,
       body: z.strictObject({
         check: fields.checkName.optional().describe('The one check to run. By default, all.'),

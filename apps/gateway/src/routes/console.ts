@@ -6,10 +6,10 @@ import { route, type Route } from '../http/route.ts';
 const FOLDER = new URL('../console/', import.meta.url);
 
 const FILES = [
-  { path: '/', file: 'index.html', type: 'text/html' },
-  { path: '/console/app.js', file: 'app.js', type: 'text/javascript' },
-  { path: '/console/app.css', file: 'app.css', type: 'text/css' },
-  { path: '/console/icon.svg', file: 'icon.svg', type: 'image/svg+xml' },
+  { id: 'getConsole', path: '/', file: 'index.html', type: 'text/html' },
+  { id: 'getConsoleScript', path: '/console/app.js', file: 'app.js', type: 'text/javascript' },
+  { id: 'getConsoleStyles', path: '/console/app.css', file: 'app.css', type: 'text/css' },
+  { id: 'getConsoleIcon', path: '/console/icon.svg', file: 'icon.svg', type: 'image/svg+xml' },
 ];
 
 /** The page holds a token and shows what anyone's check printed. Trusted Types keep any text from becoming markup. */
@@ -27,10 +27,13 @@ const POLICY = [
 ].join('; ');
 
 export const consoleRoutes = (): Route[] =>
-  FILES.map(({ path, file, type }) =>
+  FILES.map(({ id, path, file, type }) =>
     route({
       method: 'GET',
       path,
+      id,
+      summary: `The console's ${file}`,
+      gives: { 200: { file: type } },
       reach: 'public',
       // Links pick up parameters on their way through chats and proxies.
       query: z.object({}),

@@ -15,6 +15,10 @@ export const eventRoutes = (health: HealthView): Route[] => [
   route({
     method: 'GET',
     path: '/v1/events',
+    id: 'watchHealth',
+    summary: "Each workload's state, then every change",
+    gives: { 200: { events: { health: 'WatchedEvent', synced: 'Signal', reset: 'Signal' } } },
+    headers: { 'Last-Event-ID': 'The id of the last event received. It wins over cursor and since.' },
     reach: 'filtered',
     query: filterQuery.extend({
       cursor: z.string().optional().describe('The id of the last event received.'),

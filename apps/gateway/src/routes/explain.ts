@@ -23,6 +23,9 @@ export function explainRoutes(
     route({
       method: 'GET',
       path: '/v1/namespaces/{namespace}/explain',
+      id: 'explainNamespace',
+      summary: 'Which mesh a namespace is in, and who else claims it',
+      gives: { 200: { one: 'NamespaceExplanation' } },
       query: noQuery,
       handle: ({ path: { namespace } }) => {
         const placement = judgeNamespace(meshes.factsOf(namespace));
@@ -34,6 +37,9 @@ export function explainRoutes(
     route({
       method: 'GET',
       path: '/v1/namespaces/{namespace}/workloads/{name}/explain',
+      id: 'explainWorkload',
+      summary: 'Why a workload gets no traffic or no repair',
+      gives: { 200: { one: 'Explanation' } },
       query: noQuery,
       handle: ({ path: { namespace, name } }) => {
         const workload = workloads.get(namespace, name).resource;

@@ -1,6 +1,6 @@
 import { healthSubject } from '@muster/contracts';
 import { filterQuery, seenBy } from '../filters.ts';
-import { noQuery, route, watchFlag, type Route } from '../http/route.ts';
+import { listOrWatch, noQuery, route, watchFlag, type Route } from '../http/route.ts';
 import type { HealthView } from '../views/health.ts';
 import type { TotalsView } from '../views/totals.ts';
 import type { WorkloadView } from '../views/workloads.ts';
@@ -9,6 +9,9 @@ export const healthRoutes = (health: HealthView, totals: TotalsView, workloads: 
   route({
     method: 'GET',
     path: '/v1/health',
+    id: 'listHealth',
+    summary: "Each workload's latest health event",
+    gives: { 200: { list: 'HealthEvent' } },
     reach: 'filtered',
     query: filterQuery,
     handle: ({ caller, query }) => ({ items: health.list(seenBy(caller, query)) }),
@@ -16,6 +19,9 @@ export const healthRoutes = (health: HealthView, totals: TotalsView, workloads: 
   route({
     method: 'GET',
     path: '/v1/services',
+    id: 'listServices',
+    summary: "Each service's totals by state",
+    gives: { 200: listOrWatch('ServiceHealth') },
     reach: 'filtered',
     query: filterQuery.pick({ namespace: true, service: true }).extend({ watch: watchFlag }),
     handle: ({ caller, query }) => {
@@ -27,6 +33,9 @@ export const healthRoutes = (health: HealthView, totals: TotalsView, workloads: 
   route({
     method: 'GET',
     path: '/v1/namespaces/{namespace}/workloads/{name}/history',
+    id: 'listHistory',
+    summary: "A workload's last 256 events, oldest first",
+    gives: { 200: { list: 'HealthEvent' } },
     query: noQuery,
     handle: async ({ path: { namespace, name } }) => {
       const { events } = await health.read([healthSubject(namespace, '*', name)]);

@@ -1,6 +1,7 @@
 import { API_VERSION, type Kind } from '@muster/contracts';
-import { formatProblem, translate, type Manifest, type Problem } from '@muster/manifests';
+import { formatProblem, schemaOf, translate, type Manifest, type Problem } from '@muster/manifests';
 import { MusterError } from '@muster/model';
+import { z } from 'zod';
 import { ValidationError } from '../http/problems.ts';
 
 /** Headers have little room. */
@@ -21,6 +22,14 @@ function complete(given: object, implied: Readonly<Record<string, string>>, pref
     whole[key] = value;
   }
   return [whole, problems];
+}
+
+/** What `readManifest` takes: the kind's manifest, less what the path says. */
+export function bodySchemaOf(kind: Kind): z.ZodType | undefined {
+  const schema = schemaOf(kind);
+  if (!(schema instanceof z.ZodObject)) return undefined;
+  const { metadata } = schema.shape as { metadata: z.ZodObject };
+  return schema.extend({ metadata: metadata.partial() }).partial({ apiVersion: true, kind: true, metadata: true });
 }
 
 /** The resource in the body of a PUT, with any warnings as the values of Warning headers. */

@@ -57,6 +57,9 @@ export function repairRoutes(bus: Bus, health: HealthView, repairs: RepairView):
     route({
       method: 'GET',
       path: '/v1/repairs',
+      id: 'getRepairs',
+      summary: 'Active repairs, and what holds others back',
+      gives: { 200: { one: 'RepairsOverview' } },
       reach: 'filtered',
       query: noQuery,
       handle: ({ caller }) => ({
@@ -72,6 +75,9 @@ export function repairRoutes(bus: Bus, health: HealthView, repairs: RepairView):
     route({
       method: 'POST',
       path: '/v1/repairs/pause',
+      id: 'pauseRepairs',
+      summary: 'Stop all repairs',
+      gives: { 200: { one: 'RepairsPaused' } },
       query: noQuery,
       body: z.strictObject({ reason: z.string().max(LONGEST_REASON).default('').describe('Why, for people.') }),
       handle: async ({ caller, body: { reason } }) => {
@@ -82,6 +88,9 @@ export function repairRoutes(bus: Bus, health: HealthView, repairs: RepairView):
     route({
       method: 'POST',
       path: '/v1/repairs/resume',
+      id: 'resumeRepairs',
+      summary: 'Let repairs go on, after a pause or a mass silence',
+      gives: { 200: { one: 'RepairsResumed' } },
       query: noQuery,
       body: z.strictObject({}),
       handle: async ({ caller }) => {

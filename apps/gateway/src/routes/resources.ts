@@ -5,10 +5,11 @@ import type { z } from 'zod';
 import { filterQuery, seenBy, type Filter } from '../filters.ts';
 import { lazily } from '../http/batches.ts';
 import { ValidationError } from '../http/problems.ts';
-import { flag, noQuery, route, watchFlag, type Answer, type Route } from '../http/route.ts';
+import { flag, listOrWatch, noQuery, route, watchFlag, type Answer, type Route } from '../http/route.ts';
+import type { KindName } from '../openapi/answers.ts';
 import type { ResourceView } from '../views/resources.ts';
 import { WorkloadView } from '../views/workloads.ts';
-import { readManifest } from './manifest.ts';
+import { bodySchemaOf, readManifest } from './manifest.ts';
 import { demandRightToWrite } from './rights.ts';
 import { writerQuery } from './writers.ts';
 
@@ -18,9 +19,15 @@ const writeQuery = writerQuery.extend({
   dryRun: flag.describe('Check the write and show its result, but store nothing.'),
 });
 
+const WRITE_HEADERS = {
+  'Muster-Outcome': 'created, configured, unchanged or deleted.',
+  Warning: 'A warning about the manifest, if there is one.',
+};
+
 /** All the routes of one kind. */
 export function resourceRoutes<T extends Resource>(bus: Bus, view: ResourceView<T>): Route[] {
   const { kind } = view;
+  const one = kind.name as KindName;
   const everywhere = `/v1/${kind.plural}`;
   const home = kind.namespaced ? `/v1/namespaces/{namespace}/${kind.plural}` : everywhere;
   const path = `${home}/{name}`;
@@ -33,6 +40,9 @@ export function resourceRoutes<T extends Resource>(bus: Bus, view: ResourceView<
     path,
     reach: 'filtered',
     query: noQuery,
+    id: `get${one}`,
+    summary: `One ${one}`,
+    gives: { 200: { one } },
     handle: ({ caller, path: { namespace, name } }) => {
       demandReach(namespace || name, caller);
       return { status: 200, body: view.present(view.get(namespace, name)) };
@@ -41,6 +51,10 @@ export function resourceRoutes<T extends Resource>(bus: Bus, view: ResourceView<
   const put = route({
     method: 'PUT',
     path,
+    id: `put${one}`,
+    summary: `Create or replace one ${one}`,
+    gives: { 200: { one, headers: WRITE_HEADERS }, 201: { one, headers: WRITE_HEADERS } },
+    takes: bodySchemaOf(kind),
     role,
     query: writeQuery,
     handle: async (request) => {
@@ -53,6 +67,9 @@ export function resourceRoutes<T extends Resource>(bus: Bus, view: ResourceView<
   const remove = route({
     method: 'DELETE',
     path,
+    id: `delete${one}`,
+    summary: `Delete one ${one}`,
+    gives: { 200: { one, headers: WRITE_HEADERS } },
     role,
     query: writeQuery,
     handle: async (request) => {
@@ -65,9 +82,14 @@ export function resourceRoutes<T extends Resource>(bus: Bus, view: ResourceView<
 
 function listRoute<T extends Resource>(view: ResourceView<T>, path: string): Route {
   const query: z.ZodType<Filter & { watch: boolean }> = view instanceof WorkloadView ? workloadsQuery : listQuery;
+  const one = view.kind.name as KindName;
+  const isWide = view.kind.namespaced && !path.includes('{namespace}');
   return route({
     method: 'GET',
     path,
+    id: `list${one}${isWide ? 'InAllNamespaces' : ''}`,
+    summary: `Each ${one}${isWide ? ', in all namespaces' : ''}`,
+    gives: { 200: listOrWatch(one) },
     reach: 'filtered',
     query,
     handle: (request) => {

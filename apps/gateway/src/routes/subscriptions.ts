@@ -18,6 +18,12 @@ const pullBody = z.strictObject({
 });
 const receiptBody = z.strictObject({ receipt: z.string().describe('As the pull gave it.') });
 
+const VERDICT_SUMMARIES = {
+  ack: 'Say that an event is done',
+  extend: 'Keep an event for another ackWait',
+  release: 'Have an event given out again',
+};
+
 function checked(subscription: SubscriptionName): SubscriptionName {
   if (isDnsLabel(subscription.name)) return subscription;
   const message = "is not a subscription's name; use at most 63 lower-case letters, digits and inner hyphens";
@@ -28,16 +34,22 @@ export function subscriptionRoutes(bus: Bus, health: HealthView): Route[] {
   const consumers = new Consumers(bus);
   const deliveries = new Deliveries(bus, health);
 
-  const routesAt = (path: string): Route[] => [
+  const routesAt = (path: string, noun: string): Route[] => [
     route({
       method: 'GET',
       path,
+      id: `get${noun}`,
+      summary: 'A durable subscription',
+      gives: { 200: { one: 'Subscription' } },
       query: noQuery,
       handle: async (request) => ({ status: 200, body: present(await consumers.get(checked(request.path))) }),
     }),
     route({
       method: 'PUT',
       path,
+      id: `put${noun}`,
+      summary: 'Make a durable subscription',
+      gives: { 200: { when: 'It exists, and keeps its place', one: 'Subscription' }, 201: { one: 'Subscription' } },
       query: noQuery,
       body: spec,
       handle: async (request) => {
@@ -48,6 +60,9 @@ export function subscriptionRoutes(bus: Bus, health: HealthView): Route[] {
     route({
       method: 'DELETE',
       path,
+      id: `delete${noun}`,
+      summary: 'Delete a durable subscription',
+      gives: { 204: {} },
       query: noQuery,
       handle: async (request) => {
         await consumers.delete(checked(request.path));
@@ -57,6 +72,9 @@ export function subscriptionRoutes(bus: Bus, health: HealthView): Route[] {
     route({
       method: 'POST',
       path: `${path}/pull`,
+      id: `pull${noun}`,
+      summary: 'Take the next event',
+      gives: { 200: { one: 'Delivery' }, 204: { when: 'None came within the wait' } },
       role: 'reader',
       query: noQuery,
       body: pullBody,
@@ -70,6 +88,9 @@ export function subscriptionRoutes(bus: Bus, health: HealthView): Route[] {
       route({
         method: 'POST',
         path: `${path}/${verdict}`,
+        id: `${verdict}${noun}`,
+        summary: VERDICT_SUMMARIES[verdict],
+        gives: { 204: {} },
         role: 'reader',
         query: noQuery,
         body: receiptBody,
@@ -85,6 +106,9 @@ export function subscriptionRoutes(bus: Bus, health: HealthView): Route[] {
     route({
       method: 'GET',
       path: '/v1/subscriptions',
+      id: 'listAllSubscriptions',
+      summary: 'All durable subscriptions',
+      gives: { 200: { list: 'Subscription' } },
       reach: 'filtered',
       query: noQuery,
       handle: async ({ caller }) => ({
@@ -94,12 +118,15 @@ export function subscriptionRoutes(bus: Bus, health: HealthView): Route[] {
     route({
       method: 'GET',
       path: '/v1/namespaces/{namespace}/subscriptions',
+      id: 'listSubscriptions',
+      summary: "A namespace's durable subscriptions",
+      gives: { 200: { list: 'Subscription' } },
       query: noQuery,
       handle: async ({ path }) => ({
         items: (await consumers.list()).filter(({ namespace }) => namespace === path.namespace),
       }),
     }),
-    ...routesAt('/v1/subscriptions/{name}'),
-    ...routesAt('/v1/namespaces/{namespace}/subscriptions/{name}'),
+    ...routesAt('/v1/subscriptions/{name}', 'FleetSubscription'),
+    ...routesAt('/v1/namespaces/{namespace}/subscriptions/{name}', 'Subscription'),
   ];
 }

@@ -78,10 +78,13 @@ export function tokenRoutes(bus: Bus, callers: Callers): Route[] {
     return present(Token.decode(resource));
   }
 
-  const revoke = (path: string): Route =>
+  const revoke = (path: string, id: string, summary: string): Route =>
     route({
       method: 'DELETE',
       path,
+      id,
+      summary,
+      gives: { 200: { one: 'Token' } },
       role: 'admin',
       query: noQuery,
       handle: async ({ path: { namespace, name } }) => ({
@@ -94,6 +97,9 @@ export function tokenRoutes(bus: Bus, callers: Callers): Route[] {
     route({
       method: 'GET',
       path: '/v1/tokens',
+      id: 'listTokens',
+      summary: "Tokens and agents' credentials",
+      gives: { 200: { list: 'Token' } },
       role: 'admin',
       query: noQuery,
       handle: () => ({
@@ -105,6 +111,9 @@ export function tokenRoutes(bus: Bus, callers: Callers): Route[] {
     route({
       method: 'POST',
       path: '/v1/tokens',
+      id: 'createToken',
+      summary: 'Make a token',
+      gives: { 201: { one: 'NewToken' } },
       role: 'admin',
       query: noQuery,
       body: tokenBody,
@@ -116,11 +125,14 @@ export function tokenRoutes(bus: Bus, callers: Callers): Route[] {
         return { status: 201, body: { token: text, ...(await stored(() => call(bus, apiCalls.putToken, token))) } };
       },
     }),
-    revoke('/v1/tokens/{name}'),
-    revoke('/v1/tokens/{namespace}/{name}'),
+    revoke('/v1/tokens/{name}', 'revokeToken', 'Revoke a token, by its id'),
+    revoke('/v1/tokens/{namespace}/{name}', 'revokeAgent', "Revoke an agent's credential"),
     route({
       method: 'GET',
       path: '/v1/whoami',
+      id: 'whoami',
+      summary: "The caller's name and rights",
+      gives: { 200: { one: 'Caller' } },
       reach: 'filtered',
       query: noQuery,
       handle: ({ caller }) => ({ status: 200, body: caller }),

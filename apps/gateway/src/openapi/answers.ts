@@ -1,0 +1,183 @@
+import { API_VERSION, kinds } from '@muster/contracts';
+import { shapes } from '@muster/contracts/shapes';
+import { ROLES } from '@muster/model';
+import { z } from 'zod';
+import { fieldsOf, message, sparse } from './messages.ts';
+
+export type KindName = keyof typeof kinds;
+
+const text = z.string();
+const texts = z.array(text);
+const count = z.uint32();
+const named = (id: string, description: string, shape: z.ZodRawShape): z.ZodObject =>
+  z.object(shape).meta({ id, description });
+
+/** The parts of a status that the views join to it. */
+const JOINED: Partial<Record<KindName, z.ZodRawShape>> = {
+  Workload: fieldsOf('HealthEvent', 'state', 'routable', 'reason', 'mesh', 'conditions'),
+  MemberRoll: {
+    members: texts.describe('The configured, pending and terminating ones.'),
+    configuredMembers: texts,
+    pendingMembers: texts,
+    terminatingMembers: texts,
+    pendingReasons: z.array(z.object({ namespace: text, reason: text, message: text })),
+  },
+  Webhook: { delivery: message('WebhookDelivery').optional().describe('If it has an event filter.') },
+};
+
+const metadata = named('Metadata', 'What all resources have.', {
+  ...sparse('Metadata').shape,
+  name: text,
+  resourceVersion: text.optional().describe('Opaque. A PUT that holds it fails if the resource has changed since.'),
+});
+
+function resource(kind: KindName): z.ZodObject {
+  const spec = sparse(`${kind}Spec`);
+  return named(kind, shapes[kind].description ?? kind, {
+    apiVersion: z.literal(API_VERSION),
+    kind: z.literal(kind),
+    metadata,
+    spec: kind === 'Webhook' ? spec.omit({ secret: true }) : spec,
+    status: z.object({ ...JOINED[kind], ...fieldsOf(`${kind}Status`) }),
+  });
+}
+
+const kindNames = Object.keys(kinds) as KindName[];
+const resources = Object.fromEntries(kindNames.map((kind) => [kind, resource(kind)])) as Record<KindName, z.ZodObject>;
+
+const causes = z.array(
+  named('Cause', 'Something that stands in the way, and what would change that.', {
+    reason: text.describe('One CamelCase word, for programs.'),
+    message: text,
+    cure: text,
+  }),
+);
+
+const repairBrief = named('RepairBrief', 'A repair, in short.', {
+  name: text,
+  policy: text,
+  attempt: count,
+  step: text.describe('As in "1 of 2, action restart". Empty before the first.'),
+  outcome: text,
+  message: text,
+  started: text,
+  ended: text,
+});
+
+const policyExplanation = named('PolicyExplanation', 'What one policy makes of a workload.', {
+  name: text,
+  standing: text.describe('healthy, pending, unhealthy, unsettled or excluded.'),
+  summary: text,
+  dueAt: text.describe('When it is due for repair, if it is pending.'),
+  remediate: z.boolean().describe('Whether a repair would start now.'),
+  expected: count,
+  currentHealthy: count,
+  budget: text,
+  causes,
+  warnings: texts,
+});
+
+const watchedEvent = named('WatchedEvent', 'A health event, as a subscriber gets it.', {
+  ...fieldsOf('HealthEvent'),
+  gap: z.literal(true).optional().describe('Earlier changes of the workload may have been missed.'),
+});
+
+const token = {
+  id: text.describe("NAMESPACE/AGENT for an agent's credential."),
+  state: z.enum(['valid', 'expired', 'revoked']),
+  ...fieldsOf('Token', 'role', 'namespaces', 'meshes', 'serviceAccount', 'description'),
+  ...fieldsOf('Token', 'created', 'createdBy', 'expires', 'revoked', 'joinedWith'),
+};
+
+const brake = message('RepairBrake');
+
+/** All that the gateway answers with. Routes refer to these by name, so that they are built only for the document. */
+export const answers = {
+  ...resources,
+  CheckResult: message('CheckResult'),
+  HealthEvent: message('HealthEvent'),
+  ServiceHealth: message('ServiceHealth'),
+  WatchedEvent: watchedEvent,
+  Signal: named('Signal', 'The data of an event whose name says all.', {}),
+
+  Explanation: named('Explanation', 'Why a workload gets no traffic or no repair.', {
+    ...fieldsOf('HealthEvent', 'namespace', 'workload', 'state'),
+    traffic: z.object({ receives: z.boolean(), summary: text, causes }),
+    repair: z.object({
+      summary: text,
+      causes,
+      policies: z.array(policyExplanation).describe('Those that select it.'),
+      active: repairBrief.optional(),
+      latest: repairBrief.optional().describe('The last one that has ended.'),
+    }),
+    exports: z
+      .array(z.object(fieldsOf('ExportProblem', 'system', 'bridge', 'message', 'since')))
+      .describe('What keeps a bridge from passing it on to another system.'),
+  }),
+  NamespaceExplanation: named('NamespaceExplanation', 'Which mesh a namespace is in, and why.', {
+    namespace: text,
+    mesh: text.describe('NAMESPACE/NAME, or empty if it is in none.'),
+    claims: z.array(message('MeshClaim')),
+    causes,
+  }),
+
+  RepairsOverview: named('RepairsOverview', 'The repairs under way, and what holds others back.', {
+    brake,
+    heldAgents: z
+      .array(z.object({ namespace: text, name: text, since: text }))
+      .describe('Agents that fell silent together, whose cleanup and repairs wait.'),
+    active: z.array(resources.Remediation).describe('Oldest first.'),
+    blocked: z
+      .array(z.object({ namespace: text, policy: text, reason: text, message: text, since: text }))
+      .describe('What keeps a policy from repairing, besides the brake.'),
+  }),
+  RepairsPaused: named('RepairsPaused', 'The brake, once it is on.', { brake }),
+  RepairsResumed: named('RepairsResumed', 'The brake, once it is off.', {
+    brake,
+    releasedAgents: count.describe('How many a mass silence had held.'),
+  }),
+
+  Subscription: named('Subscription', 'A durable subscription. An empty namespace, service or workload means all.', {
+    namespace: text,
+    name: text,
+    service: text,
+    workload: text,
+    ackWait: text.describe('How long a worker may hold an event in silence.'),
+    pending: z.int().nonnegative().describe('How many events are not yet acknowledged.'),
+    created: text,
+    consumer: text.describe('Its consumer on the stream MUSTER_HEALTH, for a plain NATS client.'),
+  }),
+  Delivery: named('Delivery', 'An event that a worker holds.', {
+    event: watchedEvent,
+    attempt: count.describe('1, unless it was given out before.'),
+    receipt: text.describe('For ack, extend and release.'),
+  }),
+
+  Token: named('Token', "A token or an agent's credential, without its secret.", token),
+  NewToken: named('NewToken', 'A token with its text, which is never shown again.', { token: text, ...token }),
+  Caller: named('Caller', 'Who a request is from, and what they may do.', {
+    name: text,
+    role: z.enum(ROLES),
+    ...fieldsOf('Token', 'namespaces', 'meshes'),
+  }),
+
+  PrometheusTargets: z
+    .array(z.object({ targets: texts, labels: z.record(text, text) }))
+    .meta({ id: 'PrometheusTargets', description: "Target groups, for Prometheus's HTTP service discovery." }),
+
+  Problem: named('Problem', 'An error, as in RFC 9457.', {
+    type: text,
+    title: text,
+    status: count,
+    detail: text.describe('The cause and the cure.'),
+    code: text.describe(
+      'For programs: invalid, unauthenticated, forbidden, not-found, conflict, unavailable or internal.',
+    ),
+    errors: z
+      .array(z.object({ field: text, message: text }))
+      .optional()
+      .describe('The wrong fields or parameters.'),
+  }),
+};
+
+export type AnswerName = keyof typeof answers;

@@ -1,0 +1,126 @@
+import { subscribe, unsubscribe } from 'node:diagnostics_channel';
+import { allKinds } from '@muster/contracts';
+import { startFleet, startNats, testContext } from '@muster/testing';
+import { expect, it } from 'vitest';
+import { z } from 'zod';
+import { gateway } from '../index.ts';
+
+const operationsIn = ({ paths }) =>
+  Object.entries<object>(paths).flatMap(([path, methods]) =>
+    Object.entries(methods).map(([method, rest]) => ({ ...rest, path, method: method.toUpperCase() })),
+  );
+
+const documentAt = async (url) => (await fetch(`${url}/openapi.json`)).json();
+
+it('has every route that the server has, each with a name of its own', async () => {
+  const served = [];
+  const listen = ({ fastify }) => fastify.addHook('onRoute', ({ method, url }) => served.push(`${method} ${url}`));
+  subscribe('fastify.initialization', listen);
+  const url = await gateway.start(testContext(), { port: '0', natsUrl: (await startNats()).url });
+  unsubscribe('fastify.initialization', listen);
+
+  const operations = operationsIn(await documentAt(url));
+  const described = operations.map(({ method, path }) => `${method} ${path.replace(/\{(\w+)\}/g, ':$1')}`);
+  const endpoints = ['healthz', 'healthz/:check', 'healthz/ready', 'healthz/ready/:check', 'metrics'];
+  const all = [...served.filter((route) => !route.startsWith('HEAD')), ...endpoints.map((path) => `GET /${path}`)];
+  expect(described.sort()).toEqual(all.sort());
+  expect(new Set(operations.map(({ operationId }) => operationId)).size).toBe(all.length);
+});
+
+/** The document's schema, closed so that a field that it lacks is an error. */
+function checkerOf(schema, { components }) {
+  const text = JSON.stringify({ ...schema, $defs: components.schemas }).replaceAll('components/schemas', '$defs');
+  const close = (_key, part) => (part?.type === 'object' ? { additionalProperties: false, ...part } : part);
+  return z.fromJSONSchema(JSON.parse(text, close));
+}
+
+const selector = { matchLabels: { app: 'web' } };
+const SPECS = {
+  Workload: {
+    service: 'web',
+    address: '127.0.0.1',
+    ports: { http: 80 },
+    checks: [{ name: 'beat', ttl: '1h' }],
+  },
+  WorkloadGroup: { template: { service: 'web' }, checks: [{ name: 'up', tcpSocket: { port: 80 } }] },
+  Maintenance: { selector: { matchLabels: { app: 'db' } }, reason: 'a move', until: '2999-01-01T00:00:00Z' },
+  Namespace: {},
+  Mesh: {},
+  MeshMember: { meshRef: { namespace: 'shop', name: 'default' } },
+  MemberRoll: { members: ['absent'] },
+  RemediationPolicy: {
+    selector,
+    unhealthyConditions: [{ type: 'Live', status: 'False', timeout: '10ms' }],
+    maxUnhealthy: 5,
+    steps: [{ webhook: { name: 'absent' } }],
+    maxAttempts: 1,
+  },
+  Webhook: { url: 'http://127.0.0.1:1/', secret: 'key', events: { selector } },
+};
+
+/** Calls operations by name, and holds each request and answer against the document. */
+async function clientOf({ url, env }) {
+  const document = await documentAt(url);
+  const uncalled = new Set(operationsIn(document).map(({ operationId }) => operationId));
+  const check = (schema, value, what) =>
+    expect(checkerOf(schema, document).safeParse(value).error, what).toBeUndefined();
+
+  async function call(id, given = {}, body?) {
+    const { method, path, requestBody, responses } = operationsIn(document).find((each) => each.operationId === id);
+    const values = { namespace: 'shop', name: 'default', check: 'shutdown', ...given };
+    if (body) check(requestBody.content['application/json'].schema, body, `the body of ${id}`);
+    const response = await fetch(url + path.replace(/\{(\w+)\}/g, (_all, name) => values[name]), {
+      method,
+      headers: { authorization: `Bearer ${env.MUSTER_TOKEN}`, 'content-type': 'application/json' },
+      body: body && JSON.stringify(body),
+    });
+    const type = response.headers.get('content-type')?.split(';')[0];
+    const { content = {} } = responses[response.status] ?? document.components.responses.Problem;
+    expect(Object.keys(content), id).toEqual(expect.arrayContaining(type ? [type] : []));
+    if (response.status in responses) uncalled.delete(id);
+    if (!content[type]?.schema || type === 'text/event-stream') return response.body?.cancel();
+    const answer = await response.json();
+    check(content[type].schema, answer, `the answer of ${id}`);
+    return answer;
+  }
+  return { call, uncalled };
+}
+
+it('describes what each route takes and gives', async () => {
+  const fleet = await startFleet({ secured: true });
+  const { call, uncalled } = await clientOf(fleet);
+  for (const [kind, spec] of Object.entries(SPECS)) {
+    await call(`put${kind}`, kind === 'Namespace' ? { name: 'shop' } : {}, {
+      metadata: { labels: { app: 'web' } },
+      spec,
+    });
+  }
+  const config = { namespace: 'shop', name: 'vm-1', workloads: [{ workload: 'default' }] };
+  const agent = await fleet.startAgent(config, { ready: true });
+  await expect.poll(() => fleet.health('default', 'shop')?.agent).toBe('vm-1');
+  await call('runChecks', {}, {});
+  await call('setCheck', { check: 'alive' }, { status: 'failing', role: 'liveness' });
+  await expect.poll(async () => (await call('listRemediation')).items[0]?.status.outcome).toBeTruthy();
+  const repair = (await call('listRemediation')).items[0].metadata.name;
+  await call('pauseRepairs', {}, { reason: 'a move' });
+  await call('revokeToken', { name: (await call('createToken', {}, { role: 'reader' })).id });
+  for (const noun of ['Subscription', 'FleetSubscription']) {
+    await call(`put${noun}`, {}, { service: 'web' });
+    for (const verdicts of [['extend', 'release'], ['ack']]) {
+      const { receipt } = await call(`pull${noun}`, {}, {});
+      for (const verdict of verdicts) await call(`${verdict}${noun}`, {}, { receipt });
+    }
+  }
+
+  const names = { Namespace: 'shop', Agent: 'vm-1', Remediation: repair };
+  for (const { name: kind } of allKinds) await call(`get${kind}`, { name: names[kind] ?? 'default' });
+  for (const id of uncalled) if (!/^(delete|remove|revoke)/.test(id)) await call(id);
+  expect(await call('getWorkload', { name: 'No Name' })).toMatchObject({ status: 400, errors: [{ field: 'name' }] });
+
+  await call('removeCheck', { check: 'alive' });
+  await call('revokeAgent', { name: 'vm-1' });
+  await agent.kill();
+  await expect.poll(() => fleet.health('default', 'shop').state).toBe('unknown');
+  for (const id of [...uncalled].reverse()) await call(id, { name: names[id.replace('delete', '')] ?? 'default' });
+  expect([...uncalled]).toEqual([]);
+});
