@@ -6,11 +6,13 @@ import type { ConsumerInfo } from '@nats-io/jetstream';
 import { nanos, type Msg } from '@nats-io/transport-node';
 import { flagged } from '../streams/gaps.ts';
 import type { HealthView } from '../views/health.ts';
-import { STREAM, UID } from './consumers.ts';
+import { SNAPSHOT_END, STREAM, UID } from './consumers.ts';
 
 /** A pull cannot be called off, so a long wait is made of short ones. */
 const LONGEST_PULL_MS = SECOND;
 const SHORTEST_PULL_MS = 50;
+/** How long past its wait a pull goes on passing over events that are not to be given out. */
+const OVERTIME_MS = 5 * SECOND;
 const ANSWER_WITHIN_MS = 10 * SECOND;
 const PULL_EXPIRED = 408;
 const RECEIPT = /^([\da-f]{16})-(\d{1,15})-(\d{1,15})$/;
@@ -40,7 +42,7 @@ export class Deliveries {
       const message = await this.#next(consumer, deadline - performance.now());
       const delivery = message && (await this.#deliver(consumer, message, workerLeft));
       if (delivery) return delivery;
-      if (workerLeft.aborted || (!message && performance.now() >= deadline)) return undefined;
+      if (workerLeft.aborted || performance.now() >= deadline + (message ? OVERTIME_MS : 0)) return undefined;
     }
   }
 
@@ -77,10 +79,19 @@ export class Deliveries {
     // The reply subject holds the metadata; its longer form has two more tokens in front.
     const tokens = reply.split('.');
     const [attempt = 1, sequence = 0, delivery = 0] = tokens.slice(tokens.length === 9 ? 4 : 6).map(Number);
+    if (await this.#isSuperseded(consumer, subject, sequence)) return this.#answer(reply, VERDICTS.ack);
     const gap =
       event.revision > 1 && !this.health.isRecent(subject, event) && (await this.#isOldest(subject, sequence));
     if (workerLeft.aborted) return this.#answer(reply, VERDICTS.release);
     return { event: flagged(event, gap), attempt, receipt: `${this.#markOf(consumer)}-${sequence}-${delivery}` };
+  }
+
+  /** Whether its workload had changed again by the time that the subscription was made. */
+  async #isSuperseded({ config }: ConsumerInfo, subject: string, sequence: number): Promise<boolean> {
+    const end = Number(config.metadata?.[SNAPSHOT_END] ?? 0);
+    if (sequence >= end) return false;
+    const next = await readRecord(this.bus, streams.health, { seq: sequence + 1, next_by_subj: subject });
+    return next !== undefined && next.sequence <= end;
   }
 
   async #isOldest(subject: string, sequence: number): Promise<boolean> {
