@@ -67,6 +67,34 @@ it('keeps the order among workers that fail and take their time, through a resta
   expect({ errors: [...errors], attemptsOfSlowOne }).toEqual({ errors: ['not now'], attemptsOfSlowOne: [1] });
 });
 
+it("starts with each workload's latest event, however much history lies between them", async () => {
+  const write = await eventWriter(fleet, 'old');
+  await write([...'abbbbcccdcdde']);
+  await muster.createSubscription('audit', { namespace: 'old' });
+  await muster.createSubscription('news', { namespace: 'old', since: '0s' });
+  await write([...'bb']);
+  const { events } = work('old');
+  await expect.poll(() => revisionsIn(events)).toEqual({ a: [1], b: [4, 5, 6], c: [4], d: [3], e: [1] });
+  expect(events.filter(({ attempt, gap }) => attempt > 1 || gap)).toEqual([]);
+  const pending = async () => (await muster.listSubscriptions({ namespace: 'old' })).map((each) => each.pending);
+  await expect.poll(pending).toEqual([0, 2]);
+});
+
+it.each([
+  { call: () => new Muster({ URL: fleet.url }), says: /^URL: is not an option of new Muster; use url/ },
+  { call: () => new Muster(fleet.url), says: /options of new Muster are not an object/ },
+  { call: () => muster.watch({ selector: { app: 'web' } }).next(), says: /^selector: is not a string/ },
+  { call: () => muster.watch({ service: null }).next(), says: /^service: is not a string/ },
+  { call: () => muster.watch({ state: [] }).next(), says: /^state: is empty/ },
+  { call: () => muster.subscribe(undefined, () => undefined), says: /^name: is not a string/ },
+  { call: () => muster.subscribe('audit', { namespace: 'shop' }), says: /^handle: is not a function/ },
+  { call: () => muster.deleteSubscription('audit', { ns: 'shop' }), says: /^ns: is not an option/ },
+  { call: () => muster.viewService({ service: 'web' }), says: /^service: is not a string/ },
+  { call: () => muster.register(), says: /options of register are not an object/ },
+])('refuses a slip in a call with $says', async ({ call, says }) => {
+  await expect(async () => call()).rejects.toMatchObject({ code: 'invalid', message: expect.stringMatching(says) });
+});
+
 it('gives the event of a silent worker to another, and takes only the receipt of that one', async () => {
   const write = await eventWriter(fleet, 'silent');
   const { pull, tell } = await overHttp('silent', 'audit', { ackWait: '1s' });

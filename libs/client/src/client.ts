@@ -144,7 +144,6 @@ export class Client {
     await this.#write({ method: 'DELETE', path: `${workloadPath(workload)}/checks/${segment(check)}`, query: options });
   }
 
-  /** A web server that answers every request with a page must not pass for a gateway that stored the write. */
   /** The answer is the only place that ever shows the token's text. */
   createToken(body: TokenRequest): Promise<TokenInfo & { token: string }> {
     return this.#answer({ method: 'POST', path: '/v1/tokens', body }, 'token');
@@ -159,6 +158,7 @@ export class Client {
     await this.#write({ method: 'DELETE', path: `/v1/tokens/${id.split('/').map(segment).join('/')}` });
   }
 
+  /** A web server that answers every request with a page must not pass for a gateway that stored the write. */
   async #write(request: Request): Promise<void> {
     const { status, body } = await this.#transport.send(request);
     if (status !== 204 && body === undefined) throw notAGateway(this.#transport.url, 'with no JSON');

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { Client, type SubscriptionSpec } from '@muster/client';
 import { messageOf, MusterError } from '@muster/model';
+import { abortSignal, callback, checkArgument, checkObject, checkOptions, moment, setting, text } from './arguments.ts';
 import { viewService } from './service-view.ts';
 import type {
   Delivery,
@@ -16,7 +17,7 @@ import type {
   WatchOptions,
   WatchUpdate,
 } from './types.ts';
-import { formatSince, refuseOthers, watch } from './watch.ts';
+import { formatSince, watch } from './watch.ts';
 
 const variable = (name: string): string | undefined => process.env[name] || undefined;
 
@@ -28,16 +29,14 @@ function readCa(file: string | undefined): string | undefined {
   }
 }
 
-function specOf({
+const SUBSCRIPTION = { namespace: text, service: text, workload: text, since: moment, ackWait: text };
+
+const specOf = ({ service, workload, since, ackWait }: SubscriptionOptions): SubscriptionSpec => ({
   service,
   workload,
-  since,
+  since: formatSince(since),
   ackWait,
-  ...others
-}: Omit<SubscriptionOptions, 'namespace'>): SubscriptionSpec {
-  refuseOthers(others, 'a subscription', 'it filters by namespace, service and workload');
-  return { service, workload, since: formatSince(since), ackWait };
-}
+});
 
 /** A client of Muster. It connects only when it is used, and whatever goes wrong is a `MusterError`. */
 export class Muster {
@@ -45,6 +44,7 @@ export class Muster {
   readonly #options: MusterOptions;
 
   constructor(options: MusterOptions = {}) {
+    checkOptions('new Muster', options, { url: setting, token: setting, ca: setting, natsUrl: setting });
     const {
       url = variable('MUSTER_URL'),
       token = variable('MUSTER_TOKEN'),
@@ -75,10 +75,13 @@ export class Muster {
     handle: (event: HealthEvent, delivery: Delivery) => unknown,
     options: SubscribeOptions = {},
   ): Promise<void> {
-    const { namespace, signal, onDisconnect, ...spec } = options;
+    checkArgument('name', name, text);
+    checkArgument('handle', handle, callback);
+    checkOptions('subscribe', options, { ...SUBSCRIPTION, signal: abortSignal, onDisconnect: callback });
+    const { namespace, signal, onDisconnect } = options;
     const { subscriptions } = this.#client;
     await subscriptions.work(
-      await subscriptions.ensure({ namespace, name }, specOf(spec)),
+      await subscriptions.ensure({ namespace, name }, specOf(options)),
       ({ event: { gap = false, ...event }, attempt }) => handle(event, { attempt, gap }),
       { signal, onDisconnect },
     );
@@ -86,21 +89,27 @@ export class Muster {
 
   /** From now on events wait for its workers. Safe to repeat: one that exists keeps its place. */
   async createSubscription(name: string, options: SubscriptionOptions = {}): Promise<Subscription> {
-    const { namespace, ...spec } = options;
-    return (await this.#client.subscriptions.create({ namespace, name }, specOf(spec))).info;
+    checkArgument('name', name, text);
+    checkOptions('createSubscription', options, SUBSCRIPTION);
+    const { namespace } = options;
+    return (await this.#client.subscriptions.create({ namespace, name }, specOf(options))).info;
   }
 
   /** Without a namespace, all that the token may see. */
-  listSubscriptions(options: Pick<SubscriptionOptions, 'namespace'> = {}): Promise<Subscription[]> {
+  async listSubscriptions(options: Pick<SubscriptionOptions, 'namespace'> = {}): Promise<Subscription[]> {
+    checkOptions('listSubscriptions', options, { namespace: text });
     return this.#client.subscriptions.list(options.namespace);
   }
 
-  deleteSubscription(name: string, options: Pick<SubscriptionOptions, 'namespace'> = {}): Promise<void> {
-    return this.#client.subscriptions.delete({ namespace: options.namespace, name });
+  async deleteSubscription(name: string, options: Pick<SubscriptionOptions, 'namespace'> = {}): Promise<void> {
+    checkArgument('name', name, text);
+    checkOptions('deleteSubscription', options, { namespace: text });
+    await this.#client.subscriptions.delete({ namespace: options.namespace, name });
   }
 
   /** Makes this process a workload that reports for itself. Settles once it is registered. */
   async register(options: RegisterOptions): Promise<Registration> {
+    checkObject('register', options);
     // The bus's code is many times the size of the rest.
     const { register } = await import('./register.ts');
     return register(this.#options, options);

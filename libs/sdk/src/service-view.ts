@@ -12,8 +12,8 @@ import {
   type Traffic,
   type TrafficQuery,
 } from '@muster/model';
+import { abortSignal, callback, checkArgument, checkOptions, text } from './arguments.ts';
 import type { ServiceView, ServiceViewOptions } from './types.ts';
-import { refuseOthers } from './watch.ts';
 
 /** A lost store fills again as agents return, and until then the view keeps those that it knew. */
 const REBUILD_MS = 5 * MINUTE;
@@ -120,9 +120,15 @@ class LiveView implements ServiceView {
 }
 
 export async function viewService(client: Client, service: string, options: ServiceViewOptions): Promise<ServiceView> {
-  const { namespace = 'default', mesh = formatMeshRef(DEFAULT_MESH), tag, onChange, signal, ...others } = options;
-  refuseOthers(others, 'viewService', 'it filters by namespace, mesh and tag');
-  if (!service || !namespace) throw new MusterError('invalid', 'a view is of one service in one namespace; name both');
+  checkArgument('service', service, text);
+  checkOptions('viewService', options, {
+    namespace: text,
+    mesh: text,
+    tag: text,
+    onChange: callback,
+    signal: abortSignal,
+  });
+  const { namespace = 'default', mesh = formatMeshRef(DEFAULT_MESH), tag, onChange, signal } = options;
   const view = new LiveView({ mesh: formatMeshRef(parseMeshRef(mesh)), tag }, onChange);
   await view.open((closing) => client.watch({ namespace, service }, { signal: closing }), signal);
   return view;

@@ -1,27 +1,18 @@
 import type { Client } from '@muster/client';
-import { matchesSelector, MusterError, parseSelector } from '@muster/model';
+import { matchesSelector, parseSelector } from '@muster/model';
+import { abortSignal, checkOptions, moment, text, texts } from './arguments.ts';
 import type { HealthEvent, WatchOptions, WatchUpdate } from './types.ts';
 
-export function formatSince(since: Date | string | undefined): string | undefined {
-  if (!(since instanceof Date)) return since;
-  if (Number.isNaN(since.getTime())) throw new MusterError('invalid', 'since: is an invalid Date; correct it');
-  return since.toISOString();
-}
+export const formatSince = (since: Date | string | undefined): string | undefined =>
+  since instanceof Date ? since.toISOString() : since;
 
-/** A misspelt filter must not select everything. */
-export function refuseOthers(others: object, what: string, cure: string): void {
-  const [name] = Object.keys(others);
-  if (name !== undefined) throw new MusterError('invalid', `${name}: is not an option of ${what}; ${cure}`);
-}
+const FILTERS = { namespace: text, service: text, workload: text, selector: text, state: texts, mesh: text };
 
 export async function* watch(client: Client, options: WatchOptions): AsyncGenerator<WatchUpdate, void> {
-  const { namespace, service, workload, selector, state, mesh, since, signal, ...others } = options;
-  refuseOthers(others, 'watch', 'it filters by namespace, service, workload, selector, state and mesh');
+  checkOptions('watch', options, { ...FILTERS, since: moment, signal: abortSignal });
+  const { namespace, service, workload, selector, state, mesh, since, signal } = options;
   const states = state === undefined ? undefined : [state].flat();
   const filter = { namespace, service, workload, labelSelector: selector, state: states?.join(), mesh };
-  // The gateway would ignore it.
-  const [empty] = Object.entries(filter).find(([, value]) => value === '') ?? [];
-  if (empty !== undefined) throw new MusterError('invalid', `${empty}: is empty; give a value, or leave it out`);
 
   const labels = selector === undefined ? undefined : parseSelector(selector);
   const selects = (event: HealthEvent): boolean =>
