@@ -2,8 +2,9 @@ import type { Store, Table, TableIndex, Term } from '@muster/bus';
 import { healthEvents, healthSubject, kinds, type HealthEvent, type Workload } from '@muster/contracts';
 import { isSame, podFactsOf, routeTraffic } from '@muster/model';
 import { Emitter } from '@muster/runtime';
+import { agentPodOf, type AgentPod } from './agent-mode/agent-pod.ts';
+import { agentCheckOf, type AgentCheck } from './agents/agent-check.ts';
 import { listingOf, type Listing } from './catalog/listing.ts';
-import { agentCheckOf, type AgentCheck } from './legacy/agent-check.ts';
 import type { Subject } from './verdict.ts';
 
 /** What the bridge reads from the store. Standbys keep it current too. */
@@ -27,10 +28,19 @@ export function openView(store: Store, mesh: string): View {
   return { workloads: store.table(kinds.Workload), events, routable: chosenWhen(false), fallbacks: chosenWhen(true) };
 }
 
-/** What one workload should be in Consul: listed in the catalog, or for a legacy pod, a check on its node's agent. */
-export type Export = Readonly<
-  { uid: string } & ({ listing: Listing; agentCheck?: undefined } | { listing?: undefined; agentCheck: AgentCheck })
->;
+/** What one workload should be in Consul. It takes one of the three paths. */
+export interface Export {
+  readonly uid: string;
+  readonly listing?: Listing;
+  /** Of a listed pod: the host whose agent may still have it from agent mode. */
+  readonly hostIp?: string;
+  /** A managed pod in agent mode. */
+  readonly agentPod?: AgentPod;
+  /** All that is kept for a legacy pod, whose own sidecar registers and removes its service and proxy. */
+  readonly legacyCheck?: AgentCheck;
+}
+
+type Options = Readonly<{ cluster: string; mesh: string; managedPods: string }>;
 
 export interface ExportChange {
   readonly key: string;
@@ -53,7 +63,7 @@ export class Exports {
   constructor(
     { lifetime, metrics }: Term,
     private readonly view: View,
-    private readonly options: Readonly<{ cluster: string; mesh: string }>,
+    private readonly options: Options,
   ) {
     const review = ({ namespace, workload }: HealthEvent): void =>
       this.#review(kinds.Workload.key(namespace, workload));
@@ -96,7 +106,7 @@ export class Exports {
   #review(key: string): void {
     const workload = this.view.workloads.get(key);
     const subject = workload && this.#subjectOf(workload);
-    const next = subject?.event.mesh === this.options.mesh ? exportOf(subject, this.options.cluster) : undefined;
+    const next = subject?.event.mesh === this.options.mesh ? exportOf(subject, this.options) : undefined;
     const previous = this.#all.get(key);
     const current = isSame(next, previous) ? previous : next;
     if (current) this.#all.set(key, current);
@@ -119,12 +129,15 @@ export class Exports {
   }
 }
 
-function exportOf(subject: Subject, cluster: string): Export | undefined {
-  const { uid } = subject.event;
-  if (subject.pod?.consul === 'legacy') {
-    const agentCheck = agentCheckOf(subject, subject.pod);
-    return agentCheck && { uid, agentCheck };
+function exportOf(subject: Subject, { cluster, managedPods }: Options): Export | undefined {
+  const { event, pod } = subject;
+  const { uid } = event;
+  if (pod?.consul === 'legacy') {
+    const legacyCheck = agentCheckOf(subject, pod);
+    return legacyCheck && { uid, legacyCheck };
   }
   const listing = listingOf(subject, cluster);
-  return listing && { uid, listing };
+  if (!listing || !pod) return listing && { uid, listing };
+  const agentPod = managedPods === 'agent' ? agentPodOf(subject, pod, listing) : undefined;
+  return agentPod ? { uid, agentPod } : { uid, listing, hostIp: agentCheckOf(subject, pod)?.hostIp };
 }

@@ -2,11 +2,12 @@ import { Bus, busSettings, lead, Store } from '@muster/bus';
 import { exportProblems } from '@muster/contracts';
 import { DEFAULT_MESH, formatMeshRef, isDnsLabel, MusterError, parseMeshRef } from '@muster/model';
 import { defineService, duration, oneOf, setting, text, toggle, wholeNumber, type Format } from '@muster/runtime';
+import { AgentPods } from './agent-mode/agent-pods.ts';
 import { Catalog } from './catalog/catalog.ts';
 import { readAccess } from './consul/access.ts';
 import { ConsulClient } from './consul/client.ts';
 import { Exports, openView } from './exports.ts';
-import { AgentChecks } from './legacy/agent-checks.ts';
+import { keepLegacyChecks } from './legacy/legacy-checks.ts';
 import { Problems } from './problems.ts';
 
 const meshName: Format<string> = { placeholder: 'mesh', parse: (given) => formatMeshRef(parseMeshRef(given)) };
@@ -26,10 +27,12 @@ export const consulBridge = defineService({
   settings: {
     cluster: setting(text('name'), 'marks its instances in Consul, so no other bridge may have it (required)'),
     mesh: setting(meshName, 'whose workloads to list', formatMeshRef(DEFAULT_MESH)),
+    managedPods: setting(oneOf('place', ['catalog', 'agent']), "in the catalog, or on their nodes' agents", 'catalog'),
     adopt: setting(toggle, 'take over the instances that consul-k8s registered for the same pods', 'false'),
     auditInterval: setting(interval, 'how often to look for what Consul or an agent has lost', '10s'),
     orphanGrace: setting(interval, 'how long to keep an instance that the store knows nothing of', '1h'),
-    agentScheme: setting(oneOf('scheme', ['http', 'https']), "of the agents on legacy pods' nodes", 'http'),
+    callTimeout: setting(interval, 'how long Consul or an agent may take to answer', '5s'),
+    agentScheme: setting(oneOf('scheme', ['http', 'https']), "of the agents on pods' nodes", 'http'),
     agentPort: setting(wholeNumber(1, 65535, 'port'), 'of those agents; by default 8500, or 8501 with https'),
     ...busSettings,
   },
@@ -51,10 +54,14 @@ export const consulBridge = defineService({
     lead(
       store,
       (term) => {
-        const exports = new Exports(term, view, { cluster, mesh });
+        const options = { ...settings, cluster, agentPort };
+        const exports = new Exports(term, view, options);
         const problems = new Problems(term, problemTable, exports, `${context.name}.${cluster}`);
-        catalog = new Catalog(term, new ConsulClient(term, access), exports, problems, { ...settings, cluster });
-        new AgentChecks(term, access, exports, problems, { ...settings, agentPort });
+        const client = new ConsulClient(term, access, options.callTimeout);
+        const agentParts = { term, access, exports, problems, options };
+        catalog = new Catalog(term, client, exports, problems, options);
+        new AgentPods(agentParts, client, options);
+        keepLegacyChecks(agentParts);
       },
       cluster,
     );

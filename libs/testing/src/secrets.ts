@@ -12,6 +12,8 @@ export interface Secrets {
   readonly ca: string;
   readonly adminEnv: NodeJS.ProcessEnv;
   flagsOf(service: string): string[];
+  /** What a service reads from its file. */
+  credentialsOf(service: string): { user: string; password: string; ca: string };
   /** For a plain NATS client that has a service's rights. */
   loginOf(service: string): ConnectionOptions;
 }
@@ -22,6 +24,8 @@ export async function makeSecrets(): Promise<Secrets> {
   if (code !== 0) throw new Error(`muster init failed:\n${stderr}`);
   const read = (name: string): string => readFileSync(join(folder, name), 'utf8');
   const [caFile, ca] = [join(folder, 'ca.crt'), read('ca.crt')];
+  const credentialsOf: Secrets['credentialsOf'] = (user) =>
+    JSON.parse(read(`${user}/credentials.json`)) as ReturnType<Secrets['credentialsOf']>;
   return {
     folder,
     natsConfig: join(folder, 'nats/nats.conf'),
@@ -29,8 +33,9 @@ export async function makeSecrets(): Promise<Secrets> {
     ca,
     adminEnv: { MUSTER_TOKEN: read('admin/token').trim() },
     flagsOf: (service) => ['--credentials', join(folder, service, 'credentials.json')],
+    credentialsOf,
     loginOf(user) {
-      const { password } = JSON.parse(read(`${user}/credentials.json`)) as { password: string };
+      const { password } = credentialsOf(user);
       return { user, pass: password, tls: { ca }, inboxPrefix: `_INBOX._.${user}` };
     },
   };

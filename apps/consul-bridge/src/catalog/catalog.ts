@@ -7,15 +7,13 @@ import { Groups } from '../groups.ts';
 import type { Problems } from '../problems.ts';
 import type { Service } from './entries.ts';
 import type { Listing } from './listing.ts';
-import { Mirror, type HeldNode } from './mirror.ts';
+import { Mirror, pauseAfterAudit, type HeldNode } from './mirror.ts';
 import { Orphans } from './orphans.ts';
 import { planNode, type Plan, type Write } from './plan.ts';
 import { fitsTransactions, Writer } from './writer.ts';
 
 /** Enough to fill every transaction in flight. */
 const NODES_AT_ONCE = 512;
-/** However large the catalog, audits take no more than this share of the time. */
-const AUDIT_SHARE = 1 / 10;
 
 interface Options {
   readonly cluster: string;
@@ -88,7 +86,7 @@ export class Catalog {
     if (this.#obstacle !== undefined) this.term.log.info("following Consul's catalog");
     this.#obstacle = undefined;
     for (const name of [...(isFirst ? this.#listings.names() : []), ...differing]) this.#queue.add(name);
-    return Math.max(this.options.auditInterval, (performance.now() - start) / AUDIT_SHARE);
+    return pauseAfterAudit(start, this.options.auditInterval);
   }
 
   async #reconcile(name: string): Promise<number | undefined> {

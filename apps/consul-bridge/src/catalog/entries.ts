@@ -65,6 +65,9 @@ export interface StoredService extends Omit<Service, 'Tags' | 'Meta'> {
   readonly ModifyIndex: number;
 }
 
+/** An item of `health/service/NAME`. */
+export type HealthEntry = Readonly<{ Node: Node; Service: StoredService; Checks: Check[] }>;
+
 const unlessEmpty = (text: string | undefined): string | undefined => (text === '' ? undefined : text);
 
 /** Keeps only what the bridge writes, so that what is held compares with what is wanted. */

@@ -1,11 +1,19 @@
 import { isSame, MINUTE } from '@muster/model';
 import pLimit from 'p-limit';
 import type { ConsulClient } from '../consul/client.ts';
-import { heldOf, type Check, type Held, type Node, type StoredService } from './entries.ts';
+import { heldOf, type Check, type HealthEntry, type Held, type Node, type StoredService } from './entries.ts';
 import { SYNTHETIC_NODES } from './marks.ts';
 
 /** An audit leaves most connections to the writes. */
 const READS_AT_ONCE = 4;
+/** However large the catalog, audits take no more than this share of the time. */
+const AUDIT_SHARE = 1 / 10;
+
+/** A query with a small answer, whose index covers all services. */
+export const SERVICES_PROBE = 'catalog/services?node-meta=synthetic-node:none';
+
+export const pauseAfterAudit = (start: number, interval: number): number =>
+  Math.max(interval, (performance.now() - start) / AUDIT_SHARE);
 
 /** One node as it is in Consul. */
 export interface HeldNode {
@@ -15,8 +23,6 @@ export interface HeldNode {
   /** Someone checks the node itself. Only a read of this node alone tells. */
   readonly hasChecks?: boolean;
 }
-
-type HealthEntry = Readonly<{ Node: Node; Service: StoredService; Checks: Check[] }>;
 
 const absent = (): HeldNode => ({ node: undefined, instances: new Map() });
 
@@ -61,8 +67,8 @@ export class Mirror {
 
   /** The nodes that are not as they were thought to be. It reads the catalog only if that has changed. */
   async audit(): Promise<string[]> {
-    // Small answers, whose indexes cover all services, and all nodes and checks.
-    const probes = ['catalog/services?node-meta=synthetic-node:none', 'health/state/warning'];
+    // The second has a small answer too, and its index covers all nodes and checks.
+    const probes = [SERVICES_PROBE, 'health/state/warning'];
     const indexes = (await Promise.all(probes.map((path) => this.client.indexOf(path)))).join();
     if (indexes === this.#auditedAt) return [];
     const snapshot = await this.#snapshot();

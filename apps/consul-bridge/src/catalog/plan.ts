@@ -1,15 +1,14 @@
 import { isSame } from '@muster/model';
+import { Claims, type Ownership } from './claims.ts';
 import type { Held, Instance, Node, Service } from './entries.ts';
 import type { Listing } from './listing.ts';
-import { isAdoptable, isOwn, isSynthetic, originOf } from './marks.ts';
+import { isOwn, isSynthetic } from './marks.ts';
 import type { HeldNode } from './mirror.ts';
 
-interface Facts {
+interface Facts extends Ownership {
   readonly held: HeldNode;
   /** By the workload's key. */
   readonly listings: ReadonlyMap<string, Listing>;
-  readonly cluster: string;
-  readonly adopt: boolean;
   /** Why Consul has refused the workload as it now is, until it is time to try again. */
   readonly refusalOf: (key: string) => string | undefined;
   /** Whether an instance of the bridge's own that no workload claims may go. */
@@ -38,17 +37,16 @@ export interface Plan {
 /** What it takes to make one node of the catalog as it should be. */
 export function planNode(facts: Facts): Plan {
   const { held, listings, cluster } = facts;
-  const claims = claimsOf(facts);
+  const claims = new Claims(held.instances, listings, facts);
   const writes: Write[] = [];
   const problems = new Map<string, string | undefined>();
   for (const [key, listing] of listings) {
-    const clash = listing.instances.map(({ service }) => clashOf(facts, claims, key, service)).find(Boolean);
-    const problem = clash ?? listing.flaw ?? facts.refusalOf(key);
+    const problem = claims.clashOf(key, listing) ?? listing.flaw ?? facts.refusalOf(key);
     problems.set(key, problem);
     const instances = listing.instances.filter(({ service, check }) => {
       const present = held.instances.get(service.ID);
       if (problem === undefined) return !isSame(present?.service, service) || !isSame(present?.check, check);
-      return holderOf(facts, service.ID) === key && !isSame(present?.check, check);
+      return claims.holderOf(service.ID) === key && !isSame(present?.check, check);
     });
     if (instances.length > 0) writes.push({ key, node: listing.node, instances, checksOnly: problem !== undefined });
   }
@@ -59,41 +57,10 @@ export function planNode(facts: Facts): Plan {
     const successor = successors.get(service.ID);
     // A namesake from another namespace would inherit its check.
     if (successor) return check !== undefined && check.CheckID !== successor.CheckID;
-    const isClaimed = claims.has(service.ID) && claims.get(service.ID) === holderOf(facts, service.ID);
-    return !isClaimed && facts.mayRemove(service);
+    return !claims.isKept(service.ID) && facts.mayRemove(service);
   });
   const { node, instances, hasChecks = false } = held;
   const isVacated = listings.size === 0 && removals.length === instances.size && !hasChecks;
   const removesNode = isVacated && !!node && isSynthetic(node) && (removals.length > 0 || isOwn(node, cluster));
   return { writes, removals, removesNode, problems };
-}
-
-/** The workload whose instance has this id now. */
-function holderOf({ held, cluster }: Facts, id: string): string | undefined {
-  const service = held.instances.get(id)?.service;
-  return service && isOwn(service, cluster) ? originOf(service)?.key : undefined;
-}
-
-/** Which workload gets each id: the one that has it, or else the first to ask. */
-function claimsOf(facts: Facts): Map<string, string> {
-  const claims = new Map<string, string>();
-  for (const [key, { instances }] of facts.listings) {
-    for (const { service } of instances) {
-      if (!claims.has(service.ID) || holderOf(facts, service.ID) === key) claims.set(service.ID, key);
-    }
-  }
-  return claims;
-}
-
-function clashOf(facts: Facts, claims: ReadonlyMap<string, string>, key: string, wanted: Service): string | undefined {
-  const { held, listings, cluster, adopt } = facts;
-  const place = (): string => `the instance ${wanted.ID} on the node ${listings.get(key)?.node.Node ?? ''}`;
-  if (claims.get(wanted.ID) !== key) {
-    const cure = 'rename one, or pick one Service with the annotation consul.hashicorp.com/kubernetes-service';
-    return `another workload is ${place()}; ${cure}`;
-  }
-  const present = held.instances.get(wanted.ID)?.service;
-  if (!present || isOwn(present, cluster)) return undefined;
-  if (!isAdoptable(present, wanted)) return `someone else registered ${place()}; deregister it to make way`;
-  return adopt ? undefined : `consul-k8s registered ${place()}; stop its controller and run the bridge with --adopt`;
 }

@@ -1,11 +1,10 @@
 import type { Term } from '@muster/bus';
-import { messageOf, MusterError, SECOND } from '@muster/model';
+import { messageOf, MusterError } from '@muster/model';
 import type { Counter, Lifetime } from '@muster/runtime';
 import pLimit from 'p-limit';
 import { Pool } from 'undici';
 import type { Access } from './access.ts';
 
-const TIMEOUT_MS = 5 * SECOND;
 /** Well below the 100 connections that the strictest default lets one client have. */
 const CALLS_IN_FLIGHT = 48;
 
@@ -40,15 +39,16 @@ export class ConsulClient {
   constructor(
     private readonly term: Term,
     private readonly access: Access,
+    private readonly timeoutMs: number,
     lifetime: Lifetime = term.lifetime,
   ) {
     const { origin, socketPath, tls } = access;
-    this.#pool = new Pool(origin, { connect: { ...tls, socketPath, timeout: TIMEOUT_MS } });
+    this.#pool = new Pool(origin, { connect: { ...tls, socketPath, timeout: timeoutMs } });
     this.#writes = term.metrics.counter('consul_writes_total', 'Writes sent to Consul');
     lifetime.defer(() => void this.#pool.destroy());
   }
 
-  async get<T>(path: string, timeoutMs = TIMEOUT_MS): Promise<T> {
+  async get<T>(path: string, timeoutMs = this.timeoutMs): Promise<T> {
     return (await this.#call('GET', path, undefined, timeoutMs)).value as T;
   }
 
@@ -66,7 +66,7 @@ export class ConsulClient {
     method: 'GET' | 'PUT',
     path: string,
     body?: string,
-    timeoutMs = TIMEOUT_MS,
+    timeoutMs = this.timeoutMs,
   ): Promise<{ value: unknown; index: string }> {
     const { origin, socketPath, headers, tls } = this.access;
     return this.#limit(async () => {

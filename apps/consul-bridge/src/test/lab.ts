@@ -1,12 +1,13 @@
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
 import { applyResource, Bus, call, deleteResource } from '@muster/bus';
 import { apiCalls, kinds, SetCheck, Workload } from '@muster/contracts';
-import { isInstalled, startConsul } from '@muster/lab';
-import { CONSUL_PREFIX, POD_CHECK, podAnnotationsOf } from '@muster/model';
-import { metricIn, startFleet, testContext } from '@muster/testing';
-import { describe, vi } from 'vitest';
+import { freePorts, startConsul } from '@muster/lab';
+import { CONSUL_PREFIX, hasCode, POD_CHECK, podAnnotationsOf } from '@muster/model';
+import { metricIn, startFleet, tempDir, testContext } from '@muster/testing';
+import { vi } from 'vitest';
 
-export const describeWithConsul = describe.runIf(isInstalled('consul'));
-
+const TOKEN = '3f6c1d52-7b0e-4a39-9c85-2d4e6f8a0b1c';
 const KUBE = 'kube/east';
 
 export const consulAnnotations = (values) =>
@@ -29,14 +30,32 @@ export const vmWorkload = (name, service, { namespace = 'default', annotations =
     spec: { service, address: '198.51.100.10', ports: { http: 8080 }, ...spec },
   });
 
-/** A real Consul and a fleet, with the means to write to the one and read the other. */
-export async function startLab({ consul: consulOptions, services = [] } = {}) {
-  const context = testContext();
-  const [consul, fleet] = await Promise.all([
-    startConsul(context.lifetime, consulOptions),
-    startFleet({ services: ['registration', 'health-aggregation', 'membership', ...services] }),
+/** A real Consul that demands a token, and on its TLS port a client certificate. */
+async function startGuardedConsul(lifetime) {
+  const [folder, [https]] = [tempDir(), await freePorts(1)];
+  const [cert, key] = [join(folder, 'cert.pem'), join(folder, 'key.pem')];
+  const request = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=lab -addext subjectAltName=DNS:consul.test,IP:127.0.0.1';
+  execFileSync('openssl', [...request.split(' '), '-out', cert, '-keyout', key], { stdio: 'pipe' });
+  const config = { ca_file: cert, cert_file: cert, key_file: key, verify_incoming_https: true, ports: { https } };
+  const env = {
+    ...{ CONSUL_HTTP_ADDR: `https://127.0.0.1:${https}`, CONSUL_HTTP_TOKEN: TOKEN },
+    ...{ CONSUL_CACERT: cert, CONSUL_CLIENT_CERT: cert, CONSUL_CLIENT_KEY: key },
+  };
+  return { consul: await startConsul(lifetime, { token: TOKEN, config }), tls: { https, cert, env } };
+}
+
+/** Consul and a fleet with credentials, with the means to write to the one and read the other. */
+export async function startLab() {
+  const context = testContext('kube-bridge');
+  const [{ consul, tls }, fleet] = await Promise.all([
+    startGuardedConsul(context.lifetime),
+    startFleet({ services: ['registration', 'health-aggregation', 'membership', 'gateway'], secured: true }),
   ]);
-  const bus = Bus.forService(context, { natsUrl: fleet.nats.url });
+  const credentials = fleet.secrets.credentialsOf('kube-bridge');
+  const bus = Bus.forService(context, { natsUrl: fleet.nats.url, credentials });
+  const bridges = [];
+  /** The workloads that were put and not removed, by their keys. */
+  const present = new Map();
   const optionsOf = ({ status }) => (status.source ? { manager: KUBE } : {});
   // The fleet takes a moment to lead again after its store is lost.
   const persist = (request) => vi.waitFor(request, { timeout: 30_000 });
@@ -49,18 +68,36 @@ export async function startLab({ consul: consulOptions, services = [] } = {}) {
   const entries = async (service) =>
     (await consul.call('GET', `health/service/${service}`)).sort((a, b) => a.Service.ID.localeCompare(b.Service.ID));
 
+  async function remove(workload) {
+    await deleteResource(bus, kinds.Workload, workload.metadata, optionsOf(workload));
+    present.delete(kinds.Workload.keyOf(workload));
+  }
+
   return {
     consul,
+    tls,
     fleet,
+    remove,
     bus,
     setCheck,
     entries,
     async put(workload, status = workload.status.source && 'passing') {
       await persist(() => applyResource(bus, kinds.Workload, workload, optionsOf(workload)));
+      present.set(kinds.Workload.keyOf(workload), workload);
       if (status) await setCheck(workload, status);
       return workload;
     },
-    remove: (workload) => deleteResource(bus, kinds.Workload, workload.metadata, optionsOf(workload)),
+    /** Undoes what a group of tests has done. */
+    async clear() {
+      await Promise.all(bridges.splice(0).map((bridge) => bridge.stop()));
+      for (const workload of [...present.values()])
+        await remove(workload).catch((error) => (hasCode(error, 'not-found') ? undefined : Promise.reject(error)));
+      present.clear();
+      for (const id of Object.keys(await consul.call('GET', 'agent/services')))
+        await consul.call('PUT', `agent/service/deregister/${id}`);
+      for (const { Node } of await consul.call('GET', 'catalog/nodes'))
+        if (Node !== 'lab') await consul.call('PUT', 'catalog/deregister', { Node });
+    },
     /** The status of each instance, by its id. */
     statuses: async (service) =>
       Object.fromEntries(
@@ -70,15 +107,18 @@ export async function startLab({ consul: consulOptions, services = [] } = {}) {
         ]),
       ),
     nodes: async () => (await consul.call('GET', 'catalog/nodes')).map(({ Node }) => Node),
-    startBridge: ({ env, ...more } = {}) =>
-      fleet.startService('consul-bridge', {
+    async startBridge({ env, ...more } = {}) {
+      const bridge = await fleet.startService('consul-bridge', {
         env: {
           ...withoutConsulVariables(),
-          ...{ MUSTER_CLUSTER: 'east', MUSTER_AUDIT_INTERVAL: '200ms', MUSTER_AGENT_PORT: String(consul.port) },
-          ...{ CONSUL_HTTP_ADDR: consul.url, ...env },
+          ...{ MUSTER_CLUSTER: 'east', MUSTER_AUDIT_INTERVAL: '100ms', MUSTER_AGENT_PORT: String(consul.port) },
+          ...{ CONSUL_HTTP_ADDR: consul.url, CONSUL_HTTP_TOKEN: TOKEN, ...env },
         },
         ...more,
-      }),
+      });
+      bridges.push(bridge);
+      return bridge;
+    },
   };
 }
 
@@ -95,7 +135,7 @@ export async function passes(bridge, queue = 'consul-audit', count = 3) {
   const read = async () =>
     Number(new RegExp(`queue="${queue}",outcome="done"} (\\d+)`).exec(await metricsOf(bridge))?.[1] ?? 0);
   const first = await read();
-  await vi.waitUntil(async () => (await read()) >= first + count, { timeout: 60_000 });
+  await vi.waitUntil(async () => (await read()) >= first + count, { timeout: 60_000, interval: 50 });
 }
 
 /** Why the bridge has said that a workload is not current. */

@@ -2,12 +2,11 @@ import { applyResource } from '@muster/bus';
 import { kinds, MeshMember } from '@muster/contracts';
 import { DEFAULT_MESH } from '@muster/model';
 import { beforeAll, expect, it } from 'vitest';
-import { describeWithConsul, passes, podWorkload, problemsOf, startLab } from '../test/lab.ts';
+import { passes, podWorkload, problemsOf } from './lab.ts';
 
-describeWithConsul('a managed pod', () => {
-  let lab, bridge;
+export function testPods(lab) {
+  let bridge;
   beforeAll(async () => {
-    lab = await startLab();
     bridge = await lab.startBridge();
   });
   const both = async (service) => [...(await lab.entries(service)), ...(await lab.entries(`${service}-sidecar-proxy`))];
@@ -134,4 +133,4 @@ describeWithConsul('a managed pod', () => {
     await lab.remove(pod);
     await expect.poll(() => both('pay')).toEqual([before[1]]);
   });
-});
+}

@@ -1,9 +1,9 @@
 import { startProxy } from '@muster/testing';
 import { beforeAll, expect, it } from 'vitest';
-import { describeWithConsul, metricOf, passes, podWorkload, startLab, vmWorkload } from '../test/lab.ts';
+import { metricOf, passes, podWorkload, vmWorkload } from './lab.ts';
 
-describeWithConsul('under faults, the bridge', () => {
-  let lab, bridge, network;
+export function testFaults(lab) {
+  let bridge, network;
   const vms = [1, 2, 3].map((i) => vmWorkload(`web-${i}`, 'web', { address: `198.51.100.${i}` }));
   const annotations = { 'connect-service-upstreams': 'db:1,db:2:dc2', 'proxy-config-map': '{"a":{"b":[1,"c"]}}' };
   const pod = podWorkload('web-0', 'web', { annotations });
@@ -11,10 +11,9 @@ describeWithConsul('under faults, the bridge', () => {
   const listed = () => lab.statuses('web');
 
   beforeAll(async () => {
-    lab = await startLab();
     network = await startProxy(lab.consul);
     await Promise.all([...vms, pod].map((workload) => lab.put(workload)));
-    bridge = await lab.startBridge({ env: { CONSUL_HTTP_ADDR: network.url } });
+    bridge = await lab.startBridge({ env: { CONSUL_HTTP_ADDR: network.url, MUSTER_CALL_TIMEOUT: '1s' } });
   });
 
   it('leaves checks as they were when it dies, and then sweeps what ended meanwhile', async () => {
@@ -88,4 +87,4 @@ describeWithConsul('under faults, the bridge', () => {
     await lab.put(vms[0]);
     await expect.poll(listed).toEqual({ 'web-1.default': 'passing' });
   });
-});
+}

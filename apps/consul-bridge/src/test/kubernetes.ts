@@ -1,14 +1,14 @@
-import { isInstalled, startCluster } from '@muster/lab';
+import { startCluster } from '@muster/lab';
 import { testContext } from '@muster/testing';
-import { beforeAll, describe, expect, it } from 'vitest';
-import { consulAnnotations, passes, startLab } from './test/lab.ts';
+import { beforeAll, expect, it } from 'vitest';
+import { consulAnnotations, passes } from './lab.ts';
 
 const INJECTED = consulAnnotations({ 'connect-inject-status': 'injected', 'connect-service-port': 'http' });
 const MANAGED = consulAnnotations({ 'connect-inject-managed-by': 'consul-k8s-endpoints-controller' });
 const PODS = ['legacy', 'managed', 'plain'];
 
-describe.runIf(isInstalled('consul') && isInstalled('kubernetes'))('a Service with legacy and managed pods', () => {
-  let lab, kube, bridge;
+export function testKubernetes(lab) {
+  let kube, bridge;
   const create = (items) =>
     kube.kubectl(['create', '-f', '-'], { input: JSON.stringify({ apiVersion: 'v1', kind: 'List', items }) });
   const podOf = (name, annotations, labels) => ({
@@ -33,10 +33,7 @@ describe.runIf(isInstalled('consul') && isInstalled('kubernetes'))('a Service wi
   });
 
   beforeAll(async () => {
-    [lab, kube] = await Promise.all([
-      startLab(),
-      startCluster(testContext().lifetime, { controllers: ['endpointslice'] }),
-    ]);
+    kube = await startCluster(testContext().lifetime, { controllers: ['endpointslice'] });
     [bridge] = await Promise.all([
       lab.startBridge(),
       lab.fleet.startService('kube-bridge', {
@@ -83,4 +80,4 @@ describe.runIf(isInstalled('consul') && isInstalled('kubernetes'))('a Service wi
     await passes(bridge);
     expect(await others()).toEqual(before);
   });
-});
+}

@@ -1,10 +1,9 @@
 import { beforeAll, expect, it } from 'vitest';
-import { describeWithConsul, metricOf, passes, problemsOf, startLab, vmWorkload } from '../test/lab.ts';
+import { metricOf, passes, problemsOf, vmWorkload } from './lab.ts';
 
-describeWithConsul('workloads that are no pods', () => {
-  let lab, bridge;
+export function testHosts(lab) {
+  let bridge;
   beforeAll(async () => {
-    lab = await startLab({ services: ['gateway'] });
     bridge = await lab.startBridge();
   });
   const explain = async (name) => (await lab.fleet.muster(['explain', name])).stdout;
@@ -51,7 +50,7 @@ describeWithConsul('workloads that are no pods', () => {
 
   it('fail open without their tags, for as long as no instance is routable', async () => {
     const checks = [{ name: 'up', exec: { command: ['true'] } }];
-    const db = { name: 'db-1', service: 'db', address: '198.51.100.3', tags: ['primary'], checks, cleanupAfter: '1h' };
+    const db = { name: 'db-1', service: 'db', address: '198.51.100.4', tags: ['primary'], checks, cleanupAfter: '1h' };
     const agent = await lab.fleet.startAgent({ name: 'vm-1', workloads: [db] });
     await expect.poll(() => lab.statuses('db')).toEqual({ 'db-1.default': 'passing' });
     await agent.kill();
@@ -74,11 +73,11 @@ describeWithConsul('workloads that are no pods', () => {
     ]);
     await bridge.restart();
     await expect.poll(async () => (await lab.entries('batch')).length).toBe(60);
+    await expect.poll(() => metricOf(bridge, 'consul_problems')).toBe(1);
     await expect
       .poll(() => explain('bad-1'))
       .toMatch(/is healthy[^]*Consul: consul-bridge.east[^]*refused it: .*'a\.b'/);
     expect(problemsOf(bridge, bad)).toMatch(/^Consul refused it: .*invalid characters$/);
-    expect(await metricOf(bridge, 'consul_problems')).toBe(1);
 
     await lab.put(vmWorkload('bad-1', 'batch'));
     await expect.poll(() => lab.statuses('batch')).toHaveProperty(['bad-1.default'], 'passing');
@@ -119,4 +118,4 @@ describeWithConsul('workloads that are no pods', () => {
     await passes(bridge);
     expect(await lab.entries('shop')).toEqual(before);
   });
-});
+}

@@ -1,0 +1,32 @@
+import { messageOf, SECOND } from '@muster/model';
+import { keepCheck, type AgentCheck } from '../agents/agent-check.ts';
+import { Agents, type AgentParts } from '../agents/agents.ts';
+import { ConsulRefusal } from '../consul/client.ts';
+import type { Verdict } from '../verdict.ts';
+
+/** Until its sidecar has registered the service, the agent refuses the check, and the service counts as passing. */
+const RETRY_MS = SECOND;
+
+/** The legacy path: keeps each legacy pod's check on the agent of its node. It registers and removes no service. */
+export function keepLegacyChecks(parts: AgentParts): void {
+  const agents: Agents<AgentCheck> = new Agents(parts, {
+    name: 'consul-legacy-agents',
+    pick: ({ legacyCheck }) => legacyCheck,
+    async visit(client, hostIp) {
+      if (agents.wanted.of(hostIp).size === 0) return undefined;
+      const present = await client.get<Record<string, Verdict>>('agent/checks');
+      const troubleOf = (error: unknown): string =>
+        error instanceof ConsulRefusal
+          ? `the agent at ${hostIp} refused the check of this legacy pod: ${error.reason}`
+          : messageOf(error);
+      const troubles = await Promise.all(
+        [...agents.wanted.of(hostIp)].map(async ([key, check]) => {
+          const trouble = await keepCheck(client, check, present[check.id]).then(() => undefined, troubleOf);
+          parts.problems.set(key, trouble);
+          return trouble;
+        }),
+      );
+      return troubles.some(Boolean) ? RETRY_MS : undefined;
+    },
+  });
+}
