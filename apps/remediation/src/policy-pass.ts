@@ -9,6 +9,7 @@ import {
   type Choice,
   type Situation,
 } from '@muster/repairs';
+import type { Confirmations } from './confirmations.ts';
 import type { Ports } from './ports.ts';
 import type { Rosters } from './rosters.ts';
 
@@ -38,6 +39,7 @@ export class PolicyPass {
   constructor(
     private readonly ports: Ports,
     private readonly rosters: Rosters,
+    private readonly confirmations: Confirmations,
   ) {}
 
   /** Returns when to run again. */
@@ -50,7 +52,7 @@ export class PolicyPass {
     const vouched = new Set<string>();
     await Promise.all(
       wanted.map(async (event) => {
-        const message = await ports.hands.doubt(event);
+        const message = await this.confirmations.doubtForSlot(event);
         if (message === undefined) vouched.add(event.uid);
         else doubts.set(event.uid, { message: `${event.workload} waits: ${message}`, until: ports.now() + DOUBT_MS });
       }),

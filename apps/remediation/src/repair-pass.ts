@@ -1,6 +1,7 @@
 import { healthSubject, kinds, type HealthEvent, type Remediation } from '@muster/contracts';
 import { SECOND } from '@muster/model';
 import { advance, recordResult, type Move } from '@muster/repairs';
+import type { Confirmations } from './confirmations.ts';
 import { DOUBT_MS, situationOf } from './policy-pass.ts';
 import type { Ports } from './ports.ts';
 import type { Rosters } from './rosters.ts';
@@ -19,11 +20,12 @@ export class RepairPass {
   constructor(
     private readonly ports: Ports,
     private readonly rosters: Rosters,
+    private readonly confirmations: Confirmations,
   ) {}
 
   /** Returns when to run again. */
   async run(key: string): Promise<number> {
-    const { policies, repairs, hands } = this.ports;
+    const { policies, repairs } = this.ports;
     const found = repairs.get(key);
     if (!found) return Infinity;
     const draft = this.#advance(found, undefined);
@@ -31,7 +33,7 @@ export class RepairPass {
     if (draft.repair.status.outcome === 'cancelled' && draft.repair !== found)
       await policies.refresh(policyKeyOf(found));
     const event = this.#eventOf(found);
-    const doubt = event && isStepping(found, draft) ? await hands.doubt(event) : NOT_ASKED;
+    const doubt = event && isStepping(found, draft) ? await this.confirmations.doubtForStep(event) : NOT_ASKED;
 
     let move: Move | undefined;
     await repairs.update(key, (current) => {

@@ -1,5 +1,6 @@
 import { kinds, type HealthEvent, type Remediation, type RemediationPolicy } from '@muster/contracts';
 import { isActive, type Verdict } from '@muster/repairs';
+import { Confirmations } from './confirmations.ts';
 import { PolicyPass } from './policy-pass.ts';
 import type { Ports } from './ports.ts';
 import { policyKeyOf, RepairPass } from './repair-pass.ts';
@@ -33,8 +34,9 @@ export class Supervisor {
       eventsIn: (namespace) => ports.eventsIn(namespace),
       onVerdict: (...change) => this.#onVerdict(...change),
     });
-    this.#policyPass = new PolicyPass(ports, this.#rosters);
-    this.#repairPass = new RepairPass(ports, this.#rosters);
+    const confirmations = new Confirmations(ports);
+    this.#policyPass = new PolicyPass(ports, this.#rosters, confirmations);
+    this.#repairPass = new RepairPass(ports, this.#rosters, confirmations);
   }
 
   /** Returns when to run again. */

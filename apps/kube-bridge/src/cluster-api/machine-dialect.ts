@@ -33,6 +33,8 @@ import {
 import { CLUSTER_NAME, clusterKeyOfMachine, type Machine, type MachineHealthCheck } from './types.ts';
 
 const CONFIRM_AGAIN_MS = SECOND;
+/** A step writes the verdict with its own mark, and would have to wait for a patch of the verdict alone. */
+const STEP_AWAITED_MS = 100;
 
 /** Once its owner has taken a mark up, the reason is the owner's. */
 const ownerMarks = (machine: Machine): Mark[] =>
@@ -152,6 +154,8 @@ export class MachineDialect implements Dialect<Machine> {
       set: [unhealthyMark(worst.verdict), ...(isLeftToOwner ? ownerMarks(machine) : [])],
     });
     if (!patchOf(target, editOf(target), now)) return undefined;
+    const judgedAt = Math.max(worst.verdict.dueAt, Date.parse(this.targets.eventOf(key)?.time ?? ''));
+    if (Math.abs(now - judgedAt) < STEP_AWAITED_MS) return judgedAt + STEP_AWAITED_MS;
     if ((await this.targets.confirm(key)) !== '') return now + CONFIRM_AGAIN_MS;
     await this.#edit(target, editOf);
     return undefined;

@@ -1,0 +1,21 @@
+import { expect, it } from 'vitest';
+import { Confirmations } from './confirmations.ts';
+
+it.each([
+  { name: 'a fresh confirmation serves one step', later: 100, want: [undefined, 'asked'] },
+  { name: 'an older one serves none', later: 101 },
+  { name: 'nor does one that was long in coming', takes: 101 },
+  { name: 'nor one from before the clock was set back', later: -1 },
+  { name: 'nor one for an earlier event', isChanged: true },
+  { name: 'nor a doubt', answer: 'who knows' },
+])('$name', async ({ takes = 0, later = 0, isChanged, answer, want = ['asked', 'asked'] }) => {
+  let now = 1000;
+  const hands = { doubt: async () => ((now += takes), answer) };
+  const confirmations = new Confirmations({ now: () => now, hands });
+  const event = { uid: 'a', revision: 1 };
+  expect(await confirmations.doubtForSlot(event)).toBe(answer);
+  now += later;
+  hands.doubt = async () => 'asked';
+  const current = isChanged ? { ...event, revision: 2 } : event;
+  expect([await confirmations.doubtForStep(current), await confirmations.doubtForStep(current)]).toEqual(want);
+});
