@@ -3,15 +3,11 @@ import type { RemediationPolicy } from '@muster/contracts';
 import { kubeTime } from '@muster/kube';
 import { findCondition, isSame } from '@muster/model';
 import type { Bridge } from '../adapter.ts';
-import { nodeRequests } from '../nodes/node-dialect.ts';
-import type { Node } from '../nodes/types.ts';
 import { Reconciler } from '../reconciler.ts';
-import type { Checks } from '../repairs/checks.ts';
 import { holds, StatusWriter } from '../repairs/conditions.ts';
-import type { Repairer } from '../repairs/repairer.ts';
 import { LOOK_AGAIN_MS, type TemplateProblem } from '../repairs/requests.ts';
-import type { Targets } from '../repairs/targets.ts';
-import { calmAt, statusOf, type NodeFacts } from './status.ts';
+import { nodesOf, type CheckParts } from './census.ts';
+import { calmAt, statusOf } from './status.ts';
 import type { CheckStatus, NodeHealthCheck } from './types.ts';
 
 const MERGE_MS = 100;
@@ -23,14 +19,9 @@ const TURNS = [
   { type: 'StormCooldownActive', rises: 'StormRecoveryCooldownStarted', falls: undefined },
 ];
 
-export interface StatusParts {
-  readonly checks: Checks<NodeHealthCheck>;
-  readonly targets: Targets<Node>;
-  readonly repairer: Repairer<Node>;
-}
-
 /** Keeps the status and events of each managed check in step with its policy, its templates and its requests. */
-export function reportOnChecks(term: Term, bridge: Bridge, { checks, targets, repairer }: StatusParts): void {
+export function reportOnChecks(term: Term, bridge: Bridge, parts: CheckParts): void {
+  const { checks, targets, repairer } = parts;
   const { requests } = repairer;
   const writer = new StatusWriter(checks.source);
   const lookedAt = new Map<string, { version: string; at: number; problem: TemplateProblem | undefined }>();
@@ -53,17 +44,6 @@ export function reportOnChecks(term: Term, bridge: Bridge, { checks, targets, re
     return problem;
   }
 
-  function nodesOf(policy: RemediationPolicy, now: number): NodeFacts[] {
-    const own = requests.all().filter((request) => repairer.isOwn(request, policy));
-    const names = new Set([...targets.selectedBy(policy), ...own.map(nodeRequests.targetKeyOf)]);
-    return [...names].sort().map((name) => ({
-      name,
-      standing: repairer.judge(name, policy, now)?.verdict.standing,
-      repair: repairer.activeOf(name),
-      requests: requests.of(name).filter((request) => repairer.isOwn(request, policy)),
-    }));
-  }
-
   function announce(check: NodeHealthCheck, { status }: RemediationPolicy, next: CheckStatus): void {
     const { resourceVersion } = check.metadata;
     const allowed = findCondition(status.conditions, 'RemediationAllowed');
@@ -76,6 +56,9 @@ export function reportOnChecks(term: Term, bridge: Bridge, { checks, targets, re
     }
     if (allowed?.reason === 'TooManyUnhealthy' && status.unhealthy > 0)
       bridge.notices.warn(check, { reason: 'RemediationSkipped', message: allowed.message, occasion: allowed.since });
+    const doubt = findCondition(status.conditions, 'InDoubt');
+    if (doubt?.status === 'True')
+      bridge.notices.warn(check, { reason: 'RemediationSkipped', message: doubt.message, occasion: doubt.since });
     for (const type of ['Overlapping', 'Exhausted']) {
       const { status: state, message = '', since } = findCondition(status.conditions, type) ?? {};
       if (state === 'True') bridge.notices.warn(check, { reason: type, message, occasion: since });
@@ -89,7 +72,7 @@ export function reportOnChecks(term: Term, bridge: Bridge, { checks, targets, re
     if (!checks.isCurrent(policy)) return undefined;
     const problem = await templateProblem(check, policy);
     const now = Date.now();
-    const nodes = nodesOf(policy, now);
+    const nodes = nodesOf(parts, policy, now);
     await writer.write(check, (current) => {
       const next = statusOf({ check: current, policy, nodes, problem, now });
       announce(current, policy, next);

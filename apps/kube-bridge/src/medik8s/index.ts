@@ -7,6 +7,7 @@ import { Checks } from '../repairs/checks.ts';
 import { holds } from '../repairs/conditions.ts';
 import { openRecords, Repairer } from '../repairs/repairer.ts';
 import { toUse, toWatch } from '../rights.ts';
+import { budgetObjection } from './census.ts';
 import { CheckDialect } from './check-dialect.ts';
 import { reportOnChecks } from './check-status.ts';
 import { LEASES } from './leases.ts';
@@ -59,7 +60,9 @@ export const medik8s: Adapter<NodeSettings> = {
       checks.run(term);
       const repairer = new Repairer(term, bridge, records, targets, new CheckDialect(bridge, checks), 'medik8s');
       repairer.follow(checks);
-      reportOnChecks(term, bridge, { checks, targets, repairer });
+      const parts = { checks, targets, repairer };
+      targets.objectionTo = (policy) => budgetObjection(parts, policy);
+      reportOnChecks(term, bridge, parts);
 
       source.changes.on(term.lifetime, ({ previous, current }) => {
         if (hasIncumbent(previous) !== hasIncumbent(current)) targets.touch(targets.source.keys());

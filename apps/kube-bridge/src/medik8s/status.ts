@@ -26,15 +26,18 @@ export interface StatusFacts {
 export const calmAt = ({ spec, status }: RemediationPolicy): number =>
   (Date.parse(status.stormEnded) || 0) + termsOf(spec).stormCooldownMs;
 
+export const countsOf = (nodes: readonly NodeFacts[]): { observedNodes: number; healthyNodes: number } => ({
+  observedNodes: nodes.filter(({ standing }) => standing !== undefined && standing !== 'excluded').length,
+  healthyNodes: nodes.filter(({ standing, requests }) => standing === 'healthy' && requests.length === 0).length,
+});
+
 /** It follows the requests that exist, not those that were made. */
 export function statusOf(facts: StatusFacts): CheckStatus {
   const { check, nodes, now } = facts;
-  const observed = nodes.filter(({ standing }) => standing !== undefined && standing !== 'excluded');
   const listed = nodes.filter(({ standing, requests }) => standing === 'unhealthy' || requests.length > 0);
   return {
     ...phaseOf(facts),
-    observedNodes: observed.length,
-    healthyNodes: observed.filter(({ standing, requests }) => standing === 'healthy' && requests.length === 0).length,
+    ...countsOf(nodes),
     unhealthyNodes: listed.length > 0 ? listed.map((node) => entryOf(node, facts)) : undefined,
     conditions: withConditions(check.status?.conditions ?? [], conditionsOf(facts), now),
   };

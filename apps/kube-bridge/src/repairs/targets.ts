@@ -47,6 +47,8 @@ export class Targets<T extends KubeObject> {
   readonly imports: Imports<T>;
   /** What the controller that Muster runs beside makes of an object. */
   incumbentOf: (object: T, workload: Workload) => IncumbentVerdict | undefined = () => undefined;
+  /** Why a policy may take no step, for a reason that only its adapter can see. */
+  objectionTo: (policy: RemediationPolicy) => Promise<string | undefined> = () => Promise.resolve(undefined);
   readonly #workloads: Table<Workload>;
   readonly #byNamespace: TableIndex<Workload>;
   readonly #events: Table<HealthEvent>;
@@ -143,7 +145,8 @@ export class Targets<T extends KubeObject> {
     const signal = AbortSignal.timeout(VOUCH_MS);
     const doubt = await this.confirm(key, signal);
     if (doubt !== '') return doubt;
-    return (await this.changes.until(() => awaited.every((other) => !this.#lagging.has(other)), signal)) ? '' : behind;
+    if (!(await this.changes.until(() => awaited.every((other) => !this.#lagging.has(other)), signal))) return behind;
+    return (await Promise.all(policies.map((policy) => this.objectionTo(policy)))).find(Boolean) ?? '';
   }
 
   /** Why the record of this one object may not be true. A watch can be dead for seconds before anything shows it. */

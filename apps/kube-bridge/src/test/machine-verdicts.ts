@@ -1,20 +1,29 @@
 import { describe, expect, it } from 'vitest';
 import { HEALTH, OWNER } from '../cluster-api/marks.ts';
 import { CHECKS, CLUSTER_NAME, CLUSTERS, MACHINES } from '../cluster-api/types.ts';
-import { ago, conditionIn, createNode, eventsAbout, NODES, repairsOf, setReady, untilEvent } from './repairs.ts';
+import {
+  ago,
+  conditionIn,
+  eventually,
+  createNode,
+  eventsAbout,
+  NODES,
+  repairsOf,
+  setReady,
+  untilEvent,
+} from './repairs.ts';
 
 const budget = (triggerIf) => ({ remediation: { triggerIf } });
 
-/** Part of the cluster-api adapter's tests, which share their API servers. */
 export function testVerdicts(lab) {
   const untilVerdict = (cluster, machine, verdict) =>
-    expect.poll(() => cluster.condition(machine, HEALTH)).toMatchObject(verdict);
+    eventually(() => cluster.condition(machine, HEALTH)).toMatchObject(verdict);
 
-  describe('verdicts', () => {
+  describe.concurrent('verdicts on Machines', () => {
     it('marks the Machine of a Node that stays unready, with no further event, and unmarks it on recovery', async () => {
       const cluster = await lab.cluster('late');
       await cluster.addCheck();
-      await expect.poll(cluster.status).toMatchObject({
+      await eventually(cluster.status).toMatchObject({
         expectedMachines: 3,
         currentHealthy: 3,
         remediationsAllowed: 3,
@@ -30,7 +39,7 @@ export function testVerdicts(lab) {
         ownerReferences: [{ kind: 'Cluster', name: 'late' }],
       });
 
-      const node = await setReady(lab.home, 'late-0', 'Unknown', 55);
+      const node = await setReady(lab.home, 'late-0', 'Unknown', 52);
       await untilEvent(lab.kube, 'late-0', 'DetectedUnhealthy');
       await lab.untilMarked(cluster, 'late-0');
       const { status } = await cluster.get(MACHINES, 'late-0');
@@ -67,15 +76,18 @@ export function testVerdicts(lab) {
       await lab.untilMarked(cluster, 'shut-0');
     });
 
-    it('does not judge a budget on half of what failed while it was away', async () => {
-      const cluster = await lab.cluster('away', { size: 12 });
-      await cluster.addCheck(budget({ unhealthyLessThanOrEqualTo: 11 }));
-      await lab.untilHealthy(cluster, 12);
-      await lab.bridge.stop();
-      await Promise.all(Array.from({ length: 12 }, (_, index) => setReady(lab.home, `away-${index}`, 'False')));
-      await lab.bridge.restart();
-      await lab.untilHealthy(cluster, 0);
-      for (let index = 0; index < 12; index++) expect(await repairsOf(lab.fleet, `away-${index}.east`)).toEqual([]);
+    it('keeps time while the budget is shut, and follows a Machine out of its selector', async () => {
+      const cluster = await lab.cluster('tick', { size: 2 });
+      await cluster.addCheck(budget({ unhealthyLessThanOrEqualTo: 1 }));
+      await lab.untilHealthy(cluster, 2);
+      await setReady(lab.home, 'tick-1', 'False', -600);
+      await lab.untilHealthy(cluster, 1);
+      await setReady(lab.home, 'tick-0', 'False', 57);
+      await untilVerdict(cluster, 'tick-0', { status: 'False' });
+      expect(await cluster.condition('tick-0', OWNER)).toBeUndefined();
+
+      await cluster.patch(MACHINES, 'tick-1', { metadata: { labels: { pool: 'spare' } } });
+      await lab.untilMarked(cluster, 'tick-0');
     });
 
     it('tells a missing Node from one that is yet to come, and leaves out a Machine that is skipped', async () => {
@@ -85,7 +97,7 @@ export function testVerdicts(lab) {
         annotations: { 'cluster.x-k8s.io/skip-remediation': 'false' },
       });
       await cluster.addCheck(budget({ unhealthyInRange: '[1-3]' }));
-      await expect.poll(cluster.status).toMatchObject({ expectedMachines: 4, currentHealthy: 3 });
+      await eventually(cluster.status).toMatchObject({ expectedMachines: 4, currentHealthy: 3 });
       await lab.home.api.delete(NODES, { name: 'kinds-0' });
       await lab.untilMarked(cluster, 'kinds-0');
       expect(await cluster.condition('kinds-0', HEALTH)).toMatchObject({ reason: 'NodeDeleted' });
@@ -106,7 +118,7 @@ export function testVerdicts(lab) {
         );
       await initialise('False');
       await cluster.addCheck();
-      await expect.poll(cluster.status).toMatchObject({ expectedMachines: 1, currentHealthy: 0 });
+      await eventually(cluster.status).toMatchObject({ expectedMachines: 1, currentHealthy: 0 });
       expect(lab.fleet.health('slow-0.east').observed).toMatchObject({ attachment: 'awaited', unjudged: true });
 
       await createNode(lab.home, 'slow-node');
@@ -120,9 +132,9 @@ export function testVerdicts(lab) {
       await cluster.addCheck(budget({ unhealthyInRange: '[1-3]' }));
       await lab.untilHealthy(cluster, 3);
       await cluster.patch(CLUSTERS, 'halt', { spec: { paused: true } });
-      await expect.poll(async () => conditionIn((await cluster.status()).conditions, 'Paused').status).toBe('True');
+      await eventually(async () => conditionIn((await cluster.status()).conditions, 'Paused').status).toBe('True');
       await setReady(lab.home, 'halt-0', 'False');
-      await expect.poll(() => lab.fleet.health('halt-0.east').state).toBe('unready');
+      await eventually(() => lab.fleet.health('halt-0.east').state).toBe('unready');
       expect(await cluster.status()).toMatchObject({ currentHealthy: 3 });
       expect(await cluster.condition('halt-0', HEALTH)).toMatchObject({ status: 'True' });
       expect(await eventsAbout(lab.kube, 'halt')).toEqual([]);
@@ -147,9 +159,9 @@ export function testVerdicts(lab) {
       await cluster.addCheck({ annotations: { 'muster.dev/manage': 'true', 'muster.dev/max-attempts': '1' } });
       await setReady(lab.home, 'doom-0', 'False');
       await lab.untilMarked(cluster, 'doom-0');
-      await expect
-        .poll(async () => (await repairsOf(lab.fleet, 'doom-0.east'))[0].status.steps[0].state)
-        .toBe('accepted');
+      await eventually(async () => (await repairsOf(lab.fleet, 'doom-0.east'))[0].status.steps[0].state).toBe(
+        'accepted',
+      );
       await cluster.delete(MACHINES, 'doom-0');
       await cluster.addMachine('doom-1', 'doom-0');
       await untilEvent(lab.kube, 'doom', 'Exhausted', 'given up');

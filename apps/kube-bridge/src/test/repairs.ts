@@ -1,6 +1,6 @@
 import { kubeTime } from '@muster/kube';
 import { metricIn } from '@muster/testing';
-import { expect } from 'vitest';
+import { expect, vi } from 'vitest';
 import { installDefinitions } from './crds.ts';
 
 const RBAC = 'rbac.authorization.k8s.io';
@@ -9,6 +9,21 @@ export const NODES = { apiVersion: 'v1', plural: 'nodes' };
 export const endpointOf = (kind) => ({ apiVersion: `${GROUP}/v1`, plural: `${kind.toLowerCase()}s` });
 export const ago = (seconds) => kubeTime(Date.now() - seconds * 1000);
 export const conditionIn = (conditions, type) => conditions?.find((each) => each.type === type);
+
+/** Like `expect.poll`, which fails in a concurrent test as soon as another has ended. */
+export function eventually(read) {
+  const options = { timeout: 30_000, interval: 50 };
+  const until = (matcher, args) => vi.waitFor(async () => expect(await read())[matcher](...args), options);
+  return new Proxy(
+    {},
+    {
+      get:
+        (_, matcher) =>
+        (...args) =>
+          until(matcher, args),
+    },
+  );
+}
 
 /** The kinds Reboot and Wipe with their templates, and the extra role that the manual asks for. */
 export async function installRemediators(kube) {
@@ -59,15 +74,16 @@ export async function eventsAbout(kube, name, namespace = 'default') {
 }
 
 export const untilEvent = (kube, name, reason, text = '', namespace = 'default') =>
-  expect
-    .poll(() => eventsAbout(kube, name, namespace))
-    .toContainEqual(expect.objectContaining({ reason, message: expect.stringContaining(text) }));
+  eventually(() => eventsAbout(kube, name, namespace)).toContainEqual(
+    expect.objectContaining({ reason, message: expect.stringContaining(text) }),
+  );
 
 export const metricsOf = async (member) => (await fetch(`${member.url}/metrics`)).text();
 export const writesOf = async (bridge) => metricIn(await metricsOf(bridge), 'muster_kube_writes_total');
 
 export async function listed(fleet, plural, namespace = 'default') {
-  return (await (await fetch(`${fleet.url}/v1/namespaces/${namespace}/${plural}`)).json()).items;
+  const headers = { authorization: `Bearer ${fleet.env.MUSTER_TOKEN}` };
+  return (await (await fetch(`${fleet.url}/v1/namespaces/${namespace}/${plural}`, { headers })).json()).items;
 }
 
 export const repairsOf = async (fleet, workload, namespace = 'default') =>

@@ -1,14 +1,11 @@
-import { startHttpServer } from '@muster/testing';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { installDefinitions } from '../test/crds.ts';
-import { describeWithKubernetes, startLab } from '../test/lab.ts';
 import {
   conditionIn,
+  eventually,
   createNode,
   createObject,
   createTemplate,
   endpointOf,
-  installRemediators,
   metricsOf,
   NODES,
   repairsOf,
@@ -16,9 +13,10 @@ import {
   templateRef,
   untilEvent,
   writesOf,
-} from '../test/repairs.ts';
-import { LEASES } from './leases.ts';
-import { CHECKS } from './types.ts';
+} from './repairs.ts';
+import { testNativePolicies } from './node-policies.ts';
+import { LEASES } from '../medik8s/leases.ts';
+import { CHECKS } from '../medik8s/types.ts';
 
 const NHC = { apiVersion: 'remediation.medik8s.io/v1alpha1', plural: CHECKS.plural };
 const MANAGED = { 'muster.dev/manage': 'true' };
@@ -26,25 +24,23 @@ const TIMED_OUT = 'remediation.medik8s.io/nhc-timed-out';
 const place = (name) => ({ namespace: 'default', name });
 const ref = (kind, name = 'any') => ({ ...templateRef(kind, name), namespace: 'default' });
 
-describeWithKubernetes('the adapters for Nodes', () => {
+export function testNodes(lab) {
   let kube, fleet, bridge;
   const request = (node, kind = 'Reboot') => kube.api.get(endpointOf(kind), place(node));
-  const untilRequested = (node, kind) => expect.poll(() => request(node, kind)).toBeDefined();
-  const untilRemoved = (node, kind) => expect.poll(() => request(node, kind)).toBeUndefined();
+  const untilRequested = (node, kind) => eventually(() => request(node, kind)).toBeDefined();
+  const untilRemoved = (node, kind) => eventually(() => request(node, kind)).toBeUndefined();
   const leasePlace = (node) => ({ namespace: 'medik8s-leases', name: `node-${node}` });
   const lease = (node) => kube.api.get(LEASES, leasePlace(node));
   const status = async (name) => (await kube.api.get(NHC, { name })).status;
-  const untilStatus = (name, wanted) => expect.poll(() => status(name)).toMatchObject(wanted);
+  const untilStatus = (name, wanted) => eventually(() => status(name)).toMatchObject(wanted);
   const untilCondition = (name, type, wanted) =>
-    expect.poll(async () => conditionIn((await status(name))?.conditions, type)).toMatchObject(wanted);
+    eventually(async () => conditionIn((await status(name))?.conditions, type)).toMatchObject(wanted);
   const setConditions = (node, wanted) => {
     const conditions = Object.entries(wanted).map(([type, value]) => ({ type, status: value }));
     return kube.api.patch(endpointOf('Reboot'), place(node), { status: { conditions } }, 'status');
   };
   const untilStep = (node, wanted) =>
-    expect
-      .poll(async () => (await repairsOf(fleet, `${node}.node.east`))[0]?.status.steps.at(-1))
-      .toMatchObject(wanted);
+    eventually(async () => (await repairsOf(fleet, `${node}.node.east`))[0]?.status.steps.at(-1)).toMatchObject(wanted);
 
   const createPool = (pool, labels = {}) =>
     Promise.all([0, 1, 2].map((index) => createNode(kube, `${pool}-${index}`, { labels: { pool, ...labels } })));
@@ -66,17 +62,12 @@ describeWithKubernetes('the adapters for Nodes', () => {
   }
 
   beforeAll(async () => {
-    const lab = await startLab();
-    ({ kube, fleet } = lab);
-    await Promise.all([
-      installDefinitions(kube, 'medik8s', [{ ...CHECKS, scope: 'Cluster' }]),
-      installRemediators(kube),
-    ]);
+    ({ kube, fleet, bridge } = lab);
     await Promise.all(['Reboot', 'Wipe'].map((kind) => createTemplate(kube, kind, place('any'))));
-    bridge = await lab.startBridge(['--adapters', 'medik8s']);
-  }, 180_000);
+  });
 
-  describe('a NodeHealthCheck', () => {
+  // The first needs a bridge that has written nothing, and the second restarts it.
+  describe('at first, a NodeHealthCheck', () => {
     it('is only observed until it is managed, and a differing verdict shows', async () => {
       await createCheck('seen', { annotations: {} });
       await kube.api.patch(
@@ -86,8 +77,8 @@ describeWithKubernetes('the adapters for Nodes', () => {
         'status',
       );
       await setReady(kube, 'seen-0', 'False');
-      await expect.poll(() => repairsOf(fleet, 'seen-0.node.east')).toMatchObject([{ status: { outcome: 'dry-run' } }]);
-      await expect.poll(() => metricsOf(bridge)).toMatch(/muster_kube_verdicts_differing{.*medik8s.*} 2/);
+      await eventually(() => repairsOf(fleet, 'seen-0.node.east')).toMatchObject([{ status: { outcome: 'dry-run' } }]);
+      await eventually(() => metricsOf(bridge)).toMatch(/muster_kube_verdicts_differing{.*medik8s.*} 2/);
       expect((await fleet.muster(['explain', 'seen-1.node.east'])).stdout).toContain(
         'own controller finds it unhealthy',
       );
@@ -95,9 +86,26 @@ describeWithKubernetes('the adapters for Nodes', () => {
 
       await kube.api.patch(NHC, { name: 'seen' }, { metadata: { annotations: MANAGED } });
       await untilRequested('seen-0');
-      await expect.poll(() => metricsOf(bridge)).toMatch(/muster_kube_verdicts_differing{.*medik8s.*} 0/);
+      await eventually(() => metricsOf(bridge)).toMatch(/muster_kube_verdicts_differing{.*medik8s.*} 0/);
     });
 
+    it('follows the requests that exist when Nodes are deleted', async () => {
+      await createCheck('gone');
+      for (const node of ['gone-0', 'gone-1']) await setReady(kube, node, 'False');
+      await Promise.all([untilRequested('gone-0'), untilRequested('gone-1')]);
+      await setConditions('gone-0', { PermanentNodeDeletionExpected: 'True' });
+      await bridge.stop();
+      for (const name of ['gone-0', 'gone-1']) await kube.api.delete(NODES, { name });
+      await bridge.restart();
+      await untilStatus('gone', { observedNodes: 1, unhealthyNodes: [{ name: 'gone-0' }] });
+      expect(await request('gone-1')).toBeUndefined();
+
+      await kube.api.delete(endpointOf('Reboot'), place('gone-0'));
+      await untilStatus('gone', { phase: 'Enabled' });
+    });
+  });
+
+  describe.concurrent('a NodeHealthCheck', () => {
     it('makes a request under a lease, keeps it while the Node is pending, and removes both on recovery', async () => {
       await createCheck('one');
       await setReady(kube, 'one-0', 'Unknown');
@@ -131,7 +139,7 @@ describeWithKubernetes('the adapters for Nodes', () => {
       await untilStatus('one', { phase: 'Enabled', healthyNodes: 2 });
       expect((await status('one')).unhealthyNodes).toBeUndefined();
       expect(await request('one-0')).toBeUndefined();
-      await expect.poll(() => lease('one-0')).toBeUndefined();
+      await eventually(() => lease('one-0')).toBeUndefined();
     });
 
     it('escalates in order when a request fails, and keeps the earlier one until recovery', async () => {
@@ -194,6 +202,26 @@ describeWithKubernetes('the adapters for Nodes', () => {
       await untilRequested('cp-1');
     });
 
+    it('does not count a Node as healthy while a finalizer holds its request', async () => {
+      const hold = (finalizers) => kube.api.patch(endpointOf('Reboot'), place('held-0'), { metadata: { finalizers } });
+      await createCheck('held', { minHealthy: 2 });
+      await setReady(kube, 'held-0', 'False');
+      await untilRequested('held-0');
+      await hold(['fence.example/hold']);
+      await setReady(kube, 'held-0', 'True');
+      await eventually(() => request('held-0')).toHaveProperty('metadata.deletionTimestamp');
+      await setReady(kube, 'held-1', 'False');
+      await untilEvent(
+        kube,
+        'held',
+        'RemediationSkipped',
+        'only 1 of 3 Nodes are healthy until the request for held-0',
+      );
+      expect(await repairsOf(fleet, 'held-1.node.east')).toEqual([]);
+      await hold(null);
+      await untilRequested('held-1');
+    });
+
     it("waits for another's lease, and never touches another's request", async () => {
       await createCheck('busy');
       const spec = {
@@ -253,88 +281,19 @@ describeWithKubernetes('the adapters for Nodes', () => {
       await untilStatus('slow', {
         unhealthyNodes: [{ healthyDelayed: true, conditionsHealthyTimestamp: expect.any(String) }],
       });
-      await expect.poll(delayOf).toBeDefined();
+      await eventually(delayOf).toBeDefined();
       await setReady(kube, 'slow-0', 'False', 0);
-      await expect.poll(delayOf).toBeUndefined();
+      await eventually(delayOf).toBeUndefined();
 
       await setReady(kube, 'slow-0', 'True');
       const annotations = { 'remediation.medik8s.io/manually-confirmed-healthy': '' };
       await kube.api.patch(NODES, { name: 'slow-0' }, { metadata: { annotations } });
       await untilRemoved('slow-0');
-      await expect
-        .poll(async () => (await kube.api.get(NODES, { name: 'slow-0' })).metadata.annotations)
-        .toBeUndefined();
-    });
-
-    it('follows the requests that exist when Nodes are deleted', async () => {
-      await createCheck('gone');
-      for (const node of ['gone-0', 'gone-1']) await setReady(kube, node, 'False');
-      await Promise.all([untilRequested('gone-0'), untilRequested('gone-1')]);
-      await setConditions('gone-0', { PermanentNodeDeletionExpected: 'True' });
-      await bridge.stop();
-      for (const name of ['gone-0', 'gone-1']) await kube.api.delete(NODES, { name });
-      await bridge.restart();
-      await untilStatus('gone', { observedNodes: 1, unhealthyNodes: [{ name: 'gone-0' }] });
-      expect(await request('gone-1')).toBeUndefined();
-
-      await kube.api.delete(endpointOf('Reboot'), place('gone-0'));
-      await untilStatus('gone', { phase: 'Enabled' });
+      await eventually(
+        async () => (await kube.api.get(NODES, { name: 'slow-0' })).metadata.annotations,
+      ).toBeUndefined();
     });
   });
 
-  describe('a native policy on Nodes', () => {
-    const policy = (pool, steps) => ({
-      apiVersion: 'muster.dev/v1',
-      kind: 'RemediationPolicy',
-      metadata: { name: pool },
-      spec: {
-        selector: { matchLabels: { 'muster.dev/kind': 'Node', pool } },
-        unhealthyConditions: [{ type: 'node/Ready', status: 'False', timeout: '1m' }],
-        steps,
-      },
-    });
-
-    it('writes only for a Node that is managed, and clears its request away when it is deleted', async () => {
-      await createPool('own');
-      await fleet.apply(policy('own', [{ template: ref('Reboot'), timeout: '0s' }]));
-      await setReady(kube, 'own-0', 'False');
-      await untilStep('own-0', { message: expect.stringContaining('the Node is not managed; annotate it') });
-      expect(await request('own-0')).toBeUndefined();
-
-      await kube.api.patch(NODES, { name: 'own-0' }, { metadata: { annotations: MANAGED } });
-      await untilRequested('own-0');
-      await fleet.muster(['delete', 'remediationpolicy', 'own']);
-      await untilRemoved('own-0');
-    });
-
-    it('escalates when a step times out', async () => {
-      await createNode(kube, 'timed', { labels: { pool: 'timed' }, annotations: MANAGED });
-      await fleet.apply(
-        policy('timed', [
-          { template: ref('Reboot'), timeout: '3s' },
-          { template: ref('Wipe'), timeout: '0s' },
-        ]),
-      );
-      await setReady(kube, 'timed', 'False');
-      await untilRequested('timed', 'Wipe');
-      expect((await request('timed')).metadata.annotations).toHaveProperty([TIMED_OUT]);
-      await setReady(kube, 'timed', 'True');
-      await Promise.all([untilRemoved('timed'), untilRemoved('timed', 'Wipe')]);
-    });
-
-    it('calls a webhook', async () => {
-      const server = await startHttpServer();
-      await createPool('hook');
-      const webhook = {
-        apiVersion: 'muster.dev/v1',
-        kind: 'Webhook',
-        metadata: { name: 'hook' },
-        spec: { url: server.url },
-      };
-      await fleet.apply([webhook, policy('hook', [{ webhook: { name: 'hook' } }])]);
-      await setReady(kube, 'hook-0', 'False');
-      await untilStep('hook-0', { state: 'accepted' });
-      expect(server.requests).toHaveLength(1);
-    });
-  });
-});
+  testNativePolicies(lab, { ref, request, createPool, untilRequested, untilRemoved, untilStep });
+}

@@ -1,0 +1,48 @@
+import type { RemediationPolicy } from '@muster/contracts';
+import { judgeBudget } from '@muster/repairs';
+import { nodeRequests } from '../nodes/node-dialect.ts';
+import type { Node } from '../nodes/types.ts';
+import type { Checks } from '../repairs/checks.ts';
+import type { Repairer } from '../repairs/repairer.ts';
+import type { Targets } from '../repairs/targets.ts';
+import { countsOf, type NodeFacts } from './status.ts';
+import type { NodeHealthCheck } from './types.ts';
+
+export interface CheckParts {
+  readonly checks: Checks<NodeHealthCheck>;
+  readonly targets: Targets<Node>;
+  readonly repairer: Repairer<Node>;
+}
+
+const requestedBy = (repairer: Repairer<Node>, policy: RemediationPolicy): string[] =>
+  repairer.requests
+    .all()
+    .filter((request) => repairer.isOwn(request, policy))
+    .map(nodeRequests.targetKeyOf);
+
+/** The Nodes that a check selects or has a request for. */
+export function nodesOf({ targets, repairer }: CheckParts, policy: RemediationPolicy, now: number): NodeFacts[] {
+  const names = new Set([...targets.selectedBy(policy), ...requestedBy(repairer, policy)]);
+  return [...names].sort().map((name) => ({
+    name,
+    standing: repairer.judge(name, policy, now)?.verdict.standing,
+    repair: repairer.activeOf(name),
+    requests: repairer.requests.of(name).filter((request) => repairer.isOwn(request, policy)),
+  }));
+}
+
+/** A Node is not healthy while a request for it exists. The engine cannot see one that outlasts its repair. */
+export async function budgetObjection(parts: CheckParts, policy: RemediationPolicy): Promise<string | undefined> {
+  const { checks, repairer } = parts;
+  if (checks.refusal(policy) !== undefined) return undefined;
+  // Until its requests are listed, a check would seem to have none.
+  await Promise.all(policy.spec.steps.flatMap(({ template }) => (template ? repairer.requests.watchOf(template) : [])));
+  const now = Date.now();
+  const held = requestedBy(repairer, policy).find(
+    (name) => repairer.judge(name, policy, now)?.verdict.standing === 'healthy',
+  );
+  if (held === undefined) return undefined;
+  const { observedNodes: expected, healthyNodes: healthy } = countsOf(nodesOf(parts, policy, now));
+  if (judgeBudget(policy.spec, { expected, healthy, pending: 0, unhealthy: 0 }).isOpen) return undefined;
+  return `only ${healthy} of ${expected} Nodes are healthy until the request for ${held} is gone`;
+}
