@@ -1,88 +1,216 @@
-# Muster with each service in a container of its own, and one workload to look at.
+# Muster with credentials, each service in a container of its own, and a demo. See docs/deploying.md.
 #
-#   docker compose up --build --wait
-#   docker compose exec gateway muster watch
-#
-# Nothing here has credentials, so ports are published on 127.0.0.1 only.
+#   docker compose up --wait
+#   docker compose run --rm muster watch
+#   docker compose run --rm admin-token
 name: muster
 
-x-muster: &muster
-  build: .
-  # Reaps what an agent's exec checks leave behind, and passes on signals.
-  init: true
-  restart: unless-stopped
+x-confined: &confined
   read_only: true
   cap_drop: [ALL]
-  environment:
+  security_opt: ['no-new-privileges:true']
+
+x-muster: &muster
+  <<: *confined
+  image: muster/muster
+  # The images are built here. Those of the same names in a registry are someone else's.
+  pull_policy: never
+  # Passes on signals, and reaps what HAProxy and an agent's actions leave behind.
+  init: true
+
+x-service: &service
+  <<: *muster
+  restart: unless-stopped
+  environment: &environment
     MUSTER_NATS_URL: nats://nats:4222
-    MUSTER_HOST: 0.0.0.0
-    MUSTER_INSECURE_NO_AUTH: 'true'
-    MUSTER_PORT: '7400'
+    MUSTER_CREDENTIALS: /etc/muster/credentials.json
   depends_on:
     nats: { condition: service_healthy }
-  healthcheck: &healthcheck
-    test: [CMD, node, -e, "fetch('http://127.0.0.1:7400/healthz/ready').then((r) => process.exit(r.ok ? 0 : 1))"]
-    interval: 5s
-    timeout: 5s
-    start_period: 30s
+
+x-healthcheck: &healthcheck
+  interval: 3s
+  timeout: 5s
+  start_period: 1m
 
 services:
-  nats:
-    image: nats:2.10.27-alpine
-    command: [--config, /etc/nats/muster.conf]
-    restart: unless-stopped
-    ports: ['127.0.0.1:4222:4222']
+  # Runs once, and is the only container that sees more than its own credentials. It is root to hand them over.
+  credentials:
+    <<: *muster
+    build: { target: muster, context: . }
+    entrypoint: [bash, /compose/credentials.sh]
+    user: root
+    cap_add: [CHOWN, DAC_OVERRIDE, FOWNER]
+    network_mode: none
+    tmpfs: [/tmp]
     volumes:
-      - ./deploy/compose/nats.conf:/etc/nats/muster.conf:ro
-      - nats:/data
-    healthcheck:
-      <<: *healthcheck
-      test: [CMD, wget, -q, -O, /dev/null, 'http://127.0.0.1:8222/healthz']
-      interval: 2s
+      - ./deploy/compose:/compose:ro
+      - store:/store
+      - admin:/volumes/admin
+      - nats:/volumes/nats
+      - gateway:/volumes/gateway
+      - registration:/volumes/registration
+      - health-aggregation:/volumes/health-aggregation
+      - membership:/volumes/membership
+      - remediation:/volumes/remediation
+      - auth:/volumes/auth
+      - router:/volumes/router
+      - kube-bridge:/volumes/kube-bridge
+      - consul-bridge:/volumes/consul-bridge
+      - demo:/volumes/demo
 
-  registration:
-    <<: *muster
-    command: [serve, registration]
-
-  health-aggregation:
-    <<: *muster
-    command: [serve, health-aggregation]
-
-  membership:
-    <<: *muster
-    command: [serve, membership]
-
-  remediation:
-    <<: *muster
-    command: [serve, remediation]
+  nats:
+    <<: *confined
+    image: nats:2.10.27-alpine
+    command: [--config, /etc/muster/nats.conf, --store_dir, /data]
+    user: '1000:1000'
+    restart: unless-stopped
+    healthcheck: { <<: *healthcheck, test: [CMD, wget, -q, -O, /dev/null, 'http://127.0.0.1:8222/healthz'] }
+    volumes: ['nats:/etc/muster:ro', 'store:/data']
+    ports: ['127.0.0.1:${MUSTER_NATS_PORT:-4222}:4222']
+    depends_on:
+      credentials: { condition: service_completed_successfully }
 
   gateway:
-    <<: *muster
-    # A published port arrives from beyond the container's loopback.
-    command: [serve, gateway, --allowed-hosts, gateway]
-    ports: ['127.0.0.1:7400:7400']
+    <<: *service
+    image: muster/gateway
+    build: { target: gateway, context: . }
+    healthcheck: { <<: *healthcheck, test: [CMD, muster-ready, '7400'] }
+    volumes: ['gateway:/etc/muster:ro']
+    environment:
+      <<: *environment
+      MUSTER_ALLOWED_HOSTS: gateway
+    ports: ['127.0.0.1:${MUSTER_GATEWAY_PORT:-7400}:7400']
 
-  # The demo: an HTTP server that fails now and then, and the agent that checks it.
-  web:
-    <<: *muster
-    entrypoint: [node, /opt/muster/dist/demo-server.js]
-    command: [--host, 0.0.0.0, --port, '8080', --flaky]
-    environment: {}
-    depends_on: {}
-    healthcheck:
-      <<: *healthcheck
-      test: [CMD, node, -e, "fetch('http://127.0.0.1:8080/').then((r) => process.exit(r.ok ? 0 : 1))"]
+  registration:
+    <<: *service
+    image: muster/registration
+    build: { target: registration, context: . }
+    healthcheck: { <<: *healthcheck, test: [CMD, muster-ready, '7401'] }
+    volumes: ['registration:/etc/muster:ro']
 
-  agent:
-    <<: *muster
-    command: [agent, --config, /etc/muster/agent.yaml, --data-dir, /var/lib/muster]
-    depends_on:
-      nats: { condition: service_healthy }
-      web: { condition: service_started }
+  health-aggregation:
+    <<: *service
+    image: muster/health-aggregation
+    build: { target: health-aggregation, context: . }
+    healthcheck: { <<: *healthcheck, test: [CMD, muster-ready, '7402'] }
+    volumes: ['health-aggregation:/etc/muster:ro']
+
+  membership:
+    <<: *service
+    image: muster/membership
+    build: { target: membership, context: . }
+    healthcheck: { <<: *healthcheck, test: [CMD, muster-ready, '7403'] }
+    volumes: ['membership:/etc/muster:ro']
+
+  remediation:
+    <<: *service
+    image: muster/remediation
+    build: { target: remediation, context: . }
+    healthcheck: { <<: *healthcheck, test: [CMD, muster-ready, '7404'] }
+    volumes: ['remediation:/etc/muster:ro']
+
+  auth:
+    <<: *service
+    image: muster/auth
+    build: { target: auth, context: . }
+    healthcheck: { <<: *healthcheck, test: [CMD, muster-ready, '7407'] }
+    volumes: ['auth:/etc/muster:ro']
+
+  router:
+    <<: *service
+    image: muster/router
+    build: { target: router, context: . }
+    healthcheck: { <<: *healthcheck, test: [CMD, muster-ready, '7408'] }
+    volumes: ['router:/etc/muster:ro']
+    environment:
+      <<: *environment
+      # No load balancer is in front of it that would need time to notice.
+      MUSTER_GRACEFUL_SHUTDOWN_DELAY: 0s
+      MUSTER_MAX_SHUTDOWN_TIMEOUT: 5s
+    ports: ['127.0.0.1:${MUSTER_ROUTER_PORT:-7480}:7480']
+    tmpfs: [/tmp]
+
+  kube-bridge:
+    <<: *service
+    image: muster/kube-bridge
+    build: { target: kube-bridge, context: . }
+    healthcheck: { <<: *healthcheck, test: [CMD, muster-ready, '7405'] }
     volumes:
-      - ./deploy/compose/agent.yaml:/etc/muster/agent.yaml:ro
-      - agent:/var/lib/muster
+      - kube-bridge:/etc/muster:ro
+      - type: bind
+        source: ${MUSTER_KUBECONFIG:-./kubeconfig}
+        target: /etc/kubeconfig
+        read_only: true
+        bind: { create_host_path: false }
+    environment:
+      <<: *environment
+      MUSTER_CLUSTER: ${MUSTER_CLUSTER:-local}
+      MUSTER_KUBECONFIG: /etc/kubeconfig
+    profiles: [kubernetes]
+
+  consul-bridge:
+    <<: *service
+    image: muster/consul-bridge
+    build: { target: consul-bridge, context: . }
+    healthcheck: { <<: *healthcheck, test: [CMD, muster-ready, '7406'] }
+    volumes: ['consul-bridge:/etc/muster:ro']
+    environment:
+      <<: *environment
+      MUSTER_CLUSTER: ${MUSTER_CLUSTER:-local}
+      CONSUL_HTTP_ADDR:
+      CONSUL_HTTP_TOKEN:
+    profiles: [consul]
+
+  demo-setup:
+    <<: *muster
+    entrypoint: [bash, /compose/demo-setup.sh]
+    environment: { MUSTER_URL: 'http://gateway:7400' }
+    volumes: ['./deploy/compose:/compose:ro', 'admin:/etc/muster:ro', 'demo:/demo']
+    depends_on:
+      gateway: { condition: service_healthy }
+      registration: { condition: service_healthy }
+      remediation: { condition: service_healthy }
+      auth: { condition: service_healthy }
+
+  # An agent and three servers: web-2 fails now and then, and api-1 crashes and is repaired.
+  demo:
+    <<: *muster
+    entrypoint: [bash, /compose/demo-host.sh]
+    restart: unless-stopped
+    healthcheck: { <<: *healthcheck, test: [CMD, muster-ready, '7410'] }
+    volumes: ['./deploy/compose:/compose:ro', 'demo:/etc/muster:ro', 'demo-data:/var/lib/muster']
+    tmpfs: [/tmp]
+    depends_on:
+      demo-setup: { condition: service_completed_successfully }
+
+  # These two are for `docker compose run`. The first is the command line, as the admin.
+  muster:
+    <<: *muster
+    entrypoint: [bash, -c, 'MUSTER_TOKEN=$$(</etc/muster/token) exec muster "$$@"', muster]
+    environment: { MUSTER_URL: 'http://gateway:7400' }
+    volumes: ['admin:/etc/muster:ro']
+    profiles: [tools]
+
+  admin-token:
+    <<: *muster
+    entrypoint: [cat, /etc/muster/token]
+    network_mode: none
+    volumes: ['admin:/etc/muster:ro']
+    profiles: [tools]
 
 volumes:
+  store:
+  demo-data:
+  # Credentials
+  admin:
   nats:
-  agent:
+  gateway:
+  registration:
+  health-aggregation:
+  membership:
+  remediation:
+  auth:
+  router:
+  kube-bridge:
+  consul-bridge:
+  demo:

@@ -33,7 +33,7 @@ const boundaries = (alsoAllowed) => ({
 });
 
 export default defineConfig(
-  { ignores: ['dist', '.nx', 'libs/contracts/src/generated'] },
+  { ignores: ['dist', 'dist-images', '.nx', 'libs/contracts/src/generated'] },
   js.configs.recommended,
   { files: ['**/*.{js,mjs}'], rules: { 'no-undef': 'off' } },
   {

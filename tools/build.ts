@@ -1,10 +1,12 @@
 // Bundles the `muster` command and the SDK with all that they need. Each command is a chunk that loads on demand.
 import { chmod, cp, rm } from 'node:fs/promises';
 import { build } from 'esbuild';
+import { forNode } from './bundle-options.ts';
 import { writeDeclarations } from './declarations.ts';
 
 await rm('dist', { recursive: true, force: true });
 await build({
+  ...forNode,
   entryPoints: {
     muster: 'apps/cli/src/main.ts',
     sdk: 'libs/sdk/src/index.ts',
@@ -12,16 +14,6 @@ await build({
     'demo-restart': 'apps/cli/src/dev/demo-restart.ts',
   },
   outdir: 'dist',
-  chunkNames: 'chunks/[name]-[hash]',
-  bundle: true,
-  splitting: true,
-  platform: 'node',
-  format: 'esm',
-  target: 'node20.19',
-  legalComments: 'linked',
-  // Bundled CommonJS packages load Node's own modules with require.
-  banner: { js: "import { createRequire as $require } from 'node:module'; const require = $require(import.meta.url);" },
-  logLevel: 'warning',
 });
 await chmod('dist/muster.js', 0o755);
 await writeDeclarations('dist/types');

@@ -1,11 +1,15 @@
 name: vm-1
+nats: { url: 'nats://nats:4222', caFile: /etc/muster/ca.crt, tokenFile: /etc/muster/token }
 workloads:
   - name: web-1
-    service: web
-    address: web
-    ports: { http: 8080 }
-    labels: { app: web }
-    # Without a host, a probe would go to the agent's own container.
-    checks:
-      - { name: ready, httpGet: { host: web, path: /ready, port: http }, periodSeconds: 0.5, failureThreshold: 2 }
-      - { name: alive, role: liveness, tcpSocket: { host: web, port: http }, periodSeconds: 1, failureThreshold: 3 }
+    group: web
+    ports: { http: 8081 }
+    actions: { restart: { command: [bash, /compose/demo-host.sh, web-1] } }
+  - name: web-2
+    group: web
+    ports: { http: 8082 }
+    actions: { restart: { command: [bash, /compose/demo-host.sh, web-2] } }
+  - name: api-1
+    group: api
+    ports: { http: 8083 }
+    actions: { restart: { command: [bash, /compose/demo-host.sh, api-1] } }

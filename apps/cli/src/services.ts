@@ -1,6 +1,6 @@
 import type { Service } from '@muster/runtime';
 
-interface LazyService {
+export interface LazyService {
   readonly summary: string;
   /** It needs another system, so `muster dev` leaves it out. */
   readonly isBridge?: boolean;

@@ -25,11 +25,18 @@ export function natsBinary(): string {
   return binary;
 }
 
-/** A real server with JetStream on a free port, removed with its data when the test or file ends. */
+/**
+ * A real server with JetStream on a free port, removed with its data when the test or file ends. It runs in a
+ * container if TEST_NATS_IMAGE names an image.
+ */
 export async function startNats(configFile?: string): Promise<TestNats> {
   const dataDir = join(tempDir(), 'nats');
-  const start = (port: number): Promise<NatsServer> =>
-    startNatsServer({ binary: natsBinary(), dataDir, port, sync: 'default', configFile });
+  async function start(port: number): Promise<Omit<NatsServer, 'log'>> {
+    const image = process.env.TEST_NATS_IMAGE;
+    if (!image) return startNatsServer({ binary: natsBinary(), dataDir, port, sync: 'default', configFile });
+    const { startNatsContainer } = await import('./nats-container.ts');
+    return startNatsContainer(image, { dataDir, port, configFile });
+  }
   let server = await start(0);
   const { url, port } = server;
 

@@ -1,0 +1,127 @@
+import { SERVICE_NAMES } from '@muster/credentials';
+import { request } from 'undici';
+import { beforeAll, expect, it } from 'vitest';
+import { docker, startStack } from './stack.ts';
+
+const isBridge = (name) => name.endsWith('-bridge');
+const SERVICES = SERVICE_NAMES.filter((name) => !isBridge(name));
+
+let stack;
+let token;
+
+const adminToken = () => stack.compose('run', '--rm', 'admin-token');
+const muster = (...args) => stack.compose('run', '--rm', 'muster', ...args);
+const serviceOf = ({ Config }) => Config.Labels['com.docker.compose.service'];
+
+async function get(path, headers = { Authorization: `Bearer ${token}` }) {
+  return fetch(`http://${await stack.addressOf('gateway', 7400)}${path}`, { headers });
+}
+
+const list = async (plural) => (await (await get(`/v1/namespaces/default/${plural}`)).json()).items;
+
+async function stateOf(name) {
+  const { items } = await (await get('/v1/health')).json();
+  return items.find(({ workload }) => workload === name)?.state;
+}
+
+async function route(service) {
+  const headers = { host: `${service}.default.muster` };
+  return (await request(`http://${await stack.addressOf('router', 7480)}`, { headers })).body.text();
+}
+
+async function expectHealthy() {
+  const states = async () =>
+    Object.fromEntries((await stack.inspect()).map((c) => [serviceOf(c), c.State.Health.Status]));
+  await expect.poll(states).toEqual(Object.fromEntries([...SERVICES, 'nats', 'demo'].map((name) => [name, 'healthy'])));
+}
+
+async function expectFailureAndRecovery() {
+  await expect.poll(() => stateOf('web-2')).toBe('unready');
+  await expect.poll(() => stateOf('web-2')).toBe('healthy');
+}
+
+async function expectRepair() {
+  const repaired = async () =>
+    (await list('remediations'))
+      .filter(({ status }) => status.outcome === 'succeeded')
+      .map(({ metadata }) => metadata.uid);
+  const before = await repaired();
+  await expect.poll(async () => (await repaired()).filter((uid) => !before.includes(uid))).not.toEqual([]);
+}
+
+beforeAll(async () => {
+  stack = await startStack();
+  token = await adminToken();
+});
+
+it('turns healthy, with no container as root and no port beyond loopback', async () => {
+  await expectHealthy();
+  const containers = await stack.inspect();
+  expect(new Set(containers.map(({ Config }) => Config.User))).toEqual(new Set(['1000:1000']));
+  const published = containers.flatMap(({ NetworkSettings }) => Object.values(NetworkSettings.Ports).flat());
+  expect(new Set(published.filter(Boolean).map(({ HostIp }) => HostIp))).toEqual(new Set(['127.0.0.1']));
+});
+
+it('wants a token at the gateway', async () => {
+  expect((await get('/v1/health', {})).status).toBe(401);
+  expect((await get('/v1/health')).status).toBe(200);
+});
+
+it('gives each service its own credentials and no others', async () => {
+  for (const container of (await stack.inspect()).filter((one) => SERVICES.includes(serviceOf(one)))) {
+    const name = serviceOf(container);
+    expect(container.Mounts.map(({ Destination }) => Destination)).toEqual(['/etc/muster']);
+    const { stdout } = await stack.container(name).exec(['cat', '/etc/muster/credentials.json']);
+    expect(JSON.parse(stdout).user).toBe(name);
+  }
+});
+
+it.each(SERVICE_NAMES)('has only %s in its image, which will not start without credentials', async (name) => {
+  const run = (...args) => docker('run', '--rm', '--network', 'none', `muster/${name}`, ...args);
+  expect((await run('serve', '--help')).split('Services:')[1].match(/^ {2}\S+/gm)).toEqual([`  ${name}`]);
+  await expect(run()).rejects.toThrow('--credentials');
+});
+
+it('shows a failure and a repair', async () => {
+  await Promise.all([expectFailureAndRecovery(), expectRepair()]);
+  expect(await muster('history', 'api-1')).toContain('dead');
+});
+
+it('routes to the demo', async () => {
+  await expect.poll(() => route('web')).toContain("Hello from Muster's demo");
+});
+
+it('changes nothing with a second up', async () => {
+  const snapshot = async () => ({
+    containers: (await stack.inspect()).map(({ Id, State }) => [Id, State.StartedAt]),
+    token: await adminToken(),
+    tokens: JSON.parse(await muster('token', 'list', '-o', 'json')).items.map(({ id }) => id),
+  });
+  const before = await snapshot();
+  await stack.compose('up', '--wait');
+  expect(await snapshot()).toEqual(before);
+});
+
+it.each([...SERVICES, 'nats', 'demo'])('goes on when %s is restarted', async (name) => {
+  await stack.compose('restart', '--no-deps', name);
+  await expectHealthy();
+  await expectFailureAndRecovery();
+  await expect.poll(() => route('web')).toContain("Hello from Muster's demo");
+});
+
+it('still repairs after those restarts', expectRepair);
+
+it('keeps its data and credentials over down and up', async () => {
+  const reader = await muster('token', 'create', '--role', 'reader');
+  const uids = async () =>
+    [...(await list('workloadgroups')), ...(await list('remediationpolicies'))].map(({ metadata }) => metadata.uid);
+  const before = await uids();
+  expect(before).toHaveLength(3);
+  await stack.down();
+  expect(await stack.compose('ps', '--all', '--quiet')).toBe('');
+  await stack.up();
+  expect(await adminToken()).toBe(token);
+  expect(await uids()).toEqual(before);
+  expect((await get('/v1/health', { Authorization: `Bearer ${reader}` })).status).toBe(200);
+  await Promise.all([expectFailureAndRecovery(), expectRepair()]);
+});

@@ -1,0 +1,42 @@
+import { execFile } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { promisify } from 'node:util';
+import { onCleanup } from '@muster/testing';
+import { DockerComposeEnvironment, Wait } from 'testcontainers';
+
+/** Free ports and a project of its own, so that a stack that is already running is left alone. */
+const PORTS = Object.fromEntries(['GATEWAY', 'NATS', 'ROUTER', 'DNS'].map((name) => [`MUSTER_${name}_PORT`, '0']));
+
+export async function docker(...args) {
+  const { stdout } = await promisify(execFile)('docker', args, {
+    env: { ...process.env, ...PORTS },
+    maxBuffer: 2 ** 26,
+  });
+  return stdout.trim();
+}
+
+/** Builds the images and starts docker-compose.yml, which is removed with its volumes when the file ends. */
+export async function startStack() {
+  const project = `muster-test-${randomUUID().slice(0, 8)}`;
+  const compose = (...args) => docker('compose', '--file', 'docker-compose.yml', '--project-name', project, ...args);
+  const environment = new DockerComposeEnvironment('.', 'docker-compose.yml')
+    .withProjectName(project)
+    .withEnvironment(PORTS)
+    .withDefaultWaitStrategy(Wait.forHealthCheck())
+    .withStartupTimeout(120_000);
+
+  await compose('--profile', '*', 'build');
+  onCleanup(async () => void (await compose('--profile', '*', 'down', '--volumes', '--timeout', '0')));
+  let started = await environment.up();
+
+  return {
+    compose,
+    container: (service) => started.getContainer(`${service}-1`),
+    up: async () => void (started = await environment.up()),
+    down: () => started.down({ removeVolumes: false, timeout: 10_000 }),
+    /** A restart changes the port. */
+    addressOf: (service, port, protocol = 'tcp') => compose('port', '--protocol', protocol, service, String(port)),
+    /** What the engine says of each running container. */
+    inspect: async () => JSON.parse(await docker('inspect', ...(await compose('ps', '--quiet')).split('\n').sort())),
+  };
+}

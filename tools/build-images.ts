@@ -1,0 +1,28 @@
+// Bundles each service alone, into dist-images/SERVICE, for its image. Run it after the ordinary build.
+import { chmod, rm } from 'node:fs/promises';
+import { build } from 'esbuild';
+import { services } from '../apps/cli/src/services.ts';
+import { forNode } from './bundle-options.ts';
+
+function entryOf(name: string, summary: string): string {
+  const exported = name.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
+  return `#!/usr/bin/env node
+    import { serveOnly } from './serve-only.ts';
+    const load = async () => (await import('@muster/${name}')).${exported};
+    await serveOnly('${name}', { summary: ${JSON.stringify(summary)}, load });`;
+}
+
+await rm('dist-images', { recursive: true, force: true });
+for (const [name, { summary }] of Object.entries(services)) {
+  await build({
+    ...forNode,
+    stdin: { contents: entryOf(name, summary), resolveDir: 'apps/cli/src' },
+    outdir: `dist-images/${name}`,
+    entryNames: 'muster',
+    // V8 keeps the source in memory. Names stay, so that a stack in a log can be read.
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 500,
+  });
+  await chmod(`dist-images/${name}/muster.js`, 0o755);
+}
