@@ -2,8 +2,8 @@ import type { Service } from '@muster/runtime';
 
 export interface LazyService {
   readonly summary: string;
-  /** It needs another system, so `muster dev` leaves it out. */
-  readonly isBridge?: boolean;
+  /** It needs what `muster dev` lacks: credentials, or another system to connect. */
+  readonly isLeftOutOfDev?: boolean;
   load(): Promise<Service>;
 }
 
@@ -39,17 +39,17 @@ export const services: Readonly<Record<string, LazyService>> = {
   },
   auth: {
     summary: 'keeps tokens, and lets agents and subscribers on to the bus',
-    isBridge: true,
+    isLeftOutOfDev: true,
     load: async () => (await import('@muster/auth')).auth,
   },
   'kube-bridge': {
     summary: 'connects one Kubernetes cluster',
-    isBridge: true,
+    isLeftOutOfDev: true,
     load: async () => (await import('@muster/kube-bridge')).kubeBridge,
   },
   'consul-bridge': {
     summary: "keeps Consul's catalog in step with one mesh",
-    isBridge: true,
+    isLeftOutOfDev: true,
     load: async () => (await import('@muster/consul-bridge')).consulBridge,
   },
 };

@@ -6,7 +6,7 @@ import { services as lazyServices } from '../services.ts';
 
 export async function define(command: Command): Promise<void> {
   const services = await Promise.all(
-    Object.values(lazyServices).flatMap((service) => (service.isBridge ? [] : service.load())),
+    Object.values(lazyServices).flatMap((service) => (service.isLeftOutOfDev ? [] : service.load())),
   );
   addSettings(command, { ...devSettings, ...sharedSettings(services) })
     .description('Run NATS and every service on loopback, with no credentials. Gets nats-server if it is missing.')

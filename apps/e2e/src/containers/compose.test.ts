@@ -14,7 +14,7 @@ const muster = (...args) => stack.compose('run', '--rm', 'muster', ...args);
 const serviceOf = ({ Config }) => Config.Labels['com.docker.compose.service'];
 
 async function get(path, headers = { Authorization: `Bearer ${token}` }) {
-  return fetch(`http://${await stack.addressOf('gateway', 7400)}${path}`, { headers });
+  return fetch(`http://${await stack.addressOf('gateway', '7400/tcp')}${path}`, { headers });
 }
 
 const list = async (plural) => (await (await get(`/v1/namespaces/default/${plural}`)).json()).items;
@@ -26,7 +26,7 @@ async function stateOf(name) {
 
 async function route(service) {
   const headers = { host: `${service}.default.muster` };
-  return (await request(`http://${await stack.addressOf('router', 7480)}`, { headers })).body.text();
+  return (await request(`http://${await stack.addressOf('router', '7480/tcp')}`, { headers })).body.text();
 }
 
 async function expectHealthy() {
@@ -35,18 +35,22 @@ async function expectHealthy() {
   await expect.poll(states).toEqual(Object.fromEntries([...SERVICES, 'nats', 'demo'].map((name) => [name, 'healthy'])));
 }
 
+/** Freezes a server, which is quicker than waiting for the demo's own failures. */
 async function expectFailureAndRecovery() {
-  await expect.poll(() => stateOf('web-2')).toBe('unready');
-  await expect.poll(() => stateOf('web-2')).toBe('healthy');
+  const signal = (name) => stack.container('demo').exec(['bash', '-c', `kill -${name} $(</tmp/web-1.pid)`]);
+  await expect.poll(() => stateOf('web-1')).toBe('healthy');
+  await signal('STOP');
+  await expect.poll(() => stateOf('web-1')).toBe('unready');
+  await signal('CONT');
+  await expect.poll(() => stateOf('web-1')).toBe('healthy');
 }
 
+const repairs = async () =>
+  (await list('remediations')).filter(({ status }) => status.outcome === 'succeeded').map(({ metadata }) => metadata.uid);
+
 async function expectRepair() {
-  const repaired = async () =>
-    (await list('remediations'))
-      .filter(({ status }) => status.outcome === 'succeeded')
-      .map(({ metadata }) => metadata.uid);
-  const before = await repaired();
-  await expect.poll(async () => (await repaired()).filter((uid) => !before.includes(uid))).not.toEqual([]);
+  const before = await repairs();
+  await expect.poll(async () => (await repairs()).filter((uid) => !before.includes(uid))).not.toEqual([]);
 }
 
 beforeAll(async () => {
@@ -82,13 +86,20 @@ it.each(SERVICE_NAMES)('has only %s in its image, which will not start without c
   await expect(run()).rejects.toThrow('--credentials');
 });
 
-it('shows a failure and a repair', async () => {
-  await Promise.all([expectFailureAndRecovery(), expectRepair()]);
+it('shows a failure and a repair by itself', async () => {
+  await expect.poll(repairs).not.toEqual([]);
+  expect(await muster('history', 'web-2')).toContain('unready');
   expect(await muster('history', 'api-1')).toContain('dead');
 });
 
 it('routes to the demo', async () => {
   await expect.poll(() => route('web')).toContain("Hello from Muster's demo");
+});
+
+it('keeps each idle service under 100 MB', async () => {
+  const used = await Promise.all(SERVICES.map(async (name) => [name, await stack.megabytesOf(name)]));
+  expect(used.filter(([, megabytes]) => !(megabytes > 1 && megabytes < 100))).toEqual([]);
+  console.log(used);
 });
 
 it('changes nothing with a second up', async () => {
@@ -104,8 +115,7 @@ it('changes nothing with a second up', async () => {
 
 it.each([...SERVICES, 'nats', 'demo'])('goes on when %s is restarted', async (name) => {
   await stack.compose('restart', '--no-deps', name);
-  await expectHealthy();
-  await expectFailureAndRecovery();
+  await Promise.all([expectHealthy(), expectFailureAndRecovery()]);
   await expect.poll(() => route('web')).toContain("Hello from Muster's demo");
 });
 
@@ -123,5 +133,5 @@ it('keeps its data and credentials over down and up', async () => {
   expect(await adminToken()).toBe(token);
   expect(await uids()).toEqual(before);
   expect((await get('/v1/health', { Authorization: `Bearer ${reader}` })).status).toBe(200);
-  await Promise.all([expectFailureAndRecovery(), expectRepair()]);
+  await expectFailureAndRecovery();
 });

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { promisify } from 'node:util';
 import { onCleanup } from '@muster/testing';
-import { DockerComposeEnvironment, Wait } from 'testcontainers';
+import { DockerComposeEnvironment, getContainerRuntimeClient, Wait } from 'testcontainers';
 
 /** Free ports and a project of its own, so that a stack that is already running is left alone. */
 const PORTS = Object.fromEntries(['GATEWAY', 'NATS', 'ROUTER', 'DNS'].map((name) => [`MUSTER_${name}_PORT`, '0']));
@@ -29,13 +29,25 @@ export async function startStack() {
   onCleanup(async () => void (await compose('--profile', '*', 'down', '--volumes', '--timeout', '0')));
   let started = await environment.up();
 
+  const container = (service) => started.getContainer(`${service}-1`);
+  const engine = (await getContainerRuntimeClient()).container;
+  const engineSide = (service) => engine.getById(container(service).getId());
+
   return {
     compose,
-    container: (service) => started.getContainer(`${service}-1`),
+    container,
     up: async () => void (started = await environment.up()),
     down: () => started.down({ removeVolumes: false, timeout: 10_000 }),
-    /** A restart changes the port. */
-    addressOf: (service, port, protocol = 'tcp') => compose('port', '--protocol', protocol, service, String(port)),
+    /** Asks anew each time, since a restart changes the port. */
+    async addressOf(service, port) {
+      const [{ HostIp, HostPort }] = (await engineSide(service).inspect()).NetworkSettings.Ports[port];
+      return `${HostIp}:${HostPort}`;
+    },
+    /** As `docker stats` counts it: without the cached files that the kernel can drop. */
+    async megabytesOf(service) {
+      const { usage, stats } = (await engineSide(service).stats({ stream: false })).memory_stats;
+      return (usage - (stats.total_inactive_file ?? stats.inactive_file)) / 1e6;
+    },
     /** What the engine says of each running container. */
     inspect: async () => JSON.parse(await docker('inspect', ...(await compose('ps', '--quiet')).split('\n').sort())),
   };
