@@ -46,7 +46,7 @@ async function expectFailureAndRecovery() {
 }
 
 const repairs = async () =>
-  (await list('remediations')).filter(({ status }) => status.outcome === 'succeeded').map(({ metadata }) => metadata.uid);
+  (await list('remediations')).filter(({ status }) => status.outcome === 'recovered').map(({ metadata }) => metadata.uid);
 
 async function expectRepair() {
   const before = await repairs();
@@ -99,7 +99,6 @@ it('routes to the demo', async () => {
 it('keeps each idle service under 100 MB', async () => {
   const used = await Promise.all(SERVICES.map(async (name) => [name, await stack.megabytesOf(name)]));
   expect(used.filter(([, megabytes]) => !(megabytes > 1 && megabytes < 100))).toEqual([]);
-  console.log(used);
 });
 
 it('changes nothing with a second up', async () => {
