@@ -1,5 +1,5 @@
 // Bundles each service alone, into dist-images/SERVICE, for its image. Run it after the ordinary build.
-import { chmod, rm } from 'node:fs/promises';
+import { chmod, cp, rm } from 'node:fs/promises';
 import { build } from 'esbuild';
 import { services } from '../apps/cli/src/services.ts';
 import { forNode } from './bundle-options.ts';
@@ -26,3 +26,4 @@ for (const [name, { summary }] of Object.entries(services)) {
   });
   await chmod(`dist-images/${name}/muster.js`, 0o755);
 }
+await cp('dist/console', 'dist-images/gateway/console', { recursive: true });

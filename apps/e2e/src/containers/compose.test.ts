@@ -35,9 +35,12 @@ async function expectHealthy() {
   await expect.poll(states).toEqual(Object.fromEntries([...SERVICES, 'nats', 'demo'].map((name) => [name, 'healthy'])));
 }
 
+const inDemo = (command) => stack.container('demo').exec(['bash', '-c', command]);
+const signal = (name) => inDemo(`kill -${name} $(</tmp/web-1.pid)`);
+
 /** Freezes a server, which is quicker than waiting for the demo's own failures. */
 async function expectFailureAndRecovery() {
-  const signal = (name) => stack.container('demo').exec(['bash', '-c', `kill -${name} $(</tmp/web-1.pid)`]);
+  await expect.poll(() => inDemo('muster-ready 8081')).toMatchObject({ exitCode: 0 });
   await expect.poll(() => stateOf('web-1')).toBe('healthy');
   await signal('STOP');
   await expect.poll(() => stateOf('web-1')).toBe('unready');
@@ -46,10 +49,13 @@ async function expectFailureAndRecovery() {
 }
 
 const repairs = async () =>
-  (await list('remediations')).filter(({ status }) => status.outcome === 'recovered').map(({ metadata }) => metadata.uid);
+  (await list('remediations'))
+    .filter(({ status }) => status.outcome === 'recovered')
+    .map(({ metadata }) => metadata.uid);
 
 async function expectRepair() {
   const before = await repairs();
+  await signal('KILL');
   await expect.poll(async () => (await repairs()).filter((uid) => !before.includes(uid))).not.toEqual([]);
 }
 
@@ -66,7 +72,8 @@ it('turns healthy, with no container as root and no port beyond loopback', async
   expect(new Set(published.filter(Boolean).map(({ HostIp }) => HostIp))).toEqual(new Set(['127.0.0.1']));
 });
 
-it('wants a token at the gateway', async () => {
+it('serves the console, and wants a token for anything else', async () => {
+  for (const path of ['/', '/console/app.js']) expect((await get(path, {})).status).toBe(200);
   expect((await get('/v1/health', {})).status).toBe(401);
   expect((await get('/v1/health')).status).toBe(200);
 });
@@ -82,8 +89,8 @@ it('gives each service its own credentials and no others', async () => {
 
 it.each(SERVICE_NAMES)('has only %s in its image, which will not start without credentials', async (name) => {
   const run = (...args) => docker('run', '--rm', '--network', 'none', `muster/${name}`, ...args);
-  expect((await run('serve', '--help')).split('Services:')[1].match(/^ {2}\S+/gm)).toEqual([`  ${name}`]);
-  await expect(run()).rejects.toThrow('--credentials');
+  const [help] = await Promise.all([run('serve', '--help'), expect(run()).rejects.toThrow('--credentials')]);
+  expect(help.split('Services:')[1].match(/^ {2}\S+/gm)).toEqual([`  ${name}`]);
 });
 
 it('shows a failure and a repair by itself', async () => {
