@@ -11,6 +11,7 @@ const HELLOS_IN_FLIGHT = 32;
 const CHECK = 'ready';
 
 interface Place {
+  readonly service?: string;
   readonly address: string;
   readonly ports: Record<string, number>;
 }

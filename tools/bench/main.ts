@@ -5,6 +5,7 @@ import { percentile, type Benchmark, type Figures } from './benchmark.ts';
 import { changes } from './changes.ts';
 import { consoleTable } from './console.ts';
 import { consulSync } from './consul-sync.ts';
+import { dns } from './dns.ts';
 import { durable } from './durable.ts';
 import { machines } from './machines.ts';
 import { membership } from './membership.ts';
@@ -19,6 +20,7 @@ const benchmarks = new Map<string, Benchmark>([
   ['changes', changes],
   ['console', consoleTable],
   ['consul-sync', consulSync],
+  ['dns', dns],
   ['durable', durable],
   ['machines', machines],
   ['membership', membership],

@@ -60,3 +60,9 @@ export async function startService(
   await waitFor(`${name} to be ready`, async () => url !== '' && (await fetch(`${url}/healthz/ready`)).ok, 60_000);
   return { url, pid };
 }
+
+/** The value of a metric that has one series. */
+export async function metricOf({ url }: RunningService, name: string): Promise<number> {
+  const metrics = await (await fetch(`${url}/metrics`)).text();
+  return Number(new RegExp(`^muster_${name}{.*} (.+)$`, 'm').exec(metrics)?.[1]);
+}

@@ -6,7 +6,7 @@ import type { Lifetime } from '@muster/runtime';
 import pLimit from 'p-limit';
 import { Agents, workloadName } from './agents.ts';
 import { percentile, waitFor, type Benchmark } from './benchmark.ts';
-import { startNats, startService } from './processes.ts';
+import { metricOf, startNats, startService } from './processes.ts';
 import { Subscriber } from './subscriber.ts';
 
 const INSTANCES = 10_000;
@@ -38,9 +38,8 @@ export const router: Benchmark = async ({ lifetime, scale }) => {
 
   const [port = 0] = await freePorts(1);
   const flags = ['--http-port', String(port), '--graceful-shutdown-delay', '0s', '--max-shutdown-timeout', '0s'];
-  const { url } = await startService(lifetime, 'router', natsUrl, ...flags);
-  const metric = async (name: string): Promise<number> =>
-    Number(new RegExp(`^muster_${name}{.*} (.+)$`, 'm').exec(await (await fetch(`${url}/metrics`)).text())?.[1]);
+  const server = await startService(lifetime, 'router', natsUrl, ...flags);
+  const metric = (name: string): Promise<number> => metricOf(server, name);
   await waitFor('the router to know every instance', async () => (await metric('traffic_instances')) === workloads);
   const reloadsBefore = await metric('router_reloads_total');
   await pLimit(256).map([...Array(workloads).keys()].slice(2), flip);

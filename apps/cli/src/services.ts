@@ -33,6 +33,10 @@ export const services: Readonly<Record<string, LazyService>> = {
     summary: 'serves resources, health and events over HTTP',
     load: async () => (await import('@muster/gateway')).gateway,
   },
+  dns: {
+    summary: 'answers DNS queries with routable instances',
+    load: async () => (await import('@muster/dns')).dns,
+  },
   router: {
     summary: 'runs an HAProxy that sends traffic to routable instances',
     load: async () => (await import('@muster/router')).router,

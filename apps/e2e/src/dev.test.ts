@@ -18,7 +18,7 @@ import {
 
 const WORKLOAD = 'apiVersion: muster.dev/v1\nkind: Workload\nmetadata: {name: db-1}\nspec: {address: 192.0.2.10}\n';
 
-const hasRouter = isInstalled('haproxy');
+const [hasRouter, hasDig] = [isInstalled('haproxy'), isInstalled('dig')];
 // Not every machine has curl. This one takes a URL, and after it -H Host:NAME.
 const CURL = `curl() { node -e 'const [, url, host] = process.argv;
   http.get(url, { headers: host ? { host } : {} }, (response) => response.pipe(process.stdout))' "$1" "\${3#Host:}"; }`;
@@ -36,13 +36,16 @@ const at = (dataDir) => ({ env: { MUSTER_URL: endpointsIn(dataDir).gateway } });
 describe('muster dev', () => {
   it('is ready once endpoints.json exists, and leaves only its data behind', async () => {
     const dataDir = join(tempDir(), `it's "my" $data`);
-    const dev = spawnMuster(['dev', '--port', '0', '--data-dir', dataDir], { env: { MUSTER_HOST: '127.0.0.2' } });
+    const dev = spawnMuster(['dev', '--port', '0', '--data-dir', dataDir], {
+      env: { MUSTER_HOST: '127.0.0.2', MUSTER_BIND: '127.0.0.2' },
+    });
     await expect.poll(() => existsSync(join(dataDir, 'endpoints.json'))).toBe(true);
 
     const endpoints = endpointsIn(dataDir);
     expect(endpoints).toEqual({
       gateway: expect.stringMatching(/^http:\/\/127\.0\.0\.1:\d+$/),
       ...(hasRouter && { router: expect.stringMatching(/^http:\/\/127\.0\.0\.1:\d+$/) }),
+      dns: expect.stringMatching(/^127\.0\.0\.1:\d+$/),
       nats: expect.stringMatching(/^nats:\/\/127\.0\.0\.1:\d+$/),
     });
     expect((await fetch(`${endpoints.gateway}/healthz/ready`)).status).toBe(200);
@@ -95,12 +98,15 @@ describe('muster dev', () => {
     expect(readdirSync(dataDir)).toEqual(['nats']);
   });
 
-  it.each(['--port', '--nats-port', '--router-port'])('names a port in use, and %s as the cure', async (flag) => {
-    const { port } = await startHttpServer();
-    const { code, stderr } = await muster(['dev', '--port', '0', flag, String(port)]);
-    expect(code).toBe(1);
-    expect(stderr).toMatch(new RegExp(`^error: port ${port} .* in use; .* with ${flag}\n$`));
-  });
+  it.each(['--port', '--nats-port', '--router-port', '--dns-port'])(
+    'names a port in use, and %s as the cure',
+    async (flag) => {
+      const { port } = await startHttpServer();
+      const { code, stderr } = await muster(['dev', '--port', '0', flag, String(port)]);
+      expect(code).toBe(1);
+      expect(stderr).toMatch(new RegExp(`^error: port ${port} .* in use; .* with ${flag}\n$`));
+    },
+  );
 
   it.each([
     { name: 'a lease that is no duration', flags: ['--lease', 'soon'], want: '--lease: "soon" is not a duration' },
@@ -131,10 +137,11 @@ describe('muster dev --demo', () => {
     const family = familyOf(dev);
 
     const suggested = /Try these.*\n((?: .*\n)+)/.exec(dev.stdout.join('\n'))[1];
-    const script = `${CURL}\n${suggested}`;
+    const script = [CURL, hasDig ? '' : 'dig() { :; }', suggested].join('\n');
     const { stdout } = await promisify(execFile)('sh', ['-ec', script], { cwd });
     expect(stdout).toMatch(/api-1.*healthy.*unready.*"workload": ?"web-1"/s);
     expect(stdout.includes("Hello from Muster's demo")).toBe(hasRouter);
+    expect(stdout.includes('7f000001.addr.muster')).toBe(hasDig);
     await dev.waitForLine(/web-1 +dead/);
     await dev.waitForLine(/web-2 +unknown/);
 

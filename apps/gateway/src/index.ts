@@ -2,11 +2,13 @@ import { Bus, busSettings, Store } from '@muster/bus';
 import { allKinds, exportProblems } from '@muster/contracts';
 import { MeshView } from '@muster/meshes';
 import { defineService, port, setting, text } from '@muster/runtime';
+import { TrafficView, viewSettings } from '@muster/traffic';
 import { Callers } from './http/callers.ts';
 import { hostNames } from './http/guard.ts';
 import { serve } from './http/server.ts';
 import { checkRoutes } from './routes/checks.ts';
 import { consoleRoutes } from './routes/console.ts';
+import { discoveryRoutes } from './routes/discovery.ts';
 import { eventRoutes } from './routes/events.ts';
 import { explainRoutes } from './routes/explain.ts';
 import { healthRoutes } from './routes/health.ts';
@@ -30,6 +32,7 @@ export const gateway = defineService({
     allowedHosts: setting(hostNames, 'further names that clients reach it by, with commas between'),
     tlsCert: setting(text('file'), 'serve HTTPS with this certificate'),
     tlsKey: setting(text('file'), "the certificate's key"),
+    holdInstances: viewSettings.holdInstances,
     ...busSettings,
   },
   start(context, settings) {
@@ -37,6 +40,7 @@ export const gateway = defineService({
     const store = new Store(bus);
     const callers = new Callers(store, settings.credentials !== undefined);
     const health = new HealthView(store);
+    const traffic = new TrafficView(store, settings.holdInstances);
     const totals = new TotalsView(store);
     const workloads = new WorkloadView(store, health);
     const meshes = new MeshView(store);
@@ -57,6 +61,7 @@ export const gateway = defineService({
       ...resourceRoutes(bus, webhooks),
       ...others.flatMap((view) => resourceRoutes(bus, view)),
       ...healthRoutes(health, totals, workloads),
+      ...discoveryRoutes(traffic),
       ...explainRoutes(health, totals, workloads, meshes, repairs, problemsByUid),
       ...repairRoutes(bus, health, repairs),
       ...tokenRoutes(bus, callers),

@@ -1,6 +1,15 @@
-import { isIP } from 'node:net';
-import { isDnsLabel, isDnsSubdomain, MusterError, parseDuration } from '@muster/model';
-import { port, setting, text, toggle, wholeNumber, type Format, type Settings } from '@muster/runtime';
+import { isDnsLabel, isDnsSubdomain, MusterError } from '@muster/model';
+import {
+  ipAddress,
+  port,
+  secondsOrDuration,
+  setting,
+  text,
+  toggle,
+  wholeNumber,
+  type Format,
+  type Settings,
+} from '@muster/runtime';
 import { domainSettings, serviceKey, viewSettings, type ViewSettings } from '@muster/traffic';
 
 export interface TcpRoute {
@@ -37,20 +46,6 @@ function parseTcpRoute(given: string): TcpRoute {
 const tcpRoutes: Format<TcpRoute[]> = {
   placeholder: 'routes',
   parse: (given) => (given === '' ? [] : given.split(',').map(parseTcpRoute)),
-};
-
-const ipAddress: Format<string> = {
-  placeholder: 'address',
-  parse(given) {
-    if (isIP(given) !== 0 && !given.includes('%')) return given;
-    throw new MusterError('invalid', `${JSON.stringify(given)} is not an IP address; write one like 0.0.0.0`);
-  },
-};
-
-/** The OpenShift router takes a bare number of seconds. */
-const secondsOrDuration: Format<number> = {
-  placeholder: 'duration',
-  parse: (given) => parseDuration(/^\d+$/.test(given) ? `${given}s` : given),
 };
 
 export const routerSettings: Settings<RouterSettings> = {

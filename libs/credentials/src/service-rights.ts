@@ -70,6 +70,7 @@ const NEEDS: Readonly<Record<string, Needs>> = {
     publish: TO_MANAGE_CONSUMERS,
   },
   router: { isStateless: true, isExposed: true },
+  dns: { isStateless: true, isExposed: true },
   'kube-bridge': {
     calls: [...toWrite(allKinds.filter(({ appliable }) => appliable)), apiCalls.setCheck, apiCalls.failStep],
     subscribe: ['muster.v1.api.*.*.bridge.>'],

@@ -13,7 +13,10 @@ const TOOLSETS = {
     packages: ['kubernetes-server=1.34', 'kubernetes-client=1.34', 'etcd'],
   },
   consul: { programs: ['consul'], packages: ['consul'] },
+  // These come from the system's package manager.
   haproxy: { programs: ['haproxy'], packages: [] },
+  dig: { programs: ['dig'], packages: [] },
+  prometheus: { programs: ['prometheus'], packages: [] },
 } as const;
 
 export type Toolset = keyof typeof TOOLSETS;

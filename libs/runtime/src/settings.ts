@@ -1,3 +1,4 @@
+import { isIP } from 'node:net';
 import { MusterError, messageOf, parseDuration } from '@muster/model';
 
 /** How a setting's text is read. `parse` throws with the cause and the cure. */
@@ -68,6 +69,18 @@ export const port = wholeNumber(0, 65535, 'port');
 
 /** Gives milliseconds. */
 export const duration: Format<number> = { placeholder: 'duration', parse: parseDuration };
+
+/** For a setting that another tool gives as a bare number of seconds. */
+export const secondsOrDuration: Format<number> = {
+  placeholder: 'duration',
+  parse: (given) => parseDuration(/^\d+$/.test(given) ? `${given}s` : given),
+};
+
+export const ipAddress: Format<string> = {
+  placeholder: 'address',
+  parse: (given) =>
+    isIP(given) !== 0 && !given.includes('%') ? given : refuse(given, 'an IP address; write one like 0.0.0.0'),
+};
 
 export const oneOf = <Word extends string>(placeholder: string, words: readonly Word[]): Format<Word> => ({
   placeholder,

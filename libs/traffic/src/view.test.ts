@@ -1,5 +1,6 @@
 import { Bus, Store } from '@muster/bus';
 import { HealthEvent, healthEvents } from '@muster/contracts';
+import { routeTraffic } from '@muster/model';
 import { readSettings } from '@muster/runtime';
 import { metricIn, startNats, testContext } from '@muster/testing';
 import { expect, it, vi } from 'vitest';
@@ -21,7 +22,7 @@ async function open(holdInstances = 60_000) {
   await vi.waitUntil(() => view.hasSynced && store.synced, 10_000);
   return {
     ...{ nats, view, context, changes },
-    chosen: (tag) => view.trafficOf('default/web', tag).chosen.map(({ workload }) => workload),
+    chosen: () => routeTraffic([...view.instances()], { mesh }).chosen.map(({ workload }) => workload),
     metric: async (name) => metricIn(await context.endpoints.registry.render(), `muster_traffic_${name}`),
     put(workload, fields = {}) {
       const usual = { namespace: 'default', service: 'web', mesh, state: 'healthy', routable: true, weight: 1 };
@@ -36,19 +37,17 @@ async function open(holdInstances = 60_000) {
   };
 }
 
-it("follows the instances of one mesh's services, by tag too", async () => {
+it("follows the instances of one mesh's services", async () => {
   const { view, put, chosen, changes } = await open();
   await put('stranger', { mesh: 'other/mesh' });
   await put('machine', { service: '' });
-  await put('a', { tags: ['primary'] });
+  await put('a');
   await put('b');
   await expect.poll(() => chosen()).toEqual(['a', 'b']);
-  expect(chosen('primary')).toEqual(['a']);
-  expect(view.trafficOf('default/web')).toBe(view.trafficOf('default/web'));
 
   await put('a', { mesh: '' });
   await put('b', { state: 'removed' });
-  await expect.poll(() => [...view.services()]).toEqual([]);
+  await expect.poll(() => [...view.instances()]).toEqual([]);
   expect(changes).toEqual([true, false].flatMap((is) => ['a', 'b'].map((name) => ['default/web', name, is])));
 });
 

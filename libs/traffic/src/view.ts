@@ -1,6 +1,6 @@
 import { Bus, Store, type Table } from '@muster/bus';
 import { healthEvents, type HealthEvent } from '@muster/contracts';
-import { isNews, routeTraffic, SECOND, type Traffic } from '@muster/model';
+import { isNews, SECOND } from '@muster/model';
 import { Emitter, type Context, type Lifetime } from '@muster/runtime';
 import type { ViewSettings } from './settings.ts';
 
@@ -12,19 +12,10 @@ export interface InstanceChange {
   readonly current: HealthEvent | undefined;
 }
 
-interface Service {
-  /** By workload. */
-  readonly instances: Map<string, HealthEvent>;
-  /** By tag, since the last change. */
-  readonly answers: Map<string | undefined, Traffic>;
-}
-
-const NO_TRAFFIC: Traffic = { members: [], chosen: [], isFailingOpen: false };
-
 export const serviceKey = (namespace: string, service: string): string => `${namespace}/${service}`;
 
 /**
- * The instances of one mesh's services, as last known. It stays whole while the bus is down and while the store is
+ * The instances that an output serves, as last known. It stays whole while the bus is down and while the store is
  * read anew. After that, an instance is held as it was until the new store has news of it, or the hold ends.
  */
 export class TrafficView {
@@ -32,10 +23,8 @@ export class TrafficView {
   readonly changes = new Emitter<InstanceChange>();
   /** Fires once, after the changes that make up the first full state. */
   readonly firstSync = new Emitter();
-  readonly mesh: string;
   readonly #events: Table<HealthEvent>;
   readonly #instances = new Map<string, HealthEvent>();
-  readonly #services = new Map<string, Service>();
   readonly #held = new Set<string>();
   #hold: Lifetime | undefined;
   #hasSynced = false;
@@ -45,10 +34,10 @@ export class TrafficView {
   /** The store must not have been started yet. */
   constructor(
     private readonly store: Store,
-    private readonly settings: ViewSettings,
+    private readonly holdMs: number,
+    private readonly serves: (event: HealthEvent) => boolean = () => true,
   ) {
     const { lifetime, metrics } = store.bus.context;
-    this.mesh = settings.mesh;
     this.#events = store.table(healthEvents);
     this.#events.watch.changes.on(lifetime, () => this.#followWatch());
     this.#events.changes.on(lifetime, ({ key, current }) => {
@@ -57,7 +46,7 @@ export class TrafficView {
     metrics.gauge(lifetime, 'traffic_age_seconds', 'Time since it was last in step with the store', () =>
       this.#outOfStepSince === undefined ? 0 : (performance.now() - this.#outOfStepSince) / SECOND,
     );
-    metrics.gauge(lifetime, 'traffic_instances', "Instances of the mesh's services", () => this.#instances.size);
+    metrics.gauge(lifetime, 'traffic_instances', 'Instances that it knows', () => this.#instances.size);
     metrics.gauge(lifetime, 'traffic_held_instances', 'Instances known only from a lost store', () => this.#held.size);
   }
 
@@ -66,20 +55,8 @@ export class TrafficView {
     return this.#hasSynced;
   }
 
-  /** The key of each service that has an instance. */
-  services(): IterableIterator<string> {
-    return this.#services.keys();
-  }
-
-  /** Gives the same object until the service changes, so what is derived from it can be kept in a WeakMap. */
-  trafficOf(service: string, tag?: string): Traffic {
-    const known = this.#services.get(service);
-    if (!known) return NO_TRAFFIC;
-    const traffic = known.answers.get(tag) ?? routeTraffic([...known.instances.values()], { mesh: this.mesh, tag });
-    // Clients choose the tag, so only those that exist are remembered.
-    if (traffic.members.length === 0) return NO_TRAFFIC;
-    known.answers.set(tag, traffic);
-    return traffic;
+  instances(): IterableIterator<HealthEvent> {
+    return this.#instances.values();
   }
 
   #followWatch(): void {
@@ -102,7 +79,7 @@ export class TrafficView {
     const { lifetime, log } = this.store.bus.context;
     log.warn({ instances: this.#held.size }, 'holding instances that the store has no news of');
     const hold = (this.#hold = lifetime.child());
-    await hold.sleep(this.settings.holdInstances);
+    await hold.sleep(this.holdMs);
     if (hold.isOver()) return;
     for (const key of this.#held) this.#set(key, this.#events.get(key));
     this.#held.clear();
@@ -115,36 +92,27 @@ export class TrafficView {
   }
 
   #set(key: string, event: HealthEvent | undefined): void {
-    const current = event?.mesh === this.mesh && event.service !== '' ? event : undefined;
+    const current = event && this.serves(event) ? event : undefined;
     const instance = current ?? this.#instances.get(key);
     if (!instance) return;
-    const { workload } = instance;
-    const service = serviceKey(instance.namespace, instance.service);
-    const known: Service = this.#services.get(service) ?? { instances: new Map(), answers: new Map() };
-    known.answers.clear();
-    if (current) {
-      this.#instances.set(key, current);
-      known.instances.set(workload, current);
-      this.#services.set(service, known);
-    } else {
-      this.#instances.delete(key);
-      known.instances.delete(workload);
-      if (known.instances.size === 0) this.#services.delete(service);
-    }
-    this.changes.emit({ service, workload, current });
+    if (current) this.#instances.set(key, current);
+    else this.#instances.delete(key);
+    const { namespace, service, workload } = instance;
+    this.changes.emit({ service: serviceKey(namespace, service), workload, current });
   }
 }
 
 /**
- * The view of an output that needs nothing else from the bus. Its one readiness check is `has-synced`: were a lost bus
- * to make it unready, every replica would be taken out of service at once.
+ * One mesh's services, for an output that needs nothing else from the bus. Its one readiness check is `has-synced`:
+ * were a lost bus to make it unready, every replica would be taken out of service at once.
  */
 export function followTraffic(
   context: Context,
   settings: ViewSettings & Parameters<typeof Bus.forService>[1],
 ): TrafficView {
   const store = new Store(Bus.forService({ ...context, readyWhen: () => undefined }, settings));
-  const view = new TrafficView(store, settings);
+  const isInMesh = ({ mesh, service }: HealthEvent): boolean => mesh === settings.mesh && service !== '';
+  const view = new TrafficView(store, settings.holdInstances, isInMesh);
   context.readyWhen('has-synced', () => (view.hasSynced ? undefined : `${context.name} not synced`));
   store.start();
   return view;

@@ -55,7 +55,7 @@ function suggestions({ muster, endpoints, domain, demo }: Facts): Row[] {
       [`${muster} agent --help`, 'how to report for a host'],
     ];
   }
-  const { router } = endpoints;
+  const { router, dns = '' } = endpoints;
   const routed: Row[] = router
     ? [[`curl ${router} -H Host:web.default.${domain}`, 'a healthy web server answers']]
     : [];
@@ -66,6 +66,7 @@ function suggestions({ muster, endpoints, domain, demo }: Facts): Row[] {
     [`${muster} get repairs`, 'what was restarted, and how that went'],
     [`curl ${endpoints.gateway ?? ''}/v1/health`, 'the fleet as JSON'],
     ...routed,
+    [`dig @${dns.replace(':', ' -p ')} web.service.${domain} SRV`, 'the healthy web servers, by DNS'],
     [`kill ${demo.pidOf('web-1')}`, "end web-1's server: it turns dead, and is restarted"],
     [`kill ${demo.pidOf('vm-2')}`, 'end the agent vm-2: web-2 turns unknown'],
   ];

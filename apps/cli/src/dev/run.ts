@@ -3,40 +3,30 @@ import { join } from 'node:path';
 import { hasCode, MusterError } from '@muster/model';
 import { findNatsServer, startNatsServer } from '@muster/nats-server';
 import { describeExit } from '@muster/processes';
-import { listen, readSettings, runProcess, type Host, type Service } from '@muster/runtime';
+import { flagOf, listen, readSettings, runProcess, type Host, type Service } from '@muster/runtime';
 import { domainSettings } from '@muster/traffic';
 import type { Flags } from '../options.ts';
 import { banner } from './banner.ts';
 import { claimDataDir, publishEndpoints } from './data-dir.ts';
 import { startDemo } from './demo.ts';
 import { invocation } from './invocation.ts';
-import {
-  devSettings,
-  fixedFlags,
-  LOOPBACK,
-  natsPortOf,
-  routerFlags,
-  routerPortOf,
-  sharedSettings,
-} from './settings.ts';
+import { devSettings, fixedFlags, LOOPBACK, portsOf, sharedSettings } from './settings.ts';
 
 /** Makes this process NATS's parent and every service, until it is told to stop. Parts stop in reverse order. */
 export async function runDev(services: readonly Service[], flags: Flags): Promise<void> {
   const settings = readSettings(devSettings, flags);
-  const natsPort = natsPortOf(settings);
-  const routerPort = routerPortOf(settings);
+  const ports = portsOf(settings);
   // Mistakes are named before anything is downloaded or written.
   readSettings(sharedSettings(services), flags);
   const { domain } = readSettings(domainSettings, flags);
-  await demandFreePorts({ '--port': settings.port, '--nats-port': natsPort, '--router-port': routerPort });
+  await demandFreePorts(ports);
 
   await runProcess(settings.logLevel, async (host) => {
     const { lifetime } = host;
     process.on('SIGHUP', () => host.exit());
     const dataDir = await claimDataDir(lifetime, settings);
-    const nats = await startNats(host, join(dataDir.path, 'nats'), natsPort);
-    const fixed = { ...fixedFlags(nats, settings.port), ...routerFlags(routerPort) };
-    const { addresses, absent } = await startServices(host, services, { ...flags, ...fixed });
+    const nats = await startNats(host, join(dataDir.path, 'nats'), ports.natsPort);
+    const { addresses, absent } = await startServices(host, services, { ...flags, ...fixedFlags(nats, ports) });
     const endpoints = { ...addresses, nats };
     const demo = settings.demo ? await startDemo(host.context('demo'), join(dataDir.path, 'demo'), nats) : undefined;
 
@@ -47,10 +37,10 @@ export async function runDev(services: readonly Service[], flags: Flags): Promis
   });
 }
 
-async function demandFreePorts(portsByFlag: Readonly<Record<string, number>>): Promise<void> {
-  for (const [flag, port] of Object.entries(portsByFlag)) {
+async function demandFreePorts(portsBySetting: Readonly<Record<string, number>>): Promise<void> {
+  for (const [name, port] of Object.entries(portsBySetting)) {
     const server = createServer((socket) => socket.destroy());
-    await listen(server, { host: LOOPBACK, port }, flag);
+    await listen(server, { host: LOOPBACK, port }, flagOf(name));
     await new Promise((resolve) => server.close(resolve));
   }
 }

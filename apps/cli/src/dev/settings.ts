@@ -2,7 +2,7 @@ import { logSettings, port, setting, text, toggle, type Service, type Setting } 
 import type { Flags } from '../options.ts';
 
 export const LOOPBACK = '127.0.0.1';
-export const USUAL_PORTS = { gateway: 7400, nats: 4222, router: 7480 };
+export const USUAL_PORTS = { gateway: 7400, nats: 4222, router: 7480, dns: 7453 };
 
 export const devSettings = {
   demo: setting(toggle, 'add a few HTTP servers under agents, one of which fails now and then', 'false'),
@@ -16,38 +16,43 @@ export const devSettings = {
     port,
     `the router's HTTP port; without it ${USUAL_PORTS.router}, or a free one if --port is changed`,
   ),
+  dnsPort: setting(port, `the port for DNS; without it ${USUAL_PORTS.dns}, or a free one if --port is changed`),
   logLevel: { ...logSettings.logLevel, fallback: 'warn' },
 };
 
-/** Whoever moves the gateway wants a second fleet beside the usual one, so NATS moves too. */
-export const natsPortOf = (settings: Readonly<{ port: number; natsPort: number | undefined }>): number =>
-  settings.natsPort ?? (settings.port === USUAL_PORTS.gateway ? USUAL_PORTS.nats : 0);
+type Ports = Readonly<Record<'port' | 'natsPort' | 'routerPort' | 'dnsPort', number>>;
 
-export const routerPortOf = (settings: Readonly<{ port: number; routerPort: number | undefined }>): number =>
-  settings.routerPort ?? (settings.port === USUAL_PORTS.gateway ? USUAL_PORTS.router : 0);
+/** Whoever moves the gateway wants a second fleet beside the usual one, so the other ports move too. */
+export function portsOf({ port, natsPort, routerPort, dnsPort }: Partial<Ports> & Pick<Ports, 'port'>): Ports {
+  const usual = (name: keyof typeof USUAL_PORTS): number => (port === USUAL_PORTS.gateway ? USUAL_PORTS[name] : 0);
+  return {
+    port,
+    natsPort: natsPort ?? usual('nats'),
+    routerPort: routerPort ?? usual('router'),
+    dnsPort: dnsPort ?? usual('dns'),
+  };
+}
 
-/** No load balancer stands before it, so it need not linger when it is stopped. */
-export const routerFlags = (httpPort: number): Flags => ({
+/** Given as flags, which win over variables: a stray MUSTER_HOST must not open a fleet that has no credentials. */
+export const fixedFlags = (natsUrl: string, ports: Ports): Flags => ({
+  natsUrl,
+  host: LOOPBACK,
   bind: LOOPBACK,
-  httpPort: String(httpPort),
+  port: String(ports.port),
+  httpPort: String(ports.routerPort),
+  dnsPort: String(ports.dnsPort),
+  credentials: undefined,
+  tlsCert: undefined,
+  tlsKey: undefined,
   bindPortsAfterSync: true,
+  // No load balancer stands before the router, so it need not linger when it is stopped.
   gracefulShutdownDelay: '0s',
   maxShutdownTimeout: '0s',
 });
 
-/** Given as flags, which win over variables: a stray MUSTER_HOST must not open a fleet that has no credentials. */
-export const fixedFlags = (natsUrl: string, gatewayPort: number): Flags => ({
-  natsUrl,
-  host: LOOPBACK,
-  port: String(gatewayPort),
-  credentials: undefined,
-  tlsCert: undefined,
-  tlsKey: undefined,
-});
-
 /** The services' own settings that are left to the user. */
 export function sharedSettings(services: readonly Service[]): Record<string, Setting<unknown>> {
-  const fixed = { ...fixedFlags('', 0), ...routerFlags(0) };
+  const fixed = fixedFlags('', portsOf({ port: 0 }));
   return Object.fromEntries(
     services.flatMap((service) => Object.entries(service.settings)).filter(([name]) => !(name in fixed)),
   );

@@ -123,15 +123,15 @@ function send(
       .headers(answer.headers ?? {})
       .send(answer.body);
   }
-  const list = Readable.from(inBatches(listOf(answer.items)), { objectMode: false });
+  const list = Readable.from(inBatches(listOf(answer.items, answer.isBare)), { objectMode: false });
   return reply.type('application/json; charset=utf-8').send(list);
 }
 
-function* listOf(items: Iterable<object>): Generator<Buffer> {
-  yield Buffer.from('{"items":[');
+function* listOf(items: Iterable<object>, isBare = false): Generator<Buffer> {
+  yield Buffer.from(isBare ? '[' : '{"items":[');
   let count = 0;
   for (const item of items) yield Buffer.from(`${count++ === 0 ? '' : ','}${JSON.stringify(item)}`);
-  yield Buffer.from(']}');
+  yield Buffer.from(isBare ? ']' : ']}');
 }
 
 function noSuchRoute(app: FastifyInstance, method: string, url: string, reply: FastifyReply): MusterError {

@@ -29,8 +29,8 @@ export interface Request<Query, Body> {
 
 export type Answer =
   | { readonly status: number; readonly body?: object; readonly headers?: OutgoingHttpHeaders }
-  /** A list, which is read as the client takes it. */
-  | { readonly items: Iterable<object> }
+  /** A list, which is read as the client takes it. A bare one is an array, with no object around it. */
+  | { readonly items: Iterable<object>; readonly isBare?: boolean }
   /** Server-sent events. The stream ends when this returns. */
   | { readonly events: (stream: EventStream) => Promise<void> };
 

@@ -1,0 +1,59 @@
+import { busSettings } from '@muster/bus';
+import { MusterError, SECOND } from '@muster/model';
+import { defineService, ipAddress, port, secondsOrDuration, setting, type Format } from '@muster/runtime';
+import { domainSettings, followTraffic, viewSettings } from '@muster/traffic';
+import { respond } from './respond.ts';
+import { serve } from './server.ts';
+import { Zone } from './zone.ts';
+
+const LONGEST_TTL = 86_400;
+/** Leaves room in a name for the target of an SRV record. */
+const LONGEST_DOMAIN = 200;
+
+const ttlSeconds: Format<number> = {
+  placeholder: 'duration',
+  parse(given) {
+    const seconds = secondsOrDuration.parse(given) / SECOND;
+    if (Number.isInteger(seconds) && seconds <= LONGEST_TTL) return seconds;
+    throw new MusterError('invalid', `${JSON.stringify(given)} is not a TTL; write whole seconds up to 24h, like 5s`);
+  },
+};
+
+export const dns = defineService({
+  name: 'dns',
+  endpointPort: 7409,
+  settings: {
+    bind: setting(ipAddress, 'where to take queries', '127.0.0.1'),
+    dnsPort: setting(port, 'the port for queries, over UDP and TCP', '7453'),
+    dnsTtl: setting(ttlSeconds, 'how long a DNS answer may be cached', '0s'),
+    ...domainSettings,
+    ...viewSettings,
+    ...busSettings,
+  },
+  async start(context, settings) {
+    const { lifetime, log, metrics } = context;
+    const { domain, mesh } = settings;
+    if (domain.length > LONGEST_DOMAIN || domain.split('.').some(({ length }) => length > 63)) {
+      const cure = `keep it within ${LONGEST_DOMAIN} characters, and each label within 63`;
+      throw new MusterError('usage', `--domain is too long for DNS; ${cure}`);
+    }
+    const view = followTraffic(context, settings);
+    const zone = new Zone({ domain, mesh, ttl: settings.dnsTtl });
+    view.changes.on(lifetime, (change) => zone.take(change));
+    view.firstSync.on(lifetime, () => (zone.isLoaded = true));
+
+    const queries = metrics.counter('dns_queries_total', 'Queries, by response code', ['transport', 'code']);
+    const address = await serve(context, { host: settings.bind, port: settings.dnsPort }, (message, transport) => {
+      try {
+        const response = respond(zone, message, transport);
+        queries.inc({ transport, code: response?.code ?? 'none' });
+        return response?.bytes;
+      } catch (error) {
+        log.error({ err: error }, 'cannot answer a query');
+        return undefined;
+      }
+    });
+    log.info({ address, domain }, 'answering queries');
+    return address;
+  },
+});

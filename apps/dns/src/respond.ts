@@ -1,0 +1,113 @@
+import { AUTHORITATIVE_ANSWER, CHECKING_DISABLED, DNSSEC_OK, RECURSION_DESIRED, TRUNCATED_RESPONSE } from 'dns-packet';
+import { HEADER_BYTES, readQuery, TYPES, type Query } from './query.ts';
+import type { Encoded, Records } from './records.ts';
+import type { Zone } from './zone.ts';
+
+export type Transport = 'udp' | 'tcp';
+
+const CODES = { NOERROR: 0, FORMERR: 1, SERVFAIL: 2, NXDOMAIN: 3, NOTIMP: 4, REFUSED: 5, BADVERS: 16 };
+const RESPONSE = 0x8000;
+const OPCODE = 0x7800;
+const CLASSES = { IN: 1, ANY: 255 };
+const OPT_BYTES = 11;
+/** With EDNS, the most that no path has to fragment. */
+const LARGEST = { plain: 512, edns: 1232, tcp: 0xffff };
+/** RFC 8482: one set of records answers a query for all. */
+const FOR_ANY = [TYPES.A, TYPES.AAAA, TYPES.SOA];
+
+interface Verdict {
+  readonly code: keyof typeof CODES;
+  /** Present if the zone is the authority for the answer. */
+  readonly records?: readonly Encoded[];
+}
+
+export interface Response {
+  readonly code: Verdict['code'];
+  readonly bytes: Buffer;
+}
+
+/** Undefined for a scrap, and for a response: answering those could keep two servers talking for ever. */
+export function respond(zone: Zone, message: Buffer, transport: Transport): Response | undefined {
+  if (message.length < HEADER_BYTES || message.readUInt16BE(2) & RESPONSE) return undefined;
+  const query = readQuery(message);
+  const verdict: Verdict = message.readUInt16BE(2) & OPCODE ? { code: 'NOTIMP' } : judge(zone, query);
+  return { code: verdict.code, bytes: write(zone, message, query, verdict, transport) };
+}
+
+function judge(zone: Zone, query: Query | undefined): Verdict {
+  if (!query) return { code: 'FORMERR' };
+  const { labels, type, edns } = query;
+  if (edns && edns.version > 0) return { code: 'BADVERS' };
+  const isInternet = query.class === CLASSES.IN || query.class === CLASSES.ANY;
+  if (!isInternet || !zone.contains(labels) || type === TYPES.AXFR || type === TYPES.IXFR) return { code: 'REFUSED' };
+  // NXDOMAIN would be believed. This sends the client to another server.
+  if (!zone.isLoaded) return { code: 'SERVFAIL' };
+  const records = zone.find(labels);
+  return records ? { code: 'NOERROR', records: ofType(records, type) } : { code: 'NXDOMAIN', records: [] };
+}
+
+const ofType = (records: Records, type: number): readonly Encoded[] =>
+  type === TYPES.ANY ? (FOR_ANY.map(records).find(({ length }) => length > 0) ?? []) : records(type);
+
+function write(
+  zone: Zone,
+  message: Buffer,
+  query: Query | undefined,
+  { code, records }: Verdict,
+  transport: Transport,
+): Buffer {
+  const { edns, end = HEADER_BYTES } = query ?? {};
+  const datagram = Math.min(Math.max(edns?.size ?? 0, LARGEST.plain), LARGEST.edns);
+  const parts: Buffer[] = [];
+  const limit = transport === 'tcp' ? LARGEST.tcp : datagram;
+  let size = end + (edns ? OPT_BYTES : 0);
+  const add = (part: Buffer): boolean => {
+    if (size + part.length > limit) return false;
+    size += part.length;
+    parts.push(part);
+    return true;
+  };
+
+  const additionals = new Set<Buffer>();
+  const order = records?.slice() ?? [];
+  for (let record = draw(order); record && add(record.bytes); record = draw(order)) {
+    if (record.additional) additionals.add(record.additional);
+  }
+  const answers = parts.length;
+  const authorities = Number(records?.length === 0 && add(zone.authority));
+  const isWhole = !records || (records.length === 0 ? authorities === 1 : answers === records.length);
+  // A client can ask for these, so leaving some out is no truncation (RFC 2181, section 9).
+  for (const additional of additionals) add(additional);
+
+  const bytes = Buffer.allocUnsafe(size);
+  let offset = message.copy(bytes, 0, 0, end);
+  for (const part of parts) {
+    bytes.set(part, offset);
+    offset += part.length;
+  }
+  const echoed = message.readUInt16BE(2) & (OPCODE | RECURSION_DESIRED | CHECKING_DISABLED);
+  // After TCP there is nothing larger to try.
+  const truncated = isWhole || transport === 'tcp' ? 0 : TRUNCATED_RESPONSE;
+  bytes.writeUInt16BE(RESPONSE | echoed | truncated | (records ? AUTHORITATIVE_ANSWER : 0) | (CODES[code] & 0xf), 2);
+  bytes.writeUInt16BE(query ? 1 : 0, 4);
+  bytes.writeUInt16BE(answers, 6);
+  bytes.writeUInt16BE(authorities, 8);
+  bytes.writeUInt16BE(parts.length - answers - authorities + (edns ? 1 : 0), 10);
+  if (edns) {
+    bytes.fill(0, offset);
+    bytes.writeUInt16BE(TYPES.OPT, offset + 1);
+    bytes.writeUInt16BE(LARGEST.edns, offset + 3);
+    bytes.writeUInt8(CODES[code] >> 4, offset + 5);
+    bytes.writeUInt16BE(edns.wantsDnssec ? DNSSEC_OK : 0, offset + 7);
+  }
+  return bytes;
+}
+
+/** Takes a random item out of the list. */
+function draw<T>(items: T[]): T | undefined {
+  const index = Math.floor(Math.random() * items.length);
+  const drawn = items[index];
+  const last = items.pop();
+  if (last !== undefined && index < items.length) items[index] = last;
+  return drawn;
+}

@@ -1,0 +1,79 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import { buffer } from 'node:stream/consumers';
+import { onCleanup, testContext } from '@muster/testing';
+import { expect, it } from 'vitest';
+import { serve } from './server.ts';
+
+const host = '127.0.0.1';
+const framed = (text) => Buffer.from([0, text.length, ...Buffer.from(text)]);
+const echo = (message) => (message.length > 0 ? message : undefined);
+
+async function start(limits = {}, answer = echo) {
+  const address = await serve(testContext(), { host, port: 0 }, answer, {
+    connections: 9,
+    patienceMs: 60_000,
+    ...limits,
+  });
+  const port = Number(address.split(':')[1]);
+  async function open() {
+    const socket = connect({ host, port, noDelay: true }).on('error', () => undefined);
+    onCleanup(() => void socket.destroy());
+    await once(socket, 'connect');
+    return socket;
+  }
+  return { port, open };
+}
+
+const closed = (socket) => expect.poll(() => socket.resume().destroyed).toBe(true);
+async function exchange(socket, bytes) {
+  socket.write(bytes);
+  return (await once(socket, 'data'))[0];
+}
+
+it('answers queries that come together or in pieces, also after the client has finished sending', async () => {
+  const socket = await (await start()).open();
+  const rest = Buffer.concat([framed('two'), framed('three')]);
+  expect(await exchange(socket, Buffer.concat([framed('one'), rest.subarray(0, 1)]))).toEqual(framed('one'));
+  expect(await buffer(socket.pause().end(rest.subarray(1)))).toEqual(rest);
+});
+
+it.each([
+  ['announces a huge query', [0xff, 0xff]],
+  ['sends what gets no answer', [0, 0]],
+])('drops a client that %s', async (_, bytes) => {
+  const socket = await (await start()).open();
+  socket.write(Buffer.from(bytes));
+  await closed(socket);
+});
+
+it('drops a client that drips a query', async () => {
+  const socket = await (await start({ patienceMs: 200 })).open();
+  const drip = setInterval(() => socket.write(Buffer.from([15])), 20);
+  onCleanup(() => clearInterval(drip));
+  await closed(socket);
+});
+
+it('drops the idlest client to make room for a new one', async () => {
+  const { open } = await start({ connections: 2 });
+  const [first, second] = [await open(), await open()];
+  for (const socket of [second, first]) await exchange(socket, framed('a'));
+  expect(await exchange(await open(), framed('b'))).toEqual(framed('b'));
+  await closed(second);
+  expect(await exchange(first, framed('c'))).toEqual(framed('c'));
+});
+
+it('stops answering a client that does not read, and drops it', async () => {
+  let answered = 0;
+  const { open } = await start({ patienceMs: 300 }, () => Buffer.alloc(60_000, ++answered));
+  const socket = await open();
+  socket.write(Buffer.concat(Array(10_000).fill(framed('a'))));
+  await expect.poll(() => socket.write(framed('a')) && socket.writable).toBe(false);
+  expect(answered).toBeGreaterThan(0);
+  expect(answered).toBeLessThan(2000);
+});
+
+it('names a port in use, and the cure', async () => {
+  const { port } = await start();
+  await expect(serve(testContext(), { host, port }, echo)).rejects.toThrow(/already in use.*--dns-port/);
+});

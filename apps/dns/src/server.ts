@@ -1,0 +1,113 @@
+import { createSocket } from 'node:dgram';
+import { once } from 'node:events';
+import { createServer, isIP, isIPv6, type Socket } from 'node:net';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { hasCode, SECOND } from '@muster/model';
+import { listen, listenError, type Address, type Context } from '@muster/runtime';
+import type { Transport } from './respond.ts';
+
+type Answerer = (message: Buffer, transport: Transport) => Buffer | undefined;
+
+interface TcpLimits {
+  readonly connections: number;
+  /** For a client to send its next whole query, and to take the answer before it. */
+  readonly patienceMs: number;
+}
+
+const TCP_LIMITS: TcpLimits = { connections: 512, patienceMs: 10 * SECOND };
+const LONGEST_QUERY = 4096;
+const FLAGS = ['--dns-port', '--bind'] as const;
+const TRIES_FOR_A_FREE_PORT = 10;
+
+/** Serves UDP and TCP on one port of an IP address, and returns that as host:port. */
+export async function serve(
+  context: Context,
+  address: Address,
+  answer: Answerer,
+  limits = TCP_LIMITS,
+): Promise<string> {
+  for (let tries = 1; ; tries++) {
+    const lifetime = context.lifetime.child();
+    try {
+      const port = await serveUdp({ ...context, lifetime }, address, answer);
+      await serveTcp({ ...context, lifetime }, { ...address, port }, answer, limits);
+      return `${isIPv6(address.host) ? `[${address.host}]` : address.host}:${port}`;
+    } catch (error) {
+      await lifetime.end();
+      // A port that is free for UDP may be taken for TCP.
+      if (address.port !== 0 || !hasCode(error, 'conflict') || tries === TRIES_FOR_A_FREE_PORT) throw error;
+    }
+  }
+}
+
+async function serveUdp({ lifetime, log }: Context, address: Address, answer: Answerer): Promise<number> {
+  const family = isIP(address.host);
+  const socket = createSocket({
+    type: family === 6 ? 'udp6' : 'udp4',
+    // Every address here is an IP address, so no answer needs to wait for the resolver.
+    lookup: (host, _options, found) => found(null, host, family),
+  });
+  lifetime.defer(() => socket.close());
+  socket.on('message', (message, client) => {
+    // Only a forged datagram comes from port 0, and sending to it throws.
+    const response = client.port === 0 ? undefined : answer(message, 'udp');
+    if (response) socket.send(response, client.port, client.address);
+  });
+  const listening = once(socket, 'listening');
+  socket.bind(address.port, address.host);
+  await listening.catch((error: unknown) => {
+    throw listenError(error, address, ...FLAGS);
+  });
+  socket.on('error', (error) => log.warn({ err: error }, 'cannot receive a query'));
+  return socket.address().port;
+}
+
+async function serveTcp(context: Context, address: Address, answer: Answerer, limits: TcpLimits): Promise<void> {
+  const { lifetime, log, metrics } = context;
+  /** The one that has been silent for longest is first. It makes room, so idle clients cannot lock others out. */
+  const clients = new Set<Socket>();
+  const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) => {
+    const [idlest] = clients;
+    if (idlest && clients.size >= limits.connections) clients.delete(idlest.destroy());
+    clients.add(socket);
+    const patience = setTimeout(() => socket.destroy(), limits.patienceMs);
+    socket.on('error', () => undefined);
+    socket.on('close', () => {
+      clearTimeout(patience);
+      clients.delete(socket);
+    });
+    converse(socket, (query) => {
+      patience.refresh();
+      clients.delete(socket);
+      clients.add(socket);
+      return answer(query, 'tcp');
+    }).catch(() => socket.destroy());
+  });
+  await listen(server, address, ...FLAGS);
+  server.on('error', (error) => log.warn({ err: error }, 'cannot accept a connection'));
+  metrics.gauge(lifetime, 'dns_tcp_connections', 'Open TCP connections', () => clients.size);
+  lifetime.defer(() => {
+    server.close();
+    for (const socket of clients) socket.destroy();
+  });
+}
+
+/** Answers one query at a time, and reads on only as fast as the client takes the answers. */
+async function converse(socket: Socket, answer: (query: Buffer) => Buffer | undefined): Promise<void> {
+  let unread = Buffer.alloc(0);
+  for await (const chunk of socket.iterator({ destroyOnReturn: false })) {
+    unread = Buffer.concat([unread, chunk as Buffer]);
+    while (unread.length >= 2 && !socket.destroyed) {
+      const end = 2 + unread.readUInt16BE(0);
+      if (end > LONGEST_QUERY) return void socket.destroy();
+      if (end > unread.length) break;
+      const response = answer(unread.subarray(2, end));
+      if (!response) return void socket.destroy();
+      unread = unread.subarray(end);
+      const length = Buffer.from([response.length >> 8, response.length & 0xff]);
+      await new Promise((resolve) => socket.write(Buffer.concat([length, response]), resolve));
+      await nextTurn();
+    }
+  }
+  socket.end();
+}

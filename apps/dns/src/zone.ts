@@ -1,0 +1,127 @@
+import { isIPv4 } from 'node:net';
+import type { HealthEvent } from '@muster/contracts';
+import { serviceKey, type InstanceChange } from '@muster/traffic';
+import type { Answer } from 'dns-packet';
+import { TYPES } from './query.ts';
+import { addressOfLabel, addressRecord, encodeAnswer, encodeRecord, type Records } from './records.ts';
+import { ancestorsOf, isProtocol, NO_RECORDS, ServiceNames, type ZoneSettings } from './service-names.ts';
+
+interface Service {
+  /** By workload. */
+  readonly instances: Map<string, HealthEvent>;
+  /** Made for the first query after a change. */
+  names?: ServiceNames;
+}
+
+const DEFAULT_NAMESPACE = 'default';
+
+/** Which names exist under the domain, and their records. */
+export class Zone {
+  /** It has had a full state, so a name that it lacks does not exist. */
+  isLoaded = false;
+  /** Goes with an answer that has no records, and says how long that may be cached. */
+  readonly authority: Buffer;
+  readonly #domain: readonly string[];
+  readonly #apex: Records;
+  readonly #services = new Map<string, Service>();
+  /**
+   * The services below each `NAMESPACE/` and each `NAMESPACE/END_OF_A_DOTTED_NAME`. Such a name has no records, but
+   * NXDOMAIN for it would tell a resolver that nothing below it exists either (RFC 8020).
+   */
+  readonly #below = new Map<string, Set<string>>();
+
+  constructor(private readonly settings: ZoneSettings) {
+    const { domain: name, ttl } = settings;
+    this.#domain = name.split('.');
+    // As RFC 6303 has them for a zone that is served locally and never transferred.
+    const timers = { serial: 1, refresh: 3600, retry: 1200, expire: 604_800, minimum: ttl };
+    const soa: Answer = { name, type: 'SOA', ttl, data: { mname: name, rname: 'nobody.invalid', ...timers } };
+    const apex = new Map([
+      [TYPES.SOA, [{ bytes: encodeAnswer(soa) }]],
+      [TYPES.NS, [{ bytes: encodeAnswer({ name, type: 'NS', ttl, data: name }) }]],
+    ]);
+    this.authority = encodeRecord(soa);
+    this.#apex = (type) => apex.get(type) ?? [];
+  }
+
+  take({ service, workload, current }: InstanceChange): void {
+    const instances = this.#services.get(service)?.instances ?? new Map<string, HealthEvent>();
+    const existed = instances.size > 0;
+    if (current) instances.set(workload, current);
+    else instances.delete(workload);
+    const exists = instances.size > 0;
+    if (exists) this.#services.set(service, { instances });
+    else this.#services.delete(service);
+    if (exists !== existed) this.#track(service, exists);
+  }
+
+  contains(name: readonly string[]): boolean {
+    const start = name.length - this.#domain.length;
+    return this.#domain.every((label, index) => name[start + index] === label);
+  }
+
+  /** Takes a name that the zone contains. Undefined if neither it nor any name below it exists. */
+  find(name: readonly string[]): Records | undefined {
+    const labels = name.slice(0, -this.#domain.length);
+    const last = labels.at(-1);
+    if (last === undefined) return this.#apex;
+    return firstOf([
+      labels.at(-2) === 'service' ? this.#inNamespace(last, labels.slice(0, -2)) : undefined,
+      last === 'service' ? this.#inNamespace(DEFAULT_NAMESPACE, labels.slice(0, -1)) : undefined,
+      last.startsWith('_') ? this.#inConsulForm(DEFAULT_NAMESPACE, labels) : undefined,
+      last === 'addr' ? this.#address(labels.slice(0, -1)) : undefined,
+      labels.length === 1 ? this.#above(last, '') : undefined,
+    ]);
+  }
+
+  #track(service: string, exists: boolean): void {
+    const [namespace = '', name = ''] = service.split('/');
+    for (const ancestor of ['', ...ancestorsOf(name)]) {
+      const key = serviceKey(namespace, ancestor);
+      const services = this.#below.get(key) ?? new Set();
+      if (exists) services.add(service);
+      else services.delete(service);
+      if (services.size > 0) this.#below.set(key, services);
+      else this.#below.delete(key);
+    }
+  }
+
+  /** `labels` are those before `service`. Names and tags may both have dots: the longest service's name wins. */
+  #inNamespace(namespace: string, labels: readonly string[]): Records | undefined {
+    return firstOf([
+      ...labels.map((_, start) => this.#service(namespace, labels.slice(start))?.find(labels.slice(0, start))),
+      this.#inConsulForm(namespace, labels),
+      this.#above(namespace, labels.join('.')),
+    ]);
+  }
+
+  /** `_SERVICE._tcp` or `_SERVICE._TAG`. */
+  #inConsulForm(namespace: string, labels: readonly string[]): Records | undefined {
+    if (labels.length > 2 || !labels.every((label) => label.startsWith('_'))) return undefined;
+    const [service = '', tag] = labels;
+    if (tag === undefined) return this.#above(namespace, '');
+    return this.#service(namespace, [service.slice(1)])?.find(isProtocol(tag) ? [] : [tag.slice(1)]);
+  }
+
+  /** The target of an SRV record spells out its address, so any replica resolves it, whatever has changed since. */
+  #address([label, ...others]: readonly string[]): Records | undefined {
+    if (label === undefined) return NO_RECORDS;
+    const address = others.length === 0 ? addressOfLabel(label) : undefined;
+    if (address === undefined) return undefined;
+    const own = isIPv4(address) ? TYPES.A : TYPES.AAAA;
+    return (type) => (type === own ? [{ bytes: encodeAnswer(addressRecord(address, this.settings.ttl)) }] : []);
+  }
+
+  #above(namespace: string, name: string): Records | undefined {
+    return this.#below.has(serviceKey(namespace, name)) ? NO_RECORDS : undefined;
+  }
+
+  #service(namespace: string, labels: readonly string[]): ServiceNames | undefined {
+    const service = this.#services.get(serviceKey(namespace, labels.join('.')));
+    return service && (service.names ??= new ServiceNames([...service.instances.values()], this.settings));
+  }
+}
+
+/** Of the ways to read a name, one that has records of its own goes before one that only has names below it. */
+const firstOf = (readings: readonly (Records | undefined)[]): Records | undefined =>
+  readings.find((records) => records && records !== NO_RECORDS) ?? readings.find(Boolean);

@@ -1,0 +1,44 @@
+import type { TrafficView } from '@muster/traffic';
+import { z } from 'zod';
+import { filterQuery, matches, seenBy, type Filter } from '../filters.ts';
+import { lazily } from '../http/batches.ts';
+import { flag, route, type Route } from '../http/route.ts';
+import { groupOf, targetOf, withTraffic } from '../views/targets.ts';
+
+const isPort = (text: string): boolean =>
+  /^\d+$/.test(text) ? Number(text) >= 1 && Number(text) <= 65535 : /^[a-z\d][-a-z\d]*$/i.test(text);
+
+const discoveryQuery = filterQuery.extend({
+  tag: z.string().optional().describe('Only workloads with this tag.'),
+  port: z
+    .string()
+    .refine(isPort, "is not a port; write a port's name, or a number from 1 to 65535")
+    .optional()
+    .describe('The port to scrape, by name or number. By default metrics, else http, else the only one.'),
+  routable: flag.describe('Only instances that get traffic, which includes failing open.'),
+});
+
+export const discoveryRoutes = (traffic: TrafficView): Route[] => [
+  route({
+    method: 'GET',
+    path: '/v1/sd/prometheus',
+    id: 'discoverPrometheusTargets',
+    summary: "Targets for Prometheus's HTTP service discovery",
+    gives: { 200: { one: 'PrometheusTargets' } },
+    reach: 'filtered',
+    query: discoveryQuery,
+    handle: ({ caller, query: { tag, port, routable, ...given } }) => {
+      const filter = seenBy<Filter>(caller, given);
+      const { namespace, service, within } = filter;
+      // Whether a service fails open depends on all its instances, so narrower filters come afterwards.
+      const all = [...traffic.instances()]
+        .filter((event) => matches({ namespace, service, within }, event))
+        .flatMap((event) => targetOf(event, port) ?? []);
+      const targets = (routable ? withTraffic(all) : all).filter(
+        ({ event }) =>
+          matches(filter, event) && (tag === undefined || (event.tags.includes(tag) && (event.routable || !routable))),
+      );
+      return { items: lazily(targets, groupOf), isBare: true };
+    },
+  }),
+];
