@@ -37,9 +37,9 @@ export function addSettings(
     const short = name in letters ? `-${letters[name]}, ` : '';
     const value = format.placeholder === undefined ? '' : ` <${format.placeholder}>`;
     const shown = value === '' || fallback === undefined || fallback === '' ? '' : `default: ${fallback}, `;
-    command.addOption(
-      new Option(`${short}${flagOf(name)}${value}`, `${description} (${shown}env: ${variableOf(name)})`),
-    );
+    const option = new Option(`${short}${flagOf(name)}${value}`, `${description} (${shown}env: ${variableOf(name)})`);
+    if (format.isList) option.argParser((given, earlier?: string) => (earlier ? `${earlier},${given}` : given));
+    command.addOption(option);
   }
   return command;
 }

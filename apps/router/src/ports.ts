@@ -17,7 +17,7 @@ export async function checkPorts({ bind, httpPort, tcp }: RouterSettings): Promi
   for (const { port } of tcp) {
     if (seen.has(port)) throw new MusterError('usage', `--tcp: port ${port} has two uses; give each route its own`);
     seen.add(port);
-    await tryPort(bind, port, '--tcp');
   }
+  for (const { port } of tcp) await tryPort(bind, port, '--tcp');
   return tryPort(bind, httpPort, '--http-port');
 }

@@ -1,4 +1,4 @@
-import { chmodSync, readdirSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { programPath } from '@muster/lab';
 import { muster, startFleet, startHttpServer, stillRunning, tempDir, testContext } from '@muster/testing';
@@ -53,6 +53,14 @@ describeWithHaproxy('a router', () => {
     fleet = await startFleet({ services: [] });
     [put, a, b] = await Promise.all([startPublisher(fleet.nats), startInstance('a'), startInstance('b')]);
     await put('web', 'a', { ports: a.ports });
+  });
+
+  it('starts though TMPDIR is too long a path for a socket', async () => {
+    const TMPDIR = join(tempDir(), 'x'.repeat(100));
+    mkdirSync(TMPDIR);
+    const router = await startRouter(fleet, { env: { TMPDIR, ROUTER_GRACEFUL_SHUTDOWN_DELAY: '0' } });
+    expect(await router.request('web')).toBe('a');
+    expect(await router.stop()).toEqual({ code: 0, signal: null });
   });
 
   it('stays live at its connection limit, which readiness and the older path show', async () => {
@@ -128,11 +136,21 @@ describeWithHaproxy('a router', () => {
     { flags: (port) => ['--http-port', port], code: 1, want: /in use; .* with --http-port\n$/ },
     { flags: (port) => ['--tcp', `${port}=default/db`], code: 1, want: /in use; .* with --tcp\n$/ },
     { flags: (port) => ['--http-port', port, '--tcp', `${port}=default/db`], code: 2, want: /has two uses/ },
+    {
+      flags: (port) => ['--tcp', `${port}=default/db`, '--tcp', `${port}=default/web`],
+      code: 2,
+      want: /two uses; give each/,
+    },
+    { flags: () => [], env: { TMPDIR: '/no/such' }, code: 1, want: /error: .* in \/no\/such .*; set TMPDIR/ },
     { flags: () => ['--tcp', 'db'], code: 2, want: /--tcp: "db" is not a route; write PORT=/ },
     { flags: () => ['--haproxy', tempDir()], code: 1, want: /does not run as HAProxy; get 2.6 or later/ },
-  ])('refuses to start with $want', async ({ flags, code, want }) => {
+  ])('refuses to start with $want', async ({ flags, env, code, want }) => {
     const { port } = await startHttpServer();
     const args = ['serve', 'router', '--port', '0', '--http-port', '0', ...flags(String(port))];
-    expect(await muster(args, { env: fleet.env })).toEqual({ code, stdout: '', stderr: expect.stringMatching(want) });
+    expect(await muster(args, { env: { ...fleet.env, ...env } })).toEqual({
+      code,
+      stdout: '',
+      stderr: expect.stringMatching(want),
+    });
   });
 });

@@ -45,6 +45,7 @@ function parseTcpRoute(given: string): TcpRoute {
 
 const tcpRoutes: Format<TcpRoute[]> = {
   placeholder: 'routes',
+  isList: true,
   parse: (given) => (given === '' ? [] : given.split(',').map(parseTcpRoute)),
 };
 

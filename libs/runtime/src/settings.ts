@@ -5,6 +5,8 @@ import { MusterError, messageOf, parseDuration } from '@muster/model';
 export interface Format<T> {
   /** The word for the value in `--help`. A switch has none. */
   readonly placeholder?: string;
+  /** It takes items with commas between, so a flag that is given again adds to them. */
+  readonly isList?: boolean;
   parse(text: string): T;
 }
 

@@ -1,12 +1,11 @@
-import { mkdtempSync, rmSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { messageOf, MusterError, SECOND } from '@muster/model';
 import { describeExit, spawnTethered, type TetheredProcess } from '@muster/processes';
 import type { Context, Lifetime } from '@muster/runtime';
 import type { Routes } from '../routes.ts';
 import { CONFIG_FILE, HOSTS_FILE, renderConfig, renderHosts, type Listening } from './config.ts';
+import { makeFolder } from './folder.ts';
 import { Mirror } from './mirror.ts';
 import { runCommands } from './socket.ts';
 
@@ -33,7 +32,7 @@ export class Worker {
   readonly lifetime: Lifetime;
   /** Ends when it is no longer kept in step. */
   readonly #following: Lifetime;
-  readonly #folder = mkdtempSync(join(tmpdir(), 'muster-router-'));
+  readonly #folder: string;
   readonly #socketName: string;
   readonly #files: Readonly<Record<string, string>>;
   readonly #mirror: Mirror;
@@ -49,13 +48,7 @@ export class Worker {
   ) {
     const { listening, isOpen, number } = options;
     this.lifetime = context.lifetime.child();
-    const removeFolder = (): void => rmSync(this.#folder, { recursive: true, force: true });
-    // A second signal exits without any clean-up.
-    process.once('exit', removeFolder);
-    this.lifetime.defer(() => {
-      process.off('exit', removeFolder);
-      removeFolder();
-    });
+    this.#folder = makeFolder(this.lifetime);
     this.#following = this.lifetime.child();
     // A successor takes over every socket whose name it shares, and this one is not for it.
     this.#socketName = `${number}.sock`;
@@ -77,7 +70,7 @@ export class Worker {
   async start(predecessor: Worker | undefined): Promise<void> {
     await Promise.all(Object.entries(this.#files).map(([name, text]) => writeFile(join(this.#folder, name), text)));
     if (predecessor && (await this.#spawn(['-c']).exited).code !== 0) {
-      throw new MusterError('invalid', `HAProxy refuses its configuration: ${this.#lastLines.join(' ')}`);
+      throw new MusterError('invalid', `HAProxy refuses its configuration: ${this.#lastWords}`);
     }
     const child = (this.#process = this.#spawn(['-db', ...(predecessor ? ['-x', predecessor.#socket] : [])]));
     let ending = 'did not start in time';
@@ -91,7 +84,7 @@ export class Worker {
     const deadline = performance.now() + START_TIMEOUT_MS;
     while ((await this.whySilent(PATIENCE_MS)) !== undefined) {
       if (this.lifetime.isOver() || performance.now() > deadline) {
-        throw new MusterError('unavailable', `HAProxy ${ending}: ${this.#lastLines.join(' ')}`);
+        throw new MusterError('unavailable', `HAProxy ${ending}: ${this.#lastWords}`);
       }
       await this.lifetime.sleep(5);
     }
@@ -114,6 +107,11 @@ export class Worker {
 
   get #socket(): string {
     return join(this.#folder, this.#socketName);
+  }
+
+  get #lastWords(): string {
+    const words = this.#lastLines.join(' ');
+    return words.includes('FD limit') ? `${words} Lower --max-connections, or raise "ulimit -n".` : words;
   }
 
   #spawn(args: readonly string[]): TetheredProcess {

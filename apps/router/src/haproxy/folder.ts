@@ -1,0 +1,30 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { messageOf, MusterError } from '@muster/model';
+import type { Lifetime } from '@muster/runtime';
+
+/** Leaves room for the rest of a socket's path, which on some systems has at most 103 bytes. */
+const LONGEST_PARENT = 70;
+
+/** A private folder for one HAProxy's files and socket, which goes when the lifetime or this process ends. */
+export function makeFolder(lifetime: Lifetime): string {
+  const parent = Buffer.byteLength(tmpdir()) > LONGEST_PARENT ? '/tmp' : tmpdir();
+  let folder: string;
+  try {
+    folder = mkdtempSync(join(parent, 'muster-router-'));
+  } catch (cause) {
+    const cure = 'set TMPDIR to a writable folder with a short path';
+    throw new MusterError('invalid', `cannot keep HAProxy's files in ${parent} (${messageOf(cause)}); ${cure}`, {
+      cause,
+    });
+  }
+  const remove = (): void => rmSync(folder, { recursive: true, force: true });
+  // A second signal exits without any clean-up.
+  process.once('exit', remove);
+  lifetime.defer(() => {
+    process.off('exit', remove);
+    remove();
+  });
+  return folder;
+}
