@@ -1,9 +1,10 @@
 import { identityTokens, inboxPrefix, type Identity } from '@muster/contracts';
 import { messageOf, MusterError } from '@muster/model';
-import { backoff, Emitter, setting, type Context, type Counter, type Settings } from '@muster/runtime';
+import { backoff, Emitter, setting, wholeNumber, type Context, type Counter, type Settings } from '@muster/runtime';
 import { jetstreamManager, type JetStreamManager } from '@nats-io/jetstream';
 import { connect, errors, type Auth, type ConnectionOptions, type NatsConnection } from '@nats-io/transport-node';
 import { credentialsFile, type Credentials, type Login } from './credentials.ts';
+import { leaveLoneServers } from './lone-server.ts';
 
 export interface BusOptions {
   /** One URL, or several with commas between. */
@@ -15,9 +16,14 @@ export interface BusOptions {
   readonly purpose?: string;
   /** The PEM text of the authority that signed the server's certificate. */
   readonly ca?: string;
+  /** The fewest copies that a stream should have. */
+  readonly replicas?: number;
 }
 
 export const DEFAULT_NATS_URL = 'nats://127.0.0.1:4222';
+
+/** A question is never answered if it goes to a server that has just died, or comes while there is no leader. */
+const CLUSTER_PATIENCE_MS = 2000;
 
 /** Returns the text if it is a list of NATS URLs. */
 export function checkNatsUrl(text: string): string {
@@ -33,15 +39,17 @@ export function checkNatsUrl(text: string): string {
 interface BusSettings {
   readonly natsUrl: string;
   readonly credentials?: Credentials;
+  readonly replicas?: number;
 }
 
-export const busSettings: Settings<{ natsUrl: string; credentials: Credentials | undefined }> = {
+export const busSettings: Settings<{ natsUrl: string; credentials: Credentials | undefined; replicas: number }> = {
   natsUrl: setting(
     { placeholder: 'url', parse: checkNatsUrl },
     'the NATS servers, with commas between',
     DEFAULT_NATS_URL,
   ),
   credentials: setting(credentialsFile, 'the service\'s credentials.json from "muster init"'),
+  replicas: setting(wholeNumber(1, 5), 'on how many NATS servers the store is kept; it is raised, never lowered', '1'),
 };
 
 /** A connection to NATS that is made in the background and remade for ever. */
@@ -51,6 +59,7 @@ export class Bus {
   readonly identity: Identity;
   /** The servers, without credentials. */
   readonly address: string;
+  readonly replicas: number;
   readonly #dropped: Counter;
   /** How to fail each request that waits for its answer. */
   readonly #unanswered = new Set<(error: Error) => void>();
@@ -63,6 +72,7 @@ export class Bus {
   ) {
     this.identity = options.identity;
     this.address = options.url.replace(/\/\/[^,]*@/g, '//');
+    this.replicas = options.replicas ?? 1;
     this.#dropped = context.metrics.counter('bus_dropped_messages_total', 'Messages dropped for being malformed');
     const { purpose } = options;
     if (purpose === undefined)
@@ -77,16 +87,20 @@ export class Bus {
   }
 
   /** The bus of a service, which goes by the service's name. */
-  static forService(context: Context, { natsUrl, credentials: login }: BusSettings): Bus {
+  static forService(context: Context, { natsUrl, credentials: login, replicas }: BusSettings): Bus {
     const { name } = context;
     if (login && login.user !== name) {
       throw new MusterError('usage', `--credentials: the file is for ${login.user}; name ${name}/credentials.json`);
     }
-    return new Bus(context, { url: natsUrl, identity: { namespace: '', name }, login, ca: login?.ca });
+    return new Bus(context, { url: natsUrl, identity: { namespace: '', name }, login, ca: login?.ca, replicas });
   }
 
   get connected(): boolean {
     return this.#connected;
+  }
+
+  get isClustered(): boolean {
+    return Boolean(this.#link?.connection.info?.cluster);
   }
 
   /** Throws while disconnected, since the client would lose what it is given. */
@@ -111,6 +125,17 @@ export class Bus {
     });
   }
 
+  /** For a request to JetStream that is safe to repeat. In a cluster, asking again beats waiting. */
+  promptly<T>(request: Promise<T>, patienceMs = CLUSTER_PATIENCE_MS): Promise<T> {
+    if (!this.isClustered) return this.whileConnected(request);
+    return new Promise((resolve, reject) => {
+      const timer = setTimeout(() => reject(new errors.TimeoutError()), patienceMs);
+      void this.whileConnected(request)
+        .then(resolve, reject)
+        .then(() => clearTimeout(timer));
+    });
+  }
+
   drop(subject: string, reason: string): void {
     this.#dropped.inc();
     this.context.log.debug({ subject, reason }, 'dropped a message');
@@ -128,6 +153,7 @@ export class Bus {
     this.#link = { connection, manager: await jetstreamManager(connection, { checkAPI: false, timeout: 10_000 }) };
     if (lifetime.isOver()) return connection.close();
     this.#setConnected(true);
+    if (this.isClustered) leaveLoneServers(this, connection);
     for await (const status of connection.status()) {
       if (status.type === 'disconnect') this.#setConnected(false);
       else if (status.type === 'reconnect') this.#setConnected(true);
@@ -183,13 +209,16 @@ function connectionOptions({ url, identity, token, login, ca }: BusOptions): Con
   const isAgent = identity.namespace !== '';
   return {
     servers: servers.map(({ host }) => host),
+    // The addresses that servers give for each other may be of no use from here, so a list is taken as complete.
+    ignoreClusterUpdates: servers.length > 1,
     name: `muster ${isAgent ? `agent ${identity.namespace}/` : ''}${identity.name}`,
     inboxPrefix: inboxPrefix(identityTokens(identity)),
     authenticator: () => secrets as Auth,
     tls: ca !== undefined || servers.some(({ protocol }) => protocol === 'tls:') ? { ca } : undefined,
     maxReconnectAttempts: -1,
     ignoreAuthErrorAbort: true,
-    timeout: 5000,
+    // A server that hangs still accepts connections. With others to try, it gets less time.
+    timeout: servers.length > 1 ? 2000 : 5000,
     // A silent link is given up within 6 s, which leaves an agent time to reach another server inside its lease.
     pingInterval: 2000,
     maxPingOut: 2,

@@ -4,18 +4,22 @@ import type { Lifetime } from '@muster/runtime';
 import { AckPolicy, DeliverPolicy, type ConsumerConfig } from '@nats-io/jetstream';
 import { createInbox, nanos, type Msg } from '@nats-io/transport-node';
 import type { Bus } from './bus.ts';
-import { bodyOf, type StoredRecord } from './records.ts';
+import { bodyOf, readRecord, type StoredRecord } from './records.ts';
 import { storeError } from './streams.ts';
 
 const HEARTBEAT_MS = 1000;
 const MISSED_HEARTBEATS = 3;
 const CONTROL_STATUS = 100;
+/** A cluster may give the consumer to a server that is down. Making one for a snapshot can itself take seconds. */
+const PATIENCE_MS = { resuming: 1000, snapshot: 3000 };
 
 export interface Reading {
   readonly stream: StreamDefinition;
   readonly filters: readonly string[];
   /** The first sequence or time wanted, or the latest record of each subject. */
   readonly from: number | Date | 'latest';
+  /** Tries in a row that have failed. The more, the longer a cluster is waited for. */
+  readonly failures?: number;
   onRecord(record: StoredRecord): void;
   /** Called once, when nothing more is pending. */
   onCaughtUp(): void;
@@ -47,6 +51,15 @@ function startOf(from: Reading['from']): Partial<ConsumerConfig> {
   return { deliver_policy: DeliverPolicy.StartSequence, opt_start_seq: from };
 }
 
+/** The sequence of the last record that the reading asks for, if there is any, as the stream's leader knows it. */
+async function lastWanted(bus: Bus, { stream, filters, from }: Reading): Promise<number | undefined> {
+  const records = await Promise.all(filters.map((filter) => readRecord(bus, stream, { last_by_subj: filter })));
+  const isWanted = ({ sequence, time }: StoredRecord): boolean =>
+    from === 'latest' || (from instanceof Date ? time > from.getTime() : sequence >= from);
+  const sequences = records.flatMap((record) => (record && isWanted(record) ? [record.sequence] : []));
+  return sequences.length === 0 ? undefined : Math.max(...sequences);
+}
+
 /** One ephemeral push consumer. */
 class Delivery {
   #received = 0;
@@ -54,6 +67,8 @@ class Delivery {
   /** How many deliveries make it caught up, once that is known. */
   #caughtUpAt = Infinity;
   #isCaughtUp = false;
+  /** A record that must yet arrive. In a cluster the consumer reads a replica, which may not know that it is behind. */
+  #awaited: number | undefined;
 
   constructor(
     private readonly bus: Bus,
@@ -64,13 +79,14 @@ class Delivery {
 
   async open(): Promise<void> {
     const { bus, lifetime } = this;
-    const { stream, filters, from } = this.reading;
+    const { stream, filters, from, failures = 0 } = this.reading;
+    if (bus.isClustered) this.#awaited = await lastWanted(bus, this.reading);
     const inbox = createInbox(inboxPrefix(identityTokens(bus.identity)));
     const subscription = bus.connection.subscribe(inbox, { callback: (error, message) => this.#take(error, message) });
     lifetime.defer(() => subscription.unsubscribe());
     bus.changes.on(lifetime, () => this.#break('the connection was lost'));
 
-    const info = await bus.manager.consumers.add(stream.name, {
+    const creation = bus.manager.consumers.add(stream.name, {
       ...startOf(from),
       ...(filters.length === 1 ? { filter_subject: filters[0] } : { filter_subjects: [...filters] }),
       deliver_subject: inbox,
@@ -80,6 +96,8 @@ class Delivery {
       mem_storage: true,
       num_replicas: 1,
     });
+    const patienceMs = PATIENCE_MS[from === 'latest' ? 'snapshot' : 'resuming'] * (1 + failures / 8);
+    const info = await bus.promptly(creation, patienceMs);
     if (info.num_pending === 0) this.#caughtUpAfter(info.delivered.consumer_seq);
     // Counting ticks, not time, keeps a stall of this process from looking like silence.
     lifetime.every(HEARTBEAT_MS, () => {
@@ -105,6 +123,7 @@ class Delivery {
     const [sequence = 0, delivery, nanoseconds = '', pending] = tokens.slice(tokens.length === 9 ? 5 : 7);
     if (Number(delivery) !== ++this.#received) return this.#break('a record was lost on the way');
     const time = Number(nanoseconds.slice(0, -6));
+    if (Number(sequence) >= (this.#awaited ?? Infinity)) this.#awaited = undefined;
     this.reading.onRecord({ key: subject, sequence: Number(sequence), time, data: bodyOf(data, headers) });
     this.#caughtUpAfter(pending === '0' ? this.#received : Infinity);
   }
@@ -113,12 +132,14 @@ class Delivery {
     const flowControl = reply !== undefined && reply !== '' ? reply : headers?.get('Nats-Consumer-Stalled');
     if (flowControl) this.bus.connection.publish(flowControl);
     else if (Number(headers?.get('Nats-Last-Consumer')) !== this.#received) this.#break('a record was lost on the way');
+    else if (this.#awaited !== undefined) this.#break('its server is behind the others');
     else this.#caughtUpAfter(this.#received);
   }
 
   #caughtUpAfter(deliveries: number): void {
     this.#caughtUpAt = Math.min(this.#caughtUpAt, deliveries);
-    if (this.#isCaughtUp || this.#received < this.#caughtUpAt || this.lifetime.isOver()) return;
+    const isBehind = this.#received < this.#caughtUpAt || this.#awaited !== undefined;
+    if (this.#isCaughtUp || isBehind || this.lifetime.isOver()) return;
     this.#isCaughtUp = true;
     this.reading.onCaughtUp();
   }

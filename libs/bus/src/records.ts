@@ -79,7 +79,7 @@ export async function readRecord(
   which: MsgRequest | { seq: number; next_by_subj: string },
 ): Promise<StoredRecord | undefined> {
   const message = await bus
-    .whileConnected(bus.manager.streams.getMessage(stream.name, which))
+    .promptly(bus.manager.streams.getMessage(stream.name, which))
     .catch((error: unknown) => {
       throw storeError(error);
     });

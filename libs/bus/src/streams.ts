@@ -32,17 +32,38 @@ export const storeError = (cause: unknown): MusterError =>
 
 const hasApiCode = (error: unknown, code: number): boolean => error instanceof JetStreamApiError && error.code === code;
 
-/** Creates the stream if it is missing. */
+/** Creates the stream if it is missing, and gives it more replicas if it has too few. */
 export async function openStream(bus: Bus, stream: StreamDefinition): Promise<StreamState> {
   const version = bus.connection.info?.version ?? OLDEST_SERVER;
   if (version.localeCompare(OLDEST_SERVER, 'en', { numeric: true }) < 0) {
     throw new UnusableStoreError(`NATS at ${bus.address} is ${version}; upgrade it to ${OLDEST_SERVER} or later`);
   }
-  const info = await bus.whileConnected(bus.manager.streams.info(stream.name)).catch((error: unknown) => {
-    if (hasApiCode(error, JetStreamApiCodes.StreamNotFound)) return bus.whileConnected(create(bus, stream));
+  if (bus.replicas > 1 && !bus.isClustered) {
+    throw new UnusableStoreError(
+      `--replicas ${bus.replicas} needs a cluster, and NATS at ${bus.address} is a lone server; leave the flag out`,
+    );
+  }
+  const info = await bus.promptly(bus.manager.streams.info(stream.name)).catch((error: unknown) => {
+    if (hasApiCode(error, JetStreamApiCodes.StreamNotFound)) return bus.promptly(create(bus, stream));
     throw error;
   });
-  return stateOf(info);
+  // Without a leader any replica may answer, and one that is behind would pass for a rewound store.
+  if (bus.isClustered && !info.cluster?.leader) {
+    throw new MusterError('unavailable', `the stream ${stream.name} has no leader; check on the NATS servers`);
+  }
+  const state = stateOf(info);
+  if (info.config.num_replicas < bus.replicas) raiseReplicas(bus, stream);
+  return state;
+}
+
+/** The store is of use meanwhile. Each watch opens its stream every few seconds, so a failure is tried again. */
+function raiseReplicas(bus: Bus, { name }: StreamDefinition): void {
+  const { replicas, context } = bus;
+  bus.manager.streams.update(name, { num_replicas: replicas }).then(
+    () => context.log.info({ stream: name, replicas }, 'gave a stream more replicas'),
+    (error: unknown) =>
+      context.log.warn({ stream: name, replicas, reason: messageOf(error) }, 'cannot give a stream more replicas'),
+  );
 }
 
 /** Everyone who notices the same rewind derives the same epoch, so they need not agree on who starts it. */
@@ -55,7 +76,7 @@ export async function startNextEpoch(bus: Bus, stream: StreamDefinition, epoch: 
 async function create(bus: Bus, { name, subjects, history }: StreamDefinition): Promise<StreamInfo> {
   const metadata = { [EPOCH]: randomBytes(4).toString('hex'), [FORMAT]: String(STORE_FORMAT) };
   try {
-    return await bus.manager.streams.add({ name, subjects: [...subjects], max_msgs_per_subject: history, metadata });
+    return await bus.manager.streams.add({ name, subjects: [...subjects], max_msgs_per_subject: history, num_replicas: bus.replicas, metadata });
   } catch (error) {
     if (hasApiCode(error, NAME_IN_USE)) return bus.manager.streams.info(name);
     throw error;

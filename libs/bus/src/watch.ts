@@ -68,7 +68,7 @@ export class Watch {
     while (!lifetime.isOver() && (await this.bus.whenConnected(lifetime.signal))) {
       const attempt = lifetime.child();
       try {
-        await this.#follow(attempt);
+        await this.#follow(attempt, failures);
       } catch (error) {
         if (error instanceof UnusableStoreError) throw error;
         failures = this.synced ? 1 : failures + 1;
@@ -85,7 +85,7 @@ export class Watch {
     }
   }
 
-  async #follow(attempt: Lifetime): Promise<void> {
+  async #follow(attempt: Lifetime, failures: number): Promise<void> {
     const { epoch, lastSequence } = await this.#open();
     const isTooLate = this.loaded && Date.now() - this.#lastSyncedAt > TOMBSTONE_RETENTION_MS / 2;
     if (epoch !== this.epoch || isTooLate) this.#reset(epoch);
@@ -100,6 +100,7 @@ export class Watch {
       stream: this.stream,
       filters: this.#sinks.map(({ prefix }) => `${prefix}>`),
       from: this.loaded ? this.position + 1 : 'latest',
+      failures,
       onRecord: (record) => this.#take(record),
       onCaughtUp: () => {
         this.#advance(lastSequence);

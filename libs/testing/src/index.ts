@@ -6,4 +6,4 @@ export { startHttpServer, type TestHttpServer } from './http-server.ts';
 export { muster, MUSTER_BIN, spawnMuster, type MusterProcess } from './muster.ts';
 export { natsBinary, startNats, type TestNats } from './nats.ts';
 export { descendantsOf, stillRunning } from './processes.ts';
-export { startProxy, type TestProxy } from './proxy.ts';
+export { startProxy } from './proxy.ts';

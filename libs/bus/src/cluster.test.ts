@@ -1,0 +1,80 @@
+import { kinds, streams, Workload } from '@muster/contracts';
+import { NatsCluster } from '@muster/lab';
+import { natsBinary, startNats, testContext } from '@muster/testing';
+import { beforeAll, expect, it, vi } from 'vitest';
+import { Bus } from './bus.ts';
+import { Store } from './store.ts';
+import { openStream } from './streams.ts';
+
+const STREAM = streams.resources.name;
+let cluster;
+
+beforeAll(async () => {
+  cluster = await NatsCluster.start(testContext().lifetime, { binary: natsBinary() });
+});
+
+async function open(natsUrl, replicas = 3) {
+  const context = testContext();
+  const store = new Store(Bus.forService(context, { natsUrl, replicas }));
+  const table = store.table(kinds.Workload);
+  store.start();
+  await store.changes.until(() => store.synced, context.lifetime.signal);
+  const write = (name) =>
+    table.update(kinds.Workload.key('default', name), () =>
+      Workload.create({ metadata: { namespace: 'default', name } }),
+    );
+  return {
+    ...{ bus: store.bus, store, table },
+    put: (name) => vi.waitFor(() => write(name), { timeout: 60_000 }),
+    has: (name) => table.get(kinds.Workload.key('default', name)) !== undefined,
+  };
+}
+
+const serverNamed = (wanted) => cluster.servers.find(({ name }) => name === wanted);
+
+it('refuses replicas on a lone server', async () => {
+  const context = testContext();
+  const bus = Bus.forService(context, { natsUrl: (await startNats()).url, replicas: 3 });
+  await bus.whenConnected(context.lifetime.signal);
+  await expect(openStream(bus, streams.resources)).rejects.toThrow(/--replicas 3 needs a cluster/);
+});
+
+it('gives a stream more replicas, and never fewer', async () => {
+  const first = await open(cluster.url, 1);
+  await first.put('early');
+  const second = await open(cluster.url);
+  const followers = async () => (await second.bus.manager.streams.info(STREAM)).cluster.replicas ?? [];
+  await expect.poll(async () => (await followers()).map(({ current }) => current)).toEqual([true, true]);
+
+  const third = await open(cluster.url, 1);
+  expect(await followers()).toHaveLength(2);
+  expect(third.has('early')).toBe(true);
+});
+
+it("resumes in the same epoch, and misses nothing, when the server of a watch's consumer dies", async () => {
+  const reader = await open(cluster.url);
+  const { epoch } = reader.table.watch;
+  const consumers = await reader.bus.manager.consumers.list(STREAM).next();
+  const victim = serverNamed(consumers.toSorted((a, b) => a.created.localeCompare(b.created)).at(-1).cluster.leader);
+  const writer = await open(cluster.url);
+
+  await victim.kill();
+  await writer.put('meanwhile');
+  await expect.poll(() => reader.has('meanwhile')).toBe(true);
+  expect(reader.table.watch.epoch).toBe(epoch);
+
+  // The server comes back behind the others. Whichever one a new watch reads, it is not synced without these.
+  const names = Array.from({ length: 500 }, (_, index) => `w-${index}`);
+  await Promise.all(names.map(writer.put));
+  await victim.start();
+  const sizes = await Promise.all(names.slice(0, 8).map(async () => (await open(cluster.url)).table.size));
+  expect(new Set(sizes)).toEqual(new Set([writer.table.size]));
+});
+
+it('leaves a server that has lost its cluster', async () => {
+  const { bus } = await open(cluster.url);
+  await expect.poll(() => bus.connection.info.connect_urls).toHaveLength(3);
+  const lone = serverNamed(bus.connection.info.server_name);
+  for (const route of lone.routes) route.cut();
+  await expect.poll(() => bus.connection.info.server_name).not.toBe(lone.name);
+});

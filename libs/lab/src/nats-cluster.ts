@@ -1,0 +1,108 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { startNatsServer, type NatsServer } from '@muster/nats-server';
+import type { Lifetime } from '@muster/runtime';
+import { layCable, type Cable } from './cable.ts';
+import { freePorts } from './ports.ts';
+
+const SIZE = 3;
+
+export interface NatsClusterOptions {
+  readonly binary: string;
+  /** Whether each write is synced to disk. */
+  readonly sync?: boolean;
+  /** The most that each server stores, in bytes. */
+  readonly limit?: number;
+}
+
+export interface ClusterServer {
+  readonly name: string;
+  readonly url: string;
+  /** The last one that was started. */
+  readonly process: NatsServer;
+  /** Does nothing if it runs. */
+  start(): Promise<void>;
+  kill(): Promise<void>;
+  /** Its routes to the other two. Clients reach it without them. */
+  readonly routes: readonly Cable[];
+}
+
+/** Three real servers with JetStream on loopback, whose routes can be cut. */
+export class NatsCluster {
+  private constructor(
+    readonly servers: readonly ClusterServer[],
+    private readonly folder: string,
+  ) {}
+
+  static async start(lifetime: Lifetime, options: NatsClusterOptions): Promise<NatsCluster> {
+    const folder = mkdtempSync(join(tmpdir(), 'muster-nats-'));
+    lifetime.defer(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+    const [nowhere = 0, ...ports] = await freePorts(2 * SIZE + 1);
+    const routePorts = ports.splice(SIZE);
+    const cables = await Promise.all(routePorts.map((port) => layCable(lifetime, { url: `nats://127.0.0.1:${port}` })));
+
+    // A ring: each server dials the next. What it says of its own address leads nowhere, so no route avoids the cables.
+    const servers = ports.map(async (port, index): Promise<ClusterServer> => {
+      const name = `nats-${index + 1}`;
+      const routes = [index, (index + 1) % SIZE].flatMap((at) => cables[at] ?? []);
+      const configFile = join(folder, `${name}.conf`);
+      const config = {
+        server_name: name,
+        jetstream: { sync_interval: options.sync === true ? 'always' : '2m', max_file_store: options.limit },
+        cluster: {
+          name: 'muster',
+          listen: `127.0.0.1:${routePorts[index]}`,
+          advertise: `127.0.0.1:${nowhere}`,
+          routes: [routes[1]?.url],
+          ping_interval: '1s',
+          ping_max: 2,
+        },
+      };
+      writeFileSync(configFile, JSON.stringify(config, null, 2));
+      return launch(lifetime, { name, routes }, () =>
+        startNatsServer({ binary: options.binary, dataDir: join(folder, 'data', name), port, configFile }),
+      );
+    });
+    return new NatsCluster(await Promise.all(servers), folder);
+  }
+
+  get url(): string {
+    return this.servers.map(({ url }) => url).join();
+  }
+
+  /** Kills every server and deletes what it stored. */
+  async destroy(): Promise<void> {
+    await Promise.all(this.servers.map((server) => server.kill()));
+    rmSync(join(this.folder, 'data'), { recursive: true, maxRetries: 5 });
+  }
+}
+
+async function launch(
+  lifetime: Lifetime,
+  facts: Pick<ClusterServer, 'name' | 'routes'>,
+  spawn: () => Promise<NatsServer>,
+): Promise<ClusterServer> {
+  let running: NatsServer | undefined;
+  const run = async (): Promise<NatsServer> => {
+    const started = (running = await spawn());
+    void started.exited.then(() => (running = running === started ? undefined : running));
+    return started;
+  };
+  const server = {
+    ...facts,
+    url: '',
+    process: await run(),
+    async start(): Promise<void> {
+      if (!running) server.process = await run();
+    },
+    async kill(): Promise<void> {
+      server.process.signal('SIGKILL');
+      await server.process.exited;
+      running = undefined;
+    },
+  };
+  server.url = server.process.url;
+  lifetime.defer(() => server.kill());
+  return server;
+}
