@@ -130,7 +130,7 @@ export class Consumers {
   }
 
   #ask<T>(request: Promise<T>): Promise<T> {
-    return this.bus.whileConnected(request).catch((error: unknown) => {
+    return this.bus.promptly(request).catch((error: unknown) => {
       throw storeError(error);
     });
   }

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { decodeRecord, readRecord, storeError, type Bus } from '@muster/bus';
 import { healthEvents, streams, type HealthEvent } from '@muster/contracts';
 import { MusterError, SECOND } from '@muster/model';
+import { backoff } from '@muster/runtime';
 import type { ConsumerInfo } from '@nats-io/jetstream';
 import { nanos, type Msg } from '@nats-io/transport-node';
 import { flagged } from '../streams/gaps.ts';
@@ -14,6 +15,7 @@ const SHORTEST_PULL_MS = 50;
 /** How long past its wait a pull goes on passing over events that are not to be given out. */
 const OVERTIME_MS = 5 * SECOND;
 const ANSWER_WITHIN_MS = 10 * SECOND;
+const LOOKS = 10;
 const PULL_EXPIRED = 408;
 const RECEIPT = /^([\da-f]{16})-(\d{1,15})-(\d{1,15})$/;
 
@@ -53,14 +55,27 @@ export class Deliveries {
   async settle(consumer: ConsumerInfo, receipt: string, verdict: Verdict): Promise<void> {
     const [, mark, sequence, delivery] = RECEIPT.exec(receipt) ?? [];
     if (mark === undefined) throw new MusterError('invalid', 'receipt: is not one; send it as the pull gave it');
-    const { name, delivered, num_ack_pending: outstanding } = consumer;
     if (mark !== this.#markOf(consumer)) {
       throw new MusterError('conflict', 'the receipt is of another subscription, or an earlier one; pull again');
     }
+    const { name, delivered, num_ack_pending: outstanding } = await this.#knowing(consumer, Number(delivery));
     if (outstanding === 0 || Number(delivery) !== delivered.consumer_seq || Number(sequence) > delivered.stream_seq) {
       throw new MusterError('conflict', 'the event has been acknowledged, or given out again; pull the next');
     }
     await this.#answer(`$JS.ACK.${STREAM}.${name}.1.${sequence}.${delivery}.0.0`, VERDICTS[verdict]);
+  }
+
+  /** In a cluster a delivery shows in its consumer's state only once a majority has stored it. */
+  async #knowing(consumer: ConsumerInfo, delivery: number): Promise<ConsumerInfo> {
+    const { bus } = this;
+    let latest = consumer;
+    for (let tries = 1; bus.isClustered && latest.delivered.consumer_seq < delivery && tries <= LOOKS; tries++) {
+      await bus.context.lifetime.sleep(backoff(tries, 1, SECOND));
+      latest = await bus.promptly(bus.manager.consumers.info(STREAM, consumer.name)).catch((error: unknown) => {
+        throw storeError(error);
+      });
+    }
+    return latest;
   }
 
   async #next({ name }: ConsumerInfo, waitMs: number): Promise<Msg | undefined> {
@@ -112,7 +127,7 @@ export class Deliveries {
   /** An event comes under its own subject, so only an inbox of its own (`noMux`) can tell which pull it answers. */
   #request(subject: string, body: string, { noMux = false } = {}): Promise<Msg> {
     const request = this.bus.connection.request(subject, body, { timeout: ANSWER_WITHIN_MS, noMux });
-    return this.bus.whileConnected(request).catch((error: unknown) => {
+    return this.bus.promptly(request).catch((error: unknown) => {
       throw storeError(error);
     });
   }
