@@ -101,7 +101,7 @@ export class Actions {
     const { log } = this.context;
     const { journal } = this.ports;
     log.info({ id, workload, action }, 'running an action');
-    const result = await runCommand(command, timeoutMs);
+    const result = await runCommand(command, { id, timeoutMs });
     log.info({ id, workload, action, outcome: result.state, reason: result.message }, 'an action has ended');
     this.#ended.inc({ outcome: result.state });
     this.ports.afterAction(workload);

@@ -2,7 +2,7 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { StepResult } from '@muster/contracts';
+import type { RunAction, StepResult } from '@muster/contracts';
 import { formatDuration } from '@muster/model';
 import { describeExit, hostCommandOptions, killTree, whyNotStarted, type Exit } from '@muster/processes';
 
@@ -41,7 +41,10 @@ function exitWithin(child: ChildProcess, timeoutMs: number): Promise<Exit | unde
 }
 
 /** Runs an action's command. Only a timeout kills anything: what it leaves running is usually the point of it. */
-export async function runCommand([program = '', ...args]: readonly string[], timeoutMs: number): Promise<StepResult> {
+export async function runCommand(
+  [program = '', ...args]: readonly string[],
+  { id, timeoutMs }: Pick<RunAction, 'id' | 'timeoutMs'>,
+): Promise<StepResult> {
   let relay: ChildProcess | undefined;
   try {
     const { stdin, stdout } = (relay = spawn('/bin/sh', ['-c', RELAY], {
@@ -52,7 +55,12 @@ export async function runCommand([program = '', ...args]: readonly string[], tim
     const output = collectTail(stdout);
     const drained = new Promise((resolve) => stdout.once('close', resolve));
 
-    const child = spawn(program, args, { ...hostCommandOptions(), stdio: ['ignore', stdin, stdin] });
+    const { env, ...options } = hostCommandOptions();
+    const child = spawn(program, args, {
+      ...options,
+      env: { ...env, MUSTER_STEP_ID: id },
+      stdio: ['ignore', stdin, stdin],
+    });
     await once(child, 'spawn');
     stdin.destroy();
     const exit = await exitWithin(child, timeoutMs);
