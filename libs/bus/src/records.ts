@@ -78,11 +78,9 @@ export async function readRecord(
   stream: StreamDefinition,
   which: MsgRequest | { seq: number; next_by_subj: string },
 ): Promise<StoredRecord | undefined> {
-  const message = await bus
-    .promptly(bus.manager.streams.getMessage(stream.name, which))
-    .catch((error: unknown) => {
-      throw storeError(error);
-    });
+  const message = await bus.promptly(bus.manager.streams.getMessage(stream.name, which)).catch((error: unknown) => {
+    throw storeError(error);
+  });
   if (!message) return undefined;
   const { subject: key, seq: sequence, time, data, header } = message;
   return { key, sequence, time: time.getTime(), data: bodyOf(data, header) };

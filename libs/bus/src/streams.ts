@@ -76,7 +76,13 @@ export async function startNextEpoch(bus: Bus, stream: StreamDefinition, epoch: 
 async function create(bus: Bus, { name, subjects, history }: StreamDefinition): Promise<StreamInfo> {
   const metadata = { [EPOCH]: randomBytes(4).toString('hex'), [FORMAT]: String(STORE_FORMAT) };
   try {
-    return await bus.manager.streams.add({ name, subjects: [...subjects], max_msgs_per_subject: history, num_replicas: bus.replicas, metadata });
+    return await bus.manager.streams.add({
+      name,
+      subjects: [...subjects],
+      max_msgs_per_subject: history,
+      num_replicas: bus.replicas,
+      metadata,
+    });
   } catch (error) {
     if (hasApiCode(error, NAME_IN_USE)) return bus.manager.streams.info(name);
     throw error;

@@ -1,0 +1,114 @@
+import { Client, type WatchedEvent } from '@muster/client';
+import { kinds } from '@muster/contracts';
+import { hasCode, messageOf, SECOND } from '@muster/model';
+import { FLEET_NAMESPACE } from './checker.ts';
+import type { Program, Stage } from './program.ts';
+
+const DURABLE = 'durable';
+
+type States = ReadonlyMap<string, string>;
+
+/** Those who follow the fleet: a watch on each gateway, and one durable subscription with a worker on each. */
+export class Audience {
+  readonly #views = new Map<string, Map<string, string>>();
+  readonly #clients: (readonly [string, Client])[];
+  /** When the durable subscription was made, which tells it from one that was lost with the store. */
+  #created = '';
+
+  constructor(
+    private readonly stage: Stage,
+    gateways: readonly Program[],
+  ) {
+    this.#clients = gateways.map(({ name, url }) => [name, new Client({ url, timeoutMs: 5 * SECOND })]);
+    for (const [name, client] of this.#clients) {
+      this.#keep(() => this.#watch(`watch of ${name}`, client));
+      this.#keep(() => this.#work(client));
+      this.#keep(() => this.#watchRepairs(client));
+    }
+  }
+
+  /** Where any view departs from the truth. */
+  async differences(truth: States): Promise<string[]> {
+    const asked = this.#clients.map(([name, client]) =>
+      this.#ask(name, client, truth).catch((error: unknown) => [`${name}: ${messageOf(error)}`]),
+    );
+    return [
+      ...(await Promise.all(asked)).flat(),
+      ...[...this.#views].flatMap(([name, view]) => compare(name, view, truth)),
+    ];
+  }
+
+  async #ask(name: string, client: Client, truth: States): Promise<string[]> {
+    const filter = { namespace: FLEET_NAMESPACE };
+    const [events, totals, repairs] = await Promise.all([
+      client.health(filter),
+      client.services(filter),
+      client.list(kinds.Remediation),
+    ]);
+    const routable = totals.reduce((sum, service) => sum + service.routable, 0);
+    const healthy = [...truth.values()].filter((state) => state === 'healthy').length;
+    return [
+      ...compare(name, new Map(events.map(({ workload, state }) => [workload, state])), truth),
+      ...(routable === healthy ? [] : [`${name} counts ${routable} routable, of ${healthy}`]),
+      ...repairs
+        .filter(({ status }) => !status.outcome)
+        .map(({ metadata }) => `${name} has ${metadata.name} under way`),
+    ];
+  }
+
+  /** A first request may meet an outage, and a subscription may be lost with the store. */
+  #keep(task: () => Promise<void>): void {
+    const { lifetime, abort } = this.stage;
+    const run = async (): Promise<void> => {
+      for (; !lifetime.isOver(); await lifetime.sleep(200)) {
+        await task().catch((error: unknown) => {
+          if (!hasCode(error, 'unavailable') && !hasCode(error, 'not-found')) throw error;
+        });
+      }
+    };
+    run().catch(abort);
+  }
+
+  async #watch(subscriber: string, client: Client): Promise<void> {
+    this.#reset(subscriber);
+    for await (const signal of client.watch({}, { signal: this.stage.lifetime.signal })) {
+      if (signal.type === 'reset') this.#reset(subscriber);
+      if (signal.type === 'changed') this.#take(subscriber, signal.item);
+    }
+  }
+
+  async #work({ subscriptions }: Client): Promise<void> {
+    const info = await subscriptions.ensure({ namespace: undefined, name: DURABLE }, { ackWait: '3s' });
+    if (info.created !== this.#created) this.#reset(DURABLE);
+    this.#created = info.created;
+    await subscriptions.work(info, ({ event }) => this.#take(DURABLE, event), { signal: this.stage.lifetime.signal });
+  }
+
+  async #watchRepairs(client: Client): Promise<void> {
+    for await (const signal of client.watchObjects(kinds.Remediation, {}, { signal: this.stage.lifetime.signal })) {
+      if (signal.type !== 'changed') continue;
+      const { metadata, spec, status } = signal.item;
+      this.stage.note({
+        ...{ type: 'repair', uid: String(metadata.uid), policy: String(spec.policy) },
+        started: Date.parse(String(metadata.creationTimestamp)),
+        ended: Date.parse(String(status.ended)) || null,
+      });
+    }
+  }
+
+  #reset(subscriber: string): void {
+    this.stage.note({ type: 'reset', subscriber });
+    this.#views.set(subscriber, new Map());
+  }
+
+  #take(subscriber: string, { namespace, workload, uid, revision, state, time, gap = false }: WatchedEvent): void {
+    const event = { namespace, workload, uid, revision, state, time, gap };
+    this.stage.note({ type: 'event', subscriber, isDurable: subscriber === DURABLE, event });
+    if (namespace === FLEET_NAMESPACE) this.#views.get(subscriber)?.set(workload, state);
+  }
+}
+
+const compare = (name: string, view: States, truth: States): string[] =>
+  [...new Set([...truth.keys(), ...view.keys()])]
+    .filter((workload) => view.get(workload) !== truth.get(workload))
+    .map((workload) => `${name} has ${workload} as ${view.get(workload)}, and it is ${truth.get(workload)}`);

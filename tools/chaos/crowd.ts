@@ -1,0 +1,96 @@
+import { Bus } from '@muster/bus';
+import { Claim, type CheckResult } from '@muster/contracts';
+import type { Cable } from '@muster/lab';
+import { Reporter } from '@muster/reporter';
+import { Host } from '@muster/runtime';
+import type { Dice } from './dice.ts';
+import { FLEET_NAMESPACE } from './checker.ts';
+import { layCables, type Stage } from './program.ts';
+
+const RACKS = 10;
+const WORKLOADS_PER_AGENT = 2;
+const CHECK = {
+  ...{ name: 'ready', role: 'readiness', dialect: 'kubelet', ttl: '24h' },
+  ...{ periodSeconds: 10, timeoutSeconds: 1, successThreshold: 1, failureThreshold: 1 },
+};
+
+/** Agents that share their way to NATS. */
+export interface Rack {
+  readonly name: string;
+  readonly cables: readonly Cable[];
+  readonly workloads: string[];
+}
+
+/**
+ * Many agents in this process, each with the real protocol on a connection of its own. A policy selects the first
+ * workload of each; the second is cleaned up if the agent is lost.
+ */
+export class Crowd {
+  readonly racks: Rack[] = [];
+  readonly guarded: string[] = [];
+  readonly #reporters = new Map<string, Reporter>();
+  readonly #failing = new Set<string>();
+  readonly #dice: Dice;
+
+  private constructor(stage: Stage) {
+    this.#dice = stage.dice.named('crowd');
+  }
+
+  static async start(stage: Stage, agents: number): Promise<Crowd> {
+    const crowd = new Crowd(stage);
+    const host = new Host('silent');
+    stage.lifetime.defer(() => host.lifetime.end());
+    const context = host.context('crowd');
+    for (let index = 0; index < Math.min(RACKS, agents); index++) {
+      const { cables, natsUrl: url } = await layCables(stage);
+      const rack = { name: `rack-${index}`, cables, workloads: [] };
+      crowd.racks.push(rack);
+      for (let agent = index; agent < agents; agent += RACKS) {
+        crowd.#join(new Bus(context, { url, identity: { namespace: FLEET_NAMESPACE, name: `vm-${agent}` } }), rack);
+      }
+    }
+    return crowd;
+  }
+
+  /** Turns one workload's check from passing to failing, or back. */
+  change(): void {
+    const [workload, reporter] = this.#dice.pick([...this.#reporters]);
+    if (!this.#failing.delete(workload)) this.#failing.add(workload);
+    reporter.report(workload, this.#resultOf(workload));
+  }
+
+  /** Each workload's true state. */
+  truth(): [string, string][] {
+    return [...this.#reporters.keys()].map((name) => [name, this.#failing.has(name) ? 'unready' : 'healthy']);
+  }
+
+  #join(bus: Bus, rack: Rack): void {
+    const claims = Array.from({ length: WORKLOADS_PER_AGENT }, (_, index) =>
+      Claim.create({
+        name: `${bus.identity.name}-${index}`,
+        labels: { policy: index === 0 ? 'crowd' : 'none' },
+        spec: { service: rack.name, address: '198.51.100.1', checks: [CHECK], cleanupAfter: '5s' },
+      }),
+    );
+    const reporter = new Reporter(
+      bus,
+      { claims, serviceAccount: '', version: 'chaos' },
+      {
+        assign: () => undefined,
+        resultsOf: (workload) => [this.#resultOf(workload)],
+        runChecks: () => Promise.resolve([]),
+        setTtlCheck: () => undefined,
+        dismissed: () => undefined,
+      },
+    );
+    for (const { name, labels } of claims) {
+      this.#reporters.set(name, reporter);
+      rack.workloads.push(name);
+      if (labels.policy === 'crowd') this.guarded.push(name);
+    }
+  }
+
+  #resultOf(workload: string): CheckResult {
+    return { name: CHECK.name, status: this.#failing.has(workload) ? 'failing' : 'passing', message: '' };
+  }
+}

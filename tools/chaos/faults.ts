@@ -1,0 +1,161 @@
+import type { Cable } from '@muster/lab';
+import { DAY, MINUTE, SECOND } from '@muster/model';
+import { jetstream, jetstreamManager } from '@nats-io/jetstream';
+import { connect } from '@nats-io/transport-node';
+import type { Crowd } from './crowd.ts';
+import type { Dice } from './dice.ts';
+import type { Hosts } from './hosts.ts';
+import type { Operator } from './operator.ts';
+import type { Program, Stage } from './program.ts';
+import { until } from './until.ts';
+
+export interface World extends Stage {
+  /** The replicas of each service. */
+  readonly services: readonly (readonly Program[])[];
+  readonly crowd: Crowd;
+  readonly hosts: Hosts;
+  readonly operator: Operator;
+}
+
+interface Blow {
+  readonly world: World;
+  readonly dice: Dice;
+  /** Notes what is hit. */
+  readonly hit: (target: string) => void;
+  /** Waits for as long as the fault lasts. */
+  readonly last: () => Promise<void>;
+}
+
+export interface Fault {
+  /** What it takes away. Two faults of one round take different things, so NATS keeps its majority. */
+  readonly takes: 'service' | 'nats' | 'agent' | 'everything';
+  /** Settles once it has healed. */
+  strike(blow: Blow): Promise<void>;
+}
+
+/** Mostly the leader, since losing a standby shows little. */
+async function pickReplica({ world, dice, hit }: Blow): Promise<Program> {
+  const replicas = dice.pick(world.services);
+  const [any, wantsLeader] = [dice.pick(replicas), dice.chance(80)];
+  const leads = await Promise.all(replicas.map((replica) => replica.isLeader()));
+  const chosen = (wantsLeader ? replicas[leads.indexOf(true)] : undefined) ?? any;
+  hit(chosen.name);
+  return chosen;
+}
+
+function pickServer({ world, dice, hit }: Blow): World['cluster']['servers'][number] {
+  const server = dice.pick(world.cluster.servers);
+  hit(server.name);
+  return server;
+}
+
+async function kill(victim: { kill(): Promise<void>; start(): unknown }, { last }: Blow): Promise<void> {
+  await victim.kill();
+  await last();
+  await victim.start();
+}
+
+async function freeze(victim: Pick<Program, 'signal'>, { last }: Blow): Promise<void> {
+  victim.signal('SIGSTOP');
+  await last();
+  victim.signal('SIGCONT');
+}
+
+/** What was sent meanwhile arrives late, or never. */
+async function cut(cables: readonly Cable[], { dice, last }: Blow): Promise<void> {
+  const isLost = dice.chance(50);
+  for (const cable of cables) cable.cut();
+  await last();
+  for (const cable of cables) {
+    if (isLost) cable.disconnect();
+    cable.heal();
+  }
+}
+
+async function outOfReach({ world }: Blow, workloads: readonly string[], fault: () => Promise<void>): Promise<void> {
+  world.note({ type: 'down', cause: 'unreachable', workloads });
+  await fault();
+  world.note({ type: 'up', cause: 'unreachable', workloads });
+}
+
+const onHost = (strike: (agent: Program, blow: Blow) => Promise<void>): Fault => ({
+  takes: 'agent',
+  strike(blow) {
+    const { agent, workloads } = blow.dice.pick(blow.world.hosts.all);
+    blow.hit(agent.name);
+    return outOfReach(blow, workloads, () => strike(agent, blow));
+  },
+});
+
+/** Another stream takes all the room that the servers have. */
+async function fill({ world, hit, last }: Blow): Promise<void> {
+  hit('every server');
+  const connection = await connect({ servers: world.cluster.url.split(',') });
+  world.lifetime.defer(() => connection.close());
+  const { streams } = await jetstreamManager(connection, { checkAPI: false });
+  await until('a stream to fill', world, () => streams.add({ name: 'FILLER', subjects: ['filler'], num_replicas: 3 }));
+  const write = (bytes: number): Promise<unknown> => jetstream(connection).publish('filler', Buffer.alloc(bytes));
+  for (const bytes of [1_000_000, 20_000, 400]) while (await write(bytes).catch(() => false));
+  await last();
+  await until('room again', world, async () => {
+    await streams.delete('FILLER').catch(() => undefined);
+    return !(await streams.names().next()).includes('FILLER');
+  });
+  await connection.close();
+}
+
+export const FAULTS: Readonly<Record<string, Fault>> = {
+  'kill-service': { takes: 'service', strike: async (blow) => kill(await pickReplica(blow), blow) },
+  'freeze-service': { takes: 'service', strike: async (blow) => freeze(await pickReplica(blow), blow) },
+  'cut-service': { takes: 'service', strike: async (blow) => cut((await pickReplica(blow)).cables, blow) },
+  'restart-services': {
+    takes: 'everything',
+    async strike({ world, hit }) {
+      hit('one by one');
+      for (const replica of world.services.flat()) {
+        await replica.stop();
+        replica.start();
+        await until(`${replica.name} to be ready`, world, () => replica.isReady());
+      }
+    },
+  },
+  'kill-nats': { takes: 'nats', strike: (blow) => kill(pickServer(blow), blow) },
+  'freeze-nats': { takes: 'nats', strike: (blow) => freeze(pickServer(blow).process, blow) },
+  'cut-nats': { takes: 'nats', strike: (blow) => cut(pickServer(blow).routes, blow) },
+  'kill-agent': onHost(kill),
+  'freeze-agent': onHost(freeze),
+  'skew-clock': onHost(async (agent, { dice }) => {
+    agent.skewMs = dice.pick([-DAY, -5 * MINUTE, 5 * MINUTE, DAY]);
+    await agent.stop();
+    agent.start();
+  }),
+  'cut-rack': {
+    takes: 'agent',
+    strike(blow) {
+      const { name, cables, workloads } = blow.dice.pick(blow.world.crowd.racks);
+      blow.hit(name);
+      return outOfReach(blow, workloads, () => cut(cables, blow));
+    },
+  },
+  'fill-store': { takes: 'everything', strike: fill },
+  'lose-store': {
+    takes: 'everything',
+    async strike({ world, hit }) {
+      hit('every server');
+      await world.cluster.destroy();
+      world.operator.noteLoss();
+      await Promise.all(world.cluster.servers.map((server) => server.start()));
+      await until('the manifests to be applied again', world, () => world.operator.setUp());
+    },
+  },
+  'kill-all': {
+    takes: 'everything',
+    async strike({ world, hit }) {
+      hit('every service and server, for a minute');
+      const all = [...world.cluster.servers, ...world.services.flat()];
+      await Promise.all(all.map((victim) => victim.kill()));
+      await world.lifetime.sleep(60 * SECOND);
+      for (const victim of all) await victim.start();
+    },
+  },
+};

@@ -1,0 +1,105 @@
+import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
+import type { Dice } from './dice.ts';
+import { Program, type Stage } from './program.ts';
+
+const HOSTS = 3;
+const WORKLOADS_PER_HOST = 4;
+
+export interface RealHost {
+  readonly agent: Program;
+  readonly workloads: readonly string[];
+}
+
+/** Real agents, whose workloads break and are mended by most repairs. One server is both workload and webhook. */
+export class Hosts {
+  readonly all: RealHost[] = [];
+  webhookUrl = '';
+  readonly #broken = new Set<string>();
+  readonly #dice: Dice;
+  /** Each run of an action adds a line. */
+  readonly #actionLog: string;
+  #actionsSeen = 0;
+
+  private constructor(private readonly stage: Stage) {
+    this.#dice = stage.dice.named('hosts');
+    this.#actionLog = join(stage.folder, 'actions.log');
+  }
+
+  static async start(stage: Stage): Promise<Hosts> {
+    const hosts = new Hosts(stage);
+    const server = createServer((request, response) => void hosts.#answer(request, response).catch(() => undefined));
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    stage.lifetime.defer(() => server.close().closeAllConnections());
+    const { port } = server.address() as AddressInfo;
+    hosts.webhookUrl = `http://127.0.0.1:${port}/repair`;
+
+    writeFileSync(hosts.#actionLog, '');
+    stage.lifetime.every(100, () => hosts.#readActions());
+    for (let index = 1; index <= HOSTS; index++) await hosts.#add(`host-${index}`, port);
+    return hosts;
+  }
+
+  get workloads(): string[] {
+    return this.all.flatMap(({ workloads }) => workloads);
+  }
+
+  /** Now and then it breaks more than the budget allows, or one recovers by itself. */
+  change(): void {
+    const workload = this.#dice.pick(this.workloads);
+    if (this.#broken.has(workload)) return this.#mend(workload);
+    this.#broken.add(workload);
+    this.stage.note({ type: 'down', cause: 'broken', workloads: [workload] });
+  }
+
+  mendAll(): void {
+    for (const workload of this.#broken) this.#mend(workload);
+  }
+
+  #mend(workload: string): void {
+    if (this.#broken.delete(workload)) this.stage.note({ type: 'up', cause: 'broken', workloads: [workload] });
+  }
+
+  async #add(name: string, port: number): Promise<void> {
+    const workloads = Array.from({ length: WORKLOADS_PER_HOST }, (_, index) => `${name}-${index}`);
+    const entryOf = (workload: string): object => ({
+      ...{ name: workload, service: 'hosts', address: '127.0.0.1', labels: { policy: 'hosts' } },
+      checks: [
+        {
+          name: 'alive',
+          role: 'liveness',
+          httpGet: { port, path: `/${workload}` },
+          periodSeconds: 0.25,
+          timeoutSeconds: 10,
+        },
+      ],
+      actions: { restart: { command: ['sh', '-c', 'echo "$MUSTER_STEP_ID $0" >>"$1"', workload, this.#actionLog] } },
+    });
+    const file = join(this.stage.folder, `${name}.json`);
+    writeFileSync(file, JSON.stringify({ name, workloads: workloads.map(entryOf) }));
+    const args = ['agent', '--config', file, '--data-dir', join(this.stage.folder, name)];
+    this.all.push({ agent: await Program.start(this.stage, name, args), workloads });
+  }
+
+  #readActions(): void {
+    const lines = readFileSync(this.#actionLog, 'utf8').split('\n').slice(this.#actionsSeen, -1);
+    this.#actionsSeen += lines.length;
+    for (const [id = '', workload = ''] of lines.map((line) => line.split(' '))) {
+      this.stage.note({ type: 'step', by: 'action', id, workload });
+      if (this.#dice.chance(70)) this.#mend(workload);
+    }
+  }
+
+  async #answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    if (request.method === 'POST') {
+      const { workload } = ((await json(request)) as { data: { workload: string } }).data;
+      this.stage.note({ type: 'step', by: 'webhook', id: String(request.headers['webhook-id']), workload });
+      this.#mend(workload);
+    }
+    response.writeHead(this.#broken.has(request.url?.slice(1) ?? '') ? 500 : 200).end();
+  }
+}

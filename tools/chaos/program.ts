@@ -1,0 +1,95 @@
+import { appendFileSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { freePorts, layCable, type Cable, type NatsCluster } from '@muster/lab';
+import { describeExit, spawnTethered, type TetheredProcess } from '@muster/processes';
+import type { Lifetime } from '@muster/runtime';
+import type { Dice } from './dice.ts';
+import type { Note } from './history.ts';
+
+/** What all parts of a run share. */
+export interface Stage {
+  readonly lifetime: Lifetime;
+  readonly cluster: NatsCluster;
+  readonly dice: Dice;
+  readonly note: Note;
+  /** Holds the logs and the history. */
+  readonly folder: string;
+  /** Ends the run as failed. */
+  readonly abort: (error: unknown) => void;
+}
+
+/** One client's own way to each NATS server. */
+export async function layCables({ lifetime, cluster }: Stage): Promise<{ cables: Cable[]; natsUrl: string }> {
+  const cables = await Promise.all(cluster.servers.map((server) => layCable(lifetime, server)));
+  return { cables, natsUrl: cables.map(({ url }) => url).join() };
+}
+
+/** A service's replica or an agent: the built command, in a process of its own, on a port that it keeps. */
+export class Program {
+  /** Added to its clock when it next starts. */
+  skewMs = 0;
+  #process: TetheredProcess | undefined;
+
+  private constructor(
+    private readonly stage: Stage,
+    readonly name: string,
+    private readonly args: readonly string[],
+    readonly url: string,
+    readonly cables: readonly Cable[],
+  ) {}
+
+  static async start(stage: Stage, name: string, args: readonly string[]): Promise<Program> {
+    const [port = 0] = await freePorts(1);
+    const { cables, natsUrl } = await layCables(stage);
+    const all = [...args, '--port', String(port), '--nats-url', natsUrl];
+    const program = new Program(stage, name, all, `http://127.0.0.1:${port}`, cables);
+    stage.lifetime.defer(() => program.kill());
+    program.start();
+    return program;
+  }
+
+  /** Does nothing if it runs. */
+  start(): void {
+    if (this.#process || this.stage.lifetime.isOver()) return;
+    const clock = `data:text/javascript,const now = Date.now; Date.now = () => now() + ${this.skewMs};`;
+    const child = spawnTethered(process.execPath, ['--import', clock, 'dist/muster.js', ...this.args], {
+      onLine: (line) => appendFileSync(join(this.stage.folder, `${this.name}.log`), `${line}\n`),
+    });
+    this.#process = child;
+    void child.exited.then((exit) => {
+      if (this.#process === child) this.stage.abort(new Error(`${this.name} ${describeExit(exit)} by itself`));
+    });
+  }
+
+  kill(): Promise<void> {
+    return this.stop(0);
+  }
+
+  async stop(graceMs?: number): Promise<void> {
+    const child = this.#process;
+    this.#process = undefined;
+    if (graceMs === 0) child?.signal('SIGKILL');
+    await child?.stop(graceMs);
+  }
+
+  signal(signal: 'SIGSTOP' | 'SIGCONT'): void {
+    this.#process?.signal(signal);
+  }
+
+  async isReady(): Promise<boolean> {
+    return (await this.#get('/healthz/ready'))?.ok ?? false;
+  }
+
+  async isLeader(): Promise<boolean> {
+    return /^muster_leader\S* 1$/m.test((await (await this.#get('/metrics'))?.text()) ?? '');
+  }
+
+  get memoryMb(): number {
+    const status = readFileSync(`/proc/${this.#process?.pid}/status`, 'utf8');
+    return Math.round(Number(/VmRSS:\s*(\d+)/.exec(status)?.[1]) / 1024);
+  }
+
+  #get(path: string): Promise<Response | undefined> {
+    return fetch(this.url + path, { signal: AbortSignal.timeout(1000) }).catch(() => undefined);
+  }
+}

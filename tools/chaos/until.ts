@@ -1,0 +1,23 @@
+import { messageOf, MINUTE } from '@muster/model';
+import type { Lifetime } from '@muster/runtime';
+
+/** Tries until the attempt neither fails nor gives false. */
+export async function until(
+  what: string,
+  { lifetime }: Readonly<{ lifetime: Lifetime }>,
+  attempt: () => Promise<unknown>,
+): Promise<void> {
+  let cause = '';
+  for (
+    const deadline = Date.now() + 2 * MINUTE;
+    Date.now() < deadline && !lifetime.isOver();
+    await lifetime.sleep(100)
+  ) {
+    try {
+      if ((await attempt()) !== false) return;
+    } catch (error) {
+      cause = `: ${messageOf(error)}`;
+    }
+  }
+  throw new Error(`gave up waiting for ${what}${cause}`);
+}
