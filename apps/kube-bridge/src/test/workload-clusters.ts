@@ -188,6 +188,10 @@ export function testOutages(lab) {
           .filter(({ metadata }) => /^(down|left|right)/.test(metadata.name))
           .map(({ metadata }) => metadata.resourceVersion);
       };
+      // Each cluster reconnects in its own time after the outage above.
+      await lab.untilState('right-0', 'unready');
+      const down = () => kube.api.read('/apis/cluster.x-k8s.io/v1beta2/namespaces/default/machinehealthchecks/down');
+      await eventually(down).toMatchObject({ status: { expectedMachines: 3, currentHealthy: 2 } });
       const before = await versions();
       await bridge.restart();
       const probe = await lab.cluster('probe', { size: 1 });
