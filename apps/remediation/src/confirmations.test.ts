@@ -2,9 +2,9 @@ import { expect, it } from 'vitest';
 import { Confirmations } from './confirmations.ts';
 
 it.each([
-  { name: 'a fresh confirmation serves one step', later: 100, want: [undefined, 'asked'] },
-  { name: 'an older one serves none', later: 101 },
-  { name: 'nor does one that was long in coming', takes: 101 },
+  { name: 'a fresh confirmation serves one step', later: 250, want: [undefined, 'asked'] },
+  { name: 'an older one serves none', later: 251 },
+  { name: 'nor does one that was long in coming', takes: 251 },
   { name: 'nor one from before the clock was set back', later: -1 },
   { name: 'nor one for an earlier event', isChanged: true },
   { name: 'nor a doubt', answer: 'who knows' },

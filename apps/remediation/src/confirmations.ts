@@ -2,7 +2,7 @@ import type { HealthEvent } from '@muster/contracts';
 import type { Ports } from './ports.ts';
 
 /** Counted from the question, and far less than an answer may take, so a step rests on no older word for it. */
-const FRESH_MS = 100;
+const FRESH_MS = 250;
 
 /** Asks the observers. What they said when a slot was reserved also serves for the first step, if that follows at once. */
 export class Confirmations {

@@ -34,7 +34,7 @@ import { CLUSTER_NAME, clusterKeyOfMachine, type Machine, type MachineHealthChec
 
 const CONFIRM_AGAIN_MS = SECOND;
 /** A step writes the verdict with its own mark, and would have to wait for a patch of the verdict alone. */
-const STEP_AWAITED_MS = 100;
+const STEP_AWAITED_MS = 250;
 
 /** Once its owner has taken a mark up, the reason is the owner's. */
 const ownerMarks = (machine: Machine): Mark[] =>
