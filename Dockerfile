@@ -54,6 +54,15 @@ FROM service AS auth
 COPY --from=build /src/dist-images/auth /opt/muster/dist
 CMD ["serve", "auth"]
 
+FROM service AS dns
+ENV MUSTER_BIND=0.0.0.0
+COPY --from=build /src/dist-images/dns /opt/muster/dist
+CMD ["serve", "dns"]
+
+FROM service AS notifier
+COPY --from=build /src/dist-images/notifier /opt/muster/dist
+CMD ["serve", "notifier"]
+
 FROM service AS kube-bridge
 COPY --from=build /src/dist-images/kube-bridge /opt/muster/dist
 CMD ["serve", "kube-bridge"]

@@ -54,6 +54,8 @@ services:
       - remediation:/volumes/remediation
       - auth:/volumes/auth
       - router:/volumes/router
+      - dns:/volumes/dns
+      - notifier:/volumes/notifier
       - kube-bridge:/volumes/kube-bridge
       - consul-bridge:/volumes/consul-bridge
       - demo:/volumes/demo
@@ -129,6 +131,21 @@ services:
       MUSTER_MAX_SHUTDOWN_TIMEOUT: 5s
     ports: ['127.0.0.1:${MUSTER_ROUTER_PORT:-7480}:7480']
     tmpfs: [/tmp]
+
+  dns:
+    <<: *service
+    image: muster/dns
+    build: { target: dns, context: . }
+    healthcheck: { <<: *healthcheck, test: [CMD, muster-ready, '7409'] }
+    volumes: ['dns:/etc/muster:ro']
+    ports: ['127.0.0.1:${MUSTER_DNS_PORT:-7453}:7453/udp', '127.0.0.1:${MUSTER_DNS_PORT:-7453}:7453/tcp']
+
+  notifier:
+    <<: *service
+    image: muster/notifier
+    build: { target: notifier, context: . }
+    healthcheck: { <<: *healthcheck, test: [CMD, muster-ready, '7411'] }
+    volumes: ['notifier:/etc/muster:ro']
 
   kube-bridge:
     <<: *service
@@ -211,6 +228,8 @@ volumes:
   remediation:
   auth:
   router:
+  dns:
+  notifier:
   kube-bridge:
   consul-bridge:
   demo:

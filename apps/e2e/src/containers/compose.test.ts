@@ -1,3 +1,4 @@
+import { Resolver } from 'node:dns/promises';
 import { SERVICE_NAMES } from '@muster/credentials';
 import { request } from 'undici';
 import { beforeAll, expect, it } from 'vitest';
@@ -101,6 +102,13 @@ it('shows a failure and a repair by itself', async () => {
 
 it('routes to the demo', async () => {
   await expect.poll(() => route('web')).toContain("Hello from Muster's demo");
+});
+
+it('answers for the demo over DNS', async () => {
+  const resolver = new Resolver();
+  resolver.setServers([await stack.addressOf('dns', '7453/udp')]);
+  const [{ spec }] = await list('workloads');
+  await expect.poll(() => resolver.resolve4('web.service.muster')).toContain(spec.address);
 });
 
 it('keeps each idle service under 100 MB', async () => {
