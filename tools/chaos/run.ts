@@ -15,7 +15,8 @@ import { Program, type Stage } from './program.ts';
 import { until } from './until.ts';
 
 const SERVICES = ['registration', 'health-aggregation', 'membership', 'remediation', 'gateway'];
-const STORE_LIMIT = 256 * 2 ** 20;
+/** Small enough to be filled in seconds, and more than a run of half an hour stores. */
+const STORE_LIMIT = 32 * 2 ** 20;
 const GIVE_UP_MS = MINUTE;
 
 export interface Plan {
@@ -40,7 +41,8 @@ export function run(lifetime: Lifetime, plan: Plan): Promise<History> {
     };
     const play = async (): Promise<void> => {
       const binary = await findNatsServer();
-      const cluster = await NatsCluster.start(lifetime, { binary, sync: true, limit: STORE_LIMIT });
+      const limit = plan.faults.includes('fill-store') ? STORE_LIMIT : undefined;
+      const cluster = await NatsCluster.start(lifetime, { binary, sync: true, limit });
       const stage = { lifetime, cluster, dice: new Dice(String(plan.seed)), note, folder: plan.folder, abort };
       await playRounds(await build(stage, plan), plan);
     };

@@ -7,20 +7,21 @@ import { generateFiles } from '../init/files.ts';
 import { examples } from '../options.ts';
 import { print } from '../output/print.ts';
 
-type Flags = Readonly<{ hosts?: string; natsFolder?: string; tls: boolean }>;
+type Flags = Readonly<{ hosts?: string; natsCluster?: string; natsFolder?: string; tls: boolean }>;
 
 export function define(command: Command): void {
   command
     .description("Write NATS's configuration, each service's credentials, certificates and the first admin token.")
     .argument('<folder>', 'a folder that is new or empty')
     .option('--hosts <names>', 'the names and addresses of NATS and the gateway, with commas between')
+    .option('--nats-cluster <names>', 'the hosts of a NATS cluster, with commas between')
     .option('--nats-folder <path>', 'where NATS will find its folder, if not in <folder>')
     .option('--no-tls', 'leave the bus unencrypted, for a network that encrypts by itself')
     .action(init);
   examples(command, { 'For a server': 'muster init /etc/muster --hosts muster.example.com' });
 }
 
-function readHosts(given = ''): string[] {
+function readHosts(flag: string, given = ''): string[] {
   const hosts = given
     .split(',')
     .map((host) => host.trim().toLowerCase())
@@ -29,7 +30,7 @@ function readHosts(given = ''): string[] {
   if (wrong === undefined) return hosts;
   throw new MusterError(
     'usage',
-    `--hosts: ${JSON.stringify(wrong)} is no host name or address; leave out any scheme and port`,
+    `${flag}: ${JSON.stringify(wrong)} is no host name or address; leave out any scheme and port`,
   );
 }
 
@@ -48,9 +49,17 @@ async function writeFolder(folder: string, files: ReadonlyMap<string, string>): 
   }
 }
 
-async function init(given: string, { hosts, natsFolder, tls }: Flags): Promise<void> {
+async function init(given: string, { hosts, natsCluster, natsFolder, tls }: Flags): Promise<void> {
   const folder = resolve(given);
-  const facts = { hosts: readHosts(hosts), tlsFolder: tls ? (natsFolder ?? join(folder, 'nats')) : undefined };
+  const peers = [...new Set(readHosts('--nats-cluster', natsCluster))];
+  if (natsCluster !== undefined && peers.length < 3) {
+    throw new MusterError('usage', '--nats-cluster: fewer than three servers survive no failure; name three or more');
+  }
+  const facts = {
+    hosts: [...readHosts('--hosts', hosts), ...peers],
+    peers,
+    tlsFolder: tls ? (natsFolder ?? join(folder, 'nats')) : undefined,
+  };
   if ((await readdir(folder).catch(() => [])).length > 0) {
     throw new MusterError(
       'conflict',
@@ -64,8 +73,8 @@ async function init(given: string, { hosts, natsFolder, tls }: Flags): Promise<v
   print([
     `Wrote ${folder}. Give each program its own folder, and no other:`,
     '',
-    `  nats-server --config ${join(given, 'nats/nats.conf')} --store_dir DATA`,
-    `  muster serve SERVICE --credentials ${join(given, 'SERVICE/credentials.json')}`,
+    `  nats-server --config ${join(given, 'nats/nats.conf')} --store_dir DATA${peers.length > 0 ? ' --name HOST' : ''}`,
+    `  muster serve SERVICE --credentials ${join(given, 'SERVICE/credentials.json')}${peers.length > 0 ? ' --replicas 3' : ''}`,
     '',
     `Agents and clients need ${join(given, 'ca.crt')}. The admin's token is in ${join(given, 'admin/token')}.`,
   ]);

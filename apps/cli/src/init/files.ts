@@ -10,6 +10,8 @@ const LOOPBACK = ['localhost', '127.0.0.1', '::1'];
 export interface InitFacts {
   /** The names and addresses by which NATS and the gateway are reached, besides loopback. */
   readonly hosts: readonly string[];
+  /** The hosts of a NATS cluster. Empty for a lone server. */
+  readonly peers: readonly string[];
   /** Where NATS will find its folder. Undefined for a bus without TLS. */
   readonly tlsFolder: string | undefined;
 }
@@ -17,7 +19,7 @@ export interface InitFacts {
 const loginFor = (user: string): Login => ({ user, password: randomBytes(32).toString('hex') });
 
 /** Every secret of a new installation, by path. Each folder is for one program, which needs no other. */
-export async function generateFiles({ hosts, tlsFolder }: InitFacts): Promise<Map<string, string>> {
+export async function generateFiles({ hosts, peers, tlsFolder }: InitFacts): Promise<Map<string, string>> {
   const { ca, issue } = await createAuthority();
   const account = createAccount();
   const { text, ...admin } = mintToken();
@@ -32,8 +34,9 @@ export async function generateFiles({ hosts, tlsFolder }: InitFacts): Promise<Ma
   const files = new Map([
     ['ca.crt', ca],
     ['admin/token', `${text}\n`],
-    ['nats/nats.conf', natsConfig({ ...auth, services, tlsFolder })],
+    ['nats/nats.conf', natsConfig({ ...auth, services, tlsFolder, peers, route: loginFor('route') })],
   ]);
+  if (peers.length > 0) files.set('nats/ca.crt', ca);
   for (const login of services) {
     const credentials: Credentials = {
       format: 1,

@@ -1,6 +1,9 @@
+import { isIPv6 } from 'node:net';
 import type { Login } from '@muster/bus';
 import { streams } from '@muster/contracts';
 import { ACCOUNTS, READER_API_PREFIX, serviceRights } from '@muster/credentials';
+
+const ROUTE_PORT = 6222;
 
 export interface NatsFacts {
   /** Each service's user is its name. */
@@ -8,6 +11,9 @@ export interface NatsFacts {
   readonly callout: Login;
   readonly system: Login;
   readonly issuer: string;
+  /** The hosts of its cluster, and how they sign in to each other. */
+  readonly peers: readonly string[];
+  readonly route: Login;
   /** Where NATS finds its certificate and key. Without it, the bus has no TLS. */
   readonly tlsFolder: string | undefined;
 }
@@ -24,8 +30,30 @@ function serviceUser(login: Login): object {
   };
 }
 
+const tlsIn = (folder: string): object => ({
+  cert_file: `${folder}/tls.crt`,
+  key_file: `${folder}/tls.key`,
+  timeout: 10,
+});
+
+function clusterOf({ peers, route, tlsFolder }: NatsFacts): object {
+  const urlOf = (host: string): string =>
+    `nats://${route.user}:${route.password}@${isIPv6(host) ? `[${host}]` : host}:${ROUTE_PORT}`;
+  return {
+    name: 'muster',
+    port: ROUTE_PORT,
+    authorization: route,
+    routes: peers.map(urlOf),
+    // A server that is cut off must notice in time for its agents to move to another within their leases.
+    ping_interval: '1s',
+    ping_max: 2,
+    ...(tlsFolder !== undefined && { tls: { ...tlsIn(tlsFolder), ca_file: `${tlsFolder}/ca.crt` } }),
+  };
+}
+
 /** NATS reads JSON as its own format, and JSON's quotes keep a `$` from being taken for a variable. */
-export function natsConfig({ services, callout, system, issuer, tlsFolder }: NatsFacts): string {
+export function natsConfig(facts: NatsFacts): string {
+  const { services, callout, system, issuer, peers, tlsFolder } = facts;
   const stream = streams.health.name;
   const shared = [
     { subject: `$JS.API.CONSUMER.INFO.${stream}.*` },
@@ -34,9 +62,8 @@ export function natsConfig({ services, callout, system, issuer, tlsFolder }: Nat
   ];
   const config = {
     jetstream: { sync_interval: 'always' },
-    ...(tlsFolder !== undefined && {
-      tls: { cert_file: `${tlsFolder}/tls.crt`, key_file: `${tlsFolder}/tls.key`, timeout: 10 },
-    }),
+    ...(tlsFolder !== undefined && { tls: tlsIn(tlsFolder) }),
+    ...(peers.length > 0 && { cluster: clusterOf(facts) }),
     accounts: {
       [ACCOUNTS.muster]: {
         jetstream: 'enabled',
