@@ -15,6 +15,7 @@ import { router } from './router.ts';
 import { slices } from './slices.ts';
 import { startUp } from './start-up.ts';
 import { subscribers } from './subscribers.ts';
+import { takeover } from './takeover.ts';
 
 const benchmarks = new Map<string, Benchmark>([
   ['changes', changes],
@@ -30,6 +31,7 @@ const benchmarks = new Map<string, Benchmark>([
   ['slices', slices],
   ['start-up', startUp],
   ['subscribers', subscribers],
+  ['takeover', takeover],
 ]);
 const SIDES = ['muster', 'consul', 'kubernetes', 'floor'] as const;
 

@@ -11,7 +11,7 @@ export class Subscriber {
 
   static async start(lifetime: Lifetime, natsUrl: string): Promise<Subscriber> {
     const subscriber = new Subscriber();
-    const connection = await connect({ servers: natsUrl });
+    const connection = await connect({ servers: natsUrl.split(',') });
     const consumer = await jetstream(connection).consumers.get(streams.health.name, {
       filter_subjects: 'muster.v1.health.>',
     });

@@ -1,0 +1,36 @@
+import { NatsCluster } from '@muster/lab';
+import { findNatsServer } from '@muster/nats-server';
+import { Agents, workloadName } from './agents.ts';
+import { waitFor, type Benchmark } from './benchmark.ts';
+import { startService, type RunningService } from './processes.ts';
+import { Subscriber } from './subscriber.ts';
+
+const WORKLOADS = 1000;
+
+/** On three NATS servers: from the signal that ends health-aggregation's leader until a change reaches a subscriber. */
+export const takeover: Benchmark = async ({ lifetime, scale }) => {
+  const { url: natsUrl } = await NatsCluster.start(lifetime, { binary: await findNatsServer(), sync: true });
+  const start = (name: string): Promise<RunningService> => startService(lifetime, name, natsUrl, '--replicas', '3');
+  await start('registration');
+  let leader = await start('health-aggregation');
+  const subscriber = await Subscriber.start(lifetime, natsUrl);
+  const agents = await Agents.start(lifetime, { natsUrl, subscriber, workloads: Math.ceil(WORKLOADS * scale) });
+
+  async function secondsAfter(signal: NodeJS.Signals): Promise<number> {
+    const standby = await start('health-aggregation');
+    const begin = performance.now();
+    process.kill(leader.pid, signal);
+    // A leader that is stopping must not be the one to store the change.
+    await waitFor('the standby to lead', () => isLeading(standby));
+    await subscriber.sees(workloadName(0), agents.flip(0) ? 'unready' : 'healthy');
+    leader = standby;
+    return (performance.now() - begin) / 1000;
+  }
+  return {
+    takeoverAfterStopSeconds: { muster: await secondsAfter('SIGTERM') },
+    takeoverAfterKillSeconds: { muster: await secondsAfter('SIGKILL') },
+  };
+};
+
+const isLeading = async ({ url }: RunningService): Promise<boolean> =>
+  /^muster_leader\S* 1$/m.test(await (await fetch(`${url}/metrics`)).text());
