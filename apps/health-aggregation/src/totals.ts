@@ -6,6 +6,8 @@ import type { View } from './view.ts';
 
 /** A burst of changes in a service costs one write. */
 const MERGE_MS = 250;
+/** So few that totals take little of the store's time while it is busy with the events themselves. */
+const WRITES_IN_FLIGHT = 8;
 
 class Tally {
   total = 0;
@@ -23,9 +25,10 @@ class Tally {
 export function keepTotals(term: Term, { events, totals }: View): void {
   const fleet = new Tally();
   const services = new Map<string, Tally>();
-  const queue = new WorkQueue(term, 'totals', async (key) => {
+  const write = async (key: string): Promise<void> => {
     await totals.update(key, (before) => nextTotals(key, services.get(key) ?? new Tally(), before));
-  });
+  };
+  const queue = new WorkQueue(term, 'totals', write, WRITES_IN_FLIGHT);
 
   const count = (event: HealthEvent, amount: 1 | -1): void => {
     fleet.add(event, amount);

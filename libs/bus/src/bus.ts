@@ -5,6 +5,7 @@ import { jetstreamManager, type JetStreamManager } from '@nats-io/jetstream';
 import { connect, errors, type Auth, type ConnectionOptions, type NatsConnection } from '@nats-io/transport-node';
 import { credentialsFile, type Credentials, type Login } from './credentials.ts';
 import { leaveLoneServers } from './lone-server.ts';
+import { Requests } from './requests.ts';
 
 export interface BusOptions {
   /** One URL, or several with commas between. */
@@ -52,6 +53,8 @@ export const busSettings: Settings<{ natsUrl: string; credentials: Credentials |
   replicas: setting(wholeNumber(1, 5), 'on how many NATS servers the store is kept; it is raised, never lowered', '1'),
 };
 
+type Link = Readonly<{ connection: NatsConnection; manager: JetStreamManager; requests: Requests }>;
+
 /** A connection to NATS that is made in the background and remade for ever. */
 export class Bus {
   /** Fires with `connected` each time that changes. */
@@ -63,7 +66,7 @@ export class Bus {
   readonly #dropped: Counter;
   /** How to fail each request that waits for its answer. */
   readonly #unanswered = new Set<(error: Error) => void>();
-  #link: { connection: NatsConnection; manager: JetStreamManager } | undefined;
+  #link: Link | undefined;
   #connected = false;
 
   constructor(
@@ -112,6 +115,10 @@ export class Bus {
     return this.#requireLink().manager;
   }
 
+  get requests(): Requests {
+    return this.#requireLink().requests;
+  }
+
   /** False if the signal aborts first. */
   whenConnected(signal: AbortSignal): Promise<boolean> {
     return this.changes.until(() => this.#connected, signal);
@@ -141,26 +148,29 @@ export class Bus {
     this.context.log.debug({ subject, reason }, 'dropped a message');
   }
 
-  #requireLink(): { connection: NatsConnection; manager: JetStreamManager } {
+  #requireLink(): Link {
     if (this.#link && this.#connected) return this.#link;
     throw new MusterError('unavailable', `not connected to NATS at ${this.address}; check that it is running`);
   }
 
   async #run(options: ConnectionOptions): Promise<void> {
-    const { lifetime, log } = this.context;
+    const { lifetime } = this.context;
     const connection = await this.#dial(options);
     if (!connection) return;
-    this.#link = { connection, manager: await jetstreamManager(connection, { checkAPI: false, timeout: 10_000 }) };
+    const manager = await jetstreamManager(connection, { checkAPI: false, timeout: 10_000 });
+    const requests = new Requests(connection, inboxPrefix(identityTokens(this.identity)));
+    this.#link = { connection, manager, requests };
     if (lifetime.isOver()) return connection.close();
     this.#setConnected(true);
     if (this.isClustered) leaveLoneServers(this, connection);
     for await (const status of connection.status()) {
       if (status.type === 'disconnect') this.#setConnected(false);
       else if (status.type === 'reconnect') this.#setConnected(true);
-      else if (status.type === 'error') log.warn({ reason: describe(status.error) }, 'NATS reports an error');
+      else if (status.type === 'error') this.#takeError(status.error);
     }
     const cause = await connection.closed();
     this.#connected = false;
+    requests.fail(new Error('the connection to NATS was closed'));
     if (!lifetime.isOver()) throw new MusterError('unavailable', `NATS closed the connection: ${messageOf(cause)}`);
   }
 
@@ -182,13 +192,21 @@ export class Bus {
     return undefined;
   }
 
+  #takeError(error: Error): void {
+    this.context.log.warn({ reason: describe(error) }, 'NATS reports an error');
+    if (error instanceof errors.PermissionViolationError) this.#link?.requests.fail(error, error.subject);
+  }
+
   #setConnected(connected: boolean): void {
     if (connected === this.#connected) return;
     this.#connected = connected;
     if (connected) this.context.log.info({ nats: this.address }, 'connected to NATS');
     else this.context.log.warn({ nats: this.address }, 'lost the connection to NATS');
     this.changes.emit(connected);
-    if (!connected) for (const fail of this.#unanswered) fail(new Error('the connection to NATS was lost'));
+    if (connected) return;
+    const loss = new Error('the connection to NATS was lost');
+    this.#link?.requests.fail(loss);
+    for (const fail of this.#unanswered) fail(loss);
   }
 }
 

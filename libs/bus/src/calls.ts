@@ -27,8 +27,8 @@ export async function call<Request, Reply>(
 ): Promise<Reply> {
   const subject = subjectOf(definition, identityTokens(to ?? bus.identity));
   const receiver = to ? `the agent ${to.namespace}/${to.name}` : `the ${definition.receiver} service`;
-  const reply = await bus
-    .whileConnected(bus.connection.request(subject, definition.request.encode(request), { timeout: timeoutMs }))
+  const reply = await bus.requests
+    .send(subject, definition.request.encode(request), timeoutMs)
     .catch((error: unknown) => {
       throw requestError(error, receiver);
     });
@@ -48,7 +48,7 @@ export function requestError(cause: unknown, receiver: string): MusterError {
   if (cause instanceof errors.InvalidArgumentError) {
     return new MusterError('invalid', `the message for ${receiver} is too large for NATS; make it smaller`, { cause });
   }
-  const isAbsent = cause instanceof errors.RequestError && cause.isNoResponders();
+  const isAbsent = cause instanceof errors.NoRespondersError;
   const what = isAbsent ? 'is not running or not ready' : `did not answer (${messageOf(cause)})`;
   return new MusterError('unavailable', `${receiver} ${what}; check on it and try again`, { cause });
 }

@@ -59,8 +59,7 @@ export async function writeRecord(
   header.set(EXPECTED_HEADER, String(expected));
   if (!data) header.set(DELETED_HEADER, 'true');
   // A plain request, since the JetStream client builds an error with a stack for each conflict and hides the cause of others.
-  const request = bus.connection.request(key, data, { headers: header, timeout });
-  const reply = await bus.whileConnected(request).catch((error: unknown) => {
+  const reply = await bus.requests.send(key, data, timeout, header).catch((error: unknown) => {
     throw requestError(error, 'JetStream');
   });
   const { seq, error } = reply.json<Acknowledgement>();

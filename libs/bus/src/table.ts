@@ -44,6 +44,8 @@ export class Table<T> implements Sink {
   readonly prefix: string;
   readonly #rows = new Map<string, Row<T>>();
   readonly #damaged = new Set<string>();
+  /** What is being written. The watch often delivers it ahead of the acknowledgement, and need not decode it. */
+  readonly #unconfirmed = new Map<string, Readonly<{ value: T; data: Uint8Array }>>();
   readonly #limit = pLimit(WRITES_IN_FLIGHT);
   readonly #indexes: TableIndex<T>[] = [];
 
@@ -110,6 +112,8 @@ export class Table<T> implements Sink {
 
   take({ key, sequence, time, data }: StoredRecord): void {
     if (sequence <= this.sequenceOf(key)) return;
+    const own = this.#unconfirmed.get(key);
+    if (own && data && Buffer.compare(own.data, data) === 0) return this.#set(key, own.value, sequence, time);
     const value = data && decodeRecord(this.bus, this.collection, key, data);
     if (value !== undefined || !data) return this.#set(key, value, sequence, time);
     const row = this.#rows.get(key);
@@ -130,8 +134,7 @@ export class Table<T> implements Sink {
       const current = this.get(key);
       const next = decide(current);
       if (isSame<T | undefined>(next, current) && !this.#damaged.has(key)) return next;
-      const data = next === undefined ? undefined : this.collection.codec.encode(next);
-      const sequence = await writeRecord(this.bus, key, data, this.sequenceOf(key));
+      const sequence = await this.#write(key, next);
       if (epoch !== this.watch.epoch) break;
       if (sequence !== undefined) {
         this.watch.noteWrite(sequence);
@@ -142,6 +145,16 @@ export class Table<T> implements Sink {
       await this.refresh(key);
     }
     throw new MusterError('unavailable', `the store is changing under a write to ${key}; try again`);
+  }
+
+  async #write(key: string, value: T | undefined): Promise<number | undefined> {
+    const own = value === undefined ? undefined : { value, data: this.collection.codec.encode(value) };
+    if (own) this.#unconfirmed.set(key, own);
+    try {
+      return await writeRecord(this.bus, key, own?.data, this.sequenceOf(key));
+    } finally {
+      this.#unconfirmed.delete(key);
+    }
   }
 
   #set(key: string, value: T | undefined, sequence: number, time: number): void {

@@ -1,0 +1,62 @@
+import { createInbox, errors, type Msg, type MsgHdrs, type NatsConnection } from '@nats-io/transport-node';
+
+const NO_RESPONDERS = 503;
+
+interface Pending {
+  readonly subject: string;
+  readonly timer: NodeJS.Timeout;
+  readonly resolve: (reply: Msg) => void;
+  readonly reject: (error: Error) => void;
+}
+
+/**
+ * Requests that wait for their answers. The client's own `request` builds an error with a stack for each one that
+ * succeeds, and waits out its timeout after the connection is lost.
+ */
+export class Requests {
+  readonly #inbox: string;
+  /** By reply subject. */
+  readonly #pending = new Map<string, Pending>();
+  #sent = 0;
+
+  constructor(
+    private readonly connection: NatsConnection,
+    inboxPrefix: string,
+  ) {
+    this.#inbox = createInbox(inboxPrefix);
+  }
+
+  send(subject: string, data: Uint8Array | undefined, timeoutMs: number, headers?: MsgHdrs): Promise<Msg> {
+    return new Promise((resolve, reject) => {
+      if (this.#sent++ === 0) this.#listen();
+      const reply = `${this.#inbox}.${this.#sent}`;
+      this.connection.publish(subject, data, { reply, headers });
+      const timer = setTimeout(() => this.#take(reply)?.reject(new errors.TimeoutError()), timeoutMs);
+      this.#pending.set(reply, { subject, timer, resolve, reject });
+    });
+  }
+
+  /** Fails those to one subject, or all. */
+  fail(error: Error, only?: string): void {
+    for (const [reply, { subject }] of this.#pending)
+      if (subject === (only ?? subject)) this.#take(reply)?.reject(error);
+  }
+
+  #listen(): void {
+    const callback = (error: Error | null, message: Msg): void => {
+      if (error) return this.fail(error);
+      const pending = this.#take(message.subject);
+      const isUnheard = message.data.length === 0 && message.headers?.code === NO_RESPONDERS;
+      if (isUnheard) pending?.reject(new errors.NoRespondersError(pending.subject));
+      else pending?.resolve(message);
+    };
+    this.connection.subscribe(`${this.#inbox}.*`, { callback });
+  }
+
+  #take(reply: string): Pending | undefined {
+    const pending = this.#pending.get(reply);
+    this.#pending.delete(reply);
+    clearTimeout(pending?.timer);
+    return pending;
+  }
+}
