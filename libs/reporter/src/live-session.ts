@@ -28,6 +28,8 @@ export class LiveSession {
     this.#welcome = welcome;
     this.#outbox = new Outbox(welcome, ports.resultsOf);
     lifetime.defer(() => clearInterval(this.#heartbeat));
+    // Finding out that a server hangs, and reaching another, uses up most of a lease.
+    ports.bus.changes.on(lifetime, () => this.isEstablished && this.#beat());
     this.#sendReports().catch(ports.onEnded);
   }
 
@@ -75,9 +77,11 @@ export class LiveSession {
 
   #startHeartbeats(): void {
     clearInterval(this.#heartbeat);
-    this.#heartbeat = setInterval(() => {
-      const { session, stamp } = this.#welcome;
-      tell(this.ports.bus, agentCalls.heartbeat, { session, stamp, sequence: this.#acknowledged });
-    }, this.#welcome.heartbeatMs);
+    this.#heartbeat = setInterval(() => this.#beat(), this.#welcome.heartbeatMs);
+  }
+
+  #beat(): void {
+    const { session, stamp } = this.#welcome;
+    tell(this.ports.bus, agentCalls.heartbeat, { session, stamp, sequence: this.#acknowledged });
   }
 }
