@@ -19,10 +19,6 @@ for (const [name, { summary }] of Object.entries(services)) {
     stdin: { contents: entryOf(name, summary), resolveDir: 'apps/cli/src' },
     outdir: `dist-images/${name}`,
     entryNames: 'muster',
-    // V8 keeps the source in memory. Names stay, so that a stack in a log can be read.
-    minifyWhitespace: true,
-    minifySyntax: true,
-    lineLimit: 500,
   });
   await chmod(`dist-images/${name}/muster.js`, 0o755);
 }

@@ -1,6 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { Lifetime } from '@muster/runtime';
 import { Argument, program } from 'commander';
+import { agentMemory } from './agent-memory.ts';
 import { percentile, type Benchmark, type Figures } from './benchmark.ts';
 import { changes } from './changes.ts';
 import { consoleTable } from './console.ts';
@@ -18,6 +19,7 @@ import { subscribers } from './subscribers.ts';
 import { takeover } from './takeover.ts';
 
 const benchmarks = new Map<string, Benchmark>([
+  ['agent-memory', agentMemory],
   ['changes', changes],
   ['console', consoleTable],
   ['consul-sync', consulSync],

@@ -10,6 +10,8 @@ const print = (text: string): void => void process.stdout.write(`${cleanLines(te
 export async function define(command: Command): Promise<void> {
   // Loading the code would grow V8's young generation by about 10 MB, which an agent has no use for afterwards.
   setFlagsFromString('--semi-space-growth-factor=1');
+  // An agent mostly waits, so V8's compilers would cost it another 7 MB and save it no time.
+  setFlagsFromString('--no-turbofan --no-maglev --no-sparkplug');
   const { agentSettings, leaveFleet, leaveSettings, runAgent, validateAgent } = await import('@muster/agent');
   const version = command.parent?.version() ?? '';
   addSettings(command, agentSettings, LETTERS)

@@ -1,0 +1,50 @@
+import { once } from 'node:events';
+import { readFile, writeFile } from 'node:fs/promises';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import { SECOND } from '@muster/model';
+import { waitFor, type Benchmark } from './benchmark.ts';
+import { runMuster, scratchDir, startNats, startService } from './processes.ts';
+
+const WORKLOADS = 10;
+const ROUNDS = 120;
+
+async function peakMegabytes(pid: number): Promise<number> {
+  return Number(/VmHWM:\s*(\d+)/.exec(await readFile(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
+}
+
+/** The most that is ever resident of an agent with 20 checks, which run each second while some verdicts keep changing. */
+export const agentMemory: Benchmark = async ({ lifetime, scale }) => {
+  let requests = 0;
+  const target = createServer(({ url }, response) => {
+    const round = Math.floor(requests++ / WORKLOADS);
+    response.writeHead(url === '/0' && round % 4 < 2 ? 503 : 200).end('ok');
+  }).listen(0, '127.0.0.1');
+  lifetime.defer(() => void target.close());
+  await once(target, 'listening');
+
+  const { url } = await startNats(lifetime);
+  await Promise.all(['registration', 'health-aggregation'].map((name) => startService(lifetime, name, url)));
+
+  const pace = { periodSeconds: 1, failureThreshold: 1 };
+  const workloads = Array.from({ length: WORKLOADS }, (_, index) => ({
+    name: `web-${index}`,
+    service: 'web',
+    address: '127.0.0.1',
+    ports: { http: (target.address() as AddressInfo).port },
+    checks: [
+      { name: 'ready', httpGet: { path: `/${index}`, port: 'http' }, ...pace },
+      { name: 'alive', role: 'liveness', tcpSocket: { port: 'http' }, ...pace },
+    ],
+  }));
+  const folder = await scratchDir(lifetime);
+  const config = join(folder, 'agent.json');
+  await writeFile(config, JSON.stringify({ name: 'vm', nats: { url }, workloads }));
+  const flags = ['--config', config, '--data-dir', join(folder, 'data'), '--port', '0', '--log-level', 'warn'];
+  const pid = runMuster(lifetime, ['agent', ...flags], console.error);
+
+  const rounds = Math.ceil(ROUNDS * scale);
+  await waitFor(`${rounds} rounds of checks`, () => requests >= rounds * WORKLOADS, (2 * rounds + 60) * SECOND);
+  return { agentMemoryMb: { muster: await peakMegabytes(pid) } };
+};
