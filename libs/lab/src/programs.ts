@@ -13,10 +13,11 @@ const TOOLSETS = {
     packages: ['kubernetes-server=1.34', 'kubernetes-client=1.34', 'etcd'],
   },
   consul: { programs: ['consul'], packages: ['consul'] },
+  helm: { programs: ['helm'], packages: ['kubernetes-helm'] },
   // These come from the system's package manager.
   haproxy: { programs: ['haproxy'], packages: [] },
   dig: { programs: ['dig'], packages: [] },
-  prometheus: { programs: ['prometheus'], packages: [] },
+  prometheus: { programs: ['prometheus', 'promtool'], packages: [] },
 } as const;
 
 export type Toolset = keyof typeof TOOLSETS;

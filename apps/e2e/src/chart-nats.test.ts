@@ -1,0 +1,51 @@
+import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { freePorts } from '@muster/lab';
+import { spawnTethered } from '@muster/processes';
+import { muster, natsBinary, onCleanup, spawnMuster, tempDir } from '@muster/testing';
+import { expect, it } from 'vitest';
+import { parse } from 'yaml';
+
+/** The official chart writes its own settings as JSON, with `merge` laid over them and `$include` made a directive. */
+function configOf({ merge, jetstream, cluster }, own) {
+  const settings = {
+    ...own,
+    jetstream: { ...own.jetstream, ...jetstream.merge },
+    cluster: { ...own.cluster, no_advertise: true, ...cluster.merge },
+  };
+  return JSON.stringify(settings, null, 2).replace('{', `{\ninclude ${merge['00$include']};`);
+}
+
+it("makes a cluster that keeps the store, from the values for NATS's chart and the folder from init", async () => {
+  const root = tempDir();
+  const [mounted, secrets] = [join(root, 'muster'), join(root, 'secrets')];
+  await muster(['init', secrets, '--nats-folder', mounted]);
+  for (const folder of [mounted, join(root, 'nats-config')]) mkdirSync(folder);
+  for (const file of ['nats.conf', 'tls.crt', 'tls.key'])
+    copyFileSync(join(secrets, 'nats', file), join(mounted, file));
+  copyFileSync(join(secrets, 'ca.crt'), join(mounted, 'ca.crt'));
+
+  const { config } = parse(readFileSync('deploy/helm/nats-values.yaml', 'utf8').replaceAll('/etc/muster', mounted));
+  const { replicas } = config.cluster;
+  const ports = await freePorts(2 * replicas);
+  const [clientPorts, routePorts] = [ports.slice(0, replicas), ports.slice(replicas)];
+  const routes = routePorts.map((port) => `nats://127.0.0.1:${port}`);
+  for (const [index, port] of clientPorts.entries()) {
+    const file = join(root, 'nats-config', `${index}.conf`);
+    const own = {
+      server_name: `nats-${index}`,
+      listen: `127.0.0.1:${port}`,
+      jetstream: { store_dir: join(root, `data-${index}`) },
+      cluster: { name: 'nats', listen: `127.0.0.1:${routePorts[index]}`, routes },
+    };
+    writeFileSync(file, configOf(config, own));
+    const server = spawnTethered(natsBinary(), ['--config', file], { onLine: () => undefined });
+    onCleanup(async () => void (await server.stop(0)));
+  }
+
+  const url = await spawnMuster([
+    ...['serve', 'registration', '--port=0', `--replicas=${replicas}`],
+    ...[`--nats-url=nats://localhost:${clientPorts[0]}`, `--credentials=${secrets}/registration/credentials.json`],
+  ]).listening();
+  await expect.poll(async () => (await fetch(`${url}/healthz/ready`)).status, { timeout: 60_000 }).toBe(200);
+});

@@ -1,0 +1,94 @@
+import { readFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { isInstalled } from '@muster/lab';
+import { muster } from '@muster/testing';
+import { describe, expect, it } from 'vitest';
+import { parse } from 'yaml';
+import { CHART, helm, objectsIn } from './support/chart.ts';
+
+const printed = async (line) => (await muster(['kubernetes', ...line.split(' ')])).stdout;
+const render = async (values) => objectsIn(await helm(['template', 'muster', CHART, '-n', 'ops'], values));
+const ofKind = (objects, kind) => objects.filter((object) => object.kind === kind);
+const byName = (objects) => Object.fromEntries(objects.map((each) => [`${each.kind}/${each.metadata.name}`, each]));
+
+it.each([
+  ['rbac.yaml', 'rbac'],
+  ['crds.yaml', 'crds'],
+  ['admission.yaml', 'admission --service muster-system/muster-kube-bridge'],
+])('generated/%s is what the command prints; vitest --update writes it anew', async (file, line) => {
+  await expect(await printed(line)).toMatchFileSnapshot(resolve(CHART, 'generated', file));
+});
+
+it("has the package's version", () => {
+  const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
+  expect(parse(readFileSync(`${CHART}/Chart.yaml`, 'utf8'))).toMatchObject({ version, appVersion: version });
+});
+
+describe.runIf(isInstalled('helm'))('the rendered chart', () => {
+  it.each([
+    ['rbac', {}],
+    ['rbac --manage all', { manage: ['all'] }],
+    [
+      'rbac --adapters istio,cluster-api,pods --manage istio,cluster-api',
+      { adapters: ['istio', 'cluster-api', 'pods'], allowWrites: ['istio'], manage: ['cluster-api'] },
+    ],
+    ['rbac --manage resources,admission', { crds: true, admission: { enabled: true } }],
+  ])('has the rights of "muster kubernetes %s"', async (line, kubernetes) => {
+    const [objects, want] = await Promise.all([render({ kubernetes }), printed(`${line} -n ops`)]);
+    const rights = objects.filter(({ kind }) => /Role|ServiceAccount/.test(kind));
+    expect(byName(rights)).toEqual(byName(objectsIn(want)));
+  });
+
+  it('switches, scales and upgrades a service without touching another', async () => {
+    const services = { notifier: { enabled: false }, auth: { replicas: 1 }, remediation: { tag: '9.9.9' } };
+    const [before, after] = (await Promise.all([render(), render({ services })])).map(byName);
+    const changed = Object.keys(before).filter((key) => JSON.stringify(before[key]) !== JSON.stringify(after[key]));
+    expect(Object.fromEntries(changed.map((key) => [key, after[key]?.spec]))).toMatchObject({
+      'Deployment/muster-notifier': undefined,
+      'PodDisruptionBudget/muster-notifier': undefined,
+      'Deployment/muster-auth': { replicas: 1 },
+      'PodDisruptionBudget/muster-auth': undefined,
+      'Deployment/muster-remediation': { template: { spec: { containers: [{ image: 'muster/remediation:9.9.9' }] } } },
+    });
+    expect(changed).toHaveLength(5);
+  });
+
+  it.each([
+    { registry: '', image: 'muster/auth:1', imagePullPolicy: 'Never' },
+    { registry: 'example.com/ops/', image: 'example.com/ops/muster/auth:1', imagePullPolicy: 'IfNotPresent' },
+  ])(
+    'pulls $imagePullPolicy with the registry $registry, and passes on the replicas',
+    async ({ registry, ...want }) => {
+      const objects = await render({ image: { registry }, defaults: { tag: '1' }, nats: { replicas: 3 } });
+      const [container] = ofKind(objects, 'Deployment')[0].spec.template.spec.containers;
+      expect(container).toMatchObject({ ...want, env: [{ name: 'MUSTER_REPLICAS', value: '3' }] });
+    },
+  );
+
+  it("gives the Prometheus Operator the rules, and a monitor that selects every pod's probe port", async () => {
+    const objects = await render({ monitoring: { prometheusOperator: true, labels: { release: 'stack' } } });
+    expect(ofKind(objects, 'PrometheusRule')[0]).toMatchObject({
+      metadata: { labels: { release: 'stack' } },
+      spec: parse(readFileSync(`${CHART}/monitoring/alerts.yaml`, 'utf8')),
+    });
+    const { selector, podMetricsEndpoints } = ofKind(objects, 'PodMonitor')[0].spec;
+    for (const { metadata, spec } of ofKind(objects, 'Deployment').map((each) => each.spec.template)) {
+      expect(metadata.labels).toMatchObject(selector.matchLabels);
+      expect(spec.containers[0].ports[0].name).toBe(podMetricsEndpoints[0].port);
+    }
+  });
+
+  it.each([
+    ['services.gatway is no service; choose from auth,', { services: { gatway: { replicas: 3 } } }],
+    ['replica', { services: { gateway: { replica: 3 } } }],
+    ['kubernetes.manage: "isto" is no adapter', { kubernetes: { manage: ['isto'] } }],
+    ['kubernetes.crds needs resources', { kubernetes: { adapters: ['pods'], crds: true } }],
+    ['needs its authority', { kubernetes: { admission: { enabled: true, secretName: 'own' } } }],
+    [
+      'while no kube-bridge runs',
+      { kubernetes: { admission: { enabled: true } }, services: { 'kube-bridge': { replicas: 0 } } },
+    ],
+  ])('refuses bad values, saying %s', async (message, values) => {
+    await expect(render(values)).rejects.toThrow(message);
+  });
+});

@@ -1,0 +1,96 @@
+{{/* What sets each service apart: its port for probes and metrics, its own flags, and the ports of its Service. */}}
+{{- define "muster.traits" -}}
+{{- $gateway := .Values.services.gateway }}
+{{- $host := printf "%s-gateway" .Release.Name }}
+{{- $inNamespace := printf "%s.%s" $host .Release.Namespace }}
+{{- $hosts := list $host $inNamespace (print $inNamespace ".svc") (print $inNamespace ".svc.cluster.local") }}
+gateway:
+  port: 7400
+  scheme: {{ ternary "https" "http" $gateway.tls }}
+  flags:
+    allowed-hosts: {{ concat $hosts $gateway.allowedHosts | join "," | quote }}
+    {{- if $gateway.tls }}
+    tls-cert: /etc/muster/tls.crt
+    tls-key: /etc/muster/tls.key
+    {{- end }}
+  exposes:
+    - { name: {{ ternary "https" "http" $gateway.tls }}, port: 7400, targetPort: 7400, protocol: TCP }
+registration: { port: 7401 }
+health-aggregation: { port: 7402 }
+membership: { port: 7403 }
+remediation: { port: 7404 }
+kube-bridge:
+  port: 7405
+  flags:
+    cluster: {{ .Values.cluster | quote }}
+    adapters: {{ join "," .Values.kubernetes.adapters | quote }}
+    {{- with .Values.kubernetes.manage }}
+    manage: {{ join "," . | quote }}
+    {{- end }}
+  {{- if .Values.kubernetes.admission.enabled }}
+    admission-host: 0.0.0.0
+    admission-cert-file: /etc/muster-admission/tls.crt
+    admission-key-file: /etc/muster-admission/tls.key
+  exposes:
+    - { name: admission, port: 443, targetPort: 7443, protocol: TCP }
+  admissionSecret: {{ include "muster.admissionSecret" . | quote }}
+  {{- end }}
+consul-bridge:
+  port: 7406
+  flags:
+    cluster: {{ .Values.cluster | quote }}
+auth: { port: 7407 }
+router:
+  port: 7408
+  {{- with .Values.services.router.tcp }}
+  flags:
+    tcp: {{ join "," . | quote }}
+  {{- end }}
+  exposes:
+    - { name: http, port: 80, targetPort: 7480, protocol: TCP }
+    {{- range .Values.services.router.tcp }}
+    {{- $port := splitList "=" . | first | atoi }}
+    - { name: tcp-{{ $port }}, port: {{ $port }}, targetPort: {{ $port }}, protocol: TCP }
+    {{- end }}
+dns:
+  port: 7409
+  exposes:
+    - { name: dns, port: 53, targetPort: 7453, protocol: UDP }
+    - { name: dns-tcp, port: 53, targetPort: 7453, protocol: TCP }
+notifier: { port: 7411 }
+{{- end }}
+
+{{/* The services that are switched on, by name, each with the defaults, its own values and its traits. */}}
+{{- define "muster.services" -}}
+{{- $traits := include "muster.traits" . | fromYaml }}
+{{- $enabled := dict }}
+{{- range $name, $own := .Values.services }}
+  {{- if not (hasKey $traits $name) }}
+    {{- fail (printf "services.%s is no service; choose from %s" $name (keys $traits | sortAlpha | join ", ")) }}
+  {{- end }}
+  {{- $base := dict "name" $name "fullName" (printf "%s-%s" $.Release.Name $name) "scheme" "http" }}
+  {{- $service := mergeOverwrite $base (deepCopy $.Values.defaults) (deepCopy $own) (get $traits $name) }}
+  {{- if $service.enabled }}
+    {{- $_ := set $enabled $name $service }}
+  {{- end }}
+{{- end }}
+{{- toYaml $enabled }}
+{{- end }}
+
+{{/* Takes the root and a service's name. No version is among these, so a new chart alone replaces no pod. */}}
+{{- define "muster.labels" -}}
+app.kubernetes.io/name: muster
+app.kubernetes.io/instance: {{ (first .).Release.Name | quote }}
+app.kubernetes.io/component: {{ last . }}
+{{- end }}
+
+{{- define "muster.metadata" -}}
+name: {{ (first .).Release.Name }}-{{ last . }}
+namespace: {{ (first .).Release.Namespace | quote }}
+labels:
+  {{- include "muster.labels" . | nindent 2 }}
+{{- end }}
+
+{{- define "muster.admissionSecret" -}}
+{{- .Values.kubernetes.admission.secretName | default (printf "%s-admission" .Release.Name) }}
+{{- end }}
