@@ -1,9 +1,9 @@
 // Packs the built command with the Node that runs this script, for hosts that have none.
 import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { cp, mkdtemp, rename, rm } from 'node:fs/promises';
+import { cp, mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { basename, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { program } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
 
@@ -36,8 +36,9 @@ const contents = {
   LICENSE: 'LICENSE',
 };
 
+await mkdir(dirname(file), { recursive: true });
 const stage = await mkdtemp(join(tmpdir(), 'muster-pack-'));
-const draft = resolve(file, `../.${basename(file)}`);
+const draft = join(dirname(file), `.${basename(file)}`);
 try {
   for (const [name, source] of Object.entries(contents)) await cp(source, join(stage, TOP, name), { recursive: true });
   // Unpacked by root, it belongs to root and all can run it, whoever packed it.
