@@ -204,7 +204,11 @@ services:
   muster:
     <<: *muster
     entrypoint: [bash, -c, 'MUSTER_TOKEN=$$(</etc/muster/token) exec muster "$$@"', muster]
-    environment: { MUSTER_URL: 'http://gateway:7400' }
+    environment:
+      MUSTER_URL: http://gateway:7400
+      # For backup and restore.
+      MUSTER_NATS_URL: nats://nats:4222
+      MUSTER_CREDENTIALS: /etc/muster/credentials.json
     volumes: ['admin:/etc/muster:ro']
     profiles: [tools]
 

@@ -20,6 +20,8 @@ export const commands: Readonly<Record<string, LazyCommand>> = {
     load: () => import('./commands/init.ts'),
   },
   token: { group: 'Run:', summary: 'create, list and revoke tokens', load: () => import('./commands/token.ts') },
+  backup: { group: 'Run:', summary: 'write all stored data to a file', load: () => import('./commands/backup.ts') },
+  restore: { group: 'Run:', summary: 'fill the store from a backup', load: () => import('./commands/restore.ts') },
   apply: {
     group: 'Manage resources:',
     summary: 'create or update resources from manifests',

@@ -181,6 +181,7 @@ describe('a hello', () => {
       nextSession: () => sessionOf(9),
       timing: { heartbeatMs: 1, leaseMs: 3 },
       zone: '',
+      epoch: 'e',
     }).status.session.number;
 
   it.each([
@@ -189,6 +190,12 @@ describe('a hello', () => {
     { name: 'starts a session for a new process', hello: { instance: 'two' }, current, want: 9 },
     { name: 'starts one after its own lost answer', hello: { previous: sessionOf(4) }, current, want: 9 },
     { name: 'starts one in a store that has lost it', hello: { previous: sessionOf(5) }, current: undefined, want: 9 },
+    {
+      name: 'starts one in place of a session from a backup',
+      hello: { previous: { epoch: 'old', number: 5 } },
+      current: Agent.create({ status: { session: { epoch: 'old', number: 5 }, instance: 'one' } }),
+      want: 9,
+    },
     { name: 'starts one in a rewound store', hello: { instance: 'two', previous: sessionOf(6) }, current, want: 9 },
   ])('$name', ({ hello, current, want }) => {
     expect(greet(hello, current)).toBe(want);

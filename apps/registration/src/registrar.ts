@@ -74,7 +74,8 @@ export class Registrar {
         said,
         await readOne(this.term.bus, tokens, tokenSubject(identity.namespace, identity.name)),
       );
-      const facts = { identity, hello, timing: this.timing, zone: this.#zoneOf(identity.namespace, hello.claims) };
+      const zone = this.#zoneOf(identity.namespace, hello.claims);
+      const facts = { identity, hello, timing: this.timing, zone, epoch: agents.watch.epoch };
       const agent = await agents.update(key, (current) =>
         judgeHello({ ...facts, current, nextSession: () => this.#nextSession(current) }),
       );

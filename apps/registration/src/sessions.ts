@@ -17,6 +17,8 @@ export interface HelloFacts {
   readonly nextSession: () => Session;
   readonly timing: Timing;
   readonly zone: string;
+  /** The store's. A session that came back from a backup has another, and cannot go on. */
+  readonly epoch: string;
 }
 
 /** Throws unless every name in the hello is fit for a subject. */
@@ -49,14 +51,15 @@ export function vetHello(hello: Hello, credential: Token | undefined): Hello {
 }
 
 /** The agent's record after a hello. Throws if another process has taken its name. */
-export function judgeHello({ identity, hello, current, nextSession, timing, zone }: HelloFacts): Agent {
+export function judgeHello({ identity, hello, current, nextSession, timing, zone, epoch }: HelloFacts): Agent {
   const { instance, previous, claims, serviceAccount, version } = hello;
   const held = current?.status;
   if (previous && held?.instance !== instance && isLaterSession(held?.session, previous)) {
     const title = `${identity.namespace}/${identity.name}`;
     throw new MusterError('superseded', `another agent has said hello as ${title}; give each agent a name of its own`);
   }
-  const session = previous && !hello.renew && isSameSession(held?.session, previous) ? previous : nextSession();
+  const session =
+    previous?.epoch === epoch && !hello.renew && isSameSession(held?.session, previous) ? previous : nextSession();
   const status = { managedBy: agentManager(identity.name), session, instance, version, zone, ...timing };
   return succeed(Agent.create({ metadata: identity, spec: { claims, serviceAccount }, status }), current);
 }

@@ -45,7 +45,7 @@ export async function consume(bus: Bus, parent: Lifetime, reading: Reading): Pro
   }
 }
 
-function startOf(from: Reading['from']): Partial<ConsumerConfig> {
+export function startOf(from: Reading['from']): Partial<ConsumerConfig> {
   if (from === 'latest') return { deliver_policy: DeliverPolicy.LastPerSubject };
   if (from instanceof Date) return { deliver_policy: DeliverPolicy.StartTime, opt_start_time: from.toISOString() };
   return { deliver_policy: DeliverPolicy.StartSequence, opt_start_seq: from };

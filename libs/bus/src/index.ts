@@ -1,13 +1,14 @@
 export { agentKeyOf, Attachments } from './attachments.ts';
 export { Bus, busSettings, checkNatsUrl, DEFAULT_NATS_URL, type BusOptions } from './bus.ts';
 export { call, handle, tell } from './calls.ts';
-export { readRange } from './consume.ts';
+export { consume, readRange } from './consume.ts';
 export type { Credentials, Login } from './credentials.ts';
 export { lead, tend, type Term } from './lead.ts';
-export { decodeRecord, readOne, readRecord, type StoredRecord } from './records.ts';
+export { appendRecord, decodeRecord, readOne, readRecord, type StoredRecord } from './records.ts';
 export { applyResource, deleteResource, serveResources, succeed, titleOf } from './resources.ts';
 export { Store } from './store.ts';
-export { storeError } from './streams.ts';
+export { EPOCH, openStream, RESTORING, RestoringError, storeError } from './streams.ts';
+export { SNAPSHOT_END, SUBSCRIPTION_UID, subscriptionConfig } from './subscriptions.ts';
 export type { Change, Table } from './table.ts';
 export { TableIndex } from './table-index.ts';
 export { TOMBSTONE_RETENTION_MS, type Watch } from './watch.ts';

@@ -48,15 +48,33 @@ export function decodeRecord<T>(bus: Bus, collection: Collection<T>, key: string
  * Compare-and-set: writes the record, or with no data a tombstone, if the key's last sequence is still `expected`
  * (0 for none). Returns the new sequence, or undefined on a conflict. A write that throws may have been stored.
  */
-export async function writeRecord(
+export function writeRecord(
   bus: Bus,
   key: string,
   data: Uint8Array | undefined,
   expected: number,
   timeout = WRITE_TIMEOUT_MS,
 ): Promise<number | undefined> {
+  return publish(bus, key, data, [EXPECTED_HEADER, expected], timeout);
+}
+
+/** The same, but `expected` is the last sequence of the whole stream. */
+export const appendRecord = (
+  bus: Bus,
+  key: string,
+  data: Uint8Array | undefined,
+  expected: number,
+): Promise<number | undefined> => publish(bus, key, data, ['Nats-Expected-Last-Sequence', expected], WRITE_TIMEOUT_MS);
+
+async function publish(
+  bus: Bus,
+  key: string,
+  data: Uint8Array | undefined,
+  [condition, expected]: readonly [header: string, sequence: number],
+  timeout: number,
+): Promise<number | undefined> {
   const header = headers();
-  header.set(EXPECTED_HEADER, String(expected));
+  header.set(condition, String(expected));
   if (!data) header.set(DELETED_HEADER, 'true');
   // A plain request, since the JetStream client builds an error with a stack for each conflict and hides the cause of others.
   const reply = await bus.requests.send(key, data, timeout, header).catch((error: unknown) => {

@@ -4,7 +4,9 @@ import { messageOf, MusterError } from '@muster/model';
 import { JetStreamApiCodes, JetStreamApiError, type StreamInfo } from '@nats-io/jetstream';
 import type { Bus } from './bus.ts';
 
-const EPOCH = 'muster.epoch';
+export const EPOCH = 'muster.epoch';
+/** Set for as long as the stream holds only a part of a backup. */
+export const RESTORING = 'muster.restoring';
 const FORMAT = 'muster.format';
 const NAME_IN_USE = 10058;
 /** Earlier servers can lose a stream in a crash, and do not sync the Raft log. */
@@ -22,6 +24,14 @@ export class UnusableStoreError extends MusterError {
 
   constructor(message: string) {
     super('invalid', message);
+  }
+}
+
+export class RestoringError extends MusterError {
+  override readonly name = 'RestoringError';
+
+  constructor() {
+    super('conflict', 'a restore of the store has not finished; wait for it, or run "muster restore" again');
   }
 }
 
@@ -101,5 +111,6 @@ function stateOf({ config, state }: StreamInfo): StreamState {
       `the stream ${config.name} has format ${format} and this release reads format ${STORE_FORMAT}; upgrade Muster`,
     );
   }
+  if (config.metadata?.[RESTORING] !== undefined) throw new RestoringError();
   return { epoch, lastSequence: state.last_seq };
 }

@@ -4,7 +4,7 @@ import { backoff, Emitter, type Lifetime } from '@muster/runtime';
 import type { Bus } from './bus.ts';
 import { consume } from './consume.ts';
 import { readRecord, type StoredRecord } from './records.ts';
-import { openStream, startNextEpoch, UnusableStoreError, type StreamState } from './streams.ts';
+import { openStream, RestoringError, startNextEpoch, UnusableStoreError, type StreamState } from './streams.ts';
 
 /** How long the end of a record stays in its stream. Whoever was away for longer must start afresh. */
 export const TOMBSTONE_RETENTION_MS = DAY;
@@ -65,6 +65,7 @@ export class Watch {
   async run(): Promise<void> {
     const { lifetime, log } = this.bus.context;
     let failures = 0;
+    let wasRestoring = false;
     while (!lifetime.isOver() && (await this.bus.whenConnected(lifetime.signal))) {
       const attempt = lifetime.child();
       try {
@@ -72,7 +73,9 @@ export class Watch {
       } catch (error) {
         if (error instanceof UnusableStoreError) throw error;
         failures = this.synced ? 1 : failures + 1;
-        if (failures === 1 && this.bus.connected && !lifetime.isOver()) {
+        const isNews = failures === 1 || (error instanceof RestoringError && !wasRestoring);
+        wasRestoring = error instanceof RestoringError;
+        if (isNews && this.bus.connected && !lifetime.isOver()) {
           log.warn({ stream: this.stream.name, reason: messageOf(error) }, 'cannot follow the store; trying again');
         }
       } finally {

@@ -1,3 +1,11 @@
 export { judgeToken, hashOf, mintToken, readToken, refusalOf, TOKEN_HINT, type FindToken } from './tokens.ts';
-export { subscriberRights, agentRights, ACCOUNTS, READER_API_PREFIX, type Rights } from './rights.ts';
+export {
+  subscriberRights,
+  agentRights,
+  ACCOUNTS,
+  ADMIN_USER,
+  adminRights,
+  READER_API_PREFIX,
+  type Rights,
+} from './rights.ts';
 export { SERVICE_NAMES, serviceRights } from './service-rights.ts';

@@ -13,6 +13,23 @@ export interface Rights {
   readonly answers: boolean;
 }
 
+/** Who backs up and restores the store. */
+export const ADMIN_USER = 'admin';
+
+export function adminRights(): Rights {
+  const verbs = ['STREAM.INFO', 'STREAM.CREATE', 'STREAM.UPDATE', 'STREAM.PURGE', 'STREAM.MSG.GET', 'CONSUMER.LIST'];
+  return {
+    publish: [streams.health, streams.resources].flatMap(({ name, subjects }) => [
+      ...subjects,
+      ...[...verbs, 'CONSUMER.CREATE'].map((verb) => `$JS.API.${verb}.${name}`),
+      ...['CREATE', 'DELETE'].map((verb) => `$JS.API.CONSUMER.${verb}.${name}.>`),
+      `$JS.FC.${name}.>`,
+    ]),
+    subscribe: [`${inboxPrefix(`_.${ADMIN_USER}`)}.>`],
+    answers: false,
+  };
+}
+
 export function agentRights(agent: Identity): Rights {
   const tokens = identityTokens(agent);
   return {

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { Credentials, Login } from '@muster/bus';
-import { mintToken, SERVICE_NAMES } from '@muster/credentials';
+import { ADMIN_USER, mintToken, SERVICE_NAMES } from '@muster/credentials';
 import { createAccount } from '@nats-io/nkeys';
 import { createAuthority } from './certificates.ts';
 import { natsConfig } from './nats-config.ts';
@@ -30,7 +30,7 @@ export async function generateFiles({ hosts, peers, tlsFolder }: InitFacts): Pro
     issuerSeed: Buffer.from(account.getSeed()).toString(),
     admin,
   };
-  const services = SERVICE_NAMES.map(loginFor);
+  const services = [...SERVICE_NAMES, ADMIN_USER].map(loginFor);
   const files = new Map([
     ['ca.crt', ca],
     ['admin/token', `${text}\n`],

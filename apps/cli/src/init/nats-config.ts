@@ -1,12 +1,12 @@
 import { isIPv6 } from 'node:net';
 import type { Login } from '@muster/bus';
 import { streams } from '@muster/contracts';
-import { ACCOUNTS, READER_API_PREFIX, serviceRights } from '@muster/credentials';
+import { ACCOUNTS, ADMIN_USER, adminRights, READER_API_PREFIX, serviceRights } from '@muster/credentials';
 
 const ROUTE_PORT = 6222;
 
 export interface NatsFacts {
-  /** Each service's user is its name. */
+  /** Each service's user is its name. The admin is among them. */
   readonly services: readonly Login[];
   readonly callout: Login;
   readonly system: Login;
@@ -19,7 +19,7 @@ export interface NatsFacts {
 }
 
 function serviceUser(login: Login): object {
-  const { publish, subscribe, answers } = serviceRights(login.user);
+  const { publish, subscribe, answers } = login.user === ADMIN_USER ? adminRights() : serviceRights(login.user);
   return {
     ...login,
     permissions: {

@@ -1,20 +1,11 @@
-import { randomBytes } from 'node:crypto';
-import { storeError, type Bus } from '@muster/bus';
+import { storeError, subscriptionConfig, type Bus } from '@muster/bus';
 import { fromToken, healthSubject, namespaceOfSubscription, streams, subscriptionConsumer } from '@muster/contracts';
 import { formatDuration, formatTime, MusterError, parseDuration } from '@muster/model';
-import { AckPolicy, DeliverPolicy, JetStreamApiCodes, JetStreamApiError, type ConsumerInfo } from '@nats-io/jetstream';
+import { JetStreamApiCodes, JetStreamApiError, type ConsumerInfo } from '@nats-io/jetstream';
 import { millis, nanos } from '@nats-io/transport-node';
 import { compare } from '../views/order.ts';
 
 export const STREAM = streams.health.name;
-/** Tells a subscription from an earlier one of its name. */
-export const UID = 'muster.uid';
-/**
- * The stream's last sequence when a subscription without `since` was made. Up to there, only each workload's last event
- * is given out. JetStream's own policy for that is of no use: NATS 2.10 ignores the acknowledgements of such a consumer
- * once it has skipped a record (nats-server pull request 7005), and it never gets further.
- */
-export const SNAPSHOT_END = 'muster.snapshot-end';
 const DEFAULT_ACK_WAIT = '30s';
 
 /** The namespace is empty for a subscription to all. */
@@ -83,24 +74,16 @@ export class Consumers {
   async put(subscription: SubscriptionName, spec: SubscriptionSpec): Promise<{ info: ConsumerInfo; isNew: boolean }> {
     const { service = '*', workload = '*', since, ackWait } = spec;
     const filter = healthSubject(subscription.namespace || '*', service, workload);
-    const ack_wait = nanos(Math.round(parseDuration(ackWait ?? DEFAULT_ACK_WAIT)));
+    const ackWaitMs = Math.round(parseDuration(ackWait ?? DEFAULT_ACK_WAIT));
+    const ack_wait = nanos(ackWaitMs);
     const { consumers } = this.bus.manager;
 
     let info = await this.#find(subscription);
     if (!info) {
       const snapshotEnd = since ? 0 : (await this.#ask(this.bus.manager.streams.info(STREAM))).state.last_seq;
-      const creation = consumers.add(STREAM, {
-        durable_name: subscriptionConsumer(subscription.namespace, subscription.name),
-        filter_subject: filter,
-        ...(since
-          ? { deliver_policy: DeliverPolicy.StartTime, opt_start_time: since.toISOString() }
-          : { deliver_policy: DeliverPolicy.All }),
-        ack_policy: AckPolicy.Explicit,
-        ack_wait,
-        // With any more, an event that is given out again could be overtaken by a later one of its workload.
-        max_ack_pending: 1,
-        metadata: { [UID]: randomBytes(8).toString('hex'), [SNAPSHOT_END]: String(snapshotEnd) },
-      });
+      const consumer = subscriptionConsumer(subscription.namespace, subscription.name);
+      const config = subscriptionConfig({ consumer, filter, ackWaitMs, snapshotEnd, from: since });
+      const creation = consumers.add(STREAM, config);
       try {
         return { info: await this.#ask(creation), isNew: true };
       } catch (error) {

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { decodeRecord, readRecord, storeError, type Bus } from '@muster/bus';
+import { decodeRecord, readRecord, SNAPSHOT_END, storeError, SUBSCRIPTION_UID, type Bus } from '@muster/bus';
 import { healthEvents, streams, type HealthEvent } from '@muster/contracts';
 import { MusterError, SECOND } from '@muster/model';
 import { backoff } from '@muster/runtime';
@@ -7,7 +7,7 @@ import type { ConsumerInfo } from '@nats-io/jetstream';
 import { nanos, type Msg } from '@nats-io/transport-node';
 import { flagged } from '../streams/gaps.ts';
 import type { HealthView } from '../views/health.ts';
-import { SNAPSHOT_END, STREAM, UID } from './consumers.ts';
+import { STREAM } from './consumers.ts';
 
 /** A pull cannot be called off, so a long wait is made of short ones. */
 const LONGEST_PULL_MS = SECOND;
@@ -116,7 +116,7 @@ export class Deliveries {
 
   /** Sequences start over with a new consumer and with a new store. */
   #markOf({ name, config }: ConsumerInfo): string {
-    const identity = [name, config.metadata?.[UID], this.health.watch.epoch].join();
+    const identity = [name, config.metadata?.[SUBSCRIPTION_UID], this.health.watch.epoch].join();
     return createHash('sha256').update(identity).digest('hex').slice(0, 16);
   }
 

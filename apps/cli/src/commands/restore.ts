@@ -1,0 +1,41 @@
+import type { Command } from 'commander';
+import { restore, verify } from '@muster/backup';
+import { busSettings } from '@muster/bus';
+import { describeAmounts, progress } from '../backup/progress.ts';
+import { storeSettings, withStore } from '../backup/store.ts';
+import { addSettings, examples, type Flags } from '../options.ts';
+import { print, tell } from '../output/print.ts';
+import { clean } from '../output/text.ts';
+
+export function define(command: Command): void {
+  command
+    .description('Fill an empty store from a backup, and pause repairs. The services may be running.')
+    .argument('<file>', 'a file from "muster backup"')
+    .option('--verify', 'only check the file; it needs no NATS')
+    .option('--replace', 'discard what the store holds')
+    .action(run);
+  examples(addSettings(command, { ...storeSettings, replicas: busSettings.replicas }), {
+    'Check a backup': 'muster restore muster.backup --verify',
+    'With credentials': 'muster restore muster.backup --credentials /etc/muster/admin/credentials.json',
+  });
+}
+
+async function run(file: string, flags: Flags): Promise<void> {
+  const contents = await verify(file);
+  const { created, version, subscriptions } = contents.header;
+  const amounts = describeAmounts(contents.records, subscriptions.length);
+  print(clean(`${file} is sound: ${amounts}, taken at ${created} by Muster ${version}.`));
+  if (flags.verify === true) return;
+  const address = await withStore(flags, async (bus) => {
+    await restore(bus, contents, {
+      replace: flags.replace === true,
+      onWait: () => tell('Waiting for the services to stand down.'),
+      onProgress: progress('Writing'),
+    });
+    return bus.address;
+  });
+  print([
+    clean(`Restored it to ${address}.`),
+    'Repairs are paused. Once "muster get health -A" is up to date, run "muster repairs resume".',
+  ]);
+}

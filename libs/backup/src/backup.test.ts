@@ -1,0 +1,192 @@
+import { randomBytes } from 'node:crypto';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { appendRecord, Bus, openStream, readRange, Store, subscriptionConfig } from '@muster/bus';
+import { BackupBatch, BackupHeader, BRAKE_SUBJECT, kinds, streams, Workload } from '@muster/contracts';
+import { NatsCluster } from '@muster/lab';
+import { natsBinary, startNats, tempDir, testContext } from '@muster/testing';
+import { jetstream } from '@nats-io/jetstream';
+import { beforeAll, describe, expect, it, vi } from 'vitest';
+import { backUp } from './back-up.ts';
+import { FileWriter } from './file-writer.ts';
+import { restore } from './restore.ts';
+import { KEPT_STREAMS } from './streams.ts';
+import { verify } from './verify.ts';
+
+const { health, resources } = streams;
+const QUIET = { version: 'test', replace: false, onWait: () => undefined, onProgress: () => undefined };
+const newPath = () => join(tempDir(), 'muster.backup');
+let source;
+let file;
+
+async function connect(natsUrl = undefined, replicas = 1) {
+  const context = testContext();
+  const bus = Bus.forService(context, { natsUrl: natsUrl ?? (await startNats()).url, replicas });
+  await bus.whenConnected(context.lifetime.signal);
+  return bus;
+}
+
+async function write(bus, stream, records) {
+  const { lastSequence } = await openStream(bus, stream);
+  await Promise.all(records.map(([key, data], i) => appendRecord(bus, key, data, lastSequence + i)));
+}
+
+const workload = (name) => [
+  kinds.Workload.key('default', name),
+  Workload.encode(Workload.create({ metadata: { namespace: 'default', name } })),
+];
+
+async function dump(bus) {
+  const read = (stream) => readRange(bus, { stream, filters: stream.subjects, from: 1, limit: Infinity });
+  const records = (await Promise.all(KEPT_STREAMS.map(read))).flat().filter(({ key }) => key !== BRAKE_SUBJECT);
+  return records.map(({ key, data }) => `${key} ${data ? Buffer.from(data).toString('base64') : 'deleted'}`);
+}
+
+const nextOf = async (bus, name) =>
+  (await jetstream(bus.connection).consumers.get(health.name, `subscription__${name}`)).next();
+
+const subscribe = (bus, name, terms = {}) =>
+  bus.manager.consumers.add(
+    health.name,
+    subscriptionConfig({
+      ...{ consumer: `subscription__${name}`, filter: 'muster.v1.health.>', ackWaitMs: 30_000, snapshotEnd: 0 },
+      ...terms,
+    }),
+  );
+
+const event = (name, data) => [`muster.v1.health.default.web.${name}`, Buffer.from(data)];
+
+beforeAll(async () => {
+  source = await connect();
+  // More than the history keeps, so that the sequences have gaps, and more than one batch holds.
+  await write(
+    source,
+    health,
+    Array.from({ length: 600 }, (_, i) => event(`w-${i % 2}`, randomBytes(5000))),
+  );
+  await subscribe(source, 'fresh', { snapshotEnd: 600 });
+  await subscribe(source, 'working', { from: 601 });
+  await write(source, health, [event('a', 'first'), event('b', 'second')]);
+  await (await nextOf(source, 'working')).ackAck();
+  await nextOf(source, 'working');
+  const { time } = await source.manager.streams.getMessage(health.name, { seq: 602 });
+  await vi.waitUntil(() => Date.now() > time.getTime() + 2);
+  const from = new Date();
+  await write(source, health, [event('c', 'third')]);
+  await subscribe(source, 'since', { from });
+  await subscribe(source, 'since-held', { from });
+  await nextOf(source, 'since-held');
+  await write(source, resources, [workload('a'), workload('b'), [workload('b')[0], undefined]]);
+  file = newPath();
+  await backUp(source, file, QUIET);
+});
+
+async function expectRestored(bus) {
+  expect(await dump(bus)).toEqual(await dump(source));
+  const firsts = await Promise.all(['working', 'since', 'since-held'].map((name) => nextOf(bus, name)));
+  expect(firsts.map((message) => message.string())).toEqual(['second', 'third', 'third']);
+  const { config, num_pending } = await bus.manager.consumers.info(health.name, 'subscription__fresh');
+  const { first_seq } = (await bus.manager.streams.info(health.name)).state;
+  expect([num_pending, Number(config.metadata['muster.snapshot-end'])]).toEqual([515, first_seq + 511]);
+}
+
+it("restores every record in order, and each subscription's place, on a cluster, and backs that up again", async () => {
+  const cluster = await NatsCluster.start(testContext().lifetime, { binary: natsBinary() });
+  const bus = await connect(cluster.url, 3);
+  await restore(bus, await verify(file), QUIET);
+  expect((await bus.manager.streams.info(health.name)).config.num_replicas).toBe(3);
+  const again = newPath();
+  await backUp(bus, again, QUIET);
+  await expectRestored(bus);
+
+  const lone = await connect();
+  await restore(lone, await verify(again), QUIET);
+  await expectRestored(lone);
+});
+
+it('refuses a store that is not empty, unless told to replace what it holds', async () => {
+  const bus = await connect();
+  await write(bus, resources, [workload('other')]);
+  const before = await openStream(bus, resources);
+  await expect(restore(bus, await verify(file), QUIET)).rejects.toThrow('is not empty (Workload: 1)');
+  expect(await openStream(bus, resources)).toEqual(before);
+
+  await restore(bus, await verify(file), { ...QUIET, replace: true });
+  await expectRestored(bus);
+  expect((await openStream(bus, resources)).epoch).not.toBe(before.epoch);
+});
+
+it('keeps services out of a store whose restore broke off, until one finishes', async () => {
+  const { url } = await startNats();
+  const doomed = await connect(url);
+  const onProgress = () => void doomed.context.lifetime.end();
+  await expect(restore(doomed, await verify(file), { ...QUIET, onProgress })).rejects.toThrow('the restore broke off');
+
+  const bus = await connect(url);
+  for (const stream of KEPT_STREAMS) await expect(openStream(bus, stream)).rejects.toThrow('has not finished');
+  await expect(backUp(bus, newPath(), QUIET)).rejects.toThrow('has not finished');
+  const store = new Store(await connect(url));
+  const workloads = store.table(kinds.Workload);
+  store.start();
+
+  await restore(bus, await verify(file), QUIET);
+  await store.changes.until(() => store.synced, bus.context.lifetime.signal);
+  expect([...workloads.keys()]).toEqual([workload('a')[0]]);
+  await expectRestored(bus);
+});
+
+describe('a backup', () => {
+  it('that breaks off leaves the earlier one, and nothing else', async () => {
+    const path = newPath();
+    writeFileSync(path, readFileSync(file));
+    const bus = await connect(source.address);
+    await expect(backUp(bus, path, { ...QUIET, onProgress: () => void bus.context.lifetime.end() })).rejects.toThrow();
+    await bus.context.lifetime.end();
+    expect(readdirSync(dirname(path))).toEqual(['muster.backup']);
+    expect(readFileSync(path).equals(readFileSync(file))).toBe(true);
+  });
+
+  it('does not replace another sort of file', async () => {
+    const path = newPath();
+    writeFileSync(path, 'notes');
+    await expect(backUp(source, path, QUIET)).rejects.toThrow('exists and is no backup');
+  });
+
+  it('is not made of a NATS without a store', async () => {
+    await expect(backUp(await connect(), newPath(), QUIET)).rejects.toThrow('holds no stream MUSTER_HEALTH');
+  });
+});
+
+describe('a file is refused', () => {
+  function craft(header, batch = undefined) {
+    const path = newPath();
+    const writer = new FileWriter(testContext().lifetime, path);
+    writer.add(BackupHeader.encode(BackupHeader.create({ storeFormat: 1, ...header })));
+    if (batch) writer.add(BackupBatch.encode(BackupBatch.create(batch)));
+    writer.finish();
+    return path;
+  }
+
+  it('with any byte changed, cut off or added', async () => {
+    const path = craft({}, { stream: resources.name, records: [{ key: workload('a')[0], deleted: true }] });
+    expect((await verify(path)).records).toBe(1);
+    const whole = readFileSync(path);
+    const flipped = (at) => Buffer.from(whole.map((byte, i) => (i === at ? byte ^ 1 : byte)));
+    for (const bytes of [
+      ...[...whole.keys()].flatMap((at) => [flipped(at), whole.subarray(0, at)]),
+      Buffer.concat([whole, whole]),
+    ]) {
+      writeFileSync(path, bytes);
+      await expect(verify(path)).rejects.toThrow(/is damaged|is no backup|has format 0/);
+    }
+  });
+
+  it.each([
+    ['with records of a later format', { storeFormat: 2 }, undefined, 'reads format 1; upgrade Muster'],
+    ['with another stream', {}, { stream: 'ORDERS' }, 'the unknown stream "ORDERS"'],
+    ['with a key outside its stream', {}, { stream: health.name, records: [{ key: 'orders.1' }] }, 'is no key of'],
+    ['with a consumer that is no subscription', { subscriptions: [{ consumer: 'a.b' }] }, undefined, 'no subscription'],
+  ])('%s', async (_name, header, batch, cause) => {
+    await expect(verify(craft(header, batch))).rejects.toThrow(cause);
+  });
+});

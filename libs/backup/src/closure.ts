@@ -1,0 +1,78 @@
+import { randomBytes } from 'node:crypto';
+import { EPOCH, openStream, RESTORING, RestoringError, type Bus } from '@muster/bus';
+import type { StreamDefinition } from '@muster/contracts';
+import { MusterError, SECOND } from '@muster/model';
+import pLimit from 'p-limit';
+import { patiently } from './scan.ts';
+import { consumersOf, ignoreAbsence, KEPT_STREAMS } from './streams.ts';
+
+/** Longer than a watch takes to miss its consumer's heartbeats, after which its service stops writing. */
+const STAND_DOWN_MS = 5 * SECOND;
+const DELETIONS_IN_FLIGHT = 16;
+
+/** Makes any stream that is missing, and tells whether a restore has left the store closed. */
+export async function isClosed(bus: Bus): Promise<boolean> {
+  try {
+    for (const stream of KEPT_STREAMS) await patiently(bus, () => openStream(bus, stream));
+    return false;
+  } catch (error) {
+    if (error instanceof RestoringError) return true;
+    throw error;
+  }
+}
+
+/**
+ * Keeps the services out of the store while it is filled. The mark is in each stream's metadata, so it outlives this
+ * process. Every service reads the resources, so they close first and open last.
+ */
+export class Closure {
+  readonly #epoch = randomBytes(4).toString('hex');
+
+  constructor(private readonly bus: Bus) {}
+
+  /** Returns once no service follows the store any more. It deletes the durable subscriptions. */
+  async begin(onWait: () => void): Promise<void> {
+    const { lifetime } = this.bus.context;
+    for (const stream of KEPT_STREAMS.toReversed()) {
+      await this.#edit(stream, (metadata) => ({ ...metadata, [RESTORING]: this.#epoch, [EPOCH]: this.#epoch }));
+    }
+    // The second round is for a watch that was being opened during the first.
+    for (let round = 1; round <= 2 && (await patiently(this.bus, () => this.#deleteConsumers())); round++) {
+      if (round === 1) onWait();
+      await lifetime.sleep(STAND_DOWN_MS);
+    }
+    lifetime.signal.throwIfAborted();
+  }
+
+  async end(): Promise<void> {
+    for (const stream of KEPT_STREAMS) {
+      await this.#edit(stream, (metadata) => {
+        if (metadata[EPOCH] !== this.#epoch) {
+          throw new MusterError('conflict', 'another restore has taken the store over; let that one finish');
+        }
+        return Object.fromEntries(Object.entries(metadata).filter(([name]) => name !== RESTORING));
+      });
+    }
+  }
+
+  /** Whether any was being read. */
+  async #deleteConsumers(): Promise<boolean> {
+    const { bus } = this;
+    const consumers = (await Promise.all(KEPT_STREAMS.map((stream) => consumersOf(bus, stream)))).flat();
+    await pLimit(DELETIONS_IN_FLIGHT).map(consumers, ({ stream_name: stream, name }) =>
+      bus.promptly(bus.manager.consumers.delete(stream, name)).catch(ignoreAbsence),
+    );
+    return consumers.some((consumer) => consumer.push_bound);
+  }
+
+  async #edit(
+    { name }: StreamDefinition,
+    change: (metadata: Record<string, string>) => Record<string, string>,
+  ): Promise<void> {
+    const { bus } = this;
+    await patiently(bus, async () => {
+      const { config } = await bus.promptly(bus.manager.streams.info(name));
+      await bus.promptly(bus.manager.streams.update(name, { metadata: change(config.metadata ?? {}) }));
+    });
+  }
+}

@@ -1,0 +1,3 @@
+export { backUp } from './back-up.ts';
+export { restore } from './restore.ts';
+export { verify, type Contents } from './verify.ts';

@@ -1,0 +1,31 @@
+import { decodeRecord, type Bus, type StoredRecord } from '@muster/bus';
+import { allKinds, namespaceOfSubscription, streams, tokens } from '@muster/contracts';
+import { MEMBERSHIP_MANAGER } from '@muster/model';
+import { patiently, scan } from './scan.ts';
+import { consumersOf } from './streams.ts';
+
+/**
+ * How much the store holds of each sort. What the services make at their first start does not count, nor does what
+ * follows from other records, such as health.
+ */
+export async function occupantsOf(bus: Bus): Promise<Map<string, number>> {
+  const sorts = new Map<string, string | undefined>();
+  await scan(bus, streams.resources, 'latest', (record) => sorts.set(record.key, sortOf(bus, record)));
+  for (const { name } of await patiently(bus, () => consumersOf(bus, streams.health))) {
+    if (namespaceOfSubscription(name) !== undefined) sorts.set(name, 'subscription');
+  }
+  const counts = new Map<string, number>();
+  for (const sort of sorts.values()) if (sort !== undefined) counts.set(sort, (counts.get(sort) ?? 0) + 1);
+  return counts;
+}
+
+function sortOf(bus: Bus, { key, data }: StoredRecord): string | undefined {
+  if (!data) return undefined;
+  // Only the first admin token is made by nobody.
+  if (key.startsWith(tokens.prefix)) {
+    const token = decodeRecord(bus, tokens, key, data);
+    return token?.role === 'admin' && token.createdBy === '' ? undefined : 'token';
+  }
+  const kind = allKinds.find(({ prefix }) => key.startsWith(prefix));
+  return kind && decodeRecord(bus, kind, key, data)?.status.managedBy === MEMBERSHIP_MANAGER ? undefined : kind?.name;
+}

@@ -1,0 +1,122 @@
+import { appendRecord, storeError, subscriptionConfig, type Bus } from '@muster/bus';
+import { BackupRecord, BRAKE_SUBJECT, RepairBrake, streams, type BackupSubscription } from '@muster/contracts';
+import { formatTime, MusterError } from '@muster/model';
+import { Closure, isClosed } from './closure.ts';
+import { damaged, readBackup } from './file-reader.ts';
+import { occupantsOf } from './occupants.ts';
+import { patiently } from './scan.ts';
+import { ignoreAbsence, KEPT_STREAMS } from './streams.ts';
+import type { Contents } from './verify.ts';
+
+const WRITES_IN_FLIGHT = 512;
+const HEADER_BYTES = 128;
+
+export interface RestoreOptions {
+  /** Discard what the store holds. */
+  readonly replace: boolean;
+  /** The services are given time to stand down. */
+  readonly onWait: () => void;
+  readonly onProgress: (records: number, total: number) => void;
+}
+
+/** Makes the store what a verified backup holds, in a new epoch and with repairs paused. */
+export async function restore(bus: Bus, contents: Contents, options: RestoreOptions): Promise<void> {
+  demandRoom(bus, contents);
+  if (!(await isClosed(bus)) && !options.replace) await demandEmpty(bus);
+  const closure = new Closure(bus);
+  try {
+    await closure.begin(options.onWait);
+    await fill(bus, contents, options.onProgress);
+    await closure.end();
+  } catch (cause) {
+    const message = `the restore broke off: ${storeError(cause).message}\nNo service uses the store until a restore has finished.`;
+    throw new MusterError('unavailable', message, { cause });
+  }
+}
+
+function demandRoom(bus: Bus, { path, largestRecordBytes }: Contents): void {
+  const needed = largestRecordBytes + HEADER_BYTES;
+  if (needed <= (bus.connection.info?.max_payload ?? Infinity)) return;
+  throw new MusterError('invalid', `${path} holds a record that is too large for NATS; raise max_payload to ${needed}`);
+}
+
+async function demandEmpty(bus: Bus): Promise<void> {
+  const occupants = [...(await occupantsOf(bus))].map(([sort, count]) => `${sort}: ${count}`).sort();
+  if (occupants.length === 0) return;
+  throw new MusterError(
+    'conflict',
+    `the store at ${bus.address} is not empty (${occupants.join(', ')}); ` +
+      'check that it is the right one, and add --replace to discard what it holds',
+  );
+}
+
+async function fill(bus: Bus, contents: Contents, onProgress: RestoreOptions['onProgress']): Promise<void> {
+  const { path, header } = contents;
+  const writer = await Appender.afterPurge(bus);
+  // For the sequences that the subscriptions name in the file: where each falls in the new stream.
+  const places = new Map(
+    header.subscriptions.flatMap(({ done, snapshotEnd }) => [done, snapshotEnd].map((at) => [at, 0])),
+  );
+  let written = 0;
+  const { checksum } = await readBackup(path, async ({ stream, records }) => {
+    const before = await writer.append(stream, records);
+    for (const sequence of stream === streams.health.name ? places.keys() : []) {
+      if (sequence < (records[0]?.sequence ?? Infinity)) continue;
+      places.set(sequence, before + 1 + records.findLastIndex((record) => record.sequence <= sequence));
+    }
+    onProgress((written += records.length), contents.records);
+  });
+  if (checksum !== contents.checksum) throw damaged(path, 'it changed while it was read');
+
+  const reason = `restored from a backup of ${header.created}`;
+  const brake = RepairBrake.encode({ paused: true, since: formatTime(Date.now()), by: 'muster restore', reason });
+  await writer.append(streams.resources.name, [BackupRecord.create({ key: BRAKE_SUBJECT, data: brake })]);
+  for (const subscription of header.subscriptions) await patiently(bus, () => subscribe(bus, subscription, places));
+}
+
+async function subscribe(bus: Bus, saved: BackupSubscription, places: ReadonlyMap<number, number>): Promise<void> {
+  const { consumers } = bus.manager;
+  const [done = 0, snapshotEnd = 0] = [places.get(saved.done), places.get(saved.snapshotEnd)];
+  // A worker that started meanwhile has made it anew, without its place.
+  await bus.promptly(consumers.delete(streams.health.name, saved.consumer)).catch(ignoreAbsence);
+  await bus.promptly(consumers.add(streams.health.name, subscriptionConfig({ ...saved, snapshotEnd, from: done + 1 })));
+}
+
+/** Each write names the one before it, so that none is lost, reordered or mixed with another writer's unnoticed. */
+class Appender {
+  private constructor(
+    private readonly bus: Bus,
+    private readonly lastSequences: Map<string, number>,
+  ) {}
+
+  /** Sequences go on from those of the discarded records, so no compare-and-set from before can succeed. */
+  static async afterPurge(bus: Bus): Promise<Appender> {
+    const lastSequences = new Map<string, number>();
+    for (const { name } of KEPT_STREAMS) {
+      await patiently(bus, async () => {
+        await bus.whileConnected(bus.manager.streams.purge(name));
+        lastSequences.set(name, (await bus.promptly(bus.manager.streams.info(name))).state.last_seq);
+      });
+    }
+    return new Appender(bus, lastSequences);
+  }
+
+  /** Returns the sequence before the first of them. */
+  async append(stream: string, records: readonly BackupRecord[]): Promise<number> {
+    const before = this.lastSequences.get(stream) ?? 0;
+    for (let at = 0; at < records.length; at += WRITES_IN_FLIGHT) {
+      this.bus.context.lifetime.signal.throwIfAborted();
+      const some = records.slice(at, at + WRITES_IN_FLIGHT);
+      const sequences = await Promise.all(
+        some.map(({ key, data, deleted }, i) =>
+          appendRecord(this.bus, key, deleted ? undefined : data, before + at + i),
+        ),
+      );
+      if (sequences.some((sequence, i) => sequence !== before + at + i + 1)) {
+        throw new MusterError('conflict', `something else wrote to ${stream}; stop it, and try again`);
+      }
+    }
+    this.lastSequences.set(stream, before + records.length);
+    return before;
+  }
+}

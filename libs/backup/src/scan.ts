@@ -1,0 +1,53 @@
+import { consume, openStream, type Bus, type StoredRecord } from '@muster/bus';
+import type { StreamDefinition } from '@muster/contracts';
+import { MusterError, SECOND } from '@muster/model';
+import { backoff } from '@muster/runtime';
+
+/** They outlast a cluster's election. */
+const TRIES = 15;
+
+/** Repeats what is safe to repeat while the store is away for a moment. */
+export async function patiently<T>({ context }: Bus, action: (failures: number) => Promise<T>): Promise<T> {
+  for (let failures = 0; ; failures++) {
+    try {
+      return await action(failures);
+    } catch (error) {
+      const isPassing = !(error instanceof MusterError) || error.code === 'unavailable';
+      if (!isPassing || failures >= TRIES || context.lifetime.isOver()) throw error;
+      await context.lifetime.sleep(backoff(failures + 1, 100, 2 * SECOND));
+    }
+  }
+}
+
+/**
+ * Shows `take` a stream's records, oldest first, until none is pending. The last of each key are then the stream as it
+ * was at that moment, however much was written meanwhile.
+ */
+export async function scan(
+  bus: Bus,
+  stream: StreamDefinition,
+  which: 'all' | 'latest',
+  take: (record: StoredRecord) => void,
+): Promise<void> {
+  const { epoch } = await patiently(bus, () => openStream(bus, stream));
+  let position = 0;
+  await patiently(bus, async (failures) => {
+    const lifetime = bus.context.lifetime.child();
+    await consume(bus, lifetime, {
+      stream,
+      filters: stream.subjects,
+      from: which === 'latest' && position === 0 ? which : position + 1,
+      failures,
+      onRecord(record) {
+        take(record);
+        position = record.sequence;
+      },
+      onCaughtUp: () => void lifetime.end(),
+    }).finally(() => lifetime.end());
+  });
+  // A reading that is cut short looks like a whole one.
+  bus.context.lifetime.signal.throwIfAborted();
+  if ((await patiently(bus, () => openStream(bus, stream))).epoch !== epoch) {
+    throw new MusterError('conflict', `the stream ${stream.name} was replaced while it was read; try again`);
+  }
+}

@@ -1,0 +1,24 @@
+import type { Bus } from '@muster/bus';
+import { streams, type StreamDefinition } from '@muster/contracts';
+import { JetStreamApiCodes, JetStreamApiError, type ConsumerInfo } from '@nats-io/jetstream';
+
+/**
+ * What a backup holds, in its order. Health comes first, so that each event's workload is in the file too, or its
+ * deletion is. Leases are of no use to a later store.
+ */
+export const KEPT_STREAMS: readonly StreamDefinition[] = [streams.health, streams.resources];
+
+export const streamNamed = (name: string): StreamDefinition | undefined =>
+  KEPT_STREAMS.find((stream) => stream.name === name);
+
+export function ignoreAbsence(error: unknown): undefined {
+  const absences: readonly number[] = [JetStreamApiCodes.StreamNotFound, JetStreamApiCodes.ConsumerNotFound];
+  if (error instanceof JetStreamApiError && absences.includes(error.code)) return undefined;
+  throw error;
+}
+
+export async function consumersOf(bus: Bus, { name }: StreamDefinition): Promise<ConsumerInfo[]> {
+  const all: ConsumerInfo[] = [];
+  for await (const info of bus.manager.consumers.list(name)) all.push(info);
+  return all;
+}

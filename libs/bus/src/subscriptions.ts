@@ -1,0 +1,34 @@
+import { randomBytes } from 'node:crypto';
+import { AckPolicy, DeliverPolicy, type ConsumerConfig } from '@nats-io/jetstream';
+import { nanos } from '@nats-io/transport-node';
+import { startOf } from './consume.ts';
+
+/** Tells a subscription from an earlier one of its name. */
+export const SUBSCRIPTION_UID = 'muster.uid';
+/**
+ * The stream's last sequence when a subscription without `since` was made. Up to there, only each workload's last event
+ * is given out. JetStream's own policy for that is of no use: NATS 2.10 ignores the acknowledgements of such a consumer
+ * once it has skipped a record (nats-server pull request 7005), and it never gets further.
+ */
+export const SNAPSHOT_END = 'muster.snapshot-end';
+
+interface Terms {
+  readonly consumer: string;
+  readonly filter: string;
+  readonly ackWaitMs: number;
+  readonly snapshotEnd: number;
+  /** The first sequence or time wanted, if not all. */
+  readonly from: number | Date | undefined;
+}
+
+/** The JetStream consumer that is a durable subscription. */
+export const subscriptionConfig = (terms: Terms): Partial<ConsumerConfig> => ({
+  durable_name: terms.consumer,
+  filter_subject: terms.filter,
+  ...(terms.from === undefined ? { deliver_policy: DeliverPolicy.All } : startOf(terms.from)),
+  ack_policy: AckPolicy.Explicit,
+  ack_wait: nanos(terms.ackWaitMs),
+  // With any more, an event that is given out again could be overtaken by a later one of its workload.
+  max_ack_pending: 1,
+  metadata: { [SUBSCRIPTION_UID]: randomBytes(8).toString('hex'), [SNAPSHOT_END]: String(terms.snapshotEnd) },
+});
