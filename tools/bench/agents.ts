@@ -1,11 +1,11 @@
-import { Bus } from '@muster/bus';
+import { Bus, type BusOptions } from '@muster/bus';
 import { Claim, type CheckResult } from '@muster/contracts';
 import { Reporter } from '@muster/reporter';
 import { Host, type Lifetime } from '@muster/runtime';
 import pLimit from 'p-limit';
 import type { Subscriber } from './subscriber.ts';
 
-const WORKLOADS_PER_AGENT = 10;
+export const WORKLOADS_PER_AGENT = 10;
 const WORKLOADS_PER_SERVICE = 100;
 const HELLOS_IN_FLIGHT = 32;
 const CHECK = 'ready';
@@ -28,6 +28,8 @@ const claimFor = (index: number, role: string, place?: Place): Claim => {
 
 /** Agents that speak the real protocol, each on a connection of its own, with results that the benchmark sets. */
 export class Agents {
+  /** The agents that have had an answer to a hello. */
+  readonly welcomed = new Set<number>();
   readonly #reporters: Reporter[] = [];
   readonly #failing = new Set<string>();
 
@@ -40,12 +42,14 @@ export class Agents {
       workloads,
       role = 'readiness',
       placeOf,
+      secretsOf,
     }: {
       natsUrl: string;
       subscriber: Subscriber;
       workloads: number;
       role?: string;
       placeOf?: (index: number) => Place;
+      secretsOf?: (user: string) => Pick<BusOptions, 'ca' | 'token' | 'login'>;
     },
   ): Promise<Agents> {
     const agents = new Agents();
@@ -57,12 +61,13 @@ export class Agents {
       const claims = Array.from({ length: Math.min(WORKLOADS_PER_AGENT, workloads - first) }, (_, i) =>
         claimFor(first + i, role, placeOf?.(first + i)),
       );
-      const bus = new Bus(context, { url: natsUrl, identity: { namespace: 'default', name: `vm-${agent}` } });
+      const identity = { namespace: 'default', name: `vm-${agent}` };
+      const bus = new Bus(context, { url: natsUrl, identity, ...secretsOf?.(`default/${identity.name}`) });
       agents.#reporters[agent] = new Reporter(
         bus,
         { claims, serviceAccount: '', version: 'bench' },
         {
-          assign: () => undefined,
+          assign: () => void agents.welcomed.add(agent),
           resultsOf: (workload) => [agents.#resultOf(workload)],
           runChecks: () => Promise.resolve([]),
           setTtlCheck: () => undefined,

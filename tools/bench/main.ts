@@ -11,6 +11,7 @@ import { durable } from './durable.ts';
 import { machines } from './machines.ts';
 import { membership } from './membership.ts';
 import { pods } from './pods.ts';
+import { reconnect } from './reconnect.ts';
 import { repairs } from './repairs.ts';
 import { router } from './router.ts';
 import { slices } from './slices.ts';
@@ -28,6 +29,7 @@ const benchmarks = new Map<string, Benchmark>([
   ['machines', machines],
   ['membership', membership],
   ['pods', pods],
+  ['reconnect', reconnect],
   ['repairs', repairs],
   ['router', router],
   ['slices', slices],

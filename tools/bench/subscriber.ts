@@ -1,7 +1,7 @@
 import { HealthEvent, streams } from '@muster/contracts';
 import type { Lifetime } from '@muster/runtime';
 import { jetstream } from '@nats-io/jetstream';
-import { connect } from '@nats-io/transport-node';
+import { connect, type ConnectionOptions } from '@nats-io/transport-node';
 
 /** A plain JetStream client that decodes every health event. An operation counts once it has seen it. */
 export class Subscriber {
@@ -9,9 +9,9 @@ export class Subscriber {
   readonly events = new Map<string, HealthEvent>();
   readonly #waiters = new Map<string, { state: string; resolve: () => void }>();
 
-  static async start(lifetime: Lifetime, natsUrl: string): Promise<Subscriber> {
+  static async start(lifetime: Lifetime, natsUrl: string, login?: ConnectionOptions): Promise<Subscriber> {
     const subscriber = new Subscriber();
-    const connection = await connect({ servers: natsUrl.split(',') });
+    const connection = await connect({ servers: natsUrl.split(','), ...login });
     const consumer = await jetstream(connection).consumers.get(streams.health.name, {
       filter_subjects: 'muster.v1.health.>',
     });
