@@ -95,7 +95,8 @@ export function natsConfig(facts: NatsFacts): string {
     },
     system_account: ACCOUNTS.system,
     authorization: {
-      timeout: 5,
+      // After a restart, agents that are back before the auth service wait this long for an answer that never comes.
+      timeout: 2,
       auth_callout: {
         issuer,
         account: ACCOUNTS.callout,
