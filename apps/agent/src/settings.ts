@@ -9,7 +9,7 @@ export const AGENT_PORT = 7410;
 export const leaveSettings = {
   config: setting(text('path'), "the agent's file, or a folder of them"),
   natsUrl: setting(
-    { placeholder: 'url', parse: checkNatsUrl },
+    { placeholder: 'url', isList: true, parse: checkNatsUrl },
     `the NATS servers, with commas between; without it nats.url in the file, or ${DEFAULT_NATS_URL}`,
   ),
   dataDir: setting(

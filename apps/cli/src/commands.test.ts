@@ -19,6 +19,22 @@ async function helpPages(words: string[]) {
   return pages;
 }
 
+it.each([
+  { words: 'serve gateway', flag: '--allowed-hosts', values: ['a.example', 'b.example'] },
+  { words: 'serve gateway', flag: '--nats-url', values: ['nats://a', 'nats://b'] },
+  { words: 'agent', flag: '--nats-url', values: ['nats://a', 'nats://b'] },
+  { words: 'serve kube-bridge', flag: '--adapters', values: ['pods', 'istio'] },
+  { words: 'serve kube-bridge', flag: '--deny-namespaces', values: ['a', 'b'] },
+  { words: 'kubernetes rbac', flag: '--adapters', values: ['pods', 'istio'] },
+  { words: 'init', flag: '--hosts', values: ['a.example', 'b.example'] },
+  { words: 'token create', flag: '--namespace', values: ['a', 'b'] },
+  { words: 'get', flag: '--state', values: ['dead', 'unready'] },
+])('keeps each $flag that is given to $words', async ({ words, flag, values }) => {
+  const command = await commandAt(words.split(' '));
+  command.parseOptions(values.flatMap((value) => [flag, value]));
+  expect(Object.values(command.opts())).toContain(values.join());
+});
+
 it('has help with examples for every command', async () => {
   const [, ...pages] = await helpPages([]);
   expect(pages.map(({ name }) => name)).toEqual(expect.arrayContaining(['get', 'serve gateway', 'check pass']));

@@ -17,13 +17,23 @@ export function checkedFlag(flags: string, description: string, parse: (given: s
   });
 }
 
+/** A checked flag that takes items with commas between. Given again, it adds to them. */
+export function listFlag(flags: string, description: string, parse: (given: string) => unknown): Option {
+  const option = checkedFlag(flags, description, parse);
+  const check = option.parseArg;
+  return option.argParser((given, earlier?: string) => {
+    check?.(given, earlier);
+    return earlier === undefined ? given : `${earlier},${given}`;
+  });
+}
+
 export const nameFlag = (flags: string, description: string): Option => checkedFlag(flags, description, String);
 
 export const selectorFlag = (): Option =>
   checkedFlag('-l, --selector <labels>', 'select by labels, as in app=web,tier!=db', parseSelector);
 
 export const stateFlag = (description: string): Option =>
-  checkedFlag('--state <states>', description, (given) =>
+  listFlag('--state <states>', description, (given) =>
     given.split(',').map((state) => oneOf('state', STATES).parse(state)),
   );
 

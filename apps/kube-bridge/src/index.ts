@@ -15,6 +15,7 @@ const names = ADAPTERS.map(({ name }) => name);
 
 export const adapterList: Format<Adapter[]> = {
   placeholder: 'adapters',
+  isList: true,
   parse(given) {
     const chosen = given.split(',').map((word) => oneOf('adapter', ['all', ...names]).parse(word.trim()));
     return ADAPTERS.filter(({ name }) => chosen.includes(name) || chosen.includes('all'));

@@ -3,6 +3,7 @@ import { isIP } from 'node:net';
 import { dirname, join, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { isDnsSubdomain, messageOf, MusterError, systemCodeOf } from '@muster/model';
+import { listFlag } from '../flags.ts';
 import { generateFiles } from '../init/files.ts';
 import { examples } from '../options.ts';
 import { print } from '../output/print.ts';
@@ -13,8 +14,10 @@ export function define(command: Command): void {
   command
     .description("Write NATS's configuration, each service's credentials, certificates and the first admin token.")
     .argument('<folder>', 'a folder that is new or empty')
-    .option('--hosts <names>', 'the names and addresses of NATS and the gateway, with commas between')
-    .option('--nats-cluster <names>', 'the hosts of a NATS cluster, with commas between')
+    .addOption(
+      listFlag('--hosts <names>', 'the names and addresses of NATS and the gateway, with commas between', String),
+    )
+    .addOption(listFlag('--nats-cluster <names>', 'the hosts of a NATS cluster, with commas between', String))
     .option('--nats-folder <path>', 'where NATS will find its folder, if not in <folder>')
     .option('--no-tls', 'leave the bus unencrypted, for a network that encrypts by itself')
     .action(init);

@@ -9,7 +9,7 @@ import {
   type WebhookTarget,
 } from '@muster/kube-bridge';
 import { isDnsLabel, messageOf, MusterError } from '@muster/model';
-import { checkedFlag } from '../flags.ts';
+import { checkedFlag, listFlag } from '../flags.ts';
 import { examples } from '../options.ts';
 import { loadYaml, print, tell } from '../output/print.ts';
 
@@ -31,8 +31,8 @@ export function define(command: Command): void {
     .command('rbac')
     .summary("print the bridge's service account and rights")
     .description("Print the bridge's ServiceAccount, ClusterRoles and bindings. By default it may only read.")
-    .addOption(checkedFlag('--adapters <adapters>', 'those that the bridge runs', parseAdapters).default('all'))
-    .addOption(checkedFlag('--manage <adapters>', 'those that may write too', parseAdapters))
+    .addOption(listFlag('--adapters <adapters>', 'those that the bridge runs; by default all', parseAdapters))
+    .addOption(listFlag('--manage <adapters>', 'those that may write too', parseAdapters))
     .addOption(
       checkedFlag('-n, --namespace <name>', "the account's namespace", checkNamespace).default('muster-system'),
     )
@@ -106,8 +106,8 @@ function checkNamespace(given: string): void {
   throw new MusterError('usage', `${JSON.stringify(given)} is not a namespace; ${cure}`);
 }
 
-async function printAccess(flags: { adapters: string; manage?: string; namespace: string }): Promise<void> {
-  const adapters = adapterList.parse(flags.adapters);
+async function printAccess(flags: { adapters?: string; manage?: string; namespace: string }): Promise<void> {
+  const adapters = adapterList.parse(flags.adapters ?? 'all');
   const manage = flags.manage === undefined ? [] : adapterList.parse(flags.manage);
   const stray = flags.manage === 'all' ? undefined : manage.find((adapter) => !adapters.includes(adapter));
   if (stray)

@@ -2,7 +2,7 @@ import { Option, type Command } from 'commander';
 import type { TokenRequest } from '@muster/client';
 import { parseDuration, ROLES } from '@muster/model';
 import { addGatewayFlags, connect, type ClientFlags } from '../connect.ts';
-import { checkedFlag, nameFlag, outputFlag } from '../flags.ts';
+import { checkedFlag, listFlag, nameFlag, outputFlag } from '../flags.ts';
 import { examples } from '../options.ts';
 import { print, printData, tell } from '../output/print.ts';
 import { ageField, field, Table } from '../output/table.ts';
@@ -11,13 +11,7 @@ import { clean } from '../output/text.ts';
 type Output = Readonly<{ output?: string }>;
 type CreateFlags = Omit<TokenRequest, 'namespaces' | 'meshes'> &
   Output &
-  Readonly<{ namespace?: string[]; mesh?: string[] }>;
-
-const listFlag = (flags: string, description: string): Option =>
-  new Option(flags, description).argParser((given: string, earlier: string[] | undefined) => [
-    ...(earlier ?? []),
-    ...given.split(','),
-  ]);
+  Readonly<{ namespace?: string; mesh?: string }>;
 
 export function define(command: Command): void {
   command.description('Create, list and revoke tokens. Only an admin may.').helpCommand(false);
@@ -28,9 +22,11 @@ export function define(command: Command): void {
     .summary('make a token, and print it')
     .description('Make a token, and print it. It is never shown again.')
     .addOption(new Option('--role <role>', 'what it may do').choices(ROLES).makeOptionMandatory())
-    .addOption(listFlag('-n, --namespace <names>', 'where it may; by default everywhere'))
+    .addOption(listFlag('-n, --namespace <names>', 'where it may; by default everywhere', String))
     .addOption(checkedFlag('--ttl <duration>', 'how long it lasts; by default until it is revoked', parseDuration))
-    .addOption(listFlag('--mesh <meshes>', 'meshes of other namespaces that an operator may join, as NAMESPACE/NAME'))
+    .addOption(
+      listFlag('--mesh <meshes>', 'meshes of other namespaces that an operator may join, as NAMESPACE/NAME', String),
+    )
     .addOption(nameFlag('--service-account <name>', 'what agents that join with it are'))
     .option('--description <text>', 'who or what it is for')
     .addOption(outputFlag(['json', 'yaml']))
@@ -66,8 +62,8 @@ async function create({ namespace, mesh, output, ...flags }: CreateFlags): Promi
     ttl,
     serviceAccount,
     description,
-    namespaces: namespace,
-    meshes: mesh,
+    namespaces: namespace?.split(','),
+    meshes: mesh?.split(','),
   });
   if (output !== undefined) return printData(output, made);
   print(made.token);

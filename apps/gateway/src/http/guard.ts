@@ -24,6 +24,7 @@ function readAuthority(text: string): { name: string; port: string | undefined }
 
 export const hostNames: Format<readonly string[]> = {
   placeholder: 'names',
+  isList: true,
   parse: (text) =>
     text.split(',').map((part) => {
       const given = part.trim();

@@ -14,6 +14,7 @@ import { podEndpointsOf, PodView } from './view.ts';
 
 const namespaceList: Format<readonly string[]> = {
   placeholder: 'namespaces',
+  isList: true,
   parse(given) {
     const names = given.split(',').map((name) => name.trim());
     const wrong = names.find((name) => name !== '' && name !== '*' && !isDnsLabel(name));
