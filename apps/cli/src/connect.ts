@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import type { Command } from 'commander';
 import { Client, DEFAULT_URL, type WriteOptions } from '@muster/client';
-import { isDnsLabel, MusterError } from '@muster/model';
+import { isDnsLabel, messageOf, MusterError } from '@muster/model';
 import { duration, readSettings, setting, text, type Format } from '@muster/runtime/settings';
 import { addSettings, type Flags } from './options.ts';
 
@@ -14,15 +14,25 @@ const namespaceName: Format<string> = {
   },
 };
 
+const authorityFile: Format<string> = {
+  placeholder: 'file',
+  parse(path) {
+    try {
+      const pem = readFileSync(path, 'utf8');
+      if (!pem.includes('BEGIN CERTIFICATE')) throw new Error('it holds no certificate');
+      return pem;
+    } catch (error) {
+      throw new MusterError('usage', `cannot use ${path}: ${messageOf(error)}; name ca.crt from "muster init"`);
+    }
+  },
+};
+
 const namespaceSettings = { namespace: setting(namespaceName, 'the namespace') };
 const managerSettings = { manager: setting(text('name'), 'who writes, if not "manifest"') };
 const gatewaySettings = {
   url: setting(text('url'), "the gateway's URL", DEFAULT_URL),
   token: setting(text('token'), 'a bearer token'),
-  ca: setting(
-    { placeholder: 'file', parse: (path) => readFileSync(path, 'utf8') },
-    "the authority that signed the gateway's certificate",
-  ),
+  ca: setting(authorityFile, "the authority that signed the gateway's certificate"),
   requestTimeout: setting(duration, 'how long to wait for an answer', '30s'),
 };
 

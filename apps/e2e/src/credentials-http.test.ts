@@ -1,8 +1,12 @@
+import { once } from 'node:events';
 import { readFileSync, statSync } from 'node:fs';
+import { connect } from 'node:net';
 import { join } from 'node:path';
 import { muster, startFleet } from '@muster/testing';
 import { beforeAll, expect, it } from 'vitest';
 import { manifest } from './support/fleet.ts';
+
+const SIGNING_KEY = 'a-signing-key';
 
 let fleet;
 const tokens = {};
@@ -24,14 +28,24 @@ beforeAll(async () => {
     operator: 'operator -n shop',
     guest: 'operator -n shop --mesh edge/prod',
     chief: 'operator',
+    auditor: 'reader',
     agent: 'agent',
   };
   await Promise.all(
     Object.entries(flags).map(async ([name, words]) => (tokens[name] = await token('--role', ...words.split(' ')))),
   );
-  const workloadIn = (namespace) =>
-    manifest('Workload', `${namespace}-1`, { service: namespace, address: '192.0.2.1' }, { namespace });
-  await fleet.apply([workloadIn('shop'), workloadIn('secret')]);
+  const contentOf = (namespace) => [
+    manifest(
+      'Workload',
+      `${namespace}-1`,
+      { service: namespace, address: '192.0.2.1', ports: { http: 80 } },
+      { namespace },
+    ),
+    manifest('Webhook', 'hook', { url: 'http://127.0.0.1:9', secret: SIGNING_KEY }, { namespace }),
+  ];
+  await fleet.apply(['shop', 'secret'].flatMap(contentOf));
+  for (const namespace of ['shop', 'secret'])
+    await send('chief', `PUT /v1/namespaces/${namespace}/subscriptions/all`, {});
 });
 
 const SHOP = '/v1/namespaces/shop';
@@ -80,11 +94,32 @@ it.each([
   expect([response.status, await response.text()]).toEqual([status, expect.stringContaining(words)]);
 });
 
-it.each(['health', 'services', 'workloads', 'namespaces'])('shows a reader only its own %s', async (what) => {
+it("closes every route to a caller without a token, to an agent's, and in another namespace", async () => {
+  const { paths } = await (await send(undefined, 'GET /openapi.json')).json();
+  const lines = Object.entries<object>(paths).flatMap(([path, methods]) =>
+    Object.keys(methods).map((method) => `${method.toUpperCase()} ${path.replace(/\{\w+\}/g, 'secret')}`),
+  );
+  const notAnswered = async (status, who, asked) => {
+    const statuses = await Promise.all(asked.map(async (line) => (await send(who, line)).status));
+    return asked.filter((_, index) => statuses[index] !== status);
+  };
+  const closed = lines.filter((line) => !/^GET \/($|healthz|metrics$|console\/|openapi\.json$)/.test(line));
+  const foreign = closed.filter((line) => line.includes('secret') || !line.startsWith('GET'));
+  const writes = closed.filter((line) => !/^GET|\/(pull|ack|extend|release)$/.test(line));
+  expect(foreign).toContain('POST /v1/namespaces/secret/subscriptions/secret/pull');
+  expect(await notAnswered(401, undefined, closed)).toEqual([]);
+  expect(await notAnswered(403, 'agent', closed)).toEqual([]);
+  expect(await notAnswered(403, 'operator', foreign)).toEqual([]);
+  expect(await notAnswered(403, 'auditor', writes)).toEqual([]);
+});
+
+const LISTS = ['health', 'services', 'workloads', 'namespaces', 'sd/prometheus', 'subscriptions', 'webhooks'];
+
+it.each(LISTS)('shows a reader only its own %s', async (what) => {
   const textFor = async (who) => (await send(who, `GET /v1/${what}`)).text();
-  await expect.poll(() => textFor('chief')).toMatch(/"secret".*"shop"/);
+  await expect.poll(() => textFor('chief')).toMatch(/"secret".*"shop"|"shop".*"secret"/);
   expect(await textFor('reader')).toContain('"shop"');
-  expect(await textFor('reader')).not.toContain('secret');
+  expect(await textFor('reader')).not.toMatch(new RegExp(`secret(?!":)|${SIGNING_KEY}`));
 });
 
 it('ends a stream when its token is revoked, and says why from then on', async () => {
@@ -101,6 +136,15 @@ it('ends a stream when its token is revoked, and says why from then on', async (
   );
 });
 
+it('gives no event to a pull whose token was revoked while it waited', async () => {
+  const reader = await token('--role', 'reader');
+  await send('chief', `PUT ${SHOP}/subscriptions/late`, { workload: 'late' });
+  const pull = send(reader, `POST ${SHOP}/subscriptions/late/pull`, { wait: '1m' });
+  await fleet.muster(['token', 'revoke', reader]);
+  await send('chief', `PUT ${SHOP}/workloads/late`, { spec: { address: '192.0.2.1' } });
+  expect((await pull).status).toBe(401);
+});
+
 it('says when a token has expired', async () => {
   const brief = await token('--role', 'reader', '--ttl', '1ms');
   await expect
@@ -108,11 +152,27 @@ it('says when a token has expired', async () => {
     .toMatchObject({ status: 401, detail: expect.stringContaining('expired at') });
 });
 
+it('does not repeat a token that is given in place of a name', async () => {
+  const response = await send('operator', `DELETE ${SHOP}/workloads/${tokens.reader}`);
+  const answer = await response.text();
+  expect([response.status, answer.includes('muster_…'), answer.includes(tokens.reader)]).toEqual([400, true, false]);
+});
+
 it('logs who asked for a write, and no secret', async () => {
   await send('operator', `DELETE ${SHOP}/workloads/none`);
   const { process } = fleet.service('gateway');
   await process.waitForLine(`"caller":"token/${tokens.operator.split('_')[1]}","method":"DELETE"`);
-  expect(process.lines.join()).not.toMatch(/muster_\w{12}_/);
+  const auth = fleet.service('auth').process;
+  await auth.waitForLine(`"token":"${tokens.operator.split('_')[1]}","role":"operator"`);
+  const lines = [process, auth, fleet.service('remediation').process].flatMap(({ lines }) => lines);
+  expect(lines.join()).not.toMatch(new RegExp(`muster_\\w{12}_|${SIGNING_KEY}`));
+});
+
+it('logs a write whose caller hangs up before the answer', async () => {
+  const socket = connect(Number(new URL(fleet.url).port), '127.0.0.1').resume();
+  socket.end(`DELETE ${SHOP}/workloads/hasty HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer ${tokens.operator}\r\n\r\n`);
+  await once(socket, 'close');
+  await expect.poll(() => fleet.service('gateway').process.lines.join()).toContain('/workloads/hasty"');
 });
 
 it('serves HTTPS', async () => {
@@ -120,6 +180,7 @@ it('serves HTTPS', async () => {
   const { url } = await fleet.startService('gateway', { args: ['--tls-cert', cert, '--tls-key', key], ready: false });
   const get = (...flags) => fleet.muster(['get', 'workloads', '-A', '--url', url, ...flags]);
   expect((await get()).stderr).toContain('set MUSTER_CA');
+  expect((await get('--ca', key)).stderr).toContain('it holds no certificate; name ca.crt');
   await expect.poll(async () => (await get('--ca', fleet.secrets.caFile)).stdout).toContain('shop-1');
 });
 

@@ -1,5 +1,5 @@
 import { identityTokens, inboxPrefix, type Identity } from '@muster/contracts';
-import { messageOf, MusterError } from '@muster/model';
+import { messageOf, MusterError, systemCodeOf } from '@muster/model';
 import { backoff, Emitter, setting, wholeNumber, type Context, type Counter, type Settings } from '@muster/runtime';
 import { jetstreamManager, type JetStreamManager } from '@nats-io/jetstream';
 import { connect, errors, type Auth, type ConnectionOptions, type NatsConnection } from '@nats-io/transport-node';
@@ -45,7 +45,7 @@ interface BusSettings {
 
 export const busSettings: Settings<{ natsUrl: string; credentials: Credentials | undefined; replicas: number }> = {
   natsUrl: setting(
-    { placeholder: 'url', parse: checkNatsUrl },
+    { placeholder: 'url', isList: true, parse: checkNatsUrl },
     'the NATS servers, with commas between',
     DEFAULT_NATS_URL,
   ),
@@ -210,11 +210,13 @@ export class Bus {
   }
 }
 
-/** NATS tells a client no more than that it is refused. */
-const describe = (error: unknown): string =>
-  error instanceof errors.AuthorizationError
-    ? "it refuses the credentials; give an agent a valid join token, and see the auth service's log for the reason"
-    : messageOf(error);
+function describe(error: unknown): string {
+  // NATS tells a client no more than that it is refused.
+  if (error instanceof errors.AuthorizationError)
+    return "it refuses the credentials; give an agent a valid join token, and see the auth service's log for the reason";
+  if (systemCodeOf(error) !== 'UNABLE_TO_VERIFY_LEAF_SIGNATURE') return messageOf(error);
+  return 'its certificate is not trusted; use ca.crt (in an agent, as nats.caFile) or credentials.json from its "muster init"';
+}
 
 function connectionOptions({ url, identity, token, login, ca }: BusOptions): ConnectionOptions {
   const servers = url.split(',').map((part) => new URL(part.trim()));

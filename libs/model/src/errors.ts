@@ -10,6 +10,9 @@ export type ErrorCode =
   | 'session-ended'
   | 'internal';
 
+/** For text that quotes what a user gave, since a token gets pasted where a name or a path belongs. */
+export const hideTokens = (text: string): string => text.replace(/muster_[a-z0-9]{12}_[\w-]{20,}/g, 'muster_…');
+
 /** A failure that is no bug. Its message names the place, the cause and the cure, and is shown without a stack. */
 export class MusterError extends Error {
   override readonly name: string = 'MusterError';
@@ -19,7 +22,7 @@ export class MusterError extends Error {
     message: string,
     options?: ErrorOptions,
   ) {
-    super(message, options);
+    super(hideTokens(message), options);
   }
 }
 

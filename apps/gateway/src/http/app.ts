@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import type { Store } from '@muster/bus';
-import { messageOf, MusterError, systemCodeOf, type Caller } from '@muster/model';
+import { hideTokens, messageOf, MusterError, systemCodeOf, type Caller } from '@muster/model';
 import type { Logger } from '@muster/runtime';
 import fastify, { type FastifyInstance, type FastifyReply, type FastifyServerFactory } from 'fastify';
 import { EventStreams, type EventStream } from '../streams/event-stream.ts';
@@ -62,15 +62,16 @@ export function createApp(
     if (refusal !== undefined) done(new MusterError('forbidden', refusal));
     else done(is404 ? noSuchRoute(app, method, url, reply) : undefined);
   });
-  app.addHook('onResponse', (raw, { statusCode }, done) => {
+  // Unlike onResponse, this also runs for a caller who has hung up, whose write takes effect all the same.
+  app.addHook('onSend', (raw, { statusCode }, _payload, done) => {
     const { method, routeOptions, url } = raw;
     const caller = identified.get(raw)?.name;
     if (caller !== undefined && method !== 'GET' && method !== 'HEAD' && !forReaders.has(routeOptions.url)) {
-      context.log.info(
-        { caller, method, url: url.replace(/muster_[\w-]{50,}/g, 'muster_…'), status: statusCode },
-        'a write was asked for',
-      );
+      context.log.info({ caller, method, url: hideTokens(url), status: statusCode }, 'a write was asked for');
     }
+    done();
+  });
+  app.addHook('onResponse', ({ method, routeOptions }, { statusCode }, done) => {
     requests.inc({ method, route: routeOptions.url ?? '', status: String(statusCode) });
     done();
   });
@@ -88,7 +89,10 @@ export function createApp(
       handler: async (raw, reply) => {
         const request = readRequest(route, raw, identified.get(raw) ?? NOBODY);
         if (!store.loaded && route.reach !== 'public') throw notLoaded(store);
-        return send(await route.handle({ ...request, signal: departureOf(reply) }), reply, (run) =>
+        const answer = await route.handle({ ...request, signal: departureOf(reply) });
+        // A pull may have waited for a minute, and outlasted its token.
+        if (route.role === 'reader') callers.identify(raw.headers.authorization);
+        return send(answer, reply, (run) =>
           streams.open(reply.hijack().raw, COMMON_HEADERS, (stream) => {
             callers.limit(stream.lifetime, request.caller);
             return run(stream);

@@ -1,6 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import { formatProblem, type Problem } from '@muster/manifests';
-import { MusterError, type ErrorCode } from '@muster/model';
+import { hideTokens, MusterError, type ErrorCode } from '@muster/model';
 
 export const PROBLEM_TYPE = 'application/problem+json; charset=utf-8';
 
@@ -38,7 +38,7 @@ export class ValidationError extends MusterError {
   constructor(problems: readonly Problem[]) {
     const shown = problems.slice(0, MOST_PROBLEMS);
     super('invalid', shown.map(formatProblem).join('\n'));
-    this.problems = shown.map(({ field, message }) => ({ field, message }));
+    this.problems = shown.map(({ field, message }) => ({ field, message: hideTokens(message) }));
   }
 }
 
