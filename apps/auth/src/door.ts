@@ -15,8 +15,8 @@ import type { Grant, Knock } from './callout.ts';
 import type { Connections } from './connections.ts';
 
 const SHORTEST_SECRET = 32;
-/** NATS gives a callout five seconds. */
-const SYNC_WAIT_MS = 4 * SECOND;
+/** NATS gives a callout two seconds. */
+const SYNC_WAIT_MS = 1.5 * SECOND;
 const USER = /^(?:token|agent\/(?<namespace>[^/]+))\/(?<id>[^/]+)\/(?<mark>[0-9a-f]{8})$/;
 
 /** With part of the hash, so that a connection made with a credential that has been replaced can be told apart. */
@@ -50,7 +50,8 @@ export class Door {
     if (id === undefined) return false;
     const token = this.#find(id, namespace);
     // A store that has lost a credential has not revoked it, and the agent is needed to rebuild that store.
-    return token !== undefined && (userOf(token) !== user || refusalOf(token, this.#find, Date.now()) !== undefined);
+    if (!token) return this.tokens.tombstones.has(tokenSubject(namespace, id));
+    return userOf(token) !== user || refusalOf(token, this.#find, Date.now()) !== undefined;
   }
 
   async #admitSubscriber(knock: Knock): Promise<Grant> {

@@ -1,17 +1,27 @@
 import { Bus, busSettings, lead, Store, type Login } from '@muster/bus';
-import { tokens as collection, tokenSubject } from '@muster/contracts';
-import { MusterError } from '@muster/model';
-import { defineService } from '@muster/runtime';
+import { kinds, tokens as collection, tokenSubject } from '@muster/contracts';
+import { DAY, MusterError, SECOND } from '@muster/model';
+import { defineService, duration, setting } from '@muster/runtime';
 import { answerCallouts } from './callout.ts';
 import { Connections } from './connections.ts';
 import { Door } from './door.ts';
 import { cutOverdue, keepTokens } from './keeper.ts';
+import { pruneTokens } from './pruning.ts';
 import { Signer } from './signer.ts';
+
+const LONGEST_KEEP_MS = 36_500 * DAY;
 
 export const auth = defineService({
   name: 'auth',
   endpointPort: 7407,
-  settings: busSettings,
+  settings: {
+    ...busSettings,
+    forgetAfter: setting(
+      duration,
+      'how long an absent agent keeps its credential, and an ended token is listed',
+      '720h',
+    ),
+  },
   start(context, settings) {
     const { auth: keys, ca } = settings.credentials ?? {};
     if (!keys) {
@@ -20,11 +30,15 @@ export const auth = defineService({
         '--credentials is required, and must name auth/credentials.json from "muster init"',
       );
     }
+    if (settings.forgetAfter < SECOND || settings.forgetAfter > LONGEST_KEEP_MS)
+      throw new MusterError('usage', '--forget-after must be from 1s to 876000h, which is a hundred years');
     const bus = Bus.forService(context, settings);
     const connectAs = (login: Login, purpose: string): Bus =>
       new Bus(context, { url: settings.natsUrl, identity: bus.identity, login, ca, purpose });
     const store = new Store(bus);
     const tokens = store.table(collection);
+    const byJoinToken = tokens.index(({ joinedWith }) => (joinedWith === '' ? [] : [joinedWith]));
+    const agents = store.table(kinds.Agent);
     const connections = new Connections(connectAs(keys.system, 'system'));
     const door = new Door(bus, tokens, connections);
     context.readyWhen('seeded', () =>
@@ -38,6 +52,7 @@ export const auth = defineService({
     lead(store, (term) => {
       keepTokens(term, tokens, keys.admin);
       cutOverdue(term, tokens, door, connections);
+      pruneTokens(term, { tokens, byJoinToken, agents }, settings.forgetAfter);
     });
     return undefined;
   },

@@ -14,7 +14,11 @@ export function keepTokens(term: Term, tokens: Table<Token>, admin: Pick<Token, 
   });
   const store = (token: Token): Promise<Token> => tokens.update(collection.keyOf(token), (current) => current ?? token);
 
-  term.handle(apiCalls.putToken, async (token) => resultOf('created', await store(token)));
+  term.handle(apiCalls.putToken, async (token) => {
+    const { id, role, namespaces, expires, createdBy: caller } = await store(token);
+    term.log.info({ token: id, role, namespaces, expires, caller }, 'a token was made');
+    return resultOf('created', token);
+  });
   term.handle(apiCalls.revokeToken, async ({ id, namespace }) => {
     const token = await tokens.update(tokenSubject(namespace, id), (current) => {
       if (current) return { ...current, revoked: current.revoked || formatTime(Date.now()) };
@@ -50,8 +54,8 @@ export function cutOverdue(term: Term, tokens: Table<Token>, door: Door, connect
     }
     return isRecent ? 5 * SECOND : 5 * MINUTE;
   });
-  tokens.changes.on(term.lifetime, ({ previous }) => {
-    if (!previous) return;
+  tokens.changes.on(term.lifetime, ({ previous, current }) => {
+    if (!previous || (previous.hash === current?.hash && previous.revoked === current.revoked)) return;
     changedAt = performance.now();
     queue.add('');
   });

@@ -88,6 +88,11 @@ it('lets nobody in without a token, with the wrong kind, or in another namespace
   await refusal('which is for other namespaces');
 });
 
+it('tells a process that lacks the authority what to set', async () => {
+  const stranger = fleet.spawnMuster(['serve', 'membership', '--port', '0']);
+  expect(await stranger.waitForLine('cannot reach NATS')).toContain('its certificate is not trusted; use ca.crt');
+});
+
 it("keeps an agent from speaking for another, reading another's commands, or writing to a stream", async () => {
   const agent = await asAgent('default/nosy');
   const subjects = [
@@ -186,6 +191,32 @@ it('cuts live connections when a token is revoked or expires', async () => {
   await expect(asAgent('default/single', joinToken, secret)).rejects.toThrow('Authorization Violation');
   await expect(asReader(reader)).rejects.toThrow('Authorization Violation');
   expect(bystander.isClosed()).toBe(false);
+});
+
+it('forgets an agent that has left, then its join token, and keeps those of an agent that stays', async () => {
+  const [brief, lasting] = await Promise.all([token('--role', 'agent'), token('--role', 'agent')]);
+  const start = (name, text) =>
+    fleet.startAgent(
+      { name, workloads: [{ name, address: '127.0.0.1' }] },
+      { env: { MUSTER_TOKEN: text }, ready: true },
+    );
+  await Promise.all([start('leaves', brief), start('stays', lasting)]);
+  const mute = await asAgent('default/mute', lasting);
+  await fleet.muster(['delete', 'agent', 'leaves']);
+  const listed = async () => {
+    const headers = { authorization: `Bearer ${fleet.env.MUSTER_TOKEN}` };
+    const { items } = await (await fetch(`${fleet.url}/v1/tokens`, { headers })).json();
+    return Object.fromEntries(items.map(({ id, state, expires }) => [id, [state, expires !== '']]));
+  };
+  await expect.poll(listed).toMatchObject({ 'default/leaves': ['valid', true], 'default/stays': ['valid', false] });
+
+  await fleet.muster(['token', 'revoke', brief]);
+  await fleet.service('auth').restart({ env: { MUSTER_FORGET_AFTER: '1s' } });
+  await expect.poll(listed).not.toHaveProperty(idOf(brief));
+  await expect.poll(() => mute.isClosed()).toBe(true);
+  const left = await listed();
+  expect(left).not.toHaveProperty('default/leaves');
+  expect(left).toMatchObject({ 'default/stays': ['valid', false], [idOf(lasting)]: ['valid', false] });
 });
 
 it('gives each service only its own subjects', async () => {

@@ -49,7 +49,8 @@ export function tokenRoutes(bus: Bus, callers: Callers): Route[] {
       joinedWith,
     } = token;
     const isGood = refusalOf(token, callers.find, Date.now()) === undefined;
-    const state = isGood ? 'valid' : revoked === '' && joinedWith === '' ? 'expired' : 'revoked';
+    const isRevoked = refusalOf({ ...token, expires: '' }, callers.find, Date.now()) !== undefined;
+    const state = isGood ? 'valid' : isRevoked ? 'revoked' : 'expired';
     return {
       id: namespace === '' ? id : `${namespace}/${id}`,
       role,
