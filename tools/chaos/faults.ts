@@ -87,7 +87,7 @@ const onHost = (strike: (agent: Program, blow: Blow) => Promise<void>): Fault =>
   },
 });
 
-/** Another stream takes all the room that the servers have. */
+/** Another stream takes all the room that the account has. */
 async function fill({ world, hit, last }: Blow): Promise<void> {
   hit('every server');
   const connection = await connect({ servers: world.cluster.url.split(',') });

@@ -16,7 +16,7 @@ import { until } from './until.ts';
 
 const SERVICES = ['registration', 'health-aggregation', 'membership', 'remediation', 'gateway'];
 /** Small enough to be filled in seconds, and more than a run of half an hour stores. */
-const STORE_LIMIT = 32 * 2 ** 20;
+const STORE_LIMIT = 96 * 2 ** 20;
 const GIVE_UP_MS = MINUTE;
 
 export interface Plan {
@@ -41,8 +41,9 @@ export function run(lifetime: Lifetime, plan: Plan): Promise<History> {
     };
     const play = async (): Promise<void> => {
       const binary = await findNatsServer();
+      const onLine = (name: string, line: string): void => appendFileSync(join(plan.folder, `${name}.log`), `${line}\n`);
       const limit = plan.faults.includes('fill-store') ? STORE_LIMIT : undefined;
-      const cluster = await NatsCluster.start(lifetime, { binary, sync: true, limit });
+      const cluster = await NatsCluster.start(lifetime, { binary, sync: true, limit, onLine });
       const stage = { lifetime, cluster, dice: new Dice(String(plan.seed)), note, folder: plan.folder, abort };
       await playRounds(await build(stage, plan), plan);
     };

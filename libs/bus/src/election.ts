@@ -63,7 +63,8 @@ export class Election {
       try {
         if (!isOpen) await openStream(bus, streams.leases);
         isOpen = true;
-        if (this.isFit()) await (this.#written === undefined ? this.#contend() : this.#claim(this.#written));
+        if (this.#written === undefined) await this.#contend();
+        else if (this.isFit()) await this.#claim(this.#written);
       } catch (error) {
         if (error instanceof UnusableStoreError) throw error;
         bus.context.log.debug({ reason: messageOf(error) }, 'cannot reach the leader lease');
@@ -74,13 +75,14 @@ export class Election {
     }
   }
 
+  /** A replica that is not yet fit looks too, so that a dead leader's lease runs out while it reads the store. */
   async #contend(): Promise<void> {
     const record = await readRecord(this.bus, streams.leases, { last_by_subj: this.#key });
     const sequence = record?.sequence ?? 0;
     if (sequence !== this.#seen.sequence) this.#seen = { sequence, at: performance.now() };
     const hasRunOut = performance.now() - this.#seen.at >= LEASE_MS;
     this.#isTaken = !hasRunOut && !['', this.#holder].includes(holderIn(record?.data));
-    if (!this.#isTaken) await this.#claim(sequence);
+    if (!this.#isTaken && this.isFit()) await this.#claim(sequence);
   }
 
   async #claim(expected: number): Promise<void> {

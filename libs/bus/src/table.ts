@@ -103,6 +103,10 @@ export class Table<T> implements Sink {
   async refresh(key: string): Promise<void> {
     const known = this.sequenceOf(key);
     const record = await readRecord(this.bus, this.collection.stream, { last_by_subj: key });
+    if (record && record.sequence < known) {
+      const cure = 'if this lasts, the NATS servers hold different data; restore a backup into an empty store';
+      throw new MusterError('unavailable', `the store has an older ${key} than it gave out; ${cure}`);
+    }
     if (record) return this.take(record);
     if (known === 0 || known !== this.sequenceOf(key)) return;
     // The subject was purged.

@@ -12,8 +12,9 @@ export interface NatsClusterOptions {
   readonly binary: string;
   /** Whether each write is synced to disk. */
   readonly sync?: boolean;
-  /** The most that each server stores, in bytes. */
+  /** The most that the account stores, in bytes, over all servers. */
   readonly limit?: number;
+  readonly onLine?: (server: string, line: string) => void;
 }
 
 export interface ClusterServer {
@@ -49,7 +50,10 @@ export class NatsCluster {
       const configFile = join(folder, `${name}.conf`);
       const config = {
         server_name: name,
-        jetstream: { sync_interval: options.sync === true ? 'always' : '2m', max_file_store: options.limit },
+        jetstream: { sync_interval: options.sync === true ? 'always' : '2m' },
+        // A server's own limit is checked as each replica stores a record, so reaching it makes them differ for good.
+        accounts: { MUSTER: { jetstream: { max_file: options.limit ?? -1 }, users: [{ user: 'anyone' }] } },
+        no_auth_user: 'anyone',
         cluster: {
           name: 'muster',
           listen: `127.0.0.1:${routePorts[index]}`,
@@ -60,8 +64,9 @@ export class NatsCluster {
         },
       };
       writeFileSync(configFile, JSON.stringify(config, null, 2));
+      const onLine = (line: string): void => options.onLine?.(name, line);
       return launch(lifetime, { name, routes }, () =>
-        startNatsServer({ binary: options.binary, dataDir: join(folder, 'data', name), port, configFile }),
+        startNatsServer({ binary: options.binary, dataDir: join(folder, 'data', name), port, configFile, onLine }),
       );
     });
     return new NatsCluster(await Promise.all(servers), folder);

@@ -12,6 +12,7 @@ export interface NatsServerOptions {
   readonly sync?: 'always' | 'default';
   /** A configuration to use in place of the plain one. */
   readonly configFile?: string;
+  readonly onLine?: (line: string) => void;
 }
 
 export interface NatsServer {
@@ -54,6 +55,7 @@ export async function startNatsServer(options: NatsServerOptions): Promise<NatsS
   const ready = new Promise<'ready'>((resolve) => (onReady = resolve));
   const child = spawnTethered(options.binary, args, {
     onLine(line) {
+      options.onLine?.(line);
       if (lines.push(line) > LOG_LINES) lines.shift();
       port = Number(/\[INF\] Listening for client connections on \S+:(\d+)$/.exec(line)?.[1] ?? port);
       if (line.endsWith('[INF] Server is ready')) onReady('ready');

@@ -16,10 +16,12 @@ export async function docker(...args) {
 }
 
 /** Builds the images and starts docker-compose.yml, which is removed with its volumes when the file ends. */
-export async function startStack() {
+export async function startStack(...overrides) {
+  const files = ['docker-compose.yml', ...overrides];
   const project = `muster-test-${randomUUID().slice(0, 8)}`;
-  const compose = (...args) => docker('compose', '--file', 'docker-compose.yml', '--project-name', project, ...args);
-  const environment = new DockerComposeEnvironment('.', 'docker-compose.yml')
+  const compose = (...args) =>
+    docker('compose', ...files.flatMap((file) => ['--file', file]), '--project-name', project, ...args);
+  const environment = new DockerComposeEnvironment('.', files)
     .withProjectName(project)
     .withEnvironment(PORTS)
     .withDefaultWaitStrategy(Wait.forHealthCheck())
