@@ -27,6 +27,8 @@ export async function startStack(...overrides) {
     .withDefaultWaitStrategy(Wait.forHealthCheck())
     .withStartupTimeout(120_000);
 
+  // A builder without BuildKit would run the shared stage once for each image.
+  await compose('build', 'credentials');
   await compose('--profile', '*', 'build');
   onCleanup(async () => void (await compose('--profile', '*', 'down', '--volumes', '--timeout', '0')));
   let started = await environment.up();
