@@ -8,7 +8,7 @@ import { generateFiles } from '../init/files.ts';
 import { examples } from '../options.ts';
 import { print } from '../output/print.ts';
 
-type Flags = Readonly<{ hosts?: string; natsCluster?: string; natsFolder?: string; tls: boolean }>;
+type Flags = Readonly<{ hosts?: string; natsCluster?: string; natsFolder?: string; storeGb?: string; tls: boolean }>;
 
 export function define(command: Command): void {
   command
@@ -19,6 +19,7 @@ export function define(command: Command): void {
     )
     .addOption(listFlag('--nats-cluster <names>', 'the hosts of a NATS cluster, with commas between', String))
     .option('--nats-folder <path>', 'where NATS will find its folder, if not in <folder>')
+    .option('--store-gb <number>', 'the most that the store may hold, over all its replicas')
     .option('--no-tls', 'leave the bus unencrypted, for a network that encrypts by itself')
     .action(init);
   examples(command, { 'For a server': 'muster init /etc/muster --hosts muster.example.com' });
@@ -37,6 +38,12 @@ function readHosts(flag: string, given = ''): string[] {
   );
 }
 
+function readGigabytes(given: string | undefined): number | undefined {
+  if (given === undefined) return undefined;
+  if (/^[1-9]\d{0,5}$/.test(given)) return Number(given) * 1e9;
+  throw new MusterError('usage', `--store-gb: ${JSON.stringify(given)} is not a number of gigabytes; write one like 20`);
+}
+
 /** All of the files appear at once, or none. */
 async function writeFolder(folder: string, files: ReadonlyMap<string, string>): Promise<void> {
   await mkdir(dirname(folder), { recursive: true });
@@ -52,7 +59,7 @@ async function writeFolder(folder: string, files: ReadonlyMap<string, string>): 
   }
 }
 
-async function init(given: string, { hosts, natsCluster, natsFolder, tls }: Flags): Promise<void> {
+async function init(given: string, { hosts, natsCluster, natsFolder, storeGb, tls }: Flags): Promise<void> {
   const folder = resolve(given);
   const peers = [...new Set(readHosts('--nats-cluster', natsCluster))];
   if (natsCluster !== undefined && peers.length < 3) {
@@ -61,6 +68,7 @@ async function init(given: string, { hosts, natsCluster, natsFolder, tls }: Flag
   const facts = {
     hosts: [...readHosts('--hosts', hosts), ...peers],
     peers,
+    storeBytes: readGigabytes(storeGb),
     tlsFolder: tls ? (natsFolder ?? join(folder, 'nats')) : undefined,
   };
   if ((await readdir(folder).catch(() => [])).length > 0) {

@@ -12,6 +12,7 @@ export interface InitFacts {
   readonly hosts: readonly string[];
   /** The hosts of a NATS cluster. Empty for a lone server. */
   readonly peers: readonly string[];
+  readonly storeBytes: number | undefined;
   /** Where NATS will find its folder. Undefined for a bus without TLS. */
   readonly tlsFolder: string | undefined;
 }
@@ -19,7 +20,7 @@ export interface InitFacts {
 const loginFor = (user: string): Login => ({ user, password: randomBytes(32).toString('hex') });
 
 /** Every secret of a new installation, by path. Each folder is for one program, which needs no other. */
-export async function generateFiles({ hosts, peers, tlsFolder }: InitFacts): Promise<Map<string, string>> {
+export async function generateFiles({ hosts, peers, storeBytes, tlsFolder }: InitFacts): Promise<Map<string, string>> {
   const { ca, issue } = await createAuthority();
   const account = createAccount();
   const { text, ...admin } = mintToken();
@@ -34,7 +35,7 @@ export async function generateFiles({ hosts, peers, tlsFolder }: InitFacts): Pro
   const files = new Map([
     ['ca.crt', ca],
     ['admin/token', `${text}\n`],
-    ['nats/nats.conf', natsConfig({ ...auth, services, tlsFolder, peers, route: loginFor('route') })],
+    ['nats/nats.conf', natsConfig({ ...auth, services, tlsFolder, peers, storeBytes, route: loginFor('route') })],
   ]);
   if (peers.length > 0) files.set('nats/ca.crt', ca);
   for (const login of services) {

@@ -14,6 +14,7 @@ export interface NatsFacts {
   /** The hosts of its cluster, and how they sign in to each other. */
   readonly peers: readonly string[];
   readonly route: Login;
+  readonly storeBytes: number | undefined;
   /** Where NATS finds its certificate and key. Without it, the bus has no TLS. */
   readonly tlsFolder: string | undefined;
 }
@@ -53,7 +54,7 @@ function clusterOf({ peers, route, tlsFolder }: NatsFacts): object {
 
 /** NATS reads JSON as its own format, and JSON's quotes keep a `$` from being taken for a variable. */
 export function natsConfig(facts: NatsFacts): string {
-  const { services, callout, system, issuer, peers, tlsFolder } = facts;
+  const { services, callout, system, issuer, peers, storeBytes, tlsFolder } = facts;
   const stream = streams.health.name;
   const shared = [
     { subject: `$JS.API.CONSUMER.INFO.${stream}.*` },
@@ -66,7 +67,7 @@ export function natsConfig(facts: NatsFacts): string {
     ...(peers.length > 0 && { cluster: clusterOf(facts) }),
     accounts: {
       [ACCOUNTS.muster]: {
-        jetstream: 'enabled',
+        jetstream: storeBytes === undefined ? 'enabled' : { max_file: storeBytes },
         users: services.map(serviceUser),
         exports: shared.map(({ subject, ...more }) => ({
           service: subject,
