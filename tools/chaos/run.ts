@@ -41,7 +41,8 @@ export function run(lifetime: Lifetime, plan: Plan): Promise<History> {
     };
     const play = async (): Promise<void> => {
       const binary = await findNatsServer();
-      const onLine = (name: string, line: string): void => appendFileSync(join(plan.folder, `${name}.log`), `${line}\n`);
+      const onLine = (name: string, line: string): void =>
+        appendFileSync(join(plan.folder, `${name}.log`), `${line}\n`);
       const limit = plan.faults.includes('fill-store') ? STORE_LIMIT : undefined;
       const cluster = await NatsCluster.start(lifetime, { binary, sync: true, limit, onLine });
       const stage = { lifetime, cluster, dice: new Dice(String(plan.seed)), note, folder: plan.folder, abort };

@@ -1,8 +1,9 @@
+import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, statSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
-import { muster, startFleet } from '@muster/testing';
+import { muster, natsBinary, startFleet, tempDir } from '@muster/testing';
 import { beforeAll, expect, it } from 'vitest';
 import { manifest } from './support/fleet.ts';
 
@@ -192,6 +193,16 @@ it('keeps credentials private, and never overwrites them', async () => {
     stderr: expect.stringContaining('is not empty'),
   });
   expect([readFileSync(file, 'utf8'), statSync(file).mode & 0o077]).toEqual([before, 0]);
+});
+
+it('writes a cluster and a limit in a form that NATS accepts', async () => {
+  const folder = join(tempDir(), 'secrets');
+  expect((await muster(['init', folder, '--nats-cluster', 'a,b'])).stderr).toContain('name three or more');
+  expect((await muster(['init', folder, '--store-gb', '2G'])).stderr).toContain('not a number of gigabytes');
+  await muster(['init', folder, '--nats-cluster', 'a,b,c', '--store-gb', '2']);
+  const file = join(folder, 'nats/nats.conf');
+  expect(readFileSync(file, 'utf8')).toMatch(/"max_file": 2000000000[^]*@c:6222|@c:6222[^]*"max_file": 2000000000/);
+  expect(spawnSync(natsBinary(), ['-t', '--config', file]).status).toBe(0);
 });
 
 it.each([

@@ -41,7 +41,10 @@ function readHosts(flag: string, given = ''): string[] {
 function readGigabytes(given: string | undefined): number | undefined {
   if (given === undefined) return undefined;
   if (/^[1-9]\d{0,5}$/.test(given)) return Number(given) * 1e9;
-  throw new MusterError('usage', `--store-gb: ${JSON.stringify(given)} is not a number of gigabytes; write one like 20`);
+  throw new MusterError(
+    'usage',
+    `--store-gb: ${JSON.stringify(given)} is not a number of gigabytes; write one like 20`,
+  );
 }
 
 /** All of the files appear at once, or none. */
