@@ -15,8 +15,8 @@ import type { Grant, Knock } from './callout.ts';
 import type { Connections } from './connections.ts';
 
 const SHORTEST_SECRET = 32;
-/** NATS gives a callout two seconds. */
-const SYNC_WAIT_MS = 1.5 * SECOND;
+/** NATS gives a callout three seconds. */
+const SYNC_WAIT_MS = 2.5 * SECOND;
 const USER = /^(?:token|agent\/(?<namespace>[^/]+))\/(?<id>[^/]+)\/(?<mark>[0-9a-f]{8})$/;
 
 /** With part of the hash, so that a connection made with a credential that has been replaced can be told apart. */

@@ -1,7 +1,7 @@
 import { succeed } from '@muster/bus';
 import { kinds, type Agent, type Claim, type Workload, type WorkloadGroup } from '@muster/contracts';
 import { formatProblem, validateResource } from '@muster/manifests';
-import { agentManager, checksOf, isLaterSession } from '@muster/model';
+import { agentManager, checksOf, isLaterSession, isSame } from '@muster/model';
 import { describeWorkload } from './templates.ts';
 
 export interface ClaimFacts {
@@ -70,7 +70,8 @@ function register(facts: ClaimFacts): ClaimVerdict {
   const stranger = checkIdentity(agent, described);
   if (stranger !== undefined) return refuse(facts, stranger);
 
-  const problem = problemWith(described);
+  // What is stored has been checked, and after an outage every claim comes again at once.
+  const problem = isOwn && isSame(contentOf(described), contentOf(current)) ? undefined : problemWith(described);
   if (problem === undefined) {
     const status = { ...described.status, ...attachment(facts), managedBy: manager, group: claim.group };
     return {
@@ -85,6 +86,8 @@ function register(facts: ClaimFacts): ClaimVerdict {
   const workload = { ...current, status: { ...current.status, ...attachment(facts) } };
   return { workload, warning: `it keeps its earlier spec, as the new one is not valid: ${problem}` };
 }
+
+const contentOf = ({ metadata: { labels, annotations }, spec }: Workload): object => ({ labels, annotations, spec });
 
 const titleOf = (agent: Agent, name: string): string => `${agent.metadata.namespace}/${name}`;
 

@@ -1,3 +1,4 @@
+import { createSecureContext } from 'node:tls';
 import { identityTokens, inboxPrefix, type Identity } from '@muster/contracts';
 import { messageOf, MusterError, systemCodeOf } from '@muster/model';
 import { backoff, Emitter, setting, wholeNumber, type Context, type Counter, type Settings } from '@muster/runtime';
@@ -226,6 +227,9 @@ function connectionOptions({ url, identity, token, login, ca }: BusOptions): Con
     ...(user && { user: user.user, pass: user.password }),
     ...(token !== undefined && { auth_token: token }),
   };
+  const isSecure = ca !== undefined || servers.some(({ protocol }) => protocol === 'tls:');
+  // Left to itself, Node makes a context for every connection, which is much of the cost of one.
+  const tls = isSecure ? { ca, secureContext: createSecureContext({ ca }) } : undefined;
   const isAgent = identity.namespace !== '';
   return {
     servers: servers.map(({ host }) => host),
@@ -234,7 +238,7 @@ function connectionOptions({ url, identity, token, login, ca }: BusOptions): Con
     name: `muster ${isAgent ? `agent ${identity.namespace}/` : ''}${identity.name}`,
     inboxPrefix: inboxPrefix(identityTokens(identity)),
     authenticator: () => secrets as Auth,
-    tls: ca !== undefined || servers.some(({ protocol }) => protocol === 'tls:') ? { ca } : undefined,
+    tls,
     maxReconnectAttempts: -1,
     ignoreAuthErrorAbort: true,
     // A server that hangs still accepts connections. With others to try, it gets less time.

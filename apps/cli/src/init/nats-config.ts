@@ -97,7 +97,8 @@ export function natsConfig(facts: NatsFacts): string {
     system_account: ACCOUNTS.system,
     authorization: {
       // After a restart, agents that are back before the auth service wait this long for an answer that never comes.
-      timeout: 2,
+      // With less, a busy host is turned away before it has sent its credentials.
+      timeout: 3,
       auth_callout: {
         issuer,
         account: ACCOUNTS.callout,
