@@ -13,7 +13,7 @@ export const storeSettings = {
 };
 
 /** Works on the store itself, so that no service needs to run. A signal ends the work, and what it has deferred runs. */
-export async function withStore<T>(flags: Flags, work: (bus: Bus) => Promise<T>): Promise<T> {
+export async function withStore<T>(flags: Flags, ifStopped: string, work: (bus: Bus) => Promise<T>): Promise<T> {
   const { natsUrl: url, credentials: login, replicas } = readSettings(busSettings, flags);
   if (login && login.user !== ADMIN_USER) {
     throw new MusterError('usage', `--credentials: the file is for ${login.user}; name ${ADMIN_USER}/credentials.json`);
@@ -32,7 +32,7 @@ export async function withStore<T>(flags: Flags, work: (bus: Bus) => Promise<T>)
     return await work(bus);
   } catch (error) {
     throw host.lifetime.isOver()
-      ? new MusterError('unavailable', 'stopped before the end; run it again')
+      ? new MusterError('unavailable', `stopped before the end; ${ifStopped}`)
       : storeError(error);
   } finally {
     await host.lifetime.end();

@@ -12,7 +12,7 @@ export function define(command: Command): void {
     .description('Write all stored data to one file, while Muster runs. The file holds secrets.')
     .argument('<file>', 'where to write; an earlier backup there is replaced once the new one is whole')
     .action(async (file: string, flags: Flags) => {
-      const summary = await withStore(flags, async (bus) => {
+      const summary = await withStore(flags, 'no file was written', async (bus) => {
         const { records, subscriptions } = await backUp(bus, file, { version, onProgress: progress('Reading') });
         return `Wrote ${describeAmounts(records, subscriptions)} from ${bus.address} to ${file}.`;
       });

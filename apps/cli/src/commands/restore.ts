@@ -26,7 +26,8 @@ async function run(file: string, flags: Flags): Promise<void> {
   const amounts = describeAmounts(contents.records, subscriptions.length);
   print(clean(`${file} is sound: ${amounts}, taken at ${created} by Muster ${version}.`));
   if (flags.verify === true) return;
-  const address = await withStore(flags, async (bus) => {
+  const ifStopped = 'run it again, since the services keep out of a store that a restore has begun on';
+  const address = await withStore(flags, ifStopped, async (bus) => {
     await restore(bus, contents, {
       replace: flags.replace === true,
       onWait: () => tell('Waiting for the services to stand down.'),
