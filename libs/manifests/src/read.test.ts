@@ -193,6 +193,8 @@ it('finds all errors of a file at once, and still reads its sound documents', ()
 });
 
 describe('a hostile file is refused', () => {
+  /** Line breaks are the tokens that cost the test least. */
+  const LARGE = `{${'\n'.repeat(2e5)}  }`;
   const levels = (make) => Array.from({ length: 30 }, (_, i) => `a${i + 1}: &a${i + 1} ${make(`*a${i}`)}\n`).join('');
 
   it.each([
@@ -202,7 +204,11 @@ describe('a hostile file is refused', () => {
     ['an alias bomb', `a0: &a0 x\n${levels((alias) => `[${Array(9).fill(alias)}]`)}`, 'has aliases that expand'],
     ['a merge bomb', `a0: &a0 {x: y}\n${levels((a) => `{l: {<<: ${a}}, r: {<<: ${a}}}`)}`, 'has aliases that expand'],
     ['aliases of a long text', `a: &a ${'x'.repeat(1e5)}\nb: [${Array(100).fill('*a')}]`, 'has aliases that expand'],
-    ['an endless list', `[${'1,'.repeat(1e6)}]`, 'more than a million tokens'],
+    ['an endless list', `[${'1,'.repeat(1e6)}]`, 'more than 50000 documents or items'],
+    ['an endless field', `spec: {tags: [${LARGE}, ${LARGE}]}`, 'an object of more than 250000 tokens'],
+    ['a list of large objects', `items:\n${`- ${LARGE}\n`.repeat(6)}`, 'more than a million tokens'],
+    ['deep brackets after large items', `{"items": [${LARGE}, ${LARGE}, ${'['.repeat(200)}`, 'is nested more than'],
+    ['large documents with errors', `--- ${LARGE}\n`.repeat(9), 'mend these first'],
     ['endless documents', '---\n'.repeat(1e6), 'more than 50000 documents'],
     ['endless stray brackets', ']'.repeat(1e6), 'is not YAML or JSON'],
     ['endless errors', '--- 1\n'.repeat(1e6), 'has too many errors'],

@@ -11,17 +11,13 @@ import {
 } from 'yaml';
 import type { Document } from '../document.ts';
 import { MOST_PROBLEMS, toProblem, type Path, type Problem } from '../problems.ts';
+import { Budget } from './budget.ts';
 import { textOfFile, UnreadableFileError } from './text.ts';
 import { TreeBuilder, type Tree } from './tree.ts';
 
 /** Takes a well-formed document that is not empty, and reports what is wrong with it. */
 type Use = (document: Document, report: Report) => void;
 type Report = (errors: readonly Problem[]) => void;
-
-const DEEPEST_NESTING = 100;
-const MOST_DOCUMENTS = 50_000;
-/** The parser holds a whole document's tokens in memory, at a few hundred bytes each. */
-const MOST_TOKENS = 1_000_000;
 
 const YAML_OPTIONS = { schema: 'core', merge: false, resolveKnownTags: false, uniqueKeys: false } as const;
 
@@ -57,23 +53,22 @@ function offsetOf({ code, pos: [offset] }: YAMLError, document: YamlDocument): n
 }
 
 /** Feeds the parser a token at a time, to stop before a hostile file has used up the stack or the heap. */
-function* tokensOf(text: string, lines: LineCounter): Generator<CST.Token> {
+function* tokensOf(text: string, lines: LineCounter, budget: Budget): Generator<CST.Token> {
   const parser = new Parser(lines.addNewLine);
   const refuse = (message: string): never => {
     throw new UnreadableFileError(message, lines.linePos(parser.offset).line);
   };
-  let [tokens, documents, strays] = [0, 0, 0];
+  let strays = 0;
   lines.addNewLine(0);
   for (const lexeme of new Lexer().lex(text)) {
     for (const token of parser.next(lexeme)) {
       if (token.type === 'error' && ++strays > MOST_PROBLEMS)
         refuse('is not YAML or JSON; check that it is the right file');
-      if (token.type === 'document') [tokens, documents] = [0, documents + 1];
+      if (token.type === 'document') budget.endDocument();
       yield token;
     }
-    if (parser.stack.length > DEEPEST_NESTING) refuse(`is nested more than ${DEEPEST_NESTING} levels deep; flatten it`);
-    if (++tokens > MOST_TOKENS) refuse('has a document of more than a million tokens; split it into several with ---');
-    if (documents >= MOST_DOCUMENTS) refuse(`has more than ${MOST_DOCUMENTS} documents; split it into several files`);
+    const excess = budget.spend(parser.stack);
+    if (excess !== undefined) refuse(excess);
   }
   yield* parser.end();
 }
@@ -95,11 +90,17 @@ function toDocument(root: Tree, file: string): Document {
   };
 }
 
-function parseText(text: string, file: string, use: Use, report: Report): void {
+function parseText(text: string, file: string, use: Use, onErrors: Report): void {
   const lines = new LineCounter();
   const lineAt = (offset: number): number => lines.linePos(offset).line;
   const builder = new TreeBuilder(lineAt);
-  for (const parsed of new Composer(YAML_OPTIONS).compose(tokensOf(text, lines), true, text.length)) {
+  const budget = new Budget();
+  const report: Report = (errors) => {
+    if (errors.length > 0) budget.waste();
+    onErrors(errors);
+  };
+  for (const parsed of new Composer(YAML_OPTIONS).compose(tokensOf(text, lines, budget), true, text.length)) {
+    budget.judgeNext();
     const unreadTags = parsed.warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED');
     const mistakes = worthReporting([...parsed.errors, ...unreadTags]);
     for (const mistake of mistakes) {
