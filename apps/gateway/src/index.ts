@@ -1,7 +1,7 @@
 import { Bus, busSettings, Store } from '@muster/bus';
 import { allKinds, exportProblems } from '@muster/contracts';
 import { MeshView } from '@muster/meshes';
-import { defineService, port, setting, text } from '@muster/runtime';
+import { defineService, port, setting, text, wholeNumber } from '@muster/runtime';
 import { TrafficView, viewSettings } from '@muster/traffic';
 import { Callers } from './http/callers.ts';
 import { hostNames } from './http/guard.ts';
@@ -32,6 +32,12 @@ export const gateway = defineService({
     allowedHosts: setting(hostNames, 'further names that clients reach it by, with commas between'),
     tlsCert: setting(text('file'), 'serve HTTPS with this certificate'),
     tlsKey: setting(text('file'), "the certificate's key"),
+    maxStreams: setting(wholeNumber(1, 1_000_000), 'the most event streams that it serves at once', '10000'),
+    maxSubscriptions: setting(
+      wholeNumber(1, 1_000_000),
+      'the most durable subscriptions that it lets there be',
+      '1000',
+    ),
     holdInstances: viewSettings.holdInstances,
     ...busSettings,
   },
@@ -67,7 +73,7 @@ export const gateway = defineService({
       ...tokenRoutes(bus, callers),
       ...consoleRoutes(),
       ...eventRoutes(health),
-      ...subscriptionRoutes(bus, health),
+      ...subscriptionRoutes(bus, health, settings.maxSubscriptions),
       ...checkRoutes(bus, health, workloads),
     ]);
   },

@@ -1,4 +1,4 @@
-import { tell, type Term } from '@muster/bus';
+import { AgentGate, fewAtATime, tell, type Term } from '@muster/bus';
 import {
   agentCalls,
   apiCalls,
@@ -9,7 +9,8 @@ import {
   type Identity,
   type Report,
 } from '@muster/contracts';
-import { findCondition, isSameSession, MASS_SILENCE, MusterError } from '@muster/model';
+import { AGENT_LIMITS, findCondition, isSameSession, MASS_SILENCE, MusterError } from '@muster/model';
+import { Allowance } from '@muster/runtime';
 import type { Lease, Leases } from './leases.ts';
 import type { Publisher } from './publisher.ts';
 import { eventKeyOf, type View } from './view.ts';
@@ -37,6 +38,8 @@ export function trackAgents(term: Term, view: View, leases: Leases): void {
 /** Takes in heartbeats and reports. */
 export function listenToAgents(term: Term, view: View, leases: Leases, publisher: Publisher): void {
   const reports = term.metrics.counter('agent_reports_total', 'Reports taken in from agents');
+  const gate = new AgentGate(term, 'reports', AGENT_LIMITS.reports);
+  const heartbeats = new Allowance(term.lifetime, AGENT_LIMITS.heartbeats);
 
   /** What the agent must do, if anything. */
   function hear(key: string, { session, stamp, sequence }: Heartbeat): string | undefined {
@@ -67,7 +70,7 @@ export function listenToAgents(term: Term, view: View, leases: Leases, publisher
     leases.hear(key, lease);
     reports.inc();
 
-    const writes = report.workloads.map(async ({ name, results }) => {
+    await fewAtATime(report.workloads, async ({ name, results }) => {
       const workload = view.workloads.get(kinds.Workload.key(agent.namespace, name));
       if (!workload) return;
       await publisher.publish(eventKeyOf(workload), ({ status }) => {
@@ -77,7 +80,6 @@ export function listenToAgents(term: Term, view: View, leases: Leases, publisher
           : {};
       });
     });
-    await Promise.all(writes);
     if (report.complete || sequence === lease.stored + 1) lease.stored = Math.max(lease.stored, sequence);
   }
 
@@ -85,12 +87,18 @@ export function listenToAgents(term: Term, view: View, leases: Leases, publisher
     live: leases.linkTo(kinds.Agent.key(namespace, name)).state === 'live',
   }));
   term.handle(agentCalls.heartbeat, (heartbeat, agent) => {
-    const action = hear(kinds.Agent.key(agent.namespace, agent.name), heartbeat);
+    const key = kinds.Agent.key(agent.namespace, agent.name);
+    const action = heartbeats.take(key) ? hear(key, heartbeat) : undefined;
     if (action !== undefined) tell(term.bus, commands.directive, { session: heartbeat.session, action }, agent);
     return {};
   });
   term.handle(agentCalls.report, async (report, agent) => {
-    await store(agent, report);
+    const { length } = report.workloads;
+    if (length > AGENT_LIMITS.workloads) {
+      const cause = `a report covers at most ${AGENT_LIMITS.workloads} workloads, and this one ${length}`;
+      throw new MusterError('invalid', `${cause}; name only those that are assigned, once each`);
+    }
+    await gate.pass(agent, Math.max(1, length), () => store(agent, report));
     return {};
   });
 }

@@ -91,7 +91,7 @@ const contentOf = ({ metadata: { labels, annotations }, spec }: Workload): objec
 
 const titleOf = (agent: Agent, name: string): string => `${agent.metadata.namespace}/${name}`;
 
-const refuse = ({ agent, current }: ClaimFacts, refusal: string): ClaimVerdict => ({
+export const refuse = ({ agent, current }: ClaimFacts, refusal: string): ClaimVerdict => ({
   workload: letGo(current, agent.metadata.name),
   refusal,
 });

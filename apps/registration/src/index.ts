@@ -1,11 +1,14 @@
-import { Bus, busSettings, lead, serveResources, Store, succeed } from '@muster/bus';
+import { AgentGate, Bus, busSettings, lead, serveResources, Store, succeed } from '@muster/bus';
 import { agentCalls, apiCalls, kinds, type Workload } from '@muster/contracts';
-import { formatDuration, MusterError } from '@muster/model';
+import { AGENT_LIMITS, formatDuration, MusterError } from '@muster/model';
 import { defineService, duration, setting } from '@muster/runtime';
 import { keepGroupStatus } from './group-status.ts';
 import { Registrar } from './registrar.ts';
 import type { Timing } from './sessions.ts';
 import { openView } from './view.ts';
+
+/** Against an agent's limit, this many claims count as one more hello. */
+const CLAIMS_PER_HELLO = 200;
 
 export const registration = defineService({
   name: 'registration',
@@ -23,9 +26,15 @@ export const registration = defineService({
 
     lead(store, (term) => {
       const registrar = new Registrar(term, view, timing);
-      term.handle(agentCalls.hello, (hello, agent) => registrar.hello(agent, hello));
+      const gate = new AgentGate(term, 'hellos', AGENT_LIMITS.hellos);
+      term.handle(agentCalls.hello, (hello, agent) =>
+        gate.pass(agent, 1 + Math.min(hello.claims.length, AGENT_LIMITS.workloads) / CLAIMS_PER_HELLO, () =>
+          registrar.hello(agent, hello),
+        ),
+      );
+      const leaves = new AgentGate(term, 'leaves', AGENT_LIMITS.hellos);
       term.handle(agentCalls.leave, async ({ instance }, agent) => {
-        await registrar.dismiss(agent, instance);
+        await leaves.pass(agent, 1, () => registrar.dismiss(agent, instance));
         return {};
       });
       term.handle(apiCalls.release, async (release) => {

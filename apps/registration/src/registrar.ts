@@ -1,4 +1,4 @@
-import { agentKeyOf, call, readOne, tell, type Term } from '@muster/bus';
+import { agentKeyOf, call, fewAtATime, readOne, tell, type Term } from '@muster/bus';
 import {
   Assignment,
   commands,
@@ -17,9 +17,10 @@ import {
 } from '@muster/contracts';
 import { describeNoMesh, howToJoin, isSameSession } from '@muster/model';
 import { Turns, WorkQueue, type Counter } from '@muster/runtime';
-import { isAttachedTo, judgeClaim, letGo, type ClaimVerdict } from './claims.ts';
+import { isAttachedTo, judgeClaim, letGo, refuse, type ClaimVerdict } from './claims.ts';
 import { checkHello, judgeHello, vetHello, type Timing } from './sessions.ts';
 import type { View } from './view.ts';
+import { fitted, NO_ROOM, Room } from './welcome.ts';
 
 /** An agent that does not answer its dismissal in this time is taken for stopped. */
 const DISMISSAL_TIMEOUT_MS = 2000;
@@ -81,19 +82,20 @@ export class Registrar {
       );
       const { session } = agent.status;
       if (!isSameSession(session, hello.previous)) this.#sessions.inc();
-      const verdicts = await Promise.all(hello.claims.map((claim) => this.#meet(agent, claim, true)));
+      const room = new Room(hello.claims);
+      const verdicts = await fewAtATime(hello.claims, (claim) => this.#meet(agent, claim, room));
       await this.#letGoOfAll(key, hello.claims);
 
       const claimed = hello.claims.map(({ name }) =>
         workloads.sequenceOf(kinds.Workload.key(identity.namespace, name)),
       );
-      return {
+      return fitted({
         session,
         assignments: hello.claims.map((claim, i) => this.#assign(identity, claim, verdicts[i])),
         ...this.timing,
         stamp: attachments.stampOf(key),
         position: Math.max(agents.sequenceOf(key), ...claimed),
-      };
+      });
     });
     // Workloads that are left with the old session would escape the cleanup of the new one.
     welcome.catch(() => this.#queue.add(key));
@@ -148,14 +150,15 @@ export class Registrar {
     if (!agents.get(key)) await agents.refresh(key);
     const agent = agents.get(key);
     const claims = agent?.spec.claims ?? [];
-    if (agent) await Promise.all(claims.map((claim) => this.#meet(agent, claim, false)));
+    if (agent) await fewAtATime(claims, (claim) => this.#meet(agent, claim));
     await this.#letGoOfAll(key, claims);
     if (this.#untold.delete(key) && agent) {
       tell(this.term.bus, commands.directive, { session: agent.status.session, action: 'refresh' }, agent.metadata);
     }
   }
 
-  async #meet(agent: Agent, claim: Claim, mayAdd: boolean): Promise<ClaimVerdict | undefined> {
+  /** Only a hello has `room`, and only with that is a workload added. */
+  async #meet(agent: Agent, claim: Claim, room?: Room): Promise<ClaimVerdict | undefined> {
     const { groups, workloads } = this.view;
     const { namespace, name } = agent.metadata;
     const key = kinds.Workload.key(namespace, claim.name);
@@ -165,8 +168,12 @@ export class Registrar {
       await groups.refresh(groupKey);
     let verdict: ClaimVerdict | undefined;
     await workloads.update(key, (current) => {
-      if (!mayAdd && !isAttachedTo(current, name)) return current;
-      verdict = judgeClaim({ agent, claim, group: groups.get(groupKey), current });
+      if (!room && !isAttachedTo(current, name)) return current;
+      const facts = { agent, claim, group: groups.get(groupKey), current };
+      verdict = judgeClaim(facts);
+      const { workload } = verdict;
+      if (isAttachedTo(workload, name) && room?.admits(claim.name, workload.spec) === false)
+        verdict = refuse(facts, NO_ROOM);
       return verdict.workload;
     });
     return verdict;
@@ -176,10 +183,8 @@ export class Registrar {
     const { workloads, attachments } = this.view;
     const kept = new Set(except.map(({ name }) => name));
     const dropped = attachments.of(agentKey).filter(({ metadata }) => !kept.has(metadata.name));
-    await Promise.all(
-      dropped.map((workload) =>
-        workloads.update(kinds.Workload.keyOf(workload), (current) => letGo(current, namesIn(agentKey).name)),
-      ),
+    await fewAtATime(dropped, (workload) =>
+      workloads.update(kinds.Workload.keyOf(workload), (current) => letGo(current, namesIn(agentKey).name)),
     );
   }
 

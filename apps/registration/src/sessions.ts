@@ -1,8 +1,6 @@
-import { succeed } from '@muster/bus';
+import { excessOf, succeed } from '@muster/bus';
 import { Agent, type Hello, type Identity, type Session, type Token } from '@muster/contracts';
 import { agentManager, isDnsSubdomain, isLaterSession, isSameSession, MusterError } from '@muster/model';
-
-const MOST_CLAIMS = 1000;
 
 export interface Timing {
   readonly heartbeatMs: number;
@@ -21,14 +19,10 @@ export interface HelloFacts {
   readonly epoch: string;
 }
 
-/** Throws unless every name in the hello is fit for a subject. */
+/** Throws unless the hello is within the limits, and every name in it is fit for a subject. */
 export function checkHello({ claims }: Hello): void {
-  if (claims.length > MOST_CLAIMS) {
-    throw new MusterError(
-      'invalid',
-      `an agent has at most ${MOST_CLAIMS} workloads; spread these ${claims.length} over several`,
-    );
-  }
+  const excess = excessOf(claims);
+  if (excess !== undefined) throw new MusterError('invalid', excess);
   const seen = new Set<string>();
   for (const { name, group } of claims) {
     const wrong = [name, ...(group === '' ? [] : [group])].find((text) => !isDnsSubdomain(text));

@@ -120,6 +120,9 @@ function partyTo({ subject, reply }: Msg, family: string): Identity {
 function failureOf({ context }: Bus, error: unknown): Failure {
   // Cut short, since it may quote the request, and must fit in a message itself.
   if (error instanceof MusterError) return { code: error.code, message: error.message.slice(0, 16_384) };
+  if (error instanceof errors.InvalidArgumentError) {
+    return { code: 'invalid', message: `the answer of ${context.name} is too large for NATS; raise its max_payload` };
+  }
   context.log.error({ err: error }, 'a call failed');
   return { code: 'internal', message: `${context.name} met an error of its own; its log has the details` };
 }

@@ -1,3 +1,4 @@
+export { AgentGate, excessOf, fewAtATime } from './agent-limits.ts';
 export { agentKeyOf, Attachments } from './attachments.ts';
 export { Bus, busSettings, checkNatsUrl, DEFAULT_NATS_URL, type BusOptions } from './bus.ts';
 export { call, handle, tell } from './calls.ts';

@@ -6,6 +6,7 @@ export * from './names.ts';
 export * from './selectors.ts';
 export * from './workloads.ts';
 export * from './access.ts';
+export * from './agent-limits.ts';
 export * from './meshes.ts';
 export * from './observations.ts';
 export * from './pods.ts';

@@ -64,11 +64,17 @@ export class LiveSession {
     const { lifetime, ports } = this;
     while ((await this.#news.until(() => !this.#outbox.isEmpty, lifetime.signal)) && !lifetime.isOver()) {
       const report = this.#outbox.take();
-      const reply = await callUntilAnswered(ports.bus, lifetime, agentCalls.report, () => {
-        // A heartbeat ahead of the first report would only get that report asked for.
-        if (!this.#heartbeat) this.#startHeartbeats();
-        return report;
-      });
+      const reply = await callUntilAnswered(
+        ports.bus,
+        lifetime,
+        agentCalls.report,
+        () => {
+          // A heartbeat ahead of the first report would only get that report asked for.
+          if (!this.#heartbeat) this.#startHeartbeats();
+          return report;
+        },
+        ['superseded', 'session-ended'],
+      );
       if (!reply) return;
       this.#acknowledged = report.sequence;
       ports.acknowledged.inc();

@@ -1,4 +1,4 @@
-import { Welcome } from '@muster/contracts';
+import { Report, Welcome } from '@muster/contracts';
 import { expect, it } from 'vitest';
 import { Outbox } from './outbox.ts';
 
@@ -41,4 +41,18 @@ it('goes on counting after a later welcome, whose report is complete and has its
   outbox.take();
   outbox.welcome(Welcome.create({ position: 9, assignments: [{ name: 'c' }] }));
   expect(outbox.take()).toMatchObject({ sequence: 2, position: 9, complete: true, workloads: [{ name: 'c' }] });
+});
+
+it('spreads what no message can hold over several reports, and loses nothing', () => {
+  const names = Array.from({ length: 20 }, (_, i) => `w-${i}`);
+  const results = Array.from({ length: 64 }, (_, i) => ({ ...result(`c-${i}`, 'failing'), message: '€'.repeat(1024) }));
+  const outbox = new Outbox(Welcome.create({ assignments: names.map((name) => ({ name })) }), () => results);
+  const reports = [outbox.take()];
+  outbox.add('w-19', result('c-0', 'passing'));
+  while (!outbox.isEmpty) reports.push(outbox.take());
+
+  expect(Math.max(...reports.map((report) => Report.encode(report).length))).toBeLessThan(2 ** 20);
+  const sent = reports.flatMap(({ workloads }) => workloads);
+  expect(sent.map(({ name }) => name)).toEqual(names);
+  expect(sent.at(-1).results).toEqual([result('c-0', 'passing'), ...results.slice(1)]);
 });

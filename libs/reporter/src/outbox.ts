@@ -1,4 +1,11 @@
-import type { CheckResult, Report, Welcome } from '@muster/contracts';
+import type { CheckResult, Report, Welcome, WorkloadReport } from '@muster/contracts';
+
+/** Half of a NATS message. One workload's results take less than the other half. */
+const FULL_REPORT_BYTES = 512 * 1024;
+/** The most that a result takes besides its name and its message. */
+const OVERHEAD_BYTES = 24;
+
+const sizeOf = ({ name, message }: CheckResult): number => name.length + Buffer.byteLength(message) + OVERHEAD_BYTES;
 
 /** What a session has yet to tell. Changes that come while a report is in flight are merged into the next. */
 export class Outbox {
@@ -37,15 +44,25 @@ export class Outbox {
     this.#changes.set(workload, results.set(result.name, result));
   }
 
-  /** Empties the outbox into the next report. */
+  /** The next report. What does not fit in a message stays, for the reports that follow at once. */
   take(): Report {
     const { session, position } = this.#welcome;
     const complete = this.#needsComplete;
-    const workloads = complete
-      ? Array.from(this.#assigned, (name) => ({ name, results: this.resultsOf(name) }))
-      : Array.from(this.#changes, ([name, results]) => ({ name, results: [...results.values()] }));
-    this.#changes = new Map();
+    if (complete) {
+      const byName = (name: string): Map<string, CheckResult> =>
+        new Map(this.resultsOf(name).map((result) => [result.name, result]));
+      this.#changes = new Map(Array.from(this.#assigned, (name) => [name, byName(name)]));
+    }
     this.#needsComplete = false;
+    const workloads: WorkloadReport[] = [];
+    let bytes = 0;
+    for (const [name, changed] of this.#changes) {
+      const results = [...changed.values()];
+      workloads.push({ name, results });
+      this.#changes.delete(name);
+      bytes += results.reduce((sum, result) => sum + sizeOf(result), name.length);
+      if (bytes >= FULL_REPORT_BYTES) break;
+    }
     return { session, position, sequence: ++this.#sequence, complete, workloads };
   }
 }

@@ -1,33 +1,42 @@
 import { call, type Bus } from '@muster/bus';
 import type { Call } from '@muster/contracts';
-import { hasCode, messageOf, SECOND } from '@muster/model';
+import { hasCode, messageOf, MINUTE, SECOND, type ErrorCode } from '@muster/model';
 import { backoff, logFailure, type Lifetime } from '@muster/runtime';
 
 /** Short at first, for a service that died with the request; longer later, for one that is overloaded. */
 const timeoutAfter = (failures: number): number => Math.min(2 + failures, 10) * SECOND;
 
+const lastLogged = new WeakMap<Bus, { reason: string; at: number }>();
+
+/** An agent that is over a limit is refused many times a second, in one call after another. */
+function isNews(bus: Bus, reason: string): boolean {
+  const last = lastLogged.get(bus);
+  if (last?.reason === reason && performance.now() < last.at + MINUTE) return false;
+  lastLogged.set(bus, { reason, at: performance.now() });
+  return true;
+}
+
 /**
  * Calls until there is an answer, asking `request` anew for each try. It gives up only when the lifetime ends, which
- * gives undefined, or when the session is over, which rejects with `superseded` or `session-ended`.
+ * gives undefined, or when no try can help, which rejects with one of the `final` codes.
  */
 export async function callUntilAnswered<Request, Reply>(
   bus: Bus,
   lifetime: Lifetime,
   definition: Call<Request, Reply>,
   request: () => Request,
+  final: readonly ErrorCode[],
 ): Promise<Reply | undefined> {
-  let lastReason = '';
   for (let failures = 0; (await bus.whenConnected(lifetime.signal)) && !lifetime.isOver(); failures++) {
     try {
       const reply = await call(bus, definition, request(), { timeoutMs: timeoutAfter(failures) });
       return lifetime.isOver() ? undefined : reply;
     } catch (error) {
       if (lifetime.isOver()) break;
-      if (hasCode(error, 'superseded') || hasCode(error, 'session-ended')) throw error;
-      if (messageOf(error) !== lastReason) {
+      if (final.some((code) => hasCode(error, code))) throw error;
+      if (isNews(bus, messageOf(error))) {
         logFailure(bus.context.log, error, `a ${definition.method} failed; trying until it is answered`);
       }
-      lastReason = messageOf(error);
       await lifetime.sleep(backoff(failures + 1, 50, SECOND));
     }
   }

@@ -53,6 +53,8 @@ export class Reporter {
   #session: LiveSession | undefined;
   #helloIsDue = true;
   #superseded = false;
+  /** Why the last hello was refused as a whole. It would be again, until the claims change. */
+  #refusal: string | undefined;
   /** Sessions in a row that ended before they were of use. */
   #stillborn = 0;
   #refusals = 0;
@@ -86,6 +88,7 @@ export class Reporter {
   /** Why results do not reach the control plane, if they do not. */
   get problem(): string | undefined {
     if (this.#superseded) return 'another agent has taken this name';
+    if (this.#refusal !== undefined) return this.#refusal;
     if (!this.#session || this.#session.lifetime.isOver()) return 'waiting for a session';
     return this.#session.isEstablished ? undefined : 'waiting for the first report to be stored';
   }
@@ -123,21 +126,29 @@ export class Reporter {
       if (this.#stillborn > 0) await lifetime.sleep(backoff(this.#stillborn, 100, 2 * SECOND));
       let claims: readonly Claim[] = [];
       try {
-        const welcome = await callUntilAnswered(this.bus, lifetime, agentCalls.hello, () => {
-          this.#helloIsDue = false;
-          claims = this.#introduction.claims;
-          const renew = this.#session?.lifetime.isOver() ?? false;
-          return { ...this.#introduction, instance: this.#instance, previous: this.#session?.id, renew };
-        });
+        const welcome = await callUntilAnswered(
+          this.bus,
+          lifetime,
+          agentCalls.hello,
+          () => {
+            this.#helloIsDue = false;
+            claims = this.#introduction.claims;
+            const renew = this.#session?.lifetime.isOver() ?? false;
+            return { ...this.#introduction, instance: this.#instance, previous: this.#session?.id, renew };
+          },
+          ['superseded', 'invalid'],
+        );
         if (welcome) this.#accept(welcome, claims);
       } catch (error) {
-        if (!hasCode(error, 'superseded')) throw error;
-        this.#giveWay();
+        if (hasCode(error, 'invalid')) this.#takeRefusal(error.message);
+        else if (hasCode(error, 'superseded')) this.#giveWay();
+        else throw error;
       }
     }
   }
 
   #accept(welcome: Welcome, claims: readonly Claim[]): void {
+    this.#refusal = undefined;
     const isNew = !isSameSession(welcome.session, this.#session?.id);
     if (isNew) this.bus.context.log.info({ session: welcome.session.number }, 'started a session');
     this.#log.note(welcome.assignments);
@@ -174,6 +185,11 @@ export class Reporter {
     this.#stillborn = session.isEstablished ? 0 : this.#stillborn + 1;
     void session.lifetime.end();
     this.#sayHello();
+  }
+
+  #takeRefusal(reason: string): void {
+    if (reason !== this.#refusal) this.bus.context.log.error({ reason }, 'the control plane refuses these workloads');
+    this.#refusal = reason;
   }
 
   #giveWay(): void {

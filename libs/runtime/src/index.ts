@@ -1,3 +1,4 @@
+export { Allowance, type Rate } from './allowance.ts';
 export { backoff } from './backoff.ts';
 export { Deadlines } from './deadlines.ts';
 export { Emitter } from './emitter.ts';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { DEFAULT_NATS_URL, type BusOptions } from '@muster/bus';
+import { DEFAULT_NATS_URL, excessOf, type BusOptions } from '@muster/bus';
 import type { Claim } from '@muster/contracts';
 import { formatProblem, type Problem } from '@muster/manifests';
 import { isSame, MusterError } from '@muster/model';
@@ -73,6 +73,8 @@ export function loadConfig({ config, natsUrl }: Sources, host: HostFacts = thisH
   const { claims, commands, problems: clashes } = claimsOf(files.parts, defaults);
   const fromIstio = istio.entry && claimOf(istio.entry, defaults);
   if (fromIstio && !claims.some(({ name }) => name === fromIstio.name)) claims.push(fromIstio);
+  const excess = excessOf(claims);
+  if (excess !== undefined) clashes.push({ file: config, field: 'workloads', message: excess });
 
   const { url = DEFAULT_NATS_URL } = get('nats') ?? {};
   const loaded = {

@@ -43,6 +43,8 @@ export async function scriptedAgent(fleet, name, claims) {
           workloads: claims.map((claim) => ({ name: claim.name, results: [{ name: 'up', status }] })),
         }),
       ),
+    /** Returns once NATS has all that was sent. */
+    flush: () => bus.connection.flush(),
     /** Until the test ends, or the returned function is called. */
     beat({ session, stamp }) {
       const lifetime = bus.context.lifetime.child();

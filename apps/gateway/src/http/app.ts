@@ -3,7 +3,7 @@ import type { Store } from '@muster/bus';
 import { hideTokens, messageOf, MusterError, systemCodeOf, type Caller } from '@muster/model';
 import type { Logger } from '@muster/runtime';
 import fastify, { type FastifyInstance, type FastifyReply, type FastifyServerFactory } from 'fastify';
-import { EventStreams, type EventStream } from '../streams/event-stream.ts';
+import { EventStreams, type EventStream, type StreamLimit } from '../streams/event-stream.ts';
 import { inBatches } from './batches.ts';
 import type { Callers } from './callers.ts';
 import { refusalOf, type OwnNames } from './guard.ts';
@@ -19,13 +19,13 @@ const urlOf = ({ path }: Route): string => path.replace(/\{(\w+)\}/g, ':$1');
 
 export function createApp(
   store: Store,
-  ownNames: OwnNames,
+  settings: OwnNames & StreamLimit,
   callers: Callers,
   routes: readonly Route[],
   serverFactory: FastifyServerFactory,
 ): FastifyInstance {
   const { context } = store.bus;
-  const streams = new EventStreams(context);
+  const streams = new EventStreams(context, settings.maxStreams);
   const identified = new WeakMap<object, Caller>();
   // Pulls and acknowledgements are POSTs, and would fill the log.
   const forReaders = new Set<string | undefined>(routes.filter(({ role }) => role === 'reader').map(urlOf));
@@ -58,7 +58,7 @@ export function createApp(
     // No page can make a browser add a bearer token.
     const refusal = callers.needsTokens
       ? undefined
-      : refusalOf({ host, origin, localAddress: socket.localAddress }, ownNames);
+      : refusalOf({ host, origin, localAddress: socket.localAddress }, settings);
     if (refusal !== undefined) done(new MusterError('forbidden', refusal));
     else done(is404 ? noSuchRoute(app, method, url, reply) : undefined);
   });
@@ -92,6 +92,7 @@ export function createApp(
         const answer = await route.handle({ ...request, signal: departureOf(reply) });
         // A pull may have waited for a minute, and outlasted its token.
         if (route.role === 'reader') callers.identify(raw.headers.authorization);
+        if ('events' in answer) streams.demandRoom();
         return send(answer, reply, (run) =>
           streams.open(reply.hijack().raw, COMMON_HEADERS, (stream) => {
             callers.limit(stream.lifetime, request.caller);

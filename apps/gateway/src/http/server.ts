@@ -5,6 +5,7 @@ import type { Store } from '@muster/bus';
 import { SECOND } from '@muster/model';
 import { listen, type Address } from '@muster/runtime';
 import { withOpenApi } from '../routes/openapi.ts';
+import type { StreamLimit } from '../streams/event-stream.ts';
 import { createApp } from './app.ts';
 import type { Callers } from './callers.ts';
 import type { OwnNames } from './guard.ts';
@@ -20,7 +21,7 @@ const SHUTDOWN_GRACE_MS = SECOND;
 /** Serves the routes, their description and the process's endpoints on one port, and returns its URL. */
 export async function serve(
   store: Store,
-  settings: Address & OwnNames & TlsFiles,
+  settings: Address & OwnNames & TlsFiles & StreamLimit,
   callers: Callers,
   routes: readonly Route[],
 ): Promise<string> {

@@ -30,8 +30,8 @@ function checked(subscription: SubscriptionName): SubscriptionName {
   throw new ValidationError([{ field: 'name', message }]);
 }
 
-export function subscriptionRoutes(bus: Bus, health: HealthView): Route[] {
-  const consumers = new Consumers(bus);
+export function subscriptionRoutes(bus: Bus, health: HealthView, most: number): Route[] {
+  const consumers = new Consumers(bus, most);
   const deliveries = new Deliveries(bus, health);
 
   const routesAt = (path: string, noun: string): Route[] => [

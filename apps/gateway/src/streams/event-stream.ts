@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
-import { SECOND } from '@muster/model';
+import { MusterError, SECOND } from '@muster/model';
 import { logFailure, type Context, type Counter, type Lifetime } from '@muster/runtime';
 import { inBatches } from '../http/batches.ts';
 
@@ -51,15 +51,26 @@ export class EventStream {
   }
 }
 
+export type StreamLimit = Readonly<{ maxStreams: number }>;
+
 /** Opens streams, counts them, and ends them with the process. */
 export class EventStreams {
   readonly #dropped: Counter;
   #open = 0;
 
-  constructor(private readonly context: Context) {
+  constructor(
+    private readonly context: Context,
+    private readonly most: number,
+  ) {
     const { metrics, lifetime } = context;
     metrics.gauge(lifetime, 'event_streams', 'Open streams of server-sent events', () => this.#open);
     this.#dropped = metrics.counter('event_streams_dropped_total', 'Streams ended because the client was too slow');
+  }
+
+  demandRoom(): void {
+    if (this.#open < this.most) return;
+    const cure = 'try another gateway, or raise its --max-streams';
+    throw new MusterError('unavailable', `the gateway serves ${this.most} event streams, which is its limit; ${cure}`);
   }
 
   open(response: ServerResponse, headers: OutgoingHttpHeaders, run: (stream: EventStream) => Promise<void>): void {

@@ -50,7 +50,10 @@ export function present({ name: consumer, config, created, num_pending, num_ack_
 
 /** Durable subscriptions. All that is known of one is in its JetStream consumer. */
 export class Consumers {
-  constructor(private readonly bus: Bus) {}
+  constructor(
+    private readonly bus: Bus,
+    private readonly most: number,
+  ) {}
 
   async list(): Promise<Presented[]> {
     const readAll = async (): Promise<ConsumerInfo[]> => {
@@ -80,7 +83,10 @@ export class Consumers {
 
     let info = await this.#find(subscription);
     if (!info) {
-      const snapshotEnd = since ? 0 : (await this.#ask(this.bus.manager.streams.info(STREAM))).state.last_seq;
+      const { state } = await this.#ask(this.bus.manager.streams.info(STREAM));
+      // The count includes the services' watches.
+      if (state.consumer_count >= this.most) await this.#demandRoom(subscription);
+      const snapshotEnd = since ? 0 : state.last_seq;
       const consumer = subscriptionConsumer(subscription.namespace, subscription.name);
       const config = subscriptionConfig({ consumer, filter, ackWaitMs, snapshotEnd, from: since });
       const creation = consumers.add(STREAM, config);
@@ -105,6 +111,14 @@ export class Consumers {
   async delete(subscription: SubscriptionName): Promise<void> {
     const { name } = await this.get(subscription);
     await this.#ask(this.bus.manager.consumers.delete(STREAM, name).catch(ignoreAbsence));
+  }
+
+  async #demandRoom({ namespace, name }: SubscriptionName): Promise<void> {
+    // Another worker may have made this very one just now.
+    const others = (await this.list()).filter((other) => other.namespace !== namespace || other.name !== name);
+    if (others.length < this.most) return;
+    const cure = "delete one, or raise the gateway's --max-subscriptions";
+    throw new MusterError('conflict', `there are ${this.most} durable subscriptions, which is the limit; ${cure}`);
   }
 
   #find({ namespace, name }: SubscriptionName): Promise<ConsumerInfo | undefined> {

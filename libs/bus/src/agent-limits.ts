@@ -1,0 +1,64 @@
+import { AgentSpec, identityTokens, type Claim, type Identity } from '@muster/contracts';
+import { AGENT_LIMITS, MusterError } from '@muster/model';
+import { Allowance, type Context, type Counter, type Rate } from '@muster/runtime';
+import pLimit from 'p-limit';
+
+/** Why one agent cannot have all of these workloads, if it cannot. */
+export function excessOf(claims: readonly Claim[]): string | undefined {
+  const { workloads, specBytes } = AGENT_LIMITS;
+  if (claims.length > workloads) {
+    return `an agent has at most ${workloads} workloads; spread these ${claims.length} over several`;
+  }
+  const bytes = AgentSpec.encode({ claims, serviceAccount: '' }).length;
+  if (bytes <= specBytes) return undefined;
+  const cause = `an agent's workloads take at most ${specBytes / 1024} KiB, and these take ${Math.ceil(bytes / 1024)}`;
+  return `${cause}; spread them over several agents`;
+}
+
+/** Runs the writes for one agent's workloads, so that another agent's queue behind no more than a few. */
+export const fewAtATime = <T, Result>(items: readonly T[], write: (item: T) => Promise<Result>): Promise<Result[]> =>
+  items.length <= AGENT_LIMITS.writes ? Promise.all(items.map(write)) : pLimit(AGENT_LIMITS.writes).map(items, write);
+
+/** Refuses an agent's requests of one sort beyond its share, so that they cost the others nothing. */
+export class AgentGate {
+  readonly #allowance: Allowance;
+  readonly #underWay = new Map<string, number>();
+  readonly #refusals: Counter<'sort'>;
+
+  constructor(
+    { lifetime, metrics }: Context,
+    private readonly sort: string,
+    private readonly rate: Rate,
+  ) {
+    this.#allowance = new Allowance(lifetime, rate);
+    this.#refusals = metrics.counter('agent_refusals_total', "Requests beyond an agent's limits", ['sort']);
+  }
+
+  async pass<T>(agent: Identity, cost: number, work: () => Promise<T>): Promise<T> {
+    const key = identityTokens(agent);
+    if ((this.#underWay.get(key) ?? 0) >= AGENT_LIMITS.requests) {
+      throw this.#refusal(agent, `has ${AGENT_LIMITS.requests} ${this.sort} under way; wait for their answers`);
+    }
+    if (!this.#allowance.take(key, cost)) {
+      const cure = 'look for a check that flaps or a file that keeps changing; what is refused is sent again';
+      throw this.#refusal(agent, `is over its limit of ${this.rate.perSecond} ${this.sort} a second; ${cure}`);
+    }
+    this.#count(key, 1);
+    try {
+      return await work();
+    } finally {
+      this.#count(key, -1);
+    }
+  }
+
+  #count(key: string, step: number): void {
+    const count = (this.#underWay.get(key) ?? 0) + step;
+    if (count === 0) this.#underWay.delete(key);
+    else this.#underWay.set(key, count);
+  }
+
+  #refusal({ namespace, name }: Identity, what: string): MusterError {
+    this.#refusals.inc({ sort: this.sort });
+    return new MusterError('unavailable', `the agent ${namespace}/${name} ${what}`);
+  }
+}
