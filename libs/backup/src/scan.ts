@@ -1,19 +1,21 @@
 import { consume, openStream, type Bus, type StoredRecord } from '@muster/bus';
 import type { StreamDefinition } from '@muster/contracts';
-import { MusterError, SECOND } from '@muster/model';
+import { MINUTE, MusterError, SECOND } from '@muster/model';
 import { backoff } from '@muster/runtime';
 
-/** They outlast a cluster's election. */
-const TRIES = 15;
+/** A cluster that has just started can take over half a minute to find room for three replicas. */
+const PATIENCE_MS = MINUTE;
 
 /** Repeats what is safe to repeat while the store is away for a moment. */
 export async function patiently<T>({ context }: Bus, action: (failures: number) => Promise<T>): Promise<T> {
+  let failingSince: number | undefined;
   for (let failures = 0; ; failures++) {
     try {
       return await action(failures);
     } catch (error) {
       const isPassing = !(error instanceof MusterError) || error.code === 'unavailable';
-      if (!isPassing || failures >= TRIES || context.lifetime.isOver()) throw error;
+      failingSince ??= performance.now();
+      if (!isPassing || performance.now() > failingSince + PATIENCE_MS || context.lifetime.isOver()) throw error;
       await context.lifetime.sleep(backoff(failures + 1, 100, 2 * SECOND));
     }
   }
