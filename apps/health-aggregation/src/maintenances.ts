@@ -10,6 +10,10 @@ const MERGE_MS = 100;
 
 const endOf = ({ spec }: Maintenance): number => (spec.until === '' ? Infinity : Date.parse(spec.until));
 
+/** One that a bridge imported goes with its object, since the bridge would put it back at once. */
+const expiryOf = (maintenance: Maintenance): number =>
+  maintenance.status.source ? Infinity : endOf(maintenance) + KEEP_MS;
+
 export function selects({ spec }: Maintenance, { metadata, spec: { service }, status }: Workload): boolean {
   return (
     (!spec.selector || matchesSelector(spec.selector, metadata.labels)) &&
@@ -84,12 +88,13 @@ export class Maintenances {
     const now = Date.now();
     const covered = (): Set<string> | undefined => this.#covered.get(namesIn(key).namespace)?.get(key);
     const maintenance = await this.view.maintenances.update(key, (current) =>
-      current && now < endOf(current) + KEEP_MS ? withStatus(current, covered()?.size ?? 0, now) : undefined,
+      current && now < expiryOf(current) ? withStatus(current, covered()?.size ?? 0, now) : undefined,
     );
     if (!maintenance) return undefined;
     const end = endOf(maintenance);
     if (now >= end && covered()) this.#select(key);
-    return end === Infinity ? undefined : (now < end ? end : end + KEEP_MS) - Date.now();
+    const wakeAt = now < end ? end : expiryOf(maintenance);
+    return wakeAt === Infinity ? undefined : wakeAt - Date.now();
   }
 }
 

@@ -1,6 +1,6 @@
 import { applyResource, deleteResource, type Table, type TableIndex, type Term } from '@muster/bus';
-import type { Kind, Resource } from '@muster/contracts';
-import { groupOf, keyOf, type Informer, type KubeObject } from '@muster/kube';
+import { kinds, type Kind, type MeshMember, type Resource } from '@muster/contracts';
+import { groupOf, keyOf, nameIn, type Informer, type KubeObject } from '@muster/kube';
 import { formatProblem, validateResource, type Problem } from '@muster/manifests';
 import { hasCode, isSame, messageOf, normaliseName } from '@muster/model';
 import { Emitter } from '@muster/runtime';
@@ -53,9 +53,9 @@ export class Imports<T extends KubeObject> {
   constructor(
     private readonly bridge: Bridge,
     readonly source: Informer<T>,
-    kinds: readonly Kind[],
+    targets: readonly Kind[],
   ) {
-    this.#owned = kinds.map((kind) => {
+    this.#owned = targets.map((kind) => {
       const table = bridge.store.table(kind);
       return { kind, table, index: table.index((resource) => [this.sourceKeyOf(resource) ?? []].flat()) };
     });
@@ -91,11 +91,14 @@ export class Imports<T extends KubeObject> {
     this.#outcomes.clear();
     this.#blocked.clear();
     source.changes.on(term.lifetime, ({ key }) => queue.add(key));
-    for (const { table, index } of this.#owned) {
+    for (const { kind, table, index } of this.#owned) {
       table.changes.on(term.lifetime, ({ key, previous, current }) => {
         queue.addAll(this.#blocked.get(key) ?? []);
         this.#blocked.delete(key);
         queue.addAll([previous, current].flatMap((resource) => (resource && this.sourceKeyOf(resource)) ?? []));
+        // A second mesh in a namespace gets in once the first has gone.
+        if (kind === kinds.Mesh && previous && !current)
+          queue.addAll([...source.keys()].filter((each) => nameIn(each).namespace === previous.metadata.namespace));
       });
       // This takes in what has vanished while the bridge was away.
       queue.addAll(index.terms());
@@ -171,6 +174,8 @@ export class Imports<T extends KubeObject> {
         };
     }
     try {
+      if (isOwn && kind === kinds.MeshMember && hasRejoined(object, current, wanted))
+        await deleteResource(term.bus, kind, current.metadata, { manager });
       await table.watch.reach((await applyResource(term.bus, kind, wanted, { manager })).position);
       return undefined;
     } catch (error) {
@@ -185,6 +190,13 @@ export class Imports<T extends KubeObject> {
     }
   }
 }
+
+/**
+ * A member moves by being deleted and made anew, and the bridge may never see the gap. An object whose spec was never
+ * edited cannot be the one that asked for another mesh.
+ */
+const hasRejoined = ({ metadata }: KubeObject, stored: Resource, wanted: Resource): boolean =>
+  metadata.generation === 1 && !isSame((stored as MeshMember).spec.meshRef, (wanted as MeshMember).spec.meshRef);
 
 /** What a writer has a say in. */
 const essenceOf = ({ metadata: { labels, annotations }, spec, status }: Resource): object => ({

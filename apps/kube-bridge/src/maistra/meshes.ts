@@ -59,13 +59,9 @@ export class Meshes {
   }
 
   import(term: Term): void {
-    const planes = this.planes.run(term, { want: wanting(() => false) });
+    this.planes.run(term, { want: wanting(() => false) });
     this.rolls.run(term, { want: wanting(isGeneratedRoll) });
     this.members.run(term, { want: wanting(isGeneratedMember) });
-    // A second plane in a namespace gets in once the first has gone.
-    this.view.meshes.changes.on(term.lifetime, ({ previous, current }) => {
-      if (previous && !current) planes.addAll(this.planesByHome.keys(previous.metadata.namespace));
-    });
   }
 
   planeIn(home: string): Plane | undefined {
