@@ -1,5 +1,5 @@
 import { KubeApi, loadKubeConfig, type Endpoint, type KubeObject, type ResourceType } from '@muster/kube';
-import { startCluster } from '@muster/lab';
+import { startCluster, type Cluster } from '@muster/lab';
 import { Host, type Lifetime } from '@muster/runtime';
 import { startNats, startService, type RunningService } from './processes.ts';
 
@@ -19,6 +19,7 @@ export const core = (plural: string): Endpoint => ({ apiVersion: 'v1', plural })
 export const named = (name: string): { namespace: string; name: string } => ({ namespace: 'default', name });
 
 export interface BridgeLab {
+  readonly cluster: Cluster;
   readonly api: KubeApi;
   readonly natsUrl: string;
   readonly startBridge: () => Promise<RunningService>;
@@ -38,7 +39,7 @@ export async function startBridgeLab(
   const api = new KubeApi(host.context('bench'), loadKubeConfig(cluster.kubeconfig()));
   await api.create(core('nodes'), { metadata: { name: 'n1' } });
   const flags = ['--cluster', 'bench', '--adapters', 'pods,slices', '--kubeconfig', cluster.kubeconfig()];
-  return { api, natsUrl, startBridge: () => startService(lifetime, 'kube-bridge', natsUrl, ...flags) };
+  return { cluster, api, natsUrl, startBridge: () => startService(lifetime, 'kube-bridge', natsUrl, ...flags) };
 }
 
 export async function addService(api: KubeApi, name: string, annotations: object, selector?: object): Promise<void> {

@@ -11,9 +11,12 @@ const SETTLE_MS = 2000;
 /** Longer than a watch lasts, so that reopening one is part of it. */
 const REST_MS = 50_000;
 
-/** The bridge's memory with 10,000 registered pods, and what it writes to either side while nothing changes. */
+/**
+ * The bridge's memory with 10,000 registered pods, also while it lists them again after an outage, and what it writes
+ * to either side while nothing changes.
+ */
 export const pods: Benchmark = async ({ lifetime, scale }) => {
-  const { api, natsUrl, startBridge } = await startBridgeLab(lifetime, {});
+  const { cluster, api, natsUrl, startBridge } = await startBridgeLab(lifetime, {});
   const services = Math.ceil(SERVICES * scale);
   for (let service = 0; service < services; service++) {
     const app = `app-${service}`;
@@ -47,7 +50,7 @@ export const pods: Benchmark = async ({ lifetime, scale }) => {
     );
   };
   let peakBytes = 0;
-  async function sampleUntil(what: string, isDone: () => boolean): Promise<void> {
+  async function sampleUntil(what: string, isDone: () => boolean | Promise<boolean>): Promise<void> {
     await waitFor(what, async () => {
       await lifetime.sleep(250);
       peakBytes = Math.max(peakBytes, await metric('process_resident_memory_bytes'));
@@ -72,10 +75,15 @@ export const pods: Benchmark = async ({ lifetime, scale }) => {
   const before = await writes();
   const restUntil = performance.now() + REST_MS * Math.min(1, scale);
   await sampleUntil('the end of the rest', () => performance.now() > restUntil);
+  const restBytes = await metric('process_resident_memory_bytes');
+
+  await cluster.killApiServer();
+  await cluster.startApiServer();
+  await sampleUntil('the second list', async () => (await fetch(`${bridge.url}/healthz/ready`)).ok);
   return {
     podImportSeconds: { muster: importSeconds },
     bridgePeakMb: { muster: peakBytes / 1e6 },
-    bridgeAtRestMb: { muster: (await metric('process_resident_memory_bytes')) / 1e6 },
+    bridgeAtRestMb: { muster: restBytes / 1e6 },
     writesAtRest: { muster: (await writes()) - before },
   };
 };

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { Bus, busSettings, lead, Store } from '@muster/bus';
 import { Informers, KubeApi, loadKubeConfig, type KubeObject } from '@muster/kube';
 import { isDnsLabel, MusterError } from '@muster/model';
@@ -44,6 +45,9 @@ export const kubeBridge = defineService({
         '--cluster must name the cluster, with up to 63 lower-case letters, digits and inner hyphens',
       );
     }
+    // Left to itself, V8 lets a list's garbage grow the heap to four times what is in use, and keeps that memory.
+    setFlagsFromString('--heap-growing-percent=25');
+    setFlagsFromString('--semi-space-growth-factor=1');
     const api = new KubeApi(context, loadKubeConfig(settings.kubeconfig));
     const informers = new Informers(api, context.lifetime);
     const store = new Store(Bus.forService(context, settings));

@@ -4,7 +4,7 @@ import { backoff, Emitter, type Lifetime } from '@muster/runtime';
 import { KubeError, unlessMissing, type KubeApi } from './api.ts';
 import { apiVersionOf, keyOf, pathOf, type Endpoint, type KubeObject, type ResourceType } from './objects.ts';
 
-const PAGE_SIZE = 500;
+const PAGE_SIZE = 250;
 const DEFINITIONS: Endpoint = { apiVersion: 'apiextensions.k8s.io/v1', plural: 'customresourcedefinitions' };
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
@@ -159,7 +159,14 @@ export class Informer<T extends KubeObject = KubeObject> implements Endpoint {
         labelSelector: this.type.labelSelector,
       };
       page = await this.api.read<Page<T>>(pathOf(this), { query, signal });
-      for (const item of page.items) listed.set(keyOf(item.metadata), this.#slim(item));
+      for (const item of page.items) {
+        const key = keyOf(item.metadata);
+        const known = this.#objects.get(key);
+        // Otherwise a second list would hold everything twice.
+        const isKnown =
+          known?.metadata.resourceVersion === item.metadata.resourceVersion && known.apiVersion === this.apiVersion;
+        listed.set(key, isKnown ? known : this.#slim(item));
+      }
     } while (page.metadata.continue);
     this.#resourceVersion = page.metadata.resourceVersion;
     return listed;
