@@ -1,6 +1,6 @@
 import { isInstalled, startCluster } from '@muster/lab';
 import { startProxy, testContext } from '@muster/testing';
-import { beforeAll, describe, expect, it } from 'vitest';
+import { beforeAll, describe, it, vi } from 'vitest';
 import { Informer, Informers, KubeApi, loadKubeConfig } from './index.ts';
 
 const MAPS = { apiVersion: 'v1', plural: 'configmaps' };
@@ -12,76 +12,72 @@ const mapsOf = (set) => ({
   plural: 'configmaps',
   labelSelector: `set=${set}`,
 });
+const custom = (kind, plural) => ({ group: 'example.com', versions: ['v2', 'v1'], kind, plural, isCustom: true });
 
-describe.runIf(isInstalled('kubernetes'))('an informer, against kube-apiserver', () => {
+describe.runIf(isInstalled('kubernetes')).concurrent('an informer, against kube-apiserver', () => {
   let cluster, admin;
   const connect = (user, server) => new KubeApi(testContext(), loadKubeConfig(cluster.kubeconfig(user, server)));
   const add = (set, name) => admin.create(MAPS, { metadata: { namespace: 'default', name, labels: { set } } });
   const remove = (name) => admin.delete(MAPS, { namespace: 'default', name });
-  const keysOf = (informer) => expect.poll(() => informer.synced && [...informer.keys()].sort());
+  const keysOf = (informer) => () => informer.synced && [...informer.keys()].sort();
   const inform = (api, type) => new Informers(api, api.context.lifetime).of(type);
+  const define = (kind, plural) => {
+    const versions = [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema: { type: 'object' } } }];
+    const spec = { group: 'example.com', scope: 'Cluster', names: { kind, plural }, versions };
+    return admin.create(DEFINITIONS, { metadata: { name: `${plural}.example.com` }, spec });
+  };
 
   beforeAll(async () => {
     cluster = await startCluster(testContext().lifetime);
     admin = connect();
   });
 
-  it('lists in pages, then follows', async () => {
-    await Promise.all(Array.from({ length: 520 }, (_, i) => add('many', `m${i}`)));
+  it('lists in pages, then follows', async ({ expect }) => {
+    await Promise.all(Array.from({ length: 270 }, (_, i) => add('many', `m${i}`)));
     const informer = inform(connect(), mapsOf('many'));
-    await keysOf(informer).toHaveLength(520);
+    await expect.poll(keysOf(informer)).toHaveLength(270);
     expect(informer.get('default/m1')).toMatchObject({ kind: 'ConfigMap', metadata: { managedFields: undefined } });
     await remove('m1');
-    await keysOf(informer).toHaveLength(519);
+    await expect.poll(keysOf(informer)).toHaveLength(269);
   });
 
-  it('says why it may not list', async () => {
+  it('says why it may not list', async ({ expect }) => {
     const informer = inform(connect('alice'), mapsOf('many'));
     await expect.poll(() => informer.problem).toContain('User "alice" cannot list resource "configmaps"');
   });
 
-  it('picks up a definition that comes later, in a version that is served, and sees it go', async () => {
-    const informer = inform(connect(), {
-      group: 'example.com',
-      versions: ['v2', 'v1'],
-      kind: 'Toy',
-      plural: 'toys',
-      isCustom: true,
-    });
-    await keysOf(informer).toEqual([]);
-    const versions = [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema: { type: 'object' } } }];
-    const metadata = { name: 'toys.example.com' };
-    await admin.create(DEFINITIONS, {
-      metadata,
-      spec: { group: 'example.com', scope: 'Cluster', names: { kind: 'Toy', plural: 'toys' }, versions },
-    });
+  it('picks up a definition that comes later, in a version that is served, and sees it go', async ({ expect }) => {
+    const informer = inform(connect(), custom('Toy', 'toys'));
+    await expect.poll(keysOf(informer)).toEqual([]);
+    const { metadata } = await define('Toy', 'toys');
     await expect.poll(() => informer.served).toBe(true);
     await admin.create(informer, { apiVersion: 'example.com/v1', kind: 'Toy', metadata: { name: 'ball' } });
-    await keysOf(informer).toEqual(['ball']);
-    await admin.delete(DEFINITIONS, metadata);
+    await expect.poll(keysOf(informer)).toEqual(['ball']);
+    await admin.delete(DEFINITIONS, { name: metadata.name });
     await expect.poll(() => [informer.synced, informer.served, [...informer.keys()]]).toEqual([true, false, []]);
   });
 
-  it('keeps what it knew while the connection is silent, and then catches up', async () => {
+  it('keeps what it knew while the connection is silent, and then catches up', async ({ expect }) => {
     await add('cut', 'old');
     const proxy = await startProxy(cluster);
     const probed = inform(connect('admin', proxy.url), mapsOf('cut'));
     const unprobed = new Informer(connect('admin', proxy.url), mapsOf('cut'), 1);
     void unprobed.run(unprobed.api.context.lifetime);
-    for (const informer of [probed, unprobed]) await keysOf(informer).toEqual(['default/old']);
+    for (const informer of [probed, unprobed]) await expect.poll(keysOf(informer)).toEqual(['default/old']);
     proxy.cut();
     await Promise.all([remove('old'), add('cut', 'new')]);
     await expect.poll(() => [probed.synced, unprobed.synced]).toEqual([false, false]);
     expect([...probed.keys()]).toEqual(['default/old']);
     proxy.heal();
-    for (const informer of [probed, unprobed]) await keysOf(informer).toEqual(['default/new']);
+    for (const informer of [probed, unprobed]) await expect.poll(keysOf(informer)).toEqual(['default/new']);
   });
 
-  it('lists again when the server answers its watch with 410 Gone', async () => {
-    await add('gone', 'before');
-    // A server that has just started remembers no earlier change.
-    await cluster.killApiServer();
-    await cluster.startApiServer();
+  it('lists again when the server answers its watch with 410 Gone', async ({ expect }) => {
+    // The server remembers no change from before it began to serve a type.
+    await define('Game', 'games');
+    const games = { apiVersion: 'example.com/v1', plural: 'games' };
+    const addGame = (name) => admin.create(games, { apiVersion: games.apiVersion, kind: 'Game', metadata: { name } });
+    await vi.waitFor(() => addGame('before'), { timeout: 30_000 });
     const api = connect();
     const open = api.open.bind(api);
     let watches = 0;
@@ -91,14 +87,14 @@ describe.runIf(isInstalled('kubernetes'))('an informer, against kube-apiserver',
         path,
         parts.query?.watch && watches++ === 0 ? { ...parts, query: { ...parts.query, resourceVersion: '1' } } : parts,
       );
-    const informer = new Informer(api, mapsOf('gone'));
+    const informer = new Informer(api, custom('Game', 'games'));
     const problems = [];
     informer.syncChanges.on(api.context.lifetime, () => problems.push(informer.problem));
     void informer.run(api.context.lifetime);
     await expect
       .poll(() => problems)
       .toEqual([undefined, expect.stringContaining('too old resource version'), undefined]);
-    await add('gone', 'later');
-    await keysOf(informer).toEqual(['default/before', 'default/later']);
+    await addGame('later');
+    await expect.poll(keysOf(informer)).toEqual(['before', 'later']);
   });
 });

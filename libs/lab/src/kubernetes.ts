@@ -47,6 +47,8 @@ export async function startCluster(
   const run = (program: string, flags: Readonly<Record<string, string | number | boolean>>): TetheredProcess => {
     const args = Object.entries(flags).map(([name, value]) => `--${name}=${value}`);
     const child = spawnTethered(programPath(program), args, {
+      // A short-lived cluster need not spend its CPU on collecting garbage.
+      env: { ...process.env, GOGC: '400', GOMEMLIMIT: '2GiB' },
       onLine: (line) => output.push(line) > 50 && output.shift(),
     });
     lifetime.defer(() => child.stop(0));

@@ -2,6 +2,9 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { vi } from 'vitest';
 
+/** Any other way has the API server build its OpenAPI documents, which costs seconds of CPU. */
+export const APPLY = ['apply', '--server-side', '--validate=false'];
+
 /** A definition that takes any spec and status. The first version is the stored one. */
 const looseDefinitionOf = ({ group, versions, kind, plural, scope = 'Namespaced' }) => ({
   apiVersion: 'apiextensions.k8s.io/v1',
@@ -36,9 +39,13 @@ export async function installDefinitions(kube, tool, fallbacks) {
   const files = upstreamFiles('crds', tool);
   const sources = (files.length > 0 ? files : ['-']).flatMap((file) => ['-f', file]);
   const input = JSON.stringify({ apiVersion: 'v1', kind: 'List', items: fallbacks.map(looseDefinitionOf) });
-  await kube.kubectl(['apply', '--server-side', ...sources], { input });
-  // kubectl fails, and does not wait, while a definition has no conditions at all.
-  await vi.waitFor(() => kube.kubectl(['wait', '--for=condition=Established', ...sources], { input }), {
-    timeout: 60_000,
-  });
+  await kube.kubectl([...APPLY, ...sources], { input });
+  await untilEstablished(kube);
+}
+
+export async function untilEstablished({ api }) {
+  const isEstablished = ({ status }) =>
+    status.conditions?.some((each) => each.type === 'Established' && each.status === 'True');
+  const read = () => api.read('/apis/apiextensions.k8s.io/v1/customresourcedefinitions');
+  await vi.waitUntil(async () => (await read()).items.every(isEstablished), { timeout: 60_000, interval: 250 });
 }

@@ -20,7 +20,8 @@ export async function startKubernetes(options = {}) {
       await api.create(
         { apiVersion: `${RBAC}/v1`, plural: 'clusterrolebindings' },
         {
-          metadata: role.metadata,
+          // Under the role's own name, `muster kubernetes rbac` would replace it.
+          metadata: { name: `lab-${role.metadata.name}` },
           roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: role.metadata.name },
           subjects: [{ kind: 'User', name: user }],
         },

@@ -49,10 +49,12 @@ const endpointOf = ({ apiVersion, kind }) => ({
 });
 
 /** A lab with Maistra's definitions, in which an object stands for the one of its kind and name in the cluster. */
-export async function startMeshLab(options = {}) {
-  const lab = await startLab({ services: ['membership', 'gateway'], ...options });
+export async function startMeshLab() {
+  const lab = await startLab({ controllers: ['namespace'] });
   const { api } = lab.kube;
   await installDefinitions(lab.kube, 'maistra', [PLANES, MEMBERS, ROLLS]);
+  for (const home of ['muster-system', 'istio-system'].map((name) => namespace(name)))
+    await api.create(endpointOf(home), home);
   const get = (object) => api.get(endpointOf(object), object.metadata);
   const inMuster = async (path) => {
     const response = await fetch(`${lab.fleet.url}/v1/${path}`);

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
+import { pathOf } from '@muster/kube';
 import { beforeAll, expect, it } from 'vitest';
-import { upstreamFiles } from '../test/crds.ts';
-import { describeWithKubernetes } from '../test/lab.ts';
+import { APPLY, upstreamFiles } from './crds.ts';
 import {
   binding,
   CREATED_BY,
@@ -14,18 +14,17 @@ import {
   policy,
   rest,
   roll,
-  startMeshLab,
-} from '../test/meshes.ts';
+} from './meshes.ts';
 
-describeWithKubernetes('the maistra adapter, when it manages', () => {
-  let lab, bridge, create, get, patch, remove, gone, labelled, status, ready;
+export function testMaistra(lab) {
+  let bridge, create, get, patch, remove, gone, labelled, status, ready;
   const uidOf = async (object) => (await get(object))?.metadata.uid;
   const isReady = { status: 'True' };
 
   beforeAll(async () => {
-    lab = await startMeshLab({ controllers: ['namespace'] });
     ({ create, get, patch, remove, gone, labelled, status, ready } = lab);
     bridge = await lab.startBridge(['--adapters', 'maistra', '--manage', 'maistra']);
+    return () => bridge.stop();
   });
 
   it('lets a member wait for its plane, and keeps a generated roll until the last member leaves', async () => {
@@ -260,16 +259,9 @@ describeWithKubernetes('the maistra adapter, when it manages', () => {
   it.runIf(process.env.MUSTER_UPSTREAM_DIR)("takes Maistra's own manifests", async () => {
     const files = upstreamFiles('manifests', 'maistra');
     const apply = (name, where = 'istio-system') =>
-      lab.kube.kubectl(['apply', '-n', where, '-f', files.find((file) => basename(file) === `${name}.yaml`)]);
+      lab.kube.kubectl([...APPLY, '-n', where, '-f', files.find((file) => basename(file) === `${name}.yaml`)]);
     const lists = (want) => status(roll('istio-system')).toMatchObject(want);
-    await create(
-      'istio-system',
-      'shop',
-      'bookinfo',
-      'member-0',
-      'member-1',
-      namespace('injected', { 'istio-injection': 'enabled' }),
-    );
+    await create('shop', 'bookinfo', 'member-0', 'member-1', namespace('injected', { 'istio-injection': 'enabled' }));
     await apply('control-plane-v2-minimal');
     await apply('member', 'shop');
     await apply('roll-members');
@@ -315,14 +307,12 @@ describeWithKubernetes('the maistra adapter, when it manages', () => {
     await status(roll('n')).toMatchObject({ configuredMembers: ['n1'], pendingMembers: ['o1'] });
     await labelled('p1', 'p');
     await rest(bridge);
-    const versions = () =>
-      lab.kube.kubectl([
-        'get',
-        '-A',
-        'namespaces,servicemeshmembers,rolebindings,networkpolicies',
-        '-o',
-        'jsonpath={.items[*].metadata.resourceVersion}',
-      ]);
+    async function versions() {
+      const paths = [namespace(), member(), binding(), policy()].map((each) => pathOf(lab.endpointOf(each)));
+      const items = (await Promise.all(paths.map((path) => lab.kube.api.read(path)))).flatMap(({ items }) => items);
+      // A namespace that an earlier test deleted may go at any moment.
+      return items.flatMap(({ metadata }) => (metadata.deletionTimestamp ? [] : metadata.resourceVersion)).join(' ');
+    }
     const writes = await metricOf(bridge, 'muster_kube_writes_total');
     await patch(namespace('n1'), { metadata: { labels: { unrelated: 'yes' } } });
     await rest(bridge);
@@ -341,5 +331,7 @@ describeWithKubernetes('the maistra adapter, when it manages', () => {
     }
     await rest(bridge);
     expect(await versions()).toBe(before);
+    await remove(plane('p'));
+    await gone(roll('p'));
   });
-});
+}

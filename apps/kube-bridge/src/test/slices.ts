@@ -1,19 +1,17 @@
-import { beforeAll, expect, it } from 'vitest';
-import { describeWithKubernetes, startLab } from '../test/lab.ts';
-import { CORE, declared, isReady, metricOf, SLICES, warningsAbout } from '../test/services.ts';
+import { beforeAll, expect, it, vi } from 'vitest';
+import { CORE, declared, isReady, metricOf, SLICES, warningsAbout } from './services.ts';
 
 const SERVICES = CORE('services');
 const ARGS = ['--adapters', 'slices,pods'];
 
-describeWithKubernetes('EndpointSlices', () => {
+export function testSlices(lab) {
   let kube, api, fleet, startBridge, bridge;
 
   beforeAll(async () => {
-    ({ kube, fleet, startBridge } = await startLab({
-      services: ['registration', 'health-aggregation', 'membership', 'gateway'],
-    }));
+    ({ kube, fleet, startBridge } = lab);
     ({ api } = kube);
     bridge = await startBridge(ARGS);
+    return () => bridge.stop();
   });
 
   const at = (name) => ({ namespace: 'default', name });
@@ -37,37 +35,37 @@ describeWithKubernetes('EndpointSlices', () => {
   const holds = (name, endpoints) => expect.poll(() => endpointsOf(name)).toEqual(endpoints);
   const run = async (...args) => expect(await fleet.muster(args)).toMatchObject({ code: 0 });
   const writes = () => metricOf(bridge, 'muster_kube_writes_total');
-  const WEB = ['198.51.100.1 8080', '198.51.100.2 80', '2001:db8::1 80'];
+  const SHOP = ['198.51.100.1 8080', '198.51.100.2 80', '2001:db8::1 80'];
 
   it('gives a Service the mesh’s workloads, and says which it leaves out', async () => {
     await fleet.apply([
-      declared('web-1', 'web', '198.51.100.1', { ports: { http: 8080 }, locality: 'eu/eu-1' }),
-      declared('web-2', 'web', '198.51.100.2'),
-      declared('web-3', 'web', '2001:DB8:0::1'),
-      declared('web-local', 'web', '127.0.0.1'),
-      declared('web-named', 'web', 'web.example.com'),
-      declared('web-1', 'web', '198.51.100.9', {}, 'outside'),
+      declared('shop-1', 'shop', '198.51.100.1', { ports: { http: 8080 }, locality: 'eu/eu-1' }),
+      declared('shop-2', 'shop', '198.51.100.2'),
+      declared('shop-3', 'shop', '2001:DB8:0::1'),
+      declared('shop-local', 'shop', '127.0.0.1'),
+      declared('shop-named', 'shop', 'shop.example.com'),
+      declared('shop-1', 'shop', '198.51.100.9', {}, 'outside'),
     ]);
-    await addService('outside', 'outside/web');
-    const { metadata } = await addService('web');
-    await holds('web', WEB);
-    const slices = await slicesOf('web');
+    await addService('outside', 'outside/shop');
+    const { metadata } = await addService('shop');
+    await holds('shop', SHOP);
+    const slices = await slicesOf('shop');
     expect(slices.map(({ addressType }) => addressType).sort()).toEqual(['IPv4', 'IPv4', 'IPv6']);
     expect(slices.flatMap(({ endpoints }) => endpoints[0].zone ?? [])).toEqual(['eu-1']);
     expect(slices[0].metadata.ownerReferences).toMatchObject([{ kind: 'Service', uid: metadata.uid }]);
     await expect
-      .poll(async () => (await warningsAbout(api, 'web')).sort())
+      .poll(async () => (await warningsAbout(api, 'shop')).sort())
       .toEqual([
-        expect.stringContaining('default/web-local is left out, since Kubernetes refuses the address "127.0.0.1"'),
-        expect.stringContaining('default/web-named is left out'),
+        expect.stringContaining('default/shop-local is left out, since Kubernetes refuses the address "127.0.0.1"'),
+        expect.stringContaining('default/shop-named is left out'),
       ]);
     expect(await slicesOf('outside')).toEqual([]);
-    expect((await api.get(SERVICES, at('web'))).metadata.resourceVersion).toBe(metadata.resourceVersion);
+    expect((await api.get(SERVICES, at('shop'))).metadata.resourceVersion).toBe(metadata.resourceVersion);
   });
 
   it('warns of an annotation that cannot take effect', async () => {
-    await addService('typo', 'web');
-    await addService('selects', 'default/web', { selector: { app: 'web' } });
+    await addService('typo', 'shop');
+    await addService('selects', 'default/shop', { selector: { app: 'shop' } });
     await expect.poll(() => warningsAbout(api, 'typo')).toEqual([expect.stringContaining('write NAMESPACE/SERVICE')]);
     await expect.poll(() => warningsAbout(api, 'selects')).toEqual([expect.stringContaining('with a selector')]);
     expect([await slicesOf('typo'), await slicesOf('selects')]).toEqual([[], []]);
@@ -122,12 +120,12 @@ describeWithKubernetes('EndpointSlices', () => {
   });
 
   it('repairs slices that someone edits or deletes', async () => {
-    const [first, second, third] = await slicesOf('web');
+    const [first, second, third] = await slicesOf('shop');
     await api.patch(SLICES, first.metadata, { endpoints: [{ addresses: ['198.51.100.99'] }] });
     await api.patch(SLICES, second.metadata, { metadata: { labels: null, ownerReferences: null } });
     await api.delete(SLICES, at(third.metadata.name));
-    await holds('web', WEB);
-    expect((await slicesOf('web')).map(({ metadata }) => metadata.ownerReferences.length)).toEqual([1, 1, 1]);
+    await holds('shop', SHOP);
+    expect((await slicesOf('shop')).map(({ metadata }) => metadata.ownerReferences.length)).toEqual([1, 1, 1]);
   });
 
   it('removes its slices, and no others, when the annotation or the Service goes, even while it is down', async () => {
@@ -155,17 +153,16 @@ describeWithKubernetes('EndpointSlices', () => {
   it('holds endpoints over when the store is lost, across a restart, until the hold ends', async () => {
     await fleet.nats.restart({ wipe: true });
     await bridge.restart();
-    for (const name of ['registration', 'health-aggregation', 'gateway']) await fleet.service(name).ready();
-    await fleet.apply(declared('web-4', 'web', '198.51.100.4'));
-    await holds('web', [...WEB, '198.51.100.4 80'].sort());
+    await vi.waitFor(() => fleet.apply(declared('shop-4', 'shop', '198.51.100.4')), { timeout: 30_000 });
+    await holds('shop', [...SHOP, '198.51.100.4 80'].sort());
     expect(await endpointsOf('big')).toHaveLength(209);
 
-    await fleet.apply(declared('web-5', 'web', '198.51.100.5'));
-    await run('delete', 'workload', 'web-4');
-    await holds('web', [...WEB, '198.51.100.5 80'].sort());
+    await fleet.apply(declared('shop-5', 'shop', '198.51.100.5'));
+    await run('delete', 'workload', 'shop-4');
+    await holds('shop', [...SHOP, '198.51.100.5 80'].sort());
 
     await bridge.restart({ args: ['--cluster', 'east', ...ARGS, '--hold-endpoints', '1s'] });
-    await holds('web', ['198.51.100.5 80']);
+    await holds('shop', ['198.51.100.5 80']);
     await holds('big', []);
   });
-});
+}

@@ -1,7 +1,6 @@
 import { podFactsOf } from '@muster/model';
 import { beforeAll, expect, it } from 'vitest';
-import { describeWithKubernetes, startLab } from '../test/lab.ts';
-import { CORE, declared, isReady, metricOf, warningsAbout } from '../test/services.ts';
+import { CORE, declared, isReady, metricOf, warningsAbout } from './services.ts';
 
 const [PODS, SERVICES, NODES] = ['pods', 'services', 'nodes'].map(CORE);
 const REGISTER = { 'muster.dev/register': 'true' };
@@ -9,17 +8,17 @@ const C = 'consul.hashicorp.com/';
 const INJECTED = { [`${C}connect-inject-status`]: 'injected' };
 const ARGS = ['--adapters', 'pods'];
 
-describeWithKubernetes('pods', () => {
+export function testPods(lab) {
   let kube, api, fleet, startBridge, bridge;
   let addresses = 0;
 
   beforeAll(async () => {
-    const services = ['registration', 'health-aggregation', 'membership', 'gateway'];
-    ({ kube, fleet, startBridge } = await startLab({ controllers: ['endpointslice'], services }));
+    ({ kube, fleet, startBridge } = lab);
     ({ api } = kube);
     const labels = { 'topology.kubernetes.io/region': 'eu', 'topology.kubernetes.io/zone': 'eu-1' };
     await api.create(NODES, { metadata: { name: 'n1', labels } });
     bridge = await startBridge(ARGS, { user: 'observer' });
+    return () => bridge.stop();
   });
 
   const at = (name, namespace = 'default') => ({ namespace, name });
@@ -123,7 +122,7 @@ describeWithKubernetes('pods', () => {
     const { uid } = await addPod('mix-new', { annotations, labels });
     const names = ['mix-legacy.mix-headless.east', 'mix-legacy.mix.east', 'mix-new.mix.east'];
     for (const name of names) await becomes(name, 'healthy');
-    expect(new Set(fleet.events.map((event) => event.workload).filter((name) => name.startsWith('mix')))).toEqual(
+    expect(new Set(fleet.events.map((event) => event.workload).filter((name) => name.startsWith('mix-')))).toEqual(
       new Set(names),
     );
     const managed = await workload('mix-new.mix.east');
@@ -253,4 +252,4 @@ describeWithKubernetes('pods', () => {
     await expect.poll(() => fleet.health('web-0.web.east').uid).not.toBe(uid);
     await becomes('web-0.web.east', 'healthy');
   });
-});
+}

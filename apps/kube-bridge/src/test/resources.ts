@@ -4,24 +4,27 @@ import { beforeAll, expect, it, vi } from 'vitest';
 import { Bus, call, Store } from '@muster/bus';
 import { apiCalls, kinds, SetCheck } from '@muster/contracts';
 import { metricIn, muster, tempDir, testContext } from '@muster/testing';
-import { describeWithKubernetes, startLab } from '../test/lab.ts';
+import { untilEstablished } from './crds.ts';
+import { warningsAbout } from './services.ts';
 
 const apiVersion = 'muster.dev/v1';
 const ACCOUNT = 'system:serviceaccount:muster-system:muster-kube-bridge';
 
-it.each([
-  { flags: ['--manage', 'itsio'], want: /--manage: "itsio" is not one of all, .*istio/ },
-  { flags: ['--adapters', 'resources', '--manage', 'istio'], want: /istio, which is not among --adapters/ },
-  { flags: ['-n', 'Ops'], want: /"Ops" is not a namespace/ },
-])('muster kubernetes rbac refuses $flags', async ({ flags, want }) => {
-  expect(await muster(['kubernetes', 'rbac', ...flags])).toMatchObject({
-    code: 2,
-    stdout: '',
-    stderr: expect.stringMatching(want),
+export function testRightsCommand() {
+  it.each([
+    { flags: ['--manage', 'itsio'], want: /--manage: "itsio" is not one of all, .*istio/ },
+    { flags: ['--adapters', 'resources', '--manage', 'istio'], want: /istio, which is not among --adapters/ },
+    { flags: ['-n', 'Ops'], want: /"Ops" is not a namespace/ },
+  ])('muster kubernetes rbac refuses $flags', async ({ flags, want }) => {
+    expect(await muster(['kubernetes', 'rbac', ...flags])).toMatchObject({
+      code: 2,
+      stdout: '',
+      stderr: expect.stringMatching(want),
+    });
   });
-});
+}
 
-describeWithKubernetes("Muster's kinds in Kubernetes", () => {
+export function testResources(lab) {
   let kube, fleet, bridge;
   const named = (name) => ({ namespace: 'default', name });
   const install = async (...args) =>
@@ -40,8 +43,7 @@ describeWithKubernetes("Muster's kinds in Kubernetes", () => {
     );
 
   beforeAll(async () => {
-    ({ kube, fleet } = await startLab());
-    await kube.kubectl(['create', 'namespace', 'muster-system']);
+    ({ kube, fleet } = lab);
     await install('rbac');
     const config = JSON.parse(readFileSync(kube.kubeconfig(), 'utf8'));
     config.users[0].user.token = (
@@ -50,11 +52,12 @@ describeWithKubernetes("Muster's kinds in Kubernetes", () => {
     const kubeconfig = join(tempDir(), 'kubeconfig');
     writeFileSync(kubeconfig, JSON.stringify(config));
     bridge = await fleet.startService('kube-bridge', { args: ['--cluster', 'east', '--kubeconfig', kubeconfig] });
+    return () => bridge.stop();
   });
 
   it('is ready and writes nothing with the printed rights and default flags, before and after the CRDs', async () => {
     expect((await install('crds')).match(/created/g)).toHaveLength(8);
-    await kube.kubectl(['wait', '--for=condition=Established', 'crd', '--all']);
+    await untilEstablished(kube);
     await bridge.ready();
     expect(await mayWrite()).toBe(false);
     expect(await writes()).toBe(0);
@@ -68,6 +71,8 @@ describeWithKubernetes("Muster's kinds in Kubernetes", () => {
     await expect
       .poll(() => statusOf(kinds.Workload, 'payments'))
       .toMatchObject({ state: 'healthy', observedGeneration: 1 });
+    await expect.poll(() => statusOf(kinds.Workload, 'db-1')).toMatchObject({ state: 'maintenance' });
+    await expect.poll(() => statusOf(kinds.Maintenance, 'db-1-disk')).toMatchObject({ workloads: 1 });
     await expect.poll(() => kube.kubectl(['get', 'mwl'])).toMatch(/db-1 +db +192.0.2.20 +maintenance +True/);
     await expect.poll(() => kube.kubectl(['get', 'maint'])).toMatch(/db-1-disk +True +1 +True/);
     await expect.poll(() => statusOf(kinds.RemediationPolicy, 'web')).toMatchObject({ expected: 0 });
@@ -82,10 +87,26 @@ describeWithKubernetes("Muster's kinds in Kubernetes", () => {
 
   it('imports a mesh and its roll', async () => {
     await create(kinds.Mesh, 'prod');
-    await create(kinds.MemberRoll, 'default', { members: ['shop'] });
+    await create(kinds.MemberRoll, 'default', { members: ['tenant'] });
     await create(kinds.MeshMember, 'default', { meshRef: named('prod') });
-    await expect.poll(() => kube.kubectl(['get', 'mmember'])).toMatch(/default +prod +True +True/);
     await expect.poll(imported(kinds.MemberRoll, 'default')).toMatchObject({ status: 'True' });
+    await expect.poll(() => kube.kubectl(['get', 'mmember'])).toMatch(/default +prod +True +True/);
+  });
+
+  it('imports a renamed mesh once the old one has gone', async () => {
+    await create(kinds.Mesh, 'live');
+    await expect.poll(imported(kinds.Mesh, 'live')).toMatchObject({ reason: 'Conflict' });
+    await kube.api.delete(endpointOf(kinds.Mesh), named('prod'));
+    await expect.poll(imported(kinds.Mesh, 'live')).toMatchObject({ status: 'True' });
+  });
+
+  it('keeps a maintenance that ended long ago for as long as its object lasts', async () => {
+    await create(kinds.Maintenance, 'past', { service: 'db', until: '2020-01-01T00:00:00Z' });
+    await expect
+      .poll(() => statusOf(kinds.Maintenance, 'past'))
+      .toMatchObject({ conditions: [{ status: 'True' }, { reason: 'Ended' }] });
+    await kube.api.delete(endpointOf(kinds.Maintenance), named('past'));
+    await expect.poll(async () => (await inMuster(kinds.Maintenance, 'past')).status).toBe(404);
   });
 
   it.each([
@@ -107,9 +128,7 @@ describeWithKubernetes("Muster's kinds in Kubernetes", () => {
       .poll(imported(kind, name))
       .toMatchObject({ status: 'False', reason: 'Invalid', message: expect.stringMatching(want) });
     expect((await inMuster(kind, name)).status).toBe(404);
-    await expect
-      .poll(() => kube.kubectl(['get', 'events', '--field-selector', `involvedObject.name=${name}`]))
-      .toMatch(want);
+    await expect.poll(() => warningsAbout(kube.api, name)).toContainEqual(expect.stringMatching(want));
   });
 
   it('keeps the last good version, and waits for a name that another owner holds', async () => {
@@ -175,4 +194,4 @@ describeWithKubernetes("Muster's kinds in Kubernetes", () => {
     await vi.waitUntil(() => bus.connected, { timeout: 30_000 });
     return bus;
   }
-});
+}

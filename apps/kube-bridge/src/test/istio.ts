@@ -1,8 +1,15 @@
 import { beforeAll, describe, expect, it } from 'vitest';
 import { metricIn } from '@muster/testing';
-import { installDefinitions, upstreamFiles } from '../test/crds.ts';
-import { describeWithKubernetes, startLab } from '../test/lab.ts';
-import { AUTO_GROUP, CONNECTED_AT, CONTROLLER, DISCONNECTED_AT, ENTRIES, GROUPS, HEALTH_CHECKS } from './types.ts';
+import { APPLY, installDefinitions, upstreamFiles } from './crds.ts';
+import {
+  AUTO_GROUP,
+  CONNECTED_AT,
+  CONTROLLER,
+  DISCONNECTED_AT,
+  ENTRIES,
+  GROUPS,
+  HEALTH_CHECKS,
+} from '../istio/types.ts';
 
 const apiVersion = 'networking.istio.io/v1';
 const [entries, groups] = [ENTRIES, GROUPS].map(({ plural }) => ({ apiVersion, plural }));
@@ -11,7 +18,7 @@ const CHECKED = { [HEALTH_CHECKS]: 'true' };
 const OTHER = { type: 'Other', status: 'True' };
 const TTL_CHECK = [{ name: 'app', ttl: '1h' }];
 
-describeWithKubernetes('the Istio adapter', () => {
+export function testIstio(lab) {
   let kube, fleet, startBridge, bridge;
   const named = (name) => ({ namespace: 'default', name });
   const entry = (name) => kube.api.get(entries, named(name));
@@ -32,8 +39,7 @@ describeWithKubernetes('the Istio adapter', () => {
   };
 
   beforeAll(async () => {
-    const services = ['registration', 'health-aggregation', 'gateway'];
-    ({ kube, fleet, startBridge } = await startLab({ services }));
+    ({ kube, fleet, startBridge } = lab);
     await installDefinitions(kube, 'istio', [ENTRIES, GROUPS]);
   });
 
@@ -46,7 +52,7 @@ describeWithKubernetes('the Istio adapter', () => {
     it.runIf(process.env.MUSTER_UPSTREAM_DIR)("imports Istio's own manifests, and removes them", async () => {
       const files = upstreamFiles('manifests', 'istio').filter((file) => /\/workload[^/]*$/.test(file));
       const sources = files.flatMap((file) => ['-f', file]);
-      await kube.kubectl(['apply', ...sources]);
+      await kube.kubectl([...APPLY, ...sources]);
       for (const name of [
         'valid-workload-entry',
         'full',
@@ -123,6 +129,7 @@ describeWithKubernetes('the Istio adapter', () => {
   describe('when managing', () => {
     beforeAll(async () => {
       bridge = await startBridge(['--adapters', 'istio']);
+      return () => bridge.stop();
     });
 
     it('writes the health and connection of a manual entry, and cleans up only Healthy', async () => {
@@ -272,4 +279,4 @@ describeWithKubernetes('the Istio adapter', () => {
       expect((await entry(names[0])).metadata.uid).toBe(before[0].metadata.uid);
     });
   });
-});
+}

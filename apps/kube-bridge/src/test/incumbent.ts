@@ -1,0 +1,102 @@
+import { beforeAll, expect, it } from 'vitest';
+import { binding, CREATED_BY, FINALIZER, member, MEMBER_OF, metricOf, namespace, plane, rest, roll } from './meshes.ts';
+
+export function testIncumbent(lab) {
+  let create, get, patch, remove, gone, labelled, status;
+  beforeAll(() => void ({ create, get, patch, remove, gone, labelled, status } = lab));
+  const stored = async (name) => JSON.parse((await lab.fleet.muster(['get', 'ns', name, '-ojson'])).stdout || 'null');
+
+  it('observes, writes nothing, and reports where it differs', async () => {
+    const placed = (name) => namespace(name, { [MEMBER_OF]: 'x', tier: 'web' });
+    const generated = (name) =>
+      member(name, 'x', {
+        annotations: { [CREATED_BY]: 'servicemeshmemberroll-controller' },
+        finalizers: [FINALIZER],
+      });
+    await lab.fleet.apply({
+      apiVersion: 'muster.dev/v1',
+      kind: 'Namespace',
+      metadata: { name: 'x1', labels: { tier: 'own' } },
+    });
+    await create(...['x', 'x1', 'stray'].map(placed), 'missed', 'y1', namespace('y', { [MEMBER_OF]: 'y' }));
+    await create(
+      plane('x'),
+      roll('x', { members: ['x1', 'missed'] }),
+      generated('x1'),
+      generated('stray'),
+      binding('x', 'istiod'),
+    );
+    await create(
+      plane('y'),
+      member('y1', 'y'),
+      roll('y', {}, { annotations: { [CREATED_BY]: 'servicemeshmember-controller' } }),
+    );
+    await patch(namespace('y1'), { metadata: { labels: { [MEMBER_OF]: 'y' } } });
+    const bridge = await lab.startBridge(['--adapters', 'maistra'], { user: 'observer' });
+
+    await expect.poll(() => metricOf(bridge, 'muster_kube_mesh_differences')).toBe(2);
+    const reports = () =>
+      bridge.process
+        .logs()
+        .filter(({ level }) => level !== 'info')
+        .map((each) => [each.namespace, each.muster, each.incumbent]);
+    await expect
+      .poll(() => reports().sort())
+      .toEqual([
+        ['missed', 'x', ''],
+        ['stray', '', 'x'],
+      ]);
+    const ownerOf = async (path) => (await lab.inMuster(`namespaces/${path}/default`))?.status.managedBy;
+    expect(
+      await Promise.all(
+        ['x/memberrolls', 'y1/meshmembers', 'x1/meshmembers', 'y/memberrolls', 'stray/meshmembers'].map(ownerOf),
+      ),
+    ).toEqual(['kube/east', 'kube/east', 'muster/membership', 'muster/membership', undefined]);
+    const [own, foreign, system, musters] = await Promise.all(
+      ['stray', 'x1', 'kube-system', 'muster-system'].map(stored),
+    );
+    expect([own.metadata.labels.tier, foreign.metadata.labels.tier, system]).toEqual(['web', 'own', null]);
+    expect(musters.status.managedBy).toBe('muster/membership');
+
+    await patch(namespace('missed'), { metadata: { labels: { [MEMBER_OF]: 'x' } } });
+    await expect.poll(() => metricOf(bridge, 'muster_kube_mesh_differences')).toBe(1);
+    await remove(namespace('stray'));
+    await expect.poll(async () => (await stored('stray')).spec.terminating).toBe(true);
+    await rest(bridge);
+    expect(await metricOf(bridge, 'muster_kube_writes_total')).toBe(0);
+    await bridge.stop();
+  });
+
+  it('writes only for the objects that are handed over', async () => {
+    const bridge = await lab.startBridge(['--adapters', 'maistra']);
+    await rest(bridge);
+    expect(await metricOf(bridge, 'muster_kube_writes_total')).toBe(0);
+    await patch(roll('x'), { metadata: { annotations: { 'muster.dev/manage': 'true' } } });
+    await status(roll('x')).toMatchObject({ configuredMembers: ['missed', 'x1'] });
+    expect(await get(binding('x1', 'istiod'))).toBeDefined();
+    await remove(roll('x'));
+    await gone(roll('x'));
+    await labelled('x1', undefined);
+    expect([await get(member('x1')), (await get(member('y1'))).status]).toEqual([undefined, undefined]);
+    await bridge.stop();
+  });
+
+  it('follows a member that was made anew for another mesh while the bridge was down, but not one that was edited', async () => {
+    const meshOf = async (name) =>
+      (await lab.inMuster(`namespaces/${name}/meshmembers/default`))?.spec.meshRef.namespace;
+    const names = ['anew', 'edited'];
+    await create(...names, ...names.map((name) => member(name, 'first')));
+    const bridge = await lab.startBridge(['--adapters', 'maistra'], { user: 'observer' });
+    await expect.poll(() => Promise.all(names.map(meshOf))).toEqual(['first', 'first']);
+    await bridge.stop();
+    await remove(member('anew'));
+    await create(member('anew', 'second'));
+    await patch(member('edited'), { spec: member('edited', 'second').spec });
+    await bridge.restart();
+    await bridge.process.waitForLine(/edited\/default.*cannot change/);
+    await expect.poll(() => Promise.all(names.map(meshOf))).toEqual(['second', 'first']);
+    for (const name of names) await remove(member(name));
+    await expect.poll(() => Promise.all(names.map(meshOf))).toEqual([undefined, undefined]);
+    await bridge.stop();
+  });
+}
