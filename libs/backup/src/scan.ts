@@ -3,7 +3,7 @@ import type { StreamDefinition } from '@muster/contracts';
 import { MINUTE, MusterError, SECOND } from '@muster/model';
 import { backoff } from '@muster/runtime';
 
-/** A cluster that has just started can take over half a minute to find room for three replicas. */
+/** Long enough for a cluster to start, or to elect its leaders. */
 const PATIENCE_MS = MINUTE;
 
 /** Repeats what is safe to repeat while the store is away for a moment. */
