@@ -1,8 +1,19 @@
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer } from 'vitest/node';
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 
 const { paths } = JSON.parse(readFileSync('tsconfig.base.json', 'utf8')).compilerOptions;
+
+/** Each of these takes minutes, so a run that ended with one would leave the other workers idle. */
+const LONGEST = /bridge\/src\/(workloads|meshes|bridge|repairs\/repairs)\.test/;
+
+class LongestFirst extends BaseSequencer {
+  async sort(files) {
+    const rank = ({ moduleId }) => (LONGEST.test(moduleId) ? 0 : 1);
+    return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
+  }
+}
 
 export default defineConfig({
   resolve: { alias: Object.fromEntries(Object.entries(paths).map(([name, [file]]) => [name, resolve(file)])) },
@@ -16,6 +27,9 @@ export default defineConfig({
     hookTimeout: 90_000,
     expect: { poll: { timeout: 30_000, interval: 25 } },
     // Most tests wait on other processes, so more workers than cores pays.
-    maxWorkers: 3,
+    maxWorkers: 5,
+    sequence: { sequencer: LongestFirst },
+    // Loading the contracts anew for each file would cost a minute. So a file must leave no mock behind.
+    isolate: false,
   },
 });

@@ -46,6 +46,8 @@ export class Election {
   /** Stands for election until the lifetime ends, then hands over. */
   start(lifetime: Lifetime): void {
     const running = this.#run(lifetime).catch(this.bus.context.exit);
+    // The store that comes back may be another, which knows nothing of this lease.
+    this.bus.changes.on(lifetime, () => (this.#validUntil = 0));
     lifetime.every(POLL_MS, () => this.changes.emit());
     lifetime.defer(async () => {
       // A store that does not answer must not hold up the exit; the lease then runs out by itself.
