@@ -1,26 +1,12 @@
-import { createSecureContext } from 'node:tls';
 import { identityTokens, inboxPrefix, type Identity } from '@muster/contracts';
 import { messageOf, MusterError, systemCodeOf } from '@muster/model';
 import { backoff, Emitter, setting, wholeNumber, type Context, type Counter, type Settings } from '@muster/runtime';
 import { jetstreamManager, type JetStreamManager } from '@nats-io/jetstream';
-import { connect, errors, type Auth, type ConnectionOptions, type NatsConnection } from '@nats-io/transport-node';
-import { credentialsFile, type Credentials, type Login } from './credentials.ts';
+import { connect, errors, type ConnectionOptions, type NatsConnection } from '@nats-io/transport-node';
+import { connectionOptions, type BusOptions } from './connection-options.ts';
+import { credentialsFile, type Credentials } from './credentials.ts';
 import { leaveLoneServers } from './lone-server.ts';
 import { Requests } from './requests.ts';
-
-export interface BusOptions {
-  /** One URL, or several with commas between. */
-  readonly url: string;
-  readonly identity: Identity;
-  readonly token?: string;
-  readonly login?: Login;
-  /** Tells a process's further connection from its main one. */
-  readonly purpose?: string;
-  /** The PEM text of the authority that signed the server's certificate. */
-  readonly ca?: string;
-  /** The fewest copies that a stream should have. */
-  readonly replicas?: number;
-}
 
 export const DEFAULT_NATS_URL = 'nats://127.0.0.1:4222';
 
@@ -217,38 +203,4 @@ function describe(error: unknown): string {
     return "it refuses the credentials; give an agent a valid join token, and see the auth service's log for the reason";
   if (systemCodeOf(error) !== 'UNABLE_TO_VERIFY_LEAF_SIGNATURE') return messageOf(error);
   return 'its certificate is not trusted; use ca.crt (in an agent, as nats.caFile) or credentials.json from its "muster init"';
-}
-
-function connectionOptions({ url, identity, token, login, ca }: BusOptions): ConnectionOptions {
-  const servers = url.split(',').map((part) => new URL(part.trim()));
-  const { username = '', password = '' } = servers.find((server) => server.username !== '') ?? {};
-  const user = username === '' ? login : { user: decodeURIComponent(username), password: decodeURIComponent(password) };
-  const secrets = {
-    ...(user && { user: user.user, pass: user.password }),
-    ...(token !== undefined && { auth_token: token }),
-  };
-  const isSecure = ca !== undefined || servers.some(({ protocol }) => protocol === 'tls:');
-  // Left to itself, Node makes a context for every connection, which is much of the cost of one.
-  const tls = isSecure ? { ca, secureContext: createSecureContext({ ca }) } : undefined;
-  const isAgent = identity.namespace !== '';
-  return {
-    servers: servers.map(({ host }) => host),
-    // The addresses that servers give for each other may be of no use from here, so a list is taken as complete.
-    ignoreClusterUpdates: servers.length > 1,
-    name: `muster ${isAgent ? `agent ${identity.namespace}/` : ''}${identity.name}`,
-    inboxPrefix: inboxPrefix(identityTokens(identity)),
-    authenticator: () => secrets as Auth,
-    tls,
-    maxReconnectAttempts: -1,
-    ignoreAuthErrorAbort: true,
-    // A server that hangs still accepts connections. With others to try, it gets less time.
-    timeout: servers.length > 1 ? 2000 : 5000,
-    // A silent link is given up within 6 s, which leaves an agent time to reach another server inside its lease.
-    pingInterval: 2000,
-    maxPingOut: 2,
-    // Agents are many, so they spread out; services are few, and everything waits for them.
-    reconnectTimeWait: 100,
-    reconnectDelayHandler: () => 100 + Math.random() * (isAgent ? 1000 : 100),
-    noAsyncTraces: true,
-  };
 }
