@@ -144,7 +144,7 @@ export const FAULTS: Readonly<Record<string, Fault>> = {
       hit('every server');
       await world.cluster.destroy();
       world.operator.noteLoss();
-      await Promise.all(world.cluster.servers.map((server) => server.start()));
+      await world.cluster.form();
       await until('the manifests to be applied again', world, () => world.operator.setUp());
     },
   },

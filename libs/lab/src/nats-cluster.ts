@@ -1,12 +1,18 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SECOND } from '@muster/model';
 import { startNatsServer, type NatsServer } from '@muster/nats-server';
 import type { Lifetime } from '@muster/runtime';
+import { jetstreamManager } from '@nats-io/jetstream';
+import { connect } from '@nats-io/transport-node';
 import { layCable, type Cable } from './cable.ts';
 import { freePorts } from './ports.ts';
 
 const SIZE = 3;
+const FORMING_MS = 10 * SECOND;
+const TRIES = 5;
 
 export interface NatsClusterOptions {
   readonly binary: string;
@@ -69,7 +75,9 @@ export class NatsCluster {
         startNatsServer({ binary: options.binary, dataDir: join(folder, 'data', name), port, configFile, onLine }),
       );
     });
-    return new NatsCluster(await Promise.all(servers), folder);
+    const cluster = new NatsCluster(await Promise.all(servers), folder);
+    await cluster.form();
+    return cluster;
   }
 
   get url(): string {
@@ -81,6 +89,28 @@ export class NatsCluster {
     await Promise.all(this.servers.map((server) => server.kill()));
     rmSync(join(this.folder, 'data'), { recursive: true, maxRetries: 5 });
   }
+
+  /** Starts empty servers. Now and then, a new cluster of NATS 2.10 never counts its third, and must start over. */
+  async form(): Promise<void> {
+    for (let tries = 1; tries <= TRIES; tries++) {
+      await Promise.all(this.servers.map((server) => server.start()));
+      if (await canReplicate(this.url)) return;
+      await this.destroy();
+    }
+    throw new Error(`three NATS servers formed no cluster in ${TRIES} tries`);
+  }
+}
+
+async function canReplicate(url: string): Promise<boolean> {
+  const connection = await connect({ servers: url.split(',') });
+  const { streams } = await jetstreamManager(connection, { checkAPI: false, timeout: SECOND });
+  let isPlaced = false;
+  for (const deadline = performance.now() + FORMING_MS; !isPlaced && performance.now() < deadline; await sleep(100)) {
+    isPlaced = await streams.add({ name: 'PROBE', num_replicas: SIZE }).then(Boolean, () => false);
+  }
+  await streams.delete('PROBE').catch(() => undefined);
+  await connection.close();
+  return isPlaced;
 }
 
 async function launch(
