@@ -4,16 +4,19 @@ import { hasCode, messageOf, SECOND } from '@muster/model';
 import { FLEET_NAMESPACE } from './checker.ts';
 import type { Program, Stage } from './program.ts';
 
-const DURABLE = 'durable';
+/** A durable subscription hands out one event at a time, so each follows one service. */
+const SUBSCRIBED = ['hosts', 'rack-0'];
 
 type States = ReadonlyMap<string, string>;
 
-/** Those who follow the fleet: a watch on each gateway, and one durable subscription with a worker on each. */
+/** Those who follow the fleet: a watch on each gateway, and durable subscriptions with a worker on each. */
 export class Audience {
   readonly #views = new Map<string, Map<string, string>>();
   readonly #clients: (readonly [string, Client])[];
-  /** When the durable subscription was made, which tells it from one that was lost with the store. */
-  #created = '';
+  /** When each durable subscription was made, which tells it from one that was lost with the store. */
+  readonly #created = new Map<string, string>();
+  /** The service of each workload that has been seen. */
+  readonly #services = new Map<string, string>();
 
   constructor(
     private readonly stage: Stage,
@@ -22,7 +25,7 @@ export class Audience {
     this.#clients = gateways.map(({ name, url }) => [name, new Client({ url, timeoutMs: 5 * SECOND })]);
     for (const [name, client] of this.#clients) {
       this.#keep(() => this.#watch(`watch of ${name}`, client));
-      this.#keep(() => this.#work(client));
+      for (const service of SUBSCRIBED) this.#keep(() => this.#work(service, client));
       this.#keep(() => this.#watchRepairs(client));
     }
   }
@@ -32,10 +35,12 @@ export class Audience {
     const asked = this.#clients.map(([name, client]) =>
       this.#ask(name, client, truth).catch((error: unknown) => [`${name}: ${messageOf(error)}`]),
     );
-    return [
-      ...(await Promise.all(asked)).flat(),
-      ...[...this.#views].flatMap(([name, view]) => compare(name, view, truth)),
-    ];
+    const followed = [...this.#views].map(([name, view]) => {
+      const isFollowed = ([workload]: [string, string]): boolean =>
+        !SUBSCRIBED.includes(name) || this.#services.get(workload) === name;
+      return compare(name, view, new Map([...truth].filter(isFollowed)));
+    });
+    return [...(await Promise.all(asked)), ...followed].flat();
   }
 
   async #ask(name: string, client: Client, truth: States): Promise<string[]> {
@@ -77,11 +82,11 @@ export class Audience {
     }
   }
 
-  async #work({ subscriptions }: Client): Promise<void> {
-    const info = await subscriptions.ensure({ namespace: undefined, name: DURABLE }, { ackWait: '3s' });
-    if (info.created !== this.#created) this.#reset(DURABLE);
-    this.#created = info.created;
-    await subscriptions.work(info, ({ event }) => this.#take(DURABLE, event), { signal: this.stage.lifetime.signal });
+  async #work(service: string, { subscriptions }: Client): Promise<void> {
+    const info = await subscriptions.ensure({ namespace: FLEET_NAMESPACE, name: service }, { service, ackWait: '3s' });
+    if (info.created !== this.#created.get(service)) this.#reset(service);
+    this.#created.set(service, info.created);
+    await subscriptions.work(info, ({ event }) => this.#take(service, event), { signal: this.stage.lifetime.signal });
   }
 
   async #watchRepairs(client: Client): Promise<void> {
@@ -101,9 +106,11 @@ export class Audience {
     this.#views.set(subscriber, new Map());
   }
 
-  #take(subscriber: string, { namespace, workload, uid, revision, state, time, gap = false }: WatchedEvent): void {
+  #take(subscriber: string, seen: WatchedEvent): void {
+    const { namespace, service, workload, uid, revision, state, time, gap = false } = seen;
     const event = { namespace, workload, uid, revision, state, time, gap };
-    this.stage.note({ type: 'event', subscriber, isDurable: subscriber === DURABLE, event });
+    this.stage.note({ type: 'event', subscriber, isDurable: SUBSCRIBED.includes(subscriber), event });
+    this.#services.set(workload, service);
     if (namespace === FLEET_NAMESPACE) this.#views.get(subscriber)?.set(workload, state);
   }
 }
