@@ -188,7 +188,9 @@ describe('a hello', () => {
     { name: 'keeps a running session', hello: { previous: sessionOf(5) }, current, want: 5 },
     { name: 'renews when asked to', hello: { previous: sessionOf(5), renew: true }, current, want: 9 },
     { name: 'starts a session for a new process', hello: { instance: 'two' }, current, want: 9 },
-    { name: 'starts one after its own lost answer', hello: { previous: sessionOf(4) }, current, want: 9 },
+    { name: 'gives the same again after its first answer was lost', hello: {}, current, want: 5 },
+    { name: 'and after that of a renewal', hello: { previous: sessionOf(4), renew: true }, current, want: 5 },
+    { name: 'starts one if its latest was lost with a rewind', hello: { previous: sessionOf(6) }, current, want: 9 },
     { name: 'starts one in a store that has lost it', hello: { previous: sessionOf(5) }, current: undefined, want: 9 },
     {
       name: 'starts one in place of a session from a backup',

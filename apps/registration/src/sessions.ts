@@ -1,5 +1,5 @@
 import { excessOf, succeed } from '@muster/bus';
-import { Agent, type Hello, type Identity, type Session, type Token } from '@muster/contracts';
+import { Agent, type AgentStatus, type Hello, type Identity, type Session, type Token } from '@muster/contracts';
 import { agentManager, isDnsSubdomain, isLaterSession, isSameSession, MusterError } from '@muster/model';
 
 export interface Timing {
@@ -44,6 +44,12 @@ export function vetHello(hello: Hello, credential: Token | undefined): Hello {
   return { ...hello, claims, serviceAccount: credential.serviceAccount || 'default' };
 }
 
+function canGoOn({ session, instance }: AgentStatus, hello: Hello): boolean {
+  if (isSameSession(session, hello.previous)) return !hello.renew;
+  // Its welcome was late or lost. A new session would have every workload written again, just when the store is slow.
+  return instance === hello.instance && !isLaterSession(hello.previous, session);
+}
+
 /** The agent's record after a hello. Throws if another process has taken its name. */
 export function judgeHello({ identity, hello, current, nextSession, timing, zone, epoch }: HelloFacts): Agent {
   const { instance, previous, claims, serviceAccount, version } = hello;
@@ -52,8 +58,7 @@ export function judgeHello({ identity, hello, current, nextSession, timing, zone
     const title = `${identity.namespace}/${identity.name}`;
     throw new MusterError('superseded', `another agent has said hello as ${title}; give each agent a name of its own`);
   }
-  const session =
-    previous?.epoch === epoch && !hello.renew && isSameSession(held?.session, previous) ? previous : nextSession();
+  const session = held?.session.epoch === epoch && canGoOn(held, hello) ? held.session : nextSession();
   const status = { managedBy: agentManager(identity.name), session, instance, version, zone, ...timing };
   return succeed(Agent.create({ metadata: identity, spec: { claims, serviceAccount }, status }), current);
 }
