@@ -107,8 +107,8 @@ export class Audience {
   }
 
   #take(subscriber: string, seen: WatchedEvent): void {
-    const { namespace, service, workload, uid, revision, state, time, gap = false } = seen;
-    const event = { namespace, workload, uid, revision, state, time, gap };
+    const { namespace, service, workload, uid, revision, state, previousState, time, gap = false } = seen;
+    const event = { namespace, workload, uid, revision, state, previousState, time, gap };
     this.stage.note({ type: 'event', subscriber, isDurable: SUBSCRIBED.includes(subscriber), event });
     this.#services.set(workload, service);
     if (namespace === FLEET_NAMESPACE) this.#views.get(subscriber)?.set(workload, state);

@@ -5,7 +5,16 @@ const write = (value, acknowledged = true) => ({ type: 'write', key: 'k', value,
 const read = (value) => ({ type: 'read', values: value === null ? {} : { k: value } });
 const event = (revision, { state = 'healthy', workload = 'w', gap = false, isDurable = false, at = 0 } = {}) => ({
   ...{ type: 'event', subscriber: 's', isDurable, at },
-  event: { namespace: 'default', workload, uid: workload, revision, state, gap, time: new Date(at).toISOString() },
+  event: {
+    namespace: 'default',
+    workload,
+    uid: workload,
+    revision,
+    state,
+    previousState: revision > 1 ? 'healthy' : '',
+    gap,
+    time: new Date(at).toISOString(),
+  },
 });
 const down = (cause, at) => ({ type: 'down', cause, workloads: ['w'], at });
 const up = (cause, at) => ({ ...down(cause, at), type: 'up' });
@@ -66,7 +75,10 @@ it.each([
       'a false alarm': [fault(false), event(2, { state: 'unknown' })],
       'one after NATS is well again': [fault(true), settled(1), event(2, { state: 'unknown', at: 2 })],
     },
-    good: { 'the loss of a server': [fault(true), event(2, { state: 'unknown' })] },
+    good: {
+      'a workload that has yet to report': [event(1, { state: 'unknown' })],
+      'the loss of a server': [fault(true), event(2, { state: 'unknown' })],
+    },
   },
   {
     promise: 'no budget or in-flight limit is exceeded',

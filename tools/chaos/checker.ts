@@ -89,8 +89,8 @@ function* falseAlarms(history: History): ReturnType<Rule> {
     );
     return latest?.type === 'fault';
   };
-  for (const { state, workload, revision, at } of fleetEvents(history)) {
-    const isAlarm = state === 'unknown' && revision > 1;
+  for (const { state, previousState, workload, at } of fleetEvents(history)) {
+    const isAlarm = state === 'unknown' && !['', 'unknown'].includes(previousState);
     if (isAlarm && !wasUnreachable(workload, at) && !hadNatsFault(at)) yield [at, `${workload} was marked unknown`];
   }
 }

@@ -1,6 +1,9 @@
 import type { HealthEvent } from '@muster/contracts';
 
-export type SeenEvent = Pick<HealthEvent, 'namespace' | 'workload' | 'uid' | 'revision' | 'state' | 'time'> &
+export type SeenEvent = Pick<
+  HealthEvent,
+  'namespace' | 'workload' | 'uid' | 'revision' | 'state' | 'previousState' | 'time'
+> &
   Readonly<{ gap: boolean }>;
 
 /** What a run notes down. Workloads go by name, and times are milliseconds on the run's own clock. */

@@ -12,6 +12,7 @@ import type { Entry, Fact, History } from './history.ts';
 import { Hosts } from './hosts.ts';
 import { Operator } from './operator.ts';
 import { Program, type Stage } from './program.ts';
+import { describeStore } from './store-size.ts';
 import { until } from './until.ts';
 
 const SERVICES = ['registration', 'health-aggregation', 'membership', 'remediation', 'gateway'];
@@ -98,6 +99,7 @@ async function playRounds(world: World & { audience: Audience }, plan: Plan): Pr
     if (left.length > 0) return;
     await until('the ledger', world, () => operator.audit());
   }
+  await until("the store's size", world, async () => plan.say(`stored: ${await describeStore(world.cluster)}`));
 }
 
 /** One fault, or two that overlap. */
