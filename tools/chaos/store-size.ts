@@ -1,4 +1,4 @@
-import { streams } from '@muster/contracts';
+import { streams, type StreamDefinition } from '@muster/contracts';
 import type { NatsCluster } from '@muster/lab';
 import { jetstreamManager } from '@nats-io/jetstream';
 import { connect } from '@nats-io/transport-node';
@@ -8,7 +8,7 @@ export async function describeStore({ url }: NatsCluster): Promise<string> {
   const connection = await connect({ servers: url.split(',') });
   try {
     const manager = await jetstreamManager(connection, { checkAPI: false });
-    const describe = async ([title, { name, history }]: [string, typeof streams.health]): Promise<string> => {
+    const describe = async ([title, { name, history }]: [string, StreamDefinition]): Promise<string> => {
       const { bytes, subjects = {} } = (await manager.streams.info(name, { subjects_filter: '>' })).state;
       return `${title} ${(bytes / 1e6).toFixed(1)} MB (history ${Math.max(0, ...Object.values(subjects))} of ${history})`;
     };
