@@ -9,10 +9,12 @@ import { openStream, UnusableStoreError } from './streams.ts';
 const LEASE_MS = 3000;
 const RENEW_MS = 750;
 const POLL_MS = 200;
+/** Far more than two clocks should differ by. If they do, it costs one needless takeover. */
+const LONG_DEAD_MS = 30_000;
 
 /**
  * Picks the one replica of a service that leads. A standby takes over once the record has stood still for a whole
- * lease on its own clock, so no two clocks are compared. It saves double work; safety rests on compare-and-set.
+ * lease on its own clock, so a wrong clock cannot make leaders alternate. It saves double work; safety rests on compare-and-set.
  */
 export class Election {
   /** Fires at least as often as `isLeader` changes. */
@@ -81,7 +83,8 @@ export class Election {
   async #contend(): Promise<void> {
     const record = await readRecord(this.bus, streams.leases, { last_by_subj: this.#key });
     const sequence = record?.sequence ?? 0;
-    if (sequence !== this.#seen.sequence) this.#seen = { sequence, at: performance.now() };
+    const isLongDead = this.#seen.sequence < 0 && Date.now() - (record?.time ?? 0) > LONG_DEAD_MS;
+    if (sequence !== this.#seen.sequence) this.#seen = { sequence, at: isLongDead ? -Infinity : performance.now() };
     const hasRunOut = performance.now() - this.#seen.at >= LEASE_MS;
     this.#isTaken = !hasRunOut && !['', this.#holder].includes(holderIn(record?.data));
     if (!this.#isTaken && this.isFit()) await this.#claim(sequence);

@@ -11,8 +11,9 @@ const DELETED_HEADER = 'Muster-Deleted';
 const EXPECTED_HEADER = 'Nats-Expected-Last-Subject-Sequence';
 /** The record has moved on, or another write to it is in flight. */
 const CONFLICT_CODES = [10071, 10164];
-/** Longer than a cluster takes to elect a new stream leader. */
 const WRITE_TIMEOUT_MS = 10_000;
+/** A write that reaches a stream's leader as it steps down is never answered, and holds up those to its key. */
+const CLUSTER_WRITE_TIMEOUT_MS = 3000;
 
 /** One message of a stream. */
 export interface StoredRecord {
@@ -53,7 +54,7 @@ export function writeRecord(
   key: string,
   data: Uint8Array | undefined,
   expected: number,
-  timeout = WRITE_TIMEOUT_MS,
+  timeout = bus.isClustered ? CLUSTER_WRITE_TIMEOUT_MS : WRITE_TIMEOUT_MS,
 ): Promise<number | undefined> {
   return publish(bus, key, data, [EXPECTED_HEADER, expected], timeout);
 }

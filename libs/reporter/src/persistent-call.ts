@@ -4,7 +4,7 @@ import { hasCode, messageOf, MINUTE, SECOND, type ErrorCode } from '@muster/mode
 import { backoff, logFailure, type Lifetime } from '@muster/runtime';
 
 /** Short at first, for a service that died with the request; longer later, for one that is overloaded. */
-const timeoutAfter = (failures: number): number => Math.min(2 + failures, 10) * SECOND;
+const timeoutAfter = (timeouts: number): number => Math.min(2 + timeouts, 10) * SECOND;
 
 const lastLogged = new WeakMap<Bus, { reason: string; at: number }>();
 
@@ -27,13 +27,16 @@ export async function callUntilAnswered<Request, Reply>(
   request: () => Request,
   final: readonly ErrorCode[],
 ): Promise<Reply | undefined> {
+  let timeouts = 0;
   for (let failures = 0; (await bus.whenConnected(lifetime.signal)) && !lifetime.isOver(); failures++) {
+    const [timeoutMs, sentAt] = [timeoutAfter(timeouts), performance.now()];
     try {
-      const reply = await call(bus, definition, request(), { timeoutMs: timeoutAfter(failures) });
+      const reply = await call(bus, definition, request(), { timeoutMs });
       return lifetime.isOver() ? undefined : reply;
     } catch (error) {
       if (lifetime.isOver()) break;
       if (final.some((code) => hasCode(error, code))) throw error;
+      if (performance.now() - sentAt > timeoutMs / 2) timeouts++;
       if (isNews(bus, messageOf(error))) {
         logFailure(bus.context.log, error, `a ${definition.method} failed; trying until it is answered`);
       }
