@@ -47,7 +47,9 @@ export class Api {
     if (response.ok) return response;
     const { detail } = (await response.json().catch(() => ({}))) as { detail?: string };
     const error = new ApiError(response.status, detail ?? `the gateway answered with the status ${response.status}`);
-    if (response.status === 401) this.events.dispatchEvent(new CustomEvent('refused', { detail: error.message }));
+    // A request that was called off has lost its reason, and must not replace that of the refusal before it.
+    const isRefusal = response.status === 401 && init.signal?.aborted !== true;
+    if (isRefusal) this.events.dispatchEvent(new CustomEvent('refused', { detail: error.message }));
     throw error;
   }
 }
