@@ -32,8 +32,13 @@ export async function read(fleet, plural, name) {
 /** Speaks the agents' protocol one message at a time, to send what a real agent sends only by accident. */
 export async function scriptedAgent(fleet, name, claims) {
   const bus = await connectTo(fleet.nats, { namespace: 'default', name });
+  let starts = 0;
   return {
-    hello: (draft = {}) => call(bus, agentCalls.hello, Hello.create({ instance: name, claims, ...draft })),
+    /** One that names no previous session is from a new process. */
+    hello(draft = {}) {
+      if (!draft.previous) starts++;
+      return call(bus, agentCalls.hello, Hello.create({ instance: `${name}-${starts}`, claims, ...draft }));
+    },
     report: ({ session, position }, sequence, status) =>
       call(
         bus,
