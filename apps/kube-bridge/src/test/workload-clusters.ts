@@ -188,16 +188,26 @@ export function testOutages(lab) {
           .filter(({ metadata }) => /^(down|left|right)/.test(metadata.name))
           .map(({ metadata }) => metadata.resourceVersion);
       };
-      // Each cluster reconnects in its own time after the outage above.
-      await lab.untilState('right-0', 'unready');
       const down = () => kube.api.read('/apis/cluster.x-k8s.io/v1beta2/namespaces/default/machinehealthchecks/down');
-      await eventually(down).toMatchObject({ status: { expectedMachines: 3, currentHealthy: 2 } });
-      const before = await versions();
-      await bridge.restart();
-      const probe = await lab.cluster('probe', { size: 1 });
-      await probe.addCheck();
-      await lab.untilHealthy(probe, 1);
-      expect(await versions()).toEqual(before);
+      const acrossRestart = async (name) => {
+        // Each cluster reconnects in its own time.
+        await lab.untilState('right-0', 'unready');
+        await lab.untilState('left-0', 'healthy');
+        await eventually(down).toMatchObject({ status: { expectedMachines: 3, currentHealthy: 2 } });
+        const before = await versions();
+        await bridge.restart();
+        const probe = await lab.cluster(name, { size: 1 });
+        await probe.addCheck();
+        await lab.untilHealthy(probe, 1);
+        return { before, after: await versions() };
+      };
+      // A bridge that takes seconds to reach a cluster rightly marks its Machines stale, which is no rest.
+      for (let round = 1; ; round++) {
+        const { revision } = fleet.health('left-0.east');
+        const { before, after } = await acrossRestart(`probe${round}`);
+        const wasStale = fleet.health('left-0.east').revision > revision;
+        if (round === 3 || !wasStale) return expect(after).toEqual(before);
+      }
     });
   });
 }
