@@ -80,7 +80,8 @@ describeWithHaproxy('a router', () => {
     await expect.poll(() => router.haproxies()).toHaveLength(1);
     const pids = router.haproxies();
     process.kill(pids[0], 'SIGSTOP');
-    expect(await router.probe('/healthz')).toContain('500 [+]controller ok\n[-]admin-socket failed');
+    // Its other threads may answer until the signal has reached them.
+    await expect.poll(() => router.probe('/healthz')).toContain('500 [+]controller ok\n[-]admin-socket failed');
     await router.kill();
     await expect.poll(() => stillRunning(pids)).toEqual([]);
   });
