@@ -1,5 +1,5 @@
-import { call } from '@muster/bus';
-import { apiCalls } from '@muster/contracts';
+import { call, readOne } from '@muster/bus';
+import { apiCalls, ServiceHealth, serviceSubject, serviceTotals } from '@muster/contracts';
 import { metricIn, startFleet, startHttpServer, startProxy } from '@muster/testing';
 import { expect, it } from 'vitest';
 import { connectTo } from './support/bus.ts';
@@ -118,6 +118,16 @@ it('has agents rebuild a lost store, and takes no lost record for a deleted one'
   await (await connectTo(fleet.nats)).manager.streams.delete('MUSTER_RESOURCES');
   await expect.poll(() => fleet.health('db-1')).toMatchObject({ state: 'unknown', lastReportedState: 'healthy' });
   expect(fleet.health('web-1').state).toBe('healthy');
+});
+
+it("corrects totals that an earlier leader's late write has put back", async () => {
+  const fleet = await startFleet();
+  await startWithAgent(fleet);
+  const [bus, key] = [await connectTo(fleet.nats), serviceSubject('default', 'web')];
+  const totals = () => readOne(bus, serviceTotals, key);
+  await expect.poll(totals).toMatchObject({ routable: 1 });
+  await bus.connection.request(key, ServiceHealth.encode({ ...(await totals()), routable: 7 }), { timeout: 30_000 });
+  await expect.poll(totals).toMatchObject({ routable: 1 });
 });
 
 it('counts and drops messages that do not decode', async () => {

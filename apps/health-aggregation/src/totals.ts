@@ -44,6 +44,8 @@ export function keepTotals(term: Term, { events, totals }: View): void {
     if (current) count(current, 1);
     if (previous) count(previous, -1);
   });
+  // An earlier leader that wakes from a stall may write its old count over this one.
+  totals.changes.on(term.lifetime, ({ key }) => queue.addSoon(key, MERGE_MS));
   for (const event of events.values()) count(event, 1);
   for (const key of totals.keys()) queue.addSoon(key, MERGE_MS);
   for (const state of Object.keys(fleet.states)) {
