@@ -90,11 +90,56 @@ describe('a member', () => {
     expect(lab.view.namespace('calm')).toBe(version);
   });
 
+  it('causes no write by a change to its status alone, and no failure by writes that collide', async () => {
+    const own = await startLab();
+    await own.apply(mesh('still/m'), member('quiet', 'still/m'));
+    await readyOf(() => own.memberIn('quiet')).toMatchObject({ status: 'True' });
+    await readyOf(() => own.view.rollIn('still')).toMatchObject({ status: 'True' });
+    const key = kinds.MeshMember.key('quiet', 'default');
+    const editStatus = (edit) =>
+      own.view.members.update(key, (current) => {
+        const conditions = current.status.conditions.map((each) => ({ ...each, ...edit }));
+        return { ...current, status: { ...current.status, conditions } };
+      });
+    const others = () => [own.view.namespace('quiet'), own.view.rollIn('still')];
+    const [before, passes] = [others(), await own.passes('done')];
+
+    await editStatus({ since: '2020-01-01T00:00:00.000Z' });
+    const written = own.view.members.sequenceOf(key);
+    await expect.poll(() => own.passes('done')).toBeGreaterThan(passes);
+    await own.view.members.refresh(key);
+    expect(own.view.members.sequenceOf(key)).toBe(written);
+
+    for (const message of ['a', 'b', 'c']) await editStatus({ status: 'False', message });
+    await readyOf(() => own.memberIn('quiet')).toMatchObject({ status: 'True', message: '' });
+    expect([others(), await own.passes('failed')]).toEqual([before, 0]);
+  });
+
   it("in its own mesh's namespace is on no list", async () => {
     await lab.apply(mesh('home/m'), member('home', 'home/m'), roll('home', { members: ['home'] }));
     await readyOf(() => lab.view.rollIn('home')).toMatchObject({ status: 'True' });
     expect([lab.meshOf('home'), lab.lists('home').members]).toEqual(['home/m', []]);
   });
+});
+
+it('makes a deleted Namespace anew for as long as anything is left in it', async () => {
+  const workloads = lab.store.table(kinds.Workload);
+  const put = (name, exists) =>
+    workloads.update(kinds.Workload.key('used', name), () =>
+      exists ? Workload.create({ metadata: { namespace: 'used', name } }) : undefined,
+    );
+  for (const name of ['first', 'second']) await put(name, true);
+  await meshOf('used').toBe('');
+  await put('first', false);
+  await lab.delete(namespace('used'));
+  await meshOf('used').toBe('');
+
+  await put('second', false);
+  await lab.apply(mesh('user/m'), roll('user', { members: ['used'] }));
+  await expect.poll(() => lab.memberIn('used')).toBeDefined();
+  await lab.delete(namespace('used'));
+  await expect.poll(() => lab.memberIn('used')).toBeUndefined();
+  expect(lab.view.namespace('used')).toBeUndefined();
 });
 
 describe('a generated roll', () => {

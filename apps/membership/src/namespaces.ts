@@ -45,28 +45,32 @@ export function keepNamespaces(term: Term, view: MeshView, usage: Usage): void {
   });
   view.rolls.changes.on(lifetime, (change) => {
     if (!isEdit(change)) return;
+    queue.add(namesIn(change.key).namespace);
     const none = MemberRollSpec.create();
     const names = changedNames(change.previous?.spec ?? none, change.current?.spec ?? none);
     if (!names) review(view.namespaces.keys());
     for (const name of names ?? []) queue.add(name);
   });
 
-  for (const name of usage.all()) queue.add(name);
+  for (const name of usage.candidates()) queue.add(name);
   review(view.namespaces.keys());
-  for (const { metadata } of view.members.values()) queue.add(metadata.namespace);
 }
 
 async function reconcile(view: MeshView, usage: Usage, name: string): Promise<void> {
   if (name === DEFAULT_MESH.namespace && !view.namespace(name)?.status.observedGeneration) await seed(view);
 
+  const found = view.namespace(name);
+  const isNew = !found && isDnsLabel(name) && (await usage.has(name));
   // The one compare-and-set that decides. Everything else about the namespace follows from this record.
   let placement: Placement = { mesh: undefined, claims: [] };
-  await view.namespaces.update(kinds.Namespace.key('', name), (current) => {
-    if (!current && !(usage.has(name) && isDnsLabel(name))) return undefined;
+  const stored = await view.namespaces.update(kinds.Namespace.key('', name), (current) => {
+    if (!current && !isNew) return undefined;
     const namespace = current ?? generate(kinds.Namespace, { name }, {});
     placement = judgeNamespace(view.factsOf(name, namespace));
     return place(namespace, placement);
   });
+  // Its deletion has asked for another pass, which needs the member in order to know the incumbent.
+  if (found && !stored) return;
   await view.members.update(kinds.MeshMember.key(name, SOLE_NAME), (current) => memberFor(name, current, placement));
 }
 

@@ -1,49 +1,64 @@
-import type { Store, StoredRecord } from '@muster/bus';
-import { allKinds, kinds, namesIn, streams, type Kind, type Resource } from '@muster/contracts';
+import { readRange, type Store } from '@muster/bus';
+import { allKinds, kinds, namesIn, streams, type Kind } from '@muster/contracts';
 import { isGenerated, type MeshView } from '@muster/meshes';
-import { DEFAULT_MESH } from '@muster/model';
+import { DEFAULT_MESH, SOLE_NAME } from '@muster/model';
 import { Emitter } from '@muster/runtime';
 
 const OWN_KINDS: readonly Kind[] = [kinds.Mesh, kinds.MeshMember, kinds.MemberRoll];
+const OTHER_KINDS = allKinds.filter((kind) => kind.namespaced && !OWN_KINDS.includes(kind));
+const ALWAYS_IN_USE = [DEFAULT_MESH.namespace, 'default'];
 
 /** Which namespaces hold anything. Other services' records are known by their subjects alone, and never decoded. */
 export class Usage {
-  /** Fires with a namespace that has come into use. */
+  /** Fires with a namespace that may have come into use. */
   readonly changes = new Emitter<string>();
-  readonly #keysByNamespace = new Map<string, Set<string>>();
+  /** For each namespace the key of one record in it, or undefined if that one is gone and others may be left. */
+  readonly #witnesses = new Map<string, string | undefined>();
 
-  constructor(store: Store, view: MeshView) {
-    for (const { prefix } of allKinds.filter((kind) => kind.namespaced && !OWN_KINDS.includes(kind))) {
+  constructor(
+    private readonly store: Store,
+    private readonly view: MeshView,
+  ) {
+    for (const { prefix } of OTHER_KINDS) {
       store.watch(streams.resources).add({
         prefix,
-        take: ({ key, data }: StoredRecord) => this.#note(key, data !== undefined),
-        clear: () => this.#keysByNamespace.clear(),
+        take: ({ key, data }) => this.#note(key, data !== undefined),
+        clear: () => this.#witnesses.clear(),
       });
     }
-    // What was made for a namespace must not keep that namespace alive.
-    const noteOwn = ({ key, current }: { key: string; current: Resource | undefined }): void =>
-      this.#note(key, current !== undefined && !isGenerated(current));
-    for (const { changes } of [view.meshes, view.members, view.rolls]) changes.on(store.bus.context.lifetime, noteOwn);
   }
 
-  has(namespace: string): boolean {
-    return namespace === 'default' || namespace === DEFAULT_MESH.namespace || this.#keysByNamespace.has(namespace);
+  async has(namespace: string): Promise<boolean> {
+    if (ALWAYS_IN_USE.includes(namespace) || this.#holdsOwn(namespace) || this.#witnesses.get(namespace)) return true;
+    return this.#witnesses.has(namespace) && this.#search(namespace);
   }
 
-  all(): string[] {
-    return [DEFAULT_MESH.namespace, 'default', ...this.#keysByNamespace.keys()];
+  /** Every namespace that is in use is among these. */
+  candidates(): string[] {
+    const own = [this.view.meshes, this.view.members, this.view.rolls].flatMap((table) => [...table.keys()]);
+    return [...ALWAYS_IN_USE, ...this.#witnesses.keys(), ...own.map((key) => namesIn(key).namespace)];
+  }
+
+  /** What was made for a namespace must not keep that namespace alive. */
+  #holdsOwn(namespace: string): boolean {
+    const { view } = this;
+    const member = view.members.get(kinds.MeshMember.key(namespace, SOLE_NAME));
+    const own = [member, view.rollIn(namespace), ...view.meshesByNamespace.values(namespace)];
+    return own.some((resource) => resource && !isGenerated(resource));
+  }
+
+  async #search(namespace: string): Promise<boolean> {
+    const filters = OTHER_KINDS.map(({ prefix }) => `${prefix}${namespace}.>`);
+    const range = { stream: streams.resources, filters, from: 'latest', limit: Infinity } as const;
+    return (await readRange(this.store.bus, range)).some(({ data }) => data !== undefined);
   }
 
   #note(key: string, exists: boolean): void {
     const { namespace } = namesIn(key);
-    const keys = this.#keysByNamespace.get(namespace);
-    if (!exists) {
-      if (keys?.delete(key) && keys.size === 0) this.#keysByNamespace.delete(namespace);
-    } else if (keys) {
-      keys.add(key);
-    } else {
-      this.#keysByNamespace.set(namespace, new Set([key]));
-      this.changes.emit(namespace);
-    }
+    const witness = this.#witnesses.get(namespace);
+    if (!exists && key === witness) this.#witnesses.set(namespace, undefined);
+    if (!exists || witness !== undefined) return;
+    this.#witnesses.set(namespace, key);
+    this.changes.emit(namespace);
   }
 }

@@ -49,6 +49,11 @@ export async function startLab() {
         timeout: 30_000,
       });
     },
+    /** How many passes over namespaces have had this outcome. */
+    async passes(outcome) {
+      const metrics = await service.endpoints.registry.render();
+      return Number(new RegExp(`queue="namespaces",outcome="${outcome}"} (\\d+)`).exec(metrics)?.[1] ?? 0);
+    },
     stop: () => service.lifetime.end(),
     async apply(...documents) {
       for (const { kind, resource } of documents.map(manifestOf)) await seen(await applyResource(bus, kind, resource));
