@@ -62,7 +62,10 @@ export class RepairPass {
 
   #advance(repair: Remediation, doubt: string | undefined): Move {
     const { ports } = this;
-    const situation = situationOf(ports.policies.get(policyKeyOf(repair)), this.rosters, ports);
+    const policy = ports.policies.get(policyKeyOf(repair));
+    const situation = situationOf(policy, this.rosters, ports);
+    // Its targets are still being read.
+    if (policy && !situation) return { repair, wakeAt: ports.now() + DOUBT_MS };
     return advance(repair, { situation, event: this.#eventOf(repair), doubt, now: ports.now() });
   }
 

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Term } from '@muster/bus';
-import { BRAKE_SUBJECT, kinds } from '@muster/contracts';
+import { BRAKE_SUBJECT, kinds, namesIn } from '@muster/contracts';
 import { isActive } from '@muster/repairs';
 import { Deadlines, WorkQueue } from '@muster/runtime';
 import { BusHands } from './hands.ts';
@@ -43,10 +43,16 @@ export function supervise(term: Term, view: View): void {
     target: (policyKey, uid, at) => deadlines.set(`${policyKey} ${uid}`, at),
   });
 
+  const reviewPolicy = (key: string): void => {
+    if (view.watched.isWhole(namesIn(key).namespace)) supervisor.onPolicy(key, view.policies.get(key));
+  };
+  view.watched.completions.on(lifetime, (namespace) => {
+    for (const key of view.policies.keys()) if (namesIn(key).namespace === namespace) reviewPolicy(key);
+  });
   view.events.changes.on(lifetime, ({ previous, current }) => supervisor.onWorkload(previous, current));
-  view.policies.changes.on(lifetime, ({ key, current }) => supervisor.onPolicy(key, current));
+  view.policies.changes.on(lifetime, ({ key }) => reviewPolicy(key));
   view.repairs.changes.on(lifetime, ({ key, current }) => supervisor.onRepair(key, current));
   view.brake.changes.on(lifetime, () => supervisor.onBrake());
-  for (const key of view.policies.keys()) supervisor.onPolicy(key, view.policies.get(key));
+  for (const key of view.policies.keys()) reviewPolicy(key);
   for (const repair of view.repairs.values()) if (isActive(repair)) repairs.add(kinds.Remediation.keyOf(repair));
 }

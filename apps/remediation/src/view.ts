@@ -1,6 +1,5 @@
 import type { Store, Table, TableIndex } from '@muster/bus';
 import {
-  healthEvents,
   kinds,
   repairBrake,
   type HealthEvent,
@@ -9,6 +8,7 @@ import {
   type RepairBrake,
   type Webhook,
 } from '@muster/contracts';
+import { Watched } from './watched.ts';
 
 /** What remediation reads from the store. A workload's health event says all that it needs to know of it. */
 export interface View {
@@ -16,6 +16,7 @@ export interface View {
   readonly repairs: Table<Remediation>;
   readonly webhooks: Table<Webhook>;
   readonly brake: Table<RepairBrake>;
+  readonly watched: Watched;
   readonly events: Table<HealthEvent>;
   readonly eventsByNamespace: TableIndex<HealthEvent>;
   repairsOf(namespace: string, workload: string): Remediation[];
@@ -23,13 +24,15 @@ export interface View {
 
 export function openView(store: Store): View {
   const repairs = store.table(kinds.Remediation);
-  const events = store.table(healthEvents);
+  const watched = new Watched(store);
+  const { events } = watched;
   const byWorkload = repairs.index(({ metadata, spec }) => [`${metadata.namespace}/${spec.workload}`]);
   return {
     policies: store.table(kinds.RemediationPolicy),
     repairs,
     webhooks: store.table(kinds.Webhook),
     brake: store.table(repairBrake),
+    watched,
     events,
     eventsByNamespace: events.index(({ namespace }) => [namespace]),
     repairsOf: (namespace, workload) => byWorkload.values(`${namespace}/${workload}`),

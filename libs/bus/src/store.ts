@@ -24,11 +24,15 @@ export class Store {
     return [...this.#watches.values()].every((watch) => watch.loaded);
   }
 
-  /** All who ask for a collection share one table. */
-  table<T>(collection: Collection<T>): Table<T> {
+  /** All who ask for a collection share one table. With `keeps`, the watch gives it only those keys. */
+  table<T>(collection: Collection<T>, keeps?: (key: string) => boolean): Table<T> {
     if (this.#tables.has(collection)) return this.#tables.get(collection) as Table<T>;
     const table = new Table(this.bus, collection, this.watch(collection.stream));
-    table.watch.add(table);
+    table.watch.add({
+      prefix: table.prefix,
+      take: (record) => (!keeps || keeps(record.key) ? table.take(record) : undefined),
+      clear: () => table.clear(),
+    });
     this.#tables.set(collection, table);
     this.#tombstones.push(table.tombstones);
     return table;

@@ -1,0 +1,38 @@
+import { Bus, Store } from '@muster/bus';
+import { HealthEvent, healthEvents, kinds, RemediationPolicy } from '@muster/contracts';
+import { startNats, testContext } from '@muster/testing';
+import { expect, it } from 'vitest';
+import { Watched } from './watched.ts';
+
+it("keeps a namespace's health from its first policy on, with all that came before", async () => {
+  const { url } = await startNats();
+  const open = () => new Store(new Bus(testContext(), { url, identity: { namespace: '', name: 'test' } }));
+  const [writer, reader] = [open(), open()];
+  const [events, policies] = [writer.table(healthEvents), writer.table(kinds.RemediationPolicy)];
+  const watched = new Watched(reader);
+  for (const store of [writer, reader]) store.start();
+  await expect.poll(() => writer.synced && reader.synced).toBe(true);
+  const report = async (namespace, workload, state) => {
+    const event = HealthEvent.create({ namespace, workload, state });
+    await events.update(healthEvents.keyOf(event), () => event);
+    await watched.events.watch.reach(events.sequenceOf(healthEvents.keyOf(event)));
+  };
+  const kept = () => [...watched.events.values()].map(({ workload, state }) => `${workload} ${state}`).sort();
+
+  for (const workload of ['a', 'b', 'c']) await report('shop', workload, 'healthy');
+  await report('shop', 'b', 'removed');
+  await report('other', 'x', 'healthy');
+  expect([kept(), watched.isWhole('shop')]).toEqual([[], false]);
+
+  const seen = [];
+  const { lifetime } = reader.bus.context;
+  reader.table(kinds.RemediationPolicy).changes.on(lifetime, () => seen.push(watched.isWhole('shop')));
+  watched.completions.on(lifetime, (namespace) => seen.push([watched.isWhole(namespace), kept()]));
+  const policy = RemediationPolicy.create({ metadata: { namespace: 'shop', name: 'all' } });
+  await policies.update(kinds.RemediationPolicy.keyOf(policy), () => policy);
+  await expect.poll(() => seen).toEqual([false, [true, ['a healthy', 'c healthy']]]);
+
+  await report('shop', 'a', 'dead');
+  await report('other', 'x', 'dead');
+  expect(kept()).toEqual(['a dead', 'c healthy']);
+});

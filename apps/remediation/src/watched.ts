@@ -1,0 +1,60 @@
+import { consume, type Store, type Table } from '@muster/bus';
+import { healthEvents, kinds, namesIn, type HealthEvent } from '@muster/contracts';
+import { Emitter, WorkQueue } from '@muster/runtime';
+
+const READS_AT_ONCE = 4;
+
+/** The health of the namespaces that have had a policy since this process began. Nothing is kept of the others. */
+export class Watched {
+  readonly events: Table<HealthEvent>;
+  /** Fires with a namespace whose earlier events have been read. */
+  readonly completions = new Emitter<string>();
+  readonly #wanted = new Set<string>();
+  /** Those of them that the watch has passed over events of. */
+  readonly #partial = new Set<string>();
+
+  constructor(private readonly store: Store) {
+    const { context } = store.bus;
+    this.events = store.table(healthEvents, (key) => this.#wanted.has(namesIn(key).namespace));
+    const reads = new WorkQueue(context, 'namespaces', (namespace) => this.#complete(namespace), READS_AT_ONCE);
+    const { watch } = this.events;
+    store.table(kinds.RemediationPolicy).changes.on(context.lifetime, ({ key }) => {
+      const { namespace } = namesIn(key);
+      if (this.#wanted.has(namespace)) return;
+      this.#wanted.add(namespace);
+      if (watch.position === 0) return;
+      this.#partial.add(namespace);
+      reads.add(namespace);
+    });
+    watch.changes.on(context.lifetime, () => {
+      for (const namespace of this.#partial) reads.add(namespace);
+    });
+  }
+
+  /** Until it is, a policy would take the workloads that are missing for gone. */
+  isWhole(namespace: string): boolean {
+    return this.#wanted.has(namespace) && !this.#partial.has(namespace);
+  }
+
+  /** The watch goes on beside this, and the table keeps the later of two records. */
+  async #complete(namespace: string): Promise<void> {
+    const { bus } = this.store;
+    const { watch } = this.events;
+    if (!watch.synced || !this.#partial.has(namespace)) return;
+    const reading = bus.context.lifetime.child();
+    const finish = (): void => void reading.end();
+    // The store that the watch comes back to may be another.
+    watch.changes.on(reading, finish);
+    await consume(bus, reading, {
+      stream: healthEvents.stream,
+      filters: [`${healthEvents.prefix}${namespace}.>`],
+      from: 'latest',
+      onRecord: (record) => this.events.take(record),
+      onCaughtUp: () => {
+        finish();
+        this.#partial.delete(namespace);
+        this.completions.emit(namespace);
+      },
+    }).finally(finish);
+  }
+}
