@@ -33,11 +33,12 @@ export function addSettings(
   settings: Readonly<Record<string, Setting<unknown>>>,
   letters: Readonly<Record<string, string>> = {},
 ): Command {
-  for (const [name, { format, description, fallback }] of Object.entries(settings)) {
+  for (const [name, { format, description, fallback, foreignVariable }] of Object.entries(settings)) {
     const short = name in letters ? `-${letters[name]}, ` : '';
     const value = format.placeholder === undefined ? '' : ` <${format.placeholder}>`;
     const shown = value === '' || fallback === undefined || fallback === '' ? '' : `default: ${fallback}, `;
-    const option = new Option(`${short}${flagOf(name)}${value}`, `${description} (${shown}env: ${variableOf(name)})`);
+    const variables = variableOf(name) + (foreignVariable === undefined ? '' : ` or ${foreignVariable}`);
+    const option = new Option(`${short}${flagOf(name)}${value}`, `${description} (${shown}env: ${variables})`);
     if (format.isList) option.argParser((given, earlier?: string) => (earlier ? `${earlier},${given}` : given));
     command.addOption(option);
   }

@@ -1,4 +1,4 @@
-/** docs/resources.md states each of these. */
+/** docs/reference/resources.md and docs/limits.md state these. */
 export const LIMITS = {
   labels: 256,
   annotations: 256,
