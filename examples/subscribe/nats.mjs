@@ -1,6 +1,6 @@
 // Reads a durable subscription from NATS, with nothing of Muster's but its .proto files:
 //   npm install @nats-io/transport-node @nats-io/jetstream protobufjs
-//   muster subscriptions create audit -n default
+//   muster subscription create audit -n default
 //   node nats.mjs subscription_default_audit
 import { fileURLToPath } from 'node:url';
 import { jetstream } from '@nats-io/jetstream';

@@ -58,10 +58,10 @@ export const commands: Readonly<Record<string, LazyCommand>> = {
     summary: 'print the state of workloads, then every change',
     load: () => import('./commands/watch.ts'),
   },
-  subscriptions: {
+  subscription: {
     group: 'Follow and steer health:',
     summary: 'make, list or delete durable subscriptions',
-    load: () => import('./commands/subscriptions.ts'),
+    load: () => import('./commands/subscription.ts'),
   },
   history: {
     group: 'Follow and steer health:',

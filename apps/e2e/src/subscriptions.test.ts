@@ -153,19 +153,19 @@ it('is made, read, listed and deleted from the command line', async () => {
   expect(await first.stop()).toMatchObject({ code: 0 });
 
   await write(['a', 'b']);
-  expect((await run('subscriptions list')).stdout).toMatch(
+  expect((await run('subscription list')).stdout).toMatch(
     /^NAMESPACE +NAME +SERVICE +WORKLOAD +PENDING +AGE\ncli +log +web +\* +2 /,
   );
   const second = watch('-o', 'json');
   await expect.poll(() => revisionsIn(second.stdout.map((line) => JSON.parse(line)))).toEqual({ a: [3], b: [1] });
 
   const [differs, filtered, misnamed] = await Promise.all(
-    ['watch --durable log --service db', 'watch --durable log --state dead', 'subscriptions create a.b'].map(run),
+    ['watch --durable log --service db', 'watch --durable log --state dead', 'subscription create a.b'].map(run),
   );
   expect(differs).toMatchObject({ code: 1, stderr: expect.stringContaining('follows every workload of web') });
   expect(filtered).toMatchObject({ code: 2, stderr: expect.stringContaining('--state') });
   expect(misnamed).toMatchObject({ code: 1, stderr: expect.stringContaining("not a subscription's name") });
-  expect((await run('subscriptions delete log')).stdout).toBe('subscription/log deleted\n');
+  expect((await run('subscription delete log')).stdout).toBe('subscription/log deleted\n');
   await second.waitForLine('there is no subscription cli/log');
   expect(await second.exited).toMatchObject({ code: 1 });
 });

@@ -37,7 +37,7 @@ export function trackAgents(term: Term, view: View, leases: Leases): void {
 
 /** Takes in heartbeats and reports. */
 export function listenToAgents(term: Term, view: View, leases: Leases, publisher: Publisher): void {
-  const reports = term.metrics.counter('agent_reports_total', 'Reports taken in from agents');
+  const reports = term.metrics.counter('reports_received_total', 'Reports taken in from agents');
   const gate = new AgentGate(term, 'reports', AGENT_LIMITS.reports);
   const heartbeats = new Allowance(term.lifetime, AGENT_LIMITS.heartbeats);
 

@@ -23,7 +23,7 @@ export const fewAtATime = <T, Result>(items: readonly T[], write: (item: T) => P
 export class AgentGate {
   readonly #allowance: Allowance;
   readonly #underWay = new Map<string, number>();
-  readonly #refusals: Counter<'sort'>;
+  readonly #refusals: Counter<'kind'>;
 
   constructor(
     { lifetime, metrics }: Context,
@@ -31,7 +31,7 @@ export class AgentGate {
     private readonly rate: Rate,
   ) {
     this.#allowance = new Allowance(lifetime, rate);
-    this.#refusals = metrics.counter('agent_refusals_total', "Requests beyond an agent's limits", ['sort']);
+    this.#refusals = metrics.counter('agent_refusals_total', "Requests beyond an agent's limits", ['kind']);
   }
 
   async pass<T>(agent: Identity, cost: number, work: () => Promise<T>): Promise<T> {
@@ -58,7 +58,7 @@ export class AgentGate {
   }
 
   #refusal({ namespace, name }: Identity, what: string): MusterError {
-    this.#refusals.inc({ sort: this.sort });
+    this.#refusals.inc({ kind: this.sort });
     return new MusterError('unavailable', `the agent ${namespace}/${name} ${what}`);
   }
 }

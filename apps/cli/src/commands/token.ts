@@ -90,5 +90,5 @@ async function revoke(given: string, flags: ClientFlags): Promise<void> {
   // A token's secret must not travel in a URL.
   const id = /^muster_([^_]+)_/.exec(given)?.[1] ?? given;
   await connect(flags).revokeToken(id);
-  print(clean(`${id} is revoked.`));
+  print(clean(`token/${id} revoked`));
 }

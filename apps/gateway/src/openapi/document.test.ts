@@ -100,8 +100,8 @@ it('describes what each route takes and gives', async () => {
   await expect.poll(() => fleet.health('default', 'shop')?.agent).toBe('vm-1');
   await call('runChecks', {}, {});
   await call('setCheck', { check: 'alive' }, { status: 'failing', role: 'liveness' });
-  await expect.poll(async () => (await call('listRemediation')).items[0]?.status.outcome).toBeTruthy();
-  const repair = (await call('listRemediation')).items[0].metadata.name;
+  await expect.poll(async () => (await call('listRemediations')).items[0]?.status.outcome).toBeTruthy();
+  const repair = (await call('listRemediations')).items[0].metadata.name;
   await call('pauseRepairs', {}, { reason: 'a move' });
   await call('revokeToken', { name: (await call('createToken', {}, { role: 'reader' })).id });
   for (const noun of ['Subscription', 'FleetSubscription']) {

@@ -82,12 +82,14 @@ export function resourceRoutes<T extends Resource>(bus: Bus, view: ResourceView<
 
 function listRoute<T extends Resource>(view: ResourceView<T>, path: string): Route {
   const query: z.ZodType<Filter & { watch: boolean }> = view instanceof WorkloadView ? workloadsQuery : listQuery;
-  const one = view.kind.name as KindName;
-  const isWide = view.kind.namespaced && !path.includes('{namespace}');
+  const { name, plural, namespaced } = view.kind;
+  const one = name as KindName;
+  const many = name.slice(0, -1) + plural.slice(name.length - 1);
+  const isWide = namespaced && !path.includes('{namespace}');
   return route({
     method: 'GET',
     path,
-    id: `list${one}${isWide ? 'InAllNamespaces' : ''}`,
+    id: `list${many}${isWide ? 'InAllNamespaces' : ''}`,
     summary: `Each ${one}${isWide ? ', in all namespaces' : ''}`,
     gives: { 200: listOrWatch(one) },
     reach: 'filtered',

@@ -106,7 +106,7 @@ export function subscriptionRoutes(bus: Bus, health: HealthView, most: number): 
     route({
       method: 'GET',
       path: '/v1/subscriptions',
-      id: 'listAllSubscriptions',
+      id: 'listSubscriptionsInAllNamespaces',
       summary: 'All durable subscriptions',
       gives: { 200: { list: 'Subscription' } },
       reach: 'filtered',

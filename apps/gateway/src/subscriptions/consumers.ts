@@ -23,7 +23,7 @@ const notFound = (subscription: SubscriptionName): MusterError =>
   new MusterError(
     'not-found',
     `there is no ${titleOf(subscription)}: it was never made, or deleted, or lost with the store; ` +
-      'an operator makes one with "muster subscriptions create"',
+      'an operator makes one with "muster subscription create"',
   );
 
 interface Presented extends SubscriptionName, Required<Omit<SubscriptionSpec, 'since'>> {

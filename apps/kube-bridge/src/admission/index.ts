@@ -8,8 +8,8 @@ import { serveAdmission } from './server.ts';
 interface AdmissionSettings {
   readonly admissionHost: string;
   readonly admissionPort: number;
-  readonly admissionCertFile: string | undefined;
-  readonly admissionKeyFile: string | undefined;
+  readonly admissionTlsCert: string | undefined;
+  readonly admissionTlsKey: string | undefined;
 }
 
 /** The validating webhook for members and rolls. It reads nothing of Muster, so every replica serves it. */
@@ -22,11 +22,11 @@ export const admission: Adapter<AdmissionSettings> = {
   settings: {
     admissionHost: setting(text('address'), 'where to serve the admission webhook', '127.0.0.1'),
     admissionPort: setting(port, "the admission webhook's port", '7443'),
-    admissionCertFile: setting(text('file'), "the admission webhook's certificate; without one it is not served"),
-    admissionKeyFile: setting(text('file'), "that certificate's key"),
+    admissionTlsCert: setting(text('file'), "the admission webhook's certificate; without one it is not served"),
+    admissionTlsKey: setting(text('file'), "that certificate's key"),
   },
   open({ context, api }, settings) {
-    const { admissionHost: host, admissionPort, admissionCertFile: certFile, admissionKeyFile: keyFile } = settings;
+    const { admissionHost: host, admissionPort, admissionTlsCert: certFile, admissionTlsKey: keyFile } = settings;
     if (certFile !== undefined && keyFile !== undefined) {
       let problem: string | undefined = 'the webhook does not listen yet';
       context.readyWhen('admission', () => problem);
@@ -35,7 +35,7 @@ export const admission: Adapter<AdmissionSettings> = {
         context.exit,
       );
     } else if ((certFile ?? keyFile) !== undefined) {
-      throw new MusterError('usage', '--admission-cert-file and --admission-key-file go together; give both');
+      throw new MusterError('usage', '--admission-tls-cert and --admission-tls-key go together; give both');
     }
     return () => undefined;
   },

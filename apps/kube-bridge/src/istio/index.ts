@@ -21,16 +21,20 @@ function wantEntry(entry: Entry, isRegistered: boolean): Wanted {
   return { ...rest, warnings: warnings.filter(({ field }) => !field.includes(AUTO_GROUP)) };
 }
 
-export const istio: Adapter<{ istioHold: number }> = {
+export const istio: Adapter<{ holdEntries: number }> = {
   name: 'istio',
   rights: {
     observe: toWatch(ENTRIES, GROUPS),
     manage: [toUse(ENTRIES, ['create', 'patch', 'delete']), toUse(ENTRIES, ['patch'], 'status')],
   },
   settings: {
-    istioHold: setting(duration, "how long Istio's entries are kept after Muster's store has lost their agents", '5m'),
+    holdEntries: setting(
+      duration,
+      "how long Istio's entries are kept after Muster's store has lost their agents",
+      '5m',
+    ),
   },
-  open(bridge, { istioHold }) {
+  open(bridge, { holdEntries }) {
     const view = new View(bridge);
     return (term) => {
       view.groupImports.run(term, { want: wantGroup });
@@ -41,7 +45,7 @@ export const istio: Adapter<{ istioHold: number }> = {
         imports.addAll([previous, current].flatMap(registrationsOf).filter((key) => view.entries.get(key)));
       });
       observeEntries(term, view);
-      writeEntries(term, view, istioHold);
+      writeEntries(term, view, holdEntries);
     };
   },
 };

@@ -1,6 +1,7 @@
 import { call, type Term } from '@muster/bus';
 import { apiCalls, SetCheck } from '@muster/contracts';
 import { hasCode, isSame } from '@muster/model';
+import { gaugeDisagreements } from '../disagreements.ts';
 import { Reconciler } from '../reconciler.ts';
 import { BORROWED_CHECK, borrowedIn, disagreementOn, toBorrow } from './verdicts.ts';
 import type { View } from './view.ts';
@@ -9,8 +10,7 @@ import type { View } from './view.ts';
 export function observeEntries(term: Term, view: View): void {
   const { manager, notices } = view.bridge;
   const disputed = new Set<string>();
-  const help = 'Observed entries on whose health Muster and Istio differ';
-  term.metrics.gauge(term.lifetime, 'istio_disagreements', help, () => disputed.size);
+  gaugeDisagreements(term, 'istio', () => disputed.size);
 
   const queue = new Reconciler(term, 'istio-verdicts', [view.entries, view.groups], async (key) => {
     const { entry, workload, event, group, isManaged } = view.pairOf(key);

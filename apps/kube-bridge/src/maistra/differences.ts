@@ -1,6 +1,7 @@
 import type { Term } from '@muster/bus';
 import { MEMBER_OF } from '@muster/meshes';
 import { SECOND } from '@muster/model';
+import { gaugeDisagreements } from '../disagreements.ts';
 import type { Meshes } from './meshes.ts';
 import type { Outcome } from './members.ts';
 import { labelOf } from './objects.ts';
@@ -24,8 +25,7 @@ export class Differences {
     private readonly term: Term,
     private readonly meshes: Meshes,
   ) {
-    const help = `Observed namespaces whose ${MEMBER_OF} label differs from Muster's placement`;
-    term.metrics.gauge(term.lifetime, 'kube_mesh_differences', help, () => this.#reported.size);
+    gaugeDisagreements(term, 'maistra', () => this.#reported.size);
   }
 
   compare(name: string): Outcome {

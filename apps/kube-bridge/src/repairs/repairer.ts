@@ -12,6 +12,7 @@ import { differsFromIncumbent, hasCode, isImportedCheck, messageOf, SECOND } fro
 import { isActive, judgeTarget, selects, targetOf, termsOf } from '@muster/repairs';
 import { Emitter } from '@muster/runtime';
 import { CLUSTER_LABEL, MANAGE_ANNOTATION, type Bridge } from '../adapter.ts';
+import { gaugeDisagreements } from '../disagreements.ts';
 import { Reconciler } from '../reconciler.ts';
 import type { Checks } from './checks.ts';
 import { conditionIn, holds } from './conditions.ts';
@@ -90,7 +91,7 @@ export class Repairer<T extends KubeObject> {
 
   /** For an adapter that imports checks. Nothing is written for one while its policy lags behind it. */
   follow<C extends KubeObject>(checks: Checks<C>): void {
-    const { lifetime, metrics } = this.term;
+    const { lifetime } = this.term;
     const writable = new Set<string>();
     checks.imports.changes.on(lifetime, (key) => {
       const [policy] = checks.imports.of(kinds.RemediationPolicy, key);
@@ -102,8 +103,7 @@ export class Repairer<T extends KubeObject> {
       }
     });
     checks.source.syncChanges.on(lifetime, () => writable.clear());
-    const help = 'Targets on which Muster and the controller that it runs beside disagree';
-    metrics.gauge(lifetime, 'kube_verdicts_differing', help, () => this.#differing.size, { adapter: this.name });
+    gaugeDisagreements(this.term, this.name, () => this.#differing.size);
   }
 
   policyOf({ metadata, spec }: Remediation): RemediationPolicy | undefined {

@@ -30,9 +30,9 @@ export function testAdmission(lab) {
     'maistra',
     '--admission-port',
     `${at}`,
-    '--admission-cert-file',
+    '--admission-tls-cert',
     files.cert,
-    '--admission-key-file',
+    '--admission-tls-key',
     files.key,
   ];
 

@@ -34,7 +34,7 @@ export function testIncumbent(lab) {
     await patch(namespace('y1'), { metadata: { labels: { [MEMBER_OF]: 'y' } } });
     const bridge = await lab.startBridge(['--adapters', 'maistra'], { user: 'observer' });
 
-    await expect.poll(() => metricOf(bridge, 'muster_kube_mesh_differences')).toBe(2);
+    await expect.poll(() => metricOf(bridge, 'muster_kube_disagreements')).toBe(2);
     const reports = () =>
       bridge.process
         .logs()
@@ -59,7 +59,7 @@ export function testIncumbent(lab) {
     expect(musters.status.managedBy).toBe('muster/membership');
 
     await patch(namespace('missed'), { metadata: { labels: { [MEMBER_OF]: 'x' } } });
-    await expect.poll(() => metricOf(bridge, 'muster_kube_mesh_differences')).toBe(1);
+    await expect.poll(() => metricOf(bridge, 'muster_kube_disagreements')).toBe(1);
     await remove(namespace('stray'));
     await expect.poll(async () => (await stored('stray')).spec.terminating).toBe(true);
     await rest(bridge);

@@ -93,12 +93,12 @@ export function testIstio(lab) {
       await expect.poll(state('both')).toBe('healthy');
       const agent = await fleet.startAgent({ name: 'both', workloads: [{ workload: 'both', checks: TTL_CHECK }] });
       await setCheck('both', 'fail');
-      await expect.poll(() => metric('istio_disagreements')).toBe(1);
+      await expect.poll(() => metric('kube_disagreements')).toBe(1);
       await expect
         .poll(() => JSON.stringify(bridge.process.logs()))
         .toMatch(/finds it unhealthy.*Healthy condition is True/);
       await setConditions('both', [{ type: 'Healthy', status: 'False' }]);
-      await expect.poll(() => metric('istio_disagreements')).toBe(0);
+      await expect.poll(() => metric('kube_disagreements')).toBe(0);
       await setCheck('both', 'pass');
       await expect.poll(state('both')).toBe('healthy');
 
@@ -273,7 +273,7 @@ export function testIstio(lab) {
       expect(await entry(names[1])).toEqual(before[1]);
 
       await bridge.restart({
-        args: ['--cluster', 'east', '--manage', 'istio', '--adapters', 'istio', '--istio-hold', '200ms'],
+        args: ['--cluster', 'east', '--manage', 'istio', '--adapters', 'istio', '--hold-entries', '200ms'],
       });
       await expect.poll(() => entry(names[1])).toBeUndefined();
       expect((await entry(names[0])).metadata.uid).toBe(before[0].metadata.uid);

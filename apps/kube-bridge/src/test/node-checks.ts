@@ -78,7 +78,7 @@ export function testNodes(lab) {
       );
       await setReady(kube, 'seen-0', 'False');
       await eventually(() => repairsOf(fleet, 'seen-0.node.east')).toMatchObject([{ status: { outcome: 'dry-run' } }]);
-      await eventually(() => metricsOf(bridge)).toMatch(/muster_kube_verdicts_differing{.*medik8s.*} 2/);
+      await eventually(() => metricsOf(bridge)).toMatch(/muster_kube_disagreements{.*medik8s.*} 2/);
       expect((await fleet.muster(['explain', 'seen-1.node.east'])).stdout).toContain(
         'own controller finds it unhealthy',
       );
@@ -86,7 +86,7 @@ export function testNodes(lab) {
 
       await kube.api.patch(NHC, { name: 'seen' }, { metadata: { annotations: MANAGED } });
       await untilRequested('seen-0');
-      await eventually(() => metricsOf(bridge)).toMatch(/muster_kube_verdicts_differing{.*medik8s.*} 0/);
+      await eventually(() => metricsOf(bridge)).toMatch(/muster_kube_disagreements{.*medik8s.*} 0/);
     });
 
     it('follows the requests that exist when Nodes are deleted', async () => {

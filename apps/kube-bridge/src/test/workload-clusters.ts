@@ -31,7 +31,7 @@ export function testWorkloadClusters(lab) {
       const bridge = await start([], { user: 'observer' });
 
       await eventually(() => repairsOf(lab.fleet, 'old-0.west')).toMatchObject([{ status: { outcome: 'dry-run' } }]);
-      await eventually(() => metricsOf(bridge)).toMatch(/muster_kube_verdicts_differing{.*cluster-api.*} 1/);
+      await eventually(() => metricsOf(bridge)).toMatch(/muster_kube_disagreements{.*cluster-api.*} 1/);
       const explain = async (name) => (await lab.fleet.muster(['explain', name])).stdout;
       const explanation = await explain('old-0.west');
       expect(explanation).toContain("the verdicts differ: the check's own controller finds it healthy");

@@ -29,8 +29,8 @@ kube-bridge:
     {{- end }}
   {{- if .Values.kubernetes.admission.enabled }}
     admission-host: 0.0.0.0
-    admission-cert-file: /etc/muster-admission/tls.crt
-    admission-key-file: /etc/muster-admission/tls.key
+    admission-tls-cert: /etc/muster-admission/tls.crt
+    admission-tls-key: /etc/muster-admission/tls.key
   exposes:
     - { name: admission, port: 443, targetPort: 7443, protocol: TCP }
   admissionSecret: {{ include "muster.admissionSecret" . | quote }}

@@ -42,7 +42,7 @@ export function define(command: Command): void {
     )
     .action(create);
   examples(addGatewayFlags(addNamespaceFlag(creating, 'only this namespace, in place of all')), {
-    'For a reader of one namespace': 'muster subscriptions create audit -n shop --service web',
+    'For a reader of one namespace': 'muster subscription create audit -n shop --service web',
   });
 
   const listing = command
@@ -51,7 +51,7 @@ export function define(command: Command): void {
     .description('List subscriptions, and how many events wait in each.')
     .addOption(outputFlag(['json', 'yaml']))
     .action(list);
-  examples(addGatewayFlags(addNamespaceFlag(listing, "only this namespace's")), { All: 'muster subscriptions list' });
+  examples(addGatewayFlags(addNamespaceFlag(listing, "only this namespace's")), { All: 'muster subscription list' });
 
   const deleting = command
     .command('delete')
@@ -60,7 +60,7 @@ export function define(command: Command): void {
     .argument('<name...>')
     .action(remove);
   examples(addGatewayFlags(addNamespaceFlag(deleting, 'the namespace that it was made with')), {
-    'One of a namespace': 'muster subscriptions delete audit -n shop',
+    'One of a namespace': 'muster subscription delete audit -n shop',
   });
 }
 
