@@ -1,6 +1,7 @@
-import type { ObjectName } from '@muster/client';
+import type { Client, ObjectName } from '@muster/client';
 import type { Kind } from '@muster/contracts';
-import { MusterError } from '@muster/model';
+import type { Manifest } from '@muster/manifests';
+import { hasCode, MusterError } from '@muster/model';
 import { scopeOf, type ClientFlags } from './connect.ts';
 import { print } from './output/print.ts';
 import { clean } from './output/text.ts';
@@ -36,6 +37,24 @@ export async function* attemptEach<Item, Result>(
   }
   for (const rest of running) yield* await rest;
   if (fatal.length > 0) throw fatal[0];
+}
+
+/**
+ * The resourceVersion that a manifest's write is held to. As with kubectl, an export also fills a fleet that lacks the
+ * object. A bare number is a Kubernetes cluster's version, which says nothing of Muster's copy.
+ */
+export async function preconditionOf(
+  client: Client,
+  { kind, resource, resourceVersion }: Manifest,
+): Promise<string | undefined> {
+  if (resourceVersion === undefined || /^\d*$/.test(resourceVersion)) return undefined;
+  try {
+    await client.get(kind, resource.metadata);
+    return resourceVersion;
+  } catch (error) {
+    if (hasCode(error, 'not-found')) return undefined;
+    throw error;
+  }
 }
 
 /** Prints a line such as `workload/web-1 created`, with the namespace if it is not the command's own. */

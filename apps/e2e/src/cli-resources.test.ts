@@ -72,6 +72,10 @@ describe('apply', () => {
       code: 1,
       stderr: expect.stringContaining('has changed since'),
     });
+    await run('delete workload a');
+    expect((await run('apply -f -', stdout)).stdout).toBe('workload/a created\n');
+    const fromKubectl = stdout.replace(/resourceVersion: .*/, 'resourceVersion: "17"');
+    expect((await run('apply -f -', fromKubectl)).stdout).toBe('workload/a unchanged\n');
   });
 });
 

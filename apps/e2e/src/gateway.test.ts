@@ -59,6 +59,18 @@ describe('resources', () => {
     expect((await ask(`GET ${path}`)).body).toMatchObject({ metadata, spec: won });
   });
 
+  it('deletes only the version that is named, and brings nothing back that was deleted since it was read', async () => {
+    const path = '/v1/namespaces/gone/workloads/a';
+    const { body: first } = await ask(`PUT ${path}`, { spec });
+    const { body: second } = await ask(`PUT ${path}`, { spec: { ...spec, weight: 2 } });
+    const remove = (version) => ask(`DELETE ${path}?resourceVersion=${version}`);
+    expect(await remove('')).toMatchObject(problem(400, 'invalid', /^resourceVersion: /));
+    expect(await remove(first.metadata.resourceVersion)).toMatchObject(problem(409, 'conflict', /has changed since/));
+    expect(await remove(second.metadata.resourceVersion)).toMatchObject(outcome(200, 'deleted'));
+    expect(await ask(`PUT ${path}`, second)).toMatchObject(problem(409, 'conflict', /does not exist/));
+    expect((await ask(`GET ${path}`)).status).toBe(404);
+  });
+
   it('watches: the list, then changes of spec and health, and what leaves the filter as deleted', async () => {
     const { path, add, set } = workloadsIn(fleet, 'watched');
     await Promise.all([add('a', {}, { tier: 'front' }), add('b', {}, { tier: 'front' }), add('other')]);

@@ -128,13 +128,13 @@ class ResourceWriter<T extends Resource> {
 
   #checkTerms({ metadata }: T, current: T | undefined, { manager, takeOver, resourceVersion }: WriteOptions): void {
     const title = titleOf(this.kind, metadata.namespace, metadata.name);
-    if (!current) return;
-    if (resourceVersion !== '' && resourceVersion !== this.table.versionOf(this.kind.keyOf(current))) {
-      throw new MusterError(
-        'conflict',
-        `${title} has changed since that resourceVersion; read it again, or leave that out`,
-      );
+    if (resourceVersion !== '' && resourceVersion !== (current && this.table.versionOf(this.kind.keyOf(current)))) {
+      const cause = current
+        ? 'has changed since that resourceVersion; read it again, or'
+        : 'does not exist, so it has no resourceVersion;';
+      throw new MusterError('conflict', `${title} ${cause} leave that out`);
     }
+    if (!current) return;
     const owner = current.status.managedBy;
     if (owner === manager || takeOver || this.rules.isUnowned?.(current)) return;
     throw new MusterError(

@@ -8,7 +8,7 @@ import { readManifestFiles, refuse, rivalMeshesIn, type FileFlags } from '../man
 import { warnOfNoMesh } from '../mesh-warnings.ts';
 import { examples } from '../options.ts';
 import { complain, count } from '../output/print.ts';
-import { attemptEach, printOutcome } from '../writes.ts';
+import { attemptEach, preconditionOf, printOutcome } from '../writes.ts';
 
 const NOTHING_WRITTEN = 'nothing was written';
 
@@ -36,7 +36,9 @@ async function apply(flags: FileFlags): Promise<void> {
   const options = writeOptionsOf(flags);
   const manifests = await readManifestFiles(flags, NOTHING_WRITTEN);
 
-  async function put({ kind, resource, resourceVersion }: Manifest, dryRun: boolean): Promise<string> {
+  async function put(manifest: Manifest, dryRun: boolean): Promise<string> {
+    const { kind, resource } = manifest;
+    const resourceVersion = await preconditionOf(client, manifest);
     const object = presentResource(kind, resource, { withSecrets: true });
     const body = { ...object, metadata: { ...object.metadata, resourceVersion } };
     return (await client.apply(kind, resource.metadata, body, { ...options, dryRun })).outcome;

@@ -28,7 +28,9 @@ const JOINED: Partial<Record<KindName, z.ZodRawShape>> = {
 const metadata = named('Metadata', 'What all resources have.', {
   ...sparse('Metadata').shape,
   name: text,
-  resourceVersion: text.optional().describe('Opaque. A PUT that holds it fails if the resource has changed since.'),
+  resourceVersion: text
+    .optional()
+    .describe('Opaque. A PUT that holds it fails if the resource has changed or gone since.'),
 });
 
 function resource(kind: KindName): z.ZodObject {

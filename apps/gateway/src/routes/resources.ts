@@ -1,7 +1,7 @@
 import { applyResource, deleteResource, type Bus } from '@muster/bus';
 import { kinds, type Resource, type WriteResult } from '@muster/contracts';
 import { demandReach } from '@muster/model';
-import type { z } from 'zod';
+import { z } from 'zod';
 import { filterQuery, seenBy, type Filter } from '../filters.ts';
 import { lazily } from '../http/batches.ts';
 import { ValidationError } from '../http/problems.ts';
@@ -17,6 +17,9 @@ const workloadsQuery = filterQuery.extend({ watch: watchFlag });
 const listQuery = workloadsQuery.pick({ namespace: true, labelSelector: true, watch: true });
 const writeQuery = writerQuery.extend({
   dryRun: flag.describe('Check the write and show its result, but store nothing.'),
+});
+const deleteQuery = writeQuery.extend({
+  resourceVersion: z.string().min(1).max(256).optional().describe('Delete it only if it still has this version.'),
 });
 
 const WRITE_HEADERS = {
@@ -71,10 +74,8 @@ export function resourceRoutes<T extends Resource>(bus: Bus, view: ResourceView<
     summary: `Delete one ${one}`,
     gives: { 200: { one, headers: WRITE_HEADERS } },
     role,
-    query: writeQuery,
-    handle: async (request) => {
-      return written(view, await deleteResource(bus, kind, request.path, request.query));
-    },
+    query: deleteQuery,
+    handle: async (request) => written(view, await deleteResource(bus, kind, request.path, request.query)),
   });
   const lists = [...new Set([everywhere, home])].map((listPath) => listRoute(view, listPath));
   return [...lists, get, ...(kind.appliable ? [put] : []), remove];
