@@ -81,10 +81,14 @@ const NOON = Date.parse('2026-01-05T12:00:00Z');
 it.each([
   { text: '1h30m', want: Date.parse('2026-01-05T10:30:00Z') },
   { text: '2026-01-05T11:00:00.5+01:00', want: Date.parse('2026-01-05T10:00:00.500Z') },
-  { text: '9999-01-01T00:00:00Z', want: NOON },
+  { text: '2026-01-05T12:05:00Z', want: NOON },
   { text: '1000000h', want: 0 },
 ])('reads since $text', ({ text, want }) => {
   expect(parseSince(text, NOON)).toBe(want);
+});
+
+it('refuses a since that is further ahead than a clock may be', () => {
+  expect(() => parseSince('2026-01-05T12:05:01Z', NOON)).toThrow('is in the future');
 });
 
 it.each(['', '5', 'yesterday', '2026-01-05', '2026-01-05T10:00:00', '2026-02-30T10:00:00Z'])(

@@ -42,12 +42,18 @@ export const formatTime = (epochMs: number): string => new Date(epochMs).toISOSt
 
 const RFC_3339 = /^(\d{4}-\d\d-\d\d)T\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
 
+/** More than clocks differ by, and less than a mistaken time zone does. */
+const CLOCK_SKEW_MS = 5 * MINUTE;
+
 /** A time, or a duration before `now`. The result lies between 1970 and `now`. */
 export function parseSince(text: string, now: number): number {
   const day = RFC_3339.exec(text)?.[1];
   // Date.parse takes 30 February for a day in March.
   const isTime = day !== undefined && !Number.isNaN(Date.parse(text)) && formatTime(Date.parse(day)).startsWith(day);
   const time = isTime ? Date.parse(text) : now - (tryParseDuration(text) ?? NaN);
+  if (time > now + CLOCK_SKEW_MS) {
+    throw new MusterError('invalid', `${text} is in the future, as it is now ${formatTime(now)}; check its zone`);
+  }
   if (!Number.isNaN(time)) return Math.min(Math.max(time, 0), now);
   const cure = 'write one like 15m or 2026-01-05T10:00:00Z';
   throw new MusterError('invalid', `${JSON.stringify(text)} is neither a duration nor a time with a zone; ${cure}`);
