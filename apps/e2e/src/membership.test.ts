@@ -28,7 +28,8 @@ it("does what the manual's examples say", async () => {
 
 it('says that a namespace is in no mesh, and has events follow it in and out', async () => {
   const advice = 'the namespace lone is in no mesh, so its workloads get no traffic; run "muster mesh join lone"';
-  const applied = await fleet.apply(manifest('Workload', 'web-1', { service: 'web' }, { namespace: 'lone' }));
+  const spec = { service: 'web', address: '192.0.2.10', ports: { http: 80 } };
+  const applied = await fleet.apply(manifest('Workload', 'web-1', spec, { namespace: 'lone' }));
   expect(applied.stderr).toContain(advice);
   const agent = await fleet.startAgent({ namespace: 'lone', name: 'vm', workloads: [{ workload: 'web-1' }] });
   await expect.poll(() => agent.process.stderr.join()).toContain(JSON.stringify(advice));

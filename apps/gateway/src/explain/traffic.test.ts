@@ -3,6 +3,7 @@ import { expect, it } from 'vitest';
 import { explainPlacement, explainTraffic } from './traffic.ts';
 
 const inMesh = { mesh: { namespace: 'edge', name: 'prod' }, claims: [] };
+const reachable = { service: 'web', address: '192.0.2.1', ports: { web: 80 } };
 const failing = { type: 'check/ready', status: 'False', message: 'HTTP 503' };
 const lost = {
   state: 'unknown',
@@ -24,6 +25,16 @@ it.each([
     event: { state: 'starting', conditions: [failing, { type: 'check/warm', status: 'Unknown' }] },
     reasons: ['CheckPending'],
   },
+  { name: 'no address', spec: { address: '' }, reasons: ['NoAddress'] },
+  { name: 'a Unix socket', spec: { address: 'unix:///run/web.sock' }, reasons: ['NoAddress'] },
+  { name: 'no port', spec: { ports: {} }, receives: true, reasons: ['NoPort'] },
+  {
+    name: 'ports that leave the router no choice',
+    spec: { ports: { a: 1, b: 2 } },
+    receives: true,
+    reasons: ['NoPort'],
+  },
+  { name: 'an http port among others', spec: { ports: { a: 1, http: 2 } }, receives: true, reasons: [] },
   { name: 'a lost lease', event: lost, reasons: ['LeaseExpired'] },
   { name: 'the last resort', event: lost, routable: 0, receives: true, reasons: ['LeaseExpired'] },
   { name: 'no failing open', event: { ...lost, failOpen: false }, routable: 0, reasons: ['LeaseExpired'] },
@@ -36,12 +47,28 @@ it.each([
   },
 ])('explains $name', ({ spec, event, placement = inMesh, routable = 1, receives = false, reasons }) => {
   const explanation = explainTraffic({
-    workload: Workload.create({ spec: { service: 'web', ...spec } }),
+    workload: Workload.create({ spec: { ...reachable, ...spec } }),
     event: HealthEvent.create({ namespace: 'shop', workload: 'web-1', state: 'healthy', ...event }),
     placement,
     routable,
   });
   expect([explanation.receives, explanation.causes.map(({ reason }) => reason)]).toEqual([receives, reasons]);
+});
+
+it.each([
+  { writer: undefined, want: '"muster check run web-1 ready -n shop" runs it now' },
+  { writer: 'manifest', want: 'run "muster check pass web-1 ready -n shop" or "muster check remove' },
+  { writer: 'kube/east', want: 'make it pass in Kubernetes' },
+  { writer: 'cron', want: 'or run "muster check remove web-1 ready -n shop --take-over"' },
+])('gives the cure for a check that $writer added', ({ writer, want }) => {
+  const conditions = [{ ...failing, added: writer && { writer } }];
+  const { causes } = explainTraffic({
+    workload: Workload.create({ spec: reachable }),
+    event: HealthEvent.create({ namespace: 'shop', workload: 'web-1', state: 'unready', conditions }),
+    placement: inMesh,
+    routable: 1,
+  });
+  expect(causes).toMatchObject([{ cure: expect.stringContaining(want) }]);
 });
 
 it('does not advise a namespace that is being deleted to join a mesh', () => {

@@ -1,6 +1,15 @@
+import type { Explanation } from '@muster/client/types';
 import type { HealthEvent, Workload } from '@muster/contracts';
 import type { Placement } from '@muster/meshes';
-import { describeNoMesh, findCondition, formatMeshRef, howToJoin, isRoutableState, type Cause } from '@muster/model';
+import {
+  describeNoMesh,
+  findCondition,
+  formatMeshRef,
+  howToJoin,
+  isRoutableState,
+  MANIFEST_MANAGER,
+  type Cause,
+} from '@muster/model';
 
 export interface TrafficFacts {
   readonly workload: Workload;
@@ -10,24 +19,23 @@ export interface TrafficFacts {
   readonly routable: number;
 }
 
-export interface TrafficExplanation {
-  readonly receives: boolean;
-  readonly summary: string;
-  /** Everything that stands in the way, not only what decides the state. */
-  readonly causes: readonly Cause[];
-}
-
-export function explainTraffic(facts: TrafficFacts): TrafficExplanation {
+/** The causes are everything that stands in the way, not only what decides the state. */
+export function explainTraffic(facts: TrafficFacts): Explanation['traffic'] {
   const { workload, event, placement, routable } = facts;
-  const { service, weight } = workload.spec;
+  const { service, address, ports, weight } = workload.spec;
   const placed = [
     ...(service === '' ? [cause('NoService', 'it belongs to no service', 'set spec.service')] : []),
+    ...(service === '' ? [] : explainAddress(address)),
     ...(weight === 0 ? [cause('NoWeight', 'its weight is 0', 'raise spec.weight')] : []),
     ...explainPlacement(event.namespace, placement),
   ];
   const causes = [...(isRoutableState(event.state) ? [] : explainState(facts)), ...placed];
   const share = `gets traffic for the service ${service} in the mesh ${placement.mesh && formatMeshRef(placement.mesh)}`;
-  if (causes.length === 0) return { receives: true, summary: share, causes };
+  if (causes.length === 0) {
+    const unrouted = explainPorts(Object.keys(ports));
+    const summary = unrouted.length === 0 ? share : `${share}, but not by the router's HTTP port`;
+    return { receives: true, summary, causes: unrouted };
+  }
 
   const failsOpen = event.state === 'unknown' && event.failOpen && isRoutableState(event.lastReportedState);
   if (failsOpen && routable === 0 && placed.length === 0) {
@@ -37,6 +45,19 @@ export function explainTraffic(facts: TrafficFacts): TrafficExplanation {
 }
 
 const cause = (reason: string, message: string, cure: string): Cause => ({ reason, message, cure });
+
+function explainAddress(address: string): Cause[] {
+  if (address !== '' && !address.startsWith('unix:')) return [];
+  const message = address === '' ? 'it has no address' : 'its address is a Unix socket';
+  return [cause('NoAddress', message, 'set spec.address to an IP address or a host name')];
+}
+
+/** DNS needs no port, and a TCP route may name its own. */
+function explainPorts(names: readonly string[]): Cause[] {
+  if (names.length === 1 || names.includes('http')) return [];
+  const message = names.length === 0 ? 'it has no port' : `none of its ports (${names.join(', ')}) is named http`;
+  return [cause('NoPort', message, 'give it a port named http in spec.ports, if it serves HTTP')];
+}
 
 /** Empty if the namespace is in a mesh. */
 export function explainPlacement(namespace: string, { mesh, claims }: Placement): Cause[] {
@@ -59,6 +80,16 @@ export function maintenanceCause({ namespace, reason }: HealthEvent): Cause {
   return cause('Maintenance', `it is under ${reason}`, cure);
 }
 
+/** `writer` is whoever added the check, if no agent runs it. */
+function cureOfCheck({ namespace, workload }: HealthEvent, check: string, writer: string | undefined): string {
+  const command = (verb: string, more = ''): string =>
+    `"muster check ${verb} ${workload} ${check}${namespaceFlag(namespace)}${more}"`;
+  if (writer === undefined) return `make it pass; ${command('run')} runs it now`;
+  if (writer === MANIFEST_MANAGER) return `run ${command('pass')} or ${command('remove')}`;
+  if (writer.startsWith('kube/')) return `make it pass in Kubernetes, from where the bridge ${writer} reports it`;
+  return `wait until ${writer}, which added it, sets it to passing, or run ${command('remove', ' --take-over')}`;
+}
+
 function explainState({ workload, event }: TrafficFacts): Cause[] {
   const { namespace, workload: name, state, reason, conditions } = event;
   const causes = state === 'maintenance' ? [maintenanceCause(event)] : [];
@@ -77,9 +108,7 @@ function explainState({ workload, event }: TrafficFacts): Cause[] {
     const check = /^check\/(.+)/.exec(type)?.[1];
     if (check === undefined || status === 'True' || tagging.some((each) => each.name === check)) continue;
     if (!added && workload.spec.reporting === 'advisory') continue;
-    const cure = added
-      ? `have ${added.writer} set it to passing, or remove it`
-      : `make it pass; "muster check run ${name}${namespaceFlag(namespace)}" runs it now`;
+    const cure = cureOfCheck(event, check, added?.writer);
     causes.push(
       status === 'False'
         ? cause('CheckFailing', `its check ${check} fails${message === '' ? '' : `: ${message}`}`, cure)
