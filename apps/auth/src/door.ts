@@ -1,4 +1,4 @@
-import { call, type Bus, type Table } from '@muster/bus';
+import { call, consumersOf, type Bus, type Table } from '@muster/bus';
 import { apiCalls, namespaceOfSubscription, streams, Token, tokenSubject, type Identity } from '@muster/contracts';
 import {
   ACCOUNTS,
@@ -58,11 +58,10 @@ export class Door {
     const token = await this.#check(knock.token);
     if (token.role === 'agent')
       refuse(`the token ${token.id} is for agents to join with; a subscriber needs a reader's`);
-    const consumers: string[] = [];
-    for await (const { name } of this.bus.manager.consumers.list(streams.health.name)) {
+    const consumers = (await consumersOf(this.bus, streams.health)).flatMap(({ name }) => {
       const namespace = namespaceOfSubscription(name);
-      if (namespace !== undefined && reaches(token, namespace)) consumers.push(name);
-    }
+      return namespace !== undefined && reaches(token, namespace) ? name : [];
+    });
     return {
       user: userOf(token),
       account: ACCOUNTS.subscribers,

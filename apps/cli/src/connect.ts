@@ -5,7 +5,7 @@ import { isDnsLabel, messageOf, MusterError } from '@muster/model';
 import { duration, readSettings, setting, text, type Format } from '@muster/runtime/settings';
 import { addSettings, type Flags } from './options.ts';
 
-const namespaceName: Format<string> = {
+export const namespaceName: Format<string> = {
   placeholder: 'name',
   parse(given) {
     if (isDnsLabel(given)) return given;

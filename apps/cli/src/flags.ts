@@ -1,5 +1,5 @@
 import { Option } from 'commander';
-import { messageOf, MusterError, parseSelector, parseSince, STATES } from '@muster/model';
+import { messageOf, MusterError, parseMeshRef, parseSelector, parseSince, STATES } from '@muster/model';
 import { oneOf } from '@muster/runtime/settings';
 
 /** A flag whose value is checked as it is read. `parse` throws with the cause and the cure. */
@@ -31,6 +31,9 @@ export const nameFlag = (flags: string, description: string): Option => checkedF
 
 export const selectorFlag = (): Option =>
   checkedFlag('-l, --selector <labels>', 'select by labels, as in app=web,tier!=db', parseSelector);
+
+export const meshFlag = (description: string): Option =>
+  checkedFlag('--mesh <namespace/name>', description, parseMeshRef);
 
 export const stateFlag = (description: string): Option =>
   listFlag('--state <states>', description, (given) =>

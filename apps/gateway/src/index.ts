@@ -68,7 +68,7 @@ export const gateway = defineService({
       ...others.flatMap((view) => resourceRoutes(bus, view)),
       ...healthRoutes(health, totals, workloads),
       ...discoveryRoutes(traffic),
-      ...explainRoutes(health, totals, workloads, meshes, repairs, problemsByUid),
+      ...explainRoutes(totals, workloads, meshes, repairs, problemsByUid),
       ...repairRoutes(bus, health, repairs),
       ...tokenRoutes(bus, callers),
       ...consoleRoutes(),

@@ -9,7 +9,7 @@ import {
   type Remediation,
   type StepRecord,
 } from '@muster/contracts';
-import { hasCode, messageOf, SECOND } from '@muster/model';
+import { hasCode, LONGEST_TIMER_MS, messageOf, SECOND } from '@muster/model';
 import { isLost } from '@muster/repairs';
 import { post } from '@muster/webhooks';
 import type { Hands } from './ports.ts';
@@ -87,7 +87,7 @@ export class BusHands implements Hands {
     if (!agent) return result(resume ? 'accepted' : 'failed', `its agent ${name} has left`);
     if (!this.term.isLeading()) return result('retry', 'the remediation service is handing over');
     const action = spec.steps[status.steps.length - 1]?.agent?.action ?? '';
-    const timeoutMs = Math.min(Math.max(1, Date.parse(deadline) - Date.now()), 2 ** 31 - 1);
+    const timeoutMs = Math.min(Math.max(1, Date.parse(deadline) - Date.now()), LONGEST_TIMER_MS);
     const request = { session: agent.status.session, id, workload: spec.workload, action, timeoutMs, resume };
     return call(bus, commands.runAction, request, { to: { namespace, name }, timeoutMs: ACTION_TIMEOUT_MS });
   }

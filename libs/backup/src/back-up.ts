@@ -1,4 +1,4 @@
-import { openStream, readRange, SNAPSHOT_END, type Bus } from '@muster/bus';
+import { consumersOf, openStream, readRange, SNAPSHOT_END, type Bus } from '@muster/bus';
 import {
   BackupBatch,
   BackupHeader,
@@ -14,7 +14,7 @@ import type { ConsumerInfo } from '@nats-io/jetstream';
 import { millis } from '@nats-io/transport-node';
 import { FileWriter } from './file-writer.ts';
 import { patiently, scan } from './scan.ts';
-import { consumersOf, ignoreAbsence, KEPT_STREAMS } from './streams.ts';
+import { ignoreAbsence, KEPT_STREAMS } from './streams.ts';
 
 const BATCH_BYTES = 2 ** 20;
 

@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import { EPOCH, openStream, RESTORING, RestoringError, type Bus } from '@muster/bus';
+import { consumersOf, EPOCH, openStream, RESTORING, RestoringError, type Bus } from '@muster/bus';
 import type { StreamDefinition } from '@muster/contracts';
 import { MusterError, SECOND } from '@muster/model';
 import pLimit from 'p-limit';
 import { patiently } from './scan.ts';
-import { consumersOf, ignoreAbsence, KEPT_STREAMS } from './streams.ts';
+import { ignoreAbsence, KEPT_STREAMS } from './streams.ts';
 
 /** Longer than a watch takes to miss its consumer's heartbeats, after which its service stops writing. */
 const STAND_DOWN_MS = 5 * SECOND;

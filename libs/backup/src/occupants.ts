@@ -1,8 +1,7 @@
-import { decodeRecord, type Bus, type StoredRecord } from '@muster/bus';
+import { consumersOf, decodeRecord, type Bus, type StoredRecord } from '@muster/bus';
 import { allKinds, namespaceOfSubscription, streams, tokens } from '@muster/contracts';
 import { MEMBERSHIP_MANAGER } from '@muster/model';
 import { patiently, scan } from './scan.ts';
-import { consumersOf } from './streams.ts';
 
 /**
  * How much the store holds of each sort. What the services make at their first start does not count, nor does what

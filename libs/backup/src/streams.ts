@@ -1,6 +1,5 @@
-import type { Bus } from '@muster/bus';
 import { streams, type StreamDefinition } from '@muster/contracts';
-import { JetStreamApiCodes, JetStreamApiError, type ConsumerInfo } from '@nats-io/jetstream';
+import { JetStreamApiCodes, JetStreamApiError } from '@nats-io/jetstream';
 
 /**
  * What a backup holds, in its order. Health comes first, so that each event's workload is in the file too, or its
@@ -15,10 +14,4 @@ export function ignoreAbsence(error: unknown): undefined {
   const absences: readonly number[] = [JetStreamApiCodes.StreamNotFound, JetStreamApiCodes.ConsumerNotFound];
   if (error instanceof JetStreamApiError && absences.includes(error.code)) return undefined;
   throw error;
-}
-
-export async function consumersOf(bus: Bus, { name }: StreamDefinition): Promise<ConsumerInfo[]> {
-  const all: ConsumerInfo[] = [];
-  for await (const info of bus.manager.consumers.list(name)) all.push(info);
-  return all;
 }

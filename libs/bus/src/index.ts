@@ -10,7 +10,7 @@ export { appendRecord, decodeRecord, readOne, readRecord, type StoredRecord } fr
 export { applyResource, deleteResource, serveResources, succeed, titleOf } from './resources.ts';
 export { Store } from './store.ts';
 export { EPOCH, openStream, RESTORING, RestoringError, storeError } from './streams.ts';
-export { SNAPSHOT_END, SUBSCRIPTION_UID, subscriptionConfig } from './subscriptions.ts';
+export { consumersOf, SNAPSHOT_END, SUBSCRIPTION_UID, subscriptionConfig } from './subscriptions.ts';
 export type { Change, Table } from './table.ts';
 export { TableIndex } from './table-index.ts';
 export { TOMBSTONE_RETENTION_MS, type Watch } from './watch.ts';

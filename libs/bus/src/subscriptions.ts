@@ -1,6 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { AckPolicy, DeliverPolicy, type ConsumerConfig } from '@nats-io/jetstream';
+import type { StreamDefinition } from '@muster/contracts';
+import { AckPolicy, DeliverPolicy, type ConsumerConfig, type ConsumerInfo } from '@nats-io/jetstream';
 import { nanos } from '@nats-io/transport-node';
+import type { Bus } from './bus.ts';
 import { startOf } from './consume.ts';
 
 /** Tells a subscription from an earlier one of its name. */
@@ -32,3 +34,9 @@ export const subscriptionConfig = (terms: Terms): Partial<ConsumerConfig> => ({
   max_ack_pending: 1,
   metadata: { [SUBSCRIPTION_UID]: randomBytes(8).toString('hex'), [SNAPSHOT_END]: String(terms.snapshotEnd) },
 });
+
+export async function consumersOf(bus: Bus, { name }: StreamDefinition): Promise<ConsumerInfo[]> {
+  const all: ConsumerInfo[] = [];
+  for await (const info of bus.manager.consumers.list(name)) all.push(info);
+  return all;
+}

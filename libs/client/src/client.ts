@@ -1,5 +1,5 @@
 import type { CheckResult, HealthEvent, Kind, RepairBrake, ServiceHealth } from '@muster/contracts';
-import { notAGateway } from './failures.ts';
+import { holds, notAGateway } from './failures.ts';
 import { follow, type Signal, type WatchOptions } from './follow.ts';
 import { Subscriptions } from './subscriptions.ts';
 import { segment, Transport, type ClientOptions, type Request } from './transport.ts';
@@ -166,13 +166,12 @@ export class Client {
 
   async #answer<Answer>(request: Request, field: keyof Answer & string): Promise<Answer> {
     const { body } = await this.#transport.send(request);
-    if (typeof body === 'object' && body !== null && field in body) return body as Answer;
+    if (holds(body, field)) return body as Answer;
     throw notAGateway(this.#transport.url, `with no "${field}"`);
   }
 
   #objectIn(body: unknown): ApiObject {
-    const isObject = typeof body === 'object' && body !== null && 'metadata' in body;
-    if (!isObject) throw notAGateway(this.#transport.url, 'with no resource');
+    if (!holds(body, 'metadata')) throw notAGateway(this.#transport.url, 'with no resource');
     return body as ApiObject;
   }
 }

@@ -1,5 +1,5 @@
 import { hasCode, tryParseDuration } from '@muster/model';
-import { notAGateway } from './failures.ts';
+import { holds, notAGateway } from './failures.ts';
 import { segment, type Request, type Transport } from './transport.ts';
 import type { Delivery, SubscriptionInfo, SubscriptionName, SubscriptionSpec } from './types.ts';
 import { Worker, type WorkOptions } from './worker.ts';
@@ -55,8 +55,7 @@ export class Subscriptions {
 
   async #send(request: Request): Promise<{ status: number; info: SubscriptionInfo }> {
     const { status, body } = await this.transport.send(request);
-    if (typeof body === 'object' && body !== null && 'consumer' in body)
-      return { status, info: body as SubscriptionInfo };
+    if (holds(body, 'consumer')) return { status, info: body as SubscriptionInfo };
     throw notAGateway(this.transport.url, 'with no subscription');
   }
 }

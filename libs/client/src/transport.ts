@@ -1,7 +1,7 @@
 import http, { type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
-import { formatDuration, MusterError, SECOND, systemCodeOf } from '@muster/model';
+import { formatDuration, LONGEST_TIMER_MS, MusterError, SECOND, systemCodeOf } from '@muster/model';
 import { connectionFailure, notAGateway, refusal } from './failures.ts';
 
 export const DEFAULT_URL = 'http://127.0.0.1:7400';
@@ -124,8 +124,7 @@ export class Transport {
 
   async #dispatch(request: Request): Promise<IncomingMessage> {
     const { method = 'GET', path, query = {}, body, signal, holdMs = 0 } = request;
-    // Node's timers hold 31 bits.
-    const timeout = this.#timeoutMs === 0 ? 0 : Math.min(this.#timeoutMs + holdMs, 2 ** 31 - 1);
+    const timeout = this.#timeoutMs === 0 ? 0 : Math.min(this.#timeoutMs + holdMs, LONGEST_TIMER_MS);
     const url = new URL(this.url + path);
     for (const [name, value] of Object.entries(query)) {
       if (value !== undefined && value !== false) url.searchParams.set(name, String(value));

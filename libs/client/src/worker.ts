@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode, parseDuration, SECOND, type MusterError } from '@muster/model';
 import { backoff } from '@muster/runtime/backoff';
-import { notAGateway } from './failures.ts';
+import { holds, notAGateway } from './failures.ts';
 import type { Transport } from './transport.ts';
 import type { Delivery } from './types.ts';
 
@@ -60,9 +60,7 @@ export class Worker {
       signal: this.options.signal,
     });
     if (status === 204) return undefined;
-    if (typeof body !== 'object' || body === null || !('receipt' in body)) {
-      throw notAGateway(this.transport.url, 'with no event');
-    }
+    if (!holds(body, 'receipt')) throw notAGateway(this.transport.url, 'with no event');
     const delivery = body as Delivery;
     // If this process or its link was stalled, another worker may have done this event, and later ones too.
     const isFresh = performance.now() - askedAt < this.#extendEveryMs;

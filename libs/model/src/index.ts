@@ -4,6 +4,7 @@ export * from './equality.ts';
 export * from './errors.ts';
 export * from './names.ts';
 export * from './selectors.ts';
+export * from './values.ts';
 export * from './workloads.ts';
 export * from './access.ts';
 export * from './agent-limits.ts';

@@ -1,5 +1,4 @@
-/** A longer delay makes Node's timers fire at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+import { LONGEST_TIMER_MS } from '@muster/model';
 
 /** One wake-up on the clock of `performance.now()`. It never rings early, which a bare timer can. */
 export class Alarm {

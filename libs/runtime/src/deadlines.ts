@@ -1,4 +1,5 @@
 import TinyQueue from 'tinyqueue';
+import { LONGEST_TIMER_MS } from '@muster/model';
 import type { Lifetime } from './lifetime.ts';
 
 interface Entry<Key> {
@@ -6,7 +7,6 @@ interface Entry<Key> {
   readonly at: number;
 }
 
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const soonestFirst = <Key>(a: Entry<Key>, b: Entry<Key>): number => a.at - b.at;
 
 /** Any number of deadlines, one for each key, on one heap and one timer. */

@@ -1,5 +1,5 @@
 import type { WebhookSpec } from '@muster/contracts';
-import { formatDuration, messageOf, SECOND, systemCodeOf, tryParseDuration } from '@muster/model';
+import { formatDuration, LONGEST_TIMER_MS, messageOf, SECOND, systemCodeOf, tryParseDuration } from '@muster/model';
 import { signatureHeaders } from './sign.ts';
 
 const DEFAULT_TIMEOUT_MS = 10 * SECOND;
@@ -31,7 +31,7 @@ export async function post(
 ): Promise<Receipt> {
   const { id, contentType = 'application/json' } = delivery;
   const body = JSON.stringify(delivery.body);
-  const timeoutMs = Math.min(Math.ceil(tryParseDuration(timeout) ?? DEFAULT_TIMEOUT_MS), 2 ** 31 - 1);
+  const timeoutMs = Math.min(Math.ceil(tryParseDuration(timeout) ?? DEFAULT_TIMEOUT_MS), LONGEST_TIMER_MS);
   // Not AbortSignal.any, which would leave something behind on a long-lived signal for each request.
   const controller = new AbortController();
   const abort = (): void => controller.abort();

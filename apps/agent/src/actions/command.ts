@@ -3,11 +3,10 @@ import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RunAction, StepResult } from '@muster/contracts';
-import { formatDuration } from '@muster/model';
+import { formatDuration, LONGEST_TIMER_MS } from '@muster/model';
 import { describeExit, hostCommandOptions, killTree, whyNotStarted, type Exit } from '@muster/processes';
 
 const LONGEST_OUTPUT_BYTES = 4096;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** How long output may trail the exit. A daemon that the command started can hold the pipe open for ever. */
 const TRAILING_OUTPUT_MS = 250;

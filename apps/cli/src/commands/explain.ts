@@ -14,7 +14,7 @@ import { age } from '../output/values.ts';
 export function define(command: Command): void {
   command
     .description('Say why a workload gets no traffic or no repair, and what would change that.')
-    .argument('<workload>', "the workload's name")
+    .argument('<workload>', 'NAME, or NAMESPACE/NAME')
     .addOption(outputFlag(['json', 'yaml']))
     .action(explain);
   examples(addGatewayFlags(addNamespaceFlag(command)), {

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { MusterError } from '@muster/model';
 import { addGatewayFlags, addScopeFlags } from '../connect.ts';
-import { nameFlag, outputFlag, selectorFlag, stateFlag } from '../flags.ts';
+import { meshFlag, nameFlag, outputFlag, selectorFlag, stateFlag } from '../flags.ts';
 import { allListings } from '../listings/listing.ts';
 import { LIST_FORMATS, show, showChanges, type ShowFlags } from '../listings/show.ts';
 import { kindsHelp, readTargets } from '../listings/targets.ts';
@@ -17,7 +17,7 @@ export function define(command: Command): void {
     .addOption(selectorFlag())
     .addOption(nameFlag('--service <name>', "only this service's workloads"))
     .addOption(stateFlag('only workloads in these states, as in unready,dead'))
-    .addOption(nameFlag('--mesh <namespace/name>', 'only workloads in this mesh'))
+    .addOption(meshFlag('only workloads in this mesh'))
     .addOption(outputFlag(LIST_FORMATS))
     .option('-w, --watch', 'go on to print each change')
     .addHelpText('after', kindsHelp(allListings));

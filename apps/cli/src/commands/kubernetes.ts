@@ -9,6 +9,7 @@ import {
   type WebhookTarget,
 } from '@muster/kube-bridge';
 import { isDnsLabel, messageOf, MusterError } from '@muster/model';
+import { namespaceName } from '../connect.ts';
 import { checkedFlag, listFlag } from '../flags.ts';
 import { examples } from '../options.ts';
 import { loadYaml, print, tell } from '../output/print.ts';
@@ -34,7 +35,9 @@ export function define(command: Command): void {
     .addOption(listFlag('--adapters <adapters>', 'those that the bridge runs; by default all', parseAdapters))
     .addOption(listFlag('--manage <adapters>', 'those that may write too', parseAdapters))
     .addOption(
-      checkedFlag('-n, --namespace <name>', "the account's namespace", checkNamespace).default('muster-system'),
+      checkedFlag('-n, --namespace <name>', "the account's namespace", (given) => namespaceName.parse(given)).default(
+        'muster-system',
+      ),
     )
     .action(printAccess);
   examples(rbac, {
@@ -98,12 +101,6 @@ async function printAdmission(flags: { service?: string; address?: string; caFil
   const target = service ? serviceTarget(service) : address && urlTarget(address);
   if (!target) throw new MusterError('usage', "the webhook's address is missing; give --service or --address");
   await printObjects([webhookConfiguration(target, caFile === undefined ? undefined : readCertificates(caFile))]);
-}
-
-function checkNamespace(given: string): void {
-  if (isDnsLabel(given)) return;
-  const cure = 'use up to 63 lower-case letters, digits and inner hyphens';
-  throw new MusterError('usage', `${JSON.stringify(given)} is not a namespace; ${cure}`);
 }
 
 async function printAccess(flags: { adapters?: string; manage?: string; namespace: string }): Promise<void> {

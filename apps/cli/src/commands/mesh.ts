@@ -3,7 +3,7 @@ import type { Client, NamespaceExplanation } from '@muster/client';
 import { kinds, type MeshRef } from '@muster/contracts';
 import { DEFAULT_MESH, formatMeshRef, MusterError, parseMeshRef, SOLE_NAME } from '@muster/model';
 import { addGatewayFlags, addWriterFlags, connect, writeOptionsOf, type ClientFlags } from '../connect.ts';
-import { checkedFlag } from '../flags.ts';
+import { meshFlag } from '../flags.ts';
 import { examples } from '../options.ts';
 import { print, tell } from '../output/print.ts';
 import { clean } from '../output/text.ts';
@@ -19,7 +19,7 @@ export function define(command: Command): void {
     .summary('join a namespace to a mesh')
     .description("Write the namespace's MeshMember, which wins over any roll. The mesh need not exist yet.")
     .argument('<namespace>')
-    .addOption(checkedFlag('--mesh <namespace/name>', 'the mesh, if not the default or only one', parseMeshRef))
+    .addOption(meshFlag('the mesh, if not the default or only one'))
     .action(join);
   examples(addGatewayFlags(addWriterFlags(joining)), {
     'The default mesh': 'muster mesh join shop',

@@ -7,11 +7,11 @@ import { examples } from '../options.ts';
 import { complain, print, printData, tell } from '../output/print.ts';
 import { ageField, field, Table, type Column } from '../output/table.ts';
 import { clean } from '../output/text.ts';
-import { brief, valueAt } from '../output/values.ts';
+import { textAt } from '../output/values.ts';
 
 const filterField = (title: string, path: string): Column => ({
   title,
-  cell: (item) => brief(valueAt(item, path)) || '*',
+  cell: (item) => textAt(item, path) || '*',
 });
 
 const COLUMNS = [

@@ -2,7 +2,7 @@ import { Option, type Command } from 'commander';
 import type { Client, Filter, WatchedEvent } from '@muster/client';
 import type { ServiceHealth } from '@muster/contracts';
 import { addGatewayFlags, addScopeFlags, chosenNamespace, connect } from '../connect.ts';
-import { nameFlag, outputFlag, selectorFlag, sinceFlag, stateFlag } from '../flags.ts';
+import { meshFlag, nameFlag, outputFlag, selectorFlag, sinceFlag, stateFlag } from '../flags.ts';
 import { followItems, interruption, type Step } from '../follow.ts';
 import { health, services } from '../listings/listing.ts';
 import type { TargetFlags } from '../listings/targets.ts';
@@ -28,7 +28,7 @@ export function define(command: Command): void {
     .addOption(nameFlag('--service <name>', "only this service's workloads"))
     .addOption(nameFlag('--workload <name>', 'only this workload'))
     .addOption(nameFlag('--agent <name>', 'only those that this agent reports for'))
-    .addOption(nameFlag('--mesh <namespace/name>', 'only those in this mesh'))
+    .addOption(meshFlag('only those in this mesh'))
     .addOption(stateFlag('only these states, as in unready,dead'))
     .addOption(sinceFlag())
     .addOption(

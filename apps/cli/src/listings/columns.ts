@@ -2,14 +2,14 @@ import type { Selector } from '@muster/contracts';
 import { wordsOf } from '../maintenance-plan.ts';
 import { statesOf } from '../output/event-line.ts';
 import { ageField, field, type Column } from '../output/table.ts';
-import { brief, listAt, span, valueAt } from '../output/values.ts';
+import { brief, listAt, span, textAt, valueAt } from '../output/values.ts';
 import { modeOf, outcomeOf, REPAIR_PROGRESS_COLUMNS, stepsOf, troubleOf } from './repairs.ts';
 
 const wide = { wide: true };
 
 /** What a Maintenance or a policy selects, in a few words. Two with the same words select the same. */
 export function selectionOf(item: object): string {
-  const text = (name: string): string => brief(valueAt(item, `spec.${name}`));
+  const text = (name: string): string => textAt(item, `spec.${name}`);
   const selector = valueAt(item, 'spec.selector') as Partial<Selector> | undefined;
   const labels = wordsOf({ matchLabels: {}, matchExpressions: [], ...selector });
   const named = ['service', 'agent'].map((name) => text(name) && `${name}/${text(name)}`);
@@ -17,16 +17,16 @@ export function selectionOf(item: object): string {
 }
 
 function ends(maintenance: object, now: number): string {
-  const left = Date.parse(brief(valueAt(maintenance, 'spec.until'))) - now;
+  const left = Date.parse(textAt(maintenance, 'spec.until')) - now;
   if (Number.isNaN(left)) return 'never';
   return left > 0 ? `in ${span(left)}` : 'ended';
 }
 
 const eventsOf = (webhook: object): string =>
-  valueAt(webhook, 'spec.events') === undefined ? '' : brief(valueAt(webhook, 'spec.events.types')) || 'all';
+  valueAt(webhook, 'spec.events') === undefined ? '' : textAt(webhook, 'spec.events.types') || 'all';
 
 function lastErrorOf(webhook: object, now: number): string {
-  const text = (name: string): string => brief(valueAt(webhook, `status.delivery.${name}`));
+  const text = (name: string): string => textAt(webhook, `status.delivery.${name}`);
   return text('lastError') && `${span(now - Date.parse(text('lastErrorTime')))} ago: ${text('lastError')}`;
 }
 
@@ -35,13 +35,13 @@ const conditionOf = (item: object, type: string): unknown =>
 
 const statusOf = (title: string, type: string): Column => ({
   title,
-  cell: (item) => brief(valueAt(conditionOf(item, type), 'status')),
+  cell: (item) => textAt(conditionOf(item, type), 'status'),
   coloured: true,
 });
 
 const messageOf = (type: string): Column => ({
   title: 'REASON',
-  cell: (item) => brief(valueAt(conditionOf(item, type), 'message')),
+  cell: (item) => textAt(conditionOf(item, type), 'message'),
   prose: true,
 });
 
@@ -88,7 +88,7 @@ const KIND_COLUMNS: Readonly<Record<string, readonly Column[]>> = {
   MeshMember: [
     {
       title: 'MESH',
-      cell: (item) => ['namespace', 'name'].map((part) => brief(valueAt(item, `spec.meshRef.${part}`))).join('/'),
+      cell: (item) => ['namespace', 'name'].map((part) => textAt(item, `spec.meshRef.${part}`)).join('/'),
     },
     ...readiness,
   ],
@@ -104,8 +104,7 @@ const KIND_COLUMNS: Readonly<Record<string, readonly Column[]>> = {
     { title: 'MODE', cell: modeOf },
     {
       title: 'HEALTHY',
-      cell: (policy) =>
-        ['currentHealthy', 'expected'].map((part) => brief(valueAt(policy, `status.${part}`))).join('/'),
+      cell: (policy) => ['currentHealthy', 'expected'].map((part) => textAt(policy, `status.${part}`)).join('/'),
     },
     {
       title: 'REPAIRING',
@@ -158,7 +157,7 @@ export const HEALTH_COLUMNS: readonly Column[] = [
 ];
 
 export const SERVICE_COLUMNS: readonly Column[] = [
-  { title: 'ROUTABLE', cell: (item) => `${brief(valueAt(item, 'routable'))}/${brief(valueAt(item, 'total'))}` },
+  { title: 'ROUTABLE', cell: (item) => `${textAt(item, 'routable')}/${textAt(item, 'total')}` },
   ageField('CHANGED', 'time'),
   { title: 'STATES', cell: statesOf, prose: true },
 ];

@@ -1,8 +1,8 @@
 import type { Client, Filter, ObjectName, Signal, WatchOptions } from '@muster/client';
 import { allKinds, kinds, type Kind } from '@muster/contracts';
-import { MusterError } from '@muster/model';
+import { compareText, MusterError } from '@muster/model';
 import type { Column } from '../output/table.ts';
-import { brief, naturalKey, valueAt } from '../output/values.ts';
+import { naturalKey, textAt } from '../output/values.ts';
 import { columnsOfKind, HEALTH_COLUMNS, SERVICE_COLUMNS } from './columns.ts';
 
 /** Something that `muster get` lists: the resources of a kind, health events or service totals. */
@@ -40,8 +40,8 @@ const WORKLOAD_FILTERS = ['labelSelector', 'service', 'state', 'mesh'] as const;
 const nameAt =
   (namespacePath: string, namePath: string) =>
   (item: object): ObjectName => ({
-    namespace: brief(valueAt(item, namespacePath)),
-    name: brief(valueAt(item, namePath)),
+    namespace: textAt(item, namespacePath),
+    name: textAt(item, namePath),
   });
 
 function only(items: readonly object[], what: string, { namespace, name }: ObjectName): object {
@@ -96,6 +96,6 @@ export function sorted<Item extends object>(listing: Listing, items: readonly It
   return items
     .map((item) => ({ item, ...listing.nameOf(item) }))
     .map(({ item, namespace, name }) => ({ item, key: naturalKey(`${namespace} ${name}`) }))
-    .sort((a, b) => Number(a.key > b.key) - Number(a.key < b.key))
+    .sort((a, b) => compareText(a.key, b.key))
     .map(({ item }) => item);
 }

@@ -1,14 +1,12 @@
 import type { ApiObject } from '@muster/client';
 import { Step } from '@muster/contracts';
-import { SECOND } from '@muster/model';
+import { isMap, SECOND } from '@muster/model';
 import { describeStep } from '@muster/repairs';
 import { colourOf, paint } from '../output/colour.ts';
 import { indent } from '../output/outline.ts';
 import { field, type Column } from '../output/table.ts';
 import { clean, cleanLines } from '../output/text.ts';
-import { brief, isMap, listAt, span, valueAt } from '../output/values.ts';
-
-const textAt = (item: unknown, path: string): string => brief(valueAt(item, path));
+import { listAt, span, textAt, valueAt } from '../output/values.ts';
 
 /** The steps of a policy or a repair, each in a few words. */
 export const stepsOf = (item: object): string[] =>

@@ -1,12 +1,12 @@
-const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, blue: 34, magenta: 35, cyan: 36 };
+import { styleText } from 'node:util';
 
-export type Colour = keyof typeof CODES;
+export type Colour = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'blue' | 'magenta' | 'cyan';
 
 /** Gives the text a colour, if standard output is a terminal that wants one. */
 export function paint(colour: Colour | undefined, text: string): string {
   const { NO_COLOR = '', TERM } = process.env;
   const wanted = process.stdout.isTTY && NO_COLOR === '' && TERM !== 'dumb';
-  return wanted && colour !== undefined && text !== '' ? `\x1b[${CODES[colour]}m${text}\x1b[0m` : text;
+  return wanted && colour !== undefined && text !== '' ? styleText(colour, text, { validateStream: false }) : text;
 }
 
 const STATE_COLOURS = new Map<string, Colour>([

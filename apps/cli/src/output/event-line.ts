@@ -1,8 +1,8 @@
 import type { HealthEvent, ServiceHealth } from '@muster/contracts';
-import { STATES } from '@muster/model';
+import { isMap, STATES } from '@muster/model';
 import { colourOf, paint } from './colour.ts';
 import { clean } from './text.ts';
-import { brief, isMap, valueAt } from './values.ts';
+import { brief, valueAt } from './values.ts';
 
 const nameOf = ({ namespace, workload }: HealthEvent): string => clean(`${namespace}/${workload}`);
 

@@ -1,7 +1,8 @@
+import { isMap } from '@muster/model';
 import { colourOf, paint } from './colour.ts';
 import { ageField, field, Table } from './table.ts';
 import { clean } from './text.ts';
-import { brief, isList, isMap } from './values.ts';
+import { brief, isList } from './values.ts';
 
 const CONDITION_COLUMNS = [
   field('TYPE', 'type'),

@@ -81,7 +81,7 @@ describe('a table', () => {
   });
 
   it.each([
-    { name: 'has colour on a terminal', terminal: true, want: 'a      \x1b[31mdead\x1b[0m' },
+    { name: 'has colour on a terminal', terminal: true, want: 'a      \x1b[31mdead\x1b[39m' },
     { name: 'has none in a pipe', terminal: false, want: 'a      dead' },
     { name: 'has none with NO_COLOR', terminal: true, noColour: '1', want: 'a      dead' },
     { name: 'has none on a dumb terminal', terminal: true, term: 'dumb', want: 'a      dead' },

@@ -1,6 +1,6 @@
 import { colourOf, paint } from './colour.ts';
 import { clean } from './text.ts';
-import { age, brief, valueAt } from './values.ts';
+import { age, textAt, valueAt } from './values.ts';
 
 export interface Column {
   readonly title: string;
@@ -18,7 +18,7 @@ type Traits = Omit<Column, 'title' | 'cell'>;
 /** A column that shows the field at a path such as `spec.address`. */
 export const field = (title: string, path: string, traits: Traits = {}): Column => ({
   title,
-  cell: (item) => brief(valueAt(item, path)),
+  cell: (item) => textAt(item, path),
   ...traits,
 });
 

@@ -1,9 +1,6 @@
-import { DAY, HOUR, MINUTE, SECOND } from '@muster/model';
+import { DAY, HOUR, isMap, MINUTE, SECOND } from '@muster/model';
 
 export const isList = (value: unknown): value is readonly unknown[] => Array.isArray(value);
-
-export const isMap = (value: unknown): value is Readonly<Record<string, unknown>> =>
-  typeof value === 'object' && value !== null && !isList(value);
 
 /** The value at a path such as `spec.template.service`. */
 export const valueAt = (value: unknown, path: string): unknown =>
@@ -23,6 +20,8 @@ export function brief(value: unknown): string {
   const entries = Object.entries(isMap(value) ? value : {});
   return entries.map(([key, part]) => `${key}=${brief(part)}`).join(',');
 }
+
+export const textAt = (value: unknown, path: string): string => brief(valueAt(value, path));
 
 /** A span of time as people read it: 45s, 5m12s, 3h, 2d4h. */
 export function span(ms: number): string {

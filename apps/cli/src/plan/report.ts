@@ -1,5 +1,6 @@
 import type { HealthEvent, RemediationPolicy } from '@muster/contracts';
 import type { Item } from '@muster/manifests';
+import { compareText } from '@muster/model';
 import { planPolicy, type PolicyPlan, type Snapshot, type TargetPlan } from '@muster/repairs';
 
 export type PolicyItem = Pick<Extract<Item, { policy: RemediationPolicy }>, 'kind' | 'policy'>;
@@ -13,8 +14,6 @@ export interface Report extends PolicyPlan, PolicyItem {
   readonly targets: readonly NamedTarget[];
 }
 
-const compare = (a: string, b: string): number => Number(a > b) - Number(a < b);
-
 export function reportOn(
   items: readonly PolicyItem[],
   snapshot: Snapshot,
@@ -24,9 +23,9 @@ export function reportOn(
     const { namespace, name } = (kind === 'RemediationPolicy' ? undefined : policy.status.source) ?? policy.metadata;
     const plan = planPolicy(policy, snapshot);
     const targets = plan.targets.map((target) => ({ ...target, name: nameOf(target.event) }));
-    return { ...plan, kind, policy, namespace, name, targets: targets.sort((a, b) => compare(a.name, b.name)) };
+    return { ...plan, kind, policy, namespace, name, targets: targets.sort((a, b) => compareText(a.name, b.name)) };
   });
-  return withOverlaps(reports.sort((a, b) => compare(a.namespace, b.namespace) || compare(a.name, b.name)));
+  return withOverlaps(reports.sort((a, b) => compareText(a.namespace, b.namespace) || compareText(a.name, b.name)));
 }
 
 function withOverlaps(reports: readonly Report[]): Report[] {

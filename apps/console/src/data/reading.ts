@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { messageOf, SECOND } from '@muster/model';
+import { LONGEST_TIMER_MS, messageOf, SECOND } from '@muster/model';
 import { ApiError } from './api.ts';
 import { useSession } from './session.ts';
 import { sleep, whileVisible } from './waiting.ts';
@@ -46,7 +46,7 @@ export function useReading<T>(path: string, { version, poll = true }: Options = 
         setReading({ path, value, error });
         // A slow answer is asked for less often.
         const took = error ? 0 : performance.now() - began;
-        const wait = poll || error ? Math.max(POLL_MS, 5 * took) : 2 ** 31 - 1;
+        const wait = poll || error ? Math.max(POLL_MS, 5 * took) : LONGEST_TIMER_MS;
         await Promise.all([sleep(SHORTEST_REST_MS, signal), sleep(wait, AbortSignal.any([signal, woken]))]);
       }
     });

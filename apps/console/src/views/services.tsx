@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { compareText } from '@muster/model';
 import type { Feed } from '../data/feed.ts';
 import { matcherOf, type Fleet, type Service } from '../data/fleet.ts';
 import { hrefOf } from '../location.ts';
@@ -75,7 +76,7 @@ function Table({ fleet, words }: { readonly fleet: Fleet; readonly words: string
   const services = [...fleet.services.values()]
     .filter(({ key }) => matches(key))
     .map((service) => ({ service, rank: rankOf(service) }))
-    .sort((a, b) => a.rank - b.rank || (a.service.key < b.service.key ? -1 : 1))
+    .sort((a, b) => a.rank - b.rank || compareText(a.service.key, b.service.key))
     .map(({ service }) => service);
   if (services.length === 0) return <NoMatch />;
   return (

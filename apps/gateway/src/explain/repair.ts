@@ -1,7 +1,14 @@
+import type { PolicyExplanation, RepairBrief, RepairExplanation } from '@muster/client/types';
 import type { HealthEvent, Remediation, RemediationPolicy } from '@muster/contracts';
-import { differsFromIncumbent, findCondition, INCUMBENT_VERDICT, isImportedCheck, type Cause } from '@muster/model';
+import {
+  compareText,
+  differsFromIncumbent,
+  findCondition,
+  INCUMBENT_VERDICT,
+  isImportedCheck,
+  type Cause,
+} from '@muster/model';
 import { describeStep, isActive, planTarget, selects, type Snapshot, type TargetPlan } from '@muster/repairs';
-import { compare } from '../views/order.ts';
 import { maintenanceCause } from './traffic.ts';
 
 export interface RepairFacts extends Omit<Snapshot, 'events'> {
@@ -11,45 +18,6 @@ export interface RepairFacts extends Omit<Snapshot, 'events'> {
   /** Those of its namespace. `repairs` are those of any workload of its name. */
   readonly policies: readonly RemediationPolicy[];
 }
-
-interface PolicyExplanation {
-  readonly name: string;
-  readonly standing: string;
-  readonly summary: string;
-  /** When it is due for repair, if it is pending. */
-  readonly dueAt: string;
-  /** Whether a repair would start now. */
-  readonly remediate: boolean;
-  readonly expected: number;
-  readonly currentHealthy: number;
-  readonly budget: string;
-  readonly causes: readonly Cause[];
-  readonly warnings: readonly string[];
-}
-
-interface RepairBrief {
-  readonly name: string;
-  readonly policy: string;
-  readonly attempt: number;
-  /** As in "1 of 2, action restart". Empty before the first. */
-  readonly step: string;
-  readonly outcome: string;
-  readonly message: string;
-  readonly started: string;
-  readonly ended: string;
-}
-
-export interface RepairExplanation {
-  readonly summary: string;
-  /** What stands in the way whatever the policy. */
-  readonly causes: readonly Cause[];
-  readonly policies: readonly PolicyExplanation[];
-  readonly active?: RepairBrief;
-  /** The last one that has ended, which may be of an earlier workload of this name. */
-  readonly latest?: RepairBrief;
-}
-
-const CHECK_SERVICE = 'check that the remediation service is running';
 
 /** A policy that a bridge has imported is changed through its check. */
 const CURES_IN_KUBERNETES: Readonly<Record<string, string>> = {
@@ -62,7 +30,7 @@ export function explainRepair(facts: RepairFacts): RepairExplanation {
   const active = repairs.find((repair) => isActive(repair) && repair.spec.workloadUid === event.uid);
   const latest = repairs
     .filter((repair) => !isActive(repair))
-    .sort((a, b) => compare(a.status.ended, b.status.ended))
+    .sort((a, b) => compareText(a.status.ended, b.status.ended))
     .at(-1);
   const policies = withDisagreement(
     facts.policies
@@ -156,7 +124,7 @@ function causesInRecord({ metadata, spec, status }: RemediationPolicy, { standin
   }
   if (status.observedGeneration !== metadata.generation) {
     const message = `the remediation service has not yet taken in generation ${metadata.generation} of the policy`;
-    causes.push({ reason: 'NotObserved', message, cure: CHECK_SERVICE });
+    causes.push({ reason: 'NotObserved', message, cure: 'check that the remediation service is running' });
   }
   return causes;
 }

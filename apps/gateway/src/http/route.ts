@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
 import { bareDocument, conform, fields, toProblem } from '@muster/manifests';
-import type { Caller, Role } from '@muster/model';
+import { tryParseDuration, type Caller, type Role } from '@muster/model';
 import { z } from 'zod';
 import type { AnswerName } from '../openapi/answers.ts';
 import type { EventStream } from '../streams/event-stream.ts';
@@ -86,6 +86,10 @@ export const flag = z
   .enum(['true', 'false'])
   .transform((word) => word === 'true')
   .default(false);
+
+export const timeToLive = fields.duration
+  .refine((text) => tryParseDuration(text) !== 0, 'is zero; write a longer one, or leave it out')
+  .optional();
 
 export const watchFlag = flag.describe('Answer with server-sent events: the list, then every change.');
 

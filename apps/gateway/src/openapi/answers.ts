@@ -2,6 +2,7 @@ import { API_VERSION, kinds } from '@muster/contracts';
 import { shapes } from '@muster/contracts/shapes';
 import { ROLES } from '@muster/model';
 import { z } from 'zod';
+import { SHOWN_FIELDS } from '../routes/tokens.ts';
 import { fieldsOf, message, sparse } from './messages.ts';
 
 export type KindName = keyof typeof kinds;
@@ -87,8 +88,7 @@ const watchedEvent = named('WatchedEvent', 'A health event, as a subscriber gets
 const token = {
   id: text.describe("NAMESPACE/AGENT for an agent's credential."),
   state: z.enum(['valid', 'expired', 'revoked']),
-  ...fieldsOf('Token', 'role', 'namespaces', 'meshes', 'serviceAccount', 'description'),
-  ...fieldsOf('Token', 'created', 'createdBy', 'expires', 'revoked', 'joinedWith'),
+  ...fieldsOf('Token', ...SHOWN_FIELDS),
 };
 
 const brake = message('RepairBrake');

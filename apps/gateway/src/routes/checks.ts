@@ -1,25 +1,21 @@
 import { call, titleOf, type Bus } from '@muster/bus';
 import { apiCalls, commands, kinds, SetCheck, type CheckResult, type Draft, type Workload } from '@muster/contracts';
 import { fields } from '@muster/manifests';
-import { CHECK_ROLES, checksOf, LONGEST_CHECK_MESSAGE, MusterError, SECOND, tryParseDuration } from '@muster/model';
+import { CHECK_ROLES, checksOf, LONGEST_CHECK_MESSAGE, LONGEST_TIMER_MS, MusterError, SECOND } from '@muster/model';
 import { z } from 'zod';
-import { noQuery, route, type Answer, type Route } from '../http/route.ts';
+import { noQuery, route, timeToLive, type Answer, type Route } from '../http/route.ts';
 import type { HealthView } from '../views/health.ts';
 import type { WorkloadView } from '../views/workloads.ts';
 import { writerQuery } from './writers.ts';
 
 const WORKLOAD = '/v1/namespaces/{namespace}/workloads/{name}';
 const AGENT_ALLOWANCE_MS = 5 * SECOND;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 const checkBody = z.strictObject({
   status: z.enum(['passing', 'warning', 'failing']).describe("The check's result."),
   message: z.string().default('').describe(`For people. The first ${LONGEST_CHECK_MESSAGE} characters are kept.`),
   role: z.enum(CHECK_ROLES).optional().describe('What a failure means for the state. At first, readiness.'),
-  ttl: fields.duration
-    .refine((text) => tryParseDuration(text) !== 0, 'is zero; write a longer one, or leave it out')
-    .optional()
-    .describe('The check fails unless it is set again within this duration.'),
+  ttl: timeToLive.describe('The check fails unless it is set again within this duration.'),
 });
 
 export function checkRoutes(bus: Bus, health: HealthView, workloads: WorkloadView): Route[] {

@@ -5,14 +5,12 @@ import { formatMeshRef } from '@muster/model';
 import { explainRepair } from '../explain/repair.ts';
 import { explainPlacement, explainTraffic } from '../explain/traffic.ts';
 import { noQuery, route, type Route } from '../http/route.ts';
-import type { HealthView } from '../views/health.ts';
 import type { RepairView } from '../views/repairs.ts';
 import type { TotalsView } from '../views/totals.ts';
 import type { WorkloadView } from '../views/workloads.ts';
 
 /** Membership is judged here and now, so that the answer takes in a write that the service has yet to act on. */
 export function explainRoutes(
-  health: HealthView,
   totals: TotalsView,
   workloads: WorkloadView,
   meshes: MeshView,

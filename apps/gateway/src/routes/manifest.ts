@@ -1,14 +1,11 @@
 import { API_VERSION, type Kind } from '@muster/contracts';
 import { formatProblem, schemaOf, translate, type Manifest, type Problem } from '@muster/manifests';
-import { MusterError } from '@muster/model';
+import { isMap, MusterError } from '@muster/model';
 import { z } from 'zod';
 import { ValidationError } from '../http/problems.ts';
 
 /** Headers have little room. */
 const MOST_WARNINGS = 10;
-
-const isMap = (value: unknown): value is Readonly<Record<string, unknown>> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** What the path already says may be left out of the body, but not contradicted. */
 function complete(given: object, implied: Readonly<Record<string, string>>, prefix: string): [object, Problem[]] {

@@ -1,4 +1,5 @@
 import { call, type Bus } from '@muster/bus';
+import type { RepairsOverview } from '@muster/client/types';
 import { apiCalls, RepairBrake, type Draft, type RemediationPolicy } from '@muster/contracts';
 import { findCondition, messageOf, MusterError, reaches } from '@muster/model';
 import { z } from 'zod';
@@ -19,7 +20,7 @@ const BLOCKS = [
 /** The brake is shown once, not for each policy, and a fleet that is too healthy for a range is no trouble. */
 const NO_BLOCKS = ['RepairsPaused', 'TooFewUnhealthy'];
 
-function blocksOn({ metadata: { namespace, name }, status }: RemediationPolicy): object[] {
+function blocksOn({ metadata: { namespace, name }, status }: RemediationPolicy): RepairsOverview['blocked'] {
   return BLOCKS.flatMap(([type, when]) => {
     const condition = findCondition(status.conditions, type);
     if (condition?.status !== when || NO_BLOCKS.includes(condition.reason)) return [];

@@ -1,15 +1,30 @@
 import { call, type Bus } from '@muster/bus';
+import type { TokenInfo } from '@muster/client/types';
 import { apiCalls, Token, type WriteResult } from '@muster/contracts';
 import { mintToken, refusalOf } from '@muster/credentials';
 import { fields } from '@muster/manifests';
-import { formatTime, MusterError, parseDuration, ROLES, tryParseDuration } from '@muster/model';
+import { compareText, formatTime, MusterError, parseDuration, ROLES } from '@muster/model';
 import { z } from 'zod';
 import { meshName } from '../filters.ts';
 import type { Callers } from '../http/callers.ts';
-import { noQuery, route, type Route } from '../http/route.ts';
-import { compare } from '../views/order.ts';
+import { noQuery, route, timeToLive, type Route } from '../http/route.ts';
 
 const MOST_NAMES = 256;
+
+/** What is not listed here, such as the hash, never leaves the gateway. */
+export const SHOWN_FIELDS = [
+  'role',
+  'namespaces',
+  'meshes',
+  'serviceAccount',
+  'description',
+  'created',
+  'createdBy',
+  'expires',
+  'revoked',
+  'joinedWith',
+] as const;
+type ShownField = (typeof SHOWN_FIELDS)[number];
 
 const tokenBody = z
   .strictObject({
@@ -21,10 +36,7 @@ const tokenBody = z
       .default([])
       .describe('Meshes of other namespaces that an operator may join.'),
     serviceAccount: fields.name.optional().describe('What agents that join with it are.'),
-    ttl: fields.duration
-      .refine((text) => tryParseDuration(text) !== 0, 'is zero; write a longer one, or leave it out')
-      .optional()
-      .describe('How long it lasts.'),
+    ttl: timeToLive.describe('How long it lasts.'),
     description: z.string().max(256).default('').describe('Who or what it is for.'),
   })
   .refine(({ role, namespaces }) => role !== 'admin' || namespaces.length === 0, {
@@ -33,41 +45,16 @@ const tokenBody = z
   });
 
 export function tokenRoutes(bus: Bus, callers: Callers): Route[] {
-  function present(token: Token): object {
-    const {
-      id,
-      namespace,
-      role,
-      namespaces,
-      meshes,
-      serviceAccount,
-      description,
-      created,
-      createdBy,
-      expires,
-      revoked,
-      joinedWith,
-    } = token;
+  function present(token: Token): TokenInfo {
+    const { id, namespace } = token;
     const isGood = refusalOf(token, callers.find, Date.now()) === undefined;
     const isRevoked = refusalOf({ ...token, expires: '' }, callers.find, Date.now()) !== undefined;
     const state = isGood ? 'valid' : isRevoked ? 'revoked' : 'expired';
-    return {
-      id: namespace === '' ? id : `${namespace}/${id}`,
-      role,
-      state,
-      namespaces,
-      meshes,
-      serviceAccount,
-      description,
-      created,
-      createdBy,
-      expires,
-      revoked,
-      joinedWith,
-    };
+    const shown = Object.fromEntries(SHOWN_FIELDS.map((field) => [field, token[field]])) as Pick<Token, ShownField>;
+    return { id: namespace === '' ? id : `${namespace}/${id}`, state, ...shown };
   }
 
-  async function stored(write: () => Promise<WriteResult>): Promise<object> {
+  async function stored(write: () => Promise<WriteResult>): Promise<TokenInfo> {
     if (!callers.needsTokens) {
       throw new MusterError(
         'conflict',
@@ -105,7 +92,7 @@ export function tokenRoutes(bus: Bus, callers: Callers): Route[] {
       query: noQuery,
       handle: () => ({
         items: [...callers.table.values()]
-          .sort((a, b) => compare(a.namespace, b.namespace) || compare(a.created, b.created))
+          .sort((a, b) => compareText(a.namespace, b.namespace) || compareText(a.created, b.created))
           .map(present),
       }),
     }),

@@ -1,9 +1,10 @@
-import { storeError, subscriptionConfig, type Bus } from '@muster/bus';
+import { consumersOf, subscriptionConfig, type Bus } from '@muster/bus';
+import type { SubscriptionInfo } from '@muster/client/types';
 import { fromToken, healthSubject, namespaceOfSubscription, streams, subscriptionConsumer } from '@muster/contracts';
-import { formatDuration, formatTime, MusterError, parseDuration } from '@muster/model';
+import { compareText, formatDuration, formatTime, MusterError, parseDuration } from '@muster/model';
 import { JetStreamApiCodes, JetStreamApiError, type ConsumerInfo } from '@nats-io/jetstream';
 import { millis, nanos } from '@nats-io/transport-node';
-import { compare } from '../views/order.ts';
+import { askStore } from '../ask-store.ts';
 
 export const STREAM = streams.health.name;
 const DEFAULT_ACK_WAIT = '30s';
@@ -13,11 +14,8 @@ export type SubscriptionName = Readonly<{ namespace: string; name: string }>;
 
 export type SubscriptionSpec = Readonly<{ service?: string; workload?: string; since?: Date; ackWait?: string }>;
 
-export const titleOf = ({ namespace, name }: SubscriptionName): string =>
+const titleOf = ({ namespace, name }: SubscriptionName): string =>
   namespace === '' ? `subscription ${name} to all namespaces` : `subscription ${namespace}/${name}`;
-
-const isAbsence = (error: unknown): boolean =>
-  error instanceof JetStreamApiError && error.code === JetStreamApiCodes.ConsumerNotFound;
 
 const notFound = (subscription: SubscriptionName): MusterError =>
   new MusterError(
@@ -26,13 +24,13 @@ const notFound = (subscription: SubscriptionName): MusterError =>
       'an operator makes one with "muster subscription create"',
   );
 
-interface Presented extends SubscriptionName, Required<Omit<SubscriptionSpec, 'since'>> {
-  readonly pending: number;
-  readonly created: string;
-  readonly consumer: string;
-}
-
-export function present({ name: consumer, config, created, num_pending, num_ack_pending }: ConsumerInfo): Presented {
+export function present({
+  name: consumer,
+  config,
+  created,
+  num_pending,
+  num_ack_pending,
+}: ConsumerInfo): SubscriptionInfo {
   const namespace = namespaceOfSubscription(consumer) ?? '';
   const tokens = (config.filter_subject ?? '').split('.').slice(4);
   const [service = '', workload = ''] = tokens.map((token) => (token === '*' ? '' : fromToken(token)));
@@ -55,16 +53,11 @@ export class Consumers {
     private readonly most: number,
   ) {}
 
-  async list(): Promise<Presented[]> {
-    const readAll = async (): Promise<ConsumerInfo[]> => {
-      const all: ConsumerInfo[] = [];
-      for await (const info of this.bus.manager.consumers.list(STREAM)) all.push(info);
-      return all;
-    };
-    return (await this.#ask(readAll()))
+  async list(): Promise<SubscriptionInfo[]> {
+    return (await askStore(this.bus, consumersOf(this.bus, streams.health)))
       .filter(({ name }) => namespaceOfSubscription(name) !== undefined)
       .map(present)
-      .sort((a, b) => compare(a.namespace, b.namespace) || compare(a.name, b.name));
+      .sort((a, b) => compareText(a.namespace, b.namespace) || compareText(a.name, b.name));
   }
 
   async get(subscription: SubscriptionName): Promise<ConsumerInfo> {
@@ -83,7 +76,7 @@ export class Consumers {
 
     let info = await this.#find(subscription);
     if (!info) {
-      const { state } = await this.#ask(this.bus.manager.streams.info(STREAM));
+      const { state } = await askStore(this.bus, this.bus.manager.streams.info(STREAM));
       // The count includes the services' watches.
       if (state.consumer_count >= this.most) await this.#demandRoom(subscription);
       const snapshotEnd = since ? 0 : state.last_seq;
@@ -91,7 +84,7 @@ export class Consumers {
       const config = subscriptionConfig({ consumer, filter, ackWaitMs, snapshotEnd, from: since });
       const creation = consumers.add(STREAM, config);
       try {
-        return { info: await this.#ask(creation), isNew: true };
+        return { info: await askStore(this.bus, creation), isNew: true };
       } catch (error) {
         // Workers that start together all try to make it.
         info = await this.#find(subscription);
@@ -105,12 +98,12 @@ export class Consumers {
       throw new MusterError('conflict', `the ${titleOf(subscription)} exists, and follows ${follows}; ${cure}`);
     }
     if (ackWait === undefined || ack_wait === info.config.ack_wait) return { info, isNew: false };
-    return { info: await this.#ask(consumers.update(STREAM, info.name, { ack_wait })), isNew: false };
+    return { info: await askStore(this.bus, consumers.update(STREAM, info.name, { ack_wait })), isNew: false };
   }
 
   async delete(subscription: SubscriptionName): Promise<void> {
     const { name } = await this.get(subscription);
-    await this.#ask(this.bus.manager.consumers.delete(STREAM, name).catch(ignoreAbsence));
+    await askStore(this.bus, this.bus.manager.consumers.delete(STREAM, name).catch(ignoreAbsence));
   }
 
   async #demandRoom({ namespace, name }: SubscriptionName): Promise<void> {
@@ -123,17 +116,11 @@ export class Consumers {
 
   #find({ namespace, name }: SubscriptionName): Promise<ConsumerInfo | undefined> {
     const request = this.bus.manager.consumers.info(STREAM, subscriptionConsumer(namespace, name));
-    return this.#ask(request.catch(ignoreAbsence));
-  }
-
-  #ask<T>(request: Promise<T>): Promise<T> {
-    return this.bus.promptly(request).catch((error: unknown) => {
-      throw storeError(error);
-    });
+    return askStore(this.bus, request.catch(ignoreAbsence));
   }
 }
 
 function ignoreAbsence(error: unknown): undefined {
-  if (!isAbsence(error)) throw error;
-  return undefined;
+  if (error instanceof JetStreamApiError && error.code === JetStreamApiCodes.ConsumerNotFound) return undefined;
+  throw error;
 }

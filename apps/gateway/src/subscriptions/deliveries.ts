@@ -1,10 +1,12 @@
 import { createHash } from 'node:crypto';
 import { decodeRecord, readRecord, SNAPSHOT_END, storeError, SUBSCRIPTION_UID, type Bus } from '@muster/bus';
-import { healthEvents, streams, type HealthEvent } from '@muster/contracts';
+import type { Delivery } from '@muster/client/types';
+import { healthEvents, streams } from '@muster/contracts';
 import { MusterError, SECOND } from '@muster/model';
 import { backoff } from '@muster/runtime';
 import type { ConsumerInfo } from '@nats-io/jetstream';
 import { nanos, type Msg } from '@nats-io/transport-node';
+import { askStore } from '../ask-store.ts';
 import { flagged } from '../streams/gaps.ts';
 import type { HealthView } from '../views/health.ts';
 import { STREAM } from './consumers.ts';
@@ -18,13 +20,6 @@ const ANSWER_WITHIN_MS = 10 * SECOND;
 const LOOKS = 10;
 const PULL_EXPIRED = 408;
 const RECEIPT = /^([\da-f]{16})-(\d{1,15})-(\d{1,15})$/;
-
-export interface Delivery {
-  readonly event: HealthEvent;
-  /** 1, unless it was given out before. */
-  readonly attempt: number;
-  readonly receipt: string;
-}
 
 /** What a worker can say of its event, in JetStream's words. */
 const VERDICTS = { ack: '+ACK', extend: '+WPI', release: '-NAK' };
@@ -71,9 +66,7 @@ export class Deliveries {
     let latest = consumer;
     for (let tries = 1; bus.isClustered && latest.delivered.consumer_seq < delivery && tries <= LOOKS; tries++) {
       await bus.context.lifetime.sleep(backoff(tries, 1, SECOND));
-      latest = await bus.promptly(bus.manager.consumers.info(STREAM, consumer.name)).catch((error: unknown) => {
-        throw storeError(error);
-      });
+      latest = await askStore(bus, bus.manager.consumers.info(STREAM, consumer.name));
     }
     return latest;
   }
@@ -126,9 +119,6 @@ export class Deliveries {
 
   /** An event comes under its own subject, so only an inbox of its own (`noMux`) can tell which pull it answers. */
   #request(subject: string, body: string, { noMux = false } = {}): Promise<Msg> {
-    const request = this.bus.connection.request(subject, body, { timeout: ANSWER_WITHIN_MS, noMux });
-    return this.bus.promptly(request).catch((error: unknown) => {
-      throw storeError(error);
-    });
+    return askStore(this.bus, this.bus.connection.request(subject, body, { timeout: ANSWER_WITHIN_MS, noMux }));
   }
 }

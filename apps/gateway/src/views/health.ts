@@ -1,12 +1,12 @@
 import { decodeRecord, readRange, type Change, type Store, type Table, type TableIndex, type Watch } from '@muster/bus';
 import { healthEvents, type HealthEvent } from '@muster/contracts';
-import { messageOf, MusterError } from '@muster/model';
+import { compareText } from '@muster/model';
+import { askStore } from '../ask-store.ts';
 import { matches, type Filter } from '../filters.ts';
 import { formatCursor } from '../streams/cursor.ts';
 import { frame } from '../streams/event-stream.ts';
 import { Feed } from '../streams/feed.ts';
 import { flagged, isGap } from '../streams/gaps.ts';
-import { compare } from './order.ts';
 
 export interface StoredEvent {
   readonly key: string;
@@ -50,7 +50,7 @@ export class HealthView {
     const candidates = filter.service === undefined ? [...this.table.values()] : this.#byService.values(filter.service);
     return candidates
       .filter((event) => matches(filter, event))
-      .sort((a, b) => compare(a.namespace, b.namespace) || compare(a.workload, b.workload));
+      .sort((a, b) => compareText(a.namespace, b.namespace) || compareText(a.workload, b.workload));
   }
 
   /** So close to its workload's latest event that the history has its predecessor, even if this view trails. */
@@ -77,9 +77,8 @@ export class HealthView {
 
   /** Asks the store, which may be ahead of the watch. */
   async lastSequence(): Promise<number> {
-    const { state } = await this.store.bus.manager.streams.info(healthEvents.stream.name).catch((cause: unknown) => {
-      throw new MusterError('unavailable', `JetStream failed (${messageOf(cause)}); check on NATS`, { cause });
-    });
+    const { bus } = this.store;
+    const { state } = await askStore(bus, bus.manager.streams.info(healthEvents.stream.name));
     return state.last_seq;
   }
 

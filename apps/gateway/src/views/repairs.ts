@@ -1,4 +1,5 @@
 import type { Store, Table, TableIndex, Watch } from '@muster/bus';
+import type { RepairsOverview } from '@muster/client/types';
 import {
   BRAKE_SUBJECT,
   kinds,
@@ -8,17 +9,12 @@ import {
   type Remediation,
   type RemediationPolicy,
 } from '@muster/contracts';
-import { findCondition, MASS_SILENCE, reaches, type Caller } from '@muster/model';
+import { compareText, findCondition, MASS_SILENCE, reaches, type Caller } from '@muster/model';
 import { isActive } from '@muster/repairs';
 import type { HealthView } from './health.ts';
-import { compare } from './order.ts';
 import { ResourceView } from './resources.ts';
 
-export interface HeldAgent {
-  readonly namespace: string;
-  readonly name: string;
-  readonly since: string;
-}
+type HeldAgent = RepairsOverview['heldAgents'][number];
 
 const ACTIVE = 'active';
 const HELD = 'held';
@@ -59,7 +55,7 @@ export class RepairView extends ResourceView<Remediation> {
     return this.#active
       .values(ACTIVE)
       .filter(({ metadata }) => reaches(caller, metadata.namespace))
-      .toSorted((a, b) => compare(a.metadata.creationTimestamp, b.metadata.creationTimestamp))
+      .toSorted((a, b) => compareText(a.metadata.creationTimestamp, b.metadata.creationTimestamp))
       .map(({ metadata }) => this.present(this.get(metadata.namespace, metadata.name)));
   }
 
@@ -70,6 +66,6 @@ export class RepairView extends ResourceView<Remediation> {
       const since = findCondition(conditions, 'Connected')?.since ?? '';
       agents.set(`${namespace} ${name}`, { namespace, name, since });
     }
-    return [...agents].sort(([a], [b]) => compare(a, b)).map(([, agent]) => agent);
+    return [...agents].sort(([a], [b]) => compareText(a, b)).map(([, agent]) => agent);
   }
 }

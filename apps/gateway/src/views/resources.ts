@@ -1,11 +1,10 @@
 import { titleOf, type Store, type Table, type TableIndex, type Watch } from '@muster/bus';
 import type { Kind, Resource } from '@muster/contracts';
 import { presentResource } from '@muster/manifests';
-import { MusterError } from '@muster/model';
+import { compareText, MusterError } from '@muster/model';
 import { matches, type Filter, type Traits } from '../filters.ts';
 import { frame } from '../streams/event-stream.ts';
 import { Feed } from '../streams/feed.ts';
-import { compare } from './order.ts';
 
 /** A resource at one moment, with all that is needed to filter and show it later. */
 export interface Entry<T> {
@@ -59,7 +58,7 @@ export class ResourceView<T extends Resource = Resource> {
       .filter(({ traits }) => matches(filter, traits))
       .sort(
         ({ resource: { metadata: a } }, { resource: { metadata: b } }) =>
-          compare(a.namespace, b.namespace) || compare(a.name, b.name),
+          compareText(a.namespace, b.namespace) || compareText(a.name, b.name),
       );
   }
 

@@ -1,8 +1,7 @@
 import { createHash } from 'node:crypto';
 import { isIPv6 } from 'node:net';
 import type { HealthEvent } from '@muster/contracts';
-import { routeTraffic } from '@muster/model';
-import { compare } from './order.ts';
+import { compareText, routeTraffic } from '@muster/model';
 
 /** An entry of Prometheus's HTTP service discovery. */
 export interface TargetGroup {
@@ -65,7 +64,7 @@ export function groupOf({ event, port: [portName, port] }: Target): TargetGroup 
 /** Where keys come to the same name, one that needs no change keeps it, or else the first. The others get a hash. */
 function withSafeNames(labels: Readonly<Record<string, string>>): Map<string, string> {
   const entries = Object.entries(labels).map(([key, value]) => ({ key, value, name: key.replace(/\W/g, '_') }));
-  entries.sort((a, b) => Number(a.key !== a.name) - Number(b.key !== b.name) || compare(a.key, b.key));
+  entries.sort((a, b) => Number(a.key !== a.name) - Number(b.key !== b.name) || compareText(a.key, b.key));
   const safe = new Map<string, string>();
   for (const { key, value, name } of entries) {
     let free = name;

@@ -1,9 +1,9 @@
 import type { Change, Store, Table } from '@muster/bus';
 import { serviceSubject, serviceTotals, type ServiceHealth } from '@muster/contracts';
+import { compareText } from '@muster/model';
 import { matches, type Filter } from '../filters.ts';
 import { frame } from '../streams/event-stream.ts';
 import { Feed } from '../streams/feed.ts';
-import { compare } from './order.ts';
 
 const selects = (filter: Filter, { namespace, service }: ServiceHealth): boolean =>
   matches(filter, { namespace, service, labels: {} });
@@ -27,7 +27,7 @@ export class TotalsView {
   list(filter: Filter): ServiceHealth[] {
     return [...this.#table.values()]
       .filter((totals) => selects(filter, totals))
-      .sort((a, b) => compare(a.namespace, b.namespace) || compare(a.service, b.service));
+      .sort((a, b) => compareText(a.namespace, b.namespace) || compareText(a.service, b.service));
   }
 
   #publish({ sequence, current, final }: Change<ServiceHealth>): void {

@@ -1,7 +1,4 @@
-import { isSame } from '@muster/model';
-
-const isMap = (value: unknown): value is Readonly<Record<string, unknown>> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
+import { isMap, isSame } from '@muster/model';
 
 /** The JSON merge patch that turns one object into another. */
 export function mergePatch(from: object, to: object): Record<string, unknown> {

@@ -1,5 +1,4 @@
 import type { Term } from '@muster/bus';
-import { MEMBER_OF } from '@muster/meshes';
 import { SECOND } from '@muster/model';
 import { gaugeDisagreements } from '../disagreements.ts';
 import type { Meshes } from './meshes.ts';

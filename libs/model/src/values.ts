@@ -1,0 +1,5 @@
+export const isMap = (value: unknown): value is Readonly<Record<string, unknown>> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+/** By code unit, which unlike a locale's order is the same everywhere. */
+export const compareText = (a: string, b: string): number => (a < b ? -1 : Number(a > b));
