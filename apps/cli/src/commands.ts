@@ -20,6 +20,11 @@ export const commands: Readonly<Record<string, LazyCommand>> = {
     load: () => import('./commands/init.ts'),
   },
   token: { group: 'Run:', summary: 'create, list and revoke tokens', load: () => import('./commands/token.ts') },
+  doctor: {
+    group: 'Run:',
+    summary: 'check the bus, the services and the credentials',
+    load: () => import('./commands/doctor.ts'),
+  },
   backup: { group: 'Run:', summary: 'write all stored data to a file', load: () => import('./commands/backup.ts') },
   restore: { group: 'Run:', summary: 'fill the store from a backup', load: () => import('./commands/restore.ts') },
   apply: {
@@ -87,5 +92,10 @@ export const commands: Readonly<Record<string, LazyCommand>> = {
     group: 'Follow and steer health:',
     summary: 'pause or resume all repairs, or see how they stand',
     load: () => import('./commands/repairs.ts'),
+  },
+  completion: {
+    group: 'Help:',
+    summary: 'print a completion script for bash, zsh or fish',
+    load: () => import('./commands/completion.ts'),
   },
 };

@@ -1,6 +1,7 @@
 import { Option } from 'commander';
 import { messageOf, MusterError, parseMeshRef, parseSelector, parseSince, STATES } from '@muster/model';
 import { oneOf } from '@muster/runtime/settings';
+import { offer } from './completion/offers.ts';
 
 /** A flag whose value is checked as it is read. `parse` throws with the cause and the cure. */
 export function checkedFlag(flags: string, description: string, parse: (given: string) => unknown): Option {
@@ -35,20 +36,21 @@ export const selectorFlag = (): Option =>
 export const meshFlag = (description: string): Option =>
   checkedFlag('--mesh <namespace/name>', description, parseMeshRef);
 
-export const stateFlag = (description: string): Option =>
-  listFlag('--state <states>', description, (given) =>
-    given.split(',').map((state) => oneOf('state', STATES).parse(state)),
-  );
+export const stateFlag = (description: string): Option => {
+  const parse = (given: string): string[] => given.split(',').map((state) => oneOf('state', STATES).parse(state));
+  return offer(listFlag('--state <states>', description, parse), STATES);
+};
 
 export const sinceFlag = (): Option =>
   checkedFlag('--since <time>', 'start with the changes since a time, or within a duration such as 15m', (given) =>
     parseSince(given, Date.now()),
   );
 
-export const outputFlag = (formats: readonly string[]): Option =>
-  checkedFlag('-o, --output <format>', `print as ${formats.join(', ').replace(/, (?=\w+$)/, ' or ')}`, (given) =>
-    oneOf('format', formats).parse(given),
-  );
+export const outputFlag = (formats: readonly string[]): Option => {
+  const description = `print as ${formats.join(', ').replace(/, (?=\w+$)/, ' or ')}`;
+  const parse = (given: string): string => oneOf('format', formats).parse(given);
+  return offer(checkedFlag('-o, --output <format>', description, parse), formats);
+};
 
 export const filesFlag = (description: string): Option => new Option('-f, --filename <paths...>', description);
 

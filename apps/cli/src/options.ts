@@ -1,5 +1,6 @@
 import { Option, type Command } from 'commander';
 import { flagOf, variableOf, type Setting } from '@muster/runtime/settings';
+import { offer } from './completion/offers.ts';
 
 /** The flags of a command line, as `readSettings` takes them. */
 export type Flags = Readonly<Record<string, string | boolean | undefined>>;
@@ -40,7 +41,7 @@ export function addSettings(
     const variables = variableOf(name) + (foreignVariable === undefined ? '' : ` or ${foreignVariable}`);
     const option = new Option(`${short}${flagOf(name)}${value}`, `${description} (${shown}env: ${variables})`);
     if (format.isList) option.argParser((given, earlier?: string) => (earlier ? `${earlier},${given}` : given));
-    command.addOption(option);
+    command.addOption(offer(option, format.words ?? []));
   }
   return command;
 }

@@ -10,7 +10,7 @@ type Examples = Readonly<Record<string, string>>;
 const WRONG_USAGE = 2;
 
 /** kubectl takes these in front of the command too. */
-const LEADING_FLAGS = new Set(['-n', '--namespace', '--url', '--token']);
+export const LEADING_FLAGS = new Set(['-n', '--namespace', '--url', '--token']);
 
 function commandFirst(args: readonly string[]): readonly string[] {
   let at = 0;
@@ -18,8 +18,9 @@ function commandFirst(args: readonly string[]): readonly string[] {
   return [...args.slice(at), ...args.slice(0, at)];
 }
 
-async function run(commands: Commands, shown: Examples, args: readonly string[]): Promise<void> {
-  const program = new Command('muster')
+/** The root of the tree, with no commands yet. */
+export function createProgram(): Command {
+  return new Command('muster')
     .description('Muster keeps the roll of a mixed fleet: what exists, and whether it is healthy.')
     .version(version, '-V, --version', 'print the version')
     .helpOption('-h, --help', 'show help')
@@ -30,7 +31,10 @@ async function run(commands: Commands, shown: Examples, args: readonly string[])
     .showHelpAfterError('Add --help to see the usage.')
     .enablePositionalOptions()
     .exitOverride();
-  examples(program, shown);
+}
+
+async function run(commands: Commands, shown: Examples, args: readonly string[]): Promise<void> {
+  const program = examples(createProgram(), shown);
   await addCommands(program, commands, args);
   await program.parseAsync(args, { from: 'user' });
 }

@@ -1,7 +1,7 @@
 export { AgentGate, excessOf, fewAtATime } from './agent-limits.ts';
 export { agentKeyOf, Attachments } from './attachments.ts';
 export { Bus, busSettings, checkNatsUrl, DEFAULT_NATS_URL } from './bus.ts';
-export type { BusOptions } from './connection-options.ts';
+export { connectionOptions, type BusOptions } from './connection-options.ts';
 export { call, handle, tell } from './calls.ts';
 export { consume, readRange } from './consume.ts';
 export type { Credentials, Login } from './credentials.ts';

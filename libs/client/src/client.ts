@@ -37,6 +37,10 @@ export class Client {
     this.subscriptions = new Subscriptions(this.#transport);
   }
 
+  get url(): string {
+    return this.#transport.url;
+  }
+
   async list(kind: KindRoute, { namespace, ...query }: Filter = {}): Promise<ApiObject[]> {
     return this.#transport.items({ path: collectionPath(kind, namespace), query });
   }

@@ -6,6 +6,7 @@ export {
   ADMIN_USER,
   adminRights,
   READER_API_PREFIX,
+  SERVER_REPORTS,
   type Rights,
 } from './rights.ts';
 export { SERVICE_NAMES, serviceRights } from './service-rights.ts';

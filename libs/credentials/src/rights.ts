@@ -13,18 +13,23 @@ export interface Rights {
   readonly answers: boolean;
 }
 
-/** Who backs up and restores the store. */
+/** What `muster doctor` asks every NATS server. The first needs an import from the system account. */
+export const SERVER_REPORTS = { jetStream: '$SYS.REQ.SERVER.PING.JSZ', connections: '$SYS.REQ.ACCOUNT.PING.CONNZ' };
+
+/** Who backs up, restores and examines the store. */
 export const ADMIN_USER = 'admin';
 
 export function adminRights(): Rights {
   const verbs = ['STREAM.INFO', 'STREAM.CREATE', 'STREAM.UPDATE', 'STREAM.PURGE', 'STREAM.MSG.GET', 'CONSUMER.LIST'];
+  const toBackUp = [streams.health, streams.resources].flatMap(({ name, subjects }) => [
+    ...subjects,
+    ...[...verbs, 'CONSUMER.CREATE'].map((verb) => `$JS.API.${verb}.${name}`),
+    ...['CREATE', 'DELETE'].map((verb) => `$JS.API.CONSUMER.${verb}.${name}.>`),
+    `$JS.FC.${name}.>`,
+  ]);
+  const toReadLeases = ['INFO', 'MSG.GET'].map((verb) => `$JS.API.STREAM.${verb}.${streams.leases.name}`);
   return {
-    publish: [streams.health, streams.resources].flatMap(({ name, subjects }) => [
-      ...subjects,
-      ...[...verbs, 'CONSUMER.CREATE'].map((verb) => `$JS.API.${verb}.${name}`),
-      ...['CREATE', 'DELETE'].map((verb) => `$JS.API.CONSUMER.${verb}.${name}.>`),
-      `$JS.FC.${name}.>`,
-    ]),
+    publish: [...toBackUp, ...toReadLeases, ...Object.values(SERVER_REPORTS)],
     subscribe: [`${inboxPrefix(`_.${ADMIN_USER}`)}.>`],
     answers: false,
   };

@@ -14,6 +14,7 @@ const TOOLSETS = {
   },
   consul: { programs: ['consul'], packages: ['consul'] },
   helm: { programs: ['helm'], packages: ['kubernetes-helm'] },
+  shells: { programs: ['zsh', 'fish'], packages: ['zsh', 'fish'] },
   // These come from the system's package manager.
   haproxy: { programs: ['haproxy'], packages: [] },
   dig: { programs: ['dig'], packages: [] },

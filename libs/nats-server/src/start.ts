@@ -8,6 +8,7 @@ export interface NatsServerOptions {
   readonly dataDir: string;
   /** With 0 the server takes a free port. */
   readonly port: number;
+  readonly name?: string;
   /** `always`, unless given, puts each write on the disk before it is acknowledged. */
   readonly sync?: 'always' | 'default';
   /** A configuration to use in place of the plain one. */
@@ -48,6 +49,7 @@ export async function startNatsServer(options: NatsServerOptions): Promise<NatsS
     HOST,
     '--port',
     String(options.port || -1),
+    ...(options.name === undefined ? [] : ['--name', options.name]),
   ];
   const lines: string[] = [];
   let port = options.port;

@@ -7,6 +7,8 @@ export interface Format<T> {
   readonly placeholder?: string;
   /** It takes items with commas between, so a flag that is given again adds to them. */
   readonly isList?: boolean;
+  /** All that it takes, if that is a few words. */
+  readonly words?: readonly string[];
   parse(text: string): T;
 }
 
@@ -86,6 +88,7 @@ export const ipAddress: Format<string> = {
 
 export const oneOf = <Word extends string>(placeholder: string, words: readonly Word[]): Format<Word> => ({
   placeholder,
+  words,
   parse: (given) => words.find((word) => word === given) ?? refuse(given, `one of ${words.join(', ')}`),
 });
 

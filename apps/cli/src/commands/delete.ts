@@ -5,7 +5,15 @@ import { MusterError } from '@muster/model';
 import { addGatewayFlags, addScopeFlags, addWriterFlags, connect, namespaceOf, writeOptionsOf } from '../connect.ts';
 import { filesFlag, recursiveFlag, selectorFlag } from '../flags.ts';
 import { resourceListings } from '../listings/listing.ts';
-import { fetchTarget, filterOf, kindsHelp, nothingFound, readTargets, type TargetFlags } from '../listings/targets.ts';
+import {
+  fetchTarget,
+  filterOf,
+  kindsHelp,
+  nothingFound,
+  readTargets,
+  targetsArgument,
+  type TargetFlags,
+} from '../listings/targets.ts';
 import { examples } from '../options.ts';
 import { complain, tell } from '../output/print.ts';
 import { attemptEach, printOutcome } from '../writes.ts';
@@ -19,7 +27,7 @@ export function define(command: Command): void {
   command
     .description('Delete resources by name, by labels, or as manifests name them.')
     .usage('KIND NAME... | KIND/NAME... | KIND -l LABELS | -f FILE [options]')
-    .argument('[words...]')
+    .addArgument(targetsArgument(resourceListings))
     .addOption(
       filesFlag('delete what a file, a folder or - (stdin) holds').conflicts(['selector', 'all', 'allNamespaces']),
     )

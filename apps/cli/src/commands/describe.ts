@@ -7,7 +7,14 @@ import { selectorFlag } from '../flags.ts';
 import { historyTable } from '../listings/history.ts';
 import { resourceListings } from '../listings/listing.ts';
 import { outcomeOf, stepLines } from '../listings/repairs.ts';
-import { fetchTarget, kindsHelp, nothingFound, readTargets, type TargetFlags } from '../listings/targets.ts';
+import {
+  fetchTarget,
+  kindsHelp,
+  nothingFound,
+  readTargets,
+  targetsArgument,
+  type TargetFlags,
+} from '../listings/targets.ts';
 import { examples } from '../options.ts';
 import { paint } from '../output/colour.ts';
 import { indent, outline } from '../output/outline.ts';
@@ -21,7 +28,7 @@ export function define(command: Command): void {
   command
     .description('Show resources in full: their spec, their status and conditions, and what changed lately.')
     .usage('KIND [NAME...] | KIND/NAME... [options]')
-    .argument('[words...]')
+    .addArgument(targetsArgument(resourceListings))
     .action(describe);
   addScopeFlags(command).addOption(selectorFlag()).addHelpText('after', kindsHelp(resourceListings));
   examples(addGatewayFlags(command), {

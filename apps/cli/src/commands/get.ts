@@ -4,14 +4,14 @@ import { addGatewayFlags, addScopeFlags } from '../connect.ts';
 import { meshFlag, nameFlag, outputFlag, selectorFlag, stateFlag } from '../flags.ts';
 import { allListings } from '../listings/listing.ts';
 import { LIST_FORMATS, show, showChanges, type ShowFlags } from '../listings/show.ts';
-import { kindsHelp, readTargets } from '../listings/targets.ts';
+import { kindsHelp, readTargets, targetsArgument } from '../listings/targets.ts';
 import { examples } from '../options.ts';
 
 export function define(command: Command): void {
   command
     .description("List resources, each workload's health, or each service's totals.")
     .usage('KIND [NAME...] | KIND/NAME... [options]')
-    .argument('[words...]')
+    .addArgument(targetsArgument(allListings))
     .action(get);
   addScopeFlags(command)
     .addOption(selectorFlag())

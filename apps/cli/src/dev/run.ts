@@ -10,7 +10,7 @@ import { banner } from './banner.ts';
 import { claimDataDir, publishEndpoints } from './data-dir.ts';
 import { startDemo } from './demo.ts';
 import { invocation } from './invocation.ts';
-import { devSettings, fixedFlags, LOOPBACK, portsOf, sharedSettings } from './settings.ts';
+import { DEV_SERVER_NAME, devSettings, fixedFlags, LOOPBACK, portsOf, sharedSettings } from './settings.ts';
 
 /** Makes this process NATS's parent and every service, until it is told to stop. Parts stop in reverse order. */
 export async function runDev(services: readonly Service[], flags: Flags): Promise<void> {
@@ -48,7 +48,7 @@ async function demandFreePorts(portsBySetting: Readonly<Record<string, number>>)
 async function startNats(host: Host, dataDir: string, port: number): Promise<string> {
   const binary = await findNatsServer({ onProgress: (message) => process.stderr.write(`${message}\n`) });
   host.lifetime.signal.throwIfAborted();
-  const starting = startNatsServer({ binary, dataDir, port });
+  const starting = startNatsServer({ binary, dataDir, port, name: DEV_SERVER_NAME });
   host.lifetime.defer(async () => (await starting.catch(() => undefined))?.stop());
   const server = await starting;
   void server.exited.then((exit) => {

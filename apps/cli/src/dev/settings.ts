@@ -2,6 +2,8 @@ import { logSettings, port, setting, text, toggle, type Service, type Setting } 
 import type { Flags } from '../options.ts';
 
 export const LOOPBACK = '127.0.0.1';
+/** By this name `muster doctor` knows the server, whose settings no client can see. */
+export const DEV_SERVER_NAME = 'muster-dev';
 export const USUAL_PORTS = { gateway: 7400, nats: 4222, router: 7480, dns: 7453 };
 
 export const devSettings = {

@@ -1,7 +1,14 @@
 import { isIPv6 } from 'node:net';
 import type { Login } from '@muster/bus';
 import { streams } from '@muster/contracts';
-import { ACCOUNTS, ADMIN_USER, adminRights, READER_API_PREFIX, serviceRights } from '@muster/credentials';
+import {
+  ACCOUNTS,
+  ADMIN_USER,
+  adminRights,
+  READER_API_PREFIX,
+  SERVER_REPORTS,
+  serviceRights,
+} from '@muster/credentials';
 
 const ROUTE_PORT = 6222;
 
@@ -69,6 +76,7 @@ export function natsConfig(facts: NatsFacts): string {
       [ACCOUNTS.muster]: {
         jetstream: storeBytes === undefined ? 'enabled' : { max_file: storeBytes },
         users: services.map(serviceUser),
+        imports: [{ service: { account: ACCOUNTS.system, subject: SERVER_REPORTS.jetStream } }],
         exports: shared.map(({ subject, ...more }) => ({
           service: subject,
           accounts: [ACCOUNTS.subscribers],
@@ -83,6 +91,7 @@ export function natsConfig(facts: NatsFacts): string {
       },
       [ACCOUNTS.callout]: { users: [callout] },
       [ACCOUNTS.system]: {
+        exports: [{ service: SERVER_REPORTS.jetStream, accounts: [ACCOUNTS.muster], response_type: 'stream' }],
         users: [
           {
             ...system,

@@ -1,5 +1,7 @@
+import { Argument } from 'commander';
 import type { Client, Filter, ObjectName } from '@muster/client';
 import { hasCode, MusterError } from '@muster/model';
+import { offer } from '../completion/offers.ts';
 import { namespaceOf, scopeOf, type ClientFlags } from '../connect.ts';
 import { complain } from '../output/print.ts';
 import { sorted, type Listing } from './listing.ts';
@@ -14,6 +16,13 @@ export type TargetFlags = ClientFlags &
   Readonly<{ selector?: string; service?: string; state?: string; mesh?: string }>;
 
 const pluralsOf = (listings: readonly Listing[]): string => listings.map(({ plural }) => plural).join(', ');
+
+/** The words that `readTargets` reads. */
+export const targetsArgument = (listings: readonly Listing[]): Argument =>
+  offer(
+    new Argument('[words...]'),
+    listings.map(({ plural }) => plural),
+  );
 
 /** The help's list of kinds. */
 export function kindsHelp(listings: readonly Listing[]): string {

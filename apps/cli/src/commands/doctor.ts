@@ -1,0 +1,51 @@
+import type { Command } from 'commander';
+import { readSettings } from '@muster/runtime';
+import { storeSettings } from '../backup/store.ts';
+import { addGatewayFlags, connect, type ClientFlags } from '../connect.ts';
+import { examineBus } from '../doctor/bus.ts';
+import type { Finding } from '../doctor/finding.ts';
+import { examineGateway } from '../doctor/gateway.ts';
+import { outputFlag } from '../flags.ts';
+import { addSettings, examples, type Flags } from '../options.ts';
+import { print, printData } from '../output/print.ts';
+import { field, Table } from '../output/table.ts';
+import { clean } from '../output/text.ts';
+
+const COLUMNS = [
+  field('CHECK', 'check'),
+  field('STATUS', 'status', { coloured: true }),
+  field('FINDING', 'message', { prose: true }),
+];
+
+export function define(command: Command): void {
+  command
+    .description(
+      'Check NATS, its version and sync setting, the store, each service, the credentials and the token, and say ' +
+        'how to cure what is wrong. It changes nothing, and exits with 1 if a check is failing.',
+    )
+    .addOption(outputFlag(['json', 'yaml']))
+    .action(doctor);
+  examples(addGatewayFlags(addSettings(command, storeSettings)), {
+    'Of "muster dev"': 'muster doctor',
+    'With credentials': 'muster doctor --credentials /etc/muster/admin/credentials.json',
+    'For a script': 'muster doctor -o json',
+  });
+}
+
+function cureLines(findings: readonly Finding[]): string[] {
+  const lines = [...new Set(findings.map(({ cure }) => cure))].filter(Boolean).map((cure) => {
+    const checks = findings.filter((finding) => finding.cure === cure).map(({ check }) => check);
+    return clean(`  ${checks.join(', ')}: ${cure}`);
+  });
+  return lines.length === 0 ? ['All is well.'] : ['What to do:', ...lines];
+}
+
+async function doctor(flags: Flags & ClientFlags & { output?: string }): Promise<void> {
+  const { natsUrl, credentials } = readSettings(storeSettings, flags);
+  const withoutToken = { ...flags, token: '' };
+  const [client, stranger] = [connect(flags), connect(withoutToken)];
+  const items = (await Promise.all([examineBus(natsUrl, credentials), examineGateway(client, stranger)])).flat();
+  if (items.some(({ status }) => status === 'failing')) process.exitCode = 1;
+  if (flags.output !== undefined) return printData(flags.output, { items });
+  print([...new Table(COLUMNS, { wide: true }).render(items), '', ...cureLines(items)]);
+}

@@ -1,0 +1,37 @@
+import type { Client } from '@muster/client';
+import { TOKEN_HINT } from '@muster/credentials';
+import { hasCode, messageOf } from '@muster/model';
+import { failing, ok, unknown, type Finding } from './finding.ts';
+
+/** An error's message ends with its cure, after a semicolon. */
+function causeAndCure(error: unknown, otherwise: string): [cause: string, cure: string] {
+  const [cause = '', ...rest] = messageOf(error).split('; ');
+  return [cause, rest.join('; ') || otherwise];
+}
+
+/** Asks for little, and gives the failure if there is one. */
+const attempt = (client: Client): Promise<unknown> =>
+  client.services({ service: 'muster-doctor' }).then(
+    () => undefined,
+    (error: unknown) => error,
+  );
+
+/** `stranger` is a client of the same gateway, without a token. */
+export async function examineGateway(client: Client, stranger: Client): Promise<Finding[]> {
+  const [error, strangersError] = await Promise.all([attempt(client), attempt(stranger)]);
+  const answers = ok('gateway', `answers at ${client.url}`);
+  if (error === undefined) {
+    return [answers, ok('token', strangersError === undefined ? 'the gateway needs none' : 'the gateway accepts it')];
+  }
+  if (
+    hasCode(error, 'unauthenticated') ||
+    (hasCode(error, 'forbidden') && hasCode(strangersError, 'unauthenticated'))
+  ) {
+    const [cause] = causeAndCure(error, '');
+    return [answers, failing('token', cause, `set MUSTER_TOKEN to a token that may read; ${TOKEN_HINT}`)];
+  }
+  return [
+    failing('gateway', ...causeAndCure(error, 'see its log and its /healthz/ready')),
+    unknown('token', 'not checked', 'see to "gateway" first'),
+  ];
+}

@@ -1,0 +1,128 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { RESTORING } from '@muster/bus';
+import { fromToken, inboxPrefix, LeaderLease, leaseSubject, streams } from '@muster/contracts';
+import { SERVER_REPORTS } from '@muster/credentials';
+import { SECOND } from '@muster/model';
+import { JetStreamApiCodes, JetStreamApiError, jetstreamManager, type JetStreamManager } from '@nats-io/jetstream';
+import type { NatsConnection } from '@nats-io/transport-node';
+
+const ANSWER_MS = 5 * SECOND;
+/** Nothing says how many servers will answer, so a cluster gets this long. */
+const GATHER_MS = 2 * SECOND;
+/** Time for a standby to take over from a leader that has just died. */
+const TAKEOVER_MS = 5 * SECOND;
+const POLL_MS = 100;
+
+export interface ServerFacts {
+  readonly name: string;
+  /** Undefined if this user may not see the server's settings. */
+  readonly syncsAlways: boolean | undefined;
+  readonly version: string;
+}
+
+export interface StreamFacts {
+  readonly name: string;
+  readonly replicas: number;
+  readonly hasLeader: boolean;
+  /** The servers whose copies are away or behind. */
+  readonly lagging: readonly string[];
+  readonly isRestoring: boolean;
+}
+
+export interface LeaseFacts {
+  readonly service: string;
+  /** What it leads, if the service has a leader for each of something. */
+  readonly office: string;
+  readonly isRenewed: boolean;
+}
+
+/** The part of NATS's CONNZ and JSZ reports that is read. */
+interface Report {
+  readonly server: { readonly name: string; readonly ver: string };
+  readonly data?: {
+    readonly connections?: readonly { readonly name?: string }[];
+    readonly config?: { readonly sync_always?: boolean };
+  };
+}
+
+/** One from each server, and none if this user may not ask. */
+async function gather(connection: NatsConnection, subject: string, query: object): Promise<Report[]> {
+  const limits = connection.info?.cluster
+    ? { strategy: 'timer' as const, maxWait: GATHER_MS }
+    : { strategy: 'count' as const, maxMessages: 1, maxWait: ANSWER_MS };
+  const reports: Report[] = [];
+  try {
+    for await (const reply of await connection.requestMany(subject, JSON.stringify(query), limits)) {
+      reports.push(reply.json());
+    }
+  } catch {
+    // NATS has said that nobody answers, or that the subject is closed to this user.
+  }
+  return reports;
+}
+
+export async function surveyServers(connection: NatsConnection): Promise<ServerFacts[]> {
+  const reports = await gather(connection, SERVER_REPORTS.jetStream, {});
+  if (reports.length > 0) {
+    return reports
+      .map(({ server, data }) => ({ name: server.name, version: server.ver, syncsAlways: !!data?.config?.sync_always }))
+      .sort((a, b) => a.name.localeCompare(b.name));
+  }
+  const { server_name: name = '', version = '' } = connection.info ?? {};
+  return [{ name, version, syncsAlways: undefined }];
+}
+
+/** A service's name for each of its replicas that is connected. Undefined if NATS does not tell. */
+export async function surveyReplicas(connection: NatsConnection): Promise<string[] | undefined> {
+  // Only a service has such an inbox, so the answer stays small however many agents there are.
+  const reports = await gather(connection, SERVER_REPORTS.connections, { filter_subject: `${inboxPrefix('_')}.>` });
+  if (reports.length === 0) return undefined;
+  return reports.flatMap(({ data }) => data?.connections ?? []).map(({ name = '' }) => name.replace(/^muster /, ''));
+}
+
+const manage = (connection: NatsConnection): Promise<JetStreamManager> =>
+  jetstreamManager(connection, { checkAPI: false, timeout: ANSWER_MS });
+
+function unlessMissing(error: unknown): undefined {
+  if (error instanceof JetStreamApiError && error.code === JetStreamApiCodes.StreamNotFound) return undefined;
+  throw error;
+}
+
+/** Those of Muster's streams that exist. */
+export async function surveyStreams(connection: NatsConnection): Promise<StreamFacts[]> {
+  const manager = await manage(connection);
+  const asked = Object.values(streams).map(({ name }) => manager.streams.info(name).catch(unlessMissing));
+  return (await Promise.all(asked))
+    .filter((info) => info !== undefined)
+    .map(({ config, cluster }) => ({
+      name: config.name,
+      replicas: config.num_replicas,
+      hasLeader: !connection.info?.cluster || Boolean(cluster?.leader),
+      lagging: (cluster?.replicas ?? []).filter(({ current, offline }) => offline || !current).map(({ name }) => name),
+      isRestoring: config.metadata?.[RESTORING] !== undefined,
+    }));
+}
+
+/**
+ * The leases that someone holds. A leader is known by its lease being written again, so no clock is trusted. Only
+ * services that are `connected` are waited for.
+ */
+export async function surveyLeases(connection: NatsConnection, connected: readonly string[]): Promise<LeaseFacts[]> {
+  const manager = await manage(connection);
+  const { name: stream } = streams.leases;
+  const info = await manager.streams.info(stream, { subjects_filter: leaseSubject('>') }).catch(unlessMissing);
+  const deadline = performance.now() + TAKEOVER_MS;
+
+  async function follow(subject: string): Promise<LeaseFacts[]> {
+    const [service = '', office = ''] = subject.slice(leaseSubject('').length).split('.').map(fromToken);
+    const first = await manager.streams.getMessage(stream, { last_by_subj: subject });
+    let last = first;
+    while (connected.includes(service) && last?.seq === first?.seq && performance.now() < deadline) {
+      await sleep(POLL_MS);
+      last = await manager.streams.getMessage(stream, { last_by_subj: subject });
+    }
+    if (!last || LeaderLease.decode(last.data).holder === '') return [];
+    return [{ service, office, isRenewed: last.seq !== first?.seq }];
+  }
+  return (await Promise.all(Object.keys(info?.state.subjects ?? {}).map(follow))).flat();
+}

@@ -1,0 +1,64 @@
+import { expect, it } from 'vitest';
+import { judgeServices, judgeStore, judgeSync, judgeVersion } from './verdicts.ts';
+
+const server = (facts = {}) => ({ name: 'nats-1', version: '2.10.27', syncsAlways: true, ...facts });
+const says = (status, part) => ({ status, message: expect.stringContaining(part) });
+
+it.each([
+  { name: 'the oldest that is safe', versions: ['2.10.23'], want: says('ok', '2.10.23') },
+  { name: 'the one before', versions: ['2.10.22'], want: says('failing', 'NATS is 2.10.22') },
+  { name: 'a cluster in an upgrade', versions: ['2.11.0', '2.10.27', '2.11.0'], want: says('ok', '2.11.0, 2.10.27') },
+  { name: 'one old server of two', versions: ['2.10.27', '2.9.10'], want: says('failing', 'on nats-1 is 2.9.10') },
+])('judges the version of $name', ({ versions, want }) => {
+  expect(judgeVersion(versions.map((version, i) => server({ name: `nats-${i}`, version })))).toMatchObject(want);
+});
+
+it.each([
+  { name: 'servers that all sync', servers: [{}, {}], want: says('ok', 'each write') },
+  { name: 'one that does not', servers: [{}, { name: 'b', syncsAlways: false }], want: says('warning', 'on b does') },
+  { name: 'one that does not say', servers: [{ syncsAlways: undefined }], want: says('unknown', 'does not show') },
+])('judges the sync setting of $name', ({ servers, want }) => {
+  expect(judgeSync(servers.map(server))).toMatchObject(want);
+});
+
+it.each([
+  { name: 'three copies', health: {}, want: says('ok', 'kept on 3 servers') },
+  { name: 'one copy on a lone server', health: { replicas: 1 }, isClustered: false, want: says('ok', '1 server') },
+  { name: 'two copies in a cluster', health: { replicas: 2 }, want: says('warning', 'stops if one does') },
+  { name: 'a copy that lags', health: { lagging: ['nats-3'] }, want: says('warning', 'on nats-3') },
+  { name: 'no leader', health: { hasLeader: false, lagging: ['a'] }, want: says('failing', 'leads MUSTER_HEALTH') },
+  { name: 'half a restore', health: { isRestoring: true }, want: says('failing', 'restore') },
+  { name: 'a missing stream', health: { name: 'OTHER' }, want: says('failing', 'there is no MUSTER_HEALTH') },
+])('judges a store with $name', ({ health, isClustered = true, want }) => {
+  const sound = { replicas: 3, hasLeader: true, lagging: [], isRestoring: false };
+  const streams = [{ name: 'MUSTER_HEALTH', ...health }, { name: 'MUSTER_RESOURCES' }, { name: 'MUSTER_LEASES' }];
+  const facts = streams.map((stream) => ({ ...sound, ...stream }));
+  expect(judgeStore(facts, isClustered)).toMatchObject(want);
+});
+
+it.each([
+  { name: 'led', service: 'membership', count: 2, leases: { '': true }, want: says('ok', '2 replicas') },
+  { name: 'hung', service: 'membership', count: 1, leases: { '': false }, want: says('failing', 'none leads') },
+  { name: 'absent', service: 'membership', want: says('failing', 'not running') },
+  { name: 'absent', service: 'remediation', want: says('warning', 'nothing is repaired') },
+  { name: 'connected', service: 'dns', count: 1, want: says('ok', '1 replica connected') },
+  { name: 'not needed', service: 'auth', want: undefined },
+  { name: 'needed', service: 'auth', hasCredentials: true, want: says('failing', 'no agent') },
+  { name: 'never used', service: 'kube-bridge', want: undefined },
+  { name: 'dead', service: 'kube-bridge', leases: { east: false }, want: says('warning', 'not running') },
+  { name: 'led', service: 'kube-bridge', count: 1, leases: { east: true }, want: says('ok', 'leading for east') },
+  {
+    name: 'dead in one cluster',
+    service: 'kube-bridge',
+    count: 1,
+    leases: { east: true, west: false },
+    want: says('warning', 'none leads for west'),
+  },
+])('judges $service when it is $name', ({ service, count = 0, leases = {}, hasCredentials = false, want }) => {
+  const findings = judgeServices({
+    replicas: Array(count).fill(service),
+    leases: Object.entries(leases).map(([office, isRenewed]) => ({ service, office, isRenewed })),
+    hasCredentials,
+  });
+  expect(findings.filter(({ check }) => check === service)).toMatchObject(want ? [want] : []);
+});

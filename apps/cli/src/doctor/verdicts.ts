@@ -1,0 +1,115 @@
+import { streams as musterStreams } from '@muster/contracts';
+import { isRecentEnough, OLDEST_VERSION } from '@muster/nats-server';
+import { DEV_SERVER_NAME } from '../dev/settings.ts';
+import { count } from '../output/print.ts';
+import { failing, ok, unknown, warning, type Finding } from './finding.ts';
+import type { LeaseFacts, ServerFacts, StreamFacts } from './survey.ts';
+
+const list = (words: readonly string[]): string => [...new Set(words)].join(', ');
+
+/** A lone server's name is a long random one. */
+const nameSome = (some: readonly ServerFacts[], all: readonly ServerFacts[]): string =>
+  all.length === 1 ? 'NATS' : `NATS on ${list(some.map(({ name }) => name))}`;
+
+export function judgeVersion(servers: readonly ServerFacts[]): Finding {
+  const versionsOf = (some: readonly ServerFacts[]): string => list(some.map(({ version }) => version));
+  const old = servers.filter(({ version }) => !isRecentEnough(version));
+  if (old.length === 0) return ok('nats-version', versionsOf(servers));
+  const message = `${nameSome(old, servers)} is ${versionsOf(old)}, which can lose a stream in a crash`;
+  return failing('nats-version', message, `upgrade it to ${OLDEST_VERSION} or later`);
+}
+
+export function judgeSync(servers: readonly ServerFacts[]): Finding {
+  const lax = servers.filter(({ syncsAlways }) => syncsAlways === false);
+  if (lax.length > 0) {
+    const message = `${nameSome(lax, servers)} does not sync each write, so a loss of power can undo one`;
+    return warning('nats-sync', message, 'put "sync_interval: always" in its jetstream block, and restart it');
+  }
+  if (servers.every(({ syncsAlways }) => syncsAlways)) return ok('nats-sync', 'each write is synced to disk');
+  if (servers[0]?.name === DEV_SERVER_NAME) return ok('nats-sync', '"muster dev" has each write synced to disk');
+  const cure = 'use the nats.conf from "muster init", or look for "sync_always": true in /jsz on its monitoring port';
+  return unknown('nats-sync', 'NATS does not show its settings to this user', cure);
+}
+
+export function judgeStore(streams: readonly StreamFacts[], isClustered: boolean): Finding {
+  if (streams.some(({ isRestoring }) => isRestoring)) {
+    return failing('store', 'a restore has not finished', 'wait for it, or run "muster restore" again');
+  }
+  const missing = Object.values(musterStreams).filter(({ name }) => !streams.some((stream) => stream.name === name));
+  if (missing.length > 0) {
+    const cure = 'start the services, which make the streams, or name the NATS that they use with --nats-url';
+    return failing('store', `there is no ${list(missing.map(({ name }) => name))}`, cure);
+  }
+  const leaderless = streams.filter(({ hasLeader }) => !hasLeader).map(({ name }) => name);
+  if (leaderless.length > 0) {
+    return failing('store', `no server leads ${list(leaderless)}`, 'start the NATS servers that are down');
+  }
+  const lagging = streams.flatMap((stream) => stream.lagging);
+  if (lagging.length > 0) {
+    return warning('store', `the copy on ${list(lagging)} is away or behind`, 'start that server, or see its log');
+  }
+  const copies = Math.min(...streams.map(({ replicas }) => replicas));
+  const kept = `kept on ${count(copies, 'server')}`;
+  if (!isClustered || copies >= 3) return ok('store', kept);
+  return warning('store', `${kept} of the cluster, so it stops if one does`, 'give the services --replicas 3');
+}
+
+interface Role {
+  /** What is lost without it. */
+  readonly loss: string;
+  /** Without a `core` service nothing works; a `bridge` is missed only if it was there before. */
+  readonly need: 'core' | 'optional' | 'bridge';
+  readonly isLeaderless?: boolean;
+}
+
+/** The gateway is not here, since it is asked over HTTP. */
+const ROLES: Readonly<Record<string, Role>> = {
+  registration: { need: 'core', loss: 'no agent can join' },
+  'health-aggregation': { need: 'core', loss: "no workload's health changes" },
+  membership: { need: 'core', loss: 'no namespace joins or leaves a mesh' },
+  auth: { need: 'core', loss: 'no agent or subscriber can connect' },
+  remediation: { need: 'optional', loss: 'nothing is repaired' },
+  notifier: { need: 'optional', loss: 'no webhook gets events' },
+  router: { need: 'optional', loss: 'no traffic is routed', isLeaderless: true },
+  dns: { need: 'optional', loss: 'no DNS query is answered', isLeaderless: true },
+  'kube-bridge': { need: 'bridge', loss: 'Kubernetes is not kept in step' },
+  'consul-bridge': { need: 'bridge', loss: "Consul's catalog is not kept in step" },
+};
+
+export interface ServiceFacts {
+  /** A service's name for each replica that is connected. */
+  readonly replicas: readonly string[];
+  readonly leases: readonly LeaseFacts[];
+  readonly hasCredentials: boolean;
+}
+
+function judgeService(name: string, role: Role, replicas: number, leases: readonly LeaseFacts[]): Finding {
+  const flag = role.need === 'core' ? failing : warning;
+  if (replicas === 0) {
+    const start = `start "muster serve ${name}"${name === 'router' ? ', which needs HAProxy' : ''}`;
+    const cure = `${role.need === 'core' ? '' : 'if you use it, '}${start}; if it runs, its log says why it is not connected`;
+    return flag(name, `not running, so ${role.loss}`, cure);
+  }
+  const connected = `${count(replicas, 'replica')} connected`;
+  if (role.isLeaderless) return ok(name, connected);
+  const offices = (isRenewed: boolean): string[] =>
+    leases.filter((lease) => lease.isRenewed === isRenewed).map(({ office }) => office);
+  const [led, abandoned] = [offices(true), offices(false)];
+  if (led.length === 0) {
+    const cure = 'it is still reading the store, hangs, or cannot write; see its log and its /healthz/ready';
+    return flag(name, `${connected}, but none leads, so ${role.loss}`, cure);
+  }
+  if (abandoned.length > 0) {
+    return warning(name, `none leads for ${list(abandoned)}`, 'start the bridge there, unless it is retired');
+  }
+  return ok(name, role.need === 'bridge' ? `${connected}, leading for ${list(led)}` : `${connected}, one leading`);
+}
+
+export function judgeServices({ replicas, leases, hasCredentials }: ServiceFacts): Finding[] {
+  return Object.entries(ROLES).flatMap(([name, role]) => {
+    const connected = replicas.filter((service) => service === name).length;
+    const own = leases.filter(({ service }) => service === name);
+    const isUnused = role.need === 'bridge' ? connected + own.length === 0 : name === 'auth' && !hasCredentials;
+    return isUnused ? [] : judgeService(name, role, connected, own);
+  });
+}
