@@ -1,7 +1,8 @@
 import { Bus, busSettings, lead, Store } from '@muster/bus';
 import { exportProblems } from '@muster/contracts';
-import { DEFAULT_MESH, formatMeshRef, isDnsLabel, MusterError, parseMeshRef } from '@muster/model';
+import { isDnsLabel, MusterError } from '@muster/model';
 import { defineService, duration, oneOf, setting, text, toggle, wholeNumber, type Format } from '@muster/runtime';
+import { viewSettings } from '@muster/traffic';
 import { AgentPods } from './agent-mode/agent-pods.ts';
 import { Catalog } from './catalog/catalog.ts';
 import { readAccess } from './consul/access.ts';
@@ -9,8 +10,6 @@ import { ConsulClient } from './consul/client.ts';
 import { Exports, openView } from './exports.ts';
 import { keepLegacyChecks } from './legacy/legacy-checks.ts';
 import { Problems } from './problems.ts';
-
-const meshName: Format<string> = { placeholder: 'mesh', parse: (given) => formatMeshRef(parseMeshRef(given)) };
 
 const interval: Format<number> = {
   ...duration,
@@ -26,7 +25,7 @@ export const consulBridge = defineService({
   endpointPort: 7406,
   settings: {
     cluster: setting(text('name'), 'marks its instances in Consul, so no other bridge may have it (required)'),
-    mesh: setting(meshName, 'whose workloads to list', formatMeshRef(DEFAULT_MESH)),
+    mesh: viewSettings.mesh,
     managedPods: setting(oneOf('place', ['catalog', 'agent']), "in the catalog, or on their nodes' agents", 'catalog'),
     adopt: setting(toggle, 'take over the instances that consul-k8s registered for the same pods', 'false'),
     auditInterval: setting(interval, 'how often to look for what Consul or an agent has lost', '10s'),

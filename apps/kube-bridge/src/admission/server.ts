@@ -82,9 +82,9 @@ export function serveAdmission(context: Context, address: Address, files: KeyFil
     }
   });
 
-  return listen(server, address, '--admission-port').then((url) => {
+  return listen(server, address, '--admission-port', '--admission-host').then((url) => {
     lifetime.defer(() => server.close().closeAllConnections());
-    log.info({ address: url.replace('http:', 'https:') + ADMISSION_PATH }, 'serving the admission webhook');
+    log.info({ url: url + ADMISSION_PATH }, 'serving the admission webhook');
   });
 }
 

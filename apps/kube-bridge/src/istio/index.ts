@@ -1,6 +1,6 @@
 import { keyOf, type KubeObject } from '@muster/kube';
 import { translate } from '@muster/manifests';
-import { duration, setting } from '@muster/runtime';
+import { viewSettings } from '@muster/traffic';
 import type { Adapter } from '../adapter.ts';
 import type { Wanted } from '../imports.ts';
 import { toUse, toWatch } from '../rights.ts';
@@ -21,20 +21,14 @@ function wantEntry(entry: Entry, isRegistered: boolean): Wanted {
   return { ...rest, warnings: warnings.filter(({ field }) => !field.includes(AUTO_GROUP)) };
 }
 
-export const istio: Adapter<{ holdEntries: number }> = {
+export const istio: Adapter<{ holdInstances: number }> = {
   name: 'istio',
   rights: {
     observe: toWatch(ENTRIES, GROUPS),
     manage: [toUse(ENTRIES, ['create', 'patch', 'delete']), toUse(ENTRIES, ['patch'], 'status')],
   },
-  settings: {
-    holdEntries: setting(
-      duration,
-      "how long Istio's entries are kept after Muster's store has lost their agents",
-      '5m',
-    ),
-  },
-  open(bridge, { holdEntries }) {
+  settings: { holdInstances: viewSettings.holdInstances },
+  open(bridge, { holdInstances }) {
     const view = new View(bridge);
     return (term) => {
       view.groupImports.run(term, { want: wantGroup });
@@ -45,7 +39,7 @@ export const istio: Adapter<{ holdEntries: number }> = {
         imports.addAll([previous, current].flatMap(registrationsOf).filter((key) => view.entries.get(key)));
       });
       observeEntries(term, view);
-      writeEntries(term, view, holdEntries);
+      writeEntries(term, view, holdInstances);
     };
   },
 };

@@ -273,7 +273,7 @@ export function testIstio(lab) {
       expect(await entry(names[1])).toEqual(before[1]);
 
       await bridge.restart({
-        args: ['--cluster', 'east', '--manage', 'istio', '--adapters', 'istio', '--hold-entries', '200ms'],
+        args: ['--cluster', 'east', '--manage', 'istio', '--adapters', 'istio', '--hold-instances', '200ms'],
       });
       await expect.poll(() => entry(names[1])).toBeUndefined();
       expect((await entry(names[0])).metadata.uid).toBe(before[0].metadata.uid);

@@ -161,7 +161,7 @@ export function testSlices(lab) {
     await run('delete', 'workload', 'shop-4');
     await holds('shop', [...SHOP, '198.51.100.5 80'].sort());
 
-    await bridge.restart({ args: ['--cluster', 'east', ...ARGS, '--hold-endpoints', '1s'] });
+    await bridge.restart({ args: ['--cluster', 'east', ...ARGS, '--hold-instances', '1s'] });
     await holds('shop', ['198.51.100.5 80']);
     await holds('big', []);
   });
