@@ -58,7 +58,7 @@ async function serveUdp({ lifetime, log }: Context, address: Address, answer: An
   await listening.catch((error: unknown) => {
     throw listenError(error, address, ...FLAGS);
   });
-  socket.on('error', (error) => log.warn({ err: error }, 'cannot receive a query'));
+  socket.on('error', (error) => log.warn({ reason: error.message }, 'cannot receive a query'));
   return socket.address().port;
 }
 
@@ -84,7 +84,7 @@ async function serveTcp(context: Context, address: Address, answer: Answerer, li
     }).catch(() => socket.destroy());
   });
   await listen(server, address, ...FLAGS);
-  server.on('error', (error) => log.warn({ err: error }, 'cannot accept a connection'));
+  server.on('error', (error) => log.warn({ reason: error.message }, 'cannot accept a connection'));
   metrics.gauge(lifetime, 'dns_tcp_connections', 'Open TCP connections', () => clients.size);
   lifetime.defer(() => {
     server.close();

@@ -28,6 +28,7 @@ interface BusSettings {
   readonly natsUrl: string;
   readonly credentials?: Credentials;
   readonly replicas?: number;
+  readonly isReader?: boolean;
 }
 
 export const busSettings: Settings<{ natsUrl: string; credentials: Credentials | undefined; replicas: number }> = {
@@ -50,6 +51,7 @@ export class Bus {
   /** The servers, without credentials. */
   readonly address: string;
   readonly replicas: number;
+  readonly isReader: boolean;
   readonly #dropped: Counter;
   /** How to fail each request that waits for its answer. */
   readonly #unanswered = new Set<(error: Error) => void>();
@@ -63,6 +65,7 @@ export class Bus {
     this.identity = options.identity;
     this.address = options.url.replace(/\/\/[^,]*@/g, '//');
     this.replicas = options.replicas ?? 1;
+    this.isReader = options.isReader ?? false;
     this.#dropped = context.metrics.counter('bus_dropped_messages_total', 'Messages dropped for being malformed');
     const { purpose } = options;
     if (purpose === undefined)
@@ -77,12 +80,13 @@ export class Bus {
   }
 
   /** The bus of a service, which goes by the service's name. */
-  static forService(context: Context, { natsUrl, credentials: login, replicas }: BusSettings): Bus {
+  static forService(context: Context, { natsUrl, credentials: login, replicas, isReader }: BusSettings): Bus {
     const { name } = context;
     if (login && login.user !== name) {
       throw new MusterError('usage', `--credentials: the file is for ${login.user}; name ${name}/credentials.json`);
     }
-    return new Bus(context, { url: natsUrl, identity: { namespace: '', name }, login, ca: login?.ca, replicas });
+    const identity = { namespace: '', name };
+    return new Bus(context, { url: natsUrl, identity, login, ca: login?.ca, replicas, isReader });
   }
 
   get connected(): boolean {

@@ -18,6 +18,8 @@ export interface BusOptions {
   readonly ca?: string;
   /** The fewest copies that a stream should have. */
   readonly replicas?: number;
+  /** It makes no stream and gives none more replicas, but waits for a service that may. */
+  readonly isReader?: boolean;
 }
 
 export function connectionOptions({ url, identity, token, login, purpose, ca }: BusOptions): ConnectionOptions {

@@ -62,7 +62,7 @@ export async function openStream(bus: Bus, stream: StreamDefinition): Promise<St
     throw new MusterError('unavailable', `the stream ${stream.name} has no leader; check on the NATS servers`);
   }
   const state = stateOf(info);
-  if (info.config.num_replicas < bus.replicas) raiseReplicas(bus, stream);
+  if (info.config.num_replicas < bus.replicas && !bus.isReader) raiseReplicas(bus, stream);
   return state;
 }
 
@@ -84,6 +84,7 @@ export async function startNextEpoch(bus: Bus, stream: StreamDefinition, epoch: 
 }
 
 async function create(bus: Bus, { name, subjects, history }: StreamDefinition): Promise<StreamInfo> {
+  if (bus.isReader) throw new MusterError('unavailable', `there is no stream ${name} yet; start health-aggregation`);
   const metadata = { [EPOCH]: randomBytes(4).toString('hex'), [FORMAT]: String(STORE_FORMAT) };
   try {
     return await bus.manager.streams.add({

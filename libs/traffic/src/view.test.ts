@@ -37,6 +37,20 @@ async function open(holdInstances = 60_000) {
   };
 }
 
+it('leaves the making of the stream to a service that has the right', async () => {
+  const { url: natsUrl } = await startNats();
+  const context = testContext();
+  const warn = vi.spyOn(context.log, 'warn');
+  const view = followTraffic(context, { natsUrl, mesh, holdInstances: 0 });
+  await expect.poll(() => warn.mock.calls[0]?.[0].reason).toContain('there is no stream MUSTER_HEALTH yet');
+  expect(view.hasSynced).toBe(false);
+  const store = new Store(Bus.forService(testContext('writer'), { natsUrl }));
+  store.table(healthEvents);
+  store.start();
+  await expect.poll(() => view.hasSynced).toBe(true);
+  expect(warn).toHaveBeenCalledOnce();
+});
+
 it("follows the instances of one mesh's services", async () => {
   const { view, put, chosen, changes } = await open();
   await put('stranger', { mesh: 'other/mesh' });

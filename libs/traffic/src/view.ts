@@ -110,7 +110,7 @@ export function followTraffic(
   context: Context,
   settings: ViewSettings & Parameters<typeof Bus.forService>[1],
 ): TrafficView {
-  const store = new Store(Bus.forService({ ...context, readyWhen: () => undefined }, settings));
+  const store = new Store(Bus.forService({ ...context, readyWhen: () => undefined }, { ...settings, isReader: true }));
   const isInMesh = ({ mesh, service }: HealthEvent): boolean => mesh === settings.mesh && service !== '';
   const view = new TrafficView(store, settings.holdInstances, isInMesh);
   context.readyWhen('has-synced', () => (view.hasSynced ? undefined : `${context.name} not synced`));
