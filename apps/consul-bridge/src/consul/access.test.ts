@@ -9,6 +9,7 @@ it.each([
   [{ CONSUL_HTTP_ADDR: 'http://consul:1', CONSUL_HTTP_SSL: 'T' }, { origin: 'https://consul:1' }],
   [{ CONSUL_HTTP_ADDR: 'unix:///run/consul.sock' }, { socketPath: '/run/consul.sock' }],
   [{ CONSUL_HTTP_AUTH: 'a:b' }, { headers: { authorization: 'Basic YTpi' } }],
+  [{ CONSUL_HTTP_AUTH: 'a:€' }, { headers: { authorization: 'Basic YTrigqw=' } }],
   [{ CONSUL_HTTP_SSL_VERIFY: 'false' }, { tls: { rejectUnauthorized: false } }],
 ])('reads %j', (env, want) => expect(readAccess(env)).toMatchObject(want));
 

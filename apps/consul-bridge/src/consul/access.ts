@@ -57,7 +57,9 @@ export function readAccess(env: NodeJS.ProcessEnv): Access {
     ...locate(given('CONSUL_HTTP_ADDR') ?? '127.0.0.1:8500', flag('CONSUL_HTTP_SSL') ?? false),
     headers: {
       ...(token && { 'x-consul-token': token }),
-      ...(login && { authorization: `Basic ${btoa(login.includes(':') ? login : `${login}:`)}` }),
+      ...(login && {
+        authorization: `Basic ${Buffer.from(login.includes(':') ? login : `${login}:`).toString('base64')}`,
+      }),
     },
     tls,
   };
