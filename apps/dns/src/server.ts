@@ -1,9 +1,9 @@
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
-import { createServer, isIP, isIPv6, type Socket } from 'node:net';
+import { createServer, isIP, type Socket } from 'node:net';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { hasCode, SECOND } from '@muster/model';
-import { listen, listenError, type Address, type Context } from '@muster/runtime';
+import { hostAndPort, listen, listenError, type Address, type Context } from '@muster/runtime';
 import type { Transport } from './respond.ts';
 
 type Answerer = (message: Buffer, transport: Transport) => Buffer | undefined;
@@ -31,7 +31,7 @@ export async function serve(
     try {
       const port = await serveUdp({ ...context, lifetime }, address, answer);
       await serveTcp({ ...context, lifetime }, { ...address, port }, answer, limits);
-      return `${isIPv6(address.host) ? `[${address.host}]` : address.host}:${port}`;
+      return hostAndPort(address.host, port);
     } catch (error) {
       await lifetime.end();
       // A port that is free for UDP may be taken for TCP.

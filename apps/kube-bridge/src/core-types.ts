@@ -52,3 +52,6 @@ export const ENDPOINT_SLICES: ResourceType<EndpointSlice> = {
 };
 
 export const NAMESPACES: ResourceType = { group: '', versions: ['v1'], kind: 'Namespace', plural: 'namespaces' };
+
+/** They are read by name, and never watched. */
+export const SECRETS = { group: '', apiVersion: 'v1', plural: 'secrets' };

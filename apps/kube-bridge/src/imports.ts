@@ -2,7 +2,7 @@ import { applyResource, deleteResource, type Table, type TableIndex, type Term }
 import { kinds, type Kind, type MeshMember, type Resource } from '@muster/contracts';
 import { groupOf, keyOf, nameIn, type Informer, type KubeObject } from '@muster/kube';
 import { formatProblem, validateResource, type Problem } from '@muster/manifests';
-import { hasCode, isSame, messageOf, normaliseName } from '@muster/model';
+import { hasCode, isSame, normaliseName } from '@muster/model';
 import { Emitter } from '@muster/runtime';
 import type { Bridge } from './adapter.ts';
 import { Reconciler, type Synced } from './reconciler.ts';
@@ -163,8 +163,10 @@ export class Imports<T extends KubeObject> {
 
     const [problem] = validateResource(kind, wanted);
     if (problem) return { reason: 'Invalid', message: formatProblem(problem) };
-    if (current && !isOwn) {
+    const awaitKey = (): unknown =>
       this.#blocked.set(key, (this.#blocked.get(key) ?? new Set<string>()).add(keyOf(source)));
+    if (current && !isOwn) {
+      awaitKey();
       if (rules.yieldsTo?.(current)) return undefined;
       const rival = current.status.managedBy === manager ? current.status.source : undefined;
       if (rival)
@@ -181,12 +183,12 @@ export class Imports<T extends KubeObject> {
     } catch (error) {
       if (hasCode(error, 'invalid')) return { reason: 'Invalid', message: error.message };
       if (!hasCode(error, 'conflict')) throw error;
-      this.#blocked.set(key, (this.#blocked.get(key) ?? new Set<string>()).add(keyOf(source)));
+      awaitKey();
       // Another owner may have got there a moment ago.
       await table.refresh(key);
       const winner = table.get(key);
       if (winner && rules.yieldsTo?.(winner)) return undefined;
-      return { reason: 'Conflict', message: messageOf(error) };
+      return { reason: 'Conflict', message: error.message };
     }
   }
 }

@@ -58,14 +58,12 @@ export class Notices {
       // The same after a restart, so that nothing is said twice.
       metadata: { namespace: namespace ?? 'default', name: `muster.${id}` },
       involvedObject: { apiVersion, kind, namespace, name, uid },
-      ...{
-        type,
-        reason,
-        message: message.slice(0, LONGEST_MESSAGE),
-        count: 1,
-        firstTimestamp: time,
-        lastTimestamp: time,
-      },
+      type,
+      reason,
+      message: message.slice(0, LONGEST_MESSAGE),
+      count: 1,
+      firstTimestamp: time,
+      lastTimestamp: time,
       source: { component: 'muster' },
     };
     this.api.create(EVENTS, event).catch((error: unknown) => {

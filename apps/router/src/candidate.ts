@@ -1,6 +1,7 @@
 import { BlockList, isIP, isIPv6 } from 'node:net';
 import type { HealthEvent } from '@muster/contracts';
 import { routeTraffic } from '@muster/model';
+import { hostAndPort } from '@muster/runtime';
 
 /** What one instance offers to a backend, whatever its siblings do. */
 export interface Candidate {
@@ -23,8 +24,6 @@ REFUSED.addSubnet('0.0.0.0', 8);
 REFUSED.addSubnet('169.254.0.0', 16);
 REFUSED.addAddress('::', 'ipv6');
 REFUSED.addSubnet('fe80::', 10, 'ipv6');
-
-export const hostAndPort = (ip: string, port: number): string => `${isIPv6(ip) ? `[${ip}]` : ip}:${port}`;
 
 export const namedPort = (ports: HealthEvent['ports'], name: string): number | undefined =>
   Object.hasOwn(ports, name) ? ports[name] : undefined;

@@ -1,7 +1,6 @@
 import { busSettings } from '@muster/bus';
-import { defineService, Lifetime, type Context } from '@muster/runtime';
+import { defineService, hostAndPort, Lifetime, type Context } from '@muster/runtime';
 import { followTraffic } from '@muster/traffic';
-import { hostAndPort } from './candidate.ts';
 import { findHaproxy } from './haproxy/find.ts';
 import { Supervisor } from './haproxy/supervisor.ts';
 import { checkPorts } from './ports.ts';

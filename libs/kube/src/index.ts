@@ -1,4 +1,5 @@
 export { KubeApi, KubeError, unlessMissing } from './api.ts';
+export * from './conditions.ts';
 export { KubeConfig, loadKubeConfig } from './config.ts';
 export { Informer, type ObjectChange } from './informer.ts';
 export { Informers } from './informers.ts';

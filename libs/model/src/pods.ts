@@ -89,3 +89,9 @@ export function consulMetaOf(annotations: Texts, pod: string): Texts {
     }),
   );
 }
+
+/** A boolean as Go writes it. */
+export function parseGoBoolean(text = ''): boolean | undefined {
+  if (/^(1|t|T|true|True|TRUE)$/.test(text)) return true;
+  return /^(0|f|F|false|False|FALSE)$/.test(text) ? false : undefined;
+}

@@ -17,10 +17,7 @@ export interface Chooser {
   identify(event: HealthEvent): Pick<RepairCase, 'repair' | 'repairUid'>;
 }
 
-export const caseOf = ({ status }: RemediationPolicy, uid: string): RepairCase | undefined =>
-  status.cases.find((each) => each.uid === uid || each.heir === uid);
-
-/** For looking up many at once. */
+/** The case of which each uid is the target or the heir. */
 export const casesByUid = ({ status }: RemediationPolicy): Map<string, RepairCase> =>
   new Map(status.cases.flatMap((each) => [each.uid, each.heir].map((uid) => [uid, each])));
 

@@ -18,6 +18,8 @@ LOOPBACK.addAddress('::1', 'ipv6');
 export const isLoopback = (host: string): boolean =>
   host === 'localhost' || (isIP(host) !== 0 && LOOPBACK.check(host, isIPv6(host) ? 'ipv6' : 'ipv4'));
 
+export const hostAndPort = (host: string, port: number): string => `${isIPv6(host) ? `[${host}]` : host}:${port}`;
+
 export const exposureSettings: Settings<{ insecureNoAuth: boolean }> = {
   insecureNoAuth: setting(toggle, 'listen beyond loopback without credentials, trusting all who can reach it', 'false'),
 };
@@ -59,7 +61,7 @@ export async function listen(server: Server, address: Address, flag?: string, ho
     throw listenError(error, address, flag, hostFlag);
   }
   const { port } = server.address() as AddressInfo;
-  return `${server instanceof TlsServer ? 'https' : 'http'}://${isIPv6(address.host) ? `[${address.host}]` : address.host}:${port}`;
+  return `${server instanceof TlsServer ? 'https' : 'http'}://${hostAndPort(address.host, port)}`;
 }
 
 export interface EndpointSettings {

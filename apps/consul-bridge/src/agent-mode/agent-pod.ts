@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import { isIPv6 } from 'node:net';
 import { isSame, type PodFacts } from '@muster/model';
+import { hostAndPort } from '@muster/runtime';
 import { agentCheckOf, definitionOf, type AgentCheck } from '../agents/agent-check.ts';
 import type { Claimant } from '../catalog/claims.ts';
 import type { Check, Service } from '../catalog/entries.ts';
@@ -47,7 +47,7 @@ export function isRegistered(wanted: Service, held: Service | undefined, checks:
 export function registrationOf({ Service: Name, ...service }: Service, check: AgentCheck): object {
   const { Address, Port, Proxy } = service;
   if (!Proxy) return { ...service, Name, Checks: [{ CheckID: check.id, ...definitionOf(check) }] };
-  const TCP = `${isIPv6(Address) ? `[${Address}]` : Address}:${Port}`;
+  const TCP = hostAndPort(Address, Port);
   const Checks = [
     { Name: LISTENER_CHECK, TCP, Interval: '10s', DeregisterCriticalServiceAfter: '10m' },
     { Name: ALIAS_CHECK, AliasService: Proxy.DestinationServiceID },

@@ -1,7 +1,6 @@
-import { isIPv6 } from 'node:net';
 import type { Term } from '@muster/bus';
 import { messageOf } from '@muster/model';
-import { WorkQueue, type Lifetime } from '@muster/runtime';
+import { hostAndPort, WorkQueue, type Lifetime } from '@muster/runtime';
 import type { Access } from '../consul/access.ts';
 import { ConsulClient } from '../consul/client.ts';
 import type { Export, Exports } from '../exports.ts';
@@ -69,7 +68,7 @@ export class Agents<T extends Readonly<{ hostIp: string }>> {
     const known = this.#open.get(hostIp);
     if (known) return known.client;
     const { term, access, options } = this.parts;
-    const origin = `${options.agentScheme}://${isIPv6(hostIp) ? `[${hostIp}]` : hostIp}:${options.agentPort}`;
+    const origin = `${options.agentScheme}://${hostAndPort(hostIp, options.agentPort)}`;
     const lifetime = term.lifetime.child();
     // CONSUL_TLS_SERVER_NAME is the name of whoever answers at CONSUL_HTTP_ADDR.
     const tls = { ...access.tls, servername: undefined };

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createSecureContext, type ConnectionOptions } from 'node:tls';
-import { messageOf, MusterError } from '@muster/model';
+import { messageOf, MusterError, parseGoBoolean } from '@muster/model';
 
 /** Where a Consul agent is, and how to get in. */
 export interface Access {
@@ -13,12 +13,6 @@ export interface Access {
 
 const UNIX = 'unix://';
 
-/** A boolean as Go writes it. */
-function parseBoolean(text: string): boolean | undefined {
-  if (/^(1|t|T|true|True|TRUE)$/.test(text)) return true;
-  return /^(0|f|F|false|False|FALSE)$/.test(text) ? false : undefined;
-}
-
 function refuse(variable: string, cause: string): never {
   throw new MusterError('usage', `${variable}: ${cause}`);
 }
@@ -29,7 +23,7 @@ export function readAccess(env: NodeJS.ProcessEnv): Access {
   const flag = (name: string): boolean | undefined => {
     const text = given(name);
     if (text === undefined) return undefined;
-    return parseBoolean(text) ?? refuse(name, `${JSON.stringify(text)} is not true or false`);
+    return parseGoBoolean(text) ?? refuse(name, `${JSON.stringify(text)} is not true or false`);
   };
   const load = <T>(name: string, read: (path: string) => T): T | undefined => {
     const path = given(name);

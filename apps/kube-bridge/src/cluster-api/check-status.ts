@@ -6,7 +6,7 @@ import { targetOf } from '@muster/repairs';
 import type { Bridge } from '../adapter.ts';
 import { Reconciler } from '../reconciler.ts';
 import type { Checks } from '../repairs/checks.ts';
-import { StatusWriter } from '../repairs/conditions.ts';
+import { StatusWriter } from '../repairs/status-writer.ts';
 import type { Targets } from '../repairs/targets.ts';
 import type { MachineSight, Management } from './machine-sight.ts';
 import { conditionOf, EXTERNAL, patchOf, type Mark } from './marks.ts';
@@ -78,14 +78,12 @@ export function reportOnChecks(term: Term, bridge: Bridge, { management, checks,
     });
   }
 
-  function warnOf(check: MachineHealthCheck, { status }: RemediationPolicy): void {
+  function warnOf(check: MachineHealthCheck, policy: RemediationPolicy): void {
+    const { status } = policy;
     const allowed = findCondition(status.conditions, 'RemediationAllowed');
     if (allowed?.status === 'False' && status.unhealthy > 0)
       notices.warn(check, { reason: 'RemediationRestricted', message: allowed.message, occasion: allowed.since });
-    for (const type of ['Overlapping', 'Exhausted']) {
-      const { status: holds, message = '', since } = findCondition(status.conditions, type) ?? {};
-      if (holds === 'True') notices.warn(check, { reason: type, message, occasion: since });
-    }
+    checks.warnOfTroubles(check, policy);
   }
 
   function writeStatus(check: MachineHealthCheck, cluster: Cluster, counts: Counts, set: Mark[]): Promise<boolean> {

@@ -1,6 +1,7 @@
 import { nameIn } from '@muster/kube';
 import { machineHealthCheckToPolicy } from '@muster/manifests';
 import type { Adapter } from '../adapter.ts';
+import { SECRETS } from '../core-types.ts';
 import { bridgedName } from '../imports.ts';
 import { Checks } from '../repairs/checks.ts';
 import { openRecords, Repairer } from '../repairs/repairer.ts';
@@ -16,7 +17,7 @@ import { CHECKS, clusterKeyOfCheck, clusterKeyOfMachine, CLUSTERS, MACHINES } fr
 export const clusterApi: Adapter = {
   name: 'cluster-api',
   rights: {
-    observe: [...toWatch(CLUSTERS, MACHINES, CHECKS), toUse({ group: '', plural: 'secrets' }, ['get'])],
+    observe: [...toWatch(CLUSTERS, MACHINES, CHECKS), toUse(SECRETS, ['get'])],
     manage: [
       toUse(MACHINES, ['patch'], 'status'),
       toUse(CHECKS, ['patch'], 'status'),

@@ -1,11 +1,10 @@
 import type { RemediationPolicy, StepResult, TemplateStep } from '@muster/contracts';
-import { groupOf, keyOf, ownerReferenceTo } from '@muster/kube';
+import { groupOf, holds, keyOf, ownerReferenceTo } from '@muster/kube';
 import { clusterNameOf } from '@muster/manifests';
 import { isImportedCheck, SECOND } from '@muster/model';
 import { selects } from '@muster/repairs';
 import type { Bridge } from '../adapter.ts';
 import type { Checks } from '../repairs/checks.ts';
-import { holds, StatusWriter } from '../repairs/conditions.ts';
 import { accepted, retry } from '../repairs/desk.ts';
 import {
   asManaged,
@@ -17,6 +16,7 @@ import {
 } from '../repairs/dialect.ts';
 import { CLONED_FROM, isMadeFrom } from '../repairs/request-rules.ts';
 import type { RepairRequest, Template } from '../repairs/requests.ts';
+import { StatusWriter } from '../repairs/status-writer.ts';
 import type { Targets } from '../repairs/targets.ts';
 import type { Management } from './machine-sight.ts';
 import {

@@ -1,7 +1,6 @@
-import type { KubeObject } from '@muster/kube';
+import { conditionIn, withConditions, type Condition, type KubeObject } from '@muster/kube';
 import { isSame, type IncumbentVerdict } from '@muster/model';
 import type { Verdict } from '@muster/repairs';
-import { conditionIn, withConditions, type Condition } from '../repairs/conditions.ts';
 import type { Conditioned } from './types.ts';
 
 export const HEALTH = 'HealthCheckSucceeded';

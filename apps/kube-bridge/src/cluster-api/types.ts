@@ -1,6 +1,5 @@
-import { keyOf, type KubeObject, type ResourceType } from '@muster/kube';
+import { keyOf, type Condition, type KubeObject, type ResourceType } from '@muster/kube';
 import { clusterNameOf } from '@muster/manifests';
-import type { Condition } from '../repairs/conditions.ts';
 
 export const CLUSTER_NAME = 'cluster.x-k8s.io/cluster-name';
 

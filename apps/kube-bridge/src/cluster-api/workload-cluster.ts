@@ -1,11 +1,11 @@
 import { Informers, KubeApi, keyOf, nameIn, pathOf, unlessMissing, type Informer } from '@muster/kube';
 import { hasCode, messageOf, MusterError, SECOND } from '@muster/model';
 import { Emitter, WorkQueue, type Context, type Lifetime } from '@muster/runtime';
+import { SECRETS } from '../core-types.ts';
 import { NODES, type Node } from '../nodes/types.ts';
 import { Reach } from '../repairs/reach.ts';
 import { readKubeConfig } from './kubeconfig.ts';
 
-const SECRETS = { apiVersion: 'v1', plural: 'secrets' };
 /** Watching Secrets would take the right to list them all. */
 const REREAD_MS = 30 * SECOND;
 const REREAD_WHILE_CUT_OFF_MS = 2 * SECOND;

@@ -1,7 +1,7 @@
-import { call, type Term } from '@muster/bus';
-import { apiCalls, SetCheck } from '@muster/contracts';
-import { hasCode, isSame } from '@muster/model';
+import type { Term } from '@muster/bus';
+import { isSame } from '@muster/model';
 import { gaugeDisagreements } from '../disagreements.ts';
+import { setCheck } from '../health.ts';
 import { Reconciler } from '../reconciler.ts';
 import { BORROWED_CHECK, borrowedIn, disagreementOn, toBorrow } from './verdicts.ts';
 import type { View } from './view.ts';
@@ -24,15 +24,12 @@ export function observeEntries(term: Term, view: View): void {
     if (!entry || !workload || !event || group) return;
     const result = toBorrow(entry, workload);
     if (isSame(result, borrowedIn(event))) return;
-    const request = SetCheck.create({
+    await setCheck(term, {
       namespace: event.namespace,
       workload: event.workload,
       result: { name: BORROWED_CHECK, ...result },
       added: { writer: manager },
       remove: !result,
-    });
-    await call(term.bus, apiCalls.setCheck, request).catch((error: unknown) => {
-      if (!hasCode(error, 'not-found')) throw error;
     });
   });
   view.follow(term, queue);

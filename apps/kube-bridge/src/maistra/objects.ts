@@ -1,4 +1,4 @@
-import type { KubeObject, ResourceType } from '@muster/kube';
+import type { Condition, KubeObject, ResourceType } from '@muster/kube';
 import { MEMBER_OF } from '@muster/meshes';
 import { isSame, SOLE_NAME } from '@muster/model';
 
@@ -7,14 +7,6 @@ export const CREATED_BY = 'maistra.io/created-by';
 export const MADE_FOR_ROLL = 'servicemeshmemberroll-controller';
 export const MADE_FOR_MEMBER = 'servicemeshmember-controller';
 export const CLUSTER_WIDE_SELECTORS = [{ matchLabels: { 'istio-injection': 'enabled' } }];
-
-export interface Condition {
-  readonly type: string;
-  readonly status: string;
-  readonly reason?: string;
-  readonly message?: string;
-  readonly lastTransitionTime?: string;
-}
 
 export interface Status {
   readonly observedGeneration?: number;

@@ -1,14 +1,5 @@
-import { kubeTime } from '@muster/kube';
-import {
-  homeOf,
-  isDeleting,
-  type Condition,
-  type Member,
-  type Plane,
-  type Roll,
-  type RollStatus,
-  type Status,
-} from './objects.ts';
+import { dated, holds, type Condition } from '@muster/kube';
+import { homeOf, isDeleting, type Member, type Plane, type Roll, type RollStatus, type Status } from './objects.ts';
 
 export interface Fault {
   readonly reason: string;
@@ -27,12 +18,8 @@ const NAMES_SHOWN = 3;
 
 export const RECONCILING: Fault = { reason: 'Reconciling', message: 'the namespace has yet to be configured' };
 
-function conditionOf(type: string, fault: Fault | undefined, previous: Status['conditions'], now: number): Condition {
-  const status = fault ? 'False' : 'True';
-  const before = previous?.find((each) => each.type === type && each.status === status);
-  const lastTransitionTime = before?.lastTransitionTime ?? kubeTime(now);
-  return { type, status, reason: fault?.reason, message: fault?.message, lastTransitionTime };
-}
+const conditionOf = (type: string, fault: Fault | undefined, previous: Status['conditions'], now: number): Condition =>
+  dated({ type, status: fault ? 'False' : 'True', reason: fault?.reason, message: fault?.message }, previous, now);
 
 const versionOf = (plane: Plane | undefined): Status =>
   plane
@@ -68,10 +55,7 @@ export function rollStatus({ metadata, status }: Roll, { plane, members, others 
     const fault = member ? RECONCILING : others.get(namespace);
     const conditions = member?.status?.conditions ?? [conditionOf('Reconciled', fault, before.get(namespace), now)];
     const isTerminating = member !== undefined && isDeleting(member);
-    const isConfigured =
-      plane !== undefined &&
-      !isTerminating &&
-      conditions.some((each) => each.type === 'Reconciled' && each.status === 'True');
+    const isConfigured = plane !== undefined && !isTerminating && holds(conditions, 'Reconciled');
     const isCurrent = isConfigured && (!member || member.status?.meshGeneration === plane.metadata.generation);
     return { namespace, conditions, isTerminating, isConfigured, isPending: !isCurrent && !isTerminating };
   });

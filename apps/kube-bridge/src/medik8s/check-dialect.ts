@@ -1,11 +1,10 @@
 import type { RemediationPolicy } from '@muster/contracts';
-import { keyOf, kubeTime, ownerReferenceTo } from '@muster/kube';
+import { holds, keyOf, kubeTime, ownerReferenceTo } from '@muster/kube';
 import { MINUTE } from '@muster/model';
 import type { Bridge } from '../adapter.ts';
 import { nodeRequests } from '../nodes/node-dialect.ts';
 import { CONFIRMED_HEALTHY, NODES, type Node } from '../nodes/types.ts';
 import type { Checks } from '../repairs/checks.ts';
-import { holds } from '../repairs/conditions.ts';
 import { REQUEST_CREATED, type Course, type Dialect, type Order, type RequestDraft } from '../repairs/dialect.ts';
 import { TIMED_OUT } from '../repairs/request-rules.ts';
 import type { RepairRequest, Requests, Template } from '../repairs/requests.ts';

@@ -1,11 +1,11 @@
 import type { Term } from '@muster/bus';
 import type { RemediationPolicy } from '@muster/contracts';
-import { kubeTime } from '@muster/kube';
+import { holds, kubeTime } from '@muster/kube';
 import { findCondition, isSame } from '@muster/model';
 import type { Bridge } from '../adapter.ts';
 import { Reconciler } from '../reconciler.ts';
-import { holds, StatusWriter } from '../repairs/conditions.ts';
 import { LOOK_AGAIN_MS, type TemplateProblem } from '../repairs/requests.ts';
+import { StatusWriter } from '../repairs/status-writer.ts';
 import { nodesOf, type CheckParts } from './census.ts';
 import { calmAt, statusOf } from './status.ts';
 import type { CheckStatus, NodeHealthCheck } from './types.ts';
@@ -44,7 +44,8 @@ export function reportOnChecks(term: Term, bridge: Bridge, parts: CheckParts): v
     return problem;
   }
 
-  function announce(check: NodeHealthCheck, { status }: RemediationPolicy, next: CheckStatus): void {
+  function announce(check: NodeHealthCheck, policy: RemediationPolicy, next: CheckStatus): void {
+    const { status } = policy;
     const { resourceVersion } = check.metadata;
     const allowed = findCondition(status.conditions, 'RemediationAllowed');
     for (const { type, rises, falls } of TURNS) {
@@ -59,10 +60,7 @@ export function reportOnChecks(term: Term, bridge: Bridge, parts: CheckParts): v
     const doubt = findCondition(status.conditions, 'InDoubt');
     if (doubt?.status === 'True')
       bridge.notices.warn(check, { reason: 'RemediationSkipped', message: doubt.message, occasion: doubt.since });
-    for (const type of ['Overlapping', 'Exhausted']) {
-      const { status: state, message = '', since } = findCondition(status.conditions, type) ?? {};
-      if (state === 'True') bridge.notices.warn(check, { reason: type, message, occasion: since });
-    }
+    checks.warnOfTroubles(check, policy);
   }
 
   async function reconcile(key: string): Promise<number | undefined> {

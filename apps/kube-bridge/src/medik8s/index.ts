@@ -1,10 +1,11 @@
+import { holds } from '@muster/kube';
 import { nodeHealthCheckToPolicy, type TranslatedCheck } from '@muster/manifests';
 import { selects } from '@muster/repairs';
 import type { Adapter, Bridge } from '../adapter.ts';
+import { NAMESPACES } from '../core-types.ts';
 import { nodes, nodeScopedName, nodeTargetsOf, type NodeSettings } from '../nodes/index.ts';
 import { NODES } from '../nodes/types.ts';
 import { Checks } from '../repairs/checks.ts';
-import { holds } from '../repairs/conditions.ts';
 import { openRecords, Repairer } from '../repairs/repairer.ts';
 import { toUse, toWatch } from '../rights.ts';
 import { budgetObjection } from './census.ts';
@@ -33,7 +34,7 @@ export const medik8s: Adapter<NodeSettings> = {
       toUse(CHECKS, ['patch'], 'status'),
       toUse(NODES, ['patch']),
       toUse(LEASES, ['get', 'create', 'patch', 'delete']),
-      toUse({ group: '', plural: 'namespaces' }, ['create']),
+      toUse(NAMESPACES, ['create']),
     ],
   },
   open(bridge, { nodeNamespace }) {

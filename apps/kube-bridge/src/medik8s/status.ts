@@ -1,7 +1,6 @@
 import type { Remediation, RemediationPolicy } from '@muster/contracts';
-import { kubeTime } from '@muster/kube';
+import { kubeTime, withConditions, type Condition } from '@muster/kube';
 import { termsOf, type Verdict } from '@muster/repairs';
-import { withConditions, type Condition } from '../repairs/conditions.ts';
 import { TEMPLATE_NAME, TIMED_OUT } from '../repairs/request-rules.ts';
 import type { RepairRequest, TemplateProblem } from '../repairs/requests.ts';
 import type { CheckStatus, NodeHealthCheck, UnhealthyNode } from './types.ts';

@@ -1,5 +1,4 @@
-import type { KubeObject, ResourceType } from '@muster/kube';
-import type { Condition } from '../repairs/conditions.ts';
+import type { Condition, KubeObject, ResourceType } from '@muster/kube';
 
 export interface UnhealthyNode {
   readonly name: string;

@@ -1,6 +1,5 @@
-import type { KubeObject, ResourceType } from '@muster/kube';
+import type { Condition, KubeObject, ResourceType } from '@muster/kube';
 import { MANAGE_ANNOTATION } from '../adapter.ts';
-import type { Condition } from '../repairs/conditions.ts';
 
 export const CONFIRMED_HEALTHY = 'remediation.medik8s.io/manually-confirmed-healthy';
 

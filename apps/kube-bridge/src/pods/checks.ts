@@ -1,15 +1,8 @@
-import { call, titleOf, type Term } from '@muster/bus';
-import {
-  apiCalls,
-  healthSubject,
-  kinds,
-  SetCheck,
-  type CheckResult,
-  type Draft,
-  type Workload,
-} from '@muster/contracts';
-import { checksOf, findCondition, hasCode, POD_CHECK } from '@muster/model';
+import { titleOf, type Term } from '@muster/bus';
+import { kinds, type CheckResult, type Draft, type SetCheck, type Workload } from '@muster/contracts';
+import { checksOf, findCondition, POD_CHECK } from '@muster/model';
 import type { Bridge } from '../adapter.ts';
+import { eventOf, setCheck } from '../health.ts';
 import { Reconciler } from '../reconciler.ts';
 import type { Pod } from './types.ts';
 import type { PodView } from './view.ts';
@@ -48,18 +41,11 @@ function verdictOn(view: PodView, workload: Workload): { pod: Pod; result: Check
 async function reconcile(term: Term, { manager, notices }: Bridge, view: PodView, key: string): Promise<void> {
   const workload = view.workloads.get(key);
   if (!workload) return;
-  const { namespace, name, uid } = workload.metadata;
-  const event = view.events.get(healthSubject(namespace, workload.spec.service, name));
-  const stored = event?.uid === uid ? findCondition(event.conditions, `check/${POD_CHECK}`) : undefined;
+  const { namespace, name } = workload.metadata;
+  const stored = findCondition(eventOf(view.events, workload)?.conditions ?? [], `check/${POD_CHECK}`);
   const isOurs = stored?.added?.writer === manager;
-  const send = async (request: Draft<SetCheck>): Promise<void> => {
-    const added = { writer: manager, role: 'readiness' };
-    await call(term.bus, apiCalls.setCheck, SetCheck.create({ namespace, workload: name, added, ...request })).catch(
-      (error: unknown) => {
-        if (!hasCode(error, 'not-found')) throw error;
-      },
-    );
-  };
+  const send = (request: Draft<SetCheck>): Promise<void> =>
+    setCheck(term, { namespace, workload: name, added: { writer: manager, role: 'readiness' }, ...request });
 
   const verdict = verdictOn(view, workload);
   const source = view.imports.sourceKeyOf(workload);

@@ -1,5 +1,5 @@
 import type { KubeObject } from '@muster/kube';
-import { consulValue, type PodFacts } from '@muster/model';
+import { consulValue, parseGoBoolean, type PodFacts } from '@muster/model';
 import type { Pod } from './types.ts';
 
 const REGISTER = 'muster.dev/register';
@@ -15,33 +15,27 @@ export function isSkipped(namespace: string, { allowNamespaces, denyNamespaces }
   return isIn(ALWAYS_SKIPPED) || isIn(denyNamespaces) || !isIn(allowNamespaces);
 }
 
-/** As Go reads a boolean. */
-function flagIn(text: string | undefined): boolean | undefined {
-  if (/^(1|t|T|true|True|TRUE)$/.test(text ?? '')) return true;
-  return /^(0|f|F|false|False|FALSE)$/.test(text ?? '') ? false : undefined;
-}
-
 export const isInjected = ({ metadata }: Pod): boolean =>
   consulValue(metadata.annotations, 'connect-inject-status') === 'injected';
 
 export function consulRoleOf(pod: Pod): PodFacts['consul'] {
   const { labels, annotations } = pod.metadata;
-  if (!isInjected(pod)) return flagIn(consulValue(annotations, 'connect-inject')) ? 'managed' : '';
+  if (!isInjected(pod)) return parseGoBoolean(consulValue(annotations, 'connect-inject')) ? 'managed' : '';
   return consulValue(labels, 'connect-inject-managed-by') === 'consul-k8s-endpoints-controller' ? 'managed' : 'legacy';
 }
 
 const registers = ({ metadata }: KubeObject): boolean | undefined =>
-  flagIn(metadata.annotations?.[REGISTER] ?? metadata.labels?.[REGISTER]);
+  parseGoBoolean(metadata.annotations?.[REGISTER] ?? metadata.labels?.[REGISTER]);
 
 /** Whether the pod is to be a workload on account of this Service. The pod's own word comes first. */
 export function isOptedIn(pod: Pod, service: KubeObject): boolean {
   const only = consulValue(pod.metadata.annotations, 'kubernetes-service');
   if (only !== '' && only !== service.metadata.name) return false;
-  if (flagIn(consulValue(service.metadata.labels, 'service-ignore'))) return false;
+  if (parseGoBoolean(consulValue(service.metadata.labels, 'service-ignore'))) return false;
   return registers(pod) ?? (consulRoleOf(pod) !== '' || registers(service) === true);
 }
 
 /** Whether the pod stays listed, without traffic, while it shuts down. */
 export const drains = ({ metadata: { annotations } }: Pod): boolean =>
-  flagIn(consulValue(annotations, 'enable-sidecar-proxy-lifecycle')) !== false &&
+  parseGoBoolean(consulValue(annotations, 'enable-sidecar-proxy-lifecycle')) !== false &&
   consulValue(annotations, 'sidecar-proxy-lifecycle-shutdown-grace-period-seconds') !== '0';

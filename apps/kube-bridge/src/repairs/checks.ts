@@ -2,7 +2,7 @@ import type { Term } from '@muster/bus';
 import { kinds, type RemediationPolicy } from '@muster/contracts';
 import { keyOf, type Informer, type KubeObject } from '@muster/kube';
 import type { TranslatedCheck } from '@muster/manifests';
-import { isSame } from '@muster/model';
+import { findCondition, isSame } from '@muster/model';
 import { CLUSTER_LABEL, MANAGE_ANNOTATION, type Bridge } from '../adapter.ts';
 import { Imports } from '../imports.ts';
 import type { Reconciler, Synced } from '../reconciler.ts';
@@ -61,6 +61,15 @@ export class Checks<T extends KubeObject> {
     if (!this.bridge.manages(check)) return `${title} is not managed; annotate it ${MANAGE_ANNOTATION}=true`;
     if (!this.isCurrent(policy)) return `${title} has changed, and is not imported yet; see its events`;
     return policy.spec.paused ? `${title} is paused` : undefined;
+  }
+
+  /** Passes on those of the policy's troubles that the other tool has no word for. */
+  warnOfTroubles(check: T, { status }: RemediationPolicy): void {
+    for (const reason of ['Overlapping', 'Exhausted']) {
+      const found = findCondition(status.conditions, reason);
+      if (found?.status !== 'True') continue;
+      this.bridge.notices.warn(check, { reason, message: found.message, occasion: found.since });
+    }
   }
 
   #translate(check: T): TranslatedCheck {

@@ -7,7 +7,7 @@ import {
   type StepResult,
   type TemplateStep,
 } from '@muster/contracts';
-import { keyOf, kubeTime, nameIn, type KubeObject } from '@muster/kube';
+import { conditionIn, holds, keyOf, kubeTime, nameIn, type KubeObject } from '@muster/kube';
 import { differsFromIncumbent, hasCode, isImportedCheck, messageOf, SECOND } from '@muster/model';
 import { isActive, judgeTarget, selects, targetOf, termsOf } from '@muster/repairs';
 import { Emitter } from '@muster/runtime';
@@ -15,7 +15,6 @@ import { CLUSTER_LABEL, MANAGE_ANNOTATION, type Bridge } from '../adapter.ts';
 import { gaugeDisagreements } from '../disagreements.ts';
 import { Reconciler } from '../reconciler.ts';
 import type { Checks } from './checks.ts';
-import { conditionIn, holds } from './conditions.ts';
 import { accepted, failed, retry } from './desk.ts';
 import { REQUEST_CREATED, type Course, type Dialect, type Judgement, type Order } from './dialect.ts';
 import {

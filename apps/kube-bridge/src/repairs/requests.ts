@@ -1,9 +1,8 @@
 import type { Term } from '@muster/bus';
 import type { TemplateStep } from '@muster/contracts';
-import { groupOf, Informer, keyOf, unlessMissing, type KubeApi, type KubeObject } from '@muster/kube';
+import { groupOf, Informer, keyOf, unlessMissing, type Condition, type KubeApi, type KubeObject } from '@muster/kube';
 import { SECOND } from '@muster/model';
 import { Emitter, WorkQueue } from '@muster/runtime';
-import type { Condition } from './conditions.ts';
 
 const SUFFIX = 'Template';
 export const LOOK_AGAIN_MS = 15 * SECOND;

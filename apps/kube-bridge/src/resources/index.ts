@@ -4,11 +4,12 @@ import { keyOf } from '@muster/kube';
 import { translate } from '@muster/manifests';
 import { hasCode, isSame, SECOND } from '@muster/model';
 import type { Adapter, Bridge } from '../adapter.ts';
+import { SECRETS } from '../core-types.ts';
 import { eventOf } from '../health.ts';
 import { Imports, type Wanted } from '../imports.ts';
 import { Reconciler } from '../reconciler.ts';
 import { toUse, toWatch } from '../rights.ts';
-import { Secrets, SECRETS } from './secrets.ts';
+import { Secrets } from './secrets.ts';
 import { statusOf } from './status.ts';
 import { CUSTOM_KINDS, typeOf, type CustomObject } from './types.ts';
 

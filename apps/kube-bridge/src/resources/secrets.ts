@@ -4,10 +4,9 @@ import { bareDocument, conform, fields, toProblem, type Problem } from '@muster/
 import { hasCode, isSame, MINUTE, SECOND } from '@muster/model';
 import { Emitter } from '@muster/runtime';
 import { z } from 'zod';
+import { SECRETS } from '../core-types.ts';
 import { Reconciler } from '../reconciler.ts';
 import type { CustomObject } from './types.ts';
-
-export const SECRETS = { group: '', apiVersion: 'v1', plural: 'secrets' };
 
 /** Secrets are asked for by name, since watching them would need the right to read them all at once. */
 const REREAD_MS = MINUTE;

@@ -1,7 +1,7 @@
 import type { Condition, HealthEvent, Resource } from '@muster/contracts';
-import { kubeTime } from '@muster/kube';
+import { dated, kubeTime, type Condition as KubeCondition } from '@muster/kube';
 import type { Refusal } from '../imports.ts';
-import type { CustomObject, CustomStatus, KubeCondition } from './types.ts';
+import type { CustomObject, CustomStatus } from './types.ts';
 
 export const IMPORTED = 'Imported';
 
@@ -26,14 +26,12 @@ const toKube = ({ type, status, reason, message, since }: Condition): KubeCondit
 
 export function statusOf({ object, refusal, resource, event }: StatusFacts, now: number): CustomStatus {
   const stored: { readonly conditions?: readonly Condition[] } & object = resource?.status ?? {};
-  const status = refusal ? 'False' : 'True';
-  const before = object.status?.conditions?.find((each) => each.type === IMPORTED && each.status === status);
-  const lastTransitionTime = before?.lastTransitionTime ?? kubeTime(now);
+  const imported = { type: IMPORTED, status: refusal ? 'False' : 'True', reason: IMPORTED, ...refusal };
   const conditions = (event?.conditions ?? stored.conditions ?? []).map(toKube);
   return {
     ...Object.fromEntries(Object.entries(stored).filter(([field]) => !LEFT_OUT.includes(field))),
     ...(event && { state: event.state, routable: event.routable, reason: event.reason, mesh: event.mesh }),
     observedGeneration: object.metadata.generation,
-    conditions: [{ type: IMPORTED, status, reason: IMPORTED, ...refusal, lastTransitionTime }, ...conditions],
+    conditions: [dated(imported, object.status?.conditions, now), ...conditions],
   };
 }

@@ -1,5 +1,5 @@
 import { allKinds, API_VERSION, kinds, type Kind } from '@muster/contracts';
-import { groupOf, type KubeObject, type ResourceType } from '@muster/kube';
+import { groupOf, type Condition, type KubeObject, type ResourceType } from '@muster/kube';
 
 export const GROUP = groupOf(API_VERSION);
 export const VERSION = API_VERSION.slice(GROUP.length + 1);
@@ -7,17 +7,9 @@ export const VERSION = API_VERSION.slice(GROUP.length + 1);
 /** Kubernetes has a Namespace of its own. */
 export const CUSTOM_KINDS: readonly Kind[] = allKinds.filter((kind) => kind.appliable && kind !== kinds.Namespace);
 
-export interface KubeCondition {
-  readonly type: string;
-  readonly status: string;
-  readonly reason?: string;
-  readonly message?: string;
-  readonly lastTransitionTime: string;
-}
-
 export interface CustomStatus {
   readonly observedGeneration?: number;
-  readonly conditions?: readonly KubeCondition[];
+  readonly conditions?: readonly Condition[];
 }
 
 export interface CustomObject extends KubeObject {

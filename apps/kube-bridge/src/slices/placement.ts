@@ -49,9 +49,8 @@ function spread(
   const slices = new Map<string, SliceEndpoint[]>();
   for (const { metadata, endpoints } of existing.toSorted((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1))) {
     const kept: SliceEndpoint[] = [];
-    for (const {
-      addresses: [address = ''],
-    } of endpoints ?? []) {
+    for (const { addresses } of endpoints ?? []) {
+      const [address = ''] = addresses;
       const endpoint = unplaced.get(address);
       if (!endpoint || kept.length === MOST_ENDPOINTS) continue;
       kept.push(endpoint);

@@ -1,5 +1,5 @@
+import { hostAndPort } from '@muster/runtime';
 import type { Backend } from '../backend.ts';
-import { hostAndPort } from '../candidate.ts';
 import type { Routes } from '../routes.ts';
 import type { RouterSettings } from '../settings.ts';
 
