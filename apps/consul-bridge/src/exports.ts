@@ -42,7 +42,7 @@ export interface Export {
 
 type Options = Readonly<{ cluster: string; mesh: string; managedPods: string }>;
 
-export interface ExportChange {
+interface ExportChange {
   readonly key: string;
   readonly previous: Export | undefined;
   readonly current: Export | undefined;

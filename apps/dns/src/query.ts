@@ -5,7 +5,7 @@ const POINTER = 0xc0;
 
 export const TYPES = { A: 1, NS: 2, CNAME: 5, SOA: 6, AAAA: 28, SRV: 33, OPT: 41, IXFR: 251, AXFR: 252, ANY: 255 };
 
-export interface Edns {
+interface Edns {
   readonly version: number;
   /** The largest datagram that the client takes. */
   readonly size: number;

@@ -25,7 +25,7 @@ export interface Refusal {
   readonly message: string;
 }
 
-export interface ImportRules<T> {
+interface ImportRules<T> {
   /** What else `want` reads. */
   readonly needs?: readonly Synced[];
   /** Whether nothing is to be imported or removed for the object with this key. */

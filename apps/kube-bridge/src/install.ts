@@ -4,7 +4,7 @@ import { roleOf } from './rights.ts';
 const RBAC = 'rbac.authorization.k8s.io';
 const ACCOUNT = 'muster-kube-bridge';
 
-export interface Installation {
+interface Installation {
   readonly namespace: string;
   readonly adapters: readonly Adapter[];
   /** Those of the adapters that may write. */

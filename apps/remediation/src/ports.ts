@@ -1,7 +1,7 @@
 import type { HealthEvent, Remediation, RemediationPolicy, RepairBrake, StepResult } from '@muster/contracts';
 
 /** A view of stored records that may be behind, and compare-and-set on the store itself. */
-export interface Records<T> {
+interface Records<T> {
   get(key: string): T | undefined;
   /** 0 for a key that was never written. */
   sequenceOf(key: string): number;

@@ -1,7 +1,7 @@
 import { kinds, namesIn, type HealthEvent, type RemediationPolicy } from '@muster/contracts';
 import { Roster, selects, type Verdict } from '@muster/repairs';
 
-export interface RosterPorts {
+interface RosterPorts {
   now(): number;
   eventsIn(namespace: string): Iterable<HealthEvent>;
   /** A target of the policy has been judged anew. A verdict is undefined while it is no target. */

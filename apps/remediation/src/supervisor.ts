@@ -10,7 +10,7 @@ import { Rosters } from './rosters.ts';
 const MERGE_MS = 100;
 
 /** Asks for passes. Those of one key run one at a time. */
-export interface Schedule {
+interface Schedule {
   policy(key: string, delayMs: number): void;
   repair(key: string): void;
   /** Replaces the time at which `onDue` is called for the target. */

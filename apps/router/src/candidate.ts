@@ -33,7 +33,7 @@ export function onlyPort(ports: HealthEvent['ports']): number | undefined {
   return numbers.length === 1 ? numbers[0] : undefined;
 }
 
-export const isUsableAddress = (address: string): boolean =>
+const isUsableAddress = (address: string): boolean =>
   isIP(address) !== 0 && !address.includes('%') && !REFUSED.check(address, isIPv6(address) ? 'ipv6' : 'ipv4');
 
 /** Undefined if the instance is not asked for, or cannot be reached. */

@@ -12,7 +12,7 @@ import {
 } from '@muster/runtime';
 import { domainSettings, serviceKey, viewSettings, type ViewSettings } from '@muster/traffic';
 
-export interface TcpRoute {
+interface TcpRoute {
   readonly port: number;
   /** NAMESPACE/SERVICE */
   readonly service: string;

@@ -31,7 +31,7 @@ export class KubeError extends MusterError {
   }
 }
 
-export interface RequestParts {
+interface RequestParts {
   readonly query?: Readonly<Record<string, string | undefined>>;
   readonly body?: object;
   readonly signal?: AbortSignal;

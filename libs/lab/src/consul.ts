@@ -20,7 +20,7 @@ export interface Consul {
   restart(options?: { wipe?: boolean }): Promise<void>;
 }
 
-export interface ConsulOptions {
+interface ConsulOptions {
   /** The loopback address of its HTTP API. Agents that stand for several hosts share a port and differ in this. */
   readonly host?: string;
   readonly port?: number;

@@ -25,7 +25,7 @@ export interface Cluster {
   startApiServer(): Promise<void>;
 }
 
-export interface ClusterOptions {
+interface ClusterOptions {
   /** Those of kube-controller-manager to run, such as endpointslice, garbagecollector and namespace. */
   readonly controllers?: readonly string[];
   /** Whether etcd syncs to disk. */

@@ -14,7 +14,7 @@ const SIZE = 3;
 const FORMING_MS = 10 * SECOND;
 const TRIES = 5;
 
-export interface NatsClusterOptions {
+interface NatsClusterOptions {
   readonly binary: string;
   /** Whether each write is synced to disk. */
   readonly sync?: boolean;
@@ -23,7 +23,7 @@ export interface NatsClusterOptions {
   readonly onLine?: (server: string, line: string) => void;
 }
 
-export interface ClusterServer {
+interface ClusterServer {
   readonly name: string;
   readonly url: string;
   /** The last one that was started. */

@@ -21,7 +21,7 @@ const TOOLSETS = {
   prometheus: { programs: ['prometheus', 'promtool'], packages: [] },
 } as const;
 
-export type Toolset = keyof typeof TOOLSETS;
+type Toolset = keyof typeof TOOLSETS;
 
 const prefixOf = (toolset: string): string =>
   join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'muster', 'lab', toolset);

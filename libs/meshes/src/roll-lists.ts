@@ -9,7 +9,7 @@ interface Pending {
 }
 
 /** Each is sorted. `members` holds the three after it. */
-export interface MemberLists {
+interface MemberLists {
   readonly members: readonly string[];
   readonly configuredMembers: readonly string[];
   readonly pendingMembers: readonly string[];

@@ -10,9 +10,9 @@ import { timeOf } from './terms.ts';
 const INHERITANCE_MS = HOUR;
 
 /** A repair's record, `deleted` if it is no more, or undefined if it is yet to be written. */
-export type FindRepair = (name: string) => Remediation | 'deleted' | undefined;
+type FindRepair = (name: string) => Remediation | 'deleted' | undefined;
 
-export interface Review {
+interface Review {
   readonly policy: RemediationPolicy;
   readonly wakeAt: number;
 }

@@ -11,7 +11,7 @@ export interface Choice {
   readonly wakeAt: number;
 }
 
-export interface Chooser {
+interface Chooser {
   /** False for a target that must wait for a reason that the policy does not know. */
   mayRepair(event: HealthEvent): boolean;
   identify(event: HealthEvent): Pick<RepairCase, 'repair' | 'repairUid'>;

@@ -1,6 +1,6 @@
 export { advance, type Move } from './advance.ts';
 export { judgeBudget } from './budget.ts';
-export { reviewCases, type FindRepair } from './cases.ts';
+export { reviewCases } from './cases.ts';
 export { chooseRepairs, type Choice } from './choose.ts';
 export type { Situation } from './obstacles.ts';
 export { planPolicy, planTarget, type PolicyPlan, type Snapshot, type TargetPlan } from './plan.ts';

@@ -3,7 +3,7 @@ import { formatTime, normaliseName } from '@muster/model';
 import type { Situation } from './obstacles.ts';
 import { describeStep } from './terms.ts';
 
-export const REMEDIATION_MANAGER = 'muster/remediation';
+const REMEDIATION_MANAGER = 'muster/remediation';
 
 const WEBHOOK_TRIES = 4;
 const LONGEST_OUTPUT = 4096;

@@ -17,7 +17,7 @@ const TIMINGS = { MUSTER_HEARTBEAT_INTERVAL: '300ms', MUSTER_LEASE: '3s', MUSTER
 /** YAML text, or a value to be written as YAML. */
 type Yaml = string | object;
 
-export interface TestAgent extends Member {
+interface TestAgent extends Member {
   readonly configFile: string;
   readonly dataDir: string;
   /** Rewrites the agent's file and sends SIGHUP. */

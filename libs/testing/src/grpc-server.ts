@@ -3,9 +3,9 @@ import { Server, ServerCredentials, status, type handleUnaryCall } from '@grpc/g
 import protobuf from 'protobufjs';
 import { onCleanup } from './cleanup.ts';
 
-export type ServingStatus = 'UNKNOWN' | 'SERVING' | 'NOT_SERVING';
+type ServingStatus = 'UNKNOWN' | 'SERVING' | 'NOT_SERVING';
 
-export interface TestGrpcServer {
+interface TestGrpcServer {
   readonly port: number;
   /** The empty name stands for the whole server, and starts as SERVING. */
   set(service: string, status: ServingStatus): void;

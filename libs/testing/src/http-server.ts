@@ -14,7 +14,7 @@ export type Answer = number | { status?: number; body?: string; headers?: Outgoi
 
 type Request = Readonly<{ method?: string; url: string; headers: IncomingHttpHeaders; body: string }>;
 
-export interface TestHttpServer {
+interface TestHttpServer {
   readonly url: string;
   readonly port: number;
   /** Every request so far, oldest first. */

@@ -18,7 +18,7 @@ export interface MusterOptions {
 }
 
 export type MusterResult = Readonly<{ code: number | null; stdout: string; stderr: string }>;
-export type LogRecord = Readonly<Record<string, unknown>>;
+type LogRecord = Readonly<Record<string, unknown>>;
 
 export interface MusterProcess {
   readonly pid: number;

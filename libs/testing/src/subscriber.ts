@@ -5,7 +5,7 @@ import { HealthEvent, ServiceHealth } from '@muster/contracts';
 import { onCleanup } from './cleanup.ts';
 import { showOnFailure } from './transcripts.ts';
 
-export type Seen = Readonly<{ events: readonly HealthEvent[]; totals: readonly ServiceHealth[] }>;
+type Seen = Readonly<{ events: readonly HealthEvent[]; totals: readonly ServiceHealth[] }>;
 
 /**
  * Follows the public stream as any NATS client could, with none of Muster's own bus code. It reads what was stored:

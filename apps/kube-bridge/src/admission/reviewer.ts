@@ -28,7 +28,7 @@ export const admissionRequest = z.object({
 
 type Request = z.output<typeof admissionRequest>;
 
-export interface Denial {
+interface Denial {
   readonly code: number;
   readonly message: string;
 }

@@ -15,7 +15,7 @@ const REVIEW = { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview' } as
 
 const review = z.object({ request: admissionRequest });
 
-export interface KeyFiles {
+interface KeyFiles {
   readonly certFile: string;
   readonly keyFile: string;
 }

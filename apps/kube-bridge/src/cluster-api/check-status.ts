@@ -28,7 +28,7 @@ const FAILURES = {
   RemediationRequestCreationFailed: 'ExternalRemediationRequestAvailable',
 };
 
-export interface StatusParts {
+interface StatusParts {
   readonly management: Management;
   readonly checks: Checks<MachineHealthCheck>;
   readonly targets: Targets<Machine>;

@@ -36,7 +36,7 @@ export interface Body {
   readonly spec?: object;
 }
 
-export interface EntryFacts {
+interface EntryFacts {
   readonly entry: Entry | undefined;
   /** Imported from the entry, or registered from `group`. */
   readonly workload: Workload | undefined;

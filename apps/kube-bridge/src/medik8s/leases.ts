@@ -16,7 +16,7 @@ interface Lease extends KubeObject {
   };
 }
 
-export interface LeaseTerms {
+interface LeaseTerms {
   readonly durationMs: number;
   /** When the repair has had the Node for too long. */
   readonly giveUpAt: number;

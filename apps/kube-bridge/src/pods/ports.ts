@@ -5,7 +5,7 @@ import type { NamedPort, Pod } from './types.ts';
 
 const PORT_ANNOTATION = 'connect-service-port';
 
-export interface PodPorts {
+interface PodPorts {
   readonly ports: Readonly<Record<string, number>>;
   readonly mainPort: string;
   readonly warnings: readonly Problem[];

@@ -7,7 +7,7 @@ import { CLUSTER_LABEL, MANAGE_ANNOTATION, type Bridge } from '../adapter.ts';
 import { Imports } from '../imports.ts';
 import type { Reconciler, Synced } from '../reconciler.ts';
 
-export interface CheckRules<T> {
+interface CheckRules<T> {
   /** What else `translate` reads. */
   readonly needs: readonly Synced[];
   nameOf(check: T): string;

@@ -8,7 +8,7 @@ export const failed = (message: string): StepResult => ({ state: 'failed', messa
 export const retry = (message: string): StepResult => ({ state: 'retry', message, output: '' });
 
 /** Each answer is undefined for what is another adapter's business. */
-export interface Clerk {
+interface Clerk {
   /** Why what is stored of the workload may not be true. Empty if it is. */
   doubt(workload: Workload): Promise<string> | undefined;
   carryOut(repair: Remediation, workload: Workload): Promise<StepResult> | undefined;

@@ -26,7 +26,7 @@ export const stepFor = (request: RepairRequest, { spec, status }: Remediation): 
 export const hasRunItsCourse = (repair: Remediation | undefined): boolean =>
   repair !== undefined && !isActive(repair) && repair.status.outcome !== 'cancelled';
 
-export interface RequestFacts {
+interface RequestFacts {
   readonly request: RepairRequest;
   /** Undefined if the target is gone. */
   readonly event: HealthEvent | undefined;

@@ -25,7 +25,7 @@ export function ownerKeyOf(sliceKey: string): string[] {
   return service === undefined ? [] : [keyOf({ namespace, name: service })];
 }
 
-export interface SliceView {
+interface SliceView {
   readonly services: Informer<Service>;
   readonly servicesByTarget: TableIndex<Service>;
   readonly slices: Informer<EndpointSlice>;

@@ -15,7 +15,7 @@ const COMMANDS_AT_ONCE = 500;
 const LINES_KEPT = 8;
 const SUCCESS = /^$|New server registered/;
 
-export interface WorkerOptions {
+interface WorkerOptions {
   readonly binary: string;
   readonly listening: Listening;
   /** It listens for traffic. */
