@@ -62,7 +62,7 @@ services:
 
   nats:
     <<: *confined
-    image: nats:2.10.27-alpine
+    image: nats:2.15.1-alpine
     command: [--config, /etc/muster/nats.conf, --store_dir, /data]
     user: '1000:1000'
     restart: unless-stopped

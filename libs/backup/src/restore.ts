@@ -94,7 +94,7 @@ class Appender {
     const lastSequences = new Map<string, number>();
     for (const { name } of KEPT_STREAMS) {
       await patiently(bus, async () => {
-        await bus.whileConnected(bus.manager.streams.purge(name));
+        await bus.requests.adopt(bus.manager.streams.purge(name));
         lastSequences.set(name, (await bus.promptly(bus.manager.streams.info(name))).state.last_seq);
       });
     }

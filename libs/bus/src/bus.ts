@@ -7,6 +7,7 @@ import { connectionOptions, type BusOptions } from './connection-options.ts';
 import { credentialsFile, type Credentials } from './credentials.ts';
 import { leaveLoneServers } from './lone-server.ts';
 import { Requests } from './requests.ts';
+import { isOlder, OLDEST_CLUSTER } from './server-version.ts';
 
 export const DEFAULT_NATS_URL = 'nats://127.0.0.1:4222';
 
@@ -53,14 +54,13 @@ export class Bus {
   readonly replicas: number;
   readonly isReader: boolean;
   readonly #dropped: Counter;
-  /** How to fail each request that waits for its answer. */
-  readonly #unanswered = new Set<(error: Error) => void>();
   #link: Link | undefined;
   #connected = false;
 
   constructor(
     readonly context: Context,
     options: BusOptions,
+    private readonly open: (options: ConnectionOptions) => Promise<NatsConnection> = connect,
   ) {
     this.identity = options.identity;
     this.address = options.url.replace(/\/\/[^,]*@/g, '//');
@@ -115,23 +115,9 @@ export class Bus {
     return this.changes.until(() => this.#connected, signal);
   }
 
-  /** Fails as soon as the connection is lost, and the answer with it. The client would wait out its timeout. */
-  whileConnected<T>(request: Promise<T>): Promise<T> {
-    return new Promise((resolve, reject) => {
-      this.#unanswered.add(reject);
-      void request.then(resolve, reject).then(() => this.#unanswered.delete(reject));
-    });
-  }
-
   /** For a request to JetStream that is safe to repeat. In a cluster, asking again beats waiting. */
   promptly<T>(request: Promise<T>, patienceMs = CLUSTER_PATIENCE_MS): Promise<T> {
-    if (!this.isClustered) return this.whileConnected(request);
-    return new Promise((resolve, reject) => {
-      const timer = setTimeout(() => reject(new errors.TimeoutError()), patienceMs);
-      void this.whileConnected(request)
-        .then(resolve, reject)
-        .then(() => clearTimeout(timer));
-    });
+    return this.#link?.requests.adopt(request, this.isClustered ? patienceMs : undefined) ?? request;
   }
 
   drop(subject: string, reason: string): void {
@@ -145,7 +131,7 @@ export class Bus {
   }
 
   async #run(options: ConnectionOptions): Promise<void> {
-    const { lifetime } = this.context;
+    const { lifetime, log } = this.context;
     const connection = await this.#dial(options);
     if (!connection) return;
     const manager = await jetstreamManager(connection, { checkAPI: false, timeout: 10_000 });
@@ -154,6 +140,13 @@ export class Bus {
     if (lifetime.isOver()) return connection.close();
     this.#setConnected(true);
     if (this.isClustered) leaveLoneServers(this, connection);
+    const { version = OLDEST_CLUSTER } = connection.info ?? {};
+    if (this.replicas > 1 && isOlder(version, OLDEST_CLUSTER)) {
+      log.warn(
+        { version },
+        `after an outage, replicas of this NATS can lose writes; upgrade it to ${OLDEST_CLUSTER} or later`,
+      );
+    }
     for await (const status of connection.status()) {
       if (status.type === 'disconnect') this.#setConnected(false);
       else if (status.type === 'reconnect') this.#setConnected(true);
@@ -171,7 +164,7 @@ export class Bus {
     let lastReason = '';
     for (let failures = 1; !lifetime.isOver(); failures++) {
       try {
-        return await connect(options);
+        return await this.open(options);
       } catch (error) {
         const reason = describe(error);
         if (reason !== lastReason)
@@ -194,10 +187,7 @@ export class Bus {
     if (connected) this.context.log.info({ nats: this.address }, 'connected to NATS');
     else this.context.log.warn({ nats: this.address }, 'lost the connection to NATS');
     this.changes.emit(connected);
-    if (connected) return;
-    const loss = new Error('the connection to NATS was lost');
-    this.#link?.requests.fail(loss);
-    for (const fail of this.#unanswered) fail(loss);
+    if (!connected) this.#link?.requests.fail(new Error('the connection to NATS was lost'));
   }
 }
 

@@ -3,6 +3,8 @@ import { NatsCluster } from '@muster/lab';
 import { natsBinary, startNats, testContext } from '@muster/testing';
 import { beforeAll, expect, it, vi } from 'vitest';
 import { Bus } from './bus.ts';
+import { writeRecord } from './records.ts';
+import { isOlder, OLDEST_CLUSTER } from './server-version.ts';
 import { Store } from './store.ts';
 import { openStream } from './streams.ts';
 
@@ -69,6 +71,39 @@ it("resumes in the same epoch, and misses nothing, when the server of a watch's 
   await victim.start();
   const sizes = await Promise.all(names.slice(0, 8).map(async () => (await open(cluster.url)).table.size));
   expect(new Set(sizes)).toEqual(new Set([writer.table.size]));
+});
+
+it('keeps the replicas alike when one catches up past records that have left the history', async ({ skip }) => {
+  const writer = await open(cluster.url);
+  skip(isOlder(writer.bus.connection.info.version, OLDEST_CLUSTER), 'this server is known to fail');
+  const key = kinds.Workload.key('default', 'hot');
+  const workloadOf = (weight) => Workload.create({ metadata: { namespace: 'default', name: 'hot' }, spec: { weight } });
+  async function write(from, to) {
+    for (let weight = from; weight <= to; weight++)
+      await vi.waitFor(() => writer.table.update(key, () => workloadOf(weight)), { timeout: 60_000 });
+  }
+  const followers = async () => (await writer.bus.manager.streams.info(STREAM)).cluster.replicas;
+  const late = serverNamed((await followers())[0].name);
+  // With no older record, catching up would begin with an empty replica.
+  await writer.put('older');
+  await write(1, 3);
+  await late.kill();
+  await write(4, 5);
+  // A log of more than 8 MB is replaced by a snapshot, from which the late server must then catch up.
+  for (let index = 0; index < 10; index++)
+    await writeRecord(writer.bus, `muster.v1.resource.ballast._.${index}`, new Uint8Array(900_000), 0);
+  await write(6, 30);
+  await late.start();
+  await write(31, 32);
+
+  await expect.poll(followers).toMatchObject([{ current: true }, { current: true }]);
+  // A consumer is placed on any server, and counts what that one holds.
+  const held = {};
+  const look = async () => {
+    const info = await writer.bus.manager.consumers.add(STREAM, { filter_subject: key, ack_policy: 'none' });
+    return Object.assign(held, { [info.cluster.leader]: info.num_pending });
+  };
+  await expect.poll(look).toEqual({ 'nats-1': 16, 'nats-2': 16, 'nats-3': 16 });
 });
 
 it('leaves a server that has lost its cluster', async () => {

@@ -17,6 +17,8 @@ export class Requests {
   readonly #inbox: string;
   /** By reply subject. */
   readonly #pending = new Map<string, Pending>();
+  /** How to fail each request that the client itself has made. */
+  readonly #adopted = new Set<(error: Error) => void>();
   #sent = 0;
 
   constructor(
@@ -36,8 +38,22 @@ export class Requests {
     });
   }
 
+  /** Has a request of the client's fail with the others, and after the timeout if there is one. */
+  adopt<T>(request: Promise<T>, timeoutMs?: number): Promise<T> {
+    return new Promise((resolve, reject) => {
+      const timer =
+        timeoutMs === undefined ? undefined : setTimeout(() => reject(new errors.TimeoutError()), timeoutMs);
+      this.#adopted.add(reject);
+      void request.then(resolve, reject).then(() => {
+        clearTimeout(timer);
+        this.#adopted.delete(reject);
+      });
+    });
+  }
+
   /** Fails those to one subject, or all. */
   fail(error: Error, only?: string): void {
+    if (only === undefined) for (const reject of this.#adopted) reject(error);
     for (const [reply, { subject }] of this.#pending)
       if (subject === (only ?? subject)) this.#take(reply)?.reject(error);
   }

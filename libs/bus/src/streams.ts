@@ -3,14 +3,13 @@ import { STORE_FORMAT, type StreamDefinition } from '@muster/contracts';
 import { messageOf, MusterError } from '@muster/model';
 import { JetStreamApiCodes, JetStreamApiError, type StreamInfo } from '@nats-io/jetstream';
 import type { Bus } from './bus.ts';
+import { isOlder, OLDEST_SERVER } from './server-version.ts';
 
 export const EPOCH = 'muster.epoch';
 /** Set for as long as the stream holds only a part of a backup. */
 export const RESTORING = 'muster.restoring';
 const FORMAT = 'muster.format';
 const NAME_IN_USE = 10058;
-/** Earlier servers can lose a stream in a crash, and do not sync the Raft log. */
-const OLDEST_SERVER = '2.10.23';
 
 export interface StreamState {
   /** Changes when the stream is created, rewound or restored. Sequences compare only within an epoch. */
@@ -45,7 +44,7 @@ const hasApiCode = (error: unknown, code: number): boolean => error instanceof J
 /** Creates the stream if it is missing, and gives it more replicas if it has too few. */
 export async function openStream(bus: Bus, stream: StreamDefinition): Promise<StreamState> {
   const version = bus.connection.info?.version ?? OLDEST_SERVER;
-  if (version.localeCompare(OLDEST_SERVER, 'en', { numeric: true }) < 0) {
+  if (isOlder(version, OLDEST_SERVER)) {
     throw new UnusableStoreError(`NATS at ${bus.address} is ${version}; upgrade it to ${OLDEST_SERVER} or later`);
   }
   if (bus.replicas > 1 && !bus.isClustered) {

@@ -3,8 +3,6 @@ import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { run } from './run.ts';
 
-/** Debian 13. The package of Debian 12 is too old, and this one runs there too. */
-const SUITE = 'trixie';
 export const DEBIAN_KEYRING = '/usr/share/keyrings/debian-archive-keyring.gpg';
 
 /** The Debian mirrors in the output of `apt-get update --print-uris`, which covers every format of source list. */
@@ -13,8 +11,13 @@ export function debianMirrors(printedUris: string): string[] {
   return [...new Set(Array.from(mainIndexes, ([, mirror = '']) => mirror))];
 }
 
-/** Unpacks Debian's package below `workDir` and gives the binary's path. apt checks it against the keyring. */
-export async function fetchFromDebian(workDir: string, keyring: string, env: NodeJS.ProcessEnv): Promise<string> {
+/** Unpacks a suite's package below `workDir` and gives the binary's path. apt checks it against the keyring. */
+export async function fetchFromDebian(
+  suite: string,
+  workDir: string,
+  keyring: string,
+  env: NodeJS.ProcessEnv,
+): Promise<string> {
   const mirrors = debianMirrors(await run('apt-get', ['update', '--print-uris'], { env }));
   if (mirrors.length === 0) throw new Error('apt has no Debian mirror');
 
@@ -22,7 +25,11 @@ export async function fetchFromDebian(workDir: string, keyring: string, env: Nod
   let failure: unknown;
   for (const [index, mirror] of mirrors.entries()) {
     try {
-      return await fetchFromMirror(join(workDir, `mirror-${index}`), `[signed-by=${keyring}] ${mirror}`, env);
+      return await fetchFromMirror(
+        join(workDir, `mirror-${index}`),
+        `[signed-by=${keyring}] ${mirror} ${suite} main`,
+        env,
+      );
     } catch (error) {
       failure ??= error;
     }
@@ -32,7 +39,7 @@ export async function fetchFromDebian(workDir: string, keyring: string, env: Nod
 
 async function fetchFromMirror(cwd: string, source: string, env: NodeJS.ProcessEnv): Promise<string> {
   for (const folder of ['lists/partial', 'cache', 'none']) await mkdir(join(cwd, folder), { recursive: true });
-  await writeFile(join(cwd, 'sources.list'), `deb ${source} ${SUITE} main\n`);
+  await writeFile(join(cwd, 'sources.list'), `deb ${source}\n`);
   // The machine's hooks tend its own lists and caches. This file is read after the machine's settings.
   const hooks = ['Pre-Invoke', 'Post-Invoke', 'Post-Invoke-Success'];
   await writeFile(join(cwd, 'apt.conf'), hooks.map((hook) => `#clear APT::Update::${hook};\n`).join(''));

@@ -158,6 +158,13 @@ describe.runIf(['apt-get', 'gpg', 'gpg-agent'].every(which))("Debian's package",
     expect(readFileSync(await find(options), 'utf8')).toBe(good);
   });
 
+  it('comes from Debian 13 if there is no newer one to be had', async () => {
+    const { site, find } = await debianMachine();
+    const { keyring } = publishDebianPackage(site, packaged, 'trixie');
+    const env = aptWithSources({ 'a.list': `deb ${site.url}/debian bookworm main\n` });
+    expect(readFileSync(await find({ env, debianKeyring: keyring }), 'utf8')).toBe(packaged);
+  });
+
   it('is passed over where apt has no Debian mirror', async () => {
     const { site, find } = await debianMachine();
     const env = aptWithSources({ 'a.list': `deb ${site.url}/ubuntu noble main\n` });

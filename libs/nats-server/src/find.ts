@@ -31,9 +31,11 @@ export async function findNatsServer(options: FindOptions = {}): Promise<string>
     obstacles.push(`${binary} is version ${version}`);
   }
 
+  // Debian's packages run on Debian 12 too, whose own is too old. That of Debian 13 is unfit for a cluster.
   const sources: Record<string, (workDir: string) => Promise<string>> = {
-    "Debian's package": (workDir) => fetchFromDebian(workDir, debianKeyring, env),
+    "Debian 14's package": (workDir) => fetchFromDebian('forky', workDir, debianKeyring, env),
     "the makers' release": (workDir) => fetchRelease(workDir, releasesUrl, env),
+    "Debian 13's package": (workDir) => fetchFromDebian('trixie', workDir, debianKeyring, env),
   };
   for (const [name, fetchInto] of Object.entries(sources)) {
     onProgress?.(`Getting nats-server from ${name}…`);

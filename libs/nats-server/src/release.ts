@@ -5,8 +5,8 @@ import { messageOf, MINUTE } from '@muster/model';
 import { run } from './run.ts';
 
 export const RELEASES_URL = 'https://github.com/nats-io/nats-server/releases/download';
-/** The version of Debian's package, so that both ways give the server that the tests run on. */
-export const RELEASE = 'v2.10.27';
+/** The version that the tests and benchmarks were run on. */
+export const RELEASE = 'v2.15.1';
 
 const ARCHITECTURES: Partial<Record<NodeJS.Architecture, string>> = { x64: 'amd64', ia32: '386', arm: 'arm7' };
 

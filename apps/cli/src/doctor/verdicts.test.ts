@@ -5,9 +5,10 @@ const server = (facts = {}) => ({ name: 'nats-1', version: '2.10.27', syncsAlway
 const says = (status, part) => ({ status, message: expect.stringContaining(part) });
 
 it.each([
+  { name: 'a cluster before 2.11', versions: ['2.10.27', '2.11.0'], want: says('warning', 'can lose writes') },
   { name: 'the oldest that is safe', versions: ['2.10.23'], want: says('ok', '2.10.23') },
   { name: 'the one before', versions: ['2.10.22'], want: says('failing', 'NATS is 2.10.22') },
-  { name: 'a cluster in an upgrade', versions: ['2.11.0', '2.10.27', '2.11.0'], want: says('ok', '2.11.0, 2.10.27') },
+  { name: 'a cluster in an upgrade', versions: ['2.15.1', '2.11.0', '2.15.1'], want: says('ok', '2.15.1, 2.11.0') },
   { name: 'one old server of two', versions: ['2.10.27', '2.9.10'], want: says('failing', 'on nats-1 is 2.9.10') },
 ])('judges the version of $name', ({ versions, want }) => {
   expect(judgeVersion(versions.map((version, i) => server({ name: `nats-${i}`, version })))).toMatchObject(want);

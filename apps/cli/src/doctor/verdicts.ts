@@ -1,3 +1,4 @@
+import { isOlder, OLDEST_CLUSTER } from '@muster/bus';
 import { streams as musterStreams } from '@muster/contracts';
 import { isRecentEnough, OLDEST_VERSION } from '@muster/nats-server';
 import { DEV_SERVER_NAME } from '../dev/settings.ts';
@@ -14,6 +15,11 @@ const nameSome = (some: readonly ServerFacts[], all: readonly ServerFacts[]): st
 export function judgeVersion(servers: readonly ServerFacts[]): Finding {
   const versionsOf = (some: readonly ServerFacts[]): string => list(some.map(({ version }) => version));
   const old = servers.filter(({ version }) => !isRecentEnough(version));
+  const unfit = servers.length > 1 ? servers.filter(({ version }) => isOlder(version, OLDEST_CLUSTER)) : [];
+  if (old.length === 0 && unfit.length > 0) {
+    const message = `${nameSome(unfit, servers)} is ${versionsOf(unfit)}, whose replicas can lose writes after an outage`;
+    return warning('nats-version', message, `upgrade it to ${OLDEST_CLUSTER} or later`);
+  }
   if (old.length === 0) return ok('nats-version', versionsOf(servers));
   const message = `${nameSome(old, servers)} is ${versionsOf(old)}, which can lose a stream in a crash`;
   return failing('nats-version', message, `upgrade it to ${OLDEST_VERSION} or later`);
