@@ -76,9 +76,7 @@ export class AddedChecks {
     private readonly now: () => number,
   ) {
     this.#deadlines = new Deadlines(term.lifetime, (id) => void this.#expire(id), now);
-    for (const key of view.events.keys()) {
-      if (view.events.get(key)?.conditions.some(({ added }) => added)) this.#startTimers(key);
-    }
+    for (const key of view.withAddedChecks()) this.#startTimers(key);
     // A write whose answer was lost, or an earlier leader's late one, shows up only here.
     view.events.changes.on(term.lifetime, ({ key, previous, current }) => {
       const added = current?.conditions.filter((condition) => condition.added) ?? [];

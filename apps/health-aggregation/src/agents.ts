@@ -18,9 +18,8 @@ import { eventKeyOf, type View } from './view.ts';
 /** Gives every agent's record a lease. A session that an earlier leader found expired stays so. */
 export function trackAgents(term: Term, view: View, leases: Leases): void {
   const storedExpiry = (key: string, { status }: Agent): { held: boolean } | undefined => {
-    const expired = view.attachments
-      .of(key)
-      .flatMap((workload) => view.events.get(eventKeyOf(workload)) ?? [])
+    const expired = view.expiredByAgent
+      .values(key)
       .filter(({ expiredSession }) => isSameSession(expiredSession, status.session));
     if (expired.length === 0) return undefined;
     return { held: expired.some(({ conditions }) => findCondition(conditions, 'Connected')?.reason === MASS_SILENCE) };

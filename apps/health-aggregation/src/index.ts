@@ -21,7 +21,7 @@ export const healthAggregation = defineService({
     cleanupAfter: setting(duration, 'how long after its lease ends a workload is cleaned up, unless it says', '10s'),
   },
   start(context, settings) {
-    const store = new Store(Bus.forService(context, settings));
+    const store = new Store(Bus.forService(context, settings), { packed: true });
     const view = openView(store);
 
     // Each term starts every lease afresh, so time without a leader counts against no agent.

@@ -22,6 +22,10 @@ export interface View {
   readonly policies: Table<RemediationPolicy>;
   readonly policiesByNamespace: TableIndex<RemediationPolicy>;
   readonly events: Table<HealthEvent>;
+  /** The events that record an expired session, by the key of their agent. */
+  readonly expiredByAgent: TableIndex<HealthEvent>;
+  /** The keys of the events that hold a check which a writer has added. */
+  withAddedChecks(): Iterable<string>;
   readonly totals: Table<ServiceHealth>;
   readonly attachments: Attachments;
   readonly workloadsByNamespace: TableIndex<Workload>;
@@ -33,6 +37,8 @@ export const eventKeyOf = ({ metadata, spec }: Workload): string =>
 export function openView(store: Store): View {
   const workloads = store.table(kinds.Workload);
   const policies = store.table(kinds.RemediationPolicy);
+  const events = store.table(healthEvents);
+  const added = events.index(({ conditions }) => (conditions.some((condition) => condition.added) ? [''] : []));
   return {
     workloads,
     agents: store.table(kinds.Agent),
@@ -40,7 +46,11 @@ export function openView(store: Store): View {
     namespaces: store.table(kinds.Namespace),
     policies,
     policiesByNamespace: policies.index(({ metadata }) => [metadata.namespace]),
-    events: store.table(healthEvents),
+    events,
+    expiredByAgent: events.index(({ namespace, agent, expiredSession }) =>
+      expiredSession ? [kinds.Agent.key(namespace, agent)] : [],
+    ),
+    withAddedChecks: () => added.keys(''),
     totals: store.table(serviceTotals),
     attachments: new Attachments(workloads),
     workloadsByNamespace: workloads.index(({ metadata }) => [metadata.namespace]),

@@ -20,7 +20,7 @@ export const registration = defineService({
   },
   start(context, settings) {
     const timing = checkTiming(settings.heartbeatInterval, settings.lease);
-    const store = new Store(Bus.forService(context, settings));
+    const store = new Store(Bus.forService(context, settings), { packed: true });
     const view = openView(store);
     context.metrics.gauge(context.lifetime, 'registered_workloads', 'Workloads on the roll', () => view.workloads.size);
 

@@ -117,14 +117,14 @@ class Delivery {
     }
   }
 
-  #takeRecord({ subject, data, headers }: Msg, reply: string): void {
+  #takeRecord(message: Msg, reply: string): void {
     // The reply subject holds the metadata; its longer form has two more tokens in front.
     const tokens = reply.split('.');
     const [sequence = 0, delivery, nanoseconds = '', pending] = tokens.slice(tokens.length === 9 ? 5 : 7);
     if (Number(delivery) !== ++this.#received) return this.#break('a record was lost on the way');
     const time = Number(nanoseconds.slice(0, -6));
     if (Number(sequence) >= (this.#awaited ?? Infinity)) this.#awaited = undefined;
-    this.reading.onRecord({ key: subject, sequence: Number(sequence), time, data: bodyOf(data, headers) });
+    this.reading.onRecord({ key: message.subject, sequence: Number(sequence), time, data: bodyOf(message) });
     this.#caughtUpAfter(pending === '0' ? this.#received : Infinity);
   }
 

@@ -30,8 +30,11 @@ interface Acknowledgement {
   readonly error?: { readonly err_code: number; readonly description: string };
 }
 
-export const bodyOf = (data: Uint8Array, header: MsgHdrs | undefined): Uint8Array | undefined =>
-  header?.has(DELETED_HEADER) ? undefined : data;
+/** The client parses headers when they are first read, so that is left for the few records without a body. */
+export function bodyOf(message: Readonly<{ data: Uint8Array; headers?: MsgHdrs }>): Uint8Array | undefined {
+  const { data } = message;
+  return data.length === 0 && message.headers?.has(DELETED_HEADER) ? undefined : data;
+}
 
 /** Counts and drops a record that does not decode, or that is not the one its subject names. */
 export function decodeRecord<T>(bus: Bus, collection: Collection<T>, key: string, data: Uint8Array): T | undefined {
@@ -101,7 +104,7 @@ export async function readRecord(
   });
   if (!message) return undefined;
   const { subject: key, seq: sequence, time, data, header } = message;
-  return { key, sequence, time: time.getTime(), data: bodyOf(data, header) };
+  return { key, sequence, time: time.getTime(), data: bodyOf({ data, headers: header }) };
 }
 
 /** One current record, for a process that has no table of its collection. */

@@ -2,6 +2,7 @@ import type { Collection, StreamDefinition } from '@muster/contracts';
 import { MINUTE } from '@muster/model';
 import { Emitter } from '@muster/runtime';
 import type { Bus } from './bus.ts';
+import { PackedRows, PlainRows } from './rows.ts';
 import { Table, type Tombstone } from './table.ts';
 import { TOMBSTONE_RETENTION_MS, Watch } from './watch.ts';
 
@@ -13,7 +14,11 @@ export class Store {
   readonly #tables = new Map<object, unknown>();
   readonly #tombstones: Map<string, Tombstone>[] = [];
 
-  constructor(readonly bus: Bus) {}
+  /** `packed` is for a process that reads a few records at a time out of many; see `PackedRows`. */
+  constructor(
+    readonly bus: Bus,
+    private readonly options: Readonly<{ packed?: boolean }> = {},
+  ) {}
 
   get synced(): boolean {
     return [...this.#watches.values()].every((watch) => watch.synced);
@@ -27,7 +32,8 @@ export class Store {
   /** All who ask for a collection share one table. With `keeps`, the watch gives it only those keys. */
   table<T>(collection: Collection<T>, keeps?: (key: string) => boolean): Table<T> {
     if (this.#tables.has(collection)) return this.#tables.get(collection) as Table<T>;
-    const table = new Table(this.bus, collection, this.watch(collection.stream));
+    const rows = this.options.packed ? new PackedRows(collection.codec) : new PlainRows<T>();
+    const table = new Table(this.bus, collection, this.watch(collection.stream), rows);
     table.watch.add({
       prefix: table.prefix,
       take: (record) => (!keeps || keeps(record.key) ? table.take(record) : undefined),

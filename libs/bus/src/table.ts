@@ -4,6 +4,7 @@ import { backoff, Emitter } from '@muster/runtime';
 import pLimit from 'p-limit';
 import type { Bus } from './bus.ts';
 import { decodeRecord, readRecord, writeRecord, type StoredRecord } from './records.ts';
+import type { Content, Rows } from './rows.ts';
 import { TableIndex } from './table-index.ts';
 import type { Sink, Watch } from './watch.ts';
 
@@ -23,11 +24,6 @@ export interface Change<T> {
   readonly final: T | undefined;
 }
 
-interface Row<T> {
-  readonly value: T;
-  readonly sequence: number;
-}
-
 /** The end of a record. It is remembered because the next write to the key must name its sequence. */
 export interface Tombstone {
   readonly sequence: number;
@@ -42,10 +38,10 @@ export class Table<T> implements Sink {
   /** Oldest first. */
   readonly tombstones = new Map<string, Tombstone>();
   readonly prefix: string;
-  readonly #rows = new Map<string, Row<T>>();
+  readonly #rows: Rows<T>;
   readonly #damaged = new Set<string>();
   /** What is being written. The watch often delivers it ahead of the acknowledgement, and need not decode it. */
-  readonly #unconfirmed = new Map<string, Readonly<{ value: T; data: Uint8Array }>>();
+  readonly #unconfirmed = new Map<string, Content<T>>();
   readonly #limit = pLimit(WRITES_IN_FLIGHT);
   readonly #indexes: TableIndex<T>[] = [];
 
@@ -53,7 +49,9 @@ export class Table<T> implements Sink {
     private readonly bus: Bus,
     readonly collection: Collection<T>,
     readonly watch: Watch,
+    rows: Rows<T>,
   ) {
+    this.#rows = rows;
     this.prefix = collection.prefix;
   }
 
@@ -62,12 +60,12 @@ export class Table<T> implements Sink {
   }
 
   get(key: string): T | undefined {
-    return this.#rows.get(key)?.value;
+    return this.#rows.get(key);
   }
 
   /** 0 for a key that was never written. */
   sequenceOf(key: string): number {
-    return (this.#rows.get(key) ?? this.tombstones.get(key))?.sequence ?? 0;
+    return this.#rows.sequenceOf(key) ?? this.tombstones.get(key)?.sequence ?? 0;
   }
 
   /** The record's resourceVersion. */
@@ -80,13 +78,13 @@ export class Table<T> implements Sink {
   }
 
   *values(): IterableIterator<T> {
-    for (const { value } of this.#rows.values()) yield value;
+    for (const key of this.keys()) yield this.get(key) as T;
   }
 
   /** Files each record under the terms that `termsOf` gives. It is up to date by the time `changes` fires. */
   index(termsOf: (value: T) => readonly string[]): TableIndex<T> {
     const index = new TableIndex(termsOf, (key) => this.get(key));
-    for (const [key, { value }] of this.#rows) index.move(key, undefined, value);
+    for (const key of this.keys()) index.move(key, undefined, this.get(key));
     this.#indexes.push(index);
     return index;
   }
@@ -110,19 +108,18 @@ export class Table<T> implements Sink {
     if (record) return this.take(record);
     if (known === 0 || known !== this.sequenceOf(key)) return;
     // The subject was purged.
-    if (this.#rows.has(key)) this.#set(key, undefined, known, Date.now());
+    if (this.get(key) !== undefined) this.#set(key, undefined, known, Date.now());
     this.tombstones.delete(key);
   }
 
   take({ key, sequence, time, data }: StoredRecord): void {
     if (sequence <= this.sequenceOf(key)) return;
+    if (!data) return this.#set(key, undefined, sequence, time);
     const own = this.#unconfirmed.get(key);
-    if (own && data && Buffer.compare(own.data, data) === 0) return this.#set(key, own.value, sequence, time);
-    const value = data && decodeRecord(this.bus, this.collection, key, data);
-    if (value !== undefined || !data) return this.#set(key, value, sequence, time);
-    const row = this.#rows.get(key);
-    if (!row) return this.#set(key, undefined, sequence, time);
-    this.#rows.set(key, { value: row.value, sequence });
+    const isOwn = own && Buffer.compare(own.data, data) === 0;
+    const value = isOwn ? own.value : decodeRecord(this.bus, this.collection, key, data);
+    if (value !== undefined) return this.#set(key, { value, data }, sequence, time);
+    if (!this.#rows.renumber(key, sequence)) return this.#set(key, undefined, sequence, time);
     this.#damaged.add(key);
     this.damage.emit(key);
   }
@@ -138,11 +135,12 @@ export class Table<T> implements Sink {
       const current = this.get(key);
       const next = decide(current);
       if (isSame<T | undefined>(next, current) && !this.#damaged.has(key)) return next;
-      const sequence = await this.#write(key, next);
+      const content = next === undefined ? undefined : { value: next, data: this.collection.codec.encode(next) };
+      const sequence = await this.#write(key, content);
       if (epoch !== this.watch.epoch) break;
       if (sequence !== undefined) {
         this.watch.noteWrite(sequence);
-        if (sequence > this.sequenceOf(key)) this.#set(key, next, sequence, Date.now());
+        if (sequence > this.sequenceOf(key)) this.#set(key, content, sequence, Date.now());
         return next;
       }
       if (attempt > 1) await this.bus.context.lifetime.sleep(backoff(attempt, 2, 200));
@@ -151,30 +149,28 @@ export class Table<T> implements Sink {
     throw new MusterError('unavailable', `the store is changing under a write to ${key}; try again`);
   }
 
-  async #write(key: string, value: T | undefined): Promise<number | undefined> {
-    const own = value === undefined ? undefined : { value, data: this.collection.codec.encode(value) };
-    if (own) this.#unconfirmed.set(key, own);
+  async #write(key: string, content: Content<T> | undefined): Promise<number | undefined> {
+    if (content) this.#unconfirmed.set(key, content);
     try {
-      return await writeRecord(this.bus, key, own?.data, this.sequenceOf(key));
+      return await writeRecord(this.bus, key, content?.data, this.sequenceOf(key));
     } finally {
       this.#unconfirmed.delete(key);
     }
   }
 
-  #set(key: string, value: T | undefined, sequence: number, time: number): void {
+  #set(key: string, content: Content<T> | undefined, sequence: number, time: number): void {
     const previous = this.get(key);
-    const final = value !== undefined && this.collection.isFinal?.(value) ? value : undefined;
-    const current = final === undefined ? value : undefined;
+    const final = content && this.collection.isFinal?.(content.value) ? content.value : undefined;
+    const current = final === undefined ? content?.value : undefined;
     this.#damaged.delete(key);
     this.tombstones.delete(key);
-    if (current === undefined) {
+    if (content && current !== undefined) {
+      this.#rows.set(key, content, sequence);
+    } else {
       this.#rows.delete(key);
       this.tombstones.set(key, { sequence, time });
-    } else {
-      this.#rows.set(key, { value: current, sequence });
     }
     for (const index of this.#indexes) index.move(key, previous, current);
-    if (value !== undefined || previous !== undefined)
-      this.changes.emit({ key, sequence, time, previous, current, final });
+    if (content || previous !== undefined) this.changes.emit({ key, sequence, time, previous, current, final });
   }
 }
