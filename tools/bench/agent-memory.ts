@@ -1,18 +1,15 @@
 import { once } from 'node:events';
-import { readFile, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { SECOND } from '@muster/model';
 import { waitFor, type Benchmark } from './benchmark.ts';
 import { runMuster, scratchDir, startNats, startService } from './processes.ts';
+import { megabytesOf } from '../usage.ts';
 
 const WORKLOADS = 10;
 const ROUNDS = 120;
-
-async function peakMegabytes(pid: number): Promise<number> {
-  return Number(/VmHWM:\s*(\d+)/.exec(await readFile(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
-}
 
 /** The most that is ever resident of an agent with 20 checks, which run each second while some verdicts keep changing. */
 export const agentMemory: Benchmark = async ({ lifetime, scale }) => {
@@ -46,5 +43,5 @@ export const agentMemory: Benchmark = async ({ lifetime, scale }) => {
 
   const rounds = Math.ceil(ROUNDS * scale);
   await waitFor(`${rounds} rounds of checks`, () => requests >= rounds * WORKLOADS, (2 * rounds + 60) * SECOND);
-  return { agentMemoryMb: { muster: await peakMegabytes(pid) } };
+  return { agentMemoryMb: { muster: megabytesOf(pid, 'VmHWM') } };
 };

@@ -1,14 +1,11 @@
 import { Bus, type BusOptions } from '@muster/bus';
-import { Claim, type CheckResult } from '@muster/contracts';
-import { Reporter } from '@muster/reporter';
-import { Host, type Lifetime } from '@muster/runtime';
-import pLimit from 'p-limit';
+import { Claim } from '@muster/contracts';
+import { Host, type Context, type Lifetime } from '@muster/runtime';
+import { connect, type ConnectionOptions, type NatsConnection } from '@nats-io/transport-node';
+import { SCRIPTED_CHECK, ScriptedChecks } from '../scripted-checks.ts';
+import { addressOf, hostName, serviceOf, workloadName, workloadsOn } from './layout.ts';
+import { registerFleet, type Side } from './load.ts';
 import type { Subscriber } from './subscriber.ts';
-
-export const WORKLOADS_PER_AGENT = 10;
-const WORKLOADS_PER_SERVICE = 100;
-const HELLOS_IN_FLIGHT = 32;
-const CHECK = 'ready';
 
 interface Place {
   readonly service?: string;
@@ -16,81 +13,67 @@ interface Place {
   readonly ports: Record<string, number>;
 }
 
-export const workloadName = (index: number): string => `w-${index}`;
+export interface AgentsOptions {
+  readonly natsUrl: string;
+  readonly subscriber: Subscriber;
+  readonly workloads: number;
+  /** That of each workload's one check. */
+  readonly role?: string;
+  /** How many connections the agents share. Without it each has its own. */
+  readonly connections?: number;
+  readonly placeOf?: (index: number) => Place;
+  readonly secretsOf?: (user: string) => Pick<BusOptions, 'ca' | 'token' | 'login'>;
+}
 
-const claimFor = (index: number, role: string, place?: Place): Claim => {
-  const service = `s-${Math.floor(index / WORKLOADS_PER_SERVICE)}`;
-  const timing = { periodSeconds: 10, timeoutSeconds: 1, successThreshold: 1, failureThreshold: 1 };
-  const checks = [{ name: CHECK, role, dialect: 'kubelet', ttl: '24h', ...timing }];
-  const spec = { service, address: `198.51.100.${(index % 250) + 1}`, ports: { http: 8080 }, checks, ...place };
-  return Claim.create({ name: workloadName(index), labels: { app: service }, actions: ['restart'], spec });
-};
-
-/** Agents that speak the real protocol, each on a connection of its own, with results that the benchmark sets. */
-export class Agents {
+/** The fleet as Muster's agents, one for each host. */
+export class Agents implements Side {
   /** The agents that have had an answer to a hello. */
   readonly welcomed = new Set<number>();
-  readonly #reporters: Reporter[] = [];
-  readonly #failing = new Set<string>();
+  readonly #checks = new ScriptedChecks();
+  readonly #context: Context;
+  readonly #shared: Promise<NatsConnection>[] = [];
 
-  /** Returns once the subscriber has seen every workload healthy. Each has one check, in this role. */
-  static async start(
+  constructor(
     lifetime: Lifetime,
-    {
-      natsUrl,
-      subscriber,
-      workloads,
-      role = 'readiness',
-      placeOf,
-      secretsOf,
-    }: {
-      natsUrl: string;
-      subscriber: Subscriber;
-      workloads: number;
-      role?: string;
-      placeOf?: (index: number) => Place;
-      secretsOf?: (user: string) => Pick<BusOptions, 'ca' | 'token' | 'login'>;
-    },
-  ): Promise<Agents> {
-    const agents = new Agents();
+    private readonly options: AgentsOptions,
+  ) {
     const host = new Host('error');
     lifetime.defer(() => host.lifetime.end());
-    const context = host.context('bench');
-    const join = async (agent: number): Promise<void> => {
-      const first = agent * WORKLOADS_PER_AGENT;
-      const claims = Array.from({ length: Math.min(WORKLOADS_PER_AGENT, workloads - first) }, (_, i) =>
-        claimFor(first + i, role, placeOf?.(first + i)),
-      );
-      const identity = { namespace: 'default', name: `vm-${agent}` };
-      const bus = new Bus(context, { url: natsUrl, identity, ...secretsOf?.(`default/${identity.name}`) });
-      agents.#reporters[agent] = new Reporter(
-        bus,
-        { claims, serviceAccount: '', version: 'bench' },
-        {
-          assign: () => void agents.welcomed.add(agent),
-          resultsOf: (workload) => [agents.#resultOf(workload)],
-          runChecks: () => Promise.resolve([]),
-          setTtlCheck: () => undefined,
-          dismissed: () => undefined,
-        },
-      );
-      await Promise.all(claims.map(({ name }) => subscriber.sees(name, 'healthy')));
-    };
-    await pLimit(HELLOS_IN_FLIGHT).map(Array(Math.ceil(workloads / WORKLOADS_PER_AGENT)).keys(), join);
+    this.#context = host.context('bench');
+  }
+
+  /** Returns once the subscriber has seen every workload healthy. */
+  static async start(lifetime: Lifetime, options: AgentsOptions): Promise<Agents> {
+    const agents = new Agents(lifetime, options);
+    await registerFleet(agents, options.workloads);
     return agents;
+  }
+
+  async register(host: number): Promise<void> {
+    const { natsUrl: url, subscriber, workloads, connections, secretsOf } = this.options;
+    const claims = workloadsOn(host, workloads).map((index) => this.#claimFor(index));
+    const identity = { namespace: 'default', name: hostName(host) };
+    const share = (options: ConnectionOptions): Promise<NatsConnection> =>
+      (this.#shared[host % (connections ?? Infinity)] ??= connect(options));
+    const secrets = secretsOf?.(`default/${identity.name}`);
+    const bus = new Bus(this.#context, { url, identity, ...secrets }, connections === undefined ? connect : share);
+    this.#checks.addAgent(bus, claims, () => void this.welcomed.add(host));
+    await Promise.all(claims.map(({ name }) => subscriber.next(name, 'healthy')));
+  }
+
+  async change(index: number): Promise<void> {
+    await this.options.subscriber.next(workloadName(index), this.flip(index) ? 'unready' : 'healthy');
   }
 
   /** Turns a workload's check from passing to failing or back, and returns whether it now fails. */
   flip(index: number): boolean {
-    const workload = workloadName(index);
-    if (!this.#failing.delete(workload)) this.#failing.add(workload);
-    this.#reporters[Math.floor(index / WORKLOADS_PER_AGENT)]?.report(workload, this.#resultOf(workload));
-    return this.#failing.has(workload);
+    return this.#checks.flip(workloadName(index));
   }
 
-  #resultOf(workload: string): CheckResult {
-    return this.#failing.has(workload)
-      ? { name: CHECK, status: 'failing', message: 'HTTP 503' }
-      : { name: CHECK, status: 'passing', message: 'HTTP 200' };
+  #claimFor(index: number): Claim {
+    const { role = SCRIPTED_CHECK.role, placeOf } = this.options;
+    const [service, checks] = [serviceOf(index), [{ ...SCRIPTED_CHECK, role }]];
+    const spec = { service, address: addressOf(index), ports: { http: 8080 }, checks, ...placeOf?.(index) };
+    return Claim.create({ name: workloadName(index), labels: { app: service }, actions: ['restart'], spec });
   }
 }

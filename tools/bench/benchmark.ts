@@ -1,22 +1,33 @@
 import type { Lifetime } from '@muster/runtime';
 
-/** One measure, with `null` for a side that has no such figure. `floor` is bare JetStream. */
-export interface Figures {
-  readonly muster: number;
-  readonly consul?: number | null;
-  readonly kubernetes?: number | null;
-  readonly floor?: number | null;
-}
+export const SIDES = ['muster', 'consul', 'floor', 'kubernetes'] as const;
+
+/** One measure, for each side that has such a figure. `floor` is bare JetStream. */
+export type Figures = Partial<Record<(typeof SIDES)[number], number>>;
 
 export interface Run {
   /** Everything that a run starts is stopped when this ends. */
   readonly lifetime: Lifetime;
   /** Multiplies the benchmark's sizes. */
   readonly scale: number;
+  /** How many connections the agents of a large fleet share. */
+  readonly connections: number;
 }
 
 /** Returns its figures by key. */
 export type Benchmark = (run: Run) => Promise<Record<string, Figures>>;
+
+/** Runs a part of a benchmark, and stops all that it started before the next part begins. */
+export function within<T>(run: Run, part: (run: Run) => Promise<T>): Promise<T> {
+  const lifetime = run.lifetime.child();
+  return part({ ...run, lifetime }).finally(() => lifetime.end());
+}
+
+export async function secondsFor(work: () => Promise<unknown>): Promise<number> {
+  const start = performance.now();
+  await work();
+  return (performance.now() - start) / 1000;
+}
 
 export function percentile(samples: readonly number[], rank: number): number {
   const sorted = samples.toSorted((a, b) => a - b);

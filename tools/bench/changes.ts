@@ -1,72 +1,39 @@
-import { healthEvents, HealthEvent, streams } from '@muster/contracts';
+import type { HealthEvent } from '@muster/contracts';
 import type { Lifetime } from '@muster/runtime';
-import { jetstream, jetstreamManager } from '@nats-io/jetstream';
-import { connect } from '@nats-io/transport-node';
-import pLimit from 'p-limit';
-import { Agents, workloadName } from './agents.ts';
-import type { Benchmark } from './benchmark.ts';
-import { measureSpeed, type Speed } from './load.ts';
+import { Agents } from './agents.ts';
+import { within, type Benchmark } from './benchmark.ts';
+import { Floor } from './floor.ts';
+import { Changes, registerFleet, type Side } from './load.ts';
 import { startNats, startService } from './processes.ts';
 import { Subscriber } from './subscriber.ts';
 
 const WORKLOADS = 10_000;
 
-/** From an agent's report to a subscriber, beside a client that writes the same events straight into JetStream. */
-export const changes: Benchmark = async ({ lifetime, scale }) => {
-  const workloads = Math.ceil(WORKLOADS * scale);
-  const musterSide = lifetime.child();
-  const { speed: muster, events } = await throughMuster(musterSide, workloads);
-  await musterSide.end();
-  const floor = await straightIntoJetStream(lifetime, workloads, events);
+type Speed = Record<'perSecond' | 'p50Ms' | 'p99Ms', number>;
+
+/** From an agent's report to a subscriber, beside bare JetStream. Each agent has a connection of its own. */
+export const changes: Benchmark = async (run) => {
+  const workloads = Math.ceil(WORKLOADS * run.scale);
+  const { muster, sample } = await within(run, ({ lifetime }) => throughMuster(lifetime, workloads));
+  const { url: natsUrl } = await startNats(run.lifetime);
+  const floor = await speedOf(await Floor.start(run.lifetime, { natsUrl, workloads, sample }), workloads);
   return {
-    latencyP50Ms: { muster: muster.p50Ms, floor: floor.p50Ms },
-    latencyP99Ms: { muster: muster.p99Ms, floor: floor.p99Ms },
-    changesPerSecond: { muster: muster.perSecond, floor: floor.perSecond },
+    smallFleetP50Ms: { muster: muster.p50Ms, floor: floor.p50Ms },
+    smallFleetP99Ms: { muster: muster.p99Ms, floor: floor.p99Ms },
+    smallFleetChangesPerSecond: { muster: muster.perSecond, floor: floor.perSecond },
   };
 };
 
-async function throughMuster(
-  lifetime: Lifetime,
-  workloads: number,
-): Promise<{ speed: Speed; events: Map<string, HealthEvent> }> {
+async function throughMuster(lifetime: Lifetime, workloads: number): Promise<{ muster: Speed; sample: HealthEvent }> {
   const { url: natsUrl } = await startNats(lifetime);
   await Promise.all(['registration', 'health-aggregation'].map((name) => startService(lifetime, name, natsUrl)));
   const subscriber = await Subscriber.start(lifetime, natsUrl);
-  const agents = await Agents.start(lifetime, { natsUrl, subscriber, workloads });
-  const speed = await measureSpeed(workloads, (index) =>
-    subscriber.sees(workloadName(index), agents.flip(index) ? 'unready' : 'healthy'),
-  );
-  return { speed, events: subscriber.events };
+  const muster = await speedOf(new Agents(lifetime, { natsUrl, subscriber, workloads }), workloads);
+  return { muster, sample: subscriber.sample };
 }
 
-async function straightIntoJetStream(
-  lifetime: Lifetime,
-  workloads: number,
-  events: Map<string, HealthEvent>,
-): Promise<Speed> {
-  const { url } = await startNats(lifetime);
-  const connection = await connect({ servers: url, noAsyncTraces: true });
-  lifetime.defer(() => connection.close());
-  const { name, subjects, history } = streams.health;
-  await (
-    await jetstreamManager(connection)
-  ).streams.add({ name, subjects: [...subjects], max_msgs_per_subject: history });
-  const subscriber = await Subscriber.start(lifetime, url);
-  const client = jetstream(connection, { timeout: 30_000 });
-  const sequences = new Map<string, Promise<number>>();
-
-  async function change(index: number): Promise<void> {
-    const workload = workloadName(index);
-    const before = subscriber.events.get(workload) ?? HealthEvent.create(events.get(workload));
-    const event = { ...before, state: before.state === 'healthy' ? 'unready' : 'healthy' };
-    const expect = { lastSubjectSequence: (await sequences.get(workload)) ?? 0 };
-    const written = client.publish(healthEvents.keyOf(event), HealthEvent.encode(event), { expect });
-    sequences.set(
-      workload,
-      written.then(({ seq }) => seq),
-    );
-    await subscriber.sees(workload, event.state);
-  }
-  await pLimit(256).map(Array(workloads).keys(), change);
-  return measureSpeed(workloads, change);
+async function speedOf(side: Side, workloads: number): Promise<Speed> {
+  await registerFleet(side, workloads);
+  const load = new Changes(side, workloads);
+  return { perSecond: await load.perSecond(), ...(await load.latency()) };
 }

@@ -2,12 +2,14 @@ import { writeFile } from 'node:fs/promises';
 import { Lifetime } from '@muster/runtime';
 import { Argument, program } from 'commander';
 import { agentMemory } from './agent-memory.ts';
-import { percentile, type Benchmark, type Figures } from './benchmark.ts';
+import { percentile, SIDES, within, type Benchmark, type Figures } from './benchmark.ts';
+import { burst } from './burst.ts';
 import { changes } from './changes.ts';
 import { consoleTable } from './console.ts';
 import { consulSync } from './consul-sync.ts';
 import { dns } from './dns.ts';
 import { durable } from './durable.ts';
+import { fleet } from './fleet.ts';
 import { machines } from './machines.ts';
 import { membership } from './membership.ts';
 import { pods } from './pods.ts';
@@ -21,11 +23,13 @@ import { takeover } from './takeover.ts';
 
 const benchmarks = new Map<string, Benchmark>([
   ['agent-memory', agentMemory],
+  ['burst', burst],
   ['changes', changes],
   ['console', consoleTable],
   ['consul-sync', consulSync],
   ['dns', dns],
   ['durable', durable],
+  ['fleet', fleet],
   ['machines', machines],
   ['membership', membership],
   ['pods', pods],
@@ -37,37 +41,44 @@ const benchmarks = new Map<string, Benchmark>([
   ['subscribers', subscribers],
   ['takeover', takeover],
 ]);
-const SIDES = ['muster', 'consul', 'kubernetes', 'floor'] as const;
 
 program
   .name('npm run bench --')
-  .addArgument(new Argument('[name...]', 'the benchmarks to run; all by default').choices([...benchmarks.keys()]))
+  .addArgument(new Argument('[name...]', 'the benchmarks to run').choices([...benchmarks.keys()]).default(['fleet']))
   .option('--runs <number>', 'how many runs each figure is the median of', Number, 3)
   .option('--scale <factor>', 'multiplies the size of each fleet', Number, 1)
+  .option(
+    '--connections <number>',
+    'how many the agents of fleet, burst and repairs share; Infinity for one each',
+    Number,
+    64,
+  )
   .option('--json <file>', 'where to write the figures')
   .parse();
-const { runs, scale, json } = program.opts<{ runs: number; scale: number; json?: string }>();
+const { runs, json, ...sizes } = program.opts<{ runs: number; scale: number; connections: number; json?: string }>();
+const [names] = program.processedArgs as [string[]];
 
-const everything = new Lifetime(console.error);
-process.once('SIGINT', () => void everything.end().then(() => process.exit(130)));
+const lifetime = new Lifetime(console.error);
+process.once('SIGINT', () => void lifetime.end().then(() => process.exit(130)));
 
 const results = new Map<string, Figures[]>();
 for (const [name, benchmark] of benchmarks) {
-  if (program.args.length > 0 && !program.args.includes(name)) continue;
-  for (let run = 1; run <= runs; run++) {
+  for (let run = 1; run <= runs && names.includes(name); run++) {
     console.error(`${name}: run ${run} of ${runs}`);
-    const lifetime = everything.child();
-    const figures = await benchmark({ lifetime, scale }).finally(() => lifetime.end());
+    const figures = await within({ lifetime, ...sizes }, benchmark);
     for (const [key, value] of Object.entries(figures)) results.set(key, [...(results.get(key) ?? []), value]);
   }
 }
 
 const round = (value: number): number => Number(value.toPrecision(3));
+const sides = SIDES.filter(
+  (side) => side !== 'kubernetes' || [...results.values()].flat().some((each) => side in each),
+);
 const tabulate = <Cell>(cellOf: (samples: number[]) => Cell): Record<string, Record<string, Cell>> =>
   Object.fromEntries(
     [...results].map(([key, all]) => [
       key,
-      Object.fromEntries(SIDES.map((side) => [side, cellOf(all.flatMap((figures) => figures[side] ?? []).map(round))])),
+      Object.fromEntries(sides.map((side) => [side, cellOf(all.flatMap((figures) => figures[side] ?? []).map(round))])),
     ]),
   );
 

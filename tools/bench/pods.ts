@@ -37,7 +37,9 @@ export const pods: Benchmark = async ({ lifetime, scale }) => {
     await api.create(SLICES, slice);
   }
 
-  const { events } = await Subscriber.start(lifetime, natsUrl);
+  const subscriber = await Subscriber.start(lifetime, natsUrl);
+  const routable = new Set<string>();
+  subscriber.events.on(lifetime, (event) => event.routable && routable.add(event.workload));
   const start = performance.now();
   const bridge = await startBridge();
   const metric = async (name: string): Promise<number> => {
@@ -57,10 +59,7 @@ export const pods: Benchmark = async ({ lifetime, scale }) => {
       return isDone();
     });
   }
-  await sampleUntil(
-    'every pod',
-    () => [...events.values()].filter(({ routable }) => routable).length === services * PODS_PER_SERVICE,
-  );
+  await sampleUntil('every pod', () => routable.size === services * PODS_PER_SERVICE);
   const importSeconds = (performance.now() - start) / 1000;
 
   const connection = await connect({ servers: natsUrl });

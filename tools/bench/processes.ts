@@ -1,16 +1,28 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { findNatsServer, startNatsServer, type NatsServer } from '@muster/nats-server';
+import { findNatsServer, startNatsServer } from '@muster/nats-server';
 import { spawnTethered } from '@muster/processes';
 import type { Lifetime } from '@muster/runtime';
+import { sumOfMetric } from '../metrics.ts';
 import { waitFor } from './benchmark.ts';
 
 export const MUSTER_BIN = 'dist/muster.js';
 
 export interface RunningService {
+  readonly name: string;
   readonly url: string;
   readonly pid: number;
+  stop(): Promise<void>;
+}
+
+type Sync = 'always' | 'default';
+
+export interface RunningNats {
+  readonly url: string;
+  readonly pid: number;
+  /** On the same port, with the same data. */
+  restart(sync: Sync): Promise<void>;
 }
 
 export async function scratchDir(lifetime: Lifetime): Promise<string> {
@@ -19,15 +31,20 @@ export async function scratchDir(lifetime: Lifetime): Promise<string> {
   return directory;
 }
 
-export async function startNats(lifetime: Lifetime, sync: 'always' | 'default' = 'always'): Promise<NatsServer> {
-  const server = await startNatsServer({
-    binary: await findNatsServer(),
-    dataDir: await scratchDir(lifetime),
-    port: 0,
-    sync,
-  });
+export async function startNats(lifetime: Lifetime, sync: Sync = 'always'): Promise<RunningNats> {
+  const place = { binary: await findNatsServer(), dataDir: await scratchDir(lifetime) };
+  let server = await startNatsServer({ ...place, port: 0, sync });
   lifetime.defer(() => server.stop());
-  return server;
+  return {
+    url: server.url,
+    get pid() {
+      return server.pid;
+    },
+    async restart(sync) {
+      await server.stop();
+      server = await startNatsServer({ ...place, port: server.port, sync });
+    },
+  };
 }
 
 /** Runs the built command and returns its process id. `onLine` gets what it writes to standard error. */
@@ -47,22 +64,24 @@ export function runMuster(
 
 /** Starts a service as a process of its own, and waits until it is ready. Its warnings are passed on. */
 export async function startService(
-  lifetime: Lifetime,
+  parent: Lifetime,
   name: string,
   natsUrl: string,
   ...flags: string[]
 ): Promise<RunningService> {
+  const lifetime = parent.child();
   let url = '';
   const pid = runMuster(lifetime, ['serve', name, '--port', '0', '--nats-url', natsUrl, ...flags], (line) => {
     if (line.includes('"msg":"listening"')) url = (JSON.parse(line) as { url: string }).url;
     else if (!line.includes('"level":"info"') && !lifetime.isOver()) console.error(line);
   });
   await waitFor(`${name} to be ready`, async () => url !== '' && (await fetch(`${url}/healthz/ready`)).ok, 60_000);
-  return { url, pid };
+  return { name, url, pid, stop: () => lifetime.end() };
 }
 
-/** The value of a metric that has one series. */
-export async function metricOf({ url }: RunningService, name: string): Promise<number> {
-  const metrics = await (await fetch(`${url}/metrics`)).text();
-  return Number(new RegExp(`^muster_${name}{.*} (.+)$`, 'm').exec(metrics)?.[1]);
-}
+export const metricOf = async ({ url }: RunningService, name: string): Promise<number> =>
+  sumOfMetric(await (await fetch(`${url}/metrics`)).text(), name);
+
+/** Whether it has yet to lead, or to work off its queues. */
+export const isBusy = async (service: RunningService): Promise<boolean> =>
+  (await metricOf(service, 'leader')) === 0 || (await metricOf(service, 'queue_depth')) > 0;

@@ -5,10 +5,10 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import type { Login } from '@muster/bus';
 import { Client } from '@muster/client';
-import { inboxPrefix } from '@muster/contracts';
 import { SECOND } from '@muster/model';
 import { findNatsServer, startNatsServer } from '@muster/nats-server';
-import { Agents, WORKLOADS_PER_AGENT } from './agents.ts';
+import { Agents } from './agents.ts';
+import { WORKLOADS_PER_HOST } from './layout.ts';
 import { waitFor, type Benchmark } from './benchmark.ts';
 import { MUSTER_BIN, scratchDir, startService } from './processes.ts';
 import { Subscriber } from './subscriber.ts';
@@ -45,13 +45,12 @@ export const reconnect: Benchmark = async ({ lifetime, scale }) => {
 
   const admin = new Client({ url: gateway.url, token: await read('admin/token') });
   const { token } = await admin.createToken({ role: 'agent' });
-  const { user, password: pass } = JSON.parse(await read('gateway/credentials.json')) as Login;
+  const login = JSON.parse(await read('gateway/credentials.json')) as Login;
   const joining = lifetime.child();
-  const login = { user, pass, tls: { ca }, inboxPrefix: inboxPrefix(`_.${user}`) };
   const agents = await Agents.start(lifetime, {
     natsUrl,
-    subscriber: await Subscriber.start(joining, natsUrl, login),
-    workloads: count * WORKLOADS_PER_AGENT,
+    subscriber: await Subscriber.start(joining, natsUrl, { identity: { namespace: '', name: login.user }, login, ca }),
+    workloads: count * WORKLOADS_PER_HOST,
     secretsOf: (user) => ({ ca, token, login: { user, password: randomBytes(32).toString('hex') } }),
   });
   await joining.end();

@@ -2,9 +2,10 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { applyResource, Bus } from '@muster/bus';
 import { kinds, RemediationPolicy, Webhook } from '@muster/contracts';
-import { findCondition, MINUTE } from '@muster/model';
+import { findCondition } from '@muster/model';
 import { Host, type Lifetime } from '@muster/runtime';
-import { Agents, workloadName } from './agents.ts';
+import { Agents } from './agents.ts';
+import { workloadName } from './layout.ts';
 import { percentile, type Benchmark } from './benchmark.ts';
 import { startNats, startService } from './processes.ts';
 import { Subscriber } from './subscriber.ts';
@@ -15,14 +16,14 @@ const TIMEOUT_MS = 300;
 const APART_MS = 20;
 
 /** From a target's deadline until its webhook is called, under one policy for the whole fleet. */
-export const repairs: Benchmark = async ({ lifetime, scale }) => {
+export const repairs: Benchmark = async ({ lifetime, scale, connections }) => {
   const workloads = Math.max(2 * PAIRS + 2, Math.ceil(WORKLOADS * scale));
   const { url: natsUrl } = await startNats(lifetime);
-  // One process plays every agent, and while it is busy registering them it must lose no lease.
-  await startService(lifetime, 'registration', natsUrl, '--lease', `${MINUTE}ms`);
-  await Promise.all(['health-aggregation', 'remediation'].map((name) => startService(lifetime, name, natsUrl)));
+  await Promise.all(
+    ['registration', 'health-aggregation', 'remediation'].map((name) => startService(lifetime, name, natsUrl)),
+  );
   const subscriber = await Subscriber.start(lifetime, natsUrl);
-  const agents = await Agents.start(lifetime, { natsUrl, subscriber, workloads, role: 'liveness' });
+  const agents = await Agents.start(lifetime, { natsUrl, subscriber, workloads, connections, role: 'liveness' });
   const waiting = new Map<string, (at: number) => void>();
   await applyPolicy(lifetime, natsUrl, await receive(lifetime, (workload) => waiting.get(workload)?.(Date.now())));
 
@@ -31,9 +32,8 @@ export const repairs: Benchmark = async ({ lifetime, scale }) => {
     const name = workloadName(index);
     const called = new Promise<number>((resolve) => waiting.set(name, resolve));
     agents.flip(index);
-    const calledAt = await called;
-    const since = findCondition(subscriber.events.get(name)?.conditions ?? [], 'Live')?.since ?? '';
-    return calledAt - Date.parse(since) - TIMEOUT_MS;
+    const { conditions } = await subscriber.next(name, 'dead');
+    return (await called) - Date.parse(findCondition(conditions, 'Live')?.since ?? '') - TIMEOUT_MS;
   }
   const pairs: [number, number][] = [];
   for (let pair = 0; pair <= PAIRS; pair++)

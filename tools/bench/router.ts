@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { freePorts } from '@muster/lab';
 import type { Lifetime } from '@muster/runtime';
 import pLimit from 'p-limit';
-import { Agents, workloadName } from './agents.ts';
+import { Agents } from './agents.ts';
 import { percentile, waitFor, type Benchmark } from './benchmark.ts';
 import { metricOf, startNats, startService } from './processes.ts';
 import { Subscriber } from './subscriber.ts';
@@ -33,8 +33,6 @@ export const router: Benchmark = async ({ lifetime, scale }) => {
     workloads,
     placeOf: (index) => ({ address: '127.0.0.1', ports: { http: index === 0 ? timed : others } }),
   });
-  const flip = (index: number): Promise<unknown> =>
-    subscriber.sees(workloadName(index), agents.flip(index) ? 'unready' : 'healthy');
 
   const [port = 0] = await freePorts(1);
   const flags = ['--http-port', String(port), '--graceful-shutdown-delay', '0s', '--max-shutdown-timeout', '0s'];
@@ -42,7 +40,7 @@ export const router: Benchmark = async ({ lifetime, scale }) => {
   const metric = (name: string): Promise<number> => metricOf(server, name);
   await waitFor('the router to know every instance', async () => (await metric('traffic_instances')) === workloads);
   const reloadsBefore = await metric('router_reloads_total');
-  await pLimit(256).map([...Array(workloads).keys()].slice(2), flip);
+  await pLimit(256).map([...Array(workloads).keys()].slice(2), (index) => agents.change(index));
 
   const agent = new Agent({ keepAlive: true });
   lifetime.defer(() => agent.destroy());
@@ -62,9 +60,9 @@ export const router: Benchmark = async ({ lifetime, scale }) => {
     const since = performance.now();
     await requestUntil(() => seen.lastAt > since);
     const reportedAt = performance.now();
-    await Promise.all([flip(0), requestUntil(() => seen.streak >= STREAK)]);
+    await Promise.all([agents.change(0), requestUntil(() => seen.streak >= STREAK)]);
     samples.push(Math.max(0, seen.lastAt - reportedAt));
-    await flip(0);
+    await agents.change(0);
   }
   return {
     routerP50Ms: { muster: percentile(samples, 50) },

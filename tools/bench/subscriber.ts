@@ -1,42 +1,43 @@
-import { HealthEvent, streams } from '@muster/contracts';
-import type { Lifetime } from '@muster/runtime';
-import { jetstream } from '@nats-io/jetstream';
-import { connect, type ConnectionOptions } from '@nats-io/transport-node';
+import { Bus, Store, type BusOptions } from '@muster/bus';
+import { HealthEvent, healthEvents } from '@muster/contracts';
+import { Emitter, Host, type Lifetime } from '@muster/runtime';
+import { waitFor } from './benchmark.ts';
 
-/** A plain JetStream client that decodes every health event. An operation counts once it has seen it. */
+/** Follows the public stream, and decodes every health event. An operation counts once it has seen it. */
 export class Subscriber {
-  /** The latest event of each workload. */
-  readonly events = new Map<string, HealthEvent>();
-  readonly #waiters = new Map<string, { state: string; resolve: () => void }>();
+  readonly events = new Emitter<HealthEvent>();
+  /** The last event that it saw. */
+  sample = HealthEvent.create();
+  readonly #waiters = new Map<string, { state: string; resolve: (event: HealthEvent) => void }>();
 
-  static async start(lifetime: Lifetime, natsUrl: string, login?: ConnectionOptions): Promise<Subscriber> {
+  static async start(lifetime: Lifetime, url: string, secrets?: Partial<BusOptions>): Promise<Subscriber> {
     const subscriber = new Subscriber();
-    const connection = await connect({ servers: natsUrl.split(','), ...login });
-    const consumer = await jetstream(connection).consumers.get(streams.health.name, {
-      filter_subjects: 'muster.v1.health.>',
+    const host = new Host('error');
+    lifetime.defer(() => host.lifetime.end());
+    const store = new Store(
+      new Bus(host.context('subscriber'), { url, identity: { namespace: '', name: 'subscriber' }, ...secrets }),
+    );
+    store.watch(healthEvents.stream).add({
+      prefix: healthEvents.prefix,
+      take: ({ data }) => data && subscriber.#take(HealthEvent.decode(data)),
+      clear: () => undefined,
     });
-    const messages = await consumer.consume({
-      max_messages: 2000,
-      callback: ({ data }) => subscriber.#take(HealthEvent.decode(data)),
-    });
-    lifetime.defer(async () => {
-      messages.stop();
-      await connection.close();
-    });
+    store.start();
+    await waitFor('the subscriber to be in step', () => store.synced);
     return subscriber;
   }
 
   /** One wait for each workload at a time. */
-  sees(workload: string, state: string): Promise<void> {
-    if (this.events.get(workload)?.state === state) return Promise.resolve();
+  next(workload: string, state: string): Promise<HealthEvent> {
     return new Promise((resolve) => this.#waiters.set(workload, { state, resolve }));
   }
 
   #take(event: HealthEvent): void {
-    this.events.set(event.workload, event);
+    this.sample = event;
+    this.events.emit(event);
     const waiter = this.#waiters.get(event.workload);
     if (waiter?.state !== event.state) return;
     this.#waiters.delete(event.workload);
-    waiter.resolve();
+    waiter.resolve(event);
   }
 }

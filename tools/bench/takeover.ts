@@ -1,8 +1,8 @@
 import { NatsCluster } from '@muster/lab';
 import { findNatsServer } from '@muster/nats-server';
-import { Agents, workloadName } from './agents.ts';
+import { Agents } from './agents.ts';
 import { waitFor, type Benchmark } from './benchmark.ts';
-import { startService, type RunningService } from './processes.ts';
+import { metricOf, startService, type RunningService } from './processes.ts';
 import { Subscriber } from './subscriber.ts';
 
 const WORKLOADS = 1000;
@@ -21,8 +21,8 @@ export const takeover: Benchmark = async ({ lifetime, scale }) => {
     const begin = performance.now();
     process.kill(leader.pid, signal);
     // A leader that is stopping must not be the one to store the change.
-    await waitFor('the standby to lead', () => isLeading(standby));
-    await subscriber.sees(workloadName(0), agents.flip(0) ? 'unready' : 'healthy');
+    await waitFor('the standby to lead', async () => (await metricOf(standby, 'leader')) === 1);
+    await agents.change(0);
     leader = standby;
     return (performance.now() - begin) / 1000;
   }
@@ -31,6 +31,3 @@ export const takeover: Benchmark = async ({ lifetime, scale }) => {
     takeoverAfterKillSeconds: { muster: await secondsAfter('SIGKILL') },
   };
 };
-
-const isLeading = async ({ url }: RunningService): Promise<boolean> =>
-  /^muster_leader\S* 1$/m.test(await (await fetch(`${url}/metrics`)).text());

@@ -1,18 +1,14 @@
 import { Bus } from '@muster/bus';
-import { Claim, type CheckResult } from '@muster/contracts';
+import { Claim } from '@muster/contracts';
 import type { Cable } from '@muster/lab';
-import { Reporter } from '@muster/reporter';
 import { Host } from '@muster/runtime';
+import { SCRIPTED_CHECK, ScriptedChecks } from '../scripted-checks.ts';
 import type { Dice } from './dice.ts';
 import { FLEET_NAMESPACE } from './checker.ts';
 import { layCables, type Stage } from './program.ts';
 
 const RACKS = 10;
 const WORKLOADS_PER_AGENT = 2;
-const CHECK = {
-  ...{ name: 'ready', role: 'readiness', dialect: 'kubelet', ttl: '24h' },
-  ...{ periodSeconds: 10, timeoutSeconds: 1, successThreshold: 1, failureThreshold: 1 },
-};
 
 /** Agents that share their way to NATS. */
 export interface Rack {
@@ -28,8 +24,7 @@ export interface Rack {
 export class Crowd {
   readonly racks: Rack[] = [];
   readonly guarded: string[] = [];
-  readonly #reporters = new Map<string, Reporter>();
-  readonly #failing = new Set<string>();
+  readonly #checks = new ScriptedChecks();
   readonly #dice: Dice;
 
   private constructor(stage: Stage) {
@@ -54,14 +49,12 @@ export class Crowd {
 
   /** Turns one workload's check from passing to failing, or back. */
   change(): void {
-    const [workload, reporter] = this.#dice.pick([...this.#reporters]);
-    if (!this.#failing.delete(workload)) this.#failing.add(workload);
-    reporter.report(workload, this.#resultOf(workload));
+    this.#checks.flip(this.#dice.pick(this.#checks.workloads));
   }
 
   /** Each workload's true state. */
   truth(): [string, string][] {
-    return [...this.#reporters.keys()].map((name) => [name, this.#failing.has(name) ? 'unready' : 'healthy']);
+    return this.#checks.workloads.map((name) => [name, this.#checks.stateOf(name)]);
   }
 
   #join(bus: Bus, rack: Rack): void {
@@ -69,28 +62,13 @@ export class Crowd {
       Claim.create({
         name: `${bus.identity.name}-${index}`,
         labels: { policy: index === 0 ? 'crowd' : 'none' },
-        spec: { service: rack.name, address: '198.51.100.1', checks: [CHECK], cleanupAfter: '5s' },
+        spec: { service: rack.name, address: '198.51.100.1', checks: [SCRIPTED_CHECK], cleanupAfter: '5s' },
       }),
     );
-    const reporter = new Reporter(
-      bus,
-      { claims, serviceAccount: '', version: 'chaos' },
-      {
-        assign: () => undefined,
-        resultsOf: (workload) => [this.#resultOf(workload)],
-        runChecks: () => Promise.resolve([]),
-        setTtlCheck: () => undefined,
-        dismissed: () => undefined,
-      },
-    );
+    this.#checks.addAgent(bus, claims);
     for (const { name, labels } of claims) {
-      this.#reporters.set(name, reporter);
       rack.workloads.push(name);
       if (labels.policy === 'crowd') this.guarded.push(name);
     }
-  }
-
-  #resultOf(workload: string): CheckResult {
-    return { name: CHECK.name, status: this.#failing.has(workload) ? 'failing' : 'passing', message: '' };
   }
 }

@@ -1,8 +1,10 @@
-import { appendFileSync, readFileSync } from 'node:fs';
+import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { freePorts, layCable, type Cable, type NatsCluster } from '@muster/lab';
 import { describeExit, spawnTethered, type TetheredProcess } from '@muster/processes';
 import type { Lifetime } from '@muster/runtime';
+import { sumOfMetric } from '../metrics.ts';
+import { megabytesOf } from '../usage.ts';
 import type { Dice } from './dice.ts';
 import type { Note } from './history.ts';
 
@@ -81,12 +83,11 @@ export class Program {
   }
 
   async isLeader(): Promise<boolean> {
-    return /^muster_leader\S* 1$/m.test((await (await this.#get('/metrics'))?.text()) ?? '');
+    return sumOfMetric((await (await this.#get('/metrics'))?.text()) ?? '', 'leader') === 1;
   }
 
   get memoryMb(): number {
-    const status = readFileSync(`/proc/${this.#process?.pid}/status`, 'utf8');
-    return Math.round(Number(/VmRSS:\s*(\d+)/.exec(status)?.[1]) / 1024);
+    return this.#process ? Math.round(megabytesOf(this.#process.pid)) : 0;
   }
 
   #get(path: string): Promise<Response | undefined> {

@@ -1,0 +1,44 @@
+import { NatsCluster } from '@muster/lab';
+import { findNatsServer } from '@muster/nats-server';
+import type { Lifetime } from '@muster/runtime';
+import { Agents } from './agents.ts';
+import { secondsFor, within, type Benchmark, type Figures, type Run } from './benchmark.ts';
+import { Floor } from './floor.ts';
+import { registerFleet, type Side } from './load.ts';
+import { startNats, startService } from './processes.ts';
+import { Subscriber } from './subscriber.ts';
+
+const WORKLOADS = 10_000;
+
+/** Every workload fails at once. The time runs until a subscriber has seen the last, on one server and on three. */
+export const burst: Benchmark = async (run) => ({
+  burstSeconds: await onServers(run, 1),
+  burstOnClusterSeconds: await onServers(run, 3),
+});
+
+async function onServers(run: Run, replicas: number): Promise<Figures> {
+  const workloads = Math.ceil(WORKLOADS * run.scale);
+  const { muster, sample } = await within(run, async ({ lifetime, connections }) => {
+    const natsUrl = await startServers(lifetime, replicas);
+    for (const name of ['registration', 'health-aggregation'])
+      await startService(lifetime, name, natsUrl, '--replicas', String(replicas));
+    const subscriber = await Subscriber.start(lifetime, natsUrl);
+    const agents = new Agents(lifetime, { natsUrl, subscriber, workloads, connections });
+    return { muster: await failAll(agents, workloads), sample: subscriber.sample };
+  });
+  const floor = await within(run, async ({ lifetime }) => {
+    const natsUrl = await startServers(lifetime, replicas);
+    return failAll(await Floor.start(lifetime, { natsUrl, workloads, sample, replicas }), workloads);
+  });
+  return { muster, floor };
+}
+
+async function startServers(lifetime: Lifetime, count: number): Promise<string> {
+  if (count === 1) return (await startNats(lifetime)).url;
+  return (await NatsCluster.start(lifetime, { binary: await findNatsServer(), sync: true })).url;
+}
+
+async function failAll(side: Side, workloads: number): Promise<number> {
+  await registerFleet(side, workloads);
+  return secondsFor(() => Promise.all(Array.from({ length: workloads }, (_, index) => side.change(index))));
+}
