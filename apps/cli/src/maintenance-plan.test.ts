@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { endOf, planMaintenances } from './maintenance-plan.ts';
 
@@ -41,4 +42,21 @@ it.each([
   { flags: { until: '' }, want: 'is not a time' },
 ])('refuses $flags', ({ flags, want }) => {
   expect(() => endOf(flags, now)).toThrow(want);
+});
+
+it('ends at any later time that is written in full, and within about a day at any time of day', () => {
+  const moment = fc.integer({ min: 1, max: 4e12 });
+  fc.assert(
+    fc.property(moment, moment, (now, later) => {
+      const until = new Date(now + later).toISOString();
+      expect([endOf({ until }, now), endOf({ until: until.replace('T', ' ') }, now)]).toEqual([
+        now + later,
+        now + later,
+      ]);
+      const wait = endOf({ until: until.slice(11, 16) }, now) - now;
+      // A day on which the clocks go back has 25 hours.
+      expect(wait > 0 && wait <= 25 * 3_600_000).toBe(true);
+    }),
+    { seed: 1 },
+  );
 });

@@ -97,3 +97,14 @@ it.each(['', '5', 'yesterday', '2026-01-05', '2026-01-05T10:00:00', '2026-02-30T
     expect(() => parseSince(text, NOON)).toThrow('neither a duration nor a time');
   },
 );
+
+it('reads a past moment alike as a time in any zone and as a duration', () => {
+  fc.assert(
+    fc.property(fc.integer({ min: 0, max: 1e12 }), fc.integer({ min: -9, max: 9 }), (ago, zone) => {
+      const local = formatTime(NOON - ago + zone * HOUR).replace('Z', `${zone < 0 ? '-' : '+'}0${Math.abs(zone)}:00`);
+      expect(parseSince(local, NOON)).toBe(NOON - ago);
+      expect(parseSince(formatDuration(ago), NOON)).toBeCloseTo(NOON - ago, 1);
+    }),
+    { seed: 1 },
+  );
+});

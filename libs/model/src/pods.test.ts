@@ -1,4 +1,5 @@
 import { Workload } from '@muster/contracts';
+import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { CONSUL_PREFIX, consulMetaOf, consulTagsOf, podAnnotationsOf, podFactsOf } from './pods.ts';
 
@@ -33,4 +34,14 @@ it('takes meta from annotations, but for an empty key and those that mark the ow
     'service-tags': 'a',
   });
   expect(consulMetaOf(annotations, 'web-0')).toEqual({ team: 'blue', id: 'web-0' });
+});
+
+it("reads back any list of Consul's tags whose commas are escaped", () => {
+  fc.assert(
+    fc.property(fc.uniqueArray(fc.stringMatching(/^[a-c,=$é]{1,4}$/)), (tags) => {
+      const written = tags.map((tag) => tag.replaceAll(',', '\\,')).join(' , ');
+      expect(consulTagsOf(consul({ 'service-tags': written }), 'web-0')).toEqual(tags);
+    }),
+    { seed: 1 },
+  );
 });

@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { consulAnnotations } from '../test/lab.ts';
 import { proxyServiceOf } from './proxy.ts';
@@ -29,4 +30,25 @@ it.each(['{', '[1]', 'null', '{}'])('passes over the configuration %s', (text) =
 
 it('names no local service without a port', () => {
   expect(proxyOf({}, 0)).toEqual({ DestinationServiceName: 'web', DestinationServiceID: 'web-0-web' });
+});
+
+it('reads any list to upstreams that each have a name and a port, or says which item is wrong', () => {
+  const text = fc.string({
+    unit: fc.constantFrom(...':., ', 'db', ':1', ':99999', '.svc', '.dc', 'prepared_query:'),
+    maxLength: 6,
+  });
+  fc.assert(
+    fc.property(text, (list) => {
+      try {
+        const { Upstreams = [] } = proxyOf({ 'connect-service-upstreams': list });
+        const sound = Upstreams.filter(
+          ({ DestinationName: name, LocalBindPort: port }) => name && port > 0 && port < 65_536,
+        );
+        return sound.length === list.split(',').filter((item) => item.trim()).length;
+      } catch (error) {
+        return error.code === 'invalid' && error.message.includes('connect-service-upstreams has "');
+      }
+    }),
+    { seed: 1, numRuns: 2000 },
+  );
 });

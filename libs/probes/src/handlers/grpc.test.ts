@@ -1,4 +1,5 @@
 import { startGrpcHealthServer } from '@muster/testing';
+import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { run } from '../test/helpers.ts';
 
@@ -19,4 +20,16 @@ it('fails when nothing listens', async () => {
   await server.stop();
   const outcome = await run({ grpc: { port: String(server.port) } });
   expect(outcome).toEqual({ status: 'failing', message: 'connection refused' });
+});
+
+it('asks about a service of any name', async () => {
+  const server = await startGrpcHealthServer();
+  const name = fc.string({ unit: 'grapheme', maxLength: 200, size: 'max' });
+  await fc.assert(
+    fc.asyncProperty(name, fc.constantFrom('SERVING', 'NOT_SERVING', 'UNKNOWN'), async (service, status) => {
+      server.set(service, status);
+      expect((await run({ grpc: { port: String(server.port), service } })).message).toBe(`gRPC ${status}`);
+    }),
+    { seed: 1, numRuns: 20 },
+  );
 });
