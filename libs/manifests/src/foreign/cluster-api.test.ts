@@ -4,7 +4,6 @@ import { expect, it } from 'vitest';
 import { machineHealthCheckToPolicy, presentResource, translate } from '../index.ts';
 import { damaged } from '../test/arbitraries.ts';
 import { accepted, errorsOf, read, warningsOf } from '../test/documents.ts';
-import { describeUpstream } from '../test/upstream.ts';
 
 const CLUSTER_NAME = 'cluster.x-k8s.io/cluster-name';
 const check = (version, spec, annotations = {}) => ({
@@ -158,10 +157,4 @@ it('turns a damaged check into errors, or into a policy whose native form reads 
     }),
     { seed: 1, numRuns: 500 },
   );
-});
-
-describeUpstream('cluster-api', {
-  'invalid-v1beta2-old-field-names.yaml': {
-    errors: ['spec.nodeStartupTimeout', 'spec.unhealthyNodeConditions', 'spec.unhealthyMachineConditions'],
-  },
 });

@@ -5,7 +5,7 @@ import { templateFields } from '../native/remediation-policy.ts';
 import { quote, type Path } from '../problems.ts';
 import { attemptLimit, inFlightLimit, UNLIMITED } from '../schema/amounts.ts';
 import { line, report } from '../schema/building.ts';
-import { fields, isConditionStatus } from '../schema/fields.ts';
+import { booleanAsStatus, fields, isConditionStatus } from '../schema/fields.ts';
 import { LIMITS } from '../schema/limits.ts';
 import { ignored, without } from '../schema/metadata.ts';
 import { misspeltWord } from '../schema/suggest.ts';
@@ -35,10 +35,7 @@ export const checkFields = {
 
 export const ruleFields = {
   type: line(LIMITS.conditionType - 'machine/'.length).min(1),
-  status: z.preprocess((value, context) => {
-    if (typeof value === 'boolean') context.addIssue('is a boolean, which Kubernetes refuses here; put it in quotes');
-    return value;
-  }, line(256).min(1)),
+  status: booleanAsStatus(line(256).min(1)),
 };
 
 export const objectReference = z

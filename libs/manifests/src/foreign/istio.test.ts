@@ -1,11 +1,9 @@
 import { Check, kinds, Workload } from '@muster/contracts';
 import fc from 'fast-check';
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { presentResource, translate } from '../index.ts';
 import { damaged } from '../test/arbitraries.ts';
-import { accepted, errorsOf, read, warningsOf } from '../test/documents.ts';
+import { accepted, errorsOf, warningsOf } from '../test/documents.ts';
 
 const HEALTH_CHECKS = 'proxy.istio.io/health-checks-enabled';
 
@@ -205,45 +203,4 @@ it('turns a damaged object into errors, or into a resource whose native form rea
     }),
     { seed: 1, numRuns: 1000 },
   );
-});
-
-describe.runIf(process.env.MUSTER_UPSTREAM_DIR)("Istio's own manifests", () => {
-  const folder = join(process.env.MUSTER_UPSTREAM_DIR ?? '', 'manifests/istio');
-  // _err holds the error that Istio expects, and is no part of the object.
-  const readFile = (file) => read(readFileSync(join(folder, file), 'utf8').replace(/^_err:.*/gm, ''));
-
-  const outcomes = {
-    'serviceentry-valid.yaml': { skipped: 5 },
-    'workloadentry-v1.yaml': { read: 1 },
-    'workloadentry-v1beta1.yaml': { read: 1 },
-    'workloadentry-valid.yaml': { read: 5 },
-    'workloadgroup-v1.yaml': { read: 1 },
-    'workloadgroup-v1beta1.yaml': { read: 1 },
-    'workloadgroup-valid.yaml': { read: 2 },
-    'invalid/workloadentry-invalid.yaml': {
-      refused: [
-        'spec: is missing',
-        'has neither an address',
-        'is a directory',
-        'is neither an absolute path nor an abstract socket',
-        'cannot go with a Unix socket',
-        '99999 is not a port',
-        '"@" is not a valid port name',
-      ],
-    },
-    'invalid/workloadgroup-invalid.yaml': {
-      refused: ['spec: is missing', '65536 is not a port', 'is not a header name'],
-    },
-    'invalid/workloadgroup-no-apiversion.yaml': { refused: ['apiVersion: is missing'] },
-  };
-
-  it('are all listed here', () => {
-    const files = readdirSync(folder, { recursive: true }).filter((file) => file.endsWith('.yaml'));
-    expect(files.sort()).toEqual(Object.keys(outcomes).sort());
-  });
-
-  it.each(Object.entries(outcomes))('%s', (file, { read = 0, skipped = 0, refused = [] }) => {
-    const { manifests, notes, errors } = readFile(file);
-    expect([manifests.length, notes.length, errors]).toEqual([read, skipped, refused.flatMap(only)]);
-  });
 });

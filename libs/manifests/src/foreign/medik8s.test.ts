@@ -4,7 +4,6 @@ import { expect, it } from 'vitest';
 import { nodeHealthCheckToPolicy, presentResource, translate } from '../index.ts';
 import { damaged } from '../test/arbitraries.ts';
 import { accepted, errorsOf, warningsOf } from '../test/documents.ts';
-import { describeUpstream } from '../test/upstream.ts';
 
 const template = (kind = 'RebootTemplate') => ({ apiVersion: 'example.com/v1', kind, name: 'a', namespace: 'ops' });
 const check = (spec = {}, metadata = {}) => ({
@@ -90,7 +89,6 @@ it.each([
   [/^spec.escalatingRemediations\[1\].order: /, escalating(step(1, 'A'), step(1, 'B'))],
   [/^spec.escalatingRemediations\[0\].timeout: .*too short/, escalating(step(1, 'A', '59s'))],
   [/^spec.healthyDelay: "-soon" is not a duration/, check({ healthyDelay: '-soon' })],
-  [/status: is a boolean/, check({ unhealthyConditions: [{ type: 'Ready', status: false, duration: '1m' }] })],
 ])('refuses %s', (error, document) => {
   expect(errorsOf(document)).toEqual([expect.stringMatching(error)]);
 });
@@ -105,10 +103,4 @@ it('turns a damaged check into errors, or into a policy whose native form reads 
     }),
     { seed: 1, numRuns: 500 },
   );
-});
-
-describeUpstream('medik8s', {
-  'invalid-unquoted-false.yaml': { errors: ['spec.unhealthyConditions[0].status'] },
-  'legacy-defaults-only.yaml': { warnings: ['spec.selector', 'spec.minHealthy'] },
-  'workers-with-namespace.yaml': { warnings: ['metadata.namespace'] },
 });

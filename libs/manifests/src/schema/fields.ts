@@ -8,6 +8,10 @@ export const CONDITION_STATUSES = ['True', 'False', 'Unknown'] as const;
 
 export const isConditionStatus = (text: string): boolean => CONDITION_STATUSES.some((status) => status === text);
 
+/** YAML reads an unquoted False as a boolean. */
+export const booleanAsStatus = <T extends z.ZodType>(schema: T): z.ZodPreprocess<T> =>
+  z.preprocess((value) => (value === true ? 'True' : value === false ? 'False' : value), schema);
+
 /** The schemas of fields that manifests and other files share. None is optional by itself. */
 export const fields = {
   name,
@@ -37,10 +41,7 @@ export const fields = {
         'state. ignored: no agent attaches. By default it needs reports if it has checks.',
     ),
   cleanupAfter: duration.describe("How long after the end of its agent's lease a workload is cleaned up."),
-  conditionStatus: z
-    // YAML reads an unquoted False as a boolean.
-    .preprocess((value) => (value === true ? 'True' : value === false ? 'False' : value), z.enum(CONDITION_STATUSES))
-    .describe('True, False or Unknown.'),
+  conditionStatus: booleanAsStatus(z.enum(CONDITION_STATUSES)).describe('True, False or Unknown.'),
   checkName,
   check,
   checks,
