@@ -2,7 +2,15 @@ import { Bus } from '@muster/bus';
 import type { CheckResult } from '@muster/contracts';
 import { isSame, MusterError, SECOND } from '@muster/model';
 import { defaultDataDir, Reporter, withSecret, type Introduction } from '@muster/reporter';
-import { listenForEndpoints, logFailure, readSettings, runProcess, type Context, type Counter } from '@muster/runtime';
+import {
+  listenForEndpoints,
+  logFailure,
+  readSettings,
+  runProcess,
+  type Context,
+  type Counter,
+  type Logger,
+} from '@muster/runtime';
 import { Actions } from './actions/actions.ts';
 import { Journal } from './actions/journal.ts';
 import { loadConfig, type AgentConfig } from './config/load.ts';
@@ -19,6 +27,10 @@ interface Start {
   readonly file: ResultsFile;
   readonly journal: Journal;
   readonly dataDir: string;
+}
+
+function logWarnings(log: Logger, { warnings }: AgentConfig): void {
+  for (const reason of warnings) log.warn({ reason }, 'a part of the configuration is not used as written');
 }
 
 /** Joins the monitors, the actions, the reporter and the saved results. */
@@ -84,6 +96,7 @@ class Agent {
     if (lifetime.isOver()) return;
     try {
       this.#config = this.#checkReload(load());
+      logWarnings(log, this.#config);
       this.#monitors.configure(this.#config);
       this.#reloads.inc({ outcome: 'done' });
       log.info({ workloads: this.#config.claims.length }, 'reloaded the configuration');
@@ -133,6 +146,7 @@ export async function runAgent(flags: Flags, version: string): Promise<void> {
     const dataDir = settings.dataDir ?? defaultDataDir(identity);
     const journal = new Journal(dataDir);
     context.log.info({ agent: `${identity.namespace}/${identity.name}`, version }, 'starting');
+    logWarnings(context.log, config);
     // An agent that cannot have its port must not first take the name from the one that has it.
     const started = listenForEndpoints(context, settings, AGENT_PORT).then(
       () => new Agent(context, { config, version, file, journal, dataDir }),

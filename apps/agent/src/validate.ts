@@ -11,8 +11,8 @@ function describe({ name, group, declared, spec }: Claim): string {
 
 /** Says what the agent would report for, or throws what is wrong. It needs no bus and runs no check. */
 export function validateAgent(flags: Flags): string {
-  const { bus, claims } = loadConfig(readSettings(agentSettings, flags));
+  const { bus, claims, warnings } = loadConfig(readSettings(agentSettings, flags));
   const workloads = claims.length === 1 ? '1 workload' : `${claims.length} workloads`;
   const summary = `The configuration is valid: the agent ${bus.identity.namespace}/${bus.identity.name} has ${workloads}.`;
-  return [summary, ...claims.map(describe)].join('\n');
+  return [...warnings.map((warning) => `warning: ${warning}`), summary, ...claims.map(describe)].join('\n');
 }

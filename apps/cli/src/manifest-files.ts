@@ -1,37 +1,43 @@
 import { createReadStream } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
-import { join } from 'node:path';
+import { extname, join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { kinds } from '@muster/contracts';
-import { formatProblem, LARGEST_FILE_BYTES, readManifests, type Manifest, type Problem } from '@muster/manifests';
-import { messageOf, MusterError, systemCodeOf } from '@muster/model';
+import {
+  either,
+  formatProblem,
+  LARGEST_FILE_BYTES,
+  readManifests,
+  unreadable,
+  type Manifest,
+  type Problem,
+  type Translation,
+} from '@muster/manifests';
+import { MusterError } from '@muster/model';
 import { namespaceOf, type ClientFlags } from './connect.ts';
 import { complain, count, tell } from './output/print.ts';
 
 export type FileFlags = ClientFlags & Readonly<{ filename: readonly string[]; recursive?: boolean }>;
 
+/** How a command reads its files. */
+export interface Reader {
+  /** Of the files that are taken from a folder. */
+  readonly extensions: readonly string[];
+  read(bytes: Uint8Array, source: { file: string; namespace: string }): Translation | Promise<Translation>;
+}
+
+export const manifestReader: Reader = { extensions: ['.yaml', '.yml', '.json'], read: readManifests };
+
 const STDIN = '-';
 
-const CAUSES: Readonly<Record<string, string>> = {
-  ENOENT: 'there is no such file or folder; check the path',
-  ENOTDIR: 'there is no such file or folder; check the path',
-  EACCES: 'cannot be read; check its permissions',
-};
-
-const unreadable = (file: string, error: unknown): Problem => ({
-  file,
-  field: '',
-  message: CAUSES[systemCodeOf(error) ?? ''] ?? `cannot be read: ${messageOf(error)}`,
-});
-
 /** A folder's manifests, by name. Hidden entries are left out, and so are links to folders, which could form a loop. */
-async function filesIn(folder: string, recursive: boolean): Promise<string[]> {
+async function filesIn(folder: string, recursive: boolean, extensions: readonly string[]): Promise<string[]> {
   const entries = (await readdir(folder, { withFileTypes: true })).filter(({ name }) => !name.startsWith('.'));
   const files: string[] = [];
   for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
     const path = join(folder, entry.name);
-    if (entry.isDirectory()) files.push(...(recursive ? await filesIn(path, true) : []));
-    else if (/\.(ya?ml|json)$/i.test(entry.name)) files.push(path);
+    if (entry.isDirectory()) files.push(...(recursive ? await filesIn(path, true, extensions) : []));
+    else if (extensions.includes(extname(entry.name).toLowerCase())) files.push(path);
   }
   return files;
 }
@@ -48,11 +54,11 @@ async function readBounded(stream: Readable): Promise<Buffer> {
   return Buffer.concat(chunks);
 }
 
-async function expand(path: string, recursive: boolean, errors: Problem[]): Promise<string[]> {
+async function expand(path: string, recursive: boolean, { extensions }: Reader, errors: Problem[]): Promise<string[]> {
   try {
     if (path === STDIN || !(await stat(path)).isDirectory()) return [path];
-    const files = await filesIn(path, recursive);
-    const message = `has no .yaml, .yml or .json files${recursive ? '' : '; add -R to read the folders inside it'}`;
+    const files = await filesIn(path, recursive, extensions);
+    const message = `has no ${either(extensions)} files${recursive ? '' : '; add -R to read the folders inside it'}`;
     if (files.length === 0) errors.push({ file: path, field: '', message });
     return files;
   } catch (error) {
@@ -95,16 +101,12 @@ export function rivalMeshesIn(manifests: readonly Manifest[]): Problem[] {
 }
 
 /** Reads all that `-f` names, and reports every problem. If one is an error it throws, saying `consequence`. */
-export async function readManifestFiles(
-  flags: FileFlags,
-  consequence: string,
-  readFile = readManifests,
-): Promise<Manifest[]> {
+export async function readFiles(flags: FileFlags, consequence: string, reader: Reader): Promise<Manifest[]> {
   const namespace = namespaceOf(flags);
   const errors: Problem[] = [];
   const files = new Set<string>();
   for (const path of flags.filename) {
-    for (const file of await expand(path, flags.recursive === true, errors)) files.add(file);
+    for (const file of await expand(path, flags.recursive === true, reader, errors)) files.add(file);
   }
 
   const manifests: Manifest[] = [];
@@ -113,7 +115,7 @@ export async function readManifestFiles(
       errors.push(unreadable(file, error));
     });
     if (bytes === undefined) continue;
-    const read = readFile(bytes, { file: file === STDIN ? 'stdin' : file, namespace });
+    const read = await reader.read(bytes, { file: file === STDIN ? 'stdin' : file, namespace });
     for (const note of read.notes) tell(`note: ${formatProblem(note)}`);
     for (const warning of read.warnings) tell(`warning: ${formatProblem(warning)}`);
     for (const error of read.errors) errors.push(error);
@@ -121,7 +123,20 @@ export async function readManifestFiles(
   }
 
   refuse([...errors, ...conflictsIn(manifests, flags.namespace)], consequence);
-  if (manifests.length > 0) return manifests;
+  return manifests;
+}
+
+/** Like `readFiles`, but there must be a manifest. */
+export async function readManifestFiles(
+  flags: FileFlags,
+  consequence: string,
+  reader = manifestReader,
+): Promise<Manifest[]> {
+  const manifests = await readFiles(flags, consequence, reader);
+  return manifests.length > 0 ? manifests : refuseEmpty(flags, consequence);
+}
+
+export function refuseEmpty(flags: FileFlags, consequence: string): never {
   const where = flags.filename.map((path) => (path === STDIN ? 'stdin' : path)).join(', ');
   throw new MusterError('invalid', `there are no manifests for Muster in ${where}; ${consequence}`);
 }

@@ -81,6 +81,16 @@ describe('checks', () => {
     await expect.poll(() => stillRunning([...held, ...started()])).toEqual([]);
   });
 
+  it('leave no command running when the agent is killed', async () => {
+    const checks = [{ name: 'stuck', exec: { command: ['sh', '-c', 'sleep 602 & wait'] }, timeoutSeconds: 600 }];
+    const agent = await fleet.startAgent(alone('killed', { checks }));
+    const family = () => descendantsOf(agent.process.pid);
+    await expect.poll(() => family().filter(({ command }) => /sleep 602|groups=/.test(command))).toHaveLength(3);
+    const pids = family().map(({ pid }) => pid);
+    await agent.process.kill();
+    await expect.poll(() => stillRunning(pids)).toEqual([]);
+  });
+
   it('go on while the group is gone, so that the last result returns with it', async () => {
     const server = await startHttpServer();
     const checks = [httpCheck(server)];

@@ -71,7 +71,7 @@ describe('reading manifests', () => {
     expect({ code, stdout, requests: server.requests }).toEqual({ code: 1, stdout: '', requests: [] });
     expect(stderr.trimEnd().split('\n')).toEqual([
       expect.stringMatching(/^error: empty: has no .yaml/),
-      expect.stringMatching(/^error: absent.yaml: there is no such file/),
+      expect.stringMatching(/^error: absent.yaml: does not exist/),
       expect.stringMatching(/^error: c.yaml:5: spec.adress: .*did you mean address/),
       expect.stringMatching(/^error: b.json:2: metadata.name: the Workload web-1 is already at a.json:1/),
       'error: found 4 problems; nothing was written',

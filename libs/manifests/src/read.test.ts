@@ -255,7 +255,8 @@ describe('readDocuments', () => {
   });
 
   function readOwn(text) {
-    const { values, errors } = readDocuments(Buffer.from(text), { file: 'agent.yaml' }, schema);
+    const values = [];
+    const errors = readDocuments(Buffer.from(text), { file: 'agent.yaml' }, schema, (value) => values.push(value));
     return { values, errors: errors.map(formatProblem) };
   }
 

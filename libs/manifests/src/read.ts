@@ -2,8 +2,9 @@ import type { z } from 'zod';
 import { isList, isMap, locate, partOf, type Document } from './document.ts';
 import { parseFile } from './files/parse.ts';
 import { toProblem, type Path, type Problem } from './problems.ts';
+import { isConsulDefinition } from './recognise.ts';
 import { conform } from './schema/conform.ts';
-import { translateDocument, type Manifest, type Translation } from './translate.ts';
+import { noTranslation, translateDocument, type Manifest, type Translation } from './translate.ts';
 
 const byLine = (problems: readonly Problem[]): Problem[] =>
   problems.toSorted((a, b) => (a.line ?? Infinity) - (b.line ?? Infinity));
@@ -36,11 +37,23 @@ function repeatsIn(manifests: readonly Manifest[]): Problem[] {
   });
 }
 
+interface Source {
+  readonly file: string;
+  /** Takes Consul's definitions, which are translated together. Without it they are errors. */
+  readonly onConsul?: (definition: Document) => void;
+}
+
+function isSetAside(document: Document, { onConsul }: Source): boolean {
+  if (!onConsul || !isConsulDefinition(document.value)) return false;
+  onConsul(document);
+  return true;
+}
+
 /** Reads a YAML or JSON file of manifests, and finds all of its errors. `namespace` is for those that name none. */
-export const readManifests = (
-  bytes: Uint8Array,
-  { file, namespace }: { file: string; namespace: string },
-): Translation => readObjects(bytes, file, (object) => translateDocument(object, namespace));
+export const readManifests = (bytes: Uint8Array, source: Source & { readonly namespace: string }): Translation =>
+  readObjects(bytes, source.file, (object) =>
+    isSetAside(object, source) ? noTranslation() : translateDocument(object, source.namespace),
+  );
 
 export function readObjects(bytes: Uint8Array, file: string, read: (object: Document) => Translation): Translation {
   const parts: Translation[] = [];
@@ -64,21 +77,21 @@ export function readObjects(bytes: Uint8Array, file: string, read: (object: Docu
 export type Blame = (path: Path, message: string) => Problem;
 
 /**
- * Runs a schema over each document of a YAML or JSON file. Its objects should be strict, to catch misspelt fields.
- * `visit` is shown each document that conforms.
+ * Runs a schema over each object of a YAML or JSON file. It should be strict, to catch misspelt fields. `visit` is
+ * shown each object that conforms. Returns the errors.
  */
 export function readDocuments<T>(
   bytes: Uint8Array,
-  { file }: { file: string },
+  source: Source,
   schema: z.ZodType<T>,
-  visit?: (value: T, blame: Blame) => void,
-): { values: T[]; errors: Problem[] } {
-  const values: T[] = [];
-  const errors = parseFile(bytes, file, (document, report) => {
-    const result = conform(schema, document);
-    if (!result.ok) return report(locate(document, result.errors));
-    values.push(result.value);
-    visit?.(result.value, (path, message) => toProblem({ path, message }, document.placeOf(path)));
+  visit: (value: T, blame: Blame) => void,
+): Problem[] {
+  const errors = parseFile(bytes, source.file, (document, report) => {
+    for (const object of objectsIn(document).filter((each) => !isSetAside(each, source))) {
+      const result = conform(schema, object);
+      if (result.ok) visit(result.value, (path, message) => toProblem({ path, message }, object.placeOf(path)));
+      else report(locate(object, result.errors));
+    }
   });
-  return { values, errors: byLine(errors) };
+  return byLine(errors);
 }

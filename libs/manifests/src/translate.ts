@@ -24,8 +24,10 @@ export interface Translation {
   readonly errors: Problem[];
 }
 
+export const noTranslation = (): Translation => ({ manifests: [], warnings: [], notes: [], errors: [] });
+
 export function translateDocument(document: Document, namespace: string): Translation {
-  const nothing: Translation = { manifests: [], warnings: [], notes: [], errors: [] };
+  const nothing = noTranslation();
   const refuse = (flaws: readonly Flaw[]): Translation => ({ ...nothing, errors: locate(document, flaws) });
 
   const recognition = recognise(document.value);

@@ -30,6 +30,32 @@ function start(checks, saved?) {
   return { monitor, app, runs, changes, update };
 }
 
+describe('in the dialect consul', () => {
+  it('the period counts from the end of a run', async () => {
+    const { app, runs } = start([{ name: 'ready', dialect: 'consul' }]);
+    app.takesMs = 300;
+    await pass(2700);
+    expect(runs.ready).toEqual([0, 1300, 2600]);
+  });
+
+  it('an initial status holds until a threshold is met', async () => {
+    const consul = { initialStatus: 'passing' };
+    const { app, changes } = start([{ name: 'ready', dialect: 'consul', failureThreshold: 2, consul }]);
+    app.ready = 'failing';
+    await pass(999);
+    expect(changes).toEqual(['ready passing']);
+    await pass(1);
+    expect(changes).toEqual(['ready passing', 'ready failing']);
+  });
+
+  it('an initial status gives way to a saved verdict, and expires with a ttl', async () => {
+    const checks = ['old', 'new'].map((name) => ({ name, ttl: '1s', consul: { initialStatus: 'passing' } }));
+    const { changes } = start(checks, [{ name: 'old', verdict: { status: 'failing', message: '' }, ageMs: 0 }]);
+    await pass(1000);
+    expect(changes).toEqual(['new passing', 'new failing']);
+  });
+});
+
 describe('the schedule', () => {
   it('starts when the initial delay ends, however long the period', async () => {
     const { runs } = start([{ name: 'ready', initialDelaySeconds: 5, periodSeconds: 600 }]);

@@ -1,6 +1,6 @@
 import type { Check, CheckResult } from '@muster/contracts';
 import { isSame, MusterError } from '@muster/model';
-import type { Probe, Verdict } from './outcome.ts';
+import { isResult, type Probe, type Verdict } from './outcome.ts';
 import { ProbedCheck } from './probed-check.ts';
 import type { Definition, RunningCheck } from './running-check.ts';
 import { restoreStanding, type SavedCheck, type Standing } from './saved.ts';
@@ -72,7 +72,7 @@ export class Monitor {
     if (!(running instanceof TtlCheck)) {
       throw new MusterError('invalid', `the agent runs the check "${name}" itself; only a ttl check can be set`);
     }
-    if (status !== 'passing' && status !== 'warning' && status !== 'failing') {
+    if (!isResult(status)) {
       throw new MusterError('invalid', `${JSON.stringify(status)} is not a result; use passing, warning or failing`);
     }
     running.set({ status, message });

@@ -13,6 +13,9 @@ export interface Outcome extends Verdict {
 /** One run of a check. It must let go of what it holds once `signal` aborts. A rejection counts as a failure. */
 export type Probe = (signal: AbortSignal) => Promise<Outcome>;
 
+export const isResult = (status: string): status is Outcome['status'] =>
+  status === 'passing' || status === 'warning' || status === 'failing';
+
 export const passing = (message: string): Outcome => ({ status: 'passing', message });
 export const warning = (message: string): Outcome => ({ status: 'warning', message });
 export const failing = (message: string): Outcome => ({ status: 'failing', message });

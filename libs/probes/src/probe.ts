@@ -13,13 +13,13 @@ const STALL_MS = 500;
 
 async function builtInProbe(check: Check, target: Target): Promise<Probe> {
   const { httpGet: http, tcpSocket: tcp, grpc: rpc, exec: command } = check;
-  if (http) return (signal) => httpGet(http, endpointOf(http, target), check.dialect, signal);
-  if (tcp) return (signal) => tcpSocket(endpointOf(tcp, target), signal);
-  if (command) return (signal) => exec(command, signal);
+  if (http) return (signal) => httpGet(http, endpointOf(http, target), check, signal);
+  if (tcp) return (signal) => tcpSocket(endpointOf(tcp, target), check, signal);
+  if (command) return (signal) => exec(command, check, signal);
   if (!rpc) throw new Error('this agent does not know that kind of check; upgrade it');
   // The library takes more memory than all other handlers together, so only those who use it load it.
   const { grpc } = await import('./handlers/grpc.ts');
-  return (signal) => grpc(rpc.service, endpointOf(rpc, target), signal);
+  return (signal) => grpc(rpc.service, endpointOf(rpc, target), check, signal);
 }
 
 async function withTimeout(probe: Probe, timeoutMs: number, cancel: AbortSignal): Promise<Outcome> {

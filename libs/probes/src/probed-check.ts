@@ -3,9 +3,9 @@ import type { Outcome, Verdict } from './outcome.ts';
 import { probeOnce } from './probe.ts';
 import { RunningCheck } from './running-check.ts';
 import { settingsOf } from './settings.ts';
-import { countResult, NO_STREAK } from './thresholds.ts';
+import { extendStreak, NO_STREAK, ruleOf } from './thresholds.ts';
 
-/** A check that is run at a fixed rate, one run at a time. */
+/** A check that is run once a period, one run at a time. */
 export class ProbedCheck extends RunningCheck {
   readonly #settings = settingsOf(this.definition.check);
   readonly #alarm = new Alarm();
@@ -18,6 +18,7 @@ export class ProbedCheck extends RunningCheck {
   resume(): void {
     if (this.#active) return;
     this.#active = new AbortController();
+    this.assumeInitialStatus();
     this.#schedule(Math.max(this.notBefore, performance.now()), this.#active.signal);
   }
 
@@ -34,7 +35,10 @@ export class ProbedCheck extends RunningCheck {
   #schedule(at: number, paused: AbortSignal): void {
     this.#alarm.set(at, () => {
       void this.#enqueue().then(() => {
-        if (!paused.aborted) this.#schedule(Math.max(at + this.#settings.periodMs, performance.now()), paused);
+        const now = performance.now();
+        // Consul counts from the end of a run.
+        const next = (this.definition.check.dialect === 'consul' ? now : at) + this.#settings.periodMs;
+        if (!paused.aborted) this.#schedule(Math.max(next, now), paused);
       });
     });
   }
@@ -56,10 +60,10 @@ export class ProbedCheck extends RunningCheck {
     if (paused.aborted) return undefined;
     if (inInitialDelay) return outcome;
 
-    const { streak, decisive } = countResult(this.#streak, this.verdict?.status, outcome.status, this.#settings);
-    this.#streak = streak;
+    this.#streak = extendStreak(this.#streak, outcome.status);
+    const status = ruleOf(check.dialect)(this.#streak, this.verdict?.status, outcome.status, this.#settings);
     this.heardAt = performance.now();
-    if (decisive) this.decide(outcome);
+    if (status !== undefined) this.decide({ ...outcome, status });
     return outcome;
   }
 }

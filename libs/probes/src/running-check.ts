@@ -1,5 +1,5 @@
 import type { Check } from '@muster/contracts';
-import type { Outcome, Probe, Verdict } from './outcome.ts';
+import { isResult, type Outcome, type Probe, type Verdict } from './outcome.ts';
 import type { Standing } from './saved.ts';
 import { isStartup, settingsOf } from './settings.ts';
 import type { Target } from './target.ts';
@@ -11,6 +11,9 @@ export interface Definition {
   /** Runs in place of the check's handler. */
   readonly probe?: Probe;
 }
+
+/** The message of a verdict that no run stands behind. */
+const ASSUMED = 'initial status';
 
 /** One definition of a check, and its verdict. An edit makes a new one, which inherits the standing. */
 export abstract class RunningCheck {
@@ -41,9 +44,16 @@ export abstract class RunningCheck {
   /** The freshest result that can be had. */
   abstract runNow(): Promise<Verdict | undefined>;
 
+  protected assumeInitialStatus(): void {
+    const status = this.definition.check.consul?.initialStatus ?? '';
+    if (!isResult(status) || isResult(this.verdict?.status ?? '')) return;
+    this.heardAt = performance.now();
+    this.decide({ status, message: ASSUMED });
+  }
+
   /** The message stays that of the change, so that telling a verdict again never looks like news. */
   protected decide(outcome: Outcome): void {
-    if (outcome.status === this.verdict?.status) return;
+    if (outcome.status === this.verdict?.status && this.verdict.message !== ASSUMED) return;
     this.verdict = outcome;
     this.onChange(outcome);
   }

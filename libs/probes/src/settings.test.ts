@@ -12,5 +12,6 @@ it.each([
     timeoutMs: 1000,
     successThreshold: 1,
     failureThreshold,
+    warningThreshold: Infinity,
   });
 });

@@ -7,6 +7,8 @@ export interface Settings {
   readonly timeoutMs: number;
   readonly successThreshold: number;
   readonly failureThreshold: number;
+  /** Fewer failures in a row than this give no warning. */
+  readonly warningThreshold: number;
 }
 
 /** A zero stands for the default of the check's dialect. */
@@ -16,6 +18,7 @@ export const settingsOf = (check: Check): Settings => ({
   timeoutMs: (check.timeoutSeconds || 1) * SECOND,
   successThreshold: check.successThreshold || 1,
   failureThreshold: check.failureThreshold || (check.dialect === 'istio' ? 1 : 3),
+  warningThreshold: check.consul?.warningThreshold || Infinity,
 });
 
 /** Whether the workload's other checks wait for this one. A check that sets a tag has no say. */

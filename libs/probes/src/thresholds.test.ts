@@ -1,18 +1,17 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { countResult, NO_STREAK } from './thresholds.ts';
+import { extendStreak, NO_STREAK, ruleOf } from './thresholds.ts';
 
 const STATUS = { p: 'passing', w: 'warning', f: 'failing' };
 
 /** One letter per result in, one per verdict out; `-` is no verdict. */
-function verdicts(results, thresholds, start = '-') {
+function verdicts(results, thresholds, start = '-', dialect = 'kubelet') {
   let streak = NO_STREAK;
   let verdict = start;
   return [...results]
     .map((letter) => {
-      const counted = countResult(streak, STATUS[verdict], STATUS[letter], thresholds);
-      streak = counted.streak;
-      if (counted.decisive) verdict = letter;
+      streak = extendStreak(streak, STATUS[letter]);
+      verdict = ruleOf(dialect)(streak, STATUS[verdict], STATUS[letter], thresholds)?.[0] ?? verdict;
       return verdict;
     })
     .join('');
@@ -28,6 +27,18 @@ it.each([
   { name: 'passing and warning follow each other at once', start: 'p', results: 'wpfw', want: 'wppw' },
 ])('$name', ({ start, results, want }) => {
   expect(verdicts(results, { successThreshold: 2, failureThreshold: 3 }, start)).toBe(want);
+});
+
+it.each([
+  { name: 'a first success applies at once', start: '-', results: 'p', want: 'p' },
+  { name: 'a first failure applies at once', start: '-', results: 'ff', want: 'ff' },
+  { name: 'thresholds apply from an initial status', start: 'p', results: 'ffff', want: 'pwwf' },
+  { name: 'a warning from failures ends only with enough successes', start: 'p', results: 'ffpp', want: 'pwwp' },
+  { name: 'a warning counts as a success', start: 'f', results: 'wp', want: 'fp' },
+  { name: 'failures never lift a failing check to a warning', start: 'f', results: 'pfff', want: 'ffff' },
+])('for Consul, $name', ({ start, results, want }) => {
+  const thresholds = { successThreshold: 2, warningThreshold: 2, failureThreshold: 4 };
+  expect(verdicts(results, thresholds, start, 'consul')).toBe(want);
 });
 
 it('follows the latest run of results that reached its threshold', () => {

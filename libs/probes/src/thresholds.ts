@@ -2,6 +2,9 @@ import type { CheckStatus } from '@muster/model';
 import type { Outcome } from './outcome.ts';
 import type { Settings } from './settings.ts';
 
+type Result = Outcome['status'];
+type Thresholds = Pick<Settings, 'successThreshold' | 'failureThreshold' | 'warningThreshold'>;
+
 /** The latest results that agree with each other. A warning is a success. */
 export type Streak = Readonly<{ succeeding: boolean; length: number }>;
 
@@ -9,16 +12,30 @@ export const NO_STREAK: Streak = { succeeding: false, length: 0 };
 
 export const isSuccess = (status: CheckStatus | undefined): boolean => status === 'passing' || status === 'warning';
 
-/** Counts a result. It is `decisive`, and so becomes the verdict, if it meets its threshold or agrees with `verdict`. */
-export function countResult(
+export function extendStreak(streak: Streak, result: Result): Streak {
+  const succeeding = isSuccess(result);
+  return { succeeding, length: succeeding === streak.succeeding ? streak.length + 1 : 1 };
+}
+
+/** The verdict that a result brings, if any. `streak` includes the result. */
+type Rule = (
   streak: Streak,
   verdict: CheckStatus | undefined,
-  result: Outcome['status'],
-  thresholds: Pick<Settings, 'successThreshold' | 'failureThreshold'>,
-): { streak: Streak; decisive: boolean } {
-  const succeeding = isSuccess(result);
-  const length = succeeding === streak.succeeding ? streak.length + 1 : 1;
+  result: Result,
+  limits: Thresholds,
+) => Result | undefined;
+
+/** A result counts if it meets its threshold or agrees with the verdict. */
+const asKubelet: Rule = ({ succeeding, length }, verdict, result, { successThreshold, failureThreshold }) => {
   const agrees = succeeding ? isSuccess(verdict) : verdict === 'failing';
-  const needed = succeeding ? thresholds.successThreshold : thresholds.failureThreshold;
-  return { streak: { succeeding, length }, decisive: agrees || length >= needed };
-}
+  return agrees || length >= (succeeding ? successThreshold : failureThreshold) ? result : undefined;
+};
+
+/** Unlike in Consul, a failure never lifts a failing check to a warning, which would give it traffic. */
+const asConsul: Rule = ({ succeeding, length }, verdict, result, limits) => {
+  if (verdict === undefined || verdict === 'pending' || verdict === result) return result;
+  if (length >= (succeeding ? limits.successThreshold : limits.failureThreshold)) return result;
+  return !succeeding && length >= limits.warningThreshold ? 'warning' : undefined;
+};
+
+export const ruleOf = (dialect: string): Rule => (dialect === 'consul' ? asConsul : asKubelet);

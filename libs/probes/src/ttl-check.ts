@@ -1,6 +1,6 @@
 import { parseDuration } from '@muster/model';
 import { Alarm } from './alarm.ts';
-import { failing, tidy, type Outcome, type Verdict } from './outcome.ts';
+import { failing, isResult, tidy, type Outcome, type Verdict } from './outcome.ts';
 import { RunningCheck } from './running-check.ts';
 
 /** A check whose result the application sets, and which fails when the application stops doing so. */
@@ -13,7 +13,8 @@ export class TtlCheck extends RunningCheck {
   resume(): void {
     if (this.#active) return;
     this.#active = true;
-    const wasSet = this.verdict !== undefined && this.verdict.status !== 'pending';
+    this.assumeInitialStatus();
+    const wasSet = isResult(this.verdict?.status ?? '');
     this.#expireAfter(wasSet ? this.heardAt : Math.max(this.notBefore, performance.now()));
   }
 

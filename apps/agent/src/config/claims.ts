@@ -1,24 +1,30 @@
 import { Claim } from '@muster/contracts';
 import type { Problem } from '@muster/manifests';
-import { automaticName } from '@muster/model';
+import { automaticName, normaliseName } from '@muster/model';
 import type { Part } from './files.ts';
 import type { AgentFile, Entry } from './schema.ts';
 
 /** For the entries that do not give their own. */
-export type EntryDefaults = Pick<AgentFile, 'network' | 'locality'> & Readonly<{ hostAddress: string | undefined }>;
+type EntryDefaults = Pick<AgentFile, 'network' | 'locality'> &
+  Readonly<{ agent: string; hostAddress: string | undefined }>;
 
 /** A workload's actions by name. Only the names leave the host. */
 export type Commands = ReadonlyMap<string, readonly string[]>;
 
+/** Such an entry can be the same on many hosts, since each gives it an address and a name of its own. */
+const isOfThisHost = ({ group, id }: Entry): boolean => (group ?? id) !== undefined;
+
 export function claimOf(entry: Entry, defaults: EntryDefaults): Claim {
-  const { workload, group, name, labels, annotations, takeOver, actions: commands = {}, ...spec } = entry;
+  const { workload, group, name, id, labels, annotations, takeOver, actions: commands = {}, ...spec } = entry;
   const actions = Object.keys(commands).sort();
   if (workload !== undefined) return Claim.create({ name: workload, declared: true, spec, actions });
 
   const { network = defaults.network ?? '', locality = defaults.locality } = spec;
-  const address = spec.address ?? (group === undefined ? undefined : defaults.hostAddress) ?? '';
+  const address = spec.address ?? (isOfThisHost(entry) ? defaults.hostAddress : undefined) ?? '';
   return Claim.create({
-    name: name ?? automaticName(group ?? '', address, network),
+    name:
+      name ??
+      (id === undefined ? automaticName(group ?? '', address, network) : normaliseName(`${id}-${defaults.agent}`)),
     group,
     spec: { ...spec, address, network, locality },
     labels,
@@ -41,7 +47,7 @@ export function claimsOf(
       const path = ['workloads', index];
       const claim = claimOf(entry, defaults);
       const first = places.get(claim.name);
-      if (claim.group !== '' && claim.spec.address === '') {
+      if (isOfThisHost(entry) && claim.spec.address === '') {
         problems.push(blame(path, 'needs an address, and this host has only loopback; add address'));
       } else if (first) {
         const cause = `is named ${claim.name}, like the workload at ${first.file ?? ''}:${first.line ?? 1}`;

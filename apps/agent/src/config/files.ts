@@ -1,33 +1,48 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { readDocuments, type Blame, type Problem } from '@muster/manifests';
-import { messageOf, systemCodeOf } from '@muster/model';
+import {
+  LARGEST_FILE_BYTES,
+  readDocuments,
+  translateConsul,
+  unreadable,
+  type Blame,
+  type Document,
+  type Problem,
+} from '@muster/manifests';
 import { agentFile, type AgentFile } from './schema.ts';
 
 /** One document of the agent's configuration. */
 export interface Part {
   readonly content: AgentFile;
-  /** What the paths in it are relative to. */
-  readonly file: string;
   readonly blame: Blame;
 }
 
 export interface Reading {
   readonly parts: readonly Part[];
   readonly problems: readonly Problem[];
+  readonly warnings: readonly Problem[];
 }
 
-export function whyUnreadable(error: unknown): string {
-  const code = systemCodeOf(error);
-  if (code === 'ENOENT' || code === 'ENOTDIR') return 'does not exist; check the path';
-  if (code === 'EISDIR') return 'is a folder; give a file';
-  return code === 'EACCES'
-    ? 'may not be read by this user; check its permissions'
-    : `cannot be read: ${messageOf(error)}`;
+/** Stops once there is more than a file may hold, since a device or a pipe need never end. */
+export function readBounded(file: string): Buffer {
+  const descriptor = openSync(file, 'r');
+  try {
+    const chunks: Buffer[] = [];
+    for (let size = 0; size <= LARGEST_FILE_BYTES;) {
+      const chunk = Buffer.alloc(16 * 1024);
+      const length = readSync(descriptor, chunk);
+      if (length === 0) break;
+      chunks.push(chunk.subarray(0, length));
+      size += length;
+    }
+    return Buffer.concat(chunks);
+  } finally {
+    closeSync(descriptor);
+  }
 }
 
-/** Editors and Kubernetes leave hidden files and backups beside the real ones. */
-const isConfigName = (name: string): boolean => /^[^.].*\.(ya?ml|json)$/.test(name);
+/** Editors and Kubernetes leave hidden files and backups beside the real ones. HCL is taken so as to be refused. */
+const isConfigName = (name: string): boolean => /^[^.].*\.(ya?ml|json|hcl)$/i.test(name);
 
 function filesAt(path: string): string[] {
   if (!statSync(path).isDirectory()) return [path];
@@ -41,22 +56,30 @@ function filesAt(path: string): string[] {
 export function readParts(path: string): Reading {
   const parts: Part[] = [];
   const problems: Problem[] = [];
+  const definitions: Document[] = [];
   const attempt = (file: string, read: () => void): void => {
     try {
       read();
     } catch (error) {
-      problems.push({ file, field: '', message: whyUnreadable(error) });
+      problems.push(unreadable(file, error));
     }
   };
   const readFile = (file: string): void => {
-    const keep = (content: AgentFile, blame: Blame): void => void parts.push({ content, file, blame });
-    problems.push(...readDocuments(readFileSync(file), { file }, agentFile, keep).errors);
+    const source = { file, onConsul: (definition: Document) => definitions.push(definition) };
+    problems.push(
+      ...readDocuments(readBounded(file), source, agentFile, (content, blame) => parts.push({ content, blame })),
+    );
   };
   attempt(path, () => filesAt(path).forEach((file) => attempt(file, () => readFile(file))));
   // A file that was cut off while being written must not take every workload off the roll.
-  if (parts.length + problems.length === 0) {
+  if (parts.length + definitions.length + problems.length === 0) {
     const message = 'holds no YAML or JSON; add workloads, or write "workloads: []" to report for none';
     problems.push({ file: path, field: '', message });
   }
-  return { parts, problems };
+
+  const { workloads, warnings, errors } = translateConsul(definitions);
+  for (const { written, checks, blame } of workloads) {
+    parts.push({ content: { workloads: [{ ...written, checks }] }, blame: (_, message) => blame(message) });
+  }
+  return { parts, problems: [...problems, ...errors], warnings };
 }

@@ -1,22 +1,10 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { tempDir } from '@muster/testing';
 import { describe, expect, it } from 'vitest';
 import { firstAddress } from './host.ts';
 import { loadConfig } from './load.ts';
-
-/** `files` is the text of one file, or the files of a folder. */
-function load(files, { natsUrl, ...host } = {}) {
-  const folder = tempDir();
-  const all = typeof files === 'string' ? { 'agent.yaml': files } : (files ?? {});
-  for (const [name, text] of Object.entries(all)) writeFileSync(join(folder, name), text);
-  const config = typeof files === 'string' ? join(folder, 'agent.yaml') : files && folder;
-  try {
-    return loadConfig({ config, natsUrl }, { name: 'host-1', address: '192.0.2.7', env: {}, ...host });
-  } catch (error) {
-    throw new Error(error.message.replaceAll(`${folder}/`, ''), { cause: error });
-  }
-}
+import { load } from './test/load.ts';
 
 describe('a file', () => {
   it('claims a workload from a group, a declared one and one that it describes', () => {
@@ -49,6 +37,7 @@ workloads:
     { text: 'workloads: [{group: web, address: "2001:db8::1"}]', want: 'web-2001-db8--1' },
     { text: 'workloads: [{group: web, address: "2001:db8::"}]', want: expect.stringMatching(/^web-2001-db8-\w{8}$/) },
     { text: 'workloads: [{group: web, name: mine}]', want: 'mine' },
+    { text: 'workloads: [{id: web}]', want: 'web-host-1' },
   ])('names the workload in $text', ({ text, want }) => {
     expect(load(text).claims[0].name).toEqual(want);
   });
@@ -57,6 +46,7 @@ workloads:
     { name: 'a misspelt field', text: 'workloads:\n- grop: web', want: ':2: workloads[0].grop: is not a known field' },
     { name: 'a nameless workload', text: 'workloads:\n- service: a', want: ':2: workloads[0]: says nothing of which' },
     { name: 'two kinds at once', text: 'workloads: [{workload: a, group: b}]', want: 'group: does not go with' },
+    { name: 'an id and a name', text: 'workloads: [{id: a, name: b}]', want: 'id: does not go with name' },
     { name: 'a name used twice', text: 'workloads:\n- name: a\n- workload: a', want: ':3: workloads[1]: is named a' },
     { name: 'a URL that is not for NATS', text: 'nats: {url: "http://a"}', want: ':1: nats.url: is not a NATS URL' },
     { name: 'a missing token', text: 'nats: {tokenFile: token}', want: ':1: nats.tokenFile: token does not exist' },
@@ -89,9 +79,17 @@ describe('a folder', () => {
     expect(load(files)).toMatchObject({ bus: { token: 'secret' }, claims: [{ name: 'a' }, { name: 'b' }] });
   });
 
-  it("gives way to a flag and to Muster's variables", () => {
-    const { bus } = load(files, { natsUrl: 'nats://127.0.0.1:2', env: { MUSTER_TOKEN: 'other' } });
-    expect(bus).toMatchObject({ url: 'nats://127.0.0.1:2', token: 'other' });
+  it('gives way to a flag', () => {
+    expect(load(files, { natsUrl: 'nats://127.0.0.1:2' }).bus.url).toBe('nats://127.0.0.1:2');
+  });
+
+  it('keeps its token although MUSTER_TOKEN is set, and says so', () => {
+    const env = { MUSTER_TOKEN: 'other' };
+    expect(load(files, { env })).toMatchObject({
+      bus: { token: 'secret' },
+      warnings: [expect.stringContaining('MUSTER_TOKEN')],
+    });
+    expect(load('workloads: []', { env })).toMatchObject({ bus: { token: 'other' }, warnings: [] });
   });
 
   it('has all of its clashes named, each with both places', () => {

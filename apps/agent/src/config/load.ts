@@ -1,11 +1,10 @@
-import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { DEFAULT_NATS_URL, excessOf, type BusOptions } from '@muster/bus';
 import type { Claim } from '@muster/contracts';
-import { formatProblem, type Problem } from '@muster/manifests';
+import { formatProblem, textOfFile, unreadable, type Problem } from '@muster/manifests';
 import { isSame, MusterError } from '@muster/model';
 import { claimOf, claimsOf, type Commands } from './claims.ts';
-import { readParts, whyUnreadable, type Part } from './files.ts';
+import { readBounded, readParts, type Part } from './files.ts';
 import { thisHost, type HostFacts } from './host.ts';
 import { readIstioVariables } from './istio.ts';
 import type { AgentFile } from './schema.ts';
@@ -18,10 +17,12 @@ export interface AgentConfig {
   readonly commands: ReadonlyMap<string, Commands>;
   readonly allowRemoteExec: boolean;
   readonly probesLoopback: boolean;
+  /** What was given and has no effect. */
+  readonly warnings: readonly string[];
 }
 
 /** The flags that bear on the configuration. */
-export type Sources = Readonly<{ config: string | undefined; natsUrl: string | undefined }>;
+type Sources = Readonly<{ config: string | undefined; natsUrl: string | undefined }>;
 
 /** The settings of all parts. A setting may stand in several only if they agree. */
 class Settings {
@@ -44,32 +45,44 @@ class Settings {
     const part = this.parts.find(({ content }) => content.nats);
     const name = part?.content.nats?.[key];
     if (!part || name === undefined) return undefined;
-    const path = resolve(dirname(part.file), name);
+    const path = resolve(dirname(part.blame([], '').file ?? ''), name);
     const refuse = (why: string): void => void this.problems.push(part.blame(['nats', key], `${path} ${why}`));
     try {
-      const text = readFileSync(path, 'utf8').trim();
+      const text = textOfFile(readBounded(path)).trim();
       if (text === '') refuse('is empty; check the path');
       else if (key === 'caFile' && !text.includes('BEGIN CERTIFICATE')) refuse('holds no certificate; give a PEM file');
       return text;
     } catch (error) {
-      refuse(whyUnreadable(error));
+      refuse(unreadable(path, error).message);
       return undefined;
     }
   }
 }
 
-/** Flags and MUSTER_ variables win over the files, and those over Istio's variables. Throws every problem at once. */
+/** A shell may hold its user's own token, for the command line, so the one that the agent's file names comes first. */
+function tokenOf(settings: Settings, env: NodeJS.ProcessEnv): { token: string | undefined; warnings: string[] } {
+  const [named, exported] = [settings.readNamedFile('tokenFile'), env.MUSTER_TOKEN || undefined];
+  const token = named ?? exported;
+  const isPassedOver = exported !== undefined && exported !== token;
+  return {
+    token,
+    warnings: isPassedOver ? ['MUSTER_TOKEN: is not used, since nats.tokenFile is set; remove one'] : [],
+  };
+}
+
+/** Flags and their variables win over the files, and those over Istio's variables. Throws every problem at once. */
 export function loadConfig({ config, natsUrl }: Sources, host: HostFacts = thisHost()): AgentConfig {
   const istio = readIstioVariables(host.env, host.address);
   if (config === undefined && !istio.entry && istio.problems.length === 0) {
     const cure = 'give --config, or set ISTIO_META_AUTO_REGISTER_GROUP or ISTIO_META_WORKLOAD_ENTRY';
     throw new MusterError('usage', `the agent has nothing to report for; ${cure}`);
   }
-  const files = config === undefined ? { parts: [], problems: [] } : readParts(config);
+  const files = config === undefined ? { parts: [], problems: [], warnings: [] } : readParts(config);
   const settings = new Settings(files.parts);
   const get = <Key extends keyof AgentFile>(key: Key): AgentFile[Key] => settings.get(key) ?? istio.settings[key];
 
-  const defaults = { network: get('network'), locality: get('locality'), hostAddress: host.address };
+  const agent = get('name') ?? host.name;
+  const defaults = { agent, network: get('network'), locality: get('locality'), hostAddress: host.address };
   const { claims, commands, problems: clashes } = claimsOf(files.parts, defaults);
   const fromIstio = istio.entry && claimOf(istio.entry, defaults);
   if (fromIstio && !claims.some(({ name }) => name === fromIstio.name)) claims.push(fromIstio);
@@ -77,18 +90,20 @@ export function loadConfig({ config, natsUrl }: Sources, host: HostFacts = thisH
   if (excess !== undefined) clashes.push({ file: config, field: 'workloads', message: excess });
 
   const { url = DEFAULT_NATS_URL } = get('nats') ?? {};
+  const { token, warnings } = tokenOf(settings, host.env);
   const loaded = {
     bus: {
-      identity: { namespace: get('namespace') ?? 'default', name: get('name') ?? host.name },
+      identity: { namespace: get('namespace') ?? 'default', name: agent },
       url: natsUrl ?? url,
       ca: settings.readNamedFile('caFile'),
-      token: host.env.MUSTER_TOKEN || settings.readNamedFile('tokenFile'),
+      token,
     },
     serviceAccount: get('serviceAccount') ?? '',
     claims,
     commands,
     allowRemoteExec: get('allowRemoteExec') ?? false,
     probesLoopback: istio.probesLoopback,
+    warnings: [...files.warnings.map(formatProblem), ...warnings],
   };
   const problems = [...files.problems, ...settings.problems, ...clashes, ...istio.problems].map(formatProblem);
   if (problems.length === 0) return loaded;

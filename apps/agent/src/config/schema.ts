@@ -1,15 +1,12 @@
 import { checkNatsUrl } from '@muster/bus';
-import { fields, unknownPorts } from '@muster/manifests';
+import { fields, report, unknownPorts } from '@muster/manifests';
 import { messageOf } from '@muster/model';
 import { z } from 'zod';
-
-function report(payload: z.core.ParsePayload, path: readonly PropertyKey[], message: string): void {
-  payload.issues.push({ code: 'custom', input: payload.value, path: [...path], message, continue: true });
-}
 
 /** What a declared workload takes from its manifest alone. */
 const described = z.strictObject({
   name: fields.name,
+  id: fields.name,
   group: fields.name,
   service: fields.service,
   address: fields.address,
@@ -34,13 +31,16 @@ const entry = described
   })
   .partial()
   .check((payload) => {
-    const { workload, group, name, checks = [], ports = {} } = payload.value;
+    const { workload, group, name, id, checks = [], ports = {} } = payload.value;
     if (workload !== undefined) {
       for (const field of described.keyof().options.filter((key) => payload.value[key] !== undefined)) {
         report(payload, [field], 'does not go with workload, whose manifest describes it; remove one of the two');
       }
+    } else if (id !== undefined && (group ?? name) !== undefined) {
+      report(payload, ['id'], `does not go with ${group === undefined ? 'name' : 'group'}; remove one of the two`);
     } else if (group === undefined) {
-      if (name === undefined) report(payload, [], 'says nothing of which workload it is; add group, workload or name');
+      if ((name ?? id) === undefined)
+        report(payload, [], 'says nothing of which workload it is; add group, workload, name or id');
       for (const { path, message } of unknownPorts(checks, ports)) report(payload, ['checks', ...path], message);
     }
   });

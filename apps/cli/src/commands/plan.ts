@@ -3,7 +3,7 @@ import { fields, formatProblem, readInventory, type Item } from '@muster/manifes
 import { MusterError } from '@muster/model';
 import { addGatewayFlags, addScopeFlags, connect, namespaceOf, scopeOf, type ClientFlags } from '../connect.ts';
 import { checkedFlag, filesFlag, outputFlag, recursiveFlag } from '../flags.ts';
-import { readManifestFiles, refuse, type FileFlags } from '../manifest-files.ts';
+import { manifestReader, readManifestFiles, refuse, type FileFlags } from '../manifest-files.ts';
 import { examples } from '../options.ts';
 import { count, print, printData, tell } from '../output/print.ts';
 import { planLive } from '../plan/live.ts';
@@ -45,10 +45,13 @@ function parseTime(given: string): number {
 
 async function readItems(flags: FileFlags): Promise<Item[]> {
   const files: Item[][] = [];
-  await readManifestFiles(flags, NO_PLAN, (bytes, options) => {
-    const inventory = readInventory(bytes, options);
-    files.push(inventory.items);
-    return inventory;
+  await readManifestFiles(flags, NO_PLAN, {
+    ...manifestReader,
+    read(bytes, source) {
+      const inventory = readInventory(bytes, source);
+      files.push(inventory.items);
+      return inventory;
+    },
   });
   return files.flat();
 }

@@ -278,6 +278,52 @@ spec:
                         enum:
                           - kubelet
                           - istio
+                          - consul
+                        nullable: true
+                      consul:
+                        description: What only a check of the dialect consul can say.
+                        type: object
+                        properties:
+                          method:
+                            description: The request's method, in place of GET.
+                            type: string
+                            nullable: true
+                          body:
+                            description: The request's body.
+                            type: string
+                            maxLength: 65536
+                            nullable: true
+                          disableRedirects:
+                            description: A redirect fails, and is not followed.
+                            type: boolean
+                            nullable: true
+                          useTls:
+                            description: Whether tcpSocket and grpc use TLS.
+                            type: boolean
+                            nullable: true
+                          tlsSkipVerify:
+                            description: Accept any server's certificate.
+                            type: boolean
+                            nullable: true
+                          tlsServerName:
+                            description: The name that the certificate must have, in place of the host.
+                            type: string
+                            nullable: true
+                          initialStatus:
+                            description: The verdict until a threshold is met. Without it the first result applies at once.
+                            type: string
+                            enum:
+                              - passing
+                              - warning
+                              - failing
+                            nullable: true
+                          warningThreshold:
+                            description: Failures in a row that make it warn.
+                            type: integer
+                            minimum: 0
+                            maximum: 2147483647
+                            nullable: true
+                        x-kubernetes-preserve-unknown-fields: true
                         nullable: true
                     x-kubernetes-preserve-unknown-fields: true
                   nullable: true
@@ -688,6 +734,52 @@ spec:
                         enum:
                           - kubelet
                           - istio
+                          - consul
+                        nullable: true
+                      consul:
+                        description: What only a check of the dialect consul can say.
+                        type: object
+                        properties:
+                          method:
+                            description: The request's method, in place of GET.
+                            type: string
+                            nullable: true
+                          body:
+                            description: The request's body.
+                            type: string
+                            maxLength: 65536
+                            nullable: true
+                          disableRedirects:
+                            description: A redirect fails, and is not followed.
+                            type: boolean
+                            nullable: true
+                          useTls:
+                            description: Whether tcpSocket and grpc use TLS.
+                            type: boolean
+                            nullable: true
+                          tlsSkipVerify:
+                            description: Accept any server's certificate.
+                            type: boolean
+                            nullable: true
+                          tlsServerName:
+                            description: The name that the certificate must have, in place of the host.
+                            type: string
+                            nullable: true
+                          initialStatus:
+                            description: The verdict until a threshold is met. Without it the first result applies at once.
+                            type: string
+                            enum:
+                              - passing
+                              - warning
+                              - failing
+                            nullable: true
+                          warningThreshold:
+                            description: Failures in a row that make it warn.
+                            type: integer
+                            minimum: 0
+                            maximum: 2147483647
+                            nullable: true
+                        x-kubernetes-preserve-unknown-fields: true
                         nullable: true
                     x-kubernetes-preserve-unknown-fields: true
                   nullable: true

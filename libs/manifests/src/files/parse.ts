@@ -12,7 +12,8 @@ import {
 import type { Document } from '../document.ts';
 import { MOST_PROBLEMS, toProblem, type Path, type Problem } from '../problems.ts';
 import { Budget } from './budget.ts';
-import { textOfFile, UnreadableFileError } from './text.ts';
+import { isHcl } from './hcl.ts';
+import { textOfFile, unreadable, UnreadableFileError } from './text.ts';
 import { TreeBuilder, type Tree } from './tree.ts';
 
 /** Takes a well-formed document that is not empty, and reports what is wrong with it. */
@@ -122,10 +123,15 @@ export function parseFile(bytes: Uint8Array, file: string, use: Use): Problem[] 
     throw new UnreadableFileError('has too many errors to read on; check that it is the right file');
   };
   try {
-    parseText(textOfFile(bytes), file, use, report);
+    const text = textOfFile(bytes);
+    if (isHcl(text, file))
+      throw new UnreadableFileError(
+        `is HCL; run "muster convert -f" on it, and give the agent what that prints in its place`,
+      );
+    parseText(text, file, use, report);
   } catch (error) {
     if (!(error instanceof UnreadableFileError)) throw error;
-    errors.push({ file, line: error.line, field: '', message: error.message });
+    errors.push(unreadable(file, error));
   }
   return errors;
 }

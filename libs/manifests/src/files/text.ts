@@ -1,3 +1,6 @@
+import { messageOf, systemCodeOf } from '@muster/model';
+import type { Problem } from '../problems.ts';
+
 /** A caller need not read more than one byte past this. */
 export const LARGEST_FILE_BYTES = 8 * 1024 * 1024;
 
@@ -11,6 +14,23 @@ export class UnreadableFileError extends Error {
   ) {
     super(message);
   }
+}
+
+const SYSTEM_CAUSES: Readonly<Record<string, string>> = {
+  ENOENT: 'does not exist; check the path',
+  ENOTDIR: 'does not exist; check the path',
+  EISDIR: 'is a folder; give a file',
+  EACCES: 'may not be read by this user; check its permissions',
+};
+
+/** Words what the file system or `textOfFile` has thrown. */
+export function unreadable(file: string, error: unknown): Problem {
+  if (error instanceof UnreadableFileError) return { file, line: error.line, field: '', message: error.message };
+  return {
+    file,
+    field: '',
+    message: SYSTEM_CAUSES[systemCodeOf(error) ?? ''] ?? `cannot be read: ${messageOf(error)}`,
+  };
 }
 
 /** Without a byte-order mark, UTF-16 shows by the zero half of its first character, which is ASCII in YAML. */

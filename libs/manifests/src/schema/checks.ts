@@ -11,7 +11,7 @@ import { durationWithin } from './times.ts';
 
 const SHORTEST_SECONDS = 0.01;
 /** Node's timers overflow a little after this. */
-const LONGEST_MS = 24 * DAY;
+export const LONGEST_MS = 24 * DAY;
 
 export const seconds = z.number().max(LONGEST_MS / SECOND);
 export const count = z.int().max(2 ** 31 - 1);
@@ -32,10 +32,14 @@ export const headerValue = judgedText((text) =>
   /^[\t\x20-\x7e\xa0-\xff]*$/.test(text) ? undefined : 'holds a character that a header cannot carry; remove it',
 ).max(8192);
 
+export const headerName = textLike(
+  'a header name',
+  (text) => /^[\w!#$%&'*+.^`|~-]+$/.test(text),
+  'use letters, digits and "-"',
+).max(256);
+
 const header = z.strictObject({
-  name: textLike('a header name', (text) => /^[\w!#$%&'*+.^`|~-]+$/.test(text), 'use letters, digits and "-"')
-    .max(256)
-    .describe("The header's name."),
+  name: headerName.describe("The header's name."),
   value: headerValue.default('').describe('Its value.'),
 });
 
@@ -61,6 +65,23 @@ export const command = listOf(argument, LIMITS.arguments)
 
 export const exec = z.strictObject({ command });
 
+export const ttl = durationWithin(SHORTEST_SECONDS * SECOND, LONGEST_MS);
+
+const method = textLike('an HTTP method', (text) => /^[A-Z]{1,32}$/.test(text), 'write one like POST, in capitals');
+
+export const consulOptions = z.strictObject({
+  method: orBlank(method.optional()).describe("The request's method, in place of GET."),
+  body: z.string().max(65_536).optional().describe("The request's body."),
+  disableRedirects: z.boolean().optional().describe('A redirect fails, and is not followed.'),
+  useTls: z.boolean().optional().describe('Whether tcpSocket and grpc use TLS.'),
+  tlsSkipVerify: z.boolean().optional().describe("Accept any server's certificate."),
+  tlsServerName: orBlank(host.optional()).describe('The name that the certificate must have, in place of the host.'),
+  initialStatus: orBlank(z.enum(['passing', 'warning', 'failing']).optional()).describe(
+    'The verdict until a threshold is met. Without it the first result applies at once.',
+  ),
+  warningThreshold: count.min(0).optional().describe('Failures in a row that make it warn.'),
+});
+
 export const demandOneOf =
   <Key extends string>(handlers: readonly Key[]) =>
   (payload: z.core.ParsePayload<Partial<Record<Key, unknown>>>): void => {
@@ -78,19 +99,23 @@ export const check = z
     tcpSocket: tcpSocket.optional().describe('Passes if a connection opens.'),
     grpc: grpc.optional().describe('Passes if grpc.health.v1.Health/Check answers SERVING.'),
     exec: exec.optional().describe('Passes if a command exits with 0.'),
-    ttl: durationWithin(SHORTEST_SECONDS * SECOND, LONGEST_MS)
-      .optional()
-      .describe('The application sets the result itself, and must do so again within this duration.'),
+    ttl: ttl.optional().describe('The application sets the result itself, and must do so again within this duration.'),
     initialDelaySeconds: seconds.min(0).default(0).describe('The wait before the first run.'),
     periodSeconds: seconds.min(SHORTEST_SECONDS).default(10).describe('The time from one run to the next.'),
     timeoutSeconds: seconds.min(SHORTEST_SECONDS).default(1).describe('A run that takes longer fails.'),
     successThreshold: count.min(1).default(1).describe('Successes in a row that make it pass.'),
     failureThreshold: count.min(1).default(3).describe('Failures in a row that make it fail.'),
-    dialect: orBlank(z.enum(['kubelet', 'istio']).default('kubelet')).describe('Whose rules the handler follows.'),
+    dialect: orBlank(z.enum(['kubelet', 'istio', 'consul']).default('kubelet')).describe(
+      'Whose rules the handler follows.',
+    ),
+    consul: consulOptions.optional().describe('What only a check of the dialect consul can say.'),
   })
   .check(demandOneOf(['httpGet', 'tcpSocket', 'grpc', 'exec', 'ttl']), (payload) => {
-    const { role, successThreshold, setsTag } = payload.value;
+    const { role, successThreshold, setsTag, dialect, consul } = payload.value;
+    if (consul && dialect !== 'consul') report(payload, ['consul'], 'needs dialect: consul; add that, or remove it');
     if (role === 'readiness') return;
+    if (consul?.initialStatus)
+      report(payload, ['consul', 'initialStatus'], `does not go with a ${role} check; remove it`);
     if (successThreshold > 1) report(payload, ['successThreshold'], `must be 1 for a ${role} check; remove it`);
     if (setsTag === undefined) return;
     report(payload, ['role'], 'has no effect on a check that sets a tag; remove it, or write two checks');

@@ -2,27 +2,35 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Exec } from '@muster/contracts';
+import { LONGEST_CHECK_MESSAGE } from '@muster/model';
 import { hostCommandOptions, killGroup, killTree, whyNotStarted } from '@muster/processes';
-import { failing, LONGEST_OUTPUT_BYTES, passing, type Outcome } from '../outcome.ts';
+import { failing, LONGEST_OUTPUT_BYTES, passing, warning, type Outcome } from '../outcome.ts';
+import { killOnExit } from './running-commands.ts';
+import type { Dialect } from './dialect.ts';
 
 /** How long output may trail the exit. A daemon that the command started can hold the pipes open for ever. */
 const TRAILING_OUTPUT_MS = 100;
 
-/** A command leads a session of its own, so nothing else would end it with this process. */
-const running = new Set<number>();
-process.on('exit', () => running.forEach(killTree));
+/** Leaves room in a message for the exit code. */
+const LONGEST_TAIL = LONGEST_CHECK_MESSAGE - 32;
 
-function collectOutput(child: ChildProcess): () => string {
+function collectOutput(child: ChildProcess, part: 'start' | 'end'): () => string {
   let output = Buffer.alloc(0);
   const collect = (chunk: Buffer): void => {
-    if (output.length < LONGEST_OUTPUT_BYTES) output = Buffer.concat([output, chunk]);
+    if (part === 'end') output = Buffer.concat([output, chunk]).subarray(-LONGEST_TAIL);
+    else if (output.length < LONGEST_OUTPUT_BYTES) output = Buffer.concat([output, chunk]);
   };
   child.stdout?.on('data', collect);
   child.stderr?.on('data', collect);
   return () => output.toString('utf8', 0, LONGEST_OUTPUT_BYTES).trim();
 }
 
-export async function exec({ command: [program = '', ...args] }: Exec, signal: AbortSignal): Promise<Outcome> {
+export async function exec(
+  { command: [program = '', ...args] }: Exec,
+  { dialect }: Dialect,
+  signal: AbortSignal,
+): Promise<Outcome> {
+  const isConsul = dialect === 'consul';
   const child = spawn(program, args, { ...hostCommandOptions(), stdio: ['ignore', 'pipe', 'pipe'] });
   const { pid } = child;
   if (pid === undefined) {
@@ -30,14 +38,14 @@ export async function exec({ command: [program = '', ...args] }: Exec, signal: A
     return failing(`cannot run ${program}: ${whyNotStarted(error)}`);
   }
 
-  const output = collectOutput(child);
+  const output = collectOutput(child, isConsul ? 'end' : 'start');
   const closed = new Promise((resolve) => child.once('close', resolve));
   const kill = (): void => killTree(pid);
-  running.add(pid);
+  const release = killOnExit(pid);
   signal.addEventListener('abort', kill);
   await new Promise((resolve) => child.once('exit', resolve));
   signal.removeEventListener('abort', kill);
-  running.delete(pid);
+  release();
 
   // What each run left in the background would pile up.
   killGroup(pid);
@@ -47,5 +55,6 @@ export async function exec({ command: [program = '', ...args] }: Exec, signal: A
 
   if (child.exitCode === 0) return passing(output());
   const end = child.exitCode === null ? `killed by ${String(child.signalCode)}` : `exit code ${child.exitCode}`;
-  return failing(output() === '' ? end : `${end}: ${output()}`);
+  const outcome = isConsul && child.exitCode === 1 ? warning : failing;
+  return outcome(output() === '' ? end : `${end}: ${output()}`);
 }

@@ -1,7 +1,10 @@
+import { isIP } from 'node:net';
+import { checkServerIdentity } from 'node:tls';
 import { Client, credentials, status as Status, type ServiceError } from '@grpc/grpc-js';
 import protobuf from 'protobufjs/minimal.js';
 import { failing, passing, type Outcome } from '../outcome.ts';
 import { authorityOf, type Endpoint } from '../target.ts';
+import type { Dialect } from './dialect.ts';
 
 const METHOD = '/grpc.health.v1.Health/Check';
 const SERVING_STATUSES = ['UNKNOWN', 'SERVING', 'NOT_SERVING', 'SERVICE_UNKNOWN'];
@@ -36,8 +39,25 @@ function describe({ code, details }: ServiceError): string {
   return details.includes('ECONNREFUSED') ? 'connection refused' : `gRPC ${Status[code]}`;
 }
 
-export async function grpc(service: string, endpoint: Endpoint, signal: AbortSignal): Promise<Outcome> {
-  const client = new Client(`dns:${authorityOf(endpoint)}`, credentials.createInsecure(), OPTIONS);
+function clientFor(endpoint: Endpoint, { consul }: Dialect): Client {
+  const target = `dns:${authorityOf(endpoint)}`;
+  if (!consul?.useTls) return new Client(target, credentials.createInsecure(), OPTIONS);
+  // The library would ask for an address by name, which TLS forbids, so it gets a stand-in.
+  const name = consul.tlsServerName || (isIP(endpoint.host) === 0 ? endpoint.host : undefined);
+  const secure = credentials.createSsl(null, null, null, {
+    rejectUnauthorized: !consul.tlsSkipVerify,
+    checkServerIdentity: (_, certificate) => checkServerIdentity(name ?? endpoint.host, certificate),
+  });
+  return new Client(target, secure, { ...OPTIONS, 'grpc.ssl_target_name_override': name ?? 'localhost' });
+}
+
+export async function grpc(
+  service: string,
+  endpoint: Endpoint,
+  dialect: Dialect,
+  signal: AbortSignal,
+): Promise<Outcome> {
+  const client = clientFor(endpoint, dialect);
   try {
     return await new Promise((resolve) => {
       const call = client.makeUnaryRequest(METHOD, encodeRequest, decodeResponse, service, (error, status = '') => {

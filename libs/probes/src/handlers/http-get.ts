@@ -1,27 +1,46 @@
 import { request as plainRequest, type IncomingMessage } from 'node:http';
 import { request as secureRequest } from 'node:https';
 import type { HttpGet } from '@muster/contracts';
-import { failing, LONGEST_OUTPUT_BYTES, passing, warning, type Outcome } from '../outcome.ts';
+import { failing, LONGEST_OUTPUT_BYTES, passing, type Outcome } from '../outcome.ts';
 import { authorityOf, type Endpoint } from '../target.ts';
+import { tlsOptionsOf, type Dialect } from './dialect.ts';
 
 /** By lower-case name. */
 type Headers = Map<string, string[]>;
 
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 const MOST_REQUESTS = 10;
-const CREDENTIALS = ['authorization', 'cookie', 'proxy-authorization'];
+const FOR_ONE_HOST = ['host', 'authorization', 'cookie', 'proxy-authorization'];
 
-const KUBELET = {
+interface Rules {
+  readonly headers: Readonly<Record<string, string>>;
+  readonly followsToOtherHosts: boolean;
+  /** For a status that is not from 200 to 299, and no redirect that is followed. */
+  judge(code: number): Outcome['status'];
+}
+
+const isRedirection = (code: number): boolean => code >= 300 && code < 400;
+
+const KUBELET: Rules = {
   // Applications recognise probes by this prefix, to keep them out of their logs.
   headers: { 'user-agent': 'kube-probe/1.34', accept: '*/*' },
   followsToOtherHosts: false,
-  unfollowedRedirect: warning,
+  judge: (code) => (isRedirection(code) ? 'warning' : 'failing'),
 };
-const ISTIO = {
-  headers: { 'user-agent': 'istio-probe/1.0' },
-  followsToOtherHosts: true,
-  unfollowedRedirect: passing,
+const RULES: Readonly<Record<string, Rules>> = {
+  istio: {
+    headers: { 'user-agent': 'istio-probe/1.0' },
+    followsToOtherHosts: true,
+    judge: (code) => (isRedirection(code) ? 'passing' : 'failing'),
+  },
+  consul: {
+    headers: { 'user-agent': 'Consul Health Check', accept: 'text/plain, text/*, */*' },
+    followsToOtherHosts: true,
+    judge: (code) => (code === 429 ? 'warning' : 'failing'),
+  },
 };
+
+type Request = Readonly<{ url: URL; method: string; body: string; headers: Headers }>;
 
 function headersOf({ httpHeaders }: HttpGet, defaults: Readonly<Record<string, string>>): Headers {
   const headers: Headers = new Map();
@@ -36,15 +55,25 @@ function headersOf({ httpHeaders }: HttpGet, defaults: Readonly<Record<string, s
 }
 
 /** Asks on a connection of its own, which is closed once the body, or enough of it, has come. */
-async function get(url: URL, headers: Headers, signal: AbortSignal): Promise<IncomingMessage> {
+async function ask(
+  { url, method, body, headers }: Request,
+  dialect: Dialect,
+  signal: AbortSignal,
+): Promise<IncomingMessage> {
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
     const options = {
-      headers: { ...Object.fromEntries(headers), host: headers.get('host')?.[0] ?? url.host },
+      ...tlsOptionsOf(dialect, url.hostname),
+      method,
+      headers: {
+        ...Object.fromEntries(headers),
+        host: headers.get('host')?.[0] ?? url.host,
+        // Node would send the body of a GET without its length.
+        ...(body !== '' && { 'content-length': Buffer.byteLength(body) }),
+      },
       agent: false,
-      rejectUnauthorized: false,
       signal,
     };
-    (url.protocol === 'https:' ? secureRequest : plainRequest)(url, options, resolve).on('error', reject).end();
+    (url.protocol === 'https:' ? secureRequest : plainRequest)(url, options, resolve).on('error', reject).end(body);
   });
   let bytes = 0;
   for await (const chunk of response as AsyncIterable<Buffer>) {
@@ -54,29 +83,40 @@ async function get(url: URL, headers: Headers, signal: AbortSignal): Promise<Inc
   return response;
 }
 
+function redirect(request: Request, url: URL, code: number): Request {
+  const isElsewhere = url.hostname !== request.url.hostname;
+  const headers = new Map([...request.headers].filter(([name]) => !isElsewhere || !FOR_ONE_HOST.includes(name)));
+  if (code === 307 || code === 308) return { ...request, url, headers };
+  return { url, headers, method: request.method === 'HEAD' ? 'HEAD' : 'GET', body: '' };
+}
+
 export async function httpGet(
   handler: HttpGet,
   endpoint: Endpoint,
-  dialect: string,
+  dialect: Dialect,
   signal: AbortSignal,
 ): Promise<Outcome> {
-  const rules = dialect === 'istio' ? ISTIO : KUBELET;
-  const headers = headersOf(handler, rules.headers);
-  let url = new URL(`${handler.scheme || 'http'}://${authorityOf(endpoint)}/${handler.path.replace(/^\//, '')}`);
+  const rules = RULES[dialect.dialect] ?? KUBELET;
+  let request: Request = {
+    url: new URL(`${handler.scheme || 'http'}://${authorityOf(endpoint)}/${handler.path.replace(/^\//, '')}`),
+    method: dialect.consul?.method || 'GET',
+    body: dialect.consul?.body ?? '',
+    headers: headersOf(handler, rules.headers),
+  };
   for (let requests = 0; requests < MOST_REQUESTS; requests++) {
-    const { statusCode = 0, headers: answer } = await get(url, headers, signal);
-    const message = `HTTP ${statusCode}`;
-    if (statusCode < 200 || statusCode >= 400) return failing(message);
-    if (statusCode < 300) return passing(message);
-    if (!REDIRECTS.has(statusCode) || answer.location === undefined) return rules.unfollowedRedirect(message);
-    if (!URL.canParse(answer.location, url.href)) return failing(`${message} to an invalid location`);
-
-    const next = new URL(answer.location, url);
-    if (next.hostname !== url.hostname) {
-      if (!rules.followsToOtherHosts) return rules.unfollowedRedirect(`${message} to another host`);
-      for (const name of ['host', ...CREDENTIALS]) headers.delete(name);
+    const { statusCode: code = 0, headers: answer } = await ask(request, dialect, signal);
+    const message = `HTTP ${code}`;
+    if (code >= 200 && code < 300) return passing(message);
+    if (!REDIRECTS.has(code) || answer.location === undefined || dialect.consul?.disableRedirects) {
+      return { status: rules.judge(code), message };
     }
-    url = next;
+    if (!URL.canParse(answer.location, request.url.href)) return failing(`${message} to an invalid location`);
+
+    const next = new URL(answer.location, request.url);
+    if (next.hostname !== request.url.hostname && !rules.followsToOtherHosts) {
+      return { status: rules.judge(code), message: `${message} to another host` };
+    }
+    request = redirect(request, next, code);
   }
   return failing('too many redirects');
 }

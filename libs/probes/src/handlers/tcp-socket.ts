@@ -1,12 +1,17 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
+import { connect as connectSecurely } from 'node:tls';
 import { passing, type Outcome } from '../outcome.ts';
 import type { Endpoint } from '../target.ts';
+import { tlsOptionsOf, type Dialect } from './dialect.ts';
 
-export async function tcpSocket(endpoint: Endpoint, signal: AbortSignal): Promise<Outcome> {
-  const socket = connect(endpoint);
+export async function tcpSocket(endpoint: Endpoint, dialect: Dialect, signal: AbortSignal): Promise<Outcome> {
+  const isSecure = dialect.consul?.useTls === true;
+  const socket = isSecure
+    ? connectSecurely({ ...endpoint, ...tlsOptionsOf(dialect, endpoint.host) })
+    : connect(endpoint);
   try {
-    await once(socket, 'connect', { signal });
+    await once(socket, isSecure ? 'secureConnect' : 'connect', { signal });
     return passing('connected');
   } finally {
     socket.destroy();

@@ -1,0 +1,38 @@
+import {
+  isHcl,
+  noTranslation,
+  parseHcl,
+  readManifests,
+  textOfFile,
+  unreadable,
+  type Document,
+} from '@muster/manifests';
+import { manifestReader, type Reader } from './manifest-files.ts';
+
+async function loadHclLibrary(): Promise<(hcl: string) => string> {
+  // It lifts the limit for the whole process.
+  const { stackTraceLimit } = Error;
+  try {
+    return (await import('js-hcl-parser')).default.parse;
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
+}
+
+/** Reads manifests, and hands Consul's definitions, in JSON or HCL, to `onConsul`. */
+export const readerWithConsul = (onConsul: (definition: Document) => void): Reader => ({
+  extensions: [...manifestReader.extensions, '.hcl'],
+  async read(bytes, { file, namespace }) {
+    let document;
+    try {
+      const text = textOfFile(bytes);
+      document = isHcl(text, file) ? parseHcl(text, file, await loadHclLibrary()) : undefined;
+    } catch (error) {
+      return { ...noTranslation(), errors: [unreadable(file, error)] };
+    }
+    if (!document) return readManifests(bytes, { file, namespace, onConsul });
+    // What a file of settings holds is named in warnings, and a misspelt "service" in an error.
+    onConsul(document);
+    return noTranslation();
+  },
+});
