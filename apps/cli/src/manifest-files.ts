@@ -13,7 +13,7 @@ import {
   type Problem,
   type Translation,
 } from '@muster/manifests';
-import { MusterError } from '@muster/model';
+import { compareText, MusterError } from '@muster/model';
 import { namespaceOf, type ClientFlags } from './connect.ts';
 import { complain, count, tell } from './output/print.ts';
 
@@ -34,7 +34,7 @@ const STDIN = '-';
 async function filesIn(folder: string, recursive: boolean, extensions: readonly string[]): Promise<string[]> {
   const entries = (await readdir(folder, { withFileTypes: true })).filter(({ name }) => !name.startsWith('.'));
   const files: string[] = [];
-  for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
+  for (const entry of entries.sort((a, b) => compareText(a.name, b.name))) {
     const path = join(folder, entry.name);
     if (entry.isDirectory()) files.push(...(recursive ? await filesIn(path, true, extensions) : []));
     else if (extensions.includes(extname(entry.name).toLowerCase())) files.push(path);

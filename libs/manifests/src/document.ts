@@ -9,9 +9,6 @@ export interface Document {
   textOf(path: Path): string | undefined;
 }
 
-export const isMap = (value: unknown): value is Readonly<Record<string, unknown>> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
-
 export const isList = (value: unknown): value is readonly unknown[] => Array.isArray(value);
 
 export const bareDocument = (value: unknown): Document => ({ value, placeOf: () => ({}), textOf: () => undefined });

@@ -2,18 +2,12 @@ export { machineHealthCheckToPolicy, nodeHealthCheckToPolicy, type TranslatedChe
 export { translateConsul } from './consul/definitions.ts';
 export { bareDocument, type Document } from './document.ts';
 export { isHcl, parseHcl } from './files/hcl.ts';
-export {
-  clusterNameOf,
-  isInitialized,
-  machineToWorkload,
-  type KubeCluster,
-  type KubeMachine,
-} from './foreign/machines.ts';
-export { nodeToWorkload, type KubeNode } from './foreign/nodes.ts';
+export { clusterNameOf, isInitialized, machineToWorkload } from './foreign/machines.ts';
+export { nodeToWorkload } from './foreign/nodes.ts';
 export { assemble, type Listed } from './inventory/assemble.ts';
 export { readInventory, type Item } from './inventory/read.ts';
 export { KIND_LABEL } from './native/policy-advice.ts';
-export { NUMERIC_FIELDS, presentResource, type PresentedResource } from './present.ts';
+export { NUMERIC_FIELDS, presentResource } from './present.ts';
 export { either, formatProblem, toProblem, type Place, type Problem } from './problems.ts';
 export { LARGEST_FILE_BYTES, textOfFile, unreadable } from './files/text.ts';
 export { readDocuments, readManifests, type Blame } from './read.ts';

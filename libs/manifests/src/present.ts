@@ -1,9 +1,10 @@
 import { API_VERSION, type Kind, type Resource } from '@muster/contracts';
-import { isList, isMap } from './document.ts';
+import { isMap } from '@muster/model';
+import { isList } from './document.ts';
 
 type Fields = Readonly<Record<string, unknown>>;
 
-export interface PresentedResource {
+interface PresentedResource {
   readonly apiVersion: string;
   readonly kind: string;
   readonly metadata: Fields;

@@ -1,5 +1,6 @@
+import { isMap } from '@muster/model';
 import type { z } from 'zod';
-import { isList, isMap, locate, partOf, type Document } from './document.ts';
+import { isList, locate, partOf, type Document } from './document.ts';
 import { parseFile } from './files/parse.ts';
 import { toProblem, type Path, type Problem } from './problems.ts';
 import { isConsulDefinition } from './recognise.ts';

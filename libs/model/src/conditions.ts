@@ -1,7 +1,5 @@
 import type { Condition } from '@muster/contracts';
 
-export type ConditionStatus = 'True' | 'False' | 'Unknown';
-
 /** A condition before it is known since when it has held. */
 export interface Finding extends Partial<Omit<Condition, 'since'>> {
   readonly type: string;

@@ -1,6 +1,5 @@
 import type { Workload } from '@muster/contracts';
-
-type Texts = Readonly<Record<string, string>>;
+import type { Texts } from './values.ts';
 
 /** The check that carries a pod's readiness in Kubernetes. Its writer is the bridge of the pod's cluster. */
 export const POD_CHECK = 'kubernetes';

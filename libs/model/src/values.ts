@@ -1,3 +1,6 @@
+/** Labels, annotations and the like. */
+export type Texts = Readonly<Record<string, string>>;
+
 export const isMap = (value: unknown): value is Readonly<Record<string, unknown>> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 

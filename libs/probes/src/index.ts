@@ -1,3 +1,3 @@
-export { Monitor, type MonitorOptions, type Plan } from './monitor.ts';
+export { Monitor, type Plan } from './monitor.ts';
 export type { Outcome, Probe } from './outcome.ts';
 export type { SavedCheck } from './saved.ts';

@@ -14,7 +14,7 @@ export interface Plan extends Target {
   readonly probes?: ReadonlyMap<string, Probe>;
 }
 
-export interface MonitorOptions {
+interface MonitorOptions {
   /** What `save` gave in an earlier process. */
   readonly saved?: readonly SavedCheck[];
   /** Called when a check's status changes. It must not throw. */

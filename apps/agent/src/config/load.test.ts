@@ -1,6 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { tempDir } from '@muster/testing';
+import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { firstAddress } from './host.ts';
 import { loadConfig } from './load.ts';
@@ -142,6 +143,22 @@ describe("Istio's variables", () => {
   it('give way to the file', () => {
     const config = load('{namespace: mine, workloads: [{group: web, address: 192.0.2.10, tags: [own]}]}', { env });
     expect(config).toMatchObject({ bus: { identity: { namespace: 'mine' } }, claims: [{ spec: { tags: ['own'] } }] });
+  });
+
+  it('give one workload or an error that names the variable, whatever one of them holds', () => {
+    const value = fc.oneof(fc.string(), fc.json({ maxDepth: 2 }));
+    fc.assert(
+      fc.property(fc.constantFrom(...Object.keys(env), 'POD_NAME'), value, (variable, text) => {
+        try {
+          return (
+            loadConfig({}, { name: 'a', address: '192.0.2.7', env: { ...env, [variable]: text } }).claims.length === 1
+          );
+        } catch (error) {
+          return error.code === 'invalid' && error.message.includes(`${variable}: `);
+        }
+      }),
+      { seed: 1, numRuns: 500 },
+    );
   });
 
   it('count for nothing without a group or an entry', () => {

@@ -1,5 +1,6 @@
+import { isMap } from '@muster/model';
 import type { z } from 'zod';
-import { isList, isMap, locate, partOf, type Document } from '../document.ts';
+import { isList, locate, partOf, type Document } from '../document.ts';
 import { MOST_PROBLEMS, toProblem, type Flaw, type Path, type Problem } from '../problems.ts';
 import { conform } from '../schema/conform.ts';
 

@@ -151,6 +151,7 @@ it("gives a node's check to every service, and another to the service that it na
 it('takes a socket, a locality, and meta that no label could hold', () => {
   const service = {
     name: 'a',
+    port: 0,
     socket_path: '/run/a',
     locality: { region: 'eu', zone: 'b' },
     meta: { owner: 'Zoë 🚀' },
@@ -189,6 +190,7 @@ describe('an error names the file, the line and the cause', () => {
     ['1: services[0].Connect: asks for a service mesh', { services: [{ name: 'a', Connect: {} }] }],
     ['4: service.connect: asks for a service mesh', HCL.replace('port = 8080', 'connect { sidecar_service {} }')],
     ['1: service.kind: asks for a service mesh', { service: { name: 'a', kind: 'mesh-gateway' } }],
+    ['1: service.port: is the text "80"; write a number, without quotes', { service: { name: 'a', port: '80' } }],
     ['1: service.name: is missing', { service: { port: 1 } }],
     ['1: service.Name: is another spelling of name', { service: { name: 'a', Name: 'b' } }],
     ['1: services[1]: has the id "a", like the service at a:1', { services: [{ name: 'a' }, { name: 'a' }] }],

@@ -1,5 +1,5 @@
 import type { Check } from '@muster/contracts';
-import { AGENT_LIMITS } from '@muster/model';
+import { AGENT_LIMITS, compareText } from '@muster/model';
 import { z } from 'zod';
 import type { Document } from '../document.ts';
 import { quote, type Problem } from '../problems.ts';
@@ -9,7 +9,7 @@ import { Block, type Findings } from './block.ts';
 import { readCheck, type ConsulCheck, type WrittenCheck } from './check.ts';
 import { readService, type Service, type ServiceEntry } from './service.ts';
 
-export interface ConsulWorkload {
+interface ConsulWorkload {
   /** What the agent's file would say, as a person would write it. */
   readonly written: ServiceEntry & { readonly checks?: readonly WrittenCheck[] };
   /** Its checks with the defaults filled in. */
@@ -65,7 +65,7 @@ function refuseMismatches(services: readonly Service[], outer: readonly ConsulCh
 }
 
 const inOrder = (problems: readonly Problem[]): Problem[] =>
-  problems.toSorted((a, b) => (a.file ?? '').localeCompare(b.file ?? '') || (a.line ?? 0) - (b.line ?? 0));
+  problems.toSorted((a, b) => compareText(a.file ?? '', b.file ?? '') || (a.line ?? 0) - (b.line ?? 0));
 
 /** Turns the Consul definitions of one host into entries of its agent's file. There are none if there is an error. */
 export function translateConsul(documents: readonly Document[]): Findings & { workloads: ConsulWorkload[] } {

@@ -1,4 +1,4 @@
-import { isLabelKey, isLabelValue, normaliseName } from '@muster/model';
+import { isLabelKey, isLabelValue, normaliseName, type Texts } from '@muster/model';
 import { z } from 'zod';
 import { quote } from '../problems.ts';
 import { line, mapOf, report } from '../schema/building.ts';
@@ -6,8 +6,6 @@ import { fields } from '../schema/fields.ts';
 import type { Block } from './block.ts';
 import { readCheck, type ConsulCheck } from './check.ts';
 import { refused, unused, UNUSED_ANYWHERE, warnOfUnused } from './fields.ts';
-
-type Texts = Readonly<Record<string, string>>;
 
 const UNUSED = {
   ...UNUSED_ANYWHERE,
@@ -27,7 +25,7 @@ const definition = z
       .string()
       .transform((path) => `unix://${path}`)
       .pipe(fields.address),
-    port: z.union([fields.port, z.literal(0)]),
+    port: z.preprocess((port) => (port === 0 ? undefined : port), fields.port.optional()),
     tags: fields.tags,
     // These limits are Consul's.
     meta: mapOf(line(128), z.string().max(512), 64),

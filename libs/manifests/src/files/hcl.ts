@@ -1,5 +1,5 @@
-import { messageOf } from '@muster/model';
-import { isList, isMap, type Document } from '../document.ts';
+import { isMap, messageOf } from '@muster/model';
+import { isList, type Document } from '../document.ts';
 import type { Path } from '../problems.ts';
 import { lineOf, outlineOf, refuseDeepNesting } from './hcl-outline.ts';
 import { UnreadableFileError } from './text.ts';

@@ -31,13 +31,22 @@ const SYNTAX_MESSAGES: Partial<Record<ErrorCode, string>> = {
   TAG_RESOLVE_FAILED: 'has a !tag that Muster cannot read; remove it, or put the text in quotes',
 };
 
-const describeSyntax = ({ code, message }: YAMLError): string =>
+/** What comes along when text is copied from a page. The parser's own account of it would mislead. */
+const PASTED: readonly (readonly [RegExp, string])[] = [
+  [/^\s*```/, 'has the fence of a Markdown block; remove that line'],
+  [/^\s*\/[/*]/, 'has a comment that YAML and JSON do not allow; start it with #'],
+  [/(^ *|[:-])(?! )\p{Zs}/u, 'has a no-break space, or another that only looks like a space; type a plain one'],
+];
+
+const describeSyntax = ({ code, message }: YAMLError, line: string): string =>
+  PASTED.find(([pattern]) => pattern.test(line))?.[1] ??
   SYNTAX_MESSAGES[code] ??
   `is not valid YAML or JSON (${message.slice(0, 120)}); check the indentation, quotes and brackets up to here`;
 
 /** One mistake derails the rest of its document, so only tabs are worth reporting after the first. */
-function worthReporting(errors: readonly YAMLError[]): readonly YAMLError[] {
-  const tabs = errors.filter(({ code }) => code === 'TAB_AS_INDENT');
+function worthReporting(errors: readonly YAMLError[], text: string): readonly YAMLError[] {
+  // JSON may have tabs, and they become errors only when a comment makes YAML of it.
+  const tabs = text.startsWith('/') ? [] : errors.filter(({ code }) => code === 'TAB_AS_INDENT');
   return tabs.length > 0 ? tabs : errors.slice(0, 1);
 }
 
@@ -103,9 +112,11 @@ function parseText(text: string, file: string, use: Use, onErrors: Report): void
   for (const parsed of new Composer(YAML_OPTIONS).compose(tokensOf(text, lines, budget), true, text.length)) {
     budget.judgeNext();
     const unreadTags = parsed.warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED');
-    const mistakes = worthReporting([...parsed.errors, ...unreadTags]);
+    const mistakes = worthReporting([...parsed.errors, ...unreadTags], text);
     for (const mistake of mistakes) {
-      report([{ file, line: lineAt(offsetOf(mistake, parsed)), field: '', message: describeSyntax(mistake) }]);
+      const line = lineAt(offsetOf(mistake, parsed));
+      const [start = 0, end] = lines.lineStarts.slice(line - 1, line + 1);
+      report([{ file, line, field: '', message: describeSyntax(mistake, text.slice(start, end).slice(0, 1000)) }]);
     }
     if (mistakes.length > 0 || parsed.contents === null) continue;
     const { tree, flaws } = builder.build(parsed.contents);

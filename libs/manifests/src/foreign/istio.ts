@@ -1,5 +1,5 @@
 import { kinds, Workload, WorkloadGroup, type Check, type Draft } from '@muster/contracts';
-import { isLabelValue, normaliseName } from '@muster/model';
+import { isLabelValue, normaliseName, type Texts } from '@muster/model';
 import { z } from 'zod';
 import type { Conversion, Format } from '../format.ts';
 import type { Path } from '../problems.ts';
@@ -11,8 +11,6 @@ import { LIMITS } from '../schema/limits.ts';
 import { without } from '../schema/metadata.ts';
 import { labelKey, labelValue } from '../schema/names.ts';
 import { identify, objectFields } from './object.ts';
-
-type Texts = Readonly<Record<string, string>>;
 
 const API_VERSIONS = ['networking.istio.io/v1', 'networking.istio.io/v1beta1', 'networking.istio.io/v1alpha3'] as const;
 

@@ -1,4 +1,5 @@
 import { kinds } from '@muster/contracts';
+import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { machineToWorkload, nodeToWorkload, validateResource } from '../index.ts';
 
@@ -70,4 +71,28 @@ it('makes a valid workload of whatever a Node reports', () => {
     metadata: { namespace: 'nodes', labels: { 'muster.dev/kind': 'Node' } },
     spec: { observed: { confirmedHealthy: true, conditions: [{ type: 'node/Kernel Deadlock' }] } },
   });
+});
+
+it('makes valid workloads of Machines and Nodes, whatever their conditions say', () => {
+  const text = fc.oneof(fc.string({ unit: 'binary' }), fc.constant('é'.repeat(2000)));
+  const conditions = fc.uniqueArray(
+    fc.record({
+      type: fc.oneof(fc.string({ unit: 'grapheme', minLength: 1 }), fc.constant('a'.repeat(2000))),
+      status: fc.constantFrom('True', 'False', 'Unknown', 'Maybe'),
+      lastTransitionTime: fc.constantFrom(EARLY, new Date(LATE), null, 'soon'),
+      reason: text,
+      message: text,
+    }),
+    { selector: ({ type }) => type, maxLength: 4 },
+  );
+  fc.assert(
+    fc.property(conditions, conditions, (ofMachine, ofNode) => {
+      const workloads = [
+        machineToWorkload(machine(ofMachine), cluster, node(ofNode)),
+        nodeToWorkload(node(ofNode), 'a'),
+      ];
+      expect(workloads.flatMap((workload) => validateResource(kinds.Workload, workload))).toEqual([]);
+    }),
+    { seed: 1, numRuns: 200 },
+  );
 });

@@ -1,4 +1,7 @@
+import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { presentResource, translate } from '../index.ts';
+import { damaged } from '../test/arbitraries.ts';
 import { accepted, errorsOf, native, warningsOf } from '../test/documents.ts';
 
 const maistra = (kind, spec, name = 'default') => ({ apiVersion: 'maistra.io/v1', kind, metadata: { name }, spec });
@@ -46,4 +49,22 @@ it.each([
   [own('Namespace', {}, 'a.b'), /^metadata.name: .*not a valid namespace/],
 ])('refuses %j', (document, error) => {
   expect(errorsOf(document)).toEqual([expect.stringMatching(error)]);
+});
+
+it('turns a damaged object into errors, or into one whose native form reads back the same', () => {
+  const whole = [
+    maistra('ServiceMeshControlPlane', { mode: 'ClusterWide', tracing: {} }, 'basic'),
+    maistra('ServiceMeshMember', { controlPlaneRef: ref }),
+    maistra('ServiceMeshMemberRoll', { members: ['a', 'b'] }),
+    maistra('ServiceMeshMemberRoll', selecting({ key: 'a', operator: 'In', values: ['b'] })),
+    { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'shop', labels: { a: 'b' } } },
+  ];
+  fc.assert(
+    fc.property(fc.oneof(...whole.map(damaged)), (document) => {
+      const { manifests, errors, notes } = translate(document, { namespace: 'default' });
+      expect(manifests.length + errors.length + notes.length).toBeGreaterThan(0);
+      for (const { kind, resource } of manifests) expect(accepted(presentResource(kind, resource))).toEqual(resource);
+    }),
+    { seed: 1, numRuns: 500 },
+  );
 });

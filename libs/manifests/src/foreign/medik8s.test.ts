@@ -93,6 +93,11 @@ it.each([
   expect(errorsOf(document)).toEqual([expect.stringMatching(error)]);
 });
 
+it('takes an unquoted False for a status', () => {
+  const withStatus = (status) => check({ unhealthyConditions: [{ type: 'Ready', status, duration: '1m' }] });
+  expect(accepted(withStatus(false))).toEqual(accepted(withStatus('False')));
+});
+
 it('turns a damaged check into errors, or into a policy whose native form reads back the same', () => {
   const whole = [escalating(step(1, 'A'), step(2, 'B')), most(2, { healthyDelay: '-1s', pauseRequests: ['a'] })];
   fc.assert(

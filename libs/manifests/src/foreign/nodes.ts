@@ -1,5 +1,5 @@
 import { Workload, type Condition, type Draft } from '@muster/contracts';
-import { formatTime, normaliseName } from '@muster/model';
+import { compareText, formatTime, normaliseName } from '@muster/model';
 import { KIND_LABEL } from '../native/policy-advice.ts';
 import { isConditionStatus } from '../schema/fields.ts';
 import { LIMITS } from '../schema/limits.ts';
@@ -55,7 +55,7 @@ export function nativeConditions(
       reason: asLine(reason),
       message: asLine(message),
     }))
-    .sort((a, b) => Number(a.type > b.type) - Number(a.type < b.type));
+    .sort((a, b) => compareText(a.type, b.type));
 }
 
 /** A Node is in no namespace, so the caller names one for its workload. */

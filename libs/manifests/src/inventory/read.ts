@@ -1,13 +1,14 @@
 import { API_VERSION, kinds, type RemediationPolicy, type Workload } from '@muster/contracts';
+import { isMap } from '@muster/model';
 import type { z } from 'zod';
-import { isMap, locate, type Document } from '../document.ts';
+import { locate, type Document } from '../document.ts';
 import type { KubeCluster, KubeMachine } from '../foreign/machines.ts';
 import type { KubeNode } from '../foreign/nodes.ts';
 import type { Place } from '../problems.ts';
 import { readObjects } from '../read.ts';
 import { recognise, targetKindOf } from '../recognise.ts';
 import { conform } from '../schema/conform.ts';
-import { isOfKind, translateDocument, type Translation } from '../translate.ts';
+import { isOfKind, noTranslation, translateDocument, type Translation } from '../translate.ts';
 import { kubeCluster, kubeMachine, kubeNode, reportedHealth, type ReportedHealth } from './schemas.ts';
 
 /** An object that has a part in a plan. */
@@ -27,7 +28,7 @@ export interface Inventory extends Translation {
 }
 
 const POLICY_KINDS = ['RemediationPolicy', 'MachineHealthCheck', 'NodeHealthCheck'] as const;
-const NOTHING: Inventory = { items: [], manifests: [], warnings: [], notes: [], errors: [] };
+const NOTHING: Inventory = { ...noTranslation(), items: [] };
 
 function readItem(document: Document, namespace: string): Inventory {
   const place = document.placeOf([]);

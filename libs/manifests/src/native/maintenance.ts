@@ -1,6 +1,6 @@
 import { kinds } from '@muster/contracts';
+import { isMap } from '@muster/model';
 import { z } from 'zod';
-import { isMap } from '../document.ts';
 import { listOf, orBlank } from '../schema/building.ts';
 import { fields } from '../schema/fields.ts';
 import { LIMITS } from '../schema/limits.ts';

@@ -1,5 +1,5 @@
+import { isMap } from '@muster/model';
 import { z } from 'zod';
-import { isMap } from '../document.ts';
 import { line, listOf, orBlank, textLike } from '../schema/building.ts';
 import { fields } from '../schema/fields.ts';
 import { LIMITS } from '../schema/limits.ts';

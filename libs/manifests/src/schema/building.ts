@@ -1,5 +1,6 @@
+import { isMap } from '@muster/model';
 import { z } from 'zod';
-import { isList, isMap } from '../document.ts';
+import { isList } from '../document.ts';
 import { quote, type Path } from '../problems.ts';
 
 /** Adds a problem without stopping the other checks, so that a file's problems are all found at once. */

@@ -1,5 +1,6 @@
+import { isMap } from '@muster/model';
 import { z } from 'zod';
-import { isList, isMap, type Document } from '../document.ts';
+import { isList, type Document } from '../document.ts';
 import { either, type Flaw, type Path } from '../problems.ts';
 import { intendedWord } from './suggest.ts';
 import { describeIssue, typeWantedBy } from './wording.ts';

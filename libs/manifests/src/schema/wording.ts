@@ -1,5 +1,6 @@
+import { isMap } from '@muster/model';
 import type { z } from 'zod';
-import { isList, isMap } from '../document.ts';
+import { isList } from '../document.ts';
 import { either, quote } from '../problems.ts';
 import { intendedWord } from './suggest.ts';
 

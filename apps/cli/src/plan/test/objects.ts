@@ -17,7 +17,7 @@ export const node = (name, conditions = [condition('Ready', 'True')], metadata =
   status: { conditions },
 });
 
-export const clusterApi = (kind, name, { version = 'v1beta2', metadata = {}, ...rest }) => ({
+const clusterApi = (kind, name, { version = 'v1beta2', metadata = {}, ...rest }) => ({
   apiVersion: `cluster.x-k8s.io/${version}`,
   kind,
   metadata: { name, creationTimestamp: ago(LONG), ...metadata },
