@@ -47,10 +47,17 @@ const timing = record({
   periodSeconds: seconds,
   timeoutSeconds: seconds,
   failureThreshold: portNumber,
-  dialect: fc.constantFrom('kubelet', 'istio'),
 });
 
-const checks = few(fc.tuple(handler, purpose, timing)).map((list) =>
+const dialect = fc.oneof(
+  record({ dialect: fc.constantFrom('kubelet', 'istio') }),
+  record({
+    dialect: fc.constant('consul'),
+    consul: maybe(record({ method: fc.constantFrom('', 'POST'), useTls: fc.boolean(), warningThreshold: fc.nat(1) })),
+  }),
+);
+
+const checks = few(fc.tuple(handler, purpose, timing, dialect)).map((list) =>
   list.map((parts, i) => Object.assign({ name: `check-${i}` }, ...parts)),
 );
 
