@@ -44,8 +44,15 @@ it("makes a cluster that keeps the store, from the values for NATS's chart and t
   }
 
   const url = await spawnMuster([
-    ...['serve', 'registration', '--port=0', `--replicas=${replicas}`],
-    ...[`--nats-url=nats://localhost:${clientPorts[0]}`, `--credentials=${secrets}/registration/credentials.json`],
+    ...['serve', 'health-aggregation', '--port=0', `--replicas=${replicas}`],
+    ...[
+      `--nats-url=nats://localhost:${clientPorts[0]}`,
+      `--credentials=${secrets}/health-aggregation/credentials.json`,
+    ],
   ]).listening();
   await expect.poll(async () => (await fetch(`${url}/healthz/ready`)).status, { timeout: 60_000 }).toBe(200);
+
+  const admin = [`--nats-url=nats://localhost:${clientPorts[0]}`, `--credentials=${secrets}/admin/credentials.json`];
+  const doctor = async () => (await muster(['doctor', ...admin, `--url=${url}`])).stdout;
+  await expect.poll(doctor).toMatch(/^nats-sync +ok.*^store +ok +kept on 3 servers.*^health-aggregation +ok/ms);
 });

@@ -65,6 +65,11 @@ beforeAll(async () => {
   token = await adminToken();
 });
 
+it('passes every check of "muster doctor"', async () => {
+  await expectHealthy();
+  expect(await muster('doctor')).toMatch(/^nats-sync +ok.*^auth +ok.*All is well\./ms);
+});
+
 it('turns healthy, with no container as root and no port beyond loopback', async () => {
   await expectHealthy();
   const containers = await stack.inspect();
