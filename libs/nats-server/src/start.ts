@@ -11,7 +11,7 @@ export interface NatsServerOptions {
   readonly name?: string;
   /** `always`, unless given, puts each write on the disk before it is acknowledged. */
   readonly sync?: 'always' | 'default';
-  /** A configuration to use in place of the plain one. */
+  /** A configuration to use in place of the plain one. `sync` then has no effect. */
   readonly configFile?: string;
   readonly onLine?: (line: string) => void;
 }
@@ -40,17 +40,9 @@ export async function startNatsServer(options: NatsServerOptions): Promise<NatsS
   const unlock = await claim(dataDir, configFile, options.sync ?? 'always');
 
   // The path is an argument, not a line of the config file, where quotes and dollar signs have a meaning.
-  const args = [
-    '--config',
-    options.configFile ?? configFile,
-    '--store_dir',
-    dataDir,
-    '--addr',
-    HOST,
-    '--port',
-    String(options.port || -1),
-    ...(options.name === undefined ? [] : ['--name', options.name]),
-  ];
+  const args = ['--config', options.configFile ?? configFile, '--store_dir', dataDir];
+  args.push('--addr', HOST, '--port', String(options.port || -1));
+  if (options.name !== undefined) args.push('--name', options.name);
   const lines: string[] = [];
   let port = options.port;
   let onReady: (outcome: 'ready') => void;

@@ -89,7 +89,9 @@ class EmbeddedAgent implements Registration {
   async whenRegistered(withinMs: number): Promise<void> {
     const { lifetime } = this.#context;
     const deadline = performance.now() + withinMs;
-    for (let { problem } = this; problem !== undefined; { problem } = this) {
+    while (this.problem !== undefined) {
+      // Closing replaces it.
+      const { problem } = this;
       const code = this.#refusal === undefined ? 'unavailable' : 'conflict';
       if (code === 'conflict' || lifetime.isOver() || performance.now() > deadline) {
         await this.close();
