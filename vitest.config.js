@@ -19,7 +19,7 @@ export default defineConfig({
   resolve: { alias: Object.fromEntries(Object.entries(paths).map(([name, [file]]) => [name, resolve(file)])) },
   test: {
     include: ['{apps,libs,tools}/**/*.test.ts'],
-    exclude: ['**/node_modules/**', 'apps/e2e/src/containers/**'],
+    exclude: ['**/node_modules/**', 'apps/e2e/src/{containers,install}/**'],
     globalSetup: 'libs/testing/src/global-setup.ts',
     setupFiles: 'libs/testing/src/file-setup.ts',
     // Tests wait for conditions, so these limits only decide how soon a broken one gives up.

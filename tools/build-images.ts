@@ -3,6 +3,7 @@ import { chmod, cp, rm } from 'node:fs/promises';
 import { build } from 'esbuild';
 import { services } from '../apps/cli/src/services.ts';
 import { forNode } from './bundle-options.ts';
+import { NOTICES } from './notices.ts';
 
 function entryOf(name: string, summary: string): string {
   const exported = name.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
@@ -21,5 +22,6 @@ for (const [name, { summary }] of Object.entries(services)) {
     entryNames: 'muster',
   });
   await chmod(`dist-images/${name}/muster.js`, 0o755);
+  await cp(`dist/${NOTICES}`, `dist-images/${name}/${NOTICES}`);
 }
 await cp('dist/console', 'dist-images/gateway/console', { recursive: true });

@@ -3,10 +3,12 @@ import { chmod, cp, rm } from 'node:fs/promises';
 import { build } from 'esbuild';
 import { forNode } from './bundle-options.ts';
 import { writeDeclarations } from './declarations.ts';
+import { writeNotices } from './notices.ts';
 
 await rm('dist', { recursive: true, force: true });
-await build({
+const command = await build({
   ...forNode,
+  metafile: true,
   entryPoints: {
     muster: 'apps/cli/src/main.ts',
     sdk: 'libs/sdk/src/index.ts',
@@ -19,7 +21,8 @@ await chmod('dist/muster.js', 0o755);
 await writeDeclarations('dist/types');
 
 await cp('apps/console/public', 'dist/console', { recursive: true });
-await build({
+const page = await build({
+  metafile: true,
   entryPoints: ['apps/console/src/main.tsx', 'apps/console/src/styles/main.css'],
   outdir: 'dist/console',
   entryNames: 'app',
@@ -36,3 +39,4 @@ await build({
     },
   ],
 });
+await writeNotices('dist', [command.metafile, page.metafile]);

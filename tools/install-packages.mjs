@@ -8,6 +8,7 @@ const wanted = createHash('sha256').update(readFileSync('package-lock.json')).di
 
 if (!existsSync(stampFile) || readFileSync(stampFile, 'utf8') !== wanted) {
   console.log('Installing packages…');
-  execSync('npm ci --include=dev --ignore-scripts --no-audit', { stdio: 'inherit' });
+  // The last two undo what an npm that runs this script may pass on.
+  execSync('npm ci --include=dev --ignore-scripts --no-audit --no-global --no-dry-run', { stdio: 'inherit' });
   writeFileSync(stampFile, wanted);
 }

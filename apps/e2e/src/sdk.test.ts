@@ -17,7 +17,7 @@ async function makeProject() {
   const folder = tempDir();
   const installed = join(folder, 'node_modules/muster-health');
   mkdirSync(installed, { recursive: true });
-  const { stdout } = await run('npm', ['pack', '--silent', '--pack-destination', folder]);
+  const { stdout } = await run('npm', ['pack', '--silent', '--ignore-scripts', '--pack-destination', folder]);
   await run('tar', ['xzf', join(folder, stdout.trim()), '-C', installed, '--strip-components=1']);
   for (const name of ['@nats-io', 'protobufjs'])
     symlinkSync(resolve('node_modules', name), join(folder, 'node_modules', name));

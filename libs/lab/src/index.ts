@@ -4,4 +4,4 @@ export { startConsul, type Consul } from './consul.ts';
 export { startCluster, type Cluster } from './kubernetes.ts';
 export { NatsCluster } from './nats-cluster.ts';
 export { freePorts } from './ports.ts';
-export { howToGet, installMissing, isInstalled, programPath } from './programs.ts';
+export { howToGet, installMissing, installNode, isInstalled, programPath } from './programs.ts';

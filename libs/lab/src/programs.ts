@@ -54,25 +54,27 @@ export function howToGet(toolset: Toolset): string {
   return `put ${programs.join(', ')} on PATH, or install micromamba, which fetches ${packages.join(', ')} from conda-forge`;
 }
 
+async function fromCondaForge(name: string, packages: readonly string[]): Promise<void> {
+  const args = ['create', '-y', '-q', '-p', prefixOf(name), '--override-channels', '-c', 'conda-forge', ...packages];
+  await promisify(execFile)(programPath('micromamba'), args);
+}
+
+/** The folder that holds that version of Node and its npm, which are put in the user's cache if they are missing. */
+export async function installNode(version: string): Promise<string> {
+  const folder = join(prefixOf(`node-${version}`), 'bin');
+  if (existsSync(join(folder, 'npm'))) return folder;
+  if (find('micromamba') === undefined) throw new Error(`cannot fetch Node ${version}; install micromamba`);
+  await fromCondaForge(`node-${version}`, [`nodejs=${version}`]);
+  return folder;
+}
+
 /** Installs what is missing into the user's cache, where micromamba exists. Returns what is still missing. */
 export async function installMissing(onProgress: (line: string) => void): Promise<Toolset[]> {
   const missing = (): Toolset[] => (Object.keys(TOOLSETS) as Toolset[]).filter((toolset) => !isInstalled(toolset));
-  const micromamba = find('micromamba');
-  if (micromamba === undefined) return missing();
+  if (find('micromamba') === undefined) return missing();
   for (const toolset of missing().filter((name) => TOOLSETS[name].packages.length > 0)) {
     onProgress(`Installing ${toolset} with micromamba…`);
-    const args = [
-      'create',
-      '-y',
-      '-q',
-      '-p',
-      prefixOf(toolset),
-      '--override-channels',
-      '-c',
-      'conda-forge',
-      ...TOOLSETS[toolset].packages,
-    ];
-    await promisify(execFile)(micromamba, args).catch((error: unknown) => onProgress(messageOf(error)));
+    await fromCondaForge(toolset, TOOLSETS[toolset].packages).catch((error: unknown) => onProgress(messageOf(error)));
   }
   return missing();
 }

@@ -1,0 +1,93 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { findNatsServer } from '@muster/nats-server';
+import { spawnTethered } from '@muster/processes';
+import { onCleanup, tempDir } from '@muster/testing';
+import { beforeAll, describe, expect, it } from 'vitest';
+import { version } from '../../../../package.json';
+import { newUser, snapshotCheckout } from './machine.ts';
+
+const NODES = ['20.19', '24'];
+
+/** The main job, through the SDK: a workload's health changes, and a subscriber hears of it. */
+const PROGRAM = `import { Muster, type HealthEvent } from 'muster-health';
+const muster = new Muster();
+let isUp = true;
+const checks = { up: { run: () => isUp, periodSeconds: 0.1, failureThreshold: 1 } };
+const registration = await muster.register({ name: 'shop-1', service: 'shop', address: '127.0.0.1', checks });
+for await (const update of muster.watch({ service: 'shop' })) {
+  if (update.type !== 'snapshot' && update.type !== 'change') continue;
+  const event: HealthEvent = update.event;
+  if (event.state === 'healthy') isUp = false;
+  if (event.state !== 'unready') continue;
+  console.log(event.workload, event.previousState, event.state);
+  break;
+}
+await registration.close();
+// @ts-expect-error A workload needs a name.
+void (() => muster.register({ service: 'shop' }));
+`;
+
+const sources = { tarball: '', git: '' };
+
+beforeAll(async () => {
+  const [repository, clone] = [await snapshotCheckout(), tempDir()];
+  const [{ run }] = await Promise.all([newUser(NODES[0]), findNatsServer()]);
+  await run(['git', 'clone', '-q', repository, clone]);
+  const { stdout } = await run(['npm', 'pack', '--silent'], clone);
+  Object.assign(sources, { tarball: join(clone, stdout.trim()), git: `git+file://${repository}` });
+});
+
+async function startDemo({ project, env }) {
+  const lines = [];
+  const args = ['dev', '--demo', '--port', '0', '--data-dir', 'data'];
+  const dev = spawnTethered('muster', args, { cwd: project, env, onLine: (line) => lines.push(line) });
+  onCleanup(async () => void (await dev.stop()));
+  const prints = (pattern) => expect.poll(() => lines.join('\n'), { timeout: 90_000 }).toMatch(pattern);
+  await prints('Try these');
+  return { ...JSON.parse(readFileSync(join(project, 'data/endpoints.json'), 'utf8')), prints };
+}
+
+async function expectMainJob(user) {
+  const { project, env, run } = user;
+  const { gateway, nats, prints } = await startDemo(user);
+  Object.assign(env, { MUSTER_URL: gateway, MUSTER_NATS_URL: nats });
+
+  writeFileSync(join(project, 'shop.mts'), PROGRAM);
+  await run(['node', resolve('node_modules/typescript/bin/tsc'), '--strict', '--module', 'nodenext', 'shop.mts']);
+  expect(await run(['node', 'shop.mjs'])).toEqual({ stdout: 'shop-1 healthy unready\n', stderr: '' });
+  expect((await run(['node', '--print', "require('muster-health').Muster.name"])).stdout).toBe('Muster\n');
+
+  expect((await run(['muster', 'doctor'])).stdout).toMatch(/^health-aggregation +ok/m);
+  expect((await fetch(`${gateway}/console/app.js`)).headers.get('content-type')).toContain('javascript');
+  await prints(/web-2.*unready/);
+}
+
+describe.each(NODES)('on Node %s', (node) => {
+  it('has a lock file whose packages all allow it', async () => {
+    const { run } = await newUser(node);
+    expect((await run(['node', '--version'])).stdout).toMatch(`v${node}.`);
+    const { stderr } = await run(['npm', 'ci', '--dry-run', '--ignore-scripts'], await snapshotCheckout());
+    expect(stderr).not.toContain('EBADENGINE');
+  });
+
+  it.each([
+    { source: 'tarball', place: 'in a project' },
+    { source: 'tarball', place: 'globally' },
+    { source: 'git', place: 'globally' },
+    // An install from git is slow, and only the global one depends on the version of npm.
+    ...(node === NODES.at(-1) ? [{ source: 'git', place: 'in a project' }] : []),
+  ])('installs from $source $place, and runs the main job', async ({ source, place }) => {
+    const user = await newUser(node);
+    const flags = place === 'globally' ? ['--global'] : [];
+    const { stdout, stderr } = await user.run(['npm', 'install', ...flags, sources[source]]);
+    expect(stdout).toContain('added 1 package');
+    expect(stderr).not.toContain('EBADENGINE');
+    expect((await user.run(['muster', '--version'])).stdout).toBe(`${version}\n`);
+    if (place === 'globally') await user.run(['npm', 'link', 'muster-health']);
+
+    const notices = readFileSync(join(user.project, 'node_modules/muster-health/dist/THIRD-PARTY-NOTICES.txt'), 'utf8');
+    expect(notices).toMatch(/^commander \S+ \(MIT\)\n\n.*Permission is hereby granted/ms);
+    await expectMainJob(user);
+  });
+});
