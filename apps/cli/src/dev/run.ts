@@ -12,6 +12,9 @@ import { startDemo } from './demo.ts';
 import { invocation } from './invocation.ts';
 import { DEV_SERVER_NAME, devSettings, fixedFlags, LOOPBACK, portsOf, sharedSettings } from './settings.ts';
 
+/** They cannot make the store, and would warn that it is missing if they started before the others are ready. */
+const READERS = new Set(['dns', 'router']);
+
 /** Makes this process NATS's parent and every service, until it is told to stop. Parts stop in reverse order. */
 export async function runDev(services: readonly Service[], flags: Flags): Promise<void> {
   const settings = readSettings(devSettings, flags);
@@ -67,6 +70,7 @@ async function startServices(
   const addresses: Record<string, string> = {};
   const absent: Record<string, string> = {};
   for (const service of services) {
+    if (READERS.has(service.name)) await untilReady(host);
     lifetime.signal.throwIfAborted();
     const address = await service.start(host.context(service.name), flags).catch((error: unknown) => {
       // It needs a program that is not installed, and the rest works without it.
@@ -76,9 +80,13 @@ async function startServices(
     });
     if (address !== undefined) addresses[service.name] = address;
   }
-  while (!(await host.endpoints.readiness.passes())) {
+  await untilReady(host);
+  return { addresses, absent };
+}
+
+async function untilReady({ endpoints, lifetime }: Host): Promise<void> {
+  while (!(await endpoints.readiness.passes())) {
     await lifetime.sleep(20);
     lifetime.signal.throwIfAborted();
   }
-  return { addresses, absent };
 }
