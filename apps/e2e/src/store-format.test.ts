@@ -6,7 +6,7 @@ import { expect, it } from 'vitest';
 import { send } from './support/http.ts';
 import { busOf, COLLECTIONS, latestOf, recordsIn } from './support/store.ts';
 
-/** What earlier releases stored, and what it meant. A file there is never changed: see docs/backup.md. */
+/** What earlier releases stored, and what it meant. A file there is never changed: see CONTRIBUTING.md. */
 const FOLDER = join(import.meta.dirname, '../fixtures');
 const fixtures = readdirSync(FOLDER)
   .filter((file) => file.endsWith('.backup'))
