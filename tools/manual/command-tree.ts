@@ -1,17 +1,13 @@
 import { setFlagsFromString } from 'node:v8';
-import { Command } from 'commander';
+import type { Command } from 'commander';
 import { commands } from '../../apps/cli/src/commands.ts';
 import { addCommands } from '../../apps/cli/src/options.ts';
+import { createProgram } from '../../apps/cli/src/program.ts';
 
 /** `muster` as it is defined when these words are typed after it. It throws where it would exit, and prints nothing. */
 export async function programFor(words: readonly string[]): Promise<Command> {
   const silence = (): void => undefined;
-  const program = new Command('muster')
-    .version('')
-    .helpCommand(true)
-    .enablePositionalOptions()
-    .exitOverride()
-    .configureOutput({ writeOut: silence, writeErr: silence });
+  const program = createProgram().configureOutput({ writeOut: silence, writeErr: silence });
   await addCommands(program, commands, words);
   // Defining `agent` turns the optimising compiler off, which would slow every later test in this process.
   setFlagsFromString('--turbofan');
