@@ -1,7 +1,7 @@
 import { SECOND } from '@muster/model';
 import { entriesOf, type Entry, type History, type SeenEvent } from './history.ts';
 
-export const SETTLE_MS = 15 * SECOND;
+const SETTLE_MS = 15 * SECOND;
 /** How long after a workload's return a decision from before may still arrive: an agent needs time to reconnect. */
 const RETURN_MS = 8 * SECOND;
 /** A budget counts as shut once it has been for this long, since a repair is stored a moment after it is decided. */

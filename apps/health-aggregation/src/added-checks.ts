@@ -21,7 +21,7 @@ const MOST_ADDED_CHECKS = 64;
 const titleOfWorkload = ({ namespace, workload }: SetCheck): string => titleOf(kinds.Workload, namespace, workload);
 
 /** The list after a writer's request. Throws if the check is not that writer's to change. */
-export function editAdded(outcomes: readonly Outcome[], request: SetCheck): readonly Outcome[] {
+function editAdded(outcomes: readonly Outcome[], request: SetCheck): readonly Outcome[] {
   const { result, remove, takeOver } = request;
   const title = titleOfWorkload(request);
   const known = outcomes.find(({ name }) => name === result.name);

@@ -14,7 +14,7 @@ const endOf = ({ spec }: Maintenance): number => (spec.until === '' ? Infinity :
 const expiryOf = (maintenance: Maintenance): number =>
   maintenance.status.source ? Infinity : endOf(maintenance) + KEEP_MS;
 
-export function selects({ spec }: Maintenance, { metadata, spec: { service }, status }: Workload): boolean {
+function selects({ spec }: Maintenance, { metadata, spec: { service }, status }: Workload): boolean {
   return (
     (!spec.selector || matchesSelector(spec.selector, metadata.labels)) &&
     (spec.workloads.length === 0 || spec.workloads.includes(metadata.name)) &&

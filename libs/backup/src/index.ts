@@ -1,3 +1,3 @@
 export { backUp } from './back-up.ts';
 export { restore } from './restore.ts';
-export { verify, type Contents } from './verify.ts';
+export { verify } from './verify.ts';

@@ -16,4 +16,4 @@ export type {
   WriteOptions,
   TokenRequest,
 } from './types.ts';
-export { DEFAULT_URL, type ClientOptions } from './transport.ts';
+export { DEFAULT_URL } from './transport.ts';

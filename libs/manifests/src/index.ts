@@ -8,7 +8,7 @@ export { assemble, type Listed } from './inventory/assemble.ts';
 export { readInventory, type Item } from './inventory/read.ts';
 export { KIND_LABEL } from './native/policy-advice.ts';
 export { NUMERIC_FIELDS, presentResource } from './present.ts';
-export { either, formatProblem, toProblem, type Place, type Problem } from './problems.ts';
+export { either, formatProblem, toProblem, type Problem } from './problems.ts';
 export { LARGEST_FILE_BYTES, textOfFile, unreadable } from './files/text.ts';
 export { readDocuments, readManifests, type Blame } from './read.ts';
 export { schemaOf } from './registry.ts';

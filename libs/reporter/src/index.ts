@@ -1,3 +1,3 @@
-export { Reporter, type Introduction, type Placement, type Workloads } from './reporter.ts';
+export { Reporter, type Introduction, type Placement } from './reporter.ts';
 export { defaultDataDir } from './data-dir.ts';
 export { withSecret } from './secret.ts';

@@ -7,7 +7,7 @@ import { manifest } from './fleet.ts';
 import { send, workloadsIn } from './http.ts';
 
 export const KEY = Buffer.from('a key for the tests');
-export const SECRET = `whsec_${KEY.toString('base64')}`;
+const SECRET = `whsec_${KEY.toString('base64')}`;
 
 export const upTo = (count, first = 1) => Array.from({ length: count }, (_, i) => first + i);
 
