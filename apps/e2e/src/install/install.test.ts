@@ -88,6 +88,9 @@ describe.each(NODES)('on Node %s', (node) => {
 
     const notices = readFileSync(join(user.project, 'node_modules/muster-health/dist/THIRD-PARTY-NOTICES.txt'), 'utf8');
     expect(notices).toMatch(/^commander \S+ \(MIT\)\n\n.*Permission is hereby granted/ms);
+    // The bundler does not complain if this library, which is loaded on demand, is missing.
+    writeFileSync(join(user.project, 'web.hcl'), 'service {\n  name = "web"\n  port = 80\n}\n');
+    expect((await user.run(['muster', 'convert', '-f', 'web.hcl'])).stdout).toContain('service: web');
     await expectMainJob(user);
   });
 });
