@@ -75,8 +75,9 @@ export class Watch {
         failures = this.synced ? 1 : failures + 1;
         const isNews = failures === 1 || (error instanceof RestoringError && !wasRestoring);
         wasRestoring = error instanceof RestoringError;
-        if (isNews && this.bus.connected && !lifetime.isOver()) {
-          log.warn({ stream: this.stream.name, reason: messageOf(error) }, 'cannot follow the store; trying again');
+        if (this.bus.connected && !lifetime.isOver()) {
+          const facts = { stream: this.stream.name, reason: messageOf(error) };
+          log[isNews ? 'warn' : 'debug'](facts, 'cannot follow the store; trying again');
         }
       } finally {
         void attempt.end();
@@ -107,6 +108,7 @@ export class Watch {
       onRecord: (record) => this.#take(record),
       onCaughtUp: () => {
         this.#advance(lastSequence);
+        this.bus.context.log.debug({ stream: this.stream.name }, 'in step with the store');
         this.synced = this.loaded = true;
         this.changes.emit();
       },
