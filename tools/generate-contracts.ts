@@ -16,7 +16,7 @@ const scalars: Record<string, { type: string; read: (value: string) => string; z
   double: { type: 'number', read: (value) => value, zero: '0' },
   int32: { type: 'number', read: (value) => value, zero: '0' },
   uint32: { type: 'number', read: (value) => value, zero: '0' },
-  uint64: { type: 'number', read: (value) => `Number(${value})`, zero: '0' },
+  uint64: { type: 'number', read: (value) => `numberOf(${value})`, zero: '0' },
 };
 
 const isOptional = (field: protobuf.Field): boolean => field.partOf !== null;
@@ -80,7 +80,7 @@ export const muster: { v1: Record<${types.map(({ name }) => `'${name}'`).join(' 
 );
 writeFileSync(
   `${output}/messages.ts`,
-  `import { codec, NO_BYTES, NO_ENTRIES, NO_ITEMS, type Codec, type Draft } from '../codec.ts';
+  `import { codec, NO_BYTES, NO_ENTRIES, NO_ITEMS, numberOf, type Codec, type Draft } from '../codec.ts';
 import { muster } from './wire.js';
 ${types.map(generate).join('\n')}\n`,
 );

@@ -48,8 +48,11 @@ export class Publisher {
       if (!previous?.status.observedGeneration || previous.status.mesh !== current?.status.mesh)
         this.review(view.workloadsByNamespace.values(namesIn(key).name));
     });
-    this.review(view.workloads.values());
+    // By keys alone, since reading every record at once would hold up the term's start for seconds.
     for (const key of view.events.keys()) queue.add(key);
+    const announced = new Set(Array.from(view.events.keys(), workloadKeyAt));
+    const unannounced = [...view.workloads.keys()].filter((key) => !announced.has(key));
+    this.review(unannounced.flatMap((key) => view.workloads.get(key) ?? []));
   }
 
   review(workloads: Iterable<Workload>): void {
@@ -79,6 +82,9 @@ export class Publisher {
 
   async #reconcile(key: string): Promise<number | undefined> {
     await this.publish(key);
+    // Under another service, it has another subject.
+    const workload = this.view.workloads.get(workloadKeyAt(key));
+    if (workload && eventKeyOf(workload) !== key) this.review([workload]);
     if (!this.#isOrphan(key)) return undefined;
     const waitMs = this.#startedAt + REBUILD_MS - performance.now();
     if (waitMs > 0) return waitMs;

@@ -12,6 +12,7 @@ import {
   type ServiceHealth,
   type Workload,
 } from '@muster/contracts';
+import { Tallies } from './tallies.ts';
 
 /** What health-aggregation reads from the store. Standbys keep it current too. */
 export interface View {
@@ -26,6 +27,7 @@ export interface View {
   readonly expiredByAgent: TableIndex<HealthEvent>;
   /** The keys of the events that hold a check which a writer has added. */
   withAddedChecks(): Iterable<string>;
+  readonly tallies: Tallies;
   readonly totals: Table<ServiceHealth>;
   readonly attachments: Attachments;
   readonly workloadsByNamespace: TableIndex<Workload>;
@@ -51,6 +53,7 @@ export function openView(store: Store): View {
       expiredSession ? [kinds.Agent.key(namespace, agent)] : [],
     ),
     withAddedChecks: () => added.keys(''),
+    tallies: events.attach(new Tallies()),
     totals: store.table(serviceTotals),
     attachments: new Attachments(workloads),
     workloadsByNamespace: workloads.index(({ metadata }) => [metadata.namespace]),

@@ -12,6 +12,6 @@ export { isOlder, OLDEST_CLUSTER } from './server-version.ts';
 export { Store } from './store.ts';
 export { EPOCH, openStream, RESTORING, RestoringError, storeError } from './streams.ts';
 export { consumersOf, SNAPSHOT_END, SUBSCRIPTION_UID, subscriptionConfig } from './subscriptions.ts';
-export type { Change, Table } from './table.ts';
+export type { Change, Follower, Table } from './table.ts';
 export { TableIndex } from './table-index.ts';
 export { TOMBSTONE_RETENTION_MS, type Watch } from './watch.ts';

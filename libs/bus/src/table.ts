@@ -24,6 +24,12 @@ export interface Change<T> {
   readonly final: T | undefined;
 }
 
+/** What is derived from a table's records. It is up to date by the time the table's `changes` fires. */
+export interface Follower<T> {
+  move(key: string, previous: T | undefined, current: T | undefined): void;
+  clear(): void;
+}
+
 /** The end of a record. It is remembered because the next write to the key must name its sequence. */
 export interface Tombstone {
   readonly sequence: number;
@@ -43,7 +49,7 @@ export class Table<T> implements Sink {
   /** What is being written. The watch often delivers it ahead of the acknowledgement, and need not decode it. */
   readonly #unconfirmed = new Map<string, Content<T>>();
   readonly #limit = pLimit(WRITES_IN_FLIGHT);
-  readonly #indexes: TableIndex<T>[] = [];
+  readonly #followers: Follower<T>[] = [];
 
   constructor(
     private readonly bus: Bus,
@@ -81,12 +87,15 @@ export class Table<T> implements Sink {
     for (const key of this.keys()) yield this.get(key) as T;
   }
 
-  /** Files each record under the terms that `termsOf` gives. It is up to date by the time `changes` fires. */
+  /** Files each record under the terms that `termsOf` gives. */
   index(termsOf: (value: T) => readonly string[]): TableIndex<T> {
-    const index = new TableIndex(termsOf, (key) => this.get(key));
-    for (const key of this.keys()) index.move(key, undefined, this.get(key));
-    this.#indexes.push(index);
-    return index;
+    return this.attach(new TableIndex(termsOf, (key) => this.get(key)));
+  }
+
+  attach<Attached extends Follower<T>>(follower: Attached): Attached {
+    for (const key of this.keys()) follower.move(key, undefined, this.get(key));
+    this.#followers.push(follower);
+    return follower;
   }
 
   /**
@@ -125,7 +134,7 @@ export class Table<T> implements Sink {
   }
 
   clear(): void {
-    for (const part of [this.#rows, this.tombstones, this.#damaged, ...this.#indexes]) part.clear();
+    for (const part of [this.#rows, this.tombstones, this.#damaged, ...this.#followers]) part.clear();
   }
 
   async #update<Next extends T | undefined>(key: string, decide: (current: T | undefined) => Next): Promise<Next> {
@@ -170,7 +179,7 @@ export class Table<T> implements Sink {
       this.#rows.delete(key);
       this.tombstones.set(key, { sequence, time });
     }
-    for (const index of this.#indexes) index.move(key, previous, current);
+    for (const follower of this.#followers) follower.move(key, previous, current);
     if (content || previous !== undefined) this.changes.emit({ key, sequence, time, previous, current, final });
   }
 }

@@ -1,3 +1,5 @@
+import { MessageReader } from './message-reader.ts';
+
 /** A message with any of its fields left out, at any depth. */
 export type Draft<T> = T extends Uint8Array | string | number | boolean | undefined
   ? T
@@ -19,18 +21,21 @@ export interface Codec<T> {
 /** What protobufjs generates for a message. */
 export interface Wire {
   encode(message: unknown): { finish(): Uint8Array };
-  decode(bytes: Uint8Array): never;
+  decode(reader: MessageReader): never;
 }
 
 export const NO_ITEMS: readonly never[] = Object.freeze([]);
 export const NO_ENTRIES: Readonly<Record<string, never>> = Object.freeze({});
 export const NO_BYTES = new Uint8Array();
 
+/** protobufjs reads 64 bits as a Long, which `Number` would convert by way of text. */
+export const numberOf = (value: number | { toNumber(): number }): number =>
+  typeof value === 'number' ? value : value.toNumber();
+
 export function codec<T>(wire: Wire, create: (draft?: Draft<T>) => T): Codec<T> {
   return {
     create,
     encode: (message) => wire.encode(message).finish(),
-    // protobufjs reads a Buffer's strings natively, which is several times faster.
-    decode: (bytes) => create(wire.decode(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length))),
+    decode: (bytes) => create(wire.decode(new MessageReader(bytes))),
   };
 }
