@@ -7,7 +7,7 @@ import { connectionOptions, type BusOptions } from './connection-options.ts';
 import { credentialsFile, type Credentials } from './credentials.ts';
 import { leaveLoneServers } from './lone-server.ts';
 import { Requests } from './requests.ts';
-import { isOlder, OLDEST_CLUSTER } from './server-version.ts';
+import { isOlder, OLDEST_BATCHER, OLDEST_CLUSTER } from './server-version.ts';
 
 export const DEFAULT_NATS_URL = 'nats://127.0.0.1:4222';
 
@@ -56,6 +56,7 @@ export class Bus {
   readonly #dropped: Counter;
   #link: Link | undefined;
   #connected = false;
+  #takesBatches = false;
 
   constructor(
     readonly context: Context,
@@ -95,6 +96,11 @@ export class Bus {
 
   get isClustered(): boolean {
     return Boolean(this.#link?.connection.info?.cluster);
+  }
+
+  /** A cluster has no need of them: it groups writes in its Raft log. */
+  get takesBatches(): boolean {
+    return this.#takesBatches;
   }
 
   /** Throws while disconnected, since the client would lose what it is given. */
@@ -184,6 +190,7 @@ export class Bus {
   #setConnected(connected: boolean): void {
     if (connected === this.#connected) return;
     this.#connected = connected;
+    this.#takesBatches = connected && !this.isClustered && !isOlder(this.connection.info?.version ?? '', OLDEST_BATCHER);
     if (connected) this.context.log.info({ nats: this.address }, 'connected to NATS');
     else this.context.log.warn({ nats: this.address }, 'lost the connection to NATS');
     this.changes.emit(connected);

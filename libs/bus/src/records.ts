@@ -1,7 +1,7 @@
 import type { Collection, StreamDefinition } from '@muster/contracts';
 import { messageOf, MusterError } from '@muster/model';
 import type { MsgRequest } from '@nats-io/jetstream';
-import { headers, type MsgHdrs } from '@nats-io/transport-node';
+import { headers, nuid, type MsgHdrs } from '@nats-io/transport-node';
 import type { Bus } from './bus.ts';
 import { requestError } from './calls.ts';
 import { storeError } from './streams.ts';
@@ -24,6 +24,11 @@ export interface StoredRecord {
   /** Absent in a tombstone. */
   readonly data: Uint8Array | undefined;
 }
+
+/** The terms of one `writeRecord`. */
+export type Write = Readonly<{ key: string; data: Uint8Array | undefined; expected: number }>;
+
+type Condition = readonly [header: string, sequence: number];
 
 interface Acknowledgement {
   readonly seq?: number;
@@ -70,27 +75,56 @@ export const appendRecord = (
   expected: number,
 ): Promise<number | undefined> => publish(bus, key, data, ['Nats-Expected-Last-Sequence', expected], WRITE_TIMEOUT_MS);
 
+/**
+ * Stores all of the writes or none, under sequences that follow each other. Returns the first, or undefined if the
+ * server has refused any. A batch that throws may have been stored.
+ */
+export async function writeBatch(bus: Bus, writes: readonly Write[]): Promise<number | undefined> {
+  const id = nuid.next();
+  for (const [index, { key, data, expected }] of writes.entries()) {
+    const header = headersOf(data, [EXPECTED_HEADER, expected]);
+    header.append('Nats-Batch-Id', id);
+    header.append('Nats-Batch-Sequence', String(index + 1));
+    if (index < writes.length - 1) {
+      bus.connection.publish(key, data, { headers: header });
+      continue;
+    }
+    header.append('Nats-Batch-Commit', '1');
+    const { seq, error } = await send(bus, key, data, header, WRITE_TIMEOUT_MS);
+    if (!error && seq !== undefined) return seq - index;
+  }
+  return undefined;
+}
+
 async function publish(
   bus: Bus,
   key: string,
   data: Uint8Array | undefined,
-  [condition, expected]: readonly [header: string, sequence: number],
+  condition: Condition,
   timeout: number,
 ): Promise<number | undefined> {
-  const header = headers();
-  header.set(condition, String(expected));
-  if (!data) header.set(DELETED_HEADER, 'true');
-  // A plain request, since the JetStream client builds an error with a stack for each conflict and hides the cause of others.
-  const reply = await bus.requests.send(key, data, timeout, header).catch((error: unknown) => {
-    throw requestError(error, 'JetStream');
-  });
-  const { seq, error } = reply.json<Acknowledgement>();
+  const { seq, error } = await send(bus, key, data, headersOf(data, condition), timeout);
   if (!error) return seq;
   if (CONFLICT_CODES.includes(error.err_code)) return undefined;
   throw new MusterError(
     'unavailable',
     `JetStream refused a write (${error.description}); check its limits and its disk`,
   );
+}
+
+function headersOf(data: Uint8Array | undefined, [condition, expected]: Condition): MsgHdrs {
+  const header = headers();
+  header.append(condition, String(expected));
+  if (!data) header.append(DELETED_HEADER, 'true');
+  return header;
+}
+
+/** A plain request, since the JetStream client builds an error with a stack for each conflict and hides the cause of others. */
+async function send(bus: Bus, key: string, data: Uint8Array | undefined, header: MsgHdrs, timeout: number): Promise<Acknowledgement> {
+  const reply = await bus.requests.send(key, data, timeout, header).catch((error: unknown) => {
+    throw requestError(error, 'JetStream');
+  });
+  return reply.json<Acknowledgement>();
 }
 
 /** Asks the stream's leader, so the answer includes every acknowledged write. */

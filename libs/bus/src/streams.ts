@@ -62,6 +62,9 @@ export async function openStream(bus: Bus, stream: StreamDefinition): Promise<St
   }
   const state = stateOf(info);
   if (info.config.num_replicas < bus.replicas && !bus.isReader) raiseReplicas(bus, stream);
+  // Until this has taken effect batches are refused, and their writes go one by one.
+  if (bus.takesBatches && !info.config.allow_atomic && !bus.isReader)
+    bus.manager.streams.update(stream.name, { allow_atomic: true }).catch(() => undefined);
   return state;
 }
 
@@ -92,6 +95,7 @@ async function create(bus: Bus, { name, subjects, history }: StreamDefinition): 
       max_msgs_per_subject: history,
       num_replicas: bus.replicas,
       metadata,
+      ...(bus.takesBatches && { allow_atomic: true }),
     });
   } catch (error) {
     if (hasApiCode(error, NAME_IN_USE)) return bus.manager.streams.info(name);

@@ -3,7 +3,8 @@ import { isSame, MusterError } from '@muster/model';
 import { backoff, Emitter } from '@muster/runtime';
 import pLimit from 'p-limit';
 import type { Bus } from './bus.ts';
-import { decodeRecord, readRecord, writeRecord, type StoredRecord } from './records.ts';
+import { GroupCommit } from './group-commit.ts';
+import { decodeRecord, readRecord, type StoredRecord } from './records.ts';
 import type { Content, Rows } from './rows.ts';
 import { TableIndex } from './table-index.ts';
 import type { Sink, Watch } from './watch.ts';
@@ -48,6 +49,7 @@ export class Table<T> implements Sink {
   readonly #damaged = new Set<string>();
   /** What is being written. The watch often delivers it ahead of the acknowledgement, and need not decode it. */
   readonly #unconfirmed = new Map<string, Content<T>>();
+  readonly #commits: GroupCommit;
   readonly #limit = pLimit(WRITES_IN_FLIGHT);
   readonly #followers: Follower<T>[] = [];
 
@@ -58,6 +60,7 @@ export class Table<T> implements Sink {
     rows: Rows<T>,
   ) {
     this.#rows = rows;
+    this.#commits = new GroupCommit(bus);
     this.prefix = collection.prefix;
   }
 
@@ -161,7 +164,7 @@ export class Table<T> implements Sink {
   async #write(key: string, content: Content<T> | undefined): Promise<number | undefined> {
     if (content) this.#unconfirmed.set(key, content);
     try {
-      return await writeRecord(this.bus, key, content?.data, this.sequenceOf(key));
+      return await this.#commits.write({ key, data: content?.data, expected: this.sequenceOf(key) });
     } finally {
       this.#unconfirmed.delete(key);
     }
