@@ -16,6 +16,7 @@ import { vouchForHealth } from './vouch.ts';
 export const healthAggregation = defineService({
   name: 'health-aggregation',
   endpointPort: 7402,
+  heap: 'tight',
   settings: {
     ...busSettings,
     cleanupAfter: setting(duration, 'how long after its lease ends a workload is cleaned up, unless it says', '10s'),

@@ -1,4 +1,3 @@
-import { setFlagsFromString } from 'node:v8';
 import { Bus, busSettings, lead, Store } from '@muster/bus';
 import { Informers, KubeApi, loadKubeConfig, type KubeObject } from '@muster/kube';
 import { isDnsLabel, MusterError } from '@muster/model';
@@ -26,6 +25,7 @@ export const adapterList: Format<Adapter[]> = {
 export const kubeBridge = defineService({
   name: 'kube-bridge',
   endpointPort: 7405,
+  heap: 'smallest',
   settings: {
     cluster: setting(text('name'), "the cluster's name in Muster, which no other cluster may have (required)"),
     kubeconfig: setting(text('file'), "by default KUBECONFIG, or the pod's service account"),
@@ -45,9 +45,6 @@ export const kubeBridge = defineService({
         '--cluster must name the cluster, with up to 63 lower-case letters, digits and inner hyphens',
       );
     }
-    // Left to itself, V8 lets a list's garbage grow the heap to four times what is in use, and keeps that memory.
-    setFlagsFromString('--heap-growing-percent=25');
-    setFlagsFromString('--semi-space-growth-factor=1');
     const api = new KubeApi(context, loadKubeConfig(settings.kubeconfig));
     const informers = new Informers(api, context.lifetime);
     const store = new Store(Bus.forService(context, settings));

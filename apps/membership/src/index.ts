@@ -11,6 +11,7 @@ import { Usage } from './usage.ts';
 export const membership = defineService({
   name: 'membership',
   endpointPort: 7403,
+  heap: 'smallest',
   settings: busSettings,
   start(context, settings) {
     const store = new Store(Bus.forService(context, settings));

@@ -13,6 +13,7 @@ const CLAIMS_PER_HELLO = 200;
 export const registration = defineService({
   name: 'registration',
   endpointPort: 7401,
+  heap: 'tight',
   settings: {
     ...busSettings,
     heartbeatInterval: setting(duration, 'how often each agent sends a heartbeat', '2s'),

@@ -9,6 +9,7 @@ import { openView } from './view.ts';
 export const remediation = defineService({
   name: 'remediation',
   endpointPort: 7404,
+  heap: 'smallest',
   settings: {
     ...busSettings,
     keepRepairs: setting(duration, 'how long the record of an ended repair is kept', '168h'),

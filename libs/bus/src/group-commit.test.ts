@@ -63,8 +63,8 @@ it('writes to a stream that an older server made, and then has it take batches',
 });
 
 it('fails the writes that wait when the server is lost', async () => {
-  nats.signal('SIGSTOP');
+  nats.freeze();
   const outcomes = Promise.allSettled(writesOf(100).map((write) => commits.write(write)));
-  nats.signal('SIGKILL');
+  await nats.kill();
   expect(new Set((await outcomes).map(({ reason }) => reason?.code))).toEqual(new Set(['unavailable']));
 });

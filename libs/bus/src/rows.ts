@@ -4,7 +4,7 @@ import type { Codec } from '@muster/contracts';
 export type Content<T> = Readonly<{ value: T; data: Uint8Array }>;
 
 /** The most records that packed rows keep decoded. */
-const UNPACKED = Number(process.env.UNP ?? 256);
+const UNPACKED = 256;
 
 /** How a table holds its records. */
 export abstract class Rows<T> {

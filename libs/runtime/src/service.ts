@@ -1,3 +1,4 @@
+import { limitHeap, type HeapSize } from './heap.ts';
 import { runProcess, type Context } from './host.ts';
 import { demandLoopback, endpointSettings, exposureSettings, listenForEndpoints } from './listen.ts';
 import { logSettings, readSettings, type Setting, type Settings } from './settings.ts';
@@ -11,6 +12,8 @@ interface Definition<Values> {
   readonly endpointPort?: number;
   /** Its readiness has none but the checks that `start` adds at once. They must fail while it starts and stops. */
   readonly hasOwnReadiness?: boolean;
+  /** How far it trades time for memory, as a process of its own. */
+  readonly heap?: HeapSize;
   /** Must not wait for the bus. A service that listens returns where. */
   start(context: Context, settings: Values): Promise<string> | string | undefined;
 }
@@ -43,6 +46,7 @@ export function defineService<Values>(definition: Definition<Values>): Service {
       const address = endpointPort === undefined ? undefined : readSettings(endpointSettings(endpointPort), flags);
       const { host = '127.0.0.1', credentials } = { ...address, ...values } as { host?: string; credentials?: unknown };
       if (!credentials && !readSettings(exposureSettings, flags).insecureNoAuth) demandLoopback(host);
+      if (definition.heap) limitHeap(definition.heap);
       await runProcess(readSettings(logSettings, flags).logLevel, async (host) => {
         const context = host.context(name);
         let started = false;

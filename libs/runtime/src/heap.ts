@@ -1,0 +1,16 @@
+import { setFlagsFromString } from 'node:v8';
+
+/** Left to itself, V8 lets garbage grow the heap to four times what is in use, and keeps that memory. */
+const TIGHT = '--heap-growing-percent=25';
+
+const FLAGS = {
+  tight: [TIGHT],
+  /** It also keeps the young generation from growing by 45 MB, which makes a process with much work in flight slower. */
+  smallest: [TIGHT, '--semi-space-growth-factor=1'],
+};
+
+export type HeapSize = keyof typeof FLAGS;
+
+export function limitHeap(size: HeapSize): void {
+  for (const flag of FLAGS[size]) setFlagsFromString(flag);
+}
