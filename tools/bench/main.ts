@@ -5,6 +5,7 @@ import { agentMemory } from './agent-memory.ts';
 import { percentile, SIDES, within, type Benchmark, type Figures } from './benchmark.ts';
 import { burst } from './burst.ts';
 import { changes } from './changes.ts';
+import { drawChart } from './chart.ts';
 import { consoleTable } from './console.ts';
 import { consulSync } from './consul-sync.ts';
 import { dns } from './dns.ts';
@@ -54,8 +55,10 @@ program
     64,
   )
   .option('--json <file>', 'where to write the figures')
+  .option('--chart <file>', 'where to draw them, as SVG')
   .parse();
-const { runs, json, ...sizes } = program.opts<{ runs: number; scale: number; connections: number; json?: string }>();
+type Options = Record<'runs' | 'scale' | 'connections', number> & { json?: string; chart?: string };
+const { runs, json, chart, ...sizes } = program.opts<Options>();
 const [names] = program.processedArgs as [string[]];
 
 const lifetime = new Lifetime(console.error);
@@ -89,3 +92,4 @@ console.table(
 );
 const medians = tabulate((samples) => (samples.length === 0 ? null : percentile(samples, 50)));
 if (json !== undefined) await writeFile(json, `${JSON.stringify(medians, null, 2)}\n`);
+if (chart !== undefined) await writeFile(chart, drawChart(medians));

@@ -24,7 +24,9 @@ export function keepTotals(term: Term, { events, totals, tallies }: View): void 
   totals.changes.on(term.lifetime, ({ key }) => queue.addSoon(key, MERGE_MS));
   for (const key of [...tallies.keys(), ...totals.keys()]) queue.addSoon(key, MERGE_MS);
   for (const state of Object.keys(tallies.fleet.states)) {
-    term.metrics.gauge(term.lifetime, 'workloads', 'Workloads by state', () => tallies.fleet.states[state] ?? 0, { state });
+    term.metrics.gauge(term.lifetime, 'workloads', 'Workloads by state', () => tallies.fleet.states[state] ?? 0, {
+      state,
+    });
   }
 }
 

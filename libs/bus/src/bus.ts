@@ -190,7 +190,8 @@ export class Bus {
   #setConnected(connected: boolean): void {
     if (connected === this.#connected) return;
     this.#connected = connected;
-    this.#takesBatches = connected && !this.isClustered && !isOlder(this.connection.info?.version ?? '', OLDEST_BATCHER);
+    this.#takesBatches =
+      connected && !this.isClustered && !isOlder(this.connection.info?.version ?? '', OLDEST_BATCHER);
     if (connected) this.context.log.info({ nats: this.address }, 'connected to NATS');
     else this.context.log.warn({ nats: this.address }, 'lost the connection to NATS');
     this.changes.emit(connected);

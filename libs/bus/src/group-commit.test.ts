@@ -27,7 +27,8 @@ const writesOf = (count, change = () => ({})) =>
   }));
 const writeAll = (writes) => Promise.all(writes.map((write) => commits.write(write)));
 const storedFor = (writes) => Promise.all(writes.map(({ key }) => readRecord(bus, STREAM, { last_by_subj: key })));
-const isBatched = async (seq) => (await bus.manager.streams.getMessage(STREAM.name, { seq })).header.has('Nats-Batch-Id');
+const isBatched = async (seq) =>
+  (await bus.manager.streams.getMessage(STREAM.name, { seq })).header.has('Nats-Batch-Id');
 
 it('gives each of many writes its own sequence, and batches them where the server can', async () => {
   const writes = writesOf(100, (index) => (index === 50 ? { data: undefined } : {}));

@@ -120,7 +120,13 @@ function headersOf(data: Uint8Array | undefined, [condition, expected]: Conditio
 }
 
 /** A plain request, since the JetStream client builds an error with a stack for each conflict and hides the cause of others. */
-async function send(bus: Bus, key: string, data: Uint8Array | undefined, header: MsgHdrs, timeout: number): Promise<Acknowledgement> {
+async function send(
+  bus: Bus,
+  key: string,
+  data: Uint8Array | undefined,
+  header: MsgHdrs,
+  timeout: number,
+): Promise<Acknowledgement> {
   const reply = await bus.requests.send(key, data, timeout, header).catch((error: unknown) => {
     throw requestError(error, 'JetStream');
   });

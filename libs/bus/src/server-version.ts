@@ -8,7 +8,5 @@ export const OLDEST_CLUSTER = '2.11.0';
 /** Atomic batches came with 2.12, but at first saved a lone server no syncs. */
 export const OLDEST_BATCHER = '2.15.0';
 
-
-
 export const isOlder = (version: string, than: string): boolean =>
   version.localeCompare(than, 'en', { numeric: true }) < 0;
