@@ -2,7 +2,7 @@ import type { Bus } from './bus.ts';
 import { writeBatch, writeRecord, type Write } from './records.ts';
 
 /** Fewer writes than this are stored sooner one by one. */
-const SMALLEST_BATCH = Number(process.env.SB ?? 8);
+const SMALLEST_BATCH = 8;
 /** A record that is too large for NATS must fail alone. */
 const LARGEST_BATCHED_BYTES = 64 * 1024;
 

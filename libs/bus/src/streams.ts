@@ -1,7 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { STORE_FORMAT, type StreamDefinition } from '@muster/contracts';
 import { messageOf, MusterError } from '@muster/model';
-import { JetStreamApiCodes, JetStreamApiError, type StreamInfo } from '@nats-io/jetstream';
+import { JetStreamApiCodes, JetStreamApiError, type StreamConfig, type StreamInfo } from '@nats-io/jetstream';
 import type { Bus } from './bus.ts';
 import { isOlder, OLDEST_SERVER } from './server-version.ts';
 
@@ -9,6 +9,7 @@ export const EPOCH = 'muster.epoch';
 /** Set for as long as the stream holds only a part of a backup. */
 export const RESTORING = 'muster.restoring';
 const FORMAT = 'muster.format';
+const TAKES_BATCHES: Partial<StreamConfig> = { allow_atomic: true };
 const NAME_IN_USE = 10058;
 
 export interface StreamState {
@@ -64,7 +65,7 @@ export async function openStream(bus: Bus, stream: StreamDefinition): Promise<St
   if (info.config.num_replicas < bus.replicas && !bus.isReader) raiseReplicas(bus, stream);
   // Until this has taken effect batches are refused, and their writes go one by one.
   if (bus.takesBatches && !info.config.allow_atomic && !bus.isReader)
-    bus.manager.streams.update(stream.name, { allow_atomic: true }).catch(() => undefined);
+    bus.manager.streams.update(stream.name, TAKES_BATCHES).catch(() => undefined);
   return state;
 }
 
@@ -95,7 +96,7 @@ async function create(bus: Bus, { name, subjects, history }: StreamDefinition): 
       max_msgs_per_subject: history,
       num_replicas: bus.replicas,
       metadata,
-      ...(bus.takesBatches && { allow_atomic: true }),
+      ...(bus.takesBatches && TAKES_BATCHES),
     });
   } catch (error) {
     if (hasApiCode(error, NAME_IN_USE)) return bus.manager.streams.info(name);
