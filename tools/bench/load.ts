@@ -11,7 +11,7 @@ export interface Side {
   change(index: number): Promise<void>;
 }
 
-const HOSTS_IN_FLIGHT = 32;
+const HOSTS_IN_FLIGHT = 128;
 const CHANGES_IN_FLIGHT = 256;
 const WARM_UP_MS = 3 * SECOND;
 const RATE_MS = 10 * SECOND;

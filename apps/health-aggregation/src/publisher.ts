@@ -50,9 +50,12 @@ export class Publisher {
     });
     // By keys alone, since reading every record at once would hold up the term's start for seconds.
     for (const key of view.events.keys()) queue.add(key);
-    const announced = new Set(Array.from(view.events.keys(), workloadKeyAt));
-    const unannounced = [...view.workloads.keys()].filter((key) => !announced.has(key));
-    this.review(unannounced.flatMap((key) => view.workloads.get(key) ?? []));
+    const newcomers = new WorkQueue(term, 'newcomers', (key) => {
+      const workload = view.workloads.get(key);
+      if (workload && !view.events.has(eventKeyOf(workload))) this.review([workload]);
+      return Promise.resolve();
+    });
+    for (const key of view.workloads.keys()) newcomers.add(key);
   }
 
   review(workloads: Iterable<Workload>): void {
@@ -82,9 +85,6 @@ export class Publisher {
 
   async #reconcile(key: string): Promise<number | undefined> {
     await this.publish(key);
-    // Under another service, it has another subject.
-    const workload = this.view.workloads.get(workloadKeyAt(key));
-    if (workload && eventKeyOf(workload) !== key) this.review([workload]);
     if (!this.#isOrphan(key)) return undefined;
     const waitMs = this.#startedAt + REBUILD_MS - performance.now();
     if (waitMs > 0) return waitMs;
@@ -112,7 +112,7 @@ export class Publisher {
 
   /** Whether the event's workload has neither a record nor a tombstone: it was not deleted, but lost with the store. */
   #isOrphan(key: string): boolean {
-    return this.view.events.get(key) !== undefined && this.view.workloads.sequenceOf(workloadKeyAt(key)) === 0;
+    return this.view.events.has(key) && this.view.workloads.sequenceOf(workloadKeyAt(key)) === 0;
   }
 
   /** A Namespace in use is missing or unjudged only until membership gets to it, which must cost it no traffic. */

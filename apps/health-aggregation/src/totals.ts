@@ -7,15 +7,17 @@ import type { View } from './view.ts';
 
 /** A burst of changes in a service costs one write. */
 const MERGE_MS = 250;
-/** So few that totals take little of the store's time while it is busy with the events themselves. */
-const WRITES_IN_FLIGHT = 8;
+/** At most 200 writes a second. In a storm across many services there would be as many as of the events themselves. */
+const PACE = { writers: 4, pauseMs: 20 };
 
 /** Keeps each service's totals, and the fleet's as metrics. */
 export function keepTotals(term: Term, { events, totals, tallies }: View): void {
   const write = async (key: string): Promise<void> => {
+    const sequence = totals.sequenceOf(key);
     await totals.update(key, (before) => nextTotals(key, tallies.of(key), before));
+    if (totals.sequenceOf(key) !== sequence) await term.lifetime.sleep(PACE.pauseMs);
   };
-  const queue = new WorkQueue(term, 'totals', write, WRITES_IN_FLIGHT);
+  const queue = new WorkQueue(term, 'totals', write, PACE.writers);
 
   events.changes.on(term.lifetime, ({ previous, current = previous }) => {
     if (current?.service) queue.addSoon(serviceSubject(current.namespace, current.service), MERGE_MS);

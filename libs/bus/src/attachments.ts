@@ -9,9 +9,17 @@ export const agentKeyOf = ({ metadata, status }: Workload): string | undefined =
 /** Which workloads each agent reports for. */
 export class Attachments {
   readonly #index: TableIndex<Workload>;
+  /** Every heartbeat asks for one, so each is kept until a workload of its agent changes. */
+  readonly #stamps = new Map<string, number>();
 
   constructor(private readonly workloads: Table<Workload>) {
     this.#index = workloads.index((workload) => [agentKeyOf(workload)].filter((key) => key !== undefined));
+    workloads.attach({
+      move: (_key, ...versions) => {
+        for (const workload of versions) this.#stamps.delete((workload && agentKeyOf(workload)) ?? '');
+      },
+      clear: () => this.#stamps.clear(),
+    });
   }
 
   agentKeys(): Iterable<string> {
@@ -24,8 +32,11 @@ export class Attachments {
 
   /** Changes whenever one of the agent's workloads does. Two services with the same view compute the same. */
   stampOf(agentKey: string): number {
-    let stamp = 0;
+    let stamp = this.#stamps.get(agentKey);
+    if (stamp !== undefined) return stamp;
+    stamp = 0;
     for (const key of this.#index.keys(agentKey)) stamp += this.workloads.sequenceOf(key);
+    if (stamp > 0) this.#stamps.set(agentKey, stamp);
     return stamp;
   }
 }

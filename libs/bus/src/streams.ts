@@ -16,6 +16,7 @@ export interface StreamState {
   /** Changes when the stream is created, rewound or restored. Sequences compare only within an epoch. */
   readonly epoch: string;
   readonly lastSequence: number;
+  readonly bytes: number;
 }
 
 /** No retry can help: the process must stop and say why. */
@@ -117,5 +118,5 @@ function stateOf({ config, state }: StreamInfo): StreamState {
     );
   }
   if (config.metadata?.[RESTORING] !== undefined) throw new RestoringError();
-  return { epoch, lastSequence: state.last_seq };
+  return { epoch, lastSequence: state.last_seq, bytes: state.bytes };
 }

@@ -3,7 +3,6 @@ import { isSame, MusterError } from '@muster/model';
 import { backoff, Emitter } from '@muster/runtime';
 import pLimit from 'p-limit';
 import type { Bus } from './bus.ts';
-import { GroupCommit } from './group-commit.ts';
 import { decodeRecord, readRecord, type StoredRecord } from './records.ts';
 import type { Content, Rows } from './rows.ts';
 import { TableIndex } from './table-index.ts';
@@ -49,7 +48,6 @@ export class Table<T> implements Sink {
   readonly #damaged = new Set<string>();
   /** What is being written. The watch often delivers it ahead of the acknowledgement, and need not decode it. */
   readonly #unconfirmed = new Map<string, Content<T>>();
-  readonly #commits: GroupCommit;
   readonly #limit = pLimit(WRITES_IN_FLIGHT);
   readonly #followers: Follower<T>[] = [];
 
@@ -60,7 +58,6 @@ export class Table<T> implements Sink {
     rows: Rows<T>,
   ) {
     this.#rows = rows;
-    this.#commits = new GroupCommit(bus);
     this.prefix = collection.prefix;
   }
 
@@ -70,6 +67,10 @@ export class Table<T> implements Sink {
 
   get(key: string): T | undefined {
     return this.#rows.get(key);
+  }
+
+  has(key: string): boolean {
+    return this.#rows.sequenceOf(key) !== undefined;
   }
 
   /** 0 for a key that was never written. */
@@ -120,7 +121,7 @@ export class Table<T> implements Sink {
     if (record) return this.take(record);
     if (known === 0 || known !== this.sequenceOf(key)) return;
     // The subject was purged.
-    if (this.get(key) !== undefined) this.#set(key, undefined, known, Date.now());
+    if (this.has(key)) this.#set(key, undefined, known, Date.now());
     this.tombstones.delete(key);
   }
 
@@ -132,6 +133,7 @@ export class Table<T> implements Sink {
     const value = isOwn ? own.value : decodeRecord(this.bus, this.collection, key, data);
     if (value !== undefined) return this.#set(key, { value, data }, sequence, time);
     if (!this.#rows.renumber(key, sequence)) return this.#set(key, undefined, sequence, time);
+    for (const follower of this.#followers) follower.move(key, this.get(key), this.get(key));
     this.#damaged.add(key);
     this.damage.emit(key);
   }
@@ -164,7 +166,7 @@ export class Table<T> implements Sink {
   async #write(key: string, content: Content<T> | undefined): Promise<number | undefined> {
     if (content) this.#unconfirmed.set(key, content);
     try {
-      return await this.#commits.write({ key, data: content?.data, expected: this.sequenceOf(key) });
+      return await this.watch.commits.write({ key, data: content?.data, expected: this.sequenceOf(key) });
     } finally {
       this.#unconfirmed.delete(key);
     }

@@ -3,6 +3,7 @@ import { DAY, messageOf, MusterError } from '@muster/model';
 import { backoff, Emitter, type Lifetime } from '@muster/runtime';
 import type { Bus } from './bus.ts';
 import { consume } from './consume.ts';
+import { GroupCommit } from './group-commit.ts';
 import { readRecord, type StoredRecord } from './records.ts';
 import { openStream, RestoringError, startNextEpoch, UnusableStoreError, type StreamState } from './streams.ts';
 
@@ -11,6 +12,17 @@ export const TOMBSTONE_RETENTION_MS = DAY;
 
 const EPOCH_CHECK_MS = 5000;
 const REACH_TIMEOUT_MS = 5000;
+/** NATS sends up to 32 MB ahead for each consumer, and cuts off a client that is 64 MB behind in all. */
+const LARGE_BYTES = 16 * 2 ** 20;
+
+const largeSnapshots = new WeakMap<Bus, Promise<unknown>>();
+
+/** Waits until no other large snapshot comes over this connection, and holds up the next until the lifetime ends. */
+async function takeTurn(bus: Bus, lifetime: Lifetime): Promise<void> {
+  const earlier = largeSnapshots.get(bus);
+  largeSnapshots.set(bus, Promise.all([earlier, new Promise<void>((resolve) => lifetime.defer(resolve))]));
+  await earlier;
+}
 
 /** Takes the records whose subjects start with its prefix. */
 export interface Sink {
@@ -32,6 +44,8 @@ export class Watch {
   synced = false;
   /** The sinks hold a whole snapshot of this epoch, though it may be out of date. */
   loaded = false;
+  /** The process's writes to the stream. */
+  readonly commits: GroupCommit;
 
   readonly #sinks: Sink[] = [];
   readonly #progress = new Emitter();
@@ -42,7 +56,9 @@ export class Watch {
   constructor(
     private readonly bus: Bus,
     readonly stream: StreamDefinition,
-  ) {}
+  ) {
+    this.commits = new GroupCommit(bus);
+  }
 
   /** Sinks must be added before `run`. */
   add(sink: Sink): void {
@@ -90,7 +106,7 @@ export class Watch {
   }
 
   async #follow(attempt: Lifetime, failures: number): Promise<void> {
-    const { epoch, lastSequence } = await this.#open();
+    const { epoch, lastSequence, bytes } = await this.#open();
     const isTooLate = this.loaded && Date.now() - this.#lastSyncedAt > TOMBSTONE_RETENTION_MS / 2;
     if (epoch !== this.epoch || isTooLate) this.#reset(epoch);
     // Another process may be the one to notice a rewind.
@@ -100,6 +116,8 @@ export class Watch {
         () => undefined,
       );
     });
+    const catchingUp = attempt.child();
+    if (!this.loaded && bytes > LARGE_BYTES) await takeTurn(this.bus, catchingUp);
     await consume(this.bus, attempt, {
       stream: this.stream,
       filters: this.#sinks.map(({ prefix }) => `${prefix}>`),
@@ -107,6 +125,7 @@ export class Watch {
       failures,
       onRecord: (record) => this.#take(record),
       onCaughtUp: () => {
+        void catchingUp.end();
         this.#advance(lastSequence);
         this.bus.context.log.debug({ stream: this.stream.name }, 'in step with the store');
         this.synced = this.loaded = true;
