@@ -6,8 +6,10 @@ export interface Identity {
   readonly name: string;
 }
 
-export const toToken = (name: string): string => (name === '' ? '_' : name.includes('.') ? name.replaceAll('.', '_') : name);
-export const fromToken = (token: string): string => (token === '_' ? '' : token.includes('_') ? token.replaceAll('_', '.') : token);
+export const toToken = (name: string): string =>
+  name === '' ? '_' : name.includes('.') ? name.replaceAll('.', '_') : name;
+export const fromToken = (token: string): string =>
+  token === '_' ? '' : token.includes('_') ? token.replaceAll('_', '.') : token;
 
 export const healthSubject = (namespace: string, service: string, workload: string): string =>
   `muster.v1.health.${namespace}.${toToken(service)}.${toToken(workload)}`;
