@@ -98,7 +98,9 @@ it("refuses a flood of reports, and stores another agent's change ahead of it", 
   service.thaw();
   await change;
 
-  const refusals = (await flood).flatMap(({ reason }) => reason?.message ?? []);
+  const failures = (await flood).flatMap(({ reason }) => reason?.message ?? []);
+  // Those within the limit take each other's place.
+  const refusals = failures.filter((message) => !message.includes('has a later request from this agent'));
   expect(refusals.length).toBeGreaterThanOrEqual(16);
   for (const refusal of refusals)
     expect(refusal).toMatch(/default\/flooder (has 4 reports under way|is over its limit of 1000 reports)/);

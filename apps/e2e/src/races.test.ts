@@ -1,5 +1,5 @@
-import { call, handle } from '@muster/bus';
-import { apiCalls, commands, healthEvents, kinds, streams } from '@muster/contracts';
+import { call, handle, tell } from '@muster/bus';
+import { agentCalls, apiCalls, commands, healthEvents, kinds, streams } from '@muster/contracts';
 import { fields } from '@muster/manifests';
 import { Reporter } from '@muster/reporter';
 import { startFleet } from '@muster/testing';
@@ -61,6 +61,24 @@ it('takes a hello over a record of the agent that does not decode', async () => 
   const agent = await scriptedAgent(fleet, 'garbled', [ttlClaim('garbled')]);
   await agent.report(await agent.hello(), 1, 'passing');
   await stateOf(fleet, 'garbled').toBe('healthy');
+});
+
+it('does not ask for a complete report while the agent is sending one', async () => {
+  const agent = await scriptedAgent(fleet, 'resender', [{ ...ttlClaim('resender'), labels: LARGE }]);
+  const own = await connectTo(fleet.nats, { namespace: 'default', name: 'resender' });
+  const directives = [];
+  handle(own, own.context.lifetime, commands.directive, ({ action }) => (directives.push(action), {}));
+  const welcome = await agent.hello();
+  const beat = (stamp) => tell(own, agentCalls.heartbeat, { session: welcome.session, stamp, sequence: 2 });
+  await agent.report(welcome, 1, 'passing');
+  beat(welcome.stamp);
+  await expect.poll(() => directives).toEqual(['resend']);
+
+  await refuseWrites(streams.health);
+  await expect(agent.report(welcome, 3, 'failing')).rejects.toThrow('JetStream refused a write');
+  beat(welcome.stamp);
+  beat(welcome.stamp + 1);
+  await expect.poll(() => directives).toEqual(['resend', 'refresh']);
 });
 
 it('finishes a hello that the store broke off, although its agent never asks again', async () => {

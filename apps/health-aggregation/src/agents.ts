@@ -1,4 +1,4 @@
-import { AgentGate, fewAtATime, tell, type Term } from '@muster/bus';
+import { AgentGate, AgentQueue, fewAtATime, tell, type Term } from '@muster/bus';
 import {
   agentCalls,
   apiCalls,
@@ -8,6 +8,7 @@ import {
   type Heartbeat,
   type Identity,
   type Report,
+  type WorkloadReport,
 } from '@muster/contracts';
 import { AGENT_LIMITS, findCondition, isSameSession, MASS_SILENCE, MusterError } from '@muster/model';
 import { Allowance } from '@muster/runtime';
@@ -38,6 +39,7 @@ export function trackAgents(term: Term, view: View, leases: Leases): void {
 export function listenToAgents(term: Term, view: View, leases: Leases, publisher: Publisher): void {
   const reports = term.metrics.counter('reports_received_total', 'Reports taken in from agents');
   const gate = new AgentGate(term, 'reports', AGENT_LIMITS.reports);
+  const completeReports = new AgentQueue(term, 'complete-reports');
   const heartbeats = new Allowance(term.lifetime, AGENT_LIMITS.heartbeats);
 
   /** What the agent must do, if anything. */
@@ -48,7 +50,7 @@ export function listenToAgents(term: Term, view: View, leases: Leases, publisher
     leases.hear(key, lease);
     if (sequence === 0) return undefined;
     if (stamp !== view.attachments.stampOf(key)) return 'refresh';
-    return sequence > lease.stored ? 'resend' : undefined;
+    return sequence > lease.stored && sequence >= lease.complete ? 'resend' : undefined;
   }
 
   async function store(agent: Identity, report: Report): Promise<void> {
@@ -68,8 +70,10 @@ export function listenToAgents(term: Term, view: View, leases: Leases, publisher
     lease.received = sequence;
     leases.hear(key, lease);
     reports.inc();
+    // The agent sends a report again if the answer is late.
+    if (sequence <= lease.stored) return;
 
-    await fewAtATime(report.workloads, async ({ name, results }) => {
+    const publish = async ({ name, results }: WorkloadReport): Promise<void> => {
       const workload = view.workloads.get(kinds.Workload.key(agent.namespace, name));
       if (!workload) return;
       await publisher.publish(eventKeyOf(workload), ({ status }) => {
@@ -78,7 +82,10 @@ export function listenToAgents(term: Term, view: View, leases: Leases, publisher
           ? { report: results }
           : {};
       });
-    });
+    };
+    const publishAll = (): Promise<unknown> => fewAtATime(report.workloads, publish);
+    if (report.complete) lease.complete = sequence;
+    await (report.complete ? completeReports.run(agent, report.workloads.length, publishAll) : publishAll());
     if (report.complete || sequence === lease.stored + 1) lease.stored = Math.max(lease.stored, sequence);
   }
 

@@ -16,7 +16,11 @@ export interface Lease {
   /** The sequence of the latest report that came in, and of the latest that is stored with none missed before it. */
   received: number;
   stored: number;
+  /** That of the latest complete report that came in. The agent sends it until it is stored. */
+  complete: number;
 }
+
+const NO_REPORTS = { received: 0, stored: 0, complete: 0 };
 
 type Terms = Pick<AgentStatus, 'session' | 'zone' | 'leaseMs'>;
 
@@ -67,7 +71,7 @@ export class Leases {
     // An agent that says hello again and again without ever reporting is not alive.
     const heardAt = old?.received === 0 && old.expiredAt === undefined ? old.heardAt : this.now();
     const expiredAt = stored ? this.now() : undefined;
-    const lease = { session, zone, leaseMs, heardAt, expiredAt, standing: undefined, received: 0, stored: 0 };
+    const lease = { session, zone, leaseMs, heardAt, expiredAt, standing: undefined, ...NO_REPORTS };
     this.#leases.set(key, lease);
     if (stored) this.#stand(key, lease, stored.held ? 'held' : undefined);
     else this.#review(key);

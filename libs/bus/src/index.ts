@@ -1,4 +1,5 @@
 export { AgentGate, excessOf, fewAtATime } from './agent-limits.ts';
+export { AgentQueue } from './agent-queue.ts';
 export { agentKeyOf, Attachments } from './attachments.ts';
 export { Bus, busSettings, checkNatsUrl, DEFAULT_NATS_URL } from './bus.ts';
 export { connectionOptions, type BusOptions } from './connection-options.ts';
