@@ -5,9 +5,8 @@ import { Agents } from './agents.ts';
 import { secondsFor, waitFor, within, type Benchmark, type Figures, type Run } from './benchmark.ts';
 import { Catalog } from './catalog.ts';
 import { Floor } from './floor.ts';
-import { hostsFor } from './layout.ts';
 import { Changes, registerFleet, type Side } from './load.ts';
-import { isBusy, startNats, startService, type RunningService } from './processes.ts';
+import { isBusy, startNats, startService, type RunningNats, type RunningService, type Sync } from './processes.ts';
 import { Subscriber } from './subscriber.ts';
 import { cpuPercentOf, megabytesOf } from '../usage.ts';
 
@@ -20,12 +19,14 @@ const KEYS = [
 ] as const;
 
 type Measures = Partial<Record<(typeof KEYS)[number], number>>;
+type Muster = Readonly<{ nats: RunningNats; services: RunningService[]; subscriber: Subscriber; agents: Agents }>;
 type Worked = Required<Omit<Measures, 'changesPerSecondNoSync' | 'idleCpuPercent' | 'coldStartSeconds'>>;
 
 /** Muster, Consul and bare JetStream, one after another, with the same fleet and the same load. */
 export const fleet: Benchmark = async (run) => {
   const workloads = Math.ceil(WORKLOADS * run.scale);
   const { muster, sample } = await within(run, (part) => throughMuster(part, workloads));
+  muster.changesPerSecondNoSync = await within(run, (part) => throughMusterWithoutSync(part, workloads));
   const consul = await within(run, (part) => throughConsul(part, workloads));
   const floor = await within(run, (part) => straightIntoJetStream(part, workloads, sample));
   const figuresOf = (key: keyof Measures): Figures => ({ muster: muster[key], consul: consul[key], floor: floor[key] });
@@ -41,35 +42,38 @@ async function putToWork(side: Side, changes: Changes, workloads: number, pids: 
   return { registrationsPerSecond, changesPerSecond, latencyP50Ms, latencyP99Ms, memoryMb };
 }
 
-async function throughMuster(run: Run, workloads: number): Promise<{ muster: Measures; sample: HealthEvent }> {
-  const { lifetime, connections } = run;
-  const nats = await startNats(lifetime);
-  const start = (name: string): Promise<RunningService> => startService(lifetime, name, nats.url);
-  const services = await Promise.all(CORE.map(start));
+async function startMuster({ lifetime, connections }: Run, workloads: number, sync: Sync): Promise<Muster> {
+  const nats = await startNats(lifetime, sync);
+  const services = await Promise.all(CORE.map((name) => startService(lifetime, name, nats.url)));
   const subscriber = await Subscriber.start(lifetime, nats.url);
   const agents = new Agents(lifetime, { natsUrl: nats.url, subscriber, workloads, connections });
-  const changes = new Changes(agents, workloads);
+  return { nats, services, subscriber, agents };
+}
+
+async function throughMuster(run: Run, workloads: number): Promise<{ muster: Measures; sample: HealthEvent }> {
+  const { nats, services, subscriber, agents } = await startMuster(run, workloads, 'always');
   const pids = [nats, ...services].map(({ pid }) => pid);
-  const measures = await putToWork(agents, changes, workloads, pids);
+  const measures = await putToWork(agents, new Changes(agents, workloads), workloads, pids);
   const idleCpuPercent = await cpuPercentOf(services[0]?.pid ?? 0, IDLE_MS);
 
-  const settle = (): Promise<void> =>
-    waitFor('the services to rest', async () => !(await Promise.all(services.map(isBusy))).includes(true));
-  agents.welcomed.clear();
-  await nats.restart('default');
-  await waitFor('the agents to be back', () => agents.welcomed.size === hostsFor(workloads));
-  await settle();
-  const changesPerSecondNoSync = await changes.perSecond();
-
   let coldStartSeconds = 0;
-  for (const [index, service] of services.entries()) {
-    await settle();
+  const isAtRest = async (): Promise<boolean> => !(await Promise.all(services.map(isBusy))).includes(true);
+  // Health-aggregation goes last, since it is busy for longest afterwards.
+  for (const [index, service] of [...services.entries()].reverse()) {
+    await waitFor('the services to rest', isAtRest);
     await service.stop();
-    const seconds = await secondsFor(async () => (services[index] = await start(service.name)));
-    coldStartSeconds = Math.max(coldStartSeconds, seconds);
+    const start = async (): Promise<unknown> =>
+      (services[index] = await startService(run.lifetime, service.name, nats.url));
+    coldStartSeconds = Math.max(coldStartSeconds, await secondsFor(start));
   }
-  const muster = { ...measures, idleCpuPercent, changesPerSecondNoSync, coldStartSeconds };
-  return { muster, sample: subscriber.sample };
+  return { muster: { ...measures, idleCpuPercent, coldStartSeconds }, sample: subscriber.sample };
+}
+
+/** On a fleet of its own: after a restart of NATS, one process is too slow to bring all of the agents back. */
+async function throughMusterWithoutSync(run: Run, workloads: number): Promise<number> {
+  const { agents } = await startMuster(run, workloads, 'default');
+  await registerFleet(agents, workloads);
+  return new Changes(agents, workloads).perSecond();
 }
 
 async function throughConsul({ lifetime }: Run, workloads: number): Promise<Measures> {

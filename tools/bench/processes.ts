@@ -16,7 +16,7 @@ export interface RunningService {
   stop(): Promise<void>;
 }
 
-type Sync = 'always' | 'default';
+export type Sync = 'always' | 'default';
 
 export interface RunningNats {
   readonly url: string;
