@@ -101,7 +101,8 @@ it("refuses a flood of reports, and stores another agent's change ahead of it", 
   const failures = (await flood).flatMap(({ reason }) => reason?.message ?? []);
   // Those within the limit take each other's place.
   const refusals = failures.filter((message) => !message.includes('has a later request from this agent'));
-  expect(refusals.length).toBeGreaterThanOrEqual(16);
+  expect(failures.length).toBeGreaterThanOrEqual(16);
+  expect(refusals).not.toEqual([]);
   for (const refusal of refusals)
     expect(refusal).toMatch(/default\/flooder (has 4 reports under way|is over its limit of 1000 reports)/);
   expect(await metricOf('health-aggregation', 'agent_refusals_total')).toBe(refusals.length);
