@@ -50,13 +50,10 @@ export class Floor implements Side {
     const state = this.#failing.has(index) ? 'unready' : 'healthy';
     const event = { ...this.options.sample, workload: workloadName(index), service: serviceOf(index), state };
     const expected = (await this.#sequences[index]) ?? 0;
-    this.#sequences[index] = writeRecord(
-      this.bus,
-      healthEvents.keyOf(event),
-      HealthEvent.encode(event),
-      expected,
-      60_000,
-    );
-    await this.subscriber.next(event.workload, state);
+    const seen = this.subscriber.next(event.workload, state);
+    const written = writeRecord(this.bus, healthEvents.keyOf(event), HealthEvent.encode(event), expected, 60_000);
+    this.#sequences[index] = written;
+    // A refusal ends the wait, and an acknowledgement does not.
+    await Promise.race([seen, written.then(() => seen)]);
   }
 }
