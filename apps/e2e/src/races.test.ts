@@ -63,7 +63,7 @@ it('takes a hello over a record of the agent that does not decode', async () => 
   await stateOf(fleet, 'garbled').toBe('healthy');
 });
 
-it('does not ask for a complete report while the agent is sending one', async () => {
+it('neither asks for a complete report nor vouches for a workload while its agent is sending one', async () => {
   const agent = await scriptedAgent(fleet, 'resender', [{ ...ttlClaim('resender'), labels: LARGE }]);
   const own = await connectTo(fleet.nats, { namespace: 'default', name: 'resender' });
   const directives = [];
@@ -74,11 +74,57 @@ it('does not ask for a complete report while the agent is sending one', async ()
   beat(welcome.stamp);
   await expect.poll(() => directives).toEqual(['resend']);
 
+  const doubt = async () => (await call(bus, apiCalls.vouch, { namespace: 'default', workload: 'resender' })).doubt;
+  expect(await doubt()).toBe('');
+
   await refuseWrites(streams.health);
   await expect(agent.report(welcome, 3, 'failing')).rejects.toThrow('JetStream refused a write');
+  expect(await doubt()).toContain('has not been heard from');
   beat(welcome.stamp);
   beat(welcome.stamp + 1);
   await expect.poll(() => directives).toEqual(['resend', 'refresh']);
+});
+
+it('cleans up no agent whose hello waits in line, and lets a leave call that hello off', async () => {
+  const [back, leaver] = await Promise.all(
+    ['back', 'leaver'].map((name) => scriptedAgent(fleet, name, [ttlClaim(name)])),
+  );
+  const { session } = await back.hello();
+  await leaver.report(await leaver.hello(), 1, 'passing');
+  const claims = Array.from({ length: 600 }, (_, index) => ({ name: `absent-${index}`, declared: true }));
+  const large = await scriptedAgent(fleet, 'large', claims);
+  const leaving = await connectTo(fleet.nats, { namespace: 'default', name: 'leaver' });
+
+  // All of it waits in the service's socket, and the first hello takes up a whole turn.
+  const service = fleet.service('registration');
+  service.freeze();
+  const answers = [];
+  for (const [send, from] of [
+    [() => large.hello(), large],
+    [() => back.hello(), back],
+    [() => leaver.hello(), leaver],
+    [
+      () => call(bus, apiCalls.release, { namespace: 'default', agent: 'back', session, workloads: ['back'] }),
+      bus.connection,
+    ],
+    [() => call(bus, apiCalls.pingRegistration, {}), bus.connection],
+    [() => call(leaving, agentCalls.leave, { instance: 'leaver-1' }), leaving.connection],
+  ]) {
+    answers.push(
+      send().then(
+        () => 'done',
+        ({ message }) => message,
+      ),
+    );
+    await from.flush();
+  }
+  service.thaw();
+  expect(await Promise.all(answers)).toEqual([
+    ...['done', 'done', expect.stringContaining('has dropped the request')],
+    ...[expect.stringContaining('is back'), expect.stringContaining('hellos to work off'), 'done'],
+  ]);
+  await stateOf(fleet, 'leaver').toBe('removed');
+  expect((await stored('back')).status.session.number).toBeGreaterThan(session.number);
 });
 
 it('finishes a hello that the store broke off, although its agent never asks again', async () => {

@@ -23,7 +23,7 @@ export function vouchForHealth(term: Term, view: View, leases: Leases, publisher
     if (key === undefined || !lease) return doubtWithoutAgent(workload);
     const to = { namespace: workload.metadata.namespace, name: workload.status.agent };
     if (lease.expiredAt === undefined) {
-      return lease.standing === 'heard' && lease.stored > 0
+      return lease.standing === 'heard' && lease.stored >= Math.max(1, lease.complete)
         ? ''
         : `its agent ${to.name} has not been heard from just now`;
     }

@@ -1,4 +1,4 @@
-import { AgentGate, AgentQueue, Bus, busSettings, lead, serveResources, Store, succeed } from '@muster/bus';
+import { AgentGate, Bus, busSettings, lead, serveResources, Store, succeed } from '@muster/bus';
 import { agentCalls, apiCalls, kinds, type Workload } from '@muster/contracts';
 import { AGENT_LIMITS, formatDuration, MusterError } from '@muster/model';
 import { defineService, duration, setting } from '@muster/runtime';
@@ -27,27 +27,25 @@ export const registration = defineService({
 
     lead(store, (term) => {
       const registrar = new Registrar(term, view, timing);
-      const queue = new AgentQueue(term, 'hellos');
       const gate = new AgentGate(term, 'hellos', AGENT_LIMITS.hellos);
       term.handle(agentCalls.hello, (hello, agent) =>
         gate.pass(agent, 1 + Math.min(hello.claims.length, AGENT_LIMITS.workloads) / CLAIMS_PER_HELLO, () =>
-          queue.run(agent, hello.claims.length, () => registrar.hello(agent, hello)),
+          registrar.hello(agent, hello),
         ),
       );
       const leaves = new AgentGate(term, 'leaves', AGENT_LIMITS.hellos);
       term.handle(agentCalls.leave, async ({ instance }, agent) => {
-        await leaves.pass(agent, 1, async () => {
-          // A hello that still waits must not bring the agent back.
-          await queue.run(agent, 1, () => Promise.resolve());
-          await registrar.dismiss(agent, instance);
-        });
+        await leaves.pass(agent, 1, () => registrar.dismiss(agent, instance));
         return {};
       });
       term.handle(apiCalls.release, async (release) => {
         await registrar.release(release);
         return {};
       });
-      term.handle(apiCalls.pingRegistration, () => ({}));
+      term.handle(apiCalls.pingRegistration, () => {
+        if (registrar.isBehind) throw new MusterError('unavailable', "registration has agents' hellos to work off");
+        return {};
+      });
       serveResources(term, kinds.Workload, view.workloads, { admit: admitDeclared });
       serveResources(term, kinds.WorkloadGroup, view.groups);
       serveResources(term, kinds.Agent, view.agents, {

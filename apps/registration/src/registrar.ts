@@ -1,4 +1,4 @@
-import { agentKeyOf, call, fewAtATime, readOne, tell, type Term } from '@muster/bus';
+import { agentKeyOf, AgentQueue, call, fewAtATime, readOne, tell, type Term } from '@muster/bus';
 import {
   Assignment,
   commands,
@@ -15,7 +15,7 @@ import {
   type Session,
   type Welcome,
 } from '@muster/contracts';
-import { describeNoMesh, howToJoin, isSameSession } from '@muster/model';
+import { describeNoMesh, howToJoin, isSameSession, MusterError } from '@muster/model';
 import { Turns, WorkQueue, type Counter } from '@muster/runtime';
 import { isAttachedTo, judgeClaim, letGo, refuse, type ClaimVerdict } from './claims.ts';
 import { checkHello, judgeHello, vetHello, type Timing } from './sessions.ts';
@@ -34,6 +34,7 @@ export class Registrar {
   /** Agents to tell that their assignments may have changed, once their workloads are up to date. */
   readonly #untold = new Set<string>();
   readonly #queue: WorkQueue;
+  readonly #hellos: AgentQueue;
   readonly #sessions: Counter;
   readonly #cleanups: Counter;
   #lastSessionNumber = 0;
@@ -45,6 +46,7 @@ export class Registrar {
   ) {
     this.#sessions = term.metrics.counter('agent_sessions_total', 'Sessions that agents have started');
     this.#cleanups = term.metrics.counter('workload_cleanups_total', 'Workloads cleaned up after a lease ran out');
+    this.#hellos = new AgentQueue(term, 'hellos');
     this.#queue = new WorkQueue(term, 'agents', (key) => this.#turns.take(key, () => this.#follow(key)), 32);
     view.groups.changes.on(term.lifetime, ({ key, previous, current }) => {
       if (previous?.metadata.generation !== current?.metadata.generation) this.#wake(view.agentsByNeed.keys(key));
@@ -66,8 +68,21 @@ export class Registrar {
     for (const key of new Set([...view.agents.keys(), ...view.attachments.agentKeys()])) this.#queue.add(key);
   }
 
+  /** Whether agents are running that it has yet to welcome. */
+  get isBehind(): boolean {
+    return !this.#hellos.isEmpty;
+  }
+
   async hello(identity: Identity, said: Hello): Promise<Welcome> {
     checkHello(said);
+    const held = this.view.agents.get(kinds.Agent.key(identity.namespace, identity.name))?.status;
+    const welcome = (): Promise<Welcome> => this.#welcome(identity, said);
+    // One that has missed its welcome has a lease running, which a second wait could use up.
+    const hasMissedWelcome = held?.instance === said.instance && !isSameSession(held.session, said.previous);
+    return hasMissedWelcome ? welcome() : this.#hellos.run(identity, said.claims.length, welcome);
+  }
+
+  async #welcome(identity: Identity, said: Hello): Promise<Welcome> {
     const { agents, workloads, attachments } = this.view;
     const key = kinds.Agent.key(identity.namespace, identity.name);
     const welcome = this.#turns.take(key, async () => {
@@ -105,6 +120,7 @@ export class Registrar {
   /** Takes an agent and its workloads off the roll at once. A running one is told first, or it would come back. */
   async dismiss(identity: Identity, onlyInstance = ''): Promise<void> {
     const key = kinds.Agent.key(identity.namespace, identity.name);
+    this.#hellos.drop(identity);
     await this.#turns.take(key, async () => {
       const { session, instance } = this.view.agents.get(key)?.status ?? {};
       if (onlyInstance !== '' && onlyInstance !== instance) return;
@@ -118,6 +134,9 @@ export class Registrar {
   /** Touches only what still carries the expired session, so an agent that has come back wins. */
   async release({ namespace, agent, session, workloads: names }: Release): Promise<void> {
     const { agents, workloads, attachments } = this.view;
+    if (this.#hellos.has({ namespace, name: agent })) {
+      throw new MusterError('unavailable', `the agent ${namespace}/${agent} is back, and waits for its welcome`);
+    }
     const key = kinds.Agent.key(namespace, agent);
     await this.#turns.take(key, async () => {
       const due = new Set(names);

@@ -51,6 +51,18 @@ it("gives an agent's place to its later request, and works off that one alone", 
   expect(started.slice(64)).toEqual(['second try', 'other']);
 });
 
+it('knows who waits, and drops one of them', async () => {
+  const [finish, leaver] = [fill(), { namespace: 'default', name: 'leaver' }];
+  const dropped = ask('leaver');
+  expect([queue.isEmpty, queue.has(leaver), queue.has({ ...leaver, name: 'vm-0' })]).toEqual([false, true, false]);
+  queue.drop(leaver);
+  await expect(dropped).rejects.toMatchObject({ code: 'unavailable' });
+  expect(queue.isEmpty).toBe(true);
+  finish();
+  await nextTurn();
+  expect(started).not.toContain('leaver');
+});
+
 it('sends away those that wait when the term ends', async () => {
   const finish = fill();
   const refused = expect(ask('late')).rejects.toThrow('is handing over; try again');

@@ -32,6 +32,21 @@ export class AgentQueue {
     });
   }
 
+  get isEmpty(): boolean {
+    return this.#waiting.size === 0;
+  }
+
+  has(agent: Identity): boolean {
+    return this.#waiting.has(identityTokens(agent));
+  }
+
+  /** Refuses the agent's request, if one waits. */
+  drop(agent: Identity): void {
+    const key = identityTokens(agent);
+    this.#waiting.get(key)?.refuse(this.#refusal('has dropped the request'));
+    this.#waiting.delete(key);
+  }
+
   /** An agent that asks again has given up on its earlier request, so the later takes its place. */
   async run<T>(agent: Identity, workloads: number, work: () => Promise<T>): Promise<T> {
     const key = identityTokens(agent);

@@ -45,6 +45,8 @@ const NO_ACTIONS: StepResult = { state: 'failed', message: 'not run: this agent 
 export class Reporter {
   readonly #instance = randomUUID();
   readonly #lifetime: Lifetime;
+  /** Ends ahead of the rest, since a hello that followed a leave would undo it. */
+  readonly #greeting: Lifetime;
   readonly #wakeUp = new Emitter();
   readonly #log: AssignmentLog;
   readonly #acknowledged: Counter;
@@ -67,6 +69,7 @@ export class Reporter {
   ) {
     const { lifetime, log, metrics, exit } = bus.context;
     this.#lifetime = lifetime.child();
+    this.#greeting = this.#lifetime.child();
     this.#introduction = introduction;
     this.#log = new AssignmentLog(log);
     this.#acknowledged = metrics.counter('agent_reports_total', 'Reports that were acknowledged as stored');
@@ -108,6 +111,7 @@ export class Reporter {
 
   /** Stops for good, and removes what this process registered, unless another has taken its name since. */
   async leave(): Promise<void> {
+    void this.#greeting.end();
     // The lifetime lasts until the answer, since the control plane waits for its dismissal to be obeyed.
     await call(this.bus, agentCalls.leave, { instance: this.#instance }, { timeoutMs: 5 * SECOND }).finally(() =>
       this.#lifetime.end(),
@@ -120,7 +124,7 @@ export class Reporter {
   }
 
   async #greet(): Promise<void> {
-    const lifetime = this.#lifetime;
+    const lifetime = this.#greeting;
     const isDue = (): boolean => this.#helloIsDue && !this.#superseded;
     while ((await this.#wakeUp.until(isDue, lifetime.signal)) && !lifetime.isOver()) {
       if (this.#stillborn > 0) await lifetime.sleep(backoff(this.#stillborn, 100, 2 * SECOND));
