@@ -69,7 +69,7 @@ async function throughMuster(run: Run, workloads: number): Promise<{ muster: Mea
   return { muster: { ...measures, idleCpuPercent, coldStartSeconds }, sample: subscriber.sample };
 }
 
-/** On a fleet of its own: after a restart of NATS, one process is too slow to bring all of the agents back. */
+/** On a fleet of its own: that is sooner registered than the first is back from a restart of NATS. */
 async function throughMusterWithoutSync(run: Run, workloads: number): Promise<number> {
   const { agents } = await startMuster(run, workloads, 'default');
   await registerFleet(agents, workloads);
