@@ -1,3 +1,5 @@
+import { handle } from '@muster/bus';
+import { commands } from '@muster/contracts';
 import { startFleet, startHttpServer } from '@muster/testing';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { applyOver, connectTo } from './support/bus.ts';
@@ -62,6 +64,19 @@ describe('sessions', () => {
     await stateOf(fleet, 'twin-a').toBe('unknown');
     await expect(a.report(welcome, 2, 'passing')).rejects.toMatchObject({ code: 'session-ended' });
     for (const name of ['twin-a', 'twin-b']) await stateOf(fleet, name).toBe('removed');
+  });
+
+  it('keep the workloads of an agent that is on the bus without a session, until it is gone', async () => {
+    const agent = await scriptedAgent(fleet, 'stranded', [ttlClaim('stranded', { cleanupAfter: '0s' })]);
+    const own = await connectTo(fleet.nats, { namespace: 'default', name: 'stranded' });
+    const running = own.context.lifetime.child();
+    let pings = 0;
+    handle(own, running, commands.ping, () => (pings++, {}));
+    await agent.report(await agent.hello(), 1, 'passing');
+    await expect.poll(() => pings).toBeGreaterThan(1);
+    expect(fleet.health('stranded').state).toBe('unknown');
+    await running.end();
+    await stateOf(fleet, 'stranded').toBe('removed');
   });
 
   it('keep a workload whose agent returns between the end of its lease and its cleanup', async () => {

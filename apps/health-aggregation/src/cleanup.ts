@@ -1,8 +1,9 @@
 import { agentKeyOf, call, type Term } from '@muster/bus';
 import { apiCalls, namesIn, type Workload } from '@muster/contracts';
-import { matchesSelector, tryParseDuration } from '@muster/model';
+import { matchesSelector, SECOND, tryParseDuration } from '@muster/model';
 import { WorkQueue } from '@muster/runtime';
 import type { Leases } from './leases.ts';
+import { isRunning } from './ping.ts';
 import type { View } from './view.ts';
 
 export interface CleanupOptions {
@@ -35,6 +36,7 @@ export function cleanUpAfterAgents(term: Term, view: View, leases: Leases, { now
     // With no workload left, this clears away the agent's own record.
     if (due.length > 0 || attached.length === 0) {
       const { namespace, name: agent } = namesIn(key);
+      if (await isRunning(term.bus, { namespace, name: agent })) return SECOND;
       await call(term.bus, apiCalls.release, { namespace, agent, session: lease.session, workloads: due });
     }
     return waits.length > 0 ? Math.min(...waits) : undefined;

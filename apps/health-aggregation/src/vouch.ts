@@ -1,11 +1,11 @@
 import { agentKeyOf, call, type Term } from '@muster/bus';
-import { apiCalls, commands, kinds, type Workload } from '@muster/contracts';
+import { apiCalls, kinds, type Workload } from '@muster/contracts';
 import { messageOf, SECOND } from '@muster/model';
 import type { Leases } from './leases.ts';
+import { isRunning } from './ping.ts';
 import type { Publisher } from './publisher.ts';
 import { eventKeyOf, type View } from './view.ts';
 
-const PING_TIMEOUT_MS = 200;
 /** How long an agent that has never been heard of gets to turn up after an outage. */
 const FIRST_CONTACT_MS = 10 * SECOND;
 
@@ -30,11 +30,7 @@ export function vouchForHealth(term: Term, view: View, leases: Leases, publisher
     if (now() < lease.leaseMs)
       return `its agent ${to.name} has had no time to return since health-aggregation took over`;
     leases.doubt(key);
-    const isBack = await call(term.bus, commands.ping, {}, { to, timeoutMs: PING_TIMEOUT_MS }).then(
-      () => true,
-      () => false,
-    );
-    return isBack ? `its agent ${to.name} is running, and has yet to report` : '';
+    return (await isRunning(term.bus, to)) ? `its agent ${to.name} is running, and has yet to report` : '';
   }
 
   async function doubtWithoutAgent(workload: Workload): Promise<string> {

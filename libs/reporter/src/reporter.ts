@@ -209,7 +209,13 @@ export class Reporter {
   }
 
   #obeyCommands(): void {
-    handle(this.bus, this.#lifetime, commands.ping, () => ({}));
+    handle(
+      this.bus,
+      this.#lifetime,
+      commands.ping,
+      () => ({}),
+      () => !this.#superseded,
+    );
     this.#obey(commands.directive, ({ action }) => {
       if (action === 'renew') this.#renew();
       else if (action === 'refresh') this.#sayHello();
