@@ -58,7 +58,7 @@ describe('with credentials', () => {
   });
 
   it('reads the settings of NATS, and tells running services from missing and hung ones', async () => {
-    fleet.service('membership').freeze();
+    await fleet.service('membership').freeze();
     const findings = await asAdmin().finally(() => fleet.service('membership').thaw());
     expect(findings).toMatchObject({
       credentials: like(/^ok: .*over TLS/),

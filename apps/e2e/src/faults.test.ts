@@ -34,12 +34,12 @@ it('is live and not ready without the bus, and counts no outage against an agent
   const { healthy } = await startWithAgent(fleet);
   const services = ['registration', 'health-aggregation', 'gateway'].map(fleet.service);
 
-  fleet.service('health-aggregation').freeze();
+  await fleet.service('health-aggregation').freeze();
   await forLongerThanALease();
   fleet.service('health-aggregation').thaw();
   await fleet.service('health-aggregation').ready();
 
-  fleet.nats.freeze();
+  await fleet.nats.freeze();
   await forLongerThanALease();
   fleet.nats.thaw();
   await fleet.service('health-aggregation').ready();

@@ -90,7 +90,7 @@ it("refuses a flood of reports, and stores another agent's change ahead of it", 
 
   // Both wait in the service's socket, the flood first.
   const service = fleet.service('health-aggregation');
-  service.freeze();
+  await service.freeze();
   const flood = Promise.allSettled(namesOf('', 20).map(() => flooder.report(floodWelcome, 2, 'failing')));
   await flooder.flush();
   const change = quiet.report(quietWelcome, 2, 'failing');

@@ -97,7 +97,7 @@ it('cleans up no agent whose hello waits in line, and lets a leave call that hel
 
   // All of it waits in the service's socket, and the first hello takes up a whole turn.
   const service = fleet.service('registration');
-  service.freeze();
+  await service.freeze();
   const answers = [];
   for (const [send, from] of [
     [() => large.hello(), large],

@@ -64,7 +64,7 @@ it('writes to a stream that an older server made, and then has it take batches',
 });
 
 it('fails the writes that wait when the server is lost', async () => {
-  nats.freeze();
+  await nats.freeze();
   const outcomes = Promise.allSettled(writesOf(100).map((write) => commits.write(write)));
   await nats.kill();
   expect(new Set((await outcomes).map(({ reason }) => reason?.code))).toEqual(new Set(['unavailable']));

@@ -3,6 +3,7 @@ import { MINUTE } from '@muster/model';
 import type { Exit } from '@muster/processes';
 import { onCleanup, untilEndOfFile } from './cleanup.ts';
 import { spawnMuster, type MusterProcess } from './muster.ts';
+import { untilSuspended } from './processes.ts';
 
 /** A service or an agent of a test's fleet. */
 export interface Member {
@@ -13,7 +14,7 @@ export interface Member {
   stop(): Promise<Exit>;
   kill(): Promise<Exit>;
   /** Suspends the process: its connections stay open and nothing is answered. */
-  freeze(): void;
+  freeze(): Promise<void>;
   thaw(): void;
   /** Stops the process if it runs, and starts it as it was started at first. */
   restart(options?: MemberOptions): Promise<void>;
@@ -54,7 +55,10 @@ export async function startMember(command: readonly string[], first: MemberOptio
     },
     stop: () => current.stop(),
     kill: () => current.kill(),
-    freeze: () => current.signal('SIGSTOP'),
+    freeze() {
+      current.signal('SIGSTOP');
+      return untilSuspended(current.pid);
+    },
     thaw: () => current.signal('SIGCONT'),
     async restart(options = {}) {
       await current.stop();

@@ -25,7 +25,7 @@ it('keeps the port and the data across a restart, and only the port across a wip
 
 it('answers nothing while frozen', async () => {
   const nats = await startNats();
-  nats.freeze();
+  await nats.freeze();
   await expect(connect({ servers: nats.url, timeout: 200 })).rejects.toThrow(/timeout/i);
   nats.thaw();
   expect(await (await streamsOf(nats)).names().next()).toEqual([]);

@@ -2,6 +2,7 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { startNatsServer, type NatsServer } from '@muster/nats-server';
 import { onCleanup, tempDir } from './cleanup.ts';
+import { untilSuspended } from './processes.ts';
 
 export interface TestNats {
   readonly url: string;
@@ -14,7 +15,7 @@ export interface TestNats {
   /** Stops the server if it runs, and starts it on the same port; with `wipe`, on an empty store. */
   restart(options?: { wipe?: boolean }): Promise<void>;
   /** Suspends the server: its connections stay open and nothing is answered. */
-  freeze(): void;
+  freeze(): Promise<void>;
   thaw(): void;
 }
 
@@ -60,7 +61,10 @@ export async function startNats(configFile?: string): Promise<TestNats> {
       if (wipe) await rm(dataDir, { recursive: true, force: true });
       server = await start(port);
     },
-    freeze: () => server.signal('SIGSTOP'),
+    freeze() {
+      server.signal('SIGSTOP');
+      return untilSuspended(server.pid);
+    },
     thaw: () => server.signal('SIGCONT'),
   };
 }

@@ -1,4 +1,6 @@
 import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+import { vi } from 'vitest';
 
 type Listed = Readonly<{ pid: number; parent: number; command: string }>;
 
@@ -23,4 +25,12 @@ export function stillRunning(pids: readonly number[]): number[] {
 
 export function descendantsOf(pid: number, all = livingProcesses()): Listed[] {
   return all.filter(({ parent }) => parent === pid).flatMap((child) => [child, ...descendantsOf(child.pid, all)]);
+}
+
+/** On Linux a stop signal goes to one thread, and the others work on until that one gets its turn on a core. */
+export async function untilSuspended(pid: number): Promise<void> {
+  if (process.platform !== 'linux') return;
+  const isStopped = (thread: string): boolean =>
+    /\) T /.test(readFileSync(`/proc/${pid}/task/${thread}/stat`, 'latin1'));
+  await vi.waitUntil(() => readdirSync(`/proc/${pid}/task`).every(isStopped), { timeout: 30_000, interval: 1 });
 }
