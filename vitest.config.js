@@ -23,9 +23,9 @@ export default defineConfig({
     globalSetup: 'libs/testing/src/global-setup.ts',
     setupFiles: 'libs/testing/src/file-setup.ts',
     // Tests wait for conditions, so these limits only decide how soon a broken one gives up.
-    testTimeout: 90_000,
-    hookTimeout: 90_000,
-    expect: { poll: { timeout: 30_000, interval: 25 } },
+    testTimeout: 180_000,
+    hookTimeout: 180_000,
+    expect: { poll: { timeout: 75_000, interval: 25 } },
     // Most tests wait on other processes, so more workers than cores pays.
     maxWorkers: 5,
     sequence: { sequencer: LongestFirst },

@@ -229,6 +229,9 @@ export function testNodes(lab) {
         leaseDurationSeconds: 3600,
         renewTime: new Date().toISOString().replace('Z', '000Z'),
       };
+      // The bridge makes the namespace with its first lease, which may not have come yet.
+      const namespace = { metadata: { name: 'medik8s-leases' } };
+      await kube.api.create({ apiVersion: 'v1', plural: 'namespaces' }, namespace).catch(() => undefined);
       await kube.api.create(LEASES, { metadata: leasePlace('busy-0'), spec });
       const foreign = await createObject(kube, 'Reboot', place('busy-1'));
       for (const node of ['busy-0', 'busy-1']) await setReady(kube, node, 'False');

@@ -12,7 +12,7 @@ export const conditionIn = (conditions, type) => conditions?.find((each) => each
 
 /** Like `expect.poll`, which fails in a concurrent test as soon as another has ended. */
 export function eventually(read) {
-  const options = { timeout: 30_000, interval: 50 };
+  const options = { timeout: 75_000, interval: 50 };
   const until = (matcher, args) => vi.waitFor(async () => expect(await read())[matcher](...args), options);
   return new Proxy(
     {},

@@ -16,6 +16,8 @@ import {
   writesOf,
 } from './repairs.ts';
 
+const AT_REST = /^(down|left|right)/;
+
 export function testWorkloadClusters(lab) {
   describe.concurrent('workload clusters', () => {
     it('on v1beta1, only shows where the verdicts differ, until --manage has it write in the old style', async () => {
@@ -185,8 +187,8 @@ export function testOutages(lab) {
           ...(await listed(fleet, 'workloads')),
         ];
         return objects
-          .filter(({ metadata }) => /^(down|left|right)/.test(metadata.name))
-          .map(({ metadata }) => metadata.resourceVersion);
+          .filter(({ metadata }) => AT_REST.test(metadata.name))
+          .map(({ metadata }) => `${metadata.name} ${metadata.resourceVersion}`);
       };
       const down = () => kube.api.read('/apis/cluster.x-k8s.io/v1beta2/namespaces/default/machinehealthchecks/down');
       const acrossRestart = async (name) => {
@@ -194,19 +196,19 @@ export function testOutages(lab) {
         await lab.untilState('right-0', 'unready');
         await lab.untilState('left-0', 'healthy');
         await eventually(down).toMatchObject({ status: { expectedMachines: 3, currentHealthy: 2 } });
-        const before = await versions();
+        const [seen, before] = [fleet.events.length, await versions()];
         await bridge.restart();
         const probe = await lab.cluster(name, { size: 1 });
         await probe.addCheck();
         await lab.untilHealthy(probe, 1);
-        return { before, after: await versions() };
+        const eventsSince = () => fleet.events.slice(seen).filter(({ workload }) => AT_REST.test(workload));
+        return { before, after: await versions(), eventsSince };
       };
-      // A bridge that takes seconds to reach a cluster rightly marks its Machines stale, which is no rest.
+      // A bridge that takes seconds to reach any one cluster rightly marks its Machines stale, which is no rest.
       for (let round = 1; ; round++) {
-        const { revision } = fleet.health('left-0.east');
-        const { before, after } = await acrossRestart(`probe${round}`);
-        const wasStale = fleet.health('left-0.east').revision > revision;
-        if (round === 3 || !wasStale) return expect(after).toEqual(before);
+        const { before, after, eventsSince } = await acrossRestart(`probe${round}`);
+        if (round === 3 || String(after) === String(before)) return expect(after).toEqual(before);
+        await eventually(() => eventsSince().map(({ observed }) => Boolean(observed?.staleSince))).toContain(true);
       }
     });
   });
