@@ -17,6 +17,8 @@ type Waiter = Readonly<{ workloads: number; admit: () => void; refuse: (error: E
 export class AgentQueue {
   /** In the order in which the agents first came. */
   readonly #waiting = new Map<string, Waiter>();
+  /** One live iterator, since a fresh one would step over every agent that has been let through. */
+  readonly #cursor = this.#waiting.entries();
   #workloadsThisTurn = 0;
   #underWay = 0;
 
@@ -64,8 +66,8 @@ export class AgentQueue {
   }
 
   #admit(): void {
-    while (this.#workloadsThisTurn < WORKLOADS_PER_TURN && this.#underWay < REQUESTS_UNDER_WAY) {
-      const [first] = this.#waiting;
+    while (!this.isEmpty && this.#workloadsThisTurn < WORKLOADS_PER_TURN && this.#underWay < REQUESTS_UNDER_WAY) {
+      const first = this.#cursor.next().value;
       if (!first) return;
       const [key, { workloads, admit }] = first;
       if (this.#workloadsThisTurn === 0) setImmediate(() => this.#nextTurn());

@@ -13,6 +13,7 @@ export const DEFAULT_NATS_URL = 'nats://127.0.0.1:4222';
 
 /** A question is never answered if it goes to a server that has just died, or comes while there is no leader. */
 const CLUSTER_PATIENCE_MS = 2000;
+const ASK_AGAIN_MS = 250;
 
 /** Returns the text if it is a list of NATS URLs. */
 export function checkNatsUrl(text: string): string {
@@ -124,6 +125,18 @@ export class Bus {
   /** For a request to JetStream that is safe to repeat. In a cluster, asking again beats waiting. */
   promptly<T>(request: Promise<T>, patienceMs = CLUSTER_PATIENCE_MS): Promise<T> {
     return this.#link?.requests.adopt(request, this.isClustered ? patienceMs : undefined) ?? request;
+  }
+
+  /** The same, but a cluster is asked again and again meanwhile, so that the end of an election shows at once. */
+  insist<T>(ask: (manager: JetStreamManager) => Promise<T>): Promise<T> {
+    const { manager } = this;
+    let timer: NodeJS.Timeout | undefined;
+    const answer = new Promise<T>((resolve, reject) => {
+      const askOnce = (): void => void ask(manager).then(resolve, reject);
+      askOnce();
+      if (this.isClustered) timer = setInterval(askOnce, ASK_AGAIN_MS);
+    });
+    return this.promptly(answer).finally(() => clearInterval(timer));
   }
 
   drop(subject: string, reason: string): void {

@@ -53,6 +53,12 @@ it('gives a stream more replicas, and never fewer', async () => {
   expect(third.has('early')).toBe(true);
 });
 
+it('gets an answer to a question that the cluster has dropped', async () => {
+  const { bus } = await open(cluster.url);
+  const ask = vi.fn(({ streams }) => streams.info(STREAM)).mockReturnValueOnce(new Promise(() => undefined));
+  expect(await bus.insist(ask)).toMatchObject({ config: { name: STREAM } });
+});
+
 it("resumes in the same epoch, and misses nothing, when the server of a watch's consumer dies", async () => {
   const reader = await open(cluster.url);
   const { epoch } = reader.table.watch;

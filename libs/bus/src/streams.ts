@@ -54,10 +54,12 @@ export async function openStream(bus: Bus, stream: StreamDefinition): Promise<St
       `--replicas ${bus.replicas} needs a cluster, and NATS at ${bus.address} is a lone server; leave the flag out`,
     );
   }
-  const info = await bus.promptly(bus.manager.streams.info(stream.name)).catch((error: unknown) => {
-    if (hasApiCode(error, JetStreamApiCodes.StreamNotFound)) return bus.promptly(create(bus, stream));
-    throw error;
-  });
+  const info = await bus
+    .insist(({ streams }) => streams.info(stream.name))
+    .catch((error: unknown) => {
+      if (hasApiCode(error, JetStreamApiCodes.StreamNotFound)) return bus.promptly(create(bus, stream));
+      throw error;
+    });
   // Without a leader any replica may answer, and one that is behind would pass for a rewound store.
   if (bus.isClustered && !info.cluster?.leader) {
     throw new MusterError('unavailable', `the stream ${stream.name} has no leader; check on the NATS servers`);
