@@ -6,13 +6,15 @@ import { backoff, logFailure, type Lifetime } from '@muster/runtime';
 /** Short at first, for a service that died with the request; longer later, for one that is overloaded. */
 const timeoutAfter = (timeouts: number): number => Math.min(2 + timeouts, 10) * SECOND;
 
-const lastLogged = new WeakMap<Bus, { reason: string; at: number }>();
+/** When each reason of the past minute was logged. */
+const logged = new WeakMap<Bus, Map<string, number>>();
 
-/** An agent that is over a limit is refused many times a second, in one call after another. */
+/** An agent that is over a limit, or whose services are down, fails many times a second, in hellos and reports alike. */
 function isNews(bus: Bus, reason: string): boolean {
-  const last = lastLogged.get(bus);
-  if (last?.reason === reason && performance.now() < last.at + MINUTE) return false;
-  lastLogged.set(bus, { reason, at: performance.now() });
+  const now = performance.now();
+  const recent = new Map([...(logged.get(bus) ?? [])].filter(([, at]) => now < at + MINUTE));
+  if (recent.has(reason)) return false;
+  logged.set(bus, recent.set(reason, now));
   return true;
 }
 
