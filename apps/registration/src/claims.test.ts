@@ -1,7 +1,7 @@
 import { Agent, Claim, Hello, Workload, WorkloadGroup } from '@muster/contracts';
 import { describe, expect, it } from 'vitest';
 import { judgeClaim } from './claims.ts';
-import { checkHello, judgeHello } from './sessions.ts';
+import { checkHello, hasMissedWelcome, judgeHello } from './sessions.ts';
 
 const sessionOf = (number) => ({ epoch: 'e', number });
 const check = (name, port = '80') => ({
@@ -201,6 +201,16 @@ describe('a hello', () => {
     { name: 'starts one in a rewound store', hello: { instance: 'two', previous: sessionOf(6) }, current, want: 9 },
   ])('$name', ({ hello, current, want }) => {
     expect(greet(hello, current)).toBe(want);
+  });
+
+  it.each([
+    { name: 'its first', hello: {}, want: true },
+    { name: 'that of a renewal', hello: { previous: sessionOf(4) }, want: true },
+    { name: 'none, if it names the stored session', hello: { previous: sessionOf(5) }, want: false },
+    { name: 'none, if the store was rewound', hello: { previous: sessionOf(6) }, want: false },
+    { name: 'none, from a new process', hello: { instance: 'two' }, want: false },
+  ])('shows a missed welcome: $name', ({ hello, want }) => {
+    expect(hasMissedWelcome(current.status, Hello.create({ instance: 'one', ...hello }))).toBe(want);
   });
 
   it('is refused to a process that another has superseded', () => {

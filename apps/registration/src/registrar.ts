@@ -18,7 +18,7 @@ import {
 import { describeNoMesh, howToJoin, isSameSession, MusterError } from '@muster/model';
 import { Turns, WorkQueue, type Counter } from '@muster/runtime';
 import { isAttachedTo, judgeClaim, letGo, refuse, type ClaimVerdict } from './claims.ts';
-import { checkHello, judgeHello, vetHello, type Timing } from './sessions.ts';
+import { checkHello, hasMissedWelcome, judgeHello, vetHello, type Timing } from './sessions.ts';
 import type { View } from './view.ts';
 import { fitted, NO_ROOM, Room } from './welcome.ts';
 
@@ -78,8 +78,7 @@ export class Registrar {
     const held = this.view.agents.get(kinds.Agent.key(identity.namespace, identity.name))?.status;
     const welcome = (): Promise<Welcome> => this.#welcome(identity, said);
     // One that has missed its welcome has a lease running, which a second wait could use up.
-    const hasMissedWelcome = held?.instance === said.instance && !isSameSession(held.session, said.previous);
-    return hasMissedWelcome ? welcome() : this.#hellos.run(identity, said.claims.length, welcome);
+    return held && hasMissedWelcome(held, said) ? welcome() : this.#hellos.run(identity, said.claims.length, welcome);
   }
 
   async #welcome(identity: Identity, said: Hello): Promise<Welcome> {

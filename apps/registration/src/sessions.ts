@@ -44,11 +44,13 @@ export function vetHello(hello: Hello, credential: Token | undefined): Hello {
   return { ...hello, claims, serviceAccount: credential.serviceAccount || 'default' };
 }
 
-function canGoOn({ session, instance }: AgentStatus, hello: Hello): boolean {
-  if (isSameSession(session, hello.previous)) return !hello.renew;
-  // Its welcome was late or lost. A new session would have every workload written again, just when the store is slow.
-  return instance === hello.instance && !isLaterSession(hello.previous, session);
-}
+/** Whether this very process has been given a session that it has not heard of: its welcome was late or lost. */
+export const hasMissedWelcome = ({ session, instance }: AgentStatus, hello: Hello): boolean =>
+  instance === hello.instance && !isSameSession(session, hello.previous) && !isLaterSession(hello.previous, session);
+
+/** After a missed welcome, a new session would have every workload written again, just when the store is slow. */
+const canGoOn = (held: AgentStatus, hello: Hello): boolean =>
+  isSameSession(held.session, hello.previous) ? !hello.renew : hasMissedWelcome(held, hello);
 
 /** The agent's record after a hello. Throws if another process has taken its name. */
 export function judgeHello({ identity, hello, current, nextSession, timing, zone, epoch }: HelloFacts): Agent {
