@@ -92,6 +92,28 @@ class ResourceWriter<T extends Resource> {
 
   async apply(wanted: T, options: WriteOptions): Promise<WriteResult> {
     const key = this.#keyOf(wanted.metadata.namespace, wanted.metadata.name);
+    const result = await this.#store(key, wanted, options);
+    if (result.outcome !== 'unchanged') return result;
+    // No compare-and-set has vouched for the table, which may lack a write that timed out, or an earlier leader's last.
+    await this.table.refresh(key);
+    return this.table.sequenceOf(key) === result.position ? result : this.#store(key, wanted, options);
+  }
+
+  async delete(namespace: string, name: string, options: WriteOptions): Promise<WriteResult> {
+    const key = this.#keyOf(namespace, name);
+    if (!this.table.has(key)) await this.table.refresh(key);
+    const found = this.table.get(key);
+    if (!found) throw new MusterError('not-found', `there is no ${titleOf(this.kind, namespace, name)}`);
+    this.#checkTerms(found, found, options);
+    await this.rules.beforeDelete?.(found, options);
+    await this.table.update(key, (current) => {
+      if (current) this.#checkTerms(found, current, options);
+      return options.dryRun ? current : undefined;
+    });
+    return this.#result(key, 'deleted', found);
+  }
+
+  async #store(key: string, wanted: T, options: WriteOptions): Promise<WriteResult> {
     let result = { outcome: 'unchanged', resource: wanted };
     await this.table.update(key, (current) => {
       this.#checkTerms(wanted, current, options);
@@ -103,19 +125,6 @@ class ResourceWriter<T extends Resource> {
       return options.dryRun ? current : resource;
     });
     return this.#result(key, result.outcome, result.resource);
-  }
-
-  async delete(namespace: string, name: string, options: WriteOptions): Promise<WriteResult> {
-    const key = this.#keyOf(namespace, name);
-    const found = this.table.get(key);
-    if (!found) throw new MusterError('not-found', `there is no ${titleOf(this.kind, namespace, name)}`);
-    this.#checkTerms(found, found, options);
-    await this.rules.beforeDelete?.(found, options);
-    await this.table.update(key, (current) => {
-      if (current) this.#checkTerms(found, current, options);
-      return options.dryRun ? current : undefined;
-    });
-    return this.#result(key, 'deleted', found);
   }
 
   #keyOf(namespace: string, name: string): string {

@@ -1,0 +1,46 @@
+import { kinds, Workload } from '@muster/contracts';
+import { startNats, testContext } from '@muster/testing';
+import { beforeAll, expect, it, vi } from 'vitest';
+import { Bus } from './bus.ts';
+import { lead } from './lead.ts';
+import { readOne, writeRecord } from './records.ts';
+import { applyResource, deleteResource, serveResources } from './resources.ts';
+import { Store } from './store.ts';
+
+const kind = kinds.Workload;
+let bus, table;
+
+beforeAll(async () => {
+  bus = Bus.forService(testContext(), { natsUrl: (await startNats()).url });
+  const store = new Store(bus);
+  table = store.table(kind);
+  await new Promise((resolve) => lead(store, (term) => resolve(serveResources(term, kind, table))));
+});
+
+const workload = (name, address) =>
+  Workload.create({ metadata: { namespace: 'default', name }, spec: { address }, status: { managedBy: 'manifest' } });
+const keyOf = (name) => kind.key('default', name);
+
+/** Stores a record, and has the table miss it, as when the server of its watch hangs. */
+async function storeUnseen(value) {
+  const key = kind.keyOf(value);
+  const take = vi.spyOn(table, 'take').mockImplementation(() => undefined);
+  await table.watch.reach(await writeRecord(bus, key, Workload.encode(value), table.sequenceOf(key)));
+  take.mockRestore();
+}
+
+it('calls an apply unchanged only if the store agrees', async () => {
+  await applyResource(bus, kind, workload('a', 'first'));
+  expect(await applyResource(bus, kind, workload('a', 'first'))).toMatchObject({ outcome: 'unchanged' });
+  await storeUnseen(workload('a', 'second'));
+  expect(await applyResource(bus, kind, workload('a', 'first'))).toMatchObject({ outcome: 'configured' });
+  expect((await readOne(bus, kind, keyOf('a'))).spec.address).toBe('first');
+});
+
+it('calls a resource absent only if the store agrees', async () => {
+  const remove = () => deleteResource(bus, kind, { namespace: 'default', name: 'b' });
+  await expect(remove()).rejects.toThrow('there is no Workload default/b');
+  await storeUnseen(workload('b', 'first'));
+  expect(await remove()).toMatchObject({ outcome: 'deleted' });
+  expect(await readOne(bus, kind, keyOf('b'))).toBeUndefined();
+});
