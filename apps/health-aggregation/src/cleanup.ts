@@ -6,6 +6,8 @@ import type { Leases } from './leases.ts';
 import { isRunning } from './ping.ts';
 import type { View } from './view.ts';
 
+const PING_MS = SECOND;
+
 export interface CleanupOptions {
   /** The listening clock. */
   readonly now: () => number;
@@ -25,7 +27,7 @@ export function cleanUpAfterAgents(term: Term, view: View, leases: Leases, { now
     const lease = leases.get(key);
     if (lease?.expiredAt === undefined) return undefined;
     leases.doubt(key);
-    if (lease.standing === 'held') return undefined;
+    if (leases.isHeld(key)) return undefined;
 
     const lostForMs = now() - lease.expiredAt;
     const waitOf = ({ spec }: Workload): number => (tryParseDuration(spec.cleanupAfter) ?? defaultMs) - lostForMs;
@@ -36,7 +38,9 @@ export function cleanUpAfterAgents(term: Term, view: View, leases: Leases, { now
     // With no workload left, this clears away the agent's own record.
     if (due.length > 0 || attached.length === 0) {
       const { namespace, name: agent } = namesIn(key);
-      if (await isRunning(term.bus, { namespace, name: agent })) return SECOND;
+      if (await isRunning(term.bus, lease, { to: { namespace, name: agent }, timeoutMs: PING_MS, now })) return SECOND;
+      // The ping may have taken a while, or have been lost with this replica's own link.
+      if (!term.isLeading() || leases.get(key) !== lease || leases.isHeld(key)) return SECOND;
       await call(term.bus, apiCalls.release, { namespace, agent, session: lease.session, workloads: due });
     }
     return waits.length > 0 ? Math.min(...waits) : undefined;

@@ -12,6 +12,8 @@ export interface Lease {
   heardAt: number;
   /** Once set, it stays: the agent must start a new session. */
   expiredAt: number | undefined;
+  /** When it last answered a ping, after that. */
+  answeredAt?: number;
   standing: Standing | undefined;
   /** The sequence of the latest report that came in, and of the latest that is stored with none missed before it. */
   received: number;
@@ -46,6 +48,10 @@ export class Leases {
 
   get(key: string): Lease | undefined {
     return this.#leases.get(key);
+  }
+
+  isHeld(key: string): boolean {
+    return this.#held.has(key);
   }
 
   /** The lease, if it is of this session and has not expired. */

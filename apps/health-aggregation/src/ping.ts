@@ -1,11 +1,22 @@
 import { call, type Bus } from '@muster/bus';
 import { commands, type Identity } from '@muster/contracts';
+import type { Lease } from './leases.ts';
 
-const TIMEOUT_MS = 200;
+interface Ping {
+  readonly to: Identity;
+  readonly timeoutMs: number;
+  /** The listening clock. */
+  readonly now: () => number;
+}
 
-/** Whether the agent is on the bus. One whose lease ran out may be, and be unable to get a new session. */
-export const isRunning = (bus: Bus, agent: Identity): Promise<boolean> =>
-  call(bus, commands.ping, {}, { to: agent, timeoutMs: TIMEOUT_MS }).then(
-    () => true,
-    () => false,
+/**
+ * Whether an agent whose lease ran out is on the bus, and only unable to get a new session. An answer counts for a whole
+ * lease, since a single ping is lost to any stall on the way.
+ */
+export async function isRunning(bus: Bus, lease: Lease, { to, timeoutMs, now }: Ping): Promise<boolean> {
+  await call(bus, commands.ping, {}, { to, timeoutMs }).then(
+    () => (lease.answeredAt = now()),
+    () => undefined,
   );
+  return now() < (lease.answeredAt ?? -Infinity) + lease.leaseMs;
+}

@@ -8,6 +8,8 @@ import { eventKeyOf, type View } from './view.ts';
 
 /** How long an agent that has never been heard of gets to turn up after an outage. */
 const FIRST_CONTACT_MS = 10 * SECOND;
+/** A repair of a machine that hangs waits for this long. */
+const PING_MS = 200;
 
 /**
  * Confirms a workload's health before it is repaired. A stored failure may be out of date for no fault of the
@@ -30,7 +32,8 @@ export function vouchForHealth(term: Term, view: View, leases: Leases, publisher
     if (now() < lease.leaseMs)
       return `its agent ${to.name} has had no time to return since health-aggregation took over`;
     leases.doubt(key);
-    return (await isRunning(term.bus, to)) ? `its agent ${to.name} is running, and has yet to report` : '';
+    const isThere = await isRunning(term.bus, lease, { to, timeoutMs: PING_MS, now });
+    return isThere ? `its agent ${to.name} is running, and has yet to report` : '';
   }
 
   async function doubtWithoutAgent(workload: Workload): Promise<string> {

@@ -1,0 +1,23 @@
+import { Bus, handle } from '@muster/bus';
+import { commands } from '@muster/contracts';
+import { startNats, testContext } from '@muster/testing';
+import { expect, it } from 'vitest';
+import { isRunning } from './ping.ts';
+
+it('takes an agent for running until a lease after its last answer', async () => {
+  const { url } = await startNats();
+  const [context, to] = [testContext(), { namespace: 'default', name: 'vm-1' }];
+  const [bus, agent] = [Bus.forService(context, { natsUrl: url }), new Bus(testContext(), { url, identity: to })];
+  for (const each of [bus, agent]) await each.whenConnected(context.lifetime.signal);
+  const lease = { leaseMs: 10 };
+  const isRunningAt = (time) => isRunning(bus, lease, { to, timeoutMs: 60_000, now: () => time });
+  expect(await isRunningAt(0)).toBe(false);
+
+  const running = context.lifetime.child();
+  handle(agent, running, commands.ping, () => ({}));
+  await agent.connection.flush();
+  expect(await isRunningAt(5)).toBe(true);
+  await running.end();
+  await agent.connection.flush();
+  expect([await isRunningAt(14), await isRunningAt(15)]).toEqual([true, false]);
+});
