@@ -137,6 +137,16 @@ it('finishes a hello that the store broke off, although its agent never asks aga
   await expect.poll(async () => (await stored('halfway')).status.session.number).toBeGreaterThan(session.number);
 });
 
+it('cleans up no agent whose hello has just failed', async () => {
+  const agent = await scriptedAgent(fleet, 'unlucky', [{ ...ttlClaim('unlucky'), labels: LARGE }]);
+  const { session } = await agent.hello();
+  const allow = await refuseWrites(streams.resources);
+  await expect(agent.hello({ previous: session, renew: true })).rejects.toThrow('JetStream refused a write');
+  await allow();
+  const release = { namespace: 'default', agent: 'unlucky', session, workloads: ['unlucky'] };
+  await expect(call(bus, apiCalls.release, release)).rejects.toThrow('is back');
+});
+
 it('stores a report whose first write failed', async () => {
   const claim = { ...ttlClaim('retried', { checks: [fields.check.parse({ name: 'up', ttl: '1h' })] }), labels: LARGE };
   const results = [{ name: 'up', status: 'failing', message: '' }];

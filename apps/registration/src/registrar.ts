@@ -15,8 +15,8 @@ import {
   type Session,
   type Welcome,
 } from '@muster/contracts';
-import { describeNoMesh, howToJoin, isSameSession, MusterError } from '@muster/model';
-import { Turns, WorkQueue, type Counter } from '@muster/runtime';
+import { describeNoMesh, hasCode, howToJoin, isSameSession, MusterError } from '@muster/model';
+import { Deadlines, Turns, WorkQueue, type Counter } from '@muster/runtime';
 import { isAttachedTo, judgeClaim, letGo, refuse, type ClaimVerdict } from './claims.ts';
 import { checkHello, hasMissedWelcome, judgeHello, vetHello, type Timing } from './sessions.ts';
 import type { View } from './view.ts';
@@ -35,6 +35,8 @@ export class Registrar {
   readonly #untold = new Set<string>();
   readonly #queue: WorkQueue;
   readonly #hellos: AgentQueue;
+  /** Agents whose hello has failed within the last lease. They are alive, and will ask again. */
+  readonly #unwelcomed: Deadlines;
   readonly #sessions: Counter;
   readonly #cleanups: Counter;
   #lastSessionNumber = 0;
@@ -47,6 +49,7 @@ export class Registrar {
     this.#sessions = term.metrics.counter('agent_sessions_total', 'Sessions that agents have started');
     this.#cleanups = term.metrics.counter('workload_cleanups_total', 'Workloads cleaned up after a lease ran out');
     this.#hellos = new AgentQueue(term, 'hellos');
+    this.#unwelcomed = new Deadlines(term.lifetime, () => undefined);
     this.#queue = new WorkQueue(term, 'agents', (key) => this.#turns.take(key, () => this.#follow(key)), 32);
     view.groups.changes.on(term.lifetime, ({ key, previous, current }) => {
       if (previous?.metadata.generation !== current?.metadata.generation) this.#wake(view.agentsByNeed.keys(key));
@@ -81,39 +84,43 @@ export class Registrar {
     return held && hasMissedWelcome(held, said) ? welcome() : this.#hellos.run(identity, said.claims.length, welcome);
   }
 
-  async #welcome(identity: Identity, said: Hello): Promise<Welcome> {
-    const { agents, workloads, attachments } = this.view;
+  #welcome(identity: Identity, said: Hello): Promise<Welcome> {
     const key = kinds.Agent.key(identity.namespace, identity.name);
-    const welcome = this.#turns.take(key, async () => {
-      const hello = vetHello(
-        said,
-        await readOne(this.term.bus, tokens, tokenSubject(identity.namespace, identity.name)),
-      );
-      const zone = this.#zoneOf(identity.namespace, hello.claims);
-      const facts = { identity, hello, timing: this.timing, zone, epoch: agents.watch.epoch };
-      const agent = await agents.update(key, (current) =>
-        judgeHello({ ...facts, current, nextSession: () => this.#nextSession(current) }),
-      );
-      const { session } = agent.status;
-      if (!isSameSession(session, hello.previous)) this.#sessions.inc();
-      const room = new Room(hello.claims);
-      const verdicts = await fewAtATime(hello.claims, (claim) => this.#meet(agent, claim, room));
-      await this.#letGoOfAll(key, hello.claims);
-
-      const claimed = hello.claims.map(({ name }) =>
-        workloads.sequenceOf(kinds.Workload.key(identity.namespace, name)),
-      );
-      return fitted({
-        session,
-        assignments: hello.claims.map((claim, i) => this.#assign(identity, claim, verdicts[i])),
-        ...this.timing,
-        stamp: attachments.stampOf(key),
-        position: Math.max(agents.sequenceOf(key), ...claimed),
-      });
+    return this.#turns.take(key, async () => {
+      this.#unwelcomed.set(key, undefined);
+      try {
+        return await this.#enrol(key, identity, said);
+      } catch (error) {
+        if (hasCode(error, 'unavailable')) this.#unwelcomed.set(key, performance.now() + this.timing.leaseMs);
+        // Workloads that are left with the old session would escape the cleanup of the new one.
+        this.#queue.add(key);
+        throw error;
+      }
     });
-    // Workloads that are left with the old session would escape the cleanup of the new one.
-    welcome.catch(() => this.#queue.add(key));
-    return welcome;
+  }
+
+  async #enrol(key: string, identity: Identity, said: Hello): Promise<Welcome> {
+    const { agents, workloads, attachments } = this.view;
+    const hello = vetHello(said, await readOne(this.term.bus, tokens, tokenSubject(identity.namespace, identity.name)));
+    const zone = this.#zoneOf(identity.namespace, hello.claims);
+    const facts = { identity, hello, timing: this.timing, zone, epoch: agents.watch.epoch };
+    const agent = await agents.update(key, (current) =>
+      judgeHello({ ...facts, current, nextSession: () => this.#nextSession(current) }),
+    );
+    const { session } = agent.status;
+    if (!isSameSession(session, hello.previous)) this.#sessions.inc();
+    const room = new Room(hello.claims);
+    const verdicts = await fewAtATime(hello.claims, (claim) => this.#meet(agent, claim, room));
+    await this.#letGoOfAll(key, hello.claims);
+
+    const claimed = hello.claims.map(({ name }) => workloads.sequenceOf(kinds.Workload.key(identity.namespace, name)));
+    return fitted({
+      session,
+      assignments: hello.claims.map((claim, i) => this.#assign(identity, claim, verdicts[i])),
+      ...this.timing,
+      stamp: attachments.stampOf(key),
+      position: Math.max(agents.sequenceOf(key), ...claimed),
+    });
   }
 
   /** Takes an agent and its workloads off the roll at once. A running one is told first, or it would come back. */
@@ -133,11 +140,11 @@ export class Registrar {
   /** Touches only what still carries the expired session, so an agent that has come back wins. */
   async release({ namespace, agent, session, workloads: names }: Release): Promise<void> {
     const { agents, workloads, attachments } = this.view;
-    if (this.#hellos.has({ namespace, name: agent })) {
-      throw new MusterError('unavailable', `the agent ${namespace}/${agent} is back, and waits for its welcome`);
-    }
     const key = kinds.Agent.key(namespace, agent);
     await this.#turns.take(key, async () => {
+      if (this.#hellos.has({ namespace, name: agent }) || this.#unwelcomed.get(key) !== undefined) {
+        throw new MusterError('unavailable', `the agent ${namespace}/${agent} is back, and waits for its welcome`);
+      }
       const due = new Set(names);
       const lost = attachments
         .of(key)
