@@ -117,6 +117,18 @@ it('refuses a store that is not empty, unless told to replace what it holds', as
   expect((await openStream(bus, resources)).epoch).not.toBe(before.epoch);
 });
 
+it('refuses a store that is written to while the services stand down, and opens it again', async () => {
+  const bus = await connect();
+  const store = new Store(bus);
+  const workloads = store.table(kinds.Workload);
+  store.start();
+  await store.changes.until(() => store.synced, bus.context.lifetime.signal);
+  const [key, data] = workload('late');
+  const onWait = () => void appendRecord(bus, key, data, 0);
+  await expect(restore(bus, await verify(file), { ...QUIET, onWait })).rejects.toThrow('is not empty (Workload: 1)');
+  await expect.poll(() => store.synced && [...workloads.keys()]).toEqual([key]);
+});
+
 it('keeps services out of a store whose restore broke off, until one finishes', async () => {
   const { url } = await startNats();
   const doomed = await connect(url);

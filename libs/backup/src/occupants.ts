@@ -1,7 +1,7 @@
 import { consumersOf, decodeRecord, type Bus, type StoredRecord } from '@muster/bus';
 import { allKinds, namespaceOfSubscription, streams, tokens } from '@muster/contracts';
 import { MEMBERSHIP_MANAGER } from '@muster/model';
-import { patiently, scan } from './scan.ts';
+import { patiently, readThrough } from './scan.ts';
 
 /**
  * How much the store holds of each sort. What the services make at their first start does not count, nor does what
@@ -9,7 +9,7 @@ import { patiently, scan } from './scan.ts';
  */
 export async function occupantsOf(bus: Bus): Promise<Map<string, number>> {
   const sorts = new Map<string, string | undefined>();
-  await scan(bus, streams.resources, 'latest', (record) => sorts.set(record.key, sortOf(bus, record)));
+  await readThrough(bus, streams.resources, 'latest', (record) => sorts.set(record.key, sortOf(bus, record)));
   for (const { name } of await patiently(bus, () => consumersOf(bus, streams.health))) {
     if (namespaceOfSubscription(name) !== undefined) sorts.set(name, 'subscription');
   }

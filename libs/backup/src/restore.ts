@@ -22,16 +22,22 @@ export interface RestoreOptions {
 /** Makes the store what a verified backup holds, in a new epoch and with repairs paused. */
 export async function restore(bus: Bus, contents: Contents, options: RestoreOptions): Promise<void> {
   demandRoom(bus, contents);
-  if (!(await isClosed(bus)) && !options.replace) await demandEmpty(bus);
+  const mustBeEmpty = !(await isClosed(bus)) && !options.replace;
+  const check = async (): Promise<MusterError | undefined> => (mustBeEmpty ? refusalOf(bus) : undefined);
   const closure = new Closure(bus);
+  let refusal = await check();
+  if (refusal) throw refusal;
   try {
     await closure.begin(options.onWait);
-    await fill(bus, contents, options.onProgress);
+    // Until they stood down, the services could acknowledge a write.
+    refusal = await check();
+    if (!refusal) await fill(bus, contents, options.onProgress);
     await closure.end();
   } catch (cause) {
     const message = `the restore broke off: ${storeError(cause).message}\nNo service uses the store until a restore has finished.`;
     throw new MusterError('unavailable', message, { cause });
   }
+  if (refusal) throw refusal;
 }
 
 function demandRoom(bus: Bus, { path, largestRecordBytes }: Contents): void {
@@ -40,10 +46,11 @@ function demandRoom(bus: Bus, { path, largestRecordBytes }: Contents): void {
   throw new MusterError('invalid', `${path} holds a record that is too large for NATS; raise max_payload to ${needed}`);
 }
 
-async function demandEmpty(bus: Bus): Promise<void> {
+/** Undefined if the store is empty. */
+async function refusalOf(bus: Bus): Promise<MusterError | undefined> {
   const occupants = [...(await occupantsOf(bus))].map(([sort, count]) => `${sort}: ${count}`).sort();
-  if (occupants.length === 0) return;
-  throw new MusterError(
+  if (occupants.length === 0) return undefined;
+  return new MusterError(
     'conflict',
     `the store at ${bus.address} is not empty (${occupants.join(', ')}); ` +
       'check that it is the right one, and add --replace to discard what it holds',

@@ -21,17 +21,23 @@ export async function patiently<T>({ context }: Bus, action: (failures: number) 
   }
 }
 
+type Which = 'all' | 'latest';
+type Take = (record: StoredRecord) => void;
+
 /**
  * Shows `take` a stream's records, oldest first, until none is pending. The last of each key are then the stream as it
  * was at that moment, however much was written meanwhile.
  */
-export async function scan(
-  bus: Bus,
-  stream: StreamDefinition,
-  which: 'all' | 'latest',
-  take: (record: StoredRecord) => void,
-): Promise<void> {
+export async function scan(bus: Bus, stream: StreamDefinition, which: Which, take: Take): Promise<void> {
   const { epoch } = await patiently(bus, () => openStream(bus, stream));
+  await readThrough(bus, stream, which, take);
+  if ((await patiently(bus, () => openStream(bus, stream))).epoch !== epoch) {
+    throw new MusterError('conflict', `the stream ${stream.name} was replaced while it was read; try again`);
+  }
+}
+
+/** The same without a look at the epoch, so it also reads a stream that a restore has closed. */
+export async function readThrough(bus: Bus, stream: StreamDefinition, which: Which, take: Take): Promise<void> {
   let position = 0;
   await patiently(bus, async (failures) => {
     const lifetime = bus.context.lifetime.child();
@@ -49,7 +55,4 @@ export async function scan(
   });
   // A reading that is cut short looks like a whole one.
   bus.context.lifetime.signal.throwIfAborted();
-  if ((await patiently(bus, () => openStream(bus, stream))).epoch !== epoch) {
-    throw new MusterError('conflict', `the stream ${stream.name} was replaced while it was read; try again`);
-  }
 }
