@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { check } from './checker.ts';
+import { check, unexercised } from './checker.ts';
 
 const write = (value, acknowledged = true) => ({ type: 'write', key: 'k', value, acknowledged });
 const read = (value) => ({ type: 'read', values: value === null ? {} : { k: value } });
@@ -24,6 +24,7 @@ const policy = { type: 'policy', name: 'p', targets: ['a', 'b'], maxUnhealthy: 1
 const repair = (uid, started, ended) => ({ type: 'repair', uid, policy: 'p', started, ended });
 const dead = (workload, at) => event(1, { workload, state: 'dead', at });
 const settled = (at, differences = []) => ({ type: 'settled', healedAt: 0, at, differences });
+const reset = { type: 'reset', subscriber: 's' };
 const lost = (at) => ({ type: 'store-lost', at });
 
 const brokenIn = (facts) => check(facts.map((fact) => ({ at: 0, ...fact }))).map(({ promise }) => promise);
@@ -53,8 +54,16 @@ it.each([
     good: {
       'a flagged gap': [event(1), event(3, { gap: true })],
       'a repeat for a durable subscriber': [event(1, { isDurable: true }), event(1, { isDurable: true })],
-      'a new snapshot': [event(1), { type: 'reset', subscriber: 's' }, event(7)],
+      'a new snapshot': [event(1), lost(0), reset, event(7)],
     },
+  },
+  {
+    promise: 'every subscriber keeps its place',
+    bad: {
+      'a new snapshot after a fault': [event(1), fault(true), reset],
+      'one long after a lost store': [event(1), lost(0), settled(1), reset],
+    },
+    good: { 'the first snapshot': [reset, reset, event(1)], 'a lost store': [event(1), lost(0), reset, reset] },
   },
   {
     promise: 'no live, reachable workload is deleted or repaired',
@@ -110,4 +119,11 @@ it.each([
 ])('holds a history to: $promise', ({ promise, bad, good }) => {
   for (const [name, facts] of Object.entries(bad)) expect(brokenIn(facts), name).toEqual([promise]);
   for (const [name, facts] of Object.entries(good)) expect(brokenIn(facts), name).toEqual([]);
+});
+
+it('says what a history has not put to the test', () => {
+  const idle = [write('1', false), step('webhook', 'a', 0), { type: 'members', meshes: { a: [] } }];
+  expect(unexercised(idle)).toEqual(['writes', 'repairs', 'actions', 'meshes']);
+  const busy = [write('1'), repair('x', 0, null), step('action', 'a', 0), { type: 'members', meshes: { a: ['x'] } }];
+  expect(unexercised(busy)).toEqual([]);
 });

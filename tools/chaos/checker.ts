@@ -47,6 +47,18 @@ function* disorder(history: History): ReturnType<Rule> {
   }
 }
 
+/** A subscriber that starts over has lost its place, which only the loss of the store excuses. */
+function* lostPlaces(history: History): ReturnType<Rule> {
+  const begun = new Set<string>();
+  let isExcused = false;
+  for (const entry of history) {
+    if (entry.type === 'store-lost' || entry.type === 'settled') isExcused = entry.type === 'store-lost';
+    if (entry.type === 'event') begun.add(entry.subscriber);
+    if (entry.type === 'reset' && begun.has(entry.subscriber) && !isExcused)
+      yield [entry.at, `${entry.subscriber} had to start over`];
+  }
+}
+
 /** Each event of the fleet once, in the order stored. */
 function fleetEvents(history: History): (SeenEvent & { at: number })[] {
   const events = entriesOf(history, 'event')
@@ -148,6 +160,7 @@ function* staleViews(history: History): ReturnType<Rule> {
 const PROMISES: Readonly<Record<string, Rule>> = {
   'no acknowledged write is lost': lostWrites,
   'revisions have no unflagged gap or reordering': disorder,
+  'every subscriber keeps its place': lostPlaces,
   'no live, reachable workload is deleted or repaired': harmToTheLiving,
   'no fault of a service marks a live workload unknown': falseAlarms,
   'no budget or in-flight limit is exceeded': exceededLimits,
@@ -160,3 +173,14 @@ export const check = (history: History): Violation[] =>
   Object.entries(PROMISES).flatMap(([promise, rule]) =>
     [...rule(history)].map(([at, detail]) => ({ promise, at, detail })),
   );
+
+/** What never happened, so that the promises about it hold for nothing. */
+export function unexercised(history: History): string[] {
+  const happened = {
+    writes: entriesOf(history, 'write').some(({ acknowledged }) => acknowledged),
+    repairs: entriesOf(history, 'repair').length > 0,
+    actions: entriesOf(history, 'step').some(({ by }) => by === 'action'),
+    meshes: entriesOf(history, 'members').some(({ meshes }) => Object.values(meshes).flat().length > 0),
+  };
+  return Object.entries(happened).flatMap(([what, did]) => (did ? [] : [what]));
+}

@@ -145,7 +145,6 @@ export const FAULTS: Readonly<Record<string, Fault>> = {
       await world.cluster.destroy();
       world.operator.noteLoss();
       await world.cluster.form();
-      await until('the manifests to be applied again', world, () => world.operator.setUp());
     },
   },
   'kill-all': {

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { formatTime, messageOf, SECOND } from '@muster/model';
 import { Lifetime } from '@muster/runtime';
 import { Option, program } from 'commander';
-import { check } from './checker.ts';
+import { check, unexercised } from './checker.ts';
 import { FAULTS } from './faults.ts';
 import { entriesOf, type Entry } from './history.ts';
 import { run } from './run.ts';
@@ -31,6 +31,7 @@ try {
   const history = await run(lifetime, { ...options, longestFaultMs: 25 * SECOND, folder, say });
   const count = (type: Entry['type']): string => `${entriesOf(history, type).length} ${type}s`;
   say(`seed ${options.seed}: ${(['fault', 'write', 'event', 'step'] as const).map(count).join(', ')}`);
+  for (const lack of unexercised(history)) say(`not put to the test: ${lack}`);
   const violations = check(history);
   for (const { promise, detail, at } of violations.slice(0, SHOWN)) say(`broken: ${promise}: ${detail}`, at);
   if (violations.length > 0) throw new Error(`${violations.length} violations`);

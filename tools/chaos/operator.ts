@@ -27,6 +27,7 @@ export class Operator {
   readonly #pending = new Set<Promise<unknown>>();
   /** A destroyed store must not be followed by the acknowledgement of a write to it. */
   #store = 0;
+  #isSetUp = false;
 
   constructor(
     private readonly stage: Stage,
@@ -41,11 +42,13 @@ export class Operator {
 
   noteLoss(): void {
     this.#store++;
+    this.#isSetUp = false;
     this.stage.note({ type: 'store-lost' });
   }
 
-  /** What a pipeline would apply again after a lost store. */
+  /** Applies what a pipeline would, at first and after a lost store. */
   async setUp(): Promise<void> {
+    if (this.#isSetUp) return;
     await this.#apply(kinds.Webhook, FLEET_NAMESPACE, 'repair', {
       url: this.webhookUrl,
       secret: 'whsec_Y2hhb3NjaGFvc2NoYW9zY2hhb3NjaGFvcw==',
@@ -66,6 +69,7 @@ export class Operator {
     }
     for (const namespace of MESHES) await this.#apply(kinds.Mesh, namespace, 'main', {});
     for (const team of TEAMS) await this.#apply(kinds.Namespace, '', team, {});
+    this.#isSetUp = true;
   }
 
   change(): void {
@@ -103,6 +107,8 @@ export class Operator {
       acknowledged = store === this.#store;
     } catch (error) {
       if (!hasCode(error, 'not-found')) throw error;
+      // It is as good a promise that the key is absent.
+      acknowledged = value === null && store === this.#store;
     } finally {
       this.stage.note({ type: 'write', key, value, acknowledged });
     }

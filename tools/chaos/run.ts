@@ -88,6 +88,7 @@ async function playRounds(world: World & { audience: Audience }, plan: Plan): Pr
     hosts.mendAll();
 
     const healedAt = Date.now();
+    await until('the manifests to be applied again', world, () => operator.setUp());
     let left = await differences();
     for (; left.length > 0 && Date.now() < healedAt + GIVE_UP_MS; left = await differences()) await lifetime.sleep(250);
     world.note({ type: 'settled', healedAt, differences: left });
@@ -113,7 +114,7 @@ async function injectFaults(world: World, { faults, longestFaultMs, say }: Plan,
     const [delayMs, lengthMs] = [own.between(SECOND, 4 * SECOND), own.between(SECOND, longestFaultMs)];
     await world.lifetime.sleep(delayMs);
     const hit = (target: string): void => {
-      const isNats = fault.takes === 'nats' || kind.endsWith('-store');
+      const isNats = fault.takes === 'nats' || kind === 'lose-store';
       world.note({ type: 'fault', kind, target, isNats });
       say(`${kind}: ${target}`);
     };
