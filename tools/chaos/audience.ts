@@ -30,17 +30,18 @@ export class Audience {
     }
   }
 
-  /** Where any view departs from the truth. */
+  /** Where any view departs from the truth. The lists come last, since asking for them slows the recovery that is timed. */
   async differences(truth: States): Promise<string[]> {
-    const asked = this.#clients.map(([name, client]) =>
-      this.#ask(name, client, truth).catch((error: unknown) => [`${name}: ${messageOf(error)}`]),
-    );
-    const followed = [...this.#views].map(([name, view]) => {
+    const followed = [...this.#views].flatMap(([name, view]) => {
       const isFollowed = ([workload]: [string, string]): boolean =>
         !SUBSCRIBED.includes(name) || this.#services.get(workload) === name;
       return compare(name, view, new Map([...truth].filter(isFollowed)));
     });
-    return [...(await Promise.all(asked)), ...followed].flat();
+    if (followed.length > 0) return followed;
+    const asked = this.#clients.map(([name, client]) =>
+      this.#ask(name, client, truth).catch((error: unknown) => [`${name}: ${messageOf(error)}`]),
+    );
+    return (await Promise.all(asked)).flat();
   }
 
   async #ask(name: string, client: Client, truth: States): Promise<string[]> {

@@ -1,4 +1,4 @@
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { NatsCluster } from '@muster/lab';
 import { MINUTE, SECOND } from '@muster/model';
@@ -35,10 +35,12 @@ export interface Plan {
 export function run(lifetime: Lifetime, plan: Plan): Promise<History> {
   return new Promise((resolve, abort) => {
     const history: Entry[] = [];
+    const file = openSync(join(plan.folder, 'history.jsonl'), 'a');
+    lifetime.defer(() => closeSync(file));
     const note = (fact: Fact): void => {
       const entry = { at: Date.now(), ...fact };
       history.push(entry);
-      appendFileSync(join(plan.folder, 'history.jsonl'), `${JSON.stringify(entry)}\n`);
+      if (!lifetime.isOver()) appendFileSync(file, `${JSON.stringify(entry)}\n`);
     };
     const play = async (): Promise<void> => {
       const binary = await findNatsServer();
@@ -90,7 +92,7 @@ async function playRounds(world: World & { audience: Audience }, plan: Plan): Pr
     const healedAt = Date.now();
     await until('the manifests to be applied again', world, () => operator.setUp());
     let left = await differences();
-    for (; left.length > 0 && Date.now() < healedAt + GIVE_UP_MS; left = await differences()) await lifetime.sleep(250);
+    for (; left.length > 0 && Date.now() < healedAt + GIVE_UP_MS; left = await differences()) await lifetime.sleep(100);
     world.note({ type: 'settled', healedAt, differences: left });
     const memory = world.services.map((replicas) => Math.max(...replicas.map(({ memoryMb }) => memoryMb)));
     const outcome = left.length === 0 ? 'settled' : 'not settled';
