@@ -177,11 +177,12 @@ export function testIstio(lab) {
       const metadata = { labels: { app: 'web' }, annotations: { team: 'shop' } };
       const spec = { metadata, template: { ports: { http: 80 }, serviceAccount: 'web' } };
       const group = await addGroup('web', MANAGE, spec);
-      const config = (labels) => ({
+      // Long at first, so that no restart of the agent is slow enough to have its entry cleaned up.
+      const config = (labels, cleanupAfter = '1h') => ({
         name: 'web',
         network: 'dc1',
         locality: 'eu/a',
-        workloads: [{ group: 'web', address: '192.0.2.12', labels, checks: TTL_CHECK }],
+        workloads: [{ group: 'web', address: '192.0.2.12', labels, cleanupAfter, checks: TTL_CHECK }],
       });
       const agent = await fleet.startAgent(config({ old: 'yes' }));
       await setCheck(name, 'pass');
@@ -216,6 +217,8 @@ export function testIstio(lab) {
         .poll(async () => (await entry(name))?.metadata.ownerReferences)
         .toMatchObject([{ uid: again.metadata.uid }]);
       expect(fleet.eventsOf(name).filter(({ cluster }) => cluster !== '')).toEqual([]);
+      agent.reload(config({ last: 'yes' }, '1s'));
+      await expect.poll(async () => (await entry(name)).spec.labels).toHaveProperty('last');
       await agent.kill();
       await expect.poll(() => entry(name)).toBeUndefined();
     });

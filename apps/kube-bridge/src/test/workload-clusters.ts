@@ -191,25 +191,22 @@ export function testOutages(lab) {
           .map(({ metadata }) => `${metadata.name} ${metadata.resourceVersion}`);
       };
       const down = () => kube.api.read('/apis/cluster.x-k8s.io/v1beta2/namespaces/default/machinehealthchecks/down');
-      const acrossRestart = async (name) => {
-        // Each cluster reconnects in its own time.
-        await lab.untilState('right-0', 'unready');
-        await lab.untilState('left-0', 'healthy');
-        await eventually(down).toMatchObject({ status: { expectedMachines: 3, currentHealthy: 2 } });
-        const [seen, before] = [fleet.events.length, await versions()];
-        await bridge.restart();
-        const probe = await lab.cluster(name, { size: 1 });
-        await probe.addCheck();
-        await lab.untilHealthy(probe, 1);
-        const eventsSince = () => fleet.events.slice(seen).filter(({ workload }) => AT_REST.test(workload));
-        return { before, after: await versions(), eventsSince };
-      };
-      // A bridge that takes seconds to reach any one cluster rightly marks its Machines stale, which is no rest.
-      for (let round = 1; ; round++) {
-        const { before, after, eventsSince } = await acrossRestart(`probe${round}`);
-        if (round === 3 || String(after) === String(before)) return expect(after).toEqual(before);
-        await eventually(() => eventsSince().map(({ observed }) => Boolean(observed?.staleSince))).toContain(true);
-      }
+      // Each cluster reconnects in its own time.
+      await lab.untilState('right-0', 'unready');
+      await lab.untilState('left-0', 'healthy');
+      await eventually(down).toMatchObject({ status: { expectedMachines: 3, currentHealthy: 2 } });
+      const [seen, before] = [fleet.events.length, await versions()];
+
+      await bridge.restart();
+      const probe = await lab.cluster('probe', { size: 1 });
+      await probe.addCheck();
+      await lab.untilHealthy(probe, 1);
+
+      const written = (await versions()).filter((version) => !before.includes(version));
+      // A bridge that takes seconds to reach a cluster rightly marks its workloads stale. Nothing else may be written.
+      const wentStale = (name) =>
+        fleet.events.slice(seen).some(({ workload, observed }) => workload === name && observed?.staleSince);
+      await eventually(() => written.filter((version) => !wentStale(version.split(' ')[0]))).toEqual([]);
     });
   });
 }
