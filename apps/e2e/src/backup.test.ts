@@ -94,7 +94,11 @@ it('brings back a lost store under running services and agents', async () => {
   await expect
     .poll(() => send('GET /v1/namespaces/default/workloads/db-1', undefined, token))
     .toMatchObject({ metadata: { uid }, spec: before.spec });
-  expect((await get('workloads/db-1')).metadata.resourceVersion.split('-')[0]).not.toBe(resourceVersion.split('-')[0]);
+  // The gateway reads each stream anew in its own time, and answers 503 while it does.
+  const epochOf = (version) => version.split('-')[0];
+  await expect
+    .poll(async () => epochOf((await get('workloads/db-1')).metadata.resourceVersion))
+    .not.toBe(epochOf(resourceVersion));
   await expect.poll(() => get('workloads/web-1/history')).toEqual(history);
   await expect.poll(async () => (await pull()).event).toEqual(unacknowledged.event);
 

@@ -78,6 +78,8 @@ export async function startLab() {
     lists: (home) => view.rollIn(home) && listMembers(view, view.rollIn(home)),
   };
   await lab.start();
+  // This view follows the store apart from the service's own, and may be behind it.
+  await vi.waitUntil(() => lab.meshOf('default') && lab.meshOf('muster-system'), { interval: 5, timeout: 30_000 });
   return lab;
 }
 
