@@ -1,9 +1,9 @@
-import { call, handle, tell } from '@muster/bus';
-import { agentCalls, apiCalls, commands, healthEvents, kinds, streams } from '@muster/contracts';
+import { call, consumersOf, deleteResource, handle, tell } from '@muster/bus';
+import { agentCalls, apiCalls, commands, healthEvents, kinds, SetCheck, streams } from '@muster/contracts';
 import { fields } from '@muster/manifests';
 import { Reporter } from '@muster/reporter';
 import { startFleet } from '@muster/testing';
-import { beforeAll, expect, it, onTestFinished } from 'vitest';
+import { beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { applyOver, connectTo } from './support/bus.ts';
 import { manifest, scriptedAgent, stateOf, ttlClaim } from './support/fleet.ts';
 
@@ -184,4 +184,43 @@ it("expires an added check that an earlier leader's late write brought", async (
   const conditions = [...event.conditions, { type: 'check/ran', status: 'True', reason: 'Passing', added }];
   await bus.connection.request(healthEvents.keyOf(event), healthEvents.codec.encode({ ...event, conditions }));
   await expect.poll(() => fleet.health('late').reason).toBe('ran: not set again within 100ms');
+});
+
+describe('a check on a workload that was made anew', () => {
+  async function create(name) {
+    await applyOver(bus, manifest('Workload', name, { address: '127.0.0.1' }));
+    return (await stored(name)).metadata.uid;
+  }
+  async function replace(name) {
+    await deleteResource(bus, kinds.Workload, { namespace: 'default', name });
+    return create(name);
+  }
+  const failCheck = (workload, uid) => {
+    const request = { workload, uid, result: { name: 'ready', status: 'failing' }, added: { writer: 'test' } };
+    return call(bus, apiCalls.setCheck, SetCheck.create({ namespace: 'default', ...request }));
+  };
+
+  it('is refused if it was meant for the earlier one', async () => {
+    const earlier = await create('successor');
+    const uid = await replace('successor');
+    await expect.poll(() => fleet.health('successor')?.uid).toBe(uid);
+    await expect(failCheck('successor', earlier)).rejects.toMatchObject({ code: 'not-found' });
+    await failCheck('successor', uid);
+    await stateOf(fleet, 'successor').toBe('unready');
+  });
+
+  it('reaches the new one while health-aggregation still sees the earlier one', async () => {
+    await create('heir');
+    await stateOf(fleet, 'heir').toBe('healthy');
+    // Its watch takes seconds to miss the consumer.
+    const consumers = await consumersOf(bus, streams.resources);
+    const own = consumers.filter(({ config }) => config.deliver_subject.includes('health-aggregation'));
+    expect(own).not.toEqual([]);
+    for (const { stream_name, name } of own) await bus.manager.consumers.delete(stream_name, name);
+
+    const uid = await replace('heir');
+    await vi.waitFor(() => failCheck('heir'), { timeout: 60_000 });
+    await expect.poll(() => fleet.health('heir')).toMatchObject({ uid, state: 'unready' });
+    expect(fleet.eventsOf('heir').filter((event) => event.uid !== uid && event.state === 'unready')).toEqual([]);
+  });
 });

@@ -20,6 +20,11 @@ const MOST_ADDED_CHECKS = 64;
 
 const titleOfWorkload = ({ namespace, workload }: SetCheck): string => titleOf(kinds.Workload, namespace, workload);
 
+function demandUid({ metadata }: Workload, request: SetCheck): void {
+  if (request.uid === '' || request.uid === metadata.uid) return;
+  throw new MusterError('not-found', `${titleOfWorkload(request)} has been replaced; judge the new one`);
+}
+
 /** The list after a writer's request. Throws if the check is not that writer's to change. */
 function editAdded(outcomes: readonly Outcome[], request: SetCheck): readonly Outcome[] {
   const { result, remove, takeOver } = request;
@@ -88,14 +93,19 @@ export class AddedChecks {
   async set(request: SetCheck): Promise<void> {
     checkRequest(request);
     const workloadKey = kinds.Workload.key(request.namespace, request.workload);
-    // Its writer may have created it a moment ago.
-    if (!this.view.workloads.get(workloadKey)) await this.view.workloads.refresh(workloadKey);
+    // It may have been created or replaced a moment ago. Only a matching uid spares asking the store.
+    if (this.view.workloads.get(workloadKey)?.metadata.uid !== request.uid)
+      await this.view.workloads.refresh(workloadKey);
     const workload = this.view.workloads.get(workloadKey);
     if (!workload) throw new MusterError('not-found', `there is no ${titleOfWorkload(request)}`);
+    demandUid(workload, request);
     if (checksOf(workload).some(({ name }) => name === request.result.name)) return this.#passOn(workload, request);
 
     const key = eventKeyOf(workload);
-    await this.publisher.publish(key, () => ({ editAdded: (outcomes) => editAdded(outcomes, request) }));
+    await this.publisher.publish(key, (latest) => {
+      demandUid(latest, request);
+      return { editAdded: (outcomes) => editAdded(outcomes, request) };
+    });
     this.#startTimers(key, request.result.name);
   }
 

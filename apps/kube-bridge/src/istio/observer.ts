@@ -27,6 +27,7 @@ export function observeEntries(term: Term, view: View): void {
     await setCheck(term, {
       namespace: event.namespace,
       workload: event.workload,
+      uid: event.uid,
       result: { name: BORROWED_CHECK, ...result },
       added: { writer: manager },
       remove: !result,

@@ -41,11 +41,11 @@ function verdictOn(view: PodView, workload: Workload): { pod: Pod; result: Check
 async function reconcile(term: Term, { manager, notices }: Bridge, view: PodView, key: string): Promise<void> {
   const workload = view.workloads.get(key);
   if (!workload) return;
-  const { namespace, name } = workload.metadata;
+  const { namespace, name, uid } = workload.metadata;
   const stored = findCondition(eventOf(view.events, workload)?.conditions ?? [], `check/${POD_CHECK}`);
   const isOurs = stored?.added?.writer === manager;
   const send = (request: Draft<SetCheck>): Promise<void> =>
-    setCheck(term, { namespace, workload: name, added: { writer: manager, role: 'readiness' }, ...request });
+    setCheck(term, { namespace, workload: name, uid, added: { writer: manager, role: 'readiness' }, ...request });
 
   const verdict = verdictOn(view, workload);
   const source = view.imports.sourceKeyOf(workload);
