@@ -180,7 +180,7 @@ it("expires an added check that an earlier leader's late write brought", async (
   await applyOver(bus, manifest('Workload', 'late', { address: '127.0.0.1' }));
   await stateOf(fleet, 'late').toBe('healthy');
   const event = fleet.health('late');
-  const added = { writer: 'cron', role: 'readiness', ttl: '100ms' };
+  const added = { manager: 'cron', role: 'readiness', ttl: '100ms' };
   const conditions = [...event.conditions, { type: 'check/ran', status: 'True', reason: 'Passing', added }];
   await bus.connection.request(healthEvents.keyOf(event), healthEvents.codec.encode({ ...event, conditions }));
   await expect.poll(() => fleet.health('late').reason).toBe('ran: not set again within 100ms');
@@ -196,7 +196,7 @@ describe('a check on a workload that was made anew', () => {
     return create(name);
   }
   const failCheck = (workload, uid) => {
-    const request = { workload, uid, result: { name: 'ready', status: 'failing' }, added: { writer: 'test' } };
+    const request = { workload, uid, result: { name: 'ready', status: 'failing' }, added: { manager: 'test' } };
     return call(bus, apiCalls.setCheck, SetCheck.create({ namespace: 'default', ...request }));
   };
 

@@ -30,8 +30,8 @@ function editAdded(outcomes: readonly Outcome[], request: SetCheck): readonly Ou
   const { result, remove, takeOver } = request;
   const title = titleOfWorkload(request);
   const known = outcomes.find(({ name }) => name === result.name);
-  const owner = known?.added?.writer;
-  if (owner !== undefined && owner !== request.added.writer && !takeOver) {
+  const owner = known?.added?.manager;
+  if (owner !== undefined && owner !== request.added.manager && !takeOver) {
     throw new MusterError(
       'conflict',
       `${owner} added the check ${result.name} to ${title}; choose another name, or use --take-over`,
@@ -47,7 +47,7 @@ function editAdded(outcomes: readonly Outcome[], request: SetCheck): readonly Ou
   // A writer that only gives a new result keeps the role and the ttl that it chose before.
   const role = [request.added.role, known?.role].find(Boolean) ?? 'readiness';
   const ttl = [request.added.ttl, known?.added?.ttl].find(Boolean) ?? '';
-  const next = { ...result, role, added: { writer: request.added.writer, role, ttl } };
+  const next = { ...result, role, added: { manager: request.added.manager, role, ttl } };
   return known ? outcomes.map((outcome) => (outcome === known ? next : outcome)) : [...outcomes, next];
 }
 

@@ -22,8 +22,8 @@ const workloadOf = (spec = {}, status = {}) =>
   });
 const resultsOf = (results) => Object.entries(results).map(([name, status]) => ({ name, status, message: '' }));
 const passing = { boot: 'passing', alive: 'passing', ready: 'passing' };
-const add = (status, writer = 'lb', role = 'readiness') => ({
-  editAdded: () => [{ name: 'extra', status, message: '', role, added: { writer, role, ttl: '' } }],
+const add = (status, manager = 'lb', role = 'readiness') => ({
+  editAdded: () => [{ name: 'extra', status, message: '', role, added: { manager, role, ttl: '' } }],
 });
 
 /** Judges one step after another, a second apart, and returns the last event. */

@@ -51,7 +51,7 @@ export function judgeWorkload(facts: Facts, before: HealthEvent | undefined, tim
   const deciding = [...run.filter((outcome) => setsTag(outcome) === ''), ...added];
 
   // A bridge reports for its own workloads by adding checks to them.
-  const ownerReports = checks.length === 0 && added.some((outcome) => outcome.added?.writer === status.managedBy);
+  const ownerReports = checks.length === 0 && added.some((outcome) => outcome.added?.manager === status.managedBy);
   const isBlind = connected.status === 'False' || (connected.status === 'Unknown' && needsReports && !ownerReports);
   const verdict = judgeChecks(agentHasSay ? deciding : added);
   const isUnknown = isBlind && agentHasSay;

@@ -13,7 +13,7 @@ it.each([
     'then',
   ],
   ['is dated anew when its status changes', { type: 'Ready', status: 'False' }, 'now'],
-  ['is dated now when it is new', { type: 'Live', status: 'True', added: { writer: 'a', role: '', ttl: '' } }, 'now'],
+  ['is dated now when it is new', { type: 'Live', status: 'True', added: { manager: 'a', role: '', ttl: '' } }, 'now'],
 ])('a condition %s', (_name, finding, since) => {
   expect(dateConditions([finding], previous, 'now')).toEqual([Condition.create({ ...finding, since })]);
 });

@@ -52,7 +52,7 @@ interface EntryProps {
 
 function CheckEntry({ name, check, result }: EntryProps): VNode {
   const role = check?.setsTag ? `sets the tag ${check.setsTag}` : (check?.role ?? result?.added?.role);
-  const how = check ? describeCheck(check) : result?.added && `set by ${result.added.writer}`;
+  const how = check ? describeCheck(check) : result?.added && `set by ${result.added.manager}`;
   return (
     <li>
       <div class="line">

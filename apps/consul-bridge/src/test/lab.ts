@@ -62,7 +62,7 @@ export async function startLab() {
 
   const setCheck = ({ metadata }, status) => {
     const result = { name: POD_CHECK, status, message: status };
-    const request = { namespace: metadata.namespace, workload: metadata.name, result, added: { writer: KUBE } };
+    const request = { namespace: metadata.namespace, workload: metadata.name, result, added: { manager: KUBE } };
     return persist(() => call(bus, apiCalls.setCheck, SetCheck.create(request)));
   };
   const entries = async (service) =>

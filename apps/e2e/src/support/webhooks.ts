@@ -45,7 +45,11 @@ export async function flappersIn(fleet, bus, namespace, names) {
       for (let i = 0; i < times; i++) {
         if (!failing.delete(workload)) failing.add(workload);
         const result = { name: 'deploy', status: failing.has(workload) ? 'failing' : 'passing', message };
-        await call(bus, apiCalls.setCheck, SetCheck.create({ namespace, workload, result, added: { writer: 'test' } }));
+        await call(
+          bus,
+          apiCalls.setCheck,
+          SetCheck.create({ namespace, workload, result, added: { manager: 'test' } }),
+        );
       }
     };
     await Promise.all(only.map(flapOne));

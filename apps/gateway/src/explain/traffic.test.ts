@@ -56,12 +56,12 @@ it.each([
 });
 
 it.each([
-  { writer: undefined, want: '"muster check run web-1 ready -n shop" runs it now' },
-  { writer: 'manifest', want: 'run "muster check pass web-1 ready -n shop" or "muster check remove' },
-  { writer: 'kube/east', want: 'make it pass in Kubernetes' },
-  { writer: 'cron', want: 'or run "muster check remove web-1 ready -n shop --take-over"' },
-])('gives the cure for a check that $writer added', ({ writer, want }) => {
-  const conditions = [{ ...failing, added: writer && { writer } }];
+  { manager: undefined, want: '"muster check run web-1 ready -n shop" runs it now' },
+  { manager: 'manifest', want: 'run "muster check pass web-1 ready -n shop" or "muster check remove' },
+  { manager: 'kube/east', want: 'make it pass in Kubernetes' },
+  { manager: 'cron', want: 'or run "muster check remove web-1 ready -n shop --take-over"' },
+])('gives the cure for a check that $manager added', ({ manager, want }) => {
+  const conditions = [{ ...failing, added: manager && { manager } }];
   const { causes } = explainTraffic({
     workload: Workload.create({ spec: reachable }),
     event: HealthEvent.create({ namespace: 'shop', workload: 'web-1', state: 'unready', conditions }),

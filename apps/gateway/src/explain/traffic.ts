@@ -80,14 +80,14 @@ export function maintenanceCause({ namespace, reason }: HealthEvent): Cause {
   return cause('Maintenance', `it is under ${reason}`, cure);
 }
 
-/** `writer` is whoever added the check, if no agent runs it. */
-function cureOfCheck({ namespace, workload }: HealthEvent, check: string, writer: string | undefined): string {
+/** `manager` is whoever added the check, if no agent runs it. */
+function cureOfCheck({ namespace, workload }: HealthEvent, check: string, manager: string | undefined): string {
   const command = (verb: string, more = ''): string =>
     `"muster check ${verb} ${workload} ${check}${namespaceFlag(namespace)}${more}"`;
-  if (writer === undefined) return `make it pass; ${command('run')} runs it now`;
-  if (writer === MANIFEST_MANAGER) return `run ${command('pass')} or ${command('remove')}`;
-  if (writer.startsWith('kube/')) return `make it pass in Kubernetes, from where the bridge ${writer} reports it`;
-  return `wait until ${writer}, which added it, sets it to passing, or run ${command('remove', ' --take-over')}`;
+  if (manager === undefined) return `make it pass; ${command('run')} runs it now`;
+  if (manager === MANIFEST_MANAGER) return `run ${command('pass')} or ${command('remove')}`;
+  if (manager.startsWith('kube/')) return `make it pass in Kubernetes, from where the bridge ${manager} reports it`;
+  return `wait until ${manager}, which added it, sets it to passing, or run ${command('remove', ' --take-over')}`;
 }
 
 function explainState({ workload, event }: TrafficFacts): Cause[] {
@@ -108,7 +108,7 @@ function explainState({ workload, event }: TrafficFacts): Cause[] {
     const check = /^check\/(.+)/.exec(type)?.[1];
     if (check === undefined || status === 'True' || tagging.some((each) => each.name === check)) continue;
     if (!added && workload.spec.reporting === 'advisory') continue;
-    const cure = cureOfCheck(event, check, added?.writer);
+    const cure = cureOfCheck(event, check, added?.manager);
     causes.push(
       status === 'False'
         ? cause('CheckFailing', `its check ${check} fails${message === '' ? '' : `: ${message}`}`, cure)

@@ -29,7 +29,7 @@ export function observeEntries(term: Term, view: View): void {
       workload: event.workload,
       uid: event.uid,
       result: { name: BORROWED_CHECK, ...result },
-      added: { writer: manager },
+      added: { manager },
       remove: !result,
     });
   });

@@ -43,9 +43,9 @@ async function reconcile(term: Term, { manager, notices }: Bridge, view: PodView
   if (!workload) return;
   const { namespace, name, uid } = workload.metadata;
   const stored = findCondition(eventOf(view.events, workload)?.conditions ?? [], `check/${POD_CHECK}`);
-  const isOurs = stored?.added?.writer === manager;
+  const isOurs = stored?.added?.manager === manager;
   const send = (request: Draft<SetCheck>): Promise<void> =>
-    setCheck(term, { namespace, workload: name, uid, added: { writer: manager, role: 'readiness' }, ...request });
+    setCheck(term, { namespace, workload: name, uid, added: { manager, role: 'readiness' }, ...request });
 
   const verdict = verdictOn(view, workload);
   const source = view.imports.sourceKeyOf(workload);

@@ -107,7 +107,7 @@ export class Exporter {
 
   #isOwnPod({ cluster, labels, conditions }: HealthEvent): boolean {
     if (cluster === this.bridge.cluster && labels[KIND_LABEL] === 'Pod') return true;
-    return findCondition(conditions, `check/${POD_CHECK}`)?.added?.writer === this.bridge.manager;
+    return findCondition(conditions, `check/${POD_CHECK}`)?.added?.manager === this.bridge.manager;
   }
 
   /** False if the slice is not as it was last seen. The informer then brings another pass. */

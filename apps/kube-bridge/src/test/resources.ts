@@ -152,7 +152,7 @@ export function testResources(lab) {
       await call(
         bus,
         apiCalls.setCheck,
-        SetCheck.create({ namespace: 'default', workload: 'busy', result, added: { writer: 'test' } }),
+        SetCheck.create({ namespace: 'default', workload: 'busy', result, added: { manager: 'test' } }),
       );
     }
     await expect.poll(() => statusOf(kinds.Workload, 'busy')).toMatchObject({ state: 'unready', reason: 'app: 40' });
