@@ -163,17 +163,12 @@ export function testPods(lab) {
     await addService('old');
     const { ip } = await addPod('old-0', { ready: false });
     await becomes('old-0.old.east', 'unready');
-    await fleet.apply([
-      declared('by-address', 'old', ip),
-      declared('old-1', 'old', 'old.example.com'),
-      declared('other', 'db', ip),
-    ]);
+    await fleet.apply(declared('old-1', 'old', 'old.example.com'));
+    await fleet.apply([declared('by-address', 'old', ip), declared('other', 'db', ip)]);
+    // A bridge that has acted on the later workloads has seen the first, too.
+    await Promise.all([becomes('old-0.old.east', 'removed'), becomes('by-address', 'unready')]);
     await addPod('old-1', { ready: false });
-    await Promise.all([
-      becomes('old-0.old.east', 'removed'),
-      becomes('by-address', 'unready'),
-      becomes('old-1', 'unready'),
-    ]);
+    await becomes('old-1', 'unready');
     await setReady('old-0', true);
     await expect.poll(() => checkOn('by-address').status).toBe('True');
 

@@ -110,11 +110,13 @@ export function testSlices(lab) {
     await expect
       .poll(async () => (await slicesOf('big')).map(({ endpoints }) => endpoints.length))
       .toEqual([100, 100, 10]);
+    const generations = async () => (await slicesOf('big')).map(({ metadata }) => metadata.generation);
+    const before = await generations();
     // A new leader looks at everything, so any write that it made for nothing would be counted here.
     await bridge.restart();
     await run('check', 'fail', 'big-7', 'manual');
     await expect.poll(() => endpointsOf('big')).toContain('203.0.113.17 80 unready');
-    expect((await slicesOf('big')).map(({ metadata }) => metadata.generation).sort()).toEqual([1, 1, 2]);
+    expect((await generations()).map((generation, i) => generation - before[i]).sort()).toEqual([0, 0, 1]);
     // A new process also offers its four warnings again, which the API server has already.
     expect(await writes()).toBe(1 + 4);
   });
