@@ -3,7 +3,7 @@ import { deleteResource, readOne } from '@muster/bus';
 import { kinds, progressSubject, streams, webhookProgress } from '@muster/contracts';
 import { startFleet, startHttpServer } from '@muster/testing';
 import { beforeAll, expect, it } from 'vitest';
-import { applyOver, connectTo } from './support/bus.ts';
+import { applyOver, connectTo, stallWatch } from './support/bus.ts';
 import { manifest } from './support/fleet.ts';
 import { listenTo, send, workloadsIn } from './support/http.ts';
 import { outputOf, policy } from './support/repairs.ts';
@@ -152,6 +152,20 @@ it('sends Slack one message for a flapping workload, across a restart, and hides
   expect(hook.bodies().map(({ text }) => text)).toEqual([
     'After 9 changes: chat/web is unready (was healthy): deploy: &lt;!channel&gt;',
   ]);
+});
+
+it('sends a new Webhook nothing from before it, though its own view is behind', async () => {
+  const flap = await flappersIn(fleet, bus, 'behind', ['web']);
+  await stallWatch(bus, 'notifier', streams.health);
+  await flap(2);
+  // Within one millisecond, an event does not count as before the Webhook.
+  const flappedAt = Date.now();
+  await expect.poll(Date.now).toBeGreaterThan(flappedAt);
+  const hook = await hookIn(fleet, bus, 'behind', 'hook');
+  await expect.poll(hook.delivery).toMatchObject({ state: 'ok' });
+  await flap(1);
+  await expect.poll(() => hook.revisionsOf('web')).toContain(4);
+  expect(hook.revisionsOf('web')).toEqual([4]);
 });
 
 it('flags a stream that was replaced, and goes on', async () => {

@@ -1,10 +1,10 @@
-import { call, consumersOf, deleteResource, handle, tell } from '@muster/bus';
+import { call, deleteResource, handle, tell } from '@muster/bus';
 import { agentCalls, apiCalls, commands, healthEvents, kinds, SetCheck, streams } from '@muster/contracts';
 import { fields } from '@muster/manifests';
 import { Reporter } from '@muster/reporter';
 import { startFleet } from '@muster/testing';
 import { beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { applyOver, connectTo } from './support/bus.ts';
+import { applyOver, connectTo, stallWatch } from './support/bus.ts';
 import { manifest, scriptedAgent, stateOf, ttlClaim } from './support/fleet.ts';
 
 let fleet;
@@ -212,12 +212,7 @@ describe('a check on a workload that was made anew', () => {
   it('reaches the new one while health-aggregation still sees the earlier one', async () => {
     await create('heir');
     await stateOf(fleet, 'heir').toBe('healthy');
-    // Its watch takes seconds to miss the consumer.
-    const consumers = await consumersOf(bus, streams.resources);
-    const own = consumers.filter(({ config }) => config.deliver_subject.includes('health-aggregation'));
-    expect(own).not.toEqual([]);
-    for (const { stream_name, name } of own) await bus.manager.consumers.delete(stream_name, name);
-
+    await stallWatch(bus, 'health-aggregation', streams.resources);
     const uid = await replace('heir');
     await vi.waitFor(() => failCheck('heir'), { timeout: 60_000 });
     await expect.poll(() => fleet.health('heir')).toMatchObject({ uid, state: 'unready' });

@@ -46,7 +46,8 @@ export class Journal {
 
   /** The position just before whatever was stored from this time on, by the server's clock. */
   async positionAt(time: number): Promise<number> {
-    const { end } = this;
+    // Not the journal's own end, which may be from before that time.
+    const end = await this.#lastSequence();
     const [first] = await this.#read(new Date(time), 1);
     return first ? first.sequence - 1 : end;
   }
@@ -54,9 +55,12 @@ export class Journal {
   /** False if the stream is not the one that the position is from. */
   async knows(epoch: string, position: number): Promise<boolean> {
     if (epoch !== this.watch.epoch) return false;
-    if (position <= this.watch.position) return true;
-    const { state } = await this.term.bus.manager.streams.info(this.watch.stream.name);
-    return position <= state.last_seq;
+    return position <= this.watch.position || position <= (await this.#lastSequence());
+  }
+
+  async #lastSequence(): Promise<number> {
+    const { bus } = this.term;
+    return (await bus.promptly(bus.manager.streams.info(this.watch.stream.name))).state.last_seq;
   }
 
   #add(notices: readonly Notice[]): void {

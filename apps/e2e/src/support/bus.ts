@@ -1,4 +1,4 @@
-import { applyResource, Bus } from '@muster/bus';
+import { applyResource, Bus, consumersOf } from '@muster/bus';
 import { readManifests } from '@muster/manifests';
 import { testContext } from '@muster/testing';
 import { expect } from 'vitest';
@@ -20,4 +20,11 @@ export async function applyOver(bus, documents, namespace = 'default') {
   const { manifests, errors } = readManifests(Buffer.from(text), { file: 'test', namespace });
   expect(errors).toEqual([]);
   for (const { kind, resource } of manifests) await applyResource(bus, kind, resource);
+}
+
+/** Leaves a service's view of a stream behind, for the seconds that its watch takes to miss its consumer. */
+export async function stallWatch(bus, service, stream) {
+  const own = (await consumersOf(bus, stream)).filter(({ config }) => config.deliver_subject?.includes(service));
+  expect(own).not.toEqual([]);
+  await Promise.allSettled(own.map(({ name }) => bus.manager.consumers.delete(stream.name, name)));
 }

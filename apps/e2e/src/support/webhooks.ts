@@ -20,6 +20,7 @@ export async function hookIn(fleet, bus, namespace, name, spec = {}) {
   };
   await apply();
   const path = `/v1/namespaces/${namespace}/webhooks/${name}`;
+  await expect.poll(async () => (await send(fleet, `GET ${path}`)).body.kind).toBe('Webhook');
   const bodies = () => server.requests.map(({ body }) => JSON.parse(body));
   /** Without repeats, in the order of first arrival. */
   const events = () => [...new Map(bodies().map((event) => [event.id, event])).values()];
