@@ -1,5 +1,5 @@
 import { startFleet, startHttpServer } from '@muster/testing';
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
 import { conditionOf, manifest, outlastALease, quick, read, stateOf } from './support/fleet.ts';
 
 const WEB = 'web-192.0.2.10';
@@ -77,7 +77,7 @@ it('gives no event for an agent that restarts inside its lease', async () => {
   const agent = await fleet.startAgent(webAgent(), { ready: true });
   await expect.poll(() => fleet.health(WEB)?.conditions.some(({ status }) => status === 'Unknown')).toBe(false);
   const before = fleet.health(WEB);
-  const { session } = (await read(fleet, 'agents', 'vm-1')).status;
+  const { session } = (await vi.waitUntil(() => read(fleet, 'agents', 'vm-1'), { timeout: 60_000 })).status;
 
   await agent.kill();
   await agent.restart();
