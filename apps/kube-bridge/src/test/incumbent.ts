@@ -46,12 +46,13 @@ export function testIncumbent(lab) {
         ['missed', 'x', ''],
         ['stray', '', 'x'],
       ]);
-    const ownerOf = async (path) => (await lab.inMuster(`namespaces/${path}/default`))?.status.managedBy;
-    expect(
-      await Promise.all(
-        ['x/memberrolls', 'y1/meshmembers', 'x1/meshmembers', 'y/memberrolls', 'stray/meshmembers'].map(ownerOf),
-      ),
-    ).toEqual(['kube/east', 'kube/east', 'muster/membership', 'muster/membership', undefined]);
+    const ownersOf = (read, names) => Promise.all(names.map(async (name) => (await read(name))?.status.managedBy));
+    expect(await ownersOf(lab.musterRoll, ['x', 'y'])).toEqual(['kube/east', 'muster/membership']);
+    expect(await ownersOf(lab.musterMember, ['y1', 'x1', 'stray'])).toEqual([
+      'kube/east',
+      'muster/membership',
+      undefined,
+    ]);
     const [own, foreign, system, musters] = await Promise.all(
       ['stray', 'x1', 'kube-system', 'muster-system'].map(stored),
     );
@@ -82,8 +83,7 @@ export function testIncumbent(lab) {
   });
 
   it('follows a member that was made anew for another mesh while the bridge was down, but not one that was edited', async () => {
-    const meshOf = async (name) =>
-      (await lab.inMuster(`namespaces/${name}/meshmembers/default`))?.spec.meshRef.namespace;
+    const meshOf = async (name) => (await lab.musterMember(name))?.spec.meshRef.namespace;
     const names = ['anew', 'edited'];
     await create(...names, ...names.map((name) => member(name, 'first')));
     const bridge = await lab.startBridge(['--adapters', 'maistra'], { user: 'observer' });

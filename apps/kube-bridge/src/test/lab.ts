@@ -1,3 +1,4 @@
+import { Bus, readOne } from '@muster/bus';
 import { KubeApi, loadKubeConfig } from '@muster/kube';
 import { isInstalled, startCluster } from '@muster/lab';
 import { startFleet, testContext } from '@muster/testing';
@@ -29,6 +30,16 @@ export async function startKubernetes(options = {}) {
     }
   }
   return { ...cluster, api };
+}
+
+/** Reads a resource from the store itself, since the gateway's view may be behind what a test has just seen. */
+export function storeReader({ nats }) {
+  const context = testContext();
+  const bus = new Bus(context, { url: nats.url, identity: { namespace: '', name: 'test' } });
+  return async (kind, namespace, name) => {
+    await bus.whenConnected(context.lifetime.signal);
+    return readOne(bus, kind, kind.key(namespace, name));
+  };
 }
 
 /** A cluster and a fleet. Starting a cluster costs seconds of CPU, so a file shares one. */

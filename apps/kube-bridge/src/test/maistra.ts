@@ -52,7 +52,7 @@ export function testMaistra(lab) {
       annotations: { [CREATED_BY]: 'servicemeshmember-controller' },
       finalizers: [FINALIZER],
     });
-    expect((await lab.inMuster('namespaces/a/memberrolls/default')).status.managedBy).toBe('muster/membership');
+    expect((await lab.musterRoll('a')).status.managedBy).toBe('muster/membership');
     expect([...(await lab.eventsIn('a1')), ...(await lab.eventsIn('a2'))]).toContainEqual(
       expect.objectContaining({ type: 'Normal', reason: 'Reconciled' }),
     );
@@ -89,7 +89,7 @@ export function testMaistra(lab) {
     await create('d3');
     await ready(roll('d')).toMatchObject({ ...isReady, reason: 'Configured' });
     expect((await get(member('d1'))).metadata.annotations[CREATED_BY]).toBe('servicemeshmemberroll-controller');
-    expect((await lab.inMuster('namespaces/d1/meshmembers/default')).status.managedBy).toBe('muster/membership');
+    expect((await lab.musterMember('d1')).status.managedBy).toBe('muster/membership');
 
     const uid = await uidOf(member('d1'));
     await remove(member('d1'));
@@ -147,7 +147,7 @@ export function testMaistra(lab) {
       undefined,
       expect.any(String),
     ]);
-    expect((await lab.inMuster('namespaces/h/memberrolls/default')).status.managedBy).toBe('muster/membership');
+    expect((await lab.musterRoll('h')).status.managedBy).toBe('muster/membership');
     await patch(namespace('h1'), { metadata: { labels: { 'istio-injection': null } } });
     await labelled('h1', undefined);
     await remove(plane('h'));
@@ -253,7 +253,7 @@ export function testMaistra(lab) {
     for (const object of [member('m1'), member('m2'), roll('m'), policy('m1', 'mesh'), policy('m2', 'mesh')])
       await gone(object);
     expect(await Promise.all(['m1', 'm2'].map(lab.labelOf))).toEqual([undefined, undefined]);
-    expect(await lab.inMuster('namespaces/m2/meshmembers/default')).toBeUndefined();
+    expect(await lab.musterMember('m2')).toBeUndefined();
   });
 
   it.runIf(process.env.MUSTER_UPSTREAM_DIR)("takes Maistra's own manifests", async () => {
@@ -321,13 +321,12 @@ export function testMaistra(lab) {
     const before = await versions();
     await bridge.restart();
     await rest(bridge);
-    const placed = (name) => lab.inMuster(`namespaces/${name}/meshmembers/default`);
-    const lost = await Promise.all(['n1', 'o1', 'p1'].map(placed));
+    const lost = await Promise.all(['n1', 'o1', 'p1'].map(lab.musterMember));
     await lab.fleet.nats.restart({ wipe: true });
     for (const { metadata, spec } of lost) {
       const isBack = (now) =>
         now?.metadata.uid !== metadata.uid && now?.spec.meshRef.namespace === spec.meshRef.namespace;
-      await expect.poll(() => placed(metadata.namespace)).toSatisfy(isBack);
+      await expect.poll(() => lab.musterMember(metadata.namespace)).toSatisfy(isBack);
     }
     await rest(bridge);
     expect(await versions()).toBe(before);

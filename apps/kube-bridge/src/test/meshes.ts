@@ -1,10 +1,11 @@
+import { kinds } from '@muster/contracts';
 import { metricIn } from '@muster/testing';
 import { expect, vi } from 'vitest';
 import { NAMESPACES } from '../core-types.ts';
 import { NETWORK_POLICIES, ROLE_BINDINGS } from '../maistra/copies.ts';
 import { MEMBERS, PLANES, ROLLS } from '../maistra/objects.ts';
 import { installDefinitions } from './crds.ts';
-import { startLab } from './lab.ts';
+import { startLab, storeReader } from './lab.ts';
 
 export const MEMBER_OF = 'maistra.io/member-of';
 export const CREATED_BY = 'maistra.io/created-by';
@@ -56,15 +57,13 @@ export async function startMeshLab() {
   for (const home of ['muster-system', 'istio-system'].map((name) => namespace(name)))
     await api.create(endpointOf(home), home);
   const get = (object) => api.get(endpointOf(object), object.metadata);
-  const inMuster = async (path) => {
-    const response = await fetch(`${lab.fleet.url}/v1/${path}`);
-    return response.ok ? response.json() : undefined;
-  };
+  const read = storeReader(lab.fleet);
   const labelOf = async (name) => (await get(namespace(name))).metadata.labels[MEMBER_OF];
   return {
     ...lab,
     get,
-    inMuster,
+    musterMember: (name) => read(kinds.MeshMember, name, 'default'),
+    musterRoll: (home) => read(kinds.MemberRoll, home, 'default'),
     labelOf,
     endpointOf,
     /** A text stands for a namespace. */

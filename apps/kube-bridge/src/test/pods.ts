@@ -1,5 +1,7 @@
+import { kinds } from '@muster/contracts';
 import { podFactsOf } from '@muster/model';
 import { beforeAll, expect, it } from 'vitest';
+import { storeReader } from './lab.ts';
 import { CORE, declared, isReady, metricOf, warningsAbout } from './services.ts';
 
 const [PODS, SERVICES, NODES] = ['pods', 'services', 'nodes'].map(CORE);
@@ -9,12 +11,13 @@ const INJECTED = { [`${C}connect-inject-status`]: 'injected' };
 const ARGS = ['--adapters', 'pods'];
 
 export function testPods(lab) {
-  let kube, api, fleet, startBridge, bridge;
+  let kube, api, fleet, startBridge, bridge, read;
   let addresses = 0;
 
   beforeAll(async () => {
     ({ kube, fleet, startBridge } = lab);
     ({ api } = kube);
+    read = storeReader(fleet);
     const labels = { 'topology.kubernetes.io/region': 'eu', 'topology.kubernetes.io/zone': 'eu-1' };
     await api.create(NODES, { metadata: { name: 'n1', labels } });
     bridge = await startBridge(ARGS, { user: 'observer' });
@@ -45,7 +48,7 @@ export function testPods(lab) {
     (await api.open('DELETE', `/api/v1/namespaces/default/pods/${name}`, { body: { gracePeriodSeconds: 0 } })).resume();
   const becomes = (name, state, namespace) => expect.poll(() => fleet.health(name, namespace)?.state).toBe(state);
   const statesOf = (name) => fleet.eventsOf(name).map(({ state }) => state);
-  const workload = async (name) => (await fetch(`${fleet.url}/v1/namespaces/default/workloads/${name}`)).json();
+  const workload = (name) => read(kinds.Workload, 'default', name);
   const checkOn = (name) => fleet.health(name)?.conditions.find(({ type }) => type === 'check/kubernetes');
 
   it('registers a pod, which is not routable before Kubernetes says that it is ready', async () => {

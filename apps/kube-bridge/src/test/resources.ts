@@ -77,10 +77,12 @@ export function testResources(lab) {
     await expect.poll(() => kube.kubectl(['get', 'maint'])).toMatch(/db-1-disk +True +1 +True/);
     await expect.poll(() => statusOf(kinds.RemediationPolicy, 'web')).toMatchObject({ expected: 0 });
     await expect.poll(() => statusOf(kinds.Webhook, 'replace-vm')).toMatchObject({ signed: true });
-    expect(await (await inMuster(kinds.RemediationPolicy, 'web')).json()).toMatchObject({
-      spec: { maxUnhealthy: '40%' },
-      status: { managedBy: 'kube/east' },
-    });
+    await expect
+      .poll(async () => (await inMuster(kinds.RemediationPolicy, 'web')).json())
+      .toMatchObject({
+        spec: { maxUnhealthy: '40%' },
+        status: { managedBy: 'kube/east' },
+      });
     await kube.kubectl(['delete', 'maint', 'db-1-disk']);
     await expect.poll(() => statusOf(kinds.Workload, 'db-1')).toMatchObject({ state: 'unknown' });
   });
