@@ -95,8 +95,10 @@ it('tells of joins and repairs, live or later, and flags what the history has lo
   const steps = ['missing', 'stranger'].map((name) => ({ webhook: { name } }));
   await applyOver(bus, [manifest('MeshMember', 'default', { meshRef }), policy('sick', { steps })], 'shop');
   await expect.poll(() => fleet.health('busy', 'shop').mesh).toBe('muster-system/default');
-  await send(fleet, `PUT ${workloads.path}/sick/checks/alive`, { status: 'failing', role: 'liveness' });
   const types = (hook) => hook.events().map(({ type }) => type.replace('dev.muster.', ''));
+  // There is no order between topics.
+  await expect.poll(() => types(live)).toContain('membership.joined');
+  await send(fleet, `PUT ${workloads.path}/sick/checks/alive`, { status: 'failing', role: 'liveness' });
   await expect.poll(() => types(live)).toEqual(expect.arrayContaining(['repair.ended', 'service.changed']));
   const seenLive = live.events().filter(({ type }) => !type.includes('service'));
   expect(types(live).filter((type) => !type.includes('service'))).toEqual([

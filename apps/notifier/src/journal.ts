@@ -1,4 +1,5 @@
-import { readRange, type StoredRecord, type Term, type Watch } from '@muster/bus';
+import { firstSequenceAt, readRange, type Term, type Watch } from '@muster/bus';
+import type { StreamDefinition } from '@muster/contracts';
 import { Emitter } from '@muster/runtime';
 import type { Notice } from './notice.ts';
 import type { Source } from './source.ts';
@@ -46,21 +47,15 @@ export class Journal {
 
   /** The position just before whatever was stored from this time on, by the server's clock. */
   async positionAt(time: number): Promise<number> {
-    // Not the journal's own end, which may be from before that time.
-    const end = await this.#lastSequence();
-    const [first] = await this.#read(new Date(time), 1);
-    return first ? first.sequence - 1 : end;
+    return (await firstSequenceAt(this.term.bus, this.#range, new Date(time))) - 1;
   }
 
   /** False if the stream is not the one that the position is from. */
   async knows(epoch: string, position: number): Promise<boolean> {
     if (epoch !== this.watch.epoch) return false;
-    return position <= this.watch.position || position <= (await this.#lastSequence());
-  }
-
-  async #lastSequence(): Promise<number> {
-    const { bus } = this.term;
-    return (await bus.promptly(bus.manager.streams.info(this.watch.stream.name))).state.last_seq;
+    if (position <= this.watch.position) return true;
+    const { state } = await this.term.bus.manager.streams.info(this.watch.stream.name);
+    return position <= state.last_seq;
   }
 
   #add(notices: readonly Notice[]): void {
@@ -74,7 +69,7 @@ export class Journal {
 
   async #replay(position: number): Promise<Page> {
     const start = this.#start;
-    const records = await this.#read(position + 1, PAGE_RECORDS);
+    const records = await readRange(this.term.bus, { ...this.#range, from: position + 1, limit: PAGE_RECORDS });
     const notices: Notice[] = [];
     for (const source of this.sources) {
       notices.push(...(await source.replay(records.filter(({ key }) => key.startsWith(source.prefix)))));
@@ -90,8 +85,7 @@ export class Journal {
     };
   }
 
-  #read(from: number | Date, limit: number): Promise<StoredRecord[]> {
-    const filters = this.sources.map(({ prefix }) => `${prefix}>`);
-    return readRange(this.term.bus, { stream: this.watch.stream, filters, from, limit });
+  get #range(): { stream: StreamDefinition; filters: string[] } {
+    return { stream: this.watch.stream, filters: this.sources.map(({ prefix }) => `${prefix}>`) };
   }
 }

@@ -16,7 +16,7 @@ const PATIENCE_MS = { resuming: 1000, snapshot: 3000 };
 export interface Reading {
   readonly stream: StreamDefinition;
   readonly filters: readonly string[];
-  /** The first sequence or time wanted, or the latest record of each subject. */
+  /** The first sequence or time wanted, or the latest record of each subject. For a time, see `firstSequenceAt`. */
   readonly from: number | Date | 'latest';
   /** Tries in a row that have failed. The more, the longer a cluster is waited for. */
   readonly failures?: number;
@@ -154,6 +154,9 @@ export async function readRange(
   bus: Bus,
   { stream, filters, from, limit }: Pick<Reading, 'stream' | 'filters' | 'from'> & { limit: number },
 ): Promise<StoredRecord[]> {
+  if (from instanceof Date && filters.length > 1) {
+    return readRange(bus, { stream, filters, from: await firstSequenceAt(bus, { stream, filters }, from), limit });
+  }
   const records: StoredRecord[] = [];
   const lifetime = bus.context.lifetime.child();
   const finish = (): void => void lifetime.end();
@@ -163,4 +166,20 @@ export async function readRange(
   await consume(bus, lifetime, { stream, filters, from, onRecord, onCaughtUp: finish }).finally(finish);
   if (bus.context.lifetime.isOver()) throw new MusterError('unavailable', `${bus.context.name} is stopping`);
   return records;
+}
+
+/**
+ * Where to begin so as to read what was stored from a time on. It asks for each filter apart: given a time and several,
+ * NATS skips to the first record of a filter that has none before that time, past those of the others.
+ */
+export async function firstSequenceAt(
+  bus: Bus,
+  { stream, filters }: Pick<Reading, 'stream' | 'filters'>,
+  from: Date,
+): Promise<number> {
+  const { state } = await bus.promptly(bus.manager.streams.info(stream.name));
+  const firsts = await Promise.all(
+    filters.map((filter) => readRange(bus, { stream, filters: [filter], from, limit: 1 })),
+  );
+  return Math.min(state.last_seq + 1, ...firsts.flat().map(({ sequence }) => sequence));
 }

@@ -4,7 +4,7 @@ export { agentKeyOf, Attachments } from './attachments.ts';
 export { Bus, busSettings, checkNatsUrl, DEFAULT_NATS_URL } from './bus.ts';
 export { connectionOptions, type BusOptions } from './connection-options.ts';
 export { call, handle, tell } from './calls.ts';
-export { consume, readRange } from './consume.ts';
+export { consume, firstSequenceAt, readRange } from './consume.ts';
 export type { Credentials, Login } from './credentials.ts';
 export { lead, tend, type Term } from './lead.ts';
 export { appendRecord, decodeRecord, readOne, readRecord, writeRecord, type StoredRecord } from './records.ts';
