@@ -196,7 +196,12 @@ export function testOutages(lab) {
       await lab.untilState('left-0', 'healthy');
       await eventually(down).toMatchObject({ status: { expectedMachines: 3, currentHealthy: 2 } });
       // The gateway answers a write once its view shows it, and so all that came before.
-      await fleet.apply({ apiVersion: 'muster.dev/v1', kind: 'Namespace', metadata: { name: 'marker' } });
+      await fleet.apply({
+        apiVersion: 'muster.dev/v1',
+        kind: 'Workload',
+        metadata: { name: 'marker' },
+        spec: { address: '127.0.0.1' },
+      });
       const [seen, before] = [fleet.events.length, await versions()];
 
       await bridge.restart();
