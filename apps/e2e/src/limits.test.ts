@@ -4,7 +4,7 @@ import { Claim } from '@muster/contracts';
 import { Reporter } from '@muster/reporter';
 import { metricIn, muster, startFleet, tempDir } from '@muster/testing';
 import { beforeAll, expect, it } from 'vitest';
-import { applyOver, connectTo } from './support/bus.ts';
+import { applyOver, connectTo, untilDelivered } from './support/bus.ts';
 import { manifest, read, scriptedAgent, stateOf, ttlClaim } from './support/fleet.ts';
 import { send } from './support/http.ts';
 
@@ -87,6 +87,7 @@ it("refuses a flood of reports, and stores another agent's change ahead of it", 
   const quiet = await scriptedAgent(fleet, 'quiet', [ttlClaim('quiet')]);
   const [floodWelcome, quietWelcome] = [await flooder.hello(), await quiet.hello()];
   await Promise.all([flooder.report(floodWelcome, 1, 'passing'), quiet.report(quietWelcome, 1, 'passing')]);
+  const bus = await connectTo(fleet.nats);
 
   // Both wait in the service's socket, the flood first.
   const service = fleet.service('health-aggregation');
@@ -95,6 +96,7 @@ it("refuses a flood of reports, and stores another agent's change ahead of it", 
   await flooder.flush();
   const change = quiet.report(quietWelcome, 2, 'failing');
   await quiet.flush();
+  await untilDelivered(bus, 'health-aggregation');
   service.thaw();
   await change;
 

@@ -4,7 +4,7 @@ import { fields } from '@muster/manifests';
 import { Reporter } from '@muster/reporter';
 import { startFleet } from '@muster/testing';
 import { beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { applyOver, connectTo, stallWatch } from './support/bus.ts';
+import { applyOver, connectTo, stallWatch, untilDelivered } from './support/bus.ts';
 import { manifest, scriptedAgent, stateOf, ttlClaim } from './support/fleet.ts';
 
 let fleet;
@@ -118,6 +118,7 @@ it('cleans up no agent whose hello waits in line, and lets a leave call that hel
     );
     await from.flush();
   }
+  await untilDelivered(bus, 'registration');
   service.thaw();
   expect(await Promise.all(answers)).toEqual([
     ...['done', 'done', expect.stringContaining('has dropped the request')],

@@ -28,3 +28,12 @@ export async function stallWatch(bus, service, stream) {
   expect(own).not.toEqual([]);
   await Promise.allSettled(own.map(({ name }) => bus.manager.consumers.delete(stream.name, name)));
 }
+
+/** Until NATS has written all that it holds for a service to its socket. A sender's flush does not wait for that. */
+export async function untilDelivered(bus, service) {
+  const pendingBytes = async () => {
+    const { data } = (await bus.connection.request('$SYS.REQ.ACCOUNT.PING.CONNZ', '', { timeout: 30_000 })).json();
+    return data.connections.find(({ name }) => name === `muster ${service}`).pending_bytes;
+  };
+  await expect.poll(pendingBytes, { interval: 5 }).toBe(0);
+}
