@@ -1,6 +1,6 @@
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
-import { freePorts, startConsul } from '@muster/lab';
+import { freePort, startConsul } from '@muster/lab';
 import type { Lifetime } from '@muster/runtime';
 import { encode } from 'dns-packet';
 import pLimit from 'p-limit';
@@ -29,7 +29,7 @@ export const dns: Benchmark = async ({ lifetime, scale }) => {
   const services = Math.ceil((INSTANCES * scale) / PER_SERVICE);
   async function measure(start: Server): Promise<Record<'a' | 'srv' | 'p50', number>> {
     const side = lifetime.child();
-    const [port = 0] = await freePorts(1);
+    const port = await freePort();
     await start(side, port, services * PER_SERVICE);
     const run = (type: 'A' | 'SRV', inFlight: number, ms: number): Promise<number[]> =>
       ask(side, port, queriesFor(services, type), inFlight, ms);

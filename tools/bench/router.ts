@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { Agent, createServer, get } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { freePorts } from '@muster/lab';
+import { freePort } from '@muster/lab';
 import type { Lifetime } from '@muster/runtime';
 import pLimit from 'p-limit';
 import { Agents } from './agents.ts';
@@ -34,7 +34,7 @@ export const router: Benchmark = async ({ lifetime, scale }) => {
     placeOf: (index) => ({ address: '127.0.0.1', ports: { http: index === 0 ? timed : others } }),
   });
 
-  const [port = 0] = await freePorts(1);
+  const port = await freePort();
   const flags = ['--http-port', String(port), '--graceful-shutdown-delay', '0s', '--max-shutdown-timeout', '0s'];
   const server = await startService(lifetime, 'router', natsUrl, ...flags);
   const metric = (name: string): Promise<number> => metricOf(server, name);

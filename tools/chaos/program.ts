@@ -1,6 +1,6 @@
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { freePorts, layCable, type Cable, type NatsCluster } from '@muster/lab';
+import { freePort, layCable, type Cable, type NatsCluster } from '@muster/lab';
 import { describeExit, spawnTethered, type TetheredProcess } from '@muster/processes';
 import type { Lifetime } from '@muster/runtime';
 import { sumOfMetric } from '../metrics.ts';
@@ -41,7 +41,7 @@ export class Program {
   ) {}
 
   static async start(stage: Stage, name: string, args: readonly string[]): Promise<Program> {
-    const [port = 0] = await freePorts(1);
+    const port = await freePort();
     const { cables, natsUrl } = await layCables(stage);
     const all = [...args, '--port', String(port), '--nats-url', natsUrl];
     const program = new Program(stage, name, all, `http://127.0.0.1:${port}`, cables);

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { freePorts, isInstalled, programPath } from '@muster/lab';
+import { freePort, isInstalled, programPath } from '@muster/lab';
 import { spawnTethered } from '@muster/processes';
 import { metricIn, muster, onCleanup, startFleet, startHttpServer, tempDir } from '@muster/testing';
 import { beforeAll, describe, expect, it, vi } from 'vitest';
@@ -119,7 +119,7 @@ describe('discovery for Prometheus', () => {
   it.runIf(isInstalled('prometheus'))(
     'gets Prometheus to scrape with its labels, and to follow a failure',
     async () => {
-      const [folder, [port]] = [tempDir(), await freePorts(1)];
+      const [folder, port] = [tempDir(), await freePort()];
       const job = (job_name, query) => ({
         job_name,
         http_sd_configs: [

@@ -1,6 +1,4 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { isInstalled } from '@muster/lab';
+import { freePorts, isInstalled } from '@muster/lab';
 import { muster, spawnMuster, startFleet, startHttpServer, startNats, tempDir } from '@muster/testing';
 import { beforeAll, describe, expect, it } from 'vitest';
 
@@ -18,11 +16,10 @@ const like = (pattern) => expect.stringMatching(pattern);
 const notWell = (findings) => Object.keys(findings).filter((check) => !findings[check].startsWith('ok'));
 
 it('finds all well with "muster dev", and says what to start once that has stopped', async () => {
-  const dataDir = tempDir();
-  const dev = spawnMuster(['dev', '--port', '0', '--data-dir', dataDir]);
+  const [port, natsPort] = (await freePorts(2)).map(String);
+  const dev = spawnMuster(['dev', '--port', port, '--nats-port', natsPort, '--data-dir', tempDir()]);
   await dev.waitForLine('Try these');
-  const { gateway, nats } = JSON.parse(readFileSync(join(dataDir, 'endpoints.json'), 'utf8'));
-  const env = { MUSTER_URL: gateway, MUSTER_NATS_URL: nats };
+  const env = { MUSTER_URL: `http://127.0.0.1:${port}`, MUSTER_NATS_URL: `nats://127.0.0.1:${natsPort}` };
 
   const findings = await doctor(env);
   expect(Object.keys(findings)).toEqual([

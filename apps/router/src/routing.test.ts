@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { Agent } from 'node:http';
 import { join } from 'node:path';
-import { freePorts } from '@muster/lab';
+import { freePort } from '@muster/lab';
 import { startFleet, tempDir } from '@muster/testing';
 import { beforeAll, expect, it } from 'vitest';
 import { runCommands } from './haproxy/socket.ts';
@@ -20,11 +20,11 @@ describeWithHaproxy('the router', () => {
   let fleet, router, put, a, b, tcpPort, TMPDIR;
   beforeAll(async () => {
     fleet = await startFleet({ services: [] });
-    [put, a, b, [tcpPort]] = await Promise.all([
+    [put, a, b, tcpPort] = await Promise.all([
       startPublisher(fleet.nats),
       startInstance('a'),
       startInstance('b'),
-      freePorts(1),
+      freePort(),
     ]);
     TMPDIR = tempDir();
     router = await startRouter(fleet, { env: { TMPDIR }, args: ['--tcp', `${tcpPort}=default/db:sql@primary`] });

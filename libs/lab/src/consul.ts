@@ -34,8 +34,8 @@ interface ConsulOptions {
 export async function startConsul(lifetime: Lifetime, options: ConsulOptions = {}): Promise<Consul> {
   const folder = mkdtempSync(join(tmpdir(), 'muster-consul-'));
   lifetime.defer(() => rm(folder, { recursive: true, force: true, maxRetries: 5 }));
-  const [freePort = 0, serverPort, gossipPort] = await freePorts(3);
-  const { host = '127.0.0.1', port = freePort, token, config = {} } = options;
+  const [httpPort = 0, serverPort, gossipPort] = await freePorts(3);
+  const { host = '127.0.0.1', port = httpPort, token, config = {} } = options;
   const [configFile, dataDir] = [join(folder, 'consul.json'), join(folder, 'data')];
   writeFileSync(
     configFile,

@@ -1,6 +1,7 @@
 import { promisify } from 'node:util';
 import { Server, ServerCredentials, status, type handleUnaryCall } from '@grpc/grpc-js';
 import protobuf from 'protobufjs';
+import { freePort } from '@muster/lab';
 import { onCleanup } from './cleanup.ts';
 
 type ServingStatus = 'UNKNOWN' | 'SERVING' | 'NOT_SERVING';
@@ -35,7 +36,8 @@ export async function startGrpcHealthServer(): Promise<TestGrpcServer> {
     (bytes) => Request.toObject(Request.decode(bytes), { defaults: true }) as { service: string },
     'unary',
   );
-  const port = await promisify(server.bindAsync.bind(server))('127.0.0.1:0', ServerCredentials.createInsecure());
+  const port = await freePort();
+  await promisify(server.bindAsync.bind(server))(`127.0.0.1:${port}`, ServerCredentials.createInsecure());
   onCleanup(() => server.forceShutdown());
   return {
     port,

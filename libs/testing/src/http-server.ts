@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import {
   createServer,
   type IncomingHttpHeaders,
@@ -6,8 +7,8 @@ import {
   type ServerResponse,
 } from 'node:http';
 import { text } from 'node:stream/consumers';
+import { freePort } from '@muster/lab';
 import { onCleanup } from './cleanup.ts';
-import { listen } from './listen.ts';
 
 /** A status, a whole response, no response at all (`hang`), or a broken connection (`reset`). */
 export type Answer = number | { status?: number; body?: string; headers?: OutgoingHttpHeaders } | 'hang' | 'reset';
@@ -53,7 +54,11 @@ export async function startHttpServer(answers: Readonly<Record<string, Answer>> 
       () => response.destroy(),
     );
   });
-  const port = await listen(server);
+  const port = await freePort();
+  async function start(): Promise<void> {
+    await once(server.listen(port, '127.0.0.1'), 'listening');
+  }
+  await start();
 
   const stop = (): Promise<void> =>
     new Promise((resolve) => {
@@ -72,8 +77,6 @@ export async function startHttpServer(answers: Readonly<Record<string, Answer>> 
       otherwise = answer;
     },
     stop,
-    async start() {
-      await listen(server, port);
-    },
+    start,
   };
 }

@@ -1,4 +1,5 @@
 import { vi } from 'vitest';
+import { freePort } from '@muster/lab';
 import { MINUTE } from '@muster/model';
 import type { Exit } from '@muster/processes';
 import { onCleanup, untilEndOfFile } from './cleanup.ts';
@@ -30,9 +31,10 @@ export interface MemberOptions {
 }
 
 export async function startMember(command: readonly string[], first: MemberOptions): Promise<Member> {
-  const spawn = (port: string, { args = first.args ?? [], env }: MemberOptions = {}): MusterProcess =>
+  const port = String(await freePort());
+  const spawn = ({ args = first.args ?? [], env }: MemberOptions = {}): MusterProcess =>
     spawnMuster([...command, '--port', port, ...args], { env: { ...first.env, ...env } });
-  let current = spawn('0');
+  let current = spawn();
   // A member of a file's fleet that one test restarts must outlast that test.
   onCleanup(() => current.kill().then(() => undefined));
   const url = await current.listening();
@@ -62,7 +64,7 @@ export async function startMember(command: readonly string[], first: MemberOptio
     thaw: () => current.signal('SIGCONT'),
     async restart(options = {}) {
       await current.stop();
-      current = untilEndOfFile(() => spawn(new URL(url).port, options));
+      current = untilEndOfFile(() => spawn(options));
       await current.listening();
       if ((options.ready ?? first.ready) !== false) await ready();
     },

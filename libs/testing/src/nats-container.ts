@@ -19,12 +19,12 @@ class NatsContainer extends GenericContainer {
 /** As `startNatsServer`, from an image. The engine must be on this machine, since the folders are mounted. */
 export async function startNatsContainer(
   image: string,
-  { dataDir, port: wanted, configFile }: Pick<NatsServerOptions, 'dataDir' | 'port' | 'configFile'>,
+  { dataDir, port, configFile }: Pick<NatsServerOptions, 'dataDir' | 'port' | 'configFile'>,
 ): Promise<Omit<NatsServer, 'log'>> {
   await mkdir(dataDir, { recursive: true });
   const folders = configFile === undefined ? [dataDir] : [dataDir, dirname(configFile)];
   const started = await new NatsContainer(image)
-    .withLoopbackPort(wanted)
+    .withLoopbackPort(port)
     .withCommand(['--store_dir', dataDir, ...(configFile === undefined ? ['--jetstream'] : ['--config', configFile])])
     .withBindMounts(folders.map((folder) => ({ source: folder, target: folder })))
     // So that the test can remove what the server writes.
@@ -42,7 +42,6 @@ export async function startNatsContainer(
     // In order. The engine refuses a signal for a container that has ended, where a process would ignore it.
     sent = sent.then(() => container.kill({ signal: name })).catch(() => undefined);
   }
-  const port = started.getMappedPort(PORT);
   return {
     url: `nats://${HOST}:${port}`,
     port,

@@ -1,5 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { freePort } from '@muster/lab';
 import { startNatsServer, type NatsServer } from '@muster/nats-server';
 import { onCleanup, tempDir } from './cleanup.ts';
 import { untilSuspended } from './processes.ts';
@@ -32,14 +33,14 @@ export function natsBinary(): string {
  */
 export async function startNats(configFile?: string): Promise<TestNats> {
   const dataDir = join(tempDir(), 'nats');
-  async function start(port: number): Promise<Omit<NatsServer, 'log'>> {
+  const port = await freePort();
+  async function start(): Promise<Omit<NatsServer, 'log'>> {
     const image = process.env.TEST_NATS_IMAGE;
     if (!image) return startNatsServer({ binary: natsBinary(), dataDir, port, sync: 'default', configFile });
     const { startNatsContainer } = await import('./nats-container.ts');
     return startNatsContainer(image, { dataDir, port, configFile });
   }
-  let server = await start(0);
-  const { url, port } = server;
+  let server = await start();
 
   async function kill(): Promise<void> {
     server.signal('SIGKILL');
@@ -48,7 +49,7 @@ export async function startNats(configFile?: string): Promise<TestNats> {
   onCleanup(kill);
 
   return {
-    url,
+    url: server.url,
     port,
     dataDir,
     get pid() {
@@ -59,7 +60,7 @@ export async function startNats(configFile?: string): Promise<TestNats> {
     async restart({ wipe = false } = {}) {
       await server.stop();
       if (wipe) await rm(dataDir, { recursive: true, force: true });
-      server = await start(port);
+      server = await start();
     },
     freeze() {
       server.signal('SIGSTOP');

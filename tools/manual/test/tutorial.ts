@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
-import { freePorts, programPath } from '@muster/lab';
+import { freePort, programPath } from '@muster/lab';
 import { spawnTethered } from '@muster/processes';
 import { MUSTER_BIN, onCleanup, tempDir } from '@muster/testing';
 import { expect } from 'vitest';
@@ -24,7 +24,7 @@ const READS = /^(muster (get|explain|history|plan)|kubectl get|curl(?!.*crash))/
 
 /** Types each command of the tutorial into bash, with free ports in place of the usual ones. */
 export async function followTutorial({ env, endpoints, cluster }: Product): Promise<void> {
-  const [port] = await freePorts(1);
+  const port = await freePort();
   const moved = (text: string): string =>
     text.replaceAll('8080', String(port)).replaceAll('http://127.0.0.1:7480', endpoints.router);
   const cwd = tempDir();

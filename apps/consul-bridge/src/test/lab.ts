@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { applyResource, Bus, call, deleteResource } from '@muster/bus';
 import { apiCalls, kinds, SetCheck, Workload } from '@muster/contracts';
-import { freePorts, startConsul } from '@muster/lab';
+import { freePort, startConsul } from '@muster/lab';
 import { CONSUL_PREFIX, hasCode, POD_CHECK, podAnnotationsOf } from '@muster/model';
 import { metricIn, startFleet, tempDir, testContext } from '@muster/testing';
 import { vi } from 'vitest';
@@ -32,7 +32,7 @@ export const vmWorkload = (name, service, { namespace = 'default', annotations =
 
 /** A real Consul that demands a token, and on its TLS port a client certificate. */
 async function startGuardedConsul(lifetime) {
-  const [folder, [https]] = [tempDir(), await freePorts(1)];
+  const [folder, https] = [tempDir(), await freePort()];
   const [cert, key] = [join(folder, 'cert.pem'), join(folder, 'key.pem')];
   const request = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=lab -addext subjectAltName=DNS:consul.test,IP:127.0.0.1';
   execFileSync('openssl', [...request.split(' '), '-out', cert, '-keyout', key], { stdio: 'pipe' });

@@ -3,7 +3,7 @@ import { request } from 'node:https';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { KubeApi, loadKubeConfig } from '@muster/kube';
-import { freePorts } from '@muster/lab';
+import { freePort } from '@muster/lab';
 import { tempDir, testContext } from '@muster/testing';
 import { beforeAll, expect, it, vi } from 'vitest';
 import { certify } from './certificates.ts';
@@ -63,7 +63,7 @@ export function testAdmission(lab) {
     files = { cert: join(folder, 'tls.crt'), key: join(folder, 'tls.key') };
     [first, second] = [certify(), certify()];
     install(first);
-    [port] = await freePorts(1);
+    port = await freePort();
     await create('edge', 'bakery', 'store', 'hers', 'theirs', 'wide');
     await grant(undefined, 'author', {
       apiGroups: ['maistra.io', 'muster.dev'],
@@ -210,7 +210,7 @@ export function testAdmission(lab) {
   });
 
   it('is served by a standby, which refuses a write that it cannot check', async () => {
-    const [at] = await freePorts(1);
+    const at = await freePort();
     await lab.startBridge(argsFor(at), { user: 'observer' });
     const resource = { group: 'maistra.io', resource: 'servicemeshmembers' };
     const write = {

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import { Bus, Store } from '@muster/bus';
 import { HealthEvent, healthEvents } from '@muster/contracts';
-import { freePorts, isInstalled } from '@muster/lab';
+import { freePort, isInstalled } from '@muster/lab';
 import { descendantsOf, metricIn, onCleanup, testContext } from '@muster/testing';
 import { describe, vi } from 'vitest';
 
@@ -38,7 +38,7 @@ export async function startInstance(name) {
   const server = createServer((request, response) =>
     request.url === `/slow/${name}` ? held.push(response) : response.end(name),
   );
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  await once(server.listen(await freePort(), '127.0.0.1'), 'listening');
   const stop = () => void server.close().closeAllConnections();
   onCleanup(stop);
   const release = () => held.splice(0).forEach((response) => response.end(name));
@@ -58,7 +58,7 @@ export const ask = (port, host, { path = '/', agent = false } = {}) =>
   });
 
 export async function startRouter(fleet, { args = [], ...options } = {}) {
-  const [port] = await freePorts(1);
+  const port = await freePort();
   const member = await fleet.startService('router', { ...options, args: ['--http-port', String(port), ...args] });
   const request = (service, more) => ask(port, `${service}.default.muster`, more);
   return Object.assign(member, {
