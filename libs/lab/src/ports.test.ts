@@ -1,5 +1,4 @@
 import { execFile } from 'node:child_process';
-
 import { promisify } from 'node:util';
 import { expect, it } from 'vitest';
 
