@@ -9,7 +9,7 @@ function entryOf(name: string, summary: string): string {
   const exported = name.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
   return `#!/usr/bin/env node
     import { serveOnly } from './serve-only.ts';
-    const load = async () => (await import('@muster/${name}')).${exported};
+    const load = async () => (await import('@muster/apps/${name}')).${exported};
     await serveOnly('${name}', { summary: ${JSON.stringify(summary)}, load });`;
 }
 

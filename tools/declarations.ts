@@ -6,7 +6,7 @@ const SOURCES = {
   index: 'libs/sdk/src/index.ts',
   muster: 'libs/sdk/src/muster.ts',
   types: 'libs/sdk/src/types.ts',
-  errors: 'libs/model/src/errors.ts',
+  errors: 'libs/contracts/src/core/errors.ts',
 };
 
 /** Writes the SDK's .d.ts files, which import nothing but each other. */
@@ -17,7 +17,7 @@ export async function writeDeclarations(folder: string): Promise<void> {
     const [flaw] = diagnostics;
     if (flaw) throw new Error(`${fileName}: ${ts.flattenDiagnosticMessageText(flaw.messageText, '\n')}`);
     const text = outputText.replace(/from '([^']+)'/g, (_all, path: string) => {
-      const target = path === '@muster/model' ? 'errors' : path.replace(/^\.\/|\.ts$/g, '');
+      const target = path === '@muster/contracts/core' ? 'errors' : path.replace(/^\.\/|\.ts$/g, '');
       if (!(target in SOURCES)) throw new Error(`${fileName}: its public types use ${path}, which is not shipped`);
       return `from './${target}.js'`;
     });

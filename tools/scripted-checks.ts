@@ -1,6 +1,6 @@
-import type { Bus } from '@muster/bus';
+import { Reporter } from '@muster/agent/session';
 import { Check, type CheckResult, type Claim } from '@muster/contracts';
-import { Reporter } from '@muster/reporter';
+import type { Bus } from '@muster/platform/nats';
 
 /** The one check of a workload whose results are scripted. */
 export const SCRIPTED_CHECK = Check.create({

@@ -3,10 +3,10 @@ import { writeFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { SECOND } from '@muster/model';
+import { SECOND } from '@muster/contracts/core';
+import { megabytesOf } from '../usage.ts';
 import { waitFor, type Benchmark } from './benchmark.ts';
 import { runMuster, scratchDir, startNats, startService } from './processes.ts';
-import { megabytesOf } from '../usage.ts';
 
 const WORKLOADS = 10;
 const ROUNDS = 120;

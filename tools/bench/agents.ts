@@ -1,6 +1,6 @@
-import { Bus, type BusOptions } from '@muster/bus';
 import { Claim } from '@muster/contracts';
-import { Host, type Context, type Lifetime } from '@muster/runtime';
+import { Bus, type BusOptions } from '@muster/platform/nats';
+import { Host, type Context, type Lifetime } from '@muster/platform/runtime';
 import { connect, type ConnectionOptions, type NatsConnection } from '@nats-io/transport-node';
 import { SCRIPTED_CHECK, ScriptedChecks } from '../scripted-checks.ts';
 import { addressOf, hostName, serviceOf, workloadName, workloadsOn } from './layout.ts';

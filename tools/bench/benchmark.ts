@@ -1,4 +1,4 @@
-import type { Lifetime } from '@muster/runtime';
+import type { Lifetime } from '@muster/platform/runtime';
 
 export const SIDES = ['muster', 'consul', 'floor', 'kubernetes'] as const;
 

@@ -1,6 +1,6 @@
-import { NatsCluster } from '@muster/lab';
-import { findNatsServer } from '@muster/nats-server';
-import type { Lifetime } from '@muster/runtime';
+import { findNatsServer } from '@muster/platform/nats-server';
+import type { Lifetime } from '@muster/platform/runtime';
+import { NatsCluster } from '@muster/testing/lab';
 import { Agents } from './agents.ts';
 import { secondsFor, within, type Benchmark, type Figures, type Run } from './benchmark.ts';
 import { Floor } from './floor.ts';

@@ -1,4 +1,4 @@
-import type { Lifetime } from '@muster/runtime';
+import type { Lifetime } from '@muster/platform/runtime';
 import { Pool } from 'undici';
 import { addressOf, hostName, hostOf, serviceOf, workloadName, workloadsOn } from './layout.ts';
 import type { Side } from './load.ts';

@@ -1,5 +1,5 @@
 import type { HealthEvent } from '@muster/contracts';
-import type { Lifetime } from '@muster/runtime';
+import type { Lifetime } from '@muster/platform/runtime';
 import { Agents } from './agents.ts';
 import { within, type Benchmark } from './benchmark.ts';
 import { Floor } from './floor.ts';

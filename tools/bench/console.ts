@@ -4,9 +4,10 @@ import { createServer, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { basename } from 'node:path';
 import { HealthEvent, RepairBrake } from '@muster/contracts';
-import { chromiumOptions, isInstalled } from '@muster/lab';
-import { ANYONE, formatTime, MINUTE } from '@muster/model';
-import type { Lifetime } from '@muster/runtime';
+import { formatTime, MINUTE } from '@muster/contracts/core';
+import { ANYONE } from '@muster/domain/model';
+import type { Lifetime } from '@muster/platform/runtime';
+import { chromiumOptions, isInstalled } from '@muster/testing/lab';
 import { chromium } from 'playwright-core';
 import { percentile, type Benchmark, type Figures } from './benchmark.ts';
 

@@ -1,7 +1,8 @@
-import { applyResource, Bus, Store } from '@muster/bus';
 import { healthEvents, kinds, Workload } from '@muster/contracts';
-import { startConsul, type Consul } from '@muster/lab';
-import { Host, type Lifetime } from '@muster/runtime';
+import { Bus } from '@muster/platform/nats';
+import { Host, type Lifetime } from '@muster/platform/runtime';
+import { applyResource, Store } from '@muster/platform/store';
+import { startConsul, type Consul } from '@muster/testing/lab';
 import pLimit from 'p-limit';
 import { Pool } from 'undici';
 import { waitFor, type Benchmark } from './benchmark.ts';

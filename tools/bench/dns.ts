@@ -1,12 +1,12 @@
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
-import { freePort, startConsul } from '@muster/lab';
-import type { Lifetime } from '@muster/runtime';
+import type { Lifetime } from '@muster/platform/runtime';
+import { freePort, startConsul } from '@muster/testing/lab';
 import { encode } from 'dns-packet';
 import pLimit from 'p-limit';
 import { Agents } from './agents.ts';
-import { workloadName } from './layout.ts';
 import { percentile, waitFor, type Benchmark } from './benchmark.ts';
+import { workloadName } from './layout.ts';
 import { metricOf, startNats, startService } from './processes.ts';
 import { Subscriber } from './subscriber.ts';
 

@@ -1,5 +1,5 @@
-import { Client } from '@muster/client';
 import { HealthEvent, healthEvents, streams } from '@muster/contracts';
+import { Client } from '@muster/sdk/client';
 import { jetstream } from '@nats-io/jetstream';
 import { connect } from '@nats-io/transport-node';
 import pLimit from 'p-limit';

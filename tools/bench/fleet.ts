@@ -1,6 +1,7 @@
 import type { HealthEvent } from '@muster/contracts';
-import { startConsul } from '@muster/lab';
-import { SECOND } from '@muster/model';
+import { SECOND } from '@muster/contracts/core';
+import { startConsul } from '@muster/testing/lab';
+import { cpuPercentOf, megabytesOf } from '../usage.ts';
 import { Agents } from './agents.ts';
 import { secondsFor, waitFor, within, type Benchmark, type Figures, type Run } from './benchmark.ts';
 import { Catalog } from './catalog.ts';
@@ -8,7 +9,6 @@ import { Floor } from './floor.ts';
 import { Changes, registerFleet, type Side } from './load.ts';
 import { isBusy, startNats, startService, type RunningNats, type RunningService, type Sync } from './processes.ts';
 import { Subscriber } from './subscriber.ts';
-import { cpuPercentOf, megabytesOf } from '../usage.ts';
 
 const WORKLOADS = 100_000;
 const CORE = ['health-aggregation', 'registration', 'membership', 'remediation'];

@@ -1,6 +1,7 @@
-import { Bus, openStream, writeRecord } from '@muster/bus';
-import { healthEvents, HealthEvent, streams } from '@muster/contracts';
-import { Host, type Lifetime } from '@muster/runtime';
+import { HealthEvent, healthEvents, streams } from '@muster/contracts';
+import { Bus } from '@muster/platform/nats';
+import { Host, type Lifetime } from '@muster/platform/runtime';
+import { openStream, writeRecord } from '@muster/platform/store';
 import { serviceOf, workloadName, workloadsOn } from './layout.ts';
 import type { Side } from './load.ts';
 import { Subscriber } from './subscriber.ts';

@@ -1,6 +1,6 @@
-import { KubeApi, loadKubeConfig, type Endpoint, type KubeObject, type ResourceType } from '@muster/kube';
-import { startCluster, type Cluster } from '@muster/lab';
-import { Host, type Lifetime } from '@muster/runtime';
+import { KubeApi, loadKubeConfig, type Endpoint, type KubeObject, type ResourceType } from '@muster/platform/kube';
+import { Host, type Lifetime } from '@muster/platform/runtime';
+import { startCluster, type Cluster } from '@muster/testing/lab';
 import { startNats, startService, type RunningService } from './processes.ts';
 
 export interface Slice extends KubeObject {

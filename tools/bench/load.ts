@@ -1,4 +1,4 @@
-import { SECOND } from '@muster/model';
+import { SECOND } from '@muster/contracts/core';
 import pLimit from 'p-limit';
 import { percentile } from './benchmark.ts';
 import { hostsFor } from './layout.ts';

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
-import { Informers, KubeApi, kubeTime, loadKubeConfig, type Endpoint, type KubeObject } from '@muster/kube';
-import { startCluster } from '@muster/lab';
-import { SECOND } from '@muster/model';
-import { Host } from '@muster/runtime';
+import { SECOND } from '@muster/contracts/core';
+import { Informers, KubeApi, kubeTime, loadKubeConfig, type Endpoint, type KubeObject } from '@muster/platform/kube';
+import { Host } from '@muster/platform/runtime';
+import { startCluster } from '@muster/testing/lab';
 import { percentile, waitFor, type Benchmark } from './benchmark.ts';
 import { core, named } from './kubernetes.ts';
 import { startNats, startService } from './processes.ts';

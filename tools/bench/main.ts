@@ -1,5 +1,5 @@
 import { writeFile } from 'node:fs/promises';
-import { Lifetime } from '@muster/runtime';
+import { Lifetime } from '@muster/platform/runtime';
 import { Argument, program } from 'commander';
 import { agentMemory } from './agent-memory.ts';
 import { percentile, SIDES, within, type Benchmark, type Figures } from './benchmark.ts';

@@ -1,8 +1,9 @@
-import { applyResource, Bus, Store } from '@muster/bus';
 import { kinds, MeshMember } from '@muster/contracts';
-import { MeshView } from '@muster/meshes';
-import { DEFAULT_MESH, findCondition, SOLE_NAME } from '@muster/model';
-import { Host, type Lifetime } from '@muster/runtime';
+import { DEFAULT_MESH, findCondition, SOLE_NAME } from '@muster/domain/model';
+import { Bus } from '@muster/platform/nats';
+import { Host, type Lifetime } from '@muster/platform/runtime';
+import { applyResource, Store } from '@muster/platform/store';
+import { MeshView } from '@muster/views/mesh';
 import pLimit from 'p-limit';
 import { percentile, waitFor, type Benchmark } from './benchmark.ts';
 import { startNats, startService } from './processes.ts';

@@ -1,9 +1,9 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { findNatsServer, startNatsServer } from '@muster/nats-server';
-import { spawnTethered } from '@muster/processes';
-import type { Lifetime } from '@muster/runtime';
+import { findNatsServer, startNatsServer } from '@muster/platform/nats-server';
+import { spawnTethered } from '@muster/platform/process';
+import type { Lifetime } from '@muster/platform/runtime';
 import { sumOfMetric } from '../metrics.ts';
 import { waitFor } from './benchmark.ts';
 

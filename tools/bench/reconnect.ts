@@ -3,13 +3,13 @@ import { randomBytes } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import type { Login } from '@muster/bus';
-import { Client } from '@muster/client';
-import { SECOND } from '@muster/model';
-import { findNatsServer, startNatsServer } from '@muster/nats-server';
+import { SECOND } from '@muster/contracts/core';
+import type { Login } from '@muster/platform/nats';
+import { findNatsServer, startNatsServer } from '@muster/platform/nats-server';
+import { Client } from '@muster/sdk/client';
 import { Agents } from './agents.ts';
-import { WORKLOADS_PER_HOST } from './layout.ts';
 import { waitFor, type Benchmark } from './benchmark.ts';
+import { WORKLOADS_PER_HOST } from './layout.ts';
 import { MUSTER_BIN, scratchDir, startService } from './processes.ts';
 import { Subscriber } from './subscriber.ts';
 

@@ -1,12 +1,13 @@
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { applyResource, Bus } from '@muster/bus';
 import { kinds, RemediationPolicy, Webhook } from '@muster/contracts';
-import { findCondition } from '@muster/model';
-import { Host, type Lifetime } from '@muster/runtime';
+import { findCondition } from '@muster/domain/model';
+import { Bus } from '@muster/platform/nats';
+import { Host, type Lifetime } from '@muster/platform/runtime';
+import { applyResource } from '@muster/platform/store';
 import { Agents } from './agents.ts';
-import { workloadName } from './layout.ts';
 import { percentile, type Benchmark } from './benchmark.ts';
+import { workloadName } from './layout.ts';
 import { startNats, startService } from './processes.ts';
 import { Subscriber } from './subscriber.ts';
 

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { Agent, createServer, get } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { freePort } from '@muster/lab';
-import type { Lifetime } from '@muster/runtime';
+import type { Lifetime } from '@muster/platform/runtime';
+import { freePort } from '@muster/testing/lab';
 import pLimit from 'p-limit';
 import { Agents } from './agents.ts';
 import { percentile, waitFor, type Benchmark } from './benchmark.ts';

@@ -1,4 +1,4 @@
-import { Informers } from '@muster/kube';
+import { Informers } from '@muster/platform/kube';
 import { Agents } from './agents.ts';
 import { percentile, waitFor, type Benchmark } from './benchmark.ts';
 import { addPod, addService, setPodReady, SLICES, startBridgeLab } from './kubernetes.ts';

@@ -1,6 +1,7 @@
-import { Bus, Store, type BusOptions } from '@muster/bus';
 import { HealthEvent, healthEvents } from '@muster/contracts';
-import { Emitter, Host, type Lifetime } from '@muster/runtime';
+import { Bus, type BusOptions } from '@muster/platform/nats';
+import { Emitter, Host, type Lifetime } from '@muster/platform/runtime';
+import { Store } from '@muster/platform/store';
 import { waitFor } from './benchmark.ts';
 
 /** Follows the public stream, and decodes every health event. An operation counts once it has seen it. */

@@ -1,7 +1,7 @@
 import { Agent, get, type IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { startConsul } from '@muster/lab';
-import type { Lifetime } from '@muster/runtime';
+import type { Lifetime } from '@muster/platform/runtime';
+import { startConsul } from '@muster/testing/lab';
 import pLimit from 'p-limit';
 import { Agents } from './agents.ts';
 import { percentile, waitFor, type Benchmark } from './benchmark.ts';

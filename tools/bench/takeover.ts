@@ -1,5 +1,5 @@
-import { NatsCluster } from '@muster/lab';
-import { findNatsServer } from '@muster/nats-server';
+import { findNatsServer } from '@muster/platform/nats-server';
+import { NatsCluster } from '@muster/testing/lab';
 import { Agents } from './agents.ts';
 import { waitFor, type Benchmark } from './benchmark.ts';
 import { metricOf, startService, type RunningService } from './processes.ts';

@@ -1,6 +1,6 @@
-import { Client, type WatchedEvent } from '@muster/client';
 import { kinds } from '@muster/contracts';
-import { hasCode, messageOf, SECOND } from '@muster/model';
+import { hasCode, messageOf, SECOND } from '@muster/contracts/core';
+import { Client, type WatchedEvent } from '@muster/sdk/client';
 import { FLEET_NAMESPACE } from './checker.ts';
 import type { Program, Stage } from './program.ts';
 

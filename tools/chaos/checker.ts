@@ -1,4 +1,4 @@
-import { SECOND } from '@muster/model';
+import { SECOND } from '@muster/contracts/core';
 import { entriesOf, type Entry, type History, type SeenEvent } from './history.ts';
 
 const SETTLE_MS = 15 * SECOND;

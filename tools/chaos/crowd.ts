@@ -1,10 +1,10 @@
-import { Bus } from '@muster/bus';
 import { Claim } from '@muster/contracts';
-import type { Cable } from '@muster/lab';
-import { Host } from '@muster/runtime';
+import { Bus } from '@muster/platform/nats';
+import { Host } from '@muster/platform/runtime';
+import type { Cable } from '@muster/testing/lab';
 import { SCRIPTED_CHECK, ScriptedChecks } from '../scripted-checks.ts';
-import type { Dice } from './dice.ts';
 import { FLEET_NAMESPACE } from './checker.ts';
+import type { Dice } from './dice.ts';
 import { layCables, type Stage } from './program.ts';
 
 const RACKS = 10;

@@ -1,5 +1,5 @@
-import type { Cable } from '@muster/lab';
-import { DAY, MINUTE, SECOND } from '@muster/model';
+import { DAY, MINUTE, SECOND } from '@muster/contracts/core';
+import type { Cable } from '@muster/testing/lab';
 import { jetstream, jetstreamManager } from '@nats-io/jetstream';
 import { connect } from '@nats-io/transport-node';
 import type { Crowd } from './crowd.ts';

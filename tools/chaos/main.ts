@@ -1,8 +1,8 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { formatTime, messageOf, SECOND } from '@muster/model';
-import { Lifetime } from '@muster/runtime';
+import { formatTime, messageOf, SECOND } from '@muster/contracts/core';
+import { Lifetime } from '@muster/platform/runtime';
 import { Option, program } from 'commander';
 import { check, unexercised } from './checker.ts';
 import { FAULTS } from './faults.ts';

@@ -1,6 +1,6 @@
-import { Client } from '@muster/client';
 import { kinds, type Kind } from '@muster/contracts';
-import { hasCode, SECOND } from '@muster/model';
+import { hasCode, SECOND } from '@muster/contracts/core';
+import { Client } from '@muster/sdk/client';
 import { FLEET_NAMESPACE } from './checker.ts';
 import type { Dice } from './dice.ts';
 import type { Program, Stage } from './program.ts';

@@ -1,8 +1,8 @@
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { freePort, layCable, type Cable, type NatsCluster } from '@muster/lab';
-import { describeExit, spawnTethered, type TetheredProcess } from '@muster/processes';
-import type { Lifetime } from '@muster/runtime';
+import { describeExit, spawnTethered, type TetheredProcess } from '@muster/platform/process';
+import type { Lifetime } from '@muster/platform/runtime';
+import { freePort, layCable, type Cable, type NatsCluster } from '@muster/testing/lab';
 import { sumOfMetric } from '../metrics.ts';
 import { megabytesOf } from '../usage.ts';
 import type { Dice } from './dice.ts';

@@ -1,9 +1,9 @@
 import { appendFileSync, closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
-import { NatsCluster } from '@muster/lab';
-import { MINUTE, SECOND } from '@muster/model';
-import { findNatsServer } from '@muster/nats-server';
-import type { Lifetime } from '@muster/runtime';
+import { MINUTE, SECOND } from '@muster/contracts/core';
+import { findNatsServer } from '@muster/platform/nats-server';
+import type { Lifetime } from '@muster/platform/runtime';
+import { NatsCluster } from '@muster/testing/lab';
 import { Audience } from './audience.ts';
 import { Crowd } from './crowd.ts';
 import { Dice } from './dice.ts';

@@ -1,5 +1,5 @@
 import { streams, type StreamDefinition } from '@muster/contracts';
-import type { NatsCluster } from '@muster/lab';
+import type { NatsCluster } from '@muster/testing/lab';
 import { jetstreamManager } from '@nats-io/jetstream';
 import { connect } from '@nats-io/transport-node';
 

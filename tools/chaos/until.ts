@@ -1,5 +1,5 @@
-import { messageOf, MINUTE } from '@muster/model';
-import type { Lifetime } from '@muster/runtime';
+import { messageOf, MINUTE } from '@muster/contracts/core';
+import type { Lifetime } from '@muster/platform/runtime';
 
 /** Tries until the attempt neither fails nor gives false. */
 export async function until(

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { isInstalled } from '@muster/lab';
-import { formatProblem, readManifests } from '@muster/manifests';
+import { formatProblem, readManifests } from '@muster/domain/manifests';
+import { isInstalled } from '@muster/testing/lab';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { references } from './references.ts';
 import { checkBlock } from './test/blocks.ts';

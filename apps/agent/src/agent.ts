@@ -1,7 +1,7 @@
-import { Bus } from '@muster/bus';
+import { defaultDataDir, Reporter, withSecret, type Introduction } from '@muster/agent/session';
 import type { CheckResult } from '@muster/contracts';
-import { isSame, MusterError, SECOND } from '@muster/model';
-import { defaultDataDir, Reporter, withSecret, type Introduction } from '@muster/reporter';
+import { isSame, MusterError, SECOND } from '@muster/contracts/core';
+import { Bus } from '@muster/platform/nats';
 import {
   listenForEndpoints,
   logFailure,
@@ -10,7 +10,7 @@ import {
   type Context,
   type Counter,
   type Logger,
-} from '@muster/runtime';
+} from '@muster/platform/runtime';
 import { Actions } from './actions/actions.ts';
 import { Journal } from './actions/journal.ts';
 import { loadConfig, type AgentConfig } from './config/load.ts';

@@ -1,8 +1,8 @@
-import { Bus, call } from '@muster/bus';
+import { defaultDataDir, withSecret } from '@muster/agent/session';
 import { agentCalls } from '@muster/contracts';
-import { MusterError, SECOND } from '@muster/model';
-import { defaultDataDir, withSecret } from '@muster/reporter';
-import { Host, readSettings } from '@muster/runtime';
+import { MusterError, SECOND } from '@muster/contracts/core';
+import { Bus, call } from '@muster/platform/nats';
+import { Host, readSettings } from '@muster/platform/runtime';
 import { loadConfig } from './config/load.ts';
 import { ResultsFile } from './results-file.ts';
 import { leaveSettings, type Flags } from './settings.ts';

@@ -1,7 +1,7 @@
+import { Monitor, type SavedCheck } from '@muster/agent/probes';
+import type { Placement } from '@muster/agent/session';
 import type { CheckResult } from '@muster/contracts';
-import { MusterError } from '@muster/model';
-import { Monitor, type SavedCheck } from '@muster/probes';
-import type { Placement } from '@muster/reporter';
+import { MusterError } from '@muster/contracts/core';
 import type { AgentConfig } from './config/load.ts';
 import { planOf } from './plan.ts';
 import { bringForward, thisMoment, type Moment, type SavedResults, type Snapshot } from './results-file.ts';

@@ -1,7 +1,7 @@
+import type { Plan, Probe } from '@muster/agent/probes';
+import type { Placement } from '@muster/agent/session';
 import type { Check, Claim } from '@muster/contracts';
-import { mergeChecks } from '@muster/model';
-import type { Plan, Probe } from '@muster/probes';
-import type { Placement } from '@muster/reporter';
+import { mergeChecks } from '@muster/domain/model';
 import type { AgentConfig } from './config/load.ts';
 
 const refuseToRun: Probe = () =>

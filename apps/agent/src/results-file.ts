@@ -2,11 +2,12 @@ import { readFileSync } from 'node:fs';
 import { mkdir, open, rename, rm } from 'node:fs/promises';
 import { uptime } from 'node:os';
 import { dirname, join } from 'node:path';
+import type { SavedCheck } from '@muster/agent/probes';
+import { defaultDataDir } from '@muster/agent/session';
 import type { Identity } from '@muster/contracts';
-import { CHECK_STATUSES, messageOf, SECOND, systemCodeOf } from '@muster/model';
-import type { SavedCheck } from '@muster/probes';
-import { defaultDataDir } from '@muster/reporter';
-import type { Logger } from '@muster/runtime';
+import { messageOf, SECOND, systemCodeOf } from '@muster/contracts/core';
+import { CHECK_STATUSES } from '@muster/domain/model';
+import type { Logger } from '@muster/platform/runtime';
 import { z } from 'zod';
 
 /** By the name of the workload. */

@@ -1,5 +1,5 @@
-import { checkNatsUrl, DEFAULT_NATS_URL } from '@muster/bus';
-import { endpointSettings, logSettings, setting, text } from '@muster/runtime';
+import { checkNatsUrl, DEFAULT_NATS_URL } from '@muster/platform/nats';
+import { endpointSettings, logSettings, setting, text } from '@muster/platform/runtime';
 
 export type Flags = Readonly<Record<string, string | boolean | undefined>>;
 

@@ -1,5 +1,5 @@
 import type { Claim } from '@muster/contracts';
-import { readSettings } from '@muster/runtime';
+import { readSettings } from '@muster/platform/runtime';
 import { loadConfig } from './config/load.ts';
 import { agentSettings, type Flags } from './settings.ts';
 

@@ -1,7 +1,7 @@
-import type { Bus } from '@muster/bus';
-import type { Rights } from '@muster/credentials';
-import { HOUR, messageOf } from '@muster/model';
-import { logFailure } from '@muster/runtime';
+import { HOUR, messageOf } from '@muster/contracts/core';
+import type { Rights } from '@muster/platform/credentials';
+import type { Bus } from '@muster/platform/nats';
+import { logFailure } from '@muster/platform/runtime';
 import type { Msg, Subscription } from '@nats-io/transport-node';
 import type { Signer } from './signer.ts';
 

@@ -1,5 +1,5 @@
-import type { Bus } from '@muster/bus';
-import { SECOND } from '@muster/model';
+import { SECOND } from '@muster/contracts/core';
+import type { Bus } from '@muster/platform/nats';
 
 const PAGE = 1000;
 /** Every server answers a ping, and nothing says how many there are. */

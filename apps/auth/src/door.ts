@@ -1,5 +1,6 @@
-import { call, consumersOf, type Bus, type Table } from '@muster/bus';
 import { apiCalls, namespaceOfSubscription, streams, Token, tokenSubject, type Identity } from '@muster/contracts';
+import { formatTime, isDnsLabel, isDnsSubdomain, MusterError, SECOND } from '@muster/contracts/core';
+import { reaches } from '@muster/domain/model';
 import {
   ACCOUNTS,
   agentRights,
@@ -9,8 +10,9 @@ import {
   refusalOf,
   subscriberRights,
   type FindToken,
-} from '@muster/credentials';
-import { formatTime, isDnsLabel, isDnsSubdomain, MusterError, reaches, SECOND } from '@muster/model';
+} from '@muster/platform/credentials';
+import { call, type Bus } from '@muster/platform/nats';
+import { consumersOf, type Table } from '@muster/platform/store';
 import type { Grant, Knock } from './callout.ts';
 import type { Connections } from './connections.ts';
 

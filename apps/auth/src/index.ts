@@ -1,7 +1,9 @@
-import { Bus, busSettings, lead, Store, type Login } from '@muster/bus';
 import { kinds, tokens as collection, tokenSubject } from '@muster/contracts';
-import { DAY, MusterError, SECOND } from '@muster/model';
-import { defineService, duration, setting } from '@muster/runtime';
+import { DAY, MusterError, SECOND } from '@muster/contracts/core';
+import { lead } from '@muster/platform/election';
+import { Bus, busSettings, type Login } from '@muster/platform/nats';
+import { defineService, duration, setting } from '@muster/platform/runtime';
+import { Store } from '@muster/platform/store';
 import { answerCallouts } from './callout.ts';
 import { Connections } from './connections.ts';
 import { Door } from './door.ts';

@@ -1,7 +1,8 @@
-import { tend, type Table, type Term } from '@muster/bus';
 import { apiCalls, Token, tokens as collection, tokenSubject, type WriteResult } from '@muster/contracts';
-import { formatTime, MINUTE, MusterError, SECOND } from '@muster/model';
-import { WorkQueue } from '@muster/runtime';
+import { formatTime, MINUTE, MusterError, SECOND } from '@muster/contracts/core';
+import type { Term } from '@muster/platform/election';
+import { WorkQueue } from '@muster/platform/runtime';
+import { tend, type Table } from '@muster/platform/store';
 import type { Connections } from './connections.ts';
 import type { Door } from './door.ts';
 

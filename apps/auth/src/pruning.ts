@@ -1,7 +1,8 @@
-import type { Table, TableIndex, Term } from '@muster/bus';
 import { kinds, namesIn, tokenSubject, type Agent, type Token } from '@muster/contracts';
-import { MINUTE } from '@muster/model';
-import { WorkQueue } from '@muster/runtime';
+import { MINUTE } from '@muster/contracts/core';
+import type { Term } from '@muster/platform/election';
+import { WorkQueue, type TableIndex } from '@muster/platform/runtime';
+import type { Table } from '@muster/platform/store';
 import { judgeRetention } from './retention.ts';
 
 export interface PruningView {

@@ -1,5 +1,5 @@
 import { Token } from '@muster/contracts';
-import { formatTime } from '@muster/model';
+import { formatTime } from '@muster/contracts/core';
 import { expect, it } from 'vitest';
 import { judgeRetention } from './retention.ts';
 

@@ -1,5 +1,5 @@
 import type { Token } from '@muster/contracts';
-import { formatTime } from '@muster/model';
+import { formatTime } from '@muster/contracts/core';
 
 export interface RetentionFacts {
   readonly token: Token;

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
+import { isDnsLabel, messageOf, MusterError } from '@muster/contracts/core';
+import { duration, readSettings, setting, text, type Format } from '@muster/platform/runtime/settings';
+import { Client, DEFAULT_URL, type WriteOptions } from '@muster/sdk/client';
 import type { Command } from 'commander';
-import { Client, DEFAULT_URL, type WriteOptions } from '@muster/client';
-import { isDnsLabel, messageOf, MusterError } from '@muster/model';
-import { duration, readSettings, setting, text, type Format } from '@muster/runtime/settings';
 import { addSettings, type Flags } from './options.ts';
 
 export const namespaceName: Format<string> = {

@@ -6,7 +6,7 @@ import {
   textOfFile,
   unreadable,
   type Document,
-} from '@muster/manifests';
+} from '@muster/domain/manifests';
 import { manifestReader, type Reader } from './manifest-files.ts';
 
 async function loadHclLibrary(): Promise<(hcl: string) => string> {

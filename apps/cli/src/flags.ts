@@ -1,6 +1,7 @@
+import { messageOf, MusterError, parseSince } from '@muster/contracts/core';
+import { parseMeshRef, parseSelector, STATES } from '@muster/domain/model';
+import { oneOf } from '@muster/platform/runtime/settings';
 import { Option } from 'commander';
-import { messageOf, MusterError, parseMeshRef, parseSelector, parseSince, STATES } from '@muster/model';
-import { oneOf } from '@muster/runtime/settings';
 import { offer } from './completion/offers.ts';
 
 /** A flag whose value is checked as it is read. `parse` throws with the cause and the cure. */

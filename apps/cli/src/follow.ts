@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import type { Signal } from '@muster/client';
+import type { Signal } from '@muster/sdk/client';
 import { sorted, type Listing } from './listings/listing.ts';
 import { tell } from './output/print.ts';
 import { valueAt } from './output/values.ts';

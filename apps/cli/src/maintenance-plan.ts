@@ -1,5 +1,6 @@
 import type { Selector } from '@muster/contracts';
-import { formatSelector, MusterError, normaliseName, parseDuration, parseSelector } from '@muster/model';
+import { MusterError, parseDuration } from '@muster/contracts/core';
+import { formatSelector, normaliseName, parseSelector } from '@muster/domain/model';
 
 export type Selection = Readonly<{ selector?: string; service?: string; agent?: string; name?: string }>;
 

@@ -3,6 +3,7 @@ import { readdir, stat } from 'node:fs/promises';
 import { extname, join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { kinds } from '@muster/contracts';
+import { compareText, MusterError } from '@muster/contracts/core';
 import {
   either,
   formatProblem,
@@ -12,8 +13,7 @@ import {
   type Manifest,
   type Problem,
   type Translation,
-} from '@muster/manifests';
-import { compareText, MusterError } from '@muster/model';
+} from '@muster/domain/manifests';
 import { namespaceOf, type ClientFlags } from './connect.ts';
 import { complain, count, tell } from './output/print.ts';
 

@@ -1,4 +1,4 @@
-import type { Client } from '@muster/client';
+import type { Client } from '@muster/sdk/client';
 import { tell } from './output/print.ts';
 
 /** More would bury what the command printed. */

@@ -1,5 +1,5 @@
+import { flagOf, variableOf, type Setting } from '@muster/platform/runtime/settings';
 import { Option, type Command } from 'commander';
-import { flagOf, variableOf, type Setting } from '@muster/runtime/settings';
 import { offer } from './completion/offers.ts';
 
 /** The flags of a command line, as `readSettings` takes them. */

@@ -1,5 +1,5 @@
+import { MusterError, systemCodeOf } from '@muster/contracts/core';
 import { Command, CommanderError } from 'commander';
-import { MusterError, systemCodeOf } from '@muster/model';
 import { version } from '../../../package.json';
 import { addCommands, examples, type LazyCommand } from './options.ts';
 import { cleanLines } from './output/text.ts';

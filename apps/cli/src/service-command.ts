@@ -1,5 +1,5 @@
+import type { Service } from '@muster/platform/runtime';
 import type { Command } from 'commander';
-import type { Service } from '@muster/runtime';
 import { addSettings, examples, type Flags, type LazyCommand } from './options.ts';
 import type { LazyService } from './services.ts';
 

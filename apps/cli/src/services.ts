@@ -1,4 +1,4 @@
-import type { Service } from '@muster/runtime';
+import type { Service } from '@muster/platform/runtime';
 
 export interface LazyService {
   readonly summary: string;
@@ -11,49 +11,49 @@ export interface LazyService {
 export const services: Readonly<Record<string, LazyService>> = {
   registration: {
     summary: 'keeps the roll of workloads, groups and agents',
-    load: async () => (await import('@muster/registration')).registration,
+    load: async () => (await import('@muster/apps/registration')).registration,
   },
   'health-aggregation': {
     summary: 'turns leases and check results into health events',
-    load: async () => (await import('@muster/health-aggregation')).healthAggregation,
+    load: async () => (await import('@muster/apps/health-aggregation')).healthAggregation,
   },
   membership: {
     summary: 'places namespaces in meshes',
-    load: async () => (await import('@muster/membership')).membership,
+    load: async () => (await import('@muster/apps/membership')).membership,
   },
   remediation: {
     summary: 'repairs unhealthy workloads, within budgets',
-    load: async () => (await import('@muster/remediation')).remediation,
+    load: async () => (await import('@muster/apps/remediation')).remediation,
   },
   notifier: {
     summary: 'sends events to webhooks',
-    load: async () => (await import('@muster/notifier')).notifier,
+    load: async () => (await import('@muster/apps/notifier')).notifier,
   },
   gateway: {
     summary: 'serves resources, health and events over HTTP',
-    load: async () => (await import('@muster/gateway')).gateway,
+    load: async () => (await import('@muster/apps/gateway')).gateway,
   },
   dns: {
     summary: 'answers DNS queries with routable instances',
-    load: async () => (await import('@muster/dns')).dns,
+    load: async () => (await import('@muster/apps/dns')).dns,
   },
   router: {
     summary: 'runs an HAProxy that sends traffic to routable instances',
-    load: async () => (await import('@muster/router')).router,
+    load: async () => (await import('@muster/apps/router')).router,
   },
   auth: {
     summary: 'keeps tokens, and lets agents and subscribers on to the bus',
     isLeftOutOfDev: true,
-    load: async () => (await import('@muster/auth')).auth,
+    load: async () => (await import('@muster/apps/auth')).auth,
   },
   'kube-bridge': {
     summary: 'connects one Kubernetes cluster',
     isLeftOutOfDev: true,
-    load: async () => (await import('@muster/kube-bridge')).kubeBridge,
+    load: async () => (await import('@muster/apps/kube-bridge')).kubeBridge,
   },
   'consul-bridge': {
     summary: "keeps Consul's catalog in step with one mesh",
     isLeftOutOfDev: true,
-    load: async () => (await import('@muster/consul-bridge')).consulBridge,
+    load: async () => (await import('@muster/apps/consul-bridge')).consulBridge,
   },
 };

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { MusterError } from '@muster/contracts/core';
 import { expect, it } from 'vitest';
-import { MusterError } from '@muster/model';
 import { attemptEach } from './writes.ts';
 
 const numbers = Array.from({ length: 200 }, (_, index) => index);

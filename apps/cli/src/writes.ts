@@ -1,7 +1,7 @@
-import type { Client, ObjectName } from '@muster/client';
 import type { Kind } from '@muster/contracts';
-import type { Manifest } from '@muster/manifests';
-import { hasCode, MusterError } from '@muster/model';
+import { hasCode, MusterError } from '@muster/contracts/core';
+import type { Manifest } from '@muster/domain/manifests';
+import type { Client, ObjectName } from '@muster/sdk/client';
 import { scopeOf, type ClientFlags } from './connect.ts';
 import { print } from './output/print.ts';
 import { clean } from './output/text.ts';

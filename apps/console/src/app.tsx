@@ -1,6 +1,7 @@
+import { messageOf, SECOND } from '@muster/contracts/core';
+import type { Caller } from '@muster/domain/model';
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { messageOf, SECOND, type Caller } from '@muster/model';
 import { Api, ApiError } from './data/api.ts';
 import { SessionContext, type Session } from './data/session.ts';
 import { sleep } from './data/waiting.ts';

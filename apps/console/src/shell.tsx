@@ -1,6 +1,6 @@
+import { SECOND } from '@muster/contracts/core';
 import type { VNode } from 'preact';
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
-import { SECOND } from '@muster/model';
 import { Feed } from './data/feed.ts';
 import { useReading, type Reading } from './data/reading.ts';
 import { useSession } from './data/session.ts';

@@ -1,5 +1,6 @@
 import type { Draft, Selector } from '@muster/contracts';
-import { DAY, formatSelector, HOUR, MINUTE, SECOND } from '@muster/model';
+import { DAY, HOUR, MINUTE, SECOND } from '@muster/contracts/core';
+import { formatSelector } from '@muster/domain/model';
 
 const NUMBERS = new Intl.NumberFormat('en');
 

@@ -1,4 +1,4 @@
-import { isInstalled } from '@muster/lab';
+import { isInstalled } from '@muster/testing/lab';
 import { afterAll, beforeAll, describe } from 'vitest';
 import { testAccess } from './test/access.ts';
 import { testAgents } from './test/agents.ts';

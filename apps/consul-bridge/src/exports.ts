@@ -1,7 +1,10 @@
-import type { Store, Table, TableIndex, Term } from '@muster/bus';
 import { healthEvents, healthSubject, kinds, type HealthEvent, type Workload } from '@muster/contracts';
-import { isSame, podFactsOf, routeTraffic } from '@muster/model';
-import { Emitter } from '@muster/runtime';
+import { isSame } from '@muster/contracts/core';
+import { podFactsOf } from '@muster/domain/model';
+import { routeTraffic } from '@muster/domain/traffic';
+import type { Term } from '@muster/platform/election';
+import { Emitter, type TableIndex } from '@muster/platform/runtime';
+import type { Store, Table } from '@muster/platform/store';
 import { agentPodOf, type AgentPod } from './agent-mode/agent-pod.ts';
 import { agentCheckOf, type AgentCheck } from './agents/agent-check.ts';
 import { listingOf, type Listing } from './catalog/listing.ts';

@@ -1,8 +1,19 @@
-import { Bus, busSettings, lead, Store } from '@muster/bus';
 import { exportProblems } from '@muster/contracts';
-import { isDnsLabel, MusterError } from '@muster/model';
-import { defineService, duration, oneOf, setting, text, toggle, wholeNumber, type Format } from '@muster/runtime';
-import { viewSettings } from '@muster/traffic';
+import { isDnsLabel, MusterError } from '@muster/contracts/core';
+import { lead } from '@muster/platform/election';
+import { Bus, busSettings } from '@muster/platform/nats';
+import {
+  defineService,
+  duration,
+  oneOf,
+  setting,
+  text,
+  toggle,
+  wholeNumber,
+  type Format,
+} from '@muster/platform/runtime';
+import { Store } from '@muster/platform/store';
+import { viewSettings } from '@muster/views/traffic';
 import { AgentPods } from './agent-mode/agent-pods.ts';
 import { Catalog } from './catalog/catalog.ts';
 import { readAccess } from './consul/access.ts';

@@ -1,7 +1,8 @@
-import { tend, type Table, type Term } from '@muster/bus';
 import { exportProblemSubject, kinds, namesIn, type ExportProblem } from '@muster/contracts';
-import { formatTime } from '@muster/model';
-import { WorkQueue } from '@muster/runtime';
+import { formatTime } from '@muster/contracts/core';
+import type { Term } from '@muster/platform/election';
+import { WorkQueue } from '@muster/platform/runtime';
+import { tend, type Table } from '@muster/platform/store';
 import type { Exports } from './exports.ts';
 
 /** Shows why a workload is not current in Consul: in the log, in a metric, and in a record that `muster explain` reads. */

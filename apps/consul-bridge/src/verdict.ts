@@ -1,5 +1,5 @@
 import type { HealthEvent, Workload } from '@muster/contracts';
-import { consulValue, findCondition, POD_CHECK, type PodFacts } from '@muster/model';
+import { consulValue, findCondition, POD_CHECK, type PodFacts } from '@muster/domain/model';
 
 /** All that a workload's place in Consul is made from. */
 export interface Subject {

@@ -1,7 +1,7 @@
-import { busSettings } from '@muster/bus';
-import { MusterError, SECOND } from '@muster/model';
-import { defineService, ipAddress, port, secondsOrDuration, setting, type Format } from '@muster/runtime';
-import { domainSettings, followTraffic, viewSettings } from '@muster/traffic';
+import { MusterError, SECOND } from '@muster/contracts/core';
+import { busSettings } from '@muster/platform/nats';
+import { defineService, ipAddress, port, secondsOrDuration, setting, type Format } from '@muster/platform/runtime';
+import { domainSettings, followTraffic, viewSettings } from '@muster/views/traffic';
 import { respond } from './respond.ts';
 import { serve } from './server.ts';
 import { Zone } from './zone.ts';

@@ -2,8 +2,8 @@ import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { createServer, isIP, type Socket } from 'node:net';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { hasCode, SECOND } from '@muster/model';
-import { hostAndPort, listen, listenError, type Address, type Context } from '@muster/runtime';
+import { hasCode, SECOND } from '@muster/contracts/core';
+import { hostAndPort, listen, listenError, type Address, type Context } from '@muster/platform/runtime';
 import type { Transport } from './respond.ts';
 
 type Answerer = (message: Buffer, transport: Transport) => Buffer | undefined;

@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
 import type { HealthEvent } from '@muster/contracts';
-import { routeTraffic } from '@muster/model';
+import { routeTraffic } from '@muster/domain/traffic';
 import { toLabel, TYPES } from './query.ts';
 import { addressRecord, encodeAnswer, encodeRecord, labelOfAddress, type Encoded, type Records } from './records.ts';
 

@@ -1,6 +1,6 @@
 import { isIPv4 } from 'node:net';
 import type { HealthEvent } from '@muster/contracts';
-import { serviceKey, type InstanceChange } from '@muster/traffic';
+import { serviceKey, type InstanceChange } from '@muster/views/traffic';
 import type { Answer } from 'dns-packet';
 import { TYPES } from './query.ts';
 import { addressOfLabel, addressRecord, encodeAnswer, encodeRecord, type Records } from './records.ts';

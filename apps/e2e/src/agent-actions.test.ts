@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { call } from '@muster/bus';
 import { commands, RunAction } from '@muster/contracts';
+import { call } from '@muster/platform/nats';
 import { onCleanup, startFleet, tempDir } from '@muster/testing';
 import { beforeAll, expect, it } from 'vitest';
 import { connectTo } from './support/bus.ts';

@@ -2,7 +2,7 @@ import { execFile, execFileSync, spawnSync } from 'node:child_process';
 import { copyFileSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { spawnTethered } from '@muster/processes';
+import { spawnTethered } from '@muster/platform/process';
 import { onCleanup, startFleet, tempDir } from '@muster/testing';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { manifest } from './support/fleet.ts';

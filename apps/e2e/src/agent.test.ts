@@ -1,7 +1,8 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { call, deleteResource } from '@muster/bus';
 import { apiCalls, kinds, SetCheck } from '@muster/contracts';
+import { call } from '@muster/platform/nats';
+import { deleteResource } from '@muster/platform/store';
 import {
   descendantsOf,
   muster,

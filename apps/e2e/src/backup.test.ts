@@ -1,7 +1,7 @@
 import { copyFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { appendRecord } from '@muster/bus';
 import { BRAKE_SUBJECT, ExportProblem, exportProblems, kinds, streams } from '@muster/contracts';
+import { appendRecord } from '@muster/platform/store';
 import { muster, startFleet, startHttpServer, startNats, tempDir } from '@muster/testing';
 import { beforeAll, expect, it, vi } from 'vitest';
 import { manifest } from './support/fleet.ts';

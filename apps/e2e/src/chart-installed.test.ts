@@ -1,8 +1,8 @@
 import { X509Certificate } from 'node:crypto';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { freePorts, isInstalled, startCluster, startConsul } from '@muster/lab';
 import { muster, spawnMuster, startHttpServer, startNats, tempDir, testContext } from '@muster/testing';
+import { freePorts, isInstalled, startCluster, startConsul } from '@muster/testing/lab';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { CHART, helm, runPod } from './support/chart.ts';
 import { manifest } from './support/fleet.ts';

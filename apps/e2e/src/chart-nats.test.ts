@@ -1,8 +1,8 @@
 import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { freePorts } from '@muster/lab';
-import { spawnTethered } from '@muster/processes';
+import { spawnTethered } from '@muster/platform/process';
 import { muster, natsBinary, onCleanup, spawnMuster, tempDir } from '@muster/testing';
+import { freePorts } from '@muster/testing/lab';
 import { expect, it } from 'vitest';
 import { parse } from 'yaml';
 

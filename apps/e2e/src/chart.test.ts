@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { isInstalled } from '@muster/lab';
 import { muster } from '@muster/testing';
+import { isInstalled } from '@muster/testing/lab';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { CHART, helm, objectsIn } from './support/chart.ts';

@@ -2,8 +2,8 @@ import { execFile } from 'node:child_process';
 import { symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
-import { isInstalled, programPath } from '@muster/lab';
 import { MUSTER_BIN, tempDir } from '@muster/testing';
+import { isInstalled, programPath } from '@muster/testing/lab';
 import { beforeAll, expect, it } from 'vitest';
 
 /** What is typed before Tab, and the words that the line then has. */

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
-import { beforeAll, expect, it } from 'vitest';
-import { HOUR } from '@muster/model';
+import { HOUR } from '@muster/contracts/core';
 import { startFleet } from '@muster/testing';
+import { beforeAll, expect, it } from 'vitest';
 import { act, button, describeWithChromium, startBrowser, textOf, visit } from './support/browser.ts';
 import { manifest, read, stateOf } from './support/fleet.ts';
 import { send, workloadsIn } from './support/http.ts';

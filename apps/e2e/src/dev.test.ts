@@ -2,9 +2,7 @@ import { execFile } from 'node:child_process';
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import { describe, expect, it } from 'vitest';
-import { isInstalled } from '@muster/lab';
-import { spawnTethered } from '@muster/processes';
+import { spawnTethered } from '@muster/platform/process';
 import {
   descendantsOf,
   muster,
@@ -15,6 +13,8 @@ import {
   stillRunning,
   tempDir,
 } from '@muster/testing';
+import { isInstalled } from '@muster/testing/lab';
+import { describe, expect, it } from 'vitest';
 
 const WORKLOAD = 'apiVersion: muster.dev/v1\nkind: Workload\nmetadata: {name: db-1}\nspec: {address: 192.0.2.10}\n';
 

@@ -1,5 +1,5 @@
-import { freePorts, isInstalled } from '@muster/lab';
 import { muster, spawnMuster, startFleet, startHttpServer, startNats, tempDir } from '@muster/testing';
+import { freePorts, isInstalled } from '@muster/testing/lab';
 import { beforeAll, describe, expect, it } from 'vitest';
 
 /** Each check's finding on one line. */

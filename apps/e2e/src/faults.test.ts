@@ -1,5 +1,6 @@
-import { call, readOne } from '@muster/bus';
 import { apiCalls, ServiceHealth, serviceSubject, serviceTotals } from '@muster/contracts';
+import { call } from '@muster/platform/nats';
+import { readOne } from '@muster/platform/store';
 import { metricIn, startFleet, startHttpServer, startProxy } from '@muster/testing';
 import { expect, it } from 'vitest';
 import { connectTo } from './support/bus.ts';

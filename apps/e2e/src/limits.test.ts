@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Reporter } from '@muster/agent/session';
 import { Claim } from '@muster/contracts';
-import { Reporter } from '@muster/reporter';
 import { metricIn, muster, startFleet, tempDir } from '@muster/testing';
 import { beforeAll, expect, it } from 'vitest';
 import { applyOver, connectTo, untilDelivered } from './support/bus.ts';

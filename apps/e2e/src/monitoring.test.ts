@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { isInstalled, programPath } from '@muster/lab';
 import { tempDir } from '@muster/testing';
+import { isInstalled, programPath } from '@muster/testing/lab';
 import { describe, expect, it } from 'vitest';
 import { stringify } from 'yaml';
 import { alerts, ALERTS_FILE, dashboardQueries } from './support/monitoring.ts';

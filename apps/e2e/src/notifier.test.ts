@@ -1,6 +1,6 @@
 import { createHmac } from 'node:crypto';
-import { deleteResource, readOne } from '@muster/bus';
 import { kinds, progressSubject, streams, webhookProgress } from '@muster/contracts';
+import { deleteResource, readOne } from '@muster/platform/store';
 import { startFleet, startHttpServer } from '@muster/testing';
 import { beforeAll, expect, it } from 'vitest';
 import { applyOver, connectTo, stallWatch } from './support/bus.ts';

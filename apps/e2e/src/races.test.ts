@@ -1,7 +1,8 @@
-import { call, deleteResource, handle, tell } from '@muster/bus';
+import { Reporter } from '@muster/agent/session';
 import { agentCalls, apiCalls, commands, healthEvents, kinds, SetCheck, streams } from '@muster/contracts';
-import { fields } from '@muster/manifests';
-import { Reporter } from '@muster/reporter';
+import { fields } from '@muster/domain/manifests';
+import { call, handle, tell } from '@muster/platform/nats';
+import { deleteResource } from '@muster/platform/store';
 import { startFleet } from '@muster/testing';
 import { beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { applyOver, connectTo, stallWatch, untilDelivered } from './support/bus.ts';

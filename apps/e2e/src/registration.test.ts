@@ -1,5 +1,5 @@
-import { handle } from '@muster/bus';
 import { commands } from '@muster/contracts';
+import { handle } from '@muster/platform/nats';
 import { startFleet, startHttpServer } from '@muster/testing';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { applyOver, connectTo } from './support/bus.ts';

@@ -1,8 +1,8 @@
-import { call, tell } from '@muster/bus';
+import { Reporter } from '@muster/agent/session';
 import { Claim, commands, Heartbeat, Report } from '@muster/contracts';
-import { fields } from '@muster/manifests';
-import { MusterError } from '@muster/model';
-import { Reporter } from '@muster/reporter';
+import { MusterError } from '@muster/contracts/core';
+import { fields } from '@muster/domain/manifests';
+import { call, tell } from '@muster/platform/nats';
 import { startFleet, startProxy } from '@muster/testing';
 import { beforeAll, expect, it, vi } from 'vitest';
 import { applyOver, connectTo } from './support/bus.ts';

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { cpSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
-import { spawnTethered } from '@muster/processes';
+import { spawnTethered } from '@muster/platform/process';
 import { onCleanup, startFleet, tempDir } from '@muster/testing';
 import { beforeAll, expect, it } from 'vitest';
 import { range, revisionsIn, stopper } from './support/events.ts';

@@ -1,16 +1,15 @@
 import type { HealthEvent, Selector } from '@muster/contracts';
-import { fields } from '@muster/manifests';
+import { messageOf, parseSince } from '@muster/contracts/core';
+import { fields } from '@muster/domain/manifests';
 import {
   demandReach,
   formatMeshRef,
   matchesSelector,
-  messageOf,
   parseMeshRef,
   parseSelector,
-  parseSince,
   STATES,
   type Caller,
-} from '@muster/model';
+} from '@muster/domain/model';
 import { z } from 'zod';
 
 /** What a filter looks at. A resource that is no workload has only the first two. */

@@ -1,8 +1,9 @@
-import { Bus, busSettings, Store } from '@muster/bus';
 import { allKinds, exportProblems } from '@muster/contracts';
-import { MeshView } from '@muster/meshes';
-import { defineService, port, setting, text, wholeNumber } from '@muster/runtime';
-import { TrafficView, viewSettings } from '@muster/traffic';
+import { Bus, busSettings } from '@muster/platform/nats';
+import { defineService, port, setting, text, wholeNumber } from '@muster/platform/runtime';
+import { Store } from '@muster/platform/store';
+import { MeshView } from '@muster/views/mesh';
+import { TrafficView, viewSettings } from '@muster/views/traffic';
 import { Callers } from './http/callers.ts';
 import { hostNames } from './http/guard.ts';
 import { serve } from './http/server.ts';

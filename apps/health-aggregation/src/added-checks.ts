@@ -1,18 +1,11 @@
-import { call, titleOf, type Term } from '@muster/bus';
 import { commands, kinds, type SetCheck, type Workload } from '@muster/contracts';
-import {
-  CHECK_ROLES,
-  CHECK_STATUSES,
-  checksOf,
-  isLabelValue,
-  isSame,
-  MusterError,
-  parseDuration,
-  SECOND,
-  tryParseDuration,
-} from '@muster/model';
-import { Deadlines } from '@muster/runtime';
-import { outcomesIn, type Outcome } from './checks.ts';
+import { isLabelValue, isSame, MusterError, parseDuration, SECOND, tryParseDuration } from '@muster/contracts/core';
+import { outcomesIn, type Outcome } from '@muster/domain/health';
+import { CHECK_ROLES, CHECK_STATUSES, checksOf } from '@muster/domain/model';
+import type { Term } from '@muster/platform/election';
+import { call } from '@muster/platform/nats';
+import { Deadlines } from '@muster/platform/runtime';
+import { titleOf } from '@muster/platform/store';
 import type { Publisher } from './publisher.ts';
 import { eventKeyOf, type View } from './view.ts';
 

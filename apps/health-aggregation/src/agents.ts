@@ -1,4 +1,4 @@
-import { AgentGate, AgentQueue, fewAtATime, tell, type Term } from '@muster/bus';
+import { AgentGate, AgentQueue, fewAtATime } from '@muster/agent/server';
 import {
   agentCalls,
   apiCalls,
@@ -10,8 +10,11 @@ import {
   type Report,
   type WorkloadReport,
 } from '@muster/contracts';
-import { AGENT_LIMITS, findCondition, isSameSession, MASS_SILENCE, MusterError } from '@muster/model';
-import { Allowance } from '@muster/runtime';
+import { MusterError } from '@muster/contracts/core';
+import { AGENT_LIMITS, findCondition, isSameSession, MASS_SILENCE } from '@muster/domain/model';
+import type { Term } from '@muster/platform/election';
+import { tell } from '@muster/platform/nats';
+import { Allowance } from '@muster/platform/runtime';
 import type { Lease, Leases } from './leases.ts';
 import type { Publisher } from './publisher.ts';
 import { eventKeyOf, type View } from './view.ts';

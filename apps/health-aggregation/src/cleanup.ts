@@ -1,7 +1,10 @@
-import { agentKeyOf, call, type Term } from '@muster/bus';
+import { agentKeyOf } from '@muster/agent/server';
 import { apiCalls, namesIn, type Workload } from '@muster/contracts';
-import { matchesSelector, SECOND, tryParseDuration } from '@muster/model';
-import { WorkQueue } from '@muster/runtime';
+import { SECOND, tryParseDuration } from '@muster/contracts/core';
+import { matchesSelector } from '@muster/domain/model';
+import type { Term } from '@muster/platform/election';
+import { call } from '@muster/platform/nats';
+import { WorkQueue } from '@muster/platform/runtime';
 import type { Leases } from './leases.ts';
 import { isRunning } from './ping.ts';
 import type { View } from './view.ts';

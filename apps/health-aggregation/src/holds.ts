@@ -1,5 +1,5 @@
-import type { Term } from '@muster/bus';
 import { apiCalls, namesIn } from '@muster/contracts';
+import type { Term } from '@muster/platform/election';
 import type { Leases } from './leases.ts';
 import type { Publisher } from './publisher.ts';
 import { eventKeyOf, type View } from './view.ts';

@@ -1,13 +1,15 @@
-import { Bus, busSettings, lead, serveResources, Store, tend } from '@muster/bus';
 import { apiCalls, kinds } from '@muster/contracts';
-import { defineService, duration, setting } from '@muster/runtime';
+import { lead } from '@muster/platform/election';
+import { Bus, busSettings } from '@muster/platform/nats';
+import { defineService, duration, setting } from '@muster/platform/runtime';
+import { serveResources, Store, tend } from '@muster/platform/store';
 import { AddedChecks } from './added-checks.ts';
 import { listenToAgents, trackAgents } from './agents.ts';
 import { cleanUpAfterAgents } from './cleanup.ts';
+import { serveHolds } from './holds.ts';
 import { Leases } from './leases.ts';
 import { ListeningClock } from './listening-clock.ts';
 import { Maintenances } from './maintenances.ts';
-import { serveHolds } from './holds.ts';
 import { Publisher } from './publisher.ts';
 import { keepTotals } from './totals.ts';
 import { openView } from './view.ts';

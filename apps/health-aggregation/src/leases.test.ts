@@ -1,7 +1,7 @@
-import { Lifetime } from '@muster/runtime';
+import { isMassSilence, judgeLease } from '@muster/domain/health';
+import { Lifetime } from '@muster/platform/runtime';
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
-import { judgeLease, Leases } from './leases.ts';
-import { isMassSilence } from './silence.ts';
+import { Leases } from './leases.ts';
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());

@@ -1,8 +1,7 @@
 import type { AgentStatus, Session } from '@muster/contracts';
-import { isSameSession } from '@muster/model';
-import { Deadlines, Emitter, type Lifetime } from '@muster/runtime';
-import type { Link } from './judge.ts';
-import { SilenceCount, type Standing } from './silence.ts';
+import { judgeLease, SilenceCount, type Link, type Standing } from '@muster/domain/health';
+import { isSameSession } from '@muster/domain/model';
+import { Deadlines, Emitter, type Lifetime } from '@muster/platform/runtime';
 
 /** What this leader knows of an agent's current session. Times are on the listening clock. */
 export interface Lease {
@@ -139,18 +138,4 @@ export class Leases {
     if (standing === 'held') this.#held.add(key);
     else this.#held.delete(key);
   }
-}
-
-/**
- * Agents that are cut off at one moment reach the end of their leases up to a heartbeat apart. So an agent counts as
- * silent from half its lease, in time for the first of them, and for one more lease after its own has run out.
- */
-export function judgeLease(
-  { heardAt, leaseMs, expiredAt }: Pick<Lease, 'heardAt' | 'leaseMs' | 'expiredAt'>,
-  now: number,
-): { standing: Standing | undefined; wakeAt: number | undefined } {
-  if (now < heardAt + leaseMs / 2) return { standing: 'heard', wakeAt: heardAt + leaseMs / 2 };
-  if (now < heardAt + leaseMs) return { standing: 'silent', wakeAt: heardAt + leaseMs };
-  const forgetAt = (expiredAt ?? now) + leaseMs;
-  return now < forgetAt ? { standing: 'lost', wakeAt: forgetAt } : { standing: undefined, wakeAt: undefined };
 }

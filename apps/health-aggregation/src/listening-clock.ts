@@ -1,4 +1,4 @@
-import type { Term } from '@muster/bus';
+import type { Term } from '@muster/platform/election';
 
 const ECHO_MS = 100;
 /** The most that one gap between echoes counts for. */

@@ -1,27 +1,10 @@
-import type { Term } from '@muster/bus';
 import { kinds, namesIn, type Maintenance, type Workload } from '@muster/contracts';
-import { dateConditions, DAY, formatTime, matchesSelector } from '@muster/model';
-import { Emitter, WorkQueue } from '@muster/runtime';
+import { endOf, expiryOf, selects, withMaintenanceStatus } from '@muster/domain/health';
+import type { Term } from '@muster/platform/election';
+import { Emitter, WorkQueue } from '@muster/platform/runtime';
 import type { View } from './view.ts';
 
-/** An ended maintenance can be looked up for this long, and is then deleted. */
-const KEEP_MS = DAY;
 const MERGE_MS = 100;
-
-const endOf = ({ spec }: Maintenance): number => (spec.until === '' ? Infinity : Date.parse(spec.until));
-
-/** One that a bridge imported goes with its object, since the bridge would put it back at once. */
-const expiryOf = (maintenance: Maintenance): number =>
-  maintenance.status.source ? Infinity : endOf(maintenance) + KEEP_MS;
-
-function selects({ spec }: Maintenance, { metadata, spec: { service }, status }: Workload): boolean {
-  return (
-    (!spec.selector || matchesSelector(spec.selector, metadata.labels)) &&
-    (spec.workloads.length === 0 || spec.workloads.includes(metadata.name)) &&
-    (spec.service === '' || spec.service === service) &&
-    (spec.agent === '' || spec.agent === status.agent)
-  );
-}
 
 /** Knows which workloads each maintenance covers, ends it on time, and keeps its status. */
 export class Maintenances {
@@ -88,7 +71,7 @@ export class Maintenances {
     const now = Date.now();
     const covered = (): Set<string> | undefined => this.#covered.get(namesIn(key).namespace)?.get(key);
     const maintenance = await this.view.maintenances.update(key, (current) =>
-      current && now < expiryOf(current) ? withStatus(current, covered()?.size ?? 0, now) : undefined,
+      current && now < expiryOf(current) ? withMaintenanceStatus(current, covered()?.size ?? 0, now) : undefined,
     );
     if (!maintenance) return undefined;
     const end = endOf(maintenance);
@@ -96,15 +79,4 @@ export class Maintenances {
     const wakeAt = now < end ? end : expiryOf(maintenance);
     return wakeAt === Infinity ? undefined : wakeAt - Date.now();
   }
-}
-
-function withStatus(maintenance: Maintenance, workloads: number, now: number): Maintenance {
-  const { metadata, spec, status } = maintenance;
-  let finding = { type: 'Active', status: 'True', reason: '', message: '' };
-  if (now >= endOf(maintenance))
-    finding = { ...finding, status: 'False', reason: 'Ended', message: `it ended at ${spec.until}` };
-  else if (workloads === 0)
-    finding = { ...finding, reason: 'NoWorkloads', message: 'it selects no workload at present' };
-  const conditions = dateConditions([finding], status.conditions, formatTime(now));
-  return { ...maintenance, status: { ...status, conditions, workloads, observedGeneration: metadata.generation } };
 }

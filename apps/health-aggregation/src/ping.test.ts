@@ -1,5 +1,5 @@
-import { Bus, handle } from '@muster/bus';
 import { commands } from '@muster/contracts';
+import { Bus, handle } from '@muster/platform/nats';
 import { startNats, testContext } from '@muster/testing';
 import { expect, it } from 'vitest';
 import { isRunning } from './ping.ts';

@@ -1,5 +1,5 @@
-import { call, type Bus } from '@muster/bus';
 import { commands, type Identity } from '@muster/contracts';
+import { call, type Bus } from '@muster/platform/nats';
 import type { Lease } from './leases.ts';
 
 interface Ping {

@@ -1,8 +1,11 @@
-import { agentKeyOf, TOMBSTONE_RETENTION_MS, type Term } from '@muster/bus';
+import { agentKeyOf } from '@muster/agent/server';
 import { kinds, namesIn, type HealthEvent, type Workload } from '@muster/contracts';
-import { formatTime, isSameSession, MusterError, SECOND } from '@muster/model';
-import { Turns, WorkQueue, type Counter } from '@muster/runtime';
-import { judgeOrphan, judgeRemoved, judgeWorkload, type News } from './judge.ts';
+import { formatTime, MusterError, SECOND } from '@muster/contracts/core';
+import { judgeOrphan, judgeRemoved, judgeWorkload, type News } from '@muster/domain/health';
+import { isSameSession } from '@muster/domain/model';
+import type { Term } from '@muster/platform/election';
+import { Turns, WorkQueue, type Counter } from '@muster/platform/runtime';
+import { TOMBSTONE_RETENTION_MS } from '@muster/platform/store';
 import type { Leases } from './leases.ts';
 import type { Maintenances } from './maintenances.ts';
 import { eventKeyOf, type View } from './view.ts';

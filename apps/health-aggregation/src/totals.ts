@@ -1,8 +1,7 @@
-import type { Term } from '@muster/bus';
-import { namesIn, serviceSubject, type ServiceHealth } from '@muster/contracts';
-import { formatTime, isSame } from '@muster/model';
-import { WorkQueue } from '@muster/runtime';
-import type { Tally } from './tallies.ts';
+import { serviceSubject } from '@muster/contracts';
+import { nextTotals } from '@muster/domain/health';
+import type { Term } from '@muster/platform/election';
+import { WorkQueue } from '@muster/platform/runtime';
 import type { View } from './view.ts';
 
 /** A burst of changes in a service costs one write. */
@@ -14,7 +13,7 @@ const PACE = { writers: 4, pauseMs: 20 };
 export function keepTotals(term: Term, { events, totals, tallies }: View): void {
   const write = async (key: string): Promise<void> => {
     const sequence = totals.sequenceOf(key);
-    await totals.update(key, (before) => nextTotals(key, tallies.of(key), before));
+    await totals.update(key, (before) => nextTotals(key, tallies.of(key), before, Date.now()));
     if (totals.sequenceOf(key) !== sequence) await term.lifetime.sleep(PACE.pauseMs);
   };
   const queue = new WorkQueue(term, 'totals', write, PACE.writers);
@@ -30,15 +29,4 @@ export function keepTotals(term: Term, { events, totals, tallies }: View): void 
       state,
     });
   }
-}
-
-function nextTotals(
-  key: string,
-  { total, routable, states }: Tally,
-  before: ServiceHealth | undefined,
-): ServiceHealth | undefined {
-  if (before ? before.routable === routable && isSame(before.states, states) : total === 0) return before;
-  const { namespace, name: service } = namesIn(key);
-  const revision = (before?.revision ?? 0) + 1;
-  return { namespace, service, revision, time: formatTime(Date.now()), total, routable, states: { ...states } };
 }

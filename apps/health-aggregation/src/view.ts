@@ -1,4 +1,4 @@
-import { Attachments, type Store, type Table, type TableIndex } from '@muster/bus';
+import { Attachments } from '@muster/agent/server';
 import {
   healthEvents,
   healthSubject,
@@ -12,7 +12,9 @@ import {
   type ServiceHealth,
   type Workload,
 } from '@muster/contracts';
-import { Tallies } from './tallies.ts';
+import { Tallies } from '@muster/domain/health';
+import type { TableIndex } from '@muster/platform/runtime';
+import type { Store, Table } from '@muster/platform/store';
 
 /** What health-aggregation reads from the store. Standbys keep it current too. */
 export interface View {

@@ -1,6 +1,8 @@
-import { agentKeyOf, call, type Term } from '@muster/bus';
+import { agentKeyOf } from '@muster/agent/server';
 import { apiCalls, kinds, type Workload } from '@muster/contracts';
-import { messageOf, SECOND } from '@muster/model';
+import { messageOf, SECOND } from '@muster/contracts/core';
+import type { Term } from '@muster/platform/election';
+import { call } from '@muster/platform/nats';
 import type { Leases } from './leases.ts';
 import { isRunning } from './ping.ts';
 import type { Publisher } from './publisher.ts';

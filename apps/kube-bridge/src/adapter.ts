@@ -1,6 +1,7 @@
-import type { Store, Term } from '@muster/bus';
-import type { Informers, KubeApi, KubeObject } from '@muster/kube';
-import type { Context, Settings } from '@muster/runtime';
+import type { Term } from '@muster/platform/election';
+import type { Informers, KubeApi, KubeObject } from '@muster/platform/kube';
+import type { Context, Settings } from '@muster/platform/runtime';
+import type { Store } from '@muster/platform/store';
 import type { Notices } from './notices.ts';
 import type { Desk } from './repairs/desk.ts';
 

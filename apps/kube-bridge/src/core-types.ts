@@ -1,4 +1,4 @@
-import type { KubeObject, ResourceType } from '@muster/kube';
+import type { KubeObject, ResourceType } from '@muster/platform/kube';
 
 /** The types that more than one adapter watches. Sharing a definition shares the informer. */
 

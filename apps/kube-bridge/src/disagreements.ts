@@ -1,4 +1,4 @@
-import type { Term } from '@muster/bus';
+import type { Term } from '@muster/platform/election';
 
 /** Publishes what must be 0 before an adapter takes over from the controller that it observes. */
 export function gaugeDisagreements({ metrics, lifetime }: Term, adapter: string, count: () => number): void {

@@ -1,6 +1,8 @@
-import { call, type Table, type Term } from '@muster/bus';
 import { apiCalls, healthSubject, SetCheck, type Draft, type HealthEvent, type Workload } from '@muster/contracts';
-import { hasCode } from '@muster/model';
+import { hasCode } from '@muster/contracts/core';
+import type { Term } from '@muster/platform/election';
+import { call } from '@muster/platform/nats';
+import type { Table } from '@muster/platform/store';
 
 /** The workload's latest event. One of an earlier workload with the same name does not count. */
 export function eventOf(events: Table<HealthEvent>, { metadata, spec }: Workload): HealthEvent | undefined {

@@ -1,9 +1,11 @@
-import { applyResource, deleteResource, type Table, type TableIndex, type Term } from '@muster/bus';
 import { kinds, type Kind, type MeshMember, type Resource } from '@muster/contracts';
-import { groupOf, keyOf, nameIn, type Informer, type KubeObject } from '@muster/kube';
-import { formatProblem, validateResource, type Problem } from '@muster/manifests';
-import { hasCode, isSame, normaliseName } from '@muster/model';
-import { Emitter } from '@muster/runtime';
+import { hasCode, isSame } from '@muster/contracts/core';
+import { formatProblem, validateResource, type Problem } from '@muster/domain/manifests';
+import { normaliseName } from '@muster/domain/model';
+import type { Term } from '@muster/platform/election';
+import { groupOf, keyOf, nameIn, type Informer, type KubeObject } from '@muster/platform/kube';
+import { Emitter, type TableIndex } from '@muster/platform/runtime';
+import { applyResource, deleteResource, type Table } from '@muster/platform/store';
 import type { Bridge } from './adapter.ts';
 import { Reconciler, type Synced } from './reconciler.ts';
 

@@ -1,7 +1,9 @@
-import { Bus, busSettings, lead, Store } from '@muster/bus';
-import { Informers, KubeApi, loadKubeConfig, type KubeObject } from '@muster/kube';
-import { isDnsLabel, MusterError } from '@muster/model';
-import { defineService, oneOf, setting, text, type Format } from '@muster/runtime';
+import { isDnsLabel, MusterError } from '@muster/contracts/core';
+import { lead } from '@muster/platform/election';
+import { Informers, KubeApi, loadKubeConfig, type KubeObject } from '@muster/platform/kube';
+import { Bus, busSettings } from '@muster/platform/nats';
+import { defineService, oneOf, setting, text, type Format } from '@muster/platform/runtime';
+import { Store } from '@muster/platform/store';
 import { MANAGE_ANNOTATION, managerOf, type Adapter } from './adapter.ts';
 import { ADAPTERS } from './adapters.ts';
 import { Notices } from './notices.ts';

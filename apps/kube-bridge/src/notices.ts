@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import { keyOf, kubeTime, type KubeApi, type KubeObject } from '@muster/kube';
-import { hasCode, messageOf } from '@muster/model';
-import type { Counter } from '@muster/runtime';
+import { hasCode, messageOf } from '@muster/contracts/core';
+import { keyOf, kubeTime, type KubeApi, type KubeObject } from '@muster/platform/kube';
+import type { Counter } from '@muster/platform/runtime';
 
 const EVENTS = { apiVersion: 'v1', plural: 'events' };
 const REMEMBERED = 10_000;

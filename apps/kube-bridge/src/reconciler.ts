@@ -1,6 +1,6 @@
-import type { Term } from '@muster/bus';
-import type { Informer } from '@muster/kube';
-import { WorkQueue } from '@muster/runtime';
+import type { Term } from '@muster/platform/election';
+import type { Informer } from '@muster/platform/kube';
+import { WorkQueue } from '@muster/platform/runtime';
 
 /** What is needed of an informer in order to wait for it. */
 export type Synced = Pick<Informer, 'synced' | 'syncChanges'>;

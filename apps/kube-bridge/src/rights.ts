@@ -1,4 +1,4 @@
-import type { ResourceType } from '@muster/kube';
+import type { ResourceType } from '@muster/platform/kube';
 import type { Adapter, Right } from './adapter.ts';
 
 type Type = Pick<ResourceType, 'group' | 'plural' | 'isCustom'>;

@@ -1,7 +1,9 @@
-import { succeed, titleOf } from '@muster/bus';
 import { kinds, type Kind, type MemberRoll, type Mesh, type MeshMember, type Namespace } from '@muster/contracts';
-import { isGenerated, type MeshView } from '@muster/meshes';
-import { DEFAULT_MESH, formatMeshRef, isDnsLabel, isSame, MusterError, SOLE_NAME } from '@muster/model';
+import { isDnsLabel, isSame, MusterError } from '@muster/contracts/core';
+import { isGenerated } from '@muster/domain/mesh';
+import { DEFAULT_MESH, formatMeshRef, SOLE_NAME } from '@muster/domain/model';
+import { succeed, titleOf } from '@muster/platform/store';
+import type { MeshView } from '@muster/views/mesh';
 
 function demandSoleName(kind: Kind, name: string): void {
   if (name === SOLE_NAME) return;

@@ -1,4 +1,4 @@
-import { hasCode } from '@muster/model';
+import { hasCode } from '@muster/contracts/core';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { conditionOf, member, mesh, namespace, roll, startLab } from './test/lab.ts';

@@ -1,8 +1,11 @@
-import { Bus, busSettings, lead, serveResources, Store } from '@muster/bus';
 import { kinds } from '@muster/contracts';
-import { isGenerated, MeshView } from '@muster/meshes';
-import { DEFAULT_MESH } from '@muster/model';
-import { defineService } from '@muster/runtime';
+import { isGenerated } from '@muster/domain/mesh';
+import { DEFAULT_MESH } from '@muster/domain/model';
+import { lead } from '@muster/platform/election';
+import { Bus, busSettings } from '@muster/platform/nats';
+import { defineService } from '@muster/platform/runtime';
+import { serveResources, Store } from '@muster/platform/store';
+import { MeshView } from '@muster/views/mesh';
 import { admitMember, admitMesh, admitNamespace, admitRoll, keepSystemNamespace } from './admission.ts';
 import { keepMeshes } from './meshes.ts';
 import { keepNamespaces } from './namespaces.ts';

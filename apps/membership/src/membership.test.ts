@@ -1,5 +1,5 @@
 import { kinds, MemberRoll, Mesh, Workload } from '@muster/contracts';
-import { listMembers } from '@muster/meshes';
+import { listMembers } from '@muster/views/mesh';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { conditionOf, member, mesh, namespace, roll, startLab } from './test/lab.ts';
 

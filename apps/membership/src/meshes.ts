@@ -1,8 +1,10 @@
-import type { Term } from '@muster/bus';
 import { kinds, namesIn, type MemberRoll, type Mesh } from '@muster/contracts';
-import { conditionsOf, isGenerated, pendingOf, type MeshView } from '@muster/meshes';
-import { isSame, SOLE_NAME, type Finding } from '@muster/model';
-import { WorkQueue } from '@muster/runtime';
+import { isSame } from '@muster/contracts/core';
+import { conditionsOf, isGenerated } from '@muster/domain/mesh';
+import { SOLE_NAME, type Finding } from '@muster/domain/model';
+import type { Term } from '@muster/platform/election';
+import { WorkQueue } from '@muster/platform/runtime';
+import { pendingOf, type MeshView } from '@muster/views/mesh';
 import { generate, observe } from './records.ts';
 
 /** Lets the namespaces that a change concerns be placed first, and merges a wave of them into one pass. */

@@ -1,17 +1,11 @@
-import type { Change, Term } from '@muster/bus';
 import { kinds, MemberRollSpec, namesIn, type MeshMember, type Namespace, type Resource } from '@muster/contracts';
-import { changedNames, conditionsOf, isGenerated, judgeNamespace, type MeshView, type Placement } from '@muster/meshes';
-import {
-  DEFAULT_MESH,
-  describeNoMesh,
-  formatMeshRef,
-  howToJoin,
-  isDnsLabel,
-  isSame,
-  SOLE_NAME,
-  type Finding,
-} from '@muster/model';
-import { WorkQueue } from '@muster/runtime';
+import { isDnsLabel, isSame } from '@muster/contracts/core';
+import { changedNames, conditionsOf, isGenerated, judgeNamespace, type Placement } from '@muster/domain/mesh';
+import { DEFAULT_MESH, describeNoMesh, formatMeshRef, howToJoin, SOLE_NAME, type Finding } from '@muster/domain/model';
+import type { Term } from '@muster/platform/election';
+import { WorkQueue } from '@muster/platform/runtime';
+import type { Change } from '@muster/platform/store';
+import type { MeshView } from '@muster/views/mesh';
 import { generate, observe } from './records.ts';
 import type { Usage } from './usage.ts';
 

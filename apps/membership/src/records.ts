@@ -1,6 +1,7 @@
-import { succeed } from '@muster/bus';
 import type { Condition, Draft, Kind, Resource } from '@muster/contracts';
-import { dateConditions, formatTime, isSame, MEMBERSHIP_MANAGER, type Finding } from '@muster/model';
+import { formatTime, isSame, MEMBERSHIP_MANAGER } from '@muster/contracts/core';
+import { dateConditions, type Finding } from '@muster/domain/model';
+import { succeed } from '@muster/platform/store';
 
 interface Observed extends Resource {
   readonly status: Resource['status'] & { readonly conditions: readonly Condition[] };

@@ -1,8 +1,9 @@
-import { readRange, type Store } from '@muster/bus';
 import { allKinds, kinds, namesIn, streams, type Kind } from '@muster/contracts';
-import { isGenerated, type MeshView } from '@muster/meshes';
-import { DEFAULT_MESH, SOLE_NAME } from '@muster/model';
-import { Emitter } from '@muster/runtime';
+import { isGenerated } from '@muster/domain/mesh';
+import { DEFAULT_MESH, SOLE_NAME } from '@muster/domain/model';
+import { Emitter } from '@muster/platform/runtime';
+import { readRange, type Store } from '@muster/platform/store';
+import type { MeshView } from '@muster/views/mesh';
 
 const OWN_KINDS: readonly Kind[] = [kinds.Mesh, kinds.MeshMember, kinds.MemberRoll];
 const OTHER_KINDS = allKinds.filter((kind) => kind.namespaced && !OWN_KINDS.includes(kind));

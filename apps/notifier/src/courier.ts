@@ -1,7 +1,8 @@
-import { TOMBSTONE_RETENTION_MS, type Term } from '@muster/bus';
 import type { StreamCursor, Webhook } from '@muster/contracts';
-import { tryParseDuration } from '@muster/model';
-import { backoff, logFailure, Turns } from '@muster/runtime';
+import { backoff, tryParseDuration } from '@muster/contracts/core';
+import type { Term } from '@muster/platform/election';
+import { logFailure, Turns } from '@muster/platform/runtime';
+import { TOMBSTONE_RETENTION_MS } from '@muster/platform/store';
 import pLimit from 'p-limit';
 import { HoldDown } from './hold-down.ts';
 import type { Journal, Page } from './journal.ts';

@@ -1,4 +1,3 @@
-import { decodeRecord, readRange, tend, type Table, type Term } from '@muster/bus';
 import {
   kinds,
   namesIn,
@@ -8,8 +7,10 @@ import {
   type Webhook,
   type WebhookProgress,
 } from '@muster/contracts';
-import { formatTime, MINUTE } from '@muster/model';
-import { WorkQueue, type Lifetime } from '@muster/runtime';
+import { formatTime, MINUTE } from '@muster/contracts/core';
+import type { Term } from '@muster/platform/election';
+import { WorkQueue, type Lifetime } from '@muster/platform/runtime';
+import { decodeRecord, readRange, tend, type Table } from '@muster/platform/store';
 import { Courier } from './courier.ts';
 import type { Journal } from './journal.ts';
 import { Receiver } from './receiver.ts';

@@ -1,5 +1,5 @@
-import { formatTime } from '@muster/model';
-import type { Delivery } from '@muster/webhooks';
+import { formatTime } from '@muster/contracts/core';
+import type { Delivery } from '@muster/platform/webhooks';
 import type { Notice } from './notice.ts';
 
 const LONGEST_TEXT = 1000;

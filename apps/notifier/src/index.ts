@@ -1,6 +1,8 @@
-import { Bus, busSettings, lead, Store } from '@muster/bus';
 import { kinds, webhookProgress } from '@muster/contracts';
-import { defineService } from '@muster/runtime';
+import { lead } from '@muster/platform/election';
+import { Bus, busSettings } from '@muster/platform/nats';
+import { defineService } from '@muster/platform/runtime';
+import { Store } from '@muster/platform/store';
 import { dispatch } from './dispatch.ts';
 import { Journal } from './journal.ts';
 import { sourceOf } from './source.ts';

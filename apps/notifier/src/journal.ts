@@ -1,6 +1,7 @@
-import { firstSequenceAt, readRange, type Term, type Watch } from '@muster/bus';
 import type { StreamDefinition } from '@muster/contracts';
-import { Emitter } from '@muster/runtime';
+import type { Term } from '@muster/platform/election';
+import { Emitter } from '@muster/platform/runtime';
+import { firstSequenceAt, readRange, type Watch } from '@muster/platform/store';
 import type { Notice } from './notice.ts';
 import type { Source } from './source.ts';
 

@@ -1,5 +1,5 @@
 import type { EventFilter } from '@muster/contracts';
-import { matchesSelector } from '@muster/model';
+import { matchesSelector } from '@muster/domain/model';
 
 export const MISSED = 'dev.muster.events.missed';
 

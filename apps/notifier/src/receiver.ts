@@ -1,8 +1,8 @@
-import type { Term } from '@muster/bus';
 import type { Webhook, WebhookDelivery } from '@muster/contracts';
-import { formatTime, SECOND } from '@muster/model';
-import { backoff, Emitter, type Counter } from '@muster/runtime';
-import { post, type Receipt } from '@muster/webhooks';
+import { backoff, formatTime, SECOND } from '@muster/contracts/core';
+import type { Term } from '@muster/platform/election';
+import { Emitter, type Counter } from '@muster/platform/runtime';
+import { post, type Receipt } from '@muster/platform/webhooks';
 import { formatOf, type Format } from './formats.ts';
 import { MISSED, type Notice } from './notice.ts';
 

@@ -1,5 +1,5 @@
-import { decodeRecord, readRange, type Store, type StoredRecord, type Watch } from '@muster/bus';
-import type { Lifetime } from '@muster/runtime';
+import type { Lifetime } from '@muster/platform/runtime';
+import { decodeRecord, readRange, type Store, type StoredRecord, type Watch } from '@muster/platform/store';
 import { missed, type Notice } from './notice.ts';
 import type { Topic } from './topics.ts';
 

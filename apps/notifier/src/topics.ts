@@ -9,7 +9,7 @@ import {
   type Remediation,
   type ServiceHealth,
 } from '@muster/contracts';
-import { presentResource } from '@muster/manifests';
+import { presentResource } from '@muster/domain/manifests';
 import type { News, Scope } from './notice.ts';
 
 /** How the records of one collection become events. */

@@ -1,7 +1,8 @@
-import { succeed } from '@muster/bus';
 import { kinds, type Agent, type Claim, type Workload, type WorkloadGroup } from '@muster/contracts';
-import { formatProblem, validateResource } from '@muster/manifests';
-import { agentManager, checksOf, isLaterSession, isSame } from '@muster/model';
+import { agentManager, isSame } from '@muster/contracts/core';
+import { formatProblem, validateResource } from '@muster/domain/manifests';
+import { checksOf, isLaterSession } from '@muster/domain/model';
+import { succeed } from '@muster/platform/store';
 import { describeWorkload } from './templates.ts';
 
 export interface ClaimFacts {

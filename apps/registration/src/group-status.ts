@@ -1,7 +1,8 @@
-import type { Term } from '@muster/bus';
 import type { WorkloadGroup } from '@muster/contracts';
-import { dateConditions, formatTime } from '@muster/model';
-import { WorkQueue } from '@muster/runtime';
+import { formatTime } from '@muster/contracts/core';
+import { dateConditions } from '@muster/domain/model';
+import type { Term } from '@muster/platform/election';
+import { WorkQueue } from '@muster/platform/runtime';
 import { groupKeysOf, type View } from './view.ts';
 
 /** A wave of registrations costs the group one write. */

@@ -1,7 +1,11 @@
-import { AgentGate, Bus, busSettings, lead, serveResources, Store, succeed } from '@muster/bus';
+import { AgentGate } from '@muster/agent/server';
 import { agentCalls, apiCalls, kinds, type Workload } from '@muster/contracts';
-import { AGENT_LIMITS, formatDuration, MusterError } from '@muster/model';
-import { defineService, duration, setting } from '@muster/runtime';
+import { formatDuration, MusterError } from '@muster/contracts/core';
+import { AGENT_LIMITS } from '@muster/domain/model';
+import { lead } from '@muster/platform/election';
+import { Bus, busSettings } from '@muster/platform/nats';
+import { defineService, duration, setting } from '@muster/platform/runtime';
+import { serveResources, Store, succeed } from '@muster/platform/store';
 import { keepGroupStatus } from './group-status.ts';
 import { Registrar } from './registrar.ts';
 import type { Timing } from './sessions.ts';

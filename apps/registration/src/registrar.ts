@@ -1,22 +1,26 @@
-import { agentKeyOf, AgentQueue, call, fewAtATime, readOne, tell, type Term } from '@muster/bus';
+import { agentKeyOf, AgentQueue, fewAtATime } from '@muster/agent/server';
 import {
   Assignment,
   commands,
   kinds,
   namesIn,
+  tokens,
+  tokenSubject,
   type Agent,
   type Claim,
   type Hello,
   type Identity,
   type Namespace,
-  tokens,
-  tokenSubject,
   type Release,
   type Session,
   type Welcome,
 } from '@muster/contracts';
-import { describeNoMesh, hasCode, howToJoin, isSameSession, MusterError } from '@muster/model';
-import { Deadlines, Turns, WorkQueue, type Counter } from '@muster/runtime';
+import { hasCode, MusterError } from '@muster/contracts/core';
+import { describeNoMesh, howToJoin, isSameSession } from '@muster/domain/model';
+import type { Term } from '@muster/platform/election';
+import { call, tell } from '@muster/platform/nats';
+import { Deadlines, Turns, WorkQueue, type Counter } from '@muster/platform/runtime';
+import { readOne } from '@muster/platform/store';
 import { isAttachedTo, judgeClaim, letGo, refuse, type ClaimVerdict } from './claims.ts';
 import { checkHello, hasMissedWelcome, judgeHello, vetHello, type Timing } from './sessions.ts';
 import type { View } from './view.ts';

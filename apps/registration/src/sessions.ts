@@ -1,6 +1,8 @@
-import { excessOf, succeed } from '@muster/bus';
+import { excessOf } from '@muster/agent/server';
 import { Agent, type AgentStatus, type Hello, type Identity, type Session, type Token } from '@muster/contracts';
-import { agentManager, isDnsSubdomain, isLaterSession, isSameSession, MusterError } from '@muster/model';
+import { agentManager, isDnsSubdomain, MusterError } from '@muster/contracts/core';
+import { isLaterSession, isSameSession } from '@muster/domain/model';
+import { succeed } from '@muster/platform/store';
 
 export interface Timing {
   readonly heartbeatMs: number;

@@ -1,5 +1,5 @@
 import { Workload, WorkloadGroup, type Claim } from '@muster/contracts';
-import { mergeChecks } from '@muster/model';
+import { mergeChecks } from '@muster/domain/model';
 
 const NO_GROUP = WorkloadGroup.create();
 const either = (stronger: string, weaker: string): string => (stronger === '' ? weaker : stronger);

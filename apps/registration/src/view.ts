@@ -1,5 +1,7 @@
-import { Attachments, type Store, type Table, type TableIndex } from '@muster/bus';
+import { Attachments } from '@muster/agent/server';
 import { kinds, type Agent, type Namespace, type Workload, type WorkloadGroup } from '@muster/contracts';
+import type { TableIndex } from '@muster/platform/runtime';
+import type { Store, Table } from '@muster/platform/store';
 
 /** What registration reads from the store. Standbys keep it current too. */
 export interface View {

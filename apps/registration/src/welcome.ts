@@ -1,5 +1,5 @@
 import { Welcome, WorkloadSpec, type Claim } from '@muster/contracts';
-import { AGENT_LIMITS } from '@muster/model';
+import { AGENT_LIMITS } from '@muster/domain/model';
 
 const LARGEST_WELCOME_BYTES = 1_000_000;
 /** What an assignment takes besides its name, spec and texts. */

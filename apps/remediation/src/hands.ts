@@ -1,4 +1,3 @@
-import { call, readOne, type Term } from '@muster/bus';
 import {
   apiCalls,
   bridgeCalls,
@@ -9,9 +8,12 @@ import {
   type Remediation,
   type StepRecord,
 } from '@muster/contracts';
-import { hasCode, LONGEST_TIMER_MS, messageOf, SECOND } from '@muster/model';
-import { isLost } from '@muster/repairs';
-import { post } from '@muster/webhooks';
+import { hasCode, LONGEST_TIMER_MS, messageOf, SECOND } from '@muster/contracts/core';
+import { isLost } from '@muster/domain/remediation';
+import type { Term } from '@muster/platform/election';
+import { call } from '@muster/platform/nats';
+import { readOne } from '@muster/platform/store';
+import { post } from '@muster/platform/webhooks';
 import type { Hands } from './ports.ts';
 import type { View } from './view.ts';
 

@@ -1,5 +1,7 @@
-import { Bus, busSettings, lead, Store } from '@muster/bus';
-import { defineService, duration, setting } from '@muster/runtime';
+import { lead } from '@muster/platform/election';
+import { Bus, busSettings } from '@muster/platform/nats';
+import { defineService, duration, setting } from '@muster/platform/runtime';
+import { Store } from '@muster/platform/store';
 import { pruneRepairs } from './prune.ts';
 import { reportRepairs } from './report.ts';
 import { serveRequests } from './requests.ts';

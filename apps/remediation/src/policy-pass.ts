@@ -8,7 +8,7 @@ import {
   withStatus,
   type Choice,
   type Situation,
-} from '@muster/repairs';
+} from '@muster/domain/remediation';
 import type { Confirmations } from './confirmations.ts';
 import type { Ports } from './ports.ts';
 import type { Rosters } from './rosters.ts';

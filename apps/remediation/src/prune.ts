@@ -1,7 +1,7 @@
-import type { Term } from '@muster/bus';
 import { kinds, type Remediation } from '@muster/contracts';
-import { isActive } from '@muster/repairs';
-import { WorkQueue } from '@muster/runtime';
+import { isActive } from '@muster/domain/remediation';
+import type { Term } from '@muster/platform/election';
+import { WorkQueue } from '@muster/platform/runtime';
 import type { View } from './view.ts';
 
 const KEPT_FOR_EACH_WORKLOAD = 20;

@@ -1,6 +1,6 @@
 import { healthSubject, kinds, type HealthEvent, type Remediation } from '@muster/contracts';
-import { SECOND } from '@muster/model';
-import { advance, recordResult, type Move } from '@muster/repairs';
+import { SECOND } from '@muster/contracts/core';
+import { advance, recordResult, type Move } from '@muster/domain/remediation';
 import type { Confirmations } from './confirmations.ts';
 import { DOUBT_MS, situationOf } from './policy-pass.ts';
 import type { Ports } from './ports.ts';

@@ -1,7 +1,7 @@
-import type { Term } from '@muster/bus';
 import { BRAKE_SUBJECT, type RemediationPolicyStatus } from '@muster/contracts';
-import { findCondition } from '@muster/model';
-import { isActive } from '@muster/repairs';
+import { findCondition } from '@muster/domain/model';
+import { isActive } from '@muster/domain/remediation';
+import type { Term } from '@muster/platform/election';
 import type { View } from './view.ts';
 
 /** Tells the log and the metrics what is being repaired, and what is holding repairs back. */

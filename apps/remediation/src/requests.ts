@@ -1,8 +1,9 @@
-import { serveResources, succeed, tend, type Term } from '@muster/bus';
 import { apiCalls, BRAKE_SUBJECT, kinds, repairBrake, type Remediation, type Webhook } from '@muster/contracts';
-import { formatTime, MusterError } from '@muster/model';
-import { isActive, recordResult } from '@muster/repairs';
-import { keepSecrets } from '@muster/webhooks';
+import { formatTime, MusterError } from '@muster/contracts/core';
+import { isActive, recordResult } from '@muster/domain/remediation';
+import type { Term } from '@muster/platform/election';
+import { serveResources, succeed, tend } from '@muster/platform/store';
+import { keepSecrets } from '@muster/platform/webhooks';
 import type { View } from './view.ts';
 
 /** Answers what others ask of remediation: writes to its kinds, the brake, and a bridge's news of a step. */

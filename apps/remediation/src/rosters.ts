@@ -1,5 +1,5 @@
 import { kinds, namesIn, type HealthEvent, type RemediationPolicy } from '@muster/contracts';
-import { Roster, selects, type Verdict } from '@muster/repairs';
+import { Roster, selects, type Verdict } from '@muster/domain/remediation';
 
 interface RosterPorts {
   now(): number;

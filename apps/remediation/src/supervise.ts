@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import type { Term } from '@muster/bus';
 import { BRAKE_SUBJECT, kinds, namesIn } from '@muster/contracts';
-import { isActive } from '@muster/repairs';
-import { Deadlines, WorkQueue } from '@muster/runtime';
+import { isActive } from '@muster/domain/remediation';
+import type { Term } from '@muster/platform/election';
+import { Deadlines, WorkQueue } from '@muster/platform/runtime';
 import { BusHands } from './hands.ts';
 import type { Ports } from './ports.ts';
 import { Supervisor } from './supervisor.ts';

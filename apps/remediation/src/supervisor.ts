@@ -1,5 +1,5 @@
 import { kinds, type HealthEvent, type Remediation, type RemediationPolicy } from '@muster/contracts';
-import { isActive, type Verdict } from '@muster/repairs';
+import { isActive, type Verdict } from '@muster/domain/remediation';
 import { Confirmations } from './confirmations.ts';
 import { PolicyPass } from './policy-pass.ts';
 import type { Ports } from './ports.ts';

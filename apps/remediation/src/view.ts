@@ -1,4 +1,3 @@
-import type { Store, Table, TableIndex } from '@muster/bus';
 import {
   kinds,
   repairBrake,
@@ -8,6 +7,8 @@ import {
   type RepairBrake,
   type Webhook,
 } from '@muster/contracts';
+import type { TableIndex } from '@muster/platform/runtime';
+import type { Store, Table } from '@muster/platform/store';
 import { Watched } from './watched.ts';
 
 /** What remediation reads from the store. A workload's health event says all that it needs to know of it. */

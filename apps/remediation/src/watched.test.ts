@@ -1,5 +1,6 @@
-import { Bus, Store } from '@muster/bus';
 import { HealthEvent, healthEvents, kinds, RemediationPolicy } from '@muster/contracts';
+import { Bus } from '@muster/platform/nats';
+import { Store } from '@muster/platform/store';
 import { startNats, testContext } from '@muster/testing';
 import { expect, it } from 'vitest';
 import { Watched } from './watched.ts';

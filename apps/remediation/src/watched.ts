@@ -1,6 +1,6 @@
-import { consume, type Store, type Table } from '@muster/bus';
 import { healthEvents, kinds, namesIn, type HealthEvent } from '@muster/contracts';
-import { Emitter, WorkQueue } from '@muster/runtime';
+import { Emitter, WorkQueue } from '@muster/platform/runtime';
+import { consume, type Store, type Table } from '@muster/platform/store';
 
 const READS_AT_ONCE = 4;
 

@@ -1,4 +1,4 @@
-import { isSame } from '@muster/model';
+import { isSame } from '@muster/contracts/core';
 import type { Candidate } from './candidate.ts';
 
 const HEAVIEST_IN_HAPROXY = 256;

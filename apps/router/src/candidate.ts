@@ -1,7 +1,7 @@
 import { BlockList, isIP, isIPv6 } from 'node:net';
 import type { HealthEvent } from '@muster/contracts';
-import { routeTraffic } from '@muster/model';
-import { hostAndPort } from '@muster/runtime';
+import { routeTraffic } from '@muster/domain/traffic';
+import { hostAndPort } from '@muster/platform/runtime';
 
 /** What one instance offers to a backend, whatever its siblings do. */
 export interface Candidate {

@@ -1,6 +1,6 @@
-import { busSettings } from '@muster/bus';
-import { defineService, hostAndPort, Lifetime, type Context } from '@muster/runtime';
-import { followTraffic } from '@muster/traffic';
+import { busSettings } from '@muster/platform/nats';
+import { defineService, hostAndPort, Lifetime, type Context } from '@muster/platform/runtime';
+import { followTraffic } from '@muster/views/traffic';
 import { findHaproxy } from './haproxy/find.ts';
 import { Supervisor } from './haproxy/supervisor.ts';
 import { checkPorts } from './ports.ts';

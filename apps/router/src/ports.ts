@@ -1,6 +1,6 @@
 import { createServer, type AddressInfo } from 'node:net';
-import { MusterError } from '@muster/model';
-import { listen } from '@muster/runtime';
+import { MusterError } from '@muster/contracts/core';
+import { listen } from '@muster/platform/runtime';
 import type { RouterSettings } from './settings.ts';
 
 async function tryPort(host: string, port: number, flag: string): Promise<number> {

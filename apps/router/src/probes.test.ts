@@ -1,7 +1,7 @@
 import { chmodSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { programPath } from '@muster/lab';
 import { muster, startFleet, startHttpServer, stillRunning, tempDir, testContext } from '@muster/testing';
+import { programPath } from '@muster/testing/lab';
 import { beforeAll, expect, it } from 'vitest';
 import { addProbes } from './probes.ts';
 import { describeWithHaproxy, startInstance, startPublisher, startRouter, UNREADY } from './test/lab.ts';

@@ -1,6 +1,6 @@
 import { get } from 'node:http';
-import { SECOND } from '@muster/model';
-import type { Context } from '@muster/runtime';
+import { SECOND } from '@muster/contracts/core';
+import type { Context } from '@muster/platform/runtime';
 import { MONITOR_PATH } from './haproxy/config.ts';
 
 const TIMEOUT_MS = 2 * SECOND;

@@ -1,8 +1,8 @@
 import { lookup } from 'node:dns/promises';
 import { isIP } from 'node:net';
-import { isDnsSubdomain, messageOf, SECOND } from '@muster/model';
-import { Emitter, type Context, type Lifetime } from '@muster/runtime';
-import type { InstanceChange } from '@muster/traffic';
+import { isDnsSubdomain, messageOf, SECOND } from '@muster/contracts/core';
+import { Emitter, type Context, type Lifetime } from '@muster/platform/runtime';
+import type { InstanceChange } from '@muster/views/traffic';
 
 const REFRESH_MS = 10 * SECOND;
 const LONGEST_WAIT_MS = 2 * SECOND;

@@ -1,6 +1,6 @@
-import { routeTraffic } from '@muster/model';
-import { serviceKey } from '@muster/traffic';
+import { routeTraffic } from '@muster/domain/traffic';
 import { testContext } from '@muster/testing';
+import { serviceKey } from '@muster/views/traffic';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { renderConfig, renderHosts } from './haproxy/config.ts';

@@ -1,6 +1,6 @@
-import { isDnsLabel, isDnsSubdomain } from '@muster/model';
-import { Emitter } from '@muster/runtime';
-import type { InstanceChange } from '@muster/traffic';
+import { isDnsLabel, isDnsSubdomain } from '@muster/contracts/core';
+import { Emitter } from '@muster/platform/runtime';
+import type { InstanceChange } from '@muster/views/traffic';
 import { Backend } from './backend.ts';
 import { candidateOf, namedPort, onlyPort, type Demand } from './candidate.ts';
 import type { RouterSettings } from './settings.ts';

@@ -1,8 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { Agent } from 'node:http';
 import { join } from 'node:path';
-import { freePort } from '@muster/lab';
 import { startFleet, tempDir } from '@muster/testing';
+import { freePort } from '@muster/testing/lab';
 import { beforeAll, expect, it } from 'vitest';
 import { runCommands } from './haproxy/socket.ts';
 import {

@@ -1,4 +1,4 @@
-import { MusterError } from '@muster/model';
+import { MusterError } from '@muster/contracts/core';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { routerSettings } from './settings.ts';

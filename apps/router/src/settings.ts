@@ -1,4 +1,4 @@
-import { isDnsLabel, isDnsSubdomain, MusterError } from '@muster/model';
+import { isDnsLabel, isDnsSubdomain, MusterError } from '@muster/contracts/core';
 import {
   ipAddress,
   port,
@@ -9,8 +9,8 @@ import {
   wholeNumber,
   type Format,
   type Settings,
-} from '@muster/runtime';
-import { domainSettings, serviceKey, viewSettings, type ViewSettings } from '@muster/traffic';
+} from '@muster/platform/runtime';
+import { domainSettings, serviceKey, viewSettings, type ViewSettings } from '@muster/views/traffic';
 
 interface TcpRoute {
   readonly port: number;

@@ -1,4 +1,4 @@
-import { MusterError } from '@muster/model';
+import { MusterError } from '@muster/contracts/core';
 
 // Callers in plain JavaScript have no compiler to stop a slip, and a filter that is lost selects everything.
 

@@ -1,7 +1,7 @@
+import type { Outcome, Plan, Probe } from '@muster/agent/probes';
 import { Claim, type Check } from '@muster/contracts';
-import { bareDocument, conform, fields, formatProblem, toProblem } from '@muster/manifests';
-import { MusterError } from '@muster/model';
-import type { Outcome, Plan, Probe } from '@muster/probes';
+import { MusterError } from '@muster/contracts/core';
+import { bareDocument, conform, fields, formatProblem, toProblem } from '@muster/domain/manifests';
 import { z } from 'zod';
 import type { CheckFunction, RegisterOptions } from './types.ts';
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
-import { Client, type SubscriptionSpec } from '@muster/client';
-import { messageOf, MusterError } from '@muster/model';
+import { messageOf, MusterError } from '@muster/contracts/core';
 import { abortSignal, callback, checkArgument, checkObject, checkOptions, moment, setting, text } from './arguments.ts';
+import { Client, type SubscriptionSpec } from './client/index.ts';
 import { viewService } from './service-view.ts';
 import type {
   Delivery,

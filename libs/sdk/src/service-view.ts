@@ -1,18 +1,9 @@
-import type { Client, Signal } from '@muster/client';
 import type { HealthEvent } from '@muster/contracts';
-import {
-  DEFAULT_MESH,
-  formatMeshRef,
-  isNews,
-  messageOf,
-  MusterError,
-  parseMeshRef,
-  routeTraffic,
-  MINUTE,
-  type Traffic,
-  type TrafficQuery,
-} from '@muster/model';
+import { messageOf, MINUTE, MusterError } from '@muster/contracts/core';
+import { DEFAULT_MESH, formatMeshRef, parseMeshRef } from '@muster/domain/model';
+import { isNews, routeTraffic, type Traffic, type TrafficQuery } from '@muster/domain/traffic';
 import { abortSignal, callback, checkArgument, checkOptions, text } from './arguments.ts';
+import type { Client, Signal } from './client/index.ts';
 import type { ServiceView, ServiceViewOptions } from './types.ts';
 
 /** A lost store fills again as agents return, and until then the view keeps those that it knew. */

@@ -1,6 +1,6 @@
-import type { Client } from '@muster/client';
-import { matchesSelector, parseSelector } from '@muster/model';
+import { matchesSelector, parseSelector } from '@muster/domain/model';
 import { abortSignal, checkOptions, moment, text, texts } from './arguments.ts';
+import type { Client } from './client/index.ts';
 import type { HealthEvent, WatchOptions, WatchUpdate } from './types.ts';
 
 export const formatSince = (since: Date | string | undefined): string | undefined =>

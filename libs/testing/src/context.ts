@@ -1,4 +1,4 @@
-import { Host, type Context } from '@muster/runtime';
+import { Host, type Context } from '@muster/platform/runtime';
 import { onCleanup } from './cleanup.ts';
 
 /** A context for running a component inside the test's process. It ends with the test or file. */

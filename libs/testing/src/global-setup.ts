@@ -1,5 +1,5 @@
-import { howToGet, installMissing } from '@muster/lab';
-import { findNatsServer } from '@muster/nats-server';
+import { findNatsServer } from '@muster/platform/nats-server';
+import { howToGet, installMissing } from './lab/index.ts';
 
 /** Runs once before all test files, whose processes inherit these variables. */
 export default async function setUp(): Promise<void> {

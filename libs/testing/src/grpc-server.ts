@@ -1,8 +1,8 @@
 import { promisify } from 'node:util';
 import { Server, ServerCredentials, status, type handleUnaryCall } from '@grpc/grpc-js';
 import protobuf from 'protobufjs';
-import { freePort } from '@muster/lab';
 import { onCleanup } from './cleanup.ts';
+import { freePort } from './lab/index.ts';
 
 type ServingStatus = 'UNKNOWN' | 'SERVING' | 'NOT_SERVING';
 

@@ -7,8 +7,8 @@ import {
   type ServerResponse,
 } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { freePort } from '@muster/lab';
 import { onCleanup } from './cleanup.ts';
+import { freePort } from './lab/index.ts';
 
 /** A status, a whole response, no response at all (`hang`), or a broken connection (`reset`). */
 export type Answer = number | { status?: number; body?: string; headers?: OutgoingHttpHeaders } | 'hang' | 'reset';

@@ -1,8 +1,8 @@
+import { MINUTE } from '@muster/contracts/core';
+import type { Exit } from '@muster/platform/process';
 import { vi } from 'vitest';
-import { freePort } from '@muster/lab';
-import { MINUTE } from '@muster/model';
-import type { Exit } from '@muster/processes';
 import { onCleanup, untilEndOfFile } from './cleanup.ts';
+import { freePort } from './lab/index.ts';
 import { spawnMuster, type MusterProcess } from './muster.ts';
 import { untilSuspended } from './processes.ts';
 

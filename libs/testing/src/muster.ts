@@ -2,8 +2,14 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { MINUTE } from '@muster/model';
-import { describeExit, spawnTethered, type Exit, type TetheredProcess, type TetherOptions } from '@muster/processes';
+import { MINUTE } from '@muster/contracts/core';
+import {
+  describeExit,
+  spawnTethered,
+  type Exit,
+  type TetheredProcess,
+  type TetherOptions,
+} from '@muster/platform/process';
 import { onCleanup, tempDir } from './cleanup.ts';
 import { showOnFailure } from './transcripts.ts';
 

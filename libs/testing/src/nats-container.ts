@@ -1,8 +1,8 @@
 import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import type { NatsServer, NatsServerOptions } from '@muster/platform/nats-server';
+import type { Exit } from '@muster/platform/process';
 import { GenericContainer, getContainerRuntimeClient, Wait } from 'testcontainers';
-import type { NatsServer, NatsServerOptions } from '@muster/nats-server';
-import type { Exit } from '@muster/processes';
 
 const HOST = '127.0.0.1';
 const PORT = 4222;

@@ -1,8 +1,8 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { freePort } from '@muster/lab';
-import { startNatsServer, type NatsServer } from '@muster/nats-server';
+import { startNatsServer, type NatsServer } from '@muster/platform/nats-server';
 import { onCleanup, tempDir } from './cleanup.ts';
+import { freePort } from './lab/index.ts';
 import { untilSuspended } from './processes.ts';
 
 export interface TestNats {

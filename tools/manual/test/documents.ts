@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { rootCertificates } from 'node:tls';
-import { formatProblem, readManifests } from '@muster/manifests';
+import { formatProblem, readManifests } from '@muster/domain/manifests';
 import { muster } from '@muster/testing';
 import { createParser } from 'eventsource-parser';
 import { expect } from 'vitest';

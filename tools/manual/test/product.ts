@@ -2,8 +2,8 @@ import { execFile } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { isInstalled, programPath, startCluster } from '@muster/lab';
 import { muster, spawnMuster, startHttpServer, tempDir, testContext } from '@muster/testing';
+import { isInstalled, programPath, startCluster } from '@muster/testing/lab';
 import { expect, vi } from 'vitest';
 import { stringify } from 'yaml';
 

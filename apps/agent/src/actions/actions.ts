@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RunAction, StepResult } from '@muster/contracts';
-import { messageOf, SECOND } from '@muster/model';
-import type { Context, Counter } from '@muster/runtime';
+import { messageOf, SECOND } from '@muster/contracts/core';
+import type { Context, Counter } from '@muster/platform/runtime';
 import type { Commands } from '../config/claims.ts';
 import { runCommand } from './command.ts';
 import type { Journal } from './journal.ts';

@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RunAction, StepResult } from '@muster/contracts';
-import { formatDuration, LONGEST_TIMER_MS } from '@muster/model';
-import { describeExit, hostCommandOptions, killTree, whyNotStarted, type Exit } from '@muster/processes';
+import { formatDuration, LONGEST_TIMER_MS } from '@muster/contracts/core';
+import { describeExit, hostCommandOptions, killTree, whyNotStarted, type Exit } from '@muster/platform/process';
 
 const LONGEST_OUTPUT_BYTES = 4096;
 

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { mkdir, open, readdir, readFile, rename, rm, stat } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import type { RunAction, StepResult } from '@muster/contracts';
-import { systemCodeOf } from '@muster/model';
+import { systemCodeOf } from '@muster/contracts/core';
 import { z } from 'zod';
 
 const VERSION = 1;

@@ -1,6 +1,6 @@
 import { Claim } from '@muster/contracts';
-import type { Problem } from '@muster/manifests';
-import { automaticName, normaliseName } from '@muster/model';
+import type { Problem } from '@muster/domain/manifests';
+import { automaticName, normaliseName } from '@muster/domain/model';
 import type { Part } from './files.ts';
 import type { AgentFile, Entry } from './schema.ts';
 

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { LARGEST_FILE_BYTES } from '@muster/manifests';
+import { LARGEST_FILE_BYTES } from '@muster/domain/manifests';
 import { tempDir } from '@muster/testing';
 import { describe, expect, it } from 'vitest';
 import { load } from './test/load.ts';

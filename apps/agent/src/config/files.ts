@@ -8,7 +8,7 @@ import {
   type Blame,
   type Document,
   type Problem,
-} from '@muster/manifests';
+} from '@muster/domain/manifests';
 import { agentFile, type AgentFile } from './schema.ts';
 
 /** One document of the agent's configuration. */

@@ -1,5 +1,5 @@
 import { hostname, networkInterfaces } from 'node:os';
-import { normaliseName } from '@muster/model';
+import { normaliseName } from '@muster/domain/model';
 
 /** What the configuration's defaults come from. */
 export interface HostFacts {

@@ -1,5 +1,5 @@
-import { fields, type Problem } from '@muster/manifests';
-import { normaliseName } from '@muster/model';
+import { fields, type Problem } from '@muster/domain/manifests';
+import { normaliseName } from '@muster/domain/model';
 import { z } from 'zod';
 import type { AgentFile, Entry } from './schema.ts';
 

@@ -1,8 +1,9 @@
 import { dirname, resolve } from 'node:path';
-import { DEFAULT_NATS_URL, excessOf, type BusOptions } from '@muster/bus';
+import { excessOf } from '@muster/agent/server';
 import type { Claim } from '@muster/contracts';
-import { formatProblem, textOfFile, unreadable, type Problem } from '@muster/manifests';
-import { isSame, MusterError } from '@muster/model';
+import { isSame, MusterError } from '@muster/contracts/core';
+import { formatProblem, textOfFile, unreadable, type Problem } from '@muster/domain/manifests';
+import { DEFAULT_NATS_URL, type BusOptions } from '@muster/platform/nats';
 import { claimOf, claimsOf, type Commands } from './claims.ts';
 import { readBounded, readParts, type Part } from './files.ts';
 import { thisHost, type HostFacts } from './host.ts';

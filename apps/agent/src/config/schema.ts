@@ -1,6 +1,6 @@
-import { checkNatsUrl } from '@muster/bus';
-import { fields, report, unknownPorts } from '@muster/manifests';
-import { messageOf } from '@muster/model';
+import { messageOf } from '@muster/contracts/core';
+import { fields, report, unknownPorts } from '@muster/domain/manifests';
+import { checkNatsUrl } from '@muster/platform/nats';
 import { z } from 'zod';
 
 /** What a declared workload takes from its manifest alone. */

@@ -1,4 +1,4 @@
-import { SECOND } from '@muster/model';
+import { SECOND } from '@muster/contracts/core';
 import { count, tell } from '../output/print.ts';
 
 /** Tells how far the work is, at most once a second. */

@@ -1,7 +1,8 @@
-import { Bus, busSettings, storeError } from '@muster/bus';
-import { ADMIN_USER } from '@muster/credentials';
-import { MusterError, SECOND } from '@muster/model';
-import { Host, readSettings } from '@muster/runtime';
+import { MusterError, SECOND } from '@muster/contracts/core';
+import { ADMIN_USER } from '@muster/platform/credentials';
+import { Bus, busSettings } from '@muster/platform/nats';
+import { Host, readSettings } from '@muster/platform/runtime';
+import { storeError } from '@muster/platform/store';
 import type { Flags } from '../options.ts';
 
 const CONNECT_WITHIN_MS = 5 * SECOND;

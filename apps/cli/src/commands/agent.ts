@@ -12,7 +12,7 @@ export async function define(command: Command): Promise<void> {
   setFlagsFromString('--semi-space-growth-factor=1');
   // An agent mostly waits, so V8's compilers would cost it another 7 MB and save it no time.
   setFlagsFromString('--no-turbofan --no-maglev --no-sparkplug');
-  const { agentSettings, leaveFleet, leaveSettings, runAgent, validateAgent } = await import('@muster/agent');
+  const { agentSettings, leaveFleet, leaveSettings, runAgent, validateAgent } = await import('@muster/apps/agent');
   const version = command.parent?.version() ?? '';
   addSettings(command, agentSettings, LETTERS)
     .description("Run the checks of this host's workloads and report their health. SIGHUP reloads the file.")

@@ -1,7 +1,7 @@
-import type { Command } from 'commander';
 import { kinds } from '@muster/contracts';
-import { presentResource, type Manifest } from '@muster/manifests';
-import { hasCode, MusterError } from '@muster/model';
+import { hasCode, MusterError } from '@muster/contracts/core';
+import { presentResource, type Manifest } from '@muster/domain/manifests';
+import type { Command } from 'commander';
 import { addGatewayFlags, addNamespaceFlag, addWriterFlags, connect, writeOptionsOf } from '../connect.ts';
 import { filesFlag, recursiveFlag } from '../flags.ts';
 import { readManifestFiles, refuse, rivalMeshesIn, type FileFlags } from '../manifest-files.ts';

@@ -1,5 +1,5 @@
+import { backUp } from '@muster/platform/backup';
 import type { Command } from 'commander';
-import { backUp } from '@muster/backup';
 import { describeAmounts, progress } from '../backup/progress.ts';
 import { storeSettings, withStore } from '../backup/store.ts';
 import { addSettings, examples, type Flags } from '../options.ts';

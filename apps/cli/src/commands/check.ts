@@ -1,7 +1,8 @@
+import { parseDuration } from '@muster/contracts/core';
+import { CHECK_ROLES } from '@muster/domain/model';
+import { oneOf } from '@muster/platform/runtime/settings';
+import type { CheckUpdate } from '@muster/sdk/client';
 import type { Command } from 'commander';
-import type { CheckUpdate } from '@muster/client';
-import { CHECK_ROLES, parseDuration } from '@muster/model';
-import { oneOf } from '@muster/runtime/settings';
 import {
   addGatewayFlags,
   addNamespaceFlag,

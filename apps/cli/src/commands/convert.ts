@@ -1,6 +1,12 @@
+import { MusterError } from '@muster/contracts/core';
+import {
+  formatProblem,
+  presentResource,
+  translateConsul,
+  type Document,
+  type Manifest,
+} from '@muster/domain/manifests';
 import type { Command } from 'commander';
-import { formatProblem, presentResource, translateConsul, type Document, type Manifest } from '@muster/manifests';
-import { MusterError } from '@muster/model';
 import { addNamespaceFlag } from '../connect.ts';
 import { readerWithConsul } from '../consul-files.ts';
 import { filesFlag, outputFlag, recursiveFlag } from '../flags.ts';

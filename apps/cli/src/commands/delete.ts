@@ -1,7 +1,7 @@
-import type { Command } from 'commander';
-import type { Client, ObjectName } from '@muster/client';
 import type { Kind } from '@muster/contracts';
-import { MusterError } from '@muster/model';
+import { MusterError } from '@muster/contracts/core';
+import type { Client, ObjectName } from '@muster/sdk/client';
+import type { Command } from 'commander';
 import { addGatewayFlags, addScopeFlags, addWriterFlags, connect, namespaceOf, writeOptionsOf } from '../connect.ts';
 import { filesFlag, recursiveFlag, selectorFlag } from '../flags.ts';
 import { resourceListings } from '../listings/listing.ts';

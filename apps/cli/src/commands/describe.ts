@@ -1,7 +1,7 @@
-import type { Command } from 'commander';
-import type { ApiObject, Client } from '@muster/client';
 import { kinds } from '@muster/contracts';
-import { hasCode } from '@muster/model';
+import { hasCode } from '@muster/contracts/core';
+import type { ApiObject, Client } from '@muster/sdk/client';
+import type { Command } from 'commander';
 import { addGatewayFlags, addScopeFlags, connect } from '../connect.ts';
 import { selectorFlag } from '../flags.ts';
 import { historyTable } from '../listings/history.ts';

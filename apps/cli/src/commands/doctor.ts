@@ -1,5 +1,5 @@
+import { readSettings } from '@muster/platform/runtime';
 import type { Command } from 'commander';
-import { readSettings } from '@muster/runtime';
 import { storeSettings } from '../backup/store.ts';
 import { addGatewayFlags, connect, type ClientFlags } from '../connect.ts';
 import { examineBus } from '../doctor/bus.ts';

@@ -1,6 +1,6 @@
+import type { Cause } from '@muster/domain/model';
+import type { Explanation, PolicyExplanation, RepairBrief, RepairExplanation } from '@muster/sdk/client';
 import type { Command } from 'commander';
-import type { Explanation, PolicyExplanation, RepairBrief, RepairExplanation } from '@muster/client';
-import type { Cause } from '@muster/model';
 import { addGatewayFlags, addNamespaceFlag, connect, type ClientFlags } from '../connect.ts';
 import { outputFlag } from '../flags.ts';
 import { workloadNamed } from '../listings/targets.ts';

@@ -1,5 +1,5 @@
+import { MusterError } from '@muster/contracts/core';
 import type { Command } from 'commander';
-import { MusterError } from '@muster/model';
 import { addGatewayFlags, addScopeFlags } from '../connect.ts';
 import { meshFlag, nameFlag, outputFlag, selectorFlag, stateFlag } from '../flags.ts';
 import { allListings } from '../listings/listing.ts';

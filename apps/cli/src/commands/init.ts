@@ -1,8 +1,8 @@
 import { mkdir, mkdtemp, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { isIP } from 'node:net';
 import { dirname, join, resolve } from 'node:path';
+import { isDnsSubdomain, messageOf, MusterError, systemCodeOf } from '@muster/contracts/core';
 import type { Command } from 'commander';
-import { isDnsSubdomain, messageOf, MusterError, systemCodeOf } from '@muster/model';
 import { listFlag } from '../flags.ts';
 import { generateFiles } from '../init/files.ts';
 import { examples } from '../options.ts';

@@ -1,14 +1,14 @@
 import { X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import type { Command } from 'commander';
 import {
   accessObjects,
   adapterList,
   customDefinitions,
   webhookConfiguration,
   type WebhookTarget,
-} from '@muster/kube-bridge';
-import { isDnsLabel, messageOf, MusterError } from '@muster/model';
+} from '@muster/apps/kube-bridge';
+import { isDnsLabel, messageOf, MusterError } from '@muster/contracts/core';
+import type { Command } from 'commander';
 import { namespaceName } from '../connect.ts';
 import { checkedFlag, listFlag } from '../flags.ts';
 import { examples } from '../options.ts';

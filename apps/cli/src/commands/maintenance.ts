@@ -1,7 +1,7 @@
-import { Option, type Command } from 'commander';
-import type { Client } from '@muster/client';
 import { API_VERSION, kinds } from '@muster/contracts';
-import { formatTime, MusterError, parseDuration } from '@muster/model';
+import { formatTime, MusterError, parseDuration } from '@muster/contracts/core';
+import type { Client } from '@muster/sdk/client';
+import { Option, type Command } from 'commander';
 import {
   addGatewayFlags,
   addNamespaceFlag,

@@ -1,7 +1,8 @@
-import type { Command } from 'commander';
-import type { Client, NamespaceExplanation } from '@muster/client';
 import { kinds, type MeshRef } from '@muster/contracts';
-import { DEFAULT_MESH, formatMeshRef, MusterError, parseMeshRef, SOLE_NAME } from '@muster/model';
+import { MusterError } from '@muster/contracts/core';
+import { DEFAULT_MESH, formatMeshRef, parseMeshRef, SOLE_NAME } from '@muster/domain/model';
+import type { Client, NamespaceExplanation } from '@muster/sdk/client';
+import type { Command } from 'commander';
 import { addGatewayFlags, addWriterFlags, connect, writeOptionsOf, type ClientFlags } from '../connect.ts';
 import { meshFlag } from '../flags.ts';
 import { examples } from '../options.ts';

@@ -1,6 +1,6 @@
+import { MusterError } from '@muster/contracts/core';
+import { fields, formatProblem, readInventory, type Item } from '@muster/domain/manifests';
 import type { Command } from 'commander';
-import { fields, formatProblem, readInventory, type Item } from '@muster/manifests';
-import { MusterError } from '@muster/model';
 import { addGatewayFlags, addScopeFlags, connect, namespaceOf, scopeOf, type ClientFlags } from '../connect.ts';
 import { checkedFlag, filesFlag, outputFlag, recursiveFlag } from '../flags.ts';
 import { manifestReader, readManifestFiles, refuse, type FileFlags } from '../manifest-files.ts';

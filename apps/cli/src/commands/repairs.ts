@@ -1,6 +1,6 @@
-import type { Command } from 'commander';
-import type { RepairsOverview } from '@muster/client';
 import type { RepairBrake } from '@muster/contracts';
+import type { RepairsOverview } from '@muster/sdk/client';
+import type { Command } from 'commander';
 import { addGatewayFlags, connect, type ClientFlags } from '../connect.ts';
 import { outputFlag } from '../flags.ts';
 import { REPAIR_PROGRESS_COLUMNS } from '../listings/repairs.ts';

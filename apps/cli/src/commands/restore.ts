@@ -1,6 +1,6 @@
+import { restore, verify } from '@muster/platform/backup';
+import { busSettings } from '@muster/platform/nats';
 import type { Command } from 'commander';
-import { restore, verify } from '@muster/backup';
-import { busSettings } from '@muster/bus';
 import { describeAmounts, progress } from '../backup/progress.ts';
 import { storeSettings, withStore } from '../backup/store.ts';
 import { addSettings, examples, type Flags } from '../options.ts';

@@ -1,6 +1,6 @@
+import { hasCode, parseDuration } from '@muster/contracts/core';
+import type { SubscriptionSpec } from '@muster/sdk/client';
 import type { Command } from 'commander';
-import type { SubscriptionSpec } from '@muster/client';
-import { hasCode, parseDuration } from '@muster/model';
 import { addGatewayFlags, addNamespaceFlag, chosenNamespace, connect, type ClientFlags } from '../connect.ts';
 import { checkedFlag, nameFlag, outputFlag, sinceFlag } from '../flags.ts';
 import { examples } from '../options.ts';

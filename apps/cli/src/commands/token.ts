@@ -1,6 +1,7 @@
+import { parseDuration } from '@muster/contracts/core';
+import { ROLES } from '@muster/domain/model';
+import type { TokenRequest } from '@muster/sdk/client';
 import { Option, type Command } from 'commander';
-import type { TokenRequest } from '@muster/client';
-import { parseDuration, ROLES } from '@muster/model';
 import { addGatewayFlags, connect, type ClientFlags } from '../connect.ts';
 import { checkedFlag, listFlag, nameFlag, outputFlag } from '../flags.ts';
 import { examples } from '../options.ts';

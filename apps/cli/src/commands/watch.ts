@@ -1,6 +1,6 @@
-import { Option, type Command } from 'commander';
-import type { Client, Filter, WatchedEvent } from '@muster/client';
 import type { ServiceHealth } from '@muster/contracts';
+import type { Client, Filter, WatchedEvent } from '@muster/sdk/client';
+import { Option, type Command } from 'commander';
 import { addGatewayFlags, addScopeFlags, chosenNamespace, connect } from '../connect.ts';
 import { meshFlag, nameFlag, outputFlag, selectorFlag, sinceFlag, stateFlag } from '../flags.ts';
 import { followItems, interruption, type Step } from '../follow.ts';

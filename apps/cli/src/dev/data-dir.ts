@@ -1,9 +1,9 @@
 import { mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
 import { homedir, tmpdir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
-import { messageOf, MusterError } from '@muster/model';
-import { lockDirectory } from '@muster/processes';
-import type { Lifetime } from '@muster/runtime';
+import { messageOf, MusterError } from '@muster/contracts/core';
+import { lockDirectory } from '@muster/platform/process';
+import type { Lifetime } from '@muster/platform/runtime';
 
 /** Where each part listens, by its name. */
 export type Endpoints = Readonly<Record<string, string>>;

@@ -1,8 +1,8 @@
 import { createServer, type AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
-import { messageOf, MusterError, SECOND } from '@muster/model';
-import { describeExit, spawnTethered, type TetheredProcess } from '@muster/processes';
-import { listen, Turns, type Context } from '@muster/runtime';
+import { messageOf, MusterError, SECOND } from '@muster/contracts/core';
+import { describeExit, spawnTethered, type TetheredProcess } from '@muster/platform/process';
+import { listen, Turns, type Context } from '@muster/platform/runtime';
 import { paint } from '../output/colour.ts';
 import type { DemoWorkload } from './demo-fleet.ts';
 import { bundledFile, entryFile } from './invocation.ts';

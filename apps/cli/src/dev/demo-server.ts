@@ -3,7 +3,7 @@
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { parseArgs } from 'node:util';
-import { SECOND } from '@muster/model';
+import { SECOND } from '@muster/contracts/core';
 
 const FIRST_FAILURE_MS = 3 * SECOND;
 const FAILURE_MS = 3 * SECOND;

@@ -1,10 +1,11 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { applyResource, Bus, Store } from '@muster/bus';
 import { healthEvents, kinds, type Remediation } from '@muster/contracts';
-import { formatProblem, readManifests } from '@muster/manifests';
-import { describeStep } from '@muster/repairs';
-import type { Context } from '@muster/runtime';
+import { formatProblem, readManifests } from '@muster/domain/manifests';
+import { describeStep } from '@muster/domain/remediation';
+import { Bus } from '@muster/platform/nats';
+import type { Context } from '@muster/platform/runtime';
+import { applyResource, Store } from '@muster/platform/store';
 import { paint } from '../output/colour.ts';
 import { eventLines } from '../output/event-line.ts';
 import { print } from '../output/print.ts';

@@ -1,10 +1,10 @@
 import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { hasCode, MusterError } from '@muster/model';
-import { findNatsServer, startNatsServer } from '@muster/nats-server';
-import { describeExit } from '@muster/processes';
-import { flagOf, listen, readSettings, runProcess, type Host, type Service } from '@muster/runtime';
-import { domainSettings } from '@muster/traffic';
+import { hasCode, MusterError } from '@muster/contracts/core';
+import { findNatsServer, startNatsServer } from '@muster/platform/nats-server';
+import { describeExit } from '@muster/platform/process';
+import { flagOf, listen, readSettings, runProcess, type Host, type Service } from '@muster/platform/runtime';
+import { domainSettings } from '@muster/views/traffic';
 import type { Flags } from '../options.ts';
 import { banner } from './banner.ts';
 import { claimDataDir, publishEndpoints } from './data-dir.ts';

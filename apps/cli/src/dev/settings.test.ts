@@ -1,5 +1,5 @@
+import { readSettings } from '@muster/platform/runtime';
 import { expect, it } from 'vitest';
-import { readSettings } from '@muster/runtime';
 import { devSettings, portsOf } from './settings.ts';
 
 it.each([

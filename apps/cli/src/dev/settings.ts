@@ -1,4 +1,4 @@
-import { logSettings, port, setting, text, toggle, type Service, type Setting } from '@muster/runtime';
+import { logSettings, port, setting, text, toggle, type Service, type Setting } from '@muster/platform/runtime';
 import type { Flags } from '../options.ts';
 
 export const LOOPBACK = '127.0.0.1';

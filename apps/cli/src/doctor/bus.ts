@@ -1,6 +1,6 @@
-import { connectionOptions, type Credentials } from '@muster/bus';
-import { ADMIN_USER } from '@muster/credentials';
-import { messageOf, systemCodeOf } from '@muster/model';
+import { messageOf, systemCodeOf } from '@muster/contracts/core';
+import { ADMIN_USER } from '@muster/platform/credentials';
+import { connectionOptions, type Credentials } from '@muster/platform/nats';
 import { connect, errors, type NatsConnection } from '@nats-io/transport-node';
 import { failing, ok, unknown, warning, type Finding } from './finding.ts';
 import { surveyLeases, surveyReplicas, surveyServers, surveyStreams } from './survey.ts';

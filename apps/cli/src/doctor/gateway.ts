@@ -1,6 +1,6 @@
-import type { Client } from '@muster/client';
-import { TOKEN_HINT } from '@muster/credentials';
-import { hasCode, messageOf } from '@muster/model';
+import { hasCode, messageOf } from '@muster/contracts/core';
+import { TOKEN_HINT } from '@muster/platform/credentials';
+import type { Client } from '@muster/sdk/client';
 import { failing, ok, unknown, type Finding } from './finding.ts';
 
 /** An error's message ends with its cure, after a semicolon. */

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { RESTORING } from '@muster/bus';
 import { fromToken, inboxPrefix, LeaderLease, leaseSubject, streams } from '@muster/contracts';
-import { SERVER_REPORTS } from '@muster/credentials';
-import { SECOND } from '@muster/model';
+import { SECOND } from '@muster/contracts/core';
+import { SERVER_REPORTS } from '@muster/platform/credentials';
+import { RESTORING } from '@muster/platform/store';
 import { JetStreamApiCodes, JetStreamApiError, jetstreamManager, type JetStreamManager } from '@nats-io/jetstream';
 import type { NatsConnection } from '@nats-io/transport-node';
 

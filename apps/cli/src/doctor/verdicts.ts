@@ -1,6 +1,6 @@
-import { isOlder, OLDEST_CLUSTER } from '@muster/bus';
 import { streams as musterStreams } from '@muster/contracts';
-import { isRecentEnough, OLDEST_VERSION } from '@muster/nats-server';
+import { isOlder, OLDEST_CLUSTER } from '@muster/platform/nats';
+import { isRecentEnough, OLDEST_VERSION } from '@muster/platform/nats-server';
 import { DEV_SERVER_NAME } from '../dev/settings.ts';
 import { count } from '../output/print.ts';
 import { failing, ok, unknown, warning, type Finding } from './finding.ts';

@@ -1,7 +1,7 @@
 import { KeyObject, randomBytes, webcrypto } from 'node:crypto';
 import { isIP } from 'node:net';
+import { DAY } from '@muster/contracts/core';
 import * as x509 from '@peculiar/x509';
-import { DAY } from '@muster/model';
 
 const ALGORITHM = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
 const VALID_MS = 3650 * DAY;

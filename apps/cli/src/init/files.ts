@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import type { Credentials, Login } from '@muster/bus';
-import { ADMIN_USER, mintToken, SERVICE_NAMES } from '@muster/credentials';
+import { ADMIN_USER, mintToken, SERVICE_NAMES } from '@muster/platform/credentials';
+import type { Credentials, Login } from '@muster/platform/nats';
 import { createAccount } from '@nats-io/nkeys';
 import { createAuthority } from './certificates.ts';
 import { natsConfig } from './nats-config.ts';

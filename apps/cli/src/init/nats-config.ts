@@ -1,5 +1,4 @@
 import { isIPv6 } from 'node:net';
-import type { Login } from '@muster/bus';
 import { streams } from '@muster/contracts';
 import {
   ACCOUNTS,
@@ -8,7 +7,8 @@ import {
   READER_API_PREFIX,
   SERVER_REPORTS,
   serviceRights,
-} from '@muster/credentials';
+} from '@muster/platform/credentials';
+import type { Login } from '@muster/platform/nats';
 
 const ROUTE_PORT = 6222;
 

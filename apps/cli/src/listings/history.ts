@@ -1,5 +1,5 @@
 import type { HealthEvent } from '@muster/contracts';
-import { isSame } from '@muster/model';
+import { isSame } from '@muster/contracts/core';
 import { ageField, field, Table } from '../output/table.ts';
 import { valueAt } from '../output/values.ts';
 

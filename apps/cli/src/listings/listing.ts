@@ -1,6 +1,6 @@
-import type { Client, Filter, ObjectName, Signal, WatchOptions } from '@muster/client';
 import { allKinds, kinds, type Kind } from '@muster/contracts';
-import { compareText, MusterError } from '@muster/model';
+import { compareText, MusterError } from '@muster/contracts/core';
+import type { Client, Filter, ObjectName, Signal, WatchOptions } from '@muster/sdk/client';
 import type { Column } from '../output/table.ts';
 import { naturalKey, textAt } from '../output/values.ts';
 import { columnsOfKind, HEALTH_COLUMNS, SERVICE_COLUMNS } from './columns.ts';

@@ -1,7 +1,7 @@
-import type { ApiObject } from '@muster/client';
 import { Step } from '@muster/contracts';
-import { isMap, SECOND } from '@muster/model';
-import { describeStep } from '@muster/repairs';
+import { isMap, SECOND } from '@muster/contracts/core';
+import { describeStep } from '@muster/domain/remediation';
+import type { ApiObject } from '@muster/sdk/client';
 import { colourOf, paint } from '../output/colour.ts';
 import { indent } from '../output/outline.ts';
 import { field, type Column } from '../output/table.ts';

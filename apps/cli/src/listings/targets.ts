@@ -1,6 +1,6 @@
+import { hasCode, MusterError } from '@muster/contracts/core';
+import type { Client, Filter, ObjectName } from '@muster/sdk/client';
 import { Argument } from 'commander';
-import type { Client, Filter, ObjectName } from '@muster/client';
-import { hasCode, MusterError } from '@muster/model';
 import { offer } from '../completion/offers.ts';
 import { namespaceOf, scopeOf, type ClientFlags } from '../connect.ts';
 import { complain } from '../output/print.ts';

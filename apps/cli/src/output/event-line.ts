@@ -1,5 +1,6 @@
 import type { HealthEvent, ServiceHealth } from '@muster/contracts';
-import { isMap, STATES } from '@muster/model';
+import { isMap } from '@muster/contracts/core';
+import { STATES } from '@muster/domain/model';
 import { colourOf, paint } from './colour.ts';
 import { clean } from './text.ts';
 import { brief, valueAt } from './values.ts';

@@ -1,4 +1,4 @@
-import { isMap } from '@muster/model';
+import { isMap } from '@muster/contracts/core';
 import { colourOf, paint } from './colour.ts';
 import { ageField, field, Table } from './table.ts';
 import { clean } from './text.ts';

@@ -1,4 +1,4 @@
-import { DAY, HOUR, isMap, MINUTE, SECOND } from '@muster/model';
+import { DAY, HOUR, isMap, MINUTE, SECOND } from '@muster/contracts/core';
 
 export const isList = (value: unknown): value is readonly unknown[] => Array.isArray(value);
 

@@ -1,6 +1,7 @@
 import { Condition, HealthEvent, type Workload } from '@muster/contracts';
-import type { Listed } from '@muster/manifests';
-import { findCondition, formatTime, judgeObservation, type State } from '@muster/model';
+import { formatTime } from '@muster/contracts/core';
+import type { Listed } from '@muster/domain/manifests';
+import { findCondition, judgeObservation, type State } from '@muster/domain/model';
 
 const STATES_BY_CONDITION: readonly (readonly [string, State])[] = [
   ['Connected', 'unknown'],

@@ -1,7 +1,7 @@
-import type { ApiObject, Client } from '@muster/client';
 import { HealthEvent, kinds, Remediation, RemediationPolicyStatus, type RemediationPolicy } from '@muster/contracts';
-import { formatProblem, isOfKind, translate } from '@muster/manifests';
-import { MusterError } from '@muster/model';
+import { MusterError } from '@muster/contracts/core';
+import { formatProblem, isOfKind, translate } from '@muster/domain/manifests';
+import type { ApiObject, Client } from '@muster/sdk/client';
 import { reportOn, type PolicyItem, type Report } from './report.ts';
 
 function storedPolicy(object: ApiObject): RemediationPolicy {

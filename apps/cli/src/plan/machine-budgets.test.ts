@@ -1,4 +1,4 @@
-import { judgeBudget } from '@muster/repairs';
+import { judgeBudget } from '@muster/domain/remediation';
 import { expect, it } from 'vitest';
 import { ago, cluster, machine, machineCheck, nodes, plan } from './test/objects.ts';
 

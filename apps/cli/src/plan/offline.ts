@@ -1,4 +1,4 @@
-import { assemble, type Item, type Problem } from '@muster/manifests';
+import { assemble, type Item, type Problem } from '@muster/domain/manifests';
 import { eventOf } from './events.ts';
 import { reportOn, type Report } from './report.ts';
 

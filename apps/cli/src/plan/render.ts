@@ -1,5 +1,5 @@
 import type { HealthEvent } from '@muster/contracts';
-import { describeStep } from '@muster/repairs';
+import { describeStep } from '@muster/domain/remediation';
 import { paint } from '../output/colour.ts';
 import { count } from '../output/print.ts';
 import { field, Table } from '../output/table.ts';

@@ -1,7 +1,7 @@
 import type { HealthEvent, RemediationPolicy } from '@muster/contracts';
-import type { Item } from '@muster/manifests';
-import { compareText } from '@muster/model';
-import { planPolicy, type PolicyPlan, type Snapshot, type TargetPlan } from '@muster/repairs';
+import { compareText } from '@muster/contracts/core';
+import type { Item } from '@muster/domain/manifests';
+import { planPolicy, type PolicyPlan, type Snapshot, type TargetPlan } from '@muster/domain/remediation';
 
 export type PolicyItem = Pick<Extract<Item, { policy: RemediationPolicy }>, 'kind' | 'policy'>;
 

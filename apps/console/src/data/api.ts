@@ -1,4 +1,4 @@
-import { SECOND } from '@muster/model';
+import { SECOND } from '@muster/contracts/core';
 
 const TIMEOUT_MS = 20 * SECOND;
 

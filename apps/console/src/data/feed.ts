@@ -1,7 +1,6 @@
-import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import type { HealthEvent } from '@muster/contracts';
-import { messageOf, SECOND } from '@muster/model';
-import { backoff } from '@muster/runtime/backoff';
+import { backoff, messageOf, SECOND } from '@muster/contracts/core';
+import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { ApiError, type Api } from './api.ts';
 import { Fleet } from './fleet.ts';
 import { sleep } from './waiting.ts';

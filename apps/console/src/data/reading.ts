@@ -1,5 +1,5 @@
+import { LONGEST_TIMER_MS, messageOf, SECOND } from '@muster/contracts/core';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { LONGEST_TIMER_MS, messageOf, SECOND } from '@muster/model';
 import { ApiError } from './api.ts';
 import { useSession } from './session.ts';
 import { sleep, whileVisible } from './waiting.ts';

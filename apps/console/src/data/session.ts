@@ -1,6 +1,6 @@
+import { ROLES, type Caller } from '@muster/domain/model';
 import { createContext } from 'preact';
 import { useContext } from 'preact/hooks';
-import { ROLES, type Caller } from '@muster/model';
 import type { Api } from './api.ts';
 
 export interface Session {

@@ -1,5 +1,5 @@
-import type { RepairsOverview } from '@muster/client/types';
 import type * as stored from '@muster/contracts';
+import type { RepairsOverview } from '@muster/sdk/client/types';
 
 /** A resource as the gateway shows it: the spec leaves out what is empty, and the status may have joined parts. */
 interface Shown<T extends stored.Resource, Joined = unknown> {

@@ -1,6 +1,6 @@
+import { messageOf } from '@muster/contracts/core';
 import type { ComponentChildren, VNode } from 'preact';
 import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { messageOf } from '@muster/model';
 import { sentence } from '../words.ts';
 import { Notice } from './page.tsx';
 

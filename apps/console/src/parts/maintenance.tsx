@@ -1,5 +1,5 @@
+import { formatTime, MANIFEST_MANAGER, parseDuration } from '@muster/contracts/core';
 import type { VNode } from 'preact';
-import { formatTime, MANIFEST_MANAGER, parseDuration } from '@muster/model';
 import { pathOf } from '../data/api.ts';
 import { mayWrite, useSession } from '../data/session.ts';
 import type { List, Maintenance } from '../data/shapes.ts';

@@ -1,6 +1,6 @@
+import { SECOND } from '@muster/contracts/core';
 import { Fragment, type ComponentChildren, type VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import { SECOND } from '@muster/model';
 import type { Feed } from '../data/feed.ts';
 import type { Reading } from '../data/reading.ts';
 import { refine } from '../location.ts';

@@ -1,6 +1,6 @@
-import type { VNode } from 'preact';
 import type { Draft, Step } from '@muster/contracts';
-import { describeStep } from '@muster/repairs/terms';
+import { describeStep } from '@muster/domain/remediation/terms';
+import type { VNode } from 'preact';
 import type { Repair } from '../data/shapes.ts';
 import { Status, type Look } from './status.tsx';
 

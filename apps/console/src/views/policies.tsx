@@ -1,5 +1,5 @@
+import { findCondition } from '@muster/domain/model';
 import type { VNode } from 'preact';
-import { findCondition } from '@muster/model';
 import { matcherOf } from '../data/fleet.ts';
 import { useReading } from '../data/reading.ts';
 import { keyOf, type List, type Policy } from '../data/shapes.ts';

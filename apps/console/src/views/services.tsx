@@ -1,5 +1,5 @@
+import { compareText } from '@muster/contracts/core';
 import type { VNode } from 'preact';
-import { compareText } from '@muster/model';
 import type { Feed } from '../data/feed.ts';
 import { matcherOf, type Fleet, type Service } from '../data/fleet.ts';
 import { hrefOf } from '../location.ts';

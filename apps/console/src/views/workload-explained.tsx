@@ -1,6 +1,6 @@
+import type { Cause } from '@muster/domain/model';
+import type { Explanation, RepairBrief } from '@muster/sdk/client/types';
 import type { VNode } from 'preact';
-import type { Explanation, RepairBrief } from '@muster/client/types';
-import type { Cause } from '@muster/model';
 import { hrefOf } from '../location.ts';
 import { Card, When } from '../parts/page.tsx';
 import { Icon } from '../parts/status.tsx';

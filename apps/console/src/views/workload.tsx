@@ -1,6 +1,6 @@
-import type { VNode } from 'preact';
-import type { Explanation } from '@muster/client/types';
 import type { HealthEvent } from '@muster/contracts';
+import type { Explanation } from '@muster/sdk/client/types';
+import type { VNode } from 'preact';
 import { pathOf } from '../data/api.ts';
 import type { Row } from '../data/fleet.ts';
 import { useReading } from '../data/reading.ts';

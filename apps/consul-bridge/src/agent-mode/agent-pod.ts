@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
-import { isSame, type PodFacts } from '@muster/model';
-import { hostAndPort } from '@muster/runtime';
+import { isSame } from '@muster/contracts/core';
+import type { PodFacts } from '@muster/domain/model';
+import { hostAndPort } from '@muster/platform/runtime';
 import { agentCheckOf, definitionOf, type AgentCheck } from '../agents/agent-check.ts';
 import type { Claimant } from '../catalog/claims.ts';
 import type { Check, Service } from '../catalog/entries.ts';

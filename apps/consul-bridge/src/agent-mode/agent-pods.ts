@@ -1,4 +1,4 @@
-import { messageOf, SECOND } from '@muster/model';
+import { messageOf, SECOND } from '@muster/contracts/core';
 import { keepCheck, updateCheck } from '../agents/agent-check.ts';
 import { Agents, type AgentParts } from '../agents/agents.ts';
 import { Claims, type Ownership } from '../catalog/claims.ts';

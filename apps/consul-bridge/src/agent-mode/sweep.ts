@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
-import type { Term } from '@muster/bus';
-import { MINUTE } from '@muster/model';
-import { WorkQueue } from '@muster/runtime';
+import { MINUTE } from '@muster/contracts/core';
+import type { Term } from '@muster/platform/election';
+import { WorkQueue } from '@muster/platform/runtime';
 import { heldOf, type HealthEntry, type Service } from '../catalog/entries.ts';
 import { pauseAfterAudit, SERVICES_PROBE } from '../catalog/mirror.ts';
 import type { ConsulClient } from '../consul/client.ts';

@@ -1,5 +1,5 @@
 import { isIP } from 'node:net';
-import type { PodFacts } from '@muster/model';
+import type { PodFacts } from '@muster/domain/model';
 import type { ConsulClient } from '../consul/client.ts';
 import { CHECK_NOTES, podNamesOf, verdictOf, type Subject, type Verdict } from '../verdict.ts';
 

@@ -1,6 +1,6 @@
-import type { Term } from '@muster/bus';
-import { messageOf } from '@muster/model';
-import { hostAndPort, WorkQueue, type Lifetime } from '@muster/runtime';
+import { messageOf } from '@muster/contracts/core';
+import type { Term } from '@muster/platform/election';
+import { hostAndPort, WorkQueue, type Lifetime } from '@muster/platform/runtime';
 import type { Access } from '../consul/access.ts';
 import { ConsulClient } from '../consul/client.ts';
 import type { Export, Exports } from '../exports.ts';

@@ -1,6 +1,6 @@
-import type { Term } from '@muster/bus';
-import { isSame, messageOf, MINUTE, SECOND } from '@muster/model';
-import { backoff, WorkQueue } from '@muster/runtime';
+import { backoff, isSame, messageOf, MINUTE, SECOND } from '@muster/contracts/core';
+import type { Term } from '@muster/platform/election';
+import { WorkQueue } from '@muster/platform/runtime';
 import { ConsulRefusal, type ConsulClient } from '../consul/client.ts';
 import type { Exports } from '../exports.ts';
 import { Groups } from '../groups.ts';

@@ -1,4 +1,5 @@
-import { consulMetaOf, messageOf, normaliseName, POD_ANNOTATIONS, type PodFacts } from '@muster/model';
+import { messageOf } from '@muster/contracts/core';
+import { consulMetaOf, normaliseName, POD_ANNOTATIONS, type PodFacts } from '@muster/domain/model';
 import { CHECK_NOTES, podNamesOf, verdictOf, type Subject } from '../verdict.ts';
 import type { Check, Instance, Node, Service } from './entries.ts';
 import { instanceMarks, nodeMarks } from './marks.ts';

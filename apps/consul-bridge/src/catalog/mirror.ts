@@ -1,4 +1,4 @@
-import { isSame, MINUTE } from '@muster/model';
+import { isSame, MINUTE } from '@muster/contracts/core';
 import pLimit from 'p-limit';
 import type { ConsulClient } from '../consul/client.ts';
 import { heldOf, type Check, type HealthEntry, type Held, type Node, type StoredService } from './entries.ts';

@@ -1,5 +1,5 @@
-import type { Term } from '@muster/bus';
-import type { WorkQueue } from '@muster/runtime';
+import type { Term } from '@muster/platform/election';
+import type { WorkQueue } from '@muster/platform/runtime';
 import type { Exports } from '../exports.ts';
 import type { Service } from './entries.ts';
 import { originOf } from './marks.ts';

@@ -1,4 +1,4 @@
-import { isSame } from '@muster/model';
+import { isSame } from '@muster/contracts/core';
 import { Claims, type Ownership } from './claims.ts';
 import type { Held, Instance, Node, Service } from './entries.ts';
 import type { Listing } from './listing.ts';

@@ -1,4 +1,5 @@
-import { consulValue, MusterError } from '@muster/model';
+import { MusterError } from '@muster/contracts/core';
+import { consulValue } from '@muster/domain/model';
 import type { Service, Upstream } from './entries.ts';
 
 const PROXY_PORT = 20_000;

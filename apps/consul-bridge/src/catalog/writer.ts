@@ -1,4 +1,4 @@
-import { isSame } from '@muster/model';
+import { isSame } from '@muster/contracts/core';
 import type { ConsulClient } from '../consul/client.ts';
 import { heldOf, type Held, type Instance, type Node } from './entries.ts';
 import type { HeldNode } from './mirror.ts';

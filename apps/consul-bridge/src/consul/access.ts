@@ -1,7 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createSecureContext, type ConnectionOptions } from 'node:tls';
-import { messageOf, MusterError, parseGoBoolean } from '@muster/model';
+import { messageOf, MusterError } from '@muster/contracts/core';
+import { parseGoBoolean } from '@muster/domain/model';
 
 /** Where a Consul agent is, and how to get in. */
 export interface Access {

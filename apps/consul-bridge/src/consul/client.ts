@@ -1,6 +1,6 @@
-import type { Term } from '@muster/bus';
-import { messageOf, MusterError } from '@muster/model';
-import type { Counter, Lifetime } from '@muster/runtime';
+import { messageOf, MusterError } from '@muster/contracts/core';
+import type { Term } from '@muster/platform/election';
+import type { Counter, Lifetime } from '@muster/platform/runtime';
 import pLimit from 'p-limit';
 import { Pool } from 'undici';
 import type { Access } from './access.ts';

@@ -1,4 +1,4 @@
-import { messageOf, SECOND } from '@muster/model';
+import { messageOf, SECOND } from '@muster/contracts/core';
 import { keepCheck, type AgentCheck } from '../agents/agent-check.ts';
 import { Agents, type AgentParts } from '../agents/agents.ts';
 import { ConsulRefusal } from '../consul/client.ts';

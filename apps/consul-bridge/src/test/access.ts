@@ -1,6 +1,6 @@
 import { copyFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf } from '@muster/model';
+import { messageOf } from '@muster/contracts/core';
 import { tempDir, testContext } from '@muster/testing';
 import { expect, it } from 'vitest';
 import { readAccess } from '../consul/access.ts';

@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { createServer } from 'node:net';
-import { applyResource, deleteResource } from '@muster/bus';
 import { kinds } from '@muster/contracts';
+import { applyResource, deleteResource } from '@muster/platform/store';
 import { onCleanup } from '@muster/testing';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { registrationOf } from '../agent-mode/agent-pod.ts';

@@ -1,5 +1,5 @@
-import { startCluster } from '@muster/lab';
 import { testContext } from '@muster/testing';
+import { startCluster } from '@muster/testing/lab';
 import { beforeAll, expect, it } from 'vitest';
 import { consulAnnotations, passes } from './lab.ts';
 

@@ -1,10 +1,12 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { applyResource, Bus, call, deleteResource } from '@muster/bus';
 import { apiCalls, kinds, SetCheck, Workload } from '@muster/contracts';
-import { freePort, startConsul } from '@muster/lab';
-import { CONSUL_PREFIX, hasCode, POD_CHECK, podAnnotationsOf } from '@muster/model';
+import { hasCode } from '@muster/contracts/core';
+import { CONSUL_PREFIX, POD_CHECK, podAnnotationsOf } from '@muster/domain/model';
+import { Bus, call } from '@muster/platform/nats';
+import { applyResource, deleteResource } from '@muster/platform/store';
 import { metricIn, startFleet, tempDir, testContext } from '@muster/testing';
+import { freePort, startConsul } from '@muster/testing/lab';
 import { vi } from 'vitest';
 
 const TOKEN = '3f6c1d52-7b0e-4a39-9c85-2d4e6f8a0b1c';

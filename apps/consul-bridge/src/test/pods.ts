@@ -1,6 +1,6 @@
-import { applyResource } from '@muster/bus';
 import { kinds, MeshMember } from '@muster/contracts';
-import { DEFAULT_MESH } from '@muster/model';
+import { DEFAULT_MESH } from '@muster/domain/model';
+import { applyResource } from '@muster/platform/store';
 import { beforeAll, expect, it } from 'vitest';
 import { passes, podWorkload, problemsOf } from './lab.ts';
 

@@ -1,5 +1,5 @@
 import { Resolver } from 'node:dns/promises';
-import { SERVICE_NAMES } from '@muster/credentials';
+import { SERVICE_NAMES } from '@muster/platform/credentials';
 import { request } from 'undici';
 import { beforeAll, expect, it } from 'vitest';
 import { docker, startStack } from './stack.ts';

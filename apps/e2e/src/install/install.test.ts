@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { findNatsServer } from '@muster/nats-server';
-import { spawnTethered } from '@muster/processes';
+import { findNatsServer } from '@muster/platform/nats-server';
+import { spawnTethered } from '@muster/platform/process';
 import { onCleanup, tempDir } from '@muster/testing';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { version } from '../../../../package.json';

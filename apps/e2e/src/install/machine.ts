@@ -2,8 +2,8 @@ import { execFile } from 'node:child_process';
 import { cpSync, existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
-import { installNode } from '@muster/lab';
 import { tempDir } from '@muster/testing';
+import { installNode } from '@muster/testing/lab';
 
 const exec = promisify(execFile);
 

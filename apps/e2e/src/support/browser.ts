@@ -1,7 +1,7 @@
+import { onCleanup } from '@muster/testing';
+import { chromiumOptions, isInstalled } from '@muster/testing/lab';
 import { chromium } from 'playwright-core';
 import { describe, expect, onTestFinished } from 'vitest';
-import { chromiumOptions, isInstalled } from '@muster/lab';
-import { onCleanup } from '@muster/testing';
 
 export const describeWithChromium = describe.runIf(isInstalled('chromium'));
 

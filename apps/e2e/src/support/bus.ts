@@ -1,5 +1,6 @@
-import { applyResource, Bus, consumersOf } from '@muster/bus';
-import { readManifests } from '@muster/manifests';
+import { readManifests } from '@muster/domain/manifests';
+import { Bus } from '@muster/platform/nats';
+import { applyResource, consumersOf } from '@muster/platform/store';
 import { testContext } from '@muster/testing';
 import { expect } from 'vitest';
 

@@ -5,8 +5,8 @@ import { get as getSecurely } from 'node:https';
 import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
-import { programPath } from '@muster/lab';
 import { spawnMuster, tempDir } from '@muster/testing';
+import { programPath } from '@muster/testing/lab';
 import { parseAllDocuments } from 'yaml';
 
 export const CHART = 'deploy/helm/muster';

@@ -1,5 +1,5 @@
-import { call, tell } from '@muster/bus';
 import { agentCalls, Hello, Report } from '@muster/contracts';
+import { call, tell } from '@muster/platform/nats';
 import { expect } from 'vitest';
 import { connectTo } from './bus.ts';
 

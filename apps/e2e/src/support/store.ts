@@ -1,4 +1,3 @@
-import { Bus, openStream, readRange } from '@muster/bus';
 import {
   allKinds,
   exportProblems,
@@ -9,6 +8,8 @@ import {
   tokens,
   webhookProgress,
 } from '@muster/contracts';
+import { Bus } from '@muster/platform/nats';
+import { openStream, readRange } from '@muster/platform/store';
 import { testContext } from '@muster/testing';
 
 export const COLLECTIONS = [

@@ -1,5 +1,5 @@
-import { call } from '@muster/bus';
 import { apiCalls, SetCheck } from '@muster/contracts';
+import { call } from '@muster/platform/nats';
 import { startHttpServer } from '@muster/testing';
 import { expect } from 'vitest';
 import { applyOver } from './bus.ts';

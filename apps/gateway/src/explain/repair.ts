@@ -1,14 +1,21 @@
-import type { PolicyExplanation, RepairBrief, RepairExplanation } from '@muster/client/types';
 import type { HealthEvent, Remediation, RemediationPolicy } from '@muster/contracts';
+import { compareText } from '@muster/contracts/core';
 import {
-  compareText,
   differsFromIncumbent,
   findCondition,
   INCUMBENT_VERDICT,
   isImportedCheck,
   type Cause,
-} from '@muster/model';
-import { describeStep, isActive, planTarget, selects, type Snapshot, type TargetPlan } from '@muster/repairs';
+} from '@muster/domain/model';
+import {
+  describeStep,
+  isActive,
+  planTarget,
+  selects,
+  type Snapshot,
+  type TargetPlan,
+} from '@muster/domain/remediation';
+import type { PolicyExplanation, RepairBrief, RepairExplanation } from '@muster/sdk/client/types';
 import { maintenanceCause } from './traffic.ts';
 
 export interface RepairFacts extends Omit<Snapshot, 'events'> {

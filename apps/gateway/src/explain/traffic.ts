@@ -1,15 +1,15 @@
-import type { Explanation } from '@muster/client/types';
 import type { HealthEvent, Workload } from '@muster/contracts';
-import type { Placement } from '@muster/meshes';
+import { MANIFEST_MANAGER } from '@muster/contracts/core';
+import type { Placement } from '@muster/domain/mesh';
 import {
   describeNoMesh,
   findCondition,
   formatMeshRef,
   howToJoin,
   isRoutableState,
-  MANIFEST_MANAGER,
   type Cause,
-} from '@muster/model';
+} from '@muster/domain/model';
+import type { Explanation } from '@muster/sdk/client/types';
 
 export interface TrafficFacts {
   readonly workload: Workload;

@@ -1,4 +1,5 @@
-import { demandReach, demandRole, MusterError, type Caller, type Role } from '@muster/model';
+import { MusterError } from '@muster/contracts/core';
+import { demandReach, demandRole, type Caller, type Role } from '@muster/domain/model';
 import type { Operation } from './route.ts';
 
 export const leastRoleOf = ({ method, role }: Operation): Role => role ?? (method === 'GET' ? 'reader' : 'operator');

@@ -1,7 +1,8 @@
 import { Readable } from 'node:stream';
-import type { Store } from '@muster/bus';
-import { hideTokens, messageOf, MusterError, systemCodeOf, type Caller } from '@muster/model';
-import type { Logger } from '@muster/runtime';
+import { hideTokens, messageOf, MusterError, systemCodeOf } from '@muster/contracts/core';
+import type { Caller } from '@muster/domain/model';
+import type { Logger } from '@muster/platform/runtime';
+import type { Store } from '@muster/platform/store';
 import fastify, { type FastifyInstance, type FastifyReply, type FastifyServerFactory } from 'fastify';
 import { EventStreams, type EventStream, type StreamLimit } from '../streams/event-stream.ts';
 import { inBatches } from './batches.ts';

@@ -1,8 +1,9 @@
-import type { Store, Table } from '@muster/bus';
 import { tokens, tokenSubject, type Token } from '@muster/contracts';
-import { judgeToken, readToken, refusalOf, TOKEN_HINT, type FindToken } from '@muster/credentials';
-import { ANYONE, MusterError, ROLES, SECOND, type Caller } from '@muster/model';
-import type { Lifetime } from '@muster/runtime';
+import { MusterError, SECOND } from '@muster/contracts/core';
+import { ANYONE, ROLES, type Caller } from '@muster/domain/model';
+import { judgeToken, readToken, refusalOf, TOKEN_HINT, type FindToken } from '@muster/platform/credentials';
+import type { Lifetime } from '@muster/platform/runtime';
+import type { Store, Table } from '@muster/platform/store';
 
 /** Tells who is calling. A gateway without credentials takes everyone for an admin. */
 export class Callers {

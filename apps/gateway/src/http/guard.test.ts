@@ -1,5 +1,5 @@
+import { demandLoopback } from '@muster/platform/runtime';
 import { expect, it } from 'vitest';
-import { demandLoopback } from '@muster/runtime';
 import { hostNames, refusalOf } from './guard.ts';
 
 const own = { host: '127.0.0.1', allowedHosts: hostNames.parse('Muster.example.com, 2001:db8::1') };

@@ -1,6 +1,6 @@
 import { isIPv6 } from 'node:net';
-import { MusterError } from '@muster/model';
-import { isLoopback, type Format } from '@muster/runtime';
+import { MusterError } from '@muster/contracts/core';
+import { isLoopback, type Format } from '@muster/platform/runtime';
 
 const AUTHORITY = /^(?:\[(?<address>[\da-f:.]+)\]|(?<name>[\w.-]+?)\.?)(?::(?<port>\d+))?$/;
 

@@ -1,6 +1,6 @@
 import { STATUS_CODES } from 'node:http';
-import { formatProblem, type Problem } from '@muster/manifests';
-import { hideTokens, MusterError, type ErrorCode } from '@muster/model';
+import { hideTokens, MusterError, type ErrorCode } from '@muster/contracts/core';
+import { formatProblem, type Problem } from '@muster/domain/manifests';
 
 export const PROBLEM_TYPE = 'application/problem+json; charset=utf-8';
 

@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
-import { bareDocument, conform, fields, toProblem } from '@muster/manifests';
-import { tryParseDuration, type Caller, type Role } from '@muster/model';
+import { tryParseDuration } from '@muster/contracts/core';
+import { bareDocument, conform, fields, toProblem } from '@muster/domain/manifests';
+import type { Caller, Role } from '@muster/domain/model';
 import { z } from 'zod';
 import type { AnswerName } from '../openapi/answers.ts';
 import type { EventStream } from '../streams/event-stream.ts';

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { createServer, type RequestListener, type Server } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
-import type { Store } from '@muster/bus';
-import { SECOND } from '@muster/model';
-import { listen, type Address } from '@muster/runtime';
+import { SECOND } from '@muster/contracts/core';
+import { listen, type Address } from '@muster/platform/runtime';
+import type { Store } from '@muster/platform/store';
 import { withOpenApi } from '../routes/openapi.ts';
 import type { StreamLimit } from '../streams/event-stream.ts';
 import { createApp } from './app.ts';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { createSecureContext } from 'node:tls';
-import { messageOf, MusterError } from '@muster/model';
+import { messageOf, MusterError } from '@muster/contracts/core';
 
 export interface TlsFiles {
   readonly tlsCert: string | undefined;

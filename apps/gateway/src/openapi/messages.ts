@@ -1,5 +1,5 @@
 import { shapes, type FieldShape, type MessageName } from '@muster/contracts/shapes';
-import { NUMERIC_FIELDS } from '@muster/manifests';
+import { NUMERIC_FIELDS } from '@muster/domain/manifests';
 import { z } from 'zod';
 
 const SCALARS: Readonly<Record<string, z.ZodType>> = {

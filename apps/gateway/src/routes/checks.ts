@@ -1,7 +1,9 @@
-import { call, titleOf, type Bus } from '@muster/bus';
 import { apiCalls, commands, kinds, SetCheck, type CheckResult, type Draft, type Workload } from '@muster/contracts';
-import { fields } from '@muster/manifests';
-import { CHECK_ROLES, checksOf, LONGEST_CHECK_MESSAGE, LONGEST_TIMER_MS, MusterError, SECOND } from '@muster/model';
+import { LONGEST_TIMER_MS, MusterError, SECOND } from '@muster/contracts/core';
+import { fields } from '@muster/domain/manifests';
+import { CHECK_ROLES, checksOf, LONGEST_CHECK_MESSAGE } from '@muster/domain/model';
+import { call, type Bus } from '@muster/platform/nats';
+import { titleOf } from '@muster/platform/store';
 import { z } from 'zod';
 import { noQuery, route, timeToLive, type Answer, type Route } from '../http/route.ts';
 import type { HealthView } from '../views/health.ts';

@@ -1,4 +1,4 @@
-import type { TrafficView } from '@muster/traffic';
+import type { TrafficView } from '@muster/views/traffic';
 import { z } from 'zod';
 import { filterQuery, matches, seenBy, type Filter } from '../filters.ts';
 import { lazily } from '../http/batches.ts';

@@ -1,6 +1,6 @@
 import { healthEvents } from '@muster/contracts';
-import { hasCode } from '@muster/model';
-import { backoff, type Lifetime } from '@muster/runtime';
+import { backoff, hasCode } from '@muster/contracts/core';
+import type { Lifetime } from '@muster/platform/runtime';
 import { z } from 'zod';
 import { filterQuery, seenBy, since } from '../filters.ts';
 import { lazily } from '../http/batches.ts';

@@ -1,7 +1,8 @@
-import type { TableIndex } from '@muster/bus';
 import type { ExportProblem } from '@muster/contracts';
-import { judgeNamespace, type MeshView } from '@muster/meshes';
-import { formatMeshRef } from '@muster/model';
+import { judgeNamespace } from '@muster/domain/mesh';
+import { formatMeshRef } from '@muster/domain/model';
+import type { TableIndex } from '@muster/platform/runtime';
+import type { MeshView } from '@muster/views/mesh';
 import { explainRepair } from '../explain/repair.ts';
 import { explainPlacement, explainTraffic } from '../explain/traffic.ts';
 import { noQuery, route, type Route } from '../http/route.ts';

@@ -1,6 +1,6 @@
 import { API_VERSION, type Kind } from '@muster/contracts';
-import { formatProblem, schemaOf, translate, type Manifest, type Problem } from '@muster/manifests';
-import { isMap, MusterError } from '@muster/model';
+import { isMap, MusterError } from '@muster/contracts/core';
+import { formatProblem, schemaOf, translate, type Manifest, type Problem } from '@muster/domain/manifests';
 import { z } from 'zod';
 import { ValidationError } from '../http/problems.ts';
 

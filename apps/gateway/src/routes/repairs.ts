@@ -1,7 +1,8 @@
-import { call, type Bus } from '@muster/bus';
-import type { RepairsOverview } from '@muster/client/types';
 import { apiCalls, RepairBrake, type Draft, type RemediationPolicy } from '@muster/contracts';
-import { findCondition, messageOf, MusterError, reaches } from '@muster/model';
+import { messageOf, MusterError } from '@muster/contracts/core';
+import { findCondition, reaches } from '@muster/domain/model';
+import { call, type Bus } from '@muster/platform/nats';
+import type { RepairsOverview } from '@muster/sdk/client/types';
 import { z } from 'zod';
 import { seenBy } from '../filters.ts';
 import { noQuery, route, type Route } from '../http/route.ts';

@@ -1,6 +1,7 @@
-import { applyResource, deleteResource, type Bus } from '@muster/bus';
 import { kinds, type Resource, type WriteResult } from '@muster/contracts';
-import { demandReach } from '@muster/model';
+import { demandReach } from '@muster/domain/model';
+import type { Bus } from '@muster/platform/nats';
+import { applyResource, deleteResource } from '@muster/platform/store';
 import { z } from 'zod';
 import { filterQuery, seenBy, type Filter } from '../filters.ts';
 import { lazily } from '../http/batches.ts';

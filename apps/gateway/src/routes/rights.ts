@@ -1,5 +1,6 @@
 import { kinds, type Kind, type MemberRoll, type Mesh, type MeshMember, type Resource } from '@muster/contracts';
-import { demandReach, demandUseOf, MusterError, type Caller } from '@muster/model';
+import { MusterError } from '@muster/contracts/core';
+import { demandReach, demandUseOf, type Caller } from '@muster/domain/model';
 
 /** What a write needs beyond the right to write in its namespace: it must not reach into another. */
 export function demandRightToWrite(kind: Kind, resource: Resource, caller: Caller): void {

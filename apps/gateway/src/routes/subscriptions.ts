@@ -1,6 +1,7 @@
-import type { Bus } from '@muster/bus';
-import { durationWithin } from '@muster/manifests';
-import { HOUR, isDnsLabel, MINUTE, parseDuration, reaches, SECOND } from '@muster/model';
+import { HOUR, isDnsLabel, MINUTE, parseDuration, SECOND } from '@muster/contracts/core';
+import { durationWithin } from '@muster/domain/manifests';
+import { reaches } from '@muster/domain/model';
+import type { Bus } from '@muster/platform/nats';
 import { z } from 'zod';
 import { filterQuery, since } from '../filters.ts';
 import { ValidationError } from '../http/problems.ts';

@@ -1,9 +1,10 @@
-import { call, type Bus } from '@muster/bus';
-import type { TokenInfo } from '@muster/client/types';
 import { apiCalls, Token, type WriteResult } from '@muster/contracts';
-import { mintToken, refusalOf } from '@muster/credentials';
-import { fields } from '@muster/manifests';
-import { compareText, formatTime, MusterError, parseDuration, ROLES } from '@muster/model';
+import { compareText, formatTime, MusterError, parseDuration } from '@muster/contracts/core';
+import { fields } from '@muster/domain/manifests';
+import { ROLES } from '@muster/domain/model';
+import { mintToken, refusalOf } from '@muster/platform/credentials';
+import { call, type Bus } from '@muster/platform/nats';
+import type { TokenInfo } from '@muster/sdk/client/types';
 import { z } from 'zod';
 import { meshName } from '../filters.ts';
 import type { Callers } from '../http/callers.ts';

@@ -1,4 +1,4 @@
-import { agentManager, MANIFEST_MANAGER, MEMBERSHIP_MANAGER } from '@muster/model';
+import { agentManager, MANIFEST_MANAGER, MEMBERSHIP_MANAGER } from '@muster/contracts/core';
 import { z } from 'zod';
 import { flag } from '../http/route.ts';
 

@@ -1,4 +1,4 @@
-import { TOMBSTONE_RETENTION_MS } from '@muster/bus';
+import { TOMBSTONE_RETENTION_MS } from '@muster/platform/store';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { formatCursor, NO_CURSOR, readCursor } from './cursor.ts';

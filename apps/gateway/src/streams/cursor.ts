@@ -1,4 +1,4 @@
-import { TOMBSTONE_RETENTION_MS } from '@muster/bus';
+import { TOMBSTONE_RETENTION_MS } from '@muster/platform/store';
 
 /** A place in the stream of health events. */
 export interface Cursor {

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
-import { MusterError, SECOND } from '@muster/model';
-import { logFailure, type Context, type Counter, type Lifetime } from '@muster/runtime';
+import { MusterError, SECOND } from '@muster/contracts/core';
+import { logFailure, type Context, type Counter, type Lifetime } from '@muster/platform/runtime';
 import { inBatches } from '../http/batches.ts';
 
 const KEEP_ALIVE_MS = 10 * SECOND;

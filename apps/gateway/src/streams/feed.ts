@@ -1,5 +1,5 @@
-import type { Watch } from '@muster/bus';
-import { Emitter, type Lifetime } from '@muster/runtime';
+import { Emitter, type Lifetime } from '@muster/platform/runtime';
+import type { Watch } from '@muster/platform/store';
 import type { Filter } from '../filters.ts';
 import { lazily } from '../http/batches.ts';
 import { frame, type EventStream } from './event-stream.ts';

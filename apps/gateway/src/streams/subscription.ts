@@ -1,4 +1,4 @@
-import { Emitter, type Lifetime } from '@muster/runtime';
+import { Emitter, type Lifetime } from '@muster/platform/runtime';
 import type { Filter } from '../filters.ts';
 import type { EventStream } from './event-stream.ts';
 

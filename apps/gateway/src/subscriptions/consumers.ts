@@ -1,7 +1,8 @@
-import { consumersOf, subscriptionConfig, type Bus } from '@muster/bus';
-import type { SubscriptionInfo } from '@muster/client/types';
 import { fromToken, healthSubject, namespaceOfSubscription, streams, subscriptionConsumer } from '@muster/contracts';
-import { compareText, formatDuration, formatTime, MusterError, parseDuration } from '@muster/model';
+import { compareText, formatDuration, formatTime, MusterError, parseDuration } from '@muster/contracts/core';
+import type { Bus } from '@muster/platform/nats';
+import { consumersOf, subscriptionConfig } from '@muster/platform/store';
+import type { SubscriptionInfo } from '@muster/sdk/client/types';
 import { JetStreamApiCodes, JetStreamApiError, type ConsumerInfo } from '@nats-io/jetstream';
 import { millis, nanos } from '@nats-io/transport-node';
 import { askStore } from '../ask-store.ts';

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
-import { decodeRecord, readRecord, SNAPSHOT_END, storeError, SUBSCRIPTION_UID, type Bus } from '@muster/bus';
-import type { Delivery } from '@muster/client/types';
 import { healthEvents, streams } from '@muster/contracts';
-import { MusterError, SECOND } from '@muster/model';
-import { backoff } from '@muster/runtime';
+import { backoff, MusterError, SECOND } from '@muster/contracts/core';
+import type { Bus } from '@muster/platform/nats';
+import { decodeRecord, readRecord, SNAPSHOT_END, storeError, SUBSCRIPTION_UID } from '@muster/platform/store';
+import type { Delivery } from '@muster/sdk/client/types';
 import type { ConsumerInfo } from '@nats-io/jetstream';
 import { nanos, type Msg } from '@nats-io/transport-node';
 import { askStore } from '../ask-store.ts';

@@ -1,6 +1,7 @@
-import { decodeRecord, readRange, type Change, type Store, type Table, type TableIndex, type Watch } from '@muster/bus';
 import { healthEvents, type HealthEvent } from '@muster/contracts';
-import { compareText } from '@muster/model';
+import { compareText } from '@muster/contracts/core';
+import type { TableIndex } from '@muster/platform/runtime';
+import { decodeRecord, readRange, type Change, type Store, type Table, type Watch } from '@muster/platform/store';
 import { askStore } from '../ask-store.ts';
 import { matches, type Filter } from '../filters.ts';
 import { formatCursor } from '../streams/cursor.ts';

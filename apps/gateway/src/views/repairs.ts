@@ -1,5 +1,3 @@
-import type { Store, Table, TableIndex, Watch } from '@muster/bus';
-import type { RepairsOverview } from '@muster/client/types';
 import {
   BRAKE_SUBJECT,
   kinds,
@@ -9,8 +7,12 @@ import {
   type Remediation,
   type RemediationPolicy,
 } from '@muster/contracts';
-import { compareText, findCondition, MASS_SILENCE, reaches, type Caller } from '@muster/model';
-import { isActive } from '@muster/repairs';
+import { compareText } from '@muster/contracts/core';
+import { findCondition, MASS_SILENCE, reaches, type Caller } from '@muster/domain/model';
+import { isActive } from '@muster/domain/remediation';
+import type { TableIndex } from '@muster/platform/runtime';
+import type { Store, Table, Watch } from '@muster/platform/store';
+import type { RepairsOverview } from '@muster/sdk/client/types';
 import type { HealthView } from './health.ts';
 import { ResourceView } from './resources.ts';
 

@@ -1,7 +1,8 @@
-import { titleOf, type Store, type Table, type TableIndex, type Watch } from '@muster/bus';
 import type { Kind, Resource } from '@muster/contracts';
-import { presentResource } from '@muster/manifests';
-import { compareText, MusterError } from '@muster/model';
+import { compareText, MusterError } from '@muster/contracts/core';
+import { presentResource } from '@muster/domain/manifests';
+import type { TableIndex } from '@muster/platform/runtime';
+import { titleOf, type Store, type Table, type Watch } from '@muster/platform/store';
 import { matches, type Filter, type Traits } from '../filters.ts';
 import { frame } from '../streams/event-stream.ts';
 import { Feed } from '../streams/feed.ts';

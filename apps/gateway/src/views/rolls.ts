@@ -1,8 +1,8 @@
-import type { Store } from '@muster/bus';
 import { kinds, type MemberRoll, type Namespace } from '@muster/contracts';
-import { listMembers, type MeshView } from '@muster/meshes';
-import { isSame } from '@muster/model';
-import { WorkQueue } from '@muster/runtime';
+import { isSame } from '@muster/contracts/core';
+import { WorkQueue } from '@muster/platform/runtime';
+import type { Store } from '@muster/platform/store';
+import { listMembers, type MeshView } from '@muster/views/mesh';
 import { ResourceView, type Entry } from './resources.ts';
 
 /** A roll is sent whole, so a frame for each of a wave of joins would cost the square of the mesh's size. */

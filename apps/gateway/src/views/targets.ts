@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { isIPv6 } from 'node:net';
 import type { HealthEvent } from '@muster/contracts';
-import { compareText, routeTraffic } from '@muster/model';
+import { compareText } from '@muster/contracts/core';
+import { routeTraffic } from '@muster/domain/traffic';
 
 /** An entry of Prometheus's HTTP service discovery. */
 export interface TargetGroup {

@@ -1,6 +1,6 @@
-import type { Change, Store, Table } from '@muster/bus';
 import { serviceSubject, serviceTotals, type ServiceHealth } from '@muster/contracts';
-import { compareText } from '@muster/model';
+import { compareText } from '@muster/contracts/core';
+import type { Change, Store, Table } from '@muster/platform/store';
 import { matches, type Filter } from '../filters.ts';
 import { frame } from '../streams/event-stream.ts';
 import { Feed } from '../streams/feed.ts';

@@ -1,4 +1,3 @@
-import type { Change, Store, Table } from '@muster/bus';
 import {
   kinds,
   progressSubject,
@@ -7,8 +6,9 @@ import {
   type Webhook,
   type WebhookProgress,
 } from '@muster/contracts';
-import { isSame } from '@muster/model';
-import { withoutSecrets } from '@muster/webhooks';
+import { isSame } from '@muster/contracts/core';
+import type { Change, Store, Table } from '@muster/platform/store';
+import { withoutSecrets } from '@muster/platform/webhooks';
 import { ResourceView, type Entry } from './resources.ts';
 
 const NOT_TAKEN_UP = WebhookDelivery.create({ state: 'pending' });

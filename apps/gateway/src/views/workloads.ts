@@ -1,6 +1,6 @@
-import type { Change, Store } from '@muster/bus';
 import { HealthEvent, healthSubject, kinds, type Workload } from '@muster/contracts';
-import { isSame } from '@muster/model';
+import { isSame } from '@muster/contracts/core';
+import type { Change, Store } from '@muster/platform/store';
 import type { HealthView } from './health.ts';
 import { ResourceView, type Entry } from './resources.ts';
 

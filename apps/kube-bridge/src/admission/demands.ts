@@ -1,6 +1,7 @@
 import { kinds, type MemberRoll, type Mesh, type MeshMember } from '@muster/contracts';
-import { formatProblem, isOfKind, translate, type Manifest } from '@muster/manifests';
-import { formatMeshRef, isSame } from '@muster/model';
+import { isSame } from '@muster/contracts/core';
+import { formatProblem, isOfKind, translate, type Manifest } from '@muster/domain/manifests';
+import { formatMeshRef } from '@muster/domain/model';
 import { MEMBERS, PLANES, ROLLS } from '../maistra/objects.ts';
 
 /** The resourceAttributes of a SubjectAccessReview. With no namespace it asks about all. */

@@ -1,5 +1,5 @@
-import { MusterError } from '@muster/model';
-import { port, setting, text } from '@muster/runtime';
+import { MusterError } from '@muster/contracts/core';
+import { port, setting, text } from '@muster/platform/runtime';
 import type { Adapter } from '../adapter.ts';
 import { toUse } from '../rights.ts';
 import { Reviewer } from './reviewer.ts';

@@ -1,6 +1,6 @@
 import { json } from 'node:stream/consumers';
-import { pathOf, type Endpoint, type KubeApi } from '@muster/kube';
-import { hasCode, messageOf, SECOND } from '@muster/model';
+import { hasCode, messageOf, SECOND } from '@muster/contracts/core';
+import { pathOf, type Endpoint, type KubeApi } from '@muster/platform/kube';
 import pLimit from 'p-limit';
 import { z } from 'zod';
 import { demandOf, type Access } from './demands.ts';

@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import type { IncomingMessage } from 'node:http';
 import { createServer } from 'node:https';
 import { createSecureContext } from 'node:tls';
-import { isSame, messageOf, MusterError, SECOND } from '@muster/model';
-import { listen, type Address, type Context } from '@muster/runtime';
+import { isSame, messageOf, MusterError, SECOND } from '@muster/contracts/core';
+import { listen, type Address, type Context } from '@muster/platform/runtime';
 import { z } from 'zod';
 import { admissionRequest, type Reviewer } from './reviewer.ts';
 

@@ -1,8 +1,9 @@
-import type { Term } from '@muster/bus';
 import type { RemediationPolicy } from '@muster/contracts';
-import { nameIn, ownerReferenceTo } from '@muster/kube';
-import { findCondition, isSame } from '@muster/model';
-import { targetOf } from '@muster/repairs';
+import { isSame } from '@muster/contracts/core';
+import { findCondition } from '@muster/domain/model';
+import { targetOf } from '@muster/domain/remediation';
+import type { Term } from '@muster/platform/election';
+import { nameIn, ownerReferenceTo } from '@muster/platform/kube';
 import type { Bridge } from '../adapter.ts';
 import { Reconciler } from '../reconciler.ts';
 import type { Checks } from '../repairs/checks.ts';

@@ -1,5 +1,5 @@
-import { nameIn } from '@muster/kube';
-import { machineHealthCheckToPolicy } from '@muster/manifests';
+import { machineHealthCheckToPolicy } from '@muster/domain/manifests';
+import { nameIn } from '@muster/platform/kube';
 import type { Adapter } from '../adapter.ts';
 import { SECRETS } from '../core-types.ts';
 import { bridgedName } from '../imports.ts';

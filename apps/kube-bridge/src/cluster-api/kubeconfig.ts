@@ -1,5 +1,5 @@
-import { KubeConfig } from '@muster/kube';
-import { MusterError } from '@muster/model';
+import { MusterError } from '@muster/contracts/core';
+import { KubeConfig } from '@muster/platform/kube';
 import { parse } from 'yaml';
 import { z } from 'zod';
 

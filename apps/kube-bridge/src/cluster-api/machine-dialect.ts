@@ -1,8 +1,9 @@
 import type { RemediationPolicy, StepResult, TemplateStep } from '@muster/contracts';
-import { groupOf, holds, keyOf, ownerReferenceTo } from '@muster/kube';
-import { clusterNameOf } from '@muster/manifests';
-import { isImportedCheck, SECOND } from '@muster/model';
-import { selects } from '@muster/repairs';
+import { SECOND } from '@muster/contracts/core';
+import { clusterNameOf } from '@muster/domain/manifests';
+import { isImportedCheck } from '@muster/domain/model';
+import { selects } from '@muster/domain/remediation';
+import { groupOf, holds, keyOf, ownerReferenceTo } from '@muster/platform/kube';
 import type { Bridge } from '../adapter.ts';
 import type { Checks } from '../repairs/checks.ts';
 import { accepted, retry } from '../repairs/desk.ts';

@@ -1,8 +1,8 @@
-import type { TableIndex, Term } from '@muster/bus';
 import type { Workload } from '@muster/contracts';
-import { pathOf, type Informer } from '@muster/kube';
-import { isInitialized, machineToWorkload } from '@muster/manifests';
-import { Emitter, type Lifetime } from '@muster/runtime';
+import { isInitialized, machineToWorkload } from '@muster/domain/manifests';
+import type { Term } from '@muster/platform/election';
+import { pathOf, type Informer } from '@muster/platform/kube';
+import { Emitter, type Lifetime, type TableIndex } from '@muster/platform/runtime';
 import type { Bridge } from '../adapter.ts';
 import type { Synced } from '../reconciler.ts';
 import type { Sight, Sighting, Targets } from '../repairs/targets.ts';

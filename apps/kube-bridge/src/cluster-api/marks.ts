@@ -1,6 +1,7 @@
-import { conditionIn, withConditions, type Condition, type KubeObject } from '@muster/kube';
-import { isSame, type IncumbentVerdict } from '@muster/model';
-import type { Verdict } from '@muster/repairs';
+import { isSame } from '@muster/contracts/core';
+import type { IncumbentVerdict } from '@muster/domain/model';
+import type { Verdict } from '@muster/domain/remediation';
+import { conditionIn, withConditions, type Condition, type KubeObject } from '@muster/platform/kube';
 import type { Conditioned } from './types.ts';
 
 export const HEALTH = 'HealthCheckSucceeded';

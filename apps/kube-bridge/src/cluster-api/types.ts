@@ -1,5 +1,5 @@
-import { keyOf, type Condition, type KubeObject, type ResourceType } from '@muster/kube';
-import { clusterNameOf } from '@muster/manifests';
+import { clusterNameOf } from '@muster/domain/manifests';
+import { keyOf, type Condition, type KubeObject, type ResourceType } from '@muster/platform/kube';
 
 export const CLUSTER_NAME = 'cluster.x-k8s.io/cluster-name';
 

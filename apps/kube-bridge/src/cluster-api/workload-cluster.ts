@@ -1,6 +1,6 @@
-import { Informers, KubeApi, keyOf, nameIn, pathOf, unlessMissing, type Informer } from '@muster/kube';
-import { hasCode, messageOf, MusterError, SECOND } from '@muster/model';
-import { Emitter, WorkQueue, type Context, type Lifetime } from '@muster/runtime';
+import { hasCode, messageOf, MusterError, SECOND } from '@muster/contracts/core';
+import { Informers, keyOf, KubeApi, nameIn, pathOf, unlessMissing, type Informer } from '@muster/platform/kube';
+import { Emitter, WorkQueue, type Context, type Lifetime } from '@muster/platform/runtime';
 import { SECRETS } from '../core-types.ts';
 import { NODES, type Node } from '../nodes/types.ts';
 import { Reach } from '../repairs/reach.ts';

@@ -1,6 +1,6 @@
-import { keyOf, type KubeObject } from '@muster/kube';
-import { translate } from '@muster/manifests';
-import { viewSettings } from '@muster/traffic';
+import { translate } from '@muster/domain/manifests';
+import { keyOf, type KubeObject } from '@muster/platform/kube';
+import { viewSettings } from '@muster/views/traffic';
 import type { Adapter } from '../adapter.ts';
 import type { Wanted } from '../imports.ts';
 import { toUse, toWatch } from '../rights.ts';

@@ -1,4 +1,4 @@
-import { isMap, isSame } from '@muster/model';
+import { isMap, isSame } from '@muster/contracts/core';
 
 /** The JSON merge patch that turns one object into another. */
 export function mergePatch(from: object, to: object): Record<string, unknown> {

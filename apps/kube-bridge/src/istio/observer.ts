@@ -1,5 +1,5 @@
-import type { Term } from '@muster/bus';
-import { isSame } from '@muster/model';
+import { isSame } from '@muster/contracts/core';
+import type { Term } from '@muster/platform/election';
 import { gaugeDisagreements } from '../disagreements.ts';
 import { setCheck } from '../health.ts';
 import { Reconciler } from '../reconciler.ts';

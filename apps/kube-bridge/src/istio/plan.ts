@@ -1,6 +1,7 @@
 import type { HealthEvent, Session, Workload } from '@muster/contracts';
-import { ownerReferenceTo, type KubeObject, type OwnerReference } from '@muster/kube';
-import { checksOf, findCondition, formatTime, MASS_SILENCE, MINUTE, SECOND, tryParseDuration } from '@muster/model';
+import { formatTime, MINUTE, SECOND, tryParseDuration } from '@muster/contracts/core';
+import { checksOf, findCondition, MASS_SILENCE } from '@muster/domain/model';
+import { ownerReferenceTo, type KubeObject, type OwnerReference } from '@muster/platform/kube';
 import {
   annotationOf,
   AUTO_GROUP,

@@ -1,4 +1,4 @@
-import type { KubeObject, ResourceType } from '@muster/kube';
+import type { KubeObject, ResourceType } from '@muster/platform/kube';
 
 export interface EntryCondition {
   readonly type?: string;

@@ -1,5 +1,5 @@
 import type { CheckResult, HealthEvent, Workload } from '@muster/contracts';
-import { findCondition, LONGEST_CHECK_MESSAGE } from '@muster/model';
+import { findCondition, LONGEST_CHECK_MESSAGE } from '@muster/domain/model';
 import { annotationOf, HEALTH_CHECKS, healthyOf, isControlled, type Entry } from './types.ts';
 
 /** The check that carries istiod's verdict on an entry that no agent of Muster's reports for. */

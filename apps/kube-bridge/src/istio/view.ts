@@ -1,6 +1,8 @@
-import type { Table, TableIndex, Term } from '@muster/bus';
 import { healthEvents, kinds, type Agent, type HealthEvent, type Workload } from '@muster/contracts';
-import { keyOf, nameIn, type Informer, type KubeObject } from '@muster/kube';
+import type { Term } from '@muster/platform/election';
+import { keyOf, nameIn, type Informer, type KubeObject } from '@muster/platform/kube';
+import type { TableIndex } from '@muster/platform/runtime';
+import type { Table } from '@muster/platform/store';
 import type { Bridge } from '../adapter.ts';
 import { eventOf } from '../health.ts';
 import { Imports } from '../imports.ts';

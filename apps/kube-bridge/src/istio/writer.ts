@@ -1,6 +1,6 @@
-import type { Term } from '@muster/bus';
-import { nameIn } from '@muster/kube';
-import { hasCode, isSame, SECOND } from '@muster/model';
+import { hasCode, isSame, SECOND } from '@muster/contracts/core';
+import type { Term } from '@muster/platform/election';
+import { nameIn } from '@muster/platform/kube';
 import { Reconciler } from '../reconciler.ts';
 import { mergePatch } from './merge-patch.ts';
 import { bodyOf, planEntry, remembers, type Plan } from './plan.ts';

@@ -1,7 +1,7 @@
-import type { TableIndex } from '@muster/bus';
-import { pathOf, type Informer, type Informers, type KubeObject, type ResourceType } from '@muster/kube';
-import { MEMBER_OF } from '@muster/meshes';
-import { isSame } from '@muster/model';
+import { isSame } from '@muster/contracts/core';
+import { MEMBER_OF } from '@muster/domain/mesh';
+import { pathOf, type Informer, type Informers, type KubeObject, type ResourceType } from '@muster/platform/kube';
+import type { TableIndex } from '@muster/platform/runtime';
 import { labelOf } from './objects.ts';
 import { remove } from './writes.ts';
 

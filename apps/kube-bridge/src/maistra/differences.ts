@@ -1,8 +1,8 @@
-import type { Term } from '@muster/bus';
-import { SECOND } from '@muster/model';
+import { SECOND } from '@muster/contracts/core';
+import type { Term } from '@muster/platform/election';
 import { gaugeDisagreements } from '../disagreements.ts';
-import type { Meshes } from './meshes.ts';
 import type { Outcome } from './members.ts';
+import type { Meshes } from './meshes.ts';
 import { labelOf } from './objects.ts';
 
 /** Two controllers never finish at the same moment. */

@@ -1,7 +1,8 @@
-import type { Term } from '@muster/bus';
 import { namesIn } from '@muster/contracts';
-import { nameIn, type KubeObject, type ObjectChange } from '@muster/kube';
-import { isSame, SOLE_NAME } from '@muster/model';
+import { isSame } from '@muster/contracts/core';
+import { SOLE_NAME } from '@muster/domain/model';
+import type { Term } from '@muster/platform/election';
+import { nameIn, type KubeObject, type ObjectChange } from '@muster/platform/kube';
 import { Reconciler } from '../reconciler.ts';
 import type { Copies } from './copies.ts';
 import { Differences } from './differences.ts';

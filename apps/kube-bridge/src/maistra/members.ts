@@ -1,7 +1,8 @@
-import type { Term } from '@muster/bus';
-import { nameIn, type KubeObject } from '@muster/kube';
-import { MEMBER_OF } from '@muster/meshes';
-import { hasCode, isDnsLabel, messageOf, SECOND, SOLE_NAME } from '@muster/model';
+import { hasCode, isDnsLabel, messageOf, SECOND } from '@muster/contracts/core';
+import { MEMBER_OF } from '@muster/domain/mesh';
+import { SOLE_NAME } from '@muster/domain/model';
+import type { Term } from '@muster/platform/election';
+import { nameIn, type KubeObject } from '@muster/platform/kube';
 import type { Copies } from './copies.ts';
 import type { Meshes } from './meshes.ts';
 import {

@@ -1,9 +1,12 @@
-import type { TableIndex, Term } from '@muster/bus';
 import { kinds, type Kind, type MeshRef, type Namespace } from '@muster/contracts';
-import type { Informer, KubeObject } from '@muster/kube';
-import { translate } from '@muster/manifests';
-import { isGenerated, isSystemNamespace, judgeNamespace, MeshView, wants } from '@muster/meshes';
-import { isSame, SOLE_NAME } from '@muster/model';
+import { isSame } from '@muster/contracts/core';
+import { translate } from '@muster/domain/manifests';
+import { isGenerated, isSystemNamespace, judgeNamespace, wants } from '@muster/domain/mesh';
+import { SOLE_NAME } from '@muster/domain/model';
+import type { Term } from '@muster/platform/election';
+import type { Informer, KubeObject } from '@muster/platform/kube';
+import type { TableIndex } from '@muster/platform/runtime';
+import { MeshView } from '@muster/views/mesh';
 import type { Bridge } from '../adapter.ts';
 import { NAMESPACES } from '../core-types.ts';
 import { Imports, type Refusal, type Wanted } from '../imports.ts';

@@ -1,6 +1,7 @@
-import type { Condition, KubeObject, ResourceType } from '@muster/kube';
-import { MEMBER_OF } from '@muster/meshes';
-import { isSame, SOLE_NAME } from '@muster/model';
+import { isSame } from '@muster/contracts/core';
+import { MEMBER_OF } from '@muster/domain/mesh';
+import { SOLE_NAME } from '@muster/domain/model';
+import type { Condition, KubeObject, ResourceType } from '@muster/platform/kube';
 
 export const FINALIZER = 'maistra.io/istio-operator';
 export const CREATED_BY = 'maistra.io/created-by';

@@ -1,6 +1,7 @@
-import { nameIn, ownerReferenceTo } from '@muster/kube';
-import { listMembers, namesOn } from '@muster/meshes';
-import { SOLE_NAME } from '@muster/model';
+import { namesOn } from '@muster/domain/mesh';
+import { SOLE_NAME } from '@muster/domain/model';
+import { nameIn, ownerReferenceTo } from '@muster/platform/kube';
+import { listMembers } from '@muster/views/mesh';
 import { MANAGE_ANNOTATION } from '../adapter.ts';
 import type { Meshes } from './meshes.ts';
 import {

@@ -1,4 +1,4 @@
-import { dated, holds, type Condition } from '@muster/kube';
+import { dated, holds, type Condition } from '@muster/platform/kube';
 import { homeOf, isDeleting, type Member, type Plane, type Roll, type RollStatus, type Status } from './objects.ts';
 
 export interface Fault {

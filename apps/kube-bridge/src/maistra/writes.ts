@@ -1,5 +1,5 @@
-import { KubeError, type Informer, type KubeObject } from '@muster/kube';
-import { isSame } from '@muster/model';
+import { isSame } from '@muster/contracts/core';
+import { KubeError, type Informer, type KubeObject } from '@muster/platform/kube';
 import { FINALIZER, isDeleting, type Status } from './objects.ts';
 
 const STALE_RETRY_MS = 100;

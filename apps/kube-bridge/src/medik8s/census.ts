@@ -1,5 +1,5 @@
 import type { RemediationPolicy } from '@muster/contracts';
-import { judgeBudget } from '@muster/repairs';
+import { judgeBudget } from '@muster/domain/remediation';
 import { nodeRequests } from '../nodes/node-dialect.ts';
 import type { Node } from '../nodes/types.ts';
 import type { Checks } from '../repairs/checks.ts';

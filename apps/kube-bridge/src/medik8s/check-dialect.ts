@@ -1,6 +1,6 @@
 import type { RemediationPolicy } from '@muster/contracts';
-import { holds, keyOf, kubeTime, ownerReferenceTo } from '@muster/kube';
-import { MINUTE } from '@muster/model';
+import { MINUTE } from '@muster/contracts/core';
+import { holds, keyOf, kubeTime, ownerReferenceTo } from '@muster/platform/kube';
 import type { Bridge } from '../adapter.ts';
 import { nodeRequests } from '../nodes/node-dialect.ts';
 import { CONFIRMED_HEALTHY, NODES, type Node } from '../nodes/types.ts';

@@ -1,7 +1,8 @@
-import type { Term } from '@muster/bus';
 import type { RemediationPolicy } from '@muster/contracts';
-import { holds, kubeTime } from '@muster/kube';
-import { findCondition, isSame } from '@muster/model';
+import { isSame } from '@muster/contracts/core';
+import { findCondition } from '@muster/domain/model';
+import type { Term } from '@muster/platform/election';
+import { holds, kubeTime } from '@muster/platform/kube';
 import type { Bridge } from '../adapter.ts';
 import { Reconciler } from '../reconciler.ts';
 import { LOOK_AGAIN_MS, type TemplateProblem } from '../repairs/requests.ts';

@@ -1,6 +1,6 @@
-import { holds } from '@muster/kube';
-import { nodeHealthCheckToPolicy, type TranslatedCheck } from '@muster/manifests';
-import { selects } from '@muster/repairs';
+import { nodeHealthCheckToPolicy, type TranslatedCheck } from '@muster/domain/manifests';
+import { selects } from '@muster/domain/remediation';
+import { holds } from '@muster/platform/kube';
 import type { Adapter, Bridge } from '../adapter.ts';
 import { NAMESPACES } from '../core-types.ts';
 import { nodes, nodeScopedName, nodeTargetsOf, type NodeSettings } from '../nodes/index.ts';

@@ -1,6 +1,6 @@
 import type { Remediation } from '@muster/contracts';
-import { keyOf, type KubeApi, type KubeObject, type Name } from '@muster/kube';
-import { hasCode, MINUTE, SECOND, tryParseDuration } from '@muster/model';
+import { hasCode, MINUTE, SECOND, tryParseDuration } from '@muster/contracts/core';
+import { keyOf, type KubeApi, type KubeObject, type Name } from '@muster/platform/kube';
 
 export const LEASES = { apiVersion: 'coordination.k8s.io/v1', group: 'coordination.k8s.io', plural: 'leases' };
 const NAMESPACE = 'medik8s-leases';

@@ -1,6 +1,6 @@
 import type { Remediation, RemediationPolicy } from '@muster/contracts';
-import { kubeTime, withConditions, type Condition } from '@muster/kube';
-import { termsOf, type Verdict } from '@muster/repairs';
+import { termsOf, type Verdict } from '@muster/domain/remediation';
+import { kubeTime, withConditions, type Condition } from '@muster/platform/kube';
 import { TEMPLATE_NAME, TIMED_OUT } from '../repairs/request-rules.ts';
 import type { RepairRequest, TemplateProblem } from '../repairs/requests.ts';
 import type { CheckStatus, NodeHealthCheck, UnhealthyNode } from './types.ts';

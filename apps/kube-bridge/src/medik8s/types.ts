@@ -1,4 +1,4 @@
-import type { Condition, KubeObject, ResourceType } from '@muster/kube';
+import type { Condition, KubeObject, ResourceType } from '@muster/platform/kube';
 
 export interface UnhealthyNode {
   readonly name: string;

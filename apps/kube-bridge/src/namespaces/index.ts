@@ -1,8 +1,8 @@
 import { kinds } from '@muster/contracts';
-import type { KubeObject } from '@muster/kube';
-import { translate } from '@muster/manifests';
-import { isGenerated, isSystemNamespace, namesOn } from '@muster/meshes';
-import { DEFAULT_MESH } from '@muster/model';
+import { translate } from '@muster/domain/manifests';
+import { isGenerated, isSystemNamespace, namesOn } from '@muster/domain/mesh';
+import { DEFAULT_MESH } from '@muster/domain/model';
+import type { KubeObject } from '@muster/platform/kube';
 import type { Adapter } from '../adapter.ts';
 import { NAMESPACES } from '../core-types.ts';
 import { Imports, type Wanted } from '../imports.ts';

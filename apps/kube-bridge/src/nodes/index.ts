@@ -1,8 +1,8 @@
-import type { Store } from '@muster/bus';
-import { pathOf } from '@muster/kube';
-import { nodeToWorkload } from '@muster/manifests';
-import { isDnsLabel, MusterError } from '@muster/model';
-import { setting, text } from '@muster/runtime';
+import { isDnsLabel, MusterError } from '@muster/contracts/core';
+import { nodeToWorkload } from '@muster/domain/manifests';
+import { pathOf } from '@muster/platform/kube';
+import { setting, text } from '@muster/platform/runtime';
+import type { Store } from '@muster/platform/store';
 import type { Adapter, Bridge } from '../adapter.ts';
 import { bridgedName } from '../imports.ts';
 import { openRecords, Repairer } from '../repairs/repairer.ts';

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { RemediationPolicy, StepResult, TemplateStep } from '@muster/contracts';
-import { keyOf } from '@muster/kube';
-import { isImportedCheck } from '@muster/model';
+import { isImportedCheck } from '@muster/domain/model';
+import { keyOf } from '@muster/platform/kube';
 import type { Bridge } from '../adapter.ts';
 import { failed } from '../repairs/desk.ts';
 import { asManaged, REQUEST_CREATED, type Dialect, type Order, type RequestDraft } from '../repairs/dialect.ts';

@@ -1,4 +1,4 @@
-import type { Condition, KubeObject, ResourceType } from '@muster/kube';
+import type { Condition, KubeObject, ResourceType } from '@muster/platform/kube';
 import { MANAGE_ANNOTATION } from '../adapter.ts';
 
 export const CONFIRMED_HEALTHY = 'remediation.medik8s.io/manually-confirmed-healthy';

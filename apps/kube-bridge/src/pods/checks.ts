@@ -1,6 +1,7 @@
-import { titleOf, type Term } from '@muster/bus';
 import { kinds, type CheckResult, type Draft, type SetCheck, type Workload } from '@muster/contracts';
-import { checksOf, findCondition, POD_CHECK } from '@muster/model';
+import { checksOf, findCondition, POD_CHECK } from '@muster/domain/model';
+import type { Term } from '@muster/platform/election';
+import { titleOf } from '@muster/platform/store';
 import type { Bridge } from '../adapter.ts';
 import { eventOf, setCheck } from '../health.ts';
 import { Reconciler } from '../reconciler.ts';

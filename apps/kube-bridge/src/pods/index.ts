@@ -1,8 +1,8 @@
-import type { Term } from '@muster/bus';
 import { kinds } from '@muster/contracts';
-import { keyOf, type ObjectChange } from '@muster/kube';
-import { isDnsLabel, isSame, MusterError } from '@muster/model';
-import { setting, type Format } from '@muster/runtime';
+import { isDnsLabel, isSame, MusterError } from '@muster/contracts/core';
+import type { Term } from '@muster/platform/election';
+import { keyOf, type ObjectChange } from '@muster/platform/kube';
+import { setting, type Format } from '@muster/platform/runtime';
 import type { Adapter, Bridge } from '../adapter.ts';
 import { ENDPOINT_SLICES, SERVICES, type EndpointSlice } from '../core-types.ts';
 import type { Wanted } from '../imports.ts';

@@ -1,4 +1,4 @@
-import { CONSUL_PREFIX, podFactsOf } from '@muster/model';
+import { CONSUL_PREFIX, podFactsOf } from '@muster/domain/model';
 import { describe, expect, it } from 'vitest';
 import { instanceOf } from './instances.ts';
 import { isSkipped } from './opt-in.ts';

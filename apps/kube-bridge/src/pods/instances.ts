@@ -1,6 +1,5 @@
 import { Workload, type CheckResult } from '@muster/contracts';
-import { keyOf, type KubeObject } from '@muster/kube';
-import { KIND_LABEL, type Problem } from '@muster/manifests';
+import { KIND_LABEL, type Problem } from '@muster/domain/manifests';
 import {
   CONSUL_PREFIX,
   consulTagsOf,
@@ -9,7 +8,8 @@ import {
   POD_ANNOTATIONS,
   POD_CHECK,
   podAnnotationsOf,
-} from '@muster/model';
+} from '@muster/domain/model';
+import { keyOf, type KubeObject } from '@muster/platform/kube';
 import { CLUSTER_LABEL } from '../adapter.ts';
 import type { SliceEndpoint } from '../core-types.ts';
 import { bridgedName } from '../imports.ts';

@@ -1,5 +1,5 @@
-import type { KubeObject } from '@muster/kube';
-import { consulValue, parseGoBoolean, type PodFacts } from '@muster/model';
+import { consulValue, parseGoBoolean, type PodFacts } from '@muster/domain/model';
+import type { KubeObject } from '@muster/platform/kube';
 import type { Pod } from './types.ts';
 
 const REGISTER = 'muster.dev/register';

@@ -1,5 +1,5 @@
-import type { Problem } from '@muster/manifests';
-import { CONSUL_PREFIX, consulValue } from '@muster/model';
+import type { Problem } from '@muster/domain/manifests';
+import { CONSUL_PREFIX, consulValue } from '@muster/domain/model';
 import { consulRoleOf, isInjected } from './opt-in.ts';
 import type { NamedPort, Pod } from './types.ts';
 

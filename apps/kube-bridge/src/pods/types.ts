@@ -1,5 +1,5 @@
-import type { KubeObject, ObjectMeta, ResourceType } from '@muster/kube';
-import { CONSUL_PREFIX } from '@muster/model';
+import { CONSUL_PREFIX } from '@muster/domain/model';
+import type { KubeObject, ObjectMeta, ResourceType } from '@muster/platform/kube';
 
 export const REGION_LABEL = 'topology.kubernetes.io/region';
 export const ZONE_LABEL = 'topology.kubernetes.io/zone';

@@ -1,7 +1,8 @@
-import type { Table, TableIndex } from '@muster/bus';
 import { healthEvents, kinds, type HealthEvent, type Workload } from '@muster/contracts';
-import { keyOf, nameIn, type Informer } from '@muster/kube';
-import { podFactsOf } from '@muster/model';
+import { podFactsOf } from '@muster/domain/model';
+import { keyOf, nameIn, type Informer } from '@muster/platform/kube';
+import type { TableIndex } from '@muster/platform/runtime';
+import type { Table } from '@muster/platform/store';
 import { managerOf, type Bridge } from '../adapter.ts';
 import {
   ENDPOINT_SLICES,

@@ -1,8 +1,9 @@
-import type { Term } from '@muster/bus';
 import { kinds, type RemediationPolicy } from '@muster/contracts';
-import { keyOf, type Informer, type KubeObject } from '@muster/kube';
-import type { TranslatedCheck } from '@muster/manifests';
-import { findCondition, isSame } from '@muster/model';
+import { isSame } from '@muster/contracts/core';
+import type { TranslatedCheck } from '@muster/domain/manifests';
+import { findCondition } from '@muster/domain/model';
+import type { Term } from '@muster/platform/election';
+import { keyOf, type Informer, type KubeObject } from '@muster/platform/kube';
 import { CLUSTER_LABEL, MANAGE_ANNOTATION, type Bridge } from '../adapter.ts';
 import { Imports } from '../imports.ts';
 import type { Reconciler, Synced } from '../reconciler.ts';

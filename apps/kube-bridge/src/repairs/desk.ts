@@ -1,7 +1,8 @@
-import type { Store, Table, Term } from '@muster/bus';
 import { bridgeCalls, kinds, type Remediation, type StepResult, type Workload } from '@muster/contracts';
-import type { Informers } from '@muster/kube';
-import type { Lifetime } from '@muster/runtime';
+import type { Term } from '@muster/platform/election';
+import type { Informers } from '@muster/platform/kube';
+import type { Lifetime } from '@muster/platform/runtime';
+import type { Store, Table } from '@muster/platform/store';
 
 export const accepted = (message: string): StepResult => ({ state: 'accepted', message, output: '' });
 export const failed = (message: string): StepResult => ({ state: 'failed', message, output: '' });

@@ -1,6 +1,6 @@
 import type { Remediation, RemediationPolicy, StepResult, TemplateStep } from '@muster/contracts';
-import type { KubeObject, ObjectMeta } from '@muster/kube';
-import type { Verdict } from '@muster/repairs';
+import type { Verdict } from '@muster/domain/remediation';
+import type { KubeObject, ObjectMeta } from '@muster/platform/kube';
 import { MANAGE_ANNOTATION } from '../adapter.ts';
 import type { RepairRequest, Requests, Template } from './requests.ts';
 

@@ -1,5 +1,5 @@
-import { SECOND } from '@muster/model';
-import { Emitter, type Lifetime } from '@muster/runtime';
+import { SECOND } from '@muster/contracts/core';
+import { Emitter, type Lifetime } from '@muster/platform/runtime';
 
 /** A first list may be long. */
 const FIRST_GRACE_MS = 5 * SECOND;

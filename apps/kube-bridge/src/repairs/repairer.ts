@@ -1,4 +1,3 @@
-import { call, type Table, type TableIndex, type Term } from '@muster/bus';
 import {
   apiCalls,
   kinds,
@@ -7,10 +6,14 @@ import {
   type StepResult,
   type TemplateStep,
 } from '@muster/contracts';
-import { conditionIn, holds, keyOf, kubeTime, nameIn, type KubeObject } from '@muster/kube';
-import { differsFromIncumbent, hasCode, isImportedCheck, messageOf, SECOND } from '@muster/model';
-import { isActive, judgeTarget, selects, targetOf, termsOf } from '@muster/repairs';
-import { Emitter } from '@muster/runtime';
+import { hasCode, messageOf, SECOND } from '@muster/contracts/core';
+import { differsFromIncumbent, isImportedCheck } from '@muster/domain/model';
+import { isActive, judgeTarget, selects, targetOf, termsOf } from '@muster/domain/remediation';
+import type { Term } from '@muster/platform/election';
+import { conditionIn, holds, keyOf, kubeTime, nameIn, type KubeObject } from '@muster/platform/kube';
+import { call } from '@muster/platform/nats';
+import { Emitter, type TableIndex } from '@muster/platform/runtime';
+import type { Table } from '@muster/platform/store';
 import { CLUSTER_LABEL, MANAGE_ANNOTATION, type Bridge } from '../adapter.ts';
 import { gaugeDisagreements } from '../disagreements.ts';
 import { Reconciler } from '../reconciler.ts';

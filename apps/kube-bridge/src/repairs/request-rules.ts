@@ -1,6 +1,6 @@
 import type { HealthEvent, Remediation, RemediationPolicy, StepRecord, TemplateStep } from '@muster/contracts';
-import { groupOf, holds } from '@muster/kube';
-import { isActive, judgeTarget, targetOf, termsOf } from '@muster/repairs';
+import { isActive, judgeTarget, targetOf, termsOf } from '@muster/domain/remediation';
+import { groupOf, holds } from '@muster/platform/kube';
 import { requestKindOf, type RepairRequest } from './requests.ts';
 
 /** On a request that Muster made: the policy and the repair that it is for, each as NAMESPACE/NAME. */

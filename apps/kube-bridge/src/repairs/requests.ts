@@ -1,8 +1,16 @@
-import type { Term } from '@muster/bus';
 import type { TemplateStep } from '@muster/contracts';
-import { groupOf, Informer, keyOf, unlessMissing, type Condition, type KubeApi, type KubeObject } from '@muster/kube';
-import { SECOND } from '@muster/model';
-import { Emitter, WorkQueue } from '@muster/runtime';
+import { SECOND } from '@muster/contracts/core';
+import type { Term } from '@muster/platform/election';
+import {
+  groupOf,
+  Informer,
+  keyOf,
+  unlessMissing,
+  type Condition,
+  type KubeApi,
+  type KubeObject,
+} from '@muster/platform/kube';
+import { Emitter, WorkQueue } from '@muster/platform/runtime';
 
 const SUFFIX = 'Template';
 export const LOOK_AGAIN_MS = 15 * SECOND;

@@ -1,6 +1,6 @@
-import { keyOf, type Informer, type KubeObject } from '@muster/kube';
-import { hasCode } from '@muster/model';
-import { Turns } from '@muster/runtime';
+import { hasCode } from '@muster/contracts/core';
+import { keyOf, type Informer, type KubeObject } from '@muster/platform/kube';
+import { Turns } from '@muster/platform/runtime';
 
 const WRITE_ATTEMPTS = 3;
 

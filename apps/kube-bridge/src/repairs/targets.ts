@@ -1,4 +1,3 @@
-import { applyResource, type Table, type TableIndex, type Term } from '@muster/bus';
 import {
   healthEvents,
   healthSubject,
@@ -7,10 +6,13 @@ import {
   type HealthEvent,
   type RemediationPolicy,
 } from '@muster/contracts';
-import { keyOf, type Informer, type KubeObject } from '@muster/kube';
-import { formatTime, INCUMBENT_VERDICT, isSame, messageOf, type IncumbentVerdict } from '@muster/model';
-import { selects } from '@muster/repairs';
-import { Emitter, WorkQueue } from '@muster/runtime';
+import { formatTime, isSame, messageOf } from '@muster/contracts/core';
+import { INCUMBENT_VERDICT, type IncumbentVerdict } from '@muster/domain/model';
+import { selects } from '@muster/domain/remediation';
+import type { Term } from '@muster/platform/election';
+import { keyOf, type Informer, type KubeObject } from '@muster/platform/kube';
+import { Emitter, WorkQueue, type TableIndex } from '@muster/platform/runtime';
+import { applyResource, type Table } from '@muster/platform/store';
 import { CLUSTER_LABEL, type Bridge } from '../adapter.ts';
 import { Imports } from '../imports.ts';
 import type { Reconciler, Synced } from '../reconciler.ts';

@@ -1,5 +1,5 @@
 import { kinds, type Kind } from '@muster/contracts';
-import { schemaOf } from '@muster/manifests';
+import { schemaOf } from '@muster/domain/manifests';
 import type { z } from 'zod';
 import { secretRef } from './secrets.ts';
 import { IMPORTED } from './status.ts';

@@ -1,8 +1,8 @@
-import type { Term } from '@muster/bus';
 import { healthEvents, kinds, type Kind } from '@muster/contracts';
-import { keyOf } from '@muster/kube';
-import { translate } from '@muster/manifests';
-import { hasCode, isSame, SECOND } from '@muster/model';
+import { hasCode, isSame, SECOND } from '@muster/contracts/core';
+import { translate } from '@muster/domain/manifests';
+import type { Term } from '@muster/platform/election';
+import { keyOf } from '@muster/platform/kube';
 import type { Adapter, Bridge } from '../adapter.ts';
 import { SECRETS } from '../core-types.ts';
 import { eventOf } from '../health.ts';

@@ -1,8 +1,8 @@
-import type { Term } from '@muster/bus';
-import { keyOf, type Informer, type KubeApi } from '@muster/kube';
-import { bareDocument, conform, fields, toProblem, type Problem } from '@muster/manifests';
-import { hasCode, isSame, MINUTE, SECOND } from '@muster/model';
-import { Emitter } from '@muster/runtime';
+import { hasCode, isSame, MINUTE, SECOND } from '@muster/contracts/core';
+import { bareDocument, conform, fields, toProblem, type Problem } from '@muster/domain/manifests';
+import type { Term } from '@muster/platform/election';
+import { keyOf, type Informer, type KubeApi } from '@muster/platform/kube';
+import { Emitter } from '@muster/platform/runtime';
 import { z } from 'zod';
 import { SECRETS } from '../core-types.ts';
 import { Reconciler } from '../reconciler.ts';

@@ -1,5 +1,5 @@
 import type { Condition, HealthEvent, Resource } from '@muster/contracts';
-import { dated, kubeTime, type Condition as KubeCondition } from '@muster/kube';
+import { dated, kubeTime, type Condition as KubeCondition } from '@muster/platform/kube';
 import type { Refusal } from '../imports.ts';
 import type { CustomObject, CustomStatus } from './types.ts';
 

@@ -1,5 +1,5 @@
 import { allKinds, API_VERSION, kinds, type Kind } from '@muster/contracts';
-import { groupOf, type Condition, type KubeObject, type ResourceType } from '@muster/kube';
+import { groupOf, type Condition, type KubeObject, type ResourceType } from '@muster/platform/kube';
 
 export const GROUP = groupOf(API_VERSION);
 export const VERSION = API_VERSION.slice(GROUP.length + 1);

@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
 import type { HealthEvent } from '@muster/contracts';
-import { routeTraffic } from '@muster/model';
+import { routeTraffic } from '@muster/domain/traffic';
 import type { EndpointSlice, ServicePort } from '../core-types.ts';
 
 /** Unspecified, loopback, link-local and mapped addresses, which the API server refuses in an endpoint. */

@@ -1,8 +1,11 @@
-import type { Table, TableIndex, Term } from '@muster/bus';
 import type { HealthEvent } from '@muster/contracts';
-import { keyOf, nameIn, ownerReferenceTo, type Informer } from '@muster/kube';
-import { findCondition, hasCode, isDnsLabel, isDnsSubdomain, isSame, POD_CHECK, SECOND } from '@muster/model';
-import { KIND_LABEL } from '@muster/manifests';
+import { hasCode, isDnsLabel, isDnsSubdomain, isSame, SECOND } from '@muster/contracts/core';
+import { KIND_LABEL } from '@muster/domain/manifests';
+import { findCondition, POD_CHECK } from '@muster/domain/model';
+import type { Term } from '@muster/platform/election';
+import { keyOf, nameIn, ownerReferenceTo, type Informer } from '@muster/platform/kube';
+import type { TableIndex } from '@muster/platform/runtime';
+import type { Table } from '@muster/platform/store';
 import type { Bridge } from '../adapter.ts';
 import { SERVICE_NAME_LABEL, type EndpointSlice, type Service } from '../core-types.ts';
 import { Reconciler } from '../reconciler.ts';

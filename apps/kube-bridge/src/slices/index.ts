@@ -1,6 +1,6 @@
 import { healthEvents, kinds } from '@muster/contracts';
-import { keyOf } from '@muster/kube';
-import { viewSettings, type ViewSettings } from '@muster/traffic';
+import { keyOf } from '@muster/platform/kube';
+import { viewSettings, type ViewSettings } from '@muster/views/traffic';
 import type { Adapter } from '../adapter.ts';
 import { ENDPOINT_SLICES, SERVICES } from '../core-types.ts';
 import { toUse, toWatch } from '../rights.ts';

@@ -1,7 +1,8 @@
-import { Bus, readOne } from '@muster/bus';
-import { KubeApi, loadKubeConfig } from '@muster/kube';
-import { isInstalled, startCluster } from '@muster/lab';
+import { KubeApi, loadKubeConfig } from '@muster/platform/kube';
+import { Bus } from '@muster/platform/nats';
+import { readOne } from '@muster/platform/store';
 import { startFleet, testContext } from '@muster/testing';
+import { isInstalled, startCluster } from '@muster/testing/lab';
 import { describe } from 'vitest';
 import { ADAPTERS } from '../adapters.ts';
 import { roleOf } from '../rights.ts';

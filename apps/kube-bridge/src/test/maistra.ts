@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { pathOf } from '@muster/kube';
+import { pathOf } from '@muster/platform/kube';
 import { beforeAll, expect, it } from 'vitest';
 import { APPLY, upstreamFiles } from './crds.ts';
 import {

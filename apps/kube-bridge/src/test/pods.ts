@@ -1,5 +1,5 @@
 import { kinds } from '@muster/contracts';
-import { podFactsOf } from '@muster/model';
+import { podFactsOf } from '@muster/domain/model';
 import { beforeAll, expect, it } from 'vitest';
 import { storeReader } from './lab.ts';
 import { CORE, declared, isReady, metricOf, warningsAbout } from './services.ts';

@@ -1,4 +1,4 @@
-import { kubeTime } from '@muster/kube';
+import { kubeTime } from '@muster/platform/kube';
 import { metricIn } from '@muster/testing';
 import { expect, vi } from 'vitest';
 import { installDefinitions } from './crds.ts';

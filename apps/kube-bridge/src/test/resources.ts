@@ -1,9 +1,10 @@
-import { writeFileSync, readFileSync, readdirSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { beforeAll, expect, it, vi } from 'vitest';
-import { Bus, call, Store } from '@muster/bus';
 import { apiCalls, kinds, SetCheck } from '@muster/contracts';
+import { Bus, call } from '@muster/platform/nats';
+import { Store } from '@muster/platform/store';
 import { metricIn, muster, tempDir, testContext } from '@muster/testing';
+import { beforeAll, expect, it, vi } from 'vitest';
 import { untilEstablished } from './crds.ts';
 import { warningsAbout } from './services.ts';
 

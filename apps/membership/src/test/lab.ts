@@ -1,9 +1,11 @@
-import { applyResource, Bus, deleteResource, Store } from '@muster/bus';
 import { kinds } from '@muster/contracts';
-import { translate } from '@muster/manifests';
-import { isGenerated, listMembers, MeshView } from '@muster/meshes';
-import { parseMeshRef } from '@muster/model';
+import { translate } from '@muster/domain/manifests';
+import { isGenerated } from '@muster/domain/mesh';
+import { parseMeshRef } from '@muster/domain/model';
+import { Bus } from '@muster/platform/nats';
+import { applyResource, deleteResource, Store } from '@muster/platform/store';
 import { startNats, testContext } from '@muster/testing';
+import { listMembers, MeshView } from '@muster/views/mesh';
 import { expect, vi } from 'vitest';
 import { membership } from '../index.ts';
 

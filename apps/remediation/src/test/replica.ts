@@ -1,5 +1,5 @@
 import { kinds } from '@muster/contracts';
-import { isSame } from '@muster/model';
+import { isSame } from '@muster/contracts/core';
 import { Supervisor } from '../supervisor.ts';
 
 /** One replica's table: behind the store, and written by compare-and-set. */

@@ -1,5 +1,6 @@
-import { healthEvents, HealthEvent, kinds, RemediationPolicy, RepairBrake } from '@muster/contracts';
-import { dateConditions, findCondition, formatTime, parseDuration } from '@muster/model';
+import { HealthEvent, healthEvents, kinds, RemediationPolicy, RepairBrake } from '@muster/contracts';
+import { formatTime, parseDuration } from '@muster/contracts/core';
+import { dateConditions, findCondition } from '@muster/domain/model';
 import TinyQueue from 'tinyqueue';
 import { startReplica } from './replica.ts';
 

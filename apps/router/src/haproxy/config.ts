@@ -1,4 +1,4 @@
-import { hostAndPort } from '@muster/runtime';
+import { hostAndPort } from '@muster/platform/runtime';
 import type { Backend } from '../backend.ts';
 import type { Routes } from '../routes.ts';
 import type { RouterSettings } from '../settings.ts';

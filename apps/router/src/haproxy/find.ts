@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
-import { MusterError, SECOND } from '@muster/model';
+import { MusterError, SECOND } from '@muster/contracts/core';
 
 const OLDEST = '2.6';
 /** Packages put it where only root's PATH looks. */

@@ -1,8 +1,8 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { messageOf, MusterError } from '@muster/model';
-import type { Lifetime } from '@muster/runtime';
+import { messageOf, MusterError } from '@muster/contracts/core';
+import type { Lifetime } from '@muster/platform/runtime';
 
 /** Leaves room for the rest of a socket's path, which on some systems has at most 103 bytes. */
 const LONGEST_PARENT = 70;

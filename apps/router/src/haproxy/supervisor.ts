@@ -1,5 +1,5 @@
-import { SECOND } from '@muster/model';
-import { backoff, Emitter, logFailure, type Context, type Counter } from '@muster/runtime';
+import { backoff, SECOND } from '@muster/contracts/core';
+import { Emitter, logFailure, type Context, type Counter } from '@muster/platform/runtime';
 import type { Routes } from '../routes.ts';
 import type { Listening } from './config.ts';
 import { Worker } from './worker.ts';

@@ -1,8 +1,8 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { messageOf, MusterError, SECOND } from '@muster/model';
-import { describeExit, spawnTethered, type TetheredProcess } from '@muster/processes';
-import type { Context, Lifetime } from '@muster/runtime';
+import { messageOf, MusterError, SECOND } from '@muster/contracts/core';
+import { describeExit, spawnTethered, type TetheredProcess } from '@muster/platform/process';
+import type { Context, Lifetime } from '@muster/platform/runtime';
 import type { Routes } from '../routes.ts';
 import { CONFIG_FILE, HOSTS_FILE, renderConfig, renderHosts, type Listening } from './config.ts';
 import { makeFolder } from './folder.ts';

@@ -1,10 +1,11 @@
-import { Agent, createServer, get } from 'node:http';
 import { once } from 'node:events';
+import { Agent, createServer, get } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { Bus, Store } from '@muster/bus';
 import { HealthEvent, healthEvents } from '@muster/contracts';
-import { freePort, isInstalled } from '@muster/lab';
+import { Bus } from '@muster/platform/nats';
+import { Store } from '@muster/platform/store';
 import { descendantsOf, metricIn, onCleanup, testContext } from '@muster/testing';
+import { freePort, isInstalled } from '@muster/testing/lab';
 import { describe, vi } from 'vitest';
 
 export const describeWithHaproxy = describe.runIf(isInstalled('haproxy'));

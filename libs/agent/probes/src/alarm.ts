@@ -1,4 +1,4 @@
-import { LONGEST_TIMER_MS } from '@muster/model';
+import { LONGEST_TIMER_MS } from '@muster/contracts/core';
 
 /** One wake-up on the clock of `performance.now()`. It never rings early, which a bare timer can. */
 export class Alarm {

@@ -1,5 +1,5 @@
 import type { Check, CheckResult } from '@muster/contracts';
-import { isSame, MusterError } from '@muster/model';
+import { isSame, MusterError } from '@muster/contracts/core';
 import { isResult, type Probe, type Verdict } from './outcome.ts';
 import { ProbedCheck } from './probed-check.ts';
 import type { Definition, RunningCheck } from './running-check.ts';

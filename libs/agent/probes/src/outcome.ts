@@ -1,4 +1,5 @@
-import { LONGEST_CHECK_MESSAGE, messageOf, systemCodeOf, type CheckStatus } from '@muster/model';
+import { messageOf, systemCodeOf } from '@muster/contracts/core';
+import { LONGEST_CHECK_MESSAGE, type CheckStatus } from '@muster/domain/model';
 
 export interface Verdict {
   readonly status: CheckStatus;

@@ -1,5 +1,5 @@
 import type { Check } from '@muster/contracts';
-import { formatDuration } from '@muster/model';
+import { formatDuration } from '@muster/contracts/core';
 import { Alarm } from './alarm.ts';
 import { exec } from './handlers/exec.ts';
 import { httpGet } from './handlers/http-get.ts';

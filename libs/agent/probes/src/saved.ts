@@ -1,5 +1,5 @@
 import type { Check } from '@muster/contracts';
-import { MINUTE } from '@muster/model';
+import { MINUTE } from '@muster/contracts/core';
 import type { Verdict } from './outcome.ts';
 import { settingsOf } from './settings.ts';
 

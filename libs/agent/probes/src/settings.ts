@@ -1,5 +1,5 @@
 import type { Check } from '@muster/contracts';
-import { SECOND } from '@muster/model';
+import { SECOND } from '@muster/contracts/core';
 
 export interface Settings {
   readonly initialDelayMs: number;

@@ -1,4 +1,4 @@
-import type { CheckStatus } from '@muster/model';
+import type { CheckStatus } from '@muster/domain/model';
 import type { Outcome } from './outcome.ts';
 import type { Settings } from './settings.ts';
 

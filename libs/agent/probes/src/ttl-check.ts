@@ -1,4 +1,4 @@
-import { parseDuration } from '@muster/model';
+import { parseDuration } from '@muster/contracts/core';
 import { Alarm } from './alarm.ts';
 import { failing, isResult, tidy, type Outcome, type Verdict } from './outcome.ts';
 import { RunningCheck } from './running-check.ts';

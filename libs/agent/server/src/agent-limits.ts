@@ -1,6 +1,7 @@
 import { AgentSpec, identityTokens, type Claim, type Identity } from '@muster/contracts';
-import { AGENT_LIMITS, MusterError } from '@muster/model';
-import { Allowance, type Context, type Counter, type Rate } from '@muster/runtime';
+import { MusterError } from '@muster/contracts/core';
+import { AGENT_LIMITS } from '@muster/domain/model';
+import { Allowance, type Context, type Counter, type Rate } from '@muster/platform/runtime';
 import pLimit from 'p-limit';
 
 /** Why one agent cannot have all of these workloads, if it cannot. */

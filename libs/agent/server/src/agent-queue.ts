@@ -1,6 +1,6 @@
 import { identityTokens, type Identity } from '@muster/contracts';
-import { MusterError } from '@muster/model';
-import type { Context } from '@muster/runtime';
+import { MusterError } from '@muster/contracts/core';
+import type { Context } from '@muster/platform/runtime';
 
 /** About 50 ms of work. */
 const WORKLOADS_PER_TURN = 512;

@@ -1,6 +1,6 @@
 import { kinds, type Workload } from '@muster/contracts';
-import type { Table } from './table.ts';
-import type { TableIndex } from './table-index.ts';
+import type { TableIndex } from '@muster/platform/runtime';
+import type { Table } from '@muster/platform/store';
 
 /** The key of the Agent that reports for a workload. */
 export const agentKeyOf = ({ metadata, status }: Workload): string | undefined =>

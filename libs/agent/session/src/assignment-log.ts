@@ -1,5 +1,5 @@
 import type { Assignment } from '@muster/contracts';
-import type { Logger } from '@muster/runtime';
+import type { Logger } from '@muster/platform/runtime';
 
 /** Says what became of each claim: once, however often the same answer comes. */
 export class AssignmentLog {

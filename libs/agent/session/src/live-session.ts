@@ -1,6 +1,6 @@
-import { tell, type Bus } from '@muster/bus';
 import { agentCalls, type CheckResult, type Session, type Welcome } from '@muster/contracts';
-import { Emitter, type Counter, type Lifetime } from '@muster/runtime';
+import { tell, type Bus } from '@muster/platform/nats';
+import { Emitter, type Counter, type Lifetime } from '@muster/platform/runtime';
 import { Outbox } from './outbox.ts';
 import { callUntilAnswered } from './persistent-call.ts';
 

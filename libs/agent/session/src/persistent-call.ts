@@ -1,7 +1,7 @@
-import { call, type Bus } from '@muster/bus';
 import type { Call } from '@muster/contracts';
-import { hasCode, messageOf, MINUTE, SECOND, type ErrorCode } from '@muster/model';
-import { backoff, logFailure, type Lifetime } from '@muster/runtime';
+import { backoff, hasCode, messageOf, MINUTE, SECOND, type ErrorCode } from '@muster/contracts/core';
+import { call, type Bus } from '@muster/platform/nats';
+import { logFailure, type Lifetime } from '@muster/platform/runtime';
 
 /** Short at first, for a service that died with the request; longer later, for one that is overloaded. */
 const timeoutAfter = (timeouts: number): number => Math.min(2 + timeouts, 10) * SECOND;

@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { call, handle, type Bus } from '@muster/bus';
 import {
   agentCalls,
   commands,
@@ -13,8 +12,10 @@ import {
   type StepResult,
   type Welcome,
 } from '@muster/contracts';
-import { hasCode, isSame, isSameSession, SECOND } from '@muster/model';
-import { backoff, Emitter, type Counter, type Lifetime } from '@muster/runtime';
+import { backoff, hasCode, isSame, SECOND } from '@muster/contracts/core';
+import { isSameSession } from '@muster/domain/model';
+import { call, handle, type Bus } from '@muster/platform/nats';
+import { Emitter, type Counter, type Lifetime } from '@muster/platform/runtime';
 import { AssignmentLog } from './assignment-log.ts';
 import { LiveSession } from './live-session.ts';
 import { callUntilAnswered } from './persistent-call.ts';

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { BusOptions } from '@muster/bus';
-import { messageOf, MusterError, systemCodeOf } from '@muster/model';
+import { messageOf, MusterError, systemCodeOf } from '@muster/contracts/core';
+import type { BusOptions } from '@muster/platform/nats';
 
 const FORM = /^v1\.[0-9a-f]{64}$/;
 

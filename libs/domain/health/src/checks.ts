@@ -1,5 +1,5 @@
 import type { AddedCheck, CheckResult, Condition } from '@muster/contracts';
-import { LONGEST_CHECK_MESSAGE, NO_CHECK, type Finding, type State } from '@muster/model';
+import { LONGEST_CHECK_MESSAGE, NO_CHECK, type Finding, type State } from '@muster/domain/model';
 
 /** A check with its latest result. */
 export interface Outcome extends CheckResult {

@@ -1,8 +1,8 @@
 import { Maintenance, Workload } from '@muster/contracts';
-import { findCondition } from '@muster/model';
+import { findCondition } from '@muster/domain/model';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { judgeOrphan, judgeRemoved, judgeWorkload } from './judge.ts';
+import { judgeOrphan, judgeRemoved, judgeWorkload } from './events.ts';
 
 const session = { epoch: 'e', number: 1 };
 const live = { state: 'live' };

@@ -1,15 +1,15 @@
 import type { CheckResult, HealthEvent, Maintenance, Session, Workload } from '@muster/contracts';
+import { isSame } from '@muster/contracts/core';
 import {
   checksOf,
   dateConditions,
   findCondition,
   isRoutableState,
-  isSame,
   judgeObservation,
   MASS_SILENCE,
   type Finding,
   type State,
-} from '@muster/model';
+} from '@muster/domain/model';
 import { findingOf, judgeChecks, outcomesIn, succeeds, summarise, type Outcome } from './checks.ts';
 
 /** How things stand with the agent that reports for a workload. */

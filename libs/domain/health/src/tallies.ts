@@ -1,8 +1,8 @@
-import type { Follower } from '@muster/bus';
-import { serviceSubject, type HealthEvent } from '@muster/contracts';
-import { STATES } from '@muster/model';
+import { namesIn, serviceSubject, type HealthEvent, type ServiceHealth } from '@muster/contracts';
+import { formatTime, isSame } from '@muster/contracts/core';
+import { STATES } from '@muster/domain/model';
 
-export class Tally {
+class Tally {
   total = 0;
   routable = 0;
   readonly states = Object.fromEntries(STATES.filter((state) => state !== 'removed').map((state) => [state, 0]));
@@ -15,7 +15,7 @@ export class Tally {
 }
 
 /** Counts workloads by state, in the fleet and in each service. A service goes by the subject of its totals. */
-export class Tallies implements Follower<HealthEvent> {
+export class Tallies {
   fleet = new Tally();
   readonly #services = new Map<string, Tally>();
 
@@ -46,4 +46,17 @@ export class Tallies implements Follower<HealthEvent> {
     if (tally.total > 0) this.#services.set(key, tally);
     else this.#services.delete(key);
   }
+}
+
+/** It is `before` itself if nothing has changed. */
+export function nextTotals(
+  key: string,
+  { total, routable, states }: Tally,
+  before: ServiceHealth | undefined,
+  now: number,
+): ServiceHealth | undefined {
+  if (before ? before.routable === routable && isSame(before.states, states) : total === 0) return before;
+  const { namespace, name: service } = namesIn(key);
+  const revision = (before?.revision ?? 0) + 1;
+  return { namespace, service, revision, time: formatTime(now), total, routable, states: { ...states } };
 }

@@ -1,5 +1,5 @@
 import { API_VERSION, type Kind, type Resource } from '@muster/contracts';
-import { isMap } from '@muster/model';
+import { isMap } from '@muster/contracts/core';
 import { isList } from './document.ts';
 
 type Fields = Readonly<Record<string, unknown>>;

@@ -1,5 +1,5 @@
 import { allKinds, API_VERSION } from '@muster/contracts';
-import { isMap } from '@muster/model';
+import { isMap } from '@muster/contracts/core';
 import type { Format } from './format.ts';
 import { either, quote, type Flaw } from './problems.ts';
 import { formats } from './registry.ts';

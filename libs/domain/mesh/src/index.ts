@@ -1,4 +1,2 @@
-export { conditionsOf, isGenerated, judgeNamespace, MEMBER_OF, type Placement } from './placement.ts';
-export { listMembers, pendingOf } from './roll-lists.ts';
-export { MeshView } from './view.ts';
+export { conditionsOf, isGenerated, judgeNamespace, MEMBER_OF, type NamespaceFacts, type Placement } from './placement.ts';
 export { changedNames, isSystemNamespace, namesOn, wants } from './wanted.ts';

@@ -1,5 +1,6 @@
 import type { MemberRoll, MeshClaim, MeshMember, MeshRef, Namespace, Resource } from '@muster/contracts';
-import { DEFAULT_MESH, formatMeshRef, MEMBERSHIP_MANAGER, type Finding } from '@muster/model';
+import { MEMBERSHIP_MANAGER } from '@muster/contracts/core';
+import { DEFAULT_MESH, formatMeshRef, type Finding } from '@muster/domain/model';
 import { excludes, wants } from './wanted.ts';
 
 /** Maistra's label for a namespace, whose value is the namespace of its mesh. */

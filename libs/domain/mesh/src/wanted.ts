@@ -1,5 +1,6 @@
 import type { MemberRollSpec } from '@muster/contracts';
-import { DEFAULT_MESH, isSame, matchesSelector } from '@muster/model';
+import { isSame } from '@muster/contracts/core';
+import { DEFAULT_MESH, matchesSelector } from '@muster/domain/model';
 
 /** These join only by their own names, never by a pattern or a selector. */
 const SYSTEM_NAMESPACES = ['kube', 'kube-*', 'openshift', 'openshift-*', 'ibm-*', DEFAULT_MESH.namespace];

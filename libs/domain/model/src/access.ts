@@ -1,5 +1,5 @@
 import type { MeshRef } from '@muster/contracts';
-import { MusterError } from './errors.ts';
+import { MusterError } from '@muster/contracts/core';
 import { formatMeshRef } from './meshes.ts';
 
 export const ROLES = ['agent', 'reader', 'operator', 'admin'] as const;

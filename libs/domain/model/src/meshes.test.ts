@@ -1,6 +1,6 @@
+import { hasCode } from '@muster/contracts/core';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { hasCode } from './errors.ts';
 import { formatMeshRef, parseMeshRef } from './meshes.ts';
 
 const label = fc.stringMatching(/^[a-z0-9]([-a-z0-9]{0,5}[a-z0-9])?$/);

@@ -1,15 +1,11 @@
 import type { MeshRef } from '@muster/contracts';
-import { MusterError } from './errors.ts';
-import { isDnsLabel, isDnsSubdomain } from './names.ts';
+import { isDnsLabel, isDnsSubdomain, MusterError } from '@muster/contracts/core';
 
 /** The mesh that the first start creates. */
 export const DEFAULT_MESH: MeshRef = { namespace: 'muster-system', name: 'default' };
 
 /** The name of every MeshMember and MemberRoll, so that a namespace can hold only one of each. */
 export const SOLE_NAME = 'default';
-
-/** The manager of what membership makes up by itself. */
-export const MEMBERSHIP_MANAGER = 'muster/membership';
 
 export const formatMeshRef = ({ namespace, name }: MeshRef): string => `${namespace}/${name}`;
 

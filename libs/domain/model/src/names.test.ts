@@ -1,6 +1,7 @@
+import { isDnsLabel, isDnsSubdomain, isLabelKey, isLabelValue } from '@muster/contracts/core';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { automaticName, isDnsLabel, isDnsSubdomain, isLabelKey, isLabelValue, normaliseName } from './names.ts';
+import { automaticName, normaliseName } from './names.ts';
 
 const tests = { label: isDnsLabel, subdomain: isDnsSubdomain, key: isLabelKey, value: isLabelValue };
 

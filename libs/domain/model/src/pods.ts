@@ -1,5 +1,5 @@
 import type { Workload } from '@muster/contracts';
-import type { Texts } from './values.ts';
+import type { Texts } from '@muster/contracts/core';
 
 /** The check that carries a pod's readiness in Kubernetes. Its writer is the bridge of the pod's cluster. */
 export const POD_CHECK = 'kubernetes';

@@ -1,7 +1,7 @@
 import { Selector } from '@muster/contracts';
+import { hasCode } from '@muster/contracts/core';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { hasCode } from './errors.ts';
 import { formatSelector, matchesSelector, parseSelector } from './selectors.ts';
 
 it.each([

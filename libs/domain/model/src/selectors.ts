@@ -1,6 +1,5 @@
 import type { Selector, SelectorRequirement } from '@muster/contracts';
-import { MusterError } from './errors.ts';
-import { isLabelKey, isLabelValue } from './names.ts';
+import { isLabelKey, isLabelValue, MusterError } from '@muster/contracts/core';
 
 type Labels = Readonly<Record<string, string>>;
 

@@ -22,10 +22,6 @@ export type CheckStatus = (typeof CHECK_STATUSES)[number];
 /** Characters of a check's output that are kept. */
 export const LONGEST_CHECK_MESSAGE = 1024;
 
-/** The manager of what people apply, unless they name another. */
-export const MANIFEST_MANAGER = 'manifest';
-export const agentManager = (agent: string): string => `agent/${agent}`;
-
 /** The checks of both lists. Where a name is in both, that of `stronger` wins. */
 export function mergeChecks(weaker: readonly Check[], stronger: readonly Check[]): readonly Check[] {
   if (stronger.length === 0) return weaker;

@@ -1,5 +1,5 @@
 import { StepRecord, type HealthEvent, type Remediation, type Step } from '@muster/contracts';
-import { formatDuration, formatTime, isSame, SECOND } from '@muster/model';
+import { formatDuration, formatTime, isSame, SECOND } from '@muster/contracts/core';
 import { barsTo, holdsOn, pausesOn, type Obstacle, type Situation } from './obstacles.ts';
 import { editStep, end, isActive, isOpen } from './record.ts';
 import type { Member } from './roster.ts';

@@ -1,5 +1,5 @@
 import type { Remediation, RemediationPolicy, RepairCase } from '@muster/contracts';
-import { formatTime, HOUR } from '@muster/model';
+import { formatTime, HOUR } from '@muster/contracts/core';
 import { judgeBudget } from './budget.ts';
 import type { Situation } from './obstacles.ts';
 import type { Newcomer } from './roster.ts';

@@ -1,5 +1,5 @@
 import { RepairCase, type HealthEvent, type RemediationPolicy } from '@muster/contracts';
-import { formatTime } from '@muster/model';
+import { formatTime } from '@muster/contracts/core';
 import { goesAlone, holdsOn, limitsOn, obstaclesTo, roomOf, type Obstacle, type Situation } from './obstacles.ts';
 import type { Member } from './roster.ts';
 

@@ -1,5 +1,6 @@
 import type { RemediationPolicy, RepairBrake, RepairCase } from '@muster/contracts';
-import { formatDuration, formatTime, matchesSelector, type Cause } from '@muster/model';
+import { formatDuration, formatTime } from '@muster/contracts/core';
+import { matchesSelector, type Cause } from '@muster/domain/model';
 import { judgeBudget } from './budget.ts';
 import type { Member, Roster } from './roster.ts';
 import { targetOf } from './target.ts';

@@ -1,5 +1,6 @@
 import type { HealthEvent, Remediation, RemediationPolicy, RepairBrake } from '@muster/contracts';
-import { findCondition, formatTime, type Cause } from '@muster/model';
+import { formatTime } from '@muster/contracts/core';
+import { findCondition, type Cause } from '@muster/domain/model';
 import { judgeBudget, type Counts } from './budget.ts';
 import { reviewCases } from './cases.ts';
 import { casesByUid, chooseRepairs } from './choose.ts';

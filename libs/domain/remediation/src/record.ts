@@ -1,5 +1,6 @@
 import { Remediation, type RepairCase, type StepRecord, type StepResult } from '@muster/contracts';
-import { formatTime, normaliseName } from '@muster/model';
+import { formatTime } from '@muster/contracts/core';
+import { normaliseName } from '@muster/domain/model';
 import type { Situation } from './obstacles.ts';
 import { describeStep } from './terms.ts';
 

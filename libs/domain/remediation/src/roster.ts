@@ -1,5 +1,5 @@
 import type { HealthEvent, RemediationPolicy, RepairCase } from '@muster/contracts';
-import { findCondition, matchesSelector, NO_CHECK } from '@muster/model';
+import { findCondition, matchesSelector, NO_CHECK } from '@muster/domain/model';
 import type { Counts } from './budget.ts';
 import { targetOf } from './target.ts';
 import { termsOf, timeOf, type Terms } from './terms.ts';

@@ -1,5 +1,6 @@
 import type { RemediationPolicy } from '@muster/contracts';
-import { dateConditions, formatTime, type Finding } from '@muster/model';
+import { formatTime } from '@muster/contracts/core';
+import { dateConditions, type Finding } from '@muster/domain/model';
 import { judgeBudget } from './budget.ts';
 import { holdsOn, type Situation } from './obstacles.ts';
 

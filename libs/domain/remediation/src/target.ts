@@ -1,5 +1,5 @@
 import type { Condition, HealthEvent } from '@muster/contracts';
-import { findCondition, MASS_SILENCE } from '@muster/model';
+import { findCondition, MASS_SILENCE } from '@muster/domain/model';
 import { timeOf } from './terms.ts';
 
 /** All that the engine knows of a VM, a Machine or a Node. */

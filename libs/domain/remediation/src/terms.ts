@@ -1,5 +1,5 @@
 import type { RemediationPolicySpec, Step } from '@muster/contracts';
-import { HOUR, MINUTE, SECOND, tryParseDuration } from '@muster/model';
+import { HOUR, MINUTE, SECOND, tryParseDuration } from '@muster/contracts/core';
 
 const UNLIMITED = 'unlimited';
 const LONGEST_BACKOFF_MS = HOUR;

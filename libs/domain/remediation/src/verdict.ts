@@ -1,4 +1,5 @@
-import { findCondition, formatDuration } from '@muster/model';
+import { formatDuration } from '@muster/contracts/core';
+import { findCondition } from '@muster/domain/model';
 import type { Target } from './target.ts';
 import { timeOf, type Terms } from './terms.ts';
 

@@ -1,6 +1,6 @@
 import { HealthEvent } from '@muster/contracts';
 import { expect, it } from 'vitest';
-import { routeTraffic } from './traffic.ts';
+import { routeTraffic } from './routing.ts';
 
 const mesh = 'muster-system/default';
 const up = { state: 'healthy', routable: true };

@@ -1,5 +1,5 @@
 import type { HealthEvent } from '@muster/contracts';
-import { isRoutableState } from './workloads.ts';
+import { isRoutableState } from '@muster/domain/model';
 
 export interface TrafficQuery {
   /** NAMESPACE/NAME */

@@ -1,4 +1,3 @@
-import { consumersOf, openStream, readRange, SNAPSHOT_END, type Bus } from '@muster/bus';
 import {
   BackupBatch,
   BackupHeader,
@@ -9,7 +8,9 @@ import {
   type BackupSubscription,
   type StreamDefinition,
 } from '@muster/contracts';
-import { formatTime, MusterError } from '@muster/model';
+import { formatTime, MusterError } from '@muster/contracts/core';
+import type { Bus } from '@muster/platform/nats';
+import { consumersOf, openStream, readRange, SNAPSHOT_END } from '@muster/platform/store';
 import type { ConsumerInfo } from '@nats-io/jetstream';
 import { millis } from '@nats-io/transport-node';
 import { FileWriter } from './file-writer.ts';

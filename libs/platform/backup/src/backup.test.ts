@@ -1,10 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { appendRecord, Bus, openStream, readRange, Store, subscriptionConfig } from '@muster/bus';
 import { BackupBatch, BackupHeader, BRAKE_SUBJECT, kinds, streams, Workload } from '@muster/contracts';
-import { NatsCluster } from '@muster/lab';
+import { Bus } from '@muster/platform/nats';
+import { appendRecord, openStream, readRange, Store, subscriptionConfig } from '@muster/platform/store';
 import { natsBinary, startNats, tempDir, testContext } from '@muster/testing';
+import { NatsCluster } from '@muster/testing/lab';
 import { jetstream } from '@nats-io/jetstream';
 import { beforeAll, describe, expect, it, vi } from 'vitest';
 import { backUp } from './back-up.ts';

@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { consumersOf, EPOCH, openStream, RESTORING, RestoringError, type Bus } from '@muster/bus';
 import type { StreamDefinition } from '@muster/contracts';
-import { MusterError, SECOND } from '@muster/model';
+import { MusterError, SECOND } from '@muster/contracts/core';
+import type { Bus } from '@muster/platform/nats';
+import { consumersOf, EPOCH, openStream, RESTORING, RestoringError } from '@muster/platform/store';
 import pLimit from 'p-limit';
 import { patiently } from './scan.ts';
 import { ignoreAbsence, KEPT_STREAMS } from './streams.ts';

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { open, stat, type FileHandle } from 'node:fs/promises';
 import { gunzipSync } from 'node:zlib';
 import { BackupBatch, BackupHeader, STORE_FORMAT, type Codec } from '@muster/contracts';
-import { messageOf, MusterError } from '@muster/model';
+import { messageOf, MusterError } from '@muster/contracts/core';
 import { CHECKSUM_BYTES, FILE_FORMAT, LENGTH_BYTES, OPENING_BYTES, readOpening } from './format.ts';
 
 /** Far more than any that is written. It bounds the memory that a damaged length can claim. */

@@ -2,8 +2,8 @@ import { createHash, randomBytes } from 'node:crypto';
 import { closeSync, fsyncSync, openSync, readSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { messageOf, MusterError } from '@muster/model';
-import type { Lifetime } from '@muster/runtime';
+import { messageOf, MusterError } from '@muster/contracts/core';
+import type { Lifetime } from '@muster/platform/runtime';
 import { FILE_FORMAT, LENGTH_BYTES, OPENING_BYTES, readOpening, SIGNATURE } from './format.ts';
 
 /**

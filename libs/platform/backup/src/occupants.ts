@@ -1,6 +1,7 @@
-import { consumersOf, decodeRecord, type Bus, type StoredRecord } from '@muster/bus';
 import { allKinds, namespaceOfSubscription, streams, tokens } from '@muster/contracts';
-import { MEMBERSHIP_MANAGER } from '@muster/model';
+import { MEMBERSHIP_MANAGER } from '@muster/contracts/core';
+import type { Bus } from '@muster/platform/nats';
+import { consumersOf, decodeRecord, type StoredRecord } from '@muster/platform/store';
 import { patiently, readThrough } from './scan.ts';
 
 /**

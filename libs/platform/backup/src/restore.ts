@@ -1,6 +1,7 @@
-import { appendRecord, storeError, subscriptionConfig, type Bus } from '@muster/bus';
 import { BackupRecord, BRAKE_SUBJECT, RepairBrake, streams, type BackupSubscription } from '@muster/contracts';
-import { formatTime, MusterError } from '@muster/model';
+import { formatTime, MusterError } from '@muster/contracts/core';
+import type { Bus } from '@muster/platform/nats';
+import { appendRecord, storeError, subscriptionConfig } from '@muster/platform/store';
 import { Closure, isClosed } from './closure.ts';
 import { damaged, readBackup } from './file-reader.ts';
 import { occupantsOf } from './occupants.ts';

@@ -1,7 +1,7 @@
-import { consume, openStream, type Bus, type StoredRecord } from '@muster/bus';
 import type { StreamDefinition } from '@muster/contracts';
-import { MINUTE, MusterError, SECOND } from '@muster/model';
-import { backoff } from '@muster/runtime';
+import { backoff, MINUTE, MusterError, SECOND } from '@muster/contracts/core';
+import type { Bus } from '@muster/platform/nats';
+import { consume, openStream, type StoredRecord } from '@muster/platform/store';
 
 /** Long enough for a cluster to start, or to elect its leaders. */
 const PATIENCE_MS = MINUTE;

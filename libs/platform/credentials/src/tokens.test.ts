@@ -1,4 +1,4 @@
-import { hideTokens } from '@muster/model';
+import { hideTokens } from '@muster/contracts/core';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { mintToken, readToken } from './tokens.ts';

@@ -1,10 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { LeaderLease, leaseSubject, streams } from '@muster/contracts';
-import { messageOf } from '@muster/model';
-import { Emitter, type Lifetime } from '@muster/runtime';
-import type { Bus } from './bus.ts';
-import { readRecord, writeRecord } from './records.ts';
-import { openStream, UnusableStoreError } from './streams.ts';
+import { messageOf } from '@muster/contracts/core';
+import type { Bus } from '@muster/platform/nats';
+import { Emitter, type Lifetime } from '@muster/platform/runtime';
+import { openStream, readRecord, UnusableStoreError, writeRecord } from '@muster/platform/store';
 
 const LEASE_MS = 3000;
 const RENEW_MS = 750;

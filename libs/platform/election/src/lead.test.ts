@@ -1,9 +1,9 @@
 import { kinds } from '@muster/contracts';
+import { Bus } from '@muster/platform/nats';
+import { Store } from '@muster/platform/store';
 import { startNats, startProxy, testContext } from '@muster/testing';
 import { expect, it } from 'vitest';
-import { Bus } from './bus.ts';
 import { lead } from './lead.ts';
-import { Store } from './store.ts';
 
 function replica(name, { url }, log) {
   const context = testContext('registration');

@@ -1,23 +1,12 @@
-import type { Call } from '@muster/contracts';
-import { MINUTE } from '@muster/model';
-import { WorkQueue, type Context, type Lifetime } from '@muster/runtime';
-import type { Bus } from './bus.ts';
-import { handle, type Handler } from './calls.ts';
+import { handle, type Responder } from '@muster/platform/nats';
+import type { Lifetime } from '@muster/platform/runtime';
+import type { Store } from '@muster/platform/store';
 import { Election } from './election.ts';
-import type { Store } from './store.ts';
-import { storeError } from './streams.ts';
-import type { Table } from './table.ts';
-import { TOMBSTONE_RETENTION_MS } from './watch.ts';
-
-/** Purging a subject can hold up its stream for 70 ms. */
-const PURGE_PAUSE_MS = 200;
 
 /** An unbroken stretch as the leader, in step with the store. All that is tied to its lifetime stops when it ends. */
-export interface Term extends Context {
-  readonly bus: Bus;
+export interface Term extends Responder {
   /** False as soon as the lease has run out, which may be before the lifetime ends. */
   isLeading(): boolean;
-  handle<Request, Reply>(call: Call<Request, Reply>, handler: Handler<Request, Reply>): void;
 }
 
 /**
@@ -64,31 +53,4 @@ export function lead(store: Store, begin: (term: Term) => void, office?: string)
   context.readyWhen('elected', () =>
     (current ? current === reachable : election.hasOtherLeader()) ? undefined : 'no replica leads yet',
   );
-}
-
-/** A writer's housekeeping: stores a damaged record again, and purges the history of those that ended long ago. */
-export function tend<T>(term: Term, table: Table<T>): void {
-  const name = `tend-${table.prefix.split('.').at(-2) ?? ''}`;
-  const PURGE = '';
-  const queue = new WorkQueue(term, name, async (key) => {
-    if (key === PURGE) return purgeOldest(term.bus, table);
-    await table.update(key, (value) => value);
-    return undefined;
-  });
-  table.damage.on(term.lifetime, (key) => queue.add(key));
-  queue.add(PURGE);
-}
-
-async function purgeOldest<T>(bus: Bus, { tombstones, collection }: Table<T>): Promise<number> {
-  const [oldest] = tombstones;
-  if (!oldest || Date.now() - oldest[1].time < TOMBSTONE_RETENTION_MS) return MINUTE;
-  const [key, tombstone] = oldest;
-  // Only up to the tombstone, in case the key has just come back into use.
-  await bus.manager.streams
-    .purge(collection.stream.name, { filter: key, seq: tombstone.sequence + 1 })
-    .catch((error: unknown) => {
-      throw storeError(error);
-    });
-  if (tombstones.get(key) === tombstone) tombstones.delete(key);
-  return PURGE_PAUSE_MS;
 }

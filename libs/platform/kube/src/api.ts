@@ -1,8 +1,8 @@
 import type { IncomingMessage } from 'node:http';
 import { Agent, request, type RequestOptions } from 'node:https';
 import { text } from 'node:stream/consumers';
-import { messageOf, MusterError, SECOND, type ErrorCode } from '@muster/model';
-import type { Context, Counter } from '@muster/runtime';
+import { messageOf, MusterError, SECOND, type ErrorCode } from '@muster/contracts/core';
+import type { Context, Counter } from '@muster/platform/runtime';
 import pLimit from 'p-limit';
 import type { KubeConfig } from './config.ts';
 import { pathOf, type Endpoint, type KubeObject, type Name } from './objects.ts';

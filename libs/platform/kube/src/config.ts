@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 // The package's index would bring in a client for every API of Kubernetes.
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
-import { messageOf, MusterError } from '@muster/model';
+import { messageOf, MusterError } from '@muster/contracts/core';
 
 export { KubeConfig };
 

@@ -1,5 +1,5 @@
-import { isInstalled, startCluster } from '@muster/lab';
 import { startProxy, testContext } from '@muster/testing';
+import { isInstalled, startCluster } from '@muster/testing/lab';
 import { beforeAll, describe, it, vi } from 'vitest';
 import { Informer, Informers, KubeApi, loadKubeConfig } from './index.ts';
 

@@ -1,6 +1,5 @@
-import { TableIndex } from '@muster/bus';
-import { isSame, messageOf, SECOND } from '@muster/model';
-import { backoff, Emitter, type Lifetime } from '@muster/runtime';
+import { backoff, isSame, messageOf, SECOND } from '@muster/contracts/core';
+import { Emitter, TableIndex, type Lifetime } from '@muster/platform/runtime';
 import { KubeError, unlessMissing, type KubeApi } from './api.ts';
 import { apiVersionOf, keyOf, pathOf, type Endpoint, type KubeObject, type ResourceType } from './objects.ts';
 

@@ -1,5 +1,5 @@
-import { SECOND } from '@muster/model';
-import type { Lifetime } from '@muster/runtime';
+import { SECOND } from '@muster/contracts/core';
+import type { Lifetime } from '@muster/platform/runtime';
 import { KubeError, type KubeApi } from './api.ts';
 import { Informer } from './informer.ts';
 import type { KubeObject, ResourceType } from './objects.ts';

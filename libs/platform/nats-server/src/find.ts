@@ -1,7 +1,7 @@
 import { mkdir, mkdtemp, open, readdir, rename, rm, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
-import { DAY, messageOf, MusterError } from '@muster/model';
+import { DAY, messageOf, MusterError } from '@muster/contracts/core';
 import { DEBIAN_KEYRING, fetchFromDebian } from './debian.ts';
 import { fetchRelease, RELEASES_URL } from './release.ts';
 import { isRecentEnough, OLDEST_VERSION, versionOf } from './version.ts';

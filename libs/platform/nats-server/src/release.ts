@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { messageOf, MINUTE } from '@muster/model';
+import { messageOf, MINUTE } from '@muster/contracts/core';
 import { run } from './run.ts';
 
 export const RELEASES_URL = 'https://github.com/nats-io/nats-server/releases/download';

@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { MINUTE } from '@muster/model';
+import { MINUTE } from '@muster/contracts/core';
 
 /** Runs a program to its end and gives what it printed. A failure's message is the program's own last complaint. */
 export function run(

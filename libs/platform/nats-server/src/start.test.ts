@@ -1,10 +1,10 @@
-import { jetstreamManager } from '@nats-io/jetstream';
-import { connect } from '@nats-io/transport-node';
 import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, it } from 'vitest';
-import { spawnTethered } from '@muster/processes';
+import { spawnTethered } from '@muster/platform/process';
 import { natsBinary, onCleanup, startHttpServer, stillRunning, tempDir } from '@muster/testing';
+import { jetstreamManager } from '@nats-io/jetstream';
+import { connect } from '@nats-io/transport-node';
+import { expect, it } from 'vitest';
 import { startNatsServer } from './start.ts';
 
 async function start(options = {}) {

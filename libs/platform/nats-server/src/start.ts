@@ -1,7 +1,7 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { formatDuration, messageOf, MINUTE, MusterError } from '@muster/model';
-import { describeExit, lockDirectory, spawnTethered, type Exit, type Unlock } from '@muster/processes';
+import { formatDuration, messageOf, MINUTE, MusterError } from '@muster/contracts/core';
+import { describeExit, lockDirectory, spawnTethered, type Exit, type Unlock } from '@muster/platform/process';
 
 export interface NatsServerOptions {
   readonly binary: string;

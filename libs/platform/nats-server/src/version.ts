@@ -1,4 +1,4 @@
-import { SECOND } from '@muster/model';
+import { SECOND } from '@muster/contracts/core';
 import { run } from './run.ts';
 
 /** Older servers can lose a stream in a crash. */

@@ -1,6 +1,6 @@
 import { identityTokens, inboxPrefix, type Identity } from '@muster/contracts';
-import { messageOf, MusterError, systemCodeOf } from '@muster/model';
-import { backoff, Emitter, setting, wholeNumber, type Context, type Counter, type Settings } from '@muster/runtime';
+import { backoff, messageOf, MusterError, systemCodeOf } from '@muster/contracts/core';
+import { Emitter, setting, wholeNumber, type Context, type Counter, type Settings } from '@muster/platform/runtime';
 import { jetstreamManager, type JetStreamManager } from '@nats-io/jetstream';
 import { connect, errors, type ConnectionOptions, type NatsConnection } from '@nats-io/transport-node';
 import { connectionOptions, type BusOptions } from './connection-options.ts';

@@ -1,11 +1,10 @@
 import { agentCalls, Hello, streams, Welcome } from '@muster/contracts';
-import { MusterError } from '@muster/model';
+import { MusterError } from '@muster/contracts/core';
+import { openStream, readRecord, writeRecord } from '@muster/platform/store';
 import { metricIn, startNats, startProxy, testContext } from '@muster/testing';
 import { expect, it, vi } from 'vitest';
 import { Bus } from './bus.ts';
 import { call, handle } from './calls.ts';
-import { readRecord, writeRecord } from './records.ts';
-import { openStream } from './streams.ts';
 
 async function connect(handler) {
   const { url } = await startNats();

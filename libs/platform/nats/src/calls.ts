@@ -1,6 +1,6 @@
 import { Failure, fromToken, identityTokens, inboxPrefix, type Call, type Identity } from '@muster/contracts';
-import { isDnsLabel, isDnsSubdomain, messageOf, MusterError, type ErrorCode } from '@muster/model';
-import type { Lifetime } from '@muster/runtime';
+import { isDnsLabel, isDnsSubdomain, messageOf, MusterError, type ErrorCode } from '@muster/contracts/core';
+import type { Context, Lifetime } from '@muster/platform/runtime';
 import { errors, headers, type Msg, type Subscription } from '@nats-io/transport-node';
 import type { Bus } from './bus.ts';
 
@@ -13,7 +13,13 @@ export interface CallOptions {
 }
 
 /** `party` is the sender, or in a command the agent itself. A `MusterError` reaches the caller as it is. */
-export type Handler<Request, Reply> = (request: Request, party: Identity) => Reply | Promise<Reply>;
+type Handler<Request, Reply> = (request: Request, party: Identity) => Reply | Promise<Reply>;
+
+/** A context that answers calls for as long as its lifetime lasts. */
+export interface Responder extends Context {
+  readonly bus: Bus;
+  handle<Request, Reply>(call: Call<Request, Reply>, handler: Handler<Request, Reply>): void;
+}
 
 const subjectOf = ({ family, method }: Call<unknown, unknown>, tokens: string): string =>
   `muster.v1.${family}.${tokens}.${method}`;

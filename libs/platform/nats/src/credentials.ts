@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { messageOf, MusterError } from '@muster/model';
-import type { Format } from '@muster/runtime';
+import { messageOf, MusterError } from '@muster/contracts/core';
+import type { Format } from '@muster/platform/runtime';
 
 const FORMAT = 1;
 

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { constants, open, stat } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { systemCodeOf } from '@muster/model';
+import { systemCodeOf } from '@muster/contracts/core';
 
 export type Unlock = () => Promise<void>;
 

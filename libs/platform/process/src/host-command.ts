@@ -1,5 +1,5 @@
 import type { SpawnOptions } from 'node:child_process';
-import { messageOf, systemCodeOf } from '@muster/model';
+import { messageOf, systemCodeOf } from '@muster/contracts/core';
 
 /** How the agent runs a check's or an action's command. It leads a session of its own, so `killTree` can end it. */
 export const hostCommandOptions = (): Pick<SpawnOptions, 'cwd' | 'env' | 'detached'> => ({

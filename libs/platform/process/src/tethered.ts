@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import type { Readable, Writable } from 'node:stream';
-import { SECOND } from '@muster/model';
+import { SECOND } from '@muster/contracts/core';
 
 export type Exit = Readonly<{ code: number | null; signal: NodeJS.Signals | null }>;
 

@@ -1,4 +1,4 @@
-import { MINUTE, SECOND } from '@muster/model';
+import { MINUTE, SECOND } from '@muster/contracts/core';
 import type { Lifetime } from './lifetime.ts';
 
 export type Rate = Readonly<{ perSecond: number; burst: number }>;

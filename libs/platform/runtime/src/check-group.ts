@@ -1,4 +1,4 @@
-import { messageOf } from '@muster/model';
+import { messageOf } from '@muster/contracts/core';
 import type { Logger } from './log.ts';
 
 /** Returns why it fails, in lower case, or nothing if it passes. */

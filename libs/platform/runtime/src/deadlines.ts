@@ -1,5 +1,5 @@
+import { LONGEST_TIMER_MS } from '@muster/contracts/core';
 import TinyQueue from 'tinyqueue';
-import { LONGEST_TIMER_MS } from '@muster/model';
 import type { Lifetime } from './lifetime.ts';
 
 interface Entry<Key> {

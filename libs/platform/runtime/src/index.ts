@@ -1,5 +1,4 @@
 export { Allowance, type Rate } from './allowance.ts';
-export { backoff } from './backoff.ts';
 export { Deadlines } from './deadlines.ts';
 export { Emitter } from './emitter.ts';
 export { Host, runProcess, type Context } from './host.ts';
@@ -9,5 +8,6 @@ export { logFailure, type Logger } from './log.ts';
 export type { Counter } from './metrics.ts';
 export { defineService, type Service } from './service.ts';
 export * from './settings.ts';
+export { TableIndex } from './table-index.ts';
 export { Turns } from './turns.ts';
 export { WorkQueue } from './work-queue.ts';

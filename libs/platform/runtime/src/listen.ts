@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { BlockList, isIP, isIPv6, type AddressInfo, type Server } from 'node:net';
 import { Server as TlsServer } from 'node:tls';
-import { hasCode, messageOf, MusterError, systemCodeOf } from '@muster/model';
+import { hasCode, messageOf, MusterError, systemCodeOf } from '@muster/contracts/core';
 import type { Context } from './host.ts';
 import { port, setting, text, toggle, type Settings } from './settings.ts';
 

@@ -1,4 +1,4 @@
-import { MusterError } from '@muster/model';
+import { MusterError } from '@muster/contracts/core';
 import { destination, pino, stdTimeFunctions, type Logger } from 'pino';
 
 export type { Logger };

@@ -1,5 +1,5 @@
 import { isIP } from 'node:net';
-import { MusterError, messageOf, parseDuration } from '@muster/model';
+import { messageOf, MusterError, parseDuration } from '@muster/contracts/core';
 
 /** How a setting's text is read. `parse` throws with the cause and the cure. */
 export interface Format<T> {

@@ -1,4 +1,4 @@
-import { isSame } from '@muster/model';
+import { isSame } from '@muster/contracts/core';
 
 const NO_KEYS: ReadonlySet<string> = new Set();
 

@@ -1,5 +1,4 @@
-import { MusterError } from '@muster/model';
-import { backoff } from './backoff.ts';
+import { backoff, MusterError } from '@muster/contracts/core';
 import { Deadlines } from './deadlines.ts';
 import type { Context } from './host.ts';
 import { logFailure } from './log.ts';

@@ -1,10 +1,9 @@
 import { kinds, streams, Workload } from '@muster/contracts';
-import { NatsCluster } from '@muster/lab';
+import { Bus, isOlder, OLDEST_CLUSTER } from '@muster/platform/nats';
 import { natsBinary, startNats, testContext } from '@muster/testing';
+import { NatsCluster } from '@muster/testing/lab';
 import { beforeAll, expect, it, vi } from 'vitest';
-import { Bus } from './bus.ts';
 import { writeRecord } from './records.ts';
-import { isOlder, OLDEST_CLUSTER } from './server-version.ts';
 import { Store } from './store.ts';
 import { openStream } from './streams.ts';
 

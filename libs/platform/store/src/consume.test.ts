@@ -1,7 +1,7 @@
 import { kinds, streams } from '@muster/contracts';
+import { Bus } from '@muster/platform/nats';
 import { startNats, testContext } from '@muster/testing';
 import { expect, it } from 'vitest';
-import { Bus } from './bus.ts';
 import { readRange } from './consume.ts';
 import { openStream } from './streams.ts';
 

@@ -1,9 +1,9 @@
 import { identityTokens, inboxPrefix, type StreamDefinition } from '@muster/contracts';
-import { MusterError } from '@muster/model';
-import type { Lifetime } from '@muster/runtime';
+import { MusterError } from '@muster/contracts/core';
+import type { Bus } from '@muster/platform/nats';
+import type { Lifetime } from '@muster/platform/runtime';
 import { AckPolicy, DeliverPolicy, type ConsumerConfig } from '@nats-io/jetstream';
 import { createInbox, nanos, type Msg } from '@nats-io/transport-node';
-import type { Bus } from './bus.ts';
 import { bodyOf, readRecord, type StoredRecord } from './records.ts';
 import { storeError } from './streams.ts';
 

@@ -1,7 +1,7 @@
 import { kinds, streams, Workload } from '@muster/contracts';
+import { Bus } from '@muster/platform/nats';
 import { startNats, testContext } from '@muster/testing';
 import { beforeEach, expect, it } from 'vitest';
-import { Bus } from './bus.ts';
 import { GroupCommit } from './group-commit.ts';
 import { readRecord } from './records.ts';
 import { openStream } from './streams.ts';

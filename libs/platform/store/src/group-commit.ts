@@ -1,4 +1,4 @@
-import type { Bus } from './bus.ts';
+import type { Bus } from '@muster/platform/nats';
 import { writeBatch, writeRecord, type Write } from './records.ts';
 
 /** Fewer writes than this are stored sooner one by one. */

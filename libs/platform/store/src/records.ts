@@ -1,9 +1,8 @@
 import type { Collection, StreamDefinition } from '@muster/contracts';
-import { messageOf, MusterError } from '@muster/model';
+import { messageOf, MusterError } from '@muster/contracts/core';
+import { requestError, type Bus } from '@muster/platform/nats';
 import type { MsgRequest } from '@nats-io/jetstream';
 import { headers, nuid, type MsgHdrs } from '@nats-io/transport-node';
-import type { Bus } from './bus.ts';
-import { requestError } from './calls.ts';
 import { storeError } from './streams.ts';
 
 /** An empty body is not enough to mark a deletion: NATS's own status messages have one. */

@@ -1,8 +1,8 @@
 import { kinds, Workload } from '@muster/contracts';
+import { lead } from '@muster/platform/election';
+import { Bus } from '@muster/platform/nats';
 import { startNats, testContext } from '@muster/testing';
 import { beforeAll, expect, it, vi } from 'vitest';
-import { Bus } from './bus.ts';
-import { lead } from './lead.ts';
 import { readOne, writeRecord } from './records.ts';
 import { applyResource, deleteResource, serveResources } from './resources.ts';
 import { Store } from './store.ts';

@@ -1,10 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { apiCalls, WriteOptions, type Kind, type Resource, type WriteResult } from '@muster/contracts';
-import { formatTime, isDnsLabel, isDnsSubdomain, isSame, MANIFEST_MANAGER, MusterError } from '@muster/model';
-import { Turns } from '@muster/runtime';
-import type { Bus } from './bus.ts';
-import { call } from './calls.ts';
-import { tend, type Term } from './lead.ts';
+import { formatTime, isDnsLabel, isDnsSubdomain, isSame, MANIFEST_MANAGER, MusterError } from '@muster/contracts/core';
+import { call, type Bus, type Responder } from '@muster/platform/nats';
+import { Turns } from '@muster/platform/runtime';
+import { tend } from './compact.ts';
 import type { Table } from './table.ts';
 
 /** What a kind's service adds to applying and deleting. */
@@ -35,7 +34,7 @@ export function succeed<T extends Resource>(wanted: T, current: T | undefined): 
 
 /** Makes this service the one that writes a kind: it answers others' calls to apply and delete, and tends the table. */
 export function serveResources<T extends Resource>(
-  term: Term,
+  term: Responder,
   kind: Kind<T>,
   table: Table<T>,
   rules: ResourceRules<T> = {},

@@ -1,10 +1,10 @@
 import { cpSync, rmSync } from 'node:fs';
-import { healthEvents, HealthEvent, kinds, streams, Workload } from '@muster/contracts';
+import { HealthEvent, healthEvents, kinds, streams, Workload } from '@muster/contracts';
+import { Bus } from '@muster/platform/nats';
 import { metricIn, startNats, startProxy, tempDir, testContext } from '@muster/testing';
 import { describe, expect, it, vi } from 'vitest';
-import { Bus } from './bus.ts';
+import { tend } from './compact.ts';
 import { readRange } from './consume.ts';
-import { tend } from './lead.ts';
 import { Store } from './store.ts';
 
 const workload = (name, address = '') =>

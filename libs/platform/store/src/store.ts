@@ -1,7 +1,7 @@
 import type { Collection, StreamDefinition } from '@muster/contracts';
-import { MINUTE } from '@muster/model';
-import { Emitter } from '@muster/runtime';
-import type { Bus } from './bus.ts';
+import { MINUTE } from '@muster/contracts/core';
+import type { Bus } from '@muster/platform/nats';
+import { Emitter } from '@muster/platform/runtime';
 import { PackedRows, PlainRows } from './rows.ts';
 import { Table, type Tombstone } from './table.ts';
 import { TOMBSTONE_RETENTION_MS, Watch } from './watch.ts';

@@ -1,9 +1,8 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { STORE_FORMAT, type StreamDefinition } from '@muster/contracts';
-import { messageOf, MusterError } from '@muster/model';
+import { messageOf, MusterError } from '@muster/contracts/core';
+import { isOlder, OLDEST_SERVER, type Bus } from '@muster/platform/nats';
 import { JetStreamApiCodes, JetStreamApiError, type StreamConfig, type StreamInfo } from '@nats-io/jetstream';
-import type { Bus } from './bus.ts';
-import { isOlder, OLDEST_SERVER } from './server-version.ts';
 
 export const EPOCH = 'muster.epoch';
 /** Set for as long as the stream holds only a part of a backup. */

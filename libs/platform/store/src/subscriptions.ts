@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import type { StreamDefinition } from '@muster/contracts';
+import type { Bus } from '@muster/platform/nats';
 import { AckPolicy, DeliverPolicy, type ConsumerConfig, type ConsumerInfo } from '@nats-io/jetstream';
 import { nanos } from '@nats-io/transport-node';
-import type { Bus } from './bus.ts';
 import { startOf } from './consume.ts';
 
 /** Tells a subscription from an earlier one of its name. */

@@ -1,11 +1,10 @@
 import type { Collection } from '@muster/contracts';
-import { isSame, MusterError } from '@muster/model';
-import { backoff, Emitter } from '@muster/runtime';
+import { backoff, isSame, MusterError } from '@muster/contracts/core';
+import type { Bus } from '@muster/platform/nats';
+import { Emitter, TableIndex } from '@muster/platform/runtime';
 import pLimit from 'p-limit';
-import type { Bus } from './bus.ts';
 import { decodeRecord, readRecord, type StoredRecord } from './records.ts';
 import type { Content, Rows } from './rows.ts';
-import { TableIndex } from './table-index.ts';
 import type { Sink, Watch } from './watch.ts';
 
 const WRITE_ATTEMPTS = 8;

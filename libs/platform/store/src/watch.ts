@@ -1,7 +1,7 @@
 import type { StreamDefinition } from '@muster/contracts';
-import { DAY, messageOf, MusterError } from '@muster/model';
-import { backoff, Emitter, type Lifetime } from '@muster/runtime';
-import type { Bus } from './bus.ts';
+import { backoff, DAY, messageOf, MusterError } from '@muster/contracts/core';
+import type { Bus } from '@muster/platform/nats';
+import { Emitter, type Lifetime } from '@muster/platform/runtime';
 import { consume } from './consume.ts';
 import { GroupCommit } from './group-commit.ts';
 import { readRecord, type StoredRecord } from './records.ts';

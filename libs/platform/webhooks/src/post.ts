@@ -1,5 +1,12 @@
 import type { WebhookSpec } from '@muster/contracts';
-import { formatDuration, LONGEST_TIMER_MS, messageOf, SECOND, systemCodeOf, tryParseDuration } from '@muster/model';
+import {
+  formatDuration,
+  LONGEST_TIMER_MS,
+  messageOf,
+  SECOND,
+  systemCodeOf,
+  tryParseDuration,
+} from '@muster/contracts/core';
 import { signatureHeaders } from './sign.ts';
 
 const DEFAULT_TIMEOUT_MS = 10 * SECOND;

@@ -1,5 +1,5 @@
 import type { WebhookSpec } from '@muster/contracts';
-import { MusterError } from '@muster/model';
+import { MusterError } from '@muster/contracts/core';
 
 const HIDDEN_PATH = '/(hidden)';
 

@@ -1,4 +1,4 @@
-import { isMap, messageOf, MusterError, systemCodeOf, type ErrorCode } from '@muster/model';
+import { isMap, messageOf, MusterError, systemCodeOf, type ErrorCode } from '@muster/contracts/core';
 
 interface ProblemDocument {
   readonly code?: ErrorCode;

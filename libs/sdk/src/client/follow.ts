@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { backoff, hasCode, MusterError, SECOND } from '@muster/contracts/core';
 import type { EventSourceMessage } from 'eventsource-parser';
-import { hasCode, MusterError, SECOND } from '@muster/model';
-import { backoff } from '@muster/runtime/backoff';
 import { notAGateway } from './failures.ts';
 import type { Request, Transport } from './transport.ts';
 

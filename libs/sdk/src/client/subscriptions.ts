@@ -1,4 +1,4 @@
-import { hasCode, tryParseDuration } from '@muster/model';
+import { hasCode, tryParseDuration } from '@muster/contracts/core';
 import { holds, notAGateway } from './failures.ts';
 import { segment, type Request, type Transport } from './transport.ts';
 import type { Delivery, SubscriptionInfo, SubscriptionName, SubscriptionSpec } from './types.ts';

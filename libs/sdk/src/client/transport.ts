@@ -1,7 +1,7 @@
 import http, { type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
+import { formatDuration, LONGEST_TIMER_MS, MusterError, SECOND, systemCodeOf } from '@muster/contracts/core';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
-import { formatDuration, LONGEST_TIMER_MS, MusterError, SECOND, systemCodeOf } from '@muster/model';
 import { connectionFailure, notAGateway, refusal } from './failures.ts';
 
 export const DEFAULT_URL = 'http://127.0.0.1:7400';

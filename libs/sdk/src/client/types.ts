@@ -1,5 +1,5 @@
 import type { HealthEvent, MeshClaim, RepairBrake } from '@muster/contracts';
-import type { Cause } from '@muster/model';
+import type { Cause } from '@muster/domain/model';
 
 type Fields = Readonly<Record<string, unknown>>;
 

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hasCode, parseDuration, SECOND, type MusterError } from '@muster/model';
-import { backoff } from '@muster/runtime/backoff';
+import { backoff, hasCode, parseDuration, SECOND, type MusterError } from '@muster/contracts/core';
 import { holds, notAGateway } from './failures.ts';
 import type { Transport } from './transport.ts';
 import type { Delivery } from './types.ts';

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
-import type { Lifetime } from '@muster/runtime';
+import type { Lifetime } from '@muster/platform/runtime';
 
 export interface Cable {
   /** The target's URL with the proxy's port. */

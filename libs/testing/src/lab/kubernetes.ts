@@ -5,9 +5,9 @@ import { rm } from 'node:fs/promises';
 import { get } from 'node:https';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { MINUTE } from '@muster/model';
-import { describeExit, spawnTethered, type TetheredProcess } from '@muster/processes';
-import type { Lifetime } from '@muster/runtime';
+import { MINUTE } from '@muster/contracts/core';
+import { describeExit, spawnTethered, type TetheredProcess } from '@muster/platform/process';
+import type { Lifetime } from '@muster/platform/runtime';
 import { freePorts } from './ports.ts';
 import { programPath } from './programs.ts';
 

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
-import { messageOf } from '@muster/model';
+import { messageOf } from '@muster/contracts/core';
 
 /** The real programs that tests and benchmarks run against, with their packages on conda-forge if it has any. */
 const TOOLSETS = {

@@ -1,6 +1,6 @@
 import { kinds, type MemberRoll } from '@muster/contracts';
+import { namesOn } from '@muster/domain/mesh';
 import type { MeshView } from './view.ts';
-import { namesOn } from './wanted.ts';
 
 interface Pending {
   readonly namespace: string;

@@ -1,4 +1,3 @@
-import type { Store, Table, TableIndex } from '@muster/bus';
 import {
   kinds,
   Namespace,
@@ -8,8 +7,10 @@ import {
   type MeshMember,
   type MeshRef,
 } from '@muster/contracts';
-import { SOLE_NAME } from '@muster/model';
-import type { NamespaceFacts } from './placement.ts';
+import type { NamespaceFacts } from '@muster/domain/mesh';
+import { SOLE_NAME } from '@muster/domain/model';
+import type { TableIndex } from '@muster/platform/runtime';
+import type { Store, Table } from '@muster/platform/store';
 
 const seniority = ({ metadata }: Mesh): string => `${metadata.creationTimestamp} ${metadata.name}`;
 

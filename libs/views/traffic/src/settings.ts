@@ -1,5 +1,6 @@
-import { DEFAULT_MESH, formatMeshRef, isDnsSubdomain, MusterError, parseMeshRef } from '@muster/model';
-import { duration, setting, type Settings } from '@muster/runtime';
+import { isDnsSubdomain, MusterError } from '@muster/contracts/core';
+import { DEFAULT_MESH, formatMeshRef, parseMeshRef } from '@muster/domain/model';
+import { duration, setting, type Settings } from '@muster/platform/runtime';
 
 export interface ViewSettings {
   /** NAMESPACE/NAME */

@@ -1,7 +1,8 @@
-import { Bus, Store } from '@muster/bus';
 import { HealthEvent, healthEvents } from '@muster/contracts';
-import { routeTraffic } from '@muster/model';
-import { readSettings } from '@muster/runtime';
+import { routeTraffic } from '@muster/domain/traffic';
+import { Bus } from '@muster/platform/nats';
+import { readSettings } from '@muster/platform/runtime';
+import { Store } from '@muster/platform/store';
 import { metricIn, startNats, testContext } from '@muster/testing';
 import { expect, it, vi } from 'vitest';
 import { domainSettings } from './settings.ts';

@@ -1,7 +1,9 @@
-import { Bus, Store, type Table } from '@muster/bus';
 import { healthEvents, type HealthEvent } from '@muster/contracts';
-import { isNews, SECOND } from '@muster/model';
-import { Emitter, type Context, type Lifetime } from '@muster/runtime';
+import { SECOND } from '@muster/contracts/core';
+import { isNews } from '@muster/domain/traffic';
+import { Bus } from '@muster/platform/nats';
+import { Emitter, type Context, type Lifetime } from '@muster/platform/runtime';
+import { Store, type Table } from '@muster/platform/store';
 import type { ViewSettings } from './settings.ts';
 
 export interface InstanceChange {

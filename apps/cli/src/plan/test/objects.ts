@@ -1,4 +1,4 @@
-import { formatProblem, readInventory } from '@muster/manifests';
+import { formatProblem, readInventory } from '@muster/domain/manifests';
 import { expect } from 'vitest';
 import { planOffline } from '../offline.ts';
 import { summaryOf } from '../report.ts';

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { LONGEST_CHECK_MESSAGE } from '@muster/model';
+import { LONGEST_CHECK_MESSAGE } from '@muster/domain/model';
 import { stillRunning, tempDir } from '@muster/testing';
 import { expect, it, vi } from 'vitest';
 import { run } from '../test/helpers.ts';

@@ -2,11 +2,11 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Exec } from '@muster/contracts';
-import { LONGEST_CHECK_MESSAGE } from '@muster/model';
-import { hostCommandOptions, killGroup, killTree, whyNotStarted } from '@muster/processes';
+import { LONGEST_CHECK_MESSAGE } from '@muster/domain/model';
+import { hostCommandOptions, killGroup, killTree, whyNotStarted } from '@muster/platform/process';
 import { failing, LONGEST_OUTPUT_BYTES, passing, warning, type Outcome } from '../outcome.ts';
-import { killOnExit } from './running-commands.ts';
 import type { Dialect } from './dialect.ts';
+import { killOnExit } from './running-commands.ts';
 
 /** How long output may trail the exit. A daemon that the command started can hold the pipes open for ever. */
 const TRAILING_OUTPUT_MS = 100;

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import type { Writable } from 'node:stream';
-import { hostCommandOptions, killTree } from '@muster/processes';
+import { hostCommandOptions, killTree } from '@muster/platform/process';
 
 /** Each line lists the process groups that are running. The input ends when this process does, however it does. */
 const WATCHER = `while read -r line; do groups=$line; done

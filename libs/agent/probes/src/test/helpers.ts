@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { Check } from '@muster/contracts';
-import { freePort } from '@muster/lab';
+import { freePort } from '@muster/testing/lab';
 import { onTestFinished } from 'vitest';
 import { probeOnce } from '../probe.ts';
 

@@ -1,4 +1,4 @@
-import { isMap } from '@muster/model';
+import { isMap } from '@muster/contracts/core';
 import type { z } from 'zod';
 import { isList, locate, partOf, type Document } from '../document.ts';
 import { MOST_PROBLEMS, toProblem, type Flaw, type Path, type Problem } from '../problems.ts';

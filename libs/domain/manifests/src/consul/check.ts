@@ -1,6 +1,6 @@
-import type { Check, ConsulOptions, Draft, HttpHeader } from '@muster/contracts';
-import { parseDuration, SECOND } from '@muster/model';
 import { unescape } from 'node:querystring';
+import type { Check, ConsulOptions, Draft, HttpHeader } from '@muster/contracts';
+import { parseDuration, SECOND } from '@muster/contracts/core';
 import { z } from 'zod';
 import { bareDocument } from '../document.ts';
 import { either } from '../problems.ts';

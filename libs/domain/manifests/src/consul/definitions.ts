@@ -1,5 +1,6 @@
 import type { Check } from '@muster/contracts';
-import { AGENT_LIMITS, compareText } from '@muster/model';
+import { compareText } from '@muster/contracts/core';
+import { AGENT_LIMITS } from '@muster/domain/model';
 import { z } from 'zod';
 import type { Document } from '../document.ts';
 import { quote, type Problem } from '../problems.ts';

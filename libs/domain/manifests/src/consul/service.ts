@@ -1,4 +1,5 @@
-import { isLabelKey, isLabelValue, normaliseName, type Texts } from '@muster/model';
+import { isLabelKey, isLabelValue, type Texts } from '@muster/contracts/core';
+import { normaliseName } from '@muster/domain/model';
 import { z } from 'zod';
 import { quote } from '../problems.ts';
 import { line, mapOf, report } from '../schema/building.ts';

@@ -1,4 +1,4 @@
-import { isMap, messageOf } from '@muster/model';
+import { isMap, messageOf } from '@muster/contracts/core';
 import { isList, type Document } from '../document.ts';
 import type { Path } from '../problems.ts';
 import { lineOf, outlineOf, refuseDeepNesting } from './hcl-outline.ts';

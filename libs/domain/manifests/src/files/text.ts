@@ -1,4 +1,4 @@
-import { messageOf, systemCodeOf } from '@muster/model';
+import { messageOf, systemCodeOf } from '@muster/contracts/core';
 import type { Problem } from '../problems.ts';
 
 /** A caller need not read more than one byte past this. */

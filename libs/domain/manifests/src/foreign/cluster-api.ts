@@ -1,5 +1,5 @@
 import type { Draft, RemediationPolicySpec, TemplateStep } from '@muster/contracts';
-import { formatDuration, MINUTE, parseDuration, SECOND, tryParseDuration } from '@muster/model';
+import { formatDuration, MINUTE, parseDuration, SECOND, tryParseDuration } from '@muster/contracts/core';
 import { z } from 'zod';
 import type { Conversion, Converted, Format } from '../format.ts';
 import { KIND_LABEL } from '../native/policy-advice.ts';

@@ -1,5 +1,6 @@
 import { kinds, Workload, WorkloadGroup, type Check, type Draft } from '@muster/contracts';
-import { isLabelValue, normaliseName, type Texts } from '@muster/model';
+import { isLabelValue, type Texts } from '@muster/contracts/core';
+import { normaliseName } from '@muster/domain/model';
 import { z } from 'zod';
 import type { Conversion, Format } from '../format.ts';
 import type { Path } from '../problems.ts';

@@ -1,5 +1,6 @@
 import { Workload, type Draft, type Observation, type RemediationPolicy } from '@muster/contracts';
-import { formatTime, normaliseName } from '@muster/model';
+import { formatTime } from '@muster/contracts/core';
+import { normaliseName } from '@muster/domain/model';
 import { KIND_LABEL } from '../native/policy-advice.ts';
 import {
   asLine,

@@ -1,5 +1,5 @@
 import { kinds, MemberRoll, Mesh, MeshMember, Namespace, type Draft, type Resource } from '@muster/contracts';
-import { isDnsLabel } from '@muster/model';
+import { isDnsLabel } from '@muster/contracts/core';
 import { z } from 'zod';
 import type { Format } from '../format.ts';
 import { distinctEntries, memberSelectors, meshRef, soleName } from '../native/meshes.ts';

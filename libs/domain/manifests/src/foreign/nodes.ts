@@ -1,5 +1,6 @@
 import { Workload, type Condition, type Draft } from '@muster/contracts';
-import { compareText, formatTime, normaliseName } from '@muster/model';
+import { compareText, formatTime } from '@muster/contracts/core';
+import { normaliseName } from '@muster/domain/model';
 import { KIND_LABEL } from '../native/policy-advice.ts';
 import { isConditionStatus } from '../schema/fields.ts';
 import { LIMITS } from '../schema/limits.ts';

@@ -1,5 +1,5 @@
 import type { Draft, Source } from '@muster/contracts';
-import { normaliseName } from '@muster/model';
+import { normaliseName } from '@muster/domain/model';
 import { z } from 'zod';
 import { ignored, metadata } from '../schema/metadata.ts';
 

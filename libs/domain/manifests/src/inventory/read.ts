@@ -1,5 +1,5 @@
 import { API_VERSION, kinds, type RemediationPolicy, type Workload } from '@muster/contracts';
-import { isMap } from '@muster/model';
+import { isMap } from '@muster/contracts/core';
 import type { z } from 'zod';
 import { locate, type Document } from '../document.ts';
 import type { KubeCluster, KubeMachine } from '../foreign/machines.ts';

@@ -1,5 +1,5 @@
 import { Condition } from '@muster/contracts';
-import { STATES } from '@muster/model';
+import { STATES } from '@muster/domain/model';
 import { z } from 'zod';
 import { orBlank } from '../schema/building.ts';
 import { fields } from '../schema/fields.ts';

@@ -1,5 +1,5 @@
 import { kinds } from '@muster/contracts';
-import { isMap } from '@muster/model';
+import { isMap } from '@muster/contracts/core';
 import { z } from 'zod';
 import { listOf, orBlank } from '../schema/building.ts';
 import { fields } from '../schema/fields.ts';

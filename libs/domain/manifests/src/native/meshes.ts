@@ -1,5 +1,6 @@
 import { kinds } from '@muster/contracts';
-import { isDnsLabel, SOLE_NAME } from '@muster/model';
+import { isDnsLabel } from '@muster/contracts/core';
+import { SOLE_NAME } from '@muster/domain/model';
 import { z } from 'zod';
 import { quote } from '../problems.ts';
 import { listOf, report, textLike } from '../schema/building.ts';

@@ -1,4 +1,4 @@
-import { isMap } from '@muster/model';
+import { isMap } from '@muster/contracts/core';
 import { z } from 'zod';
 import { line, listOf, orBlank, textLike } from '../schema/building.ts';
 import { fields } from '../schema/fields.ts';

@@ -1,5 +1,5 @@
 import { kinds } from '@muster/contracts';
-import { DAY, formatDuration, tryParseDuration } from '@muster/model';
+import { DAY, formatDuration, tryParseDuration } from '@muster/contracts/core';
 import { z } from 'zod';
 import { quote } from '../problems.ts';
 import { amount, attemptLimit, endsOf, inFlightLimit, range } from '../schema/amounts.ts';

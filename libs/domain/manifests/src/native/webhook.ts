@@ -1,5 +1,6 @@
 import { kinds } from '@muster/contracts';
-import { HOUR, isDnsLabel, MINUTE, STATES } from '@muster/model';
+import { HOUR, isDnsLabel, MINUTE } from '@muster/contracts/core';
+import { STATES } from '@muster/domain/model';
 import { z } from 'zod';
 import { judgedText, listOf, orBlank, textLike } from '../schema/building.ts';
 import { LIMITS } from '../schema/limits.ts';

@@ -1,4 +1,4 @@
-import { isMap } from '@muster/model';
+import { isMap } from '@muster/contracts/core';
 import { z } from 'zod';
 import { isList } from '../document.ts';
 import { quote, type Path } from '../problems.ts';

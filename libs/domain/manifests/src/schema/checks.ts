@@ -1,5 +1,6 @@
 import { Check } from '@muster/contracts';
-import { CHECK_ROLES, DAY, SECOND } from '@muster/model';
+import { DAY, SECOND } from '@muster/contracts/core';
+import { CHECK_ROLES } from '@muster/domain/model';
 import { z } from 'zod';
 import { either, quote, type Flaw } from '../problems.ts';
 import { judgedText, line, listOf, orBlank, report, textLike } from './building.ts';

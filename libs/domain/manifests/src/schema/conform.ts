@@ -1,4 +1,4 @@
-import { isMap } from '@muster/model';
+import { isMap } from '@muster/contracts/core';
 import { z } from 'zod';
 import { isList, type Document } from '../document.ts';
 import { either, type Flaw, type Path } from '../problems.ts';

@@ -1,5 +1,5 @@
-import { isDnsSubdomain } from '@muster/model';
 import { isIP } from 'node:net';
+import { isDnsSubdomain } from '@muster/contracts/core';
 import { z } from 'zod';
 import { quote } from '../problems.ts';
 import { judgedText, line, listOf, mapOf, report, textLike } from './building.ts';

@@ -1,5 +1,5 @@
 import type { Draft, Selector } from '@muster/contracts';
-import { isDnsLabel, isDnsSubdomain, isLabelKey, isLabelValue } from '@muster/model';
+import { isDnsLabel, isDnsSubdomain, isLabelKey, isLabelValue } from '@muster/contracts/core';
 import { z } from 'zod';
 import { listOf, mapOf, report, textLike } from './building.ts';
 import { LIMITS } from './limits.ts';

@@ -1,4 +1,4 @@
-import { DAY, formatDuration, formatTime, HOUR, MINUTE, SECOND, tryParseDuration } from '@muster/model';
+import { DAY, formatDuration, formatTime, HOUR, MINUTE, SECOND, tryParseDuration } from '@muster/contracts/core';
 import { z } from 'zod';
 import { quote } from '../problems.ts';
 import { judgedText } from './building.ts';

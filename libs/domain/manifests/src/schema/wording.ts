@@ -1,4 +1,4 @@
-import { isMap } from '@muster/model';
+import { isMap } from '@muster/contracts/core';
 import type { z } from 'zod';
 import { isList } from '../document.ts';
 import { either, quote } from '../problems.ts';

@@ -1,5 +1,5 @@
 import { kinds } from '@muster/contracts';
-import { formatDuration } from '@muster/model';
+import { formatDuration } from '@muster/contracts/core';
 import fc from 'fast-check';
 
 const plain = { noNullPrototype: true };

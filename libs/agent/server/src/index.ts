@@ -1,0 +1,3 @@
+export { AgentGate, excessOf, fewAtATime } from './agent-limits.ts';
+export { AgentQueue } from './agent-queue.ts';
+export { agentKeyOf, Attachments } from './attachments.ts';

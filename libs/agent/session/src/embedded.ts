@@ -1,0 +1,121 @@
+import { Monitor, type Plan } from '@muster/agent/probes';
+import type { Claim } from '@muster/contracts';
+import { messageOf, MusterError } from '@muster/contracts/core';
+import { Bus, checkNatsUrl, DEFAULT_NATS_URL } from '@muster/platform/nats';
+import { Host, type Context } from '@muster/platform/runtime';
+import { pino } from 'pino';
+import { defaultDataDir } from './data-dir.ts';
+import { Reporter } from './reporter.ts';
+import { withSecret } from './secret.ts';
+
+const POLL_MS = 10;
+
+/** Shared, since each host starts collectors of metrics that cannot be stopped. */
+const host = new Host('silent');
+
+interface EmbeddedAgentOptions {
+  readonly natsUrl: string | undefined;
+  readonly token: string | undefined;
+  readonly ca: string | undefined;
+  readonly namespace: string;
+  readonly dataDir: string | undefined;
+  readonly version: string;
+}
+
+/** An agent for one workload, inside a process whose log, signals and exit are not ours. */
+export class EmbeddedAgent {
+  readonly #context: Context;
+  readonly #bus: Bus;
+  readonly #monitor: Monitor;
+  readonly #reporter: Reporter;
+  /** The reason in the latest warning that an agent would have logged. */
+  #lastWarning: string | undefined;
+  #refusal: string | undefined;
+  #end: string | undefined;
+  #closing: Promise<void> | undefined;
+
+  constructor(
+    { natsUrl = DEFAULT_NATS_URL, token, ca, namespace, dataDir, version }: EmbeddedAgentOptions,
+    claim: Claim,
+    plan: Plan,
+  ) {
+    const identity = { namespace, name: claim.name };
+    const busOptions = withSecret(
+      { url: checkNatsUrl(natsUrl), identity, token, ca },
+      dataDir ?? defaultDataDir(identity),
+    );
+    const write = (line: string): void => {
+      this.#lastWarning = (JSON.parse(line) as { reason?: string }).reason;
+    };
+    this.#context = {
+      ...host.context('sdk'),
+      lifetime: host.lifetime.child(),
+      log: pino({ level: 'warn' }, { write }),
+      readyWhen: () => undefined,
+      exit: (error) => void this.#stop(messageOf(error)),
+    };
+    const monitor = new Monitor({ onChange: (result) => this.#reporter.report(claim.name, result) });
+    this.#monitor = monitor;
+    this.#bus = new Bus(this.#context, busOptions);
+    this.#reporter = new Reporter(
+      this.#bus,
+      { claims: [claim], serviceAccount: '', version },
+      {
+        assign: ([placement]) => {
+          this.#refusal = placement?.assignment.refusal || undefined;
+          this.#lastWarning = undefined;
+        },
+        resultsOf: () => monitor.results(),
+        runChecks: (_workload, check) => monitor.runNow(check),
+        setTtlCheck: (_workload, result) => monitor.setTtl(result),
+        // While it leaves by itself, the bus must stay open for the answer.
+        dismissed: () => void (this.#closing ?? this.#stop('it has left the fleet')),
+      },
+    );
+    this.#context.lifetime.defer(() => monitor.stop());
+    monitor.update(plan);
+  }
+
+  get problem(): string | undefined {
+    if (this.#end !== undefined) return this.#end;
+    const detail = this.#lastWarning === undefined ? '' : `: ${this.#lastWarning}`;
+    if (!this.#bus.connected) return `not connected to NATS at ${this.#bus.address}${detail}`;
+    const { problem } = this.#reporter;
+    return this.#refusal ?? (problem && problem + detail);
+  }
+
+  async checkNow(): Promise<void> {
+    await this.#monitor.runNow();
+  }
+
+  close(): Promise<void> {
+    return (this.#closing ??= this.#leave());
+  }
+
+  /** Leaves nothing running if it fails. */
+  async whenRegistered(withinMs: number): Promise<void> {
+    const { lifetime } = this.#context;
+    const deadline = performance.now() + withinMs;
+    while (this.problem !== undefined) {
+      // Closing replaces it.
+      const { problem } = this;
+      const code = this.#refusal === undefined ? 'unavailable' : 'conflict';
+      if (code === 'conflict' || lifetime.isOver() || performance.now() > deadline) {
+        await this.close();
+        const { namespace, name } = this.#bus.identity;
+        throw new MusterError(code, `cannot register ${namespace}/${name}: ${problem}`);
+      }
+      await lifetime.sleep(POLL_MS);
+    }
+  }
+
+  async #leave(): Promise<void> {
+    if (this.#end === undefined) await this.#reporter.leave().catch(() => undefined);
+    await this.#stop('it is closed');
+  }
+
+  #stop(reason: string): Promise<void> {
+    this.#end ??= reason;
+    return this.#context.lifetime.end();
+  }
+}

@@ -1,0 +1,1 @@
+export { lead, type Term } from './lead.ts';

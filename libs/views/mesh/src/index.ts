@@ -1,0 +1,2 @@
+export { listMembers, pendingOf } from './roll-lists.ts';
+export { MeshView } from './view.ts';
