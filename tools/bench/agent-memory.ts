@@ -12,17 +12,17 @@ const WORKLOADS = 10;
 const ROUNDS = 120;
 
 /** The most that is ever resident of an agent with 20 checks, which run each second while some verdicts keep changing. */
-export const agentMemory: Benchmark = async ({ lifetime, scale }) => {
+export const agentMemory: Benchmark = async ({ scope, scale }) => {
   let requests = 0;
   const target = createServer(({ url }, response) => {
     const round = Math.floor(requests++ / WORKLOADS);
     response.writeHead(url === '/0' && round % 4 < 2 ? 503 : 200).end('ok');
   }).listen(0, '127.0.0.1');
-  lifetime.defer(() => void target.close());
+  scope.defer(() => void target.close());
   await once(target, 'listening');
 
-  const { url } = await startNats(lifetime);
-  await Promise.all(['registration', 'health-aggregation'].map((name) => startService(lifetime, name, url)));
+  const { url } = await startNats(scope);
+  await Promise.all(['registration', 'health-aggregation'].map((name) => startService(scope, name, url)));
 
   const pace = { periodSeconds: 1, failureThreshold: 1 };
   const workloads = Array.from({ length: WORKLOADS }, (_, index) => ({
@@ -35,11 +35,11 @@ export const agentMemory: Benchmark = async ({ lifetime, scale }) => {
       { name: 'alive', role: 'liveness', tcpSocket: { port: 'http' }, ...pace },
     ],
   }));
-  const folder = await scratchDir(lifetime);
+  const folder = await scratchDir(scope);
   const config = join(folder, 'agent.json');
   await writeFile(config, JSON.stringify({ name: 'vm', nats: { url }, workloads }));
   const flags = ['--config', config, '--data-dir', join(folder, 'data'), '--port', '0', '--log-level', 'warn'];
-  const pid = runMuster(lifetime, ['agent', ...flags], console.error);
+  const pid = runMuster(scope, ['agent', ...flags], console.error);
 
   const rounds = Math.ceil(ROUNDS * scale);
   await waitFor(`${rounds} rounds of checks`, () => requests >= rounds * WORKLOADS, (2 * rounds + 60) * SECOND);

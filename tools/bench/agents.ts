@@ -1,6 +1,6 @@
 import { Claim } from '@muster/contracts';
 import { Bus, type BusOptions } from '@muster/platform/nats';
-import { Host, type Context, type Lifetime } from '@muster/platform/runtime';
+import { Host, type Context, type Scope } from '@muster/platform/runtime';
 import { connect, type ConnectionOptions, type NatsConnection } from '@nats-io/transport-node';
 import { SCRIPTED_CHECK, ScriptedChecks } from '../scripted-checks.ts';
 import { addressOf, hostName, serviceOf, workloadName, workloadsOn } from './layout.ts';
@@ -26,7 +26,7 @@ export interface AgentsOptions {
 }
 
 /** The fleet as Muster's agents, one for each host. */
-export class Agents implements Side {
+export class AgentFleet implements Side {
   /** The agents that have had an answer to a hello. */
   readonly welcomed = new Set<number>();
   readonly #checks = new ScriptedChecks();
@@ -34,17 +34,17 @@ export class Agents implements Side {
   readonly #shared: Promise<NatsConnection>[] = [];
 
   constructor(
-    lifetime: Lifetime,
+    scope: Scope,
     private readonly options: AgentsOptions,
   ) {
     const host = new Host('error');
-    lifetime.defer(() => host.lifetime.end());
+    scope.defer(() => host.scope.end());
     this.#context = host.context('bench');
   }
 
   /** Returns once the subscriber has seen every workload healthy. */
-  static async start(lifetime: Lifetime, options: AgentsOptions): Promise<Agents> {
-    const agents = new Agents(lifetime, options);
+  static async start(scope: Scope, options: AgentsOptions): Promise<AgentFleet> {
+    const agents = new AgentFleet(scope, options);
     await registerFleet(agents, options.workloads);
     return agents;
   }

@@ -1,4 +1,4 @@
-import type { Lifetime } from '@muster/platform/runtime';
+import type { Scope } from '@muster/platform/runtime';
 
 export const SIDES = ['muster', 'consul', 'floor', 'kubernetes'] as const;
 
@@ -7,7 +7,7 @@ export type Figures = Partial<Record<(typeof SIDES)[number], number>>;
 
 export interface Run {
   /** Everything that a run starts is stopped when this ends. */
-  readonly lifetime: Lifetime;
+  readonly scope: Scope;
   /** Multiplies the benchmark's sizes. */
   readonly scale: number;
   /** How many connections the agents of a large fleet share. */
@@ -19,8 +19,8 @@ export type Benchmark = (run: Run) => Promise<Record<string, Figures>>;
 
 /** Runs a part of a benchmark, and stops all that it started before the next part begins. */
 export function within<T>(run: Run, part: (run: Run) => Promise<T>): Promise<T> {
-  const lifetime = run.lifetime.child();
-  return part({ ...run, lifetime }).finally(() => lifetime.end());
+  const scope = run.scope.child();
+  return part({ ...run, scope }).finally(() => scope.end());
 }
 
 export async function secondsFor(work: () => Promise<unknown>): Promise<number> {

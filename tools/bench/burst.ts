@@ -1,7 +1,7 @@
 import { findNatsServer } from '@muster/platform/nats-server';
-import type { Lifetime } from '@muster/platform/runtime';
+import type { Scope } from '@muster/platform/runtime';
 import { NatsCluster } from '@muster/testing/lab';
-import { Agents } from './agents.ts';
+import { AgentFleet } from './agents.ts';
 import { secondsFor, within, type Benchmark, type Figures, type Run } from './benchmark.ts';
 import { Floor } from './floor.ts';
 import { registerFleet, type Side } from './load.ts';
@@ -18,24 +18,24 @@ export const burst: Benchmark = async (run) => ({
 
 async function onServers(run: Run, replicas: number): Promise<Figures> {
   const workloads = Math.ceil(WORKLOADS * run.scale);
-  const { muster, sample } = await within(run, async ({ lifetime, connections }) => {
-    const natsUrl = await startServers(lifetime, replicas);
+  const { muster, sample } = await within(run, async ({ scope, connections }) => {
+    const natsUrl = await startServers(scope, replicas);
     for (const name of ['registration', 'health-aggregation'])
-      await startService(lifetime, name, natsUrl, '--replicas', String(replicas));
-    const subscriber = await Subscriber.start(lifetime, natsUrl);
-    const agents = new Agents(lifetime, { natsUrl, subscriber, workloads, connections });
+      await startService(scope, name, natsUrl, '--replicas', String(replicas));
+    const subscriber = await Subscriber.start(scope, natsUrl);
+    const agents = new AgentFleet(scope, { natsUrl, subscriber, workloads, connections });
     return { muster: await failAll(agents, workloads), sample: subscriber.sample };
   });
-  const floor = await within(run, async ({ lifetime }) => {
-    const natsUrl = await startServers(lifetime, replicas);
-    return failAll(await Floor.start(lifetime, { natsUrl, workloads, sample, replicas }), workloads);
+  const floor = await within(run, async ({ scope }) => {
+    const natsUrl = await startServers(scope, replicas);
+    return failAll(await Floor.start(scope, { natsUrl, workloads, sample, replicas }), workloads);
   });
   return { muster, floor };
 }
 
-async function startServers(lifetime: Lifetime, count: number): Promise<string> {
-  if (count === 1) return (await startNats(lifetime)).url;
-  return (await NatsCluster.start(lifetime, { binary: await findNatsServer(), sync: true })).url;
+async function startServers(scope: Scope, count: number): Promise<string> {
+  if (count === 1) return (await startNats(scope)).url;
+  return (await NatsCluster.start(scope, { binary: await findNatsServer(), sync: true })).url;
 }
 
 async function failAll(side: Side, workloads: number): Promise<number> {

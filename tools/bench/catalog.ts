@@ -1,4 +1,4 @@
-import type { Lifetime } from '@muster/platform/runtime';
+import type { Scope } from '@muster/platform/runtime';
 import { Pool } from 'undici';
 import { addressOf, hostName, hostOf, serviceOf, workloadName, workloadsOn } from './layout.ts';
 import type { Side } from './load.ts';
@@ -9,7 +9,7 @@ const PORT = 8080;
  * The fleet in Consul's catalog, by its fastest routes. A host is a node, and sends what an agent of Muster's would
  * send: its workloads in one transaction, then a request for each change. There are no client agents, and no gossip.
  */
-export class Catalog implements Side {
+export class ConsulFleet implements Side {
   /** The route that changes take. */
   route: 'catalog/register' | 'txn' = 'catalog/register';
   readonly #pool: Pool;
@@ -18,14 +18,14 @@ export class Catalog implements Side {
   readonly #waiters = new Map<string, { isFailing: boolean; resolve: () => void }>();
 
   constructor(
-    lifetime: Lifetime,
+    scope: Scope,
     url: string,
     private readonly workloads: number,
   ) {
     this.#pool = new Pool(url);
-    lifetime.defer(() => this.#pool.destroy());
+    scope.defer(() => this.#pool.destroy());
     this.#watch().catch((error: unknown) => {
-      if (!lifetime.isOver()) throw error;
+      if (!scope.isOver()) throw error;
     });
   }
 

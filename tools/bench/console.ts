@@ -6,7 +6,7 @@ import { basename } from 'node:path';
 import { HealthEvent, RepairBrake } from '@muster/contracts';
 import { formatTime, MINUTE } from '@muster/contracts/core';
 import { ANYONE } from '@muster/domain/model';
-import type { Lifetime } from '@muster/platform/runtime';
+import type { Scope } from '@muster/platform/runtime';
 import { chromiumOptions, isInstalled } from '@muster/testing/lab';
 import { chromium } from 'playwright-core';
 import { percentile, type Benchmark, type Figures } from './benchmark.ts';
@@ -63,14 +63,14 @@ function frameOf(number: number, state: string): string {
 }
 
 /** Stands in for the gateway, so that the figures are the browser's alone. */
-async function serveSyntheticFleet(lifetime: Lifetime, size: number): Promise<string> {
+async function serveSyntheticFleet(scope: Scope, size: number): Promise<string> {
   const snapshot = Buffer.from(Array.from({ length: size }, (_, number) => frameOf(number, 'healthy')).join(''));
   function stream(response: ServerResponse): void {
     response.write(snapshot);
     response.write('event: synced\ndata: {}\n\n');
     let changes = 0;
     const change = (): string => frameOf((++changes * 7919) % size, changes % 3 === 0 ? 'unready' : 'healthy');
-    lifetime.every(TICK_MS, () =>
+    scope.every(TICK_MS, () =>
       response.write(Array.from({ length: (CHANGES_PER_SECOND * TICK_MS) / 1000 }, change).join('')),
     );
   }
@@ -83,17 +83,17 @@ async function serveSyntheticFleet(lifetime: Lifetime, size: number): Promise<st
     );
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  lifetime.defer(() => server.close().closeAllConnections());
+  scope.defer(() => server.close().closeAllConnections());
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 }
 
 /** The console's workload table, while changes stream in. */
-export const consoleTable: Benchmark = async ({ lifetime, scale }): Promise<Record<string, Figures>> => {
+export const consoleTable: Benchmark = async ({ scope, scale }): Promise<Record<string, Figures>> => {
   if (!isInstalled('chromium')) return {};
   const size = Math.ceil(100_000 * scale);
-  const url = await serveSyntheticFleet(lifetime, size);
+  const url = await serveSyntheticFleet(scope, size);
   const browser = await chromium.launch(chromiumOptions());
-  lifetime.defer(() => browser.close());
+  scope.defer(() => browser.close());
   const page = await browser.newPage();
 
   const began = performance.now();

@@ -1,6 +1,6 @@
 import { healthEvents, kinds, Workload } from '@muster/contracts';
 import { Bus } from '@muster/platform/nats';
-import { Host, type Lifetime } from '@muster/platform/runtime';
+import { Host, type Scope } from '@muster/platform/runtime';
 import { applyResource, Store } from '@muster/platform/store';
 import { startConsul, type Consul } from '@muster/testing/lab';
 import pLimit from 'p-limit';
@@ -19,9 +19,9 @@ type Entry = Readonly<{ Node: { Node: string }; Service: object; Checks: object[
 const addressOf = (index: number): string => `198.18.${index >> 8}.${index & 255}`;
 
 /** Workloads per second into an empty Consul, from when the bridge leads, beside a bare client that sends transactions. */
-export const consulSync: Benchmark = async ({ lifetime, scale }) => {
+export const consulSync: Benchmark = async ({ scope, scale }) => {
   const count = Math.ceil(WORKLOADS * scale);
-  const bridged = lifetime.child();
+  const bridged = scope.child();
   const [consul, natsUrl] = await Promise.all([startConsul(bridged), startFleet(bridged, count)]);
 
   let start = 0;
@@ -46,18 +46,16 @@ export const consulSync: Benchmark = async ({ lifetime, scale }) => {
     consul.call<Entry[]>('GET', `health/service/s-${index}`),
   );
   await bridged.end();
-  const bareMs = await replay(lifetime, await startConsul(lifetime), entries.flat());
+  const bareMs = await replay(scope, await startConsul(scope), entries.flat());
   return { consulSyncPerSecond: { muster: (1000 * count) / (end - start), consul: (1000 * count) / bareMs } };
 };
 
 /** A fleet of healthy workloads, each on a host of its own. Gives the URL of its bus. */
-async function startFleet(lifetime: Lifetime, count: number): Promise<string> {
-  const { url } = await startNats(lifetime, 'default');
-  await Promise.all(
-    ['registration', 'health-aggregation', 'membership'].map((name) => startService(lifetime, name, url)),
-  );
+async function startFleet(scope: Scope, count: number): Promise<string> {
+  const { url } = await startNats(scope, 'default');
+  await Promise.all(['registration', 'health-aggregation', 'membership'].map((name) => startService(scope, name, url)));
   const host = new Host('error');
-  lifetime.defer(() => host.lifetime.end());
+  scope.defer(() => host.scope.end());
   const store = new Store(Bus.forService(host.context('bench'), { natsUrl: url }));
   const routable = store.table(healthEvents).index((event) => (event.routable && event.mesh !== '' ? ['all'] : []));
   store.start();
@@ -70,12 +68,12 @@ async function startFleet(lifetime: Lifetime, count: number): Promise<string> {
   await pLimit(64).map(Array(count - 1).keys(), add);
   await add(count - 1);
   await waitFor('their health', () => routable.keys('all').size === count);
-  await host.lifetime.end();
+  await host.scope.end();
   return url;
 }
 
 /** Writes the same nodes, services and checks, from bodies that are made beforehand. Gives the milliseconds. */
-async function replay(lifetime: Lifetime, consul: Consul, entries: readonly Entry[]): Promise<number> {
+async function replay(scope: Scope, consul: Consul, entries: readonly Entry[]): Promise<number> {
   const operations = entries.map(({ Node, Service, Checks }) => [
     { Node: { Verb: 'set', Node } },
     { Service: { Verb: 'set', Node: Node.Node, Service } },
@@ -85,7 +83,7 @@ async function replay(lifetime: Lifetime, consul: Consul, entries: readonly Entr
     JSON.stringify(operations.slice(index * PER_TRANSACTION, (index + 1) * PER_TRANSACTION).flat(), withoutDefaults),
   );
   const pool = new Pool(consul.url);
-  lifetime.defer(() => pool.destroy());
+  scope.defer(() => pool.destroy());
   const start = performance.now();
   await pLimit(TRANSACTIONS_IN_FLIGHT).map(bodies, async (body) => {
     const response = await pool.request({ method: 'PUT', path: '/v1/txn', body });

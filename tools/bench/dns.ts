@@ -1,10 +1,10 @@
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
-import type { Lifetime } from '@muster/platform/runtime';
+import type { Scope } from '@muster/platform/runtime';
 import { freePort, startConsul } from '@muster/testing/lab';
 import { encode } from 'dns-packet';
 import pLimit from 'p-limit';
-import { Agents } from './agents.ts';
+import { AgentFleet } from './agents.ts';
 import { percentile, waitFor, type Benchmark } from './benchmark.ts';
 import { workloadName } from './layout.ts';
 import { metricOf, startNats, startService } from './processes.ts';
@@ -22,13 +22,13 @@ const PATIENCE_MS = 5000;
 const serviceOf = (index: number): string => `s-${Math.floor(index / PER_SERVICE)}`;
 const addressOf = (index: number): string => `198.18.${index >> 8}.${index & 255}`;
 
-type Server = (lifetime: Lifetime, port: number, instances: number) => Promise<void>;
+type Server = (scope: Scope, port: number, instances: number) => Promise<void>;
 
 /** A and SRV queries over UDP for every service in turn, from the same client. One server runs at a time. */
-export const dns: Benchmark = async ({ lifetime, scale }) => {
+export const dns: Benchmark = async ({ scope, scale }) => {
   const services = Math.ceil((INSTANCES * scale) / PER_SERVICE);
   async function measure(start: Server): Promise<Record<'a' | 'srv' | 'p50', number>> {
-    const side = lifetime.child();
+    const side = scope.child();
     const port = await freePort();
     await start(side, port, services * PER_SERVICE);
     const run = (type: 'A' | 'SRV', inFlight: number, ms: number): Promise<number[]> =>
@@ -51,24 +51,24 @@ export const dns: Benchmark = async ({ lifetime, scale }) => {
   };
 };
 
-const serveMuster: Server = async (lifetime, port, workloads) => {
-  const { url: natsUrl } = await startNats(lifetime);
+const serveMuster: Server = async (scope, port, workloads) => {
+  const { url: natsUrl } = await startNats(scope);
   const services = ['registration', 'health-aggregation', 'membership'];
-  await Promise.all(services.map((name) => startService(lifetime, name, natsUrl)));
-  const subscriber = await Subscriber.start(lifetime, natsUrl);
-  await Agents.start(lifetime, {
+  await Promise.all(services.map((name) => startService(scope, name, natsUrl)));
+  const subscriber = await Subscriber.start(scope, natsUrl);
+  await AgentFleet.start(scope, {
     natsUrl,
     subscriber,
     workloads,
     placeOf: (index) => ({ service: serviceOf(index), address: addressOf(index), ports: { http: 8080 } }),
   });
-  const server = await startService(lifetime, 'dns', natsUrl, '--dns-port', String(port), '--domain', 'consul');
+  const server = await startService(scope, 'dns', natsUrl, '--dns-port', String(port), '--domain', 'consul');
   await waitFor('dns to know every instance', async () => (await metricOf(server, 'traffic_instances')) === workloads);
 };
 
 /** A server that answers from its own memory, which is Consul at its fastest. */
-const serveConsul: Server = async (lifetime, port, instances) => {
-  const consul = await startConsul(lifetime, { config: { ports: { dns: port } } });
+const serveConsul: Server = async (scope, port, instances) => {
+  const consul = await startConsul(scope, { config: { ports: { dns: port } } });
   await pLimit(64).map(Array(instances).keys(), (index) =>
     consul.call('PUT', 'catalog/register', {
       Node: workloadName(index),
@@ -99,17 +99,11 @@ const queriesFor = (services: number, type: 'A' | 'SRV'): Buffer[] =>
   );
 
 /** Each client has a socket of its own, and one query in flight. Gives each query's milliseconds. */
-async function ask(
-  lifetime: Lifetime,
-  port: number,
-  queries: Buffer[],
-  clients: number,
-  ms: number,
-): Promise<number[]> {
+async function ask(scope: Scope, port: number, queries: Buffer[], clients: number, ms: number): Promise<number[]> {
   const [samples, end] = [[] as number[], performance.now() + ms];
   let cursor = 0;
   async function client(): Promise<void> {
-    const socket = createSocket({ type: 'udp4', signal: lifetime.signal });
+    const socket = createSocket({ type: 'udp4', signal: scope.signal });
     socket.connect(port, '127.0.0.1');
     await once(socket, 'connect');
     let sentAt = 0;

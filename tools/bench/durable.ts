@@ -10,14 +10,14 @@ const EVENTS = 5000;
 const CHANGES_PER_WORKLOAD = 10;
 
 /** How fast one worker clears a durable subscription's backlog: through the gateway, and as a plain NATS client. */
-export const durable: Benchmark = async ({ lifetime, scale }) => {
+export const durable: Benchmark = async ({ scope, scale }) => {
   const count = Math.ceil(EVENTS * scale);
-  const { url: natsUrl } = await startNats(lifetime);
-  const { subscriptions } = new Client(await startService(lifetime, 'gateway', natsUrl));
+  const { url: natsUrl } = await startNats(scope);
+  const { subscriptions } = new Client(await startService(scope, 'gateway', natsUrl));
   const overHttp = await subscriptions.ensure({ namespace: 'default', name: 'http' }, {});
   const overNats = await subscriptions.ensure({ namespace: 'default', name: 'nats' }, {});
   const connection = await connect({ servers: natsUrl, noAsyncTraces: true });
-  lifetime.defer(() => connection.close());
+  scope.defer(() => connection.close());
   const client = jetstream(connection, { timeout: 30_000 });
   await pLimit(256).map(Array(count).keys(), (index) => {
     const workload = `w-${Math.floor(index / CHANGES_PER_WORKLOAD)}`;

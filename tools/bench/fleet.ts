@@ -2,9 +2,9 @@ import type { HealthEvent } from '@muster/contracts';
 import { SECOND } from '@muster/contracts/core';
 import { startConsul } from '@muster/testing/lab';
 import { cpuPercentOf, megabytesOf } from '../usage.ts';
-import { Agents } from './agents.ts';
+import { AgentFleet } from './agents.ts';
 import { secondsFor, waitFor, within, type Benchmark, type Figures, type Run } from './benchmark.ts';
-import { Catalog } from './catalog.ts';
+import { ConsulFleet } from './catalog.ts';
 import { Floor } from './floor.ts';
 import { Changes, registerFleet, type Side } from './load.ts';
 import { isBusy, startNats, startService, type RunningNats, type RunningService, type Sync } from './processes.ts';
@@ -19,7 +19,7 @@ const KEYS = [
 ] as const;
 
 type Measures = Partial<Record<(typeof KEYS)[number], number>>;
-type Muster = Readonly<{ nats: RunningNats; services: RunningService[]; subscriber: Subscriber; agents: Agents }>;
+type Muster = Readonly<{ nats: RunningNats; services: RunningService[]; subscriber: Subscriber; agents: AgentFleet }>;
 type Worked = Required<Omit<Measures, 'changesPerSecondNoSync' | 'idleCpuPercent' | 'coldStartSeconds'>>;
 
 /** Muster, Consul and bare JetStream, one after another, with the same fleet and the same load. */
@@ -42,11 +42,11 @@ async function putToWork(side: Side, changes: Changes, workloads: number, pids: 
   return { registrationsPerSecond, changesPerSecond, latencyP50Ms, latencyP99Ms, memoryMb };
 }
 
-async function startMuster({ lifetime, connections }: Run, workloads: number, sync: Sync): Promise<Muster> {
-  const nats = await startNats(lifetime, sync);
-  const services = await Promise.all(CORE.map((name) => startService(lifetime, name, nats.url)));
-  const subscriber = await Subscriber.start(lifetime, nats.url);
-  const agents = new Agents(lifetime, { natsUrl: nats.url, subscriber, workloads, connections });
+async function startMuster({ scope, connections }: Run, workloads: number, sync: Sync): Promise<Muster> {
+  const nats = await startNats(scope, sync);
+  const services = await Promise.all(CORE.map((name) => startService(scope, name, nats.url)));
+  const subscriber = await Subscriber.start(scope, nats.url);
+  const agents = new AgentFleet(scope, { natsUrl: nats.url, subscriber, workloads, connections });
   return { nats, services, subscriber, agents };
 }
 
@@ -63,7 +63,7 @@ async function throughMuster(run: Run, workloads: number): Promise<{ muster: Mea
     await waitFor('the services to rest', isAtRest);
     await service.stop();
     const start = async (): Promise<unknown> =>
-      (services[index] = await startService(run.lifetime, service.name, nats.url));
+      (services[index] = await startService(run.scope, service.name, nats.url));
     coldStartSeconds = Math.max(coldStartSeconds, await secondsFor(start));
   }
   return { muster: { ...measures, idleCpuPercent, coldStartSeconds }, sample: subscriber.sample };
@@ -76,10 +76,10 @@ async function throughMusterWithoutSync(run: Run, workloads: number): Promise<nu
   return new Changes(agents, workloads).perSecond();
 }
 
-async function throughConsul({ lifetime }: Run, workloads: number): Promise<Measures> {
-  const consul = await startConsul(lifetime);
-  const load = lifetime.child();
-  const catalog = new Catalog(load, consul.url, workloads);
+async function throughConsul({ scope }: Run, workloads: number): Promise<Measures> {
+  const consul = await startConsul(scope);
+  const load = scope.child();
+  const catalog = new ConsulFleet(load, consul.url, workloads);
   const changes = new Changes(catalog, workloads);
   const measures = await putToWork(catalog, changes, workloads, [consul.pid]);
   // Consul has a second route for a change, and the better figure counts.
@@ -100,9 +100,9 @@ async function throughConsul({ lifetime }: Run, workloads: number): Promise<Meas
   };
 }
 
-async function straightIntoJetStream({ lifetime }: Run, workloads: number, sample: HealthEvent): Promise<Measures> {
-  const nats = await startNats(lifetime);
-  const floor = await Floor.start(lifetime, { natsUrl: nats.url, workloads, sample });
+async function straightIntoJetStream({ scope }: Run, workloads: number, sample: HealthEvent): Promise<Measures> {
+  const nats = await startNats(scope);
+  const floor = await Floor.start(scope, { natsUrl: nats.url, workloads, sample });
   const changes = new Changes(floor, workloads);
   const measures = await putToWork(floor, changes, workloads, [nats.pid]);
   await nats.restart('default');

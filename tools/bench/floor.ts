@@ -1,6 +1,6 @@
 import { HealthEvent, healthEvents, streams } from '@muster/contracts';
 import { Bus } from '@muster/platform/nats';
-import { Host, type Lifetime } from '@muster/platform/runtime';
+import { Host, type Scope } from '@muster/platform/runtime';
 import { openStream, writeRecord } from '@muster/platform/store';
 import { serviceOf, workloadName, workloadsOn } from './layout.ts';
 import type { Side } from './load.ts';
@@ -25,17 +25,17 @@ export class Floor implements Side {
     private readonly options: FloorOptions,
   ) {}
 
-  static async start(lifetime: Lifetime, options: FloorOptions): Promise<Floor> {
+  static async start(scope: Scope, options: FloorOptions): Promise<Floor> {
     const host = new Host('error');
-    lifetime.defer(() => host.lifetime.end());
+    scope.defer(() => host.scope.end());
     const bus = Bus.forService(host.context('floor'), options);
-    await bus.whenConnected(lifetime.signal);
+    await bus.whenConnected(scope.signal);
     await openStream(bus, streams.health);
-    return new Floor(bus, await Subscriber.start(lifetime, options.natsUrl), options);
+    return new Floor(bus, await Subscriber.start(scope, options.natsUrl), options);
   }
 
   async whenConnected(): Promise<void> {
-    await this.bus.whenConnected(this.bus.context.lifetime.signal);
+    await this.bus.whenConnected(this.bus.context.scope.signal);
   }
 
   async register(host: number): Promise<void> {

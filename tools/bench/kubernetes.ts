@@ -1,5 +1,5 @@
 import { KubeApi, loadKubeConfig, type Endpoint, type KubeObject, type ResourceType } from '@muster/platform/kube';
-import { Host, type Lifetime } from '@muster/platform/runtime';
+import { Host, type Scope } from '@muster/platform/runtime';
 import { startCluster, type Cluster } from '@muster/testing/lab';
 import { startNats, startService, type RunningService } from './processes.ts';
 
@@ -26,20 +26,17 @@ export interface BridgeLab {
 }
 
 /** A cluster with one Node, and the services that the bridge works with. */
-export async function startBridgeLab(
-  lifetime: Lifetime,
-  options: Parameters<typeof startCluster>[1],
-): Promise<BridgeLab> {
-  const [cluster, { url: natsUrl }] = await Promise.all([startCluster(lifetime, options), startNats(lifetime)]);
+export async function startBridgeLab(scope: Scope, options: Parameters<typeof startCluster>[1]): Promise<BridgeLab> {
+  const [cluster, { url: natsUrl }] = await Promise.all([startCluster(scope, options), startNats(scope)]);
   await Promise.all(
-    ['registration', 'health-aggregation', 'membership'].map((name) => startService(lifetime, name, natsUrl)),
+    ['registration', 'health-aggregation', 'membership'].map((name) => startService(scope, name, natsUrl)),
   );
   const host = new Host('error');
-  lifetime.defer(() => host.lifetime.end());
+  scope.defer(() => host.scope.end());
   const api = new KubeApi(host.context('bench'), loadKubeConfig(cluster.kubeconfig()));
   await api.create(core('nodes'), { metadata: { name: 'n1' } });
   const flags = ['--cluster', 'bench', '--adapters', 'pods,slices', '--kubeconfig', cluster.kubeconfig()];
-  return { cluster, api, natsUrl, startBridge: () => startService(lifetime, 'kube-bridge', natsUrl, ...flags) };
+  return { cluster, api, natsUrl, startBridge: () => startService(scope, 'kube-bridge', natsUrl, ...flags) };
 }
 
 export async function addService(api: KubeApi, name: string, annotations: object, selector?: object): Promise<void> {

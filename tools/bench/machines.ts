@@ -27,16 +27,16 @@ const has = (machine: Machine | undefined, type: string): boolean =>
   machine?.status?.conditions?.some((each) => each.type === type) === true;
 
 /** From a Node's change until a watch shows `OwnerRemediated` on its Machine, under a check with no timeout. */
-export const machines: Benchmark = async ({ lifetime, scale }) => {
+export const machines: Benchmark = async ({ scope, scale }) => {
   const pairs = Math.max(2, Math.ceil(PAIRS * Math.min(1, scale)));
   const count = Math.max(2 * pairs, Math.ceil(MACHINES * scale));
   const [management, workload, { url: natsUrl }] = await Promise.all([
-    startCluster(lifetime, { sync: true }),
-    startCluster(lifetime, { sync: true }),
-    startNats(lifetime),
+    startCluster(scope, { sync: true }),
+    startCluster(scope, { sync: true }),
+    startNats(scope),
   ]);
   const host = new Host('error');
-  lifetime.defer(() => host.lifetime.end());
+  scope.defer(() => host.scope.end());
   const api = new KubeApi(host.context('bench'), loadKubeConfig(management.kubeconfig()));
   const nodes = new KubeApi(host.context('bench'), loadKubeConfig(workload.kubeconfig()));
   await Promise.all(KINDS.map((kind) => define(api, kind)));
@@ -44,19 +44,19 @@ export const machines: Benchmark = async ({ lifetime, scale }) => {
   await populate(api, nodes, workload.kubeconfig(), count);
 
   await Promise.all(
-    ['registration', 'health-aggregation', 'remediation'].map((name) => startService(lifetime, name, natsUrl)),
+    ['registration', 'health-aggregation', 'remediation'].map((name) => startService(scope, name, natsUrl)),
   );
   const flags = ['--cluster', 'bench', '--adapters', 'cluster-api', '--manage', 'cluster-api'];
-  await startService(lifetime, 'kube-bridge', natsUrl, ...flags, '--kubeconfig', management.kubeconfig());
+  await startService(scope, 'kube-bridge', natsUrl, ...flags, '--kubeconfig', management.kubeconfig());
   const type = { group: GROUP, versions: ['v1beta2'], kind: 'Machine', plural: 'machines' } as const;
-  const watch = new Informers(api, lifetime).of<Machine>(type);
+  const watch = new Informers(api, scope).of<Machine>(type);
   await waitFor(
     'every verdict',
     () => [...watch.values()].filter((machine) => has(machine, 'HealthCheckSucceeded')).length === count,
   );
 
   async function time(index: number, afterMs: number): Promise<number> {
-    await lifetime.sleep(afterMs);
+    await scope.sleep(afterMs);
     const name = `m-${index}`;
     const start = performance.now();
     await nodes.patch(core('nodes'), { name }, { status: { conditions: [condition('Ready', 'False')] } }, 'status');

@@ -1,5 +1,5 @@
 import { writeFile } from 'node:fs/promises';
-import { Lifetime } from '@muster/platform/runtime';
+import { Scope } from '@muster/platform/runtime';
 import { Argument, program } from 'commander';
 import { agentMemory } from './agent-memory.ts';
 import { percentile, SIDES, within, type Benchmark, type Figures } from './benchmark.ts';
@@ -61,14 +61,14 @@ type Options = Record<'runs' | 'scale' | 'connections', number> & { json?: strin
 const { runs, json, chart, ...sizes } = program.opts<Options>();
 const [names] = program.processedArgs as [string[]];
 
-const lifetime = new Lifetime(console.error);
-process.once('SIGINT', () => void lifetime.end().then(() => process.exit(130)));
+const scope = new Scope(console.error);
+process.once('SIGINT', () => void scope.end().then(() => process.exit(130)));
 
 const results = new Map<string, Figures[]>();
 for (const [name, benchmark] of benchmarks) {
   for (let run = 1; run <= runs && names.includes(name); run++) {
     console.error(`${name}: run ${run} of ${runs}`);
-    const figures = await within({ lifetime, ...sizes }, benchmark);
+    const figures = await within({ scope, ...sizes }, benchmark);
     for (const [key, value] of Object.entries(figures)) results.set(key, [...(results.get(key) ?? []), value]);
   }
 }

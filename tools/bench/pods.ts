@@ -15,8 +15,8 @@ const REST_MS = 50_000;
  * The bridge's memory with 10,000 registered pods, also while it lists them again after an outage, and what it writes
  * to either side while nothing changes.
  */
-export const pods: Benchmark = async ({ lifetime, scale }) => {
-  const { cluster, api, natsUrl, startBridge } = await startBridgeLab(lifetime, {});
+export const pods: Benchmark = async ({ scope, scale }) => {
+  const { cluster, api, natsUrl, startBridge } = await startBridgeLab(scope, {});
   const services = Math.ceil(SERVICES * scale);
   for (let service = 0; service < services; service++) {
     const app = `app-${service}`;
@@ -37,9 +37,9 @@ export const pods: Benchmark = async ({ lifetime, scale }) => {
     await api.create(SLICES, slice);
   }
 
-  const subscriber = await Subscriber.start(lifetime, natsUrl);
+  const subscriber = await Subscriber.start(scope, natsUrl);
   const routable = new Set<string>();
-  subscriber.events.on(lifetime, (event) => event.routable && routable.add(event.workload));
+  subscriber.events.on(scope, (event) => event.routable && routable.add(event.workload));
   const start = performance.now();
   const bridge = await startBridge();
   const metric = async (name: string): Promise<number> => {
@@ -54,7 +54,7 @@ export const pods: Benchmark = async ({ lifetime, scale }) => {
   let peakBytes = 0;
   async function sampleUntil(what: string, isDone: () => boolean | Promise<boolean>): Promise<void> {
     await waitFor(what, async () => {
-      await lifetime.sleep(250);
+      await scope.sleep(250);
       peakBytes = Math.max(peakBytes, await metric('process_resident_memory_bytes'));
       return isDone();
     });
@@ -63,14 +63,14 @@ export const pods: Benchmark = async ({ lifetime, scale }) => {
   const importSeconds = (performance.now() - start) / 1000;
 
   const connection = await connect({ servers: natsUrl });
-  lifetime.defer(() => connection.close());
+  scope.defer(() => connection.close());
   const manager = await jetstreamManager(connection);
   const stored = async (name: string): Promise<number> => (await manager.streams.info(name)).state.last_seq;
   const writes = async (): Promise<number> =>
     (await metric('muster_kube_writes_total')) +
     (await stored(streams.health.name)) +
     (await stored(streams.resources.name));
-  await lifetime.sleep(SETTLE_MS);
+  await scope.sleep(SETTLE_MS);
   const before = await writes();
   const restUntil = performance.now() + REST_MS * Math.min(1, scale);
   await sampleUntil('the end of the rest', () => performance.now() > restUntil);

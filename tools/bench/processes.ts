@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { findNatsServer, startNatsServer } from '@muster/platform/nats-server';
 import { spawnTethered } from '@muster/platform/process';
-import type { Lifetime } from '@muster/platform/runtime';
+import type { Scope } from '@muster/platform/runtime';
 import { sumOfMetric } from '../metrics.ts';
 import { waitFor } from './benchmark.ts';
 
@@ -25,16 +25,16 @@ export interface RunningNats {
   restart(sync: Sync): Promise<void>;
 }
 
-export async function scratchDir(lifetime: Lifetime): Promise<string> {
+export async function scratchDir(scope: Scope): Promise<string> {
   const directory = await mkdtemp(join(tmpdir(), 'muster-bench-'));
-  lifetime.defer(() => rm(directory, { recursive: true, force: true }));
+  scope.defer(() => rm(directory, { recursive: true, force: true }));
   return directory;
 }
 
-export async function startNats(lifetime: Lifetime, sync: Sync = 'always'): Promise<RunningNats> {
-  const place = { binary: await findNatsServer(), dataDir: await scratchDir(lifetime) };
+export async function startNats(scope: Scope, sync: Sync = 'always'): Promise<RunningNats> {
+  const place = { binary: await findNatsServer(), dataDir: await scratchDir(scope) };
   let server = await startNatsServer({ ...place, port: 0, sync });
-  lifetime.defer(() => server.stop());
+  scope.defer(() => server.stop());
   return {
     url: server.url,
     get pid() {
@@ -49,7 +49,7 @@ export async function startNats(lifetime: Lifetime, sync: Sync = 'always'): Prom
 
 /** Runs the built command and returns its process id. `onLine` gets what it writes to standard error. */
 export function runMuster(
-  lifetime: Lifetime,
+  scope: Scope,
   args: readonly string[],
   onLine: (line: string) => void,
   env?: NodeJS.ProcessEnv,
@@ -58,25 +58,25 @@ export function runMuster(
     env,
     onLine: (line, stream) => stream === 'stderr' && onLine(line),
   });
-  lifetime.defer(() => child.stop());
+  scope.defer(() => child.stop());
   return child.pid;
 }
 
 /** Starts a service as a process of its own, and waits until it is ready. Its warnings are passed on. */
 export async function startService(
-  parent: Lifetime,
+  parent: Scope,
   name: string,
   natsUrl: string,
   ...flags: string[]
 ): Promise<RunningService> {
-  const lifetime = parent.child();
+  const scope = parent.child();
   let url = '';
-  const pid = runMuster(lifetime, ['serve', name, '--port', '0', '--nats-url', natsUrl, ...flags], (line) => {
+  const pid = runMuster(scope, ['serve', name, '--port', '0', '--nats-url', natsUrl, ...flags], (line) => {
     if (line.includes('"msg":"listening"')) url = (JSON.parse(line) as { url: string }).url;
-    else if (!line.includes('"level":"info"') && !lifetime.isOver()) console.error(line);
+    else if (!line.includes('"level":"info"') && !scope.isOver()) console.error(line);
   });
   await waitFor(`${name} to be ready`, async () => url !== '' && (await fetch(`${url}/healthz/ready`)).ok, 60_000);
-  return { name, url, pid, stop: () => lifetime.end() };
+  return { name, url, pid, stop: () => scope.end() };
 }
 
 export const metricOf = async ({ url }: RunningService, name: string): Promise<number> =>

@@ -7,7 +7,7 @@ import { SECOND } from '@muster/contracts/core';
 import type { Login } from '@muster/platform/nats';
 import { findNatsServer, startNatsServer } from '@muster/platform/nats-server';
 import { Client } from '@muster/sdk/client';
-import { Agents } from './agents.ts';
+import { AgentFleet } from './agents.ts';
 import { waitFor, type Benchmark } from './benchmark.ts';
 import { WORKLOADS_PER_HOST } from './layout.ts';
 import { MUSTER_BIN, scratchDir, startService } from './processes.ts';
@@ -20,9 +20,9 @@ const OUTAGE_MS = 2 * SECOND;
 const AFTERMATH_MS = 12 * SECOND;
 
 /** NATS restarts under agents that have credentials. The time runs from when it is ready until each is welcomed again. */
-export const reconnect: Benchmark = async ({ lifetime, scale }) => {
+export const reconnect: Benchmark = async ({ scope, scale }) => {
   const count = Math.ceil(AGENTS * scale);
-  const scratch = await scratchDir(lifetime);
+  const scratch = await scratchDir(scope);
   const secrets = join(scratch, 'secrets');
   await promisify(execFile)(process.execPath, [MUSTER_BIN, 'init', secrets]);
   const read = (name: string): Promise<string> => readFile(join(secrets, name), 'utf8');
@@ -34,10 +34,10 @@ export const reconnect: Benchmark = async ({ lifetime, scale }) => {
     configFile: join(secrets, 'nats/nats.conf'),
   };
   let nats = await startNatsServer({ ...server, port: 0 });
-  lifetime.defer(() => nats.stop());
+  scope.defer(() => nats.stop());
   const { url: natsUrl, port } = nats;
   const serve = (name: string): ReturnType<typeof startService> =>
-    startService(lifetime, name, natsUrl, '--credentials', join(secrets, name, 'credentials.json'));
+    startService(scope, name, natsUrl, '--credentials', join(secrets, name, 'credentials.json'));
   const [gateway] = await Promise.all([
     serve('gateway'),
     ...['auth', 'registration', 'health-aggregation', 'membership'].map(serve),
@@ -46,8 +46,8 @@ export const reconnect: Benchmark = async ({ lifetime, scale }) => {
   const admin = new Client({ url: gateway.url, token: await read('admin/token') });
   const { token } = await admin.createToken({ role: 'agent' });
   const login = JSON.parse(await read('gateway/credentials.json')) as Login;
-  const joining = lifetime.child();
-  const agents = await Agents.start(lifetime, {
+  const joining = scope.child();
+  const agents = await AgentFleet.start(scope, {
     natsUrl,
     subscriber: await Subscriber.start(joining, natsUrl, { identity: { namespace: '', name: login.user }, login, ca }),
     workloads: count * WORKLOADS_PER_HOST,
@@ -57,14 +57,14 @@ export const reconnect: Benchmark = async ({ lifetime, scale }) => {
 
   const start = new Date();
   await nats.stop();
-  await lifetime.sleep(OUTAGE_MS);
+  await scope.sleep(OUTAGE_MS);
   agents.welcomed.clear();
   nats = await startNatsServer({ ...server, port });
   const readyAt = performance.now();
   await waitFor('the agents to be back', () => agents.welcomed.size === count);
   const seconds = (performance.now() - readyAt) / SECOND;
 
-  await lifetime.sleep(AFTERMATH_MS);
+  await scope.sleep(AFTERMATH_MS);
   // An agent that was marked unknown has workloads that are, or that have been connected only since then.
   const lost = (await admin.health()).filter(({ conditions }) =>
     conditions.some(({ type, since }) => type === 'Connected' && new Date(since) >= start),

@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import { Agent, createServer, get } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import type { Lifetime } from '@muster/platform/runtime';
+import type { Scope } from '@muster/platform/runtime';
 import { freePort } from '@muster/testing/lab';
 import pLimit from 'p-limit';
-import { Agents } from './agents.ts';
+import { AgentFleet } from './agents.ts';
 import { percentile, waitFor, type Benchmark } from './benchmark.ts';
 import { metricOf, startNats, startService } from './processes.ts';
 import { Subscriber } from './subscriber.ts';
@@ -17,17 +17,17 @@ const FIRST_SERVICE = 100;
 const STREAK = 50;
 
 /** From an agent's report to HAProxy's last request to that instance, and the reloads that health changes cause. */
-export const router: Benchmark = async ({ lifetime, scale }) => {
+export const router: Benchmark = async ({ scope, scale }) => {
   const workloads = Math.max(FIRST_SERVICE, Math.ceil(INSTANCES * scale));
   const seen = { lastAt: 0, streak: 0 };
-  const timed = await serve(lifetime, () => Object.assign(seen, { lastAt: performance.now(), streak: 0 }));
-  const others = await serve(lifetime, () => seen.streak++);
+  const timed = await serve(scope, () => Object.assign(seen, { lastAt: performance.now(), streak: 0 }));
+  const others = await serve(scope, () => seen.streak++);
 
-  const { url: natsUrl } = await startNats(lifetime);
+  const { url: natsUrl } = await startNats(scope);
   const services = ['registration', 'health-aggregation', 'membership'];
-  await Promise.all(services.map((name) => startService(lifetime, name, natsUrl)));
-  const subscriber = await Subscriber.start(lifetime, natsUrl);
-  const agents = await Agents.start(lifetime, {
+  await Promise.all(services.map((name) => startService(scope, name, natsUrl)));
+  const subscriber = await Subscriber.start(scope, natsUrl);
+  const agents = await AgentFleet.start(scope, {
     natsUrl,
     subscriber,
     workloads,
@@ -36,14 +36,14 @@ export const router: Benchmark = async ({ lifetime, scale }) => {
 
   const port = await freePort();
   const flags = ['--http-port', String(port), '--graceful-shutdown-delay', '0s', '--max-shutdown-timeout', '0s'];
-  const server = await startService(lifetime, 'router', natsUrl, ...flags);
+  const server = await startService(scope, 'router', natsUrl, ...flags);
   const metric = (name: string): Promise<number> => metricOf(server, name);
   await waitFor('the router to know every instance', async () => (await metric('traffic_instances')) === workloads);
   const reloadsBefore = await metric('router_reloads_total');
   await pLimit(256).map([...Array(workloads).keys()].slice(2), (index) => agents.change(index));
 
   const agent = new Agent({ keepAlive: true });
-  lifetime.defer(() => agent.destroy());
+  scope.defer(() => agent.destroy());
   async function requestUntil(condition: () => boolean): Promise<void> {
     const deadline = performance.now() + 30_000;
     while (!condition()) {
@@ -71,12 +71,12 @@ export const router: Benchmark = async ({ lifetime, scale }) => {
   };
 };
 
-async function serve(lifetime: Lifetime, onRequest: () => unknown): Promise<number> {
+async function serve(scope: Scope, onRequest: () => unknown): Promise<number> {
   const server = createServer((_request, response) => {
     onRequest();
     response.end();
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  lifetime.defer(() => server.close().closeAllConnections());
+  scope.defer(() => server.close().closeAllConnections());
   return (server.address() as AddressInfo).port;
 }

@@ -1,5 +1,5 @@
 import { Informers } from '@muster/platform/kube';
-import { Agents } from './agents.ts';
+import { AgentFleet } from './agents.ts';
 import { percentile, waitFor, type Benchmark } from './benchmark.ts';
 import { addPod, addService, setPodReady, SLICES, startBridgeLab } from './kubernetes.ts';
 import { Subscriber } from './subscriber.ts';
@@ -10,16 +10,16 @@ const SAMPLES = 300;
 const PAUSE_MS = 50;
 
 /** From an agent's report to a watch on EndpointSlices, beside kube-controller-manager from a Pod's status to the same watch. */
-export const slices: Benchmark = async ({ lifetime, scale }) => {
-  const { api, natsUrl, startBridge } = await startBridgeLab(lifetime, { controllers: ['endpointslice'], sync: true });
+export const slices: Benchmark = async ({ scope, scale }) => {
+  const { api, natsUrl, startBridge } = await startBridgeLab(scope, { controllers: ['endpointslice'], sync: true });
   await startBridge();
-  const subscriber = await Subscriber.start(lifetime, natsUrl);
-  const agents = await Agents.start(lifetime, { natsUrl, subscriber, workloads: ENDPOINTS });
+  const subscriber = await Subscriber.start(scope, natsUrl);
+  const agents = await AgentFleet.start(scope, { natsUrl, subscriber, workloads: ENDPOINTS });
   await Promise.all(Array.from({ length: ENDPOINTS }, (_, index) => addPod(api, index, 'pods')));
   await addService(api, 'vms', { 'muster.dev/service': 'default/s-0' });
   await addService(api, 'pods', {}, { app: 'pods' });
 
-  const watch = new Informers(api, lifetime).of(SLICES);
+  const watch = new Informers(api, scope).of(SLICES);
   const byService = watch.index(({ metadata }) => [metadata.labels?.['kubernetes.io/service-name'] ?? '']);
   const readyIn = (service: string): number =>
     byService
@@ -29,7 +29,7 @@ export const slices: Benchmark = async ({ lifetime, scale }) => {
   await waitFor('both Services', () => readyIn('vms') === ENDPOINTS && readyIn('pods') === ENDPOINTS);
 
   async function time(service: string, ready: number, change: () => unknown): Promise<number> {
-    await lifetime.sleep(PAUSE_MS);
+    await scope.sleep(PAUSE_MS);
     const start = performance.now();
     const changed = change();
     if (!(await watch.changes.until(() => readyIn(service) === ready, AbortSignal.timeout(30_000))))

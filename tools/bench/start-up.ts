@@ -5,16 +5,16 @@ import { percentile, waitFor, type Benchmark } from './benchmark.ts';
 import { MUSTER_BIN, runMuster, scratchDir } from './processes.ts';
 
 /** How long `muster --help` takes to answer, and `muster dev` to be ready on a store that it has used before. */
-export const startUp: Benchmark = async ({ lifetime }) => {
+export const startUp: Benchmark = async ({ scope }) => {
   const help = Array.from({ length: 9 }, () => {
     const start = performance.now();
     execFileSync(process.execPath, [MUSTER_BIN, '--help']);
     return performance.now() - start;
   });
 
-  const dataDir = await scratchDir(lifetime);
+  const dataDir = await scratchDir(scope);
   async function timeDev(): Promise<number> {
-    const dev = lifetime.child();
+    const dev = scope.child();
     const start = performance.now();
     runMuster(dev, ['dev', '--port', '0', '--data-dir', dataDir], console.error);
     await waitFor('muster dev to be ready', () => existsSync(join(dataDir, 'endpoints.json')), 60_000);

@@ -1,6 +1,6 @@
 import { HealthEvent, healthEvents } from '@muster/contracts';
 import { Bus, type BusOptions } from '@muster/platform/nats';
-import { Emitter, Host, type Lifetime } from '@muster/platform/runtime';
+import { Emitter, Host, type Scope } from '@muster/platform/runtime';
 import { Store } from '@muster/platform/store';
 import { waitFor } from './benchmark.ts';
 
@@ -11,10 +11,10 @@ export class Subscriber {
   sample = HealthEvent.create();
   readonly #waiters = new Map<string, { state: string; resolve: (event: HealthEvent) => void }>();
 
-  static async start(lifetime: Lifetime, url: string, secrets?: Partial<BusOptions>): Promise<Subscriber> {
+  static async start(scope: Scope, url: string, secrets?: Partial<BusOptions>): Promise<Subscriber> {
     const subscriber = new Subscriber();
     const host = new Host('error');
-    lifetime.defer(() => host.lifetime.end());
+    scope.defer(() => host.scope.end());
     const store = new Store(
       new Bus(host.context('subscriber'), { url, identity: { namespace: '', name: 'subscriber' }, ...secrets }),
     );

@@ -1,9 +1,9 @@
 import { Agent, get, type IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
-import type { Lifetime } from '@muster/platform/runtime';
+import type { Scope } from '@muster/platform/runtime';
 import { startConsul } from '@muster/testing/lab';
 import pLimit from 'p-limit';
-import { Agents } from './agents.ts';
+import { AgentFleet } from './agents.ts';
 import { percentile, waitFor, type Benchmark } from './benchmark.ts';
 import { startNats, startService } from './processes.ts';
 import { Subscriber } from './subscriber.ts';
@@ -16,17 +16,17 @@ const CHANGES = 30;
 const REST_MS = 500;
 
 /** Subscribers that each say whether the service's one instance passes. Neither side's answers are parsed. */
-class Audience {
+class SubscriberPool {
   readonly #agent = new Agent({ keepAlive: true, maxFreeSockets: Infinity });
   #isPassing = true;
   #informed = new Set<number>();
   #onAllInformed = (): void => undefined;
 
   constructor(
-    private readonly lifetime: Lifetime,
+    private readonly scope: Scope,
     private readonly size: number,
   ) {
-    lifetime.defer(() => this.#agent.destroy());
+    scope.defer(() => this.#agent.destroy());
   }
 
   open(url: string): Promise<IncomingMessage> {
@@ -46,7 +46,7 @@ class Audience {
     await waitFor('every subscriber to have the state', () => this.#informed.size === this.size);
     const samples: number[] = [];
     while (samples.length < WARM_UP_CHANGES + CHANGES) {
-      await this.lifetime.sleep(REST_MS);
+      await this.scope.sleep(REST_MS);
       this.#isPassing = !this.#isPassing;
       this.#informed = new Set();
       const start = performance.now();
@@ -59,25 +59,25 @@ class Audience {
 }
 
 /** From a check's new result until the last of a service's subscribers has it: SSE, beside Consul's blocking queries. */
-export const subscribers: Benchmark = async ({ lifetime, scale }) => {
+export const subscribers: Benchmark = async ({ scope, scale }) => {
   const size = Math.ceil(SUBSCRIBERS * scale);
-  const musterSide = lifetime.child();
+  const musterSide = scope.child();
   const muster = await throughMuster(musterSide, size);
   await musterSide.end();
-  const consul = await throughConsul(lifetime, size);
+  const consul = await throughConsul(scope, size);
   return {
     lastSubscriberP50Ms: { muster: percentile(muster, 50), consul: percentile(consul, 50) },
     lastSubscriberP90Ms: { muster: percentile(muster, 90), consul: percentile(consul, 90) },
   };
 };
 
-async function throughMuster(lifetime: Lifetime, size: number): Promise<number[]> {
-  const { url: natsUrl } = await startNats(lifetime);
-  await Promise.all(['registration', 'health-aggregation'].map((name) => startService(lifetime, name, natsUrl)));
-  const { url } = await startService(lifetime, 'gateway', natsUrl);
-  const subscriber = await Subscriber.start(lifetime, natsUrl);
-  const agents = await Agents.start(lifetime, { natsUrl, subscriber, workloads: 1 });
-  const audience = new Audience(lifetime, size);
+async function throughMuster(scope: Scope, size: number): Promise<number[]> {
+  const { url: natsUrl } = await startNats(scope);
+  await Promise.all(['registration', 'health-aggregation'].map((name) => startService(scope, name, natsUrl)));
+  const { url } = await startService(scope, 'gateway', natsUrl);
+  const subscriber = await Subscriber.start(scope, natsUrl);
+  const agents = await AgentFleet.start(scope, { natsUrl, subscriber, workloads: 1 });
+  const audience = new SubscriberPool(scope, size);
   const join = async (index: number): Promise<void> => {
     let unread = '';
     (await audience.open(`${url}/v1/events?service=s-0`)).setEncoding('utf8').on('data', (chunk: string) => {
@@ -91,17 +91,17 @@ async function throughMuster(lifetime: Lifetime, size: number): Promise<number[]
   return audience.measure(join, () => agents.flip(0));
 }
 
-async function throughConsul(lifetime: Lifetime, size: number): Promise<number[]> {
-  const consul = await startConsul(lifetime);
+async function throughConsul(scope: Scope, size: number): Promise<number[]> {
+  const consul = await startConsul(scope);
   const Check = { CheckID: 'ready', TTL: '24h', Status: 'passing' };
   await consul.call('PUT', 'agent/service/register', { Name: 's-0', Address: '198.51.100.1', Port: 8080, Check });
-  const audience = new Audience(lifetime, size);
+  const audience = new SubscriberPool(scope, size);
   const ask = async (subscriber: number, index: string): Promise<void> => {
     const response = await audience.open(`${consul.url}/v1/health/service/s-0?wait=5m&index=${index}`);
     const body = await text(response);
     audience.hear(subscriber, body.includes('"CheckID":"ready"') && !body.includes('"Status":"critical"'));
     ask(subscriber, String(response.headers['x-consul-index'])).catch((error: unknown) => {
-      if (!lifetime.isOver()) throw error;
+      if (!scope.isOver()) throw error;
     });
   };
   return audience.measure(

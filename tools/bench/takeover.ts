@@ -1,6 +1,6 @@
 import { findNatsServer } from '@muster/platform/nats-server';
 import { NatsCluster } from '@muster/testing/lab';
-import { Agents } from './agents.ts';
+import { AgentFleet } from './agents.ts';
 import { waitFor, type Benchmark } from './benchmark.ts';
 import { metricOf, startService, type RunningService } from './processes.ts';
 import { Subscriber } from './subscriber.ts';
@@ -8,13 +8,13 @@ import { Subscriber } from './subscriber.ts';
 const WORKLOADS = 1000;
 
 /** On three NATS servers: from the signal that ends health-aggregation's leader until a change reaches a subscriber. */
-export const takeover: Benchmark = async ({ lifetime, scale }) => {
-  const { url: natsUrl } = await NatsCluster.start(lifetime, { binary: await findNatsServer(), sync: true });
-  const start = (name: string): Promise<RunningService> => startService(lifetime, name, natsUrl, '--replicas', '3');
+export const takeover: Benchmark = async ({ scope, scale }) => {
+  const { url: natsUrl } = await NatsCluster.start(scope, { binary: await findNatsServer(), sync: true });
+  const start = (name: string): Promise<RunningService> => startService(scope, name, natsUrl, '--replicas', '3');
   await start('registration');
   let leader = await start('health-aggregation');
-  const subscriber = await Subscriber.start(lifetime, natsUrl);
-  const agents = await Agents.start(lifetime, { natsUrl, subscriber, workloads: Math.ceil(WORKLOADS * scale) });
+  const subscriber = await Subscriber.start(scope, natsUrl);
+  const agents = await AgentFleet.start(scope, { natsUrl, subscriber, workloads: Math.ceil(WORKLOADS * scale) });
 
   async function secondsAfter(signal: NodeJS.Signals): Promise<number> {
     const standby = await start('health-aggregation');

@@ -64,9 +64,9 @@ export class Audience {
 
   /** A first request may meet an outage, and a subscription may be lost with the store. */
   #keep(task: () => Promise<void>): void {
-    const { lifetime, abort } = this.stage;
+    const { scope, abort } = this.stage;
     const run = async (): Promise<void> => {
-      for (; !lifetime.isOver(); await lifetime.sleep(200)) {
+      for (; !scope.isOver(); await scope.sleep(200)) {
         await task().catch((error: unknown) => {
           if (!hasCode(error, 'unavailable') && !hasCode(error, 'not-found')) throw error;
         });
@@ -77,7 +77,7 @@ export class Audience {
 
   async #watch(subscriber: string, client: Client): Promise<void> {
     this.#reset(subscriber);
-    for await (const signal of client.watch({}, { signal: this.stage.lifetime.signal })) {
+    for await (const signal of client.watch({}, { signal: this.stage.scope.signal })) {
       if (signal.type === 'reset') this.#reset(subscriber);
       if (signal.type === 'changed') this.#take(subscriber, signal.item);
     }
@@ -87,11 +87,11 @@ export class Audience {
     const info = await subscriptions.ensure({ namespace: FLEET_NAMESPACE, name: service }, { service, ackWait: '3s' });
     if (info.created !== this.#created.get(service)) this.#reset(service);
     this.#created.set(service, info.created);
-    await subscriptions.work(info, ({ event }) => this.#take(service, event), { signal: this.stage.lifetime.signal });
+    await subscriptions.work(info, ({ event }) => this.#take(service, event), { signal: this.stage.scope.signal });
   }
 
   async #watchRepairs(client: Client): Promise<void> {
-    for await (const signal of client.watchObjects(kinds.Remediation, {}, { signal: this.stage.lifetime.signal })) {
+    for await (const signal of client.watchObjects(kinds.Remediation, {}, { signal: this.stage.scope.signal })) {
       if (signal.type !== 'changed') continue;
       const { metadata, spec, status } = signal.item;
       this.stage.note({

@@ -1,11 +1,11 @@
 import { Claim } from '@muster/contracts';
 import { Bus } from '@muster/platform/nats';
 import { Host } from '@muster/platform/runtime';
-import type { Cable } from '@muster/testing/lab';
+import type { TcpProxy } from '@muster/testing/lab';
 import { SCRIPTED_CHECK, ScriptedChecks } from '../scripted-checks.ts';
 import { FLEET_NAMESPACE } from './checker.ts';
 import type { Dice } from './dice.ts';
-import { layCables, type Stage } from './program.ts';
+import { startProxies, type Stage } from './program.ts';
 
 const RACKS = 10;
 const WORKLOADS_PER_AGENT = 2;
@@ -13,7 +13,7 @@ const WORKLOADS_PER_AGENT = 2;
 /** Agents that share their way to NATS. */
 export interface Rack {
   readonly name: string;
-  readonly cables: readonly Cable[];
+  readonly proxies: readonly TcpProxy[];
   readonly workloads: string[];
 }
 
@@ -34,11 +34,11 @@ export class Crowd {
   static async start(stage: Stage, agents: number): Promise<Crowd> {
     const crowd = new Crowd(stage);
     const host = new Host('silent');
-    stage.lifetime.defer(() => host.lifetime.end());
+    stage.scope.defer(() => host.scope.end());
     const context = host.context('crowd');
     for (let index = 0; index < Math.min(RACKS, agents); index++) {
-      const { cables, natsUrl: url } = await layCables(stage);
-      const rack = { name: `rack-${index}`, cables, workloads: [] };
+      const { proxies, natsUrl: url } = await startProxies(stage);
+      const rack = { name: `rack-${index}`, proxies, workloads: [] };
       crowd.racks.push(rack);
       for (let agent = index; agent < agents; agent += RACKS) {
         crowd.#join(new Bus(context, { url, identity: { namespace: FLEET_NAMESPACE, name: `vm-${agent}` } }), rack);

@@ -1,5 +1,5 @@
 import { DAY, MINUTE, SECOND } from '@muster/contracts/core';
-import type { Cable } from '@muster/testing/lab';
+import type { TcpProxy } from '@muster/testing/lab';
 import { jetstream, jetstreamManager } from '@nats-io/jetstream';
 import { connect } from '@nats-io/transport-node';
 import type { Crowd } from './crowd.ts';
@@ -62,13 +62,13 @@ async function freeze(victim: Pick<Program, 'signal'>, { last }: Blow): Promise<
 }
 
 /** What was sent meanwhile arrives late, or never. */
-async function cut(cables: readonly Cable[], { dice, last }: Blow): Promise<void> {
+async function cut(proxies: readonly TcpProxy[], { dice, last }: Blow): Promise<void> {
   const isLost = dice.chance(50);
-  for (const cable of cables) cable.cut();
+  for (const proxy of proxies) proxy.cut();
   await last();
-  for (const cable of cables) {
-    if (isLost) cable.disconnect();
-    cable.heal();
+  for (const proxy of proxies) {
+    if (isLost) proxy.disconnect();
+    proxy.heal();
   }
 }
 
@@ -91,7 +91,7 @@ const onHost = (strike: (agent: Program, blow: Blow) => Promise<void>): Fault =>
 async function fill({ world, hit, last }: Blow): Promise<void> {
   hit('every server');
   const connection = await connect({ servers: world.cluster.url.split(',') });
-  world.lifetime.defer(() => connection.close());
+  world.scope.defer(() => connection.close());
   const { streams } = await jetstreamManager(connection, { checkAPI: false });
   await until('a stream to fill', world, () => streams.add({ name: 'FILLER', subjects: ['filler'], num_replicas: 3 }));
   const write = (bytes: number): Promise<unknown> => jetstream(connection).publish('filler', Buffer.alloc(bytes));
@@ -107,7 +107,7 @@ async function fill({ world, hit, last }: Blow): Promise<void> {
 export const FAULTS: Readonly<Record<string, Fault>> = {
   'kill-service': { takes: 'service', strike: async (blow) => kill(await pickReplica(blow), blow) },
   'freeze-service': { takes: 'service', strike: async (blow) => freeze(await pickReplica(blow), blow) },
-  'cut-service': { takes: 'service', strike: async (blow) => cut((await pickReplica(blow)).cables, blow) },
+  'cut-service': { takes: 'service', strike: async (blow) => cut((await pickReplica(blow)).proxies, blow) },
   'restart-services': {
     takes: 'everything',
     async strike({ world, hit }) {
@@ -132,9 +132,9 @@ export const FAULTS: Readonly<Record<string, Fault>> = {
   'cut-rack': {
     takes: 'agent',
     strike(blow) {
-      const { name, cables, workloads } = blow.dice.pick(blow.world.crowd.racks);
+      const { name, proxies, workloads } = blow.dice.pick(blow.world.crowd.racks);
       blow.hit(name);
-      return outOfReach(blow, workloads, () => cut(cables, blow));
+      return outOfReach(blow, workloads, () => cut(proxies, blow));
     },
   },
   'fill-store': { takes: 'everything', strike: fill },
@@ -153,7 +153,7 @@ export const FAULTS: Readonly<Record<string, Fault>> = {
       hit('every service and server, for a minute');
       const all = [...world.cluster.servers, ...world.services.flat()];
       await Promise.all(all.map((victim) => victim.kill()));
-      await world.lifetime.sleep(60 * SECOND);
+      await world.scope.sleep(60 * SECOND);
       for (const victim of all) await victim.start();
     },
   },

@@ -34,12 +34,12 @@ export class Hosts {
     const hosts = new Hosts(stage);
     const server = createServer((request, response) => void hosts.#answer(request, response).catch(() => undefined));
     await once(server.listen(0, '127.0.0.1'), 'listening');
-    stage.lifetime.defer(() => server.close().closeAllConnections());
+    stage.scope.defer(() => server.close().closeAllConnections());
     const { port } = server.address() as AddressInfo;
     hosts.webhookUrl = `http://127.0.0.1:${port}/repair`;
 
     writeFileSync(hosts.#actionLog, '');
-    stage.lifetime.every(100, () => hosts.#readActions());
+    stage.scope.every(100, () => hosts.#readActions());
     for (let index = 1; index <= HOSTS; index++) await hosts.#add(`host-${index}`, port);
     return hosts;
   }

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { formatTime, messageOf, SECOND } from '@muster/contracts/core';
-import { Lifetime } from '@muster/platform/runtime';
+import { Scope } from '@muster/platform/runtime';
 import { Option, program } from 'commander';
 import { check, unexercised } from './checker.ts';
 import { FAULTS } from './faults.ts';
@@ -23,12 +23,12 @@ program
 const options = program.opts<{ seed: number; minutes: number; agents: number; faults: string[] }>();
 
 const folder = mkdtempSync(join(tmpdir(), 'muster-chaos-'));
-const lifetime = new Lifetime(console.error);
-process.once('SIGINT', () => void lifetime.end().then(() => process.exit(130)));
+const scope = new Scope(console.error);
+process.once('SIGINT', () => void scope.end().then(() => process.exit(130)));
 const say = (line: string, at = Date.now()): void => console.log(`${formatTime(at).slice(11, 23)} ${line}`);
 
 try {
-  const history = await run(lifetime, { ...options, longestFaultMs: 25 * SECOND, folder, say });
+  const history = await run(scope, { ...options, longestFaultMs: 25 * SECOND, folder, say });
   const count = (type: Entry['type']): string => `${entriesOf(history, type).length} ${type}s`;
   say(`seed ${options.seed}: ${(['fault', 'write', 'event', 'step'] as const).map(count).join(', ')}`);
   for (const lack of unexercised(history)) say(`not put to the test: ${lack}`);
@@ -40,6 +40,6 @@ try {
   say(`failed: ${messageOf(error)}. The history and the logs are in ${folder}`);
   process.exitCode = 1;
 }
-await lifetime.end();
+await scope.end();
 if (!process.exitCode) rmSync(folder, { recursive: true, force: true });
 process.exit();

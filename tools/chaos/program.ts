@@ -1,8 +1,8 @@
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describeExit, spawnTethered, type TetheredProcess } from '@muster/platform/process';
-import type { Lifetime } from '@muster/platform/runtime';
-import { freePort, layCable, type Cable, type NatsCluster } from '@muster/testing/lab';
+import type { Scope } from '@muster/platform/runtime';
+import { freePort, startTcpProxy, type NatsCluster, type TcpProxy } from '@muster/testing/lab';
 import { sumOfMetric } from '../metrics.ts';
 import { megabytesOf } from '../usage.ts';
 import type { Dice } from './dice.ts';
@@ -10,7 +10,7 @@ import type { Note } from './history.ts';
 
 /** What all parts of a run share. */
 export interface Stage {
-  readonly lifetime: Lifetime;
+  readonly scope: Scope;
   readonly cluster: NatsCluster;
   readonly dice: Dice;
   readonly note: Note;
@@ -21,9 +21,9 @@ export interface Stage {
 }
 
 /** One client's own way to each NATS server. */
-export async function layCables({ lifetime, cluster }: Stage): Promise<{ cables: Cable[]; natsUrl: string }> {
-  const cables = await Promise.all(cluster.servers.map((server) => layCable(lifetime, server)));
-  return { cables, natsUrl: cables.map(({ url }) => url).join() };
+export async function startProxies({ scope, cluster }: Stage): Promise<{ proxies: TcpProxy[]; natsUrl: string }> {
+  const proxies = await Promise.all(cluster.servers.map((server) => startTcpProxy(scope, server)));
+  return { proxies, natsUrl: proxies.map(({ url }) => url).join() };
 }
 
 /** A service's replica or an agent: the built command, in a process of its own, on a port that it keeps. */
@@ -37,22 +37,22 @@ export class Program {
     readonly name: string,
     private readonly args: readonly string[],
     readonly url: string,
-    readonly cables: readonly Cable[],
+    readonly proxies: readonly TcpProxy[],
   ) {}
 
   static async start(stage: Stage, name: string, args: readonly string[]): Promise<Program> {
     const port = await freePort();
-    const { cables, natsUrl } = await layCables(stage);
+    const { proxies, natsUrl } = await startProxies(stage);
     const all = [...args, '--port', String(port), '--nats-url', natsUrl];
-    const program = new Program(stage, name, all, `http://127.0.0.1:${port}`, cables);
-    stage.lifetime.defer(() => program.kill());
+    const program = new Program(stage, name, all, `http://127.0.0.1:${port}`, proxies);
+    stage.scope.defer(() => program.kill());
     program.start();
     return program;
   }
 
   /** Does nothing if it runs. */
   start(): void {
-    if (this.#process || this.stage.lifetime.isOver()) return;
+    if (this.#process || this.stage.scope.isOver()) return;
     const clock = `data:text/javascript,const now = Date.now; Date.now = () => now() + ${this.skewMs};`;
     const child = spawnTethered(process.execPath, ['--import', clock, 'dist/muster.js', ...this.args], {
       onLine: (line) => appendFileSync(join(this.stage.folder, `${this.name}.log`), `${line}\n`),

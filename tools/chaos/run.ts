@@ -2,7 +2,7 @@ import { appendFileSync, closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { MINUTE, SECOND } from '@muster/contracts/core';
 import { findNatsServer } from '@muster/platform/nats-server';
-import type { Lifetime } from '@muster/platform/runtime';
+import type { Scope } from '@muster/platform/runtime';
 import { NatsCluster } from '@muster/testing/lab';
 import { Audience } from './audience.ts';
 import { Crowd } from './crowd.ts';
@@ -32,23 +32,23 @@ export interface Plan {
 }
 
 /** Rounds of faults under steady changes. After each, the changes rest until every view has caught up. */
-export function run(lifetime: Lifetime, plan: Plan): Promise<History> {
+export function run(scope: Scope, plan: Plan): Promise<History> {
   return new Promise((resolve, abort) => {
     const history: Entry[] = [];
     const file = openSync(join(plan.folder, 'history.jsonl'), 'a');
-    lifetime.defer(() => closeSync(file));
+    scope.defer(() => closeSync(file));
     const note = (fact: Fact): void => {
       const entry = { at: Date.now(), ...fact };
       history.push(entry);
-      if (!lifetime.isOver()) appendFileSync(file, `${JSON.stringify(entry)}\n`);
+      if (!scope.isOver()) appendFileSync(file, `${JSON.stringify(entry)}\n`);
     };
     const play = async (): Promise<void> => {
       const binary = await findNatsServer();
       const onLine = (name: string, line: string): void =>
         appendFileSync(join(plan.folder, `${name}.log`), `${line}\n`);
       const limit = plan.faults.includes('fill-store') ? STORE_LIMIT : undefined;
-      const cluster = await NatsCluster.start(lifetime, { binary, sync: true, limit, onLine });
-      const stage = { lifetime, cluster, dice: new Dice(String(plan.seed)), note, folder: plan.folder, abort };
+      const cluster = await NatsCluster.start(scope, { binary, sync: true, limit, onLine });
+      const stage = { scope, cluster, dice: new Dice(String(plan.seed)), note, folder: plan.folder, abort };
       await playRounds(await build(stage, plan), plan);
     };
     play().then(() => resolve([...history]), abort);
@@ -73,15 +73,15 @@ async function build(stage: Stage, { agents }: Plan): Promise<World & { audience
 }
 
 async function playRounds(world: World & { audience: Audience }, plan: Plan): Promise<void> {
-  const { lifetime, crowd, hosts, operator, audience } = world;
+  const { scope, crowd, hosts, operator, audience } = world;
   const differences = (): Promise<string[]> =>
     audience.differences(new Map([...crowd.truth(), ...hosts.workloads.map((name) => [name, 'healthy'] as const)]));
   await until('the fleet to register', world, async () => (await differences()).length === 0);
   await operator.audit();
 
   const end = Date.now() + plan.minutes * MINUTE;
-  for (let round = 1; round === 1 || (Date.now() < end && !lifetime.isOver()); round++) {
-    const changes = lifetime.child();
+  for (let round = 1; round === 1 || (Date.now() < end && !scope.isOver()); round++) {
+    const changes = scope.child();
     changes.every(100, () => crowd.change());
     changes.every(250, () => operator.change());
     changes.every(1500, () => hosts.change());
@@ -92,7 +92,7 @@ async function playRounds(world: World & { audience: Audience }, plan: Plan): Pr
     const healedAt = Date.now();
     await until('the manifests to be applied again', world, () => operator.setUp());
     let left = await differences();
-    for (; left.length > 0 && Date.now() < healedAt + GIVE_UP_MS; left = await differences()) await lifetime.sleep(100);
+    for (; left.length > 0 && Date.now() < healedAt + GIVE_UP_MS; left = await differences()) await scope.sleep(100);
     world.note({ type: 'settled', healedAt, differences: left });
     const memory = world.services.map((replicas) => Math.max(...replicas.map(({ memoryMb }) => memoryMb)));
     const outcome = left.length === 0 ? 'settled' : 'not settled';
@@ -108,19 +108,19 @@ async function playRounds(world: World & { audience: Audience }, plan: Plan): Pr
 /** One fault, or two that overlap. */
 async function injectFaults(world: World, { faults, longestFaultMs, say }: Plan, dice: Dice): Promise<void> {
   const choices = Object.entries(FAULTS).filter(([kind]) => faults.includes(kind));
-  if (choices.length === 0) return world.lifetime.sleep(longestFaultMs);
+  if (choices.length === 0) return world.scope.sleep(longestFaultMs);
   const [first, second] = [dice.pick(choices), dice.pick(choices)];
   const canOverlap = new Set([first[1].takes, second[1].takes, 'everything']).size === 3;
   const strikes = (canOverlap ? [first, second] : [first]).map(async ([kind, fault]) => {
     const own = dice.named(kind);
     const [delayMs, lengthMs] = [own.between(SECOND, 4 * SECOND), own.between(SECOND, longestFaultMs)];
-    await world.lifetime.sleep(delayMs);
+    await world.scope.sleep(delayMs);
     const hit = (target: string): void => {
       const isNats = fault.takes === 'nats' || kind === 'lose-store';
       world.note({ type: 'fault', kind, target, isNats });
       say(`${kind}: ${target}`);
     };
-    await fault.strike({ world, dice: own, hit, last: () => world.lifetime.sleep(lengthMs) });
+    await fault.strike({ world, dice: own, hit, last: () => world.scope.sleep(lengthMs) });
   });
   await Promise.all(strikes);
 }

@@ -1,18 +1,14 @@
 import { messageOf, MINUTE } from '@muster/contracts/core';
-import type { Lifetime } from '@muster/platform/runtime';
+import type { Scope } from '@muster/platform/runtime';
 
 /** Tries until the attempt neither fails nor gives false. */
 export async function until(
   what: string,
-  { lifetime }: Readonly<{ lifetime: Lifetime }>,
+  { scope }: Readonly<{ scope: Scope }>,
   attempt: () => Promise<unknown>,
 ): Promise<void> {
   let cause = '';
-  for (
-    const deadline = Date.now() + 2 * MINUTE;
-    Date.now() < deadline && !lifetime.isOver();
-    await lifetime.sleep(100)
-  ) {
+  for (const deadline = Date.now() + 2 * MINUTE; Date.now() < deadline && !scope.isOver(); await scope.sleep(100)) {
     try {
       if ((await attempt()) !== false) return;
     } catch (error) {

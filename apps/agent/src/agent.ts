@@ -11,8 +11,8 @@ import {
   type Counter,
   type Logger,
 } from '@muster/platform/runtime';
+import { ActionLog } from './actions/action-log.ts';
 import { Actions } from './actions/actions.ts';
-import { Journal } from './actions/journal.ts';
 import { loadConfig, type AgentConfig } from './config/load.ts';
 import { Monitors } from './monitors.ts';
 import { ResultsFile } from './results-file.ts';
@@ -25,7 +25,7 @@ interface Start {
   readonly config: AgentConfig;
   readonly version: string;
   readonly file: ResultsFile;
-  readonly journal: Journal;
+  readonly actionLog: ActionLog;
   readonly dataDir: string;
 }
 
@@ -46,19 +46,19 @@ class Agent {
     private readonly context: Context,
     private readonly start: Start,
   ) {
-    const { lifetime, metrics } = context;
+    const { scope, metrics } = context;
     const monitors = new Monitors(start.config, start.file.read(), (workload, result) =>
       this.#changed(workload, result),
     );
     this.#config = start.config;
     this.#monitors = monitors;
     // Clean-ups run last first, so by then nothing can start a monitor again.
-    lifetime.defer(() => {
+    scope.defer(() => {
       monitors.stop();
       return this.#dismissed ? start.file.remove() : this.#save();
     });
     const actions = new Actions(context, {
-      journal: start.journal,
+      actionLog: start.actionLog,
       commandsOf: (workload) => this.#config.commands.get(workload),
       afterAction: (workload) => monitors.checkNow(workload),
     });
@@ -77,23 +77,18 @@ class Agent {
         context.exit();
       },
     });
-    lifetime.every(SAVE_EVERY_MS, () => void this.#save());
+    scope.every(SAVE_EVERY_MS, () => void this.#save());
 
     context.readyWhen('session', () => this.#reporter.problem);
     this.#changes = metrics.counter('agent_check_changes_total', "Changes of a check's status", ['status']);
     this.#reloads = metrics.counter('agent_reloads_total', 'Reloads of the configuration', ['outcome']);
-    metrics.gauge(lifetime, 'agent_workloads', 'Workloads whose checks are run', () => monitors.size);
-    metrics.gauge(
-      lifetime,
-      'agent_refused_workloads',
-      'Workloads that are refused',
-      () => this.#reporter.refusedClaims,
-    );
+    metrics.gauge(scope, 'agent_workloads', 'Workloads whose checks are run', () => monitors.size);
+    metrics.gauge(scope, 'agent_refused_workloads', 'Workloads that are refused', () => this.#reporter.refusedClaims);
   }
 
   reload(load: () => AgentConfig): void {
-    const { log, lifetime } = this.context;
-    if (lifetime.isOver()) return;
+    const { log, scope } = this.context;
+    if (scope.isOver()) return;
     try {
       this.#config = this.#checkReload(load());
       logWarnings(log, this.#config);
@@ -144,12 +139,12 @@ export async function runAgent(flags: Flags, version: string): Promise<void> {
     const { identity } = config.bus;
     const file = new ResultsFile(settings.dataDir, identity, context.log);
     const dataDir = settings.dataDir ?? defaultDataDir(identity);
-    const journal = new Journal(dataDir);
+    const actionLog = new ActionLog(dataDir);
     context.log.info({ agent: `${identity.namespace}/${identity.name}`, version }, 'starting');
     logWarnings(context.log, config);
     // An agent that cannot have its port must not first take the name from the one that has it.
     const started = listenForEndpoints(context, settings, AGENT_PORT).then(
-      () => new Agent(context, { config, version, file, journal, dataDir }),
+      () => new Agent(context, { config, version, file, actionLog, dataDir }),
     );
     const reload = (agent: Agent): void => agent.reload(() => loadConfig(settings));
     // Without a listener the signal would end the process, so there is one from the start.

@@ -27,6 +27,6 @@ export async function leaveFleet(flags: Flags): Promise<string> {
     await new ResultsFile(settings.dataDir, options.identity, host.log).remove();
     return `The agent ${options.identity.namespace}/${options.identity.name} has left the fleet.`;
   } finally {
-    await host.lifetime.end();
+    await host.scope.end();
   }
 }

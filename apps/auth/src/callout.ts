@@ -6,7 +6,7 @@ import type { Msg, Subscription } from '@nats-io/transport-node';
 import type { Signer } from './signer.ts';
 
 /** What a client has sent in order to connect. None of it can be trusted. */
-export interface Knock {
+export interface ConnectRequest {
   readonly user: string;
   readonly password: string;
   readonly token: string;
@@ -47,8 +47,8 @@ function userClaims({ user, account, rights, expires }: Grant, subject: string):
 }
 
 /** Answers NATS's question, for each new connection, whether to let it in. `decide` throws to refuse. */
-export function answerCallouts(bus: Bus, signer: Signer, decide: (knock: Knock) => Promise<Grant>): void {
-  const { lifetime, log, metrics } = bus.context;
+export function answerCallouts(bus: Bus, signer: Signer, decide: (connect: ConnectRequest) => Promise<Grant>): void {
+  const { scope, log, metrics } = bus.context;
   const decisions = metrics.counter('bus_logins_total', 'Connections to NATS that were let in or refused', ['outcome']);
 
   async function answer(message: Msg): Promise<void> {
@@ -87,6 +87,6 @@ export function answerCallouts(bus: Bus, signer: Signer, decide: (knock: Knock) 
     if (bus.connected) subscription ??= bus.connection.subscribe('$SYS.REQ.USER.AUTH', { queue: 'auth', callback });
   };
   subscribe();
-  bus.changes.on(lifetime, subscribe);
-  lifetime.defer(() => subscription?.unsubscribe());
+  bus.changes.on(scope, subscribe);
+  scope.defer(() => subscription?.unsubscribe());
 }

@@ -4,10 +4,10 @@ import { lead } from '@muster/platform/election';
 import { Bus, busSettings, type Login } from '@muster/platform/nats';
 import { defineService, duration, setting } from '@muster/platform/runtime';
 import { Store } from '@muster/platform/store';
+import { Authenticator } from './authenticator.ts';
 import { answerCallouts } from './callout.ts';
 import { Connections } from './connections.ts';
-import { Door } from './door.ts';
-import { cutOverdue, keepTokens } from './keeper.ts';
+import { disconnectOverdue, keepTokens } from './keeper.ts';
 import { pruneTokens } from './pruning.ts';
 import { Signer } from './signer.ts';
 
@@ -42,18 +42,18 @@ export const auth = defineService({
     const byJoinToken = tokens.index(({ joinedWith }) => (joinedWith === '' ? [] : [joinedWith]));
     const agents = store.table(kinds.Agent);
     const connections = new Connections(connectAs(keys.system, 'system'));
-    const door = new Door(bus, tokens, connections);
+    const authenticator = new Authenticator(bus, tokens, connections);
     context.readyWhen('seeded', () =>
       tokens.get(tokenSubject('', keys.admin.id)) ? undefined : 'the first admin token is being stored',
     );
 
     // Every replica lets clients in; only the leader stores tokens and cuts connections.
-    answerCallouts(connectAs(keys.callout, 'callout'), new Signer(keys.issuerSeed, keys.issuer), (knock) =>
-      door.admit(knock),
+    answerCallouts(connectAs(keys.callout, 'callout'), new Signer(keys.issuerSeed, keys.issuer), (connect) =>
+      authenticator.admit(connect),
     );
     lead(store, (term) => {
       keepTokens(term, tokens, keys.admin);
-      cutOverdue(term, tokens, door, connections);
+      disconnectOverdue(term, tokens, authenticator, connections);
       pruneTokens(term, { tokens, byJoinToken, agents }, settings.forgetAfter);
     });
     return undefined;

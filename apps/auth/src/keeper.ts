@@ -2,9 +2,9 @@ import { apiCalls, Token, tokens as collection, tokenSubject, type WriteResult }
 import { formatTime, MINUTE, MusterError, SECOND } from '@muster/contracts/core';
 import type { Term } from '@muster/platform/election';
 import { WorkQueue } from '@muster/platform/runtime';
-import { tend, type Table } from '@muster/platform/store';
+import { compact, type Table } from '@muster/platform/store';
+import type { Authenticator } from './authenticator.ts';
 import type { Connections } from './connections.ts';
-import type { Door } from './door.ts';
 
 /** Stores tokens for the gateway, and gives a new store its first admin. */
 export function keepTokens(term: Term, tokens: Table<Token>, admin: Pick<Token, 'id' | 'hash'>): void {
@@ -30,7 +30,7 @@ export function keepTokens(term: Term, tokens: Table<Token>, admin: Pick<Token, 
     });
     return resultOf('configured', token);
   });
-  tend(term, tokens);
+  compact(term, tokens);
 
   const first = Token.create({
     ...admin,
@@ -44,18 +44,23 @@ export function keepTokens(term: Term, tokens: Table<Token>, admin: Pick<Token, 
 }
 
 /** Cuts the connections whose tokens have been revoked or replaced. NATS itself cuts those whose tokens expire. */
-export function cutOverdue(term: Term, tokens: Table<Token>, door: Door, connections: Connections): void {
+export function disconnectOverdue(
+  term: Term,
+  tokens: Table<Token>,
+  authenticator: Authenticator,
+  connections: Connections,
+): void {
   let changedAt = performance.now();
   const queue = new WorkQueue(term, 'revocations', async () => {
     // A connection that was being let in at that moment is not listed yet, nor is one on a server that was cut off.
     const isRecent = performance.now() - changedAt < 5 * SECOND;
-    for (const connection of (await connections.list()).filter(({ user }) => door.isOverdue(user))) {
+    for (const connection of (await connections.list()).filter(({ user }) => authenticator.isOverdue(user))) {
       await connections.cut(connection);
       term.log.info({ user: connection.user }, 'cut a connection whose token is no longer good');
     }
     return isRecent ? 5 * SECOND : 5 * MINUTE;
   });
-  tokens.changes.on(term.lifetime, ({ previous, current }) => {
+  tokens.changes.on(term.scope, ({ previous, current }) => {
     if (!previous || (previous.hash === current?.hash && previous.revoked === current.revoked)) return;
     changedAt = performance.now();
     queue.add('');

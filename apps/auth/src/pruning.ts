@@ -1,14 +1,14 @@
 import { kinds, namesIn, tokenSubject, type Agent, type Token } from '@muster/contracts';
 import { MINUTE } from '@muster/contracts/core';
 import type { Term } from '@muster/platform/election';
-import { WorkQueue, type TableIndex } from '@muster/platform/runtime';
+import { WorkQueue, type SecondaryIndex } from '@muster/platform/runtime';
 import type { Table } from '@muster/platform/store';
-import { judgeRetention } from './retention.ts';
+import { evaluateRetention } from './retention.ts';
 
 export interface PruningView {
   readonly tokens: Table<Token>;
   /** Credentials, by the id of the token that they came from. */
-  readonly byJoinToken: TableIndex<Token>;
+  readonly byJoinToken: SecondaryIndex<Token>;
   readonly agents: Table<Agent>;
 }
 
@@ -22,20 +22,20 @@ export function pruneTokens(term: Term, { tokens, byJoinToken, agents }: Pruning
     await tokens.update(key, (token) => {
       if (!token) return undefined;
       const joinToken = token.joinedWith === '' ? undefined : tokens.get(tokenSubject('', token.joinedWith));
-      const verdict = judgeRetention({ token, joinToken, isInUse: isInUse(token), keepMs, now: Date.now() });
+      const verdict = evaluateRetention({ token, joinToken, isInUse: isInUse(token), keepMs, now: Date.now() });
       ({ wakeAt } = verdict);
       return verdict.token;
     });
     return Number.isFinite(wakeAt) ? wakeAt - Date.now() : undefined;
   });
 
-  tokens.changes.on(term.lifetime, ({ key, previous, current }) => {
+  tokens.changes.on(term.scope, ({ key, previous, current }) => {
     // An agent that has just joined is about to say hello, and waiting for that saves two writes.
     queue.addSoon(key, Math.min(MINUTE, keepMs));
     if (previous?.joinedWith) queue.add(tokenSubject('', previous.joinedWith));
     if (current?.namespace === '') for (const credential of [...byJoinToken.keys(current.id)]) queue.add(credential);
   });
-  agents.changes.on(term.lifetime, ({ key, previous, current }) => {
+  agents.changes.on(term.scope, ({ key, previous, current }) => {
     const { namespace, name } = namesIn(key);
     if (!previous || !current) queue.add(tokenSubject(namespace, name));
   });

@@ -1,12 +1,12 @@
 import { Token } from '@muster/contracts';
 import { formatTime } from '@muster/contracts/core';
 import { expect, it } from 'vitest';
-import { judgeRetention } from './retention.ts';
+import { evaluateRetention } from './retention.ts';
 
 const at = formatTime;
 const made = (more = {}) => Token.create({ id: 'abc', createdBy: 'token/admin', ...more });
 const joined = (more = {}) => Token.create({ id: 'vm-1', namespace: 'shop', joinedWith: 'abc', ...more });
-const judge = (facts) => judgeRetention({ joinToken: made(), isInUse: false, keepMs: 100, now: 1000, ...facts });
+const evaluate = (facts) => evaluateRetention({ joinToken: made(), isInUse: false, keepMs: 100, now: 1000, ...facts });
 
 it.each([
   { name: 'a token that never ends', token: made() },
@@ -29,7 +29,7 @@ it.each([
     wakeAt: 1001,
   },
 ])('keeps $name', ({ wakeAt = Infinity, ...facts }) => {
-  expect(judge(facts)).toEqual({ token: facts.token, wakeAt });
+  expect(evaluate(facts)).toEqual({ token: facts.token, wakeAt });
 });
 
 it.each([
@@ -48,11 +48,11 @@ it.each([
     joinToken: made({ expires: at(900) }),
   },
 ])('deletes $name', (facts) => {
-  expect(judge(facts)).toEqual({ token: undefined, wakeAt: Infinity });
+  expect(evaluate(facts)).toEqual({ token: undefined, wakeAt: Infinity });
 });
 
 it('has a credential expire while its agent is off the roll, and no longer once it is back', () => {
-  const away = judge({ token: joined() });
+  const away = evaluate({ token: joined() });
   expect(away).toEqual({ token: joined({ expires: at(1100) }), wakeAt: 1200 });
-  expect(judge({ token: away.token, now: 1050, isInUse: true })).toEqual({ token: joined(), wakeAt: Infinity });
+  expect(evaluate({ token: away.token, now: 1050, isInUse: true })).toEqual({ token: joined(), wakeAt: Infinity });
 });

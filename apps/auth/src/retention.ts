@@ -22,7 +22,7 @@ const timeOf = (text = ''): number => (text === '' ? Infinity : Date.parse(text)
 const endOf = (token: Token | undefined): number => Math.min(timeOf(token?.revoked), timeOf(token?.expires));
 
 /** A credential expires once its agent has been off the roll for `keepMs`. What has ended is deleted after as long. */
-export function judgeRetention({ token, joinToken, isInUse, keepMs, now }: RetentionFacts): Retention {
+export function evaluateRetention({ token, joinToken, isInUse, keepMs, now }: RetentionFacts): Retention {
   const keep = (kept: Token, endedAt: number): Retention =>
     now < endedAt + keepMs ? { token: kept, wakeAt: endedAt + keepMs } : { token: undefined, wakeAt: Infinity };
 

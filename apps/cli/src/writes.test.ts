@@ -10,7 +10,7 @@ it('runs several at a time, gives the results in order, and goes on after a refu
   let most = 0;
   const attempts = attemptEach(numbers, async (number) => {
     most = Math.max(most, ++running);
-    for (let turns = number % 5; turns >= 0; turns--) await nextTurn();
+    for (let mutex = number % 5; mutex >= 0; mutex--) await nextTurn();
     running--;
     if (number === 7) throw new MusterError('conflict', 'refused');
     return number;

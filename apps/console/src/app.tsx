@@ -45,12 +45,12 @@ export function App(): VNode {
 
   useEffect(() => {
     if (!api) return undefined;
-    const lifetime = new AbortController();
+    const scope = new AbortController();
     const onRefusal = (event: Event): void =>
       signOut(api.token === undefined ? undefined : (event as CustomEvent<string>).detail);
-    api.events.addEventListener('refused', onRefusal, { signal: lifetime.signal });
-    void identify(api, lifetime.signal);
-    return () => lifetime.abort();
+    api.events.addEventListener('refused', onRefusal, { signal: scope.signal });
+    void identify(api, scope.signal);
+    return () => scope.abort();
   }, [api]);
 
   switch (stage.name) {

@@ -1,7 +1,7 @@
 import { SECOND } from '@muster/contracts/core';
 import type { VNode } from 'preact';
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
-import { Feed } from './data/feed.ts';
+import { FleetStream } from './data/fleet-stream.ts';
 import { useReading, type Reading } from './data/reading.ts';
 import { useSession } from './data/session.ts';
 import type { Overview } from './data/shapes.ts';
@@ -89,11 +89,11 @@ export function Shell({ onSignOut }: { readonly onSignOut: () => void }): VNode 
 }
 
 /** Draws the shell, and so the view, after changes and each second, which keeps every age on the page current. */
-function useFeed(): Feed {
+function useFeed(): FleetStream {
   const { api } = useSession();
   const [, setDrawn] = useState(0);
   const draw = (): void => setDrawn((times) => times + 1);
-  const feed = useMemo(() => new Feed(api, draw), [api]);
+  const feed = useMemo(() => new FleetStream(api, draw), [api]);
   useEffect(() => {
     const timer = setInterval(draw, SECOND);
     const stop = whileVisible((signal) => feed.follow(signal));
@@ -105,13 +105,13 @@ function useFeed(): Feed {
   return feed;
 }
 
-function connectionOf({ outage, isLive }: Feed, isStale: boolean): [Look, string] {
+function connectionOf({ outage, isLive }: FleetStream, isStale: boolean): [Look, string] {
   if (outage) return ['bad', 'Offline'];
   if (isStale) return ['warn', 'Stale'];
   return isLive ? ['good', 'Live'] : ['busy', 'Syncing'];
 }
 
-function viewOf({ path, query }: Place, feed: Feed, overview: Reading<Overview>): VNode {
+function viewOf({ path, query }: Place, feed: FleetStream, overview: Reading<Overview>): VNode {
   const [section = 'services', namespace = '', name = ''] = path;
   const words = query.get('q') ?? '';
   switch (path.length === 3 ? `${section}/one` : path.length > 1 ? '' : section) {

@@ -3,7 +3,7 @@ import { isSame } from '@muster/contracts/core';
 import { podFactsOf } from '@muster/domain/model';
 import { routeTraffic } from '@muster/domain/traffic';
 import type { Term } from '@muster/platform/election';
-import { Emitter, type TableIndex } from '@muster/platform/runtime';
+import { Emitter, type SecondaryIndex } from '@muster/platform/runtime';
 import type { Store, Table } from '@muster/platform/store';
 import { agentPodOf, type AgentPod } from './agent-mode/agent-pod.ts';
 import { agentCheckOf, type AgentCheck } from './agents/agent-check.ts';
@@ -15,15 +15,15 @@ export interface View {
   readonly workloads: Table<Workload>;
   readonly events: Table<HealthEvent>;
   /** By service: the mesh's instances that get traffic, and those that would if none did. */
-  readonly routable: TableIndex<HealthEvent>;
-  readonly fallbacks: TableIndex<HealthEvent>;
+  readonly routable: SecondaryIndex<HealthEvent>;
+  readonly fallbacks: SecondaryIndex<HealthEvent>;
 }
 
 const serviceOf = ({ namespace, service }: HealthEvent): string => `${namespace}/${service}`;
 
 export function openView(store: Store, mesh: string): View {
   const events = store.table(healthEvents);
-  const chosenWhen = (failingOpen: boolean): TableIndex<HealthEvent> =>
+  const chosenWhen = (failingOpen: boolean): SecondaryIndex<HealthEvent> =>
     events.index((event) => {
       const { chosen, isFailingOpen } = routeTraffic([event], { mesh });
       return isFailingOpen === failingOpen ? chosen.map(serviceOf) : [];
@@ -55,7 +55,7 @@ interface ExportChange {
  * What the store says of a workload that is in Consul and should not be, or not there. `unjudged`: its health is on the
  * way. `unheard-of`: the store has no word of its end, so the store may be the one that is wrong.
  */
-export type Standing = 'ended' | 'unjudged' | 'unheard-of';
+export type RecordState = 'ended' | 'unjudged' | 'unheard-of';
 
 /** What each of the mesh's workloads should be in Consul, by the workload's key. */
 export class Exports {
@@ -64,14 +64,14 @@ export class Exports {
   readonly #all = new Map<string, Export>();
 
   constructor(
-    { lifetime, metrics }: Term,
+    { scope, metrics }: Term,
     private readonly view: View,
     private readonly options: Options,
   ) {
     const review = ({ namespace, workload }: HealthEvent): void =>
       this.#review(kinds.Workload.key(namespace, workload));
-    view.workloads.changes.on(lifetime, ({ key }) => this.#review(key));
-    view.events.changes.on(lifetime, ({ previous, current }) => {
+    view.workloads.changes.on(scope, ({ key }) => this.#review(key));
+    view.events.changes.on(scope, ({ previous, current }) => {
       const event = current ?? previous;
       if (!event) return;
       review(event);
@@ -79,7 +79,7 @@ export class Exports {
       if (mayTip) view.fallbacks.values(serviceOf(event)).forEach(review);
     });
     for (const key of view.workloads.keys()) this.#review(key);
-    metrics.gauge(lifetime, 'consul_workloads', 'Workloads that belong in Consul', () => this.#all.size);
+    metrics.gauge(scope, 'consul_workloads', 'Workloads that belong in Consul', () => this.#all.size);
   }
 
   get size(): number {
@@ -93,11 +93,11 @@ export class Exports {
   /** Gives the listener all that there is, then each change. */
   follow(term: Term, listener: (change: ExportChange) => void): void {
     for (const [key, current] of this.#all) listener({ key, previous: undefined, current });
-    this.changes.on(term.lifetime, listener);
+    this.changes.on(term.scope, listener);
   }
 
   /** `uid` is that of the workload that the instance was made from. */
-  standingOf(key: string, uid: string | undefined): Standing {
+  recordStateOf(key: string, uid: string | undefined): RecordState {
     const workload = this.view.workloads.get(key);
     if (!workload) return this.view.workloads.sequenceOf(key) > 0 ? 'ended' : 'unheard-of';
     const event = this.#subjectOf(workload)?.event;
@@ -117,7 +117,7 @@ export class Exports {
     this.changes.emit({ key, previous, current });
   }
 
-  /** Undefined until its health has been judged. */
+  /** Undefined until its health has been evaluated. */
   #subjectOf(workload: Workload): Subject | undefined {
     const { events, routable, fallbacks } = this.view;
     const { namespace, name, uid } = workload.metadata;

@@ -2,7 +2,7 @@ import { exportProblemSubject, kinds, namesIn, type ExportProblem } from '@muste
 import { formatTime } from '@muster/contracts/core';
 import type { Term } from '@muster/platform/election';
 import { WorkQueue } from '@muster/platform/runtime';
-import { tend, type Table } from '@muster/platform/store';
+import { compact, type Table } from '@muster/platform/store';
 import type { Exports } from './exports.ts';
 
 /** Shows why a workload is not current in Consul: in the log, in a metric, and in a record that `muster explain` reads. */
@@ -17,7 +17,7 @@ export class Problems {
     private readonly exports: Exports,
     private readonly bridge: string,
   ) {
-    const { lifetime, metrics } = term;
+    const { scope, metrics } = term;
     this.#queue = new WorkQueue(term, 'problems', async (key) => {
       const { namespace, name } = namesIn(key);
       await table.update(exportProblemSubject(namespace, name, bridge), () => this.#open.get(key));
@@ -26,9 +26,9 @@ export class Problems {
       if (problem.bridge === bridge) this.#open.set(kinds.Workload.key(problem.namespace, problem.workload), problem);
     }
     for (const key of this.#open.keys()) if (!exports.get(key)) this.set(key, undefined);
-    exports.changes.on(lifetime, ({ key, current }) => current ?? this.set(key, undefined));
-    metrics.gauge(lifetime, 'consul_problems', 'Workloads that are not current in Consul', () => this.#open.size);
-    tend(term, table);
+    exports.changes.on(scope, ({ key, current }) => current ?? this.set(key, undefined));
+    metrics.gauge(scope, 'consul_problems', 'Workloads that are not current in Consul', () => this.#open.size);
+    compact(term, table);
   }
 
   /** `undefined` says that all is well. */
@@ -39,7 +39,7 @@ export class Problems {
       if (this.#open.delete(key)) this.#queue.add(key);
       return;
     }
-    if (this.term.lifetime.isOver() || (known?.message === message && known.uid === uid)) return;
+    if (this.term.scope.isOver() || (known?.message === message && known.uid === uid)) return;
     const { namespace, name: workload } = namesIn(key);
     const since = known?.since ?? formatTime(Date.now());
     this.#open.set(key, { namespace, workload, bridge: this.bridge, system: 'Consul', uid, message, since });

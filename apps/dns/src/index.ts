@@ -31,7 +31,7 @@ export const dns = defineService({
     ...busSettings,
   },
   async start(context, settings) {
-    const { lifetime, log, metrics } = context;
+    const { scope, log, metrics } = context;
     const { domain, mesh } = settings;
     if (domain.length > LONGEST_DOMAIN || domain.split('.').some(({ length }) => length > 63)) {
       const cure = `keep it within ${LONGEST_DOMAIN} characters, and each label within 63`;
@@ -39,8 +39,8 @@ export const dns = defineService({
     }
     const view = followTraffic(context, settings);
     const zone = new Zone({ domain, mesh, ttl: settings.dnsTtl });
-    view.changes.on(lifetime, (change) => zone.take(change));
-    view.firstSync.on(lifetime, () => (zone.isLoaded = true));
+    view.changes.on(scope, (change) => zone.take(change));
+    view.firstSync.on(scope, () => (zone.isLoaded = true));
 
     const queries = metrics.counter('dns_queries_total', 'Queries, by response code', ['transport', 'code']);
     const address = await serve(context, { host: settings.bind, port: settings.dnsPort }, (message, transport) => {

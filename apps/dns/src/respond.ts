@@ -30,11 +30,11 @@ export interface Response {
 export function respond(zone: Zone, message: Buffer, transport: Transport): Response | undefined {
   if (message.length < HEADER_BYTES || message.readUInt16BE(2) & RESPONSE) return undefined;
   const query = readQuery(message);
-  const verdict: Verdict = message.readUInt16BE(2) & OPCODE ? { code: 'NOTIMP' } : judge(zone, query);
+  const verdict: Verdict = message.readUInt16BE(2) & OPCODE ? { code: 'NOTIMP' } : evaluate(zone, query);
   return { code: verdict.code, bytes: write(zone, message, query, verdict, transport) };
 }
 
-function judge(zone: Zone, query: Query | undefined): Verdict {
+function evaluate(zone: Zone, query: Query | undefined): Verdict {
   if (!query) return { code: 'FORMERR' };
   const { labels, type, edns } = query;
   if (edns && edns.version > 0) return { code: 'BADVERS' };

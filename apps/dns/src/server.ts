@@ -27,27 +27,27 @@ export async function serve(
   limits = TCP_LIMITS,
 ): Promise<string> {
   for (let tries = 1; ; tries++) {
-    const lifetime = context.lifetime.child();
+    const scope = context.scope.child();
     try {
-      const port = await serveUdp({ ...context, lifetime }, address, answer);
-      await serveTcp({ ...context, lifetime }, { ...address, port }, answer, limits);
+      const port = await serveUdp({ ...context, scope }, address, answer);
+      await serveTcp({ ...context, scope }, { ...address, port }, answer, limits);
       return hostAndPort(address.host, port);
     } catch (error) {
-      await lifetime.end();
+      await scope.end();
       // A port that is free for UDP may be taken for TCP.
       if (address.port !== 0 || !hasCode(error, 'conflict') || tries === TRIES_FOR_A_FREE_PORT) throw error;
     }
   }
 }
 
-async function serveUdp({ lifetime, log }: Context, address: Address, answer: Answerer): Promise<number> {
+async function serveUdp({ scope, log }: Context, address: Address, answer: Answerer): Promise<number> {
   const family = isIP(address.host);
   const socket = createSocket({
     type: family === 6 ? 'udp6' : 'udp4',
     // Every address here is an IP address, so no answer needs to wait for the resolver.
     lookup: (host, _options, found) => found(null, host, family),
   });
-  lifetime.defer(() => socket.close());
+  scope.defer(() => socket.close());
   socket.on('message', (message, client) => {
     // Only a forged datagram comes from port 0, and sending to it throws.
     const response = client.port === 0 ? undefined : answer(message, 'udp');
@@ -63,7 +63,7 @@ async function serveUdp({ lifetime, log }: Context, address: Address, answer: An
 }
 
 async function serveTcp(context: Context, address: Address, answer: Answerer, limits: TcpLimits): Promise<void> {
-  const { lifetime, log, metrics } = context;
+  const { scope, log, metrics } = context;
   /** The one that has been silent for longest is first. It makes room, so idle clients cannot lock others out. */
   const clients = new Set<Socket>();
   const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) => {
@@ -85,8 +85,8 @@ async function serveTcp(context: Context, address: Address, answer: Answerer, li
   });
   await listen(server, address, ...FLAGS);
   server.on('error', (error) => log.warn({ reason: error.message }, 'cannot accept a connection'));
-  metrics.gauge(lifetime, 'dns_tcp_connections', 'Open TCP connections', () => clients.size);
-  lifetime.defer(() => {
+  metrics.gauge(scope, 'dns_tcp_connections', 'Open TCP connections', () => clients.size);
+  scope.defer(() => {
     server.close();
     for (const socket of clients) socket.destroy();
   });

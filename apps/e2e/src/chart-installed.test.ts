@@ -41,10 +41,10 @@ describe.runIf(['helm', 'kubernetes', 'consul', 'haproxy'].every(isInstalled))('
   }
 
   beforeAll(async () => {
-    const { lifetime } = testContext();
+    const { scope } = testContext();
     folder = join(tempDir(), 'secrets');
     let consul;
-    [cluster, consul] = await Promise.all([startCluster(lifetime), startConsul(lifetime), muster(['init', folder])]);
+    [cluster, consul] = await Promise.all([startCluster(scope), startConsul(scope), muster(['init', folder])]);
     nats = await startNats(join(folder, 'nats/nats.conf'));
     const [tcpPort, httpPort] = await freePorts(2);
     values = {

@@ -68,21 +68,23 @@ it('neither asks for a complete report nor vouches for a workload while its agen
   const agent = await scriptedAgent(fleet, 'resender', [{ ...ttlClaim('resender'), labels: LARGE }]);
   const own = await connectTo(fleet.nats, { namespace: 'default', name: 'resender' });
   const directives = [];
-  handle(own, own.context.lifetime, commands.directive, ({ action }) => (directives.push(action), {}));
+  handle(own, own.context.scope, commands.directive, ({ action }) => (directives.push(action), {}));
   const welcome = await agent.hello();
-  const beat = (stamp) => tell(own, agentCalls.heartbeat, { session: welcome.session, stamp, sequence: 2 });
+  const beat = (assignmentChecksum) =>
+    tell(own, agentCalls.heartbeat, { session: welcome.session, assignmentChecksum, sequence: 2 });
   await agent.report(welcome, 1, 'passing');
-  beat(welcome.stamp);
+  beat(welcome.assignmentChecksum);
   await expect.poll(() => directives).toEqual(['resend']);
 
-  const doubt = async () => (await call(bus, apiCalls.vouch, { namespace: 'default', workload: 'resender' })).doubt;
-  expect(await doubt()).toBe('');
+  const blockingReason = async () =>
+    (await call(bus, apiCalls.confirm, { namespace: 'default', workload: 'resender' })).blockingReason;
+  expect(await blockingReason()).toBe('');
 
   await refuseWrites(streams.health);
   await expect(agent.report(welcome, 3, 'failing')).rejects.toThrow('JetStream refused a write');
-  expect(await doubt()).toContain('has not been heard from');
-  beat(welcome.stamp);
-  beat(welcome.stamp + 1);
+  expect(await blockingReason()).toContain('has not been heard from');
+  beat(welcome.assignmentChecksum);
+  beat(welcome.assignmentChecksum + 1);
   await expect.poll(() => directives).toEqual(['resend', 'refresh']);
 });
 
@@ -170,7 +172,7 @@ it('tells an agent of a workload that began to take reports during its hello', a
   const agent = await scriptedAgent(fleet, 'switched', [{ name: 'switched', declared: true }, ttlClaim('beside')]);
   const listener = await connectTo(fleet.nats, { namespace: 'default', name: 'switched' });
   const directives = [];
-  handle(listener, listener.context.lifetime, commands.directive, ({ action }) => directives.push(action));
+  handle(listener, listener.context.scope, commands.directive, ({ action }) => directives.push(action));
   await listener.connection.flush();
 
   const [{ assignments }] = await Promise.all([agent.hello(), applyOver(bus, entry('required'))]);

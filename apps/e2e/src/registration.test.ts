@@ -69,7 +69,7 @@ describe('sessions', () => {
   it('keep the workloads of an agent that is on the bus without a session, until it is gone', async () => {
     const agent = await scriptedAgent(fleet, 'stranded', [ttlClaim('stranded', { cleanupAfter: '0s' })]);
     const own = await connectTo(fleet.nats, { namespace: 'default', name: 'stranded' });
-    const running = own.context.lifetime.child();
+    const running = own.context.scope.child();
     let pings = 0;
     handle(own, running, commands.ping, () => (pings++, {}));
     await agent.report(await agent.hello(), 1, 'passing');

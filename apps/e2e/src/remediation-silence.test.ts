@@ -23,14 +23,14 @@ const whenLost = (name, timeout) =>
 
 /** Each name is that of an agent and of its one workload. Gives a function that cuts them all off. */
 async function agentsBehindACable(appsByName) {
-  const cable = await startProxy(fleet.nats);
+  const proxy = await startProxy(fleet.nats);
   const start = async ([name, app]) => {
     const workloads = [{ name, labels: { app }, reporting: 'required' }];
-    await fleet.startAgent({ name, workloads }, { env: { MUSTER_NATS_URL: cable.url } });
+    await fleet.startAgent({ name, workloads }, { env: { MUSTER_NATS_URL: proxy.url } });
     await stateOf(fleet, name).toBe('healthy');
   };
   await Promise.all(Object.entries(appsByName).map(start));
-  return cable.cut;
+  return proxy.cut;
 }
 
 it('repairs and deletes nothing when most agents are cut off, until "repairs resume"', async () => {

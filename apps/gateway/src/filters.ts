@@ -2,11 +2,11 @@ import type { HealthEvent, Selector } from '@muster/contracts';
 import { messageOf, parseSince } from '@muster/contracts/core';
 import { fields } from '@muster/domain/manifests';
 import {
-  demandReach,
   formatMeshRef,
   matchesSelector,
   parseMeshRef,
   parseSelector,
+  requireNamespace,
   STATES,
   type Caller,
 } from '@muster/domain/model';
@@ -44,7 +44,7 @@ export function matches(filter: Filter, traits: Traits): boolean {
 
 /** Narrows a filter to what the caller may see. */
 export function seenBy<F extends Filter>(caller: Caller, filter: F): F {
-  if (filter.namespace !== undefined) demandReach(filter.namespace, caller);
+  if (filter.namespace !== undefined) requireNamespace(filter.namespace, caller);
   return caller.namespaces.length === 0 ? filter : { ...filter, within: caller.namespaces };
 }
 

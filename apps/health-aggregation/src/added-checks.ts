@@ -73,10 +73,10 @@ export class AddedChecks {
     private readonly publisher: Publisher,
     private readonly now: () => number,
   ) {
-    this.#deadlines = new Deadlines(term.lifetime, (id) => void this.#expire(id), now);
+    this.#deadlines = new Deadlines(term.scope, (id) => void this.#expire(id), now);
     for (const key of view.withAddedChecks()) this.#startTimers(key);
     // A write whose answer was lost, or an earlier leader's late one, shows up only here.
-    view.events.changes.on(term.lifetime, ({ key, previous, current }) => {
+    view.events.changes.on(term.scope, ({ key, previous, current }) => {
       const added = current?.conditions.filter((condition) => condition.added) ?? [];
       const fresh = added.filter((condition) => !previous?.conditions.some((old) => isSame(old, condition)));
       for (const { name } of outcomesIn(fresh)) this.#startTimers(key, name);

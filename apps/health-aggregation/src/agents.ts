@@ -1,4 +1,4 @@
-import { AgentGate, AgentQueue, fewAtATime } from '@muster/agent/server';
+import { AgentLimiter, AgentQueue, fewAtATime } from '@muster/agent/server';
 import {
   agentCalls,
   apiCalls,
@@ -14,13 +14,13 @@ import { MusterError } from '@muster/contracts/core';
 import { AGENT_LIMITS, findCondition, isSameSession, MASS_SILENCE } from '@muster/domain/model';
 import type { Term } from '@muster/platform/election';
 import { tell } from '@muster/platform/nats';
-import { Allowance } from '@muster/platform/runtime';
-import type { Lease, Leases } from './leases.ts';
+import { RateLimiter } from '@muster/platform/runtime';
+import type { AgentLeases, Lease } from './leases.ts';
 import type { Publisher } from './publisher.ts';
 import { eventKeyOf, type View } from './view.ts';
 
 /** Gives every agent's record a lease. A session that an earlier leader found expired stays so. */
-export function trackAgents(term: Term, view: View, leases: Leases): void {
+export function trackAgents(term: Term, view: View, leases: AgentLeases): void {
   const storedExpiry = (key: string, { status }: Agent): { held: boolean } | undefined => {
     const expired = view.expiredByAgent
       .values(key)
@@ -32,27 +32,27 @@ export function trackAgents(term: Term, view: View, leases: Leases): void {
     const key = kinds.Agent.keyOf(agent);
     leases.track(key, agent.status, storedExpiry(key, agent));
   }
-  view.agents.changes.on(term.lifetime, ({ key, current }) => {
+  view.agents.changes.on(term.scope, ({ key, current }) => {
     if (current) leases.track(key, current.status);
     else leases.forget(key);
   });
 }
 
 /** Takes in heartbeats and reports. */
-export function listenToAgents(term: Term, view: View, leases: Leases, publisher: Publisher): void {
+export function listenToAgents(term: Term, view: View, leases: AgentLeases, publisher: Publisher): void {
   const reports = term.metrics.counter('reports_received_total', 'Reports taken in from agents');
-  const gate = new AgentGate(term, 'reports', AGENT_LIMITS.reports);
+  const gate = new AgentLimiter(term, 'reports', AGENT_LIMITS.reports);
   const completeReports = new AgentQueue(term, 'complete-reports');
-  const heartbeats = new Allowance(term.lifetime, AGENT_LIMITS.heartbeats);
+  const heartbeats = new RateLimiter(term.scope, AGENT_LIMITS.heartbeats);
 
   /** What the agent must do, if anything. */
-  function hear(key: string, { session, stamp, sequence }: Heartbeat): string | undefined {
+  function hear(key: string, { session, assignmentChecksum, sequence }: Heartbeat): string | undefined {
     const lease = leases.live(key, session);
     // Until its first report is acknowledged, the session may be newer than this view. That report will settle it.
     if (!lease) return sequence === 0 ? undefined : 'renew';
     leases.hear(key, lease);
     if (sequence === 0) return undefined;
-    if (stamp !== view.attachments.stampOf(key)) return 'refresh';
+    if (assignmentChecksum !== view.attachments.checksumOf(key)) return 'refresh';
     return sequence > lease.stored && sequence >= lease.complete ? 'resend' : undefined;
   }
 

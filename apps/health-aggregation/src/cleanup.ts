@@ -5,7 +5,7 @@ import { matchesSelector } from '@muster/domain/model';
 import type { Term } from '@muster/platform/election';
 import { call } from '@muster/platform/nats';
 import { WorkQueue } from '@muster/platform/runtime';
-import type { Leases } from './leases.ts';
+import type { AgentLeases } from './leases.ts';
 import { isRunning } from './ping.ts';
 import type { View } from './view.ts';
 
@@ -19,7 +19,12 @@ export interface CleanupOptions {
 }
 
 /** Asks registration to clean up after agents whose leases ran out. It is decided here, where the doubts are known. */
-export function cleanUpAfterAgents(term: Term, view: View, leases: Leases, { now, defaultMs }: CleanupOptions): void {
+export function cleanUpAfterAgents(
+  term: Term,
+  view: View,
+  leases: AgentLeases,
+  { now, defaultMs }: CleanupOptions,
+): void {
   /** Cleanup must not hide a failure from a policy, which would then neither count nor repair it. */
   const isKept = ({ metadata }: Workload): boolean =>
     view.policiesByNamespace
@@ -29,7 +34,7 @@ export function cleanUpAfterAgents(term: Term, view: View, leases: Leases, { now
   const queue = new WorkQueue(term, 'cleanup', async (key) => {
     const lease = leases.get(key);
     if (lease?.expiredAt === undefined) return undefined;
-    leases.doubt(key);
+    leases.holdIfMassSilence(key);
     if (leases.isHeld(key)) return undefined;
 
     const lostForMs = now() - lease.expiredAt;
@@ -52,12 +57,12 @@ export function cleanUpAfterAgents(term: Term, view: View, leases: Leases, { now
   const review = (key: string | undefined): void => {
     if (key !== undefined && leases.get(key)?.expiredAt !== undefined) queue.add(key);
   };
-  leases.losses.on(term.lifetime, review);
-  view.workloads.changes.on(term.lifetime, ({ previous }) => review(previous && agentKeyOf(previous)));
+  leases.losses.on(term.scope, review);
+  view.workloads.changes.on(term.scope, ({ previous }) => review(previous && agentKeyOf(previous)));
   const reviewAll = (): void => {
     for (const key of view.agents.keys()) review(key);
   };
-  view.policies.changes.on(term.lifetime, ({ previous, current }) => {
+  view.policies.changes.on(term.scope, ({ previous, current }) => {
     if (previous && previous.metadata.generation !== current?.metadata.generation) reviewAll();
   });
   reviewAll();

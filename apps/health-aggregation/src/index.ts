@@ -2,18 +2,18 @@ import { apiCalls, kinds } from '@muster/contracts';
 import { lead } from '@muster/platform/election';
 import { Bus, busSettings } from '@muster/platform/nats';
 import { defineService, duration, setting } from '@muster/platform/runtime';
-import { serveResources, Store, tend } from '@muster/platform/store';
+import { compact, serveResources, Store } from '@muster/platform/store';
 import { AddedChecks } from './added-checks.ts';
 import { listenToAgents, trackAgents } from './agents.ts';
 import { cleanUpAfterAgents } from './cleanup.ts';
+import { confirmHealth } from './confirm.ts';
 import { serveHolds } from './holds.ts';
-import { Leases } from './leases.ts';
+import { AgentLeases } from './leases.ts';
 import { ListeningClock } from './listening-clock.ts';
 import { Maintenances } from './maintenances.ts';
 import { Publisher } from './publisher.ts';
 import { keepTotals } from './totals.ts';
 import { openView } from './view.ts';
-import { vouchForHealth } from './vouch.ts';
 
 export const healthAggregation = defineService({
   name: 'health-aggregation',
@@ -30,7 +30,7 @@ export const healthAggregation = defineService({
     // Each term starts every lease afresh, so time without a leader counts against no agent.
     lead(store, (term) => {
       const { now } = new ListeningClock(term);
-      const leases = new Leases(term.lifetime, now);
+      const leases = new AgentLeases(term.scope, now);
       trackAgents(term, view, leases);
       const publisher = new Publisher(term, view, leases, new Maintenances(term, view));
       const addedChecks = new AddedChecks(term, view, publisher, now);
@@ -38,15 +38,15 @@ export const healthAggregation = defineService({
       listenToAgents(term, view, leases, publisher);
       cleanUpAfterAgents(term, view, leases, { now, defaultMs: settings.cleanupAfter });
       serveHolds(term, view, leases, publisher);
-      vouchForHealth(term, view, leases, publisher, now);
+      confirmHealth(term, view, leases, publisher, now);
       keepTotals(term, view);
       term.handle(apiCalls.setCheck, async (request) => {
         await addedChecks.set(request);
         return {};
       });
       serveResources(term, kinds.Maintenance, view.maintenances);
-      tend(term, view.events);
-      tend(term, view.totals);
+      compact(term, view.events);
+      compact(term, view.totals);
     });
     return undefined;
   },

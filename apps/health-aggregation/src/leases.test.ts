@@ -1,19 +1,19 @@
-import { isMassSilence, judgeLease } from '@muster/domain/health';
-import { Lifetime } from '@muster/platform/runtime';
+import { evaluateLease, isMassSilence } from '@muster/domain/health';
+import { Scope } from '@muster/platform/runtime';
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
-import { Leases } from './leases.ts';
+import { AgentLeases } from './leases.ts';
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
 
 it.each([
-  { name: 'heard just before half the lease', now: 5_999, want: { standing: 'heard', wakeAt: 6_000 } },
-  { name: 'silent from half the lease', now: 6_000, want: { standing: 'silent', wakeAt: 11_000 } },
-  { name: 'silent just before its end', now: 10_999, want: { standing: 'silent', wakeAt: 11_000 } },
-  { name: 'lost at its end', now: 11_000, want: { standing: 'lost', wakeAt: 21_000 } },
+  { name: 'heard just before half the lease', now: 5_999, want: { liveness: 'heard', wakeAt: 6_000 } },
+  { name: 'silent from half the lease', now: 6_000, want: { liveness: 'silent', wakeAt: 11_000 } },
+  { name: 'silent just before its end', now: 10_999, want: { liveness: 'silent', wakeAt: 11_000 } },
+  { name: 'lost at its end', now: 11_000, want: { liveness: 'lost', wakeAt: 21_000 } },
   { name: 'no longer counted a lease later', now: 21_000, expiredAt: 11_000, want: {} },
 ])('an agent is $name', ({ now, expiredAt, want }) => {
-  expect(judgeLease({ heardAt: 1_000, leaseMs: 10_000, expiredAt }, now)).toEqual(want);
+  expect(evaluateLease({ heardAt: 1_000, leaseMs: 10_000, expiredAt }, now)).toEqual(want);
 });
 
 it.each([
@@ -27,7 +27,7 @@ it.each([
 
 /** Agents named like a1 are in zone a. Each sends a heartbeat every 2 s, out of step with the others. */
 function fleet(...names) {
-  const leases = new Leases(new Lifetime(() => {}), () => performance.now());
+  const leases = new AgentLeases(new Scope(() => {}), () => performance.now());
   const timers = new Map();
   let sessions = 0;
   const hello = (name) => {
@@ -78,7 +78,7 @@ describe('leases', () => {
   it('hold the very first to expire in a mass silence, and each until it returns', () => {
     const { leases, silence, after, start } = fleet('a1', 'b1', 'c1', 'd1');
     const seen = [];
-    leases.losses.on(new Lifetime(() => {}), (key) => seen.push(leases.linkTo(key).held));
+    leases.losses.on(new Scope(() => {}), (key) => seen.push(leases.linkTo(key).held));
     silence('a1', 'b1', 'c1');
     expect(after(600)).toBe('held held held live');
     expect(seen).toEqual([true, true, true]);
@@ -95,7 +95,7 @@ describe('leases', () => {
     expect(after(11)).toBe('held held held');
     leases.resume();
     after(9.9);
-    leases.doubt('a1');
+    leases.holdIfMassSilence('a1');
     expect(after(0)).toBe('expired expired expired');
   });
 

@@ -1,7 +1,7 @@
 import type { AgentStatus, Session } from '@muster/contracts';
-import { judgeLease, SilenceCount, type Link, type Standing } from '@muster/domain/health';
+import { evaluateLease, SilenceCount, type Link, type LivenessState } from '@muster/domain/health';
 import { isSameSession } from '@muster/domain/model';
-import { Deadlines, Emitter, type Lifetime } from '@muster/platform/runtime';
+import { Deadlines, Emitter, type Scope } from '@muster/platform/runtime';
 
 /** What this leader knows of an agent's current session. Times are on the listening clock. */
 export interface Lease {
@@ -13,7 +13,7 @@ export interface Lease {
   expiredAt: number | undefined;
   /** When it last answered a ping, after that. */
   answeredAt?: number;
-  standing: Standing | undefined;
+  liveness: LivenessState | undefined;
   /** The sequence of the latest report that came in, and of the latest that is stored with none missed before it. */
   received: number;
   stored: number;
@@ -25,8 +25,8 @@ const NO_REPORTS = { received: 0, stored: 0, complete: 0 };
 
 type Terms = Pick<AgentStatus, 'session' | 'zone' | 'leaseMs'>;
 
-/** Judges agents by their silence. It does no I/O. */
-export class Leases {
+/** Evaluates agents by their silence. It does no I/O. */
+export class AgentLeases {
   /** Fires with the key of an agent whose lease has expired, or whose hold has begun or ended. */
   readonly losses = new Emitter<string>();
   readonly #leases = new Map<string, Lease>();
@@ -35,10 +35,10 @@ export class Leases {
   readonly #deadlines: Deadlines;
 
   constructor(
-    lifetime: Lifetime,
+    scope: Scope,
     private readonly now: () => number,
   ) {
-    this.#deadlines = new Deadlines(lifetime, (key) => this.#review(key), now);
+    this.#deadlines = new Deadlines(scope, (key) => this.#review(key), now);
   }
 
   get held(): number {
@@ -62,7 +62,7 @@ export class Leases {
   linkTo(key: string | undefined): Link {
     const lease = key === undefined ? undefined : this.#leases.get(key);
     if (lease?.expiredAt === undefined) return { state: lease ? 'live' : 'none' };
-    return { state: 'expired', session: lease.session, held: lease.standing === 'held' };
+    return { state: 'expired', session: lease.session, held: lease.liveness === 'held' };
   }
 
   /** Follows an agent's record. `stored` is what an earlier leader made of the same session. */
@@ -76,15 +76,15 @@ export class Leases {
     // An agent that says hello again and again without ever reporting is not alive.
     const heardAt = old?.received === 0 && old.expiredAt === undefined ? old.heardAt : this.now();
     const expiredAt = stored ? this.now() : undefined;
-    const lease = { session, zone, leaseMs, heardAt, expiredAt, standing: undefined, ...NO_REPORTS };
+    const lease = { session, zone, leaseMs, heardAt, expiredAt, liveness: undefined, ...NO_REPORTS };
     this.#leases.set(key, lease);
-    if (stored) this.#stand(key, lease, stored.held ? 'held' : undefined);
+    if (stored) this.#setLiveness(key, lease, stored.held ? 'held' : undefined);
     else this.#review(key);
   }
 
   forget(key: string): void {
     const lease = this.#leases.get(key);
-    if (lease) this.#stand(key, lease, undefined);
+    if (lease) this.#setLiveness(key, lease, undefined);
     this.#leases.delete(key);
     this.#deadlines.set(key, undefined);
   }
@@ -92,14 +92,14 @@ export class Leases {
   /** The deadline is left where it is and moved when it comes up, which keeps a heartbeat cheap. */
   hear(key: string, lease: Lease): void {
     lease.heardAt = this.now();
-    if (lease.standing !== 'heard') this.#review(key);
+    if (lease.liveness !== 'heard') this.#review(key);
   }
 
   /** Holds the agent, and those lost with it, if they are part of a mass silence by now. */
-  doubt(key: string): void {
+  holdIfMassSilence(key: string): void {
     for (const other of this.#count.toHold(this.#leases.get(key)?.zone ?? '')) {
       const lease = this.#leases.get(other);
-      if (lease) this.#stand(other, lease, 'held');
+      if (lease) this.#setLiveness(other, lease, 'held');
       this.losses.emit(other);
     }
   }
@@ -111,7 +111,7 @@ export class Leases {
       const lease = this.#leases.get(key);
       if (!lease) continue;
       lease.expiredAt = this.now();
-      this.#stand(key, lease, undefined);
+      this.#setLiveness(key, lease, undefined);
       // A review would count it as lost again, towards the very silence that has been waved through.
       this.#deadlines.set(key, undefined);
       this.losses.emit(key);
@@ -121,21 +121,21 @@ export class Leases {
 
   #review(key: string): void {
     const lease = this.#leases.get(key);
-    if (!lease || lease.standing === 'held') return;
-    const { standing, wakeAt } = judgeLease(lease, this.now());
-    this.#stand(key, lease, standing);
+    if (!lease || lease.liveness === 'held') return;
+    const { liveness, wakeAt } = evaluateLease(lease, this.now());
+    this.#setLiveness(key, lease, liveness);
     this.#deadlines.set(key, wakeAt);
-    if (standing !== 'lost' || lease.expiredAt !== undefined) return;
+    if (liveness !== 'lost' || lease.expiredAt !== undefined) return;
     lease.expiredAt = this.now();
-    this.doubt(key);
+    this.holdIfMassSilence(key);
     if (!this.#held.has(key)) this.losses.emit(key);
   }
 
-  #stand(key: string, lease: Lease, standing: Standing | undefined): void {
-    if (standing === lease.standing) return;
-    lease.standing = standing;
-    this.#count.set(key, lease.zone, standing);
-    if (standing === 'held') this.#held.add(key);
+  #setLiveness(key: string, lease: Lease, liveness: LivenessState | undefined): void {
+    if (liveness === lease.liveness) return;
+    lease.liveness = liveness;
+    this.#count.set(key, lease.zone, liveness);
+    if (liveness === 'held') this.#held.add(key);
     else this.#held.delete(key);
   }
 }

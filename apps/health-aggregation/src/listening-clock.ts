@@ -18,13 +18,13 @@ export class ListeningClock {
 
   readonly now = (): number => this.#heard + Math.min(performance.now() - this.#echoAt, LONGEST_STEP_MS);
 
-  async #listen({ bus, lifetime }: Term): Promise<void> {
-    while (!lifetime.isOver() && bus.connected) {
+  async #listen({ bus, scope }: Term): Promise<void> {
+    while (!scope.isOver() && bus.connected) {
       // It fails only with the connection, and then the term ends.
       await bus.connection.flush().catch(() => undefined);
       this.#heard = this.now();
       this.#echoAt = performance.now();
-      await lifetime.sleep(ECHO_MS);
+      await scope.sleep(ECHO_MS);
     }
   }
 }

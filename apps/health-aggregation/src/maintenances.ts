@@ -19,10 +19,10 @@ export class Maintenances {
     private readonly view: View,
   ) {
     this.#queue = new WorkQueue(term, 'maintenances', (key) => this.#reconcile(key));
-    view.maintenances.changes.on(term.lifetime, ({ key, previous, current }) => {
+    view.maintenances.changes.on(term.scope, ({ key, previous, current }) => {
       if (previous?.metadata.generation !== current?.metadata.generation) this.#select(key);
     });
-    view.workloads.changes.on(term.lifetime, ({ key, current }) => this.#place(key, current));
+    view.workloads.changes.on(term.scope, ({ key, current }) => this.#place(key, current));
     for (const key of view.maintenances.keys()) this.#select(key);
   }
 

@@ -1,12 +1,12 @@
 import { agentKeyOf } from '@muster/agent/server';
 import { kinds, namesIn, type HealthEvent, type Workload } from '@muster/contracts';
 import { formatTime, MusterError, SECOND } from '@muster/contracts/core';
-import { judgeOrphan, judgeRemoved, judgeWorkload, type News } from '@muster/domain/health';
+import { evaluateOrphan, evaluateRemoved, evaluateWorkload, type News } from '@muster/domain/health';
 import { isSameSession } from '@muster/domain/model';
 import type { Term } from '@muster/platform/election';
-import { Turns, WorkQueue, type Counter } from '@muster/platform/runtime';
+import { KeyedMutex, WorkQueue, type Counter } from '@muster/platform/runtime';
 import { TOMBSTONE_RETENTION_MS } from '@muster/platform/store';
-import type { Leases } from './leases.ts';
+import type { AgentLeases } from './leases.ts';
 import type { Maintenances } from './maintenances.ts';
 import { eventKeyOf, type View } from './view.ts';
 
@@ -17,7 +17,7 @@ const REBUILD_MS = 10 * SECOND;
 
 /** Keeps each workload's health event in line with the facts. Keys are the events' subjects. */
 export class Publisher {
-  readonly #turns = new Turns();
+  readonly #mutex = new KeyedMutex();
   readonly #queue: WorkQueue;
   readonly #published: Counter<'state'>;
   readonly #startedAt = performance.now();
@@ -25,14 +25,14 @@ export class Publisher {
   constructor(
     private readonly term: Term,
     private readonly view: View,
-    private readonly leases: Leases,
+    private readonly leases: AgentLeases,
     private readonly maintenances: Maintenances,
   ) {
-    const { lifetime, metrics } = term;
+    const { scope, metrics } = term;
     const queue = (this.#queue = new WorkQueue(term, 'workloads', (key) => this.#reconcile(key)));
     this.#published = metrics.counter('health_events_total', 'Health events stored', ['state']);
 
-    view.workloads.changes.on(lifetime, ({ previous, current }) => {
+    view.workloads.changes.on(scope, ({ previous, current }) => {
       if (previous && previous.metadata.uid !== current?.metadata.uid) queue.add(eventKeyOf(previous));
       if (!current) return;
       const { session } = current.status;
@@ -40,14 +40,14 @@ export class Publisher {
         queue.addSoon(eventKeyOf(current), FIRST_REPORT_MS);
       else queue.add(eventKeyOf(current));
     });
-    view.events.changes.on(lifetime, ({ key, current, final }) => {
+    view.events.changes.on(scope, ({ key, current, final }) => {
       // Outside the key's turn, it is the late write of an earlier leader.
-      if (this.#turns.isTaken(key)) this.#published.inc({ state: (current ?? final)?.state ?? '' });
+      if (this.#mutex.isLocked(key)) this.#published.inc({ state: (current ?? final)?.state ?? '' });
       else queue.add(key);
     });
-    leases.losses.on(lifetime, (agentKey) => this.review(view.attachments.of(agentKey)));
-    maintenances.changes.on(lifetime, (workload) => this.review([workload]));
-    view.namespaces.changes.on(lifetime, ({ key, previous, current }) => {
+    leases.losses.on(scope, (agentKey) => this.review(view.attachments.of(agentKey)));
+    maintenances.changes.on(scope, (workload) => this.review([workload]));
+    view.namespaces.changes.on(scope, ({ key, previous, current }) => {
       if (!previous?.status.observedGeneration || previous.status.mesh !== current?.status.mesh)
         this.review(view.workloadsByNamespace.values(namesIn(key).name));
     });
@@ -67,7 +67,7 @@ export class Publisher {
 
   /** Stores the event that is due, if any. `newsOf` is asked at the last moment, and again after a conflict. */
   publish(key: string, newsOf: (workload: Workload) => News = () => ({})): Promise<void> {
-    return this.#turns.take(key, async () => {
+    return this.#mutex.run(key, async () => {
       await this.#endIfReplaced(key);
       await this.#update(key, (before, time) => {
         const workload = this.#workloadAt(key);
@@ -81,7 +81,7 @@ export class Publisher {
         const link = this.leases.linkTo(agentKeyOf(workload));
         const maintenance = this.maintenances.over(workload);
         const mesh = this.#meshOf(workload, before);
-        return judgeWorkload({ workload, link, maintenance, mesh, ...newsOf(workload) }, before, time);
+        return evaluateWorkload({ workload, link, maintenance, mesh, ...newsOf(workload) }, before, time);
       });
     });
   }
@@ -91,11 +91,11 @@ export class Publisher {
     if (!this.#isOrphan(key)) return undefined;
     const waitMs = this.#startedAt + REBUILD_MS - performance.now();
     if (waitMs > 0) return waitMs;
-    const event = await this.#turns.take(key, () =>
+    const event = await this.#mutex.run(key, () =>
       this.#update(key, (before, time) => {
         if (!before || !this.#isOrphan(key)) return before;
-        const orphan = judgeOrphan(before, time);
-        return Date.now() - Date.parse(orphan.time) < TOMBSTONE_RETENTION_MS ? orphan : judgeRemoved(before, time);
+        const orphan = evaluateOrphan(before, time);
+        return Date.now() - Date.parse(orphan.time) < TOMBSTONE_RETENTION_MS ? orphan : evaluateRemoved(before, time);
       }),
     );
     return event && Date.parse(event.time) + TOMBSTONE_RETENTION_MS - Date.now();
@@ -109,7 +109,7 @@ export class Publisher {
     // The event may be newer than this view of the workloads.
     await this.view.workloads.refresh(workloadKeyAt(key));
     await this.#update(key, (before, time) =>
-      isStale(before) && !this.#isOrphan(key) ? judgeRemoved(before, time) : before,
+      isStale(before) && !this.#isOrphan(key) ? evaluateRemoved(before, time) : before,
     );
   }
 
@@ -118,7 +118,7 @@ export class Publisher {
     return this.view.events.has(key) && this.view.workloads.sequenceOf(workloadKeyAt(key)) === 0;
   }
 
-  /** A Namespace in use is missing or unjudged only until membership gets to it, which must cost it no traffic. */
+  /** A Namespace in use is missing or not yet evaluated only until membership gets to it, which must cost it no traffic. */
   #meshOf({ metadata }: Workload, before: HealthEvent | undefined): string {
     const status = this.view.namespaces.get(kinds.Namespace.key('', metadata.namespace))?.status;
     return status?.observedGeneration ? status.mesh : (before?.mesh ?? '');
@@ -131,13 +131,13 @@ export class Publisher {
 
   #update(
     key: string,
-    judge: (before: HealthEvent | undefined, time: string) => HealthEvent | undefined,
+    evaluate: (before: HealthEvent | undefined, time: string) => HealthEvent | undefined,
   ): Promise<HealthEvent | undefined> {
     return this.view.events.update(key, (before) => {
       // The leases of a term that is over say nothing any more.
-      if (this.term.lifetime.isOver())
+      if (this.term.scope.isOver())
         throw new MusterError('unavailable', `${this.term.name} is handing over; try again`);
-      return judge(before, formatTime(Date.now()));
+      return evaluate(before, formatTime(Date.now()));
     });
   }
 }

@@ -14,18 +14,18 @@ export function keepTotals(term: Term, { events, totals, tallies }: View): void 
   const write = async (key: string): Promise<void> => {
     const sequence = totals.sequenceOf(key);
     await totals.update(key, (before) => nextTotals(key, tallies.of(key), before, Date.now()));
-    if (totals.sequenceOf(key) !== sequence) await term.lifetime.sleep(PACE.pauseMs);
+    if (totals.sequenceOf(key) !== sequence) await term.scope.sleep(PACE.pauseMs);
   };
   const queue = new WorkQueue(term, 'totals', write, PACE.writers);
 
-  events.changes.on(term.lifetime, ({ previous, current = previous }) => {
+  events.changes.on(term.scope, ({ previous, current = previous }) => {
     if (current?.service) queue.addSoon(serviceSubject(current.namespace, current.service), MERGE_MS);
   });
   // An earlier leader that wakes from a stall may write its old count over this one.
-  totals.changes.on(term.lifetime, ({ key }) => queue.addSoon(key, MERGE_MS));
+  totals.changes.on(term.scope, ({ key }) => queue.addSoon(key, MERGE_MS));
   for (const key of [...tallies.keys(), ...totals.keys()]) queue.addSoon(key, MERGE_MS);
   for (const state of Object.keys(tallies.fleet.states)) {
-    term.metrics.gauge(term.lifetime, 'workloads', 'Workloads by state', () => tallies.fleet.states[state] ?? 0, {
+    term.metrics.gauge(term.scope, 'workloads', 'Workloads by state', () => tallies.fleet.states[state] ?? 0, {
       state,
     });
   }

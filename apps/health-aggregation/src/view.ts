@@ -13,7 +13,7 @@ import {
   type Workload,
 } from '@muster/contracts';
 import { Tallies } from '@muster/domain/health';
-import type { TableIndex } from '@muster/platform/runtime';
+import type { SecondaryIndex } from '@muster/platform/runtime';
 import type { Store, Table } from '@muster/platform/store';
 
 /** What health-aggregation reads from the store. Standbys keep it current too. */
@@ -23,16 +23,16 @@ export interface View {
   readonly maintenances: Table<Maintenance>;
   readonly namespaces: Table<Namespace>;
   readonly policies: Table<RemediationPolicy>;
-  readonly policiesByNamespace: TableIndex<RemediationPolicy>;
+  readonly policiesByNamespace: SecondaryIndex<RemediationPolicy>;
   readonly events: Table<HealthEvent>;
   /** The events that record an expired session, by the key of their agent. */
-  readonly expiredByAgent: TableIndex<HealthEvent>;
+  readonly expiredByAgent: SecondaryIndex<HealthEvent>;
   /** The keys of the events that hold a check which a writer has added. */
   withAddedChecks(): Iterable<string>;
   readonly tallies: Tallies;
   readonly totals: Table<ServiceHealth>;
   readonly attachments: Attachments;
-  readonly workloadsByNamespace: TableIndex<Workload>;
+  readonly workloadsByNamespace: SecondaryIndex<Workload>;
 }
 
 export const eventKeyOf = ({ metadata, spec }: Workload): string =>

@@ -2,8 +2,8 @@ import type { Term } from '@muster/platform/election';
 import type { Informers, KubeApi, KubeObject } from '@muster/platform/kube';
 import type { Context, Settings } from '@muster/platform/runtime';
 import type { Store } from '@muster/platform/store';
-import type { Notices } from './notices.ts';
-import type { Desk } from './repairs/desk.ts';
+import type { EventRecorder } from './event-recorder.ts';
+import type { Dispatcher } from './repairs/dispatcher.ts';
 
 export const MANAGE_ANNOTATION = 'muster.dev/manage';
 /** On what is imported from a cluster, or made in it for a repair: the cluster's name. */
@@ -26,8 +26,8 @@ export interface Bridge {
   readonly api: KubeApi;
   readonly informers: Informers;
   readonly store: Store;
-  readonly notices: Notices;
-  readonly desk: Desk;
+  readonly recorder: EventRecorder;
+  readonly dispatcher: Dispatcher;
   /** Whether `--manage` names this adapter. */
   readonly managesAll: boolean;
   /** Whether the adapter may write to the object, or on its behalf. Otherwise it only observes. */

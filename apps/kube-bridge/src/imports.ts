@@ -4,7 +4,7 @@ import { formatProblem, validateResource, type Problem } from '@muster/domain/ma
 import { normaliseName } from '@muster/domain/model';
 import type { Term } from '@muster/platform/election';
 import { groupOf, keyOf, nameIn, type Informer, type KubeObject } from '@muster/platform/kube';
-import { Emitter, type TableIndex } from '@muster/platform/runtime';
+import { Emitter, type SecondaryIndex } from '@muster/platform/runtime';
 import { applyResource, deleteResource, type Table } from '@muster/platform/store';
 import type { Bridge } from './adapter.ts';
 import { Reconciler, type Synced } from './reconciler.ts';
@@ -46,7 +46,7 @@ export const bridgedName = (cluster: string, ...parts: readonly string[]): strin
 export class Imports<T extends KubeObject> {
   /** Fires with an object's key after each pass, and whenever something imported from it changes in Muster. */
   readonly changes = new Emitter<string>();
-  readonly #owned: { kind: Kind; table: Table<Resource>; index: TableIndex<Resource> }[];
+  readonly #owned: { kind: Kind; table: Table<Resource>; index: SecondaryIndex<Resource> }[];
   /** The version of each object that the latest pass saw, and how that went. */
   readonly #outcomes = new Map<string, { object: T; refusal: Refusal | undefined }>();
   /** By the key in Muster that another owner holds: the objects that want it. */
@@ -92,9 +92,9 @@ export class Imports<T extends KubeObject> {
     );
     this.#outcomes.clear();
     this.#blocked.clear();
-    source.changes.on(term.lifetime, ({ key }) => queue.add(key));
+    source.changes.on(term.scope, ({ key }) => queue.add(key));
     for (const { kind, table, index } of this.#owned) {
-      table.changes.on(term.lifetime, ({ key, previous, current }) => {
+      table.changes.on(term.scope, ({ key, previous, current }) => {
         queue.addAll(this.#blocked.get(key) ?? []);
         this.#blocked.delete(key);
         queue.addAll([previous, current].flatMap((resource) => (resource && this.sourceKeyOf(resource)) ?? []));
@@ -116,7 +116,7 @@ export class Imports<T extends KubeObject> {
     needs: readonly Synced[],
   ): Promise<number | undefined> {
     if (rules.skips?.(key)) return undefined;
-    const { notices, manager } = this.bridge;
+    const { recorder, manager } = this.bridge;
     const object = this.source.get(key);
     const wanted = object ? rules.want(object) : { manifests: [] };
     if (!wanted) return undefined;
@@ -140,9 +140,9 @@ export class Imports<T extends KubeObject> {
 
     if (object) this.#outcomes.set(key, { object, refusal });
     else this.#outcomes.delete(key);
-    if (object && refusal) notices.warn(object, refusal);
+    if (object && refusal) recorder.warn(object, refusal);
     if (object)
-      for (const warning of warnings) notices.warn(object, { reason: 'NotHonoured', message: formatProblem(warning) });
+      for (const warning of warnings) recorder.warn(object, { reason: 'NotHonoured', message: formatProblem(warning) });
     this.changes.emit(key);
     return undefined;
   }

@@ -6,8 +6,8 @@ import { defineService, oneOf, setting, text, type Format } from '@muster/platfo
 import { Store } from '@muster/platform/store';
 import { MANAGE_ANNOTATION, managerOf, type Adapter } from './adapter.ts';
 import { ADAPTERS } from './adapters.ts';
-import { Notices } from './notices.ts';
-import { Desk } from './repairs/desk.ts';
+import { EventRecorder } from './event-recorder.ts';
+import { Dispatcher } from './repairs/dispatcher.ts';
 
 export { webhookConfiguration, type WebhookTarget } from './admission/configuration.ts';
 export { accessObjects } from './install.ts';
@@ -48,24 +48,35 @@ export const kubeBridge = defineService({
       );
     }
     const api = new KubeApi(context, loadKubeConfig(settings.kubeconfig));
-    const informers = new Informers(api, context.lifetime);
+    const informers = new Informers(api, context.scope);
     const store = new Store(Bus.forService(context, settings));
     context.readyWhen('kubernetes', () => informers.problem);
 
-    const desk = new Desk(cluster, informers, store);
+    const dispatcher = new Dispatcher(cluster, informers, store);
 
     const running = ADAPTERS.filter((each) => adapters.some((chosen) => chosen === each || chosen.requires === each));
     const leaders = running.map((adapter) => {
       const managesAll = manage.includes(adapter);
       const manages = ({ metadata }: KubeObject): boolean =>
         adapter.isNative === true || managesAll || metadata.annotations?.[MANAGE_ANNOTATION] === 'true';
-      const notices = new Notices(api, manages);
+      const recorder = new EventRecorder(api, manages);
       return adapter.open(
-        { context, cluster, manager: managerOf(cluster), api, informers, store, notices, desk, managesAll, manages },
+        {
+          context,
+          cluster,
+          manager: managerOf(cluster),
+          api,
+          informers,
+          store,
+          recorder,
+          dispatcher,
+          managesAll,
+          manages,
+        },
         settings,
       );
     });
-    leaders.push((term) => desk.serve(term));
+    leaders.push((term) => dispatcher.serve(term));
     lead(store, (term) => leaders.forEach((begin) => begin(term)), cluster);
     return undefined;
   },

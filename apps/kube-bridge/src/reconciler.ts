@@ -23,7 +23,7 @@ export class Reconciler {
       return undefined;
     });
     for (const { syncChanges } of needs) {
-      syncChanges.on(term.lifetime, () => {
+      syncChanges.on(term.scope, () => {
         if (!isSynced()) return;
         this.addAll(this.#deferred);
         this.#deferred.clear();

@@ -2,7 +2,7 @@ import { kinds, type Kind, type MemberRoll, type Mesh, type MeshMember, type Nam
 import { isDnsLabel, isSame, MusterError } from '@muster/contracts/core';
 import { isGenerated } from '@muster/domain/mesh';
 import { DEFAULT_MESH, formatMeshRef, SOLE_NAME } from '@muster/domain/model';
-import { succeed, titleOf } from '@muster/platform/store';
+import { nextVersion, titleOf } from '@muster/platform/store';
 import type { MeshView } from '@muster/views/mesh';
 
 function demandSoleName(kind: Kind, name: string): void {
@@ -36,7 +36,7 @@ export function admitMember(next: MeshMember, current: MeshMember | undefined): 
   if (!current || isSame(next.spec.meshRef, current.spec.meshRef)) return next;
   // A user's member wins over one that was made for a roll, and is another object.
   if (isGenerated(current)) {
-    return succeed({ ...next, status: { ...next.status, conditions: [], observedGeneration: 0 } }, undefined);
+    return nextVersion({ ...next, status: { ...next.status, conditions: [], observedGeneration: 0 } }, undefined);
   }
   const title = titleOf(kinds.MeshMember, namespace, name);
   const cause = `spec.meshRef of ${title} is ${formatMeshRef(current.spec.meshRef)} and cannot change`;

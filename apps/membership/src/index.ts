@@ -20,7 +20,7 @@ export const membership = defineService({
     const store = new Store(Bus.forService(context, settings));
     const view = new MeshView(store);
     const usage = new Usage(store, view);
-    context.metrics.gauge(context.lifetime, 'namespaces', 'Namespaces on record', () => view.namespaces.size);
+    context.metrics.gauge(context.scope, 'namespaces', 'Namespaces on record', () => view.namespaces.size);
     // Otherwise the first workloads would be told that they are in no mesh.
     context.readyWhen('seeded', () =>
       ['default', DEFAULT_MESH.namespace].every((name) => view.namespace(name)?.status.observedGeneration)
@@ -37,7 +37,7 @@ export const membership = defineService({
       });
       serveResources(term, kinds.Mesh, view.meshes, {
         isUnowned,
-        turnOf: ({ metadata }) => metadata.namespace,
+        lockKeyOf: ({ metadata }) => metadata.namespace,
         admit: (next) => admitMesh(view, next),
       });
       serveResources(term, kinds.MeshMember, view.members, { isUnowned, admit: admitMember });

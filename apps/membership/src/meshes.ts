@@ -13,13 +13,13 @@ const NAMES_SHOWN = 3;
 
 /** Keeps the status of meshes and rolls, and the rolls that nobody wrote. Keys are the meshes' namespaces. */
 export function keepMeshes(term: Term, view: MeshView): void {
-  const { lifetime } = term;
+  const { scope } = term;
   const queue = new WorkQueue(term, 'meshes', (home) => reconcile(view, home));
   const review = (home: string): void => queue.addSoon(home, MERGE_MS);
 
-  view.meshes.changes.on(lifetime, ({ key }) => review(namesIn(key).namespace));
-  view.rolls.changes.on(lifetime, ({ key }) => review(namesIn(key).namespace));
-  view.namespaces.changes.on(lifetime, ({ previous, current }) => {
+  view.meshes.changes.on(scope, ({ key }) => review(namesIn(key).namespace));
+  view.rolls.changes.on(scope, ({ key }) => review(namesIn(key).namespace));
+  view.namespaces.changes.on(scope, ({ previous, current }) => {
     const [before, after] = [previous?.status.claims ?? [], current?.status.claims ?? []];
     if (!isSame(before, after)) for (const { meshNamespace } of [...before, ...after]) review(meshNamespace);
   });
@@ -28,15 +28,15 @@ export function keepMeshes(term: Term, view: MeshView): void {
 
 async function reconcile(view: MeshView, home: string): Promise<void> {
   for (const key of [...view.meshesByNamespace.keys(home)]) {
-    await view.meshes.update(key, (mesh) => mesh && observe(mesh, judgeMesh(view, mesh)));
+    await view.meshes.update(key, (mesh) => mesh && observe(mesh, evaluateMesh(view, mesh)));
   }
   await view.rolls.update(kinds.MemberRoll.key(home, SOLE_NAME), (current) => {
     const roll = current && !isGenerated(current) ? current : generatedRoll(view, home, current);
-    return roll && observe(roll, judgeRoll(view, roll));
+    return roll && observe(roll, evaluateRoll(view, roll));
   });
 }
 
-function judgeMesh(view: MeshView, { metadata: { namespace: home, name } }: Mesh): Finding[] {
+function evaluateMesh(view: MeshView, { metadata: { namespace: home, name } }: Mesh): Finding[] {
   const senior = view.meshIn(home)?.metadata.name ?? name;
   if (senior !== name) {
     const message = `its namespace also holds the older Mesh ${senior}; delete one of them`;
@@ -58,7 +58,7 @@ function generatedRoll(view: MeshView, home: string, current: MemberRoll | undef
   return generate(kinds.MemberRoll, { namespace: home, name: SOLE_NAME }, { memberSelectors }, current);
 }
 
-function judgeRoll(view: MeshView, roll: MemberRoll): Finding[] {
+function evaluateRoll(view: MeshView, roll: MemberRoll): Finding[] {
   const { namespace: home } = roll.metadata;
   if (!view.meshIn(home)) {
     return conditionsOf({ reason: 'ErrSMCPMissing', message: `there is no Mesh in the namespace ${home}; create one` });

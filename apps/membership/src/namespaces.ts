@@ -1,6 +1,6 @@
 import { kinds, MemberRollSpec, namesIn, type MeshMember, type Namespace, type Resource } from '@muster/contracts';
 import { isDnsLabel, isSame } from '@muster/contracts/core';
-import { changedNames, conditionsOf, isGenerated, judgeNamespace, type Placement } from '@muster/domain/mesh';
+import { changedNames, conditionsOf, evaluateNamespace, isGenerated, type Placement } from '@muster/domain/mesh';
 import { DEFAULT_MESH, describeNoMesh, formatMeshRef, howToJoin, SOLE_NAME, type Finding } from '@muster/domain/model';
 import type { Term } from '@muster/platform/election';
 import { WorkQueue } from '@muster/platform/runtime';
@@ -17,27 +17,27 @@ function isEdit({ previous, current }: Change<Resource>): boolean {
 
 /** Places each namespace in its mesh, and keeps its MeshMember. Keys are the namespaces' names. */
 export function keepNamespaces(term: Term, view: MeshView, usage: Usage): void {
-  const { lifetime, log } = term;
+  const { scope, log } = term;
   const queue = new WorkQueue(term, 'namespaces', (name) => reconcile(view, usage, name));
   const review = (keys: Iterable<string>): void => {
     for (const key of keys) queue.add(namesIn(key).name);
   };
 
-  usage.changes.on(lifetime, (name) => queue.add(name));
-  view.namespaces.changes.on(lifetime, ({ key, previous, current }) => {
+  usage.changes.on(scope, (name) => queue.add(name));
+  view.namespaces.changes.on(scope, ({ key, previous, current }) => {
     // Also after a write of status, which may be the late one of an earlier leader.
     review([key]);
     const [from, to] = [previous?.status.mesh ?? '', current?.status.mesh ?? ''];
     if (from !== to) log.info({ namespace: namesIn(key).name, from, to }, "a namespace's mesh changed");
   });
-  view.members.changes.on(lifetime, ({ key }) => queue.add(namesIn(key).namespace));
-  view.meshes.changes.on(lifetime, (change) => {
+  view.members.changes.on(scope, ({ key }) => queue.add(namesIn(key).namespace));
+  view.meshes.changes.on(scope, (change) => {
     if (!isEdit(change)) return;
     const { namespace } = namesIn(change.key);
     review(view.claimed.keys(namespace));
     for (const name of [namespace, 'default']) queue.add(name);
   });
-  view.rolls.changes.on(lifetime, (change) => {
+  view.rolls.changes.on(scope, (change) => {
     if (!isEdit(change)) return;
     queue.add(namesIn(change.key).namespace);
     const none = MemberRollSpec.create();
@@ -60,7 +60,7 @@ async function reconcile(view: MeshView, usage: Usage, name: string): Promise<vo
   const stored = await view.namespaces.update(kinds.Namespace.key('', name), (current) => {
     if (!current && !isNew) return undefined;
     const namespace = current ?? generate(kinds.Namespace, { name }, {});
-    placement = judgeNamespace(view.factsOf(name, namespace));
+    placement = evaluateNamespace(view.factsOf(name, namespace));
     return place(namespace, placement);
   });
   // Its deletion has asked for another pass, which needs the member in order to know the incumbent.
@@ -89,7 +89,7 @@ function place(namespace: Namespace, { mesh, claims }: Placement): Namespace {
 function memberFor(name: string, current: MeshMember | undefined, { mesh, claims }: Placement): MeshMember | undefined {
   if (current && !isGenerated(current)) {
     const [own] = claims;
-    // It was written since the namespace was judged, and has asked for another pass.
+    // It was written since the namespace was evaluated, and has asked for another pass.
     if (own?.origin !== 'member' || own.meshNamespace !== current.spec.meshRef.namespace) return current;
     return observe(current, conditionsOf(own));
   }

@@ -1,7 +1,7 @@
 import type { Condition, Draft, Kind, Resource } from '@muster/contracts';
 import { formatTime, isSame, MEMBERSHIP_MANAGER } from '@muster/contracts/core';
 import { dateConditions, type Finding } from '@muster/domain/model';
-import { succeed } from '@muster/platform/store';
+import { nextVersion } from '@muster/platform/store';
 
 interface Observed extends Resource {
   readonly status: Resource['status'] & { readonly conditions: readonly Condition[] };
@@ -16,7 +16,7 @@ export function generate<T extends Resource>(
 ): T {
   const draft: Draft<Resource> = { metadata, spec, status: current?.status ?? { managedBy: MEMBERSHIP_MANAGER } };
   const wanted = kind.codec.create(draft as Draft<T>);
-  return current && isSame(wanted.spec, current.spec) ? current : succeed(wanted, current);
+  return current && isSame(wanted.spec, current.spec) ? current : nextVersion(wanted, current);
 }
 
 /** The resource with these conditions, as of its present generation. */

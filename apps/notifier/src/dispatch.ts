@@ -9,10 +9,10 @@ import {
 } from '@muster/contracts';
 import { formatTime, MINUTE } from '@muster/contracts/core';
 import type { Term } from '@muster/platform/election';
-import { WorkQueue, type Lifetime } from '@muster/platform/runtime';
-import { decodeRecord, readRange, tend, type Table } from '@muster/platform/store';
-import { Courier } from './courier.ts';
-import type { Journal } from './journal.ts';
+import { WorkQueue, type Scope } from '@muster/platform/runtime';
+import { compact, decodeRecord, readRange, type Table } from '@muster/platform/store';
+import { DeliveryWorker } from './delivery-worker.ts';
+import type { EventLog } from './event-log.ts';
 import { Receiver } from './receiver.ts';
 
 /** A burst of deliveries costs one write. A crash repeats those of this last stretch. */
@@ -23,7 +23,7 @@ const IDLE_SAVE_MS = MINUTE;
 /** The work for one generation of a Webhook. */
 interface Round {
   readonly generation: number;
-  readonly lifetime: Lifetime;
+  readonly scope: Scope;
   progress(): WebhookProgress;
 }
 
@@ -32,28 +32,28 @@ export function dispatch(
   term: Term,
   webhooks: Table<Webhook>,
   stored: Table<WebhookProgress>,
-  journals: readonly Journal[],
+  eventLogs: readonly EventLog[],
 ): void {
   /** Keys, here and in the queue, are those of the progress records. */
   const rounds = new Map<string, Round>();
 
   function begin(key: string, webhook: Webhook, from: WebhookProgress): Round {
-    const lifetime = term.lifetime.child();
-    const own = { ...term, lifetime };
+    const scope = term.scope.child();
+    const own = { ...term, scope };
     const receiver = new Receiver(own, webhook, from.delivery);
-    receiver.changes.on(lifetime, () => queue.addSoon(key, SAVE_MS));
-    const couriers = journals.map((journal) => {
-      const stream = journal.watch.stream.name;
+    receiver.changes.on(scope, () => queue.addSoon(key, SAVE_MS));
+    const workers = eventLogs.map((eventLog) => {
+      const stream = eventLog.watch.stream.name;
       const cursor = from.cursors.find((each) => each.stream === stream) ?? { stream, epoch: '', sequence: 0 };
-      return new Courier(own, webhook, journal, receiver, cursor);
+      return new DeliveryWorker(own, webhook, eventLog, receiver, cursor);
     });
-    for (const courier of couriers) courier.run(() => queue.addSoon(key, IDLE_SAVE_MS)).catch(term.exit);
+    for (const worker of workers) worker.run(() => queue.addSoon(key, IDLE_SAVE_MS)).catch(term.exit);
     const progress = (): WebhookProgress => ({
       ...from,
-      cursors: couriers.map(({ cursor }) => cursor),
+      cursors: workers.map(({ cursor }) => cursor),
       delivery: receiver.delivery,
     });
-    return { generation: webhook.metadata.generation, lifetime, progress };
+    return { generation: webhook.metadata.generation, scope, progress };
   }
 
   const queue: WorkQueue = new WorkQueue(term, 'webhooks', async (key) => {
@@ -65,10 +65,10 @@ export function dispatch(
     let progress = known?.uid === webhook?.metadata.uid ? known : undefined;
     if (!progress || round?.generation !== webhook?.metadata.generation) {
       rounds.delete(key);
-      void round?.lifetime.end();
+      void round?.scope.end();
       if (webhook) {
-        progress ??= await firstProgress(term, webhook, journals);
-        if (term.lifetime.isOver()) return;
+        progress ??= await firstProgress(term, webhook, eventLogs);
+        if (term.scope.isOver()) return;
         rounds.set(key, begin(key, webhook, progress));
       }
     }
@@ -79,25 +79,29 @@ export function dispatch(
     const { namespace, name } = namesIn(key);
     queue.add(progressSubject(namespace, name));
   };
-  webhooks.changes.on(term.lifetime, ({ key }) => review(key));
+  webhooks.changes.on(term.scope, ({ key }) => review(key));
   // It may be the late write of an earlier leader.
-  stored.changes.on(term.lifetime, ({ key }) => queue.addSoon(key, IDLE_SAVE_MS));
+  stored.changes.on(term.scope, ({ key }) => queue.addSoon(key, IDLE_SAVE_MS));
   for (const key of [...webhooks.keys(), ...stored.keys()]) review(key);
-  tend(term, stored);
+  compact(term, stored);
 
   // So that an orderly stop repeats nothing that was accepted. If it fails, the successor repeats a little.
-  term.lifetime.defer(() =>
+  term.scope.defer(() =>
     Promise.allSettled([...rounds].map(([key, round]) => stored.update(key, () => round.progress()))),
   );
   for (const state of ['ok', 'retrying', 'refused']) {
     const count = (): number =>
       [...rounds.values()].filter((round) => round.progress().delivery.state === state).length;
-    term.metrics.gauge(term.lifetime, 'webhooks', 'Webhooks with an event filter, by delivery state', count, { state });
+    term.metrics.gauge(term.scope, 'webhooks', 'Webhooks with an event filter, by delivery state', count, { state });
   }
 }
 
 /** A Webhook gets the events from when it was given a filter, even if no notifier ran then. */
-async function firstProgress({ bus }: Term, webhook: Webhook, journals: readonly Journal[]): Promise<WebhookProgress> {
+async function firstProgress(
+  { bus }: Term,
+  webhook: Webhook,
+  eventLogs: readonly EventLog[],
+): Promise<WebhookProgress> {
   const { namespace, name, uid } = webhook.metadata;
   const key = kinds.Webhook.keyOf(webhook);
   const history = await readRange(bus, { stream: kinds.Webhook.stream, filters: [key], from: 1, limit: Infinity });
@@ -106,9 +110,9 @@ async function firstProgress({ bus }: Term, webhook: Webhook, journals: readonly
     return version?.metadata.uid !== uid || !version.spec.events;
   });
   const since = history[lastWithout + 1]?.time ?? Date.now();
-  const cursors = journals.map(async (journal): Promise<StreamCursor> => {
-    const { stream, epoch } = journal.watch;
-    return { stream: stream.name, epoch, sequence: await journal.positionAt(since) };
+  const cursors = eventLogs.map(async (eventLog): Promise<StreamCursor> => {
+    const { stream, epoch } = eventLog.watch;
+    return { stream: stream.name, epoch, sequence: await eventLog.positionAt(since) };
   });
   const delivery = WebhookDelivery.create({ state: 'ok', since: formatTime(Date.now()) });
   return { namespace, name, uid, cursors: await Promise.all(cursors), delivery };

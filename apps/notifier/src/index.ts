@@ -4,7 +4,7 @@ import { Bus, busSettings } from '@muster/platform/nats';
 import { defineService } from '@muster/platform/runtime';
 import { Store } from '@muster/platform/store';
 import { dispatch } from './dispatch.ts';
-import { Journal } from './journal.ts';
+import { EventLog } from './event-log.ts';
 import { sourceOf } from './source.ts';
 import { health, membership, repair, service } from './topics.ts';
 
@@ -21,8 +21,8 @@ export const notifier = defineService({
       [sourceOf(store, membership), sourceOf(store, repair)],
     ] as const;
     lead(store, (term) => {
-      const journals = sourcesByStream.map((sources) => new Journal(term, sources));
-      dispatch(term, webhooks, progress, journals);
+      const eventLogs = sourcesByStream.map((sources) => new EventLog(term, sources));
+      dispatch(term, webhooks, progress, eventLogs);
     });
     return undefined;
   },

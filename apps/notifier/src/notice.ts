@@ -4,7 +4,7 @@ import { matchesSelector } from '@muster/domain/model';
 export const MISSED = 'dev.muster.events.missed';
 
 /** What an event is about. A filter does not look at a part that is absent. */
-export interface Scope {
+export interface Origin {
   readonly namespace?: string;
   /** As in `workloads/web-1`. Events of one subject are sent in order. */
   readonly subject?: string;
@@ -25,7 +25,7 @@ export interface News {
 }
 
 /** One event, as it is for every Webhook and format. */
-export interface Notice extends Scope, News {
+export interface Notice extends Origin, News {
   /** It follows from the stored record, so it is the same in every try and in every replica. */
   readonly id: string;
   /** The word for it in a filter's `types`. */
@@ -38,7 +38,7 @@ export interface Notice extends Scope, News {
 }
 
 /** Events of one lane are sent one after another. */
-export const laneOf = ({ namespace = '', subject = '' }: Scope): string => `${namespace}/${subject}`;
+export const laneOf = ({ namespace = '', subject = '' }: Origin): string => `${namespace}/${subject}`;
 
 export const missed = (reason: string): News => ({
   type: MISSED,

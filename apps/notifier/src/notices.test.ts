@@ -10,7 +10,7 @@ function change(draft = {}, sequence = 1, time = 0) {
   const usual = { namespace: 'shop', service: 'web', workload: 'web-1', labels: { app: 'web' } };
   const event = HealthEvent.create({ ...usual, state: 'dead', previousState: 'healthy', ...draft });
   const [news] = health.newsOf(undefined, event);
-  return { ...health.scopeOf(event), ...news, topic: 'health', id: `id-${sequence}`, sequence, time };
+  return { ...health.originOf(event), ...news, topic: 'health', id: `id-${sequence}`, sequence, time };
 }
 
 it.each([

@@ -32,19 +32,19 @@ export class Receiver {
 
   /** Tries until the event is accepted or given up. False if the term ends first. */
   async send(notice: Notice): Promise<boolean> {
-    const { lifetime } = this.term;
+    const { scope } = this.term;
     const request = this.format.render(notice);
     let faults = 0;
-    for (let tries = 1; !lifetime.isOver(); tries++) {
+    for (let tries = 1; !scope.isOver(); tries++) {
       if (this.term.isLeading()) {
-        const receipt = await post(this.webhook.spec, request, lifetime.signal);
+        const receipt = await post(this.webhook.spec, request, scope.signal);
         if (receipt.outcome === 'accepted') return this.#accepted(notice);
-        if (lifetime.isOver()) break;
+        if (scope.isOver()) break;
         if (BAD_EVENT_STATUSES.includes(receipt.status ?? 0) && ++faults === TRIES_OF_A_BAD_EVENT)
           return this.#skipped(notice, receipt);
         this.#failed(notice, receipt);
       }
-      await lifetime.sleep(backoff(tries, FIRST_RETRY_MS, LONGEST_RETRY_MS));
+      await scope.sleep(backoff(tries, FIRST_RETRY_MS, LONGEST_RETRY_MS));
     }
     return false;
   }

@@ -1,4 +1,4 @@
-import type { Lifetime } from '@muster/platform/runtime';
+import type { Scope } from '@muster/platform/runtime';
 import { decodeRecord, readRange, type Store, type StoredRecord, type Watch } from '@muster/platform/store';
 import { missed, type Notice } from './notice.ts';
 import type { Topic } from './topics.ts';
@@ -10,7 +10,7 @@ export interface Source {
   readonly prefix: string;
   readonly watch: Watch;
   /** The listener gets the events of one record at a time. */
-  follow(lifetime: Lifetime, listener: (notices: Notice[]) => void): void;
+  follow(scope: Scope, listener: (notices: Notice[]) => void): void;
   /** The records must be an unbroken stretch of the collection's history. */
   replay(records: readonly StoredRecord[]): Promise<Notice[]>;
 }
@@ -31,7 +31,7 @@ export function sourceOf<T>(store: Store, topic: Topic<T>): Source {
     const record = current ?? previous;
     if (record === undefined) return [];
     const id = `${table.watch.epoch}-${sequence}`;
-    const common = { ...topic.scopeOf(record), topic: topic.name, sequence, time };
+    const common = { ...topic.originOf(record), topic: topic.name, sequence, time };
     const notices = topic
       .newsOf(previous, current)
       .map((news) => ({ ...common, ...news, id: `${id}-${news.type.split('.').at(-1) ?? ''}` }));
@@ -68,10 +68,8 @@ export function sourceOf<T>(store: Store, topic: Topic<T>): Source {
   return {
     prefix,
     watch: table.watch,
-    follow: (lifetime, listener) =>
-      table.changes.on(lifetime, (change) =>
-        listener(noticesOf(change, change.previous, change.current ?? change.final)),
-      ),
+    follow: (scope, listener) =>
+      table.changes.on(scope, (change) => listener(noticesOf(change, change.previous, change.current ?? change.final))),
     async replay(records) {
       const { before, cutOff } = await lookBack(records);
       return records.flatMap((record) => {

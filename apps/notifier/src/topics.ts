@@ -10,13 +10,13 @@ import {
   type ServiceHealth,
 } from '@muster/contracts';
 import { presentResource } from '@muster/domain/manifests';
-import type { News, Scope } from './notice.ts';
+import type { News, Origin } from './notice.ts';
 
 /** How the records of one collection become events. */
 export interface Topic<T> {
   readonly name: string;
   readonly collection: Collection<T>;
-  scopeOf(record: T): Scope;
+  originOf(record: T): Origin;
   /** `current` is undefined for a deletion. */
   newsOf(previous: T | undefined, current: T | undefined): News[];
   /** Whether the records themselves show that others came between them. */
@@ -33,7 +33,7 @@ const skipsRevision = (previous: { revision: number }, { revision }: { revision:
 export const health: Topic<HealthEvent> = {
   name: 'health',
   collection: healthEvents,
-  scopeOf: ({ namespace, workload, service, labels }) => ({
+  originOf: ({ namespace, workload, service, labels }) => ({
     namespace,
     subject: `workloads/${workload}`,
     service,
@@ -63,7 +63,7 @@ export const health: Topic<HealthEvent> = {
 export const service: Topic<ServiceHealth> = {
   name: 'service',
   collection: serviceTotals,
-  scopeOf: ({ namespace, service }) => ({ namespace, subject: `services/${service}`, service }),
+  originOf: ({ namespace, service }) => ({ namespace, subject: `services/${service}`, service }),
   newsOf(_previous, totals) {
     if (!totals) return [];
     const summary = `The service ${totals.namespace}/${totals.service} has ${totals.routable} of ${totals.total} instances routable`;
@@ -75,7 +75,7 @@ export const service: Topic<ServiceHealth> = {
 export const membership: Topic<Namespace> = {
   name: 'membership',
   collection: kinds.Namespace,
-  scopeOf: ({ metadata: { name } }) => ({ namespace: name, subject: 'membership' }),
+  originOf: ({ metadata: { name } }) => ({ namespace: name, subject: 'membership' }),
   newsOf(previous, current) {
     if (previous?.status.mesh === current?.status.mesh) return [];
     const tell = (verb: string, record: Namespace | undefined): News[] => {
@@ -91,7 +91,7 @@ export const membership: Topic<Namespace> = {
 export const repair: Topic<Remediation> = {
   name: 'repair',
   collection: kinds.Remediation,
-  scopeOf: ({ metadata: { namespace, labels }, spec: { workload, service } }) => ({
+  originOf: ({ metadata: { namespace, labels }, spec: { workload, service } }) => ({
     namespace,
     subject: `workloads/${workload}`,
     service,

@@ -1,7 +1,7 @@
 import { Agent, Claim, Hello, Workload, WorkloadGroup } from '@muster/contracts';
 import { describe, expect, it } from 'vitest';
-import { judgeClaim } from './claims.ts';
-import { checkHello, hasMissedWelcome, judgeHello } from './sessions.ts';
+import { evaluateClaim } from './claims.ts';
+import { checkHello, evaluateHello, hasMissedWelcome } from './sessions.ts';
 
 const sessionOf = (number) => ({ epoch: 'e', number });
 const check = (name, port = '80') => ({
@@ -18,8 +18,8 @@ const template = {
 const groupOf = (spec = {}) =>
   WorkloadGroup.create({ spec: { template, checks: [check('up')], cleanupAfter: '5s', ...spec } });
 
-function judge({ claim, agent = 'vm-1', session = 5, serviceAccount, ...facts }) {
-  return judgeClaim({
+function evaluate({ claim, agent = 'vm-1', session = 5, serviceAccount, ...facts }) {
+  return evaluateClaim({
     agent: Agent.create({
       metadata: { namespace: 'default', name: agent },
       spec: { serviceAccount },
@@ -31,14 +31,14 @@ function judge({ claim, agent = 'vm-1', session = 5, serviceAccount, ...facts })
 }
 
 const fromGroup = { group: 'web', spec: { address: '192.0.2.1' } };
-const registered = judge({ claim: fromGroup, group: groupOf() }).workload;
+const registered = evaluate({ claim: fromGroup, group: groupOf() }).workload;
 const declaredAs = (spec = {}) =>
   Workload.create({
     metadata: { namespace: 'default', name: 'a', uid: 'u' },
     spec: { address: '192.0.2.9', ...spec },
     status: { managedBy: 'manifest' },
   });
-const attached = judge({ claim: { declared: true }, current: declaredAs() }).workload;
+const attached = evaluate({ claim: { declared: true }, current: declaredAs() }).workload;
 
 describe('a claim on a group', () => {
   it('copies the template, and lets what the agent sets win', () => {
@@ -47,7 +47,7 @@ describe('a claim on a group', () => {
       labels: { tier: 'b' },
       spec: { address: '192.0.2.1', locality: 'eu/1', checks: [check('up', '81')] },
     };
-    expect(judge({ claim, group: groupOf() }).workload).toMatchObject({
+    expect(evaluate({ claim, group: groupOf() }).workload).toMatchObject({
       metadata: { labels: { app: 'web', tier: 'b' }, generation: 1 },
       spec: {
         service: 'web',
@@ -62,12 +62,12 @@ describe('a claim on a group', () => {
   });
 
   it('changes only the session on a reconnect', () => {
-    const { workload } = judge({ claim: fromGroup, group: groupOf(), current: registered, session: 6 });
+    const { workload } = evaluate({ claim: fromGroup, group: groupOf(), current: registered, session: 6 });
     expect(workload).toEqual({ ...registered, status: { ...registered.status, session: sessionOf(6) } });
   });
 
   it('starts a new uid under another service', () => {
-    const { workload } = judge({
+    const { workload } = evaluate({
       claim: fromGroup,
       group: groupOf({ template: { service: 'shop' } }),
       current: registered,
@@ -76,7 +76,7 @@ describe('a claim on a group', () => {
   });
 
   it('keeps the earlier spec, with a warning, when an edit makes no valid workload', () => {
-    const verdict = judge({
+    const verdict = evaluate({
       claim: fromGroup,
       group: groupOf({ checks: [check('up', 'admin')] }),
       current: registered,
@@ -88,19 +88,19 @@ describe('a claim on a group', () => {
 describe('a claim on a declared workload', () => {
   it('writes nothing but the attachment, whatever the address', () => {
     const claim = { declared: true, labels: { a: 'b' }, spec: { address: '192.0.2.1', checks: [check('up')] } };
-    const { metadata, spec, status } = judge({ claim, current: declaredAs() }).workload;
+    const { metadata, spec, status } = evaluate({ claim, current: declaredAs() }).workload;
     expect({ metadata, spec }).toEqual({ metadata: declaredAs().metadata, spec: declaredAs().spec });
     expect(status).toMatchObject({ managedBy: 'manifest', agent: 'vm-1', agentChecks: [check('up')] });
   });
 
   it('leaves one that takes no reports untouched', () => {
     const current = declaredAs({ reporting: 'ignored' });
-    expect(judge({ claim: { declared: true }, current })).toEqual({ workload: current, ignored: true });
+    expect(evaluate({ claim: { declared: true }, current })).toEqual({ workload: current, ignored: true });
   });
 
   it('goes to the later session', () => {
     expect(
-      judge({ claim: { declared: true }, current: attached, agent: 'vm-2', session: 6 }).workload.status.agent,
+      evaluate({ claim: { declared: true }, current: attached, agent: 'vm-2', session: 6 }).workload.status.agent,
     ).toBe('vm-2');
   });
 });
@@ -157,11 +157,11 @@ it.each([
     says: 'service account a',
   },
 ])('refuses $name, and changes nothing', ({ says, ...facts }) => {
-  expect(judge(facts)).toEqual({ workload: facts.current, refusal: expect.stringContaining(says) });
+  expect(evaluate(facts)).toEqual({ workload: facts.current, refusal: expect.stringContaining(says) });
 });
 
 it('takes over when told to, and keeps the uid', () => {
-  const { workload } = judge({
+  const { workload } = evaluate({
     claim: { ...fromGroup, takeOver: true },
     group: groupOf(),
     current: registered,
@@ -174,7 +174,7 @@ it('takes over when told to, and keeps the uid', () => {
 describe('a hello', () => {
   const current = Agent.create({ status: { session: sessionOf(5), instance: 'one' } });
   const greet = (hello, stored) =>
-    judgeHello({
+    evaluateHello({
       identity: { namespace: 'default', name: 'vm-1' },
       hello: Hello.create({ instance: 'one', ...hello }),
       current: stored,

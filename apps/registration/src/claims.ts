@@ -2,7 +2,7 @@ import { kinds, type Agent, type Claim, type Workload, type WorkloadGroup } from
 import { agentManager, isSame } from '@muster/contracts/core';
 import { formatProblem, validateResource } from '@muster/domain/manifests';
 import { checksOf, isLaterSession } from '@muster/domain/model';
-import { succeed } from '@muster/platform/store';
+import { nextVersion } from '@muster/platform/store';
 import { describeWorkload } from './templates.ts';
 
 export interface ClaimFacts {
@@ -31,7 +31,7 @@ export function letGo(workload: Workload | undefined, agent: string): Workload |
   return { ...workload, status: { ...workload.status, agent: '', session: undefined, actions: [] } };
 }
 
-export function judgeClaim(facts: ClaimFacts): ClaimVerdict {
+export function evaluateClaim(facts: ClaimFacts): ClaimVerdict {
   return facts.claim.declared ? attach(facts) : register(facts);
 }
 
@@ -76,7 +76,7 @@ function register(facts: ClaimFacts): ClaimVerdict {
   if (problem === undefined) {
     const status = { ...described.status, ...attachment(facts), managedBy: manager, group: claim.group };
     return {
-      workload: succeed(
+      workload: nextVersion(
         { ...described, status },
         current?.spec.service === described.spec.service ? current : undefined,
       ),

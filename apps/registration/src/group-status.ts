@@ -12,10 +12,10 @@ export function keepGroupStatus(term: Term, { groups, workloads, workloadsByGrou
   const queue = new WorkQueue(term, 'groups', async (key) => {
     await groups.update(key, (group) => group && withStatus(group, workloadsByGroup.keys(key).size, Date.now()));
   });
-  groups.changes.on(term.lifetime, ({ key, current }) => {
+  groups.changes.on(term.scope, ({ key, current }) => {
     if (current?.status.observedGeneration !== current?.metadata.generation) queue.add(key);
   });
-  workloads.changes.on(term.lifetime, ({ previous, current }) => {
+  workloads.changes.on(term.scope, ({ previous, current }) => {
     if (previous?.status.group === current?.status.group) return;
     for (const workload of [previous, current]) {
       for (const key of workload ? groupKeysOf(workload) : []) queue.addSoon(key, MERGE_MS);

@@ -1,11 +1,11 @@
-import { AgentGate } from '@muster/agent/server';
+import { AgentLimiter } from '@muster/agent/server';
 import { agentCalls, apiCalls, kinds, type Workload } from '@muster/contracts';
 import { formatDuration, MusterError } from '@muster/contracts/core';
 import { AGENT_LIMITS } from '@muster/domain/model';
 import { lead } from '@muster/platform/election';
 import { Bus, busSettings } from '@muster/platform/nats';
 import { defineService, duration, setting } from '@muster/platform/runtime';
-import { serveResources, Store, succeed } from '@muster/platform/store';
+import { nextVersion, serveResources, Store } from '@muster/platform/store';
 import { keepGroupStatus } from './group-status.ts';
 import { Registrar } from './registrar.ts';
 import type { Timing } from './sessions.ts';
@@ -27,17 +27,17 @@ export const registration = defineService({
     const timing = checkTiming(settings.heartbeatInterval, settings.lease);
     const store = new Store(Bus.forService(context, settings), { packed: true });
     const view = openView(store);
-    context.metrics.gauge(context.lifetime, 'registered_workloads', 'Workloads on the roll', () => view.workloads.size);
+    context.metrics.gauge(context.scope, 'registered_workloads', 'Workloads on the roll', () => view.workloads.size);
 
     lead(store, (term) => {
       const registrar = new Registrar(term, view, timing);
-      const gate = new AgentGate(term, 'hellos', AGENT_LIMITS.hellos);
+      const gate = new AgentLimiter(term, 'hellos', AGENT_LIMITS.hellos);
       term.handle(agentCalls.hello, (hello, agent) =>
         gate.pass(agent, 1 + Math.min(hello.claims.length, AGENT_LIMITS.workloads) / CLAIMS_PER_HELLO, () =>
           registrar.hello(agent, hello),
         ),
       );
-      const leaves = new AgentGate(term, 'leaves', AGENT_LIMITS.hellos);
+      const leaves = new AgentLimiter(term, 'leaves', AGENT_LIMITS.hellos);
       term.handle(agentCalls.leave, async ({ instance }, agent) => {
         await leaves.pass(agent, 1, () => registrar.dismiss(agent, instance));
         return {};
@@ -65,7 +65,7 @@ export const registration = defineService({
 /** The service is part of a workload's subject, so under another one it is another workload. */
 function admitDeclared(next: Workload, current: Workload | undefined): Workload {
   const declared = { ...next, status: { ...next.status, group: '' } };
-  return current && current.spec.service !== next.spec.service ? succeed(declared, undefined) : declared;
+  return current && current.spec.service !== next.spec.service ? nextVersion(declared, undefined) : declared;
 }
 
 function checkTiming(heartbeatMs: number, leaseMs: number): Timing {

@@ -19,12 +19,12 @@ import { hasCode, MusterError } from '@muster/contracts/core';
 import { describeNoMesh, howToJoin, isSameSession } from '@muster/domain/model';
 import type { Term } from '@muster/platform/election';
 import { call, tell } from '@muster/platform/nats';
-import { Deadlines, Turns, WorkQueue, type Counter } from '@muster/platform/runtime';
+import { Deadlines, KeyedMutex, WorkQueue, type Counter } from '@muster/platform/runtime';
 import { readOne } from '@muster/platform/store';
-import { isAttachedTo, judgeClaim, letGo, refuse, type ClaimVerdict } from './claims.ts';
-import { checkHello, hasMissedWelcome, judgeHello, vetHello, type Timing } from './sessions.ts';
+import { evaluateClaim, isAttachedTo, letGo, refuse, type ClaimVerdict } from './claims.ts';
+import { checkHello, evaluateHello, hasMissedWelcome, vetHello, type Timing } from './sessions.ts';
 import type { View } from './view.ts';
-import { fitted, NO_ROOM, Room } from './welcome.ts';
+import { fitted, NO_ROOM, SizeBudget } from './welcome.ts';
 
 /** An agent that does not answer its dismissal in this time is taken for stopped. */
 const DISMISSAL_TIMEOUT_MS = 2000;
@@ -34,7 +34,7 @@ const isInNoMesh = (namespace: Namespace | undefined): boolean =>
 
 /** Keeps workloads in line with what their agents claim. All the work for one agent takes turns. */
 export class Registrar {
-  readonly #turns = new Turns();
+  readonly #mutex = new KeyedMutex();
   /** Agents to tell that their assignments may have changed, once their workloads are up to date. */
   readonly #untold = new Set<string>();
   readonly #queue: WorkQueue;
@@ -53,22 +53,22 @@ export class Registrar {
     this.#sessions = term.metrics.counter('agent_sessions_total', 'Sessions that agents have started');
     this.#cleanups = term.metrics.counter('workload_cleanups_total', 'Workloads cleaned up after a lease ran out');
     this.#hellos = new AgentQueue(term, 'hellos');
-    this.#unwelcomed = new Deadlines(term.lifetime, () => undefined);
-    this.#queue = new WorkQueue(term, 'agents', (key) => this.#turns.take(key, () => this.#follow(key)), 32);
-    view.groups.changes.on(term.lifetime, ({ key, previous, current }) => {
+    this.#unwelcomed = new Deadlines(term.scope, () => undefined);
+    this.#queue = new WorkQueue(term, 'agents', (key) => this.#mutex.run(key, () => this.#follow(key)), 32);
+    view.groups.changes.on(term.scope, ({ key, previous, current }) => {
       if (previous?.metadata.generation !== current?.metadata.generation) this.#wake(view.agentsByNeed.keys(key));
     });
-    view.namespaces.changes.on(term.lifetime, ({ key, previous, current }) => {
+    view.namespaces.changes.on(term.scope, ({ key, previous, current }) => {
       if (isInNoMesh(current) && !isInNoMesh(previous)) this.#wake(view.agentsByNamespace.keys(namesIn(key).name));
     });
-    view.workloads.changes.on(term.lifetime, ({ key, previous, current }) => {
+    view.workloads.changes.on(term.scope, ({ key, previous, current }) => {
       // While it is an agent's turn, the changes to its workloads are that turn's own.
       const concerned = [
         previous && agentKeyOf(previous),
         current && agentKeyOf(current),
         ...view.agentsByNeed.keys(key),
       ];
-      this.#wake(concerned.filter((agent) => agent !== undefined).filter((agent) => !this.#turns.isTaken(agent)));
+      this.#wake(concerned.filter((agent) => agent !== undefined).filter((agent) => !this.#mutex.isLocked(agent)));
       // But no agent's turn changes a declared spec.
       if (previous?.metadata.generation !== current?.metadata.generation) this.#wake(view.agentsByNeed.keys(key));
     });
@@ -90,7 +90,7 @@ export class Registrar {
 
   #welcome(identity: Identity, said: Hello): Promise<Welcome> {
     const key = kinds.Agent.key(identity.namespace, identity.name);
-    return this.#turns.take(key, async () => {
+    return this.#mutex.run(key, async () => {
       this.#unwelcomed.set(key, undefined);
       try {
         return await this.#enrol(key, identity, said);
@@ -109,12 +109,12 @@ export class Registrar {
     const zone = this.#zoneOf(identity.namespace, hello.claims);
     const facts = { identity, hello, timing: this.timing, zone, epoch: agents.watch.epoch };
     const agent = await agents.update(key, (current) =>
-      judgeHello({ ...facts, current, nextSession: () => this.#nextSession(current) }),
+      evaluateHello({ ...facts, current, nextSession: () => this.#nextSession(current) }),
     );
     const { session } = agent.status;
     if (!isSameSession(session, hello.previous)) this.#sessions.inc();
-    const room = new Room(hello.claims);
-    const verdicts = await fewAtATime(hello.claims, (claim) => this.#meet(agent, claim, room));
+    const budget = new SizeBudget(hello.claims);
+    const verdicts = await fewAtATime(hello.claims, (claim) => this.#meet(agent, claim, budget));
     await this.#letGoOfAll(key, hello.claims);
 
     const claimed = hello.claims.map(({ name }) => workloads.sequenceOf(kinds.Workload.key(identity.namespace, name)));
@@ -122,7 +122,7 @@ export class Registrar {
       session,
       assignments: hello.claims.map((claim, i) => this.#assign(identity, claim, verdicts[i])),
       ...this.timing,
-      stamp: attachments.stampOf(key),
+      assignmentChecksum: attachments.checksumOf(key),
       position: Math.max(agents.sequenceOf(key), ...claimed),
     });
   }
@@ -131,7 +131,7 @@ export class Registrar {
   async dismiss(identity: Identity, onlyInstance = ''): Promise<void> {
     const key = kinds.Agent.key(identity.namespace, identity.name);
     this.#hellos.drop(identity);
-    await this.#turns.take(key, async () => {
+    await this.#mutex.run(key, async () => {
       const { session, instance } = this.view.agents.get(key)?.status ?? {};
       if (onlyInstance !== '' && onlyInstance !== instance) return;
       const options = { to: identity, timeoutMs: DISMISSAL_TIMEOUT_MS };
@@ -145,7 +145,7 @@ export class Registrar {
   async release({ namespace, agent, session, workloads: names }: Release): Promise<void> {
     const { agents, workloads, attachments } = this.view;
     const key = kinds.Agent.key(namespace, agent);
-    await this.#turns.take(key, async () => {
+    await this.#mutex.run(key, async () => {
       if (this.#hellos.has({ namespace, name: agent }) || this.#unwelcomed.get(key) !== undefined) {
         throw new MusterError('unavailable', `the agent ${namespace}/${agent} is back, and waits for its welcome`);
       }
@@ -186,8 +186,8 @@ export class Registrar {
     }
   }
 
-  /** Only a hello has `room`, and only with that is a workload added. */
-  async #meet(agent: Agent, claim: Claim, room?: Room): Promise<ClaimVerdict | undefined> {
+  /** Only a hello has `budget`, and only with that is a workload added. */
+  async #meet(agent: Agent, claim: Claim, budget?: SizeBudget): Promise<ClaimVerdict | undefined> {
     const { groups, workloads } = this.view;
     const { namespace, name } = agent.metadata;
     const key = kinds.Workload.key(namespace, claim.name);
@@ -197,11 +197,11 @@ export class Registrar {
       await groups.refresh(groupKey);
     let verdict: ClaimVerdict | undefined;
     await workloads.update(key, (current) => {
-      if (!room && !isAttachedTo(current, name)) return current;
+      if (!budget && !isAttachedTo(current, name)) return current;
       const facts = { agent, claim, group: groups.get(groupKey), current };
-      verdict = judgeClaim(facts);
+      verdict = evaluateClaim(facts);
       const { workload } = verdict;
-      if (isAttachedTo(workload, name) && room?.admits(claim.name, workload.spec) === false)
+      if (isAttachedTo(workload, name) && budget?.admits(claim.name, workload.spec) === false)
         verdict = refuse(facts, NO_ROOM);
       return verdict.workload;
     });
@@ -217,7 +217,7 @@ export class Registrar {
     );
   }
 
-  /** Reads the workload anew, so that the assignments and the stamp describe the same moment. */
+  /** Reads the workload anew, so that the assignments and the checksum describe the same moment. */
   #assign(agent: Identity, { name }: Claim, verdict: ClaimVerdict | undefined): Assignment {
     const { refusal, ignored, warning } = verdict ?? {};
     if (refusal !== undefined || ignored) return Assignment.create({ name, refusal, ignored });

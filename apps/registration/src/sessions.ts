@@ -2,7 +2,7 @@ import { excessOf } from '@muster/agent/server';
 import { Agent, type AgentStatus, type Hello, type Identity, type Session, type Token } from '@muster/contracts';
 import { agentManager, isDnsSubdomain, MusterError } from '@muster/contracts/core';
 import { isLaterSession, isSameSession } from '@muster/domain/model';
-import { succeed } from '@muster/platform/store';
+import { nextVersion } from '@muster/platform/store';
 
 export interface Timing {
   readonly heartbeatMs: number;
@@ -55,7 +55,7 @@ const canGoOn = (held: AgentStatus, hello: Hello): boolean =>
   isSameSession(held.session, hello.previous) ? !hello.renew : hasMissedWelcome(held, hello);
 
 /** The agent's record after a hello. Throws if another process has taken its name. */
-export function judgeHello({ identity, hello, current, nextSession, timing, zone, epoch }: HelloFacts): Agent {
+export function evaluateHello({ identity, hello, current, nextSession, timing, zone, epoch }: HelloFacts): Agent {
   const { instance, previous, claims, serviceAccount, version } = hello;
   const held = current?.status;
   if (previous && held?.instance !== instance && isLaterSession(held?.session, previous)) {
@@ -64,5 +64,5 @@ export function judgeHello({ identity, hello, current, nextSession, timing, zone
   }
   const session = held?.session.epoch === epoch && canGoOn(held, hello) ? held.session : nextSession();
   const status = { managedBy: agentManager(identity.name), session, instance, version, zone, ...timing };
-  return succeed(Agent.create({ metadata: identity, spec: { claims, serviceAccount }, status }), current);
+  return nextVersion(Agent.create({ metadata: identity, spec: { claims, serviceAccount }, status }), current);
 }

@@ -1,6 +1,6 @@
 import { Attachments } from '@muster/agent/server';
 import { kinds, type Agent, type Namespace, type Workload, type WorkloadGroup } from '@muster/contracts';
-import type { TableIndex } from '@muster/platform/runtime';
+import type { SecondaryIndex } from '@muster/platform/runtime';
 import type { Store, Table } from '@muster/platform/store';
 
 /** What registration reads from the store. Standbys keep it current too. */
@@ -9,12 +9,12 @@ export interface View {
   readonly groups: Table<WorkloadGroup>;
   readonly agents: Table<Agent>;
   readonly namespaces: Table<Namespace>;
-  readonly agentsByNamespace: TableIndex<Agent>;
+  readonly agentsByNamespace: SecondaryIndex<Agent>;
   readonly attachments: Attachments;
   /** By the key of their group. */
-  readonly workloadsByGroup: TableIndex<Workload>;
+  readonly workloadsByGroup: SecondaryIndex<Workload>;
   /** By the key of each group and declared workload that they claim, whether or not it exists. */
-  readonly agentsByNeed: TableIndex<Agent>;
+  readonly agentsByNeed: SecondaryIndex<Agent>;
 }
 
 export const groupKeysOf = ({ metadata, status }: Workload): string[] =>

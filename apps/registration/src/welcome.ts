@@ -10,7 +10,7 @@ export const NO_ROOM =
   'spread them over several agents';
 
 /** The room for specs in one welcome, which must fit in a message. Earlier claims have it first. */
-export class Room {
+export class SizeBudget {
   readonly #taken = new Map<string, number>();
   #left: number = AGENT_LIMITS.specBytes;
 

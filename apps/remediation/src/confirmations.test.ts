@@ -10,12 +10,12 @@ it.each([
   { name: 'nor a doubt', answer: 'who knows' },
 ])('$name', async ({ takes = 0, later = 0, isChanged, answer, want = ['asked', 'asked'] }) => {
   let now = 1000;
-  const hands = { doubt: async () => ((now += takes), answer) };
-  const confirmations = new Confirmations({ now: () => now, hands });
+  const executor = { blockingReason: async () => ((now += takes), answer) };
+  const confirmations = new Confirmations({ now: () => now, executor });
   const event = { uid: 'a', revision: 1 };
-  expect(await confirmations.doubtForSlot(event)).toBe(answer);
+  expect(await confirmations.confirmForSlot(event)).toBe(answer);
   now += later;
-  hands.doubt = async () => 'asked';
+  executor.blockingReason = async () => 'asked';
   const current = isChanged ? { ...event, revision: 2 } : event;
-  expect([await confirmations.doubtForStep(current), await confirmations.doubtForStep(current)]).toEqual(want);
+  expect([await confirmations.confirmForStep(current), await confirmations.confirmForStep(current)]).toEqual(want);
 });

@@ -6,22 +6,22 @@ const FRESH_MS = 250;
 
 /** Asks the observers. What they said when a slot was reserved also serves for the first step, if that follows at once. */
 export class Confirmations {
-  /** By the very event that was vouched for, so that any change to the workload voids it. */
+  /** By the very event that was confirmed, so that any change to the workload voids it. */
   readonly #askedAt = new WeakMap<HealthEvent, number>();
 
   constructor(private readonly ports: Ports) {}
 
-  async doubtForSlot(event: HealthEvent): Promise<string | undefined> {
+  async confirmForSlot(event: HealthEvent): Promise<string | undefined> {
     const askedAt = this.ports.now();
     this.#askedAt.delete(event);
-    const doubt = await this.ports.hands.doubt(event);
-    if (doubt === undefined) this.#askedAt.set(event, askedAt);
-    return doubt;
+    const blockingReason = await this.ports.executor.blockingReason(event);
+    if (blockingReason === undefined) this.#askedAt.set(event, askedAt);
+    return blockingReason;
   }
 
-  async doubtForStep(event: HealthEvent): Promise<string | undefined> {
+  async confirmForStep(event: HealthEvent): Promise<string | undefined> {
     const age = this.ports.now() - (this.#askedAt.get(event) ?? -Infinity);
     this.#askedAt.delete(event);
-    return age >= 0 && age <= FRESH_MS ? undefined : this.ports.hands.doubt(event);
+    return age >= 0 && age <= FRESH_MS ? undefined : this.ports.executor.blockingReason(event);
   }
 }

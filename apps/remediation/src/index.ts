@@ -5,7 +5,7 @@ import { Store } from '@muster/platform/store';
 import { pruneRepairs } from './prune.ts';
 import { reportRepairs } from './report.ts';
 import { serveRequests } from './requests.ts';
-import { supervise } from './supervise.ts';
+import { runRepairs } from './run-repairs.ts';
 import { openView } from './view.ts';
 
 export const remediation = defineService({
@@ -22,7 +22,7 @@ export const remediation = defineService({
     lead(store, (term) => {
       serveRequests(term, view);
       reportRepairs(term, view);
-      supervise(term, view);
+      runRepairs(term, view);
       pruneRepairs(term, view, settings.keepRepairs);
     });
     return undefined;

@@ -209,7 +209,10 @@ it('repairs one of a kind at a time, and an exempt one never', async () => {
 it.each([
   { name: 'the brake is on', hold: (world, on) => world.pause(on) },
   { name: 'the policy is paused', hold: (world, paused) => world.apply({ paused }) },
-  { name: 'nobody vouches for the failure', hold: (world, on) => world.doubts.set('w1', on ? 'who knows' : undefined) },
+  {
+    name: 'nobody vouches for the failure',
+    hold: (world, on) => world.blocked.set('w1', on ? 'who knows' : undefined),
+  },
 ])('repairs nothing while $name', async ({ hold }) => {
   const world = World.with(2, {});
   hold(world, true);
@@ -223,7 +226,7 @@ it.each([
 
 it('passes over a target in doubt for the next in line', async () => {
   const world = World.with(3, {});
-  world.doubts.set('w1', 'who knows');
+  world.blocked.set('w1', 'who knows');
   kill(world, 'w1', 'w2');
   await world.run('31s');
   expect(world.steps()).toEqual(['w2:1']);
@@ -232,7 +235,7 @@ it('passes over a target in doubt for the next in line', async () => {
 it('gets to a target behind many that stay in doubt', async () => {
   const world = World.with(60, {});
   for (let i = 1; i <= 60; i++) {
-    world.doubts.set(`w${i}`, 'who knows');
+    world.blocked.set(`w${i}`, 'who knows');
     kill(world, `w${i}`);
   }
   world.set('z', 'dead');

@@ -13,12 +13,12 @@ import type { Confirmations } from './confirmations.ts';
 import type { Ports } from './ports.ts';
 import type { Rosters } from './rosters.ts';
 
-/** How long a target that nobody vouches for is passed over. */
-export const DOUBT_MS = 500;
+/** How long a target that nobody confirms is passed over. */
+export const UNCONFIRMED_MS = 500;
 /** The pause before the next in line gets its chance. */
 const NEXT_IN_LINE_MS = 20;
 
-type Doubts = Map<string, { readonly message: string; readonly until: number }>;
+type BlockedTargets = Map<string, { readonly message: string; readonly until: number }>;
 
 export function situationOf(
   policy: RemediationPolicy | undefined,
@@ -32,7 +32,7 @@ export function situationOf(
 /** Reserves slots on a policy's record, keeps its status, and writes the record of each repair that has a slot. */
 export class PolicyPass {
   /** By the policy's key, then by the target's uid. */
-  readonly #doubts = new Map<string, Doubts>();
+  readonly #blocked = new Map<string, BlockedTargets>();
   /** Policies with due targets yet to be asked about. Their doubts last, or the back of a long line would starve. */
   readonly #midRound = new Set<string>();
 
@@ -45,37 +45,47 @@ export class PolicyPass {
   /** Returns when to run again. */
   async run(key: string): Promise<number> {
     const { ports } = this;
-    const doubts: Doubts = this.#doubts.get(key) ?? new Map<never, never>();
+    const blocked: BlockedTargets = this.#blocked.get(key) ?? new Map<never, never>();
     if (!this.#midRound.delete(key))
-      for (const [uid, { until }] of doubts) if (until <= ports.now()) doubts.delete(uid);
-    const wanted = this.#choose(ports.policies.get(key), ({ uid }) => !doubts.has(uid))?.chosen ?? [];
-    const vouched = new Set<string>();
+      for (const [uid, { until }] of blocked) if (until <= ports.now()) blocked.delete(uid);
+    const wanted = this.#choose(ports.policies.get(key), ({ uid }) => !blocked.has(uid))?.chosen ?? [];
+    const confirmed = new Set<string>();
     await Promise.all(
       wanted.map(async (event) => {
-        const message = await this.confirmations.doubtForSlot(event);
-        if (message === undefined) vouched.add(event.uid);
-        else doubts.set(event.uid, { message: `${event.workload} waits: ${message}`, until: ports.now() + DOUBT_MS });
+        const message = await this.confirmations.confirmForSlot(event);
+        if (message === undefined) confirmed.add(event.uid);
+        else
+          blocked.set(event.uid, {
+            message: `${event.workload} waits: ${message}`,
+            until: ports.now() + UNCONFIRMED_MS,
+          });
       }),
     );
-    if (doubts.size > 0) this.#doubts.set(key, doubts);
-    else this.#doubts.delete(key);
+    if (blocked.size > 0) this.#blocked.set(key, blocked);
+    else this.#blocked.delete(key);
 
     let wakeAt = Infinity;
     const policy = await ports.policies.update(key, (current) => {
       let isAnyPassedOver = false as boolean;
       const choice = this.#choose(current, ({ uid }) => {
-        isAnyPassedOver ||= !vouched.has(uid) && !doubts.has(uid);
-        return vouched.has(uid);
+        isAnyPassedOver ||= !confirmed.has(uid) && !blocked.has(uid);
+        return confirmed.has(uid);
       });
       const situation = situationOf(choice?.policy, this.rosters, ports);
       if (!choice || !situation) return current;
       // A lease that is renewed late does not end the term, so nothing else would run this pass again.
-      wakeAt = situation.now + DOUBT_MS;
+      wakeAt = situation.now + UNCONFIRMED_MS;
       if (!ports.isLeading()) return current;
       if (isAnyPassedOver) this.#midRound.add(key);
-      const [doubt] = doubts.values();
-      wakeAt = Math.min(choice.wakeAt, isAnyPassedOver ? situation.now + NEXT_IN_LINE_MS : (doubt?.until ?? Infinity));
-      return withStatus(situation, { overlaps: this.rosters.overlapsOf(situation.roster), doubt: doubt?.message });
+      const [blockingReason] = blocked.values();
+      wakeAt = Math.min(
+        choice.wakeAt,
+        isAnyPassedOver ? situation.now + NEXT_IN_LINE_MS : (blockingReason?.until ?? Infinity),
+      );
+      return withStatus(situation, {
+        overlaps: this.rosters.overlapsOf(situation.roster),
+        blockingReason: blockingReason?.message,
+      });
     });
     await Promise.all(
       (policy?.status.cases ?? []).flatMap((own) => (policy && own.ended === '' ? this.#open(policy, own) : [])),

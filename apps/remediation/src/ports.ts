@@ -10,9 +10,9 @@ interface Records<T> {
 }
 
 /** Whoever confirms facts and carries out steps. Only `retire` rejects. */
-export interface Hands {
+export interface StepExecutor {
   /** Why what is stored about the workload may not be true now. If it is, the view has caught up on return. */
-  doubt(event: HealthEvent): Promise<string | undefined>;
+  blockingReason(event: HealthEvent): Promise<string | undefined>;
   /** Sends the repair's latest step. */
   send(repair: Remediation, event: HealthEvent): Promise<StepResult>;
   /** Asks how the action of its latest step is getting on. */
@@ -25,7 +25,7 @@ export interface Hands {
 export interface Ports {
   readonly policies: Records<RemediationPolicy>;
   readonly repairs: Records<Remediation>;
-  readonly hands: Hands;
+  readonly executor: StepExecutor;
   now(): number;
   newUid(): string;
   isLeading(): boolean;

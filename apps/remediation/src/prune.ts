@@ -23,6 +23,6 @@ export function pruneRepairs(term: Term, view: View, keepMs: number): void {
   const review = (repair: Remediation | undefined): void => {
     if (repair && !isActive(repair)) queue.add(`${repair.metadata.namespace}/${repair.spec.workload}`);
   };
-  view.repairs.changes.on(term.lifetime, ({ current }) => review(current));
+  view.repairs.changes.on(term.scope, ({ current }) => review(current));
   for (const repair of view.repairs.values()) review(repair);
 }

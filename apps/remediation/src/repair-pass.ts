@@ -2,7 +2,7 @@ import { healthSubject, kinds, type HealthEvent, type Remediation } from '@muste
 import { SECOND } from '@muster/contracts/core';
 import { advance, recordResult, type Move } from '@muster/domain/remediation';
 import type { Confirmations } from './confirmations.ts';
-import { DOUBT_MS, situationOf } from './policy-pass.ts';
+import { situationOf, UNCONFIRMED_MS } from './policy-pass.ts';
 import type { Ports } from './ports.ts';
 import type { Rosters } from './rosters.ts';
 
@@ -33,40 +33,41 @@ export class RepairPass {
     if (draft.repair.status.outcome === 'cancelled' && draft.repair !== found)
       await policies.refresh(policyKeyOf(found));
     const event = this.#eventOf(found);
-    const doubt = event && isStepping(found, draft) ? await this.confirmations.doubtForStep(event) : NOT_ASKED;
+    const blockingReason =
+      event && isStepping(found, draft) ? await this.confirmations.confirmForStep(event) : NOT_ASKED;
 
     let move: Move | undefined;
     await repairs.update(key, (current) => {
-      move = current && this.ports.isLeading() ? this.#advance(current, doubt) : undefined;
+      move = current && this.ports.isLeading() ? this.#advance(current, blockingReason) : undefined;
       return move?.repair ?? current;
     });
-    if (!move || !this.ports.isLeading()) return this.ports.now() + DOUBT_MS;
+    if (!move || !this.ports.isLeading()) return this.ports.now() + UNCONFIRMED_MS;
     const wakeAt = move.wakeAt ?? Infinity;
     if (move.act) return Math.min(wakeAt, await this.#act(key, move));
-    return isStepping(move.repair, this.#advance(move.repair, undefined)) ? this.ports.now() + DOUBT_MS : wakeAt;
+    return isStepping(move.repair, this.#advance(move.repair, undefined)) ? this.ports.now() + UNCONFIRMED_MS : wakeAt;
   }
 
   async #act(key: string, { repair, act }: Move): Promise<number> {
-    const { hands, repairs } = this.ports;
+    const { executor, repairs } = this.ports;
     const event = this.#eventOf(repair);
     if (act === 'retire') {
-      if (event) await hands.retire(event);
+      if (event) await executor.retire(event);
       return Infinity;
     }
-    const result = act === 'poll' ? await hands.poll(repair) : event && (await hands.send(repair, event));
+    const result = act === 'poll' ? await executor.poll(repair) : event && (await executor.send(repair, event));
     if (!result) return Infinity;
     const id = repair.status.steps.at(-1)?.id ?? '';
     await repairs.update(key, (current) => current && recordResult(current, id, result, this.ports.now()));
     return this.ports.now() + (result.state === 'retry' ? SECOND : POLL_AGAIN_MS);
   }
 
-  #advance(repair: Remediation, doubt: string | undefined): Move {
+  #advance(repair: Remediation, blockingReason: string | undefined): Move {
     const { ports } = this;
     const policy = ports.policies.get(policyKeyOf(repair));
     const situation = situationOf(policy, this.rosters, ports);
     // Its targets are still being read.
-    if (policy && !situation) return { repair, wakeAt: ports.now() + DOUBT_MS };
-    return advance(repair, { situation, event: this.#eventOf(repair), doubt, now: ports.now() });
+    if (policy && !situation) return { repair, wakeAt: ports.now() + UNCONFIRMED_MS };
+    return advance(repair, { situation, event: this.#eventOf(repair), blockingReason, now: ports.now() });
   }
 
   #eventOf({ metadata, spec }: Remediation): HealthEvent | undefined {

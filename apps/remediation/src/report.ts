@@ -5,43 +5,43 @@ import type { Term } from '@muster/platform/election';
 import type { View } from './view.ts';
 
 /** Tells the log and the metrics what is being repaired, and what is holding repairs back. */
-export function reportRepairs({ lifetime, log, metrics }: Term, view: View): void {
+export function reportRepairs({ scope, log, metrics }: Term, view: View): void {
   const sum = (of: (status: RemediationPolicyStatus) => number | boolean) => (): number =>
     [...view.policies.values()].reduce((total, { status }) => total + Number(of(status)), 0);
   const has = (type: string): (() => number) =>
     sum(({ conditions }) => findCondition(conditions, type)?.status === 'True');
 
-  metrics.gauge(lifetime, 'repairs_paused', '1 while all repairs are paused', () =>
+  metrics.gauge(scope, 'repairs_paused', '1 while all repairs are paused', () =>
     Number(view.brake.get(BRAKE_SUBJECT)?.paused ?? false),
   );
   metrics.gauge(
-    lifetime,
+    scope,
     'repairs_active',
     'Repairs under way',
     sum(({ cases }) => cases.filter(({ ended }) => ended === '').length),
   );
   metrics.gauge(
-    lifetime,
+    scope,
     'repair_targets_unhealthy',
     'Targets that are due for repair',
     sum(({ unhealthy }) => unhealthy),
   );
   metrics.gauge(
-    lifetime,
+    scope,
     'policies_over_budget',
     'Policies with too many targets that are not healthy',
     sum(({ storm }) => storm),
   );
-  metrics.gauge(lifetime, 'policies_exhausted', 'Policies that have given up on a target', has('Exhausted'));
+  metrics.gauge(scope, 'policies_exhausted', 'Policies that have given up on a target', has('Exhausted'));
   metrics.gauge(
-    lifetime,
+    scope,
     'policies_in_doubt',
     'Policies with a due target whose health cannot be confirmed',
     has('InDoubt'),
   );
 
   const ends = metrics.counter('repairs_total', 'Repairs that have ended', ['outcome']);
-  view.repairs.changes.on(lifetime, ({ previous, current }) => {
+  view.repairs.changes.on(scope, ({ previous, current }) => {
     if (!current) return;
     const { metadata, spec, status } = current;
     const about = {

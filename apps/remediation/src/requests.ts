@@ -2,7 +2,7 @@ import { apiCalls, BRAKE_SUBJECT, kinds, repairBrake, type Remediation, type Web
 import { formatTime, MusterError } from '@muster/contracts/core';
 import { isActive, recordResult } from '@muster/domain/remediation';
 import type { Term } from '@muster/platform/election';
-import { serveResources, succeed, tend } from '@muster/platform/store';
+import { compact, nextVersion, serveResources } from '@muster/platform/store';
 import { keepSecrets } from '@muster/platform/webhooks';
 import type { View } from './view.ts';
 
@@ -19,12 +19,12 @@ export function serveRequests(term: Term, view: View): void {
         ? { ...current, reason: reason || current.reason }
         : { paused, by, reason, since: formatTime(Date.now()) },
     );
-    const isNews = paused !== (before?.paused ?? false);
-    if (isNews) term.log.warn({ by, reason }, paused ? 'all repairs are paused' : 'repairs are resumed');
+    const isConclusive = paused !== (before?.paused ?? false);
+    if (isConclusive) term.log.warn({ by, reason }, paused ? 'all repairs are paused' : 'repairs are resumed');
     const position = view.brake.sequenceOf(BRAKE_SUBJECT);
-    return { outcome: isNews ? 'configured' : 'unchanged', resource: repairBrake.codec.encode(brake), position };
+    return { outcome: isConclusive ? 'configured' : 'unchanged', resource: repairBrake.codec.encode(brake), position };
   });
-  tend(term, view.brake);
+  compact(term, view.brake);
 
   term.handle(apiCalls.failStep, async ({ namespace, repair, id, message }) => {
     const failure = { state: 'failed', message, output: '' };
@@ -38,7 +38,7 @@ export function serveRequests(term: Term, view: View): void {
 
 function admitWebhook(next: Webhook, current: Webhook | undefined): Webhook {
   const spec = keepSecrets(next.spec, current?.spec);
-  return succeed({ ...next, spec, status: { ...next.status, signed: spec.secret !== '' } }, current);
+  return nextVersion({ ...next, spec, status: { ...next.status, signed: spec.secret !== '' } }, current);
 }
 
 function refuseWhileActive(repair: Remediation): Promise<void> {

@@ -4,7 +4,7 @@ import { Roster, selects, type Verdict } from '@muster/domain/remediation';
 interface RosterPorts {
   now(): number;
   eventsIn(namespace: string): Iterable<HealthEvent>;
-  /** A target of the policy has been judged anew. A verdict is undefined while it is no target. */
+  /** A target of the policy has been evaluated anew. A verdict is undefined while it is no target. */
   onVerdict(policyKey: string, uid: string, before: Verdict | undefined, after: Verdict | undefined): void;
 }
 
@@ -36,14 +36,14 @@ export class Rosters {
     return [...(this.#shared.get(roster)?.keys() ?? [])].map(({ policy }) => policy.metadata.name).sort();
   }
 
-  /** Judges all of the policy's targets if its spec has changed. Returns the policies whose overlaps may have. */
+  /** Evaluates all of the policy's targets if its spec has changed. Returns the policies whose overlaps may have. */
   setPolicy(key: string, policy: RemediationPolicy | undefined): string[] {
     const { namespace } = namesIn(key);
     const rosters = this.#byNamespace.get(namespace) ?? new Map<string, Roster>();
     const old = rosters.get(key);
     const { uid, generation } = old?.policy.metadata ?? {};
     if (policy && policy.metadata.uid === uid && policy.metadata.generation === generation) {
-      old?.watchForHeirs(policy.status.cases);
+      old?.watchForReplacements(policy.status.cases);
       return [];
     }
 
@@ -68,8 +68,8 @@ export class Rosters {
     }
   }
 
-  /** Judges a target again, because time has passed. */
-  rejudge(key: string, uid: string): void {
+  /** Evaluates a target again, because time has passed. */
+  reevaluate(key: string, uid: string): void {
     const roster = this.get(key);
     const member = roster?.get(uid);
     if (roster && member) this.#place(roster, uid, member.event);

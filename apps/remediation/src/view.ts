@@ -7,7 +7,7 @@ import {
   type RepairBrake,
   type Webhook,
 } from '@muster/contracts';
-import type { TableIndex } from '@muster/platform/runtime';
+import type { SecondaryIndex } from '@muster/platform/runtime';
 import type { Store, Table } from '@muster/platform/store';
 import { Watched } from './watched.ts';
 
@@ -19,7 +19,7 @@ export interface View {
   readonly brake: Table<RepairBrake>;
   readonly watched: Watched;
   readonly events: Table<HealthEvent>;
-  readonly eventsByNamespace: TableIndex<HealthEvent>;
+  readonly eventsByNamespace: SecondaryIndex<HealthEvent>;
   repairsOf(namespace: string, workload: string): Remediation[];
 }
 

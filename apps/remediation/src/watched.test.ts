@@ -26,9 +26,9 @@ it("keeps a namespace's health from its first policy on, with all that came befo
   expect([kept(), watched.isWhole('shop')]).toEqual([[], false]);
 
   const seen = [];
-  const { lifetime } = reader.bus.context;
-  reader.table(kinds.RemediationPolicy).changes.on(lifetime, () => seen.push(watched.isWhole('shop')));
-  watched.completions.on(lifetime, (namespace) => seen.push([watched.isWhole(namespace), kept()]));
+  const { scope } = reader.bus.context;
+  reader.table(kinds.RemediationPolicy).changes.on(scope, () => seen.push(watched.isWhole('shop')));
+  watched.completions.on(scope, (namespace) => seen.push([watched.isWhole(namespace), kept()]));
   const policy = RemediationPolicy.create({ metadata: { namespace: 'shop', name: 'all' } });
   await policies.update(kinds.RemediationPolicy.keyOf(policy), () => policy);
   await expect.poll(() => seen).toEqual([false, [true, ['a healthy', 'c healthy']]]);

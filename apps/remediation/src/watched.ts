@@ -18,7 +18,7 @@ export class Watched {
     this.events = store.table(healthEvents, (key) => this.#wanted.has(namesIn(key).namespace));
     const reads = new WorkQueue(context, 'namespaces', (namespace) => this.#complete(namespace), READS_AT_ONCE);
     const { watch } = this.events;
-    store.table(kinds.RemediationPolicy).changes.on(context.lifetime, ({ key }) => {
+    store.table(kinds.RemediationPolicy).changes.on(context.scope, ({ key }) => {
       const { namespace } = namesIn(key);
       if (this.#wanted.has(namespace)) return;
       this.#wanted.add(namespace);
@@ -26,7 +26,7 @@ export class Watched {
       this.#partial.add(namespace);
       reads.add(namespace);
     });
-    watch.changes.on(context.lifetime, () => {
+    watch.changes.on(context.scope, () => {
       for (const namespace of this.#partial) reads.add(namespace);
     });
   }
@@ -41,7 +41,7 @@ export class Watched {
     const { bus } = this.store;
     const { watch } = this.events;
     if (!watch.synced || !this.#partial.has(namespace)) return;
-    const reading = bus.context.lifetime.child();
+    const reading = bus.context.scope.child();
     const finish = (): void => void reading.end();
     // The store that the watch comes back to may be another.
     watch.changes.on(reading, finish);

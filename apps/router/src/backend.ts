@@ -45,7 +45,7 @@ export class Backend {
     return {
       endpoint: candidate.endpoint,
       weight: Math.max(1, Math.round(candidate.weight / this.#divisor)),
-      isEnabled: candidate.standing === (this.#routable > 0 ? 'routable' : 'fallback'),
+      isEnabled: candidate.role === (this.#routable > 0 ? 'routable' : 'fallback'),
     };
   }
 
@@ -54,7 +54,7 @@ export class Backend {
     const previous = oldName === undefined ? undefined : this.#candidates.get(oldName);
     if (isSame(previous, next)) return;
     const [hadRoutable, oldDivisor] = [this.#routable > 0, this.#divisor];
-    this.#routable += Number(next?.standing === 'routable') - Number(previous?.standing === 'routable');
+    this.#routable += Number(next?.role === 'routable') - Number(previous?.role === 'routable');
     if (previous?.weight !== next?.weight) this.#reweigh(previous?.weight ?? 0, next?.weight ?? 0);
 
     // A workload that moves gets a new server, so that no connection to its old place is used again.

@@ -9,7 +9,7 @@ export interface Candidate {
   readonly endpoint: string;
   readonly weight: number;
   /** A `fallback` gets traffic only while none is `routable`. */
-  readonly standing: 'routable' | 'fallback' | 'idle';
+  readonly role: 'routable' | 'fallback' | 'idle';
 }
 
 export interface Demand {
@@ -41,6 +41,6 @@ export function candidateOf(instance: HealthEvent, demand: Demand): Candidate | 
   const { members, chosen, isFailingOpen } = routeTraffic([instance], demand);
   const port = demand.portOf(instance.ports) ?? 0;
   if (members.length === 0 || port < 1 || port > 65535 || !isUsableAddress(instance.address)) return undefined;
-  const standing = isFailingOpen ? 'fallback' : chosen.length > 0 ? 'routable' : 'idle';
-  return { endpoint: hostAndPort(instance.address, port), weight: instance.weight, standing };
+  const role = isFailingOpen ? 'fallback' : chosen.length > 0 ? 'routable' : 'idle';
+  return { endpoint: hostAndPort(instance.address, port), weight: instance.weight, role };
 }

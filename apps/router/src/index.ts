@@ -1,8 +1,8 @@
 import { busSettings } from '@muster/platform/nats';
-import { defineService, hostAndPort, Lifetime, type Context } from '@muster/platform/runtime';
+import { defineService, hostAndPort, Scope, type Context } from '@muster/platform/runtime';
 import { followTraffic } from '@muster/views/traffic';
 import { findHaproxy } from './haproxy/find.ts';
-import { Supervisor } from './haproxy/supervisor.ts';
+import { HaproxySupervisor } from './haproxy/supervisor.ts';
 import { checkPorts } from './ports.ts';
 import { addProbes, type Probed } from './probes.ts';
 import { Resolver } from './resolver.ts';
@@ -24,29 +24,29 @@ export const router = defineService({
     const httpPort = await checkPorts(settings);
     const url = `http://${hostAndPort(LOOPBACK_FOR[settings.bind] ?? settings.bind, httpPort)}`;
 
-    // Traffic goes on following health after the process is told to stop, so all of that has a longer lifetime.
-    const lifetime = new Lifetime((error) => log.error({ err: error }, 'a clean-up failed'));
-    outer.lifetime.defer(() => lifetime.end());
-    const context: Context = { ...outer, lifetime, readyWhen: () => undefined };
+    // Traffic goes on following health after the process is told to stop, so all of that has a longer scope.
+    const scope = new Scope((error) => log.error({ err: error }, 'a clean-up failed'));
+    outer.scope.defer(() => scope.end());
+    const context: Context = { ...outer, scope, readyWhen: () => undefined };
     const routes = new Routes(settings);
-    const haproxy = new Supervisor(context, routes, { ...settings, binary, httpPort });
+    const haproxy = new HaproxySupervisor(context, routes, { ...settings, binary, httpPort });
     probed = { url, hasSynced: () => haproxy.hasLoaded, whyProxyIsDead: () => haproxy.whyDead() };
 
     const resolver = new Resolver(context, (change) => routes.take(change));
     const view = followTraffic(context, settings);
-    view.changes.on(lifetime, (change) => resolver.take(change));
-    view.firstSync.on(lifetime, () => void resolver.settle().then(() => haproxy.load()));
+    view.changes.on(scope, (change) => resolver.take(change));
+    view.firstSync.on(scope, () => void resolver.settle().then(() => haproxy.load()));
     await haproxy.start();
-    outer.lifetime.defer(() => shutDown(context, haproxy, settings));
+    outer.scope.defer(() => shutDown(context, haproxy, settings));
     log.info({ url }, 'routing');
     return url;
   },
 });
 
 /** Readiness already fails. Load balancers get time to notice, and then open connections get time to finish. */
-async function shutDown({ lifetime, log }: Context, haproxy: Supervisor, settings: RouterSettings): Promise<void> {
+async function shutDown({ scope, log }: Context, haproxy: HaproxySupervisor, settings: RouterSettings): Promise<void> {
   const { gracefulShutdownDelay, maxShutdownTimeout } = settings;
   log.info({ delayMs: gracefulShutdownDelay }, 'serving on before it drains; a second signal exits at once');
-  await lifetime.sleep(gracefulShutdownDelay);
-  await Promise.race([haproxy.drain(), lifetime.sleep(maxShutdownTimeout)]);
+  await scope.sleep(gracefulShutdownDelay);
+  await Promise.race([haproxy.drain(), scope.sleep(maxShutdownTimeout)]);
 }

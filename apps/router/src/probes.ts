@@ -26,10 +26,7 @@ function whyNotServing(url: string | undefined): Promise<string | undefined> {
 }
 
 /** The OpenShift router's checks, under its names and in its order. They may be asked before there is a router. */
-export function addProbes(
-  { liveWhen, readyWhen, endpoints, lifetime }: Context,
-  router: () => Probed | undefined,
-): void {
+export function addProbes({ liveWhen, readyWhen, endpoints, scope }: Context, router: () => Probed | undefined): void {
   const backendHttp = (): Promise<string | undefined> => whyNotServing(router()?.url);
   liveWhen('controller', () => undefined);
   liveWhen('admin-socket', () => router()?.whyProxyIsDead());
@@ -38,5 +35,5 @@ export function addProbes(
 
   readyWhen('backend-http', backendHttp);
   readyWhen('has-synced', () => (router()?.hasSynced() ? undefined : 'router not synced'));
-  readyWhen('process-running', () => (lifetime.isOver() ? 'process is terminating' : undefined));
+  readyWhen('process-running', () => (scope.isOver() ? 'process is terminating' : undefined));
 }

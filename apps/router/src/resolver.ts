@@ -1,7 +1,7 @@
 import { lookup } from 'node:dns/promises';
 import { isIP } from 'node:net';
 import { isDnsSubdomain, messageOf, SECOND } from '@muster/contracts/core';
-import { Emitter, type Context, type Lifetime } from '@muster/platform/runtime';
+import { Emitter, type Context, type Scope } from '@muster/platform/runtime';
 import type { InstanceChange } from '@muster/views/traffic';
 
 const REFRESH_MS = 10 * SECOND;
@@ -9,7 +9,7 @@ const LONGEST_WAIT_MS = 2 * SECOND;
 
 interface Name {
   readonly text: string;
-  readonly lifetime: Lifetime;
+  readonly scope: Scope;
   /** The latest change of each instance that has it as its address. */
   readonly users: Map<string, InstanceChange>;
   ip: string;
@@ -53,7 +53,7 @@ export class Resolver {
   }
 
   #add(text: string): Name {
-    const name: Name = { text, lifetime: this.context.lifetime.child(), users: new Map(), ip: '' };
+    const name: Name = { text, scope: this.context.scope.child(), users: new Map(), ip: '' };
     this.#names.set(text, name);
     this.#untried.add(name);
     void this.#follow(name);
@@ -65,12 +65,12 @@ export class Resolver {
     name.users.delete(key);
     if (name.users.size > 0) return;
     this.#names.delete(name.text);
-    void name.lifetime.end();
+    void name.scope.end();
   }
 
   async #follow(name: Name): Promise<void> {
     let isFailing = false;
-    while (!name.lifetime.isOver()) {
+    while (!name.scope.isOver()) {
       try {
         const ips = await this.lookUp(name.text);
         isFailing = false;
@@ -84,7 +84,7 @@ export class Resolver {
         isFailing = true;
       }
       if (this.#untried.delete(name)) this.#tries.emit();
-      await name.lifetime.sleep(name.ip === '' ? SECOND : REFRESH_MS);
+      await name.scope.sleep(name.ip === '' ? SECOND : REFRESH_MS);
     }
   }
 

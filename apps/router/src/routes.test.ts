@@ -4,7 +4,7 @@ import { serviceKey } from '@muster/views/traffic';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { renderConfig, renderHosts } from './haproxy/config.ts';
-import { Mirror } from './haproxy/mirror.ts';
+import { RuntimeState } from './haproxy/runtime-state.ts';
 import { Resolver } from './resolver.ts';
 import { Routes } from './routes.ts';
 import { instance, mesh, SILENT, UNREADY } from './test/lab.ts';
@@ -16,13 +16,13 @@ const changeOf = (event, isGone = false) => ({
   current: isGone ? undefined : event,
 });
 
-function open(lifetime = testContext().lifetime) {
+function open(scope = testContext().scope) {
   const routes = new Routes(settings);
-  const mirror = new Mirror(routes.http);
-  routes.changes.on(lifetime, ({ backend, server }) => mirror.note(backend, server));
+  const runtime = new RuntimeState(routes.http);
+  routes.changes.on(scope, ({ backend, server }) => runtime.note(backend, server));
   function take(...changes) {
     for (const change of changes) routes.take(change);
-    return mirror.takeUpdate().commands;
+    return runtime.takeUpdate().commands;
   }
   return { routes, take };
 }
@@ -55,7 +55,7 @@ it('looks at one server for a change of health among 10,000, and at none for a c
   const { routes, take } = open();
   take(...Array.from({ length: 10_000 }, (_, index) => changeOf(instance('web', `w-${index}`))));
   let looks = 0;
-  routes.changes.on(testContext().lifetime, () => looks++);
+  routes.changes.on(testContext().scope, () => looks++);
   expect(take(changeOf(instance('web', 'w-7', UNREADY)))).toEqual(['disable server http0/s8']);
   expect(take(changeOf(instance('web', 'w-8', { labels: { a: 'b' } })))).toEqual([]);
   expect(looks).toBe(1);
@@ -70,9 +70,9 @@ it('sends commands that leave exactly the chosen instances enabled, after any ch
     port: fc.constantFrom(80, 81),
     isGone: fc.boolean(),
   });
-  const { lifetime } = testContext();
+  const { scope } = testContext();
   const holds = fc.property(fc.array(fc.array(step)), (batches) => {
-    const { take } = open(lifetime);
+    const { take } = open(scope);
     const [events, hosts, servers] = [new Map(), new Map(), new Map()];
     for (const batch of batches) {
       const changes = batch.map(({ service, workload, health, weight, port, isGone }) => {
@@ -134,10 +134,10 @@ it('lets no name, label, tag or address add a line to the configuration or a com
   );
   const serverLine = new RegExp(String.raw`^  server s\d+ ${endpoint}( disabled)?\n`, 'gm');
   const configOf = (routes) => renderConfig(routes, settings, '1.sock', true);
-  const { lifetime } = testContext();
+  const { scope } = testContext();
   let routed = 0;
   const holds = fc.property(fc.array(event), (events) => {
-    const { routes, take } = open(lifetime);
+    const { routes, take } = open(scope);
     const commands = take(...events.map((fields) => changeOf(instance('', '', fields))));
     routed += commands.length;
     expect(commands.filter((line) => !command.test(line))).toEqual([]);

@@ -57,7 +57,8 @@ export const apiCalls = {
   pingRegistration: api('ping-registration', 'registration', Empty, Empty),
   setCheck: api('set-check', 'health-aggregation', messages.SetCheck, Empty),
   resumeSilent: api('resume-silent', 'health-aggregation', Empty, messages.Resumed),
-  vouch: api('vouch', 'health-aggregation', messages.Vouch, messages.Vouched),
+  // The rights in a deployed nats.conf name the method, so it keeps its word.
+  confirm: api('vouch', 'health-aggregation', messages.Confirm, messages.Confirmation),
   lease: api('lease', 'health-aggregation', messages.AgentName, messages.LeaseState),
   putToken: api('put-token', 'auth', messages.Token, messages.WriteResult),
   revokeToken: api('revoke-token', 'auth', messages.TokenName, messages.WriteResult),
@@ -67,7 +68,8 @@ export const apiCalls = {
 
 /** To the Kubernetes bridge of one cluster. */
 export const bridgeCalls = {
-  vouch: (cluster: string) => api(`bridge.${toToken(cluster)}.vouch`, 'kube-bridge', messages.Vouch, messages.Vouched),
+  confirm: (cluster: string) =>
+    api(`bridge.${toToken(cluster)}.vouch`, 'kube-bridge', messages.Confirm, messages.Confirmation),
   /** Carries out the repair's latest step. It is safe to repeat. */
   carryOut: (cluster: string) =>
     api(`bridge.${toToken(cluster)}.carry-out`, 'kube-bridge', messages.Remediation, messages.StepResult),

@@ -1,7 +1,7 @@
 import type { HealthEvent } from '@muster/contracts';
 import { messageOf, MINUTE, MusterError } from '@muster/contracts/core';
 import { DEFAULT_MESH, formatMeshRef, parseMeshRef } from '@muster/domain/model';
-import { isNews, routeTraffic, type Traffic, type TrafficQuery } from '@muster/domain/traffic';
+import { isConclusive, routeTraffic, type Traffic, type TrafficQuery } from '@muster/domain/traffic';
 import { abortSignal, callback, checkArgument, checkOptions, text } from './arguments.ts';
 import type { Client, Signal } from './client/index.ts';
 import type { ServiceView, ServiceViewOptions } from './types.ts';
@@ -81,7 +81,7 @@ class LiveView implements ServiceView {
       this.#changed();
     } else if (next.type === 'changed') {
       const { item } = next;
-      if (this.#held.has(item.workload) && !isNews(item)) this.#held.set(item.workload, item);
+      if (this.#held.has(item.workload) && !isConclusive(item)) this.#held.set(item.workload, item);
       else this.#set(item.workload, item);
       if (this.#isSynced) this.#changed();
     }

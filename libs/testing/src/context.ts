@@ -4,7 +4,7 @@ import { onCleanup } from './cleanup.ts';
 /** A context for running a component inside the test's process. It ends with the test or file. */
 export function testContext(name = 'test'): Context & { readonly exited: Promise<void> } {
   const host = new Host(process.env.TEST_LOG_LEVEL ?? 'silent');
-  onCleanup(() => host.lifetime.end());
+  onCleanup(() => host.scope.end());
   return { ...host.context(name), exited: host.exited };
 }
 

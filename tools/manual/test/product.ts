@@ -30,7 +30,7 @@ export async function startProduct() {
 }
 
 async function startKubernetes() {
-  const cluster = await startCluster(testContext().lifetime);
+  const cluster = await startCluster(testContext().scope);
   await cluster.kubectl(['apply', '-f', '-'], { input: (await muster(['kubernetes', 'crds'])).stdout });
   return cluster;
 }

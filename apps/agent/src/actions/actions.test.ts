@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { RunAction } from '@muster/contracts';
 import { stillRunning, tempDir, testContext } from '@muster/testing';
 import { describe, expect, it } from 'vitest';
+import { ActionLog } from './action-log.ts';
 import { Actions } from './actions.ts';
-import { Journal } from './journal.ts';
 
 /** Each script is an action of the workloads web and db, and runs in a folder of its own. */
-function agentWith(scripts, folder = tempDir(), journal = new Journal(join(folder, 'data'))) {
+function agentWith(scripts, folder = tempDir(), actionLog = new ActionLog(join(folder, 'data'))) {
   const commands = new Map(
     Object.entries(scripts).map(([name, script]) => [
       name,
@@ -16,7 +16,7 @@ function agentWith(scripts, folder = tempDir(), journal = new Journal(join(folde
   );
   const checked = [];
   const actions = new Actions(testContext(), {
-    journal,
+    actionLog,
     commandsOf: (workload) => (['web', 'db'].includes(workload) ? commands : undefined),
     afterAction: (workload) => checked.push(workload),
   });
@@ -111,14 +111,14 @@ describe('an id', () => {
     expect(await agent.ask('count')).toMatchObject(failure(/^not run: .*journal.*--data-dir/));
 
     const folder = tempDir();
-    const full = Object.assign(new Journal(folder), { begin: () => Promise.reject(new Error('ENOSPC')) });
+    const full = Object.assign(new ActionLog(folder), { begin: () => Promise.reject(new Error('ENOSPC')) });
     expect(await agentWith(COUNTED, agent.folder, full).ask('count')).toMatchObject(failure(/cannot write .*ENOSPC/));
     expect(agent.read('runs')).toBe('');
   });
 
   it('is forgotten only when it is the oldest of too many', async () => {
     const folder = tempDir();
-    const agent = agentWith(COUNTED, folder, new Journal(join(folder, 'data'), 2));
+    const agent = agentWith(COUNTED, folder, new ActionLog(join(folder, 'data'), 2));
     for (const id of ['a', 'b', 'c']) {
       await ended(agent, 'count', { id }).toMatchObject({ state: 'accepted' });
       if (id === 'a') utimesSync(agent.entries()[0], 1, 1);

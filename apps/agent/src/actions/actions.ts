@@ -3,13 +3,13 @@ import type { RunAction, StepResult } from '@muster/contracts';
 import { messageOf, SECOND } from '@muster/contracts/core';
 import type { Context, Counter } from '@muster/platform/runtime';
 import type { Commands } from '../config/claims.ts';
+import type { ActionLog } from './action-log.ts';
 import { runCommand } from './command.ts';
-import type { Journal } from './journal.ts';
 
 const ANSWER_WITHIN_MS = 2 * SECOND;
 
 export interface ActionPorts {
-  readonly journal: Journal;
+  readonly actionLog: ActionLog;
   /** What the agent's file says now. Undefined for a workload that it does not name. */
   commandsOf(workload: string): Commands | undefined;
   /** Called when a command has ended, however it did. */
@@ -59,7 +59,7 @@ export class Actions {
   /** Undefined only if the id was certainly never started. */
   async #recall(id: string): Promise<StepResult | undefined> {
     try {
-      const entry = await this.ports.journal.read(id);
+      const entry = await this.ports.actionLog.read(id);
       return entry && (entry.result ?? INTERRUPTED);
     } catch (error) {
       return this.#refuse(id, `the agent cannot read its journal (${messageOf(error)}); check its --data-dir`);
@@ -89,7 +89,7 @@ export class Actions {
 
   /** Gives a refusal if the id cannot be claimed. */
   #begin(request: RunAction): Promise<StepResult | undefined> {
-    return this.ports.journal.begin(request).then(
+    return this.ports.actionLog.begin(request).then(
       () => undefined,
       (error: unknown) =>
         this.#refuse(request.id, `the agent cannot write its journal (${messageOf(error)}); check its --data-dir`),
@@ -99,19 +99,19 @@ export class Actions {
   async #run(request: RunAction, command: readonly string[]): Promise<StepResult> {
     const { id, workload, action, timeoutMs } = request;
     const { log } = this.context;
-    const { journal } = this.ports;
+    const { actionLog } = this.ports;
     log.info({ id, workload, action }, 'running an action');
     const result = await runCommand(command, { id, timeoutMs });
     log.info({ id, workload, action, outcome: result.state, reason: result.message }, 'an action has ended');
     this.#ended.inc({ outcome: result.state });
     this.ports.afterAction(workload);
 
-    await journal.finish(request, result).catch((error: unknown) => {
+    await actionLog.finish(request, result).catch((error: unknown) => {
       this.#unsaved.add(id);
       log.warn({ id, reason: messageOf(error) }, "cannot save an action's result; check --data-dir");
     });
     this.#pruning = this.#pruning
-      .then(() => journal.prune([id, ...this.#answers.keys()]))
+      .then(() => actionLog.prune([id, ...this.#answers.keys()]))
       .catch((error: unknown) => log.warn({ reason: messageOf(error) }, 'cannot prune the journal of actions'));
     return result;
   }

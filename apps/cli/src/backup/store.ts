@@ -21,7 +21,7 @@ export async function withStore<T>(flags: Flags, ifStopped: string, work: (bus: 
   }
   const host = new Host('silent');
   host.exited.catch(() => undefined);
-  const stop = (): void => void host.lifetime.end();
+  const stop = (): void => void host.scope.end();
   for (const signal of SIGNALS) process.once(signal, stop);
   try {
     const identity = { namespace: '', name: ADMIN_USER };
@@ -32,10 +32,10 @@ export async function withStore<T>(flags: Flags, ifStopped: string, work: (bus: 
     }
     return await work(bus);
   } catch (error) {
-    throw host.lifetime.isOver()
+    throw host.scope.isOver()
       ? new MusterError('unavailable', `stopped before the end; ${ifStopped}`)
       : storeError(error);
   } finally {
-    await host.lifetime.end();
+    await host.scope.end();
   }
 }

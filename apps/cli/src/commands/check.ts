@@ -15,7 +15,7 @@ import { checkedFlag, outputFlag } from '../flags.ts';
 import { workloadNamed } from '../listings/targets.ts';
 import { examples } from '../options.ts';
 import { print, printData, tell } from '../output/print.ts';
-import { field, Table } from '../output/table.ts';
+import { field, TextTable } from '../output/table.ts';
 import { clean } from '../output/text.ts';
 
 const RESULT_COLUMNS = [
@@ -51,7 +51,7 @@ function defineRun(command: Command): void {
       const items = await connect(flags).runChecks(workloadNamed(word, flags), check);
       if (flags.output !== undefined) await printData(flags.output, { items });
       else if (items.length === 0) tell(`${word} has no checks to run.`);
-      else print(new Table(RESULT_COLUMNS, { wide: true }).render(items));
+      else print(new TextTable(RESULT_COLUMNS, { wide: true }).render(items));
       if (items.some(({ status }) => status === 'failing')) process.exitCode = 1;
     });
   examples(addGatewayFlags(command), {

@@ -8,7 +8,7 @@ import { examineGateway } from '../doctor/gateway.ts';
 import { outputFlag } from '../flags.ts';
 import { addSettings, examples, type Flags } from '../options.ts';
 import { print, printData } from '../output/print.ts';
-import { field, Table } from '../output/table.ts';
+import { field, TextTable } from '../output/table.ts';
 import { clean } from '../output/text.ts';
 
 const COLUMNS = [
@@ -47,5 +47,5 @@ async function doctor(flags: Flags & ClientFlags & { output?: string }): Promise
   const items = (await Promise.all([examineBus(natsUrl, credentials), examineGateway(client, stranger)])).flat();
   if (items.some(({ status }) => status === 'failing')) process.exitCode = 1;
   if (flags.output !== undefined) return printData(flags.output, { items });
-  print([...new Table(COLUMNS, { wide: true }).render(items), '', ...cureLines(items)]);
+  print([...new TextTable(COLUMNS, { wide: true }).render(items), '', ...cureLines(items)]);
 }

@@ -8,7 +8,7 @@ import { examples } from '../options.ts';
 import { paint } from '../output/colour.ts';
 import { indent } from '../output/outline.ts';
 import { count, print, printData } from '../output/print.ts';
-import { ageField, field, Table, type Column } from '../output/table.ts';
+import { ageField, field, TextTable, type Column } from '../output/table.ts';
 import { clean } from '../output/text.ts';
 import { age } from '../output/values.ts';
 
@@ -61,7 +61,7 @@ async function resume(flags: ClientFlags): Promise<void> {
 }
 
 const section = (title: string, columns: readonly Column[], items: readonly object[]): string[] =>
-  items.length === 0 ? [] : ['', title, ...indent(new Table(columns).render(items))];
+  items.length === 0 ? [] : ['', title, ...indent(new TextTable(columns).render(items))];
 
 function overviewLines({ brake, heldAgents, active, blocked }: RepairsOverview): string[] {
   const namespace = field('NAMESPACE', 'namespace');

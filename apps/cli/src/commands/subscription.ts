@@ -5,7 +5,7 @@ import { addGatewayFlags, addNamespaceFlag, chosenNamespace, connect, type Clien
 import { checkedFlag, nameFlag, outputFlag, sinceFlag } from '../flags.ts';
 import { examples } from '../options.ts';
 import { complain, print, printData, tell } from '../output/print.ts';
-import { ageField, field, Table, type Column } from '../output/table.ts';
+import { ageField, field, TextTable, type Column } from '../output/table.ts';
 import { clean } from '../output/text.ts';
 import { textAt } from '../output/values.ts';
 
@@ -75,7 +75,7 @@ async function list(flags: ClientFlags & { output?: string }): Promise<void> {
   const items = await connect(flags).subscriptions.list(chosenNamespace(flags));
   if (flags.output !== undefined) await printData(flags.output, { items });
   else if (items.length === 0) tell('No subscriptions.');
-  else print(new Table(COLUMNS).render(items));
+  else print(new TextTable(COLUMNS).render(items));
 }
 
 async function remove(names: readonly string[], flags: ClientFlags): Promise<void> {

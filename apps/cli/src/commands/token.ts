@@ -6,7 +6,7 @@ import { addGatewayFlags, connect, type ClientFlags } from '../connect.ts';
 import { checkedFlag, listFlag, nameFlag, outputFlag } from '../flags.ts';
 import { examples } from '../options.ts';
 import { print, printData, tell } from '../output/print.ts';
-import { ageField, field, Table } from '../output/table.ts';
+import { ageField, field, TextTable } from '../output/table.ts';
 import { clean } from '../output/text.ts';
 
 type Output = Readonly<{ output?: string }>;
@@ -81,9 +81,11 @@ async function list(flags: ClientFlags & Output): Promise<void> {
   }));
   const columns = ['id', 'role', 'namespaces', 'state', 'expires'].map((name) => field(name.toUpperCase(), name));
   print(
-    new Table([...columns, ageField('AGE', 'created'), field('DESCRIPTION', 'description', { prose: true })]).render(
-      rows,
-    ),
+    new TextTable([
+      ...columns,
+      ageField('AGE', 'created'),
+      field('DESCRIPTION', 'description', { prose: true }),
+    ]).render(rows),
   );
 }
 

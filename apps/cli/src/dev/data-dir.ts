@@ -3,7 +3,7 @@ import { homedir, tmpdir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
 import { messageOf, MusterError } from '@muster/contracts/core';
 import { lockDirectory } from '@muster/platform/process';
-import type { Lifetime } from '@muster/platform/runtime';
+import type { Scope } from '@muster/platform/runtime';
 
 /** Where each part listens, by its name. */
 export type Endpoints = Readonly<Record<string, string>>;
@@ -15,9 +15,9 @@ export interface DataDir {
 
 const ENDPOINTS_FILE = 'endpoints.json';
 
-/** Makes the folder this process's own until the lifetime ends. */
+/** Makes the folder this process's own until the scope ends. */
 export async function claimDataDir(
-  lifetime: Lifetime,
+  scope: Scope,
   { dataDir, demo }: Readonly<{ dataDir: string | undefined; demo: boolean }>,
 ): Promise<DataDir> {
   const isTemporary = dataDir === undefined && demo;
@@ -25,12 +25,12 @@ export async function claimDataDir(
   try {
     if (isTemporary) {
       path = await mkdtemp(join(path, 'muster-demo-'));
-      lifetime.defer(() => rm(path, { recursive: true, force: true }));
+      scope.defer(() => rm(path, { recursive: true, force: true }));
     }
     await mkdir(path, { recursive: true, mode: 0o700 });
     const unlock = await lockDirectory(path);
     if (unlock) {
-      lifetime.defer(unlock);
+      scope.defer(unlock);
       // A run that was killed has left its file, which would tell a waiting script that this one is ready.
       await rm(join(path, ENDPOINTS_FILE), { force: true });
       return { path, isTemporary };
@@ -47,12 +47,12 @@ function usualDataDir(): string {
   return join(isAbsolute(XDG_DATA_HOME) ? XDG_DATA_HOME : join(homedir(), '.local/share'), 'muster/dev');
 }
 
-/** The file is whole whenever it exists, and it exists only while the lifetime lasts. */
-export async function publishEndpoints(lifetime: Lifetime, { path }: DataDir, endpoints: Endpoints): Promise<void> {
+/** The file is whole whenever it exists, and it exists only while the scope lasts. */
+export async function publishEndpoints(scope: Scope, { path }: DataDir, endpoints: Endpoints): Promise<void> {
   const file = join(path, ENDPOINTS_FILE);
   const written = writeFile(`${file}.new`, `${JSON.stringify(endpoints, null, 2)}\n`).then(() =>
     rename(`${file}.new`, file),
   );
-  lifetime.defer(() => written.finally(() => rm(file, { force: true })));
+  scope.defer(() => written.finally(() => rm(file, { force: true })));
   await written;
 }

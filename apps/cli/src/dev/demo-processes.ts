@@ -2,7 +2,7 @@ import { createServer, type AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { messageOf, MusterError, SECOND } from '@muster/contracts/core';
 import { describeExit, spawnTethered, type TetheredProcess } from '@muster/platform/process';
-import { listen, Turns, type Context } from '@muster/platform/runtime';
+import { KeyedMutex, listen, type Context } from '@muster/platform/runtime';
 import { paint } from '../output/colour.ts';
 import type { DemoWorkload } from './demo-fleet.ts';
 import { bundledFile, entryFile } from './invocation.ts';
@@ -16,7 +16,7 @@ const LATER_CRASH_MS = 41 * SECOND;
 export class DemoProcesses {
   readonly #children = new Map<string, TetheredProcess>();
   readonly #servers = new Map<string, { workload: DemoWorkload; port: number }>();
-  readonly #restarts = new Turns();
+  readonly #restarts = new KeyedMutex();
 
   constructor(private readonly context: Context) {}
 
@@ -51,12 +51,12 @@ export class DemoProcesses {
     const server = createServer({ allowHalfOpen: true }, (socket) => {
       socket.on('error', () => socket.destroy());
       void text(socket.iterator({ destroyOnReturn: false }))
-        .then((name) => this.#restarts.take(name, () => this.#restart(name)))
+        .then((name) => this.#restarts.run(name, () => this.#restart(name)))
         .catch(messageOf)
         .then((answer) => socket.end(answer));
     });
     await listen(server, { host: LOOPBACK, port: 0 }, '--port');
-    this.context.lifetime.defer(() => void server.close());
+    this.context.scope.defer(() => void server.close());
     const { port } = server.address() as AddressInfo;
     return [process.execPath, bundledFile('demo-restart.js'), LOOPBACK, String(port)];
   }
@@ -70,8 +70,8 @@ export class DemoProcesses {
   }
 
   #start(role: string, name: string, args: readonly string[], onOutput?: (line: string) => void): TetheredProcess {
-    const { lifetime } = this.context;
-    lifetime.signal.throwIfAborted();
+    const { scope } = this.context;
+    scope.signal.throwIfAborted();
     // The user's variables describe the user's own agent.
     const env = Object.fromEntries(Object.entries(process.env).filter(([key]) => !/^(MUSTER|ISTIO_META)_/.test(key)));
     const child = spawnTethered(process.execPath, args, {
@@ -79,11 +79,11 @@ export class DemoProcesses {
       onLine: (line, stream) => (stream === 'stdout' ? onOutput?.(line) : process.stderr.write(`${line}\n`)),
     });
     this.#children.set(name, child);
-    const life = lifetime.child();
+    const life = scope.child();
     life.defer(() => child.stop());
     void child.exited.then((exit) => {
       void life.end();
-      if (!lifetime.isOver()) process.stdout.write(`${paint('dim', `The ${role} ${name} ${describeExit(exit)}.`)}\n`);
+      if (!scope.isOver()) process.stdout.write(`${paint('dim', `The ${role} ${name} ${describeExit(exit)}.`)}\n`);
     });
     return child;
   }

@@ -55,7 +55,7 @@ async function applyManifests(bus: Bus, file: string): Promise<void> {
   await writeFile(file, MANIFESTS);
   const { manifests, errors } = readManifests(Buffer.from(MANIFESTS), { file, namespace: 'default' });
   if (errors.length > 0) throw new Error(errors.map(formatProblem).join('\n'));
-  await bus.whenConnected(bus.context.lifetime.signal);
+  await bus.whenConnected(bus.context.scope.signal);
   for (const { kind, resource } of manifests) await applyResource(bus, kind, resource);
 }
 
@@ -71,18 +71,18 @@ function repairNews({ metadata, spec, status }: Remediation, previous: Remediati
 
 /** Holds lines back until the returned function is called, so that none comes before the banner. */
 function followEvents(bus: Bus): () => void {
-  const { lifetime } = bus.context;
+  const { scope } = bus.context;
   const lineOf = eventLines();
   let held: string[] | undefined = [];
   const show = (line: string): void => (held ? void held.push(line) : print(line));
   const store = new Store(bus);
-  store.table(healthEvents).changes.on(lifetime, ({ previous, current, final }) => {
+  store.table(healthEvents).changes.on(scope, ({ previous, current, final }) => {
     const event = current ?? final;
     // A change that the line does not show would look like the same event twice.
     if (event && (event.state !== previous?.state || event.reason !== previous.reason)) show(lineOf(event));
   });
   const repairs = store.table(kinds.Remediation);
-  repairs.changes.on(lifetime, ({ previous, current }) => {
+  repairs.changes.on(scope, ({ previous, current }) => {
     const news = current && repairs.watch.synced ? repairNews(current, previous) : undefined;
     if (news !== undefined) show(paint('cyan', clean(news)));
   });

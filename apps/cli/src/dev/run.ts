@@ -25,16 +25,16 @@ export async function runDev(services: readonly Service[], flags: Flags): Promis
   await demandFreePorts(ports);
 
   await runProcess(settings.logLevel, async (host) => {
-    const { lifetime } = host;
+    const { scope } = host;
     process.on('SIGHUP', () => host.exit());
-    const dataDir = await claimDataDir(lifetime, settings);
+    const dataDir = await claimDataDir(scope, settings);
     const nats = await startNats(host, join(dataDir.path, 'nats'), ports.natsPort);
     const { addresses, absent } = await startServices(host, services, { ...flags, ...fixedFlags(nats, ports) });
     const endpoints = { ...addresses, nats };
     const demo = settings.demo ? await startDemo(host.context('demo'), join(dataDir.path, 'demo'), nats) : undefined;
 
-    lifetime.signal.throwIfAborted();
-    await publishEndpoints(lifetime, dataDir, endpoints);
+    scope.signal.throwIfAborted();
+    await publishEndpoints(scope, dataDir, endpoints);
     process.stdout.write(banner({ muster: invocation(), endpoints, absent, domain, dataDir, demo }));
     demo?.showEvents();
   });
@@ -50,9 +50,9 @@ async function demandFreePorts(portsBySetting: Readonly<Record<string, number>>)
 
 async function startNats(host: Host, dataDir: string, port: number): Promise<string> {
   const binary = await findNatsServer({ onProgress: (message) => process.stderr.write(`${message}\n`) });
-  host.lifetime.signal.throwIfAborted();
+  host.scope.signal.throwIfAborted();
   const starting = startNatsServer({ binary, dataDir, port, name: DEV_SERVER_NAME });
-  host.lifetime.defer(async () => (await starting.catch(() => undefined))?.stop());
+  host.scope.defer(async () => (await starting.catch(() => undefined))?.stop());
   const server = await starting;
   void server.exited.then((exit) => {
     host.exit(new MusterError('unavailable', `NATS ${describeExit(exit)}; its last words:\n${server.log()}`));
@@ -66,12 +66,12 @@ async function startServices(
   services: readonly Service[],
   flags: Flags,
 ): Promise<Record<'addresses' | 'absent', Record<string, string>>> {
-  const { lifetime } = host;
+  const { scope } = host;
   const addresses: Record<string, string> = {};
   const absent: Record<string, string> = {};
   for (const service of services) {
     if (READERS.has(service.name)) await untilReady(host);
-    lifetime.signal.throwIfAborted();
+    scope.signal.throwIfAborted();
     const address = await service.start(host.context(service.name), flags).catch((error: unknown) => {
       // It needs a program that is not installed, and the rest works without it.
       if (!hasCode(error, 'not-found')) throw error;
@@ -84,9 +84,9 @@ async function startServices(
   return { addresses, absent };
 }
 
-async function untilReady({ endpoints, lifetime }: Host): Promise<void> {
+async function untilReady({ endpoints, scope }: Host): Promise<void> {
   while (!(await endpoints.readiness.passes())) {
-    await lifetime.sleep(20);
-    lifetime.signal.throwIfAborted();
+    await scope.sleep(20);
+    scope.signal.throwIfAborted();
   }
 }

@@ -4,7 +4,7 @@ import { connectionOptions, type Credentials } from '@muster/platform/nats';
 import { connect, errors, type NatsConnection } from '@nats-io/transport-node';
 import { failing, ok, unknown, warning, type Finding } from './finding.ts';
 import { surveyLeases, surveyReplicas, surveyServers, surveyStreams } from './survey.ts';
-import { judgeServices, judgeStore, judgeSync, judgeVersion } from './verdicts.ts';
+import { evaluateServices, evaluateStore, evaluateSync, evaluateVersion } from './verdicts.ts';
 
 const ADMIN_FILE = `${ADMIN_USER}/credentials.json`;
 const GIVE_FILE = `give --credentials the ${ADMIN_FILE} that "muster init" wrote for this NATS`;
@@ -39,7 +39,7 @@ function explainRefusal(error: unknown, address: string, login: Credentials | un
   return unreachable(`cannot connect to ${address}: ${messageOf(error) || code}`, cure);
 }
 
-function judgeLogin({ info }: NatsConnection, login: Credentials | undefined): Finding {
+function evaluateLogin({ info }: NatsConnection, login: Credentials | undefined): Finding {
   if (info?.auth_required) return ok('credentials', `NATS accepts them, ${login?.ca ? 'over' : 'without'} TLS`);
   if (/^(127\.|::1$|localhost$)/.test(info?.host ?? '')) return ok('credentials', 'NATS needs none, on loopback only');
   const message = 'NATS lets in anyone who can reach it, and listens beyond loopback';
@@ -56,9 +56,9 @@ async function examineStore(connection: NatsConnection, replicas: readonly strin
   try {
     const [streams, leases] = await Promise.all([surveyStreams(connection), surveyLeases(connection, replicas ?? [])]);
     const services = replicas
-      ? judgeServices({ replicas, leases, hasCredentials })
+      ? evaluateServices({ replicas, leases, hasCredentials })
       : [unknown('services', 'NATS does not list its clients to this user', GIVE_FILE)];
-    return [judgeStore(streams, Boolean(cluster)), ...services];
+    return [evaluateStore(streams, Boolean(cluster)), ...services];
   } catch (error) {
     return broken(`JetStream does not answer (${messageOf(error)})`, 'see that most NATS servers run, and their logs');
   }
@@ -79,9 +79,9 @@ export async function examineBus(url: string, login: Credentials | undefined): P
     return explainRefusal(error, address, login);
   }
   try {
-    const access = [ok('nats', `answers at ${address}`), judgeLogin(connection, login)];
+    const access = [ok('nats', `answers at ${address}`), evaluateLogin(connection, login)];
     const [servers, replicas] = await Promise.all([surveyServers(connection), surveyReplicas(connection)]);
-    return [...access, judgeVersion(servers), judgeSync(servers), ...(await examineStore(connection, replicas))];
+    return [...access, evaluateVersion(servers), evaluateSync(servers), ...(await examineStore(connection, replicas))];
   } finally {
     await connection.close();
   }

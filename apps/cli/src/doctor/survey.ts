@@ -32,7 +32,7 @@ export interface StreamFacts {
 export interface LeaseFacts {
   readonly service: string;
   /** What it leads, if the service has a leader for each of something. */
-  readonly office: string;
+  readonly electionKey: string;
   readonly isRenewed: boolean;
 }
 
@@ -114,7 +114,7 @@ export async function surveyLeases(connection: NatsConnection, connected: readon
   const deadline = performance.now() + TAKEOVER_MS;
 
   async function follow(subject: string): Promise<LeaseFacts[]> {
-    const [service = '', office = ''] = subject.slice(leaseSubject('').length).split('.').map(fromToken);
+    const [service = '', electionKey = ''] = subject.slice(leaseSubject('').length).split('.').map(fromToken);
     const first = await manager.streams.getMessage(stream, { last_by_subj: subject });
     let last = first;
     while (connected.includes(service) && last?.seq === first?.seq && performance.now() < deadline) {
@@ -122,7 +122,7 @@ export async function surveyLeases(connection: NatsConnection, connected: readon
       last = await manager.streams.getMessage(stream, { last_by_subj: subject });
     }
     if (!last || LeaderLease.decode(last.data).holder === '') return [];
-    return [{ service, office, isRenewed: last.seq !== first?.seq }];
+    return [{ service, electionKey, isRenewed: last.seq !== first?.seq }];
   }
   return (await Promise.all(Object.keys(info?.state.subjects ?? {}).map(follow))).flat();
 }

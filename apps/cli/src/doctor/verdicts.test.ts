@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { judgeServices, judgeStore, judgeSync, judgeVersion } from './verdicts.ts';
+import { evaluateServices, evaluateStore, evaluateSync, evaluateVersion } from './verdicts.ts';
 
 const server = (facts = {}) => ({ name: 'nats-1', version: '2.10.27', syncsAlways: true, ...facts });
 const says = (status, part) => ({ status, message: expect.stringContaining(part) });
@@ -11,7 +11,7 @@ it.each([
   { name: 'a cluster in an upgrade', versions: ['2.15.1', '2.11.0', '2.15.1'], want: says('ok', '2.15.1, 2.11.0') },
   { name: 'one old server of two', versions: ['2.10.27', '2.9.10'], want: says('failing', 'on nats-1 is 2.9.10') },
 ])('judges the version of $name', ({ versions, want }) => {
-  expect(judgeVersion(versions.map((version, i) => server({ name: `nats-${i}`, version })))).toMatchObject(want);
+  expect(evaluateVersion(versions.map((version, i) => server({ name: `nats-${i}`, version })))).toMatchObject(want);
 });
 
 it.each([
@@ -19,7 +19,7 @@ it.each([
   { name: 'one that does not', servers: [{}, { name: 'b', syncsAlways: false }], want: says('warning', 'on b does') },
   { name: 'one that does not say', servers: [{ syncsAlways: undefined }], want: says('unknown', 'does not show') },
 ])('judges the sync setting of $name', ({ servers, want }) => {
-  expect(judgeSync(servers.map(server))).toMatchObject(want);
+  expect(evaluateSync(servers.map(server))).toMatchObject(want);
 });
 
 it.each([
@@ -34,7 +34,7 @@ it.each([
   const sound = { replicas: 3, hasLeader: true, lagging: [], isRestoring: false };
   const streams = [{ name: 'MUSTER_HEALTH', ...health }, { name: 'MUSTER_RESOURCES' }, { name: 'MUSTER_LEASES' }];
   const facts = streams.map((stream) => ({ ...sound, ...stream }));
-  expect(judgeStore(facts, isClustered)).toMatchObject(want);
+  expect(evaluateStore(facts, isClustered)).toMatchObject(want);
 });
 
 it.each([
@@ -56,9 +56,9 @@ it.each([
     want: says('warning', 'none leads for west'),
   },
 ])('judges $service when it is $name', ({ service, count = 0, leases = {}, hasCredentials = false, want }) => {
-  const findings = judgeServices({
+  const findings = evaluateServices({
     replicas: Array(count).fill(service),
-    leases: Object.entries(leases).map(([office, isRenewed]) => ({ service, office, isRenewed })),
+    leases: Object.entries(leases).map(([electionKey, isRenewed]) => ({ service, electionKey, isRenewed })),
     hasCredentials,
   });
   expect(findings.filter(({ check }) => check === service)).toMatchObject(want ? [want] : []);

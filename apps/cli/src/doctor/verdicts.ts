@@ -12,7 +12,7 @@ const list = (words: readonly string[]): string => [...new Set(words)].join(', '
 const nameSome = (some: readonly ServerFacts[], all: readonly ServerFacts[]): string =>
   all.length === 1 ? 'NATS' : `NATS on ${list(some.map(({ name }) => name))}`;
 
-export function judgeVersion(servers: readonly ServerFacts[]): Finding {
+export function evaluateVersion(servers: readonly ServerFacts[]): Finding {
   const versionsOf = (some: readonly ServerFacts[]): string => list(some.map(({ version }) => version));
   const old = servers.filter(({ version }) => !isRecentEnough(version));
   const unfit = servers.length > 1 ? servers.filter(({ version }) => isOlder(version, OLDEST_CLUSTER)) : [];
@@ -25,7 +25,7 @@ export function judgeVersion(servers: readonly ServerFacts[]): Finding {
   return failing('nats-version', message, `upgrade it to ${OLDEST_VERSION} or later`);
 }
 
-export function judgeSync(servers: readonly ServerFacts[]): Finding {
+export function evaluateSync(servers: readonly ServerFacts[]): Finding {
   const lax = servers.filter(({ syncsAlways }) => syncsAlways === false);
   if (lax.length > 0) {
     const message = `${nameSome(lax, servers)} does not sync each write, so a loss of power can undo one`;
@@ -37,7 +37,7 @@ export function judgeSync(servers: readonly ServerFacts[]): Finding {
   return unknown('nats-sync', 'NATS does not show its settings to this user', cure);
 }
 
-export function judgeStore(streams: readonly StreamFacts[], isClustered: boolean): Finding {
+export function evaluateStore(streams: readonly StreamFacts[], isClustered: boolean): Finding {
   if (streams.some(({ isRestoring }) => isRestoring)) {
     return failing('store', 'a restore has not finished', 'wait for it, or run "muster restore" again');
   }
@@ -89,7 +89,7 @@ export interface ServiceFacts {
   readonly hasCredentials: boolean;
 }
 
-function judgeService(name: string, role: Role, replicas: number, leases: readonly LeaseFacts[]): Finding {
+function evaluateService(name: string, role: Role, replicas: number, leases: readonly LeaseFacts[]): Finding {
   const flag = role.need === 'core' ? failing : warning;
   if (replicas === 0) {
     const start = `start "muster serve ${name}"${name === 'router' ? ', which needs HAProxy' : ''}`;
@@ -98,9 +98,9 @@ function judgeService(name: string, role: Role, replicas: number, leases: readon
   }
   const connected = `${count(replicas, 'replica')} connected`;
   if (role.isLeaderless) return ok(name, connected);
-  const offices = (isRenewed: boolean): string[] =>
-    leases.filter((lease) => lease.isRenewed === isRenewed).map(({ office }) => office);
-  const [led, abandoned] = [offices(true), offices(false)];
+  const electionKeys = (isRenewed: boolean): string[] =>
+    leases.filter((lease) => lease.isRenewed === isRenewed).map(({ electionKey }) => electionKey);
+  const [led, abandoned] = [electionKeys(true), electionKeys(false)];
   if (led.length === 0) {
     const cure = 'it is still reading the store, hangs, or cannot write; see its log and its /healthz/ready';
     return flag(name, `${connected}, but none leads, so ${role.loss}`, cure);
@@ -111,11 +111,11 @@ function judgeService(name: string, role: Role, replicas: number, leases: readon
   return ok(name, role.need === 'bridge' ? `${connected}, leading for ${list(led)}` : `${connected}, one leading`);
 }
 
-export function judgeServices({ replicas, leases, hasCredentials }: ServiceFacts): Finding[] {
+export function evaluateServices({ replicas, leases, hasCredentials }: ServiceFacts): Finding[] {
   return Object.entries(ROLES).flatMap(([name, role]) => {
     const connected = replicas.filter((service) => service === name).length;
     const own = leases.filter(({ service }) => service === name);
     const isUnused = role.need === 'bridge' ? connected + own.length === 0 : name === 'auth' && !hasCredentials;
-    return isUnused ? [] : judgeService(name, role, connected, own);
+    return isUnused ? [] : evaluateService(name, role, connected, own);
   });
 }

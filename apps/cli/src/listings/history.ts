@@ -1,6 +1,6 @@
 import type { HealthEvent } from '@muster/contracts';
 import { isSame } from '@muster/contracts/core';
-import { ageField, field, Table } from '../output/table.ts';
+import { ageField, field, TextTable } from '../output/table.ts';
 import { valueAt } from '../output/values.ts';
 
 const COLUMNS = [
@@ -29,5 +29,5 @@ function reasonOf(event: HealthEvent, before: HealthEvent | undefined): string {
 /** One workload's events, oldest first. */
 export function historyTable(events: readonly HealthEvent[], { wide = false } = {}): string[] {
   const rows = events.map((event, index) => ({ ...event, reason: reasonOf(event, events[index - 1]) }));
-  return new Table(COLUMNS, { wide }).render(rows);
+  return new TextTable(COLUMNS, { wide }).render(rows);
 }

@@ -2,7 +2,7 @@ import { connect } from '../connect.ts';
 import { followItems, interruption } from '../follow.ts';
 import { warnOfNoMesh } from '../mesh-warnings.ts';
 import { loadYaml, print, printData, tell, toJsonLine } from '../output/print.ts';
-import { Table, type Column } from '../output/table.ts';
+import { TextTable, type Column } from '../output/table.ts';
 import { clean } from '../output/text.ts';
 import { valueAt } from '../output/values.ts';
 import type { Listing } from './listing.ts';
@@ -14,7 +14,7 @@ export type ShowFlags = TargetFlags & Readonly<{ output?: string }>;
 
 const titleOf = (listing: Listing, item: object): string => clean(`${listing.singular}/${listing.nameOf(item).name}`);
 
-function tableOf(listing: Listing, flags: ShowFlags, { withKind = false } = {}): Table {
+function tableOf(listing: Listing, flags: ShowFlags, { withKind = false } = {}): TextTable {
   const namespace: Column = { title: 'NAMESPACE', cell: (item) => listing.nameOf(item).namespace };
   const name: Column = {
     title: 'NAME',
@@ -22,7 +22,7 @@ function tableOf(listing: Listing, flags: ShowFlags, { withKind = false } = {}):
   };
   const spansNamespaces = flags.allNamespaces === true && listing.kind?.namespaced !== false;
   const columns = [...(spansNamespaces ? [namespace] : []), name, ...listing.columns];
-  return new Table(columns, { wide: flags.output === 'wide' });
+  return new TextTable(columns, { wide: flags.output === 'wide' });
 }
 
 /** Prints the targets once. */

@@ -1,6 +1,6 @@
 import { isMap } from '@muster/contracts/core';
 import { colourOf, paint } from './colour.ts';
-import { ageField, field, Table } from './table.ts';
+import { ageField, field, TextTable } from './table.ts';
 import { clean } from './text.ts';
 import { brief, isList } from './values.ts';
 
@@ -27,7 +27,7 @@ function inline(value: unknown): string {
 
 function conditionsTable(conditions: readonly object[], now: number): string[] {
   const added = conditions.some((condition) => 'added' in condition && isMap(condition.added)) ? [ADDED_COLUMN] : [];
-  return new Table([...CONDITION_COLUMNS, ...added], { wide: true }).render(conditions, now);
+  return new TextTable([...CONDITION_COLUMNS, ...added], { wide: true }).render(conditions, now);
 }
 
 /** In a list an empty map says something, as the step `ownerCondition: {}` does. */

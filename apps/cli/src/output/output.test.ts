@@ -1,11 +1,11 @@
+import { HealthEvent } from '@muster/contracts';
 import fc from 'fast-check';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { parse } from 'yaml';
-import { HealthEvent } from '@muster/contracts';
 import { eventLines } from './event-line.ts';
 import { outline } from './outline.ts';
 import { loadYaml, toJson, toJsonLine } from './print.ts';
-import { field, Table } from './table.ts';
+import { field, TextTable } from './table.ts';
 import { clean } from './text.ts';
 import { span } from './values.ts';
 
@@ -32,7 +32,7 @@ describe("users' text", () => {
     process.stdout.isTTY = false;
     const property = fc.property(hostile, (text) => {
       const lines = [
-        ...new Table(columns).render([{ name: text, state: text, why: text }]),
+        ...new TextTable(columns).render([{ name: text, state: text, why: text }]),
         ...outline({ labels: { [text]: text }, command: [text], conditions: [{ type: text, message: text }] }, 0),
         eventLines()(HealthEvent.create({ workload: text, state: text, previousState: `${text}!`, reason: text })),
       ];
@@ -67,7 +67,7 @@ describe('a table', () => {
 
   it('lines up, marks empty cells, and ends with the prose, cut to fit', () => {
     process.stdout.isTTY = false;
-    const table = new Table(columns, { room: 50 });
+    const table = new TextTable(columns, { room: 50 });
     expect(table.render(items)).toEqual([
       'NAME     STATE     WHY',
       `web-10   unready   ${'x'.repeat(30)}…`,
@@ -77,7 +77,7 @@ describe('a table', () => {
   });
 
   it('cuts nothing when it is wide', () => {
-    expect(new Table(columns, { room: 50, wide: true }).render(items)[1]).toContain('x'.repeat(50));
+    expect(new TextTable(columns, { room: 50, wide: true }).render(items)[1]).toContain('x'.repeat(50));
   });
 
   it.each([
@@ -88,7 +88,7 @@ describe('a table', () => {
   ])('$name', ({ terminal, noColour, term = 'xterm', want }) => {
     process.stdout.isTTY = terminal;
     vi.stubEnv('NO_COLOR', noColour).stubEnv('TERM', term);
-    expect(new Table(columns).row({ name: 'a', state: 'dead' })).toBe(want);
+    expect(new TextTable(columns).row({ name: 'a', state: 'dead' })).toBe(want);
   });
 });
 

@@ -32,7 +32,7 @@ const GAP = '   ';
 const SHORTEST_PROSE = 30;
 
 /** Lays out rows. It remembers the widths, so that rows that come later line up with those before. */
-export class Table {
+export class TextTable {
   readonly #columns: readonly Column[];
   readonly #widths: number[];
   readonly #room: number;

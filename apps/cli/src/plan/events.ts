@@ -1,7 +1,7 @@
 import { Condition, HealthEvent, type Workload } from '@muster/contracts';
 import { formatTime } from '@muster/contracts/core';
 import type { Listed } from '@muster/domain/manifests';
-import { findCondition, judgeObservation, type State } from '@muster/domain/model';
+import { evaluateObservation, findCondition, type State } from '@muster/domain/model';
 
 const STATES_BY_CONDITION: readonly (readonly [string, State])[] = [
   ['Connected', 'unknown'],
@@ -39,7 +39,7 @@ export function eventOf({ workload, health }: Listed, uid: string, now: number):
   const reported = { state: health.state ?? stateFrom(conditions, workload), reason: health.reason };
   const isOverruled = reported.state === 'maintenance' || reported.state === 'removed';
   return HealthEvent.create({
-    ...((observed && !isOverruled ? judgeObservation(observed) : undefined) ?? reported),
+    ...((observed && !isOverruled ? evaluateObservation(observed) : undefined) ?? reported),
     namespace: metadata.namespace,
     workload: metadata.name,
     labels: metadata.labels,

@@ -1,4 +1,4 @@
-import { judgeBudget } from '@muster/domain/remediation';
+import { evaluateBudget } from '@muster/domain/remediation';
 import { expect, it } from 'vitest';
 import { ago, cluster, machine, machineCheck, nodes, plan } from './test/objects.ts';
 
@@ -108,5 +108,5 @@ it.each([
     ...fleet(letters),
   ]);
   const counts = { expected, healthy: currentHealthy, pending: pending.length, unhealthy: unhealthy.length };
-  expect(judgeBudget(policy.spec, counts).left).toBe(left);
+  expect(evaluateBudget(policy.spec, counts).left).toBe(left);
 });

@@ -29,7 +29,7 @@ const machineRules = { unhealthyMachineConditions: [rule('InfrastructureReady', 
 const STARTUP_OFF = { nodeStartupTimeoutSeconds: 0 };
 
 /** `reports` are the Node's conditions, or null if there is no such Node. */
-function judge({ own = {}, reports = ready('True'), home = {}, checks = {}, now = NOW }) {
+function evaluate({ own = {}, reports = ready('True'), home = {}, checks = {}, now = NOW }) {
   const objects = [
     machineCheck({ checks }),
     cluster(home),
@@ -168,20 +168,20 @@ describe.each([
   ],
 ])('a Machine is %s', (standing, rows) => {
   it.each(Object.entries(rows))('if it %s', (_name, facts) => {
-    expect(judge(facts)).toMatchObject({ standing, remediate: standing === 'unhealthy' });
+    expect(evaluate(facts)).toMatchObject({ standing, remediate: standing === 'unhealthy' });
   });
 });
 
 it('is due at the earliest of its deadlines, however far off', () => {
   const reports = [...ready('False', 100), condition('DiskPressure', 'True', 200)];
   const unhealthyNodeConditions = [rule('Ready', 'False', 9000), rule('DiskPressure', 'True', 7400)];
-  expect(judge({ reports, checks: { unhealthyNodeConditions } }).dueAt).toBe(ago(-7200));
+  expect(evaluate({ reports, checks: { unhealthyNodeConditions } }).dueAt).toBe(ago(-7200));
 });
 
 it("is blamed for its own rule before its Node's", () => {
   const facts = { own: { status: failing(61) }, checks: machineRules };
   for (const reports of [ready('False'), null]) {
-    expect(judge({ ...facts, reports }).message).toMatch(/^machine\/InfrastructureReady is False/);
+    expect(evaluate({ ...facts, reports }).message).toMatch(/^machine\/InfrastructureReady is False/);
   }
 });
 

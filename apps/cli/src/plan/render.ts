@@ -2,7 +2,7 @@ import type { HealthEvent } from '@muster/contracts';
 import { describeStep } from '@muster/domain/remediation';
 import { paint } from '../output/colour.ts';
 import { count } from '../output/print.ts';
-import { field, Table } from '../output/table.ts';
+import { field, TextTable } from '../output/table.ts';
 import { clean } from '../output/text.ts';
 import { naturalKey, span } from '../output/values.ts';
 import type { NamedTarget, Report } from './report.ts';
@@ -67,6 +67,6 @@ export function renderReport(report: Report, now: number): string[] {
     `${paint('bold', clean(titleOf(report)))} ${clean(headline(report))}.`,
     `The budget is ${remediationAllowed ? paint('green', 'open') : paint('red', 'shut')}: ${clean(budget)}.`,
     ...[...new Set(holds.map(({ message }) => message))].map((message) => `Held back: ${clean(message)}.`),
-    ...(rows.length > 0 ? ['', ...new Table(COLUMNS, { wide: true }).render(rows)] : []),
+    ...(rows.length > 0 ? ['', ...new TextTable(COLUMNS, { wide: true }).render(rows)] : []),
   ];
 }

@@ -1,7 +1,7 @@
 import { SECOND } from '@muster/contracts/core';
 import { Fragment, type ComponentChildren, type VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import type { Feed } from '../data/feed.ts';
+import type { FleetStream } from '../data/fleet-stream.ts';
 import type { Reading } from '../data/reading.ts';
 import { refine } from '../location.ts';
 import { count, roughly, sentence } from '../words.ts';
@@ -67,7 +67,7 @@ export const Awaited = ({ reading: { error } }: { readonly reading: Reading<unkn
     <Placeholder title="Loading…" />
   );
 
-export const AwaitedFleet = ({ feed: { incoming } }: { readonly feed: Feed }): VNode => (
+export const AwaitedFleet = ({ feed: { incoming } }: { readonly feed: FleetStream }): VNode => (
   <Placeholder title="Loading…">{incoming && `${count(incoming.totals.total, 'workload')} so far`}</Placeholder>
 );
 

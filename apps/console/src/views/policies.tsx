@@ -45,7 +45,7 @@ export function Policies({ words }: { readonly words: string }): VNode {
   );
 }
 
-function standingOf({ spec, status }: Policy): [Look, string] {
+function statusOf({ spec, status }: Policy): [Look, string] {
   const allowed = findCondition(status.conditions, 'RemediationAllowed');
   if (!allowed) return ['unsure', 'not judged yet'];
   if (allowed.status !== 'True') return HOLDS[allowed.reason] ?? ['warn', 'held back'];
@@ -55,7 +55,7 @@ function standingOf({ spec, status }: Policy): [Look, string] {
 function PolicyCard({ policy }: { readonly policy: Policy }): VNode {
   const { metadata, spec, status } = policy;
   const { expected, currentHealthy, pending, unhealthy } = status;
-  const [look, word] = standingOf(policy);
+  const [look, word] = statusOf(policy);
   const allowed = findCondition(status.conditions, 'RemediationAllowed');
   const troubles = status.conditions.filter((each) => each !== allowed && each.status === 'True');
   const active = status.cases.filter(({ ended }) => ended === '');

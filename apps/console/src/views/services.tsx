@@ -1,7 +1,7 @@
 import { compareText } from '@muster/contracts/core';
 import type { VNode } from 'preact';
-import type { Feed } from '../data/feed.ts';
 import { matcherOf, type Fleet, type Service } from '../data/fleet.ts';
+import type { FleetStream } from '../data/fleet-stream.ts';
 import { hrefOf } from '../location.ts';
 import { Grid, type Column } from '../parts/grid.tsx';
 import { AwaitedFleet, NoMatch, Page, Placeholder, SearchBox } from '../parts/page.tsx';
@@ -9,21 +9,21 @@ import { Bar, Legend, sharesOf, Status } from '../parts/status.tsx';
 import { figure } from '../words.ts';
 
 /** The worst first, as in the table. */
-const STANDINGS = {
+const STATUSES = {
   down: { rank: 0, look: 'bad' },
   impaired: { rank: 1, look: 'warn' },
   drained: { rank: 2, look: 'held' },
   healthy: { rank: 3, look: 'good' },
 } as const;
 
-function standingOf({ total, routable, states }: Service): keyof typeof STANDINGS {
+function statusOf({ total, routable, states }: Service): keyof typeof STATUSES {
   const onDuty = total - (states.get('maintenance') ?? 0);
   if (onDuty === 0) return 'drained';
   if (routable === 0) return 'down';
   return states.get('healthy') === onDuty ? 'healthy' : 'impaired';
 }
 
-const rankOf = (service: Service): number => STANDINGS[standingOf(service)].rank;
+const rankOf = (service: Service): number => STATUSES[statusOf(service)].rank;
 
 const COLUMNS: readonly Column<Service>[] = [
   { title: 'Service', width: '3fr', cell: ({ name }) => name },
@@ -31,7 +31,7 @@ const COLUMNS: readonly Column<Service>[] = [
   {
     title: 'Status',
     width: '8rem',
-    cell: (service) => <Status look={STANDINGS[standingOf(service)].look}>{standingOf(service)}</Status>,
+    cell: (service) => <Status look={STATUSES[statusOf(service)].look}>{statusOf(service)}</Status>,
   },
   { title: 'Routable', width: '9.5rem', cell: ({ routable, total }) => `${figure(routable)} of ${figure(total)}` },
   { title: 'Health', width: '4fr', cell: (service) => <Bar shares={sharesOf(service)} /> },
@@ -42,7 +42,7 @@ const COLUMNS: readonly Column<Service>[] = [
   },
 ];
 
-export function Services({ feed, words }: { readonly feed: Feed; readonly words: string }): VNode {
+export function Services({ feed, words }: { readonly feed: FleetStream; readonly words: string }): VNode {
   const { fleet } = feed;
   return (
     <Page title="Services" tools={<SearchBox words={words} label="Search services" />}>

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import type { Feed } from '../data/feed.ts';
 import type { Row, Search } from '../data/fleet.ts';
+import type { FleetStream } from '../data/fleet-stream.ts';
 import { hrefOf, refine } from '../location.ts';
 import { Grid, type Column } from '../parts/grid.tsx';
 import { StartMaintenance } from '../parts/maintenance.tsx';
@@ -19,7 +19,7 @@ const COLUMNS: readonly Column<Row>[] = [
   { title: 'Changed', width: '6.5rem', class: 'faint', cell: ({ time }) => <When time={time} /> },
 ];
 
-export function Workloads({ feed, query }: { readonly feed: Feed; readonly query: URLSearchParams }): VNode {
+export function Workloads({ feed, query }: { readonly feed: FleetStream; readonly query: URLSearchParams }): VNode {
   const read = (name: string): string => query.get(name) ?? '';
   const search: Search = {
     words: read('q'),

@@ -2,8 +2,8 @@ import { isIP } from 'node:net';
 import { MINUTE } from '@muster/contracts/core';
 import type { Term } from '@muster/platform/election';
 import { WorkQueue } from '@muster/platform/runtime';
+import { pauseAfterAudit, SERVICES_PROBE } from '../catalog/cache.ts';
 import { heldOf, type HealthEntry, type Service } from '../catalog/entries.ts';
-import { pauseAfterAudit, SERVICES_PROBE } from '../catalog/mirror.ts';
 import type { ConsulClient } from '../consul/client.ts';
 
 interface Rules {

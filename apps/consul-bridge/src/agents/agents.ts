@@ -1,6 +1,6 @@
 import { messageOf } from '@muster/contracts/core';
 import type { Term } from '@muster/platform/election';
-import { hostAndPort, WorkQueue, type Lifetime } from '@muster/platform/runtime';
+import { hostAndPort, WorkQueue, type Scope } from '@muster/platform/runtime';
 import type { Access } from '../consul/access.ts';
 import { ConsulClient } from '../consul/client.ts';
 import type { Export, Exports } from '../exports.ts';
@@ -33,7 +33,7 @@ export class Agents<T extends Readonly<{ hostIp: string }>> {
   readonly wanted = new Groups<T>();
   /** Of hosts' IPs. */
   readonly queue: WorkQueue;
-  readonly #open = new Map<string, { client: ConsulClient; lifetime: Lifetime }>();
+  readonly #open = new Map<string, { client: ConsulClient; scope: Scope }>();
 
   constructor(
     private readonly parts: AgentParts,
@@ -59,7 +59,7 @@ export class Agents<T extends Readonly<{ hostIp: string }>> {
       return undefined;
     });
     if (isNeeded()) return Math.min(options.auditInterval, soon ?? Infinity);
-    void this.#open.get(hostIp)?.lifetime.end();
+    void this.#open.get(hostIp)?.scope.end();
     this.#open.delete(hostIp);
     return undefined;
   }
@@ -69,11 +69,11 @@ export class Agents<T extends Readonly<{ hostIp: string }>> {
     if (known) return known.client;
     const { term, access, options } = this.parts;
     const origin = `${options.agentScheme}://${hostAndPort(hostIp, options.agentPort)}`;
-    const lifetime = term.lifetime.child();
+    const scope = term.scope.child();
     // CONSUL_TLS_SERVER_NAME is the name of whoever answers at CONSUL_HTTP_ADDR.
     const tls = { ...access.tls, servername: undefined };
-    const client = new ConsulClient(term, { origin, headers: access.headers, tls }, options.callTimeout, lifetime);
-    this.#open.set(hostIp, { client, lifetime });
+    const client = new ConsulClient(term, { origin, headers: access.headers, tls }, options.callTimeout, scope);
+    this.#open.set(hostIp, { client, scope });
     return client;
   }
 }

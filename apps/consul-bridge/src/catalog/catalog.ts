@@ -5,9 +5,9 @@ import { ConsulRefusal, type ConsulClient } from '../consul/client.ts';
 import type { Exports } from '../exports.ts';
 import { Groups } from '../groups.ts';
 import type { Problems } from '../problems.ts';
+import { CatalogCache, pauseAfterAudit, type HeldNode } from './cache.ts';
 import type { Service } from './entries.ts';
 import type { Listing } from './listing.ts';
-import { Mirror, pauseAfterAudit, type HeldNode } from './mirror.ts';
 import { Orphans } from './orphans.ts';
 import { planNode, type Plan, type Write } from './plan.ts';
 import { fitsTransactions, Writer } from './writer.ts';
@@ -38,7 +38,7 @@ export class Catalog {
   readonly #refusals = new Map<string, Refusal>();
   /** Nodes on which a transaction has failed, so that plain calls must find out why. */
   readonly #troubled = new Set<string>();
-  readonly #mirror: Mirror;
+  readonly #cache: CatalogCache;
   readonly #writer: Writer;
   readonly #orphans: Orphans;
   readonly #queue: WorkQueue;
@@ -51,12 +51,12 @@ export class Catalog {
     private readonly problems: Problems,
     private readonly options: Options,
   ) {
-    this.#mirror = new Mirror(client);
+    this.#cache = new CatalogCache(client);
     this.#writer = new Writer(client);
     const reconcile = (name: string): Promise<number | undefined> =>
       this.#reconcile(name).catch((error: unknown) => {
         // A write that failed may have taken effect.
-        this.#mirror.doubt(name);
+        this.#cache.invalidate(name);
         throw error;
       });
     this.#queue = new WorkQueue(term, 'consul-nodes', reconcile, NODES_AT_ONCE);
@@ -67,19 +67,19 @@ export class Catalog {
       if (!isSame(this.#refusals.get(key)?.services, servicesOf(after))) this.#refusals.delete(key);
       if (before && before.node.Node !== after?.node.Node) this.#listings.delete(before.node.Node, key);
       if (after) this.#listings.set(after.node.Node, key, after);
-      for (const listing of [before, after]) if (listing && this.#mirror.isLoaded) this.#queue.add(listing.node.Node);
+      for (const listing of [before, after]) if (listing && this.#cache.isLoaded) this.#queue.add(listing.node.Node);
     });
     new WorkQueue(term, 'consul-audit', () => this.#audit()).add('catalog');
   }
 
   /** Why the leader is not ready. */
   get obstacle(): string | undefined {
-    return this.term.lifetime.isOver() ? undefined : this.#obstacle;
+    return this.term.scope.isOver() ? undefined : this.#obstacle;
   }
 
   async #audit(): Promise<number> {
-    const [start, isFirst] = [performance.now(), !this.#mirror.isLoaded];
-    const differing = await this.#mirror.audit().catch((error: unknown) => {
+    const [start, isFirst] = [performance.now(), !this.#cache.isLoaded];
+    const differing = await this.#cache.audit().catch((error: unknown) => {
       this.#obstacle = messageOf(error);
       throw error;
     });
@@ -91,11 +91,11 @@ export class Catalog {
 
   async #reconcile(name: string): Promise<number | undefined> {
     const mayTransact = (plan: Plan): boolean => !this.#troubled.has(name) && fitsTransactions(plan);
-    let held = this.#mirror.get(name);
+    let held = this.#cache.get(name);
     let plan = held && this.#plan(name, held);
     // What no transaction guards must rest on a read of just now.
     if (!held || !plan || !mayTransact(plan)) {
-      held = await this.#mirror.read(name);
+      held = await this.#cache.read(name);
       plan = this.#plan(name, held);
     }
     const isDone = await (mayTransact(plan) ? this.#transact(name, held, plan) : this.#callPlainly(name, plan));
@@ -133,7 +133,7 @@ export class Catalog {
       ...batch.flatMap(({ node, instances }) => instances.map((each) => this.#writer.transact(held, node, each))),
       ...removals.map((each) => this.#writer.transactRemoval(held, name, each)),
     ]);
-    this.#mirror.set(name, held);
+    this.#cache.set(name, held);
     if (outcomes.includes(false)) this.#troubled.add(name);
     return !outcomes.includes(false) && batch.length === writes.length;
   }
@@ -145,7 +145,7 @@ export class Catalog {
     const outcomes = await settle(writes.map((write) => this.#register(name, write)));
     this.#troubled.delete(name);
     // Their answers do not give the new indexes.
-    if (ids.length + writes.length > 0) this.#mirror.doubt(name);
+    if (ids.length + writes.length > 0) this.#cache.invalidate(name);
     return !outcomes.includes(false);
   }
 

@@ -28,13 +28,13 @@ export class Orphans {
   /** If not, the node gets another pass when that may have changed. */
   mayRemove(node: string, service: Service): boolean {
     const origin = originOf(service);
-    // One that names no workload needs no grace, since no part of the store could vouch for it.
+    // One that names no workload needs no grace, since no part of the store could confirm it.
     if (!origin && this.exports.size > 0) return true;
-    const standing = origin ? this.exports.standingOf(origin.key, origin.uid) : 'unheard-of';
+    const state = origin ? this.exports.recordStateOf(origin.key, origin.uid) : 'unheard-of';
     const graceLeft = this.#graceEndsAt - performance.now();
-    if (standing === 'ended' || (standing === 'unheard-of' && graceLeft <= 0)) return true;
+    if (state === 'ended' || (state === 'unheard-of' && graceLeft <= 0)) return true;
     if (origin) this.#waiting.set(origin.key, (this.#waiting.get(origin.key) ?? new Set<string>()).add(node));
-    if (standing === 'unjudged') return false;
+    if (state === 'unjudged') return false;
     this.nodes.addSoon(node, Math.min(graceLeft, this.graceMs));
     if (!this.#hasWarned) {
       const message = 'Consul has instances that the store knows nothing of; they stay until --orphan-grace has passed';

@@ -1,9 +1,9 @@
 import { isSame } from '@muster/contracts/core';
+import type { HeldNode } from './cache.ts';
 import { Claims, type Ownership } from './claims.ts';
 import type { Held, Instance, Node, Service } from './entries.ts';
 import type { Listing } from './listing.ts';
 import { isOwn, isSynthetic } from './marks.ts';
-import type { HeldNode } from './mirror.ts';
 
 interface Facts extends Ownership {
   readonly held: HeldNode;

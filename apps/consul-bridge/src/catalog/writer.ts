@@ -1,7 +1,7 @@
 import { isSame } from '@muster/contracts/core';
 import type { ConsulClient } from '../consul/client.ts';
+import type { HeldNode } from './cache.ts';
 import { heldOf, type Held, type Instance, type Node } from './entries.ts';
-import type { HeldNode } from './mirror.ts';
 import type { Plan, Write } from './plan.ts';
 import { Transactions } from './transactions.ts';
 

@@ -1,6 +1,6 @@
 import { messageOf, MusterError } from '@muster/contracts/core';
 import type { Term } from '@muster/platform/election';
-import type { Counter, Lifetime } from '@muster/platform/runtime';
+import type { Counter, Scope } from '@muster/platform/runtime';
 import pLimit from 'p-limit';
 import { Pool } from 'undici';
 import type { Access } from './access.ts';
@@ -40,12 +40,12 @@ export class ConsulClient {
     private readonly term: Term,
     private readonly access: Access,
     private readonly timeoutMs: number,
-    lifetime: Lifetime = term.lifetime,
+    scope: Scope = term.scope,
   ) {
     const { origin, socketPath, tls } = access;
     this.#pool = new Pool(origin, { connect: { ...tls, socketPath, timeout: timeoutMs } });
     this.#writes = term.metrics.counter('consul_writes_total', 'Writes sent to Consul');
-    lifetime.defer(() => void this.#pool.destroy());
+    scope.defer(() => void this.#pool.destroy());
   }
 
   async get<T>(path: string, timeoutMs = this.timeoutMs): Promise<T> {

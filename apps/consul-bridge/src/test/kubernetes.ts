@@ -33,7 +33,7 @@ export function testKubernetes(lab) {
   });
 
   beforeAll(async () => {
-    kube = await startCluster(testContext().lifetime, { controllers: ['endpointslice'] });
+    kube = await startCluster(testContext().scope, { controllers: ['endpointslice'] });
     [bridge] = await Promise.all([
       lab.startBridge(),
       lab.fleet.startService('kube-bridge', {

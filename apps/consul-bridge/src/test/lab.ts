@@ -33,7 +33,7 @@ export const vmWorkload = (name, service, { namespace = 'default', annotations =
   });
 
 /** A real Consul that demands a token, and on its TLS port a client certificate. */
-async function startGuardedConsul(lifetime) {
+async function startGuardedConsul(scope) {
   const [folder, https] = [tempDir(), await freePort()];
   const [cert, key] = [join(folder, 'cert.pem'), join(folder, 'key.pem')];
   const request = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=lab -addext subjectAltName=DNS:consul.test,IP:127.0.0.1';
@@ -43,14 +43,14 @@ async function startGuardedConsul(lifetime) {
     ...{ CONSUL_HTTP_ADDR: `https://127.0.0.1:${https}`, CONSUL_HTTP_TOKEN: TOKEN },
     ...{ CONSUL_CACERT: cert, CONSUL_CLIENT_CERT: cert, CONSUL_CLIENT_KEY: key },
   };
-  return { consul: await startConsul(lifetime, { token: TOKEN, config }), tls: { https, cert, env } };
+  return { consul: await startConsul(scope, { token: TOKEN, config }), tls: { https, cert, env } };
 }
 
 /** Consul and a fleet with credentials, with the means to write to the one and read the other. */
 export async function startLab() {
   const context = testContext('kube-bridge');
   const [{ consul, tls }, fleet] = await Promise.all([
-    startGuardedConsul(context.lifetime),
+    startGuardedConsul(context.scope),
     startFleet({ services: ['registration', 'health-aggregation', 'membership', 'gateway'], secured: true }),
   ]);
   const credentials = fleet.secrets.credentialsOf('kube-bridge');

@@ -8,7 +8,7 @@ import { expect } from 'vitest';
 export async function connectTo({ url }, identity = { namespace: '', name: 'test' }) {
   const context = testContext();
   const bus = new Bus(context, { url, identity });
-  await bus.whenConnected(context.lifetime.signal);
+  await bus.whenConnected(context.scope.signal);
   return bus;
 }
 

@@ -51,10 +51,10 @@ export async function scriptedAgent(fleet, name, claims) {
     /** Returns once NATS has all that was sent. */
     flush: () => bus.connection.flush(),
     /** Until the test ends, or the returned function is called. */
-    beat({ session, stamp }) {
-      const lifetime = bus.context.lifetime.child();
-      lifetime.every(100, () => tell(bus, agentCalls.heartbeat, { session, stamp, sequence: 0 }));
-      return () => lifetime.end();
+    beat({ session, assignmentChecksum }) {
+      const scope = bus.context.scope.child();
+      scope.every(100, () => tell(bus, agentCalls.heartbeat, { session, assignmentChecksum, sequence: 0 }));
+      return () => scope.end();
     },
   };
 }

@@ -25,7 +25,7 @@ export const COLLECTIONS = [
 export async function busOf(natsUrl, { credentials = undefined, replicas = 1 } = {}) {
   const context = testContext(credentials?.user);
   const bus = Bus.forService(context, { natsUrl, credentials, replicas });
-  await bus.whenConnected(context.lifetime.signal);
+  await bus.whenConnected(context.scope.signal);
   return bus;
 }
 

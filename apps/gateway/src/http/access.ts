@@ -1,15 +1,15 @@
 import { MusterError } from '@muster/contracts/core';
-import { demandReach, demandRole, type Caller, type Role } from '@muster/domain/model';
+import { requireNamespace, requireRole, type Caller, type Role } from '@muster/domain/model';
 import type { Operation } from './route.ts';
 
 export const leastRoleOf = ({ method, role }: Operation): Role => role ?? (method === 'GET' ? 'reader' : 'operator');
 
 /** A route that says nothing is closed to whoever might see too much through it. */
-export function demandAccess(route: Operation, caller: Caller, namespace: string): void {
+export function requireAccess(route: Operation, caller: Caller, namespace: string): void {
   const { method, path, reach } = route;
   const deed = `${method} ${path}`;
-  demandRole(leastRoleOf(route), deed, caller);
-  if (namespace !== '') return demandReach(namespace, caller);
+  requireRole(leastRoleOf(route), deed, caller);
+  if (namespace !== '') return requireNamespace(namespace, caller);
   if (caller.namespaces.length === 0 || reach === 'filtered') return;
   throw new MusterError(
     'forbidden',

@@ -93,10 +93,10 @@ export function createApp(
         const answer = await route.handle({ ...request, signal: departureOf(reply) });
         // A pull may have waited for a minute, and outlasted its token.
         if (route.role === 'reader') callers.identify(raw.headers.authorization);
-        if ('events' in answer) streams.demandRoom();
+        if ('events' in answer) streams.requireCapacity();
         return send(answer, reply, (run) =>
           streams.open(reply.hijack().raw, COMMON_HEADERS, (stream) => {
-            callers.limit(stream.lifetime, request.caller);
+            callers.limit(stream.scope, request.caller);
             return run(stream);
           }),
         );

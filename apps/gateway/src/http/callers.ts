@@ -1,8 +1,8 @@
 import { tokens, tokenSubject, type Token } from '@muster/contracts';
 import { MusterError, SECOND } from '@muster/contracts/core';
 import { ANYONE, ROLES, type Caller } from '@muster/domain/model';
-import { judgeToken, readToken, refusalOf, TOKEN_HINT, type FindToken } from '@muster/platform/credentials';
-import type { Lifetime } from '@muster/platform/runtime';
+import { evaluateToken, readToken, refusalOf, TOKEN_HINT, type FindToken } from '@muster/platform/credentials';
+import type { Scope } from '@muster/platform/runtime';
 import type { Store, Table } from '@muster/platform/store';
 
 /** Tells who is calling. A gateway without credentials takes everyone for an admin. */
@@ -22,7 +22,7 @@ export class Callers {
     const [, text] = /^Bearer +(\S+) *$/i.exec(authorization ?? '') ?? [];
     if (text === undefined) throw unauthenticated('the request has no bearer token; set MUSTER_TOKEN');
     const id = readToken(text);
-    const verdict = judgeToken(text, id === undefined ? undefined : this.find(id, ''), this.find, Date.now());
+    const verdict = evaluateToken(text, id === undefined ? undefined : this.find(id, ''), this.find, Date.now());
     if ('refusal' in verdict) throw unauthenticated(`${verdict.refusal}; use another`);
     const { role, namespaces, meshes } = verdict.token;
     return {
@@ -34,7 +34,7 @@ export class Callers {
   }
 
   /** Ends a stream once its caller's token is revoked or has expired. */
-  limit(stream: Lifetime, { name }: Caller): void {
+  limit(stream: Scope, { name }: Caller): void {
     if (!this.needsTokens) return;
     const review = (): void => {
       const token = this.find(name.slice(name.indexOf('/') + 1), '');

@@ -1,4 +1,4 @@
-import { demandLoopback } from '@muster/platform/runtime';
+import { requireLoopback } from '@muster/platform/runtime';
 import { expect, it } from 'vitest';
 import { hostNames, refusalOf } from './guard.ts';
 
@@ -28,7 +28,7 @@ it.each([
 });
 
 it.each(['0.0.0.0', '::', '', 'muster.example.com'])('does not take %j for loopback', (host) => {
-  expect(() => demandLoopback(host)).toThrow('--insecure-no-auth');
+  expect(() => requireLoopback(host)).toThrow('--insecure-no-auth');
 });
 
 it.each(['*.example.com', 'https://example.com', 'example.com:443', 'a,,b'])('takes %j for no host name', (text) => {

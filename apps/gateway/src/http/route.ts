@@ -5,7 +5,7 @@ import type { Caller, Role } from '@muster/domain/model';
 import { z } from 'zod';
 import type { AnswerName } from '../openapi/answers.ts';
 import type { EventStream } from '../streams/event-stream.ts';
-import { demandAccess } from './access.ts';
+import { requireAccess } from './access.ts';
 import { ValidationError } from './problems.ts';
 
 /** Every parameter that a path may have. They go into subjects, so no handler sees one unchecked. */
@@ -130,7 +130,7 @@ export function readRequest(
   caller: Caller,
 ): Omit<Request<unknown, unknown>, 'signal'> {
   const path = { namespace: '', name: '', check: '', ...parse(pathParameters, { ...params }) };
-  if (route.reach !== 'public') demandAccess(route, caller, path.namespace);
+  if (route.reach !== 'public') requireAccess(route, caller, path.namespace);
   return {
     path,
     caller,

@@ -25,7 +25,7 @@ export async function serve(
   callers: Callers,
   routes: readonly Route[],
 ): Promise<string> {
-  const { endpoints, lifetime, log } = store.bus.context;
+  const { endpoints, scope, log } = store.bus.context;
   const tls = readTls(settings);
   const app = createApp(store, settings, callers, withOpenApi(routes), (handle) => {
     const options = { keepAliveTimeout: KEEP_ALIVE_MS, ...tls };
@@ -37,7 +37,7 @@ export async function serve(
   });
   await app.ready();
   const url = await listen(app.server, { host: settings.host, port: settings.port });
-  lifetime.defer(() => close(app.server));
+  scope.defer(() => close(app.server));
   log.info({ url }, 'listening');
   return url;
 }

@@ -1,6 +1,6 @@
 import { healthEvents } from '@muster/contracts';
 import { backoff, hasCode } from '@muster/contracts/core';
-import type { Lifetime } from '@muster/platform/runtime';
+import type { Scope } from '@muster/platform/runtime';
 import { z } from 'zod';
 import { filterQuery, seenBy, since } from '../filters.ts';
 import { lazily } from '../http/batches.ts';
@@ -34,7 +34,7 @@ export const eventRoutes = (health: HealthView): Route[] => [
             const isFresh = lastId === undefined && !isAfterReset;
             if (isFresh && start) return replaySince(health, subscription, start);
             if (lastId !== undefined && !isAfterReset && (await resume(health, subscription, lastId))) return;
-            if (!subscription.lifetime.isOver()) await sendSnapshot(health, subscription, { reset: !isFresh });
+            if (!subscription.scope.isOver()) await sendSnapshot(health, subscription, { reset: !isFresh });
           }),
       };
     },
@@ -58,12 +58,12 @@ async function sendSnapshot(
 
 /** Sends what the client has missed. False if its cursor is of no use. */
 async function resume(health: HealthView, subscription: Subscription, lastId: string): Promise<boolean> {
-  const { lifetime } = subscription;
+  const { scope } = subscription;
   const cursor = readCursor(lastId, health.watch.epoch, Date.now());
   if (!cursor) return false;
   // A cursor from another gateway may be ahead of this one's watch.
   if (cursor.sequence > health.watch.position) {
-    const lastSequence = await persist(health, lifetime, () => health.lastSequence());
+    const lastSequence = await persist(health, scope, () => health.lastSequence());
     if (lastSequence === undefined || cursor.sequence > lastSequence) return false;
   }
   await replayAfter(health, subscription, cursor.sequence);
@@ -72,26 +72,26 @@ async function resume(health: HealthView, subscription: Subscription, lastId: st
 
 async function replaySince(health: HealthView, subscription: Subscription, start: Date): Promise<void> {
   const seen = health.watch.position;
-  const first = await persist(health, subscription.lifetime, () => health.read([`${healthEvents.prefix}>`], start, 1));
+  const first = await persist(health, subscription.scope, () => health.read([`${healthEvents.prefix}>`], start, 1));
   if (first) await replayAfter(health, subscription, first.end === 0 ? seen : first.end - 1);
 }
 
 async function replayAfter(health: HealthView, subscription: Subscription, sequence: number): Promise<void> {
-  const { lifetime, stream } = subscription;
+  const { scope, stream } = subscription;
   subscription.position = sequence;
   if (sequence < health.lastChange) await catchUp(health, subscription);
-  if (!lifetime.isOver()) await stream.send([frame('synced', {}, health.cursorAt(subscription.position))]);
+  if (!scope.isOver()) await stream.send([frame('synced', {}, health.cursorAt(subscription.position))]);
 }
 
 async function catchUp(health: HealthView, subscription: Subscription): Promise<void> {
-  const { lifetime, stream, filter } = subscription;
+  const { scope, stream, filter } = subscription;
   const replay = new Replay(health, filter);
   for (;;) {
     // If this page reaches the present, it holds all that the watch has seen so far, and the backlog all the rest.
     subscription.clearBacklog();
     const seen = health.watch.position;
-    const page = await persist(health, lifetime, () => replay.pageAfter(subscription.position));
-    if (!page || lifetime.isOver()) return;
+    const page = await persist(health, scope, () => replay.pageAfter(subscription.position));
+    if (!page || scope.isOver()) return;
     await stream.send(
       page.events.map(({ event, sequence, time }) => frame('health', event, health.cursorAt(sequence, time))),
     );
@@ -101,15 +101,15 @@ async function catchUp(health: HealthView, subscription: Subscription): Promise<
 }
 
 /** Waits out an outage of the store, since a client would rather be late than miss a change. Undefined if it leaves. */
-async function persist<T>({ watch }: HealthView, lifetime: Lifetime, read: () => Promise<T>): Promise<T | undefined> {
+async function persist<T>({ watch }: HealthView, scope: Scope, read: () => Promise<T>): Promise<T | undefined> {
   for (let failures = 1; ; failures++) {
-    await watch.changes.until(() => watch.synced, lifetime.signal);
-    if (lifetime.isOver()) return undefined;
+    await watch.changes.until(() => watch.synced, scope.signal);
+    if (scope.isOver()) return undefined;
     try {
       return await read();
     } catch (error) {
       if (!hasCode(error, 'unavailable')) throw error;
-      await lifetime.sleep(backoff(failures, 100, 2000));
+      await scope.sleep(backoff(failures, 100, 2000));
     }
   }
 }

@@ -1,7 +1,7 @@
 import type { ExportProblem } from '@muster/contracts';
-import { judgeNamespace } from '@muster/domain/mesh';
+import { evaluateNamespace } from '@muster/domain/mesh';
 import { formatMeshRef } from '@muster/domain/model';
-import type { TableIndex } from '@muster/platform/runtime';
+import type { SecondaryIndex } from '@muster/platform/runtime';
 import type { MeshView } from '@muster/views/mesh';
 import { explainRepair } from '../explain/repair.ts';
 import { explainPlacement, explainTraffic } from '../explain/traffic.ts';
@@ -10,13 +10,13 @@ import type { RepairView } from '../views/repairs.ts';
 import type { TotalsView } from '../views/totals.ts';
 import type { WorkloadView } from '../views/workloads.ts';
 
-/** Membership is judged here and now, so that the answer takes in a write that the service has yet to act on. */
+/** Membership is evaluated here and now, so that the answer takes in a write that the service has yet to act on. */
 export function explainRoutes(
   totals: TotalsView,
   workloads: WorkloadView,
   meshes: MeshView,
   repairs: RepairView,
-  problemsByUid: TableIndex<ExportProblem>,
+  problemsByUid: SecondaryIndex<ExportProblem>,
 ): Route[] {
   return [
     route({
@@ -27,7 +27,7 @@ export function explainRoutes(
       gives: { 200: { one: 'NamespaceExplanation' } },
       query: noQuery,
       handle: ({ path: { namespace } }) => {
-        const placement = judgeNamespace(meshes.factsOf(namespace));
+        const placement = evaluateNamespace(meshes.factsOf(namespace));
         const mesh = placement.mesh ? formatMeshRef(placement.mesh) : '';
         const causes = explainPlacement(namespace, placement);
         return { status: 200, body: { namespace, mesh, claims: placement.claims, causes } };
@@ -43,7 +43,7 @@ export function explainRoutes(
       handle: ({ path: { namespace, name } }) => {
         const workload = workloads.get(namespace, name).resource;
         const event = workloads.healthOf(workload);
-        const placement = judgeNamespace(meshes.factsOf(namespace));
+        const placement = evaluateNamespace(meshes.factsOf(namespace));
         const routable = totals.get(namespace, workload.spec.service)?.routable ?? 0;
         const traffic = explainTraffic({ workload, event, placement, routable });
         const repair = explainRepair({

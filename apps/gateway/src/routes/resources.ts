@@ -1,5 +1,5 @@
 import { kinds, type Resource, type WriteResult } from '@muster/contracts';
-import { demandReach } from '@muster/domain/model';
+import { requireNamespace } from '@muster/domain/model';
 import type { Bus } from '@muster/platform/nats';
 import { applyResource, deleteResource } from '@muster/platform/store';
 import { z } from 'zod';
@@ -11,7 +11,7 @@ import type { KindName } from '../openapi/answers.ts';
 import type { ResourceView } from '../views/resources.ts';
 import { WorkloadView } from '../views/workloads.ts';
 import { bodySchemaOf, readManifest } from './manifest.ts';
-import { demandRightToWrite } from './rights.ts';
+import { requireRightToWrite } from './rights.ts';
 import { writerQuery } from './writers.ts';
 
 const workloadsQuery = filterQuery.extend({ watch: watchFlag });
@@ -48,7 +48,7 @@ export function resourceRoutes<T extends Resource>(bus: Bus, view: ResourceView<
     summary: `One ${one}`,
     gives: { 200: { one } },
     handle: ({ caller, path: { namespace, name } }) => {
-      demandReach(namespace || name, caller);
+      requireNamespace(namespace || name, caller);
       return { status: 200, body: view.present(view.get(namespace, name)) };
     },
   });
@@ -63,7 +63,7 @@ export function resourceRoutes<T extends Resource>(bus: Bus, view: ResourceView<
     query: writeQuery,
     handle: async (request) => {
       const { resource, resourceVersion, warnings } = readManifest(kind, request.path, request.body);
-      demandRightToWrite(kind, resource, request.caller);
+      requireRightToWrite(kind, resource, request.caller);
       const result = await applyResource(bus, kind, resource, { ...request.query, resourceVersion });
       return written(view, result, warnings);
     },

@@ -1,10 +1,10 @@
 import { kinds, type Kind, type MemberRoll, type Mesh, type MeshMember, type Resource } from '@muster/contracts';
 import { MusterError } from '@muster/contracts/core';
-import { demandReach, demandUseOf, type Caller } from '@muster/domain/model';
+import { requireNamespace, requireUseOf, type Caller } from '@muster/domain/model';
 
 /** What a write needs beyond the right to write in its namespace: it must not reach into another. */
-export function demandRightToWrite(kind: Kind, resource: Resource, caller: Caller): void {
-  if (kind.name === kinds.MeshMember.name) demandUseOf((resource as MeshMember).spec.meshRef, caller);
+export function requireRightToWrite(kind: Kind, resource: Resource, caller: Caller): void {
+  if (kind.name === kinds.MeshMember.name) requireUseOf((resource as MeshMember).spec.meshRef, caller);
   if (caller.namespaces.length === 0) return;
   const roll = kind.name === kinds.MemberRoll.name ? (resource as MemberRoll).spec : undefined;
   const selectors =
@@ -13,5 +13,5 @@ export function demandRightToWrite(kind: Kind, resource: Resource, caller: Calle
     const cure = 'list namespaces by name, or use a token that is not limited to some';
     throw new MusterError('forbidden', `${caller.name} may not select namespaces by label or pattern; ${cure}`);
   }
-  for (const namespace of roll?.members ?? []) demandReach(namespace, caller);
+  for (const namespace of roll?.members ?? []) requireNamespace(namespace, caller);
 }

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { MusterError, SECOND } from '@muster/contracts/core';
-import { logFailure, type Context, type Counter, type Lifetime } from '@muster/platform/runtime';
+import { logFailure, type Context, type Counter, type Scope } from '@muster/platform/runtime';
 import { inBatches } from '../http/batches.ts';
 
 const KEEP_ALIVE_MS = 10 * SECOND;
@@ -16,14 +16,14 @@ export const frame = (event: string, data: object, id?: string): Buffer =>
 /** One client's connection. */
 export class EventStream {
   constructor(
-    readonly lifetime: Lifetime,
+    readonly scope: Scope,
     private readonly response: ServerResponse,
     private readonly dropped: Counter,
   ) {}
 
   /** Writes at once, unless the client has yet to take what it was given. */
   offer(bytes: Buffer): boolean {
-    if (this.response.writableNeedDrain || this.lifetime.isOver()) return false;
+    if (this.response.writableNeedDrain || this.scope.isOver()) return false;
     this.response.write(bytes);
     return true;
   }
@@ -32,7 +32,7 @@ export class EventStream {
   async send(frames: Iterable<Buffer>): Promise<void> {
     for await (const batch of inBatches(frames)) {
       while (!this.offer(batch)) {
-        if (this.lifetime.isOver()) return;
+        if (this.scope.isOver()) return;
         await this.#drain();
       }
     }
@@ -40,13 +40,13 @@ export class EventStream {
 
   /** Ends the stream of a client that cannot keep up. */
   drop(): void {
-    if (!this.lifetime.isOver()) this.dropped.inc();
-    void this.lifetime.end();
+    if (!this.scope.isOver()) this.dropped.inc();
+    void this.scope.end();
   }
 
   async #drain(): Promise<void> {
     const timer = setTimeout(() => this.drop(), LONGEST_STALL_MS);
-    await once(this.response, 'drain', { signal: this.lifetime.signal }).catch(() => this.lifetime.end());
+    await once(this.response, 'drain', { signal: this.scope.signal }).catch(() => this.scope.end());
     clearTimeout(timer);
   }
 }
@@ -62,12 +62,12 @@ export class EventStreams {
     private readonly context: Context,
     private readonly most: number,
   ) {
-    const { metrics, lifetime } = context;
-    metrics.gauge(lifetime, 'event_streams', 'Open streams of server-sent events', () => this.#open);
+    const { metrics, scope } = context;
+    metrics.gauge(scope, 'event_streams', 'Open streams of server-sent events', () => this.#open);
     this.#dropped = metrics.counter('event_streams_dropped_total', 'Streams ended because the client was too slow');
   }
 
-  demandRoom(): void {
+  requireCapacity(): void {
     if (this.#open < this.most) return;
     const cure = 'try another gateway, or raise its --max-streams';
     throw new MusterError('unavailable', `the gateway serves ${this.most} event streams, which is its limit; ${cure}`);
@@ -84,16 +84,16 @@ export class EventStreams {
     if (response.destroyed || response.req.method === 'HEAD') return void response.end();
     response.flushHeaders();
 
-    const lifetime = this.context.lifetime.child();
-    const stream = new EventStream(lifetime, response, this.#dropped);
+    const scope = this.context.scope.child();
+    const stream = new EventStream(scope, response, this.#dropped);
     this.#open++;
-    lifetime.defer(() => this.#open--);
-    lifetime.defer(() => hangUp(response));
-    lifetime.every(KEEP_ALIVE_MS, () => stream.offer(KEEP_ALIVE));
-    response.on('close', () => void lifetime.end());
+    scope.defer(() => this.#open--);
+    scope.defer(() => hangUp(response));
+    scope.every(KEEP_ALIVE_MS, () => stream.offer(KEEP_ALIVE));
+    response.on('close', () => void scope.end());
     void run(stream)
       .catch((error: unknown) => logFailure(this.context.log, error, 'an event stream failed'))
-      .finally(() => lifetime.end());
+      .finally(() => scope.end());
   }
 }
 

@@ -1,4 +1,4 @@
-import { Emitter, type Lifetime } from '@muster/platform/runtime';
+import { Emitter, type Scope } from '@muster/platform/runtime';
 import type { Filter } from '../filters.ts';
 import type { EventStream } from './event-stream.ts';
 
@@ -23,7 +23,7 @@ export class Subscription {
   #isWaiting = false;
 
   constructor(
-    readonly lifetime: Lifetime,
+    readonly scope: Scope,
     readonly stream: EventStream,
     readonly filter: Filter,
   ) {}
@@ -45,14 +45,14 @@ export class Subscription {
     this.#backlogBytes = 0;
   }
 
-  /** Sends the backlog and every later change, until the lifetime ends or the client is too far behind. */
+  /** Sends the backlog and every later change, until the scope ends or the client is too far behind. */
   async follow(): Promise<void> {
-    while (!this.lifetime.isOver()) {
+    while (!this.scope.isOver()) {
       if (this.#hasOverflowed) return this.stream.drop();
       const due = this.#backlog.filter(({ sequence }) => sequence > this.position);
       this.clearBacklog();
       this.#isWaiting = due.length === 0;
-      if (this.#isWaiting) await this.#arrivals.until(() => !this.#isWaiting, this.lifetime.signal);
+      if (this.#isWaiting) await this.#arrivals.until(() => !this.#isWaiting, this.scope.signal);
       else await this.stream.send(due.flatMap((update) => update.frameFor(this.filter) ?? []));
     }
   }

@@ -79,7 +79,7 @@ export class Consumers {
     if (!info) {
       const { state } = await askStore(this.bus, this.bus.manager.streams.info(STREAM));
       // The count includes the services' watches.
-      if (state.consumer_count >= this.most) await this.#demandRoom(subscription);
+      if (state.consumer_count >= this.most) await this.#requireCapacity(subscription);
       const snapshotEnd = since ? 0 : state.last_seq;
       const consumer = subscriptionConsumer(subscription.namespace, subscription.name);
       const config = subscriptionConfig({ consumer, filter, ackWaitMs, snapshotEnd, from: since });
@@ -107,7 +107,7 @@ export class Consumers {
     await askStore(this.bus, this.bus.manager.consumers.delete(STREAM, name).catch(ignoreAbsence));
   }
 
-  async #demandRoom({ namespace, name }: SubscriptionName): Promise<void> {
+  async #requireCapacity({ namespace, name }: SubscriptionName): Promise<void> {
     // Another worker may have made this very one just now.
     const others = (await this.list()).filter((other) => other.namespace !== namespace || other.name !== name);
     if (others.length < this.most) return;

@@ -65,7 +65,7 @@ export class Deliveries {
     const { bus } = this;
     let latest = consumer;
     for (let tries = 1; bus.isClustered && latest.delivered.consumer_seq < delivery && tries <= LOOKS; tries++) {
-      await bus.context.lifetime.sleep(backoff(tries, 1, SECOND));
+      await bus.context.scope.sleep(backoff(tries, 1, SECOND));
       latest = await askStore(bus, bus.manager.consumers.info(STREAM, consumer.name));
     }
     return latest;

@@ -1,12 +1,12 @@
 import { healthEvents, type HealthEvent } from '@muster/contracts';
 import { compareText } from '@muster/contracts/core';
-import type { TableIndex } from '@muster/platform/runtime';
+import type { SecondaryIndex } from '@muster/platform/runtime';
 import { decodeRecord, readRange, type Change, type Store, type Table, type Watch } from '@muster/platform/store';
 import { askStore } from '../ask-store.ts';
 import { matches, type Filter } from '../filters.ts';
+import { Broadcaster } from '../streams/broadcaster.ts';
 import { formatCursor } from '../streams/cursor.ts';
 import { frame } from '../streams/event-stream.ts';
-import { Feed } from '../streams/feed.ts';
 import { flagged, isGap } from '../streams/gaps.ts';
 
 export interface StoredEvent {
@@ -29,20 +29,20 @@ export interface Stretch {
 export class HealthView {
   readonly table: Table<HealthEvent>;
   readonly watch: Watch;
-  readonly feed: Feed;
+  readonly feed: Broadcaster;
   /** The sequence of the latest health event. The watch's position also counts service totals. */
   lastChange = 0;
-  readonly #byService: TableIndex<HealthEvent>;
+  readonly #byService: SecondaryIndex<HealthEvent>;
   #syncLostAt: number | undefined;
 
   constructor(private readonly store: Store) {
-    const { lifetime } = store.bus.context;
+    const { scope } = store.bus.context;
     this.table = store.table(healthEvents);
     this.watch = this.table.watch;
-    this.feed = new Feed(lifetime, 'service', [this.watch]);
+    this.feed = new Broadcaster(scope, 'service', [this.watch]);
     this.#byService = this.table.index(({ service }) => [service]);
-    this.table.changes.on(lifetime, (change) => this.#publish(change));
-    this.watch.changes.on(lifetime, () => {
+    this.table.changes.on(scope, (change) => this.#publish(change));
+    this.watch.changes.on(scope, () => {
       this.#syncLostAt = this.watch.synced ? undefined : (this.#syncLostAt ?? Date.now());
     });
   }

@@ -10,7 +10,7 @@ import {
 import { compareText } from '@muster/contracts/core';
 import { findCondition, MASS_SILENCE, reaches, type Caller } from '@muster/domain/model';
 import { isActive } from '@muster/domain/remediation';
-import type { TableIndex } from '@muster/platform/runtime';
+import type { SecondaryIndex } from '@muster/platform/runtime';
 import type { Store, Table, Watch } from '@muster/platform/store';
 import type { RepairsOverview } from '@muster/sdk/client/types';
 import type { HealthView } from './health.ts';
@@ -25,9 +25,9 @@ const HELD = 'held';
 export class RepairView extends ResourceView<Remediation> {
   readonly policies: ResourceView<RemediationPolicy>;
   readonly #brakes: Table<RepairBrake>;
-  readonly #active: TableIndex<Remediation>;
-  readonly #byWorkload: TableIndex<Remediation>;
-  readonly #held: TableIndex<HealthEvent>;
+  readonly #active: SecondaryIndex<Remediation>;
+  readonly #byWorkload: SecondaryIndex<Remediation>;
+  readonly #held: SecondaryIndex<HealthEvent>;
 
   constructor(store: Store, health: HealthView) {
     super(store, kinds.Remediation);

@@ -1,11 +1,11 @@
 import type { Kind, Resource } from '@muster/contracts';
 import { compareText, MusterError } from '@muster/contracts/core';
 import { presentResource } from '@muster/domain/manifests';
-import type { TableIndex } from '@muster/platform/runtime';
+import type { SecondaryIndex } from '@muster/platform/runtime';
 import { titleOf, type Store, type Table, type Watch } from '@muster/platform/store';
 import { matches, type Filter, type Traits } from '../filters.ts';
+import { Broadcaster } from '../streams/broadcaster.ts';
 import { frame } from '../streams/event-stream.ts';
-import { Feed } from '../streams/feed.ts';
 
 /** A resource at one moment, with all that is needed to filter and show it later. */
 export interface Entry<T> {
@@ -19,8 +19,8 @@ export interface Entry<T> {
 /** The resources of one kind. */
 export class ResourceView<T extends Resource = Resource> {
   readonly table: Table<T>;
-  readonly feed: Feed;
-  readonly #byNamespace: TableIndex<T>;
+  readonly feed: Broadcaster;
+  readonly #byNamespace: SecondaryIndex<T>;
   #updates = 0;
 
   constructor(
@@ -28,11 +28,11 @@ export class ResourceView<T extends Resource = Resource> {
     readonly kind: Kind<T>,
     joinedWatches: readonly Watch[] = [],
   ) {
-    const { lifetime } = store.bus.context;
+    const { scope } = store.bus.context;
     this.table = store.table(kind);
-    this.feed = new Feed(lifetime, 'namespace', [this.table.watch, ...joinedWatches]);
+    this.feed = new Broadcaster(scope, 'namespace', [this.table.watch, ...joinedWatches]);
     this.#byNamespace = this.table.index(({ metadata }) => [metadata.namespace]);
-    this.table.changes.on(lifetime, ({ key, previous, current }) => {
+    this.table.changes.on(scope, ({ key, previous, current }) => {
       if (this.feed.isIdle) return;
       const version = this.table.versionOf(key);
       this.publish(previous && this.entryOf(previous, version), current && this.entryOf(current, version));

@@ -20,7 +20,7 @@ export class RollView extends ResourceView<MemberRoll> {
     super(store, kinds.MemberRoll);
     const { context } = store.bus;
     this.#stale = new WorkQueue(context, 'roll-lists', (home) => this.#publishLists(home));
-    meshes.namespaces.changes.on(context.lifetime, ({ previous, current }) => this.#noteChange(previous, current));
+    meshes.namespaces.changes.on(context.scope, ({ previous, current }) => this.#noteChange(previous, current));
   }
 
   override entryOf(roll: MemberRoll, version: string | undefined): Entry<MemberRoll> {

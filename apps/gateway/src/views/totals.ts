@@ -2,22 +2,22 @@ import { serviceSubject, serviceTotals, type ServiceHealth } from '@muster/contr
 import { compareText } from '@muster/contracts/core';
 import type { Change, Store, Table } from '@muster/platform/store';
 import { matches, type Filter } from '../filters.ts';
+import { Broadcaster } from '../streams/broadcaster.ts';
 import { frame } from '../streams/event-stream.ts';
-import { Feed } from '../streams/feed.ts';
 
 const selects = (filter: Filter, { namespace, service }: ServiceHealth): boolean =>
   matches(filter, { namespace, service, labels: {} });
 
 /** Each service's totals by state. */
 export class TotalsView {
-  readonly feed: Feed;
+  readonly feed: Broadcaster;
   readonly #table: Table<ServiceHealth>;
 
   constructor(store: Store) {
-    const { lifetime } = store.bus.context;
+    const { scope } = store.bus.context;
     this.#table = store.table(serviceTotals);
-    this.feed = new Feed(lifetime, 'service', [this.#table.watch]);
-    this.#table.changes.on(lifetime, (change) => this.#publish(change));
+    this.feed = new Broadcaster(scope, 'service', [this.#table.watch]);
+    this.#table.changes.on(scope, (change) => this.#publish(change));
   }
 
   get(namespace: string, service: string): ServiceHealth | undefined {

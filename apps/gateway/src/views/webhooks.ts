@@ -23,7 +23,7 @@ export class WebhookView extends ResourceView<Webhook> {
   constructor(store: Store) {
     super(store, kinds.Webhook);
     this.#progress = store.table(webhookProgress);
-    this.#progress.changes.on(store.bus.context.lifetime, (change) => this.#publishDelivery(change));
+    this.#progress.changes.on(store.bus.context.scope, (change) => this.#publishDelivery(change));
   }
 
   override entryOf(webhook: Webhook, version: string | undefined): Entry<Webhook> {

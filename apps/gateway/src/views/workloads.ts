@@ -4,13 +4,13 @@ import type { Change, Store } from '@muster/platform/store';
 import type { HealthView } from './health.ts';
 import { ResourceView, type Entry } from './resources.ts';
 
-const NOT_JUDGED = HealthEvent.create({ state: 'unknown', reason: 'its health has not been judged yet' });
+const NOT_EVALUATED = HealthEvent.create({ state: 'unknown', reason: 'its health has not been judged yet' });
 
 function join(resource: Workload, version: string | undefined, health: HealthEvent | undefined): Entry<Workload> {
   const { metadata, spec, status } = resource;
   const { namespace, name: workload, labels, uid } = metadata;
   // A record with another uid is that of an earlier workload of the same name.
-  const { state, routable, reason, mesh, conditions } = health?.uid === uid ? health : NOT_JUDGED;
+  const { state, routable, reason, mesh, conditions } = health?.uid === uid ? health : NOT_EVALUATED;
   return {
     resource,
     version,
@@ -26,7 +26,7 @@ export class WorkloadView extends ResourceView<Workload> {
     private readonly health: HealthView,
   ) {
     super(store, kinds.Workload, [health.watch]);
-    health.table.changes.on(store.bus.context.lifetime, (change) => this.#publishHealth(change));
+    health.table.changes.on(store.bus.context.scope, (change) => this.#publishHealth(change));
   }
 
   override entryOf(workload: Workload, version: string | undefined): Entry<Workload> {
@@ -35,7 +35,7 @@ export class WorkloadView extends ResourceView<Workload> {
 
   healthOf({ metadata: { namespace, name, uid }, spec }: Workload): HealthEvent {
     const event = this.health.table.get(healthSubject(namespace, spec.service, name));
-    return event?.uid === uid ? event : { ...NOT_JUDGED, namespace, workload: name };
+    return event?.uid === uid ? event : { ...NOT_EVALUATED, namespace, workload: name };
   }
 
   #publishHealth({ previous, current }: Change<HealthEvent>): void {

@@ -33,7 +33,7 @@ interface Denial {
   readonly message: string;
 }
 
-/** Judges writes, asking the API server what their authors may do. */
+/** Evaluates writes, asking the API server what their authors may do. */
 export class Reviewer {
   #ownName: string | undefined;
 
@@ -46,14 +46,14 @@ export class Reviewer {
     if (!['CREATE', 'UPDATE'].includes(operation) || oldObject?.metadata.deletionTimestamp) return undefined;
     const signal = AbortSignal.timeout(TIME_LIMIT_MS);
     try {
-      return await this.#judge({ ...request, object }, signal);
+      return await this.#evaluate({ ...request, object }, signal);
     } catch (error) {
       this.api.context.log.warn({ reason: messageOf(error) }, 'cannot review a write');
       return { code: 500, message: `cannot check the rights of ${request.userInfo.username}: ${messageOf(error)}` };
     }
   }
 
-  async #judge(request: Request & { object: unknown }, signal: AbortSignal): Promise<Denial | undefined> {
+  async #evaluate(request: Request & { object: unknown }, signal: AbortSignal): Promise<Denial | undefined> {
     const { username, ...identity } = request.userInfo;
     const demand = demandOf(request);
     // The bridge only carries out what others were admitted to ask for, and so needs no rights over pods or meshes.

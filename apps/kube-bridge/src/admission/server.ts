@@ -39,9 +39,9 @@ function checkedKeys(files: KeyFiles, known?: ReturnType<typeof readKeys>): Retu
   }
 }
 
-/** Serves the webhook until the lifetime ends. Throws at once if the files are of no use, and resolves once it listens. */
+/** Serves the webhook until the scope ends. Throws at once if the files are of no use, and resolves once it listens. */
 export function serveAdmission(context: Context, address: Address, files: KeyFiles, reviewer: Reviewer): Promise<void> {
-  const { lifetime, log, metrics } = context;
+  const { scope, log, metrics } = context;
   const reviews = metrics.counter('kube_admissions_total', 'Writes that the webhook has judged', ['outcome']);
 
   async function answer(request: IncomingMessage): Promise<[status: number, body: object]> {
@@ -69,7 +69,7 @@ export function serveAdmission(context: Context, address: Address, files: KeyFil
 
   // Kubernetes renews a mounted Secret by swapping a link to its folder, which a watch on the files would miss.
   let complaint: string | undefined;
-  lifetime.every(REREAD_MS, () => {
+  scope.every(REREAD_MS, () => {
     try {
       const next = checkedKeys(files, keys);
       complaint = undefined;
@@ -83,7 +83,7 @@ export function serveAdmission(context: Context, address: Address, files: KeyFil
   });
 
   return listen(server, address, '--admission-port', '--admission-host').then((url) => {
-    lifetime.defer(() => server.close().closeAllConnections());
+    scope.defer(() => server.close().closeAllConnections());
     log.info({ url: url + ADMISSION_PATH }, 'serving the admission webhook');
   });
 }

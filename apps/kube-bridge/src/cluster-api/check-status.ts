@@ -9,7 +9,7 @@ import { Reconciler } from '../reconciler.ts';
 import type { Checks } from '../repairs/checks.ts';
 import { StatusWriter } from '../repairs/status-writer.ts';
 import type { Targets } from '../repairs/targets.ts';
-import type { MachineSight, Management } from './machine-sight.ts';
+import type { MachineSource, Management } from './machine-source.ts';
 import { conditionOf, EXTERNAL, patchOf, type Mark } from './marks.ts';
 import {
   CLUSTER_NAME,
@@ -33,7 +33,7 @@ interface StatusParts {
   readonly management: Management;
   readonly checks: Checks<MachineHealthCheck>;
   readonly targets: Targets<Machine>;
-  readonly sight: MachineSight;
+  readonly targetSource: MachineSource;
 }
 
 const pausedMark = (isPaused: boolean): Mark => ({
@@ -60,9 +60,13 @@ function failureMarks(machines: readonly Machine[]): Mark[] {
 }
 
 /** Keeps the status and events of each managed check in step with its policy. */
-export function reportOnChecks(term: Term, bridge: Bridge, { management, checks, targets, sight }: StatusParts): void {
+export function reportOnChecks(
+  term: Term,
+  bridge: Bridge,
+  { management, checks, targets, targetSource }: StatusParts,
+): void {
   const { clusters, machines, checksByCluster } = management;
-  const { notices } = bridge;
+  const { recorder } = bridge;
   const writer = new StatusWriter(checks.source);
 
   async function adopt({ metadata }: MachineHealthCheck, cluster: Cluster): Promise<void> {
@@ -83,7 +87,7 @@ export function reportOnChecks(term: Term, bridge: Bridge, { management, checks,
     const { status } = policy;
     const allowed = findCondition(status.conditions, 'RemediationAllowed');
     if (allowed?.status === 'False' && status.unhealthy > 0)
-      notices.warn(check, { reason: 'RemediationRestricted', message: allowed.message, occasion: allowed.since });
+      recorder.warn(check, { reason: 'RemediationRestricted', message: allowed.message, occasion: allowed.since });
     checks.warnOfTroubles(check, policy);
   }
 
@@ -101,13 +105,13 @@ export function reportOnChecks(term: Term, bridge: Bridge, { management, checks,
     if (!check) return;
     const clusterKey = clusterKeyOfCheck(check);
     const cluster = clusters.get(clusterKey);
-    const problem = sight.problemOf(clusterKey);
+    const problem = targetSource.problemOf(clusterKey);
     if (!cluster) {
       const message = `there is no Cluster ${clusterKey}, so nothing is repaired; create it, or correct clusterName`;
-      return notices.warn(check, { reason: 'ClusterNotFound', message });
+      return recorder.warn(check, { reason: 'ClusterNotFound', message });
     }
-    if (problem !== undefined && sight.isStale(clusterKey))
-      notices.warn(check, { reason: 'ClusterUnreachable', message: `no Machine is judged: ${problem}` });
+    if (problem !== undefined && targetSource.isStale(clusterKey))
+      recorder.warn(check, { reason: 'ClusterUnreachable', message: `no Machine is judged: ${problem}` });
 
     const policy = checks.policyOf(check);
     if (!bridge.manages(check) || !policy || !checks.isCurrent(policy)) return;
@@ -138,11 +142,11 @@ export function reportOnChecks(term: Term, bridge: Bridge, { management, checks,
   const review = (clusterKey: string): void => {
     for (const key of checksByCluster.keys(clusterKey)) queue.addSoon(key, MERGE_MS);
   };
-  checks.imports.changes.on(term.lifetime, (key) => queue.addSoon(key, MERGE_MS));
-  sight.reachChanges.on(term.lifetime, review);
-  targets.changes.on(term.lifetime, (key) => {
+  checks.imports.changes.on(term.scope, (key) => queue.addSoon(key, MERGE_MS));
+  targetSource.reachChanges.on(term.scope, review);
+  targets.changes.on(term.scope, (key) => {
     const machine = machines.get(key);
     if (machine) review(clusterKeyOfMachine(machine));
   });
-  machines.changes.on(term.lifetime, ({ previous }) => previous && review(clusterKeyOfMachine(previous)));
+  machines.changes.on(term.scope, ({ previous }) => previous && review(clusterKeyOfMachine(previous)));
 }

@@ -9,7 +9,7 @@ import { Targets } from '../repairs/targets.ts';
 import { toUse, toWatch } from '../rights.ts';
 import { reportOnChecks } from './check-status.ts';
 import { MachineDialect } from './machine-dialect.ts';
-import { MachineSight, openManagement } from './machine-sight.ts';
+import { MachineSource, openManagement } from './machine-source.ts';
 import { incumbentVerdictOf } from './marks.ts';
 import { CHECKS, clusterKeyOfCheck, clusterKeyOfMachine, CLUSTERS, MACHINES } from './types.ts';
 
@@ -45,12 +45,12 @@ export const clusterApi: Adapter = {
 
     return (term) => {
       const imports = checks.run(term);
-      clusters.changes.on(term.lifetime, ({ key }) => imports.addAll(checksByCluster.keys(key)));
-      const sight = new MachineSight(term, management, targets);
-      targets.run(term, sight);
+      clusters.changes.on(term.scope, ({ key }) => imports.addAll(checksByCluster.keys(key)));
+      const targetSource = new MachineSource(term, management, targets);
+      targets.run(term, targetSource);
       const dialect = new MachineDialect(bridge, management, checks, targets);
       new Repairer(term, bridge, records, targets, dialect, 'cluster-api').follow(checks);
-      reportOnChecks(term, bridge, { management, checks, targets, sight });
+      reportOnChecks(term, bridge, { management, checks, targets, targetSource });
     };
   },
 };

@@ -6,7 +6,6 @@ import { selects } from '@muster/domain/remediation';
 import { groupOf, holds, keyOf, ownerReferenceTo } from '@muster/platform/kube';
 import type { Bridge } from '../adapter.ts';
 import type { Checks } from '../repairs/checks.ts';
-import { accepted, retry } from '../repairs/desk.ts';
 import {
   asManaged,
   REQUEST_CREATED,
@@ -15,11 +14,12 @@ import {
   type Order,
   type RequestDraft,
 } from '../repairs/dialect.ts';
+import { accepted, retry } from '../repairs/dispatcher.ts';
 import { CLONED_FROM, isMadeFrom } from '../repairs/request-rules.ts';
 import type { RepairRequest, Template } from '../repairs/requests.ts';
 import { StatusWriter } from '../repairs/status-writer.ts';
 import type { Targets } from '../repairs/targets.ts';
-import type { Management } from './machine-sight.ts';
+import type { Management } from './machine-source.ts';
 import {
   conditionOf,
   EXTERNAL,
@@ -117,7 +117,7 @@ export class MachineDialect implements Dialect<Machine> {
     const mark: Mark = { type: EXTERNAL, status: 'False', reason: isCreated ? WAITING : reason, message, style: 'new' };
     await this.#edit(order.target, () => ({ set: [unhealthyMark(order.verdict), mark] }));
     if (isCreated) this.#announce(order);
-    else this.bridge.notices.warn(asManaged(order.target), { reason, message });
+    else this.bridge.recorder.warn(asManaged(order.target), { reason, message });
   }
 
   async markForOwner(order: Order<Machine>): Promise<StepResult> {
@@ -129,20 +129,20 @@ export class MachineDialect implements Dialect<Machine> {
     return accepted('the Machine is marked for its owner');
   }
 
-  async tend({ key, target, judgements, active, now }: Course<Machine>): Promise<number | undefined> {
-    if (!target || judgements.length === 0) return undefined;
-    if (judgements.every(({ verdict }) => verdict.standing === 'healthy')) {
+  async reconcile({ key, target, evaluations, active, now }: Course<Machine>): Promise<number | undefined> {
+    if (!target || evaluations.length === 0) return undefined;
+    if (evaluations.every(({ verdict }) => verdict.standing === 'healthy')) {
       await this.#edit(target, () => RECOVERED);
       return undefined;
     }
     // Where checks overlap, the worst verdict stands, and they do not overwrite each other.
-    const unhealthy = judgements.filter(({ verdict }) => verdict.standing === 'unhealthy');
+    const unhealthy = evaluations.filter(({ verdict }) => verdict.standing === 'unhealthy');
     const acting = unhealthy.find(({ policy }) => policy.metadata.name === active?.spec.policy);
     const worst = acting ?? unhealthy[0];
     if (!worst) {
-      const { message, dueAt } = judgements.find(({ verdict }) => verdict.standing === 'pending')?.verdict ?? {};
+      const { message, dueAt } = evaluations.find(({ verdict }) => verdict.standing === 'pending')?.verdict ?? {};
       if (message)
-        this.bridge.notices.note(asManaged(target), { reason: 'DetectedUnhealthy', message, occasion: `${dueAt}` });
+        this.bridge.recorder.note(asManaged(target), { reason: 'DetectedUnhealthy', message, occasion: `${dueAt}` });
       return undefined;
     }
 
@@ -155,8 +155,8 @@ export class MachineDialect implements Dialect<Machine> {
       set: [unhealthyMark(worst.verdict), ...(isLeftToOwner ? ownerMarks(machine) : [])],
     });
     if (!patchOf(target, editOf(target), now)) return undefined;
-    const judgedAt = Math.max(worst.verdict.dueAt, Date.parse(this.targets.eventOf(key)?.time ?? ''));
-    if (Math.abs(now - judgedAt) < STEP_AWAITED_MS) return judgedAt + STEP_AWAITED_MS;
+    const evaluatedAt = Math.max(worst.verdict.dueAt, Date.parse(this.targets.eventOf(key)?.time ?? ''));
+    if (Math.abs(now - evaluatedAt) < STEP_AWAITED_MS) return evaluatedAt + STEP_AWAITED_MS;
     if ((await this.targets.confirm(key)) !== '') return now + CONFIRM_AGAIN_MS;
     await this.#edit(target, editOf);
     return undefined;
@@ -168,6 +168,6 @@ export class MachineDialect implements Dialect<Machine> {
 
   #announce({ target, repair, verdict: { message } }: Order<Machine>): void {
     const occasion = repair.metadata.uid;
-    this.bridge.notices.note(asManaged(target), { reason: 'MachineMarkedUnhealthy', message, occasion });
+    this.bridge.recorder.note(asManaged(target), { reason: 'MachineMarkedUnhealthy', message, occasion });
   }
 }

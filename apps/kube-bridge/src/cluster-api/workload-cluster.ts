@@ -1,9 +1,9 @@
 import { hasCode, messageOf, MusterError, SECOND } from '@muster/contracts/core';
 import { Informers, keyOf, KubeApi, nameIn, pathOf, unlessMissing, type Informer } from '@muster/platform/kube';
-import { Emitter, WorkQueue, type Context, type Lifetime } from '@muster/platform/runtime';
+import { Emitter, WorkQueue, type Context, type Scope } from '@muster/platform/runtime';
 import { SECRETS } from '../core-types.ts';
 import { NODES, type Node } from '../nodes/types.ts';
-import { Reach } from '../repairs/reach.ts';
+import { Reachability } from '../repairs/reachability.ts';
 import { readKubeConfig } from './kubeconfig.ts';
 
 /** Watching Secrets would take the right to list them all. */
@@ -12,15 +12,15 @@ const REREAD_WHILE_CUT_OFF_MS = 2 * SECOND;
 
 interface Connection {
   readonly kubeconfig: string;
-  readonly lifetime: Lifetime;
+  readonly scope: Scope;
   readonly nodes: Informer<Node>;
 }
 
-/** The one watch on a workload cluster's Nodes. It lasts as long as its context's lifetime. */
+/** The one watch on a workload cluster's Nodes. It lasts as long as its context's scope. */
 export class WorkloadCluster {
   /** Fires with a Node's name. */
   readonly nodeChanges = new Emitter<string>();
-  readonly reach: Reach;
+  readonly reachability: Reachability;
   #connection: Connection | undefined;
   #secretProblem = 'its kubeconfig has not been read yet';
   /** Nodes of which the API server itself has said that they do not exist. */
@@ -33,7 +33,7 @@ export class WorkloadCluster {
     /** The Cluster's. */
     private readonly key: string,
   ) {
-    this.reach = new Reach(context.lifetime);
+    this.reachability = new Reachability(context.scope);
     this.#searches = new WorkQueue(context, `find-nodes-${key}`, (name) => this.#search(name));
     this.#followSecret().catch(context.exit);
   }
@@ -62,7 +62,7 @@ export class WorkloadCluster {
   async #search(name: string): Promise<number | undefined> {
     const connection = this.#connection;
     if (!connection?.nodes.synced || connection.nodes.get(name) || this.#missing.has(name)) return undefined;
-    if (await this.read(name, connection.lifetime.signal)) return SECOND;
+    if (await this.read(name, connection.scope.signal)) return SECOND;
     if (connection !== this.#connection) return 0;
     this.#missing.add(name);
     this.nodeChanges.emit(name);
@@ -70,13 +70,13 @@ export class WorkloadCluster {
   }
 
   async #followSecret(): Promise<void> {
-    const { lifetime } = this.context;
-    for (let readAt = -Infinity; !lifetime.isOver(); await lifetime.sleep(REREAD_WHILE_CUT_OFF_MS)) {
+    const { scope } = this.context;
+    for (let readAt = -Infinity; !scope.isOver(); await scope.sleep(REREAD_WHILE_CUT_OFF_MS)) {
       if (this.problem === undefined && performance.now() < readAt + REREAD_MS) continue;
       readAt = performance.now();
       const before = this.problem;
       await this.#readSecret();
-      if (this.problem !== before && this.reach.staleSince !== undefined) this.reach.changes.emit();
+      if (this.problem !== before && this.reachability.staleSince !== undefined) this.reachability.changes.emit();
     }
   }
 
@@ -97,27 +97,27 @@ export class WorkloadCluster {
   #connect(kubeconfig: string): void {
     const config = readKubeConfig(Buffer.from(kubeconfig, 'base64').toString());
     this.#disconnect();
-    const lifetime = this.context.lifetime.child();
+    const scope = this.context.scope.child();
     try {
-      const nodes = new Informers(new KubeApi({ ...this.context, lifetime }, config), lifetime).of(NODES);
-      this.#connection = { kubeconfig, lifetime, nodes };
-      nodes.changes.on(lifetime, ({ key }) => {
+      const nodes = new Informers(new KubeApi({ ...this.context, scope }, config), scope).of(NODES);
+      this.#connection = { kubeconfig, scope, nodes };
+      nodes.changes.on(scope, ({ key }) => {
         this.#missing.delete(key);
         if (nodes.synced) this.nodeChanges.emit(key);
       });
-      nodes.syncChanges.on(lifetime, () => {
+      nodes.syncChanges.on(scope, () => {
         this.#missing.clear();
-        this.reach.set(nodes.synced);
+        this.reachability.set(nodes.synced);
       });
     } catch (error) {
-      void lifetime.end();
+      void scope.end();
       throw error;
     }
   }
 
   #disconnect(): void {
-    void this.#connection?.lifetime.end();
+    void this.#connection?.scope.end();
     this.#connection = undefined;
-    this.reach.set(false);
+    this.reachability.set(false);
   }
 }

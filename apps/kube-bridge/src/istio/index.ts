@@ -6,7 +6,7 @@ import type { Wanted } from '../imports.ts';
 import { toUse, toWatch } from '../rights.ts';
 import { observeEntries } from './observer.ts';
 import { AUTO_GROUP, autoGroupOf, ENTRIES, GROUPS, isControlled, SESSION, type Entry } from './types.ts';
-import { registrationsOf, View } from './view.ts';
+import { IstioView, registrationsOf } from './view.ts';
 import { writeEntries } from './writer.ts';
 
 const wantGroup = (group: KubeObject): Wanted => translate(group, { namespace: 'default' });
@@ -29,13 +29,13 @@ export const istio: Adapter<{ holdInstances: number }> = {
   },
   settings: { holdInstances: viewSettings.holdInstances },
   open(bridge, { holdInstances }) {
-    const view = new View(bridge);
+    const view = new IstioView(bridge);
     return (term) => {
       view.groupImports.run(term, { want: wantGroup });
       const imports = view.entryImports.run(term, {
         want: (entry) => wantEntry(entry, view.agentsByEntry.keys(keyOf(entry.metadata)).size > 0),
       });
-      view.agents.changes.on(term.lifetime, ({ previous, current }) => {
+      view.agents.changes.on(term.scope, ({ previous, current }) => {
         imports.addAll([previous, current].flatMap(registrationsOf).filter((key) => view.entries.get(key)));
       });
       observeEntries(term, view);

@@ -4,11 +4,11 @@ import { gaugeDisagreements } from '../disagreements.ts';
 import { setCheck } from '../health.ts';
 import { Reconciler } from '../reconciler.ts';
 import { BORROWED_CHECK, borrowedIn, disagreementOn, toBorrow } from './verdicts.ts';
-import type { View } from './view.ts';
+import type { IstioView } from './view.ts';
 
 /** Takes istiod's verdict where Muster has none of its own, and compares the two where it has. */
-export function observeEntries(term: Term, view: View): void {
-  const { manager, notices } = view.bridge;
+export function observeEntries(term: Term, view: IstioView): void {
+  const { manager, recorder } = view.bridge;
   const disputed = new Set<string>();
   gaugeDisagreements(term, 'istio', () => disputed.size);
 
@@ -18,7 +18,7 @@ export function observeEntries(term: Term, view: View): void {
     if (message === undefined) disputed.delete(key);
     else if (entry && !disputed.has(key)) {
       disputed.add(key);
-      notices.warn(entry, { reason: 'VerdictDiffers', message, occasion: `${Date.now()}` });
+      recorder.warn(entry, { reason: 'VerdictDiffers', message, occasion: `${Date.now()}` });
     }
 
     if (!entry || !workload || !event || group) return;

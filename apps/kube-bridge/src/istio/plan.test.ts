@@ -1,5 +1,5 @@
-import { describe, expect, it } from 'vitest';
 import { HealthEvent, Workload } from '@muster/contracts';
+import { describe, expect, it } from 'vitest';
 import { mergePatch } from './merge-patch.ts';
 import { bodyOf, planEntry, remembers, RENEW_AFTER_MS } from './plan.ts';
 import { AUTO_GROUP, CONNECTED_AT, CONTROLLER, DISCONNECTED_AT, HEALTH_CHECKS, SESSION } from './types.ts';
@@ -88,7 +88,7 @@ describe('the entry of a lost agent', () => {
     { name: 'is not made anew', facts: { entry: undefined }, want: {} },
     { name: 'is left to another controller', facts: { entry: entryWith({ [CONTROLLER]: 'istiod-1' }) }, want: {} },
     { name: 'is left alone if it has no controller', facts: { entry: entryWith() }, want: {} },
-    { name: 'stays while the store is doubted', facts: { entry: automatic, isDoubted: true }, want: {} },
+    { name: 'stays while the store is doubted', facts: { entry: automatic, isHeld: true }, want: {} },
     {
       name: 'stays while many agents are silent',
       facts: { event: eventWith({ status: 'False', reason: 'MassSilence' }) },

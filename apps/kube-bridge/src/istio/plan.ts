@@ -47,7 +47,7 @@ interface EntryFacts {
   /** The store's. */
   readonly epoch: string;
   /** Whether the store may have forgotten the entry's agent, and that agent may still turn up. */
-  readonly isDoubted: boolean;
+  readonly isHeld: boolean;
 }
 
 /** What the entry should be. A part that is absent stays as it is. */
@@ -70,13 +70,13 @@ export function remembers(entry: Entry, epoch: string, sequence: number): boolea
 }
 
 export function planEntry(facts: EntryFacts, now: number): Plan {
-  const { entry, workload, event, epoch, isDoubted } = facts;
+  const { entry, workload, event, epoch, isHeld } = facts;
   const session = workload?.status.session;
   const connected = session && findCondition(event?.conditions ?? [], 'Connected');
   if (workload && event && session?.epoch === epoch && connected?.status === 'True') {
     return connect(facts, workload, event, formatSession(session), now);
   }
-  if (!entry || !isControlled(entry) || isDoubted) return {};
+  if (!entry || !isControlled(entry) || isHeld) return {};
   if (!session) return cleanUp(entry, now);
   if (connected?.status !== 'False' || connected.reason === MASS_SILENCE) return {};
 

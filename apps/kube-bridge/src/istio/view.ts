@@ -1,7 +1,7 @@
 import { healthEvents, kinds, type Agent, type HealthEvent, type Workload } from '@muster/contracts';
 import type { Term } from '@muster/platform/election';
 import { keyOf, nameIn, type Informer, type KubeObject } from '@muster/platform/kube';
-import type { TableIndex } from '@muster/platform/runtime';
+import type { SecondaryIndex } from '@muster/platform/runtime';
 import type { Table } from '@muster/platform/store';
 import type { Bridge } from '../adapter.ts';
 import { eventOf } from '../health.ts';
@@ -28,17 +28,17 @@ export const registrationsOf = (agent: Agent | undefined): string[] =>
     .map(({ name }) => keyOf({ namespace: agent?.metadata.namespace, name }));
 
 /** Both sides, by the key of an entry. That is the workload's namespace and name too. */
-export class View {
+export class IstioView {
   readonly entries: Informer<Entry>;
   readonly groups: Informer;
   readonly entryImports: Imports<Entry>;
   readonly groupImports: Imports<KubeObject>;
   readonly workloads: Table<Workload>;
   readonly agents: Table<Agent>;
-  readonly agentsByEntry: TableIndex<Agent>;
+  readonly agentsByEntry: SecondaryIndex<Agent>;
   readonly #events: Table<HealthEvent>;
-  readonly #workloadsByGroup: TableIndex<Workload>;
-  readonly #entriesByGroup: TableIndex<Entry>;
+  readonly #workloadsByGroup: SecondaryIndex<Workload>;
+  readonly #entriesByGroup: SecondaryIndex<Entry>;
 
   constructor(readonly bridge: Bridge) {
     const { informers, store } = bridge;
@@ -67,7 +67,7 @@ export class View {
 
   /** Adds each key now, and again whenever its pair may have changed. */
   follow(term: Term, queue: Reconciler): void {
-    const { lifetime } = term;
+    const { scope } = term;
     const addIfPaired = (key: string): void => {
       if (this.entries.get(key) ?? this.pairOf(key).group) queue.add(key);
     };
@@ -75,13 +75,13 @@ export class View {
       queue.addAll(this.#entriesByGroup.keys(key));
       queue.addAll(this.#workloadsByGroup.values(key).map(({ metadata }) => keyOf(metadata)));
     };
-    this.entries.changes.on(lifetime, ({ key }) => queue.add(key));
-    this.entryImports.changes.on(lifetime, (key) => queue.add(key));
-    this.groupImports.changes.on(lifetime, addGroup);
-    this.workloads.changes.on(lifetime, ({ previous, current = previous }) => {
+    this.entries.changes.on(scope, ({ key }) => queue.add(key));
+    this.entryImports.changes.on(scope, (key) => queue.add(key));
+    this.groupImports.changes.on(scope, addGroup);
+    this.workloads.changes.on(scope, ({ previous, current = previous }) => {
       if (current) addIfPaired(keyOf(current.metadata));
     });
-    this.#events.changes.on(lifetime, ({ current }) => {
+    this.#events.changes.on(scope, ({ current }) => {
       if (current) addIfPaired(keyOf({ namespace: current.namespace, name: current.workload }));
     });
     queue.addAll(this.entries.keys());

@@ -5,25 +5,25 @@ import { Reconciler } from '../reconciler.ts';
 import { mergePatch } from './merge-patch.ts';
 import { bodyOf, planEntry, remembers, type Plan } from './plan.ts';
 import { ENTRIES, isControlled, type Entry } from './types.ts';
-import { workloadKeyOf, type Pair, type View } from './view.ts';
+import { workloadKeyOf, type IstioView, type Pair } from './view.ts';
 
 /** Does for managed entries what istiod does. `holdMs` is how long agents get to return to a store that forgot them. */
-export function writeEntries(term: Term, view: View, holdMs: number): void {
+export function writeEntries(term: Term, view: IstioView, holdMs: number): void {
   const { entries, groups, workloads, bridge } = view;
-  const doubtedSince = new Map<string, number>();
+  const heldSince = new Map<string, number>();
 
   /** How much longer the entry must be left alone. */
   function holdOn(key: string, { entry, owner }: Pair): number {
     const sequence = workloads.sequenceOf(workloadKeyOf(key));
     if (!entry || !isControlled(entry) || remembers(entry, workloads.watch.epoch, sequence)) {
-      doubtedSince.delete(key);
+      heldSince.delete(key);
       return 0;
     }
     // No agent can return before what it names has been imported again.
     const imports = owner === entry ? view.entryImports : view.groupImports;
     if (owner && !imports.outcomeOf(owner)) return Math.max(holdMs, SECOND);
-    const since = doubtedSince.get(key) ?? performance.now();
-    doubtedSince.set(key, since);
+    const since = heldSince.get(key) ?? performance.now();
+    heldSince.set(key, since);
     return Math.max(0, since + holdMs - performance.now());
   }
 
@@ -54,14 +54,14 @@ export function writeEntries(term: Term, view: View, holdMs: number): void {
     const heldMs = holdOn(key, pair);
     if (!pair.isManaged || !(pair.entry ?? pair.group)) return undefined;
     if (!term.isLeading() || !entries.served) return SECOND;
-    const plan = planEntry({ ...pair, epoch: workloads.watch.epoch, isDoubted: heldMs > 0 }, Date.now());
+    const plan = planEntry({ ...pair, epoch: workloads.watch.epoch, isHeld: heldMs > 0 }, Date.now());
     try {
       await carryOut(key, pair, plan);
     } catch (error) {
       // The entry has moved on, and the watch is about to say so.
       if (hasCode(error, 'conflict') || hasCode(error, 'not-found')) return SECOND;
       if (!hasCode(error, 'invalid') || !pair.owner) throw error;
-      bridge.notices.warn(pair.owner, { reason: 'EntryRefused', message: error.message });
+      bridge.recorder.warn(pair.owner, { reason: 'EntryRefused', message: error.message });
     }
     if (plan.wakeAt !== undefined) return plan.wakeAt - Date.now();
     return heldMs > 0 ? heldMs : undefined;

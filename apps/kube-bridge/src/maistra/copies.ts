@@ -1,7 +1,7 @@
 import { isSame } from '@muster/contracts/core';
 import { MEMBER_OF } from '@muster/domain/mesh';
 import { pathOf, type Informer, type Informers, type KubeObject, type ResourceType } from '@muster/platform/kube';
-import type { TableIndex } from '@muster/platform/runtime';
+import type { SecondaryIndex } from '@muster/platform/runtime';
 import { labelOf } from './objects.ts';
 import { remove } from './writes.ts';
 
@@ -54,8 +54,8 @@ function copyOf(original: Copyable, namespace: string, home: string): Copyable {
 export class Copies {
   readonly originals: Informer<Copyable>;
   readonly copies: Informer<Copyable>;
-  readonly #originalsByHome: TableIndex<Copyable>;
-  readonly #copiesByNamespace: TableIndex<Copyable>;
+  readonly #originalsByHome: SecondaryIndex<Copyable>;
+  readonly #copiesByNamespace: SecondaryIndex<Copyable>;
 
   constructor(informers: Informers, type: ResourceType<Copyable>) {
     this.originals = informers.of({ ...type, labelSelector: OWNER });

@@ -23,7 +23,7 @@ function isEdit({ previous, current }: ObjectChange<KubeObject>): boolean {
 
 /** Runs the passes over members and rolls, each when something that it reads has changed. */
 export function keepMeshes(term: Term, meshes: Meshes, copies: readonly Copies[]): void {
-  const { lifetime } = term;
+  const { scope } = term;
   const { view } = meshes;
   const keeper = new MemberKeeper(term, meshes, copies);
   const differences = new Differences(term, meshes);
@@ -63,30 +63,30 @@ export function keepMeshes(term: Term, meshes: Meshes, copies: readonly Copies[]
     reviewRoll(home);
   }
 
-  meshes.namespaces.changes.on(lifetime, ({ key }) => reviewNamespace(key));
-  view.namespaces.changes.on(lifetime, ({ key, previous }) => {
+  meshes.namespaces.changes.on(scope, ({ key }) => reviewNamespace(key));
+  view.namespaces.changes.on(scope, ({ key, previous }) => {
     reviewNamespace(namesIn(key).name);
     for (const { meshNamespace } of previous?.status.claims ?? []) reviewRoll(meshNamespace);
   });
-  view.members.changes.on(lifetime, ({ key }) => reviewNamespace(namesIn(key).namespace));
-  meshes.members.changes.on(lifetime, (key) => reviewNamespace(nameIn(key).namespace ?? ''));
-  meshes.members.source.changes.on(lifetime, ({ key, previous, current }) => {
+  view.members.changes.on(scope, ({ key }) => reviewNamespace(namesIn(key).namespace));
+  meshes.members.changes.on(scope, (key) => reviewNamespace(nameIn(key).namespace ?? ''));
+  meshes.members.source.changes.on(scope, ({ key, previous, current }) => {
     members.add(key);
     for (const member of [previous, current]) if (member) reviewRoll(homeOf(member));
   });
-  meshes.rolls.source.changes.on(lifetime, ({ key }) => rolls.addSoon(key, MERGE_MS));
+  meshes.rolls.source.changes.on(scope, ({ key }) => rolls.addSoon(key, MERGE_MS));
   for (const { source, changes } of [meshes.planes, meshes.rolls]) {
-    changes.on(lifetime, (key) => onProgress(nameIn(key).namespace ?? ''));
-    source.changes.on(lifetime, (change: ObjectChange<KubeObject>) => {
+    changes.on(scope, (key) => onProgress(nameIn(key).namespace ?? ''));
+    source.changes.on(scope, (change: ObjectChange<KubeObject>) => {
       if (isEdit(change)) reviewMesh(nameIn(change.key).namespace ?? '');
     });
   }
   for (const { changes } of [view.meshes, view.rolls]) {
-    changes.on(lifetime, ({ key }: { key: string }) => onProgress(namesIn(key).namespace));
+    changes.on(scope, ({ key }: { key: string }) => onProgress(namesIn(key).namespace));
   }
   for (const each of copies) {
-    each.copies.changes.on(lifetime, ({ key }) => members.add(soleKeyIn(nameIn(key).namespace ?? '')));
-    each.originals.changes.on(lifetime, ({ key }) =>
+    each.copies.changes.on(scope, ({ key }) => members.add(soleKeyIn(nameIn(key).namespace ?? '')));
+    each.originals.changes.on(scope, ({ key }) =>
       members.addAll(meshes.membersByHome.keys(nameIn(key).namespace ?? '')),
     );
   }

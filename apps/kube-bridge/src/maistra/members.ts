@@ -72,7 +72,7 @@ export class MemberKeeper {
     const roll = meshes.rollIn(home);
     // Only a roll that is held by its finalizer is sure to see its members off.
     if (!roll || isDeleting(roll) || !hasFinalizer(roll)) return 'wait';
-    if (meshes.isInDoubt(home) || !meshes.verdictOn(namespace, home)) return 'wait';
+    if (meshes.isUnsettled(home) || !meshes.verdictOn(namespace, home)) return 'wait';
     const metadata = {
       namespace,
       name: SOLE_NAME,
@@ -161,7 +161,7 @@ export class MemberKeeper {
 
   async #report(member: Member, fault: Fault | undefined): Promise<undefined> {
     const { meshes } = this;
-    if (fault) meshes.bridge.notices.warn(member, { reason: 'FailedReconcile', message: fault.message });
+    if (fault) meshes.bridge.recorder.warn(member, { reason: 'FailedReconcile', message: fault.message });
     const status = memberStatus(member, meshes.planeIn(homeOf(member)), fault, Date.now());
     await setStatus(meshes.members.source, member, status);
     return undefined;

@@ -1,11 +1,11 @@
 import { kinds, type Kind, type MeshRef, type Namespace } from '@muster/contracts';
 import { isSame } from '@muster/contracts/core';
 import { translate } from '@muster/domain/manifests';
-import { isGenerated, isSystemNamespace, judgeNamespace, wants } from '@muster/domain/mesh';
+import { evaluateNamespace, isGenerated, isSystemNamespace, wants } from '@muster/domain/mesh';
 import { SOLE_NAME } from '@muster/domain/model';
 import type { Term } from '@muster/platform/election';
 import type { Informer, KubeObject } from '@muster/platform/kube';
-import type { TableIndex } from '@muster/platform/runtime';
+import type { SecondaryIndex } from '@muster/platform/runtime';
 import { MeshView } from '@muster/views/mesh';
 import type { Bridge } from '../adapter.ts';
 import { NAMESPACES } from '../core-types.ts';
@@ -39,8 +39,8 @@ export class Meshes {
   readonly planes: Imports<Plane>;
   readonly rolls: Imports<Roll>;
   readonly members: Imports<Member>;
-  readonly planesByHome: TableIndex<Plane>;
-  readonly membersByHome: TableIndex<Member>;
+  readonly planesByHome: SecondaryIndex<Plane>;
+  readonly membersByHome: SecondaryIndex<Member>;
 
   constructor(readonly bridge: Bridge) {
     const { informers, store } = bridge;
@@ -129,7 +129,7 @@ export class Meshes {
     }
     if (this.view.rollIn(home)?.spec.memberSelectors.length && !this.#hasLabelsOf(name)) return undefined;
     const status = this.view.namespace(name)?.status ?? { mesh: '', claims: [] };
-    return isSame(status.claims, judgeNamespace(this.view.factsOf(name)).claims) ? status : undefined;
+    return isSame(status.claims, evaluateNamespace(this.view.factsOf(name)).claims) ? status : undefined;
   }
 
   /** The plane whose roll has won the namespace, if both are this cluster's. */
@@ -144,7 +144,7 @@ export class Meshes {
   }
 
   /** Whether the mesh has a fault that leaves it open which namespaces it wants. Its members then stay as they are. */
-  isInDoubt(home: string): boolean {
+  isUnsettled(home: string): boolean {
     const roll = this.rollIn(home);
     if (roll && isDeleting(roll)) return false;
     const planes = this.planesByHome.values(home);
@@ -154,7 +154,7 @@ export class Meshes {
   /** Whether a generated member has outlived its reason. Undefined until that is known. */
   isObsolete(member: Member): boolean | undefined {
     const [name, home] = [member.metadata.namespace ?? '', homeOf(member)];
-    if (this.isInDoubt(home) || !this.verdictOn(name, home)) return undefined;
+    if (this.isUnsettled(home) || !this.verdictOn(name, home)) return undefined;
     return !isSame<object | undefined>(this.listedBy(name), member.spec?.controlPlaneRef);
   }
 

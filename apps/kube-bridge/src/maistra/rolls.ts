@@ -103,7 +103,7 @@ async function generate(meshes: Meshes, home: string): Promise<void> {
     spec,
   };
   const { uid } = (await source.api.create(source, roll)).metadata;
-  bridge.notices.note(cause, { reason: 'Reconciled', message: `created the ${ROLLS.kind} in ${home}`, occasion: uid });
+  bridge.recorder.note(cause, { reason: 'Reconciled', message: `created the ${ROLLS.kind} in ${home}`, occasion: uid });
 }
 
 function faultOf(meshes: Meshes, home: string, roll: Roll): Fault | undefined {

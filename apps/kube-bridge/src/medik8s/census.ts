@@ -1,5 +1,5 @@
 import type { RemediationPolicy } from '@muster/contracts';
-import { judgeBudget } from '@muster/domain/remediation';
+import { evaluateBudget } from '@muster/domain/remediation';
 import { nodeRequests } from '../nodes/node-dialect.ts';
 import type { Node } from '../nodes/types.ts';
 import type { Checks } from '../repairs/checks.ts';
@@ -25,7 +25,7 @@ export function nodesOf({ targets, repairer }: CheckParts, policy: RemediationPo
   const names = new Set([...targets.selectedBy(policy), ...requestedBy(repairer, policy)]);
   return [...names].sort().map((name) => ({
     name,
-    standing: repairer.judge(name, policy, now)?.verdict.standing,
+    standing: repairer.evaluate(name, policy, now)?.verdict.standing,
     repair: repairer.activeOf(name),
     requests: repairer.requests.of(name).filter((request) => repairer.isOwn(request, policy)),
   }));
@@ -39,10 +39,10 @@ export async function budgetObjection(parts: CheckParts, policy: RemediationPoli
   await Promise.all(policy.spec.steps.flatMap(({ template }) => (template ? repairer.requests.watchOf(template) : [])));
   const now = Date.now();
   const held = requestedBy(repairer, policy).find(
-    (name) => repairer.judge(name, policy, now)?.verdict.standing === 'healthy',
+    (name) => repairer.evaluate(name, policy, now)?.verdict.standing === 'healthy',
   );
   if (held === undefined) return undefined;
   const { observedNodes: expected, healthyNodes: healthy } = countsOf(nodesOf(parts, policy, now));
-  if (judgeBudget(policy.spec, { expected, healthy, pending: 0, unhealthy: 0 }).isOpen) return undefined;
+  if (evaluateBudget(policy.spec, { expected, healthy, pending: 0, unhealthy: 0 }).isOpen) return undefined;
   return `only ${healthy} of ${expected} Nodes are healthy until the request for ${held} is gone`;
 }

@@ -7,8 +7,8 @@ import { CONFIRMED_HEALTHY, NODES, type Node } from '../nodes/types.ts';
 import type { Checks } from '../repairs/checks.ts';
 import { REQUEST_CREATED, type Course, type Dialect, type Order, type RequestDraft } from '../repairs/dialect.ts';
 import { TIMED_OUT } from '../repairs/request-rules.ts';
-import type { RepairRequest, Requests, Template } from '../repairs/requests.ts';
-import { Leases, leaseTermsOf } from './leases.ts';
+import type { RemediationRequests, RepairRequest, Template } from '../repairs/requests.ts';
+import { leaseTermsOf, NodeLeases } from './leases.ts';
 import type { NodeHealthCheck } from './types.ts';
 
 const CONTROL_PLANE_ROLES = ['node-role.kubernetes.io/control-plane', 'node-role.kubernetes.io/master'];
@@ -26,7 +26,7 @@ export class CheckDialect implements Dialect<Node> {
   readonly targetKeyOf = nodeRequests.targetKeyOf;
   readonly locate = nodeRequests.locate;
   readonly markForOwner = nodeRequests.markForOwner;
-  readonly #leases: Leases;
+  readonly #leases: NodeLeases;
   /** By Node: in whose name its lease may be held. One that a restart forgets runs out by itself. */
   readonly #holders = new Map<string, string>();
 
@@ -34,7 +34,7 @@ export class CheckDialect implements Dialect<Node> {
     private readonly bridge: Bridge,
     private readonly checks: Checks<NodeHealthCheck>,
   ) {
-    this.#leases = new Leases(bridge.api);
+    this.#leases = new NodeLeases(bridge.api);
   }
 
   serves(policy: RemediationPolicy): boolean {
@@ -60,7 +60,7 @@ export class CheckDialect implements Dialect<Node> {
     return { metadata: { ...metadata, labels, ownerReferences: check && [ownerReferenceTo(check)] } };
   }
 
-  async prepare(order: Order<Node>, requests: Requests): Promise<string | undefined> {
+  async prepare(order: Order<Node>, requests: RemediationRequests): Promise<string | undefined> {
     const obstacle = this.#rivalOf(order.target, requests) ?? (await this.#takeLease(order));
     if (obstacle !== undefined)
       this.#tell(order.policy, 'warn', 'RemediationSkipped', `${order.target.metadata.name} waits: ${obstacle}`);
@@ -75,11 +75,11 @@ export class CheckDialect implements Dialect<Node> {
     this.#tell(policy, 'note', 'RemediationRemoved', `the ${kind} ${keyOf(metadata)} was deleted`, metadata.uid);
   }
 
-  async tend(course: Course<Node>, store: Requests): Promise<number | undefined> {
-    const { key, target, judgements, active, requests } = course;
+  async reconcile(course: Course<Node>, store: RemediationRequests): Promise<number | undefined> {
+    const { key, target, evaluations, active, requests } = course;
     this.#announce(course);
-    const policy = judgements.find((each) => each.policy.metadata.name === active?.spec.policy)?.policy;
-    for (const { policy: each } of judgements)
+    const policy = evaluations.find((each) => each.policy.metadata.name === active?.spec.policy)?.policy;
+    for (const { policy: each } of evaluations)
       if (requests.some((request) => this.inherits(request, each))) this.#holders.set(key, holderOf(each));
 
     if (active && policy) {
@@ -90,7 +90,7 @@ export class CheckDialect implements Dialect<Node> {
     }
     if (requests.length > 0) return undefined;
     await this.#release(key);
-    const isWell = judgements.length > 0 && judgements.every(({ verdict }) => verdict.standing === 'healthy');
+    const isWell = evaluations.length > 0 && evaluations.every(({ verdict }) => verdict.standing === 'healthy');
     if (isWell && target?.metadata.annotations?.[CONFIRMED_HEALTHY] !== undefined) {
       const patch = { metadata: { annotations: { [CONFIRMED_HEALTHY]: null } } };
       await this.bridge.api.patch({ apiVersion: 'v1', plural: NODES.plural }, target.metadata, patch);
@@ -99,7 +99,7 @@ export class CheckDialect implements Dialect<Node> {
   }
 
   /** The policy keeps its own repairs apart. A request may outlast its repair, or be another check's. */
-  #rivalOf(node: Node, requests: Requests): string | undefined {
+  #rivalOf(node: Node, requests: RemediationRequests): string | undefined {
     if (!isControlPlane(node)) return undefined;
     const other = requests
       .all()
@@ -116,7 +116,11 @@ export class CheckDialect implements Dialect<Node> {
     return typeof held === 'string' ? held : undefined;
   }
 
-  async #keepLease(course: Course<Node>, policy: RemediationPolicy, store: Requests): Promise<number | undefined> {
+  async #keepLease(
+    course: Course<Node>,
+    policy: RemediationPolicy,
+    store: RemediationRequests,
+  ): Promise<number | undefined> {
     const { key, active, requests, now } = course;
     if (!active || active.status.steps.length === 0) return undefined;
     const { durationMs, giveUpAt } = leaseTermsOf(active);
@@ -138,9 +142,9 @@ export class CheckDialect implements Dialect<Node> {
     this.#holders.delete(node);
   }
 
-  #announce({ key, target, judgements, active }: Course<Node>): void {
+  #announce({ key, target, evaluations, active }: Course<Node>): void {
     const exclusion = target?.metadata.labels?.[EXCLUDE] ?? 'false';
-    for (const { policy, verdict } of judgements) {
+    for (const { policy, verdict } of evaluations) {
       if (verdict.standing !== 'unhealthy') continue;
       const occasion = `${verdict.dueAt}`;
       this.#tell(policy, 'note', 'DetectedUnhealthy', `${key} is unhealthy: ${verdict.message}`, occasion);
@@ -155,6 +159,6 @@ export class CheckDialect implements Dialect<Node> {
 
   #tell(policy: RemediationPolicy, tone: 'note' | 'warn', reason: string, message: string, occasion?: string): void {
     const check = this.checks.of(policy);
-    if (check) this.bridge.notices[tone](check, { reason, message, occasion });
+    if (check) this.bridge.recorder[tone](check, { reason, message, occasion });
   }
 }

@@ -54,13 +54,17 @@ export function reportOnChecks(term: Term, bridge: Bridge, parts: CheckParts): v
       const reason = isSo ? rises : falls;
       if (reason === undefined || isSo === holds(check.status?.conditions, type)) continue;
       const message = (type === 'Disabled' ? next.reason : allowed?.message) ?? '';
-      bridge.notices[isSo ? 'warn' : 'note'](check, { reason, message, occasion: resourceVersion });
+      bridge.recorder[isSo ? 'warn' : 'note'](check, { reason, message, occasion: resourceVersion });
     }
     if (allowed?.reason === 'TooManyUnhealthy' && status.unhealthy > 0)
-      bridge.notices.warn(check, { reason: 'RemediationSkipped', message: allowed.message, occasion: allowed.since });
-    const doubt = findCondition(status.conditions, 'InDoubt');
-    if (doubt?.status === 'True')
-      bridge.notices.warn(check, { reason: 'RemediationSkipped', message: doubt.message, occasion: doubt.since });
+      bridge.recorder.warn(check, { reason: 'RemediationSkipped', message: allowed.message, occasion: allowed.since });
+    const blockingReason = findCondition(status.conditions, 'InDoubt');
+    if (blockingReason?.status === 'True')
+      bridge.recorder.warn(check, {
+        reason: 'RemediationSkipped',
+        message: blockingReason.message,
+        occasion: blockingReason.since,
+      });
     checks.warnOfTroubles(check, policy);
   }
 
@@ -84,8 +88,8 @@ export function reportOnChecks(term: Term, bridge: Bridge, parts: CheckParts): v
   }
 
   const queue = new Reconciler(term, 'status-nodehealthchecks', [checks.source, targets.source], reconcile);
-  checks.imports.changes.on(term.lifetime, (key) => queue.addSoon(key, MERGE_MS));
-  repairer.changes.on(term.lifetime, () => {
+  checks.imports.changes.on(term.scope, (key) => queue.addSoon(key, MERGE_MS));
+  repairer.changes.on(term.scope, () => {
     for (const key of checks.source.keys()) queue.addSoon(key, MERGE_MS);
   });
 }

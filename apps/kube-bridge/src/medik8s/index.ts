@@ -65,11 +65,11 @@ export const medik8s: Adapter<NodeSettings> = {
       targets.objectionTo = (policy) => budgetObjection(parts, policy);
       reportOnChecks(term, bridge, parts);
 
-      source.changes.on(term.lifetime, ({ previous, current }) => {
+      source.changes.on(term.scope, ({ previous, current }) => {
         if (hasIncumbent(previous) !== hasIncumbent(current)) targets.touch(targets.source.keys());
         else if (hasIncumbent(current)) targets.touch([previous, current].flatMap(failingNodesOf));
       });
-      records.policies.changes.on(term.lifetime, ({ previous, current }) => {
+      records.policies.changes.on(term.scope, ({ previous, current }) => {
         const isRedefined = previous?.metadata.generation !== current?.metadata.generation;
         if (current && isRedefined && hasIncumbent(checks.of(current))) targets.touch(targets.source.keys());
       });

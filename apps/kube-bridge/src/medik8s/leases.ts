@@ -34,7 +34,7 @@ const expiryOf = ({ spec }: Lease): number =>
   (Date.parse(spec?.renewTime ?? '') || 0) + (spec?.leaseDurationSeconds ?? 0) * SECOND;
 
 /** The leases by which medik8s' operators keep out of each other's way on a Node. */
-export class Leases {
+export class NodeLeases {
   constructor(private readonly api: KubeApi) {}
 
   /** Takes or renews a Node's lease. It returns when to renew it, or why it cannot be had. */

@@ -26,7 +26,7 @@ export const namespaces: Adapter = {
 
     return (term) => {
       const queue = imports.run(term, { want, yieldsTo: (current) => !isGenerated(current) });
-      rolls.changes.on(term.lifetime, ({ previous, current }) => {
+      rolls.changes.on(term.scope, ({ previous, current }) => {
         for (const roll of [previous, current]) queue.addAll(roll ? namesOn(roll.spec).filter(isSystemNamespace) : []);
       });
     };

@@ -46,8 +46,8 @@ export const nodes: Adapter<NodeSettings> = {
     return (term) => {
       targets.run(term, {
         needs: [],
-        see: (node) => ({ workload: nodeToWorkload(node, namespace) }),
-        seeAfresh: async ({ metadata }, signal) =>
+        observe: (node) => ({ workload: nodeToWorkload(node, namespace) }),
+        observeAfresh: async ({ metadata }, signal) =>
           nodeToWorkload(await bridge.api.read<Node>(pathOf(targets.source, metadata), { signal }), namespace),
       });
       new Repairer(term, bridge, records, targets, nativeDialect(bridge), 'nodes');

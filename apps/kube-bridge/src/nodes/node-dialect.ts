@@ -3,8 +3,8 @@ import type { RemediationPolicy, StepResult, TemplateStep } from '@muster/contra
 import { isImportedCheck } from '@muster/domain/model';
 import { keyOf } from '@muster/platform/kube';
 import type { Bridge } from '../adapter.ts';
-import { failed } from '../repairs/desk.ts';
 import { asManaged, REQUEST_CREATED, type Dialect, type Order, type RequestDraft } from '../repairs/dialect.ts';
+import { failed } from '../repairs/dispatcher.ts';
 import { TEMPLATE_NAME } from '../repairs/request-rules.ts';
 import type { RepairRequest, Template } from '../repairs/requests.ts';
 import type { Node } from './types.ts';
@@ -38,15 +38,15 @@ export const nodeRequests = {
 };
 
 /** For the policies that were not imported from a NodeHealthCheck. */
-export const nativeDialect = ({ notices }: Bridge): Dialect<Node> => ({
+export const nativeDialect = ({ recorder }: Bridge): Dialect<Node> => ({
   ...nodeRequests,
   serves: (policy: RemediationPolicy) => !isImportedCheck(policy),
   refusal: () => undefined,
   inherits: () => false,
   report({ target, repair }, outcome) {
     const notice = { ...outcome, occasion: repair.metadata.uid };
-    if (outcome.reason === REQUEST_CREATED) notices.note(asManaged(target), notice);
-    else notices.warn(asManaged(target), notice);
+    if (outcome.reason === REQUEST_CREATED) recorder.note(asManaged(target), notice);
+    else recorder.warn(asManaged(target), notice);
   },
-  tend: () => Promise.resolve(undefined),
+  reconcile: () => Promise.resolve(undefined),
 });

@@ -11,9 +11,9 @@ import type { PodView } from './view.ts';
 /** Keeps the check of Kubernetes' readiness on each workload that stands for a pod, and on no other. Keys are workloads'. */
 export function keepChecks(term: Term, bridge: Bridge, view: PodView): Reconciler {
   const queue = new Reconciler(term, 'pod-checks', view.needs, (key) => reconcile(term, bridge, view, key));
-  view.workloads.changes.on(term.lifetime, ({ key }) => queue.add(key));
+  view.workloads.changes.on(term.scope, ({ key }) => queue.add(key));
   // This is how a check that was lost, or that someone else changed, comes to be set again.
-  view.events.changes.on(term.lifetime, ({ current }) => {
+  view.events.changes.on(term.scope, ({ current }) => {
     if (current) queue.add(kinds.Workload.key(current.namespace, current.workload));
   });
   queue.addAll(view.workloads.keys());
@@ -39,7 +39,7 @@ function verdictOn(view: PodView, workload: Workload): { pod: Pod; result: Check
   return verdicts.find(({ result }) => result.status !== 'passing') ?? verdicts[0];
 }
 
-async function reconcile(term: Term, { manager, notices }: Bridge, view: PodView, key: string): Promise<void> {
+async function reconcile(term: Term, { manager, recorder }: Bridge, view: PodView, key: string): Promise<void> {
   const workload = view.workloads.get(key);
   if (!workload) return;
   const { namespace, name, uid } = workload.metadata;
@@ -59,7 +59,7 @@ async function reconcile(term: Term, { manager, notices }: Bridge, view: PodView
   const isTaken = (stored !== undefined && !isOurs) || checksOf(workload).some((check) => check.name === POD_CHECK);
   if (isTaken && source === undefined) {
     const message = `${titleOf(kinds.Workload, namespace, name)} has another check named ${POD_CHECK}, so it does not get this pod's readiness; remove or rename that check`;
-    return notices.warn(pod, { reason: 'Conflict', message });
+    return recorder.warn(pod, { reason: 'Conflict', message });
   }
   const isCurrent = isOurs && stored.reason.toLowerCase() === result.status && stored.message === result.message;
   if (!isCurrent) await send({ result, takeOver: source !== undefined });

@@ -59,7 +59,7 @@ function podsAffectedBy({ previous, current }: ObjectChange<EndpointSlice>): str
 }
 
 function follow(term: Term, bridge: Bridge, view: PodView): void {
-  const { lifetime } = term;
+  const { scope } = term;
   const imports = view.imports.run(term, {
     needs: view.needs,
     skips: (key) => view.skips(key),
@@ -77,16 +77,16 @@ function follow(term: Term, bridge: Bridge, view: PodView): void {
     }
   };
 
-  view.pods.changes.on(lifetime, ({ previous, current }) => {
+  view.pods.changes.on(scope, ({ previous, current }) => {
     for (const pod of [previous, current]) {
       reviewChecks(pod);
       if (pod && isReadyConsulAgent(pod)) imports.addAll(view.podsByNode.keys(pod.spec.nodeName ?? ''));
     }
   });
-  view.slices.changes.on(lifetime, (change) => review(podsAffectedBy(change)));
-  view.services.changes.on(lifetime, ({ key }) => review(view.podsOfService(key)));
-  view.nodes.changes.on(lifetime, ({ key }) => imports.addAll(view.podsByNode.keys(key)));
-  view.workloads.changes.on(lifetime, ({ previous, current }) => {
+  view.slices.changes.on(scope, (change) => review(podsAffectedBy(change)));
+  view.services.changes.on(scope, ({ key }) => review(view.podsOfService(key)));
+  view.nodes.changes.on(scope, ({ key }) => imports.addAll(view.podsByNode.keys(key)));
+  view.workloads.changes.on(scope, ({ previous, current }) => {
     const alike = [previous, current].flatMap((workload) => (workload ? view.podsLike(workload) : []));
     imports.addAll(alike.map(({ metadata }) => keyOf(metadata)));
   });

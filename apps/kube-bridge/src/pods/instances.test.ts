@@ -10,7 +10,7 @@ const injected = consul({ 'connect-inject-status': 'injected' });
 const ready = { addresses: ['198.51.100.1'], conditions: { ready: true } };
 const deletionTimestamp = '2026-01-05T10:00:00Z';
 
-function judge({
+function evaluate({
   service = { labels: register('true') },
   status,
   endpoints = [ready],
@@ -49,8 +49,8 @@ it.each([
   ['it names this Service', { annotations: consul({ 'kubernetes-service': 'web' }) }, true],
   ['it has no address', { status: { podIPs: undefined } }, false],
   ['it is injected and has no host', { annotations: injected, status: { hostIP: undefined } }, false],
-  ['it has left the Service', { endpoints: [], imported: judge().workload }, false],
-  ['it has left the Service to shut down', { endpoints: [], imported: judge().workload, deletionTimestamp }, true],
+  ['it has left the Service', { endpoints: [], imported: evaluate().workload }, false],
+  ['it has left the Service to shut down', { endpoints: [], imported: evaluate().workload, deletionTimestamp }, true],
   [
     'it shuts down without a lifecycle',
     { deletionTimestamp, annotations: consul({ 'enable-sidecar-proxy-lifecycle': 'false' }) },
@@ -62,7 +62,7 @@ it.each([
     false,
   ],
 ])('whether a pod is an instance when %s', (_, given, want) => {
-  expect(judge(given) !== undefined).toBe(want);
+  expect(evaluate(given) !== undefined).toBe(want);
 });
 
 it.each([
@@ -89,7 +89,10 @@ it.each([
   ],
   ['being deleted, though listed as ready', { deletionTimestamp }, 'Pod "shop/web-0" is terminating'],
 ])('the check of a pod that is %s', (_, given, message) => {
-  expect(judge(given).result).toMatchObject({ status: message.endsWith('passing') ? 'passing' : 'failing', message });
+  expect(evaluate(given).result).toMatchObject({
+    status: message.endsWith('passing') ? 'passing' : 'failing',
+    message,
+  });
 });
 
 describe('a pod’s workload', () => {
@@ -116,7 +119,7 @@ describe('a pod’s workload', () => {
     ],
     ['nowhere if they do not resolve', port('nope,70000'), {}, '', 2],
   ])('takes its ports from %s', (_, annotations, ports, mainPort, warnings) => {
-    const instance = judge({ annotations });
+    const instance = evaluate({ annotations });
     expect(instance.workload.spec.ports).toEqual(ports);
     expect(factsOf(instance).mainPort).toBe(mainPort);
     expect(instance.warnings).toHaveLength(warnings);
@@ -127,7 +130,7 @@ describe('a pod’s workload', () => {
     ['My_API', /^my-api-[0-9a-f]{8}$/, 0],
     ['a,b', /^web$/, 1],
   ])('is named after the annotation %s', (name, service, warnings) => {
-    const instance = judge({ annotations: consul({ 'connect-service': name }) });
+    const instance = evaluate({ annotations: consul({ 'connect-service': name }) });
     expect(instance.workload.spec.service).toMatch(service);
     expect(instance.warnings).toHaveLength(warnings);
   });
@@ -142,7 +145,7 @@ describe('a pod’s workload', () => {
     [{ annotations: consul({ 'connect-inject': 'true' }) }, 'managed', false],
     [{}, '', false],
   ])('says how Consul is to treat it (%#)', (given, role, isInjected) => {
-    expect(factsOf(judge(given))).toMatchObject({ consul: role, isInjected });
+    expect(factsOf(evaluate(given))).toMatchObject({ consul: role, isInjected });
   });
 
   it('keeps only Consul’s annotations, less the copy of the pod, and no pod can forge the bridge’s', () => {
@@ -151,7 +154,7 @@ describe('a pod’s workload', () => {
       'muster.dev/consul': 'managed',
       x: 'y',
     };
-    const { metadata } = judge({ annotations, labels: { 'muster.dev/kind': 'Node' } }).workload;
+    const { metadata } = evaluate({ annotations, labels: { 'muster.dev/kind': 'Node' } }).workload;
     expect(Object.keys(metadata.annotations).filter((key) => /consul|^x$/.test(key))).toEqual([
       `${CONSUL_PREFIX}service-meta-a`,
     ]);

@@ -1,7 +1,7 @@
 import { healthEvents, kinds, type HealthEvent, type Workload } from '@muster/contracts';
 import { podFactsOf } from '@muster/domain/model';
 import { keyOf, nameIn, type Informer } from '@muster/platform/kube';
-import type { TableIndex } from '@muster/platform/runtime';
+import type { SecondaryIndex } from '@muster/platform/runtime';
 import type { Table } from '@muster/platform/store';
 import { managerOf, type Bridge } from '../adapter.ts';
 import {
@@ -42,13 +42,13 @@ export class PodView {
   readonly workloads: Table<Workload>;
   readonly events: Table<HealthEvent>;
   readonly imports: Imports<Pod>;
-  readonly podsByNode: TableIndex<Pod>;
-  readonly #podsByPlace: TableIndex<Pod>;
-  readonly #agentsByNode: TableIndex<Pod>;
-  readonly #slicesByPod: TableIndex<EndpointSlice>;
-  readonly #slicesByService: TableIndex<EndpointSlice>;
-  readonly #importedByService: TableIndex<Workload>;
-  readonly #foreignByPlace: TableIndex<Workload>;
+  readonly podsByNode: SecondaryIndex<Pod>;
+  readonly #podsByPlace: SecondaryIndex<Pod>;
+  readonly #agentsByNode: SecondaryIndex<Pod>;
+  readonly #slicesByPod: SecondaryIndex<EndpointSlice>;
+  readonly #slicesByService: SecondaryIndex<EndpointSlice>;
+  readonly #importedByService: SecondaryIndex<Workload>;
+  readonly #foreignByPlace: SecondaryIndex<Workload>;
 
   constructor(
     private readonly bridge: Bridge,
@@ -103,7 +103,7 @@ export class PodView {
     return [...new Set([...slices.map(serviceNameOf), ...known.keys()])].flatMap((serviceName) => {
       const service = this.services.get(keyOf({ namespace, name: serviceName }));
       const imported = known.get(serviceName);
-      // The workload of an earlier pod of this name must go first, or its passing check would vouch for this one.
+      // The workload of an earlier pod of this name must go first, or its passing check would confirm this one.
       if (!service || (imported && podFactsOf(imported)?.uid !== uid)) return [];
       const own = slices.filter((slice) => serviceNameOf(slice) === serviceName);
       const endpoints = own

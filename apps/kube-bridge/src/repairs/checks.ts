@@ -69,7 +69,7 @@ export class Checks<T extends KubeObject> {
     for (const reason of ['Overlapping', 'Exhausted']) {
       const found = findCondition(status.conditions, reason);
       if (found?.status !== 'True') continue;
-      this.bridge.notices.warn(check, { reason, message: found.message, occasion: found.since });
+      this.bridge.recorder.warn(check, { reason, message: found.message, occasion: found.since });
     }
   }
 

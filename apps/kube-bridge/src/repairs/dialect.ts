@@ -2,9 +2,9 @@ import type { Remediation, RemediationPolicy, StepResult, TemplateStep } from '@
 import type { Verdict } from '@muster/domain/remediation';
 import type { KubeObject, ObjectMeta } from '@muster/platform/kube';
 import { MANAGE_ANNOTATION } from '../adapter.ts';
-import type { RepairRequest, Requests, Template } from './requests.ts';
+import type { RemediationRequests, RepairRequest, Template } from './requests.ts';
 
-export interface Judgement {
+export interface Evaluation {
   readonly policy: RemediationPolicy;
   readonly verdict: Verdict;
 }
@@ -14,7 +14,7 @@ export interface Course<T> {
   readonly key: string;
   /** Undefined if it is gone. */
   readonly target: T | undefined;
-  readonly judgements: readonly Judgement[];
+  readonly evaluations: readonly Evaluation[];
   readonly active: Remediation | undefined;
   readonly requests: readonly RepairRequest[];
   readonly now: number;
@@ -45,13 +45,13 @@ export interface Dialect<T> {
   locate(step: TemplateStep, target: T): TemplateStep;
   draft(order: Order<T>, template: Template): RequestDraft;
   /** The last word before a request is made: why it must wait. */
-  prepare?(order: Order<T>, requests: Requests): Promise<string | undefined>;
+  prepare?(order: Order<T>, requests: RemediationRequests): Promise<string | undefined>;
   /** Tells how the making of a request went. */
   report(order: Order<T>, outcome: { readonly reason: string; readonly message: string }): Promise<void> | void;
   removed?(request: RepairRequest, policy: RemediationPolicy): void;
   markForOwner(order: Order<T>): Promise<StepResult> | StepResult;
   /** Writes all else that follows from a target's course. It may return when to look again. */
-  tend(course: Course<T>, requests: Requests): Promise<number | undefined>;
+  reconcile(course: Course<T>, requests: RemediationRequests): Promise<number | undefined>;
 }
 
 export const REQUEST_CREATED = 'RemediationCreated';

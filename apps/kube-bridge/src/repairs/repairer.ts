@@ -8,18 +8,18 @@ import {
 } from '@muster/contracts';
 import { hasCode, messageOf, SECOND } from '@muster/contracts/core';
 import { differsFromIncumbent, isImportedCheck } from '@muster/domain/model';
-import { isActive, judgeTarget, selects, targetOf, termsOf } from '@muster/domain/remediation';
+import { evaluateTarget, isActive, selects, targetOf, termsOf } from '@muster/domain/remediation';
 import type { Term } from '@muster/platform/election';
 import { conditionIn, holds, keyOf, kubeTime, nameIn, type KubeObject } from '@muster/platform/kube';
 import { call } from '@muster/platform/nats';
-import { Emitter, type TableIndex } from '@muster/platform/runtime';
+import { Emitter, type SecondaryIndex } from '@muster/platform/runtime';
 import type { Table } from '@muster/platform/store';
 import { CLUSTER_LABEL, MANAGE_ANNOTATION, type Bridge } from '../adapter.ts';
 import { gaugeDisagreements } from '../disagreements.ts';
 import { Reconciler } from '../reconciler.ts';
 import type { Checks } from './checks.ts';
-import { accepted, failed, retry } from './desk.ts';
-import { REQUEST_CREATED, type Course, type Dialect, type Judgement, type Order } from './dialect.ts';
+import { REQUEST_CREATED, type Course, type Dialect, type Evaluation, type Order } from './dialect.ts';
+import { accepted, failed, retry } from './dispatcher.ts';
 import {
   hasRunItsCourse,
   isMadeFrom,
@@ -29,7 +29,7 @@ import {
   stepFor,
   TIMED_OUT,
 } from './request-rules.ts';
-import { requestKindOf, Requests, type RepairRequest } from './requests.ts';
+import { RemediationRequests, requestKindOf, type RepairRequest } from './requests.ts';
 import type { Targets } from './targets.ts';
 
 const TRY_AGAIN_MS = 2 * SECOND;
@@ -39,7 +39,7 @@ export interface Records {
   readonly policies: Table<RemediationPolicy>;
   readonly repairs: Table<Remediation>;
   /** By their workload, as NAMESPACE/NAME. */
-  readonly active: TableIndex<Remediation>;
+  readonly active: SecondaryIndex<Remediation>;
 }
 
 export function openRecords({ store, cluster }: Bridge): Records {
@@ -52,7 +52,7 @@ export function openRecords({ store, cluster }: Bridge): Records {
 
 /** Carries out the steps that the engine sends, and keeps Kubernetes in step with its records. It lasts for a term. */
 export class Repairer<T extends KubeObject> {
-  readonly requests: Requests;
+  readonly requests: RemediationRequests;
   /** Fires with a target's key after each pass. */
   readonly changes = new Emitter<string>();
   readonly #queue: Reconciler;
@@ -67,20 +67,20 @@ export class Repairer<T extends KubeObject> {
     private readonly dialect: Dialect<T>,
     private readonly name: string,
   ) {
-    const { lifetime } = term;
+    const { scope } = term;
     const { imports, source } = targets;
-    this.requests = new Requests(term, bridge.api, name, (request) => dialect.targetKeyOf(request));
+    this.requests = new RemediationRequests(term, bridge.api, name, (request) => dialect.targetKeyOf(request));
     this.#queue = new Reconciler(term, `repair-${name}`, [source], (key) => this.#pass(key));
-    for (const changes of [targets.changes, this.requests.changes]) changes.on(lifetime, (key) => this.#queue.add(key));
-    records.repairs.changes.on(lifetime, ({ current }) => current && this.#onRepair(current));
-    records.policies.changes.on(lifetime, ({ previous, current }) => this.#onPolicy(previous, current));
+    for (const changes of [targets.changes, this.requests.changes]) changes.on(scope, (key) => this.#queue.add(key));
+    records.repairs.changes.on(scope, ({ current }) => current && this.#onRepair(current));
+    records.policies.changes.on(scope, ({ previous, current }) => this.#onPolicy(previous, current));
     for (const repair of records.repairs.values()) this.#onRepair(repair);
     for (const policy of records.policies.values()) this.#onPolicy(undefined, policy);
 
-    bridge.desk.employ(lifetime, {
-      doubt: (workload) => {
+    bridge.dispatcher.register(scope, {
+      blockingReason: (workload) => {
         const key = imports.sourceKeyOf(workload);
-        return key === undefined ? undefined : targets.doubt(key);
+        return key === undefined ? undefined : targets.blockingReason(key);
       },
       carryOut: (repair, workload) => {
         const key = imports.sourceKeyOf(workload);
@@ -93,9 +93,9 @@ export class Repairer<T extends KubeObject> {
 
   /** For an adapter that imports checks. Nothing is written for one while its policy lags behind it. */
   follow<C extends KubeObject>(checks: Checks<C>): void {
-    const { lifetime } = this.term;
+    const { scope } = this.term;
     const writable = new Set<string>();
-    checks.imports.changes.on(lifetime, (key) => {
+    checks.imports.changes.on(scope, (key) => {
       const [policy] = checks.imports.of(kinds.RemediationPolicy, key);
       if (!policy || checks.refusal(policy) !== undefined) writable.delete(key);
       else if (!writable.has(key)) {
@@ -104,7 +104,7 @@ export class Repairer<T extends KubeObject> {
         this.#queue.addAll([...this.targets.selectedBy(policy), ...requested]);
       }
     });
-    checks.source.syncChanges.on(lifetime, () => writable.clear());
+    checks.source.syncChanges.on(scope, () => writable.clear());
     gaugeDisagreements(this.term, this.name, () => this.#differing.size);
   }
 
@@ -123,10 +123,10 @@ export class Repairer<T extends KubeObject> {
     return claim === undefined ? this.dialect.inherits(request, policy) : claim === keyOf(policy.metadata);
   }
 
-  judge(key: string, policy: RemediationPolicy, now: number): Judgement | undefined {
+  evaluate(key: string, policy: RemediationPolicy, now: number): Evaluation | undefined {
     const event = this.targets.eventOf(key);
     if (!event || !selects(policy, event)) return undefined;
-    return { policy, verdict: judgeTarget(targetOf(event), termsOf(policy.spec), now) };
+    return { policy, verdict: evaluateTarget(targetOf(event), termsOf(policy.spec), now) };
   }
 
   #onRepair({ metadata, spec, status }: Remediation): void {
@@ -181,7 +181,7 @@ export class Repairer<T extends KubeObject> {
 
   async #carryOut(key: string, policy: RemediationPolicy, repair: Remediation): Promise<StepResult> {
     const target = this.targets.source.get(key);
-    const { verdict } = this.judge(key, policy, Date.now()) ?? {};
+    const { verdict } = this.evaluate(key, policy, Date.now()) ?? {};
     if (!target || !verdict || !this.targets.isCurrent(key)) return retry('it has only just changed');
     const refusal = this.#refusal(policy, target, target);
     if (refusal !== undefined) return retry(refusal);
@@ -254,25 +254,25 @@ export class Repairer<T extends KubeObject> {
     if (target && !targets.isCurrent(key)) return undefined;
 
     const policies = targets.policiesIn(targets.placeOf(key).namespace).filter((policy) => dialect.serves(policy));
-    const all = target ? policies.flatMap((policy) => this.judge(key, policy, now) ?? []) : [];
+    const all = target ? policies.flatMap((policy) => this.evaluate(key, policy, now) ?? []) : [];
     const observed = all.flatMap(({ policy, verdict }) => (isImportedCheck(policy) ? verdict.standing : []));
     if (differsFromIncumbent(observed, targets.stored(key)?.metadata.annotations ?? {})) this.#differing.add(key);
 
-    const judgements = all.filter(({ policy }) => this.#refusal(policy, target, target) === undefined);
+    const evaluations = all.filter(({ policy }) => this.#refusal(policy, target, target) === undefined);
     const found = this.activeOf(key);
-    const judgement = judgements.find(({ policy }) => policy.metadata.name === found?.spec.policy);
-    const active = judgement && found;
+    const evaluation = evaluations.find(({ policy }) => policy.metadata.name === found?.spec.policy);
+    const active = evaluation && found;
     const wakeUps = all.map(({ verdict }) => verdict.wakeAt);
     const requests: RepairRequest[] = [];
     for (const request of this.requests.of(key)) {
       const policy = policies.find((each) => this.isOwn(request, each));
       if (!this.#mayTouch(request, policy, target)) continue;
       requests.push(request);
-      wakeUps.push(await this.#tendRequest(key, request, policy, found));
+      wakeUps.push(await this.#reconcileRequest(key, request, policy, found));
     }
-    if (target && active) wakeUps.push(await this.#repeat(key, { ...judgement, target, repair: active }, requests));
-    const course: Course<T> = { key, target, judgements, active, requests, now };
-    wakeUps.push(await dialect.tend(course, this.requests));
+    if (target && active) wakeUps.push(await this.#repeat(key, { ...evaluation, target, repair: active }, requests));
+    const course: Course<T> = { key, target, evaluations, active, requests, now };
+    wakeUps.push(await dialect.reconcile(course, this.requests));
     this.changes.emit(key);
     const wakeAt = Math.min(...wakeUps.map((at) => at ?? Infinity));
     return wakeAt === Infinity ? undefined : Math.max(0, wakeAt - Date.now());
@@ -284,7 +284,7 @@ export class Repairer<T extends KubeObject> {
     return maker !== undefined && !this.policyOf(maker) && this.bridge.manages(target ?? request);
   }
 
-  async #tendRequest(
+  async #reconcileRequest(
     key: string,
     request: RepairRequest,
     policy: RemediationPolicy | undefined,
@@ -330,7 +330,7 @@ export class Repairer<T extends KubeObject> {
       holds(policy.status.conditions, 'RemediationAllowed') &&
       !requests.some((request) => isMadeFrom(request, template));
     if (!isDue) return undefined;
-    if ((await this.targets.doubt(key)) === '') await this.#carryOut(key, policy, repair);
+    if ((await this.targets.blockingReason(key)) === '') await this.#carryOut(key, policy, repair);
     return Date.now() + TRY_AGAIN_MS;
   }
 }

@@ -1,5 +1,5 @@
 import type { HealthEvent, Remediation, RemediationPolicy, StepRecord, TemplateStep } from '@muster/contracts';
-import { isActive, judgeTarget, targetOf, termsOf } from '@muster/domain/remediation';
+import { evaluateTarget, isActive, targetOf, termsOf } from '@muster/domain/remediation';
 import { groupOf, holds } from '@muster/platform/kube';
 import { requestKindOf, type RepairRequest } from './requests.ts';
 
@@ -50,7 +50,7 @@ export function spentAt({ request, event, policy, maker, isUnderRepair }: Reques
 
   // No record speaks for it: it is older than the store, or the work of the controller that Muster has replaced.
   const terms = termsOf(policy.spec);
-  if (judgeTarget(targetOf(event), terms, Infinity).standing !== 'healthy') return Infinity;
+  if (evaluateTarget(targetOf(event), terms, Infinity).standing !== 'healthy') return Infinity;
   if (terms.healthyDelayMs === 0 || event.observed?.confirmedHealthy) return -Infinity;
   const watched = event.conditions.filter(({ type }) => terms.rules.some((rule) => rule.type === type));
   return Math.max(0, ...watched.map(({ since }) => Date.parse(since))) + terms.healthyDelayMs;

@@ -46,7 +46,7 @@ export const requestKindOf = ({ kind }: TemplateStep): string =>
 const typeKeyOf = (apiVersion: string, kind: string): string => `${apiVersion} ${kind}`;
 
 /** The requests that templates give rise to. Their kinds are not known in advance, so each is watched once it is named. */
-export class Requests {
+export class RemediationRequests {
   /** Fires with the key of a request's target. */
   readonly changes = new Emitter<string>();
   readonly #watches = new Map<string, { informer: Informer<RepairRequest>; of(key: string): RepairRequest[] }>();
@@ -135,16 +135,16 @@ export class Requests {
     const resource = this.#watches.has(typeKey) ? undefined : await this.#discover(apiVersion, kind);
     if (!resource || this.#watches.has(typeKey)) return this.#watches.get(typeKey)?.informer;
 
-    const { lifetime, exit } = this.term;
+    const { scope, exit } = this.term;
     const group = groupOf(apiVersion);
     const versions = [apiVersion.slice(group.length + 1)] as const;
     const informer = new Informer<RepairRequest>(this.api, { group, versions, kind, plural: resource.name });
     const byTarget = informer.index((request) => [this.targetKeyOf(request)]);
     this.#watches.set(typeKey, { informer, of: (key) => byTarget.values(key) });
-    informer.changes.on(lifetime, ({ previous, current }) => {
+    informer.changes.on(scope, ({ previous, current }) => {
       for (const request of [previous, current]) if (request) this.changes.emit(this.targetKeyOf(request));
     });
-    informer.run(lifetime).catch(exit);
+    informer.run(scope).catch(exit);
     return informer;
   }
 }

@@ -1,12 +1,12 @@
 import { hasCode } from '@muster/contracts/core';
 import { keyOf, type Informer, type KubeObject } from '@muster/platform/kube';
-import { Turns } from '@muster/platform/runtime';
+import { KeyedMutex } from '@muster/platform/runtime';
 
 const WRITE_ATTEMPTS = 3;
 
 /** A merge patch replaces a whole list, so each is made on condition that the object is still the one that was read. */
 export class StatusWriter<T extends KubeObject> {
-  readonly #turns = new Turns();
+  readonly #mutex = new KeyedMutex();
   /** What a write made of an object, which the watch has yet to show. */
   readonly #successors = new WeakMap<T, T>();
 
@@ -15,7 +15,7 @@ export class StatusWriter<T extends KubeObject> {
   /** `decide` gives the patch of the status, or undefined if none is due. False if the object is gone. */
   write({ metadata }: T, decide: (object: T) => object | undefined): Promise<boolean> {
     const key = keyOf(metadata);
-    return this.#turns.take(key, () => this.#write(key, metadata.uid, decide));
+    return this.#mutex.run(key, () => this.#write(key, metadata.uid, decide));
   }
 
   async #write(key: string, uid: string, decide: (object: T) => object | undefined): Promise<boolean> {

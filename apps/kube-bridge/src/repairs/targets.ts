@@ -11,35 +11,35 @@ import { INCUMBENT_VERDICT, type IncumbentVerdict } from '@muster/domain/model';
 import { selects } from '@muster/domain/remediation';
 import type { Term } from '@muster/platform/election';
 import { keyOf, type Informer, type KubeObject } from '@muster/platform/kube';
-import { Emitter, WorkQueue, type TableIndex } from '@muster/platform/runtime';
+import { Emitter, WorkQueue, type SecondaryIndex } from '@muster/platform/runtime';
 import { applyResource, type Table } from '@muster/platform/store';
 import { CLUSTER_LABEL, type Bridge } from '../adapter.ts';
 import { Imports } from '../imports.ts';
 import type { Reconciler, Synced } from '../reconciler.ts';
-import { Reach } from './reach.ts';
+import { Reachability } from './reachability.ts';
 
 const SOURCE_UID = 'muster.dev/source-uid';
 /** Less than the remediation service waits for an answer. */
-const VOUCH_MS = 1500;
+const CONFIRM_MS = 1500;
 /** With more than this waiting to be imported, it is no use waiting for them. */
 const MOST_AWAITED = 200;
 
 /** What Kubernetes shows of a target. */
-export interface Sighting {
+export interface Observation {
   readonly workload: Workload;
   /** Why the workload may be wrong. What is stored then stays. */
-  readonly doubt?: string;
+  readonly blockingReason?: string;
   readonly staleSince?: number;
 }
 
 /** How an adapter looks at its targets. */
-export interface Sight<T> {
-  /** What else `see` reads. */
+export interface TargetSource<T> {
+  /** What else `observe` reads. */
   readonly needs: readonly Synced[];
   /** Undefined for an object that is no target. */
-  see(object: T): Sighting | undefined;
+  observe(object: T): Observation | undefined;
   /** From the API server itself, not from a watch. */
-  seeAfresh(object: T, signal: AbortSignal): Promise<Workload>;
+  observeAfresh(object: T, signal: AbortSignal): Promise<Workload>;
 }
 
 /** The Machines or the Nodes of a cluster as workloads, and whether Muster's record of each is true just now. */
@@ -52,12 +52,12 @@ export class Targets<T extends KubeObject> {
   /** Why a policy may take no step, for a reason that only its adapter can see. */
   objectionTo: (policy: RemediationPolicy) => Promise<string | undefined> = () => Promise.resolve(undefined);
   readonly #workloads: Table<Workload>;
-  readonly #byNamespace: TableIndex<Workload>;
+  readonly #byNamespace: SecondaryIndex<Workload>;
   readonly #events: Table<HealthEvent>;
-  readonly #policies: TableIndex<RemediationPolicy>;
+  readonly #policies: SecondaryIndex<RemediationPolicy>;
   /** Those whose health events may not show what Kubernetes does. */
   readonly #lagging = new Set<string>();
-  #running: { readonly sight: Sight<T>; readonly queue: Reconciler } | undefined;
+  #running: { readonly targetSource: TargetSource<T>; readonly queue: Reconciler } | undefined;
 
   constructor(
     private readonly bridge: Bridge,
@@ -75,30 +75,30 @@ export class Targets<T extends KubeObject> {
     this.#policies = store.table(kinds.RemediationPolicy).index(({ metadata }) => [metadata.namespace]);
   }
 
-  run(term: Term, sight: Sight<T>): void {
-    const { lifetime } = term;
+  run(term: Term, targetSource: TargetSource<T>): void {
+    const { scope } = term;
     const queue = this.imports.run(term, {
-      needs: sight.needs,
+      needs: targetSource.needs,
       want: (object) => {
         const resource = this.#want(object);
         return { manifests: resource ? [{ kind: kinds.Workload, resource }] : [] };
       },
     });
-    this.#running = { sight, queue };
+    this.#running = { targetSource, queue };
     this.#lagging.clear();
     for (const key of [...this.source.keys(), ...this.#storedKeys()]) this.#lagging.add(key);
-    this.source.changes.on(lifetime, ({ key }) => this.#lagging.add(key));
-    this.imports.changes.on(lifetime, (key) => this.#review(key));
-    this.#events.changes.on(lifetime, ({ current }) => {
+    this.source.changes.on(scope, ({ key }) => this.#lagging.add(key));
+    this.imports.changes.on(scope, (key) => this.#review(key));
+    this.#events.changes.on(scope, ({ current }) => {
       const workload =
         current?.observed && this.#workloads.get(kinds.Workload.key(current.namespace, current.workload));
       const key = workload && this.imports.sourceKeyOf(workload);
       if (key !== undefined) this.#review(key);
     });
-    this.#freezeWhileCutOff(term, [this.source, ...sight.needs]);
+    this.#freezeWhileCutOff(term, [this.source, ...targetSource.needs]);
   }
 
-  /** To be called when anything else that `see` reads has changed. */
+  /** To be called when anything else that `observe` reads has changed. */
   touch(keys: Iterable<string>): void {
     for (const key of [...keys]) {
       this.#lagging.add(key);
@@ -129,12 +129,14 @@ export class Targets<T extends KubeObject> {
   /** Whether the object's health event shows what the watches do, and those are in step. */
   isCurrent(key: string): boolean {
     const object = this.source.get(key);
-    const sighting = object && this.#isSynced() ? this.#running?.sight.see(object) : undefined;
-    return sighting !== undefined && sighting.doubt === undefined && this.#shows(key, sighting.workload);
+    const observation = object && this.#isSynced() ? this.#running?.targetSource.observe(object) : undefined;
+    return (
+      observation !== undefined && observation.blockingReason === undefined && this.#shows(key, observation.workload)
+    );
   }
 
   /** Why the record of an object, or of one that shares a budget with it, may not be true. Empty if it is. */
-  async doubt(key: string): Promise<string> {
+  async blockingReason(key: string): Promise<string> {
     const behind = `its bridge has yet to catch up with the ${this.source.type.kind}s`;
     const stored = this.stored(key);
     const policies = stored
@@ -144,30 +146,30 @@ export class Targets<T extends KubeObject> {
     for (const other of this.#lagging) {
       if (this.#isUnder(policies, other) && awaited.push(other) > MOST_AWAITED) return behind;
     }
-    const signal = AbortSignal.timeout(VOUCH_MS);
-    const doubt = await this.confirm(key, signal);
-    if (doubt !== '') return doubt;
+    const signal = AbortSignal.timeout(CONFIRM_MS);
+    const blockingReason = await this.confirm(key, signal);
+    if (blockingReason !== '') return blockingReason;
     if (!(await this.changes.until(() => awaited.every((other) => !this.#lagging.has(other)), signal))) return behind;
     return (await Promise.all(policies.map((policy) => this.objectionTo(policy)))).find(Boolean) ?? '';
   }
 
   /** Why the record of this one object may not be true. A watch can be dead for seconds before anything shows it. */
-  async confirm(key: string, signal = AbortSignal.timeout(VOUCH_MS)): Promise<string> {
-    const sight = this.#running?.sight;
+  async confirm(key: string, signal = AbortSignal.timeout(CONFIRM_MS)): Promise<string> {
+    const targetSource = this.#running?.targetSource;
     const object = this.source.get(key);
-    if (!sight || !this.#isSynced()) return 'its bridge is not in step with Kubernetes';
-    const sighting = object && sight.see(object);
-    if (!object || !sighting) return `the ${this.source.type.kind} is gone`;
-    if (sighting.doubt !== undefined) return sighting.doubt;
+    if (!targetSource || !this.#isSynced()) return 'its bridge is not in step with Kubernetes';
+    const observation = object && targetSource.observe(object);
+    if (!object || !observation) return `the ${this.source.type.kind} is gone`;
+    if (observation.blockingReason !== undefined) return observation.blockingReason;
     try {
-      return this.#shows(key, await sight.seeAfresh(object, signal)) ? '' : 'it has only just changed';
+      return this.#shows(key, await targetSource.observeAfresh(object, signal)) ? '' : 'it has only just changed';
     } catch (error) {
       return messageOf(error);
     }
   }
 
   #isSynced(): boolean {
-    return this.source.synced && this.#running?.sight.needs.every(({ synced }) => synced) === true;
+    return this.source.synced && this.#running?.targetSource.needs.every(({ synced }) => synced) === true;
   }
 
   #storedKeys(): string[] {
@@ -178,7 +180,7 @@ export class Targets<T extends KubeObject> {
 
   #isUnder(policies: readonly RemediationPolicy[], key: string): boolean {
     const object = this.source.get(key);
-    const seen = object && this.#running?.sight.see(object)?.workload;
+    const seen = object && this.#running?.targetSource.observe(object)?.workload;
     const forms = [this.stored(key), seen && this.#placed(key, seen)];
     return forms.some((form) => form && policies.some((policy) => selects(policy, form.metadata)));
   }
@@ -192,13 +194,13 @@ export class Targets<T extends KubeObject> {
     const key = keyOf(object.metadata);
     const { uid } = object.metadata;
     const stored = this.stored(key);
-    const sighting = this.#running?.sight.see(object);
+    const observation = this.#running?.targetSource.observe(object);
     // A new object of an old name is a new workload, which inherits no repair. The removal brings another pass.
-    if (!sighting || (stored && stored.metadata.annotations[SOURCE_UID] !== uid)) return undefined;
-    const { workload, doubt, staleSince } = sighting;
+    if (!observation || (stored && stored.metadata.annotations[SOURCE_UID] !== uid)) return undefined;
+    const { workload, blockingReason, staleSince } = observation;
     const verdict = this.incumbentOf(object, this.#placed(key, workload));
     const seen = this.#placed(key, workload, { [SOURCE_UID]: uid, ...(verdict && { [INCUMBENT_VERDICT]: verdict }) });
-    if (doubt === undefined) return seen;
+    if (blockingReason === undefined) return seen;
     return staleSince === undefined ? stored : frozen(stored ?? seen, staleSince);
   }
 
@@ -223,27 +225,29 @@ export class Targets<T extends KubeObject> {
 
   #isCaughtUp(key: string): boolean {
     const object = this.source.get(key);
-    const sighting = object && this.#running?.sight.see(object);
-    if (!object || !sighting) return !this.stored(key);
+    const observation = object && this.#running?.targetSource.observe(object);
+    if (!object || !observation) return !this.stored(key);
     // One that Muster refuses has been reported, and must not hold up the others for ever.
     if (this.imports.outcomeOf(object)?.refusal) return true;
-    if (sighting.doubt === undefined) return this.#shows(key, sighting.workload);
+    if (observation.blockingReason === undefined) return this.#shows(key, observation.workload);
     return Boolean(this.eventOf(key)?.observed?.staleSince);
   }
 
   /** Imports stand still while the bridge's own cluster is out of reach, so they cannot say so themselves. */
   #freezeWhileCutOff(term: Term, needs: readonly Synced[]): void {
-    const reach = new Reach(term.lifetime);
+    const reachability = new Reachability(term.scope);
     const queue = new WorkQueue(term, `freeze-${this.source.plural}`, async (key) => {
       const stored = this.stored(key);
-      if (reach.staleSince === undefined || !stored || stored.spec.observed?.staleSince) return;
-      await applyResource(term.bus, kinds.Workload, frozen(stored, reach.staleSince), { manager: this.bridge.manager });
+      if (reachability.staleSince === undefined || !stored || stored.spec.observed?.staleSince) return;
+      await applyResource(term.bus, kinds.Workload, frozen(stored, reachability.staleSince), {
+        manager: this.bridge.manager,
+      });
     });
-    reach.changes.on(term.lifetime, () => {
-      if (reach.staleSince !== undefined) for (const key of this.#storedKeys()) queue.add(key);
+    reachability.changes.on(term.scope, () => {
+      if (reachability.staleSince !== undefined) for (const key of this.#storedKeys()) queue.add(key);
     });
-    for (const { syncChanges } of needs) syncChanges.on(term.lifetime, () => reach.set(this.#isSynced()));
-    reach.set(this.#isSynced());
+    for (const { syncChanges } of needs) syncChanges.on(term.scope, () => reachability.set(this.#isSynced()));
+    reachability.set(this.#isSynced());
   }
 }
 

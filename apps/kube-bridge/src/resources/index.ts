@@ -63,12 +63,12 @@ function openKind(bridge: Bridge, kind: Kind): (term: Term) => void {
   return (term) => {
     const secrets = kind === kinds.Webhook ? new Secrets(term, api, objects) : undefined;
     const importing = imports.run(term, { want: (object) => (secrets ? wantWebhook(object, secrets) : want(object)) });
-    secrets?.changes.on(term.lifetime, (key) => importing.add(key));
+    secrets?.changes.on(term.scope, (key) => importing.add(key));
 
     const statuses = new Reconciler(term, `status-${kind.plural}`, [objects], writeStatus);
-    imports.changes.on(term.lifetime, (key) => statuses.addSoon(key, MERGE_MS));
+    imports.changes.on(term.scope, (key) => statuses.addSoon(key, MERGE_MS));
     if (kind !== kinds.Workload) return;
-    events.changes.on(term.lifetime, ({ current }) => {
+    events.changes.on(term.scope, ({ current }) => {
       const key = current && keyOf({ namespace: current.namespace, name: current.workload });
       if (key !== undefined && objects.get(key)) statuses.addSoon(key, MERGE_MS);
     });

@@ -67,7 +67,7 @@ export class Secrets {
       }
       return 'errors' in next.reading ? RETRY_MS : REREAD_MS;
     });
-    webhooks.changes.on(term.lifetime, ({ key }) => queue.add(key));
+    webhooks.changes.on(term.scope, ({ key }) => queue.add(key));
     queue.addAll(webhooks.keys());
   }
 

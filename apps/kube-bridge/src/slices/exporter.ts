@@ -4,7 +4,7 @@ import { KIND_LABEL } from '@muster/domain/manifests';
 import { findCondition, POD_CHECK } from '@muster/domain/model';
 import type { Term } from '@muster/platform/election';
 import { keyOf, nameIn, ownerReferenceTo, type Informer } from '@muster/platform/kube';
-import type { TableIndex } from '@muster/platform/runtime';
+import type { SecondaryIndex } from '@muster/platform/runtime';
 import type { Table } from '@muster/platform/store';
 import type { Bridge } from '../adapter.ts';
 import { SERVICE_NAME_LABEL, type EndpointSlice, type Service } from '../core-types.ts';
@@ -30,11 +30,11 @@ export function ownerKeyOf(sliceKey: string): string[] {
 
 interface SliceView {
   readonly services: Informer<Service>;
-  readonly servicesByTarget: TableIndex<Service>;
+  readonly servicesByTarget: SecondaryIndex<Service>;
   readonly slices: Informer<EndpointSlice>;
-  readonly slicesByService: TableIndex<EndpointSlice>;
+  readonly slicesByService: SecondaryIndex<EndpointSlice>;
   readonly events: Table<HealthEvent>;
-  readonly eventsByService: TableIndex<HealthEvent>;
+  readonly eventsByService: SecondaryIndex<HealthEvent>;
 }
 
 interface Terms {
@@ -60,9 +60,9 @@ export class Exporter {
     const { term, view } = this;
     const { services, slices } = view;
     const queue = new Reconciler(term, 'slices', [services, slices], (key) => this.#reconcile(key));
-    services.changes.on(term.lifetime, ({ key }) => queue.add(key));
-    slices.changes.on(term.lifetime, ({ key }) => queue.addAll(ownerKeyOf(key)));
-    view.events.changes.on(term.lifetime, ({ current, final }) => {
+    services.changes.on(term.scope, ({ key }) => queue.add(key));
+    slices.changes.on(term.scope, ({ key }) => queue.addAll(ownerKeyOf(key)));
+    view.events.changes.on(term.scope, ({ current, final }) => {
       const event = current ?? final;
       if (final && performance.now() < this.terms.holdUntil) this.#removed.add(endpointAddressOf(final.address));
       if (event) queue.addAll(view.servicesByTarget.keys(serviceKeyOf(event)));
@@ -78,19 +78,19 @@ export class Exporter {
     if (!service || target === undefined) return this.#delete(existing);
     if (Object.keys(service.spec.selector ?? {}).length > 0 || service.spec.type === 'ExternalName') {
       const message = `${SERVICE_ANNOTATION} has no effect on a Service with a selector or an external name; remove one or the other`;
-      bridge.notices.warn(service, { reason: 'Invalid', message });
+      bridge.recorder.warn(service, { reason: 'Invalid', message });
       return this.#delete(existing);
     }
     const { namespace = '', name } = nameIn(target);
     if (!isDnsLabel(namespace) || !isDnsSubdomain(name)) {
       const message = `${SERVICE_ANNOTATION}: ${JSON.stringify(target)} names no service; write NAMESPACE/SERVICE, as in default/web`;
-      bridge.notices.warn(service, { reason: 'Invalid', message });
+      bridge.recorder.warn(service, { reason: 'Invalid', message });
       return undefined;
     }
 
     const instances = view.eventsByService.values(target).filter((instance) => !this.#isOwnPod(instance));
     const { backends, warnings } = backendsOf(instances, service.spec.ports ?? [], terms.mesh);
-    for (const message of warnings) bridge.notices.warn(service, { reason: 'LeftOut', message });
+    for (const message of warnings) bridge.recorder.warn(service, { reason: 'LeftOut', message });
 
     const holdMs = terms.holdUntil - performance.now();
     const epochOf = (slice?: EndpointSlice): string => slice?.metadata.annotations?.[EPOCH_ANNOTATION] ?? terms.epoch;
@@ -115,7 +115,7 @@ export class Exporter {
 
   /** False if the slice is not as it was last seen. The informer then brings another pass. */
   async #write(service: Service, placed: PlacedSlice, annotations: Record<string, string>): Promise<boolean> {
-    const { api, notices } = this.bridge;
+    const { api, recorder } = this.bridge;
     const { slices } = this.view;
     const { name, ...content } = placed;
     const { namespace } = service.metadata;
@@ -138,7 +138,7 @@ export class Exporter {
     } catch (error) {
       if (hasCode(error, 'conflict') || (current && hasCode(error, 'not-found'))) return false;
       if (hasCode(error, 'invalid') || hasCode(error, 'forbidden'))
-        notices.warn(service, { reason: 'Refused', message: error.message });
+        recorder.warn(service, { reason: 'Refused', message: error.message });
       throw error;
     }
     await this.#seeChange(key, current);

@@ -14,7 +14,7 @@ export const describeWithKubernetes = describe.runIf(isInstalled('kubernetes'));
 /** A real cluster, in which `observer` and `manager` have the roles that Muster ships, and an admin's client for it. */
 export async function startKubernetes(options = {}) {
   const context = testContext();
-  const cluster = await startCluster(context.lifetime, options);
+  const cluster = await startCluster(context.scope, options);
   const api = new KubeApi(context, loadKubeConfig(cluster.kubeconfig()));
   for (const [user, mode] of Object.entries({ observer: 'observe', manager: 'manage' })) {
     for (const role of ADAPTERS.map((adapter) => roleOf(adapter, mode))) {
@@ -38,7 +38,7 @@ export function storeReader({ nats }) {
   const context = testContext();
   const bus = new Bus(context, { url: nats.url, identity: { namespace: '', name: 'test' } });
   return async (kind, namespace, name) => {
-    await bus.whenConnected(context.lifetime.signal);
+    await bus.whenConnected(context.scope.signal);
     return readOne(bus, kind, kind.key(namespace, name));
   };
 }

@@ -56,7 +56,7 @@ export async function startLab() {
       const metrics = await service.endpoints.registry.render();
       return Number(new RegExp(`queue="namespaces",outcome="${outcome}"} (\\d+)`).exec(metrics)?.[1] ?? 0);
     },
-    stop: () => service.lifetime.end(),
+    stop: () => service.scope.end(),
     async apply(...documents) {
       for (const { kind, resource } of documents.map(manifestOf)) await seen(await applyResource(bus, kind, resource));
     },

@@ -1,6 +1,6 @@
 import { kinds } from '@muster/contracts';
 import { isSame } from '@muster/contracts/core';
-import { Supervisor } from '../supervisor.ts';
+import { PassScheduler } from '../pass-scheduler.ts';
 
 /** One replica's table: behind the store, and written by compare-and-set. */
 function tableOf(replica, store, onChange) {
@@ -66,10 +66,10 @@ export function startReplica(world) {
     hop: () => new Promise((resolve) => replica.at(world.now + world.latency(), resolve)),
   };
   const tables = {
-    policies: tableOf(replica, world.policies, (key, policy) => supervisor.onPolicy(key, policy)),
-    repairs: tableOf(replica, world.repairs, (key, repair) => supervisor.onRepair(key, repair)),
-    events: tableOf(replica, world.events, (_, current, previous) => supervisor.onWorkload(previous, current)),
-    brake: tableOf(replica, world.brake, () => supervisor.onBrake()),
+    policies: tableOf(replica, world.policies, (key, policy) => scheduler.onPolicy(key, policy)),
+    repairs: tableOf(replica, world.repairs, (key, repair) => scheduler.onRepair(key, repair)),
+    events: tableOf(replica, world.events, (_, current, previous) => scheduler.onWorkload(previous, current)),
+    brake: tableOf(replica, world.brake, () => scheduler.onBrake()),
   };
 
   const backlog = { health: [], resources: [] };
@@ -85,12 +85,12 @@ export function startReplica(world) {
     await replica.hop();
     return world.losesAnswer() ? { state: 'retry', message: 'no answer', output: '' } : result;
   };
-  const hands = {
-    async doubt(event) {
+  const executor = {
+    async blockingReason(event) {
       await replica.hop();
       while (backlog.health.length > 0) backlog.health.shift()();
       replica.vouchedAt = world.now;
-      return world.doubts.get(event.workload);
+      return world.blocked.get(event.workload);
     },
     send: (repair) => exchange(() => world.receive(repair)),
     poll: () => exchange(() => ({ state: 'accepted', message: '', output: 'done' })),
@@ -98,10 +98,10 @@ export function startReplica(world) {
   };
 
   const deadlines = new Map();
-  const supervisor = new Supervisor(
+  const scheduler = new PassScheduler(
     {
       ...tables,
-      hands,
+      executor,
       now: () => world.now,
       newUid: () => `uid-${++world.serial}`,
       isLeading: () => replica.isLeading,
@@ -111,16 +111,16 @@ export function startReplica(world) {
       repairsOf: (_, workload) => tables.repairs.values().filter(({ spec }) => spec.workload === workload),
     },
     {
-      policy: queueOf(replica, world, (key) => supervisor.passPolicy(key)),
-      repair: queueOf(replica, world, (key) => supervisor.passRepair(key)),
+      policy: queueOf(replica, world, (key) => scheduler.passPolicy(key)),
+      repair: queueOf(replica, world, (key) => scheduler.passRepair(key)),
       target(key, uid, at) {
         deadlines.set(key + uid, at);
-        if (at !== undefined) replica.at(at, () => deadlines.get(key + uid) === at && supervisor.onDue(key, uid));
+        if (at !== undefined) replica.at(at, () => deadlines.get(key + uid) === at && scheduler.onDue(key, uid));
       },
     },
   );
-  for (const policy of tables.policies.values()) supervisor.onPolicy(kinds.RemediationPolicy.keyOf(policy), policy);
-  for (const repair of tables.repairs.values()) supervisor.onRepair(kinds.Remediation.keyOf(repair), repair);
+  for (const policy of tables.policies.values()) scheduler.onPolicy(kinds.RemediationPolicy.keyOf(policy), policy);
+  for (const repair of tables.repairs.values()) scheduler.onRepair(kinds.Remediation.keyOf(repair), repair);
   world.replicas.push(replica);
   return replica;
 }

@@ -29,7 +29,7 @@ export class World {
   breaches = [];
   /** Each step that a receiver has acted on. */
   runs = [];
-  doubts = new Map();
+  blocked = new Map();
   latency = () => 1;
   losesAnswer = () => false;
   /** What a receiver does with a step that it has not seen before. */

@@ -2,13 +2,13 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { messageOf, MusterError } from '@muster/contracts/core';
-import type { Lifetime } from '@muster/platform/runtime';
+import type { Scope } from '@muster/platform/runtime';
 
 /** Leaves room for the rest of a socket's path, which on some systems has at most 103 bytes. */
 const LONGEST_PARENT = 70;
 
-/** A private folder for one HAProxy's files and socket, which goes when the lifetime or this process ends. */
-export function makeFolder(lifetime: Lifetime): string {
+/** A private folder for one HAProxy's files and socket, which goes when the scope or this process ends. */
+export function makeFolder(scope: Scope): string {
   const parent = Buffer.byteLength(tmpdir()) > LONGEST_PARENT ? '/tmp' : tmpdir();
   let folder: string;
   try {
@@ -22,7 +22,7 @@ export function makeFolder(lifetime: Lifetime): string {
   const remove = (): void => rmSync(folder, { recursive: true, force: true });
   // A second signal exits without any clean-up.
   process.once('exit', remove);
-  lifetime.defer(() => {
+  scope.defer(() => {
     process.off('exit', remove);
     remove();
   });

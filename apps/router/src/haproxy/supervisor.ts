@@ -2,7 +2,7 @@ import { backoff, SECOND } from '@muster/contracts/core';
 import { Emitter, logFailure, type Context, type Counter } from '@muster/platform/runtime';
 import type { Routes } from '../routes.ts';
 import type { Listening } from './config.ts';
-import { Worker } from './worker.ts';
+import { HaproxyProcess } from './process.ts';
 
 /** All that calls for a reload within this time of the last one shares the next. */
 const RELOAD_GAP_MS = 250;
@@ -11,13 +11,13 @@ const PROBE_TIMEOUT_MS = 2 * SECOND;
 const HUNG_AFTER_MS = 10 * SECOND;
 
 /** Keeps one HAProxy serving the routes: it reloads by starting the next before it drains the last. */
-export class Supervisor {
+export class HaproxySupervisor {
   readonly #changes = new Emitter();
   /** The current one, and those that drain. */
-  readonly #workers = new Set<Worker>();
+  readonly #workers = new Set<HaproxyProcess>();
   readonly #reloads: Counter;
   readonly #restarts: Counter;
-  #current: Worker | undefined;
+  #current: HaproxyProcess | undefined;
   #supervising: Promise<void> | undefined;
   #started = 0;
   #isDue = false;
@@ -30,10 +30,10 @@ export class Supervisor {
     private readonly routes: Routes,
     private readonly settings: Listening & { readonly binary: string; readonly bindPortsAfterSync: boolean },
   ) {
-    const { metrics, lifetime } = context;
+    const { metrics, scope } = context;
     this.#reloads = metrics.counter('router_reloads_total', 'Times that a running HAProxy was replaced');
     this.#restarts = metrics.counter('router_restarts_total', 'Times that HAProxy was started after a crash');
-    routes.growth.on(lifetime, () => {
+    routes.growth.on(scope, () => {
       if (this.#isStateKnown) this.#askForReload();
     });
   }
@@ -72,8 +72,8 @@ export class Supervisor {
     await Promise.all([...this.#workers].map((worker) => worker.drain()));
   }
 
-  get #running(): Worker | undefined {
-    return this.#current?.lifetime.isOver() ? undefined : this.#current;
+  get #running(): HaproxyProcess | undefined {
+    return this.#current?.scope.isOver() ? undefined : this.#current;
   }
 
   #askForReload(): void {
@@ -82,10 +82,10 @@ export class Supervisor {
   }
 
   async #supervise(): Promise<void> {
-    const { lifetime, log } = this.context;
+    const { scope, log } = this.context;
     const isWanted = (): boolean => this.#isDue || this.#isDraining;
     let failures = 0;
-    while ((await this.#changes.until(isWanted, lifetime.signal)) && !this.#isDraining && !lifetime.isOver()) {
+    while ((await this.#changes.until(isWanted, scope.signal)) && !this.#isDraining && !scope.isOver()) {
       try {
         await this.#replace();
         failures = 0;
@@ -101,10 +101,10 @@ export class Supervisor {
   async #replace(): Promise<void> {
     const { log } = this.context;
     // One that is hung would keep the ports and never hand them over.
-    if ((await this.#running?.whySilent(HUNG_AFTER_MS)) !== undefined) await this.#current?.lifetime.end();
+    if ((await this.#running?.whySilent(HUNG_AFTER_MS)) !== undefined) await this.#current?.scope.end();
     const [predecessor, isStateKnown] = [this.#running, this.#isStateKnown];
     this.#isDue = false;
-    const worker: Worker = new Worker(this.context, this.routes, {
+    const worker: HaproxyProcess = new HaproxyProcess(this.context, this.routes, {
       binary: this.settings.binary,
       listening: this.settings,
       isOpen: isStateKnown || !this.settings.bindPortsAfterSync,
@@ -118,16 +118,16 @@ export class Supervisor {
     try {
       await worker.start(predecessor);
     } catch (error) {
-      await worker.lifetime.end();
+      await worker.scope.end();
       throw error;
     }
     if (this.#current) (predecessor ? this.#reloads : this.#restarts).inc();
     this.#current = worker;
     this.#workers.add(worker);
-    worker.lifetime.defer(() => this.#workers.delete(worker));
+    worker.scope.defer(() => this.#workers.delete(worker));
     this.#hasLoaded ||= isStateKnown;
     // It may have ended before its failure counted.
-    this.#isDue ||= worker.lifetime.isOver();
+    this.#isDue ||= worker.scope.isOver();
     void predecessor?.drain();
     this.#changes.emit();
   }

@@ -3,7 +3,7 @@ import { isSame, MusterError } from '@muster/contracts/core';
 import { isResult, type Probe, type Verdict } from './outcome.ts';
 import { ProbedCheck } from './probed-check.ts';
 import type { Definition, RunningCheck } from './running-check.ts';
-import { restoreStanding, type SavedCheck, type Standing } from './saved.ts';
+import { restoreCheckState, type CheckState, type SavedCheck } from './saved.ts';
 import { isStartup } from './settings.ts';
 import type { Target } from './target.ts';
 import { TtlCheck } from './ttl-check.ts';
@@ -92,12 +92,12 @@ export class Monitor {
     for (const running of this.#checks.values()) running.pause();
   }
 
-  #create(definition: Definition, predecessor: Standing | undefined): RunningCheck {
+  #create(definition: Definition, predecessor: CheckState | undefined): RunningCheck {
     const { check } = definition;
     const saved = this.#saved.find(({ name }) => name === check.name);
-    const standing = predecessor ?? restoreStanding(check, saved, performance.now());
+    const state = predecessor ?? restoreCheckState(check, saved, performance.now());
     const Kind = check.ttl === undefined ? ProbedCheck : TtlCheck;
-    return new Kind(definition, standing, this.#startedAt, (verdict) => {
+    return new Kind(definition, state, this.#startedAt, (verdict) => {
       if (isStartup(check)) this.#applyStartupGate();
       this.#onChange(resultOf(check.name, verdict));
     });

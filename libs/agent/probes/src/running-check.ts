@@ -1,6 +1,6 @@
 import type { Check } from '@muster/contracts';
 import { isResult, type Outcome, type Probe, type Verdict } from './outcome.ts';
-import type { Standing } from './saved.ts';
+import type { CheckState } from './saved.ts';
 import { isStartup, settingsOf } from './settings.ts';
 import type { Target } from './target.ts';
 import { isSuccess } from './thresholds.ts';
@@ -24,12 +24,12 @@ export abstract class RunningCheck {
 
   constructor(
     readonly definition: Definition,
-    standing: Standing,
+    state: CheckState,
     startedAt: number,
     private readonly onChange: (verdict: Verdict) => void,
   ) {
-    this.verdict = standing.verdict;
-    this.heardAt = standing.heardAt;
+    this.verdict = state.verdict;
+    this.heardAt = state.heardAt;
     this.notBefore = startedAt + settingsOf(definition.check).initialDelayMs;
   }
 

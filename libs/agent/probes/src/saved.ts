@@ -4,7 +4,7 @@ import type { Verdict } from './outcome.ts';
 import { settingsOf } from './settings.ts';
 
 /** What is known of a check. Times are on the clock of `performance.now()`. */
-export interface Standing {
+export interface CheckState {
   /** Absent if this process knows nothing; `pending` if what others know no longer holds. */
   readonly verdict?: Verdict;
   /** When the check last ran or was set. */
@@ -21,7 +21,7 @@ export interface SavedCheck {
 /** How long a result may be overdue before it says nothing about the present. */
 const TRUSTED_FOR_MS = 2 * MINUTE;
 
-export function restoreStanding(check: Check, saved: SavedCheck | undefined, now: number): Standing {
+export function restoreCheckState(check: Check, saved: SavedCheck | undefined, now: number): CheckState {
   if (saved === undefined) return { heardAt: now };
   const { periodMs, timeoutMs } = settingsOf(check);
   // A ttl check has an expiry of its own.

@@ -1,7 +1,7 @@
 import { AgentSpec, identityTokens, type Claim, type Identity } from '@muster/contracts';
 import { MusterError } from '@muster/contracts/core';
 import { AGENT_LIMITS } from '@muster/domain/model';
-import { Allowance, type Context, type Counter, type Rate } from '@muster/platform/runtime';
+import { RateLimiter, type Context, type Counter, type Rate } from '@muster/platform/runtime';
 import pLimit from 'p-limit';
 
 /** Why one agent cannot have all of these workloads, if it cannot. */
@@ -21,17 +21,17 @@ export const fewAtATime = <T, Result>(items: readonly T[], write: (item: T) => P
   items.length <= AGENT_LIMITS.writes ? Promise.all(items.map(write)) : pLimit(AGENT_LIMITS.writes).map(items, write);
 
 /** Refuses an agent's requests of one sort beyond its share, so that they cost the others nothing. */
-export class AgentGate {
-  readonly #allowance: Allowance;
+export class AgentLimiter {
+  readonly #limiter: RateLimiter;
   readonly #underWay = new Map<string, number>();
   readonly #refusals: Counter<'kind'>;
 
   constructor(
-    { lifetime, metrics }: Context,
+    { scope, metrics }: Context,
     private readonly sort: string,
     private readonly rate: Rate,
   ) {
-    this.#allowance = new Allowance(lifetime, rate);
+    this.#limiter = new RateLimiter(scope, rate);
     this.#refusals = metrics.counter('agent_refusals_total', "Requests beyond an agent's limits", ['kind']);
   }
 
@@ -40,7 +40,7 @@ export class AgentGate {
     if ((this.#underWay.get(key) ?? 0) >= AGENT_LIMITS.requests) {
       throw this.#refusal(agent, `has ${AGENT_LIMITS.requests} ${this.sort} under way; wait for their answers`);
     }
-    if (!this.#allowance.take(key, cost)) {
+    if (!this.#limiter.take(key, cost)) {
       const cure = 'look for a check that flaps or a file that keeps changing; what is refused is sent again';
       throw this.#refusal(agent, `is over its limit of ${this.rate.perSecond} ${this.sort} a second; ${cure}`);
     }

@@ -6,8 +6,8 @@ import { AgentQueue } from './agent-queue.ts';
 let term, queue, started;
 beforeEach(() => {
   const context = testContext();
-  term = context.lifetime.child();
-  queue = new AgentQueue({ ...context, lifetime: term }, 'hellos');
+  term = context.scope.child();
+  queue = new AgentQueue({ ...context, scope: term }, 'hellos');
   started = [];
 });
 

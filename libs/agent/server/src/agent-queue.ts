@@ -26,9 +26,9 @@ export class AgentQueue {
     private readonly context: Context,
     name: string,
   ) {
-    const { lifetime, metrics } = context;
-    metrics.gauge(lifetime, 'queue_depth', 'Keys that wait in a work queue', () => this.#waiting.size, { queue: name });
-    lifetime.defer(() => {
+    const { scope, metrics } = context;
+    metrics.gauge(scope, 'queue_depth', 'Keys that wait in a work queue', () => this.#waiting.size, { queue: name });
+    scope.defer(() => {
       for (const { refuse } of this.#waiting.values()) refuse(this.#refusal('is handing over'));
       this.#waiting.clear();
     });

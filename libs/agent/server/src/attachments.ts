@@ -1,5 +1,5 @@
 import { kinds, type Workload } from '@muster/contracts';
-import type { TableIndex } from '@muster/platform/runtime';
+import type { SecondaryIndex } from '@muster/platform/runtime';
 import type { Table } from '@muster/platform/store';
 
 /** The key of the Agent that reports for a workload. */
@@ -8,17 +8,17 @@ export const agentKeyOf = ({ metadata, status }: Workload): string | undefined =
 
 /** Which workloads each agent reports for. */
 export class Attachments {
-  readonly #index: TableIndex<Workload>;
+  readonly #index: SecondaryIndex<Workload>;
   /** Every heartbeat asks for one, so each is kept until a workload of its agent changes. */
-  readonly #stamps = new Map<string, number>();
+  readonly #checksums = new Map<string, number>();
 
   constructor(private readonly workloads: Table<Workload>) {
     this.#index = workloads.index((workload) => [agentKeyOf(workload)].filter((key) => key !== undefined));
     workloads.attach({
       move: (_key, ...versions) => {
-        for (const workload of versions) this.#stamps.delete((workload && agentKeyOf(workload)) ?? '');
+        for (const workload of versions) this.#checksums.delete((workload && agentKeyOf(workload)) ?? '');
       },
-      clear: () => this.#stamps.clear(),
+      clear: () => this.#checksums.clear(),
     });
   }
 
@@ -31,12 +31,12 @@ export class Attachments {
   }
 
   /** Changes whenever one of the agent's workloads does. Two services with the same view compute the same. */
-  stampOf(agentKey: string): number {
-    let stamp = this.#stamps.get(agentKey);
-    if (stamp !== undefined) return stamp;
-    stamp = 0;
-    for (const key of this.#index.keys(agentKey)) stamp += this.workloads.sequenceOf(key);
-    if (stamp > 0) this.#stamps.set(agentKey, stamp);
-    return stamp;
+  checksumOf(agentKey: string): number {
+    let assignmentChecksum = this.#checksums.get(agentKey);
+    if (assignmentChecksum !== undefined) return assignmentChecksum;
+    assignmentChecksum = 0;
+    for (const key of this.#index.keys(agentKey)) assignmentChecksum += this.workloads.sequenceOf(key);
+    if (assignmentChecksum > 0) this.#checksums.set(agentKey, assignmentChecksum);
+    return assignmentChecksum;
   }
 }

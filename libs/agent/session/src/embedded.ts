@@ -49,7 +49,7 @@ export class EmbeddedAgent {
     };
     this.#context = {
       ...host.context('sdk'),
-      lifetime: host.lifetime.child(),
+      scope: host.scope.child(),
       log: pino({ level: 'warn' }, { write }),
       readyWhen: () => undefined,
       exit: (error) => void this.#stop(messageOf(error)),
@@ -72,7 +72,7 @@ export class EmbeddedAgent {
         dismissed: () => void (this.#closing ?? this.#stop('it has left the fleet')),
       },
     );
-    this.#context.lifetime.defer(() => monitor.stop());
+    this.#context.scope.defer(() => monitor.stop());
     monitor.update(plan);
   }
 
@@ -94,18 +94,18 @@ export class EmbeddedAgent {
 
   /** Leaves nothing running if it fails. */
   async whenRegistered(withinMs: number): Promise<void> {
-    const { lifetime } = this.#context;
+    const { scope } = this.#context;
     const deadline = performance.now() + withinMs;
     while (this.problem !== undefined) {
       // Closing replaces it.
       const { problem } = this;
       const code = this.#refusal === undefined ? 'unavailable' : 'conflict';
-      if (code === 'conflict' || lifetime.isOver() || performance.now() > deadline) {
+      if (code === 'conflict' || scope.isOver() || performance.now() > deadline) {
         await this.close();
         const { namespace, name } = this.#bus.identity;
         throw new MusterError(code, `cannot register ${namespace}/${name}: ${problem}`);
       }
-      await lifetime.sleep(POLL_MS);
+      await scope.sleep(POLL_MS);
     }
   }
 
@@ -116,6 +116,6 @@ export class EmbeddedAgent {
 
   #stop(reason: string): Promise<void> {
     this.#end ??= reason;
-    return this.#context.lifetime.end();
+    return this.#context.scope.end();
   }
 }

@@ -1,6 +1,6 @@
 import { agentCalls, type CheckResult, type Session, type Welcome } from '@muster/contracts';
 import { tell, type Bus } from '@muster/platform/nats';
-import { Emitter, type Counter, type Lifetime } from '@muster/platform/runtime';
+import { Emitter, type Counter, type Scope } from '@muster/platform/runtime';
 import { Outbox } from './outbox.ts';
 import { callUntilAnswered } from './persistent-call.ts';
 
@@ -12,7 +12,7 @@ export interface SessionPorts {
   readonly onEnded: () => void;
 }
 
-/** Sends the reports and heartbeats of one session, until its lifetime ends. */
+/** Sends the reports and heartbeats of one session, until its scope ends. */
 export class LiveSession {
   readonly #outbox: Outbox;
   readonly #news = new Emitter();
@@ -22,14 +22,14 @@ export class LiveSession {
 
   constructor(
     private readonly ports: SessionPorts,
-    readonly lifetime: Lifetime,
+    readonly scope: Scope,
     welcome: Welcome,
   ) {
     this.#welcome = welcome;
     this.#outbox = new Outbox(welcome, ports.resultsOf);
-    lifetime.defer(() => clearInterval(this.#heartbeat));
+    scope.defer(() => clearInterval(this.#heartbeat));
     // Finding out that a server hangs, and reaching another, uses up most of a lease.
-    ports.bus.changes.on(lifetime, () => this.isEstablished && this.#beat());
+    ports.bus.changes.on(scope, () => this.isEstablished && this.#beat());
     this.#sendReports().catch(ports.onEnded);
   }
 
@@ -61,12 +61,12 @@ export class LiveSession {
   }
 
   async #sendReports(): Promise<void> {
-    const { lifetime, ports } = this;
-    while ((await this.#news.until(() => !this.#outbox.isEmpty, lifetime.signal)) && !lifetime.isOver()) {
+    const { scope, ports } = this;
+    while ((await this.#news.until(() => !this.#outbox.isEmpty, scope.signal)) && !scope.isOver()) {
       const report = this.#outbox.take();
       const reply = await callUntilAnswered(
         ports.bus,
-        lifetime,
+        scope,
         agentCalls.report,
         () => {
           // A heartbeat ahead of the first report would only get that report asked for.
@@ -87,7 +87,7 @@ export class LiveSession {
   }
 
   #beat(): void {
-    const { session, stamp } = this.#welcome;
-    tell(this.ports.bus, agentCalls.heartbeat, { session, stamp, sequence: this.#acknowledged });
+    const { session, assignmentChecksum } = this.#welcome;
+    tell(this.ports.bus, agentCalls.heartbeat, { session, assignmentChecksum, sequence: this.#acknowledged });
   }
 }

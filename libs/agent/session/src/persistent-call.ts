@@ -1,7 +1,7 @@
 import type { Call } from '@muster/contracts';
 import { backoff, hasCode, messageOf, MINUTE, SECOND, type ErrorCode } from '@muster/contracts/core';
 import { call, type Bus } from '@muster/platform/nats';
-import { logFailure, type Lifetime } from '@muster/platform/runtime';
+import { logFailure, type Scope } from '@muster/platform/runtime';
 
 /** Short at first, for a service that died with the request; longer later, for one that is overloaded. */
 const timeoutAfter = (timeouts: number): number => Math.min(2 + timeouts, 10) * SECOND;
@@ -10,7 +10,7 @@ const timeoutAfter = (timeouts: number): number => Math.min(2 + timeouts, 10) * 
 const logged = new WeakMap<Bus, Map<string, number>>();
 
 /** An agent that is over a limit, or whose services are down, fails many times a second, in hellos and reports alike. */
-function isNews(bus: Bus, reason: string): boolean {
+function isConclusive(bus: Bus, reason: string): boolean {
   const now = performance.now();
   const recent = new Map([...(logged.get(bus) ?? [])].filter(([, at]) => now < at + MINUTE));
   if (recent.has(reason)) return false;
@@ -19,30 +19,30 @@ function isNews(bus: Bus, reason: string): boolean {
 }
 
 /**
- * Calls until there is an answer, asking `request` anew for each try. It gives up only when the lifetime ends, which
+ * Calls until there is an answer, asking `request` anew for each try. It gives up only when the scope ends, which
  * gives undefined, or when no try can help, which rejects with one of the `final` codes.
  */
 export async function callUntilAnswered<Request, Reply>(
   bus: Bus,
-  lifetime: Lifetime,
+  scope: Scope,
   definition: Call<Request, Reply>,
   request: () => Request,
   final: readonly ErrorCode[],
 ): Promise<Reply | undefined> {
   let timeouts = 0;
-  for (let failures = 0; (await bus.whenConnected(lifetime.signal)) && !lifetime.isOver(); failures++) {
+  for (let failures = 0; (await bus.whenConnected(scope.signal)) && !scope.isOver(); failures++) {
     const [timeoutMs, sentAt] = [timeoutAfter(timeouts), performance.now()];
     try {
       const reply = await call(bus, definition, request(), { timeoutMs });
-      return lifetime.isOver() ? undefined : reply;
+      return scope.isOver() ? undefined : reply;
     } catch (error) {
-      if (lifetime.isOver()) break;
+      if (scope.isOver()) break;
       if (final.some((code) => hasCode(error, code))) throw error;
       if (performance.now() - sentAt > timeoutMs / 2) timeouts++;
-      if (isNews(bus, messageOf(error))) {
+      if (isConclusive(bus, messageOf(error))) {
         logFailure(bus.context.log, error, `a ${definition.method} failed; trying until it is answered`);
       }
-      await lifetime.sleep(backoff(failures + 1, 50, SECOND));
+      await scope.sleep(backoff(failures + 1, 50, SECOND));
     }
   }
   return undefined;

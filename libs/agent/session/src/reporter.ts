@@ -15,7 +15,7 @@ import {
 import { backoff, hasCode, isSame, SECOND } from '@muster/contracts/core';
 import { isSameSession } from '@muster/domain/model';
 import { call, handle, type Bus } from '@muster/platform/nats';
-import { Emitter, type Counter, type Lifetime } from '@muster/platform/runtime';
+import { Emitter, type Counter, type Scope } from '@muster/platform/runtime';
 import { AssignmentLog } from './assignment-log.ts';
 import { LiveSession } from './live-session.ts';
 import { callUntilAnswered } from './persistent-call.ts';
@@ -45,9 +45,9 @@ const NO_ACTIONS: StepResult = { state: 'failed', message: 'not run: this agent 
 /** Holds a session for the bus's identity, and keeps the control plane told of every result. */
 export class Reporter {
   readonly #instance = randomUUID();
-  readonly #lifetime: Lifetime;
+  readonly #scope: Scope;
   /** Ends ahead of the rest, since a hello that followed a leave would undo it. */
-  readonly #greeting: Lifetime;
+  readonly #greeting: Scope;
   readonly #wakeUp = new Emitter();
   readonly #log: AssignmentLog;
   readonly #acknowledged: Counter;
@@ -68,14 +68,14 @@ export class Reporter {
     introduction: Introduction,
     private readonly workloads: Workloads,
   ) {
-    const { lifetime, log, metrics, exit } = bus.context;
-    this.#lifetime = lifetime.child();
-    this.#greeting = this.#lifetime.child();
+    const { scope, log, metrics, exit } = bus.context;
+    this.#scope = scope.child();
+    this.#greeting = this.#scope.child();
     this.#introduction = introduction;
     this.#log = new AssignmentLog(log);
     this.#acknowledged = metrics.counter('agent_reports_total', 'Reports that were acknowledged as stored');
-    this.#lifetime.defer(() => clearTimeout(this.#nextTry));
-    bus.changes.on(this.#lifetime, (connected) => connected && this.#sayHello());
+    this.#scope.defer(() => clearTimeout(this.#nextTry));
+    bus.changes.on(this.#scope, (connected) => connected && this.#sayHello());
     this.#obeyCommands();
     this.#greet().catch(exit);
   }
@@ -93,7 +93,7 @@ export class Reporter {
   get problem(): string | undefined {
     if (this.#superseded) return 'another agent has taken this name';
     if (this.#refusal !== undefined) return this.#refusal;
-    if (!this.#session || this.#session.lifetime.isOver()) return 'waiting for a session';
+    if (!this.#session || this.#session.scope.isOver()) return 'waiting for a session';
     return this.#session.isEstablished ? undefined : 'waiting for the first report to be stored';
   }
 
@@ -113,9 +113,9 @@ export class Reporter {
   /** Stops for good, and removes what this process registered, unless another has taken its name since. */
   async leave(): Promise<void> {
     void this.#greeting.end();
-    // The lifetime lasts until the answer, since the control plane waits for its dismissal to be obeyed.
+    // The scope lasts until the answer, since the control plane waits for its dismissal to be obeyed.
     await call(this.bus, agentCalls.leave, { instance: this.#instance }, { timeoutMs: 5 * SECOND }).finally(() =>
-      this.#lifetime.end(),
+      this.#scope.end(),
     );
   }
 
@@ -125,20 +125,20 @@ export class Reporter {
   }
 
   async #greet(): Promise<void> {
-    const lifetime = this.#greeting;
+    const scope = this.#greeting;
     const isDue = (): boolean => this.#helloIsDue && !this.#superseded;
-    while ((await this.#wakeUp.until(isDue, lifetime.signal)) && !lifetime.isOver()) {
-      if (this.#stillborn > 0) await lifetime.sleep(backoff(this.#stillborn, 100, 2 * SECOND));
+    while ((await this.#wakeUp.until(isDue, scope.signal)) && !scope.isOver()) {
+      if (this.#stillborn > 0) await scope.sleep(backoff(this.#stillborn, 100, 2 * SECOND));
       let claims: readonly Claim[] = [];
       try {
         const welcome = await callUntilAnswered(
           this.bus,
-          lifetime,
+          scope,
           agentCalls.hello,
           () => {
             this.#helloIsDue = false;
             claims = this.#introduction.claims;
-            const renew = this.#session?.lifetime.isOver() ?? false;
+            const renew = this.#session?.scope.isOver() ?? false;
             return { ...this.#introduction, instance: this.#instance, previous: this.#session?.id, renew };
           },
           ['superseded', 'invalid'],
@@ -173,22 +173,22 @@ export class Reporter {
   }
 
   #begin(welcome: Welcome): void {
-    void this.#session?.lifetime.end();
+    void this.#session?.scope.end();
     const ports = {
       bus: this.bus,
       acknowledged: this.#acknowledged,
       resultsOf: (workload: string) => this.workloads.resultsOf(workload),
       onEnded: () => this.#renew(),
     };
-    this.#session = new LiveSession(ports, this.#lifetime.child(), welcome);
+    this.#session = new LiveSession(ports, this.#scope.child(), welcome);
   }
 
   #renew(): void {
     const session = this.#session;
-    if (!session || session.lifetime.isOver()) return;
+    if (!session || session.scope.isOver()) return;
     this.bus.context.log.warn({ session: session.id.number }, 'the session has ended; starting another');
     this.#stillborn = session.isEstablished ? 0 : this.#stillborn + 1;
-    void session.lifetime.end();
+    void session.scope.end();
     this.#sayHello();
   }
 
@@ -198,7 +198,7 @@ export class Reporter {
   }
 
   #giveWay(): void {
-    void this.#session?.lifetime.end();
+    void this.#session?.scope.end();
     this.#session = undefined;
     this.#superseded = true;
     const { namespace, name } = this.bus.identity;
@@ -212,7 +212,7 @@ export class Reporter {
   #obeyCommands(): void {
     handle(
       this.bus,
-      this.#lifetime,
+      this.#scope,
       commands.ping,
       () => ({}),
       () => !this.#superseded,
@@ -232,7 +232,7 @@ export class Reporter {
     });
     this.#obey(commands.runAction, (request) => this.workloads.runAction?.(request) ?? NO_ACTIONS);
     this.#obey(commands.dismiss, () => {
-      void this.#lifetime.end();
+      void this.#scope.end();
       // By then the answer has been written to the socket.
       setImmediate(() => this.workloads.dismissed());
       return {};
@@ -244,7 +244,7 @@ export class Reporter {
     command: Call<Request, Reply>,
     handler: (request: Request) => Reply | Promise<Reply>,
   ): void {
-    handle(this.bus, this.#lifetime, command, (request) =>
+    handle(this.bus, this.#scope, command, (request) =>
       isSameSession(request.session, this.#session?.id) ? handler(request) : new Promise<Reply>(() => undefined),
     );
   }

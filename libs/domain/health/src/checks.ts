@@ -55,7 +55,7 @@ function describe({ name, status, message }: Outcome): string {
   return `${name}: ${message === '' ? fallback : message.slice(0, LONGEST_CHECK_MESSAGE)}`;
 }
 
-export function judgeChecks(outcomes: readonly Outcome[]): Verdict {
+export function evaluateChecks(outcomes: readonly Outcome[]): Verdict {
   for (const [state, applies] of RULES) {
     const cause = outcomes.find(applies);
     if (cause) return { state, reason: describe(cause) };

@@ -2,7 +2,7 @@ import { Maintenance, Workload } from '@muster/contracts';
 import { findCondition } from '@muster/domain/model';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { judgeOrphan, judgeRemoved, judgeWorkload } from './events.ts';
+import { evaluateOrphan, evaluateRemoved, evaluateWorkload } from './events.ts';
 
 const session = { epoch: 'e', number: 1 };
 const live = { state: 'live' };
@@ -26,11 +26,11 @@ const add = (status, manager = 'lb', role = 'readiness') => ({
   editAdded: () => [{ name: 'extra', status, message: '', role, added: { manager, role, ttl: '' } }],
 });
 
-/** Judges one step after another, a second apart, and returns the last event. */
+/** Evaluates one step after another, a second apart, and returns the last event. */
 function play(...steps) {
   return steps.reduce((before, { spec, status, results, ...facts }, i) => {
     const base = { workload: workloadOf(spec, status), link: live, mesh: '', report: results && resultsOf(results) };
-    return judgeWorkload({ ...base, ...facts }, before, `t${i}`);
+    return evaluateWorkload({ ...base, ...facts }, before, `t${i}`);
   }, undefined);
 }
 const statusOf = (event, type) => findCondition(event.conditions, type)?.status;
@@ -181,10 +181,10 @@ describe('conditions', () => {
 });
 
 it('takes a lost record for unknown, not for removed', () => {
-  const orphan = judgeOrphan(play({ results: passing }), 't1');
+  const orphan = evaluateOrphan(play({ results: passing }), 't1');
   expect(orphan).toMatchObject({ state: 'unknown', lastReportedState: 'healthy', revision: 2 });
-  expect(judgeOrphan(orphan, 't2')).toBe(orphan);
-  expect(judgeRemoved(orphan, 't2')).toMatchObject({ state: 'removed', previousState: 'unknown', revision: 3 });
+  expect(evaluateOrphan(orphan, 't2')).toBe(orphan);
+  expect(evaluateRemoved(orphan, 't2')).toMatchObject({ state: 'removed', previousState: 'unknown', revision: 3 });
 });
 
 it('settles after any history: judged again with no news, an event stays as it is', () => {

@@ -3,14 +3,14 @@ import { isSame } from '@muster/contracts/core';
 import {
   checksOf,
   dateConditions,
+  evaluateObservation,
   findCondition,
   isRoutableState,
-  judgeObservation,
   MASS_SILENCE,
   type Finding,
   type State,
 } from '@muster/domain/model';
-import { findingOf, judgeChecks, outcomesIn, succeeds, summarise, type Outcome } from './checks.ts';
+import { evaluateChecks, findingOf, outcomesIn, succeeds, summarise, type Outcome } from './checks.ts';
 
 /** How things stand with the agent that reports for a workload. */
 export type Link =
@@ -35,7 +35,7 @@ export interface Facts extends News {
 const UNKNOWN_SUMMARY: readonly Finding[] = ['Started', 'Live', 'Ready'].map((type) => ({ type, status: 'Unknown' }));
 
 /** The workload's event after `before`, which must have its uid. It is `before` itself if nothing has changed. */
-export function judgeWorkload(facts: Facts, before: HealthEvent | undefined, time: string): HealthEvent {
+export function evaluateWorkload(facts: Facts, before: HealthEvent | undefined, time: string): HealthEvent {
   const { workload, link, maintenance, editAdded } = facts;
   const { metadata, spec, status } = workload;
   const checks = checksOf(workload);
@@ -43,7 +43,7 @@ export function judgeWorkload(facts: Facts, before: HealthEvent | undefined, tim
   const needsReports = spec.reporting === 'required' || checks.length > 0;
   const agentHasSay = spec.reporting !== 'advisory' && spec.reporting !== 'ignored';
 
-  const connected = judgeLink(facts, before, needsReports);
+  const connected = evaluateLink(facts, before, needsReports);
   const run = runOutcomes(facts, stored, findCondition(before?.conditions ?? [], 'Connected')?.status === 'True');
   const storedAdded = stored.filter(({ name, added }) => added && !checks.some((check) => check.name === name));
   const added = editAdded?.(storedAdded) ?? storedAdded;
@@ -53,11 +53,11 @@ export function judgeWorkload(facts: Facts, before: HealthEvent | undefined, tim
   // A bridge reports for its own workloads by adding checks to them.
   const ownerReports = checks.length === 0 && added.some((outcome) => outcome.added?.manager === status.managedBy);
   const isBlind = connected.status === 'False' || (connected.status === 'Unknown' && needsReports && !ownerReports);
-  const verdict = judgeChecks(agentHasSay ? deciding : added);
+  const verdict = evaluateChecks(agentHasSay ? deciding : added);
   const isUnknown = isBlind && agentHasSay;
   const hasResults = !isUnknown || (link.state !== 'none' && before !== undefined && before.lastReportedState !== '');
 
-  let current: { state: State; reason: string } = (spec.observed && judgeObservation(spec.observed)) ?? verdict;
+  let current: { state: State; reason: string } = (spec.observed && evaluateObservation(spec.observed)) ?? verdict;
   if (isUnknown) current = { state: 'unknown', reason: connected.message ?? '' };
   if (maintenance) current = { state: 'maintenance', reason: describeMaintenance(maintenance) };
 
@@ -98,12 +98,12 @@ export function judgeWorkload(facts: Facts, before: HealthEvent | undefined, tim
   });
 }
 
-export function judgeRemoved(before: HealthEvent, time: string): HealthEvent {
+export function evaluateRemoved(before: HealthEvent, time: string): HealthEvent {
   return advance(before, time, { ...before, state: 'removed', routable: false, reason: '' });
 }
 
 /** For a workload whose record the store has lost. It keeps its last reported state, so that routing can fail open. */
-export function judgeOrphan(before: HealthEvent, time: string): HealthEvent {
+export function evaluateOrphan(before: HealthEvent, time: string): HealthEvent {
   const reason = 'its record is missing from the store; apply its manifest again, or wait for its agent';
   const findings = [
     { type: 'Connected', status: 'Unknown', reason: 'RecordMissing', message: reason },
@@ -119,7 +119,11 @@ function advance(before: HealthEvent | undefined, time: string, draft: HealthEve
   return { ...draft, revision: draft.revision + 1, time, previousState: before?.state ?? '' };
 }
 
-function judgeLink({ workload, link, report }: Facts, before: HealthEvent | undefined, needsReports: boolean): Finding {
+function evaluateLink(
+  { workload, link, report }: Facts,
+  before: HealthEvent | undefined,
+  needsReports: boolean,
+): Finding {
   const type = 'Connected';
   const { agent } = workload.status;
   const was = findCondition(before?.conditions ?? [], type);

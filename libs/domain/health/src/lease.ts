@@ -1,4 +1,4 @@
-import type { Standing } from './silence.ts';
+import type { LivenessState } from './silence.ts';
 
 type LeaseTimes = Readonly<{ heardAt: number; leaseMs: number; expiredAt: number | undefined }>;
 
@@ -6,12 +6,12 @@ type LeaseTimes = Readonly<{ heardAt: number; leaseMs: number; expiredAt: number
  * Agents that are cut off at one moment reach the end of their leases up to a heartbeat apart. So an agent counts as
  * silent from half its lease, in time for the first of them, and for one more lease after its own has run out.
  */
-export function judgeLease(
+export function evaluateLease(
   { heardAt, leaseMs, expiredAt }: LeaseTimes,
   now: number,
-): { standing: Standing | undefined; wakeAt: number | undefined } {
-  if (now < heardAt + leaseMs / 2) return { standing: 'heard', wakeAt: heardAt + leaseMs / 2 };
-  if (now < heardAt + leaseMs) return { standing: 'silent', wakeAt: heardAt + leaseMs };
+): { liveness: LivenessState | undefined; wakeAt: number | undefined } {
+  if (now < heardAt + leaseMs / 2) return { liveness: 'heard', wakeAt: heardAt + leaseMs / 2 };
+  if (now < heardAt + leaseMs) return { liveness: 'silent', wakeAt: heardAt + leaseMs };
   const forgetAt = (expiredAt ?? now) + leaseMs;
-  return now < forgetAt ? { standing: 'lost', wakeAt: forgetAt } : { standing: undefined, wakeAt: undefined };
+  return now < forgetAt ? { liveness: 'lost', wakeAt: forgetAt } : { liveness: undefined, wakeAt: undefined };
 }

@@ -1,2 +1,9 @@
-export { conditionsOf, isGenerated, judgeNamespace, MEMBER_OF, type NamespaceFacts, type Placement } from './placement.ts';
+export {
+  conditionsOf,
+  isGenerated,
+  evaluateNamespace,
+  MEMBER_OF,
+  type NamespaceFacts,
+  type Placement,
+} from './placement.ts';
 export { changedNames, isSystemNamespace, namesOn, wants } from './wanted.ts';

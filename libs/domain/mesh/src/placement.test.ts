@@ -1,6 +1,6 @@
 import { MemberRoll, Namespace } from '@muster/contracts';
 import { expect, it } from 'vitest';
-import { judgeNamespace, MEMBER_OF } from './placement.ts';
+import { evaluateNamespace, MEMBER_OF } from './placement.ts';
 
 const rolls = ['a', 'b'].map((namespace) =>
   MemberRoll.create({ metadata: { namespace }, spec: { members: ['shop'] } }),
@@ -14,5 +14,5 @@ it.each([
 ])('of two rolls, a namespace goes to $name', ({ labels, mesh, want }) => {
   const namespace = Namespace.create({ metadata: { name: 'shop', labels }, status: { mesh } });
   const meshIn = (home) => (home === 'shop' ? undefined : { namespace: home, name: 'm' });
-  expect(judgeNamespace({ namespace, member: undefined, rolls, meshIn }).mesh.namespace).toBe(want);
+  expect(evaluateNamespace({ namespace, member: undefined, rolls, meshIn }).mesh.namespace).toBe(want);
 });

@@ -34,7 +34,7 @@ type Refusal = Pick<MeshClaim, 'reason' | 'message'>;
 export const isGenerated = ({ status }: Resource): boolean => status.managedBy === MEMBERSHIP_MANAGER;
 
 /** Which mesh a namespace belongs in. Reasons have Maistra's names, so that what watches for them keeps working. */
-export function judgeNamespace(facts: NamespaceFacts): Placement {
+export function evaluateNamespace(facts: NamespaceFacts): Placement {
   const { spec, status } = facts.namespace;
   const candidates = candidatesFor(facts);
   const strongest = candidates.find(({ origin, mesh }) => origin === 'member' || mesh);
@@ -64,7 +64,7 @@ function candidatesFor(facts: NamespaceFacts): Candidate[] {
   // The member that was made for it outlasts a deletion of the Namespace.
   const incumbent = namespace.status.mesh === '' ? member?.spec.meshRef.namespace : namespace.status.mesh.split('/')[0];
   // A cluster's label outlasts the store, and says who had the namespace before Muster came.
-  const standingOf = ({ meshNamespace }: Candidate): number =>
+  const precedenceOf = ({ meshNamespace }: Candidate): number =>
     meshNamespace === labels[MEMBER_OF] ? 2 : Number(meshNamespace === incumbent);
 
   const wanting = rolls
@@ -74,7 +74,7 @@ function candidatesFor(facts: NamespaceFacts): Candidate[] {
   const others = [
     ...(facts.meshIn(name) ? [candidate('home', name)] : []),
     ...wanting.map((meshNamespace) => candidate('roll', meshNamespace)),
-  ].sort((a, b) => standingOf(b) - standingOf(a));
+  ].sort((a, b) => precedenceOf(b) - precedenceOf(a));
 
   if (member && !isGenerated(member)) {
     const { meshRef } = member.spec;

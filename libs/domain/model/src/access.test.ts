@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { ANYONE, demandRole, demandUseOf } from './access.ts';
+import { ANYONE, requireRole, requireUseOf } from './access.ts';
 
 const mesh = { namespace: 'edge', name: 'prod' };
 const operator = { name: 'team-a', role: 'operator', namespaces: ['shop'], meshes: [] };
@@ -10,7 +10,7 @@ it.each([
   { name: "an operator of the mesh's namespace", caller: { ...operator, namespaces: ['edge'] } },
   { name: 'an operator who was given the mesh', caller: { ...operator, meshes: ['edge/prod'] } },
 ])('$name may use a mesh', ({ caller }) => {
-  expect(() => demandUseOf(mesh, caller)).not.toThrow();
+  expect(() => requireUseOf(mesh, caller)).not.toThrow();
 });
 
 it.each([
@@ -19,12 +19,12 @@ it.each([
   { name: 'a reader', caller: { ...operator, role: 'reader', namespaces: [], meshes: ['edge/prod'] } },
   { name: 'an agent', caller: { ...operator, role: 'agent', namespaces: ['edge'] } },
 ])('$name may not', ({ caller }) => {
-  expect(() => demandUseOf(mesh, caller)).toThrow('team-a may not use the mesh edge/prod');
+  expect(() => requireUseOf(mesh, caller)).toThrow('team-a may not use the mesh edge/prod');
 });
 
 it("keeps an admin's deed from every other role", () => {
-  expect(() => demandRole('admin', 'write a Webhook', ANYONE)).not.toThrow();
+  expect(() => requireRole('admin', 'write a Webhook', ANYONE)).not.toThrow();
   for (const role of ['agent', 'reader', 'operator']) {
-    expect(() => demandRole('admin', 'write a Webhook', { ...ANYONE, role })).toThrow('may not write a Webhook');
+    expect(() => requireRole('admin', 'write a Webhook', { ...ANYONE, role })).toThrow('may not write a Webhook');
   }
 });

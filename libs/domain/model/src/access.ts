@@ -19,7 +19,7 @@ export interface Caller {
 export const ANYONE: Caller = { name: 'anonymous', role: 'admin', namespaces: [], meshes: [] };
 
 /** The right to enrol a namespace in a mesh. It goes by the mesh's name, so the mesh need not exist. */
-export function demandUseOf(mesh: MeshRef, { name, role, namespaces, meshes }: Caller): void {
+export function requireUseOf(mesh: MeshRef, { name, role, namespaces, meshes }: Caller): void {
   const title = formatMeshRef(mesh);
   const mayUse = reaches({ namespaces }, mesh.namespace) || meshes.includes(title);
   if (role === 'admin' || (role === 'operator' && mayUse)) return;
@@ -27,7 +27,7 @@ export function demandUseOf(mesh: MeshRef, { name, role, namespaces, meshes }: C
 }
 
 /** `deed` is what the caller asks to do. Each role may do what those before it in `ROLES` may, but for joining. */
-export function demandRole(least: Role, deed: string, { name, role }: Caller): void {
+export function requireRole(least: Role, deed: string, { name, role }: Caller): void {
   if (ROLES.indexOf(role) >= ROLES.indexOf(least)) return;
   throw new MusterError('forbidden', `${name} has the role ${role}, and may not ${deed}; that needs the role ${least}`);
 }
@@ -35,7 +35,7 @@ export function demandRole(least: Role, deed: string, { name, role }: Caller): v
 export const reaches = ({ namespaces }: Pick<Caller, 'namespaces'>, namespace: string): boolean =>
   namespaces.length === 0 || namespaces.includes(namespace);
 
-export function demandReach(namespace: string, caller: Caller): void {
+export function requireNamespace(namespace: string, caller: Caller): void {
   if (reaches(caller, namespace)) return;
   const message = `${caller.name} has no rights in the namespace ${namespace}, only in ${caller.namespaces.join(', ')}`;
   throw new MusterError('forbidden', `${message}; use another token`);

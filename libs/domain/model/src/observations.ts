@@ -3,7 +3,7 @@ import { findCondition } from './conditions.ts';
 import type { State } from './workloads.ts';
 
 /** The state that a bridge's observation gives a machine or Node, unless all is well. */
-export function judgeObservation(observed: Observation): { state: State; reason: string } | undefined {
+export function evaluateObservation(observed: Observation): { state: State; reason: string } | undefined {
   const { staleSince, failure, failureMessage, attachment, deleting, conditions } = observed;
   if (staleSince !== '') return { state: 'unknown', reason: 'its cluster cannot be reached' };
   if (failure !== '') return { state: 'dead', reason: failureMessage || failure };

@@ -14,15 +14,15 @@ export interface RepairFacts {
   readonly situation: Situation | undefined;
   /** The workload, whether or not the policy still selects it. */
   readonly event: HealthEvent | undefined;
-  /** Why its observer does not vouch for it. */
-  readonly doubt: string | undefined;
+  /** Why its observer does not confirm it. */
+  readonly blockingReason: string | undefined;
   readonly now: number;
 }
 
 export interface Move {
   /** It must be stored before anything is done. */
   readonly repair: Remediation;
-  /** `send` the latest step, `poll` its agent for the result, or `retire` the lost target, whose heir has come. */
+  /** `send` the latest step, `poll` its agent for the result, or `retire` the lost target, whose replacement has come. */
   readonly act?: 'send' | 'poll' | 'retire';
   readonly wakeAt?: number;
 }
@@ -31,15 +31,15 @@ export interface Move {
 interface Course {
   readonly repair: Remediation;
   readonly situation: Situation;
-  readonly heir: Member | undefined;
-  readonly doubt: string | undefined;
+  readonly replacement: Member | undefined;
+  readonly blockingReason: string | undefined;
   readonly now: number;
 }
 
 const deadlineOf = ({ deadline }: StepRecord): number => (deadline === '' ? Infinity : timeOf(deadline));
 const latestStep = ({ spec, status }: Remediation): Step | undefined => spec.steps[status.steps.length - 1];
 
-const hasAskedForHeir = ({ spec, status }: Remediation): boolean =>
+const hasAskedForReplacement = ({ spec, status }: Remediation): boolean =>
   status.steps.some(({ state }, index) => spec.steps[index]?.webhook && ['accepted', 'timed-out'].includes(state));
 
 /** A repair keeps the steps that it began with, but must not do what has since been taken out of its policy. */
@@ -59,7 +59,7 @@ const wait = (repair: Remediation, message: string, wakeAt?: number): Move => ({
 });
 
 /** The next move of a repair. */
-export function advance(repair: Remediation, { situation, event, doubt, now }: RepairFacts): Move {
+export function advance(repair: Remediation, { situation, event, blockingReason, now }: RepairFacts): Move {
   if (!isActive(repair)) return { repair };
   const step = repair.status.steps.at(-1);
   // Whatever else happens, a command that is still running keeps the slot, and its output belongs in the record.
@@ -69,7 +69,7 @@ export function advance(repair: Remediation, { situation, event, doubt, now }: R
 
   const own = situation?.policy.status.cases.find(({ repairUid }) => repairUid === repair.metadata.uid);
   if (!situation || !own) return finish({ repair, now }, 'cancelled', 'its policy was deleted');
-  const course = { repair, situation, heir: situation.roster.get(own.heir), doubt, now };
+  const course = { repair, situation, replacement: situation.roster.get(own.heir), blockingReason, now };
   const { paused, dryRun } = situation.policy.spec;
   if (dryRun) return finish(course, 'cancelled', 'its policy has become a dry run');
   // The end of such a repair removes objects in Kubernetes, which a paused check must leave alone.
@@ -87,7 +87,7 @@ export function advance(repair: Remediation, { situation, event, doubt, now }: R
   if (member.verdict.standing === 'healthy') return afterRecovery(course, event);
 
   const ailing = { ...course, repair: { ...repair, status: { ...repair.status, healthySince: '' } } };
-  if (course.heir?.verdict.standing === 'healthy' && isRetirable(repair, member)) return retire(ailing, member);
+  if (course.replacement?.verdict.standing === 'healthy' && isRetirable(repair, member)) return retire(ailing, member);
   const latest = latestStep(repair);
   const isFruitless = step.state === 'sending' || (step.state === 'failed' && isBridged(latest));
   if (latest && isFruitless && isWithdrawn(latest, situation)) return withdraw(course, latest);
@@ -95,11 +95,11 @@ export function advance(repair: Remediation, { situation, event, doubt, now }: R
 }
 
 const isRetirable = (repair: Remediation, { event }: Member): boolean =>
-  hasAskedForHeir(repair) && isLost(event) && event.agent !== '';
+  hasAskedForReplacement(repair) && isLost(event) && event.agent !== '';
 
 /** The repair has worked, so neither its deadline nor the budget has a say any more. */
-function retire({ repair, situation, heir }: Course, member: Member): Move {
-  const news = `${heir?.event.workload ?? ''} has taken its place`;
+function retire({ repair, situation, replacement }: Course, member: Member): Move {
+  const news = `${replacement?.event.workload ?? ''} has taken its place`;
   const [hold] = [...pausesOn(situation), ...barsTo(situation.policy, member)];
   return hold ? wait(repair, `${news}, but ${hold.message}`) : { ...wait(repair, news), act: 'retire' };
 }
@@ -118,17 +118,17 @@ function afterRecovery(course: Course, { observed }: HealthEvent): Move {
 }
 
 function afterRemoval(course: Course): Move {
-  const { repair, heir, now } = course;
+  const { repair, replacement, now } = course;
   const step = repair.status.steps.at(-1);
   // The owner makes a replacement, which counts against the budget until it is healthy.
   if (step?.state === 'accepted' && isBridged(latestStep(repair)))
     return finish(course, 'replaced', 'the machine is gone');
   const isAsking = step !== undefined && isOpen(step) && latestStep(repair)?.webhook !== undefined;
-  const name = heir?.event.workload ?? '';
-  if (heir?.verdict.standing === 'healthy' && (isAsking || hasAskedForHeir(repair)))
+  const name = replacement?.event.workload ?? '';
+  if (replacement?.verdict.standing === 'healthy' && (isAsking || hasAskedForReplacement(repair)))
     return finish(course, 'replaced', `${name} has taken its place`);
   if (!isAsking) return finish(course, 'removed', 'the workload was deleted');
-  if (heir?.verdict.standing === 'unhealthy')
+  if (replacement?.verdict.standing === 'unhealthy')
     return finish(course, 'failed', `its replacement ${name} is unhealthy too`);
   if (now >= deadlineOf(step))
     return finish(course, 'removed', 'the workload was deleted, and no healthy one came in time');
@@ -137,7 +137,7 @@ function afterRemoval(course: Course): Move {
 
 /** Goes on with a step that has begun and not ended. */
 function pursue(course: Course, member: Member, step: StepRecord): Move {
-  const { repair, heir, now } = course;
+  const { repair, replacement, now } = course;
   const deadline = deadlineOf(step);
   if (now >= deadline) {
     const span = formatDuration(deadline - timeOf(step.started));
@@ -147,9 +147,9 @@ function pursue(course: Course, member: Member, step: StepRecord): Move {
   }
   const waiting = wait(repair, describeProgress(repair, step), deadline);
   if (step.state !== 'sending') {
-    // An heir that has failed too takes over the attempts, which it can only once its forerunner is gone.
-    const isReplaced = heir?.verdict.standing === 'unhealthy' && isRetirable(repair, member);
-    return isReplaced && holds({ ...course, doubt: undefined }, member).length === 0
+    // An replacement that has failed too takes over the attempts, which it can only once its forerunner is gone.
+    const isReplaced = replacement?.verdict.standing === 'unhealthy' && isRetirable(repair, member);
+    return isReplaced && holds({ ...course, blockingReason: undefined }, member).length === 0
       ? { ...waiting, act: 'retire' }
       : waiting;
   }
@@ -197,11 +197,11 @@ function escalate(course: Course, member: Member): Move {
   return escalate({ ...course, repair: editStep(begun, { state: 'failed', message, ended: step.started }) }, member);
 }
 
-function holds({ situation, doubt }: Course, member: Member): Pick<Obstacle, 'message' | 'until'>[] {
+function holds({ situation, blockingReason }: Course, member: Member): Pick<Obstacle, 'message' | 'until'>[] {
   return [
     ...holdsOn(situation),
     ...barsTo(situation.policy, member),
-    ...(doubt === undefined ? [] : [{ message: doubt }]),
+    ...(blockingReason === undefined ? [] : [{ message: blockingReason }]),
   ];
 }
 

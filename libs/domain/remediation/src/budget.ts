@@ -18,7 +18,7 @@ export interface Budget {
 }
 
 /** The budget is a gate, not a rate: it counts every target that is not healthy, due for repair or not. */
-export function judgeBudget(spec: RemediationPolicySpec, counts: Counts): Budget {
+export function evaluateBudget(spec: RemediationPolicySpec, counts: Counts): Budget {
   const count = counts.expected - counts.healthy;
   const { least, most, setting } = boundsOf(spec, counts.expected);
   const isOpen = least <= count && count <= most;

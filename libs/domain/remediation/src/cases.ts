@@ -1,6 +1,6 @@
 import type { Remediation, RemediationPolicy, RepairCase } from '@muster/contracts';
 import { formatTime, HOUR } from '@muster/contracts/core';
-import { judgeBudget } from './budget.ts';
+import { evaluateBudget } from './budget.ts';
 import type { Situation } from './obstacles.ts';
 import type { Newcomer } from './roster.ts';
 import { isLost } from './target.ts';
@@ -27,9 +27,9 @@ export function reviewCases(situation: Situation, findRepair: FindRepair): Revie
   );
   const lastActivity = [status.lastActivity, ...ends.map(({ ended }) => ended)].sort().at(-1) ?? '';
 
-  const followed = findHeirs(released, situation).map((each) => follow(each, situation));
+  const followed = findReplacements(released, situation).map((each) => follow(each, situation));
   const cases = followed.filter((each) => now < forgetAt(each, situation));
-  const storm = judgeBudget(spec, roster.counts(cases)).isExceeded;
+  const storm = evaluateBudget(spec, roster.counts(cases)).isExceeded;
   const stormEnded = status.storm && !storm ? formatTime(now) : status.stormEnded;
   return {
     policy: { ...policy, status: { ...status, cases, lastActivity, storm, stormEnded } },
@@ -50,7 +50,7 @@ function release(own: RepairCase, repair: ReturnType<FindRepair>, now: number): 
 }
 
 /** A target that is gone or lost is taken to be replaced by a workload that came after its repair began. */
-function findHeirs(cases: readonly RepairCase[], { roster }: Situation): RepairCase[] {
+function findReplacements(cases: readonly RepairCase[], { roster }: Situation): RepairCase[] {
   const taken = new Set(cases.flatMap(({ uid, heir }) => [uid, heir]));
   let free: Newcomer[] | undefined;
   return cases.map((own) => {
@@ -63,12 +63,12 @@ function findHeirs(cases: readonly RepairCase[], { roster }: Situation): RepairC
     const first = free.findIndex(({ created }) => created >= started);
     if (first < 0) return own.heir === '' ? own : { ...own, heir: '' };
     const namesake = free.findIndex(({ created, workload }) => created >= started && workload === own.workload);
-    const [heir] = free.splice(Math.max(first, namesake), 1);
-    return { ...own, heir: heir?.uid ?? '' };
+    const [replacement] = free.splice(Math.max(first, namesake), 1);
+    return { ...own, heir: replacement?.uid ?? '' };
   });
 }
 
-/** Once a repair has ended, its case passes to the heir, and keeps track of how long that has been healthy. */
+/** Once a repair has ended, its case passes to the replacement, and keeps track of how long that has been healthy. */
 function follow(own: RepairCase, { roster, now }: Situation): RepairCase {
   if (own.ended === '') return own;
   const member = roster.get(own.uid) ?? roster.get(own.heir);

@@ -1,6 +1,6 @@
 import { RepairCase, type HealthEvent, type RemediationPolicy } from '@muster/contracts';
 import { formatTime } from '@muster/contracts/core';
-import { goesAlone, holdsOn, limitsOn, obstaclesTo, roomOf, type Obstacle, type Situation } from './obstacles.ts';
+import { freeSlotsOf, goesAlone, holdsOn, limitsOn, obstaclesTo, type Obstacle, type Situation } from './obstacles.ts';
 import type { Member } from './roster.ts';
 
 export interface Choice {
@@ -17,7 +17,7 @@ interface Chooser {
   identify(event: HealthEvent): Pick<RepairCase, 'repair' | 'repairUid'>;
 }
 
-/** The case of which each uid is the target or the heir. */
+/** The case of which each uid is the target or the replacement. */
 export const casesByUid = ({ status }: RemediationPolicy): Map<string, RepairCase> =>
   new Map(status.cases.flatMap((each) => [each.uid, each.heir].map((uid) => [uid, each])));
 
@@ -35,14 +35,14 @@ export function chooseRepairs(start: Situation, chooser: Chooser): Choice {
   };
 
   if (isClear([...holdsOn(start), ...limitsOn(start)])) {
-    const room = roomOf(start);
+    const freeSlots = freeSlotsOf(start);
     const cases = casesByUid(start.policy);
     for (const member of [...start.roster.unhealthy.values()].sort(longestDueFirst)) {
       const own = cases.get(member.event.uid);
       if (!isClear(obstaclesTo(member, own, situation)) || !chooser.mayRepair(member.event)) continue;
       situation = { ...situation, policy: reserve(member, own, situation, chooser) };
       chosen.push(member.event);
-      if (chosen.length >= room && !isClear(limitsOn(situation))) break;
+      if (chosen.length >= freeSlots && !isClear(limitsOn(situation))) break;
     }
   }
   return { policy: situation.policy, chosen, wakeAt };

@@ -1,5 +1,5 @@
 export { advance, type Move } from './advance.ts';
-export { judgeBudget } from './budget.ts';
+export { evaluateBudget } from './budget.ts';
 export { reviewCases } from './cases.ts';
 export { chooseRepairs, type Choice } from './choose.ts';
 export type { Situation } from './obstacles.ts';
@@ -9,4 +9,4 @@ export { Roster, selects } from './roster.ts';
 export { withStatus } from './status.ts';
 export { isLost, targetOf } from './target.ts';
 export { describeStep, termsOf } from './terms.ts';
-export { judgeTarget, type Verdict } from './verdict.ts';
+export { evaluateTarget, type Verdict } from './verdict.ts';

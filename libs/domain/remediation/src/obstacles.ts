@@ -1,7 +1,7 @@
 import type { RemediationPolicy, RepairBrake, RepairCase } from '@muster/contracts';
 import { formatDuration, formatTime } from '@muster/contracts/core';
 import { matchesSelector, type Cause } from '@muster/domain/model';
-import { judgeBudget } from './budget.ts';
+import { evaluateBudget } from './budget.ts';
 import type { Member, Roster } from './roster.ts';
 import { targetOf } from './target.ts';
 import { backoffAfter, inFlightLimitOf, mostCasesFor, timeOf } from './terms.ts';
@@ -42,7 +42,7 @@ export function holdsOn(situation: Situation): Obstacle[] {
   const { policy, roster, now } = situation;
   const { spec, status } = policy;
   const found = pausesOn(situation);
-  const { isOpen, isExceeded, message } = judgeBudget(spec, roster.counts(status.cases));
+  const { isOpen, isExceeded, message } = evaluateBudget(spec, roster.counts(status.cases));
   if (!isOpen) {
     const cure = isExceeded ? "bring some back by other means, or raise the policy's budget" : 'widen the range';
     return [...found, { reason: isExceeded ? 'TooManyUnhealthy' : 'TooFewUnhealthy', message, cure }];
@@ -72,7 +72,7 @@ export function limitsOn({ policy: { spec, status }, roster, now }: Situation): 
 }
 
 /** How many repairs may start before one of the limits is reached. */
-export function roomOf({ policy: { spec, status }, roster }: Situation): number {
+export function freeSlotsOf({ policy: { spec, status }, roster }: Situation): number {
   if (roster.terms.cooldownMs > 0) return 1;
   const limit = inFlightLimitOf(spec, roster.counts(status.cases).expected);
   return limit - status.cases.filter(({ ended }) => ended === '').length;
@@ -97,7 +97,7 @@ export function barsTo({ spec }: RemediationPolicy, { event }: Member): Obstacle
   return found;
 }
 
-/** What keeps a new repair of this one target from starting. `own` is the case of which it is the target or the heir. */
+/** What keeps a new repair of this one target from starting. `own` is the case of which it is the target or the replacement. */
 export function obstaclesTo(member: Member, own: RepairCase | undefined, situation: Situation): Obstacle[] {
   const { policy, roster, now } = situation;
   const { spec, status } = policy;

@@ -1,7 +1,7 @@
 import type { HealthEvent, Remediation, RemediationPolicy, RepairBrake } from '@muster/contracts';
 import { formatTime } from '@muster/contracts/core';
 import { findCondition, type Cause } from '@muster/domain/model';
-import { judgeBudget, type Counts } from './budget.ts';
+import { evaluateBudget, type Counts } from './budget.ts';
 import { reviewCases } from './cases.ts';
 import { casesByUid, chooseRepairs } from './choose.ts';
 import { holdsOn, limitsOn, obstaclesTo, type Situation } from './obstacles.ts';
@@ -119,7 +119,7 @@ function planRoster(situation: Situation, repairs: readonly Remediation[]): Omit
   });
 
   const counts = roster.counts(policy.status.cases);
-  const { isOpen, message } = judgeBudget(policy.spec, counts);
+  const { isOpen, message } = evaluateBudget(policy.spec, counts);
   return {
     expected: counts.expected,
     currentHealthy: counts.healthy,

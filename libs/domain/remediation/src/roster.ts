@@ -3,7 +3,7 @@ import { findCondition, matchesSelector, NO_CHECK } from '@muster/domain/model';
 import type { Counts } from './budget.ts';
 import { targetOf } from './target.ts';
 import { termsOf, timeOf, type Terms } from './terms.ts';
-import { judgeTarget, type Standing, type Verdict } from './verdict.ts';
+import { evaluateTarget, type Standing, type Verdict } from './verdict.ts';
 
 export interface Member {
   readonly event: HealthEvent;
@@ -21,7 +21,7 @@ export const selects = (
   event: Pick<HealthEvent, 'namespace' | 'labels'>,
 ): boolean => metadata.namespace === event.namespace && matchesSelector(spec.selector, event.labels);
 
-/** One generation of a policy with its targets, by uid. Each change judges one target and adjusts the counts. */
+/** One generation of a policy with its targets, by uid. Each change evaluates one target and adjusts the counts. */
 export class Roster {
   readonly terms: Terms;
   /** Those that are due for repair. */
@@ -55,7 +55,7 @@ export class Roster {
   }
 
   set(event: HealthEvent, now: number): Verdict {
-    const member = { event, verdict: judgeTarget(targetOf(event), this.terms, now) };
+    const member = { event, verdict: evaluateTarget(targetOf(event), this.terms, now) };
     this.#count(this.#members.get(event.uid), -1);
     this.#members.set(event.uid, member);
     this.#count(member, 1);
@@ -94,7 +94,7 @@ export class Roster {
   }
 
   /** Notes new targets for as long as any of these cases might be looking for a replacement. */
-  watchForHeirs(cases: readonly RepairCase[]): void {
+  watchForReplacements(cases: readonly RepairCase[]): void {
     const since = earliestStart(cases);
     if (since === this.#newSince) return;
     this.#newSince = since;

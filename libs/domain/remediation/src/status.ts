@@ -1,7 +1,7 @@
 import type { RemediationPolicy } from '@muster/contracts';
 import { formatTime } from '@muster/contracts/core';
 import { dateConditions, type Finding } from '@muster/domain/model';
-import { judgeBudget } from './budget.ts';
+import { evaluateBudget } from './budget.ts';
 import { holdsOn, type Situation } from './obstacles.ts';
 
 const listed = (names: readonly string[]): string =>
@@ -14,7 +14,7 @@ export interface Surroundings {
   /** The other policies that select any of its targets. */
   readonly overlaps: readonly string[];
   /** Why a repair that is due waits, though the policy allows it. */
-  readonly doubt: string | undefined;
+  readonly blockingReason: string | undefined;
 }
 
 /** What its author should know about a policy, whatever the state of its targets. */
@@ -25,11 +25,11 @@ export function adviseOn({ roster }: Situation): string | undefined {
 }
 
 /** The policy with its counts and conditions. */
-export function withStatus(situation: Situation, { overlaps, doubt }: Surroundings): RemediationPolicy {
+export function withStatus(situation: Situation, { overlaps, blockingReason }: Surroundings): RemediationPolicy {
   const { policy, roster, now } = situation;
   const { metadata, spec, status } = policy;
   const counts = roster.counts(status.cases);
-  const budget = judgeBudget(spec, counts);
+  const budget = evaluateBudget(spec, counts);
   const [hold] = holdsOn(situation);
   const exhausted = status.cases
     .filter(
@@ -42,7 +42,7 @@ export function withStatus(situation: Situation, { overlaps, doubt }: Surroundin
     hold
       ? { type: 'RemediationAllowed', status: 'False', reason: hold.reason, message: hold.message }
       : { type: 'RemediationAllowed', status: 'True', reason: 'RemediationAllowed', message: budget.message },
-    trouble('InDoubt', 'Unconfirmed', doubt),
+    trouble('InDoubt', 'Unconfirmed', blockingReason),
     trouble(
       'Exhausted',
       'AttemptsExhausted',

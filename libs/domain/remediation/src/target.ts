@@ -24,8 +24,8 @@ export function targetOf(event: HealthEvent): Target {
   const { conditions, observed, state } = event;
   const excluded = state === 'maintenance' || observed?.excluded === true;
   const connected = findCondition(conditions, 'Connected');
-  const isInDoubt = connected?.reason === MASS_SILENCE || connected?.reason === 'RecordMissing';
-  const staleSince = isInDoubt ? connected.since : (observed?.staleSince ?? '');
+  const isUnconfirmed = connected?.reason === MASS_SILENCE || connected?.reason === 'RecordMissing';
+  const staleSince = isUnconfirmed ? connected.since : (observed?.staleSince ?? '');
   return {
     conditions,
     ...(observed

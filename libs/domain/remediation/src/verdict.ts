@@ -27,7 +27,7 @@ const UNSETTLED: Verdict = { ...NO_CHARGE, standing: 'unsettled' };
 const EXCLUDED: Verdict = { ...NO_CHARGE, standing: 'excluded' };
 
 /** Every deadline comes from a stored time, so a restart moves none. For a stale target the clock stands still. */
-export function judgeTarget(target: Target, terms: Terms, now: number): Verdict {
+export function evaluateTarget(target: Target, terms: Terms, now: number): Verdict {
   if (target.excluded) return EXCLUDED;
   const charges = chargesAgainst(target, terms);
   const clock = Math.min(now, target.staleSince ?? now);

@@ -32,5 +32,5 @@ export function routeTraffic(instances: readonly HealthEvent[], { mesh, tag }: T
 }
 
 /** A store that is filling up again has workloads before it has their reports, or their namespace's mesh. */
-export const isNews = ({ state, mesh, routable }: HealthEvent): boolean =>
+export const isConclusive = ({ state, mesh, routable }: HealthEvent): boolean =>
   state !== 'unknown' && (mesh !== '' || !routable);

@@ -31,7 +31,7 @@ export async function backUp(
   path: string,
   { version, onProgress }: BackupOptions,
 ): Promise<{ records: number; subscriptions: number }> {
-  const file = new FileWriter(bus.context.lifetime, path);
+  const file = new FileWriter(bus.context.scope, path);
   let total = 0;
   for (const stream of KEPT_STREAMS) total += await patiently(bus, () => sizeOf(bus, stream));
   // Read ahead of the events, so that a subscription repeats some rather than misses any.

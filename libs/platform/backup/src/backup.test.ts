@@ -23,7 +23,7 @@ let file;
 async function connect(natsUrl = undefined, replicas = 1) {
   const context = testContext();
   const bus = Bus.forService(context, { natsUrl: natsUrl ?? (await startNats()).url, replicas });
-  await bus.whenConnected(context.lifetime.signal);
+  await bus.whenConnected(context.scope.signal);
   return bus;
 }
 
@@ -92,7 +92,7 @@ async function expectRestored(bus) {
 }
 
 it("restores every record in order, and each subscription's place, on a cluster, and backs that up again", async () => {
-  const cluster = await NatsCluster.start(testContext().lifetime, { binary: natsBinary() });
+  const cluster = await NatsCluster.start(testContext().scope, { binary: natsBinary() });
   // Two replicas, since a new NATS 2.10 cluster at times leaves its third server out of the group that places streams.
   const bus = await connect(cluster.url, 2);
   await restore(bus, await verify(file), QUIET);
@@ -123,7 +123,7 @@ it('refuses a store that is written to while the services stand down, and opens 
   const store = new Store(bus);
   const workloads = store.table(kinds.Workload);
   store.start();
-  await store.changes.until(() => store.synced, bus.context.lifetime.signal);
+  await store.changes.until(() => store.synced, bus.context.scope.signal);
   const [key, data] = workload('late');
   const onWait = () => void appendRecord(bus, key, data, 0);
   await expect(restore(bus, await verify(file), { ...QUIET, onWait })).rejects.toThrow('is not empty (Workload: 1)');
@@ -133,7 +133,7 @@ it('refuses a store that is written to while the services stand down, and opens 
 it('keeps services out of a store whose restore broke off, until one finishes', async () => {
   const { url } = await startNats();
   const doomed = await connect(url);
-  const onProgress = () => void doomed.context.lifetime.end();
+  const onProgress = () => void doomed.context.scope.end();
   await expect(restore(doomed, await verify(file), { ...QUIET, onProgress })).rejects.toThrow('the restore broke off');
 
   const bus = await connect(url);
@@ -144,7 +144,7 @@ it('keeps services out of a store whose restore broke off, until one finishes', 
   store.start();
 
   await restore(bus, await verify(file), QUIET);
-  await store.changes.until(() => store.synced, bus.context.lifetime.signal);
+  await store.changes.until(() => store.synced, bus.context.scope.signal);
   expect([...workloads.keys()]).toEqual([workload('a')[0]]);
   await expectRestored(bus);
 });
@@ -154,8 +154,8 @@ describe('a backup', () => {
     const path = newPath();
     writeFileSync(path, readFileSync(file));
     const bus = await connect(source.address);
-    await expect(backUp(bus, path, { ...QUIET, onProgress: () => void bus.context.lifetime.end() })).rejects.toThrow();
-    await bus.context.lifetime.end();
+    await expect(backUp(bus, path, { ...QUIET, onProgress: () => void bus.context.scope.end() })).rejects.toThrow();
+    await bus.context.scope.end();
     expect(readdirSync(dirname(path))).toEqual(['muster.backup']);
     expect(readFileSync(path).equals(readFileSync(file))).toBe(true);
   });
@@ -174,7 +174,7 @@ describe('a backup', () => {
 describe('a file is refused', () => {
   function craft(header, batch = undefined) {
     const path = newPath();
-    const writer = new FileWriter(testContext().lifetime, path);
+    const writer = new FileWriter(testContext().scope, path);
     writer.add(BackupHeader.encode(BackupHeader.create({ storeFormat: 1, ...header })));
     if (batch) writer.add(BackupBatch.encode(BackupBatch.create(batch)));
     writer.finish();

@@ -3,7 +3,7 @@ import { closeSync, fsyncSync, openSync, readSync, renameSync, rmSync, statSync,
 import { dirname } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { messageOf, MusterError } from '@muster/contracts/core';
-import type { Lifetime } from '@muster/platform/runtime';
+import type { Scope } from '@muster/platform/runtime';
 import { FILE_FORMAT, LENGTH_BYTES, OPENING_BYTES, readOpening, SIGNATURE } from './format.ts';
 
 /**
@@ -15,9 +15,9 @@ export class FileWriter {
   readonly #draft: string;
   readonly #descriptor: number;
 
-  /** The draft is gone when the lifetime ends. */
+  /** The draft is gone when the scope ends. */
   constructor(
-    lifetime: Lifetime,
+    scope: Scope,
     private readonly path: string,
   ) {
     if (!this.#attempt(() => isReplaceable(path))) {
@@ -25,7 +25,7 @@ export class FileWriter {
     }
     this.#draft = `${path}.${randomBytes(4).toString('hex')}.part`;
     this.#descriptor = this.#attempt(() => openSync(this.#draft, 'wx', 0o600));
-    lifetime.defer(() => {
+    scope.defer(() => {
       closeSync(this.#descriptor);
       rmSync(this.#draft, { force: true });
     });

@@ -2,9 +2,9 @@ import { BackupRecord, BRAKE_SUBJECT, RepairBrake, streams, type BackupSubscript
 import { formatTime, MusterError } from '@muster/contracts/core';
 import type { Bus } from '@muster/platform/nats';
 import { appendRecord, storeError, subscriptionConfig } from '@muster/platform/store';
-import { Closure, isClosed } from './closure.ts';
 import { damaged, readBackup } from './file-reader.ts';
 import { occupantsOf } from './occupants.ts';
+import { isClosed, RestoreLock } from './restore-lock.ts';
 import { patiently } from './scan.ts';
 import { ignoreAbsence, KEPT_STREAMS } from './streams.ts';
 import type { Contents } from './verify.ts';
@@ -22,18 +22,18 @@ export interface RestoreOptions {
 
 /** Makes the store what a verified backup holds, in a new epoch and with repairs paused. */
 export async function restore(bus: Bus, contents: Contents, options: RestoreOptions): Promise<void> {
-  demandRoom(bus, contents);
+  requireCapacity(bus, contents);
   const mustBeEmpty = !(await isClosed(bus)) && !options.replace;
   const check = async (): Promise<MusterError | undefined> => (mustBeEmpty ? refusalOf(bus) : undefined);
-  const closure = new Closure(bus);
+  const lock = new RestoreLock(bus);
   let refusal = await check();
   if (refusal) throw refusal;
   try {
-    await closure.begin(options.onWait);
+    await lock.begin(options.onWait);
     // Until they stood down, the services could acknowledge a write.
     refusal = await check();
     if (!refusal) await fill(bus, contents, options.onProgress);
-    await closure.end();
+    await lock.end();
   } catch (cause) {
     const message = `the restore broke off: ${storeError(cause).message}\nNo service uses the store until a restore has finished.`;
     throw new MusterError('unavailable', message, { cause });
@@ -41,7 +41,7 @@ export async function restore(bus: Bus, contents: Contents, options: RestoreOpti
   if (refusal) throw refusal;
 }
 
-function demandRoom(bus: Bus, { path, largestRecordBytes }: Contents): void {
+function requireCapacity(bus: Bus, { path, largestRecordBytes }: Contents): void {
   const needed = largestRecordBytes + HEADER_BYTES;
   if (needed <= (bus.connection.info?.max_payload ?? Infinity)) return;
   throw new MusterError('invalid', `${path} holds a record that is too large for NATS; raise max_payload to ${needed}`);
@@ -113,7 +113,7 @@ class Appender {
   async append(stream: string, records: readonly BackupRecord[]): Promise<number> {
     const before = this.lastSequences.get(stream) ?? 0;
     for (let at = 0; at < records.length; at += WRITES_IN_FLIGHT) {
-      this.bus.context.lifetime.signal.throwIfAborted();
+      this.bus.context.scope.signal.throwIfAborted();
       const some = records.slice(at, at + WRITES_IN_FLIGHT);
       const sequences = await Promise.all(
         some.map(({ key, data, deleted }, i) =>

@@ -15,8 +15,8 @@ export async function patiently<T>({ context }: Bus, action: (failures: number) 
     } catch (error) {
       const isPassing = !(error instanceof MusterError) || error.code === 'unavailable';
       failingSince ??= performance.now();
-      if (!isPassing || performance.now() > failingSince + PATIENCE_MS || context.lifetime.isOver()) throw error;
-      await context.lifetime.sleep(backoff(failures + 1, 100, 2 * SECOND));
+      if (!isPassing || performance.now() > failingSince + PATIENCE_MS || context.scope.isOver()) throw error;
+      await context.scope.sleep(backoff(failures + 1, 100, 2 * SECOND));
     }
   }
 }
@@ -40,8 +40,8 @@ export async function scan(bus: Bus, stream: StreamDefinition, which: Which, tak
 export async function readThrough(bus: Bus, stream: StreamDefinition, which: Which, take: Take): Promise<void> {
   let position = 0;
   await patiently(bus, async (failures) => {
-    const lifetime = bus.context.lifetime.child();
-    await consume(bus, lifetime, {
+    const scope = bus.context.scope.child();
+    await consume(bus, scope, {
       stream,
       filters: stream.subjects,
       from: which === 'latest' && position === 0 ? which : position + 1,
@@ -50,9 +50,9 @@ export async function readThrough(bus: Bus, stream: StreamDefinition, which: Whi
         take(record);
         position = record.sequence;
       },
-      onCaughtUp: () => void lifetime.end(),
-    }).finally(() => lifetime.end());
+      onCaughtUp: () => void scope.end(),
+    }).finally(() => scope.end());
   });
   // A reading that is cut short looks like a whole one.
-  bus.context.lifetime.signal.throwIfAborted();
+  bus.context.scope.signal.throwIfAborted();
 }

@@ -1,4 +1,4 @@
-export { judgeToken, hashOf, mintToken, readToken, refusalOf, TOKEN_HINT, type FindToken } from './tokens.ts';
+export { evaluateToken, hashOf, mintToken, readToken, refusalOf, TOKEN_HINT, type FindToken } from './tokens.ts';
 export {
   subscriberRights,
   agentRights,

@@ -52,7 +52,7 @@ const NEEDS: Readonly<Record<string, Needs>> = {
   membership: {},
   remediation: {
     writes: [repairBrake],
-    calls: [apiCalls.vouch, apiCalls.release, commands.runAction],
+    calls: [apiCalls.confirm, apiCalls.release, commands.runAction],
     publish: ['muster.v1.api._.remediation.bridge.>'],
   },
   notifier: { writes: [webhookProgress] },

@@ -31,7 +31,7 @@ export function refusalOf(token: Token, find: FindToken, now: number): string | 
 }
 
 /** Nothing is said of a record unless the secret is its own. */
-export function judgeToken(
+export function evaluateToken(
   secret: string,
   token: Token | undefined,
   find: FindToken,

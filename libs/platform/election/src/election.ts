@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { LeaderLease, leaseSubject, streams } from '@muster/contracts';
 import { messageOf } from '@muster/contracts/core';
 import type { Bus } from '@muster/platform/nats';
-import { Emitter, type Lifetime } from '@muster/platform/runtime';
+import { Emitter, type Scope } from '@muster/platform/runtime';
 import { openStream, readRecord, UnusableStoreError, writeRecord } from '@muster/platform/store';
 
 const LEASE_MS = 3000;
@@ -30,9 +30,9 @@ export class Election {
     private readonly bus: Bus,
     /** Whether this replica is fit to lead. */
     private readonly isFit: () => boolean,
-    office?: string,
+    electionKey?: string,
   ) {
-    this.#key = leaseSubject(office === undefined ? bus.context.name : `${bus.context.name}.${office}`);
+    this.#key = leaseSubject(electionKey === undefined ? bus.context.name : `${bus.context.name}.${electionKey}`);
   }
 
   isLeader(): boolean {
@@ -44,13 +44,13 @@ export class Election {
     return this.#written === undefined && this.#isTaken;
   }
 
-  /** Stands for election until the lifetime ends, then hands over. */
-  start(lifetime: Lifetime): void {
-    const running = this.#run(lifetime).catch(this.bus.context.exit);
+  /** Stands for election until the scope ends, then hands over. */
+  start(scope: Scope): void {
+    const running = this.#run(scope).catch(this.bus.context.exit);
     // The store that comes back may be another, which knows nothing of this lease.
-    this.bus.changes.on(lifetime, () => (this.#validUntil = 0));
-    lifetime.every(POLL_MS, () => this.changes.emit());
-    lifetime.defer(async () => {
+    this.bus.changes.on(scope, () => (this.#validUntil = 0));
+    scope.every(POLL_MS, () => this.changes.emit());
+    scope.defer(async () => {
       // A store that does not answer must not hold up the exit; the lease then runs out by itself.
       await Promise.race([
         running.then(() => this.#release()),
@@ -59,10 +59,10 @@ export class Election {
     });
   }
 
-  async #run(lifetime: Lifetime): Promise<void> {
+  async #run(scope: Scope): Promise<void> {
     const { bus } = this;
     let isOpen = false;
-    while (!lifetime.isOver() && (await bus.whenConnected(lifetime.signal))) {
+    while (!scope.isOver() && (await bus.whenConnected(scope.signal))) {
       try {
         if (!isOpen) await openStream(bus, streams.leases);
         isOpen = true;
@@ -74,7 +74,7 @@ export class Election {
         isOpen = false;
       }
       this.changes.emit();
-      await lifetime.sleep(this.isLeader() && isOpen ? RENEW_MS : POLL_MS);
+      await scope.sleep(this.isLeader() && isOpen ? RENEW_MS : POLL_MS);
     }
   }
 

@@ -11,7 +11,7 @@ function replica(name, { url }, log) {
   store.table(kinds.Workload);
   lead(store, (term) => {
     log.push(`${name} leads`);
-    term.lifetime.defer(() => log.push(`${name} stops`));
+    term.scope.defer(() => log.push(`${name} stops`));
   });
   return { ...context, ready: () => expect.poll(() => context.endpoints.readiness.passes()).toBe(true) };
 }
@@ -23,7 +23,7 @@ it('has one leader and a ready standby, which takes over after a clean stop', as
   await first.ready();
   await replica('b', nats, log).ready();
   expect(log).toEqual(['a leads']);
-  await first.lifetime.end();
+  await first.scope.end();
   await expect.poll(() => log).toEqual(['a leads', 'a stops', 'b leads']);
 });
 

@@ -64,7 +64,7 @@ export class KubeApi {
       );
     }
     this.#writes = context.metrics.counter('kube_writes_total', 'Writes sent to Kubernetes');
-    context.lifetime.defer(() => this.#agent.destroy());
+    context.scope.defer(() => this.#agent.destroy());
   }
 
   /** Undefined if there is none. */

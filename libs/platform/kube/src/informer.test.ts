@@ -20,7 +20,7 @@ describe.runIf(isInstalled('kubernetes')).concurrent('an informer, against kube-
   const add = (set, name) => admin.create(MAPS, { metadata: { namespace: 'default', name, labels: { set } } });
   const remove = (name) => admin.delete(MAPS, { namespace: 'default', name });
   const keysOf = (informer) => () => informer.synced && [...informer.keys()].sort();
-  const inform = (api, type) => new Informers(api, api.context.lifetime).of(type);
+  const inform = (api, type) => new Informers(api, api.context.scope).of(type);
   const define = (kind, plural) => {
     const versions = [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema: { type: 'object' } } }];
     const spec = { group: 'example.com', scope: 'Cluster', names: { kind, plural }, versions };
@@ -28,7 +28,7 @@ describe.runIf(isInstalled('kubernetes')).concurrent('an informer, against kube-
   };
 
   beforeAll(async () => {
-    cluster = await startCluster(testContext().lifetime);
+    cluster = await startCluster(testContext().scope);
     admin = connect();
   });
 
@@ -62,7 +62,7 @@ describe.runIf(isInstalled('kubernetes')).concurrent('an informer, against kube-
     const proxy = await startProxy(cluster);
     const probed = inform(connect('admin', proxy.url), mapsOf('cut'));
     const unprobed = new Informer(connect('admin', proxy.url), mapsOf('cut'), 1);
-    void unprobed.run(unprobed.api.context.lifetime);
+    void unprobed.run(unprobed.api.context.scope);
     for (const informer of [probed, unprobed]) await expect.poll(keysOf(informer)).toEqual(['default/old']);
     proxy.cut();
     await Promise.all([remove('old'), add('cut', 'new')]);
@@ -89,8 +89,8 @@ describe.runIf(isInstalled('kubernetes')).concurrent('an informer, against kube-
       );
     const informer = new Informer(api, custom('Game', 'games'));
     const problems = [];
-    informer.syncChanges.on(api.context.lifetime, () => problems.push(informer.problem));
-    void informer.run(api.context.lifetime);
+    informer.syncChanges.on(api.context.scope, () => problems.push(informer.problem));
+    void informer.run(api.context.scope);
     await expect
       .poll(() => problems)
       .toEqual([undefined, expect.stringContaining('too old resource version'), undefined]);

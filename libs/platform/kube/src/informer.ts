@@ -1,5 +1,5 @@
 import { backoff, isSame, messageOf, SECOND } from '@muster/contracts/core';
-import { Emitter, TableIndex, type Lifetime } from '@muster/platform/runtime';
+import { Emitter, SecondaryIndex, type Scope } from '@muster/platform/runtime';
 import { KubeError, unlessMissing, type KubeApi } from './api.ts';
 import { apiVersionOf, keyOf, pathOf, type Endpoint, type KubeObject, type ResourceType } from './objects.ts';
 
@@ -38,10 +38,10 @@ export class Informer<T extends KubeObject = KubeObject> implements Endpoint {
   /** False for a custom type whose definition is missing. That counts as synced, with no objects. */
   served = false;
   readonly #objects = new Map<string, T>();
-  readonly #indexes: TableIndex<T>[] = [];
+  readonly #indexes: SecondaryIndex<T>[] = [];
   /** Where to go on watching. Undefined if a list is due. */
   #resourceVersion: string | undefined;
-  #attempt: Lifetime | undefined;
+  #attempt: Scope | undefined;
 
   constructor(
     readonly api: KubeApi,
@@ -70,8 +70,8 @@ export class Informer<T extends KubeObject = KubeObject> implements Endpoint {
   }
 
   /** It is up to date by the time `changes` fires, and lasts as long as the informer. */
-  index(termsOf: (object: T) => readonly string[]): TableIndex<T> {
-    const index = new TableIndex(termsOf, (key) => this.get(key));
+  index(termsOf: (object: T) => readonly string[]): SecondaryIndex<T> {
+    const index = new SecondaryIndex(termsOf, (key) => this.get(key));
     for (const [key, object] of this.#objects) index.move(key, undefined, object);
     this.#indexes.push(index);
     return index;
@@ -82,14 +82,14 @@ export class Informer<T extends KubeObject = KubeObject> implements Endpoint {
     void this.#attempt?.end();
   }
 
-  async run(lifetime: Lifetime): Promise<void> {
-    for (let failures = 0; !lifetime.isOver();) {
-      const attempt = (this.#attempt = lifetime.child());
+  async run(scope: Scope): Promise<void> {
+    for (let failures = 0; !scope.isOver();) {
+      const attempt = (this.#attempt = scope.child());
       const startedAt = performance.now();
       try {
         await this.#follow(attempt);
       } catch (error) {
-        if (!lifetime.isOver())
+        if (!scope.isOver())
           this.#setProblem(
             attempt.isOver() ? `the API server at ${this.api.server} does not answer` : messageOf(error),
           );
@@ -97,11 +97,11 @@ export class Informer<T extends KubeObject = KubeObject> implements Endpoint {
         void attempt.end();
       }
       failures = performance.now() - startedAt < SECOND || !this.synced ? failures + 1 : 0;
-      if (failures > 0) await lifetime.sleep(backoff(failures, 100, 3 * SECOND));
+      if (failures > 0) await scope.sleep(backoff(failures, 100, 3 * SECOND));
     }
   }
 
-  async #follow({ signal }: Lifetime): Promise<void> {
+  async #follow({ signal }: Scope): Promise<void> {
     if (this.#resourceVersion === undefined) {
       const isServed = await this.#chooseVersion(signal);
       this.#replaceAll(isServed ? await this.#list(signal) : new Map<string, T>());
@@ -200,10 +200,10 @@ export class Informer<T extends KubeObject = KubeObject> implements Endpoint {
     const previous = this.#objects.get(key);
     if (current) this.#objects.set(key, current);
     else this.#objects.delete(key);
-    const isNews = this.type.slim
+    const isConclusive = this.type.slim
       ? !isSame(unversioned(previous), unversioned(current))
       : previous?.metadata.resourceVersion !== current?.metadata.resourceVersion;
-    if (!isNews) return;
+    if (!isConclusive) return;
     try {
       for (const index of this.#indexes) index.move(key, previous, current);
       this.changes.emit({ key, previous, current });
@@ -213,14 +213,14 @@ export class Informer<T extends KubeObject = KubeObject> implements Endpoint {
   }
 
   #setProblem(problem: string | undefined, served = this.served): void {
-    const isNews = (problem === undefined) !== this.synced || served !== this.served;
+    const isConclusive = (problem === undefined) !== this.synced || served !== this.served;
     if (problem !== undefined && problem !== this.problem)
       this.api.context.log.warn({ kind: this.type.kind, reason: problem }, 'cannot follow Kubernetes; trying again');
     // A watch that resumes never says when it has caught up, so after a failure only a list shows what is true.
     if (problem !== undefined) this.#resourceVersion = undefined;
     this.problem = problem;
     this.served = served;
-    if (isNews) this.syncChanges.emit();
+    if (isConclusive) this.syncChanges.emit();
   }
 }
 

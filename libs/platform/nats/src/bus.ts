@@ -71,13 +71,11 @@ export class Bus {
     this.#dropped = context.metrics.counter('bus_dropped_messages_total', 'Messages dropped for being malformed');
     const { purpose } = options;
     if (purpose === undefined)
-      context.metrics.gauge(context.lifetime, 'bus_connected', '1 while connected to NATS', () =>
-        Number(this.#connected),
-      );
+      context.metrics.gauge(context.scope, 'bus_connected', '1 while connected to NATS', () => Number(this.#connected));
     context.readyWhen(purpose === undefined ? 'bus' : `bus-${purpose}`, () =>
       this.#connected ? undefined : `not connected to ${this.address}`,
     );
-    context.lifetime.defer(() => this.#link?.connection.close());
+    context.scope.defer(() => this.#link?.connection.close());
     this.#run(connectionOptions(options)).catch(context.exit);
   }
 
@@ -150,13 +148,13 @@ export class Bus {
   }
 
   async #run(options: ConnectionOptions): Promise<void> {
-    const { lifetime, log } = this.context;
+    const { scope, log } = this.context;
     const connection = await this.#dial(options);
     if (!connection) return;
     const manager = await jetstreamManager(connection, { checkAPI: false, timeout: 10_000 });
     const requests = new Requests(connection, inboxPrefix(identityTokens(this.identity)));
     this.#link = { connection, manager, requests };
-    if (lifetime.isOver()) return connection.close();
+    if (scope.isOver()) return connection.close();
     this.#setConnected(true);
     if (this.isClustered) leaveLoneServers(this, connection);
     const { version = OLDEST_CLUSTER } = connection.info ?? {};
@@ -174,14 +172,14 @@ export class Bus {
     const cause = await connection.closed();
     this.#connected = false;
     requests.fail(new Error('the connection to NATS was closed'));
-    if (!lifetime.isOver()) throw new MusterError('unavailable', `NATS closed the connection: ${messageOf(cause)}`);
+    if (!scope.isOver()) throw new MusterError('unavailable', `NATS closed the connection: ${messageOf(cause)}`);
   }
 
   /** The client's own wait for a first connection cannot be called off, and is silent. */
   async #dial(options: ConnectionOptions): Promise<NatsConnection | undefined> {
-    const { lifetime, log } = this.context;
+    const { scope, log } = this.context;
     let lastReason = '';
-    for (let failures = 1; !lifetime.isOver(); failures++) {
+    for (let failures = 1; !scope.isOver(); failures++) {
       try {
         return await this.open(options);
       } catch (error) {
@@ -189,7 +187,7 @@ export class Bus {
         if (reason !== lastReason)
           log.warn({ nats: this.address, reason }, 'cannot reach NATS; trying until it answers');
         lastReason = reason;
-        await lifetime.sleep(backoff(failures, 100, 2000));
+        await scope.sleep(backoff(failures, 100, 2000));
       }
     }
     return undefined;

@@ -10,18 +10,18 @@ async function connect(handler) {
   const { url } = await startNats();
   const context = testContext('registration');
   const service = Bus.forService(context, { natsUrl: url });
-  if (handler) handle(service, context.lifetime, agentCalls.hello, handler);
+  if (handler) handle(service, context.scope, agentCalls.hello, handler);
   const agent = new Bus(testContext(), { url, identity: { namespace: 'shop', name: 'vm.example' } });
-  for (const bus of [service, agent]) await bus.whenConnected(context.lifetime.signal);
+  for (const bus of [service, agent]) await bus.whenConnected(context.scope.signal);
   await service.connection.flush();
   const dropped = async () => metricIn(await context.endpoints.registry.render(), 'muster_bus_dropped_messages_total');
   return { agent, dropped, hello: (draft) => call(agent, agentCalls.hello, Hello.create(draft)) };
 }
 
 it("gives the handler the request and the sender, and the caller the handler's reply", async () => {
-  const handler = vi.fn(() => Welcome.create({ stamp: 2 ** 40 }));
+  const handler = vi.fn(() => Welcome.create({ assignmentChecksum: 2 ** 40 }));
   const { hello } = await connect(handler);
-  expect((await hello({ instance: 'i' })).stamp).toBe(2 ** 40);
+  expect((await hello({ instance: 'i' })).assignmentChecksum).toBe(2 ** 40);
   expect(handler).toHaveBeenCalledWith(Hello.create({ instance: 'i' }), { namespace: 'shop', name: 'vm.example' });
 });
 
@@ -53,7 +53,7 @@ it('fails calls, reads and writes as soon as the connection is lost', async () =
   const proxy = await startProxy(await startNats());
   const context = testContext();
   const bus = Bus.forService(context, { natsUrl: proxy.url });
-  await bus.whenConnected(context.lifetime.signal);
+  await bus.whenConnected(context.scope.signal);
   proxy.cut();
   const requests = Promise.allSettled([
     call(bus, agentCalls.hello, Hello.create(), { timeoutMs: 3_600_000 }),

@@ -1,6 +1,6 @@
 import { Failure, fromToken, identityTokens, inboxPrefix, type Call, type Identity } from '@muster/contracts';
 import { isDnsLabel, isDnsSubdomain, messageOf, MusterError, type ErrorCode } from '@muster/contracts/core';
-import type { Context, Lifetime } from '@muster/platform/runtime';
+import type { Context, Scope } from '@muster/platform/runtime';
 import { errors, headers, type Msg, type Subscription } from '@nats-io/transport-node';
 import type { Bus } from './bus.ts';
 
@@ -15,7 +15,7 @@ export interface CallOptions {
 /** `party` is the sender, or in a command the agent itself. A `MusterError` reaches the caller as it is. */
 type Handler<Request, Reply> = (request: Request, party: Identity) => Reply | Promise<Reply>;
 
-/** A context that answers calls for as long as its lifetime lasts. */
+/** A context that answers calls for as long as its scope lasts. */
 export interface Responder extends Context {
   readonly bus: Bus;
   handle<Request, Reply>(call: Call<Request, Reply>, handler: Handler<Request, Reply>): void;
@@ -65,17 +65,17 @@ export function tell<Request>(bus: Bus, definition: Call<Request, unknown>, mess
   bus.connection.publish(subjectOf(definition, identityTokens(to ?? bus.identity)), definition.request.encode(message));
 }
 
-/** Answers calls for as long as the lifetime lasts, but for those that come while `isActive` says no. */
+/** Answers calls for as long as the scope lasts, but for those that come while `isActive` says no. */
 export function handle<Request, Reply>(
   bus: Bus,
-  lifetime: Lifetime,
+  scope: Scope,
   definition: Call<Request, Reply>,
   handler: Handler<Request, Reply>,
   isActive = (): boolean => true,
 ): void {
   const subject = subjectOf(definition, definition.family === 'command' ? identityTokens(bus.identity) : '*.*');
   const callback = (error: Error | null, message: Msg): void => {
-    if (!error && !lifetime.isOver() && isActive()) void answer(bus, definition, handler, message);
+    if (!error && !scope.isOver() && isActive()) void answer(bus, definition, handler, message);
   };
   let subscription: Subscription | undefined;
   // The client renews a subscription by itself after a reconnect.
@@ -83,8 +83,8 @@ export function handle<Request, Reply>(
     if (bus.connected) subscription ??= bus.connection.subscribe(subject, { callback });
   };
   subscribe();
-  bus.changes.on(lifetime, subscribe);
-  lifetime.defer(() => subscription?.unsubscribe());
+  bus.changes.on(scope, subscribe);
+  scope.defer(() => subscription?.unsubscribe());
 }
 
 async function answer<Request, Reply>(

@@ -10,11 +10,11 @@ const LEAST_STAY_MS = 2000;
  * heartbeats no longer arrive. A server lists those that it can reach, unless it is set to `no_advertise`.
  */
 export function leaveLoneServers(bus: Bus, connection: NatsConnection): void {
-  const { lifetime, log } = bus.context;
+  const { scope, log } = bus.context;
   const hasPeers = (): boolean => (connection.info?.connect_urls?.length ?? 0) > 1;
   let expectsPeers = hasPeers();
   let leftAt = -Infinity;
-  lifetime.every(CHECK_MS, () => {
+  scope.every(CHECK_MS, () => {
     if (!bus.connected) return;
     expectsPeers ||= hasPeers();
     if (!expectsPeers || hasPeers() || performance.now() < leftAt + LEAST_STAY_MS) return;

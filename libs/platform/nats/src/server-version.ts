@@ -1,7 +1,7 @@
 /** Earlier servers can lose a stream in a crash, and do not sync the Raft log. */
 export const OLDEST_SERVER = '2.10.23';
 /**
- * In earlier clusters each replica judges a compare-and-set for itself. One that has caught up past records which were
+ * In earlier clusters each replica evaluates a compare-and-set for itself. One that has caught up past records which were
  * dropped from the history meanwhile refuses what the others store, and differs from them for good (nats-server#6194).
  */
 export const OLDEST_CLUSTER = '2.11.0';

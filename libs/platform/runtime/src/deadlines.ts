@@ -1,6 +1,6 @@
 import { LONGEST_TIMER_MS } from '@muster/contracts/core';
 import TinyQueue from 'tinyqueue';
-import type { Lifetime } from './lifetime.ts';
+import type { Scope } from './scope.ts';
 
 interface Entry<Key> {
   readonly key: Key;
@@ -19,11 +19,11 @@ export class Deadlines<Key = string> {
 
   /** `now` may run slower than real time, but not faster. */
   constructor(
-    private readonly lifetime: Lifetime,
+    private readonly scope: Scope,
     private readonly onDue: (key: Key) => void,
     private readonly now: () => number = () => performance.now(),
   ) {
-    lifetime.defer(() => clearTimeout(this.#timer));
+    scope.defer(() => clearTimeout(this.#timer));
   }
 
   get(key: Key): number | undefined {
@@ -47,7 +47,7 @@ export class Deadlines<Key = string> {
   }
 
   #arm(at: number): void {
-    if (at >= this.#timerAt || this.lifetime.isOver()) return;
+    if (at >= this.#timerAt || this.scope.isOver()) return;
     clearTimeout(this.#timer);
     this.#timerAt = at;
     this.#timer = setTimeout(() => this.#fire(), Math.min(Math.ceil(Math.max(0, at - this.now())), LONGEST_TIMER_MS));
@@ -63,7 +63,7 @@ export class Deadlines<Key = string> {
     this.#timerAt = Infinity;
     this.#arm(this.#heap.peek()?.at ?? Infinity);
     for (const entry of due) {
-      if (this.#current.get(entry.key) !== entry || this.lifetime.isOver()) continue;
+      if (this.#current.get(entry.key) !== entry || this.scope.isOver()) continue;
       this.#current.delete(entry.key);
       this.onDue(entry.key);
     }

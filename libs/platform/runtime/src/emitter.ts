@@ -1,15 +1,15 @@
-import type { Lifetime } from './lifetime.ts';
+import type { Scope } from './scope.ts';
 
-/** One kind of event, whose listeners each last for a lifetime. */
+/** One kind of event, whose listeners each last for a scope. */
 export class Emitter<Event = void> {
   readonly #listeners = new Set<(event: Event) => void>();
 
-  on(lifetime: Lifetime, listener: (event: Event) => void): void {
+  on(scope: Scope, listener: (event: Event) => void): void {
     const whileAlive = (event: Event): void => {
-      if (!lifetime.isOver()) listener(event);
+      if (!scope.isOver()) listener(event);
     };
     this.#listeners.add(whileAlive);
-    lifetime.defer(() => this.#listeners.delete(whileAlive));
+    scope.defer(() => this.#listeners.delete(whileAlive));
   }
 
   emit(event: Event): void {

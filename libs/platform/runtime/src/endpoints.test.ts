@@ -66,10 +66,10 @@ describe('health endpoints', () => {
   });
 
   it('turn unready and stay live while the process stops', async () => {
-    const { get, lifetime } = await serve();
+    const { get, scope } = await serve();
     const seen = [];
-    lifetime.defer(async () => seen.push((await get('/healthz/ready')).status, (await get('/healthz')).status));
-    await lifetime.end();
+    scope.defer(async () => seen.push((await get('/healthz/ready')).status, (await get('/healthz')).status));
+    await scope.end();
     expect(seen).toEqual([500, 200]);
   });
 });

@@ -1,15 +1,15 @@
 import type { HealthCheck } from './check-group.ts';
 import { Endpoints } from './endpoints.ts';
-import { Lifetime } from './lifetime.ts';
 import { createLogger, type Logger } from './log.ts';
 import { Metrics } from './metrics.ts';
+import { Scope } from './scope.ts';
 
 /** What a component is given to run in. */
 export interface Context {
   readonly name: string;
   readonly log: Logger;
   readonly metrics: Metrics;
-  readonly lifetime: Lifetime;
+  readonly scope: Scope;
   readonly endpoints: Endpoints;
   /** Adds a check whose failure should get the process restarted. */
   readonly liveWhen: (name: string, check: HealthCheck) => void;
@@ -22,7 +22,7 @@ export interface Context {
 /** What the components of one process share. */
 export class Host {
   readonly log: Logger;
-  readonly lifetime: Lifetime;
+  readonly scope: Scope;
   readonly endpoints: Endpoints;
   /** Settles once everything is cleaned up; rejects with the error that `exit` was first given. */
   readonly exited: Promise<void>;
@@ -31,24 +31,24 @@ export class Host {
 
   constructor(logLevel: string) {
     this.log = createLogger(logLevel);
-    this.lifetime = new Lifetime((error) => this.log.error({ err: error }, 'a clean-up failed'));
+    this.scope = new Scope((error) => this.log.error({ err: error }, 'a clean-up failed'));
     this.endpoints = new Endpoints(this.log);
-    this.endpoints.readiness.add('shutdown', () => (this.lifetime.isOver() ? 'the process is stopping' : undefined));
+    this.endpoints.readiness.add('shutdown', () => (this.scope.isOver() ? 'the process is stopping' : undefined));
     this.exited = new Promise((resolve) => (this.#exit = resolve)).then(async (error) => {
-      await this.lifetime.end();
+      await this.scope.end();
       if (error !== undefined) throw error instanceof Error ? error : new Error('failed', { cause: error });
     });
   }
 
   /** The first component's checks go by their own names; those of any further one get its name in front. */
   context(name: string): Context {
-    const { endpoints, lifetime } = this;
+    const { endpoints, scope } = this;
     const prefix = this.#components++ === 0 ? '' : `${name}-`;
     return {
       name,
       log: this.log.child({ component: name }),
       metrics: new Metrics(endpoints.registry, name),
-      lifetime,
+      scope,
       endpoints,
       liveWhen: (check, test) => endpoints.liveness.add(prefix + check, test),
       readyWhen: (check, test) => endpoints.readiness.add(prefix + check, test),
@@ -69,7 +69,7 @@ export async function runProcess(logLevel: string, start: (host: Host) => Promis
     firstSignalAt ??= performance.now();
     // npm passes on the Ctrl-C that the terminal has already sent to the whole group, so one press comes twice.
     if (performance.now() - firstSignalAt > 250) process.exit(1);
-    if (!host.lifetime.isOver()) host.log.info({ signal }, 'stopping');
+    if (!host.scope.isOver()) host.log.info({ signal }, 'stopping');
     host.exit();
   };
   process.on('SIGINT', stop).on('SIGTERM', stop);

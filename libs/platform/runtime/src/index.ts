@@ -1,13 +1,13 @@
-export { Allowance, type Rate } from './allowance.ts';
+export { RateLimiter, type Rate } from './rate-limiter.ts';
 export { Deadlines } from './deadlines.ts';
 export { Emitter } from './emitter.ts';
 export { Host, runProcess, type Context } from './host.ts';
-export { Lifetime } from './lifetime.ts';
+export { Scope } from './scope.ts';
 export * from './listen.ts';
 export { logFailure, type Logger } from './log.ts';
 export type { Counter } from './metrics.ts';
 export { defineService, type Service } from './service.ts';
 export * from './settings.ts';
-export { TableIndex } from './table-index.ts';
-export { Turns } from './turns.ts';
+export { SecondaryIndex } from './secondary-index.ts';
+export { KeyedMutex } from './keyed-mutex.ts';
 export { WorkQueue } from './work-queue.ts';

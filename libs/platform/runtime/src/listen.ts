@@ -24,7 +24,7 @@ export const exposureSettings: Settings<{ insecureNoAuth: boolean }> = {
   insecureNoAuth: setting(toggle, 'listen beyond loopback without credentials, trusting all who can reach it', 'false'),
 };
 
-export function demandLoopback(host: string): void {
+export function requireLoopback(host: string): void {
   if (isLoopback(host)) return;
   throw new MusterError(
     'usage',
@@ -76,7 +76,7 @@ export const endpointSettings = (usualPort: number): Settings<EndpointSettings> 
 
 /** Serves the process's endpoints on a port of their own. With no port chosen, several replicas can share a host. */
 export async function listenForEndpoints(
-  { endpoints, lifetime, log, exit }: Context,
+  { endpoints, scope, log, exit }: Context,
   { host, port }: EndpointSettings,
   usualPort: number,
 ): Promise<string> {
@@ -86,7 +86,7 @@ export async function listenForEndpoints(
     throw error;
   });
   server.on('error', exit);
-  lifetime.defer(() => server.close().closeAllConnections());
+  scope.defer(() => server.close().closeAllConnections());
   log.info({ url }, 'listening');
   return url;
 }

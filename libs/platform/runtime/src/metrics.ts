@@ -1,5 +1,5 @@
 import * as prometheus from 'prom-client';
-import type { Lifetime } from './lifetime.ts';
+import type { Scope } from './scope.ts';
 
 type Labels<Name extends string = string> = Readonly<Record<Name, string>>;
 
@@ -69,11 +69,11 @@ export class Metrics {
     return { inc: (labels, amount) => counter.inc({ component, ...labels }, amount) };
   }
 
-  /** `read` is called on each scrape, for as long as the lifetime lasts. */
-  gauge(lifetime: Lifetime, name: string, help: string, read: () => number, labels: Labels = {}): void {
+  /** `read` is called on each scrape, for as long as the scope lasts. */
+  gauge(scope: Scope, name: string, help: string, read: () => number, labels: Labels = {}): void {
     const reading = { labels: { component: this.component, ...labels }, read };
     const readings = this.registry.gauge(name, help, Object.keys(reading.labels));
     readings.add(reading);
-    lifetime.defer(() => readings.delete(reading));
+    scope.defer(() => readings.delete(reading));
   }
 }

@@ -2,8 +2,8 @@ import { testContext } from '@muster/testing';
 import fc from 'fast-check';
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 import { Deadlines } from './deadlines.ts';
-import { Lifetime } from './lifetime.ts';
-import { Turns } from './turns.ts';
+import { KeyedMutex } from './keyed-mutex.ts';
+import { Scope } from './scope.ts';
 import { WorkQueue } from './work-queue.ts';
 
 beforeEach(() => void vi.useFakeTimers());
@@ -21,7 +21,7 @@ describe('deadlines', () => {
       fc.property(steps, (settings) => {
         const start = performance.now();
         const fired = [];
-        const deadlines = new Deadlines(new Lifetime(() => {}), (key) => fired.push([key, performance.now() - start]));
+        const deadlines = new Deadlines(new Scope(() => {}), (key) => fired.push([key, performance.now() - start]));
         for (const [key, at] of settings) deadlines.set(key, at && start + at);
         vi.advanceTimersByTime(501);
         const wanted = [...new Map(settings)].filter(([, at]) => at !== undefined);
@@ -35,7 +35,7 @@ describe('deadlines', () => {
     let now = 0;
     const due = vi.fn();
     const far = 2 ** 32;
-    new Deadlines(new Lifetime(() => {}), due, () => now).set('a', far);
+    new Deadlines(new Scope(() => {}), due, () => now).set('a', far);
     vi.advanceTimersByTime(2 * far);
     expect(due).not.toHaveBeenCalled();
     now = far;
@@ -79,7 +79,7 @@ describe('a work queue', () => {
     const pass = vi.fn(async () => 1000);
     new WorkQueue(context, 'q', pass).add('a');
     await vi.advanceTimersByTimeAsync(2500);
-    await context.lifetime.end();
+    await context.scope.end();
     await vi.advanceTimersByTimeAsync(5000);
     expect(pass).toHaveBeenCalledTimes(3);
   });
@@ -94,22 +94,22 @@ describe('a work queue', () => {
 });
 
 it('gives turns in order, also after a failure', async () => {
-  const turns = new Turns();
+  const mutex = new KeyedMutex();
   const log = [];
-  const failed = turns.take('a', () => pause(10).then(() => Promise.reject(new Error('no')))).catch(() => log.push(1));
-  const next = turns.take('a', () => pause(1).then(() => log.push(2)));
+  const failed = mutex.run('a', () => pause(10).then(() => Promise.reject(new Error('no')))).catch(() => log.push(1));
+  const next = mutex.run('a', () => pause(1).then(() => log.push(2)));
   await vi.advanceTimersByTimeAsync(20);
   await Promise.all([failed, next]);
   expect(log).toEqual([1, 2]);
-  expect(turns.isTaken('a')).toBe(false);
+  expect(mutex.isLocked('a')).toBe(false);
 });
 
 it('ends a lifetime from the last clean-up to the first, children included, past one that fails', async () => {
   const log = [];
-  const lifetime = new Lifetime((error) => log.push(error.message));
-  lifetime.defer(() => log.push('first'));
-  lifetime.child().defer(async () => log.push('child'));
-  lifetime.defer(() => Promise.reject(new Error('failed')));
-  await Promise.all([lifetime.end(), lifetime.end()]);
+  const scope = new Scope((error) => log.push(error.message));
+  scope.defer(() => log.push('first'));
+  scope.child().defer(async () => log.push('child'));
+  scope.defer(() => Promise.reject(new Error('failed')));
+  await Promise.all([scope.end(), scope.end()]);
   expect(log).toEqual(['failed', 'child', 'first']);
 });

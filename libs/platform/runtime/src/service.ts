@@ -1,6 +1,6 @@
 import { limitHeap, type HeapSize } from './heap.ts';
 import { runProcess, type Context } from './host.ts';
-import { demandLoopback, endpointSettings, exposureSettings, listenForEndpoints } from './listen.ts';
+import { endpointSettings, exposureSettings, listenForEndpoints, requireLoopback } from './listen.ts';
 import { logSettings, readSettings, type Setting, type Settings } from './settings.ts';
 
 type Flags = Readonly<Record<string, string | boolean | undefined>>;
@@ -45,7 +45,7 @@ export function defineService<Values>(definition: Definition<Values>): Service {
       const values = readSettings(settings, flags);
       const address = endpointPort === undefined ? undefined : readSettings(endpointSettings(endpointPort), flags);
       const { host = '127.0.0.1', credentials } = { ...address, ...values } as { host?: string; credentials?: unknown };
-      if (!credentials && !readSettings(exposureSettings, flags).insecureNoAuth) demandLoopback(host);
+      if (!credentials && !readSettings(exposureSettings, flags).insecureNoAuth) requireLoopback(host);
       if (definition.heap) limitHeap(definition.heap);
       await runProcess(readSettings(logSettings, flags).logLevel, async (host) => {
         const context = host.context(name);

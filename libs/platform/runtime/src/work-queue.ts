@@ -28,10 +28,10 @@ export class WorkQueue {
     private readonly reconcile: Reconcile,
     private readonly concurrency = 128,
   ) {
-    const { lifetime, metrics } = context;
-    this.#wakeUps = new Deadlines(lifetime, (key) => this.add(key));
+    const { scope, metrics } = context;
+    this.#wakeUps = new Deadlines(scope, (key) => this.add(key));
     this.#passes = metrics.counter('queue_passes_total', 'Passes of a work queue', ['queue', 'outcome']);
-    metrics.gauge(lifetime, 'queue_depth', 'Keys that wait in a work queue', () => this.#waiting.size, { queue: name });
+    metrics.gauge(scope, 'queue_depth', 'Keys that wait in a work queue', () => this.#waiting.size, { queue: name });
   }
 
   add(key: string): void {
@@ -48,7 +48,7 @@ export class WorkQueue {
   #pump(): void {
     while (this.#waiting.size > 0 && this.#running.size < this.concurrency && this.#passesThisTurn < PASSES_PER_TURN) {
       const key = this.#cursor.next().value;
-      if (key === undefined || this.context.lifetime.isOver()) return;
+      if (key === undefined || this.context.scope.isOver()) return;
       this.#waiting.delete(key);
       if (this.#passesThisTurn++ === 0) setImmediate(() => this.#nextTurn());
       void this.#pass(key);
@@ -86,7 +86,7 @@ export class WorkQueue {
     const isNews = this.#failures.size === 0 || !(error instanceof MusterError);
     this.#failures.set(key, failures);
     this.#passes.inc({ queue: this.name, outcome: 'failed' });
-    if (isNews && !this.context.lifetime.isOver()) {
+    if (isNews && !this.context.scope.isOver()) {
       logFailure(this.context.log, error, 'a pass failed and will be tried again', { queue: this.name, key });
     }
     return backoff(failures, 50, 5000);

@@ -11,7 +11,7 @@ const STREAM = streams.resources.name;
 let cluster;
 
 beforeAll(async () => {
-  cluster = await NatsCluster.start(testContext().lifetime, { binary: natsBinary() });
+  cluster = await NatsCluster.start(testContext().scope, { binary: natsBinary() });
 });
 
 async function open(natsUrl, replicas = 3) {
@@ -19,7 +19,7 @@ async function open(natsUrl, replicas = 3) {
   const store = new Store(Bus.forService(context, { natsUrl, replicas }));
   const table = store.table(kinds.Workload);
   store.start();
-  await store.changes.until(() => store.synced, context.lifetime.signal);
+  await store.changes.until(() => store.synced, context.scope.signal);
   const write = (name) =>
     table.update(kinds.Workload.key('default', name), () =>
       Workload.create({ metadata: { namespace: 'default', name } }),
@@ -36,7 +36,7 @@ const serverNamed = (wanted) => cluster.servers.find(({ name }) => name === want
 it('refuses replicas on a lone server', async () => {
   const context = testContext();
   const bus = Bus.forService(context, { natsUrl: (await startNats()).url, replicas: 3 });
-  await bus.whenConnected(context.lifetime.signal);
+  await bus.whenConnected(context.scope.signal);
   await expect(openStream(bus, streams.resources)).rejects.toThrow(/--replicas 3 needs a cluster/);
 });
 

@@ -9,7 +9,7 @@ import { TOMBSTONE_RETENTION_MS } from './watch.ts';
 const PURGE_PAUSE_MS = 200;
 
 /** A writer's housekeeping: stores a damaged record again, and purges the history of those that ended long ago. */
-export function tend<T>(term: Responder, table: Table<T>): void {
+export function compact<T>(term: Responder, table: Table<T>): void {
   const name = `tend-${table.prefix.split('.').at(-2) ?? ''}`;
   const PURGE = '';
   const queue = new WorkQueue(term, name, async (key) => {
@@ -17,7 +17,7 @@ export function tend<T>(term: Responder, table: Table<T>): void {
     await table.update(key, (value) => value);
     return undefined;
   });
-  table.damage.on(term.lifetime, (key) => queue.add(key));
+  table.damage.on(term.scope, (key) => queue.add(key));
   queue.add(PURGE);
 }
 

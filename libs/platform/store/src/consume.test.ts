@@ -8,7 +8,7 @@ import { openStream } from './streams.ts';
 it('reads from a time under several filters, though one of them has only later records', async () => {
   const context = testContext();
   const bus = Bus.forService(context, { natsUrl: (await startNats()).url });
-  await bus.whenConnected(context.lifetime.signal);
+  await bus.whenConnected(context.scope.signal);
   await openStream(bus, streams.resources);
   const write = (kind, name) => bus.connection.request(kind.key('default', name), Uint8Array.of(0));
   const filters = [kinds.Workload, kinds.Remediation].map(({ prefix }) => `${prefix}>`);

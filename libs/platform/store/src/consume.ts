@@ -1,7 +1,7 @@
 import { identityTokens, inboxPrefix, type StreamDefinition } from '@muster/contracts';
 import { MusterError } from '@muster/contracts/core';
 import type { Bus } from '@muster/platform/nats';
-import type { Lifetime } from '@muster/platform/runtime';
+import type { Scope } from '@muster/platform/runtime';
 import { AckPolicy, DeliverPolicy, type ConsumerConfig } from '@nats-io/jetstream';
 import { createInbox, nanos, type Msg } from '@nats-io/transport-node';
 import { bodyOf, readRecord, type StoredRecord } from './records.ts';
@@ -26,22 +26,22 @@ export interface Reading {
 }
 
 /**
- * Delivers records in order and without a gap until the lifetime ends, and rejects as soon as it cannot. It stands in
+ * Delivers records in order and without a gap until the scope ends, and rejects as soon as it cannot. It stands in
  * for the client's ordered consumer, which does not resume while its server is down and forgets its deliver policy.
  */
-export async function consume(bus: Bus, parent: Lifetime, reading: Reading): Promise<void> {
-  const lifetime = parent.child();
+export async function consume(bus: Bus, parent: Scope, reading: Reading): Promise<void> {
+  const scope = parent.child();
   try {
     await new Promise<void>((resolve, reject) => {
-      lifetime.defer(resolve);
+      scope.defer(resolve);
       const fail = (error: unknown): void => {
         reject(storeError(error));
-        void lifetime.end();
+        void scope.end();
       };
-      new Delivery(bus, lifetime, reading, fail).open().catch(fail);
+      new Delivery(bus, scope, reading, fail).open().catch(fail);
     });
   } finally {
-    await lifetime.end();
+    await scope.end();
   }
 }
 
@@ -72,19 +72,19 @@ class Delivery {
 
   constructor(
     private readonly bus: Bus,
-    private readonly lifetime: Lifetime,
+    private readonly scope: Scope,
     private readonly reading: Reading,
     private readonly fail: (error: unknown) => void,
   ) {}
 
   async open(): Promise<void> {
-    const { bus, lifetime } = this;
+    const { bus, scope } = this;
     const { stream, filters, from, failures = 0 } = this.reading;
     if (bus.isClustered) this.#awaited = await lastWanted(bus, this.reading);
     const inbox = createInbox(inboxPrefix(identityTokens(bus.identity)));
     const subscription = bus.connection.subscribe(inbox, { callback: (error, message) => this.#take(error, message) });
-    lifetime.defer(() => subscription.unsubscribe());
-    bus.changes.on(lifetime, () => this.#break('the connection was lost'));
+    scope.defer(() => subscription.unsubscribe());
+    bus.changes.on(scope, () => this.#break('the connection was lost'));
 
     const creation = bus.manager.consumers.add(stream.name, {
       ...startOf(from),
@@ -100,13 +100,13 @@ class Delivery {
     const info = await bus.promptly(creation, patienceMs);
     if (info.num_pending === 0) this.#caughtUpAfter(info.delivered.consumer_seq);
     // Counting ticks, not time, keeps a stall of this process from looking like silence.
-    lifetime.every(HEARTBEAT_MS, () => {
+    scope.every(HEARTBEAT_MS, () => {
       if (++this.#silentBeats > MISSED_HEARTBEATS) this.#break('its heartbeats stopped');
     });
   }
 
   #take(error: Error | null, message: Msg): void {
-    if (this.lifetime.isOver()) return;
+    if (this.scope.isOver()) return;
     this.#silentBeats = 0;
     try {
       if (error) throw error;
@@ -139,7 +139,7 @@ class Delivery {
   #caughtUpAfter(deliveries: number): void {
     this.#caughtUpAt = Math.min(this.#caughtUpAt, deliveries);
     const isBehind = this.#received < this.#caughtUpAt || this.#awaited !== undefined;
-    if (this.#isCaughtUp || isBehind || this.lifetime.isOver()) return;
+    if (this.#isCaughtUp || isBehind || this.scope.isOver()) return;
     this.#isCaughtUp = true;
     this.reading.onCaughtUp();
   }
@@ -158,13 +158,13 @@ export async function readRange(
     return readRange(bus, { stream, filters, from: await firstSequenceAt(bus, { stream, filters }, from), limit });
   }
   const records: StoredRecord[] = [];
-  const lifetime = bus.context.lifetime.child();
-  const finish = (): void => void lifetime.end();
+  const scope = bus.context.scope.child();
+  const finish = (): void => void scope.end();
   const onRecord = (record: StoredRecord): void => {
     if (records.push(record) >= limit) finish();
   };
-  await consume(bus, lifetime, { stream, filters, from, onRecord, onCaughtUp: finish }).finally(finish);
-  if (bus.context.lifetime.isOver()) throw new MusterError('unavailable', `${bus.context.name} is stopping`);
+  await consume(bus, scope, { stream, filters, from, onRecord, onCaughtUp: finish }).finally(finish);
+  if (bus.context.scope.isOver()) throw new MusterError('unavailable', `${bus.context.name} is stopping`);
   return records;
 }
 

@@ -13,7 +13,7 @@ beforeEach(async () => {
   const context = testContext();
   nats = await startNats();
   bus = Bus.forService(context, { natsUrl: nats.url });
-  await bus.whenConnected(context.lifetime.signal);
+  await bus.whenConnected(context.scope.signal);
   await openStream(bus, STREAM);
   commits = new GroupCommit(bus);
 });

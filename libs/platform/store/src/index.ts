@@ -1,7 +1,7 @@
-export { tend } from './compact.ts';
+export { compact } from './compact.ts';
 export { consume, firstSequenceAt, readRange } from './consume.ts';
 export { appendRecord, decodeRecord, readOne, readRecord, writeRecord, type StoredRecord } from './records.ts';
-export { applyResource, deleteResource, serveResources, succeed, titleOf } from './resources.ts';
+export { applyResource, deleteResource, serveResources, nextVersion, titleOf } from './resources.ts';
 export { Store } from './store.ts';
 export { EPOCH, openStream, RESTORING, RestoringError, storeError, UnusableStoreError } from './streams.ts';
 export { consumersOf, SNAPSHOT_END, SUBSCRIPTION_UID, subscriptionConfig } from './subscriptions.ts';

@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { apiCalls, WriteOptions, type Kind, type Resource, type WriteResult } from '@muster/contracts';
 import { formatTime, isDnsLabel, isDnsSubdomain, isSame, MANIFEST_MANAGER, MusterError } from '@muster/contracts/core';
 import { call, type Bus, type Responder } from '@muster/platform/nats';
-import { Turns } from '@muster/platform/runtime';
-import { tend } from './compact.ts';
+import { KeyedMutex } from '@muster/platform/runtime';
+import { compact } from './compact.ts';
 import type { Table } from './table.ts';
 
 /** What a kind's service adds to applying and deleting. */
@@ -11,7 +11,7 @@ export interface ResourceRules<T> {
   /** Has the last word on what is stored, and throws to refuse it. `next` has the status of `current`. */
   readonly admit?: (next: T, current: T | undefined, options: WriteOptions) => T;
   /** Resources that give the same text are applied one after another, so that `admit` sees the earlier ones. */
-  readonly turnOf?: (wanted: T) => string;
+  readonly lockKeyOf?: (wanted: T) => string;
   /** Whether anyone may write the resource without taking it over, as when Muster made it up by itself. */
   readonly isUnowned?: (current: T) => boolean;
   /** Runs before a deletion, and throws to refuse it. */
@@ -22,7 +22,7 @@ export const titleOf = (kind: Kind, namespace: string, name: string): string =>
   `${kind.name} ${kind.namespaced ? `${namespace}/` : ''}${name}`;
 
 /** `wanted` as the successor of `current`: it keeps the identity, and its generation rises if the spec has changed. */
-export function succeed<T extends Resource>(wanted: T, current: T | undefined): T {
+export function nextVersion<T extends Resource>(wanted: T, current: T | undefined): T {
   const { uid, creationTimestamp, generation } = current?.metadata ?? {
     uid: randomUUID(),
     creationTimestamp: formatTime(Date.now()),
@@ -41,15 +41,15 @@ export function serveResources<T extends Resource>(
 ): void {
   const writer = new ResourceWriter(kind, table, rules);
   if (kind.appliable) {
-    const turns = new Turns();
+    const mutex = new KeyedMutex();
     term.handle(apiCalls.apply(kind), ({ resource, options }) => {
       const wanted = decodeResource(kind, resource);
       const apply = (): Promise<WriteResult> => writer.apply(wanted, options);
-      return rules.turnOf ? turns.take(rules.turnOf(wanted), apply) : apply();
+      return rules.lockKeyOf ? mutex.run(rules.lockKeyOf(wanted), apply) : apply();
     });
   }
   term.handle(apiCalls.delete(kind), ({ namespace, name, options }) => writer.delete(namespace, name, options));
-  tend(term, table);
+  compact(term, table);
 }
 
 /** Asks the kind's service to store the resource, which the caller has validated. */
@@ -93,7 +93,7 @@ class ResourceWriter<T extends Resource> {
     const key = this.#keyOf(wanted.metadata.namespace, wanted.metadata.name);
     const result = await this.#store(key, wanted, options);
     if (result.outcome !== 'unchanged') return result;
-    // No compare-and-set has vouched for the table, which may lack a write that timed out, or an earlier leader's last.
+    // No compare-and-set has confirmed the table, which may lack a write that timed out, or an earlier leader's last.
     await this.table.refresh(key);
     return this.table.sequenceOf(key) === result.position ? result : this.#store(key, wanted, options);
   }
@@ -118,7 +118,7 @@ class ResourceWriter<T extends Resource> {
       this.#checkTerms(wanted, current, options);
       const status = (current ?? this.kind.codec.create()).status;
       const owned = { ...wanted, status: { ...status, managedBy: options.manager, source: wanted.status.source } };
-      const next = succeed(owned, current);
+      const next = nextVersion(owned, current);
       const resource = this.rules.admit?.(next, current, options) ?? next;
       result = { outcome: !current ? 'created' : isSame(resource, current) ? 'unchanged' : 'configured', resource };
       return options.dryRun ? current : resource;

@@ -3,7 +3,7 @@ import { HealthEvent, healthEvents, kinds, streams, Workload } from '@muster/con
 import { Bus } from '@muster/platform/nats';
 import { metricIn, startNats, startProxy, tempDir, testContext } from '@muster/testing';
 import { describe, expect, it, vi } from 'vitest';
-import { tend } from './compact.ts';
+import { compact } from './compact.ts';
 import { readRange } from './consume.ts';
 import { Store } from './store.ts';
 
@@ -22,7 +22,7 @@ function begin({ url }) {
     ...{ context, bus, store, table, events },
     put: (name, address) => table.update(keyOf(name), () => workload(name, address)),
     names: () => [...table.values()].map(({ metadata }) => metadata.name).sort(),
-    synced: () => store.changes.until(() => store.synced, context.lifetime.signal),
+    synced: () => store.changes.until(() => store.synced, context.scope.signal),
   };
 }
 
@@ -69,7 +69,7 @@ describe('a table', () => {
     const { table, put, context } = await open(await startNats());
     const byAddress = table.index(({ spec }) => [spec.address]);
     const seen = [];
-    table.changes.on(context.lifetime, ({ sequence, current }) => seen.push([sequence, current?.spec.address]));
+    table.changes.on(context.scope, ({ sequence, current }) => seen.push([sequence, current?.spec.address]));
     for (const address of ['x', 'x', 'y']) await put('a', address);
     expect([...byAddress.terms()]).toEqual(['y']);
     await table.update(keyOf('a'), () => undefined);
@@ -86,7 +86,7 @@ describe('a table', () => {
   it('counts and drops what does not decode, keeps the record before, and its writer stores that again', async () => {
     const nats = await startNats();
     const { bus, context, events } = await open(nats);
-    tend({ ...context, bus }, events);
+    compact({ ...context, bus }, events);
     const event = HealthEvent.create({ namespace: 'default', workload: 'a', state: 'healthy' });
     const key = healthEvents.keyOf(event);
     await events.update(key, () => event);
@@ -106,7 +106,7 @@ describe('a table', () => {
     await writer.table.update(keyOf('old'), () => undefined);
     await other.table.watch.reach(3);
     vi.setSystemTime(Date.now() + 25 * 3600_000);
-    tend({ ...writer.context, bus: writer.bus }, writer.table);
+    compact({ ...writer.context, bus: writer.bus }, writer.table);
     await expect.poll(() => writer.table.tombstones.size).toBe(0);
     vi.useRealTimers();
 
@@ -216,7 +216,7 @@ describe('a watch', () => {
     await bus.manager.streams.update(streams.resources.name, {
       metadata: { 'muster.epoch': 'x', 'muster.format': '2' },
     });
-    await context.lifetime.end();
+    await context.scope.end();
     await expect(begin(nats).context.exited).rejects.toThrow(
       'has format 2 and this release reads format 1; upgrade Muster',
     );

@@ -51,12 +51,12 @@ export class Store {
   }
 
   start(): void {
-    const { lifetime, metrics, readyWhen, exit } = this.bus.context;
+    const { scope, metrics, readyWhen, exit } = this.bus.context;
     readyWhen('synced', () => (this.synced ? undefined : 'not synced with the store'));
-    metrics.gauge(lifetime, 'store_synced', '1 while in step with the store', () => Number(this.synced));
-    lifetime.every(MINUTE, () => this.#forgetTombstones());
+    metrics.gauge(scope, 'store_synced', '1 while in step with the store', () => Number(this.synced));
+    scope.every(MINUTE, () => this.#forgetTombstones());
     for (const watch of this.#watches.values()) {
-      watch.changes.on(lifetime, () => this.changes.emit());
+      watch.changes.on(scope, () => this.changes.emit());
       watch.run().catch(exit);
     }
   }

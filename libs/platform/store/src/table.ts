@@ -1,7 +1,7 @@
 import type { Collection } from '@muster/contracts';
 import { backoff, isSame, MusterError } from '@muster/contracts/core';
 import type { Bus } from '@muster/platform/nats';
-import { Emitter, TableIndex } from '@muster/platform/runtime';
+import { Emitter, SecondaryIndex } from '@muster/platform/runtime';
 import pLimit from 'p-limit';
 import { decodeRecord, readRecord, type StoredRecord } from './records.ts';
 import type { Content, Rows } from './rows.ts';
@@ -91,8 +91,8 @@ export class Table<T> implements Sink {
   }
 
   /** Files each record under the terms that `termsOf` gives. */
-  index(termsOf: (value: T) => readonly string[]): TableIndex<T> {
-    return this.attach(new TableIndex(termsOf, (key) => this.get(key)));
+  index(termsOf: (value: T) => readonly string[]): SecondaryIndex<T> {
+    return this.attach(new SecondaryIndex(termsOf, (key) => this.get(key)));
   }
 
   attach<Attached extends Follower<T>>(follower: Attached): Attached {
@@ -156,7 +156,7 @@ export class Table<T> implements Sink {
         if (sequence > this.sequenceOf(key)) this.#set(key, content, sequence, Date.now());
         return next;
       }
-      if (attempt > 1) await this.bus.context.lifetime.sleep(backoff(attempt, 2, 200));
+      if (attempt > 1) await this.bus.context.scope.sleep(backoff(attempt, 2, 200));
       await this.refresh(key);
     }
     throw new MusterError('unavailable', `the store is changing under a write to ${key}; try again`);

@@ -1,7 +1,7 @@
 import type { StreamDefinition } from '@muster/contracts';
 import { backoff, DAY, messageOf, MusterError } from '@muster/contracts/core';
 import type { Bus } from '@muster/platform/nats';
-import { Emitter, type Lifetime } from '@muster/platform/runtime';
+import { Emitter, type Scope } from '@muster/platform/runtime';
 import { consume } from './consume.ts';
 import { GroupCommit } from './group-commit.ts';
 import { readRecord, type StoredRecord } from './records.ts';
@@ -17,10 +17,10 @@ const LARGE_BYTES = 16 * 2 ** 20;
 
 const largeSnapshots = new WeakMap<Bus, Promise<unknown>>();
 
-/** Waits until no other large snapshot comes over this connection, and holds up the next until the lifetime ends. */
-async function takeTurn(bus: Bus, lifetime: Lifetime): Promise<void> {
+/** Waits until no other large snapshot comes over this connection, and holds up the next until the scope ends. */
+async function waitForSnapshotSlot(bus: Bus, scope: Scope): Promise<void> {
   const earlier = largeSnapshots.get(bus);
-  largeSnapshots.set(bus, Promise.all([earlier, new Promise<void>((resolve) => lifetime.defer(resolve))]));
+  largeSnapshots.set(bus, Promise.all([earlier, new Promise<void>((resolve) => scope.defer(resolve))]));
   await earlier;
 }
 
@@ -79,11 +79,11 @@ export class Watch {
 
   /** Follows the stream through every outage. Rejects only if the store can never be used. */
   async run(): Promise<void> {
-    const { lifetime, log } = this.bus.context;
+    const { scope, log } = this.bus.context;
     let failures = 0;
     let wasRestoring = false;
-    while (!lifetime.isOver() && (await this.bus.whenConnected(lifetime.signal))) {
-      const attempt = lifetime.child();
+    while (!scope.isOver() && (await this.bus.whenConnected(scope.signal))) {
+      const attempt = scope.child();
       try {
         await this.#follow(attempt, failures);
       } catch (error) {
@@ -91,7 +91,7 @@ export class Watch {
         failures = this.synced ? 1 : failures + 1;
         const isNews = failures === 1 || (error instanceof RestoringError && !wasRestoring);
         wasRestoring = error instanceof RestoringError;
-        if (this.bus.connected && !lifetime.isOver()) {
+        if (this.bus.connected && !scope.isOver()) {
           const facts = { stream: this.stream.name, reason: messageOf(error) };
           log[isNews ? 'warn' : 'debug'](facts, 'cannot follow the store; trying again');
         }
@@ -101,11 +101,11 @@ export class Watch {
       if (this.synced) this.#lastSyncedAt = Date.now();
       this.synced = false;
       this.changes.emit();
-      await lifetime.sleep(backoff(failures, 50, 1000));
+      await scope.sleep(backoff(failures, 50, 1000));
     }
   }
 
-  async #follow(attempt: Lifetime, failures: number): Promise<void> {
+  async #follow(attempt: Scope, failures: number): Promise<void> {
     const { epoch, lastSequence, bytes } = await this.#open();
     const isTooLate = this.loaded && Date.now() - this.#lastSyncedAt > TOMBSTONE_RETENTION_MS / 2;
     if (epoch !== this.epoch || isTooLate) this.#reset(epoch);
@@ -117,7 +117,7 @@ export class Watch {
       );
     });
     const catchingUp = attempt.child();
-    if (!this.loaded && bytes > LARGE_BYTES) await takeTurn(this.bus, catchingUp);
+    if (!this.loaded && bytes > LARGE_BYTES) await waitForSnapshotSlot(this.bus, catchingUp);
     await consume(this.bus, attempt, {
       stream: this.stream,
       filters: this.#sinks.map(({ prefix }) => `${prefix}>`),

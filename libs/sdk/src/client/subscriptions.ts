@@ -2,7 +2,7 @@ import { hasCode, tryParseDuration } from '@muster/contracts/core';
 import { holds, notAGateway } from './failures.ts';
 import { segment, type Request, type Transport } from './transport.ts';
 import type { Delivery, SubscriptionInfo, SubscriptionName, SubscriptionSpec } from './types.ts';
-import { Worker, type WorkOptions } from './worker.ts';
+import { SubscriptionWorker, type WorkOptions } from './worker.ts';
 
 const collectionPath = (namespace: string | undefined): string =>
   namespace === undefined ? '/v1/subscriptions' : `/v1/namespaces/${segment(namespace)}/subscriptions`;
@@ -50,7 +50,7 @@ export class Subscriptions {
   /** Hands events to `handle`, one at a time, until the signal aborts or the subscription is gone. */
   work(info: SubscriptionInfo, handle: (delivery: Delivery) => unknown, options: WorkOptions = {}): Promise<void> {
     const path = pathOf({ namespace: info.namespace || undefined, name: info.name });
-    return new Worker(this.transport, path, info.ackWait, options).run(handle);
+    return new SubscriptionWorker(this.transport, path, info.ackWait, options).run(handle);
   }
 
   async #send(request: Request): Promise<{ status: number; info: SubscriptionInfo }> {

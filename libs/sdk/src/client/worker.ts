@@ -16,7 +16,7 @@ export interface WorkOptions {
 }
 
 /** One worker of a durable subscription. */
-export class Worker {
+export class SubscriptionWorker {
   readonly #extendEveryMs: number;
   #failures = 0;
 

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { MINUTE } from '@muster/contracts/core';
 import { describeExit, spawnTethered, type TetheredProcess } from '@muster/platform/process';
-import type { Lifetime } from '@muster/platform/runtime';
+import type { Scope } from '@muster/platform/runtime';
 import { freePorts } from './ports.ts';
 import { programPath } from './programs.ts';
 
@@ -31,9 +31,9 @@ interface ConsulOptions {
 }
 
 /** A real Consul server on loopback, which stores its data on disk. It is an agent too. */
-export async function startConsul(lifetime: Lifetime, options: ConsulOptions = {}): Promise<Consul> {
+export async function startConsul(scope: Scope, options: ConsulOptions = {}): Promise<Consul> {
   const folder = mkdtempSync(join(tmpdir(), 'muster-consul-'));
-  lifetime.defer(() => rm(folder, { recursive: true, force: true, maxRetries: 5 }));
+  scope.defer(() => rm(folder, { recursive: true, force: true, maxRetries: 5 }));
   const [httpPort = 0, serverPort, gossipPort] = await freePorts(3);
   const { host = '127.0.0.1', port = httpPort, token, config = {} } = options;
   const [configFile, dataDir] = [join(folder, 'consul.json'), join(folder, 'data')];
@@ -57,7 +57,7 @@ export async function startConsul(lifetime: Lifetime, options: ConsulOptions = {
   );
 
   let agent: TetheredProcess | undefined;
-  lifetime.defer(() => agent?.stop(0));
+  scope.defer(() => agent?.stop(0));
   const consul: Consul = {
     url: `http://${host}:${port}`,
     port,
@@ -84,8 +84,8 @@ export async function startConsul(lifetime: Lifetime, options: ConsulOptions = {
       });
       let failure: string | undefined;
       void agent.exited.then((exit) => (failure = describeExit(exit)));
-      for (const deadline = performance.now() + MINUTE; !(await isReady()); await lifetime.sleep(50)) {
-        if (failure === undefined && performance.now() < deadline && !lifetime.isOver()) continue;
+      for (const deadline = performance.now() + MINUTE; !(await isReady()); await scope.sleep(50)) {
+        if (failure === undefined && performance.now() < deadline && !scope.isOver()) continue;
         throw new Error(`consul ${failure ?? 'did not get ready'}:\n${output.join('\n')}`);
       }
     },

@@ -1,4 +1,4 @@
-export { layCable, type Cable } from './cable.ts';
+export { startTcpProxy, type TcpProxy } from './tcp-proxy.ts';
 export { chromiumOptions } from './chromium.ts';
 export { startConsul, type Consul } from './consul.ts';
 export { startCluster, type Cluster } from './kubernetes.ts';

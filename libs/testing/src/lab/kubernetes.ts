@@ -7,7 +7,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { MINUTE } from '@muster/contracts/core';
 import { describeExit, spawnTethered, type TetheredProcess } from '@muster/platform/process';
-import type { Lifetime } from '@muster/platform/runtime';
+import type { Scope } from '@muster/platform/runtime';
 import { freePorts } from './ports.ts';
 import { programPath } from './programs.ts';
 
@@ -34,11 +34,11 @@ interface ClusterOptions {
 
 /** A real etcd and kube-apiserver on loopback. There is no kubelet, so callers write the status of Pods and Nodes. */
 export async function startCluster(
-  lifetime: Lifetime,
+  scope: Scope,
   { controllers = [], sync = false }: ClusterOptions = {},
 ): Promise<Cluster> {
   const folder = mkdtempSync(join(tmpdir(), 'muster-cluster-'));
-  lifetime.defer(() => rm(folder, { recursive: true, force: true, maxRetries: 5 }));
+  scope.defer(() => rm(folder, { recursive: true, force: true, maxRetries: 5 }));
   const file = (name: string, content: string): string => {
     writeFileSync(join(folder, name), content);
     return join(folder, name);
@@ -51,7 +51,7 @@ export async function startCluster(
       env: { ...process.env, GOGC: '400', GOMEMLIMIT: '2GiB' },
       onLine: (line) => output.push(line) > 50 && output.shift(),
     });
-    lifetime.defer(() => child.stop(0));
+    scope.defer(() => child.stop(0));
     return child;
   };
 
@@ -132,8 +132,8 @@ export async function startCluster(
       });
       let failure: string | undefined;
       void apiServer.exited.then((exit) => (failure = describeExit(exit)));
-      for (const deadline = performance.now() + 2 * MINUTE; !(await isReady()); await lifetime.sleep(100)) {
-        if (failure === undefined && performance.now() < deadline && !lifetime.isOver()) continue;
+      for (const deadline = performance.now() + 2 * MINUTE; !(await isReady()); await scope.sleep(100)) {
+        if (failure === undefined && performance.now() < deadline && !scope.isOver()) continue;
         throw new Error(`kube-apiserver ${failure ?? 'did not get ready'}:\n${output.join('\n')}`);
       }
     },

@@ -4,11 +4,11 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '@muster/contracts/core';
 import { startNatsServer, type NatsServer } from '@muster/platform/nats-server';
-import type { Lifetime } from '@muster/platform/runtime';
+import type { Scope } from '@muster/platform/runtime';
 import { jetstreamManager } from '@nats-io/jetstream';
 import { connect } from '@nats-io/transport-node';
-import { layCable, type Cable } from './cable.ts';
 import { freePorts } from './ports.ts';
+import { startTcpProxy, type TcpProxy } from './tcp-proxy.ts';
 
 const SIZE = 3;
 const FORMING_MS = 10 * SECOND;
@@ -32,7 +32,7 @@ interface ClusterServer {
   start(): Promise<void>;
   kill(): Promise<void>;
   /** Its routes to the other two. Clients reach it without them. */
-  readonly routes: readonly Cable[];
+  readonly routes: readonly TcpProxy[];
 }
 
 /** Three real servers with JetStream on loopback, whose routes can be cut. */
@@ -42,17 +42,19 @@ export class NatsCluster {
     private readonly folder: string,
   ) {}
 
-  static async start(lifetime: Lifetime, options: NatsClusterOptions): Promise<NatsCluster> {
+  static async start(scope: Scope, options: NatsClusterOptions): Promise<NatsCluster> {
     const folder = mkdtempSync(join(tmpdir(), 'muster-nats-'));
-    lifetime.defer(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+    scope.defer(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
     const [nowhere = 0, ...ports] = await freePorts(2 * SIZE + 1);
     const routePorts = ports.splice(SIZE);
-    const cables = await Promise.all(routePorts.map((port) => layCable(lifetime, { url: `nats://127.0.0.1:${port}` })));
+    const proxies = await Promise.all(
+      routePorts.map((port) => startTcpProxy(scope, { url: `nats://127.0.0.1:${port}` })),
+    );
 
-    // A ring: each server dials the next. What it says of its own address leads nowhere, so no route avoids the cables.
+    // A ring: each server dials the next. What it says of its own address leads nowhere, so no route avoids the proxies.
     const servers = ports.map(async (port, index): Promise<ClusterServer> => {
       const name = `nats-${index + 1}`;
-      const routes = [index, (index + 1) % SIZE].flatMap((at) => cables[at] ?? []);
+      const routes = [index, (index + 1) % SIZE].flatMap((at) => proxies[at] ?? []);
       const configFile = join(folder, `${name}.conf`);
       const config = {
         server_name: name,
@@ -71,7 +73,7 @@ export class NatsCluster {
       };
       writeFileSync(configFile, JSON.stringify(config, null, 2));
       const onLine = (line: string): void => options.onLine?.(name, line);
-      return launch(lifetime, { name, routes }, () =>
+      return launch(scope, { name, routes }, () =>
         startNatsServer({ binary: options.binary, dataDir: join(folder, 'data', name), port, configFile, onLine }),
       );
     });
@@ -114,7 +116,7 @@ async function canReplicate(url: string): Promise<boolean> {
 }
 
 async function launch(
-  lifetime: Lifetime,
+  scope: Scope,
   facts: Pick<ClusterServer, 'name' | 'routes'>,
   spawn: () => Promise<NatsServer>,
 ): Promise<ClusterServer> {
@@ -138,6 +140,6 @@ async function launch(
     },
   };
   server.url = server.process.url;
-  lifetime.defer(() => server.kill());
+  scope.defer(() => server.kill());
   return server;
 }

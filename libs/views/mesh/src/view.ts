@@ -9,7 +9,7 @@ import {
 } from '@muster/contracts';
 import type { NamespaceFacts } from '@muster/domain/mesh';
 import { SOLE_NAME } from '@muster/domain/model';
-import type { TableIndex } from '@muster/platform/runtime';
+import type { SecondaryIndex } from '@muster/platform/runtime';
 import type { Store, Table } from '@muster/platform/store';
 
 const seniority = ({ metadata }: Mesh): string => `${metadata.creationTimestamp} ${metadata.name}`;
@@ -20,13 +20,13 @@ export class MeshView {
   readonly meshes: Table<Mesh>;
   readonly members: Table<MeshMember>;
   readonly rolls: Table<MemberRoll>;
-  readonly meshesByNamespace: TableIndex<Mesh>;
+  readonly meshesByNamespace: SecondaryIndex<Mesh>;
   /** By a mesh's namespace: the namespaces that it has a claim on, met or not. */
-  readonly claimed: TableIndex<Namespace>;
+  readonly claimed: SecondaryIndex<Namespace>;
   /** Those of them whose claim is not met. */
-  readonly refused: TableIndex<Namespace>;
+  readonly refused: SecondaryIndex<Namespace>;
   /** Those of them that are there without the roll's doing. */
-  readonly enrolled: TableIndex<Namespace>;
+  readonly enrolled: SecondaryIndex<Namespace>;
 
   constructor(store: Store) {
     this.namespaces = store.table(kinds.Namespace);
@@ -35,7 +35,7 @@ export class MeshView {
     this.rolls = store.table(kinds.MemberRoll);
     this.meshesByNamespace = this.meshes.index(({ metadata }) => [metadata.namespace]);
     // A mesh's own namespace is on none of its roll's lists.
-    const byClaim = (counts: (claim: MeshClaim) => boolean): TableIndex<Namespace> =>
+    const byClaim = (counts: (claim: MeshClaim) => boolean): SecondaryIndex<Namespace> =>
       this.namespaces.index(({ metadata, status }) =>
         status.claims
           .filter((claim) => claim.meshNamespace !== metadata.name && counts(claim))
@@ -59,7 +59,7 @@ export class MeshView {
     return this.meshesByNamespace.values(namespace).sort((a, b) => (seniority(a) < seniority(b) ? -1 : 1))[0];
   }
 
-  /** A namespace that is not in use yet is judged as it would be at its first use. */
+  /** A namespace that is not in use yet is evaluated as it would be at its first use. */
   factsOf(name: string, namespace = this.namespace(name)): NamespaceFacts {
     return {
       namespace: namespace ?? Namespace.create({ metadata: { name } }),

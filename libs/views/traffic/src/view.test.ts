@@ -19,7 +19,7 @@ async function open(holdInstances = 60_000) {
   const context = testContext();
   const view = followTraffic(context, { natsUrl: nats.url, mesh, holdInstances });
   const changes = [];
-  view.changes.on(context.lifetime, ({ service, workload, current }) => changes.push([service, workload, !!current]));
+  view.changes.on(context.scope, ({ service, workload, current }) => changes.push([service, workload, !!current]));
   await vi.waitUntil(() => view.hasSynced && store.synced, 10_000);
   return {
     ...{ nats, view, context, changes },

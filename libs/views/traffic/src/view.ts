@@ -1,8 +1,8 @@
 import { healthEvents, type HealthEvent } from '@muster/contracts';
 import { SECOND } from '@muster/contracts/core';
-import { isNews } from '@muster/domain/traffic';
+import { isConclusive } from '@muster/domain/traffic';
 import { Bus } from '@muster/platform/nats';
-import { Emitter, type Context, type Lifetime } from '@muster/platform/runtime';
+import { Emitter, type Context, type Scope } from '@muster/platform/runtime';
 import { Store, type Table } from '@muster/platform/store';
 import type { ViewSettings } from './settings.ts';
 
@@ -28,7 +28,7 @@ export class TrafficView {
   readonly #events: Table<HealthEvent>;
   readonly #instances = new Map<string, HealthEvent>();
   readonly #held = new Set<string>();
-  #hold: Lifetime | undefined;
+  #hold: Scope | undefined;
   #hasSynced = false;
   #isLoaded = false;
   #outOfStepSince: number | undefined = performance.now();
@@ -39,17 +39,17 @@ export class TrafficView {
     private readonly holdMs: number,
     private readonly serves: (event: HealthEvent) => boolean = () => true,
   ) {
-    const { lifetime, metrics } = store.bus.context;
+    const { scope, metrics } = store.bus.context;
     this.#events = store.table(healthEvents);
-    this.#events.watch.changes.on(lifetime, () => this.#followWatch());
-    this.#events.changes.on(lifetime, ({ key, current }) => {
+    this.#events.watch.changes.on(scope, () => this.#followWatch());
+    this.#events.changes.on(scope, ({ key, current }) => {
       if (this.#isLoaded) this.#take(key, current);
     });
-    metrics.gauge(lifetime, 'traffic_age_seconds', 'Time since it was last in step with the store', () =>
+    metrics.gauge(scope, 'traffic_age_seconds', 'Time since it was last in step with the store', () =>
       this.#outOfStepSince === undefined ? 0 : (performance.now() - this.#outOfStepSince) / SECOND,
     );
-    metrics.gauge(lifetime, 'traffic_instances', 'Instances that it knows', () => this.#instances.size);
-    metrics.gauge(lifetime, 'traffic_held_instances', 'Instances known only from a lost store', () => this.#held.size);
+    metrics.gauge(scope, 'traffic_instances', 'Instances that it knows', () => this.#instances.size);
+    metrics.gauge(scope, 'traffic_held_instances', 'Instances known only from a lost store', () => this.#held.size);
   }
 
   /** It has read a full state. That stays true, however old the state gets. */
@@ -78,9 +78,9 @@ export class TrafficView {
   }
 
   async #holdOver(): Promise<void> {
-    const { lifetime, log } = this.store.bus.context;
+    const { scope, log } = this.store.bus.context;
     log.warn({ instances: this.#held.size }, 'holding instances that the store has no news of');
-    const hold = (this.#hold = lifetime.child());
+    const hold = (this.#hold = scope.child());
     await hold.sleep(this.holdMs);
     if (hold.isOver()) return;
     for (const key of this.#held) this.#set(key, this.#events.get(key));
@@ -88,7 +88,7 @@ export class TrafficView {
   }
 
   #take(key: string, event: HealthEvent | undefined): void {
-    if (event && this.#held.has(key) && !isNews(event)) return;
+    if (event && this.#held.has(key) && !isConclusive(event)) return;
     this.#held.delete(key);
     this.#set(key, event);
   }

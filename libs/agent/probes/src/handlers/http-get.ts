@@ -16,7 +16,7 @@ interface Rules {
   readonly headers: Readonly<Record<string, string>>;
   readonly followsToOtherHosts: boolean;
   /** For a status that is not from 200 to 299, and no redirect that is followed. */
-  judge(code: number): Outcome['status'];
+  evaluate(code: number): Outcome['status'];
 }
 
 const isRedirection = (code: number): boolean => code >= 300 && code < 400;
@@ -25,18 +25,18 @@ const KUBELET: Rules = {
   // Applications recognise probes by this prefix, to keep them out of their logs.
   headers: { 'user-agent': 'kube-probe/1.34', accept: '*/*' },
   followsToOtherHosts: false,
-  judge: (code) => (isRedirection(code) ? 'warning' : 'failing'),
+  evaluate: (code) => (isRedirection(code) ? 'warning' : 'failing'),
 };
 const RULES: Readonly<Record<string, Rules>> = {
   istio: {
     headers: { 'user-agent': 'istio-probe/1.0' },
     followsToOtherHosts: true,
-    judge: (code) => (isRedirection(code) ? 'passing' : 'failing'),
+    evaluate: (code) => (isRedirection(code) ? 'passing' : 'failing'),
   },
   consul: {
     headers: { 'user-agent': 'Consul Health Check', accept: 'text/plain, text/*, */*' },
     followsToOtherHosts: true,
-    judge: (code) => (code === 429 ? 'warning' : 'failing'),
+    evaluate: (code) => (code === 429 ? 'warning' : 'failing'),
   },
 };
 
@@ -108,13 +108,13 @@ export async function httpGet(
     const message = `HTTP ${code}`;
     if (code >= 200 && code < 300) return passing(message);
     if (!REDIRECTS.has(code) || answer.location === undefined || dialect.consul?.disableRedirects) {
-      return { status: rules.judge(code), message };
+      return { status: rules.evaluate(code), message };
     }
     if (!URL.canParse(answer.location, request.url.href)) return failing(`${message} to an invalid location`);
 
     const next = new URL(answer.location, request.url);
     if (next.hostname !== request.url.hostname && !rules.followsToOtherHosts) {
-      return { status: rules.judge(code), message: `${message} to another host` };
+      return { status: rules.evaluate(code), message: `${message} to another host` };
     }
     request = redirect(request, next, code);
   }

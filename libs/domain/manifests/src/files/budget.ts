@@ -29,7 +29,7 @@ export class Budget {
   #inDocument = 0;
   #wasted = 0;
   #judged = 0;
-  /** The sizes of the documents that are parsed and have yet to be judged. */
+  /** The sizes of the documents that are parsed and have yet to be evaluated. */
   readonly #sizes: number[] = [];
 
   /** Takes the parser's stack after each token. Returns why the file is refused, if it is. */
@@ -57,11 +57,11 @@ export class Budget {
   }
 
   /** The parser runs a document ahead of whoever looks for errors. */
-  judgeNext(): void {
+  evaluateNext(): void {
     this.#judged = this.#sizes.shift() ?? 0;
   }
 
-  /** The document that is being judged has errors. */
+  /** The document that is being evaluated has errors. */
   waste(): void {
     this.#wasted += this.#judged;
     this.#judged = 0;

@@ -110,7 +110,7 @@ function parseText(text: string, file: string, use: Use, onErrors: Report): void
     onErrors(errors);
   };
   for (const parsed of new Composer(YAML_OPTIONS).compose(tokensOf(text, lines, budget), true, text.length)) {
-    budget.judgeNext();
+    budget.evaluateNext();
     const unreadTags = parsed.warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED');
     const mistakes = worthReporting([...parsed.errors, ...unreadTags], text);
     for (const mistake of mistakes) {

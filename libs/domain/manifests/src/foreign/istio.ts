@@ -5,7 +5,7 @@ import { z } from 'zod';
 import type { Conversion, Format } from '../format.ts';
 import type { Path } from '../problems.ts';
 import { line, listOf, mapOf, orBlank, report, textLike } from '../schema/building.ts';
-import { count, demandOneOf, exec, grpc, headerValue, httpGet, seconds, tcpSocket } from '../schema/checks.ts';
+import { count, exec, grpc, headerValue, httpGet, requireOneOf, seconds, tcpSocket } from '../schema/checks.ts';
 import { refusePortsOnSocket } from '../schema/endpoints.ts';
 import { fields } from '../schema/fields.ts';
 import { LIMITS } from '../schema/limits.ts';
@@ -64,7 +64,7 @@ const probe = z
     successThreshold: count.min(0).default(0),
     failureThreshold: count.min(0).default(0),
   })
-  .check(demandOneOf(['httpGet', 'tcpSocket', 'grpc', 'exec']));
+  .check(requireOneOf(['httpGet', 'tcpSocket', 'grpc', 'exec']));
 
 const entryDocument = z.strictObject({
   ...objectFields,

@@ -69,7 +69,7 @@ export const isInitialized = (cluster: KubeCluster | undefined): boolean =>
 
 interface Progress {
   readonly readsNodes: boolean;
-  readonly isJudged: boolean;
+  readonly isEvaluated: boolean;
   /** When the startup clock began, or 0 if nothing says. */
   readonly startedAt: number;
 }
@@ -82,11 +82,11 @@ function progressOf({ apiVersion, metadata, status }: KubeMachine, cluster: Kube
   const startedAt = Math.max(epochOf(metadata.creationTimestamp), controlPlane ?? 0, infrastructure ?? 0, own ?? 0);
   // That version's controller did not wait for the cluster, and had a clock of its own.
   if (cluster && apiVersion.endsWith('/v1alpha3')) {
-    return { readsNodes: true, isJudged: true, startedAt: epochOf(status?.lastUpdated) || startedAt };
+    return { readsNodes: true, isEvaluated: true, startedAt: epochOf(status?.lastUpdated) || startedAt };
   }
   const readsNodes = controlPlane !== undefined;
   const isControlPlane = Object.hasOwn(metadata.labels ?? {}, CONTROL_PLANE);
-  return { readsNodes, isJudged: infrastructure !== undefined && (readsNodes || isControlPlane), startedAt };
+  return { readsNodes, isEvaluated: infrastructure !== undefined && (readsNodes || isControlPlane), startedAt };
 }
 
 function failureOf({ apiVersion, metadata, status }: KubeMachine): Draft<Observation> {
@@ -109,7 +109,7 @@ export function machineToWorkload(
 ): Workload {
   const { apiVersion, metadata, status } = machine;
   const { name, namespace, labels } = metadata;
-  const { readsNodes, isJudged, startedAt } = progressOf(machine, cluster);
+  const { readsNodes, isEvaluated, startedAt } = progressOf(machine, cluster);
   const isAwaited = !readsNodes || !status?.nodeRef?.name;
   // A Machine's messages tell of progress and of the time of the last probe. The reason says what is wrong.
   const own = conditionsOf(status)
@@ -126,7 +126,7 @@ export function machineToWorkload(
         attachment: isAwaited ? 'awaited' : node ? 'found' : 'missing',
         awaitedSince: isAwaited && startedAt > 0 ? formatTime(startedAt) : '',
         ...failureOf(machine),
-        unjudged: !isJudged,
+        unjudged: !isEvaluated,
         deleting: Boolean(metadata.deletionTimestamp),
         excluded: isAnnotated(metadata, SKIP) || isAnnotated(metadata, PAUSED),
       },

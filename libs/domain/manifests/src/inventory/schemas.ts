@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { orBlank } from '../schema/building.ts';
 import { fields } from '../schema/fields.ts';
 
-// These objects are not Muster's to judge, so only what it reads of them is checked.
+// These objects are not Muster's to evaluate, so only what it reads of them is checked.
 
 const text = z.string().optional();
 const time = fields.time.optional();

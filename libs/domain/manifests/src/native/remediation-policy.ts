@@ -3,7 +3,7 @@ import { DAY, formatDuration, tryParseDuration } from '@muster/contracts/core';
 import { z } from 'zod';
 import { quote } from '../problems.ts';
 import { amount, attemptLimit, endsOf, inFlightLimit, range } from '../schema/amounts.ts';
-import { judgedText, line, listOf, orBlank, report } from '../schema/building.ts';
+import { checkedText, line, listOf, orBlank, report } from '../schema/building.ts';
 import { fields } from '../schema/fields.ts';
 import { LIMITS } from '../schema/limits.ts';
 import { narrowSelector } from '../schema/names.ts';
@@ -65,7 +65,7 @@ const orderedRange = range.check((payload) => {
   if (least > most) report(payload, [], `${quote(payload.value)} holds no number; write "[${most}-${least}]"`);
 });
 
-const delay = judgedText((text) =>
+const delay = checkedText((text) =>
   text === 'never' || tryParseDuration(text) !== undefined
     ? undefined
     : `${quote(text)} is not a duration; write one like 90s, or "never"`,

@@ -2,7 +2,7 @@ import { kinds } from '@muster/contracts';
 import { HOUR, isDnsLabel, MINUTE } from '@muster/contracts/core';
 import { STATES } from '@muster/domain/model';
 import { z } from 'zod';
-import { judgedText, listOf, orBlank, textLike } from '../schema/building.ts';
+import { checkedText, listOf, orBlank, textLike } from '../schema/building.ts';
 import { LIMITS } from '../schema/limits.ts';
 import { name, selector } from '../schema/names.ts';
 import { durationWithin } from '../schema/times.ts';
@@ -13,7 +13,7 @@ const KEY_CURE = `write ${KEY_PREFIX} and the output of "openssl rand -base64 32
 
 // No message here quotes its input: a URL may hold a password or a token too.
 
-const url = judgedText((text) => {
+const url = checkedText((text) => {
   const isUrl = /^https?:\/\/(?!\/)[^\s\p{Cc}]+$/iu.test(text) && URL.canParse(text);
   if (!isUrl) return 'is not an http or https URL; write one like https://hooks.example.com/repair';
   const { username, password } = new URL(text);

@@ -1,18 +1,18 @@
 import { z } from 'zod';
 import { quote } from '../problems.ts';
-import { judgedText } from './building.ts';
+import { checkedText } from './building.ts';
 
 export const UNLIMITED = 'unlimited';
 const LARGEST_AMOUNT = 2 ** 31 - 1;
 
 /** The contracts hold an amount as text, in one spelling. */
-const numberOrText = (judge: (text: string) => string | undefined): z.ZodType<string, string | number> =>
+const numberOrText = (evaluate: (text: string) => string | undefined): z.ZodType<string, string | number> =>
   z
     .union([z.number(), z.string()])
     .transform((given) => String(given).replace(/^0+(?=\d)/, ''))
-    .pipe(judgedText(judge));
+    .pipe(checkedText(evaluate));
 
-function judgeAmount(text: string, cure: string): string | undefined {
+function evaluateAmount(text: string, cure: string): string | undefined {
   const [, digits, percent] = /^(\d+)(%)?$/.exec(text) ?? [];
   if (digits === undefined) return `${quote(text)} is not a whole number or percentage; ${cure}`;
   if (percent) return Number(digits) > 100 ? `${quote(text)} is more than all; write at most 100%` : undefined;
@@ -20,20 +20,20 @@ function judgeAmount(text: string, cure: string): string | undefined {
 }
 
 /** A whole number, or a percentage of the targets. */
-export const amount = numberOrText((text) => judgeAmount(text, 'write one like 2 or 40%'));
+export const amount = numberOrText((text) => evaluateAmount(text, 'write one like 2 or 40%'));
 
 const ZERO_LIMIT = `is 0, which allows no repair; to stop repairs set paused, and for no limit write "${UNLIMITED}"`;
 
 export const inFlightLimit = numberOrText((text) => {
   if (text === '0' || text === '0%') return ZERO_LIMIT;
-  return text === UNLIMITED ? undefined : judgeAmount(text, `write one like 2 or 10%, or "${UNLIMITED}"`);
+  return text === UNLIMITED ? undefined : evaluateAmount(text, `write one like 2 or 10%, or "${UNLIMITED}"`);
 });
 
 export const attemptLimit = numberOrText((text) => {
   if (text === '0') return ZERO_LIMIT;
   const cure = `write one like 3, or "${UNLIMITED}"`;
   if (text === UNLIMITED) return undefined;
-  return /^\d+$/.test(text) ? judgeAmount(text, cure) : `${quote(text)} is not a whole number; ${cure}`;
+  return /^\d+$/.test(text) ? evaluateAmount(text, cure) : `${quote(text)} is not a whole number; ${cure}`;
 });
 
 export function endsOf(range: string): { least: number; most: number } | undefined {

@@ -8,20 +8,20 @@ export function report(payload: z.core.ParsePayload, path: Path, message: string
   payload.issues.push({ code: 'custom', input: payload.value, path: [...path], message, continue: true });
 }
 
-/** Text of which `judge` says what is wrong, if anything. */
-export const judgedText = (judge: (text: string) => string | undefined): z.ZodString =>
+/** Text of which `evaluate` says what is wrong, if anything. */
+export const checkedText = (evaluate: (text: string) => string | undefined): z.ZodString =>
   z.string().check((payload) => {
-    const message = judge(payload.value);
+    const message = evaluate(payload.value);
     if (message !== undefined) report(payload, [], message);
   });
 
 /** Text that is `what` if it passes `test`. */
 export const textLike = (what: string, test: (text: string) => boolean, cure: string): z.ZodString =>
-  judgedText((text) => (test(text) ? undefined : `${quote(text)} is not ${what}; ${cure}`));
+  checkedText((text) => (test(text) ? undefined : `${quote(text)} is not ${what}; ${cure}`));
 
 /** Free text that is safe in a table or a header. */
 export const line = (longest: number): z.ZodString =>
-  judgedText((text) =>
+  checkedText((text) =>
     /\p{Cc}/u.test(text) ? 'holds a line break or another control character; remove it' : undefined,
   ).max(longest);
 

@@ -3,7 +3,7 @@ import { DAY, SECOND } from '@muster/contracts/core';
 import { CHECK_ROLES } from '@muster/domain/model';
 import { z } from 'zod';
 import { either, quote, type Flaw } from '../problems.ts';
-import { judgedText, line, listOf, orBlank, report, textLike } from './building.ts';
+import { checkedText, line, listOf, orBlank, report, textLike } from './building.ts';
 import { host, isPortName, notAPort, portNumber, tag } from './endpoints.ts';
 import { LIMITS } from './limits.ts';
 import { checkName } from './names.ts';
@@ -19,7 +19,7 @@ export const count = z.int().max(2 ** 31 - 1);
 
 const isNumeric = (port: string): boolean => /^\d+$/.test(port);
 
-const portText = judgedText((text) => {
+const portText = checkedText((text) => {
   if (isNumeric(text)) return /^[1-9]/.test(text) && Number(text) <= 65_535 ? undefined : notAPort(text);
   return isPortName(text) ? undefined : `${notAPort(quote(text))}, or the name of a port`;
 });
@@ -29,7 +29,7 @@ const target = {
   host: orBlank(host.optional()).describe("The host to connect to, in place of the workload's address."),
 };
 
-export const headerValue = judgedText((text) =>
+export const headerValue = checkedText((text) =>
   /^[\t\x20-\x7e\xa0-\xff]*$/.test(text) ? undefined : 'holds a character that a header cannot carry; remove it',
 ).max(8192);
 
@@ -58,7 +58,7 @@ export const grpc = z.strictObject({
   service: line(1024).optional().describe('The service to ask about. The default is the whole server.'),
 });
 
-const argument = judgedText((text) => (text.includes('\0') ? 'holds a NUL character; remove it' : undefined));
+const argument = checkedText((text) => (text.includes('\0') ? 'holds a NUL character; remove it' : undefined));
 
 export const command = listOf(argument, LIMITS.arguments)
   .refine(([program = '']) => program !== '', 'names no program; write a list like [systemctl, is-active, web]')
@@ -83,7 +83,7 @@ export const consulOptions = z.strictObject({
   warningThreshold: count.min(0).optional().describe('Failures in a row that make it warn.'),
 });
 
-export const demandOneOf =
+export const requireOneOf =
   <Key extends string>(handlers: readonly Key[]) =>
   (payload: z.core.ParsePayload<Partial<Record<Key, unknown>>>): void => {
     const given = handlers.filter((handler) => payload.value[handler] !== undefined);
@@ -111,7 +111,7 @@ export const check = z
     ),
     consul: consulOptions.optional().describe('What only a check of the dialect consul can say.'),
   })
-  .check(demandOneOf(['httpGet', 'tcpSocket', 'grpc', 'exec', 'ttl']), (payload) => {
+  .check(requireOneOf(['httpGet', 'tcpSocket', 'grpc', 'exec', 'ttl']), (payload) => {
     const { role, successThreshold, setsTag, dialect, consul } = payload.value;
     if (consul && dialect !== 'consul') report(payload, ['consul'], 'needs dialect: consul; add that, or remove it');
     if (role === 'readiness') return;

@@ -2,7 +2,7 @@ import { isIP } from 'node:net';
 import { isDnsSubdomain } from '@muster/contracts/core';
 import { z } from 'zod';
 import { quote } from '../problems.ts';
-import { judgedText, line, listOf, mapOf, report, textLike } from './building.ts';
+import { checkedText, line, listOf, mapOf, report, textLike } from './building.ts';
 import { LIMITS } from './limits.ts';
 
 const UNIX = 'unix://';
@@ -14,22 +14,22 @@ function isHost(text: string): boolean {
   return isDnsSubdomain(name) && !/(^|\.)\d+$/.test(name);
 }
 
-function judgeHost(text: string): string | undefined {
+function evaluateHost(text: string): string | undefined {
   if (isHost(text)) return undefined;
   const cure = /:\d+$|\//.test(text) ? 'give it without a scheme, port or path' : 'write one like 192.0.2.10';
   return `${quote(text)} is not an IP address or a DNS name; ${cure}`;
 }
 
-function judgeSocket(text: string): string | undefined {
+function evaluateSocket(text: string): string | undefined {
   if (!/^unix:\/\/[/@][^\s\p{Cc}]*$/u.test(text) || text === `${UNIX}@`) {
     return `${quote(text)} is neither an absolute path nor an abstract socket; write unix:///path or unix://@name`;
   }
   return text.endsWith('/') ? `${quote(text)} is a directory; name the socket in it` : undefined;
 }
 
-export const host = judgedText(judgeHost);
+export const host = checkedText(evaluateHost);
 
-export const address = judgedText((text) => (text.startsWith(UNIX) ? judgeSocket(text) : judgeHost(text)))
+export const address = checkedText((text) => (text.startsWith(UNIX) ? evaluateSocket(text) : evaluateHost(text)))
   .max(256)
   .describe('An IP address, a DNS name, unix:///path or unix://@name.');
 

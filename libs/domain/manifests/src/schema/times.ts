@@ -1,7 +1,7 @@
 import { DAY, formatDuration, formatTime, HOUR, MINUTE, SECOND, tryParseDuration } from '@muster/contracts/core';
 import { z } from 'zod';
 import { quote } from '../problems.ts';
-import { judgedText } from './building.ts';
+import { checkedText } from './building.ts';
 
 const SPOKEN_UNITS: readonly (readonly [RegExp, number])[] = [
   [/^(ms|millis(ec(ond)?s?)?)$/, 1],
@@ -21,7 +21,7 @@ function cureForDuration(text: string): string {
 
 /** Every spelling of a duration gives the same text, so that a change of spelling is no change of the resource. */
 export const durationWithin = (shortestMs: number, longestMs: number): z.ZodString =>
-  judgedText((text) => {
+  checkedText((text) => {
     const ms = tryParseDuration(text);
     if (ms === undefined) return `${quote(text)} is not a duration; ${cureForDuration(text)}`;
     if (ms < shortestMs) return `${quote(text)} is too short; write at least ${formatDuration(shortestMs)}`;

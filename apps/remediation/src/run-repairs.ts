@@ -3,9 +3,9 @@ import { BRAKE_SUBJECT, kinds, namesIn } from '@muster/contracts';
 import { isActive } from '@muster/domain/remediation';
 import type { Term } from '@muster/platform/election';
 import { Deadlines, WorkQueue } from '@muster/platform/runtime';
-import { BusHands } from './hands.ts';
+import { PassScheduler } from './pass-scheduler.ts';
 import type { Ports } from './ports.ts';
-import { Supervisor } from './supervisor.ts';
+import { BusStepExecutor } from './step-executor.ts';
 import type { View } from './view.ts';
 
 /** A pass may wait for a slow agent or webhook, which must hold up no other. */
@@ -14,12 +14,12 @@ const REPAIRS_AT_ONCE = 4096;
 const msUntil = (at: number): number | undefined => (at === Infinity ? undefined : Math.max(0, at - Date.now()));
 
 /** Runs a supervisor on the store, the bus and the clock for as long as the term lasts. */
-export function supervise(term: Term, view: View): void {
-  const { lifetime } = term;
+export function runRepairs(term: Term, view: View): void {
+  const { scope } = term;
   const ports: Ports = {
     policies: view.policies,
     repairs: view.repairs,
-    hands: new BusHands(term, view),
+    executor: new BusStepExecutor(term, view),
     now: Date.now,
     newUid: randomUUID,
     isLeading: () => term.isLeading(),
@@ -28,31 +28,31 @@ export function supervise(term: Term, view: View): void {
     eventsIn: (namespace) => view.eventsByNamespace.values(namespace),
     repairsOf: (namespace, workload) => view.repairsOf(namespace, workload),
   };
-  const policies = new WorkQueue(term, 'policies', async (key) => msUntil(await supervisor.passPolicy(key)));
+  const policies = new WorkQueue(term, 'policies', async (key) => msUntil(await scheduler.passPolicy(key)));
   const repairs = new WorkQueue(
     term,
     'repairs',
-    async (key) => msUntil(await supervisor.passRepair(key)),
+    async (key) => msUntil(await scheduler.passRepair(key)),
     REPAIRS_AT_ONCE,
   );
-  const onDue = (target: string): void => supervisor.onDue(...(target.split(' ') as [string, string]));
-  const deadlines = new Deadlines(lifetime, onDue, Date.now);
-  const supervisor: Supervisor = new Supervisor(ports, {
+  const onDue = (target: string): void => scheduler.onDue(...(target.split(' ') as [string, string]));
+  const deadlines = new Deadlines(scope, onDue, Date.now);
+  const scheduler: PassScheduler = new PassScheduler(ports, {
     policy: (key, delayMs) => (delayMs === 0 ? policies.add(key) : policies.addSoon(key, delayMs)),
     repair: (key) => repairs.add(key),
     target: (policyKey, uid, at) => deadlines.set(`${policyKey} ${uid}`, at),
   });
 
   const reviewPolicy = (key: string): void => {
-    if (view.watched.isWhole(namesIn(key).namespace)) supervisor.onPolicy(key, view.policies.get(key));
+    if (view.watched.isWhole(namesIn(key).namespace)) scheduler.onPolicy(key, view.policies.get(key));
   };
-  view.watched.completions.on(lifetime, (namespace) => {
+  view.watched.completions.on(scope, (namespace) => {
     for (const key of view.policies.keys()) if (namesIn(key).namespace === namespace) reviewPolicy(key);
   });
-  view.events.changes.on(lifetime, ({ previous, current }) => supervisor.onWorkload(previous, current));
-  view.policies.changes.on(lifetime, ({ key }) => reviewPolicy(key));
-  view.repairs.changes.on(lifetime, ({ key, current }) => supervisor.onRepair(key, current));
-  view.brake.changes.on(lifetime, () => supervisor.onBrake());
+  view.events.changes.on(scope, ({ previous, current }) => scheduler.onWorkload(previous, current));
+  view.policies.changes.on(scope, ({ key }) => reviewPolicy(key));
+  view.repairs.changes.on(scope, ({ key, current }) => scheduler.onRepair(key, current));
+  view.brake.changes.on(scope, () => scheduler.onBrake());
   for (const key of view.policies.keys()) reviewPolicy(key);
   for (const repair of view.repairs.values()) if (isActive(repair)) repairs.add(kinds.Remediation.keyOf(repair));
 }

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
-import type { Lifetime } from '@muster/platform/runtime';
+import type { Scope } from '@muster/platform/runtime';
 
-export interface Cable {
+export interface TcpProxy {
   /** The target's URL with the proxy's port. */
   readonly url: string;
   readonly port: number;
@@ -17,7 +17,7 @@ export interface Cable {
 }
 
 /** A TCP proxy in front of a server on loopback. */
-export async function layCable(lifetime: Lifetime, target: Readonly<{ url: string }>): Promise<Cable> {
+export async function startTcpProxy(scope: Scope, target: Readonly<{ url: string }>): Promise<TcpProxy> {
   const url = new URL(target.url);
   const targetPort = Number(url.port);
   const sockets = new Set<Socket>();
@@ -55,7 +55,7 @@ export async function layCable(lifetime: Lifetime, target: Readonly<{ url: strin
     held?.splice(0);
     for (const socket of sockets) socket.destroy();
   }
-  lifetime.defer(() => {
+  scope.defer(() => {
     server.close();
     disconnect();
   });

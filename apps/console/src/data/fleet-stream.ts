@@ -13,7 +13,7 @@ const DRAW_MS = 100;
 const TURN_MS = 8;
 
 /** The fleet, kept current through the page's one stream. It uses fetch, since EventSource cannot send a token. */
-export class Feed {
+export class FleetStream {
   /** Undefined until the first snapshot is whole. Through an outage or a new snapshot it is what was last known. */
   fleet: Fleet | undefined;
   /** A snapshot that is still arriving. */

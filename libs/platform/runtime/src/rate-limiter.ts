@@ -1,19 +1,19 @@
 import { MINUTE, SECOND } from '@muster/contracts/core';
-import type { Lifetime } from './lifetime.ts';
+import type { Scope } from './scope.ts';
 
 export type Rate = Readonly<{ perSecond: number; burst: number }>;
 
 /** Holds each of many senders to a rate of its own. */
-export class Allowance {
+export class RateLimiter {
   /** When each sender will have its whole burst again. */
   readonly #restedAt = new Map<string, number>();
 
   constructor(
-    lifetime: Lifetime,
+    scope: Scope,
     private readonly rate: Rate,
     private readonly now = (): number => performance.now(),
   ) {
-    lifetime.every(MINUTE, () => {
+    scope.every(MINUTE, () => {
       for (const [sender, at] of this.#restedAt) if (at <= now()) this.#restedAt.delete(sender);
     });
   }

@@ -27,9 +27,9 @@ export interface HeldNode {
 const absent = (): HeldNode => ({ node: undefined, instances: new Map() });
 
 /** What is known of Consul's synthetic nodes. It may be out of date, so a write is guarded or follows a `read`. */
-export class Mirror {
+export class CatalogCache {
   #nodes = new Map<string, HeldNode>();
-  readonly #doubted = new Set<string>();
+  readonly #invalid = new Set<string>();
   #auditedAt: string | undefined;
 
   constructor(private readonly client: ConsulClient) {}
@@ -40,7 +40,7 @@ export class Mirror {
 
   /** Undefined if it must be read. */
   get(name: string): HeldNode | undefined {
-    return this.#doubted.has(name) ? undefined : (this.#nodes.get(name) ?? absent());
+    return this.#invalid.has(name) ? undefined : (this.#nodes.get(name) ?? absent());
   }
 
   set(name: string, held: HeldNode): void {
@@ -48,12 +48,12 @@ export class Mirror {
     else this.#nodes.delete(name);
   }
 
-  doubt(name: string): void {
-    this.#doubted.add(name);
+  invalidate(name: string): void {
+    this.#invalid.add(name);
   }
 
   async read(name: string): Promise<HeldNode> {
-    this.#doubted.delete(name);
+    this.#invalid.delete(name);
     const path = `node/${encodeURIComponent(name)}`;
     const [entry, checks] = await Promise.all([
       this.client.get<{ Node: Node; Services: Record<string, StoredService> } | null>(`catalog/${path}`),
@@ -72,10 +72,10 @@ export class Mirror {
     const indexes = (await Promise.all(probes.map((path) => this.client.indexOf(path)))).join();
     if (indexes === this.#auditedAt) return [];
     const snapshot = await this.#snapshot();
-    const names = new Set([...this.#nodes.keys(), ...this.#doubted, ...snapshot.keys()]);
+    const names = new Set([...this.#nodes.keys(), ...this.#invalid, ...snapshot.keys()]);
     const differing = [...names].filter((name) => !agree(this.get(name), snapshot.get(name) ?? absent()));
     // Once writes have begun, a snapshot may be older than what it differs from.
-    if (this.isLoaded) for (const name of differing) this.doubt(name);
+    if (this.isLoaded) for (const name of differing) this.invalidate(name);
     else this.#nodes = snapshot;
     this.#auditedAt = indexes;
     return differing;

@@ -14,10 +14,10 @@ import type { Term } from '@muster/platform/election';
 import { call } from '@muster/platform/nats';
 import { readOne } from '@muster/platform/store';
 import { post } from '@muster/platform/webhooks';
-import type { Hands } from './ports.ts';
+import type { StepExecutor } from './ports.ts';
 import type { View } from './view.ts';
 
-const VOUCH_TIMEOUT_MS = 2 * SECOND;
+const CONFIRM_TIMEOUT_MS = 2 * SECOND;
 /** An agent answers within two seconds, done or not. */
 const ACTION_TIMEOUT_MS = 5 * SECOND;
 
@@ -26,23 +26,23 @@ const resultOfError = (error: unknown): StepResult =>
   result(hasCode(error, 'unavailable') ? 'retry' : 'failed', messageOf(error));
 
 /** Reaches health-aggregation, agents, webhooks and bridges. */
-export class BusHands implements Hands {
+export class BusStepExecutor implements StepExecutor {
   constructor(
     private readonly term: Term,
     private readonly view: View,
   ) {}
 
-  async doubt({ namespace, workload, cluster }: HealthEvent): Promise<string | undefined> {
-    const observers = [...(cluster === '' ? [] : [bridgeCalls.vouch(cluster)]), apiCalls.vouch];
+  async blockingReason({ namespace, workload, cluster }: HealthEvent): Promise<string | undefined> {
+    const observers = [...(cluster === '' ? [] : [bridgeCalls.confirm(cluster)]), apiCalls.confirm];
     try {
       for (const observer of observers) {
-        const { doubt, position } = await call(
+        const { blockingReason, position } = await call(
           this.term.bus,
           observer,
           { namespace, workload },
-          { timeoutMs: VOUCH_TIMEOUT_MS },
+          { timeoutMs: CONFIRM_TIMEOUT_MS },
         );
-        if (doubt !== '') return doubt;
+        if (blockingReason !== '') return blockingReason;
         await this.view.events.watch.reach(position);
       }
       return undefined;
@@ -117,7 +117,7 @@ export class BusHands implements Hands {
       health: event,
     };
     const body = { type: 'dev.muster.repair.requested', timestamp: started, data };
-    const receipt = await post(webhook.spec, { id, body }, this.term.lifetime.signal);
+    const receipt = await post(webhook.spec, { id, body }, this.term.scope.signal);
     return result(receipt.outcome === 'refused' ? 'failed' : receipt.outcome, receipt.message, receipt.answer);
   }
 }

@@ -1,6 +1,6 @@
-import { expect, it } from 'vitest';
 import { HealthEvent } from '@muster/contracts';
-import { Feed } from './feed.ts';
+import { expect, it } from 'vitest';
+import { FleetStream } from './fleet-stream.ts';
 
 const frame = (event, id, data = {}) => `event: ${event}\nid: ${id}\ndata: ${JSON.stringify(data)}\n\n`;
 const health = (workload, id = 'none') => frame('health', id, HealthEvent.create({ workload, state: 'healthy' }));
@@ -12,17 +12,17 @@ it('resumes from its cursor, and shows the old fleet until a new snapshot is who
     health('c') + frame('synced', '9'),
   ];
   const seen = [];
-  const lifetime = new AbortController();
+  const scope = new AbortController();
   const open = async (path) => {
     seen.push([
       path,
       feed.fleet?.find({ words: '', state: '', namespace: '', service: '' }).map((row) => row.workload),
     ]);
-    if (connections.length === 0) lifetime.abort();
+    if (connections.length === 0) scope.abort();
     return new Response(connections.shift());
   };
-  const feed = new Feed({ open }, () => undefined);
-  await feed.follow(lifetime.signal);
+  const feed = new FleetStream({ open }, () => undefined);
+  await feed.follow(scope.signal);
   expect(seen).toEqual([
     ['v1/events?cursor=', undefined],
     ['v1/events?cursor=2', ['a', 'b']],

@@ -13,7 +13,7 @@ export interface Update {
 }
 
 /** What one HAProxy process has been told, and the commands that bring it up to date. */
-export class Mirror {
+export class RuntimeState {
   readonly #copies = new Map<Backend, Copy>();
   readonly #stale = new Map<Backend, Set<string>>();
 

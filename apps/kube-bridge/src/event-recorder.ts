@@ -16,7 +16,7 @@ export interface Notice {
 }
 
 /** Tells people about an object, once for each thing there is to say. Only a managed object gets a Kubernetes Event. */
-export class Notices {
+export class EventRecorder {
   readonly #told = new Set<string>();
   readonly #warnings: Counter<'kind' | 'reason'>;
 

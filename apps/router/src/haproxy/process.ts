@@ -2,11 +2,11 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, MusterError, SECOND } from '@muster/contracts/core';
 import { describeExit, spawnTethered, type TetheredProcess } from '@muster/platform/process';
-import type { Context, Lifetime } from '@muster/platform/runtime';
+import type { Context, Scope } from '@muster/platform/runtime';
 import type { Routes } from '../routes.ts';
 import { CONFIG_FILE, HOSTS_FILE, renderConfig, renderHosts, type Listening } from './config.ts';
 import { makeFolder } from './folder.ts';
-import { Mirror } from './mirror.ts';
+import { RuntimeState } from './runtime-state.ts';
 import { runCommands } from './socket.ts';
 
 const PATIENCE_MS = 10 * SECOND;
@@ -27,15 +27,15 @@ interface WorkerOptions {
 }
 
 /** One HAProxy process. It starts with the routes as they are when this is made, and is told each change since. */
-export class Worker {
+export class HaproxyProcess {
   /** Ends with the process. */
-  readonly lifetime: Lifetime;
+  readonly scope: Scope;
   /** Ends when it is no longer kept in step. */
-  readonly #following: Lifetime;
+  readonly #following: Scope;
   readonly #folder: string;
   readonly #socketName: string;
   readonly #files: Readonly<Record<string, string>>;
-  readonly #mirror: Mirror;
+  readonly #runtime: RuntimeState;
   readonly #retired = new Set<string>();
   readonly #lastLines: string[] = [];
   #process: TetheredProcess | undefined;
@@ -47,18 +47,18 @@ export class Worker {
     private readonly options: WorkerOptions,
   ) {
     const { listening, isOpen, number } = options;
-    this.lifetime = context.lifetime.child();
-    this.#folder = makeFolder(this.lifetime);
-    this.#following = this.lifetime.child();
+    this.scope = context.scope.child();
+    this.#folder = makeFolder(this.scope);
+    this.#following = this.scope.child();
     // A successor takes over every socket whose name it shares, and this one is not for it.
     this.#socketName = `${number}.sock`;
     this.#files = {
       [CONFIG_FILE]: renderConfig(routes, listening, this.#socketName, isOpen),
       [HOSTS_FILE]: renderHosts(routes),
     };
-    this.#mirror = new Mirror(isOpen ? [...routes.http, ...routes.tcp.map(({ backend }) => backend)] : []);
+    this.#runtime = new RuntimeState(isOpen ? [...routes.http, ...routes.tcp.map(({ backend }) => backend)] : []);
     routes.changes.on(this.#following, ({ backend, server }) => {
-      this.#mirror.note(backend, server);
+      this.#runtime.note(backend, server);
       if (this.#isUpdating) return;
       this.#isUpdating = true;
       // The change may be one of many in this turn.
@@ -67,7 +67,7 @@ export class Worker {
   }
 
   /** Returns once it serves and is up to date. It shares the listening sockets of its predecessor, so none closes. */
-  async start(predecessor: Worker | undefined): Promise<void> {
+  async start(predecessor: HaproxyProcess | undefined): Promise<void> {
     await Promise.all(Object.entries(this.#files).map(([name, text]) => writeFile(join(this.#folder, name), text)));
     if (predecessor && (await this.#spawn(['-c']).exited).code !== 0) {
       throw new MusterError('invalid', `HAProxy refuses its configuration: ${this.#lastWords}`);
@@ -77,16 +77,16 @@ export class Worker {
     void child.exited.then((exit) => {
       ending = describeExit(exit);
       const wasFollowing = !this.#following.isOver();
-      void this.lifetime.end();
+      void this.scope.end();
       if (wasFollowing) this.options.onFailure(`HAProxy ${ending}`);
     });
 
     const deadline = performance.now() + START_TIMEOUT_MS;
     while ((await this.whySilent(PATIENCE_MS)) !== undefined) {
-      if (this.lifetime.isOver() || performance.now() > deadline) {
+      if (this.scope.isOver() || performance.now() > deadline) {
         throw new MusterError('unavailable', `HAProxy ${ending}: ${this.#lastWords}`);
       }
-      await this.lifetime.sleep(5);
+      await this.scope.sleep(5);
     }
     await this.#send();
     void this.#update();
@@ -124,7 +124,7 @@ export class Worker {
         if (!line.startsWith('[NOTICE]') && this.#lastLines.push(line) > LINES_KEPT) this.#lastLines.shift();
       },
     });
-    this.lifetime.defer(() => {
+    this.scope.defer(() => {
       child.signal('SIGKILL');
       return child.exited;
     });
@@ -133,7 +133,7 @@ export class Worker {
 
   async #update(): Promise<void> {
     try {
-      while (this.#mirror.isStale && !this.#following.isOver()) await this.#send();
+      while (this.#runtime.isStale && !this.#following.isOver()) await this.#send();
       this.#isUpdating = false;
     } catch (error) {
       if (this.#following.isOver()) return;
@@ -144,7 +144,7 @@ export class Worker {
   }
 
   async #send(): Promise<void> {
-    const { commands, retired } = this.#mirror.takeUpdate();
+    const { commands, retired } = this.#runtime.takeUpdate();
     const answers = await this.#run(commands);
     const refused = answers.findIndex((answer) => !SUCCESS.test(answer));
     if (refused >= 0) throw new Error(`HAProxy answers "${commands[refused] ?? ''}" with "${answers[refused] ?? ''}"`);

@@ -3,7 +3,7 @@ import { apiCalls, kinds, type Workload } from '@muster/contracts';
 import { messageOf, SECOND } from '@muster/contracts/core';
 import type { Term } from '@muster/platform/election';
 import { call } from '@muster/platform/nats';
-import type { Leases } from './leases.ts';
+import type { AgentLeases } from './leases.ts';
 import { isRunning } from './ping.ts';
 import type { Publisher } from './publisher.ts';
 import { eventKeyOf, type View } from './view.ts';
@@ -17,28 +17,34 @@ const PING_MS = 200;
  * Confirms a workload's health before it is repaired. A stored failure may be out of date for no fault of the
  * workload's: its recovery cannot be stored while this service, registration or the bus is away.
  */
-export function vouchForHealth(term: Term, view: View, leases: Leases, publisher: Publisher, now: () => number): void {
+export function confirmHealth(
+  term: Term,
+  view: View,
+  leases: AgentLeases,
+  publisher: Publisher,
+  now: () => number,
+): void {
   let latest = 0;
-  view.events.changes.on(term.lifetime, ({ sequence }) => (latest = Math.max(latest, sequence)));
+  view.events.changes.on(term.scope, ({ sequence }) => (latest = Math.max(latest, sequence)));
 
-  async function doubtAbout(workload: Workload): Promise<string> {
+  async function blockingReasonOf(workload: Workload): Promise<string> {
     const key = agentKeyOf(workload);
     const lease = key === undefined ? undefined : leases.get(key);
-    if (key === undefined || !lease) return doubtWithoutAgent(workload);
+    if (key === undefined || !lease) return blockingReasonWithoutAgent(workload);
     const to = { namespace: workload.metadata.namespace, name: workload.status.agent };
     if (lease.expiredAt === undefined) {
-      return lease.standing === 'heard' && lease.stored >= Math.max(1, lease.complete)
+      return lease.liveness === 'heard' && lease.stored >= Math.max(1, lease.complete)
         ? ''
         : `its agent ${to.name} has not been heard from just now`;
     }
     if (now() < lease.leaseMs)
       return `its agent ${to.name} has had no time to return since health-aggregation took over`;
-    leases.doubt(key);
+    leases.holdIfMassSilence(key);
     const isThere = await isRunning(term.bus, lease, { to, timeoutMs: PING_MS, now });
     return isThere ? `its agent ${to.name} is running, and has yet to report` : '';
   }
 
-  async function doubtWithoutAgent(workload: Workload): Promise<string> {
+  async function blockingReasonWithoutAgent(workload: Workload): Promise<string> {
     const isSilent = view.events.get(eventKeyOf(workload))?.state === 'unknown';
     if (isSilent && now() < FIRST_CONTACT_MS)
       return 'an agent has had no time to report since health-aggregation took over';
@@ -47,13 +53,13 @@ export function vouchForHealth(term: Term, view: View, leases: Leases, publisher
       : '';
   }
 
-  term.handle(apiCalls.vouch, async ({ namespace, workload: name }) => {
+  term.handle(apiCalls.confirm, async ({ namespace, workload: name }) => {
     const workload = view.workloads.get(kinds.Workload.key(namespace, name));
-    if (!workload) return { doubt: 'it has been deleted', position: 0 };
-    const doubt = await doubtAbout(workload);
+    if (!workload) return { blockingReason: 'it has been deleted', position: 0 };
+    const blockingReason = await blockingReasonOf(workload);
     const key = eventKeyOf(workload);
     // A maintenance or a hold may be waiting its turn to be published.
     await publisher.publish(key);
-    return { doubt, position: Math.max(latest, view.events.sequenceOf(key)) };
+    return { blockingReason, position: Math.max(latest, view.events.sequenceOf(key)) };
   });
 }

@@ -3,7 +3,7 @@ import { isSame } from '@muster/contracts/core';
 const NO_KEYS: ReadonlySet<string> = new Set();
 
 /** Finds a table's records by something other than their keys. */
-export class TableIndex<T> {
+export class SecondaryIndex<T> {
   readonly #keysByTerm = new Map<string, Set<string>>();
 
   constructor(

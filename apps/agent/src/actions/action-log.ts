@@ -25,7 +25,7 @@ type Subject = Pick<RunAction, 'id' | 'workload' | 'action'>;
  * The actions that were started, a file each. Creating the file is what claims an id, so the claim holds between two
  * processes that share the folder, and damage to one entry cannot make the agent forget another.
  */
-export class Journal {
+export class ActionLog {
   readonly #folder: string;
 
   constructor(

@@ -1,16 +1,16 @@
 import type { StreamCursor, Webhook } from '@muster/contracts';
 import { backoff, tryParseDuration } from '@muster/contracts/core';
 import type { Term } from '@muster/platform/election';
-import { logFailure, Turns } from '@muster/platform/runtime';
+import { KeyedMutex, logFailure } from '@muster/platform/runtime';
 import { TOMBSTONE_RETENTION_MS } from '@muster/platform/store';
 import pLimit from 'p-limit';
+import type { EventLog, Page } from './event-log.ts';
 import { HoldDown } from './hold-down.ts';
-import type { Journal, Page } from './journal.ts';
 import { isWanted, laneOf, missed, type Notice } from './notice.ts';
 import type { Receiver } from './receiver.ts';
 
 /** Takes one stream's events to one Webhook. It holds a page at a time: the backlog stays in the store. */
-export class Courier {
+export class DeliveryWorker {
   readonly #holdDown: HoldDown;
   readonly #unsent = new Set<Notice>();
   #epoch: string;
@@ -21,7 +21,7 @@ export class Courier {
   constructor(
     private readonly term: Term,
     { metadata, spec: { events, holdDown } }: Webhook,
-    private readonly journal: Journal,
+    private readonly eventLog: EventLog,
     private readonly receiver: Receiver,
     { epoch, sequence }: StreamCursor,
   ) {
@@ -37,17 +37,17 @@ export class Courier {
   get cursor(): StreamCursor {
     const waiting = [...this.#unsent, this.#holdDown.next?.notice];
     const sequence = waiting.reduce((least, each) => Math.min(least, (each?.sequence ?? Infinity) - 1), this.#position);
-    return { stream: this.journal.watch.stream.name, epoch: this.#epoch, sequence };
+    return { stream: this.eventLog.watch.stream.name, epoch: this.#epoch, sequence };
   }
 
   /** Runs until the term ends. `onAdvance` is called after each page. */
   async run(onAdvance: () => void): Promise<void> {
-    const { journal } = this;
-    const isKnown = await this.#persist(() => journal.knows(this.#epoch, this.#position));
+    const { eventLog } = this;
+    const isKnown = await this.#persist(() => eventLog.knows(this.#epoch, this.#position));
     if (isKnown === false) await this.#startOver();
-    while (!this.term.lifetime.isOver()) {
+    while (!this.term.scope.isOver()) {
       const now = Date.now();
-      const page = await this.#persist(() => journal.pageAfter(this.#position));
+      const page = await this.#persist(() => eventLog.pageAfter(this.#position));
       if (!page) return;
       const due = [
         ...this.#warningOfDelay(page, now),
@@ -62,7 +62,7 @@ export class Courier {
   }
 
   async #startOver(): Promise<void> {
-    const { end, watch } = this.journal;
+    const { end, watch } = this.eventLog;
     const news = missed('the store was replaced or rewound');
     const notice = { ...news, id: `${watch.epoch}-reset`, sequence: end, time: Date.now() };
     if (await this.receiver.send(notice)) [this.#epoch, this.#position] = [watch.epoch, end];
@@ -79,34 +79,34 @@ export class Courier {
   }
 
   async #send(notices: readonly Notice[]): Promise<void> {
-    const lanes = new Turns();
+    const lanes = new KeyedMutex();
     const limit = pLimit(this.receiver.format.width);
     for (const notice of notices) this.#unsent.add(notice);
     const send = async (notice: Notice): Promise<void> => {
       if (await this.receiver.send(notice)) this.#unsent.delete(notice);
     };
     // The limit comes first, so that requests begin in the stream's order and the cursor keeps up with them.
-    await Promise.all(notices.map((notice) => limit(() => lanes.take(laneOf(notice), () => send(notice)))));
+    await Promise.all(notices.map((notice) => limit(() => lanes.run(laneOf(notice), () => send(notice)))));
   }
 
   async #waitForWork(): Promise<void> {
-    const wait = this.term.lifetime.child();
+    const wait = this.term.scope.child();
     const dueAt = this.#holdDown.next?.dueAt;
     const timer = dueAt === undefined ? undefined : setTimeout(() => void wait.end(), Math.max(0, dueAt - Date.now()));
-    await this.journal.changes.until(() => this.journal.end > this.#position, wait.signal);
+    await this.eventLog.changes.until(() => this.eventLog.end > this.#position, wait.signal);
     clearTimeout(timer);
     await wait.end();
   }
 
   /** Undefined if the term ends first. */
   async #persist<T>(read: () => Promise<T>): Promise<T | undefined> {
-    const { lifetime, log } = this.term;
-    for (let failures = 1; !lifetime.isOver(); failures++) {
+    const { scope, log } = this.term;
+    for (let failures = 1; !scope.isOver(); failures++) {
       try {
         return await read();
       } catch (error) {
-        if (failures === 1 && !lifetime.isOver()) logFailure(log, error, 'cannot read past events; trying again');
-        await lifetime.sleep(backoff(failures, 100, 5000));
+        if (failures === 1 && !scope.isOver()) logFailure(log, error, 'cannot read past events; trying again');
+        await scope.sleep(backoff(failures, 100, 5000));
       }
     }
     return undefined;

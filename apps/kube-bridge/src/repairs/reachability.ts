@@ -1,5 +1,5 @@
 import { SECOND } from '@muster/contracts/core';
-import { Emitter, type Lifetime } from '@muster/platform/runtime';
+import { Emitter, type Scope } from '@muster/platform/runtime';
 
 /** A first list may be long. */
 const FIRST_GRACE_MS = 5 * SECOND;
@@ -7,15 +7,15 @@ const FIRST_GRACE_MS = 5 * SECOND;
 const GRACE_MS = SECOND;
 
 /** Says when a cluster has been out of reach for long enough to store that with each of its targets. */
-export class Reach {
+export class Reachability {
   readonly changes = new Emitter();
   staleSince: number | undefined;
   #grace: NodeJS.Timeout | undefined;
   #isInReach = false;
 
-  constructor(lifetime: Lifetime) {
+  constructor(scope: Scope) {
     this.#lose(FIRST_GRACE_MS);
-    lifetime.defer(() => clearTimeout(this.#grace));
+    scope.defer(() => clearTimeout(this.#grace));
   }
 
   set(isInReach: boolean): void {

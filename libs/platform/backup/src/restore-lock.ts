@@ -26,23 +26,23 @@ export async function isClosed(bus: Bus): Promise<boolean> {
  * Keeps the services out of the store while it is filled. The mark is in each stream's metadata, so it outlives this
  * process. Every service reads the resources, so they close first and open last.
  */
-export class Closure {
+export class RestoreLock {
   readonly #epoch = randomBytes(4).toString('hex');
 
   constructor(private readonly bus: Bus) {}
 
   /** Returns once no service follows the store any more. It deletes the durable subscriptions. */
   async begin(onWait: () => void): Promise<void> {
-    const { lifetime } = this.bus.context;
+    const { scope } = this.bus.context;
     for (const stream of KEPT_STREAMS.toReversed()) {
       await this.#edit(stream, (metadata) => ({ ...metadata, [RESTORING]: this.#epoch, [EPOCH]: this.#epoch }));
     }
     // The second round is for a watch that was being opened during the first.
     for (let round = 1; round <= 2 && (await patiently(this.bus, () => this.#deleteConsumers())); round++) {
       if (round === 1) onWait();
-      await lifetime.sleep(STAND_DOWN_MS);
+      await scope.sleep(STAND_DOWN_MS);
     }
-    lifetime.signal.throwIfAborted();
+    scope.signal.throwIfAborted();
   }
 
   async end(): Promise<void> {

@@ -1,4 +1,4 @@
-import { Emitter, type Lifetime } from '@muster/platform/runtime';
+import { Emitter, type Scope } from '@muster/platform/runtime';
 import type { Watch } from '@muster/platform/store';
 import type { Filter } from '../filters.ts';
 import { lazily } from '../http/batches.ts';
@@ -6,18 +6,18 @@ import { frame, type EventStream } from './event-stream.ts';
 import { Subscription, type Update } from './subscription.ts';
 
 /** Hands the changes of one view to all of its clients. */
-export class Feed {
+export class Broadcaster {
   readonly #loads = new Emitter();
   /** Under `undefined` are the clients that take every topic. */
   readonly #byTopic = new Map<string | undefined, Set<Subscription>>();
 
   /** `topic` is the part of a filter that clients are filed under, so that a change costs others nothing. */
   constructor(
-    lifetime: Lifetime,
+    scope: Scope,
     private readonly topic: 'namespace' | 'service',
     private readonly watches: readonly Watch[],
   ) {
-    for (const watch of watches) watch.changes.on(lifetime, () => this.#loads.emit());
+    for (const watch of watches) watch.changes.on(scope, () => this.#loads.emit());
   }
 
   get isIdle(): boolean {
@@ -39,13 +39,13 @@ export class Feed {
     begin: (subscription: Subscription, isAfterReset: boolean) => Promise<void>,
   ): Promise<void> {
     const isLoaded = (): boolean => this.watches.every((watch) => watch.loaded);
-    for (let isAfterReset = false; !stream.lifetime.isOver(); isAfterReset = true) {
-      while (!isLoaded()) if (!(await this.#loads.until(isLoaded, stream.lifetime.signal))) return;
-      const lifetime = stream.lifetime.child();
-      this.#loads.on(lifetime, () => {
-        if (!isLoaded()) void lifetime.end();
+    for (let isAfterReset = false; !stream.scope.isOver(); isAfterReset = true) {
+      while (!isLoaded()) if (!(await this.#loads.until(isLoaded, stream.scope.signal))) return;
+      const scope = stream.scope.child();
+      this.#loads.on(scope, () => {
+        if (!isLoaded()) void scope.end();
       });
-      const subscription = new Subscription(lifetime, stream, filter);
+      const subscription = new Subscription(scope, stream, filter);
       this.#file(subscription, filter[this.topic]);
       await begin(subscription, isAfterReset);
       await subscription.follow();
@@ -65,7 +65,7 @@ export class Feed {
   #file(subscription: Subscription, topic: string | undefined): void {
     const peers = this.#byTopic.get(topic) ?? new Set();
     this.#byTopic.set(topic, peers.add(subscription));
-    subscription.lifetime.defer(() => {
+    subscription.scope.defer(() => {
       peers.delete(subscription);
       if (peers.size === 0) this.#byTopic.delete(topic);
     });

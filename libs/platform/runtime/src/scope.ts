@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 type Cleanup = () => unknown;
 
 /** A span of time that things are tied to: a process, a term as leader, one request. */
-export class Lifetime {
+export class Scope {
   readonly #controller = new AbortController();
   readonly #cleanups = new Set<Cleanup>();
   readonly #onError: (error: unknown) => void;
@@ -30,16 +30,16 @@ export class Lifetime {
     else this.#cleanups.add(cleanup);
   }
 
-  /** A lifetime that ends with this one, if not before. */
-  child(): Lifetime {
-    const child = new Lifetime(this.#onError);
+  /** A scope that ends with this one, if not before. */
+  child(): Scope {
+    const child = new Scope(this.#onError);
     const end = (): Promise<void> => child.end();
     child.defer(() => this.#cleanups.delete(end));
     this.defer(end);
     return child;
   }
 
-  /** Returns early when the lifetime ends. */
+  /** Returns early when the scope ends. */
   async sleep(ms: number): Promise<void> {
     await sleep(ms, undefined, { signal: this.signal }).catch(() => undefined);
   }
@@ -59,7 +59,7 @@ export class Lifetime {
 
   async #cleanUp(): Promise<void> {
     for (const cleanup of [...this.#cleanups].reverse()) {
-      // Awaiting only what is asynchronous lets a lifetime of plain clean-ups end in one step.
+      // Awaiting only what is asynchronous lets a scope of plain clean-ups end in one step.
       const running = this.#run(cleanup);
       if (running) await running;
     }

@@ -17,7 +17,7 @@ export interface Page {
 }
 
 /** The events of one stream, for one term. Any number of readers go through them, each at its own pace. */
-export class Journal {
+export class EventLog {
   readonly changes = new Emitter();
   readonly watch: Watch;
   readonly #recent: { readonly sequence: number; readonly notices: readonly Notice[] }[] = [];
@@ -30,7 +30,7 @@ export class Journal {
   ) {
     this.watch = sources[0].watch;
     this.#start = this.watch.position;
-    for (const source of sources) source.follow(term.lifetime, (notices) => this.#add(notices));
+    for (const source of sources) source.follow(term.scope, (notices) => this.#add(notices));
   }
 
   /** A reader at this position has had everything. */
@@ -76,7 +76,7 @@ export class Journal {
       notices.push(...(await source.replay(records.filter(({ key }) => key.startsWith(source.prefix)))));
     }
     // A reading that the end of the process cuts short looks like a whole one.
-    this.term.lifetime.signal.throwIfAborted();
+    this.term.scope.signal.throwIfAborted();
     const last = records.at(-1)?.sequence ?? position;
     const reachesPresent = records.length < PAGE_RECORDS;
     return {

@@ -4,8 +4,8 @@ import { reaches } from '@muster/domain/model';
 import {
   ACCOUNTS,
   agentRights,
+  evaluateToken,
   hashOf,
-  judgeToken,
   readToken,
   refusalOf,
   subscriberRights,
@@ -13,7 +13,7 @@ import {
 } from '@muster/platform/credentials';
 import { call, type Bus } from '@muster/platform/nats';
 import { consumersOf, type Table } from '@muster/platform/store';
-import type { Grant, Knock } from './callout.ts';
+import type { ConnectRequest, Grant } from './callout.ts';
 import type { Connections } from './connections.ts';
 
 const SHORTEST_SECRET = 32;
@@ -30,7 +30,7 @@ function refuse(reason: string): never {
 }
 
 /** Decides who may be on the bus, and as what. Services are not asked about: NATS knows their passwords. */
-export class Door {
+export class Authenticator {
   readonly #find: FindToken = (id, namespace) => this.tokens.get(tokenSubject(namespace, id));
 
   constructor(
@@ -39,11 +39,11 @@ export class Door {
     private readonly connections: Connections,
   ) {}
 
-  async admit(knock: Knock): Promise<Grant> {
+  async admit(connect: ConnectRequest): Promise<Grant> {
     const { watch } = this.tokens;
     const isSynced = watch.synced || (await watch.changes.until(() => watch.synced, AbortSignal.timeout(SYNC_WAIT_MS)));
     if (!isSynced) refuse('the auth service cannot read the store');
-    return knock.user === '' ? this.#admitSubscriber(knock) : this.#admitAgent(knock);
+    return connect.user === '' ? this.#admitSubscriber(connect) : this.#admitAgent(connect);
   }
 
   /** Whether a connection was let in on a token that is no longer good. */
@@ -56,8 +56,8 @@ export class Door {
     return userOf(token) !== user || refusalOf(token, this.#find, Date.now()) !== undefined;
   }
 
-  async #admitSubscriber(knock: Knock): Promise<Grant> {
-    const token = await this.#check(knock.token);
+  async #admitSubscriber(connect: ConnectRequest): Promise<Grant> {
+    const token = await this.#check(connect.token);
     if (token.role === 'agent')
       refuse(`the token ${token.id} is for agents to join with; a subscriber needs a reader's`);
     const consumers = (await consumersOf(this.bus, streams.health)).flatMap(({ name }) => {
@@ -73,18 +73,23 @@ export class Door {
   }
 
   /** An agent makes up a secret of its own. The first time, its join token gets that secret tied to its name. */
-  async #admitAgent(knock: Knock): Promise<Grant> {
-    const [namespace = '', name = '', ...rest] = knock.user.split('/');
-    if (!isDnsLabel(namespace) || !isDnsSubdomain(name) || rest.length > 0 || knock.password.length < SHORTEST_SECRET) {
+  async #admitAgent(connect: ConnectRequest): Promise<Grant> {
+    const [namespace = '', name = '', ...rest] = connect.user.split('/');
+    if (
+      !isDnsLabel(namespace) ||
+      !isDnsSubdomain(name) ||
+      rest.length > 0 ||
+      connect.password.length < SHORTEST_SECRET
+    ) {
       refuse("the user and password are neither a service's nor of the form of an agent's");
     }
     const agent = { namespace, name };
-    const verdict = judgeToken(knock.password, this.#find(name, namespace), this.#find, Date.now());
-    const credential = 'token' in verdict ? verdict.token : await this.#join(agent, knock);
+    const verdict = evaluateToken(connect.password, this.#find(name, namespace), this.#find, Date.now());
+    const credential = 'token' in verdict ? verdict.token : await this.#join(agent, connect);
     return { user: userOf(credential), account: ACCOUNTS.muster, rights: agentRights(agent), expires: '' };
   }
 
-  async #join(agent: Identity, { password, token: text }: Knock): Promise<Token> {
+  async #join(agent: Identity, { password, token: text }: ConnectRequest): Promise<Token> {
     const { namespace, name } = agent;
     const title = `the agent ${namespace}/${name}`;
     const token = await this.#check(text, `${title} has no valid credential, and cannot join: `);
@@ -138,7 +143,7 @@ export class Door {
       refuse(`${preamble}${text === '' ? 'no token was given' : "the token is not one of Muster's"}`);
     // Another replica may have stored it a moment ago.
     if (!this.#find(id, '')) await this.tokens.refresh(tokenSubject('', id));
-    const verdict = judgeToken(text, this.#find(id, ''), this.#find, Date.now());
+    const verdict = evaluateToken(text, this.#find(id, ''), this.#find, Date.now());
     return 'token' in verdict ? verdict.token : refuse(preamble + verdict.refusal);
   }
 }

@@ -18,11 +18,11 @@ interface Schedule {
 }
 
 /** Turns each change in the store into the few passes that it can affect. */
-export class Supervisor {
+export class PassScheduler {
   readonly #rosters: Rosters;
   readonly #policyPass: PolicyPass;
   readonly #repairPass: RepairPass;
-  /** By a policy's key, then by the uid of a target or heir: the key of its active repair. */
+  /** By a policy's key, then by the uid of a target or replacement: the key of its active repair. */
   readonly #active = new Map<string, Map<string, string>>();
 
   constructor(
@@ -43,7 +43,7 @@ export class Supervisor {
   async passPolicy(key: string): Promise<number> {
     const wakeAt = await this.#policyPass.run(key);
     for (const [uid, repairKey] of this.#active.get(key) ?? []) {
-      // Any that has yet to get a step through, or that has an heir, may be waiting for the budget or the brake.
+      // Any that has yet to get a step through, or that has a replacement, may be waiting for the budget or the brake.
       const { spec, status } = this.ports.repairs.get(repairKey) ?? {};
       const state = status?.steps.at(-1)?.state;
       if ((state !== 'accepted' && state !== 'running') || uid !== spec?.workloadUid) this.schedule.repair(repairKey);
@@ -56,7 +56,7 @@ export class Supervisor {
   }
 
   onDue(policyKey: string, uid: string): void {
-    this.#rosters.rejudge(policyKey, uid);
+    this.#rosters.reevaluate(policyKey, uid);
   }
 
   onWorkload(previous: HealthEvent | undefined, current: HealthEvent | undefined): void {

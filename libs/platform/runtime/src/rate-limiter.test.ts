@@ -1,6 +1,6 @@
 import { testContext } from '@muster/testing';
 import { expect, it } from 'vitest';
-import { Allowance } from './allowance.ts';
+import { RateLimiter } from './rate-limiter.ts';
 
 /** Each step is a time, a sender, a cost, and whether it passes. */
 it.each([
@@ -46,9 +46,9 @@ it.each([
   },
 ])('an allowance $name', ({ steps }) => {
   let now = 0;
-  const allowance = new Allowance(testContext().lifetime, { perSecond: 10, burst: 5 }, () => now);
+  const limiter = new RateLimiter(testContext().scope, { perSecond: 10, burst: 5 }, () => now);
   for (const [time, sender, cost, passes] of steps) {
     now = time;
-    expect(allowance.take(sender, cost)).toBe(passes);
+    expect(limiter.take(sender, cost)).toBe(passes);
   }
 });
