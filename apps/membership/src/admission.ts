@@ -36,7 +36,11 @@ export function admitMember(next: MeshMember, current: MeshMember | undefined): 
   if (!current || isSame(next.spec.meshRef, current.spec.meshRef)) return next;
   // A user's member wins over one that was made for a roll, and is another object.
   if (isGenerated(current)) {
-    return nextVersion({ ...next, status: { ...next.status, conditions: [], observedGeneration: 0 } }, undefined);
+    return nextVersion(
+      { ...next, status: { ...next.status, conditions: [], observedGeneration: 0 } },
+      undefined,
+      Date.now(),
+    );
   }
   const title = titleOf(kinds.MeshMember, namespace, name);
   const cause = `spec.meshRef of ${title} is ${formatMeshRef(current.spec.meshRef)} and cannot change`;

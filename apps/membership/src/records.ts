@@ -16,7 +16,7 @@ export function generate<T extends Resource>(
 ): T {
   const draft: Draft<Resource> = { metadata, spec, status: current?.status ?? { managedBy: MEMBERSHIP_MANAGER } };
   const wanted = kind.codec.create(draft as Draft<T>);
-  return current && isSame(wanted.spec, current.spec) ? current : nextVersion(wanted, current);
+  return current && isSame(wanted.spec, current.spec) ? current : nextVersion(wanted, current, Date.now());
 }
 
 /** The resource with these conditions, as of its present generation. */

@@ -79,6 +79,7 @@ function register(facts: ClaimFacts): ClaimVerdict {
       workload: nextVersion(
         { ...described, status },
         current?.spec.service === described.spec.service ? current : undefined,
+        Date.now(),
       ),
     };
   }

@@ -65,7 +65,9 @@ export const registration = defineService({
 /** The service is part of a workload's subject, so under another one it is another workload. */
 function admitDeclared(next: Workload, current: Workload | undefined): Workload {
   const declared = { ...next, status: { ...next.status, group: '' } };
-  return current && current.spec.service !== next.spec.service ? nextVersion(declared, undefined) : declared;
+  return current && current.spec.service !== next.spec.service
+    ? nextVersion(declared, undefined, Date.now())
+    : declared;
 }
 
 function checkTiming(heartbeatMs: number, leaseMs: number): Timing {

@@ -64,5 +64,9 @@ export function evaluateHello({ identity, hello, current, nextSession, timing, z
   }
   const session = held?.session.epoch === epoch && canGoOn(held, hello) ? held.session : nextSession();
   const status = { managedBy: agentManager(identity.name), session, instance, version, zone, ...timing };
-  return nextVersion(Agent.create({ metadata: identity, spec: { claims, serviceAccount }, status }), current);
+  return nextVersion(
+    Agent.create({ metadata: identity, spec: { claims, serviceAccount }, status }),
+    current,
+    Date.now(),
+  );
 }

@@ -38,7 +38,7 @@ export function serveRequests(term: Term, view: View): void {
 
 function admitWebhook(next: Webhook, current: Webhook | undefined): Webhook {
   const spec = keepSecrets(next.spec, current?.spec);
-  return nextVersion({ ...next, spec, status: { ...next.status, signed: spec.secret !== '' } }, current);
+  return nextVersion({ ...next, spec, status: { ...next.status, signed: spec.secret !== '' } }, current, Date.now());
 }
 
 function refuseWhileActive(repair: Remediation): Promise<void> {

@@ -1,15 +1,14 @@
 import { expect, it } from 'vitest';
 import { evaluateServices, evaluateStore, evaluateSync, evaluateVersion } from './verdicts.ts';
 
-const server = (facts = {}) => ({ name: 'nats-1', version: '2.10.27', syncsAlways: true, ...facts });
+const server = (facts = {}) => ({ name: 'nats-1', version: '2.15.1', syncsAlways: true, ...facts });
 const says = (status, part) => ({ status, message: expect.stringContaining(part) });
 
 it.each([
-  { name: 'a cluster before 2.11', versions: ['2.10.27', '2.11.0'], want: says('warning', 'can lose writes') },
-  { name: 'the oldest that is safe', versions: ['2.10.23'], want: says('ok', '2.10.23') },
-  { name: 'the one before', versions: ['2.10.22'], want: says('failing', 'NATS is 2.10.22') },
-  { name: 'a cluster in an upgrade', versions: ['2.15.1', '2.11.0', '2.15.1'], want: says('ok', '2.15.1, 2.11.0') },
-  { name: 'one old server of two', versions: ['2.10.27', '2.9.10'], want: says('failing', 'on nats-1 is 2.9.10') },
+  { name: 'the oldest that is supported', versions: ['2.15.0'], want: says('ok', '2.15.0') },
+  { name: 'the one before', versions: ['2.14.9'], want: says('failing', 'NATS is 2.14.9') },
+  { name: 'a cluster in an upgrade', versions: ['2.15.1', '2.16.0', '2.15.1'], want: says('ok', '2.15.1, 2.16.0') },
+  { name: 'one old server of two', versions: ['2.15.1', '2.10.27'], want: says('failing', 'on nats-1 is 2.10.27') },
 ])('judges the version of $name', ({ versions, want }) => {
   expect(evaluateVersion(versions.map((version, i) => server({ name: `nats-${i}`, version })))).toMatchObject(want);
 });

@@ -1,6 +1,5 @@
 import { streams as musterStreams } from '@muster/contracts';
-import { isOlder, OLDEST_CLUSTER } from '@muster/platform/nats';
-import { isRecentEnough, OLDEST_VERSION } from '@muster/platform/nats-server';
+import { isSupportedNats, OLDEST_NATS } from '@muster/platform/nats';
 import { DEV_SERVER_NAME } from '../dev/settings.ts';
 import { count } from '../output/print.ts';
 import { failing, ok, unknown, warning, type Finding } from './finding.ts';
@@ -14,15 +13,10 @@ const nameSome = (some: readonly ServerFacts[], all: readonly ServerFacts[]): st
 
 export function evaluateVersion(servers: readonly ServerFacts[]): Finding {
   const versionsOf = (some: readonly ServerFacts[]): string => list(some.map(({ version }) => version));
-  const old = servers.filter(({ version }) => !isRecentEnough(version));
-  const unfit = servers.length > 1 ? servers.filter(({ version }) => isOlder(version, OLDEST_CLUSTER)) : [];
-  if (old.length === 0 && unfit.length > 0) {
-    const message = `${nameSome(unfit, servers)} is ${versionsOf(unfit)}, whose replicas can lose writes after an outage`;
-    return warning('nats-version', message, `upgrade it to ${OLDEST_CLUSTER} or later`);
-  }
+  const old = servers.filter(({ version }) => !isSupportedNats(version));
   if (old.length === 0) return ok('nats-version', versionsOf(servers));
-  const message = `${nameSome(old, servers)} is ${versionsOf(old)}, which can lose a stream in a crash`;
-  return failing('nats-version', message, `upgrade it to ${OLDEST_VERSION} or later`);
+  const message = `${nameSome(old, servers)} is ${versionsOf(old)}, on which Muster does not start`;
+  return failing('nats-version', message, `upgrade it to ${OLDEST_NATS} or later`);
 }
 
 export function evaluateSync(servers: readonly ServerFacts[]): Finding {

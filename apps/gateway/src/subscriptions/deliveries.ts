@@ -2,7 +2,15 @@ import { createHash } from 'node:crypto';
 import { healthEvents, streams } from '@muster/contracts';
 import { backoff, MusterError, SECOND } from '@muster/contracts/core';
 import type { Bus } from '@muster/platform/nats';
-import { decodeRecord, readRecord, SNAPSHOT_END, storeError, SUBSCRIPTION_UID } from '@muster/platform/store';
+import {
+  decodeRecord,
+  isAckSubject,
+  parseAckSubject,
+  readRecord,
+  SNAPSHOT_END,
+  storeError,
+  SUBSCRIPTION_UID,
+} from '@muster/platform/store';
 import type { Delivery } from '@muster/sdk/client/types';
 import type { ConsumerInfo } from '@nats-io/jetstream';
 import { nanos, type Msg } from '@nats-io/transport-node';
@@ -75,7 +83,7 @@ export class Deliveries {
     const expires = nanos(Math.round(Math.min(Math.max(waitMs, SHORTEST_PULL_MS), LONGEST_PULL_MS)));
     const subject = `$JS.API.CONSUMER.MSG.NEXT.${STREAM}.${name}`;
     const message = await this.#request(subject, JSON.stringify({ batch: 1, expires }), { noMux: true });
-    if (message.reply?.startsWith('$JS.ACK.')) return message;
+    if (isAckSubject(message.reply)) return message;
     if (message.headers?.code === PULL_EXPIRED) return undefined;
     throw storeError(message.headers?.description);
   }
@@ -84,9 +92,7 @@ export class Deliveries {
     const { subject, data, reply = '' } = message;
     const event = decodeRecord(this.bus, healthEvents, subject, data);
     if (!event) return this.#answer(reply, '+TERM');
-    // The reply subject holds the metadata; its longer form has two more tokens in front.
-    const tokens = reply.split('.');
-    const [attempt = 1, sequence = 0, delivery = 0] = tokens.slice(tokens.length === 9 ? 4 : 6).map(Number);
+    const { attempt, sequence, delivery } = parseAckSubject(reply);
     if (await this.#isSuperseded(consumer, subject, sequence)) return this.#answer(reply, VERDICTS.ack);
     const gap =
       event.revision > 1 && !this.health.isRecent(subject, event) && (await this.#isOldest(subject, sequence));

@@ -93,10 +93,9 @@ async function expectRestored(bus) {
 
 it("restores every record in order, and each subscription's place, on a cluster, and backs that up again", async () => {
   const cluster = await NatsCluster.start(testContext().scope, { binary: natsBinary() });
-  // Two replicas, since a new NATS 2.10 cluster at times leaves its third server out of the group that places streams.
-  const bus = await connect(cluster.url, 2);
+  const bus = await connect(cluster.url, 3);
   await restore(bus, await verify(file), QUIET);
-  expect((await bus.manager.streams.info(health.name)).config.num_replicas).toBe(2);
+  expect((await bus.manager.streams.info(health.name)).config.num_replicas).toBe(3);
   const again = newPath();
   await backUp(bus, again, QUIET);
   await expectRestored(bus);

@@ -1,13 +1,15 @@
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import { LeaderLease, leaseSubject, streams } from '@muster/contracts';
 import { messageOf } from '@muster/contracts/core';
 import type { Bus } from '@muster/platform/nats';
-import { Emitter, type Scope } from '@muster/platform/runtime';
+import { Emitter, type Clock, type Scope } from '@muster/platform/runtime';
 import { openStream, readRecord, UnusableStoreError, writeRecord } from '@muster/platform/store';
 
 const LEASE_MS = 3000;
 const RENEW_MS = 750;
 const POLL_MS = 200;
+const RELEASE_MS = 1500;
 /** Far more than two clocks should differ by. If they do, it costs one needless takeover. */
 const LONG_DEAD_MS = 30_000;
 
@@ -20,6 +22,7 @@ export class Election {
   readonly changes = new Emitter();
   readonly #holder = randomUUID();
   readonly #key: string;
+  readonly #clock: Clock;
   /** The sequence of this replica's last write, while it believes that to be the latest. */
   #written: number | undefined;
   #validUntil = 0;
@@ -32,11 +35,12 @@ export class Election {
     private readonly isFit: () => boolean,
     electionKey?: string,
   ) {
+    this.#clock = bus.scope.clock;
     this.#key = leaseSubject(electionKey === undefined ? bus.context.name : `${bus.context.name}.${electionKey}`);
   }
 
   isLeader(): boolean {
-    return performance.now() < this.#validUntil;
+    return this.#clock.monotonic() < this.#validUntil;
   }
 
   /** Whether another replica held the lease when it was last read. */
@@ -44,18 +48,16 @@ export class Election {
     return this.#written === undefined && this.#isTaken;
   }
 
-  /** Stands for election until the scope ends, then hands over. */
-  start(scope: Scope): void {
+  /** Stands for election until the process stops, then hands over. */
+  start(): void {
+    const scope = this.bus.context.scope.child(this.#clock);
     const running = this.#run(scope).catch(this.bus.context.exit);
     // The store that comes back may be another, which knows nothing of this lease.
     this.bus.changes.on(scope, () => (this.#validUntil = 0));
     scope.every(POLL_MS, () => this.changes.emit());
     scope.defer(async () => {
       // A store that does not answer must not hold up the exit; the lease then runs out by itself.
-      await Promise.race([
-        running.then(() => this.#release()),
-        new Promise((resolve) => setTimeout(resolve, 1500).unref()),
-      ]);
+      await Promise.race([running.then(() => this.#release()), once(this.#clock.timeout(RELEASE_MS), 'abort')]);
     });
   }
 
@@ -82,15 +84,16 @@ export class Election {
   async #contend(): Promise<void> {
     const record = await readRecord(this.bus, streams.leases, { last_by_subj: this.#key });
     const sequence = record?.sequence ?? 0;
-    const isLongDead = this.#seen.sequence < 0 && Date.now() - (record?.time ?? 0) > LONG_DEAD_MS;
-    if (sequence !== this.#seen.sequence) this.#seen = { sequence, at: isLongDead ? -Infinity : performance.now() };
-    const hasRunOut = performance.now() - this.#seen.at >= LEASE_MS;
+    const isLongDead = this.#seen.sequence < 0 && this.#clock.now() - (record?.time ?? 0) > LONG_DEAD_MS;
+    if (sequence !== this.#seen.sequence)
+      this.#seen = { sequence, at: isLongDead ? -Infinity : this.#clock.monotonic() };
+    const hasRunOut = this.#clock.monotonic() - this.#seen.at >= LEASE_MS;
     this.#isTaken = !hasRunOut && !['', this.#holder].includes(holderIn(record?.data));
     if (!this.#isTaken && this.isFit()) await this.#claim(sequence);
   }
 
   async #claim(expected: number): Promise<void> {
-    const sentAt = performance.now();
+    const sentAt = this.#clock.monotonic();
     this.#written = undefined;
     this.#written = await this.#write(this.#holder, expected);
     this.#validUntil = this.#written === undefined ? 0 : sentAt + LEASE_MS;

@@ -47,7 +47,7 @@ export function lead(store: Store, begin: (term: Term) => void, electionKey?: st
   };
 
   store.start();
-  election.start(context.scope);
+  election.start();
   for (const source of [election, store, bus]) source.changes.on(context.scope, review);
   context.metrics.gauge(context.scope, 'leader', '1 while this replica leads', () => Number(current !== undefined));
   context.readyWhen('elected', () =>

@@ -3,6 +3,7 @@ import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { run } from './run.ts';
 
+const SUITE = 'forky';
 export const DEBIAN_KEYRING = '/usr/share/keyrings/debian-archive-keyring.gpg';
 
 /** The Debian mirrors in the output of `apt-get update --print-uris`, which covers every format of source list. */
@@ -11,13 +12,8 @@ export function debianMirrors(printedUris: string): string[] {
   return [...new Set(Array.from(mainIndexes, ([, mirror = '']) => mirror))];
 }
 
-/** Unpacks a suite's package below `workDir` and gives the binary's path. apt checks it against the keyring. */
-export async function fetchFromDebian(
-  suite: string,
-  workDir: string,
-  keyring: string,
-  env: NodeJS.ProcessEnv,
-): Promise<string> {
+/** Unpacks Debian 14's package below `workDir` and gives the binary's path. apt checks it against the keyring. */
+export async function fetchFromDebian(workDir: string, keyring: string, env: NodeJS.ProcessEnv): Promise<string> {
   const mirrors = debianMirrors(await run('apt-get', ['update', '--print-uris'], { env }));
   if (mirrors.length === 0) throw new Error('apt has no Debian mirror');
 
@@ -27,7 +23,7 @@ export async function fetchFromDebian(
     try {
       return await fetchFromMirror(
         join(workDir, `mirror-${index}`),
-        `[signed-by=${keyring}] ${mirror} ${suite} main`,
+        `[signed-by=${keyring}] ${mirror} ${SUITE} main`,
         env,
       );
     } catch (error) {
@@ -40,7 +36,7 @@ export async function fetchFromDebian(
 async function fetchFromMirror(cwd: string, source: string, env: NodeJS.ProcessEnv): Promise<string> {
   for (const folder of ['lists/partial', 'cache', 'none']) await mkdir(join(cwd, folder), { recursive: true });
   await writeFile(join(cwd, 'sources.list'), `deb ${source}\n`);
-  // The machine's hooks tend its own lists and caches. This file is read after the machine's settings.
+  // The machine's hooks maintain its own lists and caches. This file is read after the machine's settings.
   const hooks = ['Pre-Invoke', 'Post-Invoke', 'Post-Invoke-Success'];
   await writeFile(join(cwd, 'apt.conf'), hooks.map((hook) => `#clear APT::Update::${hook};\n`).join(''));
 

@@ -1,7 +1,7 @@
 import { appendFileSync, readdirSync, readFileSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
-import { describe, expect, it } from 'vitest';
 import { tempDir } from '@muster/testing';
+import { describe, expect, it } from 'vitest';
 import { debianMirrors } from './debian.ts';
 import { findNatsServer } from './find.ts';
 import {
@@ -13,9 +13,8 @@ import {
   which,
   write,
 } from './test/downloads.ts';
-import { isRecentEnough } from './version.ts';
 
-const good = serverOfVersion('2.10.27');
+const good = serverOfVersion('2.15.1');
 
 /** A machine with an empty cache, only the given programs on PATH, and a site on loopback for all downloads. */
 async function machineWith(...programs) {
@@ -27,22 +26,9 @@ async function machineWith(...programs) {
   return { site, bin, find, cache: join(home, '.cache/muster') };
 }
 
-it.each([
-  ['2.9.25', false],
-  ['2.10.3', false],
-  ['2.10.22', false],
-  ['2.10.23-RC.1', false],
-  ['2.10.23', true],
-  ['2.10.100', true],
-  ['2.11.0-dev', true],
-  ['3.0.0', true],
-])('version %s is recent enough: %s', (version, want) => {
-  expect(isRecentEnough(version)).toBe(want);
-});
-
 it('takes the first server on PATH that is recent enough, and downloads nothing', async () => {
   const { site, find } = await machineWith();
-  const programs = [serverOfVersion('2.9.10'), '#!/bin/sh\nexit 1\n', good, serverOfVersion('2.12.0')];
+  const programs = [serverOfVersion('2.9.10'), '#!/bin/sh\nexit 1\n', good, serverOfVersion('2.16.0')];
   const files = programs.map((program) => write(join(tempDir(), 'nats-server'), program));
   expect(await find({ env: { PATH: files.map(dirname).join(delimiter) } })).toBe(files[2]);
   expect(site.requests).toEqual([]);
@@ -52,7 +38,7 @@ it('says what it tried and how to install a server when all fails', async () => 
   const { bin, find } = await machineWith();
   write(join(bin, 'nats-server'), serverOfVersion('2.9.10'));
   await expect(find()).rejects.toThrow(
-    /2\.10\.23 or later.*is version 2\.9\.10.*apt-get is not installed.*SHA256SUMS \(HTTP 404\).*brew install/s,
+    /2\.15\.0 or later.*is version 2\.9\.10.*apt-get is not installed.*SHA256SUMS \(HTTP 404\).*brew install/s,
   );
 });
 
@@ -94,7 +80,7 @@ describe("the makers' release", () => {
     { name: 'its checksum differs', spoil: ({ archive }) => appendFileSync(archive, '!'), want: 'but SHA256SUMS says' },
     { name: 'it has no checksum', spoil: ({ sums }) => writeFileSync(sums, ''), want: 'SHA256SUMS does not list' },
     { name: 'it does not run', program: '#!/no/such/loader\n', want: 'it does not run on this machine' },
-    { name: 'it is too old', program: serverOfVersion('2.10.22'), want: 'it is version 2.10.22' },
+    { name: 'it is too old', program: serverOfVersion('2.14.9'), want: 'it is version 2.14.9' },
   ])('is refused, leaving nothing in the cache, if $name', async ({ program = good, spoil, want }) => {
     const { site, find, cache } = await machineWith();
     const files = publishRelease(site, program);
@@ -120,7 +106,7 @@ it("tells Debian's mirrors from apt's other sources", () => {
 });
 
 describe.runIf(['apt-get', 'gpg', 'gpg-agent'].every(which))("Debian's package", () => {
-  const packaged = serverOfVersion('2.10.26');
+  const packaged = serverOfVersion('2.15.0');
   // apt runs many small programs to check a signature.
   const debianMachine = () => machineWith(...readdirSync('/usr/bin').filter((name) => name !== 'nats-server'));
 
@@ -156,13 +142,6 @@ describe.runIf(['apt-get', 'gpg', 'gpg-agent'].every(which))("Debian's package",
 
     publishRelease(site, good);
     expect(readFileSync(await find(options), 'utf8')).toBe(good);
-  });
-
-  it('comes from Debian 13 if there is no newer one to be had', async () => {
-    const { site, find } = await debianMachine();
-    const { keyring } = publishDebianPackage(site, packaged, 'trixie');
-    const env = aptWithSources({ 'a.list': `deb ${site.url}/debian bookworm main\n` });
-    expect(readFileSync(await find({ env, debianKeyring: keyring }), 'utf8')).toBe(packaged);
   });
 
   it('is passed over where apt has no Debian mirror', async () => {

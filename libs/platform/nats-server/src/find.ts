@@ -1,10 +1,11 @@
 import { mkdir, mkdtemp, open, readdir, rename, rm, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
-import { DAY, messageOf, MusterError } from '@muster/contracts/core';
+import { DAY, messageOf, MusterError, SECOND } from '@muster/contracts/core';
+import { isSupportedNats, OLDEST_NATS } from '@muster/platform/nats';
 import { DEBIAN_KEYRING, fetchFromDebian } from './debian.ts';
 import { fetchRelease, RELEASES_URL } from './release.ts';
-import { isRecentEnough, OLDEST_VERSION, versionOf } from './version.ts';
+import { run } from './run.ts';
 
 export interface FindOptions {
   /** Gives PATH and XDG_CACHE_HOME, and is passed to apt. */
@@ -27,15 +28,14 @@ export async function findNatsServer(options: FindOptions = {}): Promise<string>
   for (const binary of new Set([...onPath.map((folder) => join(folder, 'nats-server')), cached])) {
     const version = await versionOf(binary);
     if (version === undefined) continue;
-    if (isRecentEnough(version)) return binary;
+    if (isSupportedNats(version)) return binary;
     obstacles.push(`${binary} is version ${version}`);
   }
 
-  // Debian's packages run on Debian 12 too, whose own is too old. That of Debian 13 is unfit for a cluster.
+  // Debian 14's package runs on Debian 12 and 13 too, whose own are too old.
   const sources: Record<string, (workDir: string) => Promise<string>> = {
-    "Debian 14's package": (workDir) => fetchFromDebian('forky', workDir, debianKeyring, env),
+    "Debian 14's package": (workDir) => fetchFromDebian(workDir, debianKeyring, env),
     "the makers' release": (workDir) => fetchRelease(workDir, releasesUrl, env),
-    "Debian 13's package": (workDir) => fetchFromDebian('trixie', workDir, debianKeyring, env),
   };
   for (const [name, fetchInto] of Object.entries(sources)) {
     onProgress?.(`Getting nats-server from ${name}…`);
@@ -47,6 +47,12 @@ export async function findNatsServer(options: FindOptions = {}): Promise<string>
     }
   }
   throw new MusterError('unavailable', howToInstall(obstacles));
+}
+
+/** Undefined if the file is missing, does not run here or is another program. */
+async function versionOf(binary: string): Promise<string | undefined> {
+  const output = await run(binary, ['--version'], { env: process.env, timeout: 30 * SECOND }).catch(() => '');
+  return /^nats-server: v?(\d+\.\d+\.\d+\S*)/.exec(output)?.[1];
 }
 
 function cacheHome({ XDG_CACHE_HOME = '', HOME = homedir() }: NodeJS.ProcessEnv): string {
@@ -62,7 +68,7 @@ async function install(target: string, fetchInto: (workDir: string) => Promise<s
     const binary = await fetchInto(workDir);
     const version = await versionOf(binary);
     if (version === undefined) throw new Error('it does not run on this machine');
-    if (!isRecentEnough(version)) throw new Error(`it is version ${version}`);
+    if (!isSupportedNats(version)) throw new Error(`it is version ${version}`);
     const file = await open(binary);
     await file.sync().finally(() => file.close());
     await rename(binary, target);
@@ -81,7 +87,7 @@ async function removeAbandonedDownloads(cache: string): Promise<void> {
 
 const howToInstall = (obstacles: readonly string[]): string =>
   [
-    `Muster needs nats-server ${OLDEST_VERSION} or later, and could neither find nor fetch it:`,
+    `Muster needs nats-server ${OLDEST_NATS} or later, and could neither find nor fetch it:`,
     ...obstacles.map((obstacle) => `  - ${obstacle}`),
     'Install it on your PATH, then try again:',
     '  Homebrew   brew install nats-server',

@@ -1,13 +1,22 @@
 import { identityTokens, inboxPrefix, type Identity } from '@muster/contracts';
 import { backoff, messageOf, MusterError, systemCodeOf } from '@muster/contracts/core';
-import { Emitter, setting, wholeNumber, type Context, type Counter, type Settings } from '@muster/platform/runtime';
+import {
+  Emitter,
+  setting,
+  systemClock,
+  wholeNumber,
+  type CancelTimer,
+  type Context,
+  type Counter,
+  type Scope,
+  type Settings,
+} from '@muster/platform/runtime';
 import { jetstreamManager, type JetStreamManager } from '@nats-io/jetstream';
 import { connect, errors, type ConnectionOptions, type NatsConnection } from '@nats-io/transport-node';
 import { connectionOptions, type BusOptions } from './connection-options.ts';
 import { credentialsFile, type Credentials } from './credentials.ts';
 import { leaveLoneServers } from './lone-server.ts';
 import { Requests } from './requests.ts';
-import { isOlder, OLDEST_BATCHER, OLDEST_CLUSTER } from './server-version.ts';
 
 export const DEFAULT_NATS_URL = 'nats://127.0.0.1:4222';
 
@@ -54,16 +63,18 @@ export class Bus {
   readonly address: string;
   readonly replicas: number;
   readonly isReader: boolean;
+  /** The context's scope, on the clock of waits for NATS. */
+  readonly scope: Scope;
   readonly #dropped: Counter;
   #link: Link | undefined;
   #connected = false;
-  #takesBatches = false;
 
   constructor(
     readonly context: Context,
     options: BusOptions,
     private readonly open: (options: ConnectionOptions) => Promise<NatsConnection> = connect,
   ) {
+    this.scope = context.scope.child(options.clock ?? systemClock);
     this.identity = options.identity;
     this.address = options.url.replace(/\/\/[^,]*@/g, '//');
     this.replicas = options.replicas ?? 1;
@@ -97,11 +108,6 @@ export class Bus {
     return Boolean(this.#link?.connection.info?.cluster);
   }
 
-  /** A cluster has no need of them: it groups writes in its Raft log. */
-  get takesBatches(): boolean {
-    return this.#takesBatches;
-  }
-
   /** Throws while disconnected, since the client would lose what it is given. */
   get connection(): NatsConnection {
     return this.#requireLink().connection;
@@ -128,13 +134,13 @@ export class Bus {
   /** The same, but a cluster is asked again and again meanwhile, so that the end of an election shows at once. */
   insist<T>(ask: (manager: JetStreamManager) => Promise<T>): Promise<T> {
     const { manager } = this;
-    let timer: NodeJS.Timeout | undefined;
+    let cancel: CancelTimer | undefined;
     const answer = new Promise<T>((resolve, reject) => {
       const askOnce = (): void => void ask(manager).then(resolve, reject);
       askOnce();
-      if (this.isClustered) timer = setInterval(askOnce, ASK_AGAIN_MS);
+      if (this.isClustered) cancel = this.scope.clock.every(ASK_AGAIN_MS, askOnce);
     });
-    return this.promptly(answer).finally(() => clearInterval(timer));
+    return this.promptly(answer).finally(() => cancel?.());
   }
 
   drop(subject: string, reason: string): void {
@@ -148,22 +154,15 @@ export class Bus {
   }
 
   async #run(options: ConnectionOptions): Promise<void> {
-    const { scope, log } = this.context;
+    const { scope } = this.context;
     const connection = await this.#dial(options);
     if (!connection) return;
     const manager = await jetstreamManager(connection, { checkAPI: false, timeout: 10_000 });
-    const requests = new Requests(connection, inboxPrefix(identityTokens(this.identity)));
+    const requests = new Requests(connection, inboxPrefix(identityTokens(this.identity)), this.scope.clock);
     this.#link = { connection, manager, requests };
     if (scope.isOver()) return connection.close();
     this.#setConnected(true);
-    if (this.isClustered) leaveLoneServers(this, connection);
-    const { version = OLDEST_CLUSTER } = connection.info ?? {};
-    if (this.replicas > 1 && isOlder(version, OLDEST_CLUSTER)) {
-      log.warn(
-        { version },
-        `after an outage, replicas of this NATS can lose writes; upgrade it to ${OLDEST_CLUSTER} or later`,
-      );
-    }
+    if (this.isClustered) leaveLoneServers(this.scope, this.context.log, connection, () => this.#connected);
     for await (const status of connection.status()) {
       if (status.type === 'disconnect') this.#setConnected(false);
       else if (status.type === 'reconnect') this.#setConnected(true);
@@ -187,7 +186,7 @@ export class Bus {
         if (reason !== lastReason)
           log.warn({ nats: this.address, reason }, 'cannot reach NATS; trying until it answers');
         lastReason = reason;
-        await scope.sleep(backoff(failures, 100, 2000));
+        await this.scope.sleep(backoff(failures, 100, 2000));
       }
     }
     return undefined;
@@ -201,8 +200,6 @@ export class Bus {
   #setConnected(connected: boolean): void {
     if (connected === this.#connected) return;
     this.#connected = connected;
-    this.#takesBatches =
-      connected && !this.isClustered && !isOlder(this.connection.info?.version ?? '', OLDEST_BATCHER);
     if (connected) this.context.log.info({ nats: this.address }, 'connected to NATS');
     else this.context.log.warn({ nats: this.address }, 'lost the connection to NATS');
     this.changes.emit(connected);

@@ -1,5 +1,6 @@
 import { createSecureContext } from 'node:tls';
 import { identityTokens, inboxPrefix, type Identity } from '@muster/contracts';
+import type { Clock } from '@muster/platform/runtime';
 import type { Auth, ConnectionOptions } from '@nats-io/transport-node';
 import type { Login } from './credentials.ts';
 
@@ -20,6 +21,8 @@ export interface BusOptions {
   readonly replicas?: number;
   /** It makes no stream and gives none more replicas, but waits for a service that may. */
   readonly isReader?: boolean;
+  /** For waits for NATS, and the leader's lease. Not the context's clock, since the server's time goes on regardless. */
+  readonly clock?: Clock;
 }
 
 export function connectionOptions({ url, identity, token, login, purpose, ca }: BusOptions): ConnectionOptions {

@@ -2,4 +2,4 @@ export { Bus, busSettings, checkNatsUrl, DEFAULT_NATS_URL } from './bus.ts';
 export { call, handle, requestError, tell, type Responder } from './calls.ts';
 export { connectionOptions, type BusOptions } from './connection-options.ts';
 export type { Credentials, Login } from './credentials.ts';
-export { isOlder, OLDEST_CLUSTER, OLDEST_SERVER } from './server-version.ts';
+export { isSupportedNats, OLDEST_NATS } from './server-version.ts';

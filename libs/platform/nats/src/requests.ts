@@ -1,10 +1,11 @@
+import type { CancelTimer, Clock } from '@muster/platform/runtime';
 import { createInbox, errors, type Msg, type MsgHdrs, type NatsConnection } from '@nats-io/transport-node';
 
 const NO_RESPONDERS = 503;
 
 interface Pending {
   readonly subject: string;
-  readonly timer: NodeJS.Timeout;
+  readonly cancelTimer: CancelTimer;
   readonly resolve: (reply: Msg) => void;
   readonly reject: (error: Error) => void;
 }
@@ -24,6 +25,7 @@ export class Requests {
   constructor(
     private readonly connection: NatsConnection,
     inboxPrefix: string,
+    private readonly clock: Clock,
   ) {
     this.#inbox = createInbox(inboxPrefix);
   }
@@ -33,19 +35,19 @@ export class Requests {
       if (this.#sent++ === 0) this.#listen();
       const reply = `${this.#inbox}.${this.#sent}`;
       this.connection.publish(subject, data, { reply, headers });
-      const timer = setTimeout(() => this.#take(reply)?.reject(new errors.TimeoutError()), timeoutMs);
-      this.#pending.set(reply, { subject, timer, resolve, reject });
+      const cancelTimer = this.clock.after(timeoutMs, () => this.#take(reply)?.reject(new errors.TimeoutError()));
+      this.#pending.set(reply, { subject, cancelTimer, resolve, reject });
     });
   }
 
   /** Has a request of the client's fail with the others, and after the timeout if there is one. */
   adopt<T>(request: Promise<T>, timeoutMs?: number): Promise<T> {
     return new Promise((resolve, reject) => {
-      const timer =
-        timeoutMs === undefined ? undefined : setTimeout(() => reject(new errors.TimeoutError()), timeoutMs);
+      const cancelTimer =
+        timeoutMs === undefined ? undefined : this.clock.after(timeoutMs, () => reject(new errors.TimeoutError()));
       this.#adopted.add(reject);
       void request.then(resolve, reject).then(() => {
-        clearTimeout(timer);
+        cancelTimer?.();
         this.#adopted.delete(reject);
       });
     });
@@ -72,7 +74,7 @@ export class Requests {
   #take(reply: string): Pending | undefined {
     const pending = this.#pending.get(reply);
     this.#pending.delete(reply);
-    clearTimeout(pending?.timer);
+    pending?.cancelTimer();
     return pending;
   }
 }

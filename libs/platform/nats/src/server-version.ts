@@ -1,12 +1,12 @@
-/** Earlier servers can lose a stream in a crash, and do not sync the Raft log. */
-export const OLDEST_SERVER = '2.10.23';
 /**
- * In earlier clusters each replica evaluates a compare-and-set for itself. One that has caught up past records which were
- * dropped from the history meanwhile refuses what the others store, and differs from them for good (nats-server#6194).
+ * Before 2.11, the replicas of a cluster can come to differ over a compare-and-set (nats-server#6194). Before 2.15, a
+ * lone server syncs its disk for each write of an atomic batch.
  */
-export const OLDEST_CLUSTER = '2.11.0';
-/** Atomic batches came with 2.12, but at first saved a lone server no syncs. */
-export const OLDEST_BATCHER = '2.15.0';
+export const OLDEST_NATS = '2.15.0';
 
-export const isOlder = (version: string, than: string): boolean =>
-  version.localeCompare(than, 'en', { numeric: true }) < 0;
+/** A preview, such as 2.15.0-RC.1, comes before its release. */
+export function isSupportedNats(version: string): boolean {
+  const [release = '', preview] = version.split('-');
+  const order = release.localeCompare(OLDEST_NATS, 'en', { numeric: true });
+  return order > 0 || (order === 0 && preview === undefined);
+}

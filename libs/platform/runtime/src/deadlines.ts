@@ -1,5 +1,5 @@
-import { LONGEST_TIMER_MS } from '@muster/contracts/core';
 import TinyQueue from 'tinyqueue';
+import type { CancelTimer } from './clock.ts';
 import type { Scope } from './scope.ts';
 
 interface Entry<Key> {
@@ -14,16 +14,16 @@ export class Deadlines<Key = string> {
   readonly #current = new Map<Key, Entry<Key>>();
   /** Also holds replaced entries, which are skipped when they come up. */
   #heap = new TinyQueue<Entry<Key>>([], soonestFirst);
-  #timer: NodeJS.Timeout | undefined;
+  #cancelTimer: CancelTimer | undefined;
   #timerAt = Infinity;
 
-  /** `now` may run slower than real time, but not faster. */
+  /** `now` may run slower than the scope's clock, but not faster. */
   constructor(
     private readonly scope: Scope,
     private readonly onDue: (key: Key) => void,
-    private readonly now: () => number = () => performance.now(),
+    private readonly now = scope.clock.monotonic,
   ) {
-    scope.defer(() => clearTimeout(this.#timer));
+    scope.defer(() => this.#cancelTimer?.());
   }
 
   get(key: Key): number | undefined {
@@ -48,9 +48,9 @@ export class Deadlines<Key = string> {
 
   #arm(at: number): void {
     if (at >= this.#timerAt || this.scope.isOver()) return;
-    clearTimeout(this.#timer);
+    this.#cancelTimer?.();
     this.#timerAt = at;
-    this.#timer = setTimeout(() => this.#fire(), Math.min(Math.ceil(Math.max(0, at - this.now())), LONGEST_TIMER_MS));
+    this.#cancelTimer = this.scope.clock.after(Math.ceil(Math.max(0, at - this.now())), () => this.#fire());
   }
 
   #fire(): void {

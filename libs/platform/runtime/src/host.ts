@@ -1,4 +1,5 @@
 import type { HealthCheck } from './check-group.ts';
+import { systemClock, type Clock } from './clock.ts';
 import { Endpoints } from './endpoints.ts';
 import { createLogger, type Logger } from './log.ts';
 import { Metrics } from './metrics.ts';
@@ -10,6 +11,8 @@ export interface Context {
   readonly log: Logger;
   readonly metrics: Metrics;
   readonly scope: Scope;
+  /** The scope's clock. */
+  readonly clock: Clock;
   readonly endpoints: Endpoints;
   /** Adds a check whose failure should get the process restarted. */
   readonly liveWhen: (name: string, check: HealthCheck) => void;
@@ -29,9 +32,10 @@ export class Host {
   #exit: (error?: unknown) => void = () => undefined;
   #components = 0;
 
-  constructor(logLevel: string) {
-    this.log = createLogger(logLevel);
-    this.scope = new Scope((error) => this.log.error({ err: error }, 'a clean-up failed'));
+  /** `log` is a logger, or the level of one on standard error. */
+  constructor(log: Logger | string, clock = systemClock) {
+    this.log = typeof log === 'string' ? createLogger(log) : log;
+    this.scope = new Scope((error) => this.log.error({ err: error }, 'a clean-up failed'), clock);
     this.endpoints = new Endpoints(this.log);
     this.endpoints.readiness.add('shutdown', () => (this.scope.isOver() ? 'the process is stopping' : undefined));
     this.exited = new Promise((resolve) => (this.#exit = resolve)).then(async (error) => {
@@ -49,6 +53,7 @@ export class Host {
       log: this.log.child({ component: name }),
       metrics: new Metrics(endpoints.registry, name),
       scope,
+      clock: scope.clock,
       endpoints,
       liveWhen: (check, test) => endpoints.liveness.add(prefix + check, test),
       readyWhen: (check, test) => endpoints.readiness.add(prefix + check, test),
@@ -66,9 +71,9 @@ export async function runProcess(logLevel: string, start: (host: Host) => Promis
   const host = new Host(logLevel);
   let firstSignalAt: number | undefined;
   const stop = (signal: NodeJS.Signals): void => {
-    firstSignalAt ??= performance.now();
+    firstSignalAt ??= systemClock.monotonic();
     // npm passes on the Ctrl-C that the terminal has already sent to the whole group, so one press comes twice.
-    if (performance.now() - firstSignalAt > 250) process.exit(1);
+    if (systemClock.monotonic() - firstSignalAt > 250) process.exit(1);
     if (!host.scope.isOver()) host.log.info({ signal }, 'stopping');
     host.exit();
   };

@@ -1,4 +1,5 @@
 export { RateLimiter, type Rate } from './rate-limiter.ts';
+export { systemClock, type CancelTimer, type Clock } from './clock.ts';
 export { Deadlines } from './deadlines.ts';
 export { Emitter } from './emitter.ts';
 export { Host, runProcess, type Context } from './host.ts';

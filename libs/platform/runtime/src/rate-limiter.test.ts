@@ -1,5 +1,6 @@
 import { testContext } from '@muster/testing';
 import { expect, it } from 'vitest';
+import { systemClock } from './clock.ts';
 import { RateLimiter } from './rate-limiter.ts';
 
 /** Each step is a time, a sender, a cost, and whether it passes. */
@@ -46,7 +47,10 @@ it.each([
   },
 ])('an allowance $name', ({ steps }) => {
   let now = 0;
-  const limiter = new RateLimiter(testContext().scope, { perSecond: 10, burst: 5 }, () => now);
+  const limiter = new RateLimiter(testContext().scope.child({ ...systemClock, monotonic: () => now }), {
+    perSecond: 10,
+    burst: 5,
+  });
   for (const [time, sender, cost, passes] of steps) {
     now = time;
     expect(limiter.take(sender, cost)).toBe(passes);

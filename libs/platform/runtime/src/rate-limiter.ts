@@ -9,19 +9,18 @@ export class RateLimiter {
   readonly #restedAt = new Map<string, number>();
 
   constructor(
-    scope: Scope,
+    private readonly scope: Scope,
     private readonly rate: Rate,
-    private readonly now = (): number => performance.now(),
   ) {
     scope.every(MINUTE, () => {
-      for (const [sender, at] of this.#restedAt) if (at <= now()) this.#restedAt.delete(sender);
+      for (const [sender, at] of this.#restedAt) if (at <= scope.clock.monotonic()) this.#restedAt.delete(sender);
     });
   }
 
   /** False if nothing is left. What is left need not cover the cost, so no cost is too high ever to pass. */
   take(sender: string, cost = 1): boolean {
     const { perSecond, burst } = this.rate;
-    const now = this.now();
+    const now = this.scope.clock.monotonic();
     const restedAt = Math.max(now, this.#restedAt.get(sender) ?? now);
     if (restedAt - now >= (burst * SECOND) / perSecond) return false;
     this.#restedAt.set(sender, restedAt + (cost * SECOND) / perSecond);

@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { systemClock, type Clock } from './clock.ts';
 
 type Cleanup = () => unknown;
 
@@ -10,7 +10,10 @@ export class Scope {
   readonly #onError: (error: unknown) => void;
   #ending: Promise<void> | undefined;
 
-  constructor(onError: (error: unknown) => void) {
+  constructor(
+    onError: (error: unknown) => void,
+    readonly clock: Clock = systemClock,
+  ) {
     this.#onError = onError;
     setMaxListeners(0, this.signal);
   }
@@ -31,8 +34,8 @@ export class Scope {
   }
 
   /** A scope that ends with this one, if not before. */
-  child(): Scope {
-    const child = new Scope(this.#onError);
+  child(clock = this.clock): Scope {
+    const child = new Scope(this.#onError, clock);
     const end = (): Promise<void> => child.end();
     child.defer(() => this.#cleanups.delete(end));
     this.defer(end);
@@ -40,13 +43,21 @@ export class Scope {
   }
 
   /** Returns early when the scope ends. */
-  async sleep(ms: number): Promise<void> {
-    await sleep(ms, undefined, { signal: this.signal }).catch(() => undefined);
+  sleep(ms: number): Promise<void> {
+    return new Promise((resolve) => {
+      const wake = (): void => {
+        cancel();
+        this.signal.removeEventListener('abort', wake);
+        resolve();
+      };
+      const cancel = this.clock.after(ms, wake);
+      this.signal.addEventListener('abort', wake);
+      if (this.isOver()) wake();
+    });
   }
 
   every(ms: number, action: () => void): void {
-    const timer = setInterval(action, ms);
-    this.defer(() => clearInterval(timer));
+    this.defer(this.clock.every(ms, action));
   }
 
   end(): Promise<void> {

@@ -42,7 +42,7 @@ export class WorkQueue {
 
   /** Adds the key after a delay, or sooner if it is due to be woken anyway. Merges a burst into one pass. */
   addSoon(key: string, delayMs: number): void {
-    this.#wakeUps.set(key, Math.min(this.#wakeUps.get(key) ?? Infinity, performance.now() + delayMs));
+    this.#wakeUps.set(key, Math.min(this.#wakeUps.get(key) ?? Infinity, this.context.clock.monotonic() + delayMs));
   }
 
   #pump(): void {

@@ -1,5 +1,5 @@
 import { kinds, streams, Workload } from '@muster/contracts';
-import { Bus, isOlder, OLDEST_CLUSTER } from '@muster/platform/nats';
+import { Bus } from '@muster/platform/nats';
 import { natsBinary, startNats, testContext } from '@muster/testing';
 import { NatsCluster } from '@muster/testing/lab';
 import { beforeAll, expect, it, vi } from 'vitest';
@@ -78,9 +78,8 @@ it("resumes in the same epoch, and misses nothing, when the server of a watch's 
   expect(new Set(sizes)).toEqual(new Set([writer.table.size]));
 });
 
-it('keeps the replicas alike when one catches up past records that have left the history', async ({ skip }) => {
+it('keeps the replicas alike when one catches up past records that have left the history', async () => {
   const writer = await open(cluster.url);
-  skip(isOlder(writer.bus.connection.info.version, OLDEST_CLUSTER), 'this server is known to fail');
   const key = kinds.Workload.key('default', 'hot');
   const workloadOf = (weight) => Workload.create({ metadata: { namespace: 'default', name: 'hot' }, spec: { weight } });
   async function write(from, to) {

@@ -1,5 +1,5 @@
 import { MINUTE } from '@muster/contracts/core';
-import type { Bus, Responder } from '@muster/platform/nats';
+import type { Responder } from '@muster/platform/nats';
 import { WorkQueue } from '@muster/platform/runtime';
 import { storeError } from './streams.ts';
 import type { Table } from './table.ts';
@@ -10,10 +10,10 @@ const PURGE_PAUSE_MS = 200;
 
 /** A writer's housekeeping: stores a damaged record again, and purges the history of those that ended long ago. */
 export function compact<T>(term: Responder, table: Table<T>): void {
-  const name = `tend-${table.prefix.split('.').at(-2) ?? ''}`;
+  const name = `compact-${table.prefix.split('.').at(-2) ?? ''}`;
   const PURGE = '';
   const queue = new WorkQueue(term, name, async (key) => {
-    if (key === PURGE) return purgeOldest(term.bus, table);
+    if (key === PURGE) return purgeOldest(term, table);
     await table.update(key, (value) => value);
     return undefined;
   });
@@ -21,9 +21,9 @@ export function compact<T>(term: Responder, table: Table<T>): void {
   queue.add(PURGE);
 }
 
-async function purgeOldest<T>(bus: Bus, { tombstones, collection }: Table<T>): Promise<number> {
+async function purgeOldest<T>({ bus, clock }: Responder, { tombstones, collection }: Table<T>): Promise<number> {
   const [oldest] = tombstones;
-  if (!oldest || Date.now() - oldest[1].time < TOMBSTONE_RETENTION_MS) return MINUTE;
+  if (!oldest || clock.now() - oldest[1].time < TOMBSTONE_RETENTION_MS) return MINUTE;
   const [key, tombstone] = oldest;
   // Only up to the tombstone, in case the key has just come back into use.
   await bus.manager.streams

@@ -4,6 +4,7 @@ import type { Bus } from '@muster/platform/nats';
 import type { Scope } from '@muster/platform/runtime';
 import { AckPolicy, DeliverPolicy, type ConsumerConfig } from '@nats-io/jetstream';
 import { createInbox, nanos, type Msg } from '@nats-io/transport-node';
+import { isAckSubject, parseAckSubject } from './ack-subject.ts';
 import { bodyOf, readRecord, type StoredRecord } from './records.ts';
 import { storeError } from './streams.ts';
 
@@ -30,7 +31,7 @@ export interface Reading {
  * for the client's ordered consumer, which does not resume while its server is down and forgets its deliver policy.
  */
 export async function consume(bus: Bus, parent: Scope, reading: Reading): Promise<void> {
-  const scope = parent.child();
+  const scope = parent.child(bus.scope.clock);
   try {
     await new Promise<void>((resolve, reject) => {
       scope.defer(resolve);
@@ -38,7 +39,7 @@ export async function consume(bus: Bus, parent: Scope, reading: Reading): Promis
         reject(storeError(error));
         void scope.end();
       };
-      new Delivery(bus, scope, reading, fail).open().catch(fail);
+      new PushConsumer(bus, scope, reading, fail).open().catch(fail);
     });
   } finally {
     await scope.end();
@@ -61,7 +62,7 @@ async function lastWanted(bus: Bus, { stream, filters, from }: Reading): Promise
 }
 
 /** One ephemeral push consumer. */
-class Delivery {
+class PushConsumer {
   #received = 0;
   #silentBeats = 0;
   /** How many deliveries make it caught up, once that is known. */
@@ -110,7 +111,7 @@ class Delivery {
     this.#silentBeats = 0;
     try {
       if (error) throw error;
-      if (message.reply?.startsWith('$JS.ACK.')) this.#takeRecord(message, message.reply);
+      if (isAckSubject(message.reply)) this.#takeRecord(message, message.reply);
       else if (message.headers?.code === CONTROL_STATUS) this.#takeControl(message);
     } catch (cause) {
       this.fail(cause);
@@ -118,14 +119,11 @@ class Delivery {
   }
 
   #takeRecord(message: Msg, reply: string): void {
-    // The reply subject holds the metadata; its longer form has two more tokens in front.
-    const tokens = reply.split('.');
-    const [sequence = 0, delivery, nanoseconds = '', pending] = tokens.slice(tokens.length === 9 ? 5 : 7);
-    if (Number(delivery) !== ++this.#received) return this.#break('a record was lost on the way');
-    const time = Number(nanoseconds.slice(0, -6));
-    if (Number(sequence) >= (this.#awaited ?? Infinity)) this.#awaited = undefined;
-    this.reading.onRecord({ key: message.subject, sequence: Number(sequence), time, data: bodyOf(message) });
-    this.#caughtUpAfter(pending === '0' ? this.#received : Infinity);
+    const { sequence, delivery, time, pending } = parseAckSubject(reply);
+    if (delivery !== ++this.#received) return this.#break('a record was lost on the way');
+    if (sequence >= (this.#awaited ?? Infinity)) this.#awaited = undefined;
+    this.reading.onRecord({ key: message.subject, sequence, time, data: bodyOf(message) });
+    this.#caughtUpAfter(pending === 0 ? this.#received : Infinity);
   }
 
   #takeControl({ reply, headers }: Msg): void {

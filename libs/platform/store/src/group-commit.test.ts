@@ -36,7 +36,7 @@ it('gives each of many writes its own sequence, and batches them where the serve
   const stored = await storedFor(writes);
   expect(stored.map(({ sequence }) => sequence)).toEqual(sequences);
   expect(stored.map(({ data }) => data && [...data])).toEqual(writes.map(({ data }) => data && [...data]));
-  expect([await isBatched(1), await isBatched(100)]).toEqual([false, bus.takesBatches]);
+  expect([await isBatched(1), await isBatched(100)]).toEqual([false, true]);
 });
 
 it.each([
@@ -56,11 +56,11 @@ it('lets a record that is too large fail alone', async () => {
 });
 
 it('writes to a stream that an older server made, and then has it take batches', async () => {
-  if (bus.takesBatches) await bus.manager.streams.update(STREAM.name, { allow_atomic: false });
+  await bus.manager.streams.update(STREAM.name, { allow_atomic: false });
   expect(new Set(await writeAll(writesOf(100)))).toHaveProperty('size', 100);
   await openStream(bus, STREAM);
   const takesBatches = async () => Boolean((await bus.manager.streams.info(STREAM.name)).config.allow_atomic);
-  await expect.poll(takesBatches).toBe(bus.takesBatches);
+  await expect.poll(takesBatches).toBe(true);
 });
 
 it('fails the writes that wait when the server is lost', async () => {

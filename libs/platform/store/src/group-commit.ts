@@ -12,7 +12,8 @@ interface Waiting extends Write {
 
 /**
  * A lone server syncs its disk for each write, or once for an atomic batch. So writes that come while it is busy wait,
- * and go together. Each is still a compare-and-set of its own, and is acknowledged once it is on the disk.
+ * and go together. Each is still a compare-and-set of its own, and is acknowledged once it is on the disk. A cluster
+ * has no need of this: it groups writes in its Raft log.
  */
 export class GroupCommit {
   #waiting: Waiting[] = [];
@@ -22,7 +23,7 @@ export class GroupCommit {
 
   /** As `writeRecord`. */
   write(write: Write): Promise<number | undefined> {
-    if (!this.bus.takesBatches || (write.data?.length ?? 0) > LARGEST_BATCHED_BYTES) return this.#writeAlone(write);
+    if (this.bus.isClustered || (write.data?.length ?? 0) > LARGEST_BATCHED_BYTES) return this.#writeAlone(write);
     if (this.#inFlight < SMALLEST_BATCH && this.#waiting.length === 0) return this.#count(1, this.#writeAlone(write));
     return new Promise((settle) => this.#waiting.push({ ...write, settle }));
   }
@@ -44,7 +45,7 @@ export class GroupCommit {
   #sendWaiting(): void {
     const writes = this.#waiting;
     this.#waiting = [];
-    if (writes.length < SMALLEST_BATCH || !this.bus.takesBatches) {
+    if (writes.length < SMALLEST_BATCH || this.bus.isClustered) {
       for (const write of writes) write.settle(this.write(write));
       return;
     }

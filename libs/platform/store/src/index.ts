@@ -1,3 +1,4 @@
+export { isAckSubject, parseAckSubject } from './ack-subject.ts';
 export { compact } from './compact.ts';
 export { consume, firstSequenceAt, readRange } from './consume.ts';
 export { appendRecord, decodeRecord, readOne, readRecord, writeRecord, type StoredRecord } from './records.ts';

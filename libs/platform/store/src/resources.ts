@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { apiCalls, WriteOptions, type Kind, type Resource, type WriteResult } from '@muster/contracts';
 import { formatTime, isDnsLabel, isDnsSubdomain, isSame, MANIFEST_MANAGER, MusterError } from '@muster/contracts/core';
 import { call, type Bus, type Responder } from '@muster/platform/nats';
-import { KeyedMutex } from '@muster/platform/runtime';
+import { KeyedMutex, type Clock } from '@muster/platform/runtime';
 import { compact } from './compact.ts';
 import type { Table } from './table.ts';
 
@@ -22,24 +22,24 @@ export const titleOf = (kind: Kind, namespace: string, name: string): string =>
   `${kind.name} ${kind.namespaced ? `${namespace}/` : ''}${name}`;
 
 /** `wanted` as the successor of `current`: it keeps the identity, and its generation rises if the spec has changed. */
-export function nextVersion<T extends Resource>(wanted: T, current: T | undefined): T {
+export function nextVersion<T extends Resource>(wanted: T, current: T | undefined, now: number): T {
   const { uid, creationTimestamp, generation } = current?.metadata ?? {
     uid: randomUUID(),
-    creationTimestamp: formatTime(Date.now()),
+    creationTimestamp: formatTime(now),
     generation: 0,
   };
   const step = isSame(wanted.spec, current?.spec) ? 0 : 1;
   return { ...wanted, metadata: { ...wanted.metadata, uid, creationTimestamp, generation: generation + step } };
 }
 
-/** Makes this service the one that writes a kind: it answers others' calls to apply and delete, and tends the table. */
+/** Makes this service the one that writes a kind: it answers others' calls to apply and delete, and compacts the table. */
 export function serveResources<T extends Resource>(
   term: Responder,
   kind: Kind<T>,
   table: Table<T>,
   rules: ResourceRules<T> = {},
 ): void {
-  const writer = new ResourceWriter(kind, table, rules);
+  const writer = new ResourceWriter(kind, table, rules, term.clock);
   if (kind.appliable) {
     const mutex = new KeyedMutex();
     term.handle(apiCalls.apply(kind), ({ resource, options }) => {
@@ -87,6 +87,7 @@ class ResourceWriter<T extends Resource> {
     private readonly kind: Kind<T>,
     private readonly table: Table<T>,
     private readonly rules: ResourceRules<T>,
+    private readonly clock: Clock,
   ) {}
 
   async apply(wanted: T, options: WriteOptions): Promise<WriteResult> {
@@ -118,7 +119,7 @@ class ResourceWriter<T extends Resource> {
       this.#checkTerms(wanted, current, options);
       const status = (current ?? this.kind.codec.create()).status;
       const owned = { ...wanted, status: { ...status, managedBy: options.manager, source: wanted.status.source } };
-      const next = nextVersion(owned, current);
+      const next = nextVersion(owned, current, this.clock.now());
       const resource = this.rules.admit?.(next, current, options) ?? next;
       result = { outcome: !current ? 'created' : isSame(resource, current) ? 'unchanged' : 'configured', resource };
       return options.dryRun ? current : resource;

@@ -63,7 +63,7 @@ export class Store {
 
   /** Their writer has long since purged them, which no watch is told. */
   #forgetTombstones(): void {
-    const before = Date.now() - 2 * TOMBSTONE_RETENTION_MS;
+    const before = this.bus.context.clock.now() - 2 * TOMBSTONE_RETENTION_MS;
     for (const tombstones of this.#tombstones) {
       for (const [key, { time }] of tombstones) {
         if (time > before) break;

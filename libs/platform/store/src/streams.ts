@@ -1,7 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { STORE_FORMAT, type StreamDefinition } from '@muster/contracts';
 import { messageOf, MusterError } from '@muster/contracts/core';
-import { isOlder, OLDEST_SERVER, type Bus } from '@muster/platform/nats';
+import { isSupportedNats, OLDEST_NATS, type Bus } from '@muster/platform/nats';
 import { JetStreamApiCodes, JetStreamApiError, type StreamConfig, type StreamInfo } from '@nats-io/jetstream';
 
 export const EPOCH = 'muster.epoch';
@@ -44,9 +44,11 @@ const hasApiCode = (error: unknown, code: number): boolean => error instanceof J
 
 /** Creates the stream if it is missing, and gives it more replicas if it has too few. */
 export async function openStream(bus: Bus, stream: StreamDefinition): Promise<StreamState> {
-  const version = bus.connection.info?.version ?? OLDEST_SERVER;
-  if (isOlder(version, OLDEST_SERVER)) {
-    throw new UnusableStoreError(`NATS at ${bus.address} is ${version}; upgrade it to ${OLDEST_SERVER} or later`);
+  const version = bus.connection.info?.version ?? OLDEST_NATS;
+  if (!isSupportedNats(version)) {
+    throw new UnusableStoreError(
+      `NATS at ${bus.address} is ${version}, and Muster needs ${OLDEST_NATS} or later; upgrade it, which keeps its data`,
+    );
   }
   if (bus.replicas > 1 && !bus.isClustered) {
     throw new UnusableStoreError(
@@ -65,8 +67,8 @@ export async function openStream(bus: Bus, stream: StreamDefinition): Promise<St
   }
   const state = stateOf(info);
   if (info.config.num_replicas < bus.replicas && !bus.isReader) raiseReplicas(bus, stream);
-  // Until this has taken effect batches are refused, and their writes go one by one.
-  if (bus.takesBatches && !info.config.allow_atomic && !bus.isReader)
+  // A store that was made on an older NATS lacks this. Until it has taken effect batches are refused, and their writes go one by one.
+  if (!bus.isClustered && !info.config.allow_atomic && !bus.isReader)
     bus.manager.streams.update(stream.name, TAKES_BATCHES).catch(() => undefined);
   return state;
 }
@@ -98,7 +100,7 @@ async function create(bus: Bus, { name, subjects, history }: StreamDefinition): 
       max_msgs_per_subject: history,
       num_replicas: bus.replicas,
       metadata,
-      ...(bus.takesBatches && TAKES_BATCHES),
+      ...(!bus.isClustered && TAKES_BATCHES),
     });
   } catch (error) {
     if (hasApiCode(error, NAME_IN_USE)) return bus.manager.streams.info(name);

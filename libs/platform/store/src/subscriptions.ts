@@ -9,8 +9,7 @@ import { startOf } from './consume.ts';
 export const SUBSCRIPTION_UID = 'muster.uid';
 /**
  * The stream's last sequence when a subscription without `since` was made. Up to there, only each workload's last event
- * is given out. JetStream's own policy for that is of no use: NATS 2.10 ignores the acknowledgements of such a consumer
- * once it has skipped a record (nats-server pull request 7005), and it never gets further.
+ * is given out. A consumer with JetStream's own policy for that could not be restored from a backup part way through.
  */
 export const SNAPSHOT_END = 'muster.snapshot-end';
 

@@ -120,7 +120,7 @@ export class Table<T> implements Sink {
     if (record) return this.take(record);
     if (known === 0 || known !== this.sequenceOf(key)) return;
     // The subject was purged.
-    if (this.has(key)) this.#set(key, undefined, known, Date.now());
+    if (this.has(key)) this.#set(key, undefined, known, this.bus.context.clock.now());
     this.tombstones.delete(key);
   }
 
@@ -153,10 +153,10 @@ export class Table<T> implements Sink {
       if (epoch !== this.watch.epoch) break;
       if (sequence !== undefined) {
         this.watch.noteWrite(sequence);
-        if (sequence > this.sequenceOf(key)) this.#set(key, content, sequence, Date.now());
+        if (sequence > this.sequenceOf(key)) this.#set(key, content, sequence, this.bus.context.clock.now());
         return next;
       }
-      if (attempt > 1) await this.bus.context.scope.sleep(backoff(attempt, 2, 200));
+      if (attempt > 1) await this.bus.scope.sleep(backoff(attempt, 2, 200));
       await this.refresh(key);
     }
     throw new MusterError('unavailable', `the store is changing under a write to ${key}; try again`);

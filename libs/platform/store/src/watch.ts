@@ -51,7 +51,7 @@ export class Watch {
   readonly #progress = new Emitter();
   #latest: Pick<StoredRecord, 'sequence' | 'time'> | undefined;
   #highestWritten = 0;
-  #lastSyncedAt = Date.now();
+  #lastSyncedAt = 0;
 
   constructor(
     private readonly bus: Bus,
@@ -73,17 +73,17 @@ export class Watch {
   /** Waits until the sinks have been given the record with this sequence, which must be one that they take. */
   async reach(sequence: number): Promise<void> {
     const isThere = (): boolean => this.position >= sequence;
-    if (isThere() || (await this.#progress.until(isThere, AbortSignal.timeout(REACH_TIMEOUT_MS)))) return;
+    if (isThere() || (await this.#progress.until(isThere, this.bus.scope.clock.timeout(REACH_TIMEOUT_MS)))) return;
     throw new MusterError('unavailable', `${this.bus.context.name} is behind the store; try again`);
   }
 
   /** Follows the stream through every outage. Rejects only if the store can never be used. */
   async run(): Promise<void> {
-    const { scope, log } = this.bus.context;
+    const { scope, clock, log } = this.bus.context;
     let failures = 0;
     let wasRestoring = false;
     while (!scope.isOver() && (await this.bus.whenConnected(scope.signal))) {
-      const attempt = scope.child();
+      const attempt = scope.child(this.bus.scope.clock);
       try {
         await this.#follow(attempt, failures);
       } catch (error) {
@@ -98,16 +98,16 @@ export class Watch {
       } finally {
         void attempt.end();
       }
-      if (this.synced) this.#lastSyncedAt = Date.now();
+      if (this.synced) this.#lastSyncedAt = clock.now();
       this.synced = false;
       this.changes.emit();
-      await scope.sleep(backoff(failures, 50, 1000));
+      await this.bus.scope.sleep(backoff(failures, 50, 1000));
     }
   }
 
   async #follow(attempt: Scope, failures: number): Promise<void> {
     const { epoch, lastSequence, bytes } = await this.#open();
-    const isTooLate = this.loaded && Date.now() - this.#lastSyncedAt > TOMBSTONE_RETENTION_MS / 2;
+    const isTooLate = this.loaded && this.bus.context.clock.now() - this.#lastSyncedAt > TOMBSTONE_RETENTION_MS / 2;
     if (epoch !== this.epoch || isTooLate) this.#reset(epoch);
     // Another process may be the one to notice a rewind.
     attempt.every(EPOCH_CHECK_MS, () => {

@@ -11,8 +11,7 @@ import { freePorts } from './ports.ts';
 import { startTcpProxy, type TcpProxy } from './tcp-proxy.ts';
 
 const SIZE = 3;
-const FORMING_MS = 10 * SECOND;
-const TRIES = 5;
+const FORMING_MS = 60 * SECOND;
 
 interface NatsClusterOptions {
   readonly binary: string;
@@ -92,14 +91,10 @@ export class NatsCluster {
     rmSync(join(this.folder, 'data'), { recursive: true, maxRetries: 5 });
   }
 
-  /** Starts empty servers. Now and then, a new cluster of NATS 2.10 never counts its third, and must start over. */
+  /** Starts empty servers. */
   async form(): Promise<void> {
-    for (let tries = 1; tries <= TRIES; tries++) {
-      await Promise.all(this.servers.map((server) => server.start()));
-      if (await canReplicate(this.url)) return;
-      await this.destroy();
-    }
-    throw new Error(`three NATS servers formed no cluster in ${TRIES} tries`);
+    await Promise.all(this.servers.map((server) => server.start()));
+    if (!(await canReplicate(this.url))) throw new Error('three NATS servers formed no cluster');
   }
 }
 

@@ -52,7 +52,7 @@ export function publishRelease(site, program) {
 }
 
 /** A signed repository at /debian that holds the one package. */
-export function publishDebianPackage(site, program, suite = 'forky') {
+export function publishDebianPackage(site, program) {
   const [work, root] = [tempDir(), join(site.root, 'debian')];
   const run = (command, args, input?) =>
     execFileSync(command, args, { input, cwd: work, env: { ...process.env, GNUPGHOME: work }, stdio: 'pipe' });
@@ -66,14 +66,14 @@ export function publishDebianPackage(site, program, suite = 'forky') {
   write(join(root, 'pool/nats.deb'), deb);
 
   const index = `${control}Filename: pool/nats.deb\nSize: ${deb.length}\nSHA256: ${sha256(deb)}\n`;
-  write(join(root, `dists/${suite}/main/binary-${arch}/Packages`), index);
+  write(join(root, `dists/forky/main/binary-${arch}/Packages`), index);
   const release = [
-    `Codename: ${suite}\nDate: Sat, 01 Jan 2000 00:00:00 UTC\nArchitectures: ${arch}\nComponents: main`,
+    `Codename: forky\nDate: Sat, 01 Jan 2000 00:00:00 UTC\nArchitectures: ${arch}\nComponents: main`,
     `SHA256:\n ${sha256(index)} ${index.length} main/binary-${arch}/Packages\n`,
   ];
   try {
     run('gpg', ['--batch', '--passphrase', '', '--quick-generate-key', 'test', 'ed25519']);
-    write(join(root, `dists/${suite}/InRelease`), run('gpg', ['--clearsign'], release.join('\n')));
+    write(join(root, `dists/forky/InRelease`), run('gpg', ['--clearsign'], release.join('\n')));
     return { keyring: write(join(work, 'keyring.gpg'), run('gpg', ['--export'])) };
   } finally {
     run('gpgconf', ['--kill', 'gpg-agent']);
