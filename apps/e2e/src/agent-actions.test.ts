@@ -5,7 +5,7 @@ import { call } from '@muster/platform/nats';
 import { onCleanup, startFleet, tempDir } from '@muster/testing';
 import { beforeAll, expect, it } from 'vitest';
 import { connectTo } from './support/bus.ts';
-import { quick, read, stateOf } from './support/fleet.ts';
+import { quick, read, stateOf } from './support/scenarios.ts';
 
 let fleet;
 let bus;

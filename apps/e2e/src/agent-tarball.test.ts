@@ -5,7 +5,7 @@ import { promisify } from 'node:util';
 import { spawnTethered } from '@muster/platform/process';
 import { onCleanup, startFleet, tempDir } from '@muster/testing';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { manifest } from './support/fleet.ts';
+import { manifest } from './support/scenarios.ts';
 
 const run = promisify(execFile);
 const canBePacked = process.platform === 'linux' && process.config.variables.node_shared_openssl !== true;

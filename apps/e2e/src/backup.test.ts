@@ -4,7 +4,7 @@ import { BRAKE_SUBJECT, ExportProblem, exportProblems, kinds, streams } from '@m
 import { appendRecord } from '@muster/platform/store';
 import { muster, startFleet, startHttpServer, startNats, tempDir } from '@muster/testing';
 import { beforeAll, expect, it, vi } from 'vitest';
-import { manifest } from './support/fleet.ts';
+import { manifest } from './support/scenarios.ts';
 import { outputOf, patient, policy } from './support/repairs.ts';
 import { busOf, COLLECTIONS, latestOf, recordsIn } from './support/store.ts';
 

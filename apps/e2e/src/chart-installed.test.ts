@@ -5,7 +5,7 @@ import { muster, spawnMuster, startHttpServer, startNats, tempDir, testContext }
 import { freePorts, isInstalled, startCluster, startConsul } from '@muster/testing/lab';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { CHART, helm, runPod } from './support/chart.ts';
-import { manifest } from './support/fleet.ts';
+import { manifest } from './support/scenarios.ts';
 import { alerts, dashboardQueries, metricsIn } from './support/monitoring.ts';
 
 const NAMESPACE = 'muster-system';

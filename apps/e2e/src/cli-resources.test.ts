@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, it, vi } from 'vitest';
 import { startFleet, type Fleet } from '@muster/testing';
-import { manifest } from './support/fleet.ts';
+import { manifest } from './support/scenarios.ts';
 
 let fleet: Fleet;
 beforeAll(async () => {

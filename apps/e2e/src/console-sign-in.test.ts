@@ -1,7 +1,7 @@
 import { beforeAll, expect, it } from 'vitest';
 import { startFleet } from '@muster/testing';
 import { act, button, describeWithChromium, startBrowser, textOf, visit } from './support/browser.ts';
-import { manifest, stateOf } from './support/fleet.ts';
+import { manifest, stateOf } from './support/scenarios.ts';
 import { send } from './support/http.ts';
 
 describeWithChromium('the console with credentials', () => {

@@ -3,7 +3,7 @@ import { HOUR } from '@muster/contracts/core';
 import { startFleet } from '@muster/testing';
 import { beforeAll, expect, it } from 'vitest';
 import { act, button, describeWithChromium, startBrowser, textOf, visit } from './support/browser.ts';
-import { manifest, read, stateOf } from './support/fleet.ts';
+import { manifest, read, stateOf } from './support/scenarios.ts';
 import { send, workloadsIn } from './support/http.ts';
 import { patient, policy } from './support/repairs.ts';
 

@@ -5,7 +5,7 @@ import { onCleanup, startFleet } from '@muster/testing';
 import { jetstream, jetstreamManager } from '@nats-io/jetstream';
 import { connect } from '@nats-io/transport-node';
 import { beforeAll, expect, it } from 'vitest';
-import { manifest, quick, stateOf } from './support/fleet.ts';
+import { manifest, quick, stateOf } from './support/scenarios.ts';
 
 let fleet, gateway, streams, joinToken;
 const token = async (...flags) => (await fleet.muster(['token', 'create', ...flags])).stdout.trim();

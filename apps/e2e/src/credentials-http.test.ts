@@ -5,7 +5,7 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { muster, natsBinary, startFleet, tempDir } from '@muster/testing';
 import { beforeAll, expect, it } from 'vitest';
-import { manifest } from './support/fleet.ts';
+import { manifest } from './support/scenarios.ts';
 
 const SIGNING_KEY = 'a-signing-key';
 

@@ -8,7 +8,7 @@ import { spawnTethered } from '@muster/platform/process';
 import { metricIn, muster, onCleanup, startFleet, startHttpServer, tempDir } from '@muster/testing';
 import { freePort, isInstalled, programPath } from '@muster/testing/lab';
 import { beforeAll, describe, expect, it, vi } from 'vitest';
-import { manifest } from './support/fleet.ts';
+import { manifest } from './support/scenarios.ts';
 import { problem, send } from './support/http.ts';
 
 let fleet, dns, reader, app;

@@ -13,7 +13,7 @@ import {
   stateOf,
   steadyAgents,
   ttlClaim,
-} from './support/fleet.ts';
+} from './support/scenarios.ts';
 
 const statusOf = async ({ url }, path) => (await fetch(url + path)).status;
 const metricOf = async ({ url }, name) => metricIn(await (await fetch(`${url}/metrics`)).text(), name);

@@ -5,7 +5,7 @@ import { Claim } from '@muster/contracts';
 import { metricIn, muster, startFleet, tempDir } from '@muster/testing';
 import { beforeAll, expect, it } from 'vitest';
 import { applyOver, connectTo, untilDelivered } from './support/bus.ts';
-import { manifest, read, scriptedAgent, stateOf, ttlClaim } from './support/fleet.ts';
+import { manifest, read, scriptedAgent, stateOf, ttlClaim } from './support/scenarios.ts';
 import { send } from './support/http.ts';
 
 let fleet;

@@ -1,6 +1,6 @@
 import { startFleet, startHttpServer } from '@muster/testing';
 import { expect, it, vi } from 'vitest';
-import { conditionOf, manifest, outlastALease, quick, read, stateOf } from './support/fleet.ts';
+import { conditionOf, manifest, outlastALease, quick, read, stateOf } from './support/scenarios.ts';
 
 const WEB = 'web-192.0.2.10';
 const webGroup = (port) =>

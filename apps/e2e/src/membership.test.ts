@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { startFleet } from '@muster/testing';
 import { beforeAll, expect, it } from 'vitest';
-import { manifest } from './support/fleet.ts';
+import { manifest } from './support/scenarios.ts';
 
 let fleet;
 beforeAll(async () => void (fleet = await startFleet()));

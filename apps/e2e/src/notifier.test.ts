@@ -4,7 +4,7 @@ import { deleteResource, readOne } from '@muster/platform/store';
 import { startFleet, startHttpServer } from '@muster/testing';
 import { beforeAll, expect, it } from 'vitest';
 import { applyOver, connectTo, stallWatch } from './support/bus.ts';
-import { manifest } from './support/fleet.ts';
+import { manifest } from './support/scenarios.ts';
 import { listenTo, send, workloadsIn } from './support/http.ts';
 import { outputOf, policy } from './support/repairs.ts';
 import { flappersIn, hookIn, KEY, upTo } from './support/webhooks.ts';

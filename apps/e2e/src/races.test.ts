@@ -6,7 +6,7 @@ import { deleteResource } from '@muster/platform/store';
 import { startFleet } from '@muster/testing';
 import { beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { applyOver, connectTo, stallWatch, untilDelivered } from './support/bus.ts';
-import { manifest, scriptedAgent, stateOf, ttlClaim } from './support/fleet.ts';
+import { manifest, scriptedAgent, stateOf, ttlClaim } from './support/scenarios.ts';
 
 let fleet;
 let bus;

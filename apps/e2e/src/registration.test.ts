@@ -13,7 +13,7 @@ import {
   stateOf,
   steadyAgents,
   ttlClaim,
-} from './support/fleet.ts';
+} from './support/scenarios.ts';
 
 let fleet;
 let bus;

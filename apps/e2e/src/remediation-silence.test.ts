@@ -1,7 +1,7 @@
 import { startFleet, startHttpServer, startProxy } from '@muster/testing';
 import { beforeAll, expect, it } from 'vitest';
 import { applyOver, connectTo } from './support/bus.ts';
-import { manifest, outlastALease, read, stateOf, steadyAgents } from './support/fleet.ts';
+import { manifest, outlastALease, read, stateOf, steadyAgents } from './support/scenarios.ts';
 import { send } from './support/http.ts';
 import { outputOf, policy, repairsOf } from './support/repairs.ts';
 

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { onCleanup, startFleet, startHttpServer, tempDir } from '@muster/testing';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { applyOver, connectTo } from './support/bus.ts';
-import { manifest, quick, stateOf } from './support/fleet.ts';
+import { manifest, quick, stateOf } from './support/scenarios.ts';
 import { listenTo, send } from './support/http.ts';
 import { outputOf, patient, policy, repairsOf, RESTART } from './support/repairs.ts';
 

@@ -1,6 +1,6 @@
 import { startFleet, startHttpServer } from '@muster/testing';
 import { beforeAll, expect, it } from 'vitest';
-import { conditionOf, manifest, quick, read, stateOf } from './support/fleet.ts';
+import { conditionOf, manifest, quick, read, stateOf } from './support/scenarios.ts';
 
 let fleet;
 beforeAll(async () => {

@@ -6,7 +6,7 @@ import { spawnTethered } from '@muster/platform/process';
 import { onCleanup, startFleet, tempDir } from '@muster/testing';
 import { beforeAll, expect, it } from 'vitest';
 import { range, revisionsIn, stopper } from './support/events.ts';
-import { manifest, stateOf } from './support/fleet.ts';
+import { manifest, stateOf } from './support/scenarios.ts';
 import { Muster } from './support/sdk.ts';
 
 const run = promisify(execFile);

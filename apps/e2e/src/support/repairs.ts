@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { tempDir } from '@muster/testing';
-import { manifest, quick } from './fleet.ts';
+import { manifest, quick } from './scenarios.ts';
 import { send } from './http.ts';
 
 export const RESTART = { agent: { action: 'restart' }, timeout: '1m' };

@@ -3,7 +3,7 @@ import { call } from '@muster/platform/nats';
 import { startHttpServer } from '@muster/testing';
 import { expect } from 'vitest';
 import { applyOver } from './bus.ts';
-import { manifest } from './fleet.ts';
+import { manifest } from './scenarios.ts';
 import { send, workloadsIn } from './http.ts';
 
 export const KEY = Buffer.from('a key for the tests');
