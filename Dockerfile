@@ -7,7 +7,7 @@ COPY package.json package-lock.json .npmrc ./
 COPY tools/install-packages.mjs tools/
 RUN npm run setup
 COPY . .
-RUN npm run build && npx tsx tools/build-images.ts
+RUN npx nx run-many --target build --output-style static
 
 # A bundle holds all that it needs, so no image has node_modules.
 FROM node:24-bookworm-slim AS base

@@ -5,14 +5,46 @@ import ts from 'typescript-eslint';
 
 const tests = ['**/*.test.ts', '**/test/**', 'apps/e2e/**'];
 
-/** Services meet only on the bus: none imports another, and only the command line loads them. */
+/** What each layer may import. Services meet only on the bus: none imports another, and only the command line loads them. */
+const libs = ['contracts', 'domain', 'platform', 'agent', 'views', 'sdk'];
 const layers = {
-  pure: ['pure'],
-  lib: ['pure', 'lib'],
-  testing: ['pure', 'lib', 'testing'],
-  service: ['pure', 'lib'],
-  launcher: ['pure', 'lib', 'service'],
-  e2e: ['pure', 'lib'],
+  contracts: [],
+  domain: ['contracts', 'domain'],
+  platform: ['contracts', 'platform'],
+  agent: ['contracts', 'domain', 'platform', 'agent'],
+  views: ['contracts', 'domain', 'platform'],
+  sdk: ['contracts', 'domain', 'agent'],
+  testing: libs,
+  service: libs,
+  launcher: [...libs, 'service'],
+  e2e: [...libs, 'service', 'launcher', 'testing'],
+};
+
+/** Decisions are given the time, and services a clock. These run on no clock but the machine's. */
+const onRealTime = [
+  'apps/{cli,console}/**',
+  'libs/{sdk,testing}/**',
+  'libs/platform/{nats-server,process}/**',
+  'libs/platform/runtime/src/clock.ts',
+];
+const message = 'Take the time as an argument, or use the clock of the context.';
+const noClock = {
+  'no-restricted-globals': [
+    'error',
+    ...['performance', 'setTimeout', 'setInterval'].map((name) => ({ name, message })),
+  ],
+  'no-restricted-properties': [
+    'error',
+    { object: 'Date', property: 'now', message },
+    { object: 'AbortSignal', property: 'timeout', message },
+    { object: 'process', property: 'hrtime', message },
+  ],
+  'no-restricted-syntax': ['error', { selector: 'NewExpression[callee.name="Date"][arguments.length=0]', message }],
+  'no-restricted-imports': [
+    'error',
+    { name: 'node:timers/promises', importNames: ['setTimeout', 'setInterval'], message },
+    { name: 'node:perf_hooks', message },
+  ],
 };
 
 const boundaries = (alsoAllowed) => ({
@@ -55,4 +87,5 @@ export default defineConfig(
   { files: tests.map((pattern) => [pattern, '**/*.ts']), extends: [ts.configs.recommended] },
   { files: ['{apps,libs}/**/*.{ts,tsx}'], plugins: { '@nx': nx }, rules: boundaries([]) },
   { files: tests.map((pattern) => [pattern, '{apps,libs}/**/*.ts']), rules: boundaries(['testing']) },
+  { files: ['{apps,libs}/**/*.ts'], ignores: [...tests, ...onRealTime], rules: noClock },
 );

@@ -27,7 +27,7 @@ if (env.npm_config_ignore_scripts !== 'true') {
   const steps = [
     ...(isPacking || !existsSync('node_modules/tsx') ? [['tools/install-packages.mjs']] : []),
     ['--import', 'tsx', 'tools/generate-contracts.ts'],
-    ['--import', 'tsx', 'tools/build.ts'],
+    ['--import', 'tsx', 'tools/build/package.ts'],
   ];
   // They print to standard error, since scripts read the tarball's name from the standard output of `npm pack`.
   for (const args of steps) execFileSync(process.execPath, args, { stdio: ['ignore', 2, 2] });

@@ -1,7 +1,7 @@
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import type { Scope } from '@muster/platform/runtime';
-import { freePort, startConsul } from '@muster/testing/lab';
+import { reservePort, startConsul } from '@muster/testing/lab';
 import { encode } from 'dns-packet';
 import pLimit from 'p-limit';
 import { AgentFleet } from './agents.ts';
@@ -29,7 +29,7 @@ export const dns: Benchmark = async ({ scope, scale }) => {
   const services = Math.ceil((INSTANCES * scale) / PER_SERVICE);
   async function measure(start: Server): Promise<Record<'a' | 'srv' | 'p50', number>> {
     const side = scope.child();
-    const port = await freePort();
+    const port = await reservePort();
     await start(side, port, services * PER_SERVICE);
     const run = (type: 'A' | 'SRV', inFlight: number, ms: number): Promise<number[]> =>
       ask(side, port, queriesFor(services, type), inFlight, ms);

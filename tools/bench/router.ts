@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { Agent, createServer, get } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { Scope } from '@muster/platform/runtime';
-import { freePort } from '@muster/testing/lab';
+import { reservePort } from '@muster/testing/lab';
 import pLimit from 'p-limit';
 import { AgentFleet } from './agents.ts';
 import { percentile, waitFor, type Benchmark } from './benchmark.ts';
@@ -34,7 +34,7 @@ export const router: Benchmark = async ({ scope, scale }) => {
     placeOf: (index) => ({ address: '127.0.0.1', ports: { http: index === 0 ? timed : others } }),
   });
 
-  const port = await freePort();
+  const port = await reservePort();
   const flags = ['--http-port', String(port), '--graceful-shutdown-delay', '0s', '--max-shutdown-timeout', '0s'];
   const server = await startService(scope, 'router', natsUrl, ...flags);
   const metric = (name: string): Promise<number> => metricOf(server, name);

@@ -19,7 +19,7 @@ export async function writeDeclarations(folder: string): Promise<void> {
     const text = outputText.replace(/from '([^']+)'/g, (_all, path: string) => {
       const target = path === '@muster/contracts/core' ? 'errors' : path.replace(/^\.\/|\.ts$/g, '');
       if (!(target in SOURCES)) throw new Error(`${fileName}: its public types use ${path}, which is not shipped`);
-      return `from './${target}.js'`;
+      return `from '../${target}.js'`;
     });
     await writeFile(`${folder}/${name}.d.ts`, text);
   }

@@ -1,7 +1,8 @@
 // Bundles the `muster` command and the SDK with all that they need. Each command is a chunk that loads on demand.
-import { chmod, cp, rm } from 'node:fs/promises';
+import { chmod, rm } from 'node:fs/promises';
 import { build } from 'esbuild';
 import { forNode } from './bundle-options.ts';
+import { buildConsole } from './console.ts';
 import { writeDeclarations } from './declarations.ts';
 import { writeNotices } from './notices.ts';
 
@@ -20,23 +21,4 @@ const command = await build({
 await chmod('dist/muster.js', 0o755);
 await writeDeclarations('dist/types');
 
-await cp('apps/console/public', 'dist/console', { recursive: true });
-const page = await build({
-  metafile: true,
-  entryPoints: ['apps/console/src/main.tsx', 'apps/console/src/styles/main.css'],
-  outdir: 'dist/console',
-  entryNames: 'app',
-  bundle: true,
-  minify: true,
-  format: 'iife',
-  target: ['chrome123', 'firefox124', 'safari17.5'],
-  logLevel: 'warning',
-  plugins: [
-    {
-      // The model has a function that needs Node. The console does not call it, so its import can go.
-      name: 'drop-node-imports',
-      setup: (bundler) => bundler.onResolve({ filter: /^node:/ }, () => ({ external: true, sideEffects: false })),
-    },
-  ],
-});
-await writeNotices('dist', [command.metafile, page.metafile]);
+await writeNotices('dist', [command.metafile, await buildConsole('dist/console')]);

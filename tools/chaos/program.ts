@@ -2,7 +2,7 @@ import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describeExit, spawnTethered, type TetheredProcess } from '@muster/platform/process';
 import type { Scope } from '@muster/platform/runtime';
-import { freePort, startTcpProxy, type NatsCluster, type TcpProxy } from '@muster/testing/lab';
+import { reservePort, startTcpProxy, type NatsCluster, type TcpProxy } from '@muster/testing/lab';
 import { sumOfMetric } from '../metrics.ts';
 import { megabytesOf } from '../usage.ts';
 import type { Dice } from './dice.ts';
@@ -41,7 +41,7 @@ export class Program {
   ) {}
 
   static async start(stage: Stage, name: string, args: readonly string[]): Promise<Program> {
-    const port = await freePort();
+    const port = await reservePort();
     const { proxies, natsUrl } = await startProxies(stage);
     const all = [...args, '--port', String(port), '--nats-url', natsUrl];
     const program = new Program(stage, name, all, `http://127.0.0.1:${port}`, proxies);

@@ -1,8 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
+import { addCommands, createProgram } from '@muster/platform/command';
 import type { Command } from 'commander';
 import { commands } from '../../apps/cli/src/commands.ts';
-import { addCommands } from '../../apps/cli/src/options.ts';
-import { createProgram } from '../../apps/cli/src/program.ts';
 
 /** `muster` as it is defined when these words are typed after it. It throws where it would exit, and prints nothing. */
 export async function programFor(words: readonly string[]): Promise<Command> {

@@ -5,18 +5,22 @@ import { Bus } from '@muster/platform/nats';
 import {
   listenForEndpoints,
   logFailure,
+  logSettings,
   readSettings,
   runProcess,
   type Context,
   type Counter,
+  type Flags,
+  type Host,
   type Logger,
 } from '@muster/platform/runtime';
 import { ActionLog } from './actions/action-log.ts';
 import { Actions } from './actions/actions.ts';
+import { thisHost } from './config/host.ts';
 import { loadConfig, type AgentConfig } from './config/load.ts';
 import { Monitors } from './monitors.ts';
 import { ResultsFile } from './results-file.ts';
-import { AGENT_PORT, agentSettings, type Flags } from './settings.ts';
+import { AGENT_PORT, agentSettings } from './settings.ts';
 
 /** Results that do not change are saved too, so that after a crash their age shows that they were still current. */
 const SAVE_EVERY_MS = 30 * SECOND;
@@ -130,11 +134,14 @@ class Agent {
   }
 }
 
-/** Makes this process the agent, until it is told to stop or leaves the fleet. */
-export async function runAgent(flags: Flags, version: string): Promise<void> {
-  const settings = readSettings(agentSettings, flags);
-  const config = loadConfig(settings);
-  await runProcess(settings.logLevel, async (host) => {
+type StartAgent = (host: Host) => Promise<{ url: string; reload: () => void }>;
+
+/** Checks the agent's settings and files, and gives the function that starts it in a host. */
+export function prepareAgent(flags: Flags, env: NodeJS.ProcessEnv, version: string): StartAgent {
+  const settings = readSettings(agentSettings, flags, env);
+  const load = (): AgentConfig => loadConfig(settings, { ...thisHost(), env });
+  const config = load();
+  return async (host) => {
     const context = host.context('agent');
     const { identity } = config.bus;
     const file = new ResultsFile(settings.dataDir, identity, context.log);
@@ -143,12 +150,19 @@ export async function runAgent(flags: Flags, version: string): Promise<void> {
     context.log.info({ agent: `${identity.namespace}/${identity.name}`, version }, 'starting');
     logWarnings(context.log, config);
     // An agent that cannot have its port must not first take the name from the one that has it.
-    const started = listenForEndpoints(context, settings, AGENT_PORT).then(
-      () => new Agent(context, { config, version, file, actionLog, dataDir }),
-    );
-    const reload = (agent: Agent): void => agent.reload(() => loadConfig(settings));
+    const url = await listenForEndpoints(context, settings, AGENT_PORT);
+    const agent = new Agent(context, { config, version, file, actionLog, dataDir });
+    return { url, reload: () => agent.reload(load) };
+  };
+}
+
+/** Makes this process the agent, until it is told to stop or leaves the fleet. */
+export async function runAgent(flags: Flags, version: string): Promise<void> {
+  const start = prepareAgent(flags, process.env, version);
+  await runProcess(readSettings(logSettings, flags).logLevel, (host) => {
+    const started = start(host);
     // Without a listener the signal would end the process, so there is one from the start.
-    process.on('SIGHUP', () => void started.then(reload, context.exit));
-    await started;
+    process.on('SIGHUP', () => void started.then(({ reload }) => reload()).catch((error: unknown) => host.exit(error)));
+    return started;
   });
 }

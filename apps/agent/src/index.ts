@@ -1,4 +1,4 @@
-export { runAgent } from './agent.ts';
+export { prepareAgent, runAgent } from './agent.ts';
 export { leaveFleet } from './leave.ts';
 export { agentSettings, leaveSettings } from './settings.ts';
 export { validateAgent } from './validate.ts';

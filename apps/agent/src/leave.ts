@@ -2,10 +2,10 @@ import { defaultDataDir, withSecret } from '@muster/agent/session';
 import { agentCalls } from '@muster/contracts';
 import { MusterError, SECOND } from '@muster/contracts/core';
 import { Bus, call } from '@muster/platform/nats';
-import { Host, readSettings } from '@muster/platform/runtime';
+import { Host, readSettings, type Flags } from '@muster/platform/runtime';
 import { loadConfig } from './config/load.ts';
 import { ResultsFile } from './results-file.ts';
-import { leaveSettings, type Flags } from './settings.ts';
+import { leaveSettings } from './settings.ts';
 
 const CONNECT_WITHIN_MS = 5 * SECOND;
 

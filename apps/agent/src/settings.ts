@@ -1,8 +1,6 @@
 import { checkNatsUrl, DEFAULT_NATS_URL } from '@muster/platform/nats';
 import { endpointSettings, logSettings, setting, text } from '@muster/platform/runtime';
 
-export type Flags = Readonly<Record<string, string | boolean | undefined>>;
-
 export const AGENT_PORT = 7410;
 
 /** Enough to know who the agent is, and where its bus and its data are. */

@@ -1,7 +1,7 @@
 import type { Claim } from '@muster/contracts';
-import { readSettings } from '@muster/platform/runtime';
+import { readSettings, type Flags } from '@muster/platform/runtime';
 import { loadConfig } from './config/load.ts';
-import { agentSettings, type Flags } from './settings.ts';
+import { agentSettings } from './settings.ts';
 
 function describe({ name, group, declared, spec }: Claim): string {
   const origin = declared ? 'declared' : group === '' ? 'described here' : `from the group ${group}`;

@@ -1,7 +1,7 @@
+import { addCommands } from '@muster/platform/command';
 import { Command } from 'commander';
 import { expect, it } from 'vitest';
 import { commands } from './commands.ts';
-import { addCommands } from './options.ts';
 
 /** The command as it is defined when these words are typed. */
 async function commandAt(words: string[]) {

@@ -1,7 +1,7 @@
-import type { LazyCommand } from './options.ts';
+import type { Commands } from '@muster/platform/command';
 
 /** In the order of `muster --help`. Each file under commands/ exports `define`. */
-export const commands: Readonly<Record<string, LazyCommand>> = {
+export const commands: Commands = {
   dev: { group: 'Run:', summary: 'run everything on this machine', load: () => import('./commands/dev.ts') },
   serve: { group: 'Run:', summary: 'run one service', load: () => import('./commands/serve.ts') },
   agent: {
@@ -96,6 +96,9 @@ export const commands: Readonly<Record<string, LazyCommand>> = {
   completion: {
     group: 'Help:',
     summary: 'print a completion script for bash, zsh or fish',
-    load: () => import('./commands/completion.ts'),
+    load: async () => {
+      const { define } = await import('./commands/completion.ts');
+      return { define: (command) => define(command, commands) };
+    },
   },
 };

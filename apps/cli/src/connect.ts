@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { isDnsLabel, messageOf, MusterError } from '@muster/contracts/core';
+import { addSettings, type Flags } from '@muster/platform/command';
 import { duration, readSettings, setting, text, type Format } from '@muster/platform/runtime/settings';
 import { Client, DEFAULT_URL, type WriteOptions } from '@muster/sdk/client';
 import type { Command } from 'commander';
-import { addSettings, type Flags } from './options.ts';
 
 export const namespaceName: Format<string> = {
   placeholder: 'name',

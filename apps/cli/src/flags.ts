@@ -1,8 +1,8 @@
 import { messageOf, MusterError, parseSince } from '@muster/contracts/core';
 import { parseMeshRef, parseSelector, STATES } from '@muster/domain/model';
+import { offer } from '@muster/platform/command';
 import { oneOf } from '@muster/platform/runtime/settings';
 import { Option } from 'commander';
-import { offer } from './completion/offers.ts';
 
 /** A flag whose value is checked as it is read. `parse` throws with the cause and the cure. */
 export function checkedFlag(flags: string, description: string, parse: (given: string) => unknown): Option {

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
+import { runProgram } from '@muster/platform/command';
 import { commands } from './commands.ts';
-import { runProgram } from './program.ts';
 
 await runProgram(commands, {
   'Run everything on this machine, with a small fleet to look at': 'muster dev --demo',

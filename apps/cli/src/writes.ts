@@ -1,10 +1,10 @@
 import type { Kind } from '@muster/contracts';
 import { hasCode, MusterError } from '@muster/contracts/core';
 import type { Manifest } from '@muster/domain/manifests';
+import { clean } from '@muster/platform/command';
 import type { Client, ObjectName } from '@muster/sdk/client';
 import { scopeOf, type ClientFlags } from './connect.ts';
 import { print } from './output/print.ts';
-import { clean } from './output/text.ts';
 
 const IN_FLIGHT = 32;
 

@@ -2,9 +2,10 @@ import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { commands, RunAction } from '@muster/contracts';
 import { call } from '@muster/platform/nats';
-import { onCleanup, startFleet, tempDir } from '@muster/testing';
+import { onCleanup, tempDir } from '@muster/testing';
 import { beforeAll, expect, it } from 'vitest';
 import { connectTo } from './support/bus.ts';
+import { startFleet } from './support/fleet.ts';
 import { quick, read, stateOf } from './support/scenarios.ts';
 
 let fleet;

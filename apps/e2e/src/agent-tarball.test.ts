@@ -3,8 +3,9 @@ import { copyFileSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } fro
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { spawnTethered } from '@muster/platform/process';
-import { onCleanup, startFleet, tempDir } from '@muster/testing';
+import { onCleanup, tempDir } from '@muster/testing';
 import { beforeAll, describe, expect, it } from 'vitest';
+import { startFleet } from './support/fleet.ts';
 import { manifest } from './support/scenarios.ts';
 
 const run = promisify(execFile);

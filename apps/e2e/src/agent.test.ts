@@ -5,8 +5,6 @@ import { call } from '@muster/platform/nats';
 import { deleteResource } from '@muster/platform/store';
 import {
   descendantsOf,
-  muster,
-  startFleet,
   startGrpcHealthServer,
   startHttpServer,
   startNats,
@@ -15,6 +13,8 @@ import {
 } from '@muster/testing';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { applyOver, connectTo } from './support/bus.ts';
+import { startFleet } from './support/fleet.ts';
+import { muster } from './support/muster.ts';
 
 let fleet;
 let bus;
@@ -99,9 +99,9 @@ describe('checks', () => {
     const agent = await fleet.startAgent(alone('phoenix', { group: 'phoenix', address: '192.0.2.10' }));
     await expect.poll(stateOf('phoenix')).toBe('healthy');
     await deleteResource(bus, kinds.WorkloadGroup, { namespace: 'default', name: 'phoenix' });
-    await agent.process.waitForLine('there is no WorkloadGroup default/phoenix');
+    await agent.waitForLine('there is no WorkloadGroup default/phoenix');
     server.answerAll(503);
-    await agent.process.waitForLine('"status":"failing"');
+    await agent.waitForLine('"status":"failing"');
     await applyGroup('phoenix', checks);
     await expect.poll(stateOf('phoenix')).toBe('unready');
   });
@@ -121,9 +121,9 @@ describe('the file', () => {
     expect(fleet.eventsOf('kept')).toEqual(before);
 
     agent.reload('name: reloaded\nworklods: []');
-    await agent.process.waitForLine('agent.yaml:2: worklods: is not a known field');
+    await agent.waitForLine('agent.yaml:2: worklods: is not a known field');
     agent.reload({ name: 'renamed', workloads: [] });
-    await agent.process.waitForLine('name or namespace has changed');
+    await agent.waitForLine('name or namespace has changed');
     server.answerAll(503);
     await expect.poll(() => fleet.health('kept')).toMatchObject({ state: 'unready', reason: 'ready: HTTP 503' });
     expect(await (await fetch(`${agent.url}/metrics`)).text()).toMatch(/agent_reloads_total{.*"failed"} 2/);
@@ -194,7 +194,7 @@ describe('a restart', () => {
 
     writeFileSync(savedBy(agent), '{"vers');
     await agent.restart();
-    await agent.process.waitForLine('ignoring the saved results');
+    await agent.waitForLine('ignoring the saved results');
     await agent.stop();
     expect(fleet.eventsOf('reboot')).toEqual(before);
 
@@ -223,12 +223,12 @@ it('of two agents with one name the older gives way, until SIGHUP', async () => 
   const isReady = async ({ url }) => (await fetch(`${url}/healthz/ready`)).ok;
   const older = await fleet.startAgent(config('older'), { ready: true });
   const newer = await fleet.startAgent(config('newer'), { ready: true });
-  await older.process.waitForLine('duplicate name: another agent has started as default/twin');
+  await older.waitForLine('duplicate name: another agent has started as default/twin');
   expect([await isReady(older), await isReady(newer)]).toEqual([false, true]);
   await expect.poll(() => fleet.health('twin').labels).toEqual({ host: 'newer' });
 
   older.process.signal('SIGHUP');
-  await newer.process.waitForLine('duplicate name');
+  await newer.waitForLine('duplicate name');
   await older.ready();
   await expect.poll(() => fleet.health('twin').labels).toEqual({ host: 'older' });
 });
@@ -238,12 +238,12 @@ it('an agent that starts before the bus is live and not ready, and joins once it
   await nats.stop();
   const env = { MUSTER_NATS_URL: nats.url };
   const agent = await fleet.startAgent(alone('first', {}), { env });
-  await agent.process.waitForLine('cannot reach NATS');
+  await agent.waitForLine('cannot reach NATS');
   const statusOf = async (path) => (await fetch(`${agent.url}${path}`)).status;
   expect([await statusOf('/healthz'), await statusOf('/healthz/ready')]).toEqual([200, 500]);
 
   await nats.restart();
-  await agent.process.waitForLine('the registration service is not running');
+  await agent.waitForLine('the registration service is not running');
   await Promise.all(['registration', 'health-aggregation'].map((name) => fleet.startService(name, { env })));
   await agent.ready();
 });

@@ -2,10 +2,12 @@ import { copyFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { BRAKE_SUBJECT, ExportProblem, exportProblems, kinds, streams } from '@muster/contracts';
 import { appendRecord } from '@muster/platform/store';
-import { muster, startFleet, startHttpServer, startNats, tempDir } from '@muster/testing';
+import { startHttpServer, startNats, tempDir } from '@muster/testing';
 import { beforeAll, expect, it, vi } from 'vitest';
-import { manifest } from './support/scenarios.ts';
+import { startFleet } from './support/fleet.ts';
+import { muster } from './support/muster.ts';
 import { outputOf, patient, policy } from './support/repairs.ts';
+import { manifest } from './support/scenarios.ts';
 import { busOf, COLLECTIONS, latestOf, recordsIn } from './support/store.ts';
 
 let fleet;

@@ -1,12 +1,13 @@
 import { X509Certificate } from 'node:crypto';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { muster, spawnMuster, startHttpServer, startNats, tempDir, testContext } from '@muster/testing';
-import { freePorts, isInstalled, startCluster, startConsul } from '@muster/testing/lab';
+import { startHttpServer, startNats, tempDir, testContext } from '@muster/testing';
+import { isInstalled, reservePorts, startCluster, startConsul } from '@muster/testing/lab';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { CHART, helm, runPod } from './support/chart.ts';
-import { manifest } from './support/scenarios.ts';
 import { alerts, dashboardQueries, metricsIn } from './support/monitoring.ts';
+import { muster, spawnMuster } from './support/muster.ts';
+import { manifest } from './support/scenarios.ts';
 
 const NAMESPACE = 'muster-system';
 const decode = (base64) => Buffer.from(base64, 'base64').toString();
@@ -46,7 +47,7 @@ describe.runIf(['helm', 'kubernetes', 'consul', 'haproxy'].every(isInstalled))('
     let consul;
     [cluster, consul] = await Promise.all([startCluster(scope), startConsul(scope), muster(['init', folder])]);
     nats = await startNats(join(folder, 'nats/nats.conf'));
-    const [tcpPort, httpPort] = await freePorts(2);
+    const [tcpPort, httpPort] = await reservePorts(2);
     values = {
       nats: { url: nats.url },
       defaults: { tolerations: [{ operator: 'Exists' }], nodeSelector: { pool: 'ops' }, podLabels: { team: 'ops' } },

@@ -1,10 +1,11 @@
 import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { spawnTethered } from '@muster/platform/process';
-import { muster, natsBinary, onCleanup, spawnMuster, tempDir } from '@muster/testing';
-import { freePorts } from '@muster/testing/lab';
+import { natsBinary, onCleanup, tempDir } from '@muster/testing';
+import { reservePorts } from '@muster/testing/lab';
 import { expect, it } from 'vitest';
 import { parse } from 'yaml';
+import { muster, spawnMuster } from './support/muster.ts';
 
 /** The official chart writes its own settings as JSON, with `merge` laid over them and `$include` made a directive. */
 function configOf({ merge, jetstream, cluster }, own) {
@@ -27,7 +28,7 @@ it("makes a cluster that keeps the store, from the values for NATS's chart and t
 
   const { config } = parse(readFileSync('deploy/helm/nats-values.yaml', 'utf8').replaceAll('/etc/muster', mounted));
   const { replicas } = config.cluster;
-  const ports = await freePorts(2 * replicas);
+  const ports = await reservePorts(2 * replicas);
   const [clientPorts, routePorts] = [ports.slice(0, replicas), ports.slice(replicas)];
   const routes = routePorts.map((port) => `nats://127.0.0.1:${port}`);
   for (const [index, port] of clientPorts.entries()) {

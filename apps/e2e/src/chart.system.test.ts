@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { muster } from '@muster/testing';
 import { isInstalled } from '@muster/testing/lab';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { CHART, helm, objectsIn } from './support/chart.ts';
+import { muster } from './support/muster.ts';
 
 const printed = async (line) => (await muster(['kubernetes', ...line.split(' ')])).stdout;
 const render = async (values) => objectsIn(await helm(['template', 'muster', CHART, '-n', 'ops'], values));

@@ -1,7 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { onCleanup, startHttpServer } from '@muster/testing';
 import { beforeAll, expect, it } from 'vitest';
-import { MUSTER_BIN, onCleanup, startFleet, startHttpServer, type Fleet } from '@muster/testing';
+import { startFleet, type Fleet } from './support/fleet.ts';
+import { MUSTER_BIN } from './support/muster.ts';
 
 let fleet: Fleet;
 beforeAll(async () => {

@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, it, vi } from 'vitest';
-import { startFleet, type Fleet } from '@muster/testing';
+import { startFleet, type Fleet } from './support/fleet.ts';
 import { manifest } from './support/scenarios.ts';
 
 let fleet: Fleet;

@@ -2,9 +2,10 @@ import { execFile } from 'node:child_process';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import { startHttpServer, tempDir } from '@muster/testing';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { parseAllDocuments } from 'yaml';
-import { muster, MUSTER_BIN, startHttpServer, tempDir } from '@muster/testing';
+import { muster, MUSTER_BIN } from './support/muster.ts';
 
 const workload = (name: string, spec: object = {}) =>
   JSON.stringify({ apiVersion: 'muster.dev/v1', kind: 'Workload', metadata: { name }, spec });

@@ -2,9 +2,10 @@ import { execFile } from 'node:child_process';
 import { symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
-import { MUSTER_BIN, tempDir } from '@muster/testing';
+import { tempDir } from '@muster/testing';
 import { isInstalled, programPath } from '@muster/testing/lab';
 import { beforeAll, expect, it } from 'vitest';
+import { MUSTER_BIN } from './support/muster.ts';
 
 /** What is typed before Tab, and the words that the line then has. */
 const LINES = {

@@ -1,8 +1,8 @@
 import { beforeAll, expect, it } from 'vitest';
-import { startFleet } from '@muster/testing';
 import { act, button, describeWithChromium, startBrowser, textOf, visit } from './support/browser.ts';
-import { manifest, stateOf } from './support/scenarios.ts';
+import { startFleet } from './support/fleet.ts';
 import { send } from './support/http.ts';
+import { manifest, stateOf } from './support/scenarios.ts';
 
 describeWithChromium('the console with credentials', () => {
   let fleet, browser;

@@ -1,11 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import { HOUR } from '@muster/contracts/core';
-import { startFleet } from '@muster/testing';
 import { beforeAll, expect, it } from 'vitest';
 import { act, button, describeWithChromium, startBrowser, textOf, visit } from './support/browser.ts';
-import { manifest, read, stateOf } from './support/scenarios.ts';
+import { startFleet } from './support/fleet.ts';
 import { send, workloadsIn } from './support/http.ts';
 import { patient, policy } from './support/repairs.ts';
+import { manifest, read, stateOf } from './support/scenarios.ts';
 
 const HOSTILE = '<img src=x onerror="document.title=1"><script>document.title=1</script>';
 

@@ -1,8 +1,10 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { muster, startFleet, startHttpServer, tempDir } from '@muster/testing';
+import { startHttpServer, tempDir } from '@muster/testing';
 import { expect, it } from 'vitest';
 import { parse } from 'yaml';
+import { startFleet } from './support/fleet.ts';
+import { muster } from './support/muster.ts';
 
 it("runs Consul's services by its rules, from JSON as it is and from HCL through convert", async () => {
   const [fleet, server] = await Promise.all([
@@ -21,7 +23,7 @@ it("runs Consul's services by its rules, from JSON as it is and from HCL through
   const json = { Service: { Name: 'job', Address: '127.0.0.1', Token: 'x', Check: { TTL: '1h', Status: 'passing' } } };
 
   const agent = await fleet.startAgent(`name: vm-1\n---\n${converted.stdout}---\n${JSON.stringify(json)}`);
-  await agent.process.waitForLine('Service.Token: has no effect');
+  await agent.waitForLine('Service.Token: has no effect');
   await expect
     .poll(() => fleet.health('job-vm-1'))
     .toMatchObject({ state: 'healthy', service: 'job', failOpen: false });

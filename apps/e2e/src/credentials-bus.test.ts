@@ -1,16 +1,17 @@
 import { randomBytes } from 'node:crypto';
 import { rmSync } from 'node:fs';
-import { Hello, HealthEvent, subscriptionConsumer } from '@muster/contracts';
-import { onCleanup, startFleet } from '@muster/testing';
+import { HealthEvent, Hello, subscriptionConsumer } from '@muster/contracts';
+import { onCleanup } from '@muster/testing';
 import { jetstream, jetstreamManager } from '@nats-io/jetstream';
 import { connect } from '@nats-io/transport-node';
 import { beforeAll, expect, it } from 'vitest';
+import { startFleet } from './support/fleet.ts';
 import { manifest, quick, stateOf } from './support/scenarios.ts';
 
 let fleet, gateway, streams, joinToken;
 const token = async (...flags) => (await fleet.muster(['token', 'create', ...flags])).stdout.trim();
 const idOf = (text) => text.split('_')[1];
-const refusal = (text) => fleet.service('auth').process.waitForLine(text);
+const refusal = (text) => fleet.service('auth').waitForLine(text);
 
 async function dial(options) {
   const connection = await connect({
@@ -67,11 +68,9 @@ it('runs the main job and a repair with credentials and TLS, and an agent needs 
   await agent.restart({ env: { MUSTER_TOKEN: '' }, ready: true });
 
   const logs = ['auth', 'gateway', 'registration', 'health-aggregation', 'membership', 'remediation'].flatMap(
-    (name) => fleet.service(name).process.lines,
+    (name) => fleet.service(name).lines,
   );
-  expect(
-    [...logs, ...agent.process.lines].filter((line) => /Violation|muster_\w{12}_|[0-9a-f]{64}/.test(line)),
-  ).toEqual([]);
+  expect([...logs, ...agent.lines].filter((line) => /Violation|muster_\w{12}_|[0-9a-f]{64}/.test(line))).toEqual([]);
 });
 
 it('lets nobody in without a token, with the wrong kind, or in another namespace', async () => {
@@ -136,7 +135,7 @@ it("takes an agent's service account from its token, whatever it says", async ()
   );
   const workloads = [{ workload: 'vault' }];
   const liar = await fleet.startAgent({ name: 'vm-3', serviceAccount: 'vault', workloads });
-  await liar.process.waitForLine('and this agent has default');
+  await liar.waitForLine('and this agent has default');
   await fleet.startAgent(
     { name: 'vm-4', workloads },
     { env: { MUSTER_TOKEN: await token('--role', 'agent', '--service-account', 'vault') } },

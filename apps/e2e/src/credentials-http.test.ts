@@ -3,8 +3,10 @@ import { once } from 'node:events';
 import { readFileSync, statSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
-import { muster, natsBinary, startFleet, tempDir } from '@muster/testing';
+import { natsBinary, tempDir } from '@muster/testing';
 import { beforeAll, expect, it } from 'vitest';
+import { startFleet } from './support/fleet.ts';
+import { muster } from './support/muster.ts';
 import { manifest } from './support/scenarios.ts';
 
 const SIGNING_KEY = 'a-signing-key';
@@ -173,7 +175,7 @@ it('logs a write whose caller hangs up before the answer', async () => {
   const socket = connect(Number(new URL(fleet.url).port), '127.0.0.1').resume();
   socket.end(`DELETE ${SHOP}/workloads/hasty HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer ${tokens.operator}\r\n\r\n`);
   await once(socket, 'close');
-  await expect.poll(() => fleet.service('gateway').process.lines.join()).toContain('/workloads/hasty"');
+  await expect.poll(() => fleet.service('gateway').lines.join()).toContain('/workloads/hasty"');
 });
 
 it('serves HTTPS', async () => {

@@ -3,18 +3,10 @@ import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, 
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { spawnTethered } from '@muster/platform/process';
-import {
-  descendantsOf,
-  muster,
-  MUSTER_BIN,
-  onCleanup,
-  spawnMuster,
-  startHttpServer,
-  stillRunning,
-  tempDir,
-} from '@muster/testing';
+import { descendantsOf, onCleanup, startHttpServer, stillRunning, tempDir } from '@muster/testing';
 import { isInstalled } from '@muster/testing/lab';
 import { describe, expect, it } from 'vitest';
+import { muster, MUSTER_BIN, spawnMuster } from './support/muster.ts';
 
 const WORKLOAD = 'apiVersion: muster.dev/v1\nkind: Workload\nmetadata: {name: db-1}\nspec: {address: 192.0.2.10}\n';
 

@@ -5,11 +5,13 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { spawnTethered } from '@muster/platform/process';
-import { metricIn, muster, onCleanup, startFleet, startHttpServer, tempDir } from '@muster/testing';
-import { freePort, isInstalled, programPath } from '@muster/testing/lab';
+import { metricIn, onCleanup, startHttpServer, tempDir } from '@muster/testing';
+import { isInstalled, programPath, reservePort } from '@muster/testing/lab';
 import { beforeAll, describe, expect, it, vi } from 'vitest';
-import { manifest } from './support/scenarios.ts';
+import { startFleet } from './support/fleet.ts';
 import { problem, send } from './support/http.ts';
+import { muster } from './support/muster.ts';
+import { manifest } from './support/scenarios.ts';
 
 let fleet, dns, reader, app;
 
@@ -27,7 +29,7 @@ async function setCheck(name, status) {
 
 async function startDns(own, { args = [], ...options } = {}) {
   const member = await own.startService('dns', { ...options, args: ['--dns-port', '0', ...args] });
-  const { address } = JSON.parse(await member.process.waitForLine('answering queries'));
+  const { address } = JSON.parse(await member.waitForLine('answering queries'));
   const port = address.split(':')[1];
   const dig = async (...words) =>
     (await promisify(execFile)(programPath('dig'), ['@127.0.0.1', '-p', port, ...words])).stdout;
@@ -119,7 +121,7 @@ describe('discovery for Prometheus', () => {
   it.runIf(isInstalled('prometheus'))(
     'gets Prometheus to scrape with its labels, and to follow a failure',
     async () => {
-      const [folder, port] = [tempDir(), await freePort()];
+      const [folder, port] = [tempDir(), await reservePort()];
       const job = (job_name, query) => ({
         job_name,
         http_sd_configs: [

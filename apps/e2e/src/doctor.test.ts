@@ -1,6 +1,8 @@
-import { muster, spawnMuster, startFleet, startHttpServer, startNats, tempDir } from '@muster/testing';
-import { freePorts, isInstalled } from '@muster/testing/lab';
+import { startHttpServer, startNats, tempDir } from '@muster/testing';
+import { isInstalled, reservePorts } from '@muster/testing/lab';
 import { beforeAll, describe, expect, it } from 'vitest';
+import { startFleet } from './support/fleet.ts';
+import { muster, spawnMuster } from './support/muster.ts';
 
 /** Each check's finding on one line. */
 async function doctor(env, ...flags) {
@@ -16,7 +18,7 @@ const like = (pattern) => expect.stringMatching(pattern);
 const notWell = (findings) => Object.keys(findings).filter((check) => !findings[check].startsWith('ok'));
 
 it('finds all well with "muster dev", and says what to start once that has stopped', async () => {
-  const [port, natsPort] = (await freePorts(2)).map(String);
+  const [port, natsPort] = (await reservePorts(2)).map(String);
   const dev = spawnMuster(['dev', '--port', port, '--nats-port', natsPort, '--data-dir', tempDir()]);
   await dev.waitForLine('Try these');
   const env = { MUSTER_URL: `http://127.0.0.1:${port}`, MUSTER_NATS_URL: `nats://127.0.0.1:${natsPort}` };

@@ -1,9 +1,10 @@
 import { apiCalls, ServiceHealth, serviceSubject, serviceTotals } from '@muster/contracts';
 import { call } from '@muster/platform/nats';
 import { readOne } from '@muster/platform/store';
-import { metricIn, startFleet, startHttpServer, startProxy } from '@muster/testing';
+import { metricIn, startHttpServer, startProxy } from '@muster/testing';
 import { expect, it } from 'vitest';
 import { connectTo } from './support/bus.ts';
+import { startFleet } from './support/fleet.ts';
 import {
   conditionOf,
   manifest,

@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, it } from 'vitest';
-import { startFleet, type Fleet } from '@muster/testing';
+import { startFleet, type Fleet } from './support/fleet.ts';
 import { listenTo, problem, send, workloadsIn } from './support/http.ts';
 
 let fleet: Fleet;

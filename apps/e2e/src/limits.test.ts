@@ -2,11 +2,13 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Reporter } from '@muster/agent/session';
 import { Claim } from '@muster/contracts';
-import { metricIn, muster, startFleet, tempDir } from '@muster/testing';
+import { metricIn, tempDir } from '@muster/testing';
 import { beforeAll, expect, it } from 'vitest';
 import { applyOver, connectTo, untilDelivered } from './support/bus.ts';
-import { manifest, read, scriptedAgent, stateOf, ttlClaim } from './support/scenarios.ts';
+import { startFleet } from './support/fleet.ts';
 import { send } from './support/http.ts';
+import { muster } from './support/muster.ts';
+import { manifest, read, scriptedAgent, stateOf, ttlClaim } from './support/scenarios.ts';
 
 let fleet;
 beforeAll(async () => {

@@ -1,5 +1,6 @@
-import { startFleet, startHttpServer } from '@muster/testing';
+import { fakeClock, startHttpServer } from '@muster/testing';
 import { expect, it, vi } from 'vitest';
+import { startFleet } from './support/fleet.ts';
 import { conditionOf, manifest, outlastALease, quick, read, stateOf } from './support/scenarios.ts';
 
 const WEB = 'web-192.0.2.10';
@@ -15,7 +16,8 @@ const webGroup = (port) =>
 const webAgent = (...more) => ({ name: 'vm-1', workloads: [{ group: 'web', address: '192.0.2.10' }, ...more] });
 
 it('tells subscribers when a workload is unready, dead and healthy again', async () => {
-  const [fleet, web] = await Promise.all([startFleet(), startHttpServer()]);
+  const processes = ['registration', 'health-aggregation', 'membership', 'remediation', 'gateway', 'agent'];
+  const [fleet, web] = await Promise.all([startFleet({ processes }), startHttpServer()]);
   await fleet.apply(webGroup(web.port));
   const watch = fleet.spawnMuster(['watch', '-o', 'json']);
   await fleet.startAgent(webAgent());
@@ -45,7 +47,8 @@ it('tells subscribers when a workload is unready, dead and healthy again', async
 });
 
 it("deletes a killed agent's automatic workload, and keeps its declared one as unknown", async () => {
-  const [fleet, web] = await Promise.all([startFleet(), startHttpServer()]);
+  const clock = fakeClock({ isTicking: true });
+  const [fleet, web] = await Promise.all([startFleet({ clock, processes: ['agent'] }), startHttpServer()]);
   const checks = [quick('up', { tcpSocket: { port: web.port } })];
   await fleet.apply([
     webGroup(web.port),
@@ -57,7 +60,7 @@ it("deletes a killed agent's automatic workload, and keeps its declared one as u
   await fleet.muster(['check', 'pass', 'db-1', 'backup']);
 
   await agent.kill();
-  await stateOf(fleet, WEB).toBe('removed');
+  await clock.runUntil(stateOf(fleet, WEB).toBe('removed'));
   expect(fleet.eventsOf(WEB).at(-2)).toMatchObject({ state: 'unknown', lastReportedState: 'healthy' });
   await expect.poll(() => fleet.health('db-1')).toMatchObject({ state: 'unknown', routable: false, agent: '' });
   const statuses = ['Ready', 'check/up', 'check/backup'].map((type) => conditionOf(fleet.health('db-1'), type).status);

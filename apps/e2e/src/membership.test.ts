@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { startFleet } from '@muster/testing';
 import { beforeAll, expect, it } from 'vitest';
+import { startFleet } from './support/fleet.ts';
 import { manifest } from './support/scenarios.ts';
 
 let fleet;

@@ -1,12 +1,13 @@
 import { createHmac } from 'node:crypto';
 import { kinds, progressSubject, streams, webhookProgress } from '@muster/contracts';
 import { deleteResource, readOne } from '@muster/platform/store';
-import { startFleet, startHttpServer } from '@muster/testing';
+import { startHttpServer } from '@muster/testing';
 import { beforeAll, expect, it } from 'vitest';
 import { applyOver, connectTo, stallWatch } from './support/bus.ts';
-import { manifest } from './support/scenarios.ts';
+import { startFleet } from './support/fleet.ts';
 import { listenTo, send, workloadsIn } from './support/http.ts';
 import { outputOf, policy } from './support/repairs.ts';
+import { manifest } from './support/scenarios.ts';
 import { flappersIn, hookIn, KEY, upTo } from './support/webhooks.ts';
 
 let fleet, bus, notifier;

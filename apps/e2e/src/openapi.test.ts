@@ -1,9 +1,10 @@
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { allKinds } from '@muster/contracts';
-import { startFleet, startNats, testContext } from '@muster/testing';
+import { startNats, testContext } from '@muster/testing';
 import { expect, it } from 'vitest';
 import { z } from 'zod';
-import { gateway } from '../index.ts';
+import { gateway } from '../../gateway/src/index.ts';
+import { startFleet } from './support/fleet.ts';
 
 const operationsIn = ({ paths }) =>
   Object.entries<object>(paths).flatMap(([path, methods]) =>

@@ -1,6 +1,7 @@
 import { beforeAll, describe, expect, it } from 'vitest';
 import { parse, stringify } from 'yaml';
-import { muster, startFleet, type Fleet } from '@muster/testing';
+import { startFleet, type Fleet } from './support/fleet.ts';
+import { muster } from './support/muster.ts';
 
 const native = (kind, name, spec) => ({
   apiVersion: 'muster.dev/v1',
@@ -88,7 +89,7 @@ describe('with a fleet', () => {
     await fleet.apply([sick('a'), sick('b')]);
     for (const name of ['a', 'b']) await fleet.muster(['check', 'fail', `busy/${name}`, 'disk']);
     const rules = { unhealthyConditions: [{ type: 'check/disk', status: 'False', timeout: '0s' }] };
-    await fleet.apply(policy(rules), '-n', 'busy');
+    await fleet.apply(policy(rules), { namespace: 'busy' });
     await expect
       .poll(async () => (await fleet.muster(['plan', '--live', '-A'])).stdout)
       .toMatch(/^a +unhealthy +under repair/m);

@@ -3,9 +3,9 @@ import { agentCalls, apiCalls, commands, healthEvents, kinds, SetCheck, streams 
 import { fields } from '@muster/domain/manifests';
 import { call, handle, tell } from '@muster/platform/nats';
 import { deleteResource } from '@muster/platform/store';
-import { startFleet } from '@muster/testing';
 import { beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { applyOver, connectTo, stallWatch, untilDelivered } from './support/bus.ts';
+import { startFleet } from './support/fleet.ts';
 import { manifest, scriptedAgent, stateOf, ttlClaim } from './support/scenarios.ts';
 
 let fleet;

@@ -1,8 +1,9 @@
 import { commands } from '@muster/contracts';
 import { handle } from '@muster/platform/nats';
-import { startFleet, startHttpServer } from '@muster/testing';
+import { startHttpServer } from '@muster/testing';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { applyOver, connectTo } from './support/bus.ts';
+import { startFleet } from './support/fleet.ts';
 import {
   conditionOf,
   manifest,
@@ -129,7 +130,7 @@ describe('groups', () => {
     const mail = group('mail', {}, [quick('ready', { ...get('/down'), periodSeconds: 3600 })]);
     const workloads = [{ group: 'mail', address: '192.0.2.10', network: 'net-1', locality: 'eu/eu-1' }];
     const agent = await fleet.startAgent({ name: 'mail', workloads });
-    await agent.process.waitForLine('there is no WorkloadGroup default/mail');
+    await agent.waitForLine('there is no WorkloadGroup default/mail');
     await applyOver(bus, mail);
     await expect
       .poll(() => fleet.health(name))
@@ -169,7 +170,7 @@ describe('ownership', () => {
     await fleet.muster(['check', 'remove', 'owned', 'edge', '--manager', 'lb']);
     await stateOf(fleet, 'owned').toBe('healthy');
 
-    await fleet.apply(mine, '--take-over');
+    await fleet.apply(mine, { takeOver: true });
     await expect.poll(() => fleet.health('owned')).toMatchObject({ address: '192.0.2.12', agent: '' });
     expect((await read(fleet, 'workloads', 'owned')).status.managedBy).toBe('manifest');
   });
@@ -206,7 +207,7 @@ describe("Istio's entries", () => {
       { workload: 'absent' },
     ];
     const agent = await fleet.startAgent({ name: 'istio-vm', workloads });
-    await agent.process.waitForLine('there is no Workload default/absent');
+    await agent.waitForLine('there is no Workload default/absent');
     await expect.poll(() => fleet.health('checked').routable).toBe(true);
     expect(
       fleet

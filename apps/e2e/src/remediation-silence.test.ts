@@ -1,9 +1,10 @@
-import { startFleet, startHttpServer, startProxy } from '@muster/testing';
+import { startHttpServer, startProxy } from '@muster/testing';
 import { beforeAll, expect, it } from 'vitest';
 import { applyOver, connectTo } from './support/bus.ts';
-import { manifest, outlastALease, read, stateOf, steadyAgents } from './support/scenarios.ts';
+import { startFleet } from './support/fleet.ts';
 import { send } from './support/http.ts';
 import { outputOf, policy, repairsOf } from './support/repairs.ts';
+import { manifest, outlastALease, read, stateOf, steadyAgents } from './support/scenarios.ts';
 
 let fleet;
 let bus;

@@ -1,12 +1,13 @@
 import { createHmac } from 'node:crypto';
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { onCleanup, startFleet, startHttpServer, tempDir } from '@muster/testing';
+import { onCleanup, startHttpServer, tempDir } from '@muster/testing';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { applyOver, connectTo } from './support/bus.ts';
-import { manifest, quick, stateOf } from './support/scenarios.ts';
+import { startFleet } from './support/fleet.ts';
 import { listenTo, send } from './support/http.ts';
 import { outputOf, patient, policy, repairsOf, RESTART } from './support/repairs.ts';
+import { manifest, quick, stateOf } from './support/scenarios.ts';
 
 let fleet;
 let bus;

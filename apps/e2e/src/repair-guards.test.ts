@@ -1,5 +1,6 @@
-import { startFleet, startHttpServer } from '@muster/testing';
+import { startHttpServer } from '@muster/testing';
 import { beforeAll, expect, it } from 'vitest';
+import { startFleet } from './support/fleet.ts';
 import { conditionOf, manifest, quick, read, stateOf } from './support/scenarios.ts';
 
 let fleet;
@@ -58,7 +59,7 @@ it('does not repair a lost workload whose agent is back and only waits for regis
   await stateOf(fleet, 'b').toBe('unknown');
   await fleet.service('registration').stop();
   await agent.restart({ ready: false });
-  await agent.process.waitForLine(/connected to NATS/);
+  await agent.waitForLine(/connected to NATS/);
 
   const hook = await guard('b', { type: 'Connected', timeout: '0s' });
   await doubtOf('b').toContain('its agent b is running');

@@ -3,9 +3,10 @@ import { Claim, commands, Heartbeat, Report } from '@muster/contracts';
 import { MusterError } from '@muster/contracts/core';
 import { fields } from '@muster/domain/manifests';
 import { call, tell } from '@muster/platform/nats';
-import { startFleet, startProxy } from '@muster/testing';
+import { startProxy } from '@muster/testing';
 import { beforeAll, expect, it, vi } from 'vitest';
 import { applyOver, connectTo } from './support/bus.ts';
+import { startFleet } from './support/fleet.ts';
 
 let fleet;
 let service;

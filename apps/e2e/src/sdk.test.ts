@@ -3,9 +3,10 @@ import { cpSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { spawnTethered } from '@muster/platform/process';
-import { onCleanup, startFleet, tempDir } from '@muster/testing';
+import { onCleanup, tempDir } from '@muster/testing';
 import { beforeAll, expect, it } from 'vitest';
 import { range, revisionsIn, stopper } from './support/events.ts';
+import { startFleet } from './support/fleet.ts';
 import { manifest, stateOf } from './support/scenarios.ts';
 import { Muster } from './support/sdk.ts';
 
@@ -161,7 +162,7 @@ it('lets an operator make subscriptions and a reader read them, each in its own 
   ];
   expect((await Promise.allSettled(refused)).map(({ reason }) => reason?.code)).toEqual(refused.map(() => 'forbidden'));
   expect((await as('reader').listSubscriptions()).filter(({ namespace }) => namespace !== 'default')).toEqual([]);
-  expect(fleet.service('gateway').process.lines.filter((line) => /\/(pull|ack)"/.test(line))).toEqual([]);
+  expect(fleet.service('gateway').lines.filter((line) => /\/(pull|ack)"/.test(line))).toEqual([]);
 });
 
 it('runs checks as functions, and a view and the totals follow', async () => {

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { allKinds, BRAKE_SUBJECT, namesIn } from '@muster/contracts';
-import { startFleet } from '@muster/testing';
 import { expect, it } from 'vitest';
+import { startFleet } from './support/fleet.ts';
 import { send } from './support/http.ts';
 import { busOf, COLLECTIONS, latestOf, recordsIn } from './support/store.ts';
 
@@ -41,7 +41,5 @@ it.each(fixtures)('opens $file', async ({ file, meant }) => {
     }
   }
   expect((await send(fleet, 'GET /v1/subscriptions')).body.items).toMatchObject([{ name: 'audit', service: 'web' }]);
-  expect(
-    services.flatMap((name) => fleet.service(name).process.logs()).filter(({ level }) => level === 'error'),
-  ).toEqual([]);
+  expect(services.flatMap((name) => fleet.service(name).logs()).filter(({ level }) => level === 'error')).toEqual([]);
 });

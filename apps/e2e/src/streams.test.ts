@@ -1,8 +1,9 @@
 import { get } from 'node:http';
-import { metricIn, onCleanup, startFleet, startProxy } from '@muster/testing';
+import { metricIn, onCleanup, startProxy } from '@muster/testing';
 import { createParser } from 'eventsource-parser';
 import { beforeAll, expect, it } from 'vitest';
 import { eventWriter, range, revisionsIn, stopper } from './support/events.ts';
+import { startFleet } from './support/fleet.ts';
 import { listenTo, problem, send } from './support/http.ts';
 import { Muster, MusterError } from './support/sdk.ts';
 

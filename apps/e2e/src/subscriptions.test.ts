@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { startFleet } from '@muster/testing';
 import { beforeAll, expect, it } from 'vitest';
 import { connectTo } from './support/bus.ts';
 import { eventWriter, range, revisionsIn, stopper } from './support/events.ts';
+import { startFleet } from './support/fleet.ts';
 import { problem, send } from './support/http.ts';
 import { Muster } from './support/sdk.ts';
 

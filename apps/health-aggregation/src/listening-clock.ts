@@ -10,20 +10,21 @@ const LONGEST_STEP_MS = 400;
  */
 export class ListeningClock {
   #heard = 0;
-  #echoAt = performance.now();
+  #echoAt: number;
 
-  constructor(term: Term) {
+  constructor(private readonly term: Term) {
+    this.#echoAt = term.clock.monotonic();
     void this.#listen(term);
   }
 
-  readonly now = (): number => this.#heard + Math.min(performance.now() - this.#echoAt, LONGEST_STEP_MS);
+  readonly now = (): number => this.#heard + Math.min(this.term.clock.monotonic() - this.#echoAt, LONGEST_STEP_MS);
 
   async #listen({ bus, scope }: Term): Promise<void> {
     while (!scope.isOver() && bus.connected) {
       // It fails only with the connection, and then the term ends.
       await bus.connection.flush().catch(() => undefined);
       this.#heard = this.now();
-      this.#echoAt = performance.now();
+      this.#echoAt = this.term.clock.monotonic();
       await scope.sleep(ECHO_MS);
     }
   }

@@ -15,7 +15,7 @@ export class Maintenances {
   readonly #queue: WorkQueue;
 
   constructor(
-    term: Term,
+    private readonly term: Term,
     private readonly view: View,
   ) {
     this.#queue = new WorkQueue(term, 'maintenances', (key) => this.#reconcile(key));
@@ -42,7 +42,7 @@ export class Maintenances {
     const inForce = this.#covered.get(namespace) ?? new Map<string, Set<string>>();
     const before = inForce.get(key) ?? [];
     inForce.delete(key);
-    if (maintenance && Date.now() < endOf(maintenance)) {
+    if (maintenance && this.term.clock.now() < endOf(maintenance)) {
       const selected = workloadsByNamespace.values(namespace).filter((workload) => selects(maintenance, workload));
       inForce.set(key, new Set(selected.map((workload) => kinds.Workload.keyOf(workload))));
     }
@@ -68,7 +68,7 @@ export class Maintenances {
   }
 
   async #reconcile(key: string): Promise<number | undefined> {
-    const now = Date.now();
+    const now = this.term.clock.now();
     const covered = (): Set<string> | undefined => this.#covered.get(namesIn(key).namespace)?.get(key);
     const maintenance = await this.view.maintenances.update(key, (current) =>
       current && now < expiryOf(current) ? withMaintenanceStatus(current, covered()?.size ?? 0, now) : undefined,
@@ -77,6 +77,6 @@ export class Maintenances {
     const end = endOf(maintenance);
     if (now >= end && covered()) this.#select(key);
     const wakeAt = now < end ? end : expiryOf(maintenance);
-    return wakeAt === Infinity ? undefined : wakeAt - Date.now();
+    return wakeAt === Infinity ? undefined : wakeAt - this.term.clock.now();
   }
 }

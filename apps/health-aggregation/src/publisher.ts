@@ -20,7 +20,7 @@ export class Publisher {
   readonly #mutex = new KeyedMutex();
   readonly #queue: WorkQueue;
   readonly #published: Counter<'state'>;
-  readonly #startedAt = performance.now();
+  readonly #startedAt: number;
 
   constructor(
     private readonly term: Term,
@@ -29,6 +29,7 @@ export class Publisher {
     private readonly maintenances: Maintenances,
   ) {
     const { scope, metrics } = term;
+    this.#startedAt = term.clock.monotonic();
     const queue = (this.#queue = new WorkQueue(term, 'workloads', (key) => this.#reconcile(key)));
     this.#published = metrics.counter('health_events_total', 'Health events stored', ['state']);
 
@@ -89,16 +90,18 @@ export class Publisher {
   async #reconcile(key: string): Promise<number | undefined> {
     await this.publish(key);
     if (!this.#isOrphan(key)) return undefined;
-    const waitMs = this.#startedAt + REBUILD_MS - performance.now();
+    const waitMs = this.#startedAt + REBUILD_MS - this.term.clock.monotonic();
     if (waitMs > 0) return waitMs;
     const event = await this.#mutex.run(key, () =>
       this.#update(key, (before, time) => {
         if (!before || !this.#isOrphan(key)) return before;
         const orphan = evaluateOrphan(before, time);
-        return Date.now() - Date.parse(orphan.time) < TOMBSTONE_RETENTION_MS ? orphan : evaluateRemoved(before, time);
+        return this.term.clock.now() - Date.parse(orphan.time) < TOMBSTONE_RETENTION_MS
+          ? orphan
+          : evaluateRemoved(before, time);
       }),
     );
-    return event && Date.parse(event.time) + TOMBSTONE_RETENTION_MS - Date.now();
+    return event && Date.parse(event.time) + TOMBSTONE_RETENTION_MS - this.term.clock.now();
   }
 
   /** Announces the removal of a workload that was deleted, or has a successor. */
@@ -137,7 +140,7 @@ export class Publisher {
       // The leases of a term that is over say nothing any more.
       if (this.term.scope.isOver())
         throw new MusterError('unavailable', `${this.term.name} is handing over; try again`);
-      return evaluate(before, formatTime(Date.now()));
+      return evaluate(before, formatTime(this.term.clock.now()));
     });
   }
 }

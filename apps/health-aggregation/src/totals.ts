@@ -13,7 +13,7 @@ const PACE = { writers: 4, pauseMs: 20 };
 export function keepTotals(term: Term, { events, totals, tallies }: View): void {
   const write = async (key: string): Promise<void> => {
     const sequence = totals.sequenceOf(key);
-    await totals.update(key, (before) => nextTotals(key, tallies.of(key), before, Date.now()));
+    await totals.update(key, (before) => nextTotals(key, tallies.of(key), before, term.clock.now()));
     if (totals.sequenceOf(key) !== sequence) await term.scope.sleep(PACE.pauseMs);
   };
   const queue = new WorkQueue(term, 'totals', write, PACE.writers);

@@ -1,9 +1,9 @@
-import { Host, type Context } from '@muster/platform/runtime';
+import { Host, type Clock, type Context } from '@muster/platform/runtime';
 import { onCleanup } from './cleanup.ts';
 
 /** A context for running a component inside the test's process. It ends with the test or file. */
-export function testContext(name = 'test'): Context & { readonly exited: Promise<void> } {
-  const host = new Host(process.env.TEST_LOG_LEVEL ?? 'silent');
+export function testContext(name = 'test', clock?: Clock): Context & { readonly exited: Promise<void> } {
+  const host = new Host(process.env.TEST_LOG_LEVEL ?? 'silent', clock);
   onCleanup(() => host.scope.end());
   return { ...host.context(name), exited: host.exited };
 }

@@ -2,7 +2,7 @@ import { promisify } from 'node:util';
 import { Server, ServerCredentials, status, type handleUnaryCall } from '@grpc/grpc-js';
 import protobuf from 'protobufjs';
 import { onCleanup } from './cleanup.ts';
-import { freePort } from './lab/index.ts';
+import { reservePort } from './lab/index.ts';
 
 type ServingStatus = 'UNKNOWN' | 'SERVING' | 'NOT_SERVING';
 
@@ -36,7 +36,7 @@ export async function startGrpcHealthServer(): Promise<TestGrpcServer> {
     (bytes) => Request.toObject(Request.decode(bytes), { defaults: true }) as { service: string },
     'unary',
   );
-  const port = await freePort();
+  const port = await reservePort();
   await promisify(server.bindAsync.bind(server))(`127.0.0.1:${port}`, ServerCredentials.createInsecure());
   onCleanup(() => server.forceShutdown());
   return {

@@ -8,7 +8,7 @@ import {
 } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { onCleanup } from './cleanup.ts';
-import { freePort } from './lab/index.ts';
+import { reservePort } from './lab/index.ts';
 
 /** A status, a whole response, no response at all (`hang`), or a broken connection (`reset`). */
 export type Answer = number | { status?: number; body?: string; headers?: OutgoingHttpHeaders } | 'hang' | 'reset';
@@ -54,7 +54,7 @@ export async function startHttpServer(answers: Readonly<Record<string, Answer>> 
       () => response.destroy(),
     );
   });
-  const port = await freePort();
+  const port = await reservePort();
   async function start(): Promise<void> {
     await once(server.listen(port, '127.0.0.1'), 'listening');
   }

@@ -1,9 +1,11 @@
-export { onCleanup, tempDir } from './cleanup.ts';
+export { onCleanup, tempDir, untilEndOfFile } from './cleanup.ts';
+export { fakeClock, type FakeClock } from './clock.ts';
 export { metricIn, testContext } from './context.ts';
-export { startFleet, type Fleet } from './fleet.ts';
 export { startGrpcHealthServer } from './grpc-server.ts';
 export { startHttpServer } from './http-server.ts';
-export { muster, MUSTER_BIN, spawnMuster } from './muster.ts';
-export { natsBinary, startNats } from './nats.ts';
-export { descendantsOf, stillRunning } from './processes.ts';
+export { natsBinary, startNats, type TestNats } from './nats.ts';
+export { followOutput, type Output } from './output.ts';
+export { descendantsOf, stillRunning, untilSuspended } from './processes.ts';
 export { startProxy } from './proxy.ts';
+export { startService, untilReady, type RunningService, type ServiceOptions } from './service.ts';
+export { subscribe } from './subscriber.ts';

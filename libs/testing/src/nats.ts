@@ -2,7 +2,7 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { startNatsServer, type NatsServer } from '@muster/platform/nats-server';
 import { onCleanup, tempDir } from './cleanup.ts';
-import { freePort } from './lab/index.ts';
+import { reservePort } from './lab/index.ts';
 import { untilSuspended } from './processes.ts';
 
 export interface TestNats {
@@ -33,7 +33,7 @@ export function natsBinary(): string {
  */
 export async function startNats(configFile?: string): Promise<TestNats> {
   const dataDir = join(tempDir(), 'nats');
-  const port = await freePort();
+  const port = await reservePort();
   async function start(): Promise<Omit<NatsServer, 'log'>> {
     const image = process.env.TEST_NATS_IMAGE;
     if (!image) return startNatsServer({ binary: natsBinary(), dataDir, port, sync: 'default', configFile });

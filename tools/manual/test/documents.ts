@@ -2,11 +2,11 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { rootCertificates } from 'node:tls';
 import { formatProblem, readManifests } from '@muster/domain/manifests';
-import { muster } from '@muster/testing';
 import { createParser } from 'eventsource-parser';
 import { expect } from 'vitest';
 import { parseAllDocuments, stringify } from 'yaml';
 import { loadConfig } from '../../../apps/agent/src/config/load.ts';
+import { muster } from '../../../apps/e2e/src/support/muster.ts';
 import { checkRoute, fileWith, type Product } from './product.ts';
 
 export async function checkYaml(text: string, product: Product): Promise<void> {

@@ -2,10 +2,11 @@ import { execFile } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { muster, spawnMuster, startHttpServer, tempDir, testContext } from '@muster/testing';
+import { startHttpServer, tempDir, testContext } from '@muster/testing';
 import { isInstalled, programPath, startCluster } from '@muster/testing/lab';
 import { expect, vi } from 'vitest';
 import { stringify } from 'yaml';
+import { muster, spawnMuster } from '../../../apps/e2e/src/support/muster.ts';
 
 export type Product = Awaited<ReturnType<typeof startProduct>>;
 

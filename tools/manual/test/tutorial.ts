@@ -3,9 +3,10 @@ import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
 import { spawnTethered } from '@muster/platform/process';
-import { MUSTER_BIN, onCleanup, tempDir } from '@muster/testing';
-import { freePort, programPath } from '@muster/testing/lab';
+import { onCleanup, tempDir } from '@muster/testing';
+import { programPath, reservePort } from '@muster/testing/lab';
 import { expect } from 'vitest';
+import { MUSTER_BIN } from '../../../apps/e2e/src/support/muster.ts';
 import { readPage, stepsOf } from './pages.ts';
 import type { Product } from './product.ts';
 
@@ -24,7 +25,7 @@ const READS = /^(muster (get|explain|history|plan)|kubectl get|curl(?!.*crash))/
 
 /** Types each command of the tutorial into bash, with free ports in place of the usual ones. */
 export async function followTutorial({ env, endpoints, cluster }: Product): Promise<void> {
-  const port = await freePort();
+  const port = await reservePort();
   const moved = (text: string): string =>
     text.replaceAll('8080', String(port)).replaceAll('http://127.0.0.1:7480', endpoints.router);
   const cwd = tempDir();

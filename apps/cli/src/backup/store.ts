@@ -1,9 +1,9 @@
 import { MusterError, SECOND } from '@muster/contracts/core';
+import type { Flags } from '@muster/platform/command';
 import { ADMIN_USER } from '@muster/platform/credentials';
 import { Bus, busSettings } from '@muster/platform/nats';
 import { Host, readSettings } from '@muster/platform/runtime';
 import { storeError } from '@muster/platform/store';
-import type { Flags } from '../options.ts';
 
 const CONNECT_WITHIN_MS = 5 * SECOND;
 const SIGNALS = ['SIGINT', 'SIGTERM'] as const;

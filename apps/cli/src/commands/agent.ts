@@ -1,7 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
+import { addSettings, cleanLines, examples, type Flags } from '@muster/platform/command';
 import type { Command } from 'commander';
-import { addSettings, examples, type Flags } from '../options.ts';
-import { cleanLines } from '../output/text.ts';
 
 const LETTERS = { config: 'c' };
 

@@ -1,12 +1,12 @@
 import { kinds } from '@muster/contracts';
 import { hasCode, MusterError } from '@muster/contracts/core';
 import { presentResource, type Manifest } from '@muster/domain/manifests';
+import { examples } from '@muster/platform/command';
 import type { Command } from 'commander';
 import { addGatewayFlags, addNamespaceFlag, addWriterFlags, connect, writeOptionsOf } from '../connect.ts';
 import { filesFlag, recursiveFlag } from '../flags.ts';
 import { readManifestFiles, refuse, rivalMeshesIn, type FileFlags } from '../manifest-files.ts';
 import { warnOfNoMesh } from '../mesh-warnings.ts';
-import { examples } from '../options.ts';
 import { complain, count } from '../output/print.ts';
 import { attemptEach, preconditionOf, printOutcome } from '../writes.ts';
 

@@ -1,10 +1,9 @@
 import { backUp } from '@muster/platform/backup';
+import { addSettings, clean, examples, type Flags } from '@muster/platform/command';
 import type { Command } from 'commander';
 import { describeAmounts, progress } from '../backup/progress.ts';
 import { storeSettings, withStore } from '../backup/store.ts';
-import { addSettings, examples, type Flags } from '../options.ts';
 import { print } from '../output/print.ts';
-import { clean } from '../output/text.ts';
 
 export function define(command: Command): void {
   const version = command.parent?.version() ?? '';

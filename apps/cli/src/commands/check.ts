@@ -1,5 +1,6 @@
 import { parseDuration } from '@muster/contracts/core';
 import { CHECK_ROLES } from '@muster/domain/model';
+import { clean, examples } from '@muster/platform/command';
 import { oneOf } from '@muster/platform/runtime/settings';
 import type { CheckUpdate } from '@muster/sdk/client';
 import type { Command } from 'commander';
@@ -13,10 +14,8 @@ import {
 } from '../connect.ts';
 import { checkedFlag, outputFlag } from '../flags.ts';
 import { workloadNamed } from '../listings/targets.ts';
-import { examples } from '../options.ts';
 import { print, printData, tell } from '../output/print.ts';
 import { field, TextTable } from '../output/table.ts';
-import { clean } from '../output/text.ts';
 
 const RESULT_COLUMNS = [
   field('CHECK', 'name'),

@@ -1,10 +1,10 @@
+import { examples, type Commands } from '@muster/platform/command';
 import type { Command } from 'commander';
 import { FILES, SHELLS } from '../completion/scripts.ts';
 import { suggest } from '../completion/suggest.ts';
-import { examples } from '../options.ts';
 import { print } from '../output/print.ts';
 
-export function define(command: Command): void {
+export function define(command: Command, commands: Commands): void {
   command
     .usage('<shell>')
     .description('Print a script with which a shell completes commands, flags and their values.')
@@ -26,7 +26,7 @@ export function define(command: Command): void {
     .description(`List what the last word may become, each with a tab and a description, or "${FILES}" for a path.`)
     .argument('[words...]', 'the words after "muster", up to the cursor')
     .action(async (words: string[]) => {
-      const found = await suggest(words);
+      const found = await suggest(commands, words);
       print(found === 'files' ? FILES : found.map(({ word, description }) => `${word}\t${description}`));
     });
   examples(suggesting, { 'The flags of one command': 'muster completion suggest -- get --' });

@@ -6,12 +6,12 @@ import {
   type Document,
   type Manifest,
 } from '@muster/domain/manifests';
+import { examples } from '@muster/platform/command';
 import type { Command } from 'commander';
 import { addNamespaceFlag } from '../connect.ts';
 import { readerWithConsul } from '../consul-files.ts';
 import { filesFlag, outputFlag, recursiveFlag } from '../flags.ts';
 import { readFiles, refuse, refuseEmpty, type FileFlags } from '../manifest-files.ts';
-import { examples } from '../options.ts';
 import { loadYaml, print, printData, tell, toJson } from '../output/print.ts';
 
 const NOTHING_CONVERTED = 'nothing was converted';

@@ -1,5 +1,6 @@
 import type { Kind } from '@muster/contracts';
 import { MusterError } from '@muster/contracts/core';
+import { examples } from '@muster/platform/command';
 import type { Client, ObjectName } from '@muster/sdk/client';
 import type { Command } from 'commander';
 import { addGatewayFlags, addScopeFlags, addWriterFlags, connect, namespaceOf, writeOptionsOf } from '../connect.ts';
@@ -14,7 +15,6 @@ import {
   targetsArgument,
   type TargetFlags,
 } from '../listings/targets.ts';
-import { examples } from '../options.ts';
 import { complain, tell } from '../output/print.ts';
 import { attemptEach, printOutcome } from '../writes.ts';
 

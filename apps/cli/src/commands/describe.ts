@@ -1,5 +1,6 @@
 import { kinds } from '@muster/contracts';
 import { hasCode } from '@muster/contracts/core';
+import { clean, examples } from '@muster/platform/command';
 import type { ApiObject, Client } from '@muster/sdk/client';
 import type { Command } from 'commander';
 import { addGatewayFlags, addScopeFlags, connect } from '../connect.ts';
@@ -15,11 +16,9 @@ import {
   targetsArgument,
   type TargetFlags,
 } from '../listings/targets.ts';
-import { examples } from '../options.ts';
 import { paint } from '../output/colour.ts';
 import { indent, outline } from '../output/outline.ts';
 import { print, tell } from '../output/print.ts';
-import { clean } from '../output/text.ts';
 import { age, brief } from '../output/values.ts';
 
 const RECENT_CHANGES = 5;

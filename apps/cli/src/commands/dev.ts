@@ -1,7 +1,7 @@
+import { addSettings, examples, type Flags } from '@muster/platform/command';
 import type { Command } from 'commander';
 import { runDev } from '../dev/run.ts';
 import { devSettings, sharedSettings } from '../dev/settings.ts';
-import { addSettings, examples, type Flags } from '../options.ts';
 import { services as lazyServices } from '../services.ts';
 
 export async function define(command: Command): Promise<void> {

@@ -1,3 +1,4 @@
+import { addSettings, clean, examples, type Flags } from '@muster/platform/command';
 import { readSettings } from '@muster/platform/runtime';
 import type { Command } from 'commander';
 import { storeSettings } from '../backup/store.ts';
@@ -6,10 +7,8 @@ import { examineBus } from '../doctor/bus.ts';
 import type { Finding } from '../doctor/finding.ts';
 import { examineGateway } from '../doctor/gateway.ts';
 import { outputFlag } from '../flags.ts';
-import { addSettings, examples, type Flags } from '../options.ts';
 import { print, printData } from '../output/print.ts';
 import { field, TextTable } from '../output/table.ts';
-import { clean } from '../output/text.ts';
 
 const COLUMNS = [
   field('CHECK', 'check'),

@@ -1,14 +1,13 @@
 import type { Cause } from '@muster/domain/model';
+import { clean, examples } from '@muster/platform/command';
 import type { Explanation, PolicyExplanation, RepairBrief, RepairExplanation } from '@muster/sdk/client';
 import type { Command } from 'commander';
 import { addGatewayFlags, addNamespaceFlag, connect, type ClientFlags } from '../connect.ts';
 import { outputFlag } from '../flags.ts';
 import { workloadNamed } from '../listings/targets.ts';
-import { examples } from '../options.ts';
 import { colourOf, paint } from '../output/colour.ts';
 import { indent } from '../output/outline.ts';
 import { print, printData } from '../output/print.ts';
-import { clean } from '../output/text.ts';
 import { age } from '../output/values.ts';
 
 export function define(command: Command): void {

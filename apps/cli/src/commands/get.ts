@@ -1,11 +1,11 @@
 import { MusterError } from '@muster/contracts/core';
+import { examples } from '@muster/platform/command';
 import type { Command } from 'commander';
 import { addGatewayFlags, addScopeFlags } from '../connect.ts';
 import { meshFlag, nameFlag, outputFlag, selectorFlag, stateFlag } from '../flags.ts';
 import { allListings } from '../listings/listing.ts';
 import { LIST_FORMATS, show, showChanges, type ShowFlags } from '../listings/show.ts';
 import { kindsHelp, readTargets, targetsArgument } from '../listings/targets.ts';
-import { examples } from '../options.ts';
 
 export function define(command: Command): void {
   command

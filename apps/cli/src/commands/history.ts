@@ -1,9 +1,9 @@
+import { examples } from '@muster/platform/command';
 import type { Command } from 'commander';
 import { addGatewayFlags, addNamespaceFlag, connect, type ClientFlags } from '../connect.ts';
 import { outputFlag } from '../flags.ts';
 import { historyTable } from '../listings/history.ts';
 import { workloadNamed } from '../listings/targets.ts';
-import { examples } from '../options.ts';
 import { print, printData, tell } from '../output/print.ts';
 
 export function define(command: Command): void {

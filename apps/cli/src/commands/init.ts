@@ -2,10 +2,10 @@ import { mkdir, mkdtemp, readdir, rename, rm, writeFile } from 'node:fs/promises
 import { isIP } from 'node:net';
 import { dirname, join, resolve } from 'node:path';
 import { isDnsSubdomain, messageOf, MusterError, systemCodeOf } from '@muster/contracts/core';
+import { examples } from '@muster/platform/command';
 import type { Command } from 'commander';
 import { listFlag } from '../flags.ts';
 import { generateFiles } from '../init/files.ts';
-import { examples } from '../options.ts';
 import { print } from '../output/print.ts';
 
 type Flags = Readonly<{ hosts?: string; natsCluster?: string; natsFolder?: string; storeGb?: string; tls: boolean }>;

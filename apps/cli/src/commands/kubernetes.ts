@@ -8,10 +8,10 @@ import {
   type WebhookTarget,
 } from '@muster/apps/kube-bridge';
 import { isDnsLabel, messageOf, MusterError } from '@muster/contracts/core';
+import { examples } from '@muster/platform/command';
 import type { Command } from 'commander';
 import { namespaceName } from '../connect.ts';
 import { checkedFlag, listFlag } from '../flags.ts';
-import { examples } from '../options.ts';
 import { loadYaml, print, tell } from '../output/print.ts';
 
 export function define(command: Command): void {

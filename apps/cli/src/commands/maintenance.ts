@@ -1,5 +1,6 @@
 import { API_VERSION, kinds } from '@muster/contracts';
 import { formatTime, MusterError, parseDuration } from '@muster/contracts/core';
+import { examples } from '@muster/platform/command';
 import type { Client } from '@muster/sdk/client';
 import { Option, type Command } from 'commander';
 import {
@@ -18,7 +19,6 @@ import { listingOfKind } from '../listings/listing.ts';
 import { LIST_FORMATS, show, type ShowFlags } from '../listings/show.ts';
 import { workloadNamed } from '../listings/targets.ts';
 import { endOf, planMaintenances, type Planned, type Selection } from '../maintenance-plan.ts';
-import { examples } from '../options.ts';
 import { complain, count, tell } from '../output/print.ts';
 import { attemptEach, printOutcome } from '../writes.ts';
 

@@ -1,13 +1,12 @@
 import { kinds, type MeshRef } from '@muster/contracts';
 import { MusterError } from '@muster/contracts/core';
 import { DEFAULT_MESH, formatMeshRef, parseMeshRef, SOLE_NAME } from '@muster/domain/model';
+import { clean, examples } from '@muster/platform/command';
 import type { Client, NamespaceExplanation } from '@muster/sdk/client';
 import type { Command } from 'commander';
 import { addGatewayFlags, addWriterFlags, connect, writeOptionsOf, type ClientFlags } from '../connect.ts';
 import { meshFlag } from '../flags.ts';
-import { examples } from '../options.ts';
 import { print, tell } from '../output/print.ts';
-import { clean } from '../output/text.ts';
 
 export function define(command: Command): void {
   command

@@ -1,10 +1,10 @@
 import { MusterError } from '@muster/contracts/core';
 import { fields, formatProblem, readInventory, type Item } from '@muster/domain/manifests';
+import { examples } from '@muster/platform/command';
 import type { Command } from 'commander';
 import { addGatewayFlags, addScopeFlags, connect, namespaceOf, scopeOf, type ClientFlags } from '../connect.ts';
 import { checkedFlag, filesFlag, outputFlag, recursiveFlag } from '../flags.ts';
 import { manifestReader, readManifestFiles, refuse, type FileFlags } from '../manifest-files.ts';
-import { examples } from '../options.ts';
 import { count, print, printData, tell } from '../output/print.ts';
 import { planLive } from '../plan/live.ts';
 import { planOffline } from '../plan/offline.ts';

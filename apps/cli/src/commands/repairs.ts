@@ -1,15 +1,14 @@
 import type { RepairBrake } from '@muster/contracts';
+import { clean, examples } from '@muster/platform/command';
 import type { RepairsOverview } from '@muster/sdk/client';
 import type { Command } from 'commander';
 import { addGatewayFlags, connect, type ClientFlags } from '../connect.ts';
 import { outputFlag } from '../flags.ts';
 import { REPAIR_PROGRESS_COLUMNS } from '../listings/repairs.ts';
-import { examples } from '../options.ts';
 import { paint } from '../output/colour.ts';
 import { indent } from '../output/outline.ts';
 import { count, print, printData } from '../output/print.ts';
 import { ageField, field, TextTable, type Column } from '../output/table.ts';
-import { clean } from '../output/text.ts';
 import { age } from '../output/values.ts';
 
 export function define(command: Command): void {

@@ -1,11 +1,10 @@
 import { restore, verify } from '@muster/platform/backup';
+import { addSettings, clean, examples, type Flags } from '@muster/platform/command';
 import { busSettings } from '@muster/platform/nats';
 import type { Command } from 'commander';
 import { describeAmounts, progress } from '../backup/progress.ts';
 import { storeSettings, withStore } from '../backup/store.ts';
-import { addSettings, examples, type Flags } from '../options.ts';
 import { print, tell } from '../output/print.ts';
-import { clean } from '../output/text.ts';
 
 export function define(command: Command): void {
   command

@@ -1,7 +1,12 @@
+import { addCommands, defineServiceCommand, examples, type LazyCommand } from '@muster/platform/command';
 import type { Command } from 'commander';
-import { addCommands, examples } from '../options.ts';
-import { serviceCommand } from '../service-command.ts';
-import { services } from '../services.ts';
+import { services, type LazyService } from '../services.ts';
+
+const serviceCommand = (lazy: LazyService): LazyCommand => ({
+  group: 'Services:',
+  summary: lazy.summary,
+  load: () => lazy.load().then((service) => ({ define: (command) => defineServiceCommand(command, service) })),
+});
 
 export async function define(command: Command, args: readonly string[]): Promise<void> {
   command

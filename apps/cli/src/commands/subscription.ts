@@ -1,12 +1,11 @@
 import { hasCode, parseDuration } from '@muster/contracts/core';
+import { clean, examples } from '@muster/platform/command';
 import type { SubscriptionSpec } from '@muster/sdk/client';
 import type { Command } from 'commander';
 import { addGatewayFlags, addNamespaceFlag, chosenNamespace, connect, type ClientFlags } from '../connect.ts';
 import { checkedFlag, nameFlag, outputFlag, sinceFlag } from '../flags.ts';
-import { examples } from '../options.ts';
 import { complain, print, printData, tell } from '../output/print.ts';
 import { ageField, field, TextTable, type Column } from '../output/table.ts';
-import { clean } from '../output/text.ts';
 import { textAt } from '../output/values.ts';
 
 const filterField = (title: string, path: string): Column => ({

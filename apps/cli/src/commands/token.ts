@@ -1,13 +1,12 @@
 import { parseDuration } from '@muster/contracts/core';
 import { ROLES } from '@muster/domain/model';
+import { clean, examples } from '@muster/platform/command';
 import type { TokenRequest } from '@muster/sdk/client';
 import { Option, type Command } from 'commander';
 import { addGatewayFlags, connect, type ClientFlags } from '../connect.ts';
 import { checkedFlag, listFlag, nameFlag, outputFlag } from '../flags.ts';
-import { examples } from '../options.ts';
 import { print, printData, tell } from '../output/print.ts';
 import { ageField, field, TextTable } from '../output/table.ts';
-import { clean } from '../output/text.ts';
 
 type Output = Readonly<{ output?: string }>;
 type CreateFlags = Omit<TokenRequest, 'namespaces' | 'meshes'> &

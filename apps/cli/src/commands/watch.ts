@@ -1,4 +1,5 @@
 import type { ServiceHealth } from '@muster/contracts';
+import { examples } from '@muster/platform/command';
 import type { Client, Filter, WatchedEvent } from '@muster/sdk/client';
 import { Option, type Command } from 'commander';
 import { addGatewayFlags, addScopeFlags, chosenNamespace, connect } from '../connect.ts';
@@ -6,7 +7,6 @@ import { meshFlag, nameFlag, outputFlag, selectorFlag, sinceFlag, stateFlag } fr
 import { followItems, interruption, type Step } from '../follow.ts';
 import { health, services } from '../listings/listing.ts';
 import type { TargetFlags } from '../listings/targets.ts';
-import { examples } from '../options.ts';
 import { eventLines, totalsLine } from '../output/event-line.ts';
 import { print, tell, toJsonLine } from '../output/print.ts';
 

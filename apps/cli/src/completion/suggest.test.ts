@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { commands } from '../commands.ts';
 import { suggest } from './suggest.ts';
 
 it.each([
@@ -24,6 +25,6 @@ it.each([
   { line: 'restore ', want: 'files' },
   { line: 'dev --data-dir=', want: 'files' },
 ])('completes "muster $line"', async ({ line, want }) => {
-  const found = await suggest(line.split(' '));
+  const found = await suggest(commands, line.split(' '));
   expect(found === 'files' ? found : found.map(({ word }) => word)).toEqual(want);
 });

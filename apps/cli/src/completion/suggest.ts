@@ -1,8 +1,5 @@
+import { addCommands, createProgram, LEADING_FLAGS, offeredFor, type Commands } from '@muster/platform/command';
 import { Command, Option, type Argument } from 'commander';
-import { commands } from '../commands.ts';
-import { addCommands } from '../options.ts';
-import { createProgram, LEADING_FLAGS } from '../program.ts';
-import { offeredFor } from './offers.ts';
 
 /** `word` replaces the whole of the word that is being typed. */
 type Candidate = Readonly<{ word: string; description: string }>;
@@ -63,7 +60,7 @@ function candidatesAt({ command, given, flag }: Place, typed: string): Suggestio
 }
 
 /** `words` are those after `muster`, up to the cursor; the last, which may be empty, is the one to complete. */
-export async function suggest(words: readonly string[]): Promise<Suggestion> {
+export async function suggest(commands: Commands, words: readonly string[]): Promise<Suggestion> {
   const [finished, typed = ''] = [words.slice(0, -1), words.at(-1)];
   const program = createProgram();
   await addCommands(program, commands, finished);

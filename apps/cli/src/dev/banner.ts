@@ -1,5 +1,5 @@
+import { clean } from '@muster/platform/command';
 import { paint } from '../output/colour.ts';
-import { clean } from '../output/text.ts';
 import type { DataDir, Endpoints } from './data-dir.ts';
 import type { Demo } from './demo.ts';
 import { LOOPBACK, USUAL_PORTS } from './settings.ts';

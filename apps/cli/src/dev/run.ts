@@ -1,11 +1,11 @@
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { hasCode, MusterError } from '@muster/contracts/core';
+import type { Flags } from '@muster/platform/command';
 import { findNatsServer, startNatsServer } from '@muster/platform/nats-server';
 import { describeExit } from '@muster/platform/process';
 import { flagOf, listen, readSettings, runProcess, type Host, type Service } from '@muster/platform/runtime';
 import { domainSettings } from '@muster/views/traffic';
-import type { Flags } from '../options.ts';
 import { banner } from './banner.ts';
 import { claimDataDir, publishEndpoints } from './data-dir.ts';
 import { startDemo } from './demo.ts';

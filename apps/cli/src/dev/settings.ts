@@ -1,5 +1,5 @@
+import type { Flags } from '@muster/platform/command';
 import { logSettings, port, setting, text, toggle, type Service, type Setting } from '@muster/platform/runtime';
-import type { Flags } from '../options.ts';
 
 export const LOOPBACK = '127.0.0.1';
 /** By this name `muster doctor` knows the server, whose settings no client can see. */

@@ -1,11 +1,11 @@
 import { Step } from '@muster/contracts';
 import { isMap, SECOND } from '@muster/contracts/core';
 import { describeStep } from '@muster/domain/remediation';
+import { clean, cleanLines } from '@muster/platform/command';
 import type { ApiObject } from '@muster/sdk/client';
 import { colourOf, paint } from '../output/colour.ts';
 import { indent } from '../output/outline.ts';
 import { field, type Column } from '../output/table.ts';
-import { clean, cleanLines } from '../output/text.ts';
 import { listAt, span, textAt, valueAt } from '../output/values.ts';
 
 /** The steps of a policy or a repair, each in a few words. */

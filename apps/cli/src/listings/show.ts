@@ -1,9 +1,9 @@
+import { clean } from '@muster/platform/command';
 import { connect } from '../connect.ts';
 import { followItems, interruption } from '../follow.ts';
 import { warnOfNoMesh } from '../mesh-warnings.ts';
 import { loadYaml, print, printData, tell, toJsonLine } from '../output/print.ts';
 import { TextTable, type Column } from '../output/table.ts';
-import { clean } from '../output/text.ts';
 import { valueAt } from '../output/values.ts';
 import type { Listing } from './listing.ts';
 import { fetchTarget, filterOf, isNarrowed, nothingFound, type Target, type TargetFlags } from './targets.ts';

@@ -1,7 +1,7 @@
 import { hasCode, MusterError } from '@muster/contracts/core';
+import { offer } from '@muster/platform/command';
 import type { Client, Filter, ObjectName } from '@muster/sdk/client';
 import { Argument } from 'commander';
-import { offer } from '../completion/offers.ts';
 import { namespaceOf, scopeOf, type ClientFlags } from '../connect.ts';
 import { complain } from '../output/print.ts';
 import { sorted, type Listing } from './listing.ts';

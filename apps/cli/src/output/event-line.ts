@@ -1,8 +1,8 @@
 import type { HealthEvent, ServiceHealth } from '@muster/contracts';
 import { isMap } from '@muster/contracts/core';
 import { STATES } from '@muster/domain/model';
+import { clean } from '@muster/platform/command';
 import { colourOf, paint } from './colour.ts';
-import { clean } from './text.ts';
 import { brief, valueAt } from './values.ts';
 
 const nameOf = ({ namespace, workload }: HealthEvent): string => clean(`${namespace}/${workload}`);

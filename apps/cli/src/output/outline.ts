@@ -1,7 +1,7 @@
 import { isMap } from '@muster/contracts/core';
+import { clean } from '@muster/platform/command';
 import { colourOf, paint } from './colour.ts';
 import { ageField, field, TextTable } from './table.ts';
-import { clean } from './text.ts';
 import { brief, isList } from './values.ts';
 
 const CONDITION_COLUMNS = [

@@ -1,4 +1,5 @@
 import { HealthEvent } from '@muster/contracts';
+import { clean } from '@muster/platform/command';
 import fc from 'fast-check';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { parse } from 'yaml';
@@ -6,7 +7,6 @@ import { eventLines } from './event-line.ts';
 import { outline } from './outline.ts';
 import { loadYaml, toJson, toJsonLine } from './print.ts';
 import { field, TextTable } from './table.ts';
-import { clean } from './text.ts';
 import { span } from './values.ts';
 
 const OBEYED = /(?!\n)[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/u;

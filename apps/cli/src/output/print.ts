@@ -1,4 +1,4 @@
-import { clean, cleanLines } from './text.ts';
+import { clean, cleanLines } from '@muster/platform/command';
 
 /** Writes lines that are already safe to standard output. */
 export function print(lines: string | readonly string[]): void {

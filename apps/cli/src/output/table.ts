@@ -1,5 +1,5 @@
+import { clean } from '@muster/platform/command';
 import { colourOf, paint } from './colour.ts';
-import { clean } from './text.ts';
 import { age, textAt, valueAt } from './values.ts';
 
 export interface Column {

@@ -1,6 +1,6 @@
 // In the bundle, only a static import of a CommonJS package has its named exports.
+import { clean, cleanLines } from '@muster/platform/command';
 import { Document, visit } from 'yaml';
-import { clean, cleanLines } from './text.ts';
 
 /** Without the last line break. */
 export function toYaml(value: unknown): string {

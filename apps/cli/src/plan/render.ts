@@ -1,9 +1,9 @@
 import type { HealthEvent } from '@muster/contracts';
 import { describeStep } from '@muster/domain/remediation';
+import { clean } from '@muster/platform/command';
 import { paint } from '../output/colour.ts';
 import { count } from '../output/print.ts';
 import { field, TextTable } from '../output/table.ts';
-import { clean } from '../output/text.ts';
 import { naturalKey, span } from '../output/values.ts';
 import type { NamedTarget, Report } from './report.ts';
 

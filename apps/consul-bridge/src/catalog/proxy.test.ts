@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { consulAnnotations } from '../test/lab.ts';
+import { consulAnnotations } from '../../../e2e/src/consul-bridge/lab.ts';
 import { proxyServiceOf } from './proxy.ts';
 
 const proxyOf = (annotations, Port = 80) =>

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { messageOf } from '@muster/contracts/core';
 import { tempDir, testContext } from '@muster/testing';
 import { expect, it } from 'vitest';
-import { readAccess } from '../consul/access.ts';
-import { ConsulClient } from '../consul/client.ts';
+import { readAccess } from '../../../consul-bridge/src/consul/access.ts';
+import { ConsulClient } from '../../../consul-bridge/src/consul/client.ts';
 import { podWorkload, problemsOf, vmWorkload } from './lab.ts';
 
 export function testAccess(lab) {
@@ -38,7 +38,7 @@ export function testAccess(lab) {
     await expect.poll(() => problemsOf(bridge, secret)).toContain('Permission denied; check CONSUL_HTTP_TOKEN');
     await lab.remove(vm);
     await expect.poll(() => lab.statuses('web')).toEqual(pods);
-    expect(bridge.process.lines.join()).not.toContain(SecretID);
+    expect(bridge.lines.join()).not.toContain(SecretID);
     await bridge.stop();
   });
 

@@ -4,7 +4,7 @@ import { kinds } from '@muster/contracts';
 import { applyResource, deleteResource } from '@muster/platform/store';
 import { onCleanup } from '@muster/testing';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { registrationOf } from '../agent-mode/agent-pod.ts';
+import { registrationOf } from '../../../consul-bridge/src/agent-mode/agent-pod.ts';
 import { metricOf, passes, podWorkload, problemsOf } from './lab.ts';
 
 let lab, bridge;

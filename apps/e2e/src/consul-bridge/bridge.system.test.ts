@@ -1,12 +1,12 @@
 import { isInstalled } from '@muster/testing/lab';
 import { afterAll, beforeAll, describe } from 'vitest';
-import { testAccess } from './test/access.ts';
-import { testAgents } from './test/agents.ts';
-import { testFaults } from './test/faults.ts';
-import { testHosts } from './test/hosts.ts';
-import { testKubernetes } from './test/kubernetes.ts';
-import { startLab } from './test/lab.ts';
-import { testPods } from './test/pods.ts';
+import { testAccess } from './access.ts';
+import { testAgents } from './agents.ts';
+import { testFaults } from './faults.ts';
+import { testHosts } from './hosts.ts';
+import { testKubernetes } from './kubernetes.ts';
+import { startLab } from './lab.ts';
+import { testPods } from './pods.ts';
 
 // Servers cost more to start than these tests to run, so all share them.
 describe.runIf(isInstalled('consul'))('with credentials', () => {

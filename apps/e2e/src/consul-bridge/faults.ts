@@ -57,7 +57,7 @@ export function testFaults(lab) {
   it('is not ready while Consul hangs, and catches up afterwards', async () => {
     network.cut();
     await lab.setCheck(vms[0], 'failing');
-    await bridge.process.waitForLine(/cannot reach Consul at .*timeout/);
+    await bridge.waitForLine(/cannot reach Consul at .*timeout/);
     await expect.poll(async () => (await fetch(`${bridge.url}/healthz/ready`)).ok).toBe(false);
     network.disconnect();
     network.heal();
@@ -74,7 +74,7 @@ export function testFaults(lab) {
 
   it('removes nothing for an empty store, and the unclaimed only once the grace has passed', async () => {
     await lab.fleet.nats.restart({ wipe: true });
-    await bridge.process.waitForLine('the store knows nothing of');
+    await bridge.waitForLine('the store knows nothing of');
     await lab.put(vms[0], 'warning');
     await expect.poll(listed).toEqual({ ...all, 'web-1.default': 'warning' });
     await passes(bridge);

@@ -5,9 +5,10 @@ import { hasCode } from '@muster/contracts/core';
 import { CONSUL_PREFIX, POD_CHECK, podAnnotationsOf } from '@muster/domain/model';
 import { Bus, call } from '@muster/platform/nats';
 import { applyResource, deleteResource } from '@muster/platform/store';
-import { metricIn, startFleet, tempDir, testContext } from '@muster/testing';
-import { freePort, startConsul } from '@muster/testing/lab';
+import { metricIn, tempDir, testContext } from '@muster/testing';
+import { reservePort, startConsul } from '@muster/testing/lab';
 import { vi } from 'vitest';
+import { startFleet } from '../support/fleet.ts';
 
 const TOKEN = '3f6c1d52-7b0e-4a39-9c85-2d4e6f8a0b1c';
 const KUBE = 'kube/east';
@@ -34,7 +35,7 @@ export const vmWorkload = (name, service, { namespace = 'default', annotations =
 
 /** A real Consul that demands a token, and on its TLS port a client certificate. */
 async function startGuardedConsul(scope) {
-  const [folder, https] = [tempDir(), await freePort()];
+  const [folder, https] = [tempDir(), await reservePort()];
   const [cert, key] = [join(folder, 'cert.pem'), join(folder, 'key.pem')];
   const request = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=lab -addext subjectAltName=DNS:consul.test,IP:127.0.0.1';
   execFileSync('openssl', [...request.split(' '), '-out', cert, '-keyout', key], { stdio: 'pipe' });

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { KubeApi, loadKubeConfig } from '@muster/platform/kube';
 import { tempDir, testContext } from '@muster/testing';
-import { freePort } from '@muster/testing/lab';
+import { reservePort } from '@muster/testing/lab';
 import { beforeAll, expect, it, vi } from 'vitest';
 import { certify } from './certificates.ts';
 import { APPLY, upstreamFiles } from './crds.ts';
@@ -63,7 +63,7 @@ export function testAdmission(lab) {
     files = { cert: join(folder, 'tls.crt'), key: join(folder, 'tls.key') };
     [first, second] = [certify(), certify()];
     install(first);
-    port = await freePort();
+    port = await reservePort();
     await create('edge', 'bakery', 'store', 'hers', 'theirs', 'wide');
     await grant(undefined, 'author', {
       apiGroups: ['maistra.io', 'muster.dev'],
@@ -210,7 +210,7 @@ export function testAdmission(lab) {
   });
 
   it('is served by a standby, which refuses a write that it cannot check', async () => {
-    const at = await freePort();
+    const at = await reservePort();
     await lab.startBridge(argsFor(at), { user: 'observer' });
     const resource = { group: 'maistra.io', resource: 'servicemeshmembers' };
     const write = {
@@ -229,10 +229,10 @@ export function testAdmission(lab) {
 
   it('takes a renewed certificate, and outlives a damaged one', async () => {
     writeFileSync(files.cert, 'half written');
-    await bridge.process.waitForLine("keeping the webhook's certificate");
+    await bridge.waitForLine("keeping the webhook's certificate");
     expect((await post('', { ca: first.cert })).status).toBe(400);
     install(second);
-    await bridge.process.waitForLine("renewed the webhook's certificate");
+    await bridge.waitForLine("renewed the webhook's certificate");
     expect((await post('', { ca: second.cert })).status).toBe(400);
   });
 }

@@ -93,7 +93,7 @@ export function testIncumbent(lab) {
     await create(member('anew', 'second'));
     await patch(member('edited'), { spec: member('edited', 'second').spec });
     await bridge.restart();
-    await bridge.process.waitForLine(/edited\/default.*cannot change/);
+    await bridge.waitForLine(/edited\/default.*cannot change/);
     await expect.poll(() => Promise.all(names.map(meshOf))).toEqual(['second', 'first']);
     for (const name of names) await remove(member(name));
     await expect.poll(() => Promise.all(names.map(meshOf))).toEqual([undefined, undefined]);

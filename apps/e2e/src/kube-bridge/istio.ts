@@ -1,6 +1,5 @@
-import { beforeAll, describe, expect, it } from 'vitest';
 import { metricIn } from '@muster/testing';
-import { APPLY, installDefinitions, upstreamFiles } from './crds.ts';
+import { beforeAll, describe, expect, it } from 'vitest';
 import {
   AUTO_GROUP,
   CONNECTED_AT,
@@ -9,7 +8,8 @@ import {
   ENTRIES,
   GROUPS,
   HEALTH_CHECKS,
-} from '../istio/types.ts';
+} from '../../../kube-bridge/src/istio/types.ts';
+import { APPLY, installDefinitions, upstreamFiles } from './crds.ts';
 
 const apiVersion = 'networking.istio.io/v1';
 const [entries, groups] = [ENTRIES, GROUPS].map(({ plural }) => ({ apiVersion, plural }));
@@ -94,9 +94,7 @@ export function testIstio(lab) {
       const agent = await fleet.startAgent({ name: 'both', workloads: [{ workload: 'both', checks: TTL_CHECK }] });
       await setCheck('both', 'fail');
       await expect.poll(() => metric('kube_disagreements')).toBe(1);
-      await expect
-        .poll(() => JSON.stringify(bridge.process.logs()))
-        .toMatch(/finds it unhealthy.*Healthy condition is True/);
+      await expect.poll(() => JSON.stringify(bridge.logs())).toMatch(/finds it unhealthy.*Healthy condition is True/);
       await setConditions('both', [{ type: 'Healthy', status: 'False' }]);
       await expect.poll(() => metric('kube_disagreements')).toBe(0);
       await setCheck('both', 'pass');

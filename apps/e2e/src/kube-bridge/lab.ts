@@ -1,11 +1,12 @@
 import { KubeApi, loadKubeConfig } from '@muster/platform/kube';
 import { Bus } from '@muster/platform/nats';
 import { readOne } from '@muster/platform/store';
-import { startFleet, testContext } from '@muster/testing';
+import { testContext } from '@muster/testing';
 import { isInstalled, startCluster } from '@muster/testing/lab';
 import { describe } from 'vitest';
-import { ADAPTERS } from '../adapters.ts';
-import { roleOf } from '../rights.ts';
+import { ADAPTERS } from '../../../kube-bridge/src/adapters.ts';
+import { roleOf } from '../../../kube-bridge/src/rights.ts';
+import { startFleet } from '../support/fleet.ts';
 
 const RBAC = 'rbac.authorization.k8s.io';
 

@@ -1,12 +1,12 @@
 import { describe, expect, it } from 'vitest';
-import { EXTERNAL, HEALTH, OWNER } from '../cluster-api/marks.ts';
-import { CLUSTER_NAME, MACHINES } from '../cluster-api/types.ts';
+import { EXTERNAL, HEALTH, OWNER } from '../../../kube-bridge/src/cluster-api/marks.ts';
+import { CLUSTER_NAME, MACHINES } from '../../../kube-bridge/src/cluster-api/types.ts';
 import {
   conditionIn,
-  eventually,
   createObject,
   createTemplate,
   endpointOf,
+  eventually,
   repairsOf,
   setReady,
   templateRef,

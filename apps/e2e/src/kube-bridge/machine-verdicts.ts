@@ -1,12 +1,12 @@
 import { describe, expect, it } from 'vitest';
-import { HEALTH, OWNER } from '../cluster-api/marks.ts';
-import { CHECKS, CLUSTER_NAME, CLUSTERS, MACHINES } from '../cluster-api/types.ts';
+import { HEALTH, OWNER } from '../../../kube-bridge/src/cluster-api/marks.ts';
+import { CHECKS, CLUSTER_NAME, CLUSTERS, MACHINES } from '../../../kube-bridge/src/cluster-api/types.ts';
 import {
   ago,
   conditionIn,
-  eventually,
   createNode,
   eventsAbout,
+  eventually,
   NODES,
   repairsOf,
   setReady,

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { CHECKS, CLUSTER_NAME, CLUSTERS, MACHINES } from '../cluster-api/types.ts';
+import { CHECKS, CLUSTER_NAME, CLUSTERS, MACHINES } from '../../../kube-bridge/src/cluster-api/types.ts';
 import { installDefinitions } from './crds.ts';
 import { ago, conditionIn, createNode } from './repairs.ts';
 

@@ -217,7 +217,7 @@ export function testMaistra(lab) {
   it('lets a namespace that is being deleted leave quietly', async () => {
     await create('l', 'l1', plane('l'), binding('l', 'istiod'), roll('l', { members: ['l1'] }));
     await status(roll('l')).toMatchObject({ configuredMembers: ['l1'] });
-    const before = bridge.process.logs().length;
+    const before = bridge.logs().length;
     await remove(namespace('l1'));
     await gone(member('l1'));
     await status(roll('l')).toMatchObject({ configuredMembers: [], pendingMembers: ['l1'] });

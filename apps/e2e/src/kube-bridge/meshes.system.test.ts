@@ -1,10 +1,10 @@
 import { beforeAll, describe } from 'vitest';
-import { testAdmission } from './test/admission.ts';
-import { testIncumbent } from './test/incumbent.ts';
-import { describeWithKubernetes } from './test/lab.ts';
-import { testMaistra } from './test/maistra.ts';
-import { startMeshLab } from './test/meshes.ts';
-import { testResources, testRightsCommand } from './test/resources.ts';
+import { testAdmission } from './admission.ts';
+import { testIncumbent } from './incumbent.ts';
+import { describeWithKubernetes } from './lab.ts';
+import { testMaistra } from './maistra.ts';
+import { startMeshLab } from './meshes.ts';
+import { testResources, testRightsCommand } from './resources.ts';
 
 testRightsCommand();
 

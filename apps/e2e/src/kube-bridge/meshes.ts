@@ -1,9 +1,9 @@
 import { kinds } from '@muster/contracts';
 import { metricIn } from '@muster/testing';
 import { expect, vi } from 'vitest';
-import { NAMESPACES } from '../core-types.ts';
-import { NETWORK_POLICIES, ROLE_BINDINGS } from '../maistra/copies.ts';
-import { MEMBERS, PLANES, ROLLS } from '../maistra/objects.ts';
+import { NAMESPACES } from '../../../kube-bridge/src/core-types.ts';
+import { NETWORK_POLICIES, ROLE_BINDINGS } from '../../../kube-bridge/src/maistra/copies.ts';
+import { MEMBERS, PLANES, ROLLS } from '../../../kube-bridge/src/maistra/objects.ts';
 import { installDefinitions } from './crds.ts';
 import { startLab, storeReader } from './lab.ts';
 

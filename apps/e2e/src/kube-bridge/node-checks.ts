@@ -1,11 +1,14 @@
 import { beforeAll, describe, expect, it } from 'vitest';
+import { LEASES } from '../../../kube-bridge/src/medik8s/leases.ts';
+import { CHECKS } from '../../../kube-bridge/src/medik8s/types.ts';
+import { testNativePolicies } from './node-policies.ts';
 import {
   conditionIn,
-  eventually,
   createNode,
   createObject,
   createTemplate,
   endpointOf,
+  eventually,
   metricsOf,
   NODES,
   repairsOf,
@@ -14,9 +17,6 @@ import {
   untilEvent,
   writesOf,
 } from './repairs.ts';
-import { testNativePolicies } from './node-policies.ts';
-import { LEASES } from '../medik8s/leases.ts';
-import { CHECKS } from '../medik8s/types.ts';
 
 const NHC = { apiVersion: 'remediation.medik8s.io/v1alpha1', plural: CHECKS.plural };
 const MANAGED = { 'muster.dev/manage': 'true' };

@@ -1,6 +1,6 @@
 import { startHttpServer } from '@muster/testing';
 import { describe, expect, it } from 'vitest';
-import { TIMED_OUT } from '../repairs/request-rules.ts';
+import { TIMED_OUT } from '../../../kube-bridge/src/repairs/request-rules.ts';
 import { MANAGED } from './machines.ts';
 import { createNode, NODES, setReady } from './repairs.ts';
 

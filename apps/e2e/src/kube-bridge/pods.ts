@@ -138,7 +138,7 @@ export function testPods(lab) {
       consul: 'managed',
     });
     expect(podFactsOf(await workload('mix-legacy.mix.east')).consul).toBe('legacy');
-    await bridge.process.waitForLine(/default\/mix-bad.*spec\.tags/);
+    await bridge.waitForLine(/default\/mix-bad.*spec\.tags/);
 
     await api.patch(PODS, at('mix-new'), { metadata: { annotations: { [`${C}connect-service`]: 'api2' } } });
     const statesAs = (service) =>

@@ -1,14 +1,14 @@
 import { beforeAll } from 'vitest';
-import { OWNER } from '../cluster-api/marks.ts';
-import { CHECKS } from '../medik8s/types.ts';
-import { installDefinitions } from '../test/crds.ts';
-import { describeWithKubernetes, startKubernetes, startLab } from '../test/lab.ts';
-import { testRequests } from '../test/machine-requests.ts';
-import { testVerdicts } from '../test/machine-verdicts.ts';
-import { createCluster, installClusterApi } from '../test/machines.ts';
-import { testNodes } from '../test/node-checks.ts';
-import { eventually, installRemediators } from '../test/repairs.ts';
-import { testOutages, testWorkloadClusters } from '../test/workload-clusters.ts';
+import { OWNER } from '../../../kube-bridge/src/cluster-api/marks.ts';
+import { CHECKS } from '../../../kube-bridge/src/medik8s/types.ts';
+import { installDefinitions } from './crds.ts';
+import { describeWithKubernetes, startKubernetes, startLab } from './lab.ts';
+import { testRequests } from './machine-requests.ts';
+import { testVerdicts } from './machine-verdicts.ts';
+import { createCluster, installClusterApi } from './machines.ts';
+import { testNodes } from './node-checks.ts';
+import { eventually, installRemediators } from './repairs.ts';
+import { testOutages, testWorkloadClusters } from './workload-clusters.ts';
 
 // All share two API servers and a fleet. Tests that stop nothing run side by side, since they mostly wait.
 describeWithKubernetes('with credentials', () => {

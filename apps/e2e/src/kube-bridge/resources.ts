@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import { apiCalls, kinds, SetCheck } from '@muster/contracts';
 import { Bus, call } from '@muster/platform/nats';
 import { Store } from '@muster/platform/store';
-import { metricIn, muster, tempDir, testContext } from '@muster/testing';
+import { metricIn, tempDir, testContext } from '@muster/testing';
 import { beforeAll, expect, it, vi } from 'vitest';
+import { muster } from '../support/muster.ts';
 import { untilEstablished } from './crds.ts';
 import { warningsAbout } from './services.ts';
 

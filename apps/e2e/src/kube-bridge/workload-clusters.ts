@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { startProxy } from '@muster/testing';
 import { describe, expect, it } from 'vitest';
-import { HEALTH, OWNER } from '../cluster-api/marks.ts';
-import { CHECKS, MACHINES } from '../cluster-api/types.ts';
-import { createCluster, SECRETS, secretData } from './machines.ts';
+import { HEALTH, OWNER } from '../../../kube-bridge/src/cluster-api/marks.ts';
+import { CHECKS, MACHINES } from '../../../kube-bridge/src/cluster-api/types.ts';
+import { createCluster, secretData, SECRETS } from './machines.ts';
 import {
   conditionIn,
   createNode,

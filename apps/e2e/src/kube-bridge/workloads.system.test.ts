@@ -1,8 +1,8 @@
 import { beforeAll, describe } from 'vitest';
-import { testIstio } from './test/istio.ts';
-import { describeWithKubernetes, startLab } from './test/lab.ts';
-import { testPods } from './test/pods.ts';
-import { testSlices } from './test/slices.ts';
+import { testIstio } from './istio.ts';
+import { describeWithKubernetes, startLab } from './lab.ts';
+import { testPods } from './pods.ts';
+import { testSlices } from './slices.ts';
 
 // They share a cluster and a fleet, and each has the only bridge while it runs.
 describeWithKubernetes('workloads', () => {

@@ -5,7 +5,7 @@ import { HealthEvent, healthEvents } from '@muster/contracts';
 import { Bus } from '@muster/platform/nats';
 import { Store } from '@muster/platform/store';
 import { descendantsOf, metricIn, onCleanup, testContext } from '@muster/testing';
-import { freePort, isInstalled } from '@muster/testing/lab';
+import { isInstalled, reservePort } from '@muster/testing/lab';
 import { describe, vi } from 'vitest';
 
 export const describeWithHaproxy = describe.runIf(isInstalled('haproxy'));
@@ -39,7 +39,7 @@ export async function startInstance(name) {
   const server = createServer((request, response) =>
     request.url === `/slow/${name}` ? held.push(response) : response.end(name),
   );
-  await once(server.listen(await freePort(), '127.0.0.1'), 'listening');
+  await once(server.listen(await reservePort(), '127.0.0.1'), 'listening');
   const stop = () => void server.close().closeAllConnections();
   onCleanup(stop);
   const release = () => held.splice(0).forEach((response) => response.end(name));
@@ -59,7 +59,7 @@ export const ask = (port, host, { path = '/', agent = false } = {}) =>
   });
 
 export async function startRouter(fleet, { args = [], ...options } = {}) {
-  const port = await freePort();
+  const port = await reservePort();
   const member = await fleet.startService('router', { ...options, args: ['--http-port', String(port), ...args] });
   const request = (service, more) => ask(port, `${service}.default.muster`, more);
   return Object.assign(member, {

@@ -1,10 +1,12 @@
 import { chmodSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { muster, startFleet, startHttpServer, stillRunning, tempDir, testContext } from '@muster/testing';
+import { startHttpServer, stillRunning, tempDir, testContext } from '@muster/testing';
 import { programPath } from '@muster/testing/lab';
 import { beforeAll, expect, it } from 'vitest';
-import { addProbes } from './probes.ts';
-import { describeWithHaproxy, startInstance, startPublisher, startRouter, UNREADY } from './test/lab.ts';
+import { addProbes } from '../../../router/src/probes.ts';
+import { startFleet } from '../support/fleet.ts';
+import { muster } from '../support/muster.ts';
+import { describeWithHaproxy, startInstance, startPublisher, startRouter, UNREADY } from './lab.ts';
 
 it('is live and not synced before there is a router', async () => {
   const context = testContext();
@@ -25,7 +27,7 @@ describeWithHaproxy('a router that starts with the bus down', () => {
       startRouter(fleet, { ready: false, args: ['--bind-ports-after-sync'] }),
       startRouter(fleet, { ready: false, env: { ROUTER_BIND_PORTS_AFTER_SYNC: 'true' } }),
     ]);
-    for (const router of [open, ...closed]) await router.process.waitForLine('"msg":"routing"');
+    for (const router of [open, ...closed]) await router.waitForLine('"msg":"routing"');
 
     expect(await open.request('web')).toMatch(/^503/);
     expect(await open.probe('/healthz/ready')).toMatch(/^500 \[\+]backend-http ok\n\[-]has-synced failed/);
@@ -91,7 +93,7 @@ describeWithHaproxy('a router', () => {
     writeFileSync(haproxy, `#!/bin/sh\n[ "$1" = -c ] && echo no good && exit 1\nexec ${programPath('haproxy')} "$@"\n`);
     chmodSync(haproxy, 0o755);
     const router = await startRouter(fleet, { ready: false, args: ['--haproxy', haproxy] });
-    await router.process.waitForLine(/HAProxy refuses its configuration: no good/);
+    await router.waitForLine(/HAProxy refuses its configuration: no good/);
     await expect.poll(() => router.request('web')).toBe('a');
     expect(await router.metric('router_reloads_total')).toBe(0);
   });
@@ -101,7 +103,7 @@ describeWithHaproxy('a router', () => {
     await put('late', 'a', { ports: a.ports });
     const router = await startRouter(fleet, { env: { TMPDIR } });
     router.process.signal('SIGTERM');
-    await router.process.waitForLine('"delayMs":45000');
+    await router.waitForLine('"delayMs":45000');
     expect(await router.probe('/healthz/ready')).toContain('[+]backend-http ok\n[+]has-synced ok\n[-]process-running');
     expect(await router.probe('/healthz')).toBe('200 ok');
     await put('late', 'b', { ports: b.ports });

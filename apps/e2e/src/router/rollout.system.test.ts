@@ -1,6 +1,6 @@
-import { startFleet } from '@muster/testing';
 import { expect, it } from 'vitest';
-import { describeWithHaproxy, startInstance, startRouter } from './test/lab.ts';
+import { startFleet } from '../support/fleet.ts';
+import { describeWithHaproxy, startInstance, startRouter } from './lab.ts';
 
 describeWithHaproxy('a whole fleet with credentials, under steady load', () => {
   it('fails no request while every instance is drained and replaced in turn', async () => {

@@ -3,11 +3,11 @@ import { testContext } from '@muster/testing';
 import { serviceKey } from '@muster/views/traffic';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { renderConfig, renderHosts } from './haproxy/config.ts';
-import { RuntimeState } from './haproxy/runtime-state.ts';
-import { Resolver } from './resolver.ts';
-import { Routes } from './routes.ts';
-import { instance, mesh, SILENT, UNREADY } from './test/lab.ts';
+import { renderConfig, renderHosts } from '../../../router/src/haproxy/config.ts';
+import { RuntimeState } from '../../../router/src/haproxy/runtime-state.ts';
+import { Resolver } from '../../../router/src/resolver.ts';
+import { Routes } from '../../../router/src/routes.ts';
+import { instance, mesh, SILENT, UNREADY } from './lab.ts';
 
 const settings = { mesh, domain: 'muster', bind: '127.0.0.1', httpPort: 7480, maxConnections: undefined, tcp: [] };
 const changeOf = (event, isGone = false) => ({

@@ -1,10 +1,11 @@
 import { readdirSync } from 'node:fs';
 import { Agent } from 'node:http';
 import { join } from 'node:path';
-import { startFleet, tempDir } from '@muster/testing';
-import { freePort } from '@muster/testing/lab';
+import { tempDir } from '@muster/testing';
+import { reservePort } from '@muster/testing/lab';
 import { beforeAll, expect, it } from 'vitest';
-import { runCommands } from './haproxy/socket.ts';
+import { runCommands } from '../../../router/src/haproxy/socket.ts';
+import { startFleet } from '../support/fleet.ts';
 import {
   ask,
   describeWithHaproxy,
@@ -14,7 +15,7 @@ import {
   startPublisher,
   startRouter,
   UNREADY,
-} from './test/lab.ts';
+} from './lab.ts';
 
 describeWithHaproxy('the router', () => {
   let fleet, router, put, a, b, tcpPort, TMPDIR;
@@ -24,7 +25,7 @@ describeWithHaproxy('the router', () => {
       startPublisher(fleet.nats),
       startInstance('a'),
       startInstance('b'),
-      freePort(),
+      reservePort(),
     ]);
     TMPDIR = tempDir();
     router = await startRouter(fleet, { env: { TMPDIR }, args: ['--tcp', `${tcpPort}=default/db:sql@primary`] });
@@ -57,7 +58,7 @@ describeWithHaproxy('the router', () => {
     await expect
       .poll(async () => (await runCommands(socket, ['show servers state'], 10_000))[0])
       .not.toContain('127.0.0.1');
-    expect(router.process.logs().filter(({ level }) => level !== 'info')).toEqual([]);
+    expect(router.logs().filter(({ level }) => level !== 'info')).toEqual([]);
   });
 
   it('takes a Host in any case, with a port or a final dot, and an address that is a name', async () => {

@@ -5,9 +5,10 @@ import { get as getSecurely } from 'node:https';
 import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
-import { spawnMuster, tempDir } from '@muster/testing';
+import { tempDir } from '@muster/testing';
 import { programPath } from '@muster/testing/lab';
 import { parseAllDocuments } from 'yaml';
+import { spawnMuster } from './muster.ts';
 
 export const CHART = 'deploy/helm/muster';
 

@@ -1,126 +1,135 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { agentSettings, prepareAgent } from '@muster/apps/agent';
+import { services as catalog } from '@muster/apps/cli';
+import { presentResource, readManifests } from '@muster/domain/manifests';
+import { Client } from '@muster/sdk/client';
+import { startNats, startService, subscribe, tempDir, type FakeClock, type ServiceOptions } from '@muster/testing';
+import { expect } from 'vitest';
 import { stringify } from 'yaml';
-import type { HealthEvent, ServiceHealth } from '@muster/contracts';
-import { tempDir } from './cleanup.ts';
-import { startMember, type Member, type MemberOptions } from './member.ts';
-import { muster, spawnMuster, type MusterOptions, type MusterProcess, type MusterResult } from './muster.ts';
-import { startNats, type TestNats } from './nats.ts';
-import { makeSecrets, type Secrets } from './secrets.ts';
-import { subscribe } from './subscriber.ts';
+import { muster, spawnMuster, type MusterOptions } from './muster.ts';
+import { startProcess } from './process-member.ts';
+import { makeSecrets } from './secrets.ts';
 
 const SERVICES = ['registration', 'health-aggregation', 'membership', 'remediation', 'gateway'];
 
-/** Short, so that tests are quick, but long enough that a loaded machine loses no lease. */
-const TIMINGS = { MUSTER_HEARTBEAT_INTERVAL: '300ms', MUSTER_LEASE: '3s', MUSTER_CLEANUP_AFTER: '1s' };
+/** No load on the machine makes such a lease run out. A test that wants it to moves the fleet's clock. */
+const TIMINGS = { MUSTER_HEARTBEAT_INTERVAL: '300ms', MUSTER_LEASE: '30s', MUSTER_CLEANUP_AFTER: '1s' };
 
-/** YAML text, or a value to be written as YAML. */
-type Yaml = string | object;
-
-interface TestAgent extends Member {
-  readonly configFile: string;
-  readonly dataDir: string;
-  /** Rewrites the agent's file and sends SIGHUP. */
-  reload(config: Yaml): void;
+interface FleetOptions {
+  readonly services?: readonly string[];
+  /** Those that run as the built command, which costs half a second each. The others run in the test's process. */
+  readonly processes?: readonly string[];
+  /** A ticking one, for all that runs in the test's process. */
+  readonly clock?: FakeClock;
+  readonly env?: NodeJS.ProcessEnv;
+  /** Commands then run as the admin, and agents get a join token unless they are given one. */
+  readonly secured?: boolean;
 }
 
-export interface Fleet {
-  readonly nats: TestNats;
-  /** Of a fleet that is `secured`. Its commands run as the admin, and its agents get a join token unless given one. */
-  readonly secrets: Secrets | undefined;
-  /** The gateway's URL. */
-  readonly url: string;
-  /** The variables that point a command at this fleet. */
-  readonly env: NodeJS.ProcessEnv;
-  /** Every health event so far, oldest first. */
-  readonly events: readonly HealthEvent[];
-  /** Every service total so far, oldest first. */
-  readonly totals: readonly ServiceHealth[];
-  eventsOf(workload: string, namespace?: string): HealthEvent[];
-  /** The workload's latest event. */
-  health(workload: string, namespace?: string): HealthEvent | undefined;
-  /** Rejects if `muster apply` fails. An array is written as one document for each item. */
-  apply(manifests: Yaml, ...flags: string[]): Promise<MusterResult>;
-  muster(args: readonly string[], options?: MusterOptions): Promise<MusterResult>;
-  spawnMuster(args: readonly string[], options?: MusterOptions): MusterProcess;
-  /** The first instance of a service. */
-  service(name: string): Member;
-  /** Starts a service that the fleet began without, or a standby. */
-  startService(name: string, options?: MemberOptions): Promise<Member>;
-  /** Waits until the agent listens; with `ready: true`, until it is ready. */
-  startAgent(config: Yaml, options?: MemberOptions): Promise<TestAgent>;
-}
+type MemberOptions = ServiceOptions & { readonly isProcess?: boolean };
 
-/** A NATS server and each service as a process of its own, all ready, and all gone when the test or file ends. */
-export async function startFleet(
-  options: Readonly<{ services?: readonly string[]; env?: NodeJS.ProcessEnv; secured?: boolean }> = {},
-): Promise<Fleet> {
+const toYaml = (value: string | object) => (typeof value === 'string' ? value : stringify(value));
+
+/** A NATS server and the services, all ready, and all gone when the test or file ends. */
+export async function startFleet({ services = SERVICES, processes = [], clock, ...options }: FleetOptions = {}) {
   const secrets = options.secured ? await makeSecrets() : undefined;
   const nats = await startNats(secrets?.natsConfig);
   const { events, totals } = subscribe(nats.url, secrets?.loginOf('gateway'));
   const env: NodeJS.ProcessEnv = { ...TIMINGS, MUSTER_NATS_URL: nats.url, ...secrets?.adminEnv, ...options.env };
-  const services = new Map<string, Member>();
+  const members = new Map();
+  const inFleet = (own) => ({ clock, ...own, env: { ...env, ...own.env } });
   let joinToken: Promise<string> | undefined;
-  const inFleet = <T extends { env?: NodeJS.ProcessEnv }>(own: T): T => ({ ...own, env: { ...env, ...own.env } });
 
-  const fleet: Fleet = {
+  const fleet = {
     nats,
     secrets,
+    clock,
+    /** The variables that point a command at this fleet. */
     env,
+    /** Every health event so far, oldest first. */
     events,
+    /** Every service total so far, oldest first. */
     totals,
+    /** The gateway's URL. */
     get url() {
       return fleet.service('gateway').url;
     },
     eventsOf: (workload, namespace = 'default') =>
       events.filter((event) => event.workload === workload && event.namespace === namespace),
-    health: (workload, namespace) => fleet.eventsOf(workload, namespace).at(-1),
-    muster: (args, own = {}) => muster(args, inFleet(own)),
-    spawnMuster: (args, own = {}) => spawnMuster(args, inFleet(own)),
+    /** The workload's latest event. */
+    health: (workload, namespace?) => fleet.eventsOf(workload, namespace).at(-1),
+    muster: (args: readonly string[], own: MusterOptions = {}) => muster(args, inFleet(own)),
+    spawnMuster: (args: readonly string[], own: MusterOptions = {}) => spawnMuster(args, inFleet(own)),
+    /** The gateway's client, as the admin. */
+    client: () => new Client({ url: env.MUSTER_URL, token: env.MUSTER_TOKEN }),
 
-    async apply(manifests, ...flags) {
-      const input = [manifests].flat().map(toYaml).join('\n---\n');
-      const result = await fleet.muster(['apply', '-f', '-', ...flags], { input });
-      if (result.code !== 0) throw new Error(`muster apply failed:\n${result.stdout}${result.stderr}`);
-      return result;
+    /** Puts YAML text or objects through the gateway, as `muster apply` does. Rejects if one is refused. */
+    async apply(documents, { namespace = 'default', ...writeOptions } = {}) {
+      const text = [documents].flat().map(toYaml).join('\n---\n');
+      const { manifests, errors } = readManifests(Buffer.from(text), { file: 'test', namespace });
+      expect(errors).toEqual([]);
+      const client = fleet.client();
+      for (const { kind, resource } of manifests) {
+        await client.apply(
+          kind,
+          resource.metadata,
+          presentResource(kind, resource, { withSecrets: true }),
+          writeOptions,
+        );
+      }
     },
 
-    service(name) {
-      const service = services.get(name);
-      if (service === undefined) throw new Error(`This fleet has no ${name}`);
-      return service;
+    /** The first instance of a service. */
+    service(name: string) {
+      if (!members.has(name)) throw new Error(`This fleet has no ${name}`);
+      return members.get(name);
     },
 
-    async startService(name, own = {}) {
-      const service = await startMember(['serve', name, ...(secrets?.flagsOf(name) ?? [])], inFleet(own));
-      if (!services.has(name)) services.set(name, service);
-      if (name === 'gateway') env.MUSTER_URL ??= service.url;
-      return service;
+    /** Starts a service that the fleet began without, or a standby. */
+    async startService(name: string, { isProcess = processes.includes(name), ...own }: MemberOptions = {}) {
+      const settings = inFleet({ ...own, env: { MUSTER_CREDENTIALS: secrets?.credentialsFileOf(name), ...own.env } });
+      const member = await (isProcess
+        ? startProcess(['serve', name], settings)
+        : startService(await catalog[name].load(), settings));
+      if (!members.has(name)) members.set(name, member);
+      if (name === 'gateway') env.MUSTER_URL ??= member.url;
+      return member;
     },
 
-    async startAgent(config, own = {}) {
+    /** Waits until the agent listens; with `ready: true`, until it is ready. */
+    async startAgent(config, { isProcess = processes.includes('agent'), ...own }: MemberOptions = {}) {
       const folder = tempDir();
       const [configFile, dataDir] = [join(folder, 'agent.yaml'), join(folder, 'data')];
-      const write = (content: Yaml): void =>
+      const write = (content) =>
         writeFileSync(configFile, `${toYaml(content)}${secrets ? `\nnats: {caFile: ${secrets.caFile}}\n` : ''}`);
       write(config);
       if (secrets)
         joinToken ??= fleet.muster(['token', 'create', '--role', 'agent']).then(({ stdout }) => stdout.trim());
-      const env = { ...(joinToken && { MUSTER_TOKEN: await joinToken }), ...own.env };
-      const command = ['agent', '--config', configFile, '--data-dir', dataDir];
-      const agent = await startMember(command, inFleet({ ready: false, ...own, env }));
-      function reload(changed: Yaml): void {
+      const variables = { MUSTER_CONFIG: configFile, MUSTER_DATA_DIR: dataDir, MUSTER_TOKEN: await joinToken };
+      const settings = inFleet({ ready: false, ...own, env: { ...variables, ...own.env } });
+      const [agent, reread] = await (isProcess ? startAgentProcess(settings) : startAgentHere(settings));
+      /** Rewrites the agent's file, and has it read again. */
+      const reload = (changed) => {
         write(changed);
-        agent.process.signal('SIGHUP');
-      }
+        reread();
+      };
       return Object.assign(agent, { configFile, dataDir, reload });
     },
   };
 
-  await Promise.all(
-    [...(options.services ?? SERVICES), ...(secrets ? ['auth'] : [])].map((name) => fleet.startService(name)),
-  );
+  await Promise.all([...services, ...(secrets ? ['auth'] : [])].map((name) => fleet.startService(name)));
   return fleet;
 }
 
-const toYaml = (value: Yaml): string => (typeof value === 'string' ? value : stringify(value));
+async function startAgentProcess(options: ServiceOptions) {
+  const agent = await startProcess(['agent'], options);
+  return [agent, () => agent.process.signal('SIGHUP')];
+}
+
+async function startAgentHere(options: ServiceOptions) {
+  let started;
+  const prepare = (flags, env) => async (host) => (started = await prepareAgent(flags, env, 'test')(host)).url;
+  const agent = await startService({ name: 'agent', settings: agentSettings, processSettings: {}, prepare }, options);
+  return [agent, () => started.reload()];
+}

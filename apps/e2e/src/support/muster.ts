@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { MINUTE } from '@muster/contracts/core';
 import {
@@ -10,11 +9,10 @@ import {
   type TetheredProcess,
   type TetherOptions,
 } from '@muster/platform/process';
-import { onCleanup, tempDir } from './cleanup.ts';
-import { showOnFailure } from './transcripts.ts';
+import { followOutput, onCleanup, tempDir, type Output } from '@muster/testing';
 
 /** The built command. `npm test` builds it first. */
-export const MUSTER_BIN = fileURLToPath(new URL('../../../dist/muster.js', import.meta.url));
+export const MUSTER_BIN = fileURLToPath(new URL('../../../../dist/muster.js', import.meta.url));
 
 export interface MusterOptions {
   /** Added to this process's variables, less its own MUSTER_ ones. `undefined` removes one. */
@@ -24,19 +22,12 @@ export interface MusterOptions {
 }
 
 export type MusterResult = Readonly<{ code: number | null; stdout: string; stderr: string }>;
-type LogRecord = Readonly<Record<string, unknown>>;
 
-export interface MusterProcess {
+export interface MusterProcess extends Output {
   readonly pid: number;
-  /** The lines so far, of both streams. */
-  readonly lines: readonly string[];
   readonly stdout: readonly string[];
   readonly stderr: readonly string[];
   readonly exited: Promise<Exit>;
-  /** The lines so far that are JSON objects. */
-  logs(): LogRecord[];
-  /** The first line that matches, past or future. Rejects if the process ends without one. */
-  waitForLine(pattern: string | RegExp): Promise<string>;
   /** The URL that the process says it listens on. */
   listening(): Promise<string>;
   signal(signal: NodeJS.Signals): void;
@@ -61,32 +52,13 @@ export function spawnMuster(args: readonly string[], options: MusterOptions = {}
     output.lines.push(line);
     output[stream].push(line);
   });
-  showOnFailure(`${title} (pid ${child.pid})`, output.lines);
-  let exit: Exit | undefined;
-  void child.exited.then((ended) => (exit = ended));
-
-  async function waitForLine(pattern: string | RegExp): Promise<string> {
-    const matches = (line: string): boolean =>
-      typeof pattern === 'string' ? line.includes(pattern) : pattern.test(line);
-    const deadline = performance.now() + MINUTE;
-    for (;;) {
-      const line = output.lines.find(matches);
-      if (line !== undefined) return line;
-      if (exit !== undefined || performance.now() > deadline) {
-        const what = exit === undefined ? 'ran for a minute' : describeExit(exit);
-        throw new Error(`${title} ${what} without printing ${String(pattern)}:\n${output.lines.join('\n')}`);
-      }
-      await sleep(10);
-    }
-  }
-
+  const followed = followOutput(`${title} (pid ${child.pid})`, output.lines, child.exited.then(describeExit));
   return {
     ...output,
+    ...followed,
     pid: child.pid,
     exited: child.exited,
-    logs: () => output.lines.map(parseLog).filter((record) => record !== undefined),
-    waitForLine,
-    listening: async () => String(parseLog(await waitForLine('"msg":"listening"'))?.url),
+    listening: async () => JSON.parse(await followed.waitForLine('"msg":"listening"')).url,
     signal: child.signal,
     stop: () => child.stop(MINUTE),
     kill() {
@@ -110,12 +82,4 @@ function launch(args: readonly string[], options: MusterOptions, onLine?: Tether
     await child.exited;
   });
   return child;
-}
-
-function parseLog(line: string): LogRecord | undefined {
-  try {
-    return line.startsWith('{') ? (JSON.parse(line) as LogRecord) : undefined;
-  } catch {
-    return undefined;
-  }
 }

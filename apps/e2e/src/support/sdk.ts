@@ -1,4 +1,4 @@
-import { MUSTER_BIN } from '@muster/testing';
+import { MUSTER_BIN } from './muster.ts';
 
 /** The bundle that users get. */
 export const { Muster, MusterError } = await import(MUSTER_BIN.replace(/muster\.js$/, 'sdk.js'));

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { tempDir } from '@muster/testing';
 import type { ConnectionOptions } from '@nats-io/transport-node';
-import { tempDir } from './cleanup.ts';
 import { muster } from './muster.ts';
 
 /** What `muster init` has written for one fleet. */
@@ -11,6 +11,7 @@ export interface Secrets {
   readonly caFile: string;
   readonly ca: string;
   readonly adminEnv: NodeJS.ProcessEnv;
+  credentialsFileOf(service: string): string;
   flagsOf(service: string): string[];
   /** What a service reads from its file. */
   credentialsOf(service: string): { user: string; password: string; ca: string };
@@ -32,6 +33,7 @@ export async function makeSecrets(): Promise<Secrets> {
     caFile,
     ca,
     adminEnv: { MUSTER_TOKEN: read('admin/token').trim() },
+    credentialsFileOf: (service) => join(folder, service, 'credentials.json'),
     flagsOf: (service) => ['--credentials', join(folder, service, 'credentials.json')],
     credentialsOf,
     loginOf(user) {

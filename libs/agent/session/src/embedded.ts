@@ -2,16 +2,12 @@ import { Monitor, type Plan } from '@muster/agent/probes';
 import type { Claim } from '@muster/contracts';
 import { messageOf, MusterError } from '@muster/contracts/core';
 import { Bus, checkNatsUrl, DEFAULT_NATS_URL } from '@muster/platform/nats';
-import { Host, type Context } from '@muster/platform/runtime';
-import { pino } from 'pino';
+import { createLogger, Host, type Context } from '@muster/platform/runtime';
 import { defaultDataDir } from './data-dir.ts';
 import { Reporter } from './reporter.ts';
 import { withSecret } from './secret.ts';
 
 const POLL_MS = 10;
-
-/** Shared, since each host starts collectors of metrics that cannot be stopped. */
-const host = new Host('silent');
 
 interface EmbeddedAgentOptions {
   readonly natsUrl: string | undefined;
@@ -48,10 +44,7 @@ export class EmbeddedAgent {
       this.#lastWarning = (JSON.parse(line) as { reason?: string }).reason;
     };
     this.#context = {
-      ...host.context('sdk'),
-      scope: host.scope.child(),
-      log: pino({ level: 'warn' }, { write }),
-      readyWhen: () => undefined,
+      ...new Host(createLogger('warn', { write })).context('sdk'),
       exit: (error) => void this.#stop(messageOf(error)),
     };
     const monitor = new Monitor({ onChange: (result) => this.#reporter.report(claim.name, result) });

@@ -1,9 +1,8 @@
-import { flagOf, variableOf, type Setting } from '@muster/platform/runtime/settings';
+import { flagOf, variableOf, type Flags, type Setting } from '@muster/platform/runtime/settings';
 import { Option, type Command } from 'commander';
-import { offer } from './completion/offers.ts';
+import { offer } from './offers.ts';
 
-/** The flags of a command line, as `readSettings` takes them. */
-export type Flags = Readonly<Record<string, string | boolean | undefined>>;
+export type { Flags };
 
 export interface LazyCommand {
   readonly summary: string;

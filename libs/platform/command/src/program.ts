@@ -1,10 +1,10 @@
 import { MusterError, systemCodeOf } from '@muster/contracts/core';
 import { Command, CommanderError } from 'commander';
-import { version } from '../../../package.json';
+import { version } from '../../../../package.json';
 import { addCommands, examples, type LazyCommand } from './options.ts';
-import { cleanLines } from './output/text.ts';
+import { cleanLines } from './text.ts';
 
-type Commands = Readonly<Record<string, LazyCommand>>;
+export type Commands = Readonly<Record<string, LazyCommand>>;
 type Examples = Readonly<Record<string, string>>;
 
 const WRONG_USAGE = 2;

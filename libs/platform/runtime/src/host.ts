@@ -69,6 +69,7 @@ export class Host {
 /** Runs `start`, and returns when the process has been told to stop and is cleaned up. A second signal exits at once. */
 export async function runProcess(logLevel: string, start: (host: Host) => Promise<unknown>): Promise<void> {
   const host = new Host(logLevel);
+  host.endpoints.registry.collectProcessMetrics();
   let firstSignalAt: number | undefined;
   const stop = (signal: NodeJS.Signals): void => {
     firstSignalAt ??= systemClock.monotonic();

@@ -5,7 +5,7 @@ export { Emitter } from './emitter.ts';
 export { Host, runProcess, type Context } from './host.ts';
 export { Scope } from './scope.ts';
 export * from './listen.ts';
-export { logFailure, type Logger } from './log.ts';
+export { createLogger, logFailure, type Logger } from './log.ts';
 export type { Counter } from './metrics.ts';
 export { defineService, type Service } from './service.ts';
 export * from './settings.ts';

@@ -1,15 +1,12 @@
 import { MusterError } from '@muster/contracts/core';
-import { destination, pino, stdTimeFunctions, type Logger } from 'pino';
+import { destination, pino, stdTimeFunctions, type DestinationStream, type Logger } from 'pino';
 
 export type { Logger };
 
-/** JSON lines on standard error, which leaves standard output to what a command prints. */
-export function createLogger(level: string): Logger {
+/** JSON lines, by default on standard error, which leaves standard output to what a command prints. */
+export function createLogger(level: string, to: DestinationStream = destination({ dest: 2, sync: true })): Logger {
   const formatters = { level: (label: string) => ({ level: label }) };
-  return pino(
-    { level, base: null, timestamp: stdTimeFunctions.isoTime, formatters },
-    destination({ dest: 2, sync: true }),
-  );
+  return pino({ level, base: null, timestamp: stdTimeFunctions.isoTime, formatters }, to);
 }
 
 /** An expected failure is a warning with its reason. Anything else is a bug, and gets its stack. */

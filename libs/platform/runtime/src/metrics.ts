@@ -19,7 +19,8 @@ export class Registry {
   readonly #gauges = new Map<string, Set<Reading>>();
   readonly contentType: string = this.#registry.contentType;
 
-  constructor() {
+  /** Adds the process's CPU, memory and event loop. Their collectors cannot be stopped. */
+  collectProcessMetrics(): void {
     prometheus.collectDefaultMetrics({ register: this.#registry, eventLoopMonitoringPrecision: 100 });
   }
 

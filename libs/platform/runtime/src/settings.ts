@@ -33,10 +33,13 @@ export function setting<T>(format: Format<T>, description: string, fallback?: st
 export const flagOf = (name: string): string => `--${name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
 export const variableOf = (name: string): string => `MUSTER_${name.replace(/[A-Z]/g, '_$&').toUpperCase()}`;
 
+/** The flags of a command line, by their settings' names. */
+export type Flags = Readonly<Record<string, string | boolean | undefined>>;
+
 /** A flag wins over a variable, and that over the default. An empty variable counts as unset. */
 export function readSettings<Values>(
   settings: Settings<Values>,
-  flags: Readonly<Record<string, string | boolean | undefined>>,
+  flags: Flags,
   env: NodeJS.ProcessEnv = process.env,
 ): Values {
   const values = Object.entries<Setting<unknown>>(settings).map(([name, { format, fallback, foreignVariable }]) => {

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { MINUTE } from '@muster/contracts/core';
 import { describeExit, spawnTethered, type TetheredProcess } from '@muster/platform/process';
 import type { Scope } from '@muster/platform/runtime';
-import { freePorts } from './ports.ts';
+import { reservePorts } from './ports.ts';
 import { programPath } from './programs.ts';
 
 export interface Consul {
@@ -34,7 +34,7 @@ interface ConsulOptions {
 export async function startConsul(scope: Scope, options: ConsulOptions = {}): Promise<Consul> {
   const folder = mkdtempSync(join(tmpdir(), 'muster-consul-'));
   scope.defer(() => rm(folder, { recursive: true, force: true, maxRetries: 5 }));
-  const [httpPort = 0, serverPort, gossipPort] = await freePorts(3);
+  const [httpPort = 0, serverPort, gossipPort] = await reservePorts(3);
   const { host = '127.0.0.1', port = httpPort, token, config = {} } = options;
   const [configFile, dataDir] = [join(folder, 'consul.json'), join(folder, 'data')];
   writeFileSync(

@@ -3,5 +3,5 @@ export { chromiumOptions } from './chromium.ts';
 export { startConsul, type Consul } from './consul.ts';
 export { startCluster, type Cluster } from './kubernetes.ts';
 export { NatsCluster } from './nats-cluster.ts';
-export { freePort, freePorts } from './ports.ts';
+export { reservePort, reservePorts } from './ports.ts';
 export { howToGet, installMissing, installNode, isInstalled, programPath } from './programs.ts';

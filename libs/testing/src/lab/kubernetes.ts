@@ -8,7 +8,7 @@ import { join } from 'node:path';
 import { MINUTE } from '@muster/contracts/core';
 import { describeExit, spawnTethered, type TetheredProcess } from '@muster/platform/process';
 import type { Scope } from '@muster/platform/runtime';
-import { freePorts } from './ports.ts';
+import { reservePorts } from './ports.ts';
 import { programPath } from './programs.ts';
 
 /** Only `admin` has any rights to begin with. */
@@ -55,7 +55,7 @@ export async function startCluster(
     return child;
   };
 
-  const [port = 0, clientPort = 0, peerPort = 0] = await freePorts(3);
+  const [port = 0, clientPort = 0, peerPort = 0] = await reservePorts(3);
   const [url, etcdUrl] = [`https://127.0.0.1:${port}`, `http://127.0.0.1:${clientPort}`];
   const secret = randomUUID();
   const tokens = file(

@@ -7,7 +7,7 @@ import { startNatsServer, type NatsServer } from '@muster/platform/nats-server';
 import type { Scope } from '@muster/platform/runtime';
 import { jetstreamManager } from '@nats-io/jetstream';
 import { connect } from '@nats-io/transport-node';
-import { freePorts } from './ports.ts';
+import { reservePorts } from './ports.ts';
 import { startTcpProxy, type TcpProxy } from './tcp-proxy.ts';
 
 const SIZE = 3;
@@ -44,7 +44,7 @@ export class NatsCluster {
   static async start(scope: Scope, options: NatsClusterOptions): Promise<NatsCluster> {
     const folder = mkdtempSync(join(tmpdir(), 'muster-nats-'));
     scope.defer(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
-    const [nowhere = 0, ...ports] = await freePorts(2 * SIZE + 1);
+    const [nowhere = 0, ...ports] = await reservePorts(2 * SIZE + 1);
     const routePorts = ports.splice(SIZE);
     const proxies = await Promise.all(
       routePorts.map((port) => startTcpProxy(scope, { url: `nats://127.0.0.1:${port}` })),

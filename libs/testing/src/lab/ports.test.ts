@@ -1,19 +1,27 @@
-import { execFile } from 'node:child_process';
-import { promisify } from 'node:util';
+import { once } from 'node:events';
+import { connect, createServer } from 'node:net';
 import { expect, it } from 'vitest';
+import { reservePort, reservePorts } from './ports.ts';
 
-async function portsOfWorker(id) {
-  const script = `
-    import { freePorts } from ${JSON.stringify(new URL('ports.ts', import.meta.url))};
-    console.log(JSON.stringify(await freePorts(500)));`;
-  const args = ['--import', 'tsx', '--input-type=module', '-e', script];
-  const { stdout } = await promisify(execFile)(process.execPath, args, { env: { ...process.env, VITEST_POOL_ID: id } });
-  return JSON.parse(stdout);
+async function listenOnce(port) {
+  const server = createServer();
+  await once(server.listen(port, '127.0.0.1'), 'listening');
+  const given = server.address().port;
+  await once(server.close(), 'close');
+  return given;
 }
 
-it('gives no port twice, to one worker or to two, and none that the kernel would give', async () => {
-  // No running worker has these numbers, so its ports are not disturbed.
-  const ports = (await Promise.all(['6', '7'].map(portsOfWorker))).flat();
-  expect(new Set(ports).size).toBe(1000);
-  expect(Math.max(...ports)).toBeLessThan(32_768);
+it('gives no port twice, and keeps the kernel from giving it to another server', async () => {
+  const reserved = new Set(await reservePorts(200));
+  expect(reserved.size).toBe(200);
+  // Of so many, about 25 would be among ports that were not held.
+  for (let i = 0; i < 2000; i++) expect(reserved.has(await listenOnce(0))).toBe(false);
+});
+
+it('lets a server listen on it again and again, and refuses connections in between', async () => {
+  const port = await reservePort();
+  for (let i = 0; i < 2; i++) {
+    expect(await listenOnce(port)).toBe(port);
+    await expect(once(connect(port, '127.0.0.1'), 'connect')).rejects.toThrow('ECONNREFUSED');
+  }
 });

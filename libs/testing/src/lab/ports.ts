@@ -1,32 +1,21 @@
-import { randomInt } from 'node:crypto';
-import { createServer } from 'node:net';
-
-const LOWEST = 12_000;
-const LANES = 8;
-const LANE_WIDTH = 2_500;
-
-/** Each of vitest's workers has a lane to itself, and goes round it. */
-const laneStart = LOWEST + (Number(process.env.VITEST_POOL_ID ?? 0) % LANES) * LANE_WIDTH;
-let turn = randomInt(LANE_WIDTH);
+import { once } from 'node:events';
+import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
 
 /**
- * A free port on loopback that stays the caller's while nothing listens on it: before a server starts, while it
- * restarts, and after it has stopped. Port 0 gives no such thing, as the kernel hands a closed port to the next who
- * asks. This one lies below the kernel's range, and no other worker is given it.
+ * A port on loopback for a server that stops and starts, or that cannot listen on port 0 itself. The kernel chooses it.
+ * A connection that stays open on it keeps the kernel from giving it to anyone else while this process lives, yet lets
+ * a server that names it listen there. While none does, connections to it are refused.
  */
-export async function freePort(): Promise<number> {
-  for (let tries = 0; tries < LANE_WIDTH; tries++) {
-    const port = laneStart + (turn++ % LANE_WIDTH);
-    if (await isFree(port)) return port;
-  }
-  throw new Error(`None of the ${LANE_WIDTH} ports from ${laneStart} can be listened on; stop what is using them`);
+export async function reservePort(): Promise<number> {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  const client = connect(port, '127.0.0.1');
+  const [accepted] = (await once(server, 'connection')) as [Socket];
+  server.close();
+  for (const socket of [client, accepted]) socket.unref();
+  return port;
 }
 
-export const freePorts = (count: number): Promise<number[]> => Promise.all(Array.from({ length: count }, freePort));
-
-function isFree(port: number): Promise<boolean> {
-  const server = createServer();
-  return new Promise((resolve) => {
-    server.once('error', () => resolve(false)).listen(port, '127.0.0.1', () => server.close(() => resolve(true)));
-  });
-}
+export const reservePorts = (count: number): Promise<number[]> =>
+  Promise.all(Array.from({ length: count }, reservePort));

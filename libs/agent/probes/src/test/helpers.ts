@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { Check } from '@muster/contracts';
-import { freePort } from '@muster/testing/lab';
+import { reservePort } from '@muster/testing/lab';
 import { onTestFinished } from 'vitest';
 import { probeOnce } from '../probe.ts';
 
@@ -9,7 +9,7 @@ export const run = (check, { ports = {}, signal = new AbortController().signal }
 
 /** The port, as a check names it. */
 export async function listen(server) {
-  await once(server.listen(await freePort(), '127.0.0.1'), 'listening');
+  await once(server.listen(await reservePort(), '127.0.0.1'), 'listening');
   onTestFinished(() => {
     server.close();
     server.closeAllConnections?.();
