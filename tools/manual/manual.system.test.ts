@@ -73,7 +73,7 @@ describe('the checks themselves', () => {
     ['a misspelt manifest', fenced('yaml', '{apiVersion: muster.dev/v1, kind: Mesh, metadta: {}}'), /expected/],
     ["a misspelt agent's file", fenced('yaml', 'worklods: []'), /did you mean workloads/],
     ['JSON that Muster never sends', fenced('json', '{"policies": [{"mood": 1}]}'), /something that Muster sends/],
-    ['a misquoted file', fenced('ts', '// tools/build.ts\nnothing();'), /to contain/],
+    ['a misquoted file', fenced('ts', '// tools/build/package.ts\nnothing();'), /to contain/],
     ['a dead anchor', '[x](README.md#nothing)', /nothing/],
     ['a command in a sentence', 'Run `muster repairs stop`.', /a command of muster repairs/],
     ['a metric that is gone', 'See `muster_no_such_total`.', /the code has/],

@@ -30,7 +30,7 @@ const pull = () => send(`POST ${SUBSCRIPTION}/pull`, { wait: '5s' });
 
 beforeAll(async () => {
   const services = ['registration', 'health-aggregation', 'membership', 'remediation', 'notifier', 'gateway'];
-  fleet = await startFleet({ services, secured: true, env: { MUSTER_LEASE: '1m' } });
+  fleet = await startFleet({ services, secured: true });
   admin = fleet.secrets.flagsOf('admin');
   file = join(tempDir(), 'muster.backup');
   const { port } = await startHttpServer();
@@ -63,10 +63,23 @@ beforeAll(async () => {
   });
 });
 
-it("needs the admin's credentials", async () => {
-  const { code, stderr } = await fleet.muster(['backup', file, ...fleet.secrets.flagsOf('gateway')]);
-  expect([code, stderr]).toEqual([2, expect.stringContaining('the file is for gateway; name admin/credentials.json')]);
-});
+/** With KEEP_FIXTURE, it keeps the file for store-format.test.ts. */
+async function expectEveryKindOfRecord() {
+  const nats = await startNats();
+  expect(await muster(['restore', file, '--nats-url', nats.url])).toMatchObject({ code: 0 });
+  const { [BRAKE_SUBJECT]: brake, ...latest } = latestOf(await recordsIn(await busOf(nats.url)));
+  const missing = COLLECTIONS.filter(
+    ({ prefix }) => ![BRAKE_SUBJECT, ...Object.keys(latest)].some((key) => key.startsWith(prefix)),
+  );
+  expect(missing.map(({ prefix }) => prefix)).toEqual([]);
+  expect(brake.paused).toBe(true);
+  expect(latest[kinds.Webhook.key('default', 'audit')].spec.secret).toMatch(/^whsec_/);
+
+  const { KEEP_FIXTURE } = process.env;
+  if (KEEP_FIXTURE === undefined) return;
+  copyFileSync(file, `${KEEP_FIXTURE}.backup`);
+  writeFileSync(`${KEEP_FIXTURE}.json`, `${JSON.stringify(latest, null, 2)}\n`);
+}
 
 it('brings back a lost store under running services and agents', async () => {
   const { receipt } = await pull();
@@ -78,10 +91,14 @@ it('brings back a lost store under running services and agents', async () => {
   await run('repairs pause --reason upgrade');
   await run('repairs resume');
 
+  const { code, stderr } = await fleet.muster(['backup', file, ...fleet.secrets.flagsOf('gateway')]);
+  expect([code, stderr]).toEqual([2, expect.stringContaining('the file is for gateway; name admin/credentials.json')]);
   const backup = await fleet.muster(['backup', file, ...admin]);
   expect(backup).toMatchObject({ code: 0, stdout: expect.stringMatching(/^Wrote \d+ records and 1 durable/) });
   expect(backup.stderr).toMatch(/^Reading: \d+ of \d+ records/);
   expect(statSync(file).mode & 0o777).toBe(0o600);
+
+  await expectEveryKindOfRecord();
 
   const refused = await fleet.muster(['restore', file, ...admin]);
   expect([refused.code, refused.stderr]).toEqual([1, expect.stringMatching(/is not empty \(.*Workload: 2.*--replace/)]);
@@ -112,21 +129,4 @@ it('brings back a lost store under running services and agents', async () => {
   await fleet.apply(policy('web', { maxAttempts: 5, backoff: '0s' }));
   await run('repairs resume');
   await expect.poll(() => web.runs()).toHaveLength(2);
-});
-
-it('holds every kind of record', async () => {
-  const nats = await startNats();
-  expect(await muster(['restore', file, '--nats-url', nats.url])).toMatchObject({ code: 0 });
-  const { [BRAKE_SUBJECT]: brake, ...latest } = latestOf(await recordsIn(await busOf(nats.url)));
-  const missing = COLLECTIONS.filter(
-    ({ prefix }) => ![BRAKE_SUBJECT, ...Object.keys(latest)].some((key) => key.startsWith(prefix)),
-  );
-  expect(missing.map(({ prefix }) => prefix)).toEqual([]);
-  expect(brake.paused).toBe(true);
-  expect(latest[kinds.Webhook.key('default', 'audit')].spec.secret).toMatch(/^whsec_/);
-
-  const { KEEP_FIXTURE } = process.env;
-  if (KEEP_FIXTURE === undefined) return;
-  copyFileSync(file, `${KEEP_FIXTURE}.backup`);
-  writeFileSync(`${KEEP_FIXTURE}.json`, `${JSON.stringify(latest, null, 2)}\n`);
 });

@@ -2,10 +2,10 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { onCleanup, startHttpServer } from '@muster/testing';
 import { beforeAll, expect, it } from 'vitest';
-import { startFleet, type Fleet } from './support/fleet.ts';
+import { startFleet } from './support/fleet.ts';
 import { MUSTER_BIN } from './support/muster.ts';
 
-let fleet: Fleet;
+let fleet;
 beforeAll(async () => {
   fleet = await startFleet();
 });
@@ -52,7 +52,7 @@ it('watch prints the state and each change of all namespaces, and history has th
 
 it('watch -o json misses and repeats nothing across a restart of the gateway', async () => {
   await declare('queue', ['queue-1']);
-  const second = await fleet.startService('gateway');
+  const second = await fleet.startService('gateway', { isProcess: true });
   const watch = fleet.spawnMuster(['watch', '--service', 'queue', '-o', 'json', '--url', second.url]);
   await watch.waitForLine('queue-1');
   await second.kill();

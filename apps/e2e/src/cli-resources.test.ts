@@ -1,8 +1,8 @@
 import { beforeAll, describe, expect, it, vi } from 'vitest';
-import { startFleet, type Fleet } from './support/fleet.ts';
+import { startFleet } from './support/fleet.ts';
 import { manifest } from './support/scenarios.ts';
 
-let fleet: Fleet;
+let fleet;
 beforeAll(async () => {
   fleet = await startFleet();
   // Commands warn of a namespace that is in no mesh.

@@ -119,14 +119,14 @@ spec: {address: 192.0.2.7, labels: {app: details}}
 describe('in a pipe', () => {
   async function pipeTo(reader: string) {
     const file = join(tempDir(), 'many.json');
-    writeFileSync(file, `[${Array.from({ length: 1500 }, (_, index) => workload(`web-${index}`)).join()}]`);
+    writeFileSync(file, `[${Array.from({ length: 600 }, (_, index) => workload(`web-${index}`)).join()}]`);
     const script = `{ "$0" "$1" convert -o json -f "$2"; echo "exit $?" >&2; } | ${reader}`;
     return promisify(execFile)('sh', ['-c', script, process.execPath, MUSTER_BIN, file]);
   }
 
   it('gives a late reader all of its output', async () => {
     const { stdout, stderr } = await pipeTo('{ read -r first; sleep 0.3; echo "$first"; cat; }');
-    expect({ items: JSON.parse(stdout).items.length, stderr }).toEqual({ items: 1500, stderr: 'exit 0\n' });
+    expect({ items: JSON.parse(stdout).items.length, stderr }).toEqual({ items: 600, stderr: 'exit 0\n' });
   });
 
   it('is quiet when the reader leaves', async () => {

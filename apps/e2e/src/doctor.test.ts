@@ -53,7 +53,11 @@ describe('with credentials', () => {
   let fleet;
   const asAdmin = (env = {}) => doctor({ ...fleet.env, ...env }, ...fleet.secrets.flagsOf('admin'));
   beforeAll(async () => {
-    fleet = await startFleet({ secured: true, services: ['registration', 'membership', 'gateway'] });
+    fleet = await startFleet({
+      secured: true,
+      services: ['registration', 'membership', 'gateway'],
+      processes: ['membership'],
+    });
   });
 
   it('reads the settings of NATS, and tells running services from missing and hung ones', async () => {

@@ -1,6 +1,6 @@
-import { beforeAll, describe, expect, it } from 'vitest';
+import { beforeEach, describe, expect, it } from 'vitest';
 import { parse, stringify } from 'yaml';
-import { startFleet, type Fleet } from './support/fleet.ts';
+import { startFleet } from './support/fleet.ts';
 import { muster } from './support/muster.ts';
 
 const native = (kind, name, spec) => ({
@@ -55,8 +55,8 @@ describe('offline', () => {
 });
 
 describe('with a fleet', () => {
-  let fleet: Fleet;
-  beforeAll(async () => {
+  let fleet;
+  beforeEach(async () => {
     fleet = await startFleet();
     await fleet.apply(workloads);
   });
@@ -77,8 +77,6 @@ describe('with a fleet', () => {
     await fleet.apply(policy({ maxUnhealthy: 2 }));
     await expect.poll(() => planned('--live')).toMatchObject([{ unhealthy: ['a', 'b'], remediate: [] }]);
     expect((await fleet.muster(['plan', '--live'])).stdout).toContain('Held back: all repairs are paused');
-    await fleet.muster(['delete', 'remediationpolicy', 'web']);
-    await fleet.muster(['repairs', 'resume']);
   });
 
   it('counts the repairs that are under way against a changed policy', async () => {

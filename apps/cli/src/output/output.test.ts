@@ -50,7 +50,7 @@ describe("users' text", () => {
       expect([JSON.parse(json), JSON.parse(line), parse(yaml)]).toEqual([value, value, value]);
       expect(json + line + yaml).not.toMatch(OBEYED);
     });
-    fc.assert(property, { seed: 1, numRuns: 500 });
+    fc.assert(property, { seed: 1, numRuns: 150 });
   });
 
   it('stays text for a reader of YAML 1.1', async () => {

@@ -1,4 +1,4 @@
-import { beforeAll, expect, it } from 'vitest';
+import { beforeAll, expect, it, onTestFinished } from 'vitest';
 import { startStack } from './stack.ts';
 
 const SERVERS = ['nats', 'nats-2', 'nats-3'];
@@ -28,6 +28,7 @@ it('runs two replicas of each service, and keeps each stream on three servers', 
 it('shows a failure and a recovery without the first NATS server', async () => {
   await expect.poll(() => stateOf('web-1')).toBe('healthy');
   await stack.compose('kill', 'nats');
+  onTestFinished(async () => void (await stack.compose('up', '--wait')));
   await signal('STOP');
   await expect.poll(() => stateOf('web-1')).toBe('unready');
   await signal('CONT');

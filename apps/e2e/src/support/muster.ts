@@ -70,7 +70,9 @@ export function spawnMuster(args: readonly string[], options: MusterOptions = {}
 
 function launch(args: readonly string[], options: MusterOptions, onLine?: TetherOptions['onLine']): TetheredProcess {
   // Neither the developer's settings nor the developer's data take part in a test.
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(MUSTER_|FORCE_COLOR$)/.test(name));
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !/^(MUSTER_|FORCE_COLOR$|NODE_EXTRA_CA_CERTS$)/.test(name),
+  );
   const home = tempDir();
   const folders = { XDG_DATA_HOME: join(home, 'data'), XDG_STATE_HOME: join(home, 'state') };
   const env = { ...Object.fromEntries(inherited), ...folders, ...options.env };

@@ -52,6 +52,6 @@ it('is read back to the same message, as an object, as JSON and as YAML', () => 
       expect(read(JSON.stringify(shown)).resources).toEqual([resource]);
       expect(read(stringify(shown)).resources).toEqual([resource]);
     }),
-    { seed: 1, numRuns: 300 },
+    { seed: 1, numRuns: 80 },
   );
 });

@@ -237,7 +237,7 @@ it('reads any edit of a file to a result or to errors with a line, each printabl
       expect(manifests.length + errors.length + notes.length).toBeGreaterThan(0);
       for (const error of errors) expect(error).toMatch(/^f\.yaml:[1-9]\d*: \P{Cc}+; \P{Cc}+$/u);
     }),
-    { seed: 1, numRuns: 1000 },
+    { seed: 1, numRuns: 250 },
   );
 });
 

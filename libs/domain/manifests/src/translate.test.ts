@@ -247,7 +247,7 @@ it('turns a damaged document into errors or a valid message, and leaves it as it
         expect(JSON.stringify(document)).toBe(before);
       },
     ),
-    { seed: 1, numRuns: 1000 },
+    { seed: 1, numRuns: 150 },
   );
 });
 

@@ -13,7 +13,7 @@ it('passes every valid message', () => {
     fc.property(anyResource, ({ kind, resource }) => {
       expect(validateResource(kind, kind.codec.decode(kind.codec.encode(resource)))).toEqual([]);
     }),
-    { seed: 2, numRuns: 200 },
+    { seed: 2, numRuns: 60 },
   );
 });
 

@@ -36,7 +36,14 @@ export async function backUp(
   for (const stream of KEPT_STREAMS) total += await patiently(bus, () => sizeOf(bus, stream));
   // Read ahead of the events, so that a subscription repeats some rather than misses any.
   const subscriptions = await patiently(bus, () => readSubscriptions(bus));
-  file.add(BackupHeader.encode({ storeFormat: STORE_FORMAT, created: formatTime(Date.now()), version, subscriptions }));
+  file.add(
+    BackupHeader.encode({
+      storeFormat: STORE_FORMAT,
+      created: formatTime(bus.context.clock.now()),
+      version,
+      subscriptions,
+    }),
+  );
 
   let written = 0;
   for (const stream of KEPT_STREAMS) {

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { BackupBatch, BackupHeader, BRAKE_SUBJECT, kinds, streams, Workload } from '@muster/contracts';
 import { Bus } from '@muster/platform/nats';
 import { appendRecord, openStream, readRange, Store, subscriptionConfig } from '@muster/platform/store';
-import { natsBinary, startNats, tempDir, testContext } from '@muster/testing';
+import { fakeClock, natsBinary, startNats, tempDir, testContext } from '@muster/testing';
 import { NatsCluster } from '@muster/testing/lab';
 import { jetstream } from '@nats-io/jetstream';
 import { beforeAll, describe, expect, it, vi } from 'vitest';
@@ -20,8 +20,8 @@ const newPath = () => join(tempDir(), 'muster.backup');
 let source;
 let file;
 
-async function connect(natsUrl = undefined, replicas = 1) {
-  const context = testContext();
+async function connect(natsUrl = undefined, replicas = 1, clock = undefined) {
+  const context = testContext('test', clock);
   const bus = Bus.forService(context, { natsUrl: natsUrl ?? (await startNats()).url, replicas });
   await bus.whenConnected(context.scope.signal);
   return bus;
@@ -118,14 +118,18 @@ it('refuses a store that is not empty, unless told to replace what it holds', as
 });
 
 it('refuses a store that is written to while the services stand down, and opens it again', async () => {
-  const bus = await connect();
+  const clock = fakeClock();
+  const bus = await connect(undefined, 1, clock);
   const store = new Store(bus);
   const workloads = store.table(kinds.Workload);
   store.start();
   await store.changes.until(() => store.synced, bus.context.scope.signal);
   const [key, data] = workload('late');
-  const onWait = () => void appendRecord(bus, key, data, 0);
-  await expect(restore(bus, await verify(file), { ...QUIET, onWait })).rejects.toThrow('is not empty (Workload: 1)');
+  let onWait;
+  const written = new Promise((resolve) => (onWait = () => resolve(appendRecord(bus, key, data, 0))));
+  const restoring = restore(bus, await verify(file), { ...QUIET, onWait });
+  await written;
+  await clock.runUntil(expect(restoring).rejects.toThrow('is not empty (Workload: 1)'));
   await expect.poll(() => store.synced && [...workloads.keys()]).toEqual([key]);
 });
 

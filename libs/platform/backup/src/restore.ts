@@ -77,7 +77,12 @@ async function fill(bus: Bus, contents: Contents, onProgress: RestoreOptions['on
   if (checksum !== contents.checksum) throw damaged(path, 'it changed while it was read');
 
   const reason = `restored from a backup of ${header.created}`;
-  const brake = RepairBrake.encode({ paused: true, since: formatTime(Date.now()), by: 'muster restore', reason });
+  const brake = RepairBrake.encode({
+    paused: true,
+    since: formatTime(bus.context.clock.now()),
+    by: 'muster restore',
+    reason,
+  });
   await writer.append(streams.resources.name, [BackupRecord.create({ key: BRAKE_SUBJECT, data: brake })]);
   for (const subscription of header.subscriptions) await patiently(bus, () => subscribe(bus, subscription, places));
 }

@@ -7,16 +7,16 @@ import { consume, openStream, type StoredRecord } from '@muster/platform/store';
 const PATIENCE_MS = MINUTE;
 
 /** Repeats what is safe to repeat while the store is away for a moment. */
-export async function patiently<T>({ context }: Bus, action: (failures: number) => Promise<T>): Promise<T> {
+export async function patiently<T>({ context, scope }: Bus, action: (failures: number) => Promise<T>): Promise<T> {
   let failingSince: number | undefined;
   for (let failures = 0; ; failures++) {
     try {
       return await action(failures);
     } catch (error) {
       const isPassing = !(error instanceof MusterError) || error.code === 'unavailable';
-      failingSince ??= performance.now();
-      if (!isPassing || performance.now() > failingSince + PATIENCE_MS || context.scope.isOver()) throw error;
-      await context.scope.sleep(backoff(failures + 1, 100, 2 * SECOND));
+      failingSince ??= scope.clock.monotonic();
+      if (!isPassing || scope.clock.monotonic() > failingSince + PATIENCE_MS || context.scope.isOver()) throw error;
+      await scope.sleep(backoff(failures + 1, 100, 2 * SECOND));
     }
   }
 }

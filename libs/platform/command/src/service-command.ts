@@ -18,7 +18,10 @@ export function defineServiceCommand(command: Command, service: Service): void {
 export function serveOnly(service: Service): Promise<never> {
   const summary = `run the ${service.name} service, which is all that this image holds`;
   const define = (serve: Command): void =>
-    defineServiceCommand(serve.helpCommand(false).command(service.name).summary(summary), service);
+    defineServiceCommand(
+      serve.helpCommand(false).command(service.name).summary(summary).helpGroup('Services:'),
+      service,
+    );
   return runProgram(
     { serve: { group: 'Commands:', summary, load: () => Promise.resolve({ define }) } },
     { "List the service's flags": `muster serve ${service.name} --help` },

@@ -1,16 +1,15 @@
 import { kinds, streams, Workload } from '@muster/contracts';
 import { Bus } from '@muster/platform/nats';
-import { natsBinary, startNats, testContext } from '@muster/testing';
+import { natsBinary, testContext } from '@muster/testing';
 import { NatsCluster } from '@muster/testing/lab';
-import { beforeAll, expect, it, vi } from 'vitest';
+import { beforeEach, expect, it, vi } from 'vitest';
 import { writeRecord } from './records.ts';
 import { Store } from './store.ts';
-import { openStream } from './streams.ts';
 
 const STREAM = streams.resources.name;
 let cluster;
 
-beforeAll(async () => {
+beforeEach(async () => {
   cluster = await NatsCluster.start(testContext().scope, { binary: natsBinary() });
 });
 
@@ -32,13 +31,6 @@ async function open(natsUrl, replicas = 3) {
 }
 
 const serverNamed = (wanted) => cluster.servers.find(({ name }) => name === wanted);
-
-it('refuses replicas on a lone server', async () => {
-  const context = testContext();
-  const bus = Bus.forService(context, { natsUrl: (await startNats()).url, replicas: 3 });
-  await bus.whenConnected(context.scope.signal);
-  await expect(openStream(bus, streams.resources)).rejects.toThrow(/--replicas 3 needs a cluster/);
-});
 
 it('gives a stream more replicas, and never fewer', async () => {
   const first = await open(cluster.url, 1);

@@ -1,19 +1,21 @@
 import { cpSync, rmSync } from 'node:fs';
 import { HealthEvent, healthEvents, kinds, streams, Workload } from '@muster/contracts';
 import { Bus } from '@muster/platform/nats';
-import { metricIn, startNats, startProxy, tempDir, testContext } from '@muster/testing';
-import { describe, expect, it, vi } from 'vitest';
+import { fakeClock, metricIn, startNats, startProxy, tempDir, testContext } from '@muster/testing';
+import { describe, expect, it } from 'vitest';
 import { compact } from './compact.ts';
 import { readRange } from './consume.ts';
 import { Store } from './store.ts';
+import { openStream, UnusableStoreError } from './streams.ts';
 
 const workload = (name, address = '') =>
   Workload.create({ metadata: { namespace: 'default', name }, spec: { address } });
 const keyOf = (name) => kinds.Workload.key('default', name);
 
-function begin({ url }) {
-  const context = testContext();
-  const bus = Bus.forService(context, { natsUrl: url });
+/** `busClock` times its waits for NATS, and `clock` all else. */
+function begin({ url }, { clock, busClock } = {}) {
+  const context = testContext('test', clock);
+  const bus = new Bus(context, { url, identity: { namespace: '', name: 'test' }, clock: busClock });
   const store = new Store(bus);
   const table = store.table(kinds.Workload);
   const events = store.table(healthEvents);
@@ -26,8 +28,8 @@ function begin({ url }) {
   };
 }
 
-async function open(server) {
-  const opened = begin(server);
+async function open(server, clocks = {}) {
+  const opened = begin(server, clocks);
   await opened.synced();
   return opened;
 }
@@ -36,13 +38,13 @@ describe('a table', () => {
   it('holds the latest of every record by the time it says synced', async () => {
     const nats = await startNats();
     const writer = await open(nats);
-    const names = Array.from({ length: 6000 }, (_, i) => `w-${i}`);
+    const names = Array.from({ length: 1500 }, (_, i) => `w-${i}`);
     // Large enough that the replay needs flow control.
-    for (const round of ['a', 'b']) await Promise.all(names.map((name) => writer.put(name, round.repeat(900))));
+    for (const round of ['a', 'b']) await Promise.all(names.map((name) => writer.put(name, round.repeat(3600))));
     await writer.table.update(keyOf('w-0'), () => undefined);
 
     const { table } = await open(nats);
-    expect(table.size).toBe(5999);
+    expect(table.size).toBe(1499);
     expect(new Set([...table.values()].map(({ spec }) => spec.address[0]))).toEqual(new Set('b'));
     expect([...table.tombstones.keys()]).toEqual([keyOf('w-0')]);
   });
@@ -101,14 +103,14 @@ describe('a table', () => {
 
   it('purges a record a day after its end, and can then write its key again', async () => {
     const nats = await startNats();
-    const [writer, other] = await Promise.all([open(nats), open(nats)]);
+    const clock = fakeClock();
+    const [writer, other] = await Promise.all([open(nats, { clock }), open(nats)]);
     await Promise.all([writer.put('old'), writer.put('kept')]);
     await writer.table.update(keyOf('old'), () => undefined);
     await other.table.watch.reach(3);
-    vi.setSystemTime(Date.now() + 25 * 3600_000);
+    await clock.advance(25 * 3600_000);
     compact({ ...writer.context, bus: writer.bus }, writer.table);
     await expect.poll(() => writer.table.tombstones.size).toBe(0);
-    vi.useRealTimers();
 
     const records = await readRange(writer.bus, {
       stream: streams.resources,
@@ -120,6 +122,13 @@ describe('a table', () => {
     await other.put('old');
     await expect.poll(writer.names).toEqual(['kept', 'old']);
   });
+});
+
+it('refuses replicas on a lone server', async () => {
+  const context = testContext();
+  const bus = Bus.forService(context, { natsUrl: (await startNats()).url, replicas: 3 });
+  await bus.whenConnected(context.scope.signal);
+  await expect(openStream(bus, streams.resources)).rejects.toThrow(/--replicas 3 needs a cluster/);
 });
 
 describe('a watch', () => {
@@ -145,21 +154,24 @@ describe('a watch', () => {
   it('notices a silent link, and misses nothing', async () => {
     const nats = await startNats();
     const proxy = await startProxy(nats);
-    const [writer, reader] = await Promise.all([open(nats), open(proxy)]);
+    const busClock = fakeClock({ isTicking: true });
+    const [writer, reader] = await Promise.all([open(nats), open(proxy, { busClock })]);
     proxy.cut();
     await writer.put('a');
-    await expect.poll(() => reader.store.synced).toBe(false);
+    await busClock.runUntil(expect.poll(() => reader.store.synced).toBe(false));
     proxy.disconnect();
     proxy.heal();
     await expect.poll(reader.names).toEqual(['a']);
   });
 
   it('reopens a consumer that the server has dropped', async () => {
-    const { bus, table, names } = await open(await startNats());
+    const busClock = fakeClock({ isTicking: true });
+    const { bus, table, names } = await open(await startNats(), { busClock });
     for await (const { name } of bus.manager.consumers.list(streams.resources.name)) {
       await bus.manager.consumers.delete(streams.resources.name, name);
     }
     await bus.connection.request(keyOf('a'), Workload.encode(workload('a')));
+    await busClock.advance(5000);
     await expect.poll(names).toEqual(['a']);
     expect(table.watch.position).toBe(1);
   });
@@ -202,12 +214,26 @@ describe('a watch', () => {
       rmSync(`${nats.dataDir}/jetstream`, { recursive: true });
       cpSync(copy, `${nats.dataDir}/jetstream`, { recursive: true });
     });
-    const newcomer = await open(nats);
+    const busClock = fakeClock({ isTicking: true });
+    const newcomer = await open(nats, { busClock });
     for (const name of regrowth) await newcomer.put(name);
     proxy.heal();
     await expect.poll(names).toEqual(['a', ...regrowth]);
     expect(table.watch.epoch).not.toBe(epoch);
+    // It looks at the stream's epoch every five seconds.
+    await busClock.advance(5000);
     await expect.poll(() => newcomer.table.watch.epoch).toBe(table.watch.epoch);
+  });
+
+  it('stops the process on a NATS that is too old, and names the cure', async () => {
+    const nats = await startNats();
+    const { bus } = await open(nats);
+    bus.connection.info.version = '2.14.9';
+    await expect(openStream(bus, streams.resources)).rejects.toThrow(
+      new UnusableStoreError(
+        `NATS at ${nats.url} is 2.14.9, and Muster needs 2.15.0 or later; upgrade it, which keeps its data`,
+      ),
+    );
   });
 
   it('stops the process at a format that it does not know', async () => {

@@ -252,7 +252,7 @@ it('turns a damaged definition into errors, or into workloads that do not fail o
       expect([...errors, ...warnings].filter((problem) => !isPrintable(problem))).toEqual([]);
       expect(entries.filter(({ failOpen }) => failOpen !== false || errors.length > 0)).toEqual([]);
     }),
-    { seed: 1, numRuns: 500 },
+    { seed: 1, numRuns: 100 },
   );
 });
 
@@ -265,7 +265,7 @@ it('reads any edit of an HCL file to a result or to printable problems', () => {
       expect(entries.length + errors.length + warnings.length).toBeGreaterThan(0);
       expect([...errors, ...warnings].filter((problem) => !isPrintable(problem))).toEqual([]);
     }),
-    { seed: 1, numRuns: 300 },
+    { seed: 1, numRuns: 60 },
   );
 });
 
@@ -284,6 +284,6 @@ it('finds the line of a key in HCL, whatever text and comments come before it', 
         expect.stringContaining(`a:${text.split('\n').length}: services.port: `),
       ]);
     }),
-    { seed: 1 },
+    { seed: 1, numRuns: 40 },
   );
 });

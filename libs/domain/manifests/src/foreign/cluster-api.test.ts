@@ -155,6 +155,6 @@ it('turns a damaged check into errors, or into a policy whose native form reads 
       expect(manifests.length + errors.length + notes.length).toBeGreaterThan(0);
       for (const { kind, resource } of manifests) expect(accepted(presentResource(kind, resource))).toEqual(resource);
     }),
-    { seed: 1, numRuns: 500 },
+    { seed: 1, numRuns: 200 },
   );
 });

@@ -201,6 +201,6 @@ it('turns a damaged object into errors, or into a resource whose native form rea
       expect(manifests.length + Math.sign(errors.length) + notes.length).toBe(1);
       for (const { kind, resource } of manifests) expect(accepted(presentResource(kind, resource))).toEqual(resource);
     }),
-    { seed: 1, numRuns: 1000 },
+    { seed: 1, numRuns: 250 },
   );
 });

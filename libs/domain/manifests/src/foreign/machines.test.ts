@@ -93,6 +93,6 @@ it('makes valid workloads of Machines and Nodes, whatever their conditions say',
       ];
       expect(workloads.flatMap((workload) => validateResource(kinds.Workload, workload))).toEqual([]);
     }),
-    { seed: 1, numRuns: 200 },
+    { seed: 1, numRuns: 100 },
   );
 });

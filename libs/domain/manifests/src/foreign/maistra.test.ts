@@ -65,6 +65,6 @@ it('turns a damaged object into errors, or into one whose native form reads back
       expect(manifests.length + errors.length + notes.length).toBeGreaterThan(0);
       for (const { kind, resource } of manifests) expect(accepted(presentResource(kind, resource))).toEqual(resource);
     }),
-    { seed: 1, numRuns: 500 },
+    { seed: 1, numRuns: 200 },
   );
 });

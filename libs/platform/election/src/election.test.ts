@@ -1,0 +1,42 @@
+import { Bus } from '@muster/platform/nats';
+import { fakeClock, startNats, startProxy, testContext } from '@muster/testing';
+import { expect, it } from 'vitest';
+import { Election } from './election.ts';
+
+/** A replica with a clock of its own, once it has read the lease. */
+async function candidate({ url }) {
+  const [context, clock] = [testContext('registration'), fakeClock()];
+  const election = new Election(
+    new Bus(context, { url, identity: { namespace: '', name: context.name }, clock }),
+    () => true,
+  );
+  const hasLooked = () => new Promise((resolve) => election.changes.on(context.scope, resolve));
+  election.start();
+  await hasLooked();
+  return { election, clock };
+}
+
+it('gives up the lead when it has not renewed its lease for three seconds', async () => {
+  const proxy = await startProxy(await startNats());
+  const { election, clock } = await candidate(proxy);
+  proxy.cut();
+  await clock.advance(2999);
+  expect(election.isLeader()).toBe(true);
+  await clock.advance(1);
+  expect(election.isLeader()).toBe(false);
+  proxy.disconnect();
+});
+
+it('takes over once the lease has stood still for three seconds on its own clock', async () => {
+  const nats = await startNats();
+  const leader = await candidate(nats);
+  const { election, clock } = await candidate(nats);
+  expect([leader.election.isLeader(), election.isLeader(), election.hasOtherLeader()]).toEqual([true, false, true]);
+
+  while (!election.isLeader()) {
+    await clock.advance(200);
+    // The timer that announces changes has fired by now, so the next word is that of the look itself.
+    await new Promise((resolve) => election.changes.on(testContext().scope, resolve));
+  }
+  expect(clock.monotonic()).toBe(3000);
+});
