@@ -39,7 +39,7 @@ export const kubeBridge = defineService({
     ...ADAPTERS.reduce((all, { settings }) => ({ ...all, ...settings }), {}),
     ...busSettings,
   },
-  start(context, settings) {
+  start(context, settings, env) {
     const { cluster = '', adapters, manage = [] } = settings;
     if (!isDnsLabel(cluster)) {
       throw new MusterError(
@@ -47,7 +47,7 @@ export const kubeBridge = defineService({
         '--cluster must name the cluster, with up to 63 lower-case letters, digits and inner hyphens',
       );
     }
-    const api = new KubeApi(context, loadKubeConfig(settings.kubeconfig));
+    const api = new KubeApi(context, loadKubeConfig(settings.kubeconfig, env));
     const informers = new Informers(api, context.scope);
     const store = new Store(Bus.forService(context, settings));
     context.readyWhen('kubernetes', () => informers.problem);

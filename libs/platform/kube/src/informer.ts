@@ -85,7 +85,7 @@ export class Informer<T extends KubeObject = KubeObject> implements Endpoint {
   async run(scope: Scope): Promise<void> {
     for (let failures = 0; !scope.isOver();) {
       const attempt = (this.#attempt = scope.child());
-      const startedAt = performance.now();
+      const startedAt = scope.clock.monotonic();
       try {
         await this.#follow(attempt);
       } catch (error) {
@@ -96,7 +96,7 @@ export class Informer<T extends KubeObject = KubeObject> implements Endpoint {
       } finally {
         void attempt.end();
       }
-      failures = performance.now() - startedAt < SECOND || !this.synced ? failures + 1 : 0;
+      failures = scope.clock.monotonic() - startedAt < SECOND || !this.synced ? failures + 1 : 0;
       if (failures > 0) await scope.sleep(backoff(failures, 100, 3 * SECOND));
     }
   }
