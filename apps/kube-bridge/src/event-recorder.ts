@@ -53,7 +53,7 @@ export class EventRecorder {
     if (this.#told.add(id).size > REMEMBERED) this.#told.delete(this.#told.values().next().value ?? '');
     if (!isManaged) return true;
 
-    const time = kubeTime(Date.now());
+    const time = kubeTime(this.api.context.clock.now());
     const event = {
       // The same after a restart, so that nothing is said twice.
       metadata: { namespace: namespace ?? 'default', name: `muster.${id}` },

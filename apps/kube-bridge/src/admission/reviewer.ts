@@ -44,7 +44,7 @@ export class Reviewer {
     const { operation, object, oldObject } = request;
     // Its finalizers must always be removable. Only the stored object can be trusted to say that it is being deleted.
     if (!['CREATE', 'UPDATE'].includes(operation) || oldObject?.metadata.deletionTimestamp) return undefined;
-    const signal = AbortSignal.timeout(TIME_LIMIT_MS);
+    const signal = this.api.context.clock.timeout(TIME_LIMIT_MS);
     try {
       return await this.#evaluate({ ...request, object }, signal);
     } catch (error) {

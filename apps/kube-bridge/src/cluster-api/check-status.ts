@@ -94,7 +94,7 @@ export function reportOnChecks(
   function writeStatus(check: MachineHealthCheck, cluster: Cluster, counts: Counts, set: Mark[]): Promise<boolean> {
     const drop = ({ type }: { type: string }): boolean => 'targets' in counts && Object.values(FAILURES).includes(type);
     return writer.write(check, (current) => {
-      const conditions = patchOf(current, { set, drop }, Date.now(), cluster);
+      const conditions = patchOf(current, { set, drop }, term.clock.now(), cluster);
       const { status = {} } = current;
       return conditions || !isSame<Counts>({ ...status, ...counts }, status) ? { ...counts, ...conditions } : undefined;
     });

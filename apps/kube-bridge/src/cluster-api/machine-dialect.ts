@@ -163,7 +163,7 @@ export class MachineDialect implements Dialect<Machine> {
   }
 
   #edit(target: Machine, editOf: (machine: Machine) => Edit): Promise<boolean> {
-    return this.#writer.write(target, (machine) => patchOf(machine, editOf(machine), Date.now()));
+    return this.#writer.write(target, (machine) => patchOf(machine, editOf(machine), this.bridge.context.clock.now()));
   }
 
   #announce({ target, repair, verdict: { message } }: Order<Machine>): void {

@@ -72,8 +72,8 @@ export class WorkloadCluster {
   async #followSecret(): Promise<void> {
     const { scope } = this.context;
     for (let readAt = -Infinity; !scope.isOver(); await scope.sleep(REREAD_WHILE_CUT_OFF_MS)) {
-      if (this.problem === undefined && performance.now() < readAt + REREAD_MS) continue;
-      readAt = performance.now();
+      if (this.problem === undefined && scope.clock.monotonic() < readAt + REREAD_MS) continue;
+      readAt = scope.clock.monotonic();
       const before = this.problem;
       await this.#readSecret();
       if (this.problem !== before && this.reachability.staleSince !== undefined) this.reachability.changes.emit();

@@ -18,7 +18,7 @@ export function observeEntries(term: Term, view: IstioView): void {
     if (message === undefined) disputed.delete(key);
     else if (entry && !disputed.has(key)) {
       disputed.add(key);
-      recorder.warn(entry, { reason: 'VerdictDiffers', message, occasion: `${Date.now()}` });
+      recorder.warn(entry, { reason: 'VerdictDiffers', message, occasion: `${term.clock.now()}` });
     }
 
     if (!entry || !workload || !event || group) return;

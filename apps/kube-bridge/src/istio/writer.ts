@@ -22,9 +22,9 @@ export function writeEntries(term: Term, view: IstioView, holdMs: number): void 
     // No agent can return before what it names has been imported again.
     const imports = owner === entry ? view.entryImports : view.groupImports;
     if (owner && !imports.outcomeOf(owner)) return Math.max(holdMs, SECOND);
-    const since = heldSince.get(key) ?? performance.now();
+    const since = heldSince.get(key) ?? term.clock.monotonic();
     heldSince.set(key, since);
-    return Math.max(0, since + holdMs - performance.now());
+    return Math.max(0, since + holdMs - term.clock.monotonic());
   }
 
   async function carryOut(key: string, { entry, group }: Pair, { isDeleted, body, conditions }: Plan): Promise<void> {
@@ -54,7 +54,7 @@ export function writeEntries(term: Term, view: IstioView, holdMs: number): void 
     const heldMs = holdOn(key, pair);
     if (!pair.isManaged || !(pair.entry ?? pair.group)) return undefined;
     if (!term.isLeading() || !entries.served) return SECOND;
-    const plan = planEntry({ ...pair, epoch: workloads.watch.epoch, isHeld: heldMs > 0 }, Date.now());
+    const plan = planEntry({ ...pair, epoch: workloads.watch.epoch, isHeld: heldMs > 0 }, term.clock.now());
     try {
       await carryOut(key, pair, plan);
     } catch (error) {
@@ -63,7 +63,7 @@ export function writeEntries(term: Term, view: IstioView, holdMs: number): void 
       if (!hasCode(error, 'invalid') || !pair.owner) throw error;
       bridge.recorder.warn(pair.owner, { reason: 'EntryRefused', message: error.message });
     }
-    if (plan.wakeAt !== undefined) return plan.wakeAt - Date.now();
+    if (plan.wakeAt !== undefined) return plan.wakeAt - term.clock.now();
     return heldMs > 0 ? heldMs : undefined;
   });
   view.follow(term, queue);

@@ -43,10 +43,10 @@ export class Differences {
     const known = this.#found.get(name);
     if (known?.muster !== muster || known.incumbent !== incumbent) {
       this.#forget(name);
-      this.#found.set(name, { muster, incumbent, since: performance.now() });
+      this.#found.set(name, { muster, incumbent, since: this.term.clock.monotonic() });
       return GRACE_MS;
     }
-    const rest = known.since + GRACE_MS - performance.now();
+    const rest = known.since + GRACE_MS - this.term.clock.monotonic();
     if (rest > 0) return rest;
     if (!this.#reported.has(name)) {
       this.term.log.warn(

@@ -162,7 +162,7 @@ export class MemberKeeper {
   async #report(member: Member, fault: Fault | undefined): Promise<undefined> {
     const { meshes } = this;
     if (fault) meshes.bridge.recorder.warn(member, { reason: 'FailedReconcile', message: fault.message });
-    const status = memberStatus(member, meshes.planeIn(homeOf(member)), fault, Date.now());
+    const status = memberStatus(member, meshes.planeIn(homeOf(member)), fault, this.term.clock.now());
     await setStatus(meshes.members.source, member, status);
     return undefined;
   }

@@ -35,7 +35,7 @@ export async function reconcileRoll(meshes: Meshes, key: string): Promise<void> 
   if (name !== SOLE_NAME) {
     if (!roll || !meshes.bridge.manages(roll)) return;
     if (isDeleting(roll)) return setFinalizer(source, roll, false);
-    return setStatus(source, roll, refusedRollStatus(roll, INVALID_NAME, Date.now()));
+    return setStatus(source, roll, refusedRollStatus(roll, INVALID_NAME, meshes.bridge.context.clock.now()));
   }
   if (!roll) return generate(meshes, home);
   if (!meshes.managesRollIn(home)) return;
@@ -55,7 +55,7 @@ export async function reconcileRoll(meshes: Meshes, key: string): Promise<void> 
   }
   if (!meshes.knows(home)) return;
   const fault = faultOf(meshes, home, roll);
-  const now = Date.now();
+  const now = meshes.bridge.context.clock.now();
   const status = fault ? refusedRollStatus(roll, fault, now) : rollStatus(roll, factsOf(meshes, home), now);
   return setStatus(source, roll, status);
 }

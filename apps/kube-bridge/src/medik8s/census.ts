@@ -1,5 +1,6 @@
 import type { RemediationPolicy } from '@muster/contracts';
 import { evaluateBudget } from '@muster/domain/remediation';
+import type { Clock } from '@muster/platform/runtime';
 import { nodeRequests } from '../nodes/node-dialect.ts';
 import type { Node } from '../nodes/types.ts';
 import type { Checks } from '../repairs/checks.ts';
@@ -32,12 +33,16 @@ export function nodesOf({ targets, repairer }: CheckParts, policy: RemediationPo
 }
 
 /** A Node is not healthy while a request for it exists. The engine cannot see one that outlasts its repair. */
-export async function budgetObjection(parts: CheckParts, policy: RemediationPolicy): Promise<string | undefined> {
+export async function budgetObjection(
+  parts: CheckParts,
+  policy: RemediationPolicy,
+  clock: Clock,
+): Promise<string | undefined> {
   const { checks, repairer } = parts;
   if (checks.refusal(policy) !== undefined) return undefined;
   // Until its requests are listed, a check would seem to have none.
   await Promise.all(policy.spec.steps.flatMap(({ template }) => (template ? repairer.requests.watchOf(template) : [])));
-  const now = Date.now();
+  const now = clock.now();
   const held = requestedBy(repairer, policy).find(
     (name) => repairer.evaluate(name, policy, now)?.verdict.standing === 'healthy',
   );

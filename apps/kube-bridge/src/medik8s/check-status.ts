@@ -34,8 +34,8 @@ export function reportOnChecks(term: Term, bridge: Bridge, parts: CheckParts): v
     const { name, uid, generation } = check.metadata;
     const version = `${uid} ${generation}`;
     const known = lookedAt.get(name);
-    if (known?.version === version && Date.now() < known.at + LOOK_AGAIN_MS) return known.problem;
-    const at = Date.now();
+    if (known?.version === version && term.clock.now() < known.at + LOOK_AGAIN_MS) return known.problem;
+    const at = term.clock.now();
     const steps = policy.spec.steps.flatMap(({ template }) => template ?? []);
     const found = await Promise.all(steps.map((step) => requests.readTemplate(step)));
     const problem = found.find((each) => 'reason' in each);
@@ -74,7 +74,7 @@ export function reportOnChecks(term: Term, bridge: Bridge, parts: CheckParts): v
     if (!check || !bridge.manages(check) || !policy) return void lookedAt.delete(key);
     if (!checks.isCurrent(policy)) return undefined;
     const problem = await templateProblem(check, policy);
-    const now = Date.now();
+    const now = term.clock.now();
     const nodes = nodesOf(parts, policy, now);
     await writer.write(check, (current) => {
       const next = statusOf({ check: current, policy, nodes, problem, now });

@@ -62,7 +62,7 @@ export const medik8s: Adapter<NodeSettings> = {
       const repairer = new Repairer(term, bridge, records, targets, new CheckDialect(bridge, checks), 'medik8s');
       repairer.follow(checks);
       const parts = { checks, targets, repairer };
-      targets.objectionTo = (policy) => budgetObjection(parts, policy);
+      targets.objectionTo = (policy) => budgetObjection(parts, policy, term.clock);
       reportOnChecks(term, bridge, parts);
 
       source.changes.on(term.scope, ({ previous, current }) => {

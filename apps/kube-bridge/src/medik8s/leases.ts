@@ -41,7 +41,7 @@ export class NodeLeases {
   async hold(node: string, holder: string, durationMs: number): Promise<number | string> {
     const place = placeOf(node);
     const lease = await this.api.get<Lease>(LEASES, place);
-    const now = Date.now();
+    const now = this.api.context.clock.now();
     const { holderIdentity, acquireTime, leaseDurationSeconds } = lease?.spec ?? {};
     const isOwn = holderIdentity === holder;
     const seconds = Math.ceil(durationMs / SECOND);

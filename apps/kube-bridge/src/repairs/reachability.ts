@@ -10,28 +10,29 @@ const GRACE_MS = SECOND;
 export class Reachability {
   readonly changes = new Emitter();
   staleSince: number | undefined;
-  #grace: NodeJS.Timeout | undefined;
+  #cancelGrace: (() => void) | undefined;
   #isInReach = false;
 
-  constructor(scope: Scope) {
+  constructor(private readonly scope: Scope) {
     this.#lose(FIRST_GRACE_MS);
-    scope.defer(() => clearTimeout(this.#grace));
+    scope.defer(() => this.#cancelGrace?.());
   }
 
   set(isInReach: boolean): void {
     if (isInReach === this.#isInReach) return;
     this.#isInReach = isInReach;
-    clearTimeout(this.#grace);
+    this.#cancelGrace?.();
     this.staleSince = undefined;
     if (isInReach) this.changes.emit();
     else this.#lose(GRACE_MS);
   }
 
   #lose(graceMs: number): void {
-    const lostAt = Date.now();
-    this.#grace = setTimeout(() => {
+    const { clock } = this.scope;
+    const lostAt = clock.now();
+    this.#cancelGrace = clock.after(graceMs, () => {
       this.staleSince = lostAt;
       this.changes.emit();
-    }, graceMs);
+    });
   }
 }

@@ -181,7 +181,7 @@ export class Repairer<T extends KubeObject> {
 
   async #carryOut(key: string, policy: RemediationPolicy, repair: Remediation): Promise<StepResult> {
     const target = this.targets.source.get(key);
-    const { verdict } = this.evaluate(key, policy, Date.now()) ?? {};
+    const { verdict } = this.evaluate(key, policy, this.term.clock.now()) ?? {};
     if (!target || !verdict || !this.targets.isCurrent(key)) return retry('it has only just changed');
     const refusal = this.#refusal(policy, target, target);
     if (refusal !== undefined) return retry(refusal);
@@ -248,7 +248,7 @@ export class Repairer<T extends KubeObject> {
 
   async #pass(key: string): Promise<number | undefined> {
     const { targets, dialect } = this;
-    const now = Date.now();
+    const now = this.term.clock.now();
     const target = targets.source.get(key);
     this.#differing.delete(key);
     if (target && !targets.isCurrent(key)) return undefined;
@@ -275,7 +275,7 @@ export class Repairer<T extends KubeObject> {
     wakeUps.push(await dialect.reconcile(course, this.requests));
     this.changes.emit(key);
     const wakeAt = Math.min(...wakeUps.map((at) => at ?? Infinity));
-    return wakeAt === Infinity ? undefined : Math.max(0, wakeAt - Date.now());
+    return wakeAt === Infinity ? undefined : Math.max(0, wakeAt - this.term.clock.now());
   }
 
   #mayTouch(request: RepairRequest, policy: RemediationPolicy | undefined, target: T | undefined): boolean {
@@ -294,7 +294,7 @@ export class Repairer<T extends KubeObject> {
     const event = this.targets.source.get(key) && this.targets.eventOf(key);
     const isUnderRepair = active !== undefined && active.spec.policy === policy?.metadata.name;
     const at = spentAt({ request, event, policy, maker: this.#makerOf(request), isUnderRepair });
-    if (at <= Date.now()) {
+    if (at <= this.term.clock.now()) {
       await this.requests.delete(request);
       if (policy) this.dialect.removed?.(request, policy);
       return undefined;
@@ -331,6 +331,6 @@ export class Repairer<T extends KubeObject> {
       !requests.some((request) => isMadeFrom(request, template));
     if (!isDue) return undefined;
     if ((await this.targets.blockingReason(key)) === '') await this.#carryOut(key, policy, repair);
-    return Date.now() + TRY_AGAIN_MS;
+    return this.term.clock.now() + TRY_AGAIN_MS;
   }
 }

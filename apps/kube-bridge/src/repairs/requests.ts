@@ -85,7 +85,7 @@ export class RemediationRequests {
     const kind = requestKindOf(step);
     const informer = await this.#open(step.apiVersion, kind);
     if (!informer) return `the cluster has no kind ${kind} in ${step.apiVersion}; install its remediator`;
-    await informer.syncChanges.until(() => informer.synced, AbortSignal.timeout(FIRST_LIST_MS));
+    await informer.syncChanges.until(() => informer.synced, this.term.clock.timeout(FIRST_LIST_MS));
     return informer.problem ?? informer;
   }
 

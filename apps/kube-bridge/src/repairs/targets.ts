@@ -146,7 +146,7 @@ export class Targets<T extends KubeObject> {
     for (const other of this.#lagging) {
       if (this.#isUnder(policies, other) && awaited.push(other) > MOST_AWAITED) return behind;
     }
-    const signal = AbortSignal.timeout(CONFIRM_MS);
+    const signal = this.bridge.context.clock.timeout(CONFIRM_MS);
     const blockingReason = await this.confirm(key, signal);
     if (blockingReason !== '') return blockingReason;
     if (!(await this.changes.until(() => awaited.every((other) => !this.#lagging.has(other)), signal))) return behind;
@@ -154,7 +154,7 @@ export class Targets<T extends KubeObject> {
   }
 
   /** Why the record of this one object may not be true. A watch can be dead for seconds before anything shows it. */
-  async confirm(key: string, signal = AbortSignal.timeout(CONFIRM_MS)): Promise<string> {
+  async confirm(key: string, signal = this.bridge.context.clock.timeout(CONFIRM_MS)): Promise<string> {
     const targetSource = this.#running?.targetSource;
     const object = this.source.get(key);
     if (!targetSource || !this.#isSynced()) return 'its bridge is not in step with Kubernetes';

@@ -48,7 +48,10 @@ function openKind(bridge: Bridge, kind: Kind): (term: Term) => void {
     if (!outcome) return undefined;
     const [workload] = imports.of(kinds.Workload, key);
     const [resource] = imports.of(kind, key);
-    const status = statusOf({ object, ...outcome, resource, event: workload && eventOf(events, workload) }, Date.now());
+    const status = statusOf(
+      { object, ...outcome, resource, event: workload && eventOf(events, workload) },
+      bridge.context.clock.now(),
+    );
     if (isSame(status, object.status)) return undefined;
     const next = { ...object, status };
     try {

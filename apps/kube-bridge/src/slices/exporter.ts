@@ -64,7 +64,8 @@ export class Exporter {
     slices.changes.on(term.scope, ({ key }) => queue.addAll(ownerKeyOf(key)));
     view.events.changes.on(term.scope, ({ current, final }) => {
       const event = current ?? final;
-      if (final && performance.now() < this.terms.holdUntil) this.#removed.add(endpointAddressOf(final.address));
+      if (final && this.term.clock.monotonic() < this.terms.holdUntil)
+        this.#removed.add(endpointAddressOf(final.address));
       if (event) queue.addAll(view.servicesByTarget.keys(serviceKeyOf(event)));
     });
     queue.addAll([...services.keys(), ...view.slicesByService.terms()]);
@@ -92,7 +93,7 @@ export class Exporter {
     const { backends, warnings } = backendsOf(instances, service.spec.ports ?? [], terms.mesh);
     for (const message of warnings) bridge.recorder.warn(service, { reason: 'LeftOut', message });
 
-    const holdMs = terms.holdUntil - performance.now();
+    const holdMs = terms.holdUntil - this.term.clock.monotonic();
     const epochOf = (slice?: EndpointSlice): string => slice?.metadata.annotations?.[EPOCH_ANNOTATION] ?? terms.epoch;
     const older = existing.filter(
       (slice) => holdMs > 0 && epochOf(slice) !== terms.epoch && targetOf(slice) === target,
@@ -157,6 +158,6 @@ export class Exporter {
   /** Otherwise the next pass could start from the slice as it was, and waste a write. */
   async #seeChange(key: string, before: EndpointSlice | undefined): Promise<void> {
     const { slices } = this.view;
-    await slices.changes.until(() => slices.get(key) !== before, AbortSignal.timeout(SECOND));
+    await slices.changes.until(() => slices.get(key) !== before, this.term.clock.timeout(SECOND));
   }
 }

@@ -31,7 +31,7 @@ export const slices: Adapter<ViewSettings> = {
     };
     return (term) => {
       const epoch = watches.map((watch) => watch.epoch).join('.');
-      new Exporter(term, bridge, view, { mesh, epoch, holdUntil: performance.now() + holdInstances }).start();
+      new Exporter(term, bridge, view, { mesh, epoch, holdUntil: term.clock.monotonic() + holdInstances }).start();
     };
   },
 };
