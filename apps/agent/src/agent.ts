@@ -51,7 +51,7 @@ class Agent {
     private readonly start: Start,
   ) {
     const { scope, metrics } = context;
-    const monitors = new Monitors(start.config, start.file.read(), (workload, result) =>
+    const monitors = new Monitors(context.clock, start.config, start.file.read(), (workload, result) =>
       this.#changed(workload, result),
     );
     this.#config = start.config;

@@ -19,7 +19,7 @@ export async function leaveFleet(flags: Flags): Promise<string> {
       host.context('agent'),
       withSecret(options, settings.dataDir ?? defaultDataDir(options.identity)),
     );
-    if (!(await bus.whenConnected(AbortSignal.timeout(CONNECT_WITHIN_MS)))) {
+    if (!(await bus.whenConnected(bus.scope.clock.timeout(CONNECT_WITHIN_MS)))) {
       const cure = 'check that it is running, and the address and credentials in --nats-url or the file';
       throw new MusterError('unavailable', `cannot reach NATS at ${bus.address}; ${cure}`);
     }

@@ -2,6 +2,7 @@ import { Monitor, type SavedCheck } from '@muster/agent/probes';
 import type { Placement } from '@muster/agent/session';
 import type { CheckResult } from '@muster/contracts';
 import { MusterError } from '@muster/contracts/core';
+import type { Clock } from '@muster/platform/runtime';
 import type { AgentConfig } from './config/load.ts';
 import { planOf } from './plan.ts';
 import { bringForward, thisMoment, type Moment, type SavedResults, type Snapshot } from './results-file.ts';
@@ -15,6 +16,7 @@ export class Monitors {
   readonly #inheritedAt: Moment;
 
   constructor(
+    private readonly clock: Clock,
     private config: AgentConfig,
     saved: Snapshot,
     private readonly onChange: (workload: string, result: CheckResult) => void,
@@ -84,6 +86,7 @@ export class Monitors {
 
   #start(workload: string): Monitor {
     const monitor = new Monitor({
+      clock: this.clock,
       saved: this.#saved(workload),
       onChange: (result) => this.onChange(workload, result),
     });

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { RunAction } from '@muster/contracts';
-import { stillRunning, tempDir, testContext } from '@muster/testing';
+import { fakeClock, stillRunning, tempDir, testContext } from '@muster/testing';
 import { describe, expect, it } from 'vitest';
 import { ActionLog } from './action-log.ts';
 import { Actions } from './actions.ts';
@@ -14,8 +14,8 @@ function agentWith(scripts, folder = tempDir(), actionLog = new ActionLog(join(f
       Array.isArray(script) ? script : ['sh', '-c', `cd "$0"; ${script}`, folder],
     ]),
   );
-  const checked = [];
-  const actions = new Actions(testContext(), {
+  const [checked, clock] = [[], fakeClock()];
+  const actions = new Actions(testContext('agent', clock), {
     actionLog,
     commandsOf: (workload) => (['web', 'db'].includes(workload) ? commands : undefined),
     afterAction: (workload) => checked.push(workload),
@@ -23,6 +23,7 @@ function agentWith(scripts, folder = tempDir(), actionLog = new ActionLog(join(f
   return {
     folder,
     checked,
+    clock,
     ask: (action, more = {}) =>
       actions.handle(RunAction.create({ id: action, workload: 'web', action, timeoutMs: 60_000, ...more })),
     read: (name) => (existsSync(join(folder, name)) ? readFileSync(join(folder, name), 'utf8') : ''),
@@ -65,8 +66,11 @@ describe('an action', () => {
   });
 
   it('is running after two seconds, and keeps others of its workload waiting', async () => {
-    const agent = agentWith({ ...COUNTED, slow: 'until [ -e go ]; do sleep 0.05; done' });
-    expect((await agent.ask('slow')).state).toBe('running');
+    const agent = agentWith({ ...COUNTED, slow: 'echo > begun; until [ -e go ]; do sleep 0.05; done' });
+    const slow = agent.ask('slow');
+    await expect.poll(() => agent.read('begun')).toBe('\n');
+    await agent.clock.advance(2000);
+    expect((await slow).state).toBe('running');
     expect(await agent.ask('count')).toMatchObject({ state: 'retry', message: expect.stringContaining('slow') });
     await ended(agent, 'count', { id: 'other', workload: 'db' }).toMatchObject({ state: 'accepted' });
     writeFileSync(join(agent.folder, 'go'), '');
@@ -75,8 +79,11 @@ describe('an action', () => {
   });
 
   it('is killed at its timeout with all that it started', async () => {
-    const agent = agentWith({ hang: 'sleep 600 & echo $$ $! > pids; echo begun; wait' });
-    await ended(agent, 'hang', { timeoutMs: 1000 }).toMatchObject({ ...failure('killed after 1s'), output: 'begun' });
+    const agent = agentWith({ hang: 'echo begun; sleep 600 & echo $$ $! > pids; wait' });
+    const hung = agent.ask('hang', { timeoutMs: 1000 });
+    await expect.poll(() => agent.read('pids')).toMatch(/\n$/);
+    await agent.clock.advance(1000);
+    expect(await hung).toMatchObject({ ...failure('killed after 1s'), output: 'begun' });
     await expect.poll(() => stillRunning(agent.read('pids').split(' ').map(Number))).toEqual([]);
   });
 });

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { once } from 'node:events';
 import type { RunAction, StepResult } from '@muster/contracts';
 import { messageOf, SECOND } from '@muster/contracts/core';
 import type { Context, Counter } from '@muster/platform/runtime';
@@ -24,7 +24,7 @@ const FORGOTTEN = answer('accepted', 'the agent has no record of the command, so
 
 /** Runs the actions of the agent's file: each id once, and one at a time for a workload. */
 export class Actions {
-  /** By id, for as long as the journal does not have the answer. */
+  /** By id, for as long as the action log does not have the answer. */
   readonly #answers = new Map<string, Promise<StepResult>>();
   /** Ids whose results could not be written. */
   readonly #unsaved = new Set<string>();
@@ -44,8 +44,8 @@ export class Actions {
     const { id, resume } = request;
     if (!resume && !this.#answers.has(id)) this.#answers.set(id, this.#settle(request));
     const outcome = this.#answers.get(id) ?? this.#recall(id).then((known) => known ?? FORGOTTEN);
-    const patience = sleep(ANSWER_WITHIN_MS, answer('running', 'the command is running'), { ref: false });
-    return Promise.race([outcome, patience]);
+    const timeout = once(this.context.clock.timeout(ANSWER_WITHIN_MS), 'abort');
+    return Promise.race([outcome, timeout.then(() => answer('running', 'the command is running'))]);
   }
 
   async #settle(request: RunAction): Promise<StepResult> {
@@ -97,11 +97,11 @@ export class Actions {
   }
 
   async #run(request: RunAction, command: readonly string[]): Promise<StepResult> {
-    const { id, workload, action, timeoutMs } = request;
+    const { id, workload, action } = request;
     const { log } = this.context;
     const { actionLog } = this.ports;
     log.info({ id, workload, action }, 'running an action');
-    const result = await runCommand(command, { id, timeoutMs });
+    const result = await runCommand(this.context.clock, command, request);
     log.info({ id, workload, action, outcome: result.state, reason: result.message }, 'an action has ended');
     this.#ended.inc({ outcome: result.state });
     this.ports.afterAction(workload);

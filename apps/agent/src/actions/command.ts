@@ -1,10 +1,10 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { RunAction, StepResult } from '@muster/contracts';
-import { formatDuration, LONGEST_TIMER_MS } from '@muster/contracts/core';
+import { formatDuration } from '@muster/contracts/core';
 import { describeExit, hostCommandOptions, killTree, whyNotStarted, type Exit } from '@muster/platform/process';
+import { systemClock, type Clock } from '@muster/platform/runtime';
 
 const LONGEST_OUTPUT_BYTES = 4096;
 
@@ -24,16 +24,15 @@ function collectTail(stream: Readable): () => string {
 }
 
 /** Gives undefined if the command had to be killed. */
-function exitWithin(child: ChildProcess, timeoutMs: number): Promise<Exit | undefined> {
+function exitWithin(clock: Clock, child: ChildProcess, timeoutMs: number): Promise<Exit | undefined> {
   return new Promise((resolve) => {
     // Not waiting for the exit, since a process of another user, or one that is stuck in the kernel, may never end.
-    const giveUp = (): void => {
+    const cancel = clock.after(timeoutMs, () => {
       if (child.pid !== undefined) killTree(child.pid);
       resolve(undefined);
-    };
-    const timer = setTimeout(giveUp, Math.min(timeoutMs, LONGEST_TIMER_MS));
+    });
     child.once('exit', (code, signal) => {
-      clearTimeout(timer);
+      cancel();
       resolve({ code, signal });
     });
   });
@@ -41,6 +40,7 @@ function exitWithin(child: ChildProcess, timeoutMs: number): Promise<Exit | unde
 
 /** Runs an action's command. Only a timeout kills anything: what it leaves running is usually the point of it. */
 export async function runCommand(
+  clock: Clock,
   [program = '', ...args]: readonly string[],
   { id, timeoutMs }: Pick<RunAction, 'id' | 'timeoutMs'>,
 ): Promise<StepResult> {
@@ -62,8 +62,8 @@ export async function runCommand(
     });
     await once(child, 'spawn');
     stdin.destroy();
-    const exit = await exitWithin(child, timeoutMs);
-    await Promise.race([drained, sleep(TRAILING_OUTPUT_MS, undefined, { ref: false })]);
+    const exit = await exitWithin(clock, child, timeoutMs);
+    await Promise.race([drained, once(systemClock.timeout(TRAILING_OUTPUT_MS), 'abort')]);
 
     const end = exit ? describeExit(exit) : `was killed after ${formatDuration(timeoutMs)}`;
     return { state: exit?.code === 0 ? 'accepted' : 'failed', message: `the command ${end}`, output: output() };

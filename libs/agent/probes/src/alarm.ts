@@ -1,17 +1,21 @@
-import { LONGEST_TIMER_MS } from '@muster/contracts/core';
+import type { CancelTimer, Clock } from '@muster/platform/runtime';
 
-/** One wake-up on the clock of `performance.now()`. It never rings early, which a bare timer can. */
+/** One wake-up, at a monotonic time. It never rings early, which a bare timer can. */
 export class Alarm {
-  #timer: NodeJS.Timeout | undefined;
+  #cancel: CancelTimer | undefined;
+
+  constructor(private readonly clock: Clock) {}
 
   /** Replaces the pending wake-up. */
   set(at: number, ring: () => void): void {
+    const { after, monotonic } = this.clock;
     this.clear();
-    const delay = Math.min(Math.max(Math.ceil(at - performance.now()), 0), LONGEST_TIMER_MS);
-    this.#timer = setTimeout(() => (performance.now() < at ? this.set(at, ring) : ring()), delay);
+    this.#cancel = after(Math.max(Math.ceil(at - monotonic()), 0), () =>
+      monotonic() < at ? this.set(at, ring) : ring(),
+    );
   }
 
   clear(): void {
-    clearTimeout(this.#timer);
+    this.#cancel?.();
   }
 }

@@ -1,27 +1,28 @@
 import { Check } from '@muster/contracts';
-import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
+import { fakeClock } from '@muster/testing';
+import { beforeEach, describe, expect, it } from 'vitest';
 import { Monitor } from './monitor.ts';
 
-beforeEach(() => void vi.useFakeTimers());
-afterEach(() => void vi.useRealTimers());
+let clock;
+beforeEach(() => void (clock = fakeClock()));
 
-const pass = (ms) => vi.advanceTimersByTimeAsync(ms);
+const pass = (ms) => clock.advance(ms);
 const passing = { status: 'passing', message: '' };
 
 /** A monitor whose checks are functions that answer with `app[NAME]`, after `app.takesMs`. */
 function start(checks, saved?) {
-  const begin = performance.now();
+  const begin = clock.monotonic();
   const app = { takesMs: 0, message: '' };
   const runs = {};
   const changes = [];
   const probeFor = (name) => async () => {
-    (runs[name] ??= []).push(performance.now() - begin);
-    if (app.takesMs > 0) await new Promise((resolve) => setTimeout(resolve, app.takesMs));
+    (runs[name] ??= []).push(clock.monotonic() - begin);
+    if (app.takesMs > 0) await new Promise((resolve) => clock.after(app.takesMs, resolve));
     if (app[name] instanceof Error) throw app[name];
     return { status: app[name] ?? 'passing', message: app.message };
   };
   const probes = new Map(['boot', 'alive', 'ready'].map((name) => [name, probeFor(name)]));
-  const monitor = new Monitor({ saved, onChange: ({ name, status }) => changes.push(`${name} ${status}`) });
+  const monitor = new Monitor({ clock, saved, onChange: ({ name, status }) => changes.push(`${name} ${status}`) });
   const update = (drafts) => {
     const created = drafts.map((draft) => Check.create({ periodSeconds: 1, ...draft }));
     monitor.update({ address: '', ports: {}, checks: created, probes });

@@ -1,5 +1,6 @@
 import type { Check, CheckResult } from '@muster/contracts';
 import { isSame, MusterError } from '@muster/contracts/core';
+import type { Clock } from '@muster/platform/runtime';
 import { isResult, type Probe, type Verdict } from './outcome.ts';
 import { ProbedCheck } from './probed-check.ts';
 import type { Definition, RunningCheck } from './running-check.ts';
@@ -15,6 +16,7 @@ export interface Plan extends Target {
 }
 
 interface MonitorOptions {
+  readonly clock: Clock;
   /** What `save` gave in an earlier process. */
   readonly saved?: readonly SavedCheck[];
   /** Called when a check's status changes. It must not throw. */
@@ -25,14 +27,13 @@ const resultOf = (name: string, { status, message }: Verdict): CheckResult => ({
 
 /** Runs the checks of one workload. Initial delays count from its creation. */
 export class Monitor {
-  readonly #startedAt = performance.now();
-  readonly #onChange: MonitorOptions['onChange'];
+  readonly #startedAt: number;
   #saved: readonly SavedCheck[];
   #checks = new Map<string, RunningCheck>();
 
-  constructor({ saved = [], onChange }: MonitorOptions) {
-    this.#saved = saved;
-    this.#onChange = onChange;
+  constructor(private readonly options: MonitorOptions) {
+    this.#saved = options.saved ?? [];
+    this.#startedAt = options.clock.monotonic();
   }
 
   /** Starts, replaces and stops checks to match the plan. An edited check keeps its verdict until it is probed. */
@@ -79,7 +80,7 @@ export class Monitor {
   }
 
   save(): SavedCheck[] {
-    const now = performance.now();
+    const now = this.options.clock.monotonic();
     return [...this.#checks].map(([name, { verdict, heardAt, finished }]) => ({
       name,
       verdict,
@@ -94,12 +95,13 @@ export class Monitor {
 
   #create(definition: Definition, predecessor: CheckState | undefined): RunningCheck {
     const { check } = definition;
+    const { clock, onChange } = this.options;
     const saved = this.#saved.find(({ name }) => name === check.name);
-    const state = predecessor ?? restoreCheckState(check, saved, performance.now());
+    const state = predecessor ?? restoreCheckState(check, saved, clock.monotonic());
     const Kind = check.ttl === undefined ? ProbedCheck : TtlCheck;
-    return new Kind(definition, state, this.#startedAt, (verdict) => {
+    return new Kind(clock, definition, state, this.#startedAt, (verdict) => {
       if (isStartup(check)) this.#applyStartupGate();
-      this.#onChange(resultOf(check.name, verdict));
+      onChange(resultOf(check.name, verdict));
     });
   }
 

@@ -1,10 +1,12 @@
 import type { Check } from '@muster/contracts';
 import { formatDuration } from '@muster/contracts/core';
+import type { Clock } from '@muster/platform/runtime';
 import { Alarm } from './alarm.ts';
 import { exec } from './handlers/exec.ts';
 import { httpGet } from './handlers/http-get.ts';
 import { tcpSocket } from './handlers/tcp-socket.ts';
 import { describeError, failing, tidy, type Outcome, type Probe } from './outcome.ts';
+import type { Definition } from './running-check.ts';
 import { settingsOf } from './settings.ts';
 import { endpointOf, type Target } from './target.ts';
 
@@ -22,14 +24,14 @@ async function builtInProbe(check: Check, target: Target): Promise<Probe> {
   return (signal) => grpc(rpc.service, endpointOf(rpc, target), check, signal);
 }
 
-async function withTimeout(probe: Probe, timeoutMs: number, cancel: AbortSignal): Promise<Outcome> {
+async function withTimeout(clock: Clock, probe: Probe, timeoutMs: number, cancel: AbortSignal): Promise<Outcome> {
   cancel.throwIfAborted();
   const run = new AbortController();
-  const alarm = new Alarm();
+  const alarm = new Alarm(clock);
   const abort = (): void => run.abort();
-  const deadline = performance.now() + timeoutMs;
+  const deadline = clock.monotonic() + timeoutMs;
   alarm.set(deadline, () => {
-    const now = performance.now();
+    const now = clock.monotonic();
     if (now - deadline < STALL_MS) abort();
     else alarm.set(now + timeoutMs, abort);
   });
@@ -46,10 +48,10 @@ async function withTimeout(probe: Probe, timeoutMs: number, cancel: AbortSignal)
 }
 
 /** Runs a check once. It never rejects: a check that cannot run fails, or its workload would look well for ever. */
-export async function probeOnce(check: Check, target: Target, cancel: AbortSignal, own?: Probe): Promise<Outcome> {
+export async function probeOnce(clock: Clock, definition: Definition, cancel: AbortSignal): Promise<Outcome> {
   try {
-    const probe = own ?? (await builtInProbe(check, target));
-    return tidy(await withTimeout(probe, settingsOf(check).timeoutMs, cancel));
+    const { check, target, probe = await builtInProbe(check, target) } = definition;
+    return tidy(await withTimeout(clock, probe, settingsOf(check).timeoutMs, cancel));
   } catch (error) {
     return tidy(failing(describeError(error)));
   }

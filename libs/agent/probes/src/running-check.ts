@@ -1,4 +1,6 @@
 import type { Check } from '@muster/contracts';
+import type { Clock } from '@muster/platform/runtime';
+import { Alarm } from './alarm.ts';
 import { isResult, type Outcome, type Probe, type Verdict } from './outcome.ts';
 import type { CheckState } from './saved.ts';
 import { isStartup, settingsOf } from './settings.ts';
@@ -15,19 +17,22 @@ export interface Definition {
 /** The message of a verdict that no run stands behind. */
 const ASSUMED = 'initial status';
 
-/** One definition of a check, and its verdict. An edit makes a new one, which inherits the standing. */
+/** One definition of a check, and its verdict. An edit makes a new one, which inherits the state. */
 export abstract class RunningCheck {
   verdict: Verdict | undefined;
   heardAt: number;
   /** The end of the initial delay. */
   protected readonly notBefore: number;
+  protected readonly alarm: Alarm;
 
   constructor(
+    protected readonly clock: Clock,
     readonly definition: Definition,
     state: CheckState,
     startedAt: number,
     private readonly onChange: (verdict: Verdict) => void,
   ) {
+    this.alarm = new Alarm(clock);
     this.verdict = state.verdict;
     this.heardAt = state.heardAt;
     this.notBefore = startedAt + settingsOf(definition.check).initialDelayMs;
@@ -47,7 +52,7 @@ export abstract class RunningCheck {
   protected assumeInitialStatus(): void {
     const status = this.definition.check.consul?.initialStatus ?? '';
     if (!isResult(status) || isResult(this.verdict?.status ?? '')) return;
-    this.heardAt = performance.now();
+    this.heardAt = this.clock.monotonic();
     this.decide({ status, message: ASSUMED });
   }
 

@@ -3,7 +3,7 @@ import { MINUTE } from '@muster/contracts/core';
 import type { Verdict } from './outcome.ts';
 import { settingsOf } from './settings.ts';
 
-/** What is known of a check. Times are on the clock of `performance.now()`. */
+/** What is known of a check. Times are monotonic. */
 export interface CheckState {
   /** Absent if this process knows nothing; `pending` if what others know no longer holds. */
   readonly verdict?: Verdict;
@@ -11,7 +11,7 @@ export interface CheckState {
   readonly heardAt: number;
 }
 
-/** A check's standing in a form that outlasts the process. Whoever keeps it adds the time that passes to `ageMs`. */
+/** A check's state in a form that outlasts the process. Whoever keeps it adds the time that passes to `ageMs`. */
 export interface SavedCheck {
   readonly name: string;
   readonly verdict?: Verdict;

@@ -1,12 +1,10 @@
 import { parseDuration } from '@muster/contracts/core';
-import { Alarm } from './alarm.ts';
 import { failing, isResult, tidy, type Outcome, type Verdict } from './outcome.ts';
 import { RunningCheck } from './running-check.ts';
 
 /** A check whose result the application sets, and which fails when the application stops doing so. */
 export class TtlCheck extends RunningCheck {
   readonly #ttlMs = parseDuration(this.definition.check.ttl ?? '');
-  readonly #alarm = new Alarm();
   #active = false;
   #lastMessage = this.verdict?.message ?? '';
 
@@ -15,12 +13,12 @@ export class TtlCheck extends RunningCheck {
     this.#active = true;
     this.assumeInitialStatus();
     const wasSet = isResult(this.verdict?.status ?? '');
-    this.#expireAfter(wasSet ? this.heardAt : Math.max(this.notBefore, performance.now()));
+    this.#expireAfter(wasSet ? this.heardAt : Math.max(this.notBefore, this.clock.monotonic()));
   }
 
   pause(): void {
     this.#active = false;
-    this.#alarm.clear();
+    this.alarm.clear();
   }
 
   runNow(): Promise<Verdict | undefined> {
@@ -29,7 +27,7 @@ export class TtlCheck extends RunningCheck {
 
   set(outcome: Outcome): void {
     if (this.finished) return;
-    this.heardAt = performance.now();
+    this.heardAt = this.clock.monotonic();
     this.#lastMessage = outcome.message;
     if (this.#active) this.#expireAfter(this.heardAt);
     this.decide(tidy(outcome));
@@ -40,7 +38,7 @@ export class TtlCheck extends RunningCheck {
       this.decide(tidy(failing(this.#lastMessage === '' ? 'TTL expired' : `TTL expired: ${this.#lastMessage}`)));
     };
     // A result that ran out while nobody watched must not be told even once.
-    if (start + this.#ttlMs <= performance.now()) expire();
-    else this.#alarm.set(start + this.#ttlMs, expire);
+    if (start + this.#ttlMs <= this.clock.monotonic()) expire();
+    else this.alarm.set(start + this.#ttlMs, expire);
   }
 }

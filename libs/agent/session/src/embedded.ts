@@ -47,7 +47,10 @@ export class EmbeddedAgent {
       ...new Host(createLogger('warn', { write })).context('sdk'),
       exit: (error) => void this.#stop(messageOf(error)),
     };
-    const monitor = new Monitor({ onChange: (result) => this.#reporter.report(claim.name, result) });
+    const monitor = new Monitor({
+      clock: this.#context.clock,
+      onChange: (result) => this.#reporter.report(claim.name, result),
+    });
     this.#monitor = monitor;
     this.#bus = new Bus(this.#context, busOptions);
     this.#reporter = new Reporter(
@@ -87,13 +90,13 @@ export class EmbeddedAgent {
 
   /** Leaves nothing running if it fails. */
   async whenRegistered(withinMs: number): Promise<void> {
-    const { scope } = this.#context;
-    const deadline = performance.now() + withinMs;
+    const { scope, clock } = this.#context;
+    const deadline = clock.monotonic() + withinMs;
     while (this.problem !== undefined) {
       // Closing replaces it.
       const { problem } = this;
       const code = this.#refusal === undefined ? 'unavailable' : 'conflict';
-      if (code === 'conflict' || scope.isOver() || performance.now() > deadline) {
+      if (code === 'conflict' || scope.isOver() || clock.monotonic() > deadline) {
         await this.close();
         const { namespace, name } = this.#bus.identity;
         throw new MusterError(code, `cannot register ${namespace}/${name}: ${problem}`);

@@ -1,6 +1,6 @@
 import { agentCalls, type CheckResult, type Session, type Welcome } from '@muster/contracts';
 import { tell, type Bus } from '@muster/platform/nats';
-import { Emitter, type Counter, type Scope } from '@muster/platform/runtime';
+import { Emitter, type CancelTimer, type Counter, type Scope } from '@muster/platform/runtime';
 import { Outbox } from './outbox.ts';
 import { callUntilAnswered } from './persistent-call.ts';
 
@@ -18,7 +18,7 @@ export class LiveSession {
   readonly #news = new Emitter();
   #welcome: Welcome;
   #acknowledged = 0;
-  #heartbeat: NodeJS.Timeout | undefined;
+  #stopHeartbeats: CancelTimer | undefined;
 
   constructor(
     private readonly ports: SessionPorts,
@@ -27,7 +27,7 @@ export class LiveSession {
   ) {
     this.#welcome = welcome;
     this.#outbox = new Outbox(welcome, ports.resultsOf);
-    scope.defer(() => clearInterval(this.#heartbeat));
+    scope.defer(() => this.#stopHeartbeats?.());
     // Finding out that a server hangs, and reaching another, uses up most of a lease.
     ports.bus.changes.on(scope, () => this.isEstablished && this.#beat());
     this.#sendReports().catch(ports.onEnded);
@@ -45,7 +45,7 @@ export class LiveSession {
   refresh(welcome: Welcome): void {
     const intervalChanged = welcome.heartbeatMs !== this.#welcome.heartbeatMs;
     this.#welcome = welcome;
-    if (intervalChanged && this.#heartbeat) this.#startHeartbeats();
+    if (intervalChanged && this.#stopHeartbeats) this.#startHeartbeats();
     this.#outbox.welcome(welcome);
     this.#news.emit();
   }
@@ -70,7 +70,7 @@ export class LiveSession {
         agentCalls.report,
         () => {
           // A heartbeat ahead of the first report would only get that report asked for.
-          if (!this.#heartbeat) this.#startHeartbeats();
+          if (!this.#stopHeartbeats) this.#startHeartbeats();
           return report;
         },
         ['superseded', 'session-ended'],
@@ -82,8 +82,8 @@ export class LiveSession {
   }
 
   #startHeartbeats(): void {
-    clearInterval(this.#heartbeat);
-    this.#heartbeat = setInterval(() => this.#beat(), this.#welcome.heartbeatMs);
+    this.#stopHeartbeats?.();
+    this.#stopHeartbeats = this.scope.clock.every(this.#welcome.heartbeatMs, () => this.#beat());
   }
 
   #beat(): void {

@@ -10,8 +10,8 @@ const timeoutAfter = (timeouts: number): number => Math.min(2 + timeouts, 10) * 
 const logged = new WeakMap<Bus, Map<string, number>>();
 
 /** An agent that is over a limit, or whose services are down, fails many times a second, in hellos and reports alike. */
-function isConclusive(bus: Bus, reason: string): boolean {
-  const now = performance.now();
+function isWorthLogging(bus: Bus, reason: string): boolean {
+  const now = bus.context.clock.monotonic();
   const recent = new Map([...(logged.get(bus) ?? [])].filter(([, at]) => now < at + MINUTE));
   if (recent.has(reason)) return false;
   logged.set(bus, recent.set(reason, now));
@@ -31,15 +31,15 @@ export async function callUntilAnswered<Request, Reply>(
 ): Promise<Reply | undefined> {
   let timeouts = 0;
   for (let failures = 0; (await bus.whenConnected(scope.signal)) && !scope.isOver(); failures++) {
-    const [timeoutMs, sentAt] = [timeoutAfter(timeouts), performance.now()];
+    const [timeoutMs, sentAt] = [timeoutAfter(timeouts), bus.scope.clock.monotonic()];
     try {
       const reply = await call(bus, definition, request(), { timeoutMs });
       return scope.isOver() ? undefined : reply;
     } catch (error) {
       if (scope.isOver()) break;
       if (final.some((code) => hasCode(error, code))) throw error;
-      if (performance.now() - sentAt > timeoutMs / 2) timeouts++;
-      if (isConclusive(bus, messageOf(error))) {
+      if (bus.scope.clock.monotonic() - sentAt > timeoutMs / 2) timeouts++;
+      if (isWorthLogging(bus, messageOf(error))) {
         logFailure(bus.context.log, error, `a ${definition.method} failed; trying until it is answered`);
       }
       await scope.sleep(backoff(failures + 1, 50, SECOND));

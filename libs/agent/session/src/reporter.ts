@@ -15,7 +15,7 @@ import {
 import { backoff, hasCode, isSame, SECOND } from '@muster/contracts/core';
 import { isSameSession } from '@muster/domain/model';
 import { call, handle, type Bus } from '@muster/platform/nats';
-import { Emitter, type Counter, type Scope } from '@muster/platform/runtime';
+import { Emitter, type CancelTimer, type Counter, type Scope } from '@muster/platform/runtime';
 import { AssignmentLog } from './assignment-log.ts';
 import { LiveSession } from './live-session.ts';
 import { callUntilAnswered } from './persistent-call.ts';
@@ -47,7 +47,7 @@ export class Reporter {
   readonly #instance = randomUUID();
   readonly #scope: Scope;
   /** Ends ahead of the rest, since a hello that followed a leave would undo it. */
-  readonly #greeting: Scope;
+  readonly #helloScope: Scope;
   readonly #wakeUp = new Emitter();
   readonly #log: AssignmentLog;
   readonly #acknowledged: Counter;
@@ -59,9 +59,9 @@ export class Reporter {
   /** Why the last hello was refused as a whole. It would be again, until the claims change. */
   #refusal: string | undefined;
   /** Sessions in a row that ended before they were of use. */
-  #stillborn = 0;
+  #failedSessions = 0;
   #refusals = 0;
-  #nextTry: NodeJS.Timeout | undefined;
+  #cancelNextTry: CancelTimer | undefined;
 
   constructor(
     private readonly bus: Bus,
@@ -70,14 +70,14 @@ export class Reporter {
   ) {
     const { scope, log, metrics, exit } = bus.context;
     this.#scope = scope.child();
-    this.#greeting = this.#scope.child();
+    this.#helloScope = this.#scope.child();
     this.#introduction = introduction;
     this.#log = new AssignmentLog(log);
     this.#acknowledged = metrics.counter('agent_reports_total', 'Reports that were acknowledged as stored');
-    this.#scope.defer(() => clearTimeout(this.#nextTry));
+    this.#scope.defer(() => this.#cancelNextTry?.());
     bus.changes.on(this.#scope, (connected) => connected && this.#sayHello());
-    this.#obeyCommands();
-    this.#greet().catch(exit);
+    this.#handleCommands();
+    this.#sendHellos().catch(exit);
   }
 
   /** Another process has taken the name, and this one is silent until `introduce` is called. */
@@ -112,7 +112,7 @@ export class Reporter {
 
   /** Stops for good, and removes what this process registered, unless another has taken its name since. */
   async leave(): Promise<void> {
-    void this.#greeting.end();
+    void this.#helloScope.end();
     // The scope lasts until the answer, since the control plane waits for its dismissal to be obeyed.
     await call(this.bus, agentCalls.leave, { instance: this.#instance }, { timeoutMs: 5 * SECOND }).finally(() =>
       this.#scope.end(),
@@ -124,11 +124,11 @@ export class Reporter {
     this.#wakeUp.emit();
   }
 
-  async #greet(): Promise<void> {
-    const scope = this.#greeting;
+  async #sendHellos(): Promise<void> {
+    const scope = this.#helloScope;
     const isDue = (): boolean => this.#helloIsDue && !this.#superseded;
     while ((await this.#wakeUp.until(isDue, scope.signal)) && !scope.isOver()) {
-      if (this.#stillborn > 0) await scope.sleep(backoff(this.#stillborn, 100, 2 * SECOND));
+      if (this.#failedSessions > 0) await scope.sleep(backoff(this.#failedSessions, 100, 2 * SECOND));
       let claims: readonly Claim[] = [];
       try {
         const welcome = await callUntilAnswered(
@@ -146,7 +146,7 @@ export class Reporter {
         if (welcome) this.#accept(welcome, claims);
       } catch (error) {
         if (hasCode(error, 'invalid')) this.#takeRefusal(error.message);
-        else if (hasCode(error, 'superseded')) this.#giveWay();
+        else if (hasCode(error, 'superseded')) this.#stopAsSuperseded();
         else throw error;
       }
     }
@@ -166,10 +166,10 @@ export class Reporter {
     if (isNew) this.#begin(welcome);
     else this.#session?.refresh(welcome);
 
-    clearTimeout(this.#nextTry);
+    this.#cancelNextTry?.();
     this.#refusals = this.#log.refused === 0 ? 0 : this.#refusals + 1;
     if (this.#refusals === 0) return;
-    this.#nextTry = setTimeout(() => this.#sayHello(), backoff(this.#refusals, SECOND, 5 * SECOND));
+    this.#cancelNextTry = this.#scope.clock.after(backoff(this.#refusals, SECOND, 5 * SECOND), () => this.#sayHello());
   }
 
   #begin(welcome: Welcome): void {
@@ -187,7 +187,7 @@ export class Reporter {
     const session = this.#session;
     if (!session || session.scope.isOver()) return;
     this.bus.context.log.warn({ session: session.id.number }, 'the session has ended; starting another');
-    this.#stillborn = session.isEstablished ? 0 : this.#stillborn + 1;
+    this.#failedSessions = session.isEstablished ? 0 : this.#failedSessions + 1;
     void session.scope.end();
     this.#sayHello();
   }
@@ -197,7 +197,7 @@ export class Reporter {
     this.#refusal = reason;
   }
 
-  #giveWay(): void {
+  #stopAsSuperseded(): void {
     void this.#session?.scope.end();
     this.#session = undefined;
     this.#superseded = true;
@@ -209,7 +209,7 @@ export class Reporter {
     );
   }
 
-  #obeyCommands(): void {
+  #handleCommands(): void {
     handle(
       this.bus,
       this.#scope,
@@ -217,21 +217,21 @@ export class Reporter {
       () => ({}),
       () => !this.#superseded,
     );
-    this.#obey(commands.directive, ({ action }) => {
+    this.#handle(commands.directive, ({ action }) => {
       if (action === 'renew') this.#renew();
       else if (action === 'refresh') this.#sayHello();
       else if (action === 'resend') this.#session?.resend();
       return {};
     });
-    this.#obey(commands.runChecks, async ({ workload, check }) => ({
+    this.#handle(commands.runChecks, async ({ workload, check }) => ({
       results: await this.workloads.runChecks(workload, check),
     }));
-    this.#obey(commands.setTtlCheck, async ({ workload, result }) => {
+    this.#handle(commands.setTtlCheck, async ({ workload, result }) => {
       await this.workloads.setTtlCheck(workload, result);
       return {};
     });
-    this.#obey(commands.runAction, (request) => this.workloads.runAction?.(request) ?? NO_ACTIONS);
-    this.#obey(commands.dismiss, () => {
+    this.#handle(commands.runAction, (request) => this.workloads.runAction?.(request) ?? NO_ACTIONS);
+    this.#handle(commands.dismiss, () => {
       void this.#scope.end();
       // By then the answer has been written to the socket.
       setImmediate(() => this.workloads.dismissed());
@@ -240,7 +240,7 @@ export class Reporter {
   }
 
   /** Processes that share a name share its subjects, so one must not answer, even with an error, for another. */
-  #obey<Request extends { session: Session }, Reply>(
+  #handle<Request extends { session: Session }, Reply>(
     command: Call<Request, Reply>,
     handler: (request: Request) => Reply | Promise<Reply>,
   ): void {

@@ -92,9 +92,10 @@ describe('in the dialect consul', () => {
     writeFileSync(authority, pem.subarray(pem.indexOf('-----BEGIN CERTIFICATE')));
     const checks = [{}, { tlsServerName: 'web.test' }, { tlsServerName: 'other.test' }].flatMap(checksWith);
     const script = `import { Check } from '@muster/contracts';
+      import { systemClock } from '@muster/platform/runtime';
       import { probeOnce } from ${JSON.stringify(new URL('../probe.ts', import.meta.url))};
       for (const check of ${JSON.stringify(checks)})
-        console.log((await probeOnce(Check.create(check), { address: '' }, new AbortController().signal)).status);`;
+        console.log((await probeOnce(systemClock, { check: Check.create(check), target: { address: '' } }, new AbortController().signal)).status);`;
     const { stdout } = await promisify(execFile)(
       process.execPath,
       ['--import', 'tsx', '--input-type=module', '-e', script],

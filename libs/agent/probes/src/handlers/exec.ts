@@ -1,9 +1,9 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Exec } from '@muster/contracts';
 import { LONGEST_CHECK_MESSAGE } from '@muster/domain/model';
 import { hostCommandOptions, killGroup, killTree, whyNotStarted } from '@muster/platform/process';
+import { systemClock } from '@muster/platform/runtime';
 import { failing, LONGEST_OUTPUT_BYTES, passing, warning, type Outcome } from '../outcome.ts';
 import type { Dialect } from './dialect.ts';
 import { killOnExit } from './running-commands.ts';
@@ -49,7 +49,7 @@ export async function exec(
 
   // What each run left in the background would pile up.
   killGroup(pid);
-  await Promise.race([closed, sleep(TRAILING_OUTPUT_MS, undefined, { ref: false })]);
+  await Promise.race([closed, once(systemClock.timeout(TRAILING_OUTPUT_MS), 'abort')]);
   child.stdout.destroy();
   child.stderr.destroy();
 
