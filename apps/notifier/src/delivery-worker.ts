@@ -46,7 +46,7 @@ export class DeliveryWorker {
     const isKnown = await this.#persist(() => eventLog.knows(this.#epoch, this.#position));
     if (isKnown === false) await this.#startOver();
     while (!this.term.scope.isOver()) {
-      const now = Date.now();
+      const now = this.term.clock.now();
       const page = await this.#persist(() => eventLog.pageAfter(this.#position));
       if (!page) return;
       const due = [
@@ -64,7 +64,7 @@ export class DeliveryWorker {
   async #startOver(): Promise<void> {
     const { end, watch } = this.eventLog;
     const news = missed('the store was replaced or rewound');
-    const notice = { ...news, id: `${watch.epoch}-reset`, sequence: end, time: Date.now() };
+    const notice = { ...news, id: `${watch.epoch}-reset`, sequence: end, time: this.term.clock.now() };
     if (await this.receiver.send(notice)) [this.#epoch, this.#position] = [watch.epoch, end];
   }
 
@@ -92,9 +92,8 @@ export class DeliveryWorker {
   async #waitForWork(): Promise<void> {
     const wait = this.term.scope.child();
     const dueAt = this.#holdDown.next?.dueAt;
-    const timer = dueAt === undefined ? undefined : setTimeout(() => void wait.end(), Math.max(0, dueAt - Date.now()));
+    if (dueAt !== undefined) wait.defer(wait.clock.after(Math.max(0, dueAt - wait.clock.now()), () => void wait.end()));
     await this.eventLog.changes.until(() => this.eventLog.end > this.#position, wait.signal);
-    clearTimeout(timer);
     await wait.end();
   }
 

@@ -98,7 +98,7 @@ export function dispatch(
 
 /** A Webhook gets the events from when it was given a filter, even if no notifier ran then. */
 async function firstProgress(
-  { bus }: Term,
+  { bus, clock }: Term,
   webhook: Webhook,
   eventLogs: readonly EventLog[],
 ): Promise<WebhookProgress> {
@@ -109,11 +109,11 @@ async function firstProgress(
     const version = data && decodeRecord(bus, kinds.Webhook, key, data);
     return version?.metadata.uid !== uid || !version.spec.events;
   });
-  const since = history[lastWithout + 1]?.time ?? Date.now();
+  const since = history[lastWithout + 1]?.time ?? clock.now();
   const cursors = eventLogs.map(async (eventLog): Promise<StreamCursor> => {
     const { stream, epoch } = eventLog.watch;
     return { stream: stream.name, epoch, sequence: await eventLog.positionAt(since) };
   });
-  const delivery = WebhookDelivery.create({ state: 'ok', since: formatTime(Date.now()) });
+  const delivery = WebhookDelivery.create({ state: 'ok', since: formatTime(clock.now()) });
   return { namespace, name, uid, cursors: await Promise.all(cursors), delivery };
 }

@@ -37,7 +37,7 @@ export class Receiver {
     let faults = 0;
     for (let tries = 1; !scope.isOver(); tries++) {
       if (this.term.isLeading()) {
-        const receipt = await post(this.webhook.spec, request, scope.signal);
+        const receipt = await post(this.webhook.spec, request, scope);
         if (receipt.outcome === 'accepted') return this.#accepted(notice);
         if (scope.isOver()) break;
         if (BAD_EVENT_STATUSES.includes(receipt.status ?? 0) && ++faults === TRIES_OF_A_BAD_EVENT)
@@ -57,7 +57,7 @@ export class Receiver {
       state: this.#worstState(),
       delivered: delivered + 1,
       gaps: gaps + Number(notice.type === MISSED),
-      lastDelivery: formatTime(Date.now()),
+      lastDelivery: formatTime(this.term.clock.now()),
     });
     return true;
   }
@@ -84,7 +84,7 @@ export class Receiver {
 
   /** An error that goes on changes nothing, so a dead receiver causes no writes. */
   #update(news: Partial<WebhookDelivery> & { state: string }): void {
-    const now = formatTime(Date.now());
+    const now = formatTime(this.term.clock.now());
     const isNewState = news.state !== this.delivery.state;
     const isNewError = news.lastError !== undefined && (isNewState || news.lastError !== this.delivery.lastError);
     this.delivery = {

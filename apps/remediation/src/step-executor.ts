@@ -117,7 +117,7 @@ export class BusStepExecutor implements StepExecutor {
       health: event,
     };
     const body = { type: 'dev.muster.repair.requested', timestamp: started, data };
-    const receipt = await post(webhook.spec, { id, body }, this.term.scope.signal);
+    const receipt = await post(webhook.spec, { id, body }, this.term.scope);
     return result(receipt.outcome === 'refused' ? 'failed' : receipt.outcome, receipt.message, receipt.answer);
   }
 }

@@ -1,10 +1,11 @@
-import { startHttpServer } from '@muster/testing';
+import { createHmac } from 'node:crypto';
+import { startHttpServer, testContext } from '@muster/testing';
 import { expect, it } from 'vitest';
 import { post } from './post.ts';
 import { signatureHeaders } from './sign.ts';
 
 const send = (url, timeout = '') =>
-  post({ url, secret: 'a secret', timeout }, { id: 'id-1', body: {} }, new AbortController().signal);
+  post({ url, secret: 'a secret', timeout }, { id: 'id-1', body: {} }, testContext().scope);
 
 it('signs the example of the Standard Webhooks libraries as they do', () => {
   const secret = 'whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw';
@@ -14,6 +15,15 @@ it('signs the example of the Standard Webhooks libraries as they do', () => {
     'webhook-timestamp': '1614265330',
     'webhook-signature': 'v1,g0hM9SsE+OTPJTGt/tmIKtSyZlE3uFJELVlNIOLJ1OE=',
   });
+});
+
+it.each([
+  { name: 'plain text', secret: ' clé € ', key: Buffer.from(' clé € ') },
+  { name: 'base64 without its padding', secret: 'whsec_a2V5cw', key: Buffer.from('keys') },
+  { name: 'base64 with bits to spare', secret: 'whsec_a2V5cx==', key: Buffer.from('keys') },
+])('signs with a secret of $name', ({ secret, key }) => {
+  const signature = createHmac('sha256', key).update('id.1."é"').digest('base64');
+  expect(signatureHeaders('id', '"é"', secret, 1999)['webhook-signature']).toBe(`v1,${signature}`);
 });
 
 it.each([

@@ -7,6 +7,7 @@ import {
   systemCodeOf,
   tryParseDuration,
 } from '@muster/contracts/core';
+import type { Scope } from '@muster/platform/runtime';
 import { signatureHeaders } from './sign.ts';
 
 const DEFAULT_TIMEOUT_MS = 10 * SECOND;
@@ -31,19 +32,12 @@ export interface Receipt {
 }
 
 /** Sends one signed request. Redirects are not followed: only an admin chooses where requests go. */
-export async function post(
-  { url, secret, timeout }: WebhookSpec,
-  delivery: Delivery,
-  signal: AbortSignal,
-): Promise<Receipt> {
+export async function post({ url, secret, timeout }: WebhookSpec, delivery: Delivery, scope: Scope): Promise<Receipt> {
   const { id, contentType = 'application/json' } = delivery;
   const body = JSON.stringify(delivery.body);
   const timeoutMs = Math.min(Math.ceil(tryParseDuration(timeout) ?? DEFAULT_TIMEOUT_MS), LONGEST_TIMER_MS);
-  // Not AbortSignal.any, which would leave something behind on a long-lived signal for each request.
-  const controller = new AbortController();
-  const abort = (): void => controller.abort();
-  const timer = setTimeout(abort, timeoutMs);
-  signal.addEventListener('abort', abort);
+  const request = scope.child();
+  request.defer(scope.clock.after(timeoutMs, () => void request.end()));
   try {
     const response = await fetch(url, {
       method: 'POST',
@@ -52,28 +46,27 @@ export async function post(
         'content-type': contentType,
         'user-agent': 'muster',
         'idempotency-key': id,
-        ...signatureHeaders(id, body, secret, Date.now()),
+        ...signatureHeaders(id, body, secret, scope.clock.now()),
       },
       body,
-      signal: controller.signal,
+      signal: request.signal,
     });
     const { ok, status } = response;
-    const isPassing = status >= 500 || status === 408 || status === 429;
+    const isTransient = status >= 500 || status === 408 || status === 429;
     return {
-      outcome: ok ? 'accepted' : isPassing ? 'retry' : 'refused',
+      outcome: ok ? 'accepted' : isTransient ? 'retry' : 'refused',
       status,
       message: `HTTP ${status}`,
       answer: await startOf(response),
     };
   } catch (error) {
     const cause = error instanceof Error ? (error.cause ?? error) : error;
-    const why = controller.signal.aborted
+    const why = request.isOver()
       ? `no answer in ${formatDuration(timeoutMs)}`
       : (systemCodeOf(cause) ?? messageOf(cause));
     return { outcome: 'retry', message: `cannot reach ${URL.parse(url)?.host ?? 'its URL'}: ${why}`, answer: '' };
   } finally {
-    clearTimeout(timer);
-    signal.removeEventListener('abort', abort);
+    void request.end();
   }
 }
 
