@@ -1,7 +1,7 @@
 import type { HealthEvent } from '@muster/contracts';
 import { messageOf, MINUTE, MusterError } from '@muster/contracts/core';
 import { DEFAULT_MESH, formatMeshRef, parseMeshRef } from '@muster/domain/model';
-import { isConclusive, routeTraffic, type Traffic, type TrafficQuery } from '@muster/domain/traffic';
+import { InstanceCache, routeTraffic, type Traffic, type TrafficQuery } from '@muster/domain/traffic';
 import { abortSignal, callback, checkArgument, checkOptions, text } from './arguments.ts';
 import type { Client, Signal } from './client/index.ts';
 import type { ServiceView, ServiceViewOptions } from './types.ts';
@@ -12,9 +12,7 @@ const REBUILD_MS = 5 * MINUTE;
 class LiveView implements ServiceView {
   problem: string | undefined;
   readonly #closing = new AbortController();
-  readonly #known = new Map<string, HealthEvent>();
-  /** Instances from before a reset of which there is no news yet, each with what the new store says, if anything. */
-  #held = new Map<string, HealthEvent | undefined>();
+  readonly #cache = new InstanceCache(({ state }) => state !== 'removed');
   #rebuild: NodeJS.Timeout | undefined;
   #traffic: Traffic | undefined;
   #following: Promise<void> | undefined;
@@ -70,31 +68,23 @@ class LiveView implements ServiceView {
       this.problem = next.error.message;
       clearTimeout(this.#rebuild);
     } else if (next.type === 'reset') {
-      this.#held = new Map([...this.#known.keys()].map((workload) => [workload, undefined]));
+      this.#cache.holdAll();
       this.#isSynced = false;
       clearTimeout(this.#rebuild);
     } else if (next.type === 'synced') {
       this.problem = undefined;
-      if (this.#held.size > 0) this.#rebuild = setTimeout(() => this.#endHold(), REBUILD_MS);
+      if (this.#cache.heldCount > 0) this.#rebuild = setTimeout(() => this.#endHold(), REBUILD_MS);
       if (this.#isSynced) return;
       this.#isSynced = true;
       this.#changed();
     } else if (next.type === 'changed') {
-      const { item } = next;
-      if (this.#held.has(item.workload) && !isConclusive(item)) this.#held.set(item.workload, item);
-      else this.#set(item.workload, item);
+      this.#cache.take(next.item.workload, next.item);
       if (this.#isSynced) this.#changed();
     }
   }
 
-  #set(workload: string, event: HealthEvent | undefined): void {
-    this.#held.delete(workload);
-    if (event && event.state !== 'removed') this.#known.set(workload, event);
-    else this.#known.delete(workload);
-  }
-
   #endHold(): void {
-    for (const [workload, event] of this.#held) this.#set(workload, event);
+    this.#cache.releaseAll();
     this.#changed();
   }
 
@@ -106,7 +96,7 @@ class LiveView implements ServiceView {
 
   /** Worked out when it is asked for, so a burst of changes costs one pass. */
   #route(): Traffic {
-    return (this.#traffic ??= routeTraffic([...this.#known.values()], this.query));
+    return (this.#traffic ??= routeTraffic([...this.#cache.known.values()], this.query));
   }
 }
 

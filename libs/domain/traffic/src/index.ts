@@ -1,1 +1,2 @@
+export { InstanceCache } from './instance-cache.ts';
 export * from './routing.ts';

@@ -30,7 +30,3 @@ export function routeTraffic(instances: readonly HealthEvent[], { mesh, tag }: T
   );
   return { members, chosen, isFailingOpen: chosen.length > 0 };
 }
-
-/** A store that is filling up again has workloads before it has their reports, or their namespace's mesh. */
-export const isConclusive = ({ state, mesh, routable }: HealthEvent): boolean =>
-  state !== 'unknown' && (mesh !== '' || !routable);

@@ -1,9 +1,10 @@
 import { HealthEvent, healthEvents } from '@muster/contracts';
+import { HOUR } from '@muster/contracts/core';
 import { routeTraffic } from '@muster/domain/traffic';
 import { Bus } from '@muster/platform/nats';
 import { readSettings } from '@muster/platform/runtime';
 import { Store } from '@muster/platform/store';
-import { metricIn, startNats, testContext } from '@muster/testing';
+import { fakeClock, metricIn, startNats, testContext } from '@muster/testing';
 import { expect, it, vi } from 'vitest';
 import { domainSettings } from './settings.ts';
 import { followTraffic } from './view.ts';
@@ -11,18 +12,19 @@ import { followTraffic } from './view.ts';
 const mesh = 'muster-system/default';
 const unready = { state: 'unready', routable: false };
 
-async function open(holdInstances = 60_000) {
+async function open() {
+  const clock = fakeClock({ isTicking: true });
   const nats = await startNats();
   const store = new Store(Bus.forService(testContext('writer'), { natsUrl: nats.url }));
   const table = store.table(healthEvents);
   store.start();
-  const context = testContext();
-  const view = followTraffic(context, { natsUrl: nats.url, mesh, holdInstances });
+  const context = testContext('test', clock);
+  const view = followTraffic(context, { natsUrl: nats.url, mesh, holdInstances: HOUR });
   const changes = [];
   view.changes.on(context.scope, ({ service, workload, current }) => changes.push([service, workload, !!current]));
-  await vi.waitUntil(() => view.hasSynced && store.synced, 10_000);
+  await expect.poll(() => view.hasSynced && store.synced).toBe(true);
   return {
-    ...{ nats, view, context, changes },
+    ...{ nats, view, context, clock, changes },
     chosen: () => routeTraffic([...view.instances()], { mesh }).chosen.map(({ workload }) => workload),
     metric: async (name) => metricIn(await context.endpoints.registry.render(), `muster_traffic_${name}`),
     put(workload, fields = {}) {
@@ -33,7 +35,7 @@ async function open(holdInstances = 60_000) {
     async wipe() {
       const { epoch } = table.watch;
       await nats.restart({ wipe: true });
-      await vi.waitUntil(() => store.synced && table.watch.epoch !== epoch, 10_000);
+      await expect.poll(() => store.synced && table.watch.epoch !== epoch).toBe(true);
     },
   };
 }
@@ -94,11 +96,13 @@ it('holds each instance after the store is lost, until there is news of it', asy
 });
 
 it('lets go when the hold ends', async () => {
-  const { put, chosen, wipe } = await open(100);
+  const { put, chosen, metric, wipe, clock } = await open();
   await put('a');
   await expect.poll(() => chosen()).toEqual(['a']);
   await wipe();
-  await expect.poll(() => chosen()).toEqual([]);
+  await expect.poll(() => metric('held_instances')).toBe(1);
+  await clock.advance(HOUR);
+  expect(chosen()).toEqual([]);
 });
 
 it('reads a domain in any case, and refuses what is none', () => {

@@ -1,8 +1,8 @@
 import { healthEvents, type HealthEvent } from '@muster/contracts';
 import { SECOND } from '@muster/contracts/core';
-import { isConclusive } from '@muster/domain/traffic';
+import { InstanceCache } from '@muster/domain/traffic';
 import { Bus } from '@muster/platform/nats';
-import { Emitter, type Context, type Scope } from '@muster/platform/runtime';
+import { Emitter, type CancelTimer, type Context } from '@muster/platform/runtime';
 import { Store, type Table } from '@muster/platform/store';
 import type { ViewSettings } from './settings.ts';
 
@@ -26,30 +26,39 @@ export class TrafficView {
   /** Fires once, after the changes that make up the first full state. */
   readonly firstSync = new Emitter();
   readonly #events: Table<HealthEvent>;
-  readonly #instances = new Map<string, HealthEvent>();
-  readonly #held = new Set<string>();
-  #hold: Scope | undefined;
+  readonly #cache: InstanceCache;
+  #cancelRelease: CancelTimer | undefined;
   #hasSynced = false;
   #isLoaded = false;
-  #outOfStepSince: number | undefined = performance.now();
+  #outOfStepSince: number | undefined;
 
   /** The store must not have been started yet. */
   constructor(
     private readonly store: Store,
     private readonly holdMs: number,
-    private readonly serves: (event: HealthEvent) => boolean = () => true,
+    serves: (event: HealthEvent) => boolean = () => true,
   ) {
-    const { scope, metrics } = store.bus.context;
+    const { scope, clock, metrics } = store.bus.context;
+    this.#cache = new InstanceCache(serves, ({ namespace, service, workload }, current) =>
+      this.changes.emit({ service: serviceKey(namespace, service), workload, current }),
+    );
+    this.#outOfStepSince = clock.monotonic();
+    scope.defer(() => this.#cancelRelease?.());
     this.#events = store.table(healthEvents);
     this.#events.watch.changes.on(scope, () => this.#followWatch());
     this.#events.changes.on(scope, ({ key, current }) => {
-      if (this.#isLoaded) this.#take(key, current);
+      if (this.#isLoaded) this.#cache.take(key, current);
     });
     metrics.gauge(scope, 'traffic_age_seconds', 'Time since it was last in step with the store', () =>
-      this.#outOfStepSince === undefined ? 0 : (performance.now() - this.#outOfStepSince) / SECOND,
+      this.#outOfStepSince === undefined ? 0 : (clock.monotonic() - this.#outOfStepSince) / SECOND,
     );
-    metrics.gauge(scope, 'traffic_instances', 'Instances that it knows', () => this.#instances.size);
-    metrics.gauge(scope, 'traffic_held_instances', 'Instances known only from a lost store', () => this.#held.size);
+    metrics.gauge(scope, 'traffic_instances', 'Instances that it knows', () => this.#cache.known.size);
+    metrics.gauge(
+      scope,
+      'traffic_held_instances',
+      'Instances known only from a lost store',
+      () => this.#cache.heldCount,
+    );
   }
 
   /** It has read a full state. That stays true, however old the state gets. */
@@ -58,49 +67,27 @@ export class TrafficView {
   }
 
   instances(): IterableIterator<HealthEvent> {
-    return this.#instances.values();
+    return this.#cache.known.values();
   }
 
   #followWatch(): void {
+    const { clock, log } = this.store.bus.context;
     const { loaded, synced } = this.#events.watch;
-    this.#outOfStepSince = synced ? undefined : (this.#outOfStepSince ?? performance.now());
+    this.#outOfStepSince = synced ? undefined : (this.#outOfStepSince ?? clock.monotonic());
     if (loaded === this.#isLoaded) return;
     this.#isLoaded = loaded;
-    void this.#hold?.end();
+    this.#cancelRelease?.();
     if (!loaded) return;
 
-    for (const key of this.#instances.keys()) this.#held.add(key);
-    for (const key of this.#events.keys()) this.#take(key, this.#events.get(key));
-    if (this.#held.size > 0) void this.#holdOver();
+    this.#cache.holdAll();
+    for (const key of this.#events.keys()) this.#cache.take(key, this.#events.get(key));
+    if (this.#cache.heldCount > 0) {
+      log.warn({ instances: this.#cache.heldCount }, 'holding instances that the store has no news of');
+      this.#cancelRelease = clock.after(this.holdMs, () => this.#cache.releaseAll());
+    }
     if (this.#hasSynced) return;
     this.#hasSynced = true;
     this.firstSync.emit();
-  }
-
-  async #holdOver(): Promise<void> {
-    const { scope, log } = this.store.bus.context;
-    log.warn({ instances: this.#held.size }, 'holding instances that the store has no news of');
-    const hold = (this.#hold = scope.child());
-    await hold.sleep(this.holdMs);
-    if (hold.isOver()) return;
-    for (const key of this.#held) this.#set(key, this.#events.get(key));
-    this.#held.clear();
-  }
-
-  #take(key: string, event: HealthEvent | undefined): void {
-    if (event && this.#held.has(key) && !isConclusive(event)) return;
-    this.#held.delete(key);
-    this.#set(key, event);
-  }
-
-  #set(key: string, event: HealthEvent | undefined): void {
-    const current = event && this.serves(event) ? event : undefined;
-    const instance = current ?? this.#instances.get(key);
-    if (!instance) return;
-    if (current) this.#instances.set(key, current);
-    else this.#instances.delete(key);
-    const { namespace, service, workload } = instance;
-    this.changes.emit({ service: serviceKey(namespace, service), workload, current });
   }
 }
 
