@@ -4,11 +4,11 @@ import { expect, it } from 'vitest';
 import { Election } from './election.ts';
 
 /** A replica with a clock of its own, once it has read the lease. */
-async function candidate({ url }) {
+async function candidate({ url }, isFit = () => true) {
   const [context, clock] = [testContext('registration'), fakeClock()];
   const election = new Election(
     new Bus(context, { url, identity: { namespace: '', name: context.name }, clock }),
-    () => true,
+    isFit,
   );
   const hasLooked = () => new Promise((resolve) => election.changes.on(context.scope, resolve));
   election.start();
@@ -33,10 +33,23 @@ it('takes over once the lease has stood still for three seconds on its own clock
   const { election, clock } = await candidate(nats);
   expect([leader.election.isLeader(), election.isLeader(), election.hasOtherLeader()]).toEqual([true, false, true]);
 
-  while (!election.isLeader()) {
+  let announcements = 0;
+  election.changes.on(testContext().scope, () => announcements++);
+  for (let polls = 1; !election.isLeader(); polls++) {
     await clock.advance(200);
-    // The timer that announces changes has fired by now, so the next word is that of the look itself.
-    await new Promise((resolve) => election.changes.on(testContext().scope, resolve));
+    // One comes from its timer, and one when it has read the lease.
+    await expect.poll(() => announcements).toBe(2 * polls);
   }
   expect(clock.monotonic()).toBe(3000);
+});
+
+it('leads again only on a fresh lease after it was unfit', async () => {
+  let isFit = true;
+  const { election, clock } = await candidate(await startNats(), () => isFit);
+  isFit = false;
+  await clock.advance(750);
+  expect(election.isLeader()).toBe(false);
+  isFit = true;
+  await clock.advance(200);
+  await expect.poll(() => election.isLeader()).toBe(true);
 });

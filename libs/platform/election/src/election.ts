@@ -70,6 +70,8 @@ export class Election {
         isOpen = true;
         if (this.#written === undefined) await this.#contend();
         else if (this.isFit()) await this.#claim(this.#written);
+        // So that a term never begins on what is left of an old lease, and lapses before its first renewal.
+        else this.#validUntil = 0;
       } catch (error) {
         if (error instanceof UnusableStoreError) throw error;
         bus.context.log.debug({ reason: messageOf(error) }, 'cannot reach the leader lease');
