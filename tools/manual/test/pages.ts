@@ -39,8 +39,8 @@ export function readPage(page: string, source = readFileSync(page, 'utf8')) {
 
 const inDocs = readdirSync('docs', { recursive: true, encoding: 'utf8' }).filter((name) => name.endsWith('.md'));
 
-export const pages = ['README.md', 'CONTRIBUTING.md', ...inDocs.map((name) => `docs/${name}`)].map((page) =>
-  readPage(page),
+export const pages = ['README.md', 'CONTRIBUTING.md', 'CHANGELOG.md', ...inDocs.map((name) => `docs/${name}`)].map(
+  (page) => readPage(page),
 );
 
 /** The commands of a `console` block, each with the lines that it is shown to print. */
