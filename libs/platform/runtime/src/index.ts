@@ -1,3 +1,4 @@
+export { PacedQueue, type QueuedJob } from './paced-queue.ts';
 export { RateLimiter, type Rate } from './rate-limiter.ts';
 export { systemClock, type CancelTimer, type Clock } from './clock.ts';
 export { Deadlines } from './deadlines.ts';

@@ -3,61 +3,40 @@ import { Deadlines } from './deadlines.ts';
 import type { Context } from './host.ts';
 import { logFailure } from './log.ts';
 import type { Counter } from './metrics.ts';
+import { PacedQueue } from './paced-queue.ts';
 
 /** Reads current state and is safe to repeat. It may return in how many milliseconds to run again. */
 export type Reconcile = (key: string) => Promise<number | undefined> | Promise<void>;
 
-/** Passes that need no I/O would otherwise keep the event loop from its timers and sockets. */
-const PASSES_PER_TURN = 512;
-
 /** Runs one pass for each key at a time, merges repeated requests, and retries a failed pass with back-off. */
 export class WorkQueue {
-  readonly #waiting = new Set<string>();
-  /** One live iterator, since a fresh one for each key would step over every deleted key before it. */
-  readonly #cursor = this.#waiting.values();
+  readonly #queue: PacedQueue;
+  readonly #job = { cost: 1, start: (key: string) => this.#pass(key) };
   /** Maps to whether the key was added again during its pass. */
   readonly #running = new Map<string, boolean>();
   readonly #failures = new Map<string, number>();
   readonly #wakeUps: Deadlines;
   readonly #passes: Counter<'queue' | 'outcome'>;
-  #passesThisTurn = 0;
 
   constructor(
     private readonly context: Context,
     private readonly name: string,
     private readonly reconcile: Reconcile,
-    private readonly concurrency = 128,
+    concurrency = 128,
   ) {
-    const { scope, metrics } = context;
-    this.#wakeUps = new Deadlines(scope, (key) => this.add(key));
-    this.#passes = metrics.counter('queue_passes_total', 'Passes of a work queue', ['queue', 'outcome']);
-    metrics.gauge(scope, 'queue_depth', 'Keys that wait in a work queue', () => this.#waiting.size, { queue: name });
+    this.#wakeUps = new Deadlines(context.scope, (key) => this.add(key));
+    this.#passes = context.metrics.counter('queue_passes_total', 'Passes of a work queue', ['queue', 'outcome']);
+    this.#queue = new PacedQueue(context, name, concurrency);
   }
 
   add(key: string): void {
     if (this.#running.has(key)) this.#running.set(key, true);
-    else this.#waiting.add(key);
-    this.#pump();
+    else this.#queue.put(key, this.#job);
   }
 
   /** Adds the key after a delay, or sooner if it is due to be woken anyway. Merges a burst into one pass. */
   addSoon(key: string, delayMs: number): void {
     this.#wakeUps.set(key, Math.min(this.#wakeUps.get(key) ?? Infinity, this.context.clock.monotonic() + delayMs));
-  }
-
-  #pump(): void {
-    while (this.#waiting.size > 0 && this.#running.size < this.concurrency && this.#passesThisTurn < PASSES_PER_TURN) {
-      const key = this.#cursor.next().value;
-      if (key === undefined || this.context.scope.isOver()) return;
-      this.#waiting.delete(key);
-      if (this.#passesThisTurn++ === 0) setImmediate(() => this.#nextTurn());
-      void this.#pass(key);
-    }
-  }
-
-  #nextTurn(): void {
-    this.#passesThisTurn = 0;
-    this.#pump();
   }
 
   async #pass(key: string): Promise<void> {
@@ -75,9 +54,9 @@ export class WorkQueue {
       againInMs = this.#noteFailure(key, error);
     }
     if (againInMs !== undefined) this.addSoon(key, againInMs);
-    if (this.#running.get(key)) this.#waiting.add(key);
+    const isAddedAgain = this.#running.get(key);
     this.#running.delete(key);
-    this.#pump();
+    if (isAddedAgain) this.add(key);
   }
 
   #noteFailure(key: string, error: unknown): number {
