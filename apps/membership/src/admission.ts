@@ -30,17 +30,13 @@ export function admitMesh(view: MeshView, next: Mesh): Mesh {
   throw new MusterError('conflict', `${cause}; delete that, or put ${name} in another namespace`);
 }
 
-export function admitMember(next: MeshMember, current: MeshMember | undefined): MeshMember {
+export function admitMember(next: MeshMember, current: MeshMember | undefined, now: number): MeshMember {
   const { namespace, name } = next.metadata;
   demandSoleName(kinds.MeshMember, name);
   if (!current || isSame(next.spec.meshRef, current.spec.meshRef)) return next;
   // A user's member wins over one that was made for a roll, and is another object.
   if (isGenerated(current)) {
-    return nextVersion(
-      { ...next, status: { ...next.status, conditions: [], observedGeneration: 0 } },
-      undefined,
-      Date.now(),
-    );
+    return nextVersion({ ...next, status: { ...next.status, conditions: [], observedGeneration: 0 } }, undefined, now);
   }
   const title = titleOf(kinds.MeshMember, namespace, name);
   const cause = `spec.meshRef of ${title} is ${formatMeshRef(current.spec.meshRef)} and cannot change`;

@@ -40,7 +40,10 @@ export const membership = defineService({
         lockKeyOf: ({ metadata }) => metadata.namespace,
         admit: (next) => admitMesh(view, next),
       });
-      serveResources(term, kinds.MeshMember, view.members, { isUnowned, admit: admitMember });
+      serveResources(term, kinds.MeshMember, view.members, {
+        isUnowned,
+        admit: (next, current) => admitMember(next, current, term.clock.now()),
+      });
       serveResources(term, kinds.MemberRoll, view.rolls, { isUnowned, admit: admitRoll });
       keepNamespaces(term, view, usage);
       keepMeshes(term, view);

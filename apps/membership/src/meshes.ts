@@ -1,11 +1,11 @@
 import { kinds, namesIn, type MemberRoll, type Mesh } from '@muster/contracts';
 import { isSame } from '@muster/contracts/core';
 import { conditionsOf, isGenerated } from '@muster/domain/mesh';
-import { SOLE_NAME, type Finding } from '@muster/domain/model';
+import { SOLE_NAME, withObserved, type Finding } from '@muster/domain/model';
 import type { Term } from '@muster/platform/election';
 import { WorkQueue } from '@muster/platform/runtime';
 import { pendingOf, type MeshView } from '@muster/views/mesh';
-import { generate, observe } from './records.ts';
+import { generate } from './records.ts';
 
 /** Lets the namespaces that a change concerns be placed first, and merges a wave of them into one pass. */
 const MERGE_MS = 20;
@@ -14,7 +14,7 @@ const NAMES_SHOWN = 3;
 /** Keeps the status of meshes and rolls, and the rolls that nobody wrote. Keys are the meshes' namespaces. */
 export function keepMeshes(term: Term, view: MeshView): void {
   const { scope } = term;
-  const queue = new WorkQueue(term, 'meshes', (home) => reconcile(view, home));
+  const queue = new WorkQueue(term, 'meshes', (home) => reconcile(view, home, term.clock.now()));
   const review = (home: string): void => queue.addSoon(home, MERGE_MS);
 
   view.meshes.changes.on(scope, ({ key }) => review(namesIn(key).namespace));
@@ -26,13 +26,13 @@ export function keepMeshes(term: Term, view: MeshView): void {
   for (const key of [...view.meshes.keys(), ...view.rolls.keys()]) review(namesIn(key).namespace);
 }
 
-async function reconcile(view: MeshView, home: string): Promise<void> {
+async function reconcile(view: MeshView, home: string, now: number): Promise<void> {
   for (const key of [...view.meshesByNamespace.keys(home)]) {
-    await view.meshes.update(key, (mesh) => mesh && observe(mesh, evaluateMesh(view, mesh)));
+    await view.meshes.update(key, (mesh) => mesh && withObserved(mesh, evaluateMesh(view, mesh), now));
   }
   await view.rolls.update(kinds.MemberRoll.key(home, SOLE_NAME), (current) => {
-    const roll = current && !isGenerated(current) ? current : generatedRoll(view, home, current);
-    return roll && observe(roll, evaluateRoll(view, roll));
+    const roll = current && !isGenerated(current) ? current : generatedRoll(view, home, now, current);
+    return roll && withObserved(roll, evaluateRoll(view, roll), now);
   });
 }
 
@@ -50,12 +50,12 @@ function evaluateMesh(view: MeshView, { metadata: { namespace: home, name } }: M
 }
 
 /** It comes with a mesh's first member, or with its default selectors, and goes with the last of them. */
-function generatedRoll(view: MeshView, home: string, current: MemberRoll | undefined): MemberRoll | undefined {
+function generatedRoll(view: MeshView, home: string, now: number, current?: MemberRoll): MemberRoll | undefined {
   const mesh = view.meshIn(home);
   const memberSelectors = mesh?.spec.defaultMemberSelectors ?? [];
   const isNeeded = memberSelectors.length > 0 || view.enrolled.keys(home).size > 0;
   if (!isNeeded || !(mesh ?? current)) return undefined;
-  return generate(kinds.MemberRoll, { namespace: home, name: SOLE_NAME }, { memberSelectors }, current);
+  return generate(kinds.MemberRoll, { namespace: home, name: SOLE_NAME }, { memberSelectors }, now, current);
 }
 
 function evaluateRoll(view: MeshView, roll: MemberRoll): Finding[] {

@@ -1,12 +1,12 @@
 import { kinds, MemberRollSpec, namesIn, type MeshMember, type Namespace, type Resource } from '@muster/contracts';
 import { isDnsLabel, isSame } from '@muster/contracts/core';
 import { changedNames, conditionsOf, evaluateNamespace, isGenerated, type Placement } from '@muster/domain/mesh';
-import { DEFAULT_MESH, describeNoMesh, formatMeshRef, howToJoin, SOLE_NAME, type Finding } from '@muster/domain/model';
+import { DEFAULT_MESH, describeNoMesh, formatMeshRef, howToJoin, SOLE_NAME, withObserved } from '@muster/domain/model';
 import type { Term } from '@muster/platform/election';
 import { WorkQueue } from '@muster/platform/runtime';
 import type { Change } from '@muster/platform/store';
 import type { MeshView } from '@muster/views/mesh';
-import { generate, observe } from './records.ts';
+import { generate } from './records.ts';
 import type { Usage } from './usage.ts';
 
 /** Whether more has changed than what membership observes. */
@@ -18,7 +18,7 @@ function isEdit({ previous, current }: Change<Resource>): boolean {
 /** Places each namespace in its mesh, and keeps its MeshMember. Keys are the namespaces' names. */
 export function keepNamespaces(term: Term, view: MeshView, usage: Usage): void {
   const { scope, log } = term;
-  const queue = new WorkQueue(term, 'namespaces', (name) => reconcile(view, usage, name));
+  const queue = new WorkQueue(term, 'namespaces', (name) => reconcile(view, usage, name, term.clock.now()));
   const review = (keys: Iterable<string>): void => {
     for (const key of keys) queue.add(namesIn(key).name);
   };
@@ -50,8 +50,8 @@ export function keepNamespaces(term: Term, view: MeshView, usage: Usage): void {
   review(view.namespaces.keys());
 }
 
-async function reconcile(view: MeshView, usage: Usage, name: string): Promise<void> {
-  if (name === DEFAULT_MESH.namespace && !view.namespace(name)?.status.observedGeneration) await seed(view);
+async function reconcile(view: MeshView, usage: Usage, name: string, now: number): Promise<void> {
+  if (name === DEFAULT_MESH.namespace && !view.namespace(name)?.status.observedGeneration) await seed(view, now);
 
   const found = view.namespace(name);
   const isNew = !found && isDnsLabel(name) && (await usage.has(name));
@@ -59,43 +59,47 @@ async function reconcile(view: MeshView, usage: Usage, name: string): Promise<vo
   let placement: Placement = { mesh: undefined, claims: [] };
   const stored = await view.namespaces.update(kinds.Namespace.key('', name), (current) => {
     if (!current && !isNew) return undefined;
-    const namespace = current ?? generate(kinds.Namespace, { name }, {});
+    const namespace = current ?? generate(kinds.Namespace, { name }, {}, now);
     placement = evaluateNamespace(view.factsOf(name, namespace));
-    return place(namespace, placement);
+    return place(namespace, placement, now);
   });
   // Its deletion has asked for another pass, which needs the member in order to know the incumbent.
   if (found && !stored) return;
-  await view.members.update(kinds.MeshMember.key(name, SOLE_NAME), (current) => memberFor(name, current, placement));
+  await view.members.update(kinds.MeshMember.key(name, SOLE_NAME), (own) => memberFor(name, placement, now, own));
 }
 
 /** Makes the default mesh, at the first start. */
-async function seed(view: MeshView): Promise<void> {
+async function seed(view: MeshView, now: number): Promise<void> {
   await view.meshes.update(kinds.Mesh.key(DEFAULT_MESH.namespace, DEFAULT_MESH.name), (current) =>
-    view.meshIn(DEFAULT_MESH.namespace) ? current : generate(kinds.Mesh, DEFAULT_MESH, {}),
+    view.meshIn(DEFAULT_MESH.namespace) ? current : generate(kinds.Mesh, DEFAULT_MESH, {}, now),
   );
 }
 
-function place(namespace: Namespace, { mesh, claims }: Placement): Namespace {
+function place(namespace: Namespace, { mesh, claims }: Placement, now: number): Namespace {
   const { name } = namespace.metadata;
   const [first] = claims;
   const outside = first ?? { reason: 'Unclaimed', message: `${describeNoMesh(name)}; ${howToJoin(name)}` };
-  const finding: Finding = mesh
+  const finding = mesh
     ? { type: 'InMesh', status: 'True' }
     : { type: 'InMesh', status: 'False', reason: outside.reason, message: outside.message };
-  const status = { ...namespace.status, mesh: mesh ? formatMeshRef(mesh) : '', claims };
-  return observe({ ...namespace, status }, [finding]);
+  return withObserved(namespace, [finding], now, { mesh: mesh ? formatMeshRef(mesh) : '', claims });
 }
 
-function memberFor(name: string, current: MeshMember | undefined, { mesh, claims }: Placement): MeshMember | undefined {
+function memberFor(
+  name: string,
+  { mesh, claims }: Placement,
+  now: number,
+  current?: MeshMember,
+): MeshMember | undefined {
   if (current && !isGenerated(current)) {
     const [own] = claims;
     // It was written since the namespace was evaluated, and has asked for another pass.
     if (own?.origin !== 'member' || own.meshNamespace !== current.spec.meshRef.namespace) return current;
-    return observe(current, conditionsOf(own));
+    return withObserved(current, conditionsOf(own), now);
   }
   const origin = claims.find(({ reason }) => reason === '')?.origin;
   if (!mesh || (origin !== 'roll' && origin !== 'default')) return undefined;
   const same = isSame(current?.spec.meshRef, mesh) ? current : undefined;
-  const member = generate(kinds.MeshMember, { namespace: name, name: SOLE_NAME }, { meshRef: mesh }, same);
-  return observe(member, conditionsOf());
+  const member = generate(kinds.MeshMember, { namespace: name, name: SOLE_NAME }, { meshRef: mesh }, now, same);
+  return withObserved(member, conditionsOf(), now);
 }

@@ -26,6 +26,7 @@ function evaluate({ claim, agent = 'vm-1', session = 5, serviceAccount, ...facts
       status: { session: sessionOf(session) },
     }),
     claim: Claim.create({ name: 'a', ...claim }),
+    now: 0,
     ...facts,
   });
 }
@@ -175,6 +176,7 @@ describe('a hello', () => {
   const current = Agent.create({ status: { session: sessionOf(5), instance: 'one' } });
   const greet = (hello, stored) =>
     evaluateHello({
+      now: 0,
       identity: { namespace: 'default', name: 'vm-1' },
       hello: Hello.create({ instance: 'one', ...hello }),
       current: stored,

@@ -11,6 +11,7 @@ export interface ClaimFacts {
   readonly group: WorkloadGroup | undefined;
   /** The workload of the claim's name, as it is stored. */
   readonly current: Workload | undefined;
+  readonly now: number;
 }
 
 export interface ClaimVerdict {
@@ -55,7 +56,7 @@ function attach(facts: ClaimFacts): ClaimVerdict {
 }
 
 function register(facts: ClaimFacts): ClaimVerdict {
-  const { agent, claim, group, current } = facts;
+  const { agent, claim, group, current, now } = facts;
   const manager = agentManager(agent.metadata.name);
   if (claim.group !== '' && !group) {
     return refuse(facts, `there is no WorkloadGroup ${titleOf(agent, claim.group)}; apply it first`);
@@ -75,13 +76,8 @@ function register(facts: ClaimFacts): ClaimVerdict {
   const problem = isOwn && isSame(contentOf(described), contentOf(current)) ? undefined : problemWith(described);
   if (problem === undefined) {
     const status = { ...described.status, ...attachment(facts), managedBy: manager, group: claim.group };
-    return {
-      workload: nextVersion(
-        { ...described, status },
-        current?.spec.service === described.spec.service ? current : undefined,
-        Date.now(),
-      ),
-    };
+    const predecessor = current?.spec.service === described.spec.service ? current : undefined;
+    return { workload: nextVersion({ ...described, status }, predecessor, now) };
   }
   if (!isOwn) return refuse(facts, problem);
   // One bad edit of a group must not take all of its workloads off the roll.

@@ -1,6 +1,5 @@
 import type { WorkloadGroup } from '@muster/contracts';
-import { formatTime } from '@muster/contracts/core';
-import { dateConditions } from '@muster/domain/model';
+import { withObserved } from '@muster/domain/model';
 import type { Term } from '@muster/platform/election';
 import { WorkQueue } from '@muster/platform/runtime';
 import { groupKeysOf, type View } from './view.ts';
@@ -10,7 +9,7 @@ const MERGE_MS = 250;
 
 export function keepGroupStatus(term: Term, { groups, workloads, workloadsByGroup }: View): void {
   const queue = new WorkQueue(term, 'groups', async (key) => {
-    await groups.update(key, (group) => group && withStatus(group, workloadsByGroup.keys(key).size, Date.now()));
+    await groups.update(key, (group) => group && withStatus(group, workloadsByGroup.keys(key).size, term.clock.now()));
   });
   groups.changes.on(term.scope, ({ key, current }) => {
     if (current?.status.observedGeneration !== current?.metadata.generation) queue.add(key);
@@ -25,14 +24,7 @@ export function keepGroupStatus(term: Term, { groups, workloads, workloadsByGrou
 }
 
 function withStatus(group: WorkloadGroup, workloads: number, now: number): WorkloadGroup {
-  const unused = {
-    reason: 'NoWorkloads',
-    message: "no agent has registered a workload from it; name it in an agent's file",
-  };
-  const finding = { type: 'InUse', ...(workloads > 0 ? { status: 'True' } : { status: 'False', ...unused }) };
-  const conditions = dateConditions([finding], group.status.conditions, formatTime(now));
-  return {
-    ...group,
-    status: { ...group.status, conditions, workloads, observedGeneration: group.metadata.generation },
-  };
+  const message = "no agent has registered a workload from it; name it in an agent's file";
+  const use = workloads > 0 ? { status: 'True' } : { status: 'False', reason: 'NoWorkloads', message };
+  return withObserved(group, [{ type: 'InUse', ...use }], now, { workloads });
 }

@@ -50,7 +50,9 @@ export const registration = defineService({
         if (registrar.isBehind) throw new MusterError('unavailable', "registration has agents' hellos to work off");
         return {};
       });
-      serveResources(term, kinds.Workload, view.workloads, { admit: admitDeclared });
+      serveResources(term, kinds.Workload, view.workloads, {
+        admit: (next, current) => admitDeclared(next, current, term.clock.now()),
+      });
       serveResources(term, kinds.WorkloadGroup, view.groups);
       serveResources(term, kinds.Agent, view.agents, {
         isUnowned: () => true,
@@ -63,11 +65,9 @@ export const registration = defineService({
 });
 
 /** The service is part of a workload's subject, so under another one it is another workload. */
-function admitDeclared(next: Workload, current: Workload | undefined): Workload {
+function admitDeclared(next: Workload, current: Workload | undefined, now: number): Workload {
   const declared = { ...next, status: { ...next.status, group: '' } };
-  return current && current.spec.service !== next.spec.service
-    ? nextVersion(declared, undefined, Date.now())
-    : declared;
+  return current && current.spec.service !== next.spec.service ? nextVersion(declared, undefined, now) : declared;
 }
 
 function checkTiming(heartbeatMs: number, leaseMs: number): Timing {

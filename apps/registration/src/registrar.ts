@@ -95,7 +95,7 @@ export class Registrar {
       try {
         return await this.#enrol(key, identity, said);
       } catch (error) {
-        if (hasCode(error, 'unavailable')) this.#unwelcomed.set(key, performance.now() + this.timing.leaseMs);
+        if (hasCode(error, 'unavailable')) this.#unwelcomed.set(key, this.term.clock.monotonic() + this.timing.leaseMs);
         // Workloads that are left with the old session would escape the cleanup of the new one.
         this.#queue.add(key);
         throw error;
@@ -107,7 +107,7 @@ export class Registrar {
     const { agents, workloads, attachments } = this.view;
     const hello = vetHello(said, await readOne(this.term.bus, tokens, tokenSubject(identity.namespace, identity.name)));
     const zone = this.#zoneOf(identity.namespace, hello.claims);
-    const facts = { identity, hello, timing: this.timing, zone, epoch: agents.watch.epoch };
+    const facts = { identity, hello, timing: this.timing, zone, epoch: agents.watch.epoch, now: this.term.clock.now() };
     const agent = await agents.update(key, (current) =>
       evaluateHello({ ...facts, current, nextSession: () => this.#nextSession(current) }),
     );
@@ -198,7 +198,7 @@ export class Registrar {
     let verdict: ClaimVerdict | undefined;
     await workloads.update(key, (current) => {
       if (!budget && !isAttachedTo(current, name)) return current;
-      const facts = { agent, claim, group: groups.get(groupKey), current };
+      const facts = { agent, claim, group: groups.get(groupKey), current, now: this.term.clock.now() };
       verdict = evaluateClaim(facts);
       const { workload } = verdict;
       if (isAttachedTo(workload, name) && budget?.admits(claim.name, workload.spec) === false)

@@ -19,6 +19,7 @@ export interface HelloFacts {
   readonly zone: string;
   /** The store's. A session that came back from a backup has another, and cannot go on. */
   readonly epoch: string;
+  readonly now: number;
 }
 
 /** Throws unless the hello is within the limits, and every name in it is fit for a subject. */
@@ -55,7 +56,7 @@ const canGoOn = (held: AgentStatus, hello: Hello): boolean =>
   isSameSession(held.session, hello.previous) ? !hello.renew : hasMissedWelcome(held, hello);
 
 /** The agent's record after a hello. Throws if another process has taken its name. */
-export function evaluateHello({ identity, hello, current, nextSession, timing, zone, epoch }: HelloFacts): Agent {
+export function evaluateHello({ identity, hello, current, nextSession, timing, zone, epoch, now }: HelloFacts): Agent {
   const { instance, previous, claims, serviceAccount, version } = hello;
   const held = current?.status;
   if (previous && held?.instance !== instance && isLaterSession(held?.session, previous)) {
@@ -64,9 +65,5 @@ export function evaluateHello({ identity, hello, current, nextSession, timing, z
   }
   const session = held?.session.epoch === epoch && canGoOn(held, hello) ? held.session : nextSession();
   const status = { managedBy: agentManager(identity.name), session, instance, version, zone, ...timing };
-  return nextVersion(
-    Agent.create({ metadata: identity, spec: { claims, serviceAccount }, status }),
-    current,
-    Date.now(),
-  );
+  return nextVersion(Agent.create({ metadata: identity, spec: { claims, serviceAccount }, status }), current, now);
 }

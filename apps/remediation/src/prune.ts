@@ -14,11 +14,11 @@ export function pruneRepairs(term: Term, view: View, keepMs: number): void {
     const newestFirst = ended
       .map((repair) => ({ repair, dueAt: Date.parse(repair.status.ended) + keepMs }))
       .sort((a, b) => b.dueAt - a.dueAt);
-    const kept = newestFirst.slice(0, KEPT_FOR_EACH_WORKLOAD).filter(({ dueAt }) => Date.now() < dueAt);
+    const kept = newestFirst.slice(0, KEPT_FOR_EACH_WORKLOAD).filter(({ dueAt }) => term.clock.now() < dueAt);
     for (const { repair } of newestFirst.slice(kept.length))
       await view.repairs.update(kinds.Remediation.keyOf(repair), () => undefined);
     const oldest = kept.at(-1);
-    return oldest && oldest.dueAt - Date.now();
+    return oldest && oldest.dueAt - term.clock.now();
   });
   const review = (repair: Remediation | undefined): void => {
     if (repair && !isActive(repair)) queue.add(`${repair.metadata.namespace}/${repair.spec.workload}`);

@@ -1,4 +1,4 @@
-import { apiCalls, BRAKE_SUBJECT, kinds, repairBrake, type Remediation, type Webhook } from '@muster/contracts';
+import { apiCalls, BRAKE_SUBJECT, kinds, repairBrake, type Remediation } from '@muster/contracts';
 import { formatTime, MusterError } from '@muster/contracts/core';
 import { isActive, recordResult } from '@muster/domain/remediation';
 import type { Term } from '@muster/platform/election';
@@ -8,8 +8,14 @@ import type { View } from './view.ts';
 
 /** Answers what others ask of remediation: writes to its kinds, the brake, and a bridge's news of a step. */
 export function serveRequests(term: Term, view: View): void {
+  const { now } = term.clock;
   serveResources(term, kinds.RemediationPolicy, view.policies);
-  serveResources(term, kinds.Webhook, view.webhooks, { admit: admitWebhook });
+  serveResources(term, kinds.Webhook, view.webhooks, {
+    admit(next, current) {
+      const spec = keepSecrets(next.spec, current?.spec);
+      return nextVersion({ ...next, spec, status: { ...next.status, signed: spec.secret !== '' } }, current, now());
+    },
+  });
   serveResources(term, kinds.Remediation, view.repairs, { isUnowned: () => true, beforeDelete: refuseWhileActive });
 
   term.handle(apiCalls.setBrake, async ({ paused, by, reason }) => {
@@ -17,12 +23,12 @@ export function serveRequests(term: Term, view: View): void {
     const brake = await view.brake.update(BRAKE_SUBJECT, (current) =>
       current?.paused === paused
         ? { ...current, reason: reason || current.reason }
-        : { paused, by, reason, since: formatTime(Date.now()) },
+        : { paused, by, reason, since: formatTime(now()) },
     );
-    const isConclusive = paused !== (before?.paused ?? false);
-    if (isConclusive) term.log.warn({ by, reason }, paused ? 'all repairs are paused' : 'repairs are resumed');
+    const isChange = paused !== (before?.paused ?? false);
+    if (isChange) term.log.warn({ by, reason }, paused ? 'all repairs are paused' : 'repairs are resumed');
     const position = view.brake.sequenceOf(BRAKE_SUBJECT);
-    return { outcome: isConclusive ? 'configured' : 'unchanged', resource: repairBrake.codec.encode(brake), position };
+    return { outcome: isChange ? 'configured' : 'unchanged', resource: repairBrake.codec.encode(brake), position };
   });
   compact(term, view.brake);
 
@@ -30,15 +36,10 @@ export function serveRequests(term: Term, view: View): void {
     const failure = { state: 'failed', message, output: '' };
     await view.repairs.update(
       kinds.Remediation.key(namespace, repair),
-      (current) => current && recordResult(current, id, failure, Date.now()),
+      (current) => current && recordResult(current, id, failure, now()),
     );
     return {};
   });
-}
-
-function admitWebhook(next: Webhook, current: Webhook | undefined): Webhook {
-  const spec = keepSecrets(next.spec, current?.spec);
-  return nextVersion({ ...next, spec, status: { ...next.status, signed: spec.secret !== '' } }, current, Date.now());
 }
 
 function refuseWhileActive(repair: Remediation): Promise<void> {

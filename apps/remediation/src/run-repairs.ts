@@ -11,16 +11,15 @@ import type { View } from './view.ts';
 /** A pass may wait for a slow agent or webhook, which must hold up no other. */
 const REPAIRS_AT_ONCE = 4096;
 
-const msUntil = (at: number): number | undefined => (at === Infinity ? undefined : Math.max(0, at - Date.now()));
-
-/** Runs a supervisor on the store, the bus and the clock for as long as the term lasts. */
+/** Runs the passes on the store, the bus and the clock for as long as the term lasts. */
 export function runRepairs(term: Term, view: View): void {
-  const { scope } = term;
+  const { scope, clock } = term;
+  const msUntil = (at: number): number | undefined => (at === Infinity ? undefined : Math.max(0, at - clock.now()));
   const ports: Ports = {
     policies: view.policies,
     repairs: view.repairs,
     executor: new BusStepExecutor(term, view),
-    now: Date.now,
+    now: clock.now,
     newUid: randomUUID,
     isLeading: () => term.isLeading(),
     brake: () => view.brake.get(BRAKE_SUBJECT),
@@ -36,7 +35,7 @@ export function runRepairs(term: Term, view: View): void {
     REPAIRS_AT_ONCE,
   );
   const onDue = (target: string): void => scheduler.onDue(...(target.split(' ') as [string, string]));
-  const deadlines = new Deadlines(scope, onDue, Date.now);
+  const deadlines = new Deadlines(scope, onDue, clock.now);
   const scheduler: PassScheduler = new PassScheduler(ports, {
     policy: (key, delayMs) => (delayMs === 0 ? policies.add(key) : policies.addSoon(key, delayMs)),
     repair: (key) => repairs.add(key),

@@ -89,7 +89,7 @@ export class BusStepExecutor implements StepExecutor {
     if (!agent) return result(resume ? 'accepted' : 'failed', `its agent ${name} has left`);
     if (!this.term.isLeading()) return result('retry', 'the remediation service is handing over');
     const action = spec.steps[status.steps.length - 1]?.agent?.action ?? '';
-    const timeoutMs = Math.min(Math.max(1, Date.parse(deadline) - Date.now()), LONGEST_TIMER_MS);
+    const timeoutMs = Math.min(Math.max(1, Date.parse(deadline) - this.term.clock.now()), LONGEST_TIMER_MS);
     const request = { session: agent.status.session, id, workload: spec.workload, action, timeoutMs, resume };
     return call(bus, commands.runAction, request, { to: { namespace, name }, timeoutMs: ACTION_TIMEOUT_MS });
   }

@@ -1,6 +1,6 @@
 import type { Maintenance, Workload } from '@muster/contracts';
-import { DAY, formatTime } from '@muster/contracts/core';
-import { dateConditions, matchesSelector } from '@muster/domain/model';
+import { DAY } from '@muster/contracts/core';
+import { matchesSelector, withObserved } from '@muster/domain/model';
 
 /** An ended maintenance can be looked up for this long, and is then deleted. */
 const KEEP_MS = DAY;
@@ -21,12 +21,8 @@ export function selects({ spec }: Maintenance, { metadata, spec: { service }, st
 }
 
 export function withMaintenanceStatus(maintenance: Maintenance, workloads: number, now: number): Maintenance {
-  const { metadata, spec, status } = maintenance;
-  let finding = { type: 'Active', status: 'True', reason: '', message: '' };
-  if (now >= endOf(maintenance))
-    finding = { ...finding, status: 'False', reason: 'Ended', message: `it ended at ${spec.until}` };
-  else if (workloads === 0)
-    finding = { ...finding, reason: 'NoWorkloads', message: 'it selects no workload at present' };
-  const conditions = dateConditions([finding], status.conditions, formatTime(now));
-  return { ...maintenance, status: { ...status, conditions, workloads, observedGeneration: metadata.generation } };
+  const ended = { status: 'False', reason: 'Ended', message: `it ended at ${maintenance.spec.until}` };
+  const idle = { reason: 'NoWorkloads', message: 'it selects no workload at present' };
+  const detail = now >= endOf(maintenance) ? ended : workloads === 0 ? idle : {};
+  return withObserved(maintenance, [{ type: 'Active', status: 'True', ...detail }], now, { workloads });
 }

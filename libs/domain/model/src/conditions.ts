@@ -1,4 +1,5 @@
-import type { Condition } from '@muster/contracts';
+import type { Condition, Resource } from '@muster/contracts';
+import { formatTime } from '@muster/contracts/core';
 
 /** A condition before it is known since when it has held. */
 export interface Finding extends Partial<Omit<Condition, 'since'>> {
@@ -19,6 +20,18 @@ export function dateConditions(
     const before = findCondition(previous, type);
     return { type, status, since: before?.status === status ? before.since : time, reason, message, added };
   });
+}
+
+/** The resource with these conditions and `more` in its status, as of its present generation. */
+export function withObserved<T extends Resource & { readonly status: { readonly conditions: readonly Condition[] } }>(
+  resource: T,
+  findings: readonly Finding[],
+  now: number,
+  more?: Partial<T['status']>,
+): T {
+  const { metadata, status } = resource;
+  const conditions = dateConditions(findings, status.conditions, formatTime(now));
+  return { ...resource, status: { ...status, ...more, conditions, observedGeneration: metadata.generation } };
 }
 
 /** Something that stands in the way, and what would remove it. */

@@ -1,6 +1,5 @@
 import type { RemediationPolicy } from '@muster/contracts';
-import { formatTime } from '@muster/contracts/core';
-import { dateConditions, type Finding } from '@muster/domain/model';
+import { withObserved, type Finding } from '@muster/domain/model';
 import { evaluateBudget } from './budget.ts';
 import { holdsOn, type Situation } from './obstacles.ts';
 
@@ -27,7 +26,7 @@ export function adviseOn({ roster }: Situation): string | undefined {
 /** The policy with its counts and conditions. */
 export function withStatus(situation: Situation, { overlaps, blockingReason }: Surroundings): RemediationPolicy {
   const { policy, roster, now } = situation;
-  const { metadata, spec, status } = policy;
+  const { spec, status } = policy;
   const counts = roster.counts(status.cases);
   const budget = evaluateBudget(spec, counts);
   const [hold] = holdsOn(situation);
@@ -57,17 +56,7 @@ export function withStatus(situation: Situation, { overlaps, blockingReason }: S
     ),
     trouble('UnusedRules', 'ConditionAbsent', adviseOn(situation)),
   ];
-  return {
-    ...policy,
-    status: {
-      ...status,
-      conditions: dateConditions(findings, status.conditions, formatTime(now)),
-      observedGeneration: metadata.generation,
-      expected: counts.expected,
-      currentHealthy: counts.healthy,
-      pending: counts.pending,
-      unhealthy: counts.unhealthy,
-      remediationsAllowed: budget.left,
-    },
-  };
+  const { expected, healthy: currentHealthy, pending, unhealthy } = counts;
+  const numbers = { expected, currentHealthy, pending, unhealthy, remediationsAllowed: budget.left };
+  return withObserved(policy, findings, now, numbers);
 }
