@@ -1,9 +1,9 @@
-import { commands, kinds, type SetCheck, type Workload } from '@muster/contracts';
+import { apiCalls, commands, kinds, type SetCheck, type Workload } from '@muster/contracts';
 import { isLabelValue, isSame, MusterError, parseDuration, SECOND, tryParseDuration } from '@muster/contracts/core';
 import { outcomesIn, type Outcome } from '@muster/domain/health';
 import { CHECK_ROLES, CHECK_STATUSES, checksOf } from '@muster/domain/model';
 import type { Term } from '@muster/platform/election';
-import { call } from '@muster/platform/nats';
+import { call, type Bus } from '@muster/platform/nats';
 import { Deadlines } from '@muster/platform/runtime';
 import { titleOf } from '@muster/platform/store';
 import type { Publisher } from './publisher.ts';
@@ -13,7 +13,7 @@ const MOST_ADDED_CHECKS = 64;
 
 const titleOfWorkload = ({ namespace, workload }: SetCheck): string => titleOf(kinds.Workload, namespace, workload);
 
-function demandUid({ metadata }: Workload, request: SetCheck): void {
+function requireUid({ metadata }: Workload, request: SetCheck): void {
   if (request.uid === '' || request.uid === metadata.uid) return;
   throw new MusterError('not-found', `${titleOfWorkload(request)} has been replaced; judge the new one`);
 }
@@ -62,85 +62,72 @@ function checkRequest({ result, added, remove }: SetCheck): void {
   if (added.ttl !== '' && parseDuration(added.ttl) === 0) refuse('a ttl', added.ttl, 'a duration above zero');
 }
 
+/** Hands a result for a check of the workload's own spec to the agent that runs it. */
+async function forwardToAgent(bus: Bus, workload: Workload, request: SetCheck): Promise<void> {
+  const { result, remove } = request;
+  const { agent, session } = workload.status;
+  const conflict = (cause: string): MusterError => new MusterError('conflict', cause);
+  const title = `the check ${result.name} of ${titleOfWorkload(request)}`;
+  if (remove) throw conflict(`${title} is part of its spec; remove it where it is defined`);
+  if (checksOf(workload).find(({ name }) => name === result.name)?.ttl === undefined) {
+    throw conflict(`${title} is one that its agent runs; only a ttl check can be set, or one of another name`);
+  }
+  if (!session) throw conflict(`no agent holds ${title}; name the workload in an agent's file`);
+  const options = { to: { namespace: request.namespace, name: agent }, timeoutMs: 5 * SECOND };
+  await call(bus, commands.setTtlCheck, { session, workload: request.workload, result }, options);
+}
+
 /** Sets checks for writers that are not a workload's agent, and fails those that are not set again in time. */
-export class AddedChecks {
+export function serveAddedChecks(term: Term, view: View, publisher: Publisher, now: () => number): void {
   /** By event key and check name. Renewals are not stored, so a new leader starts each ttl afresh. */
-  readonly #deadlines: Deadlines;
+  const deadlines = new Deadlines<string>(term.scope, (id) => void expire(id), now);
 
-  constructor(
-    private readonly term: Term,
-    private readonly view: View,
-    private readonly publisher: Publisher,
-    private readonly now: () => number,
-  ) {
-    this.#deadlines = new Deadlines(term.scope, (id) => void this.#expire(id), now);
-    for (const key of view.withAddedChecks()) this.#startTimers(key);
-    // A write whose answer was lost, or an earlier leader's late one, shows up only here.
-    view.events.changes.on(term.scope, ({ key, previous, current }) => {
-      const added = current?.conditions.filter((condition) => condition.added) ?? [];
-      const fresh = added.filter((condition) => !previous?.conditions.some((old) => isSame(old, condition)));
-      for (const { name } of outcomesIn(fresh)) this.#startTimers(key, name);
-    });
-  }
-
-  async set(request: SetCheck): Promise<void> {
-    checkRequest(request);
-    const workloadKey = kinds.Workload.key(request.namespace, request.workload);
-    // It may have been created or replaced a moment ago. Only a matching uid spares asking the store.
-    if (this.view.workloads.get(workloadKey)?.metadata.uid !== request.uid)
-      await this.view.workloads.refresh(workloadKey);
-    const workload = this.view.workloads.get(workloadKey);
-    if (!workload) throw new MusterError('not-found', `there is no ${titleOfWorkload(request)}`);
-    demandUid(workload, request);
-    if (checksOf(workload).some(({ name }) => name === request.result.name)) return this.#passOn(workload, request);
-
-    const key = eventKeyOf(workload);
-    await this.publisher.publish(key, (latest) => {
-      demandUid(latest, request);
-      return { editAdded: (outcomes) => editAdded(outcomes, request) };
-    });
-    this.#startTimers(key, request.result.name);
-  }
-
-  async #passOn(workload: Workload, request: SetCheck): Promise<void> {
-    const { result, remove } = request;
-    const { agent, session } = workload.status;
-    const title = `the check ${result.name} of ${titleOfWorkload(request)}`;
-    if (remove) throw new MusterError('conflict', `${title} is part of its spec; remove it where it is defined`);
-    if (checksOf(workload).find(({ name }) => name === result.name)?.ttl === undefined) {
-      throw new MusterError(
-        'conflict',
-        `${title} is one that its agent runs; only a ttl check can be set, or one of another name`,
-      );
-    }
-    if (!session) throw new MusterError('conflict', `no agent holds ${title}; name the workload in an agent's file`);
-    const to = { namespace: request.namespace, name: agent };
-    await call(
-      this.term.bus,
-      commands.setTtlCheck,
-      { session, workload: request.workload, result },
-      { to, timeoutMs: 5 * SECOND },
-    );
-  }
-
-  #startTimers(key: string, only?: string): void {
-    for (const { name, added } of outcomesIn(this.view.events.get(key)?.conditions ?? [])) {
+  function startTimers(key: string, only?: string): void {
+    for (const { name, added } of outcomesIn(view.events.get(key)?.conditions ?? [])) {
       const ttlMs = tryParseDuration(added?.ttl ?? '');
-      if (ttlMs !== undefined && (only ?? name) === name) this.#deadlines.set(`${key} ${name}`, this.now() + ttlMs);
+      if (ttlMs !== undefined && (only ?? name) === name) deadlines.set(`${key} ${name}`, now() + ttlMs);
     }
   }
 
-  async #expire(id: string): Promise<void> {
+  async function expire(id: string): Promise<void> {
     const [key = '', name] = id.split(' ');
-    const isRenewed = (): boolean => this.#deadlines.get(id) !== undefined;
-    const expire = (outcome: Outcome): Outcome =>
+    const isRenewed = (): boolean => deadlines.get(id) !== undefined;
+    const fail = (outcome: Outcome): Outcome =>
       outcome.name === name && outcome.added?.ttl && outcome.status !== 'failing' && !isRenewed()
         ? { ...outcome, status: 'failing', message: `not set again within ${outcome.added.ttl}` }
         : outcome;
     try {
-      await this.publisher.publish(key, () => ({ editAdded: (outcomes) => outcomes.map(expire) }));
+      await publisher.publish(key, () => ({ editAdded: (outcomes) => outcomes.map(fail) }));
     } catch {
-      if (!isRenewed()) this.#deadlines.set(id, this.now() + SECOND);
+      if (!isRenewed()) deadlines.set(id, now() + SECOND);
     }
   }
+
+  async function set(request: SetCheck): Promise<void> {
+    checkRequest(request);
+    const { name } = request.result;
+    const workloadKey = kinds.Workload.key(request.namespace, request.workload);
+    // It may have been created or replaced a moment ago. Only a matching uid spares asking the store.
+    if (view.workloads.get(workloadKey)?.metadata.uid !== request.uid) await view.workloads.refresh(workloadKey);
+    const workload = view.workloads.get(workloadKey);
+    if (!workload) throw new MusterError('not-found', `there is no ${titleOfWorkload(request)}`);
+    requireUid(workload, request);
+    if (checksOf(workload).some((check) => check.name === name)) return forwardToAgent(term.bus, workload, request);
+
+    const key = eventKeyOf(workload);
+    await publisher.publish(key, (latest) => {
+      requireUid(latest, request);
+      return { editAdded: (outcomes) => editAdded(outcomes, request) };
+    });
+    startTimers(key, name);
+  }
+
+  for (const key of view.withAddedChecks()) startTimers(key);
+  // A write whose answer was lost, or an earlier leader's late one, shows up only here.
+  view.events.changes.on(term.scope, ({ key, previous, current }) => {
+    const added = current?.conditions.filter((condition) => condition.added) ?? [];
+    const fresh = added.filter((condition) => !previous?.conditions.some((old) => isSame(old, condition)));
+    for (const { name } of outcomesIn(fresh)) startTimers(key, name);
+  });
+  term.handle(apiCalls.setCheck, (request) => set(request).then(() => ({})));
 }

@@ -41,7 +41,7 @@ export function trackAgents(term: Term, view: View, leases: AgentLeases): void {
 /** Takes in heartbeats and reports. */
 export function listenToAgents(term: Term, view: View, leases: AgentLeases, publisher: Publisher): void {
   const reports = term.metrics.counter('reports_received_total', 'Reports taken in from agents');
-  const gate = new AgentLimiter(term, 'reports', AGENT_LIMITS.reports);
+  const limiter = new AgentLimiter(term, 'reports', AGENT_LIMITS.reports);
   const completeReports = new AgentQueue(term, 'complete-reports');
   const heartbeats = new RateLimiter(term.scope, AGENT_LIMITS.heartbeats);
 
@@ -107,7 +107,7 @@ export function listenToAgents(term: Term, view: View, leases: AgentLeases, publ
       const cause = `a report covers at most ${AGENT_LIMITS.workloads} workloads, and this one ${length}`;
       throw new MusterError('invalid', `${cause}; name only those that are assigned, once each`);
     }
-    await gate.pass(agent, Math.max(1, length), () => store(agent, report));
+    await limiter.pass(agent, Math.max(1, length), () => store(agent, report));
     return {};
   });
 }

@@ -11,20 +11,9 @@ import type { View } from './view.ts';
 
 const PING_MS = SECOND;
 
-export interface CleanupOptions {
-  /** The listening clock. */
-  readonly now: () => number;
-  /** For a workload that sets no `cleanupAfter`. */
-  readonly defaultMs: number;
-}
-
 /** Asks registration to clean up after agents whose leases ran out. It is decided here, where the doubts are known. */
-export function cleanUpAfterAgents(
-  term: Term,
-  view: View,
-  leases: AgentLeases,
-  { now, defaultMs }: CleanupOptions,
-): void {
+export function cleanUpAfterAgents(term: Term, view: View, leases: AgentLeases, defaultMs: number): void {
+  const { now } = leases;
   /** Cleanup must not hide a failure from a policy, which would then neither count nor repair it. */
   const isKept = ({ metadata }: Workload): boolean =>
     view.policiesByNamespace

@@ -17,13 +17,8 @@ const PING_MS = 200;
  * Confirms a workload's health before it is repaired. A stored failure may be out of date for no fault of the
  * workload's: its recovery cannot be stored while this service, registration or the bus is away.
  */
-export function confirmHealth(
-  term: Term,
-  view: View,
-  leases: AgentLeases,
-  publisher: Publisher,
-  now: () => number,
-): void {
+export function confirmHealth(term: Term, view: View, leases: AgentLeases, publisher: Publisher): void {
+  const { now } = leases;
   let latest = 0;
   view.events.changes.on(term.scope, ({ sequence }) => (latest = Math.max(latest, sequence)));
 
@@ -45,12 +40,9 @@ export function confirmHealth(
   }
 
   async function blockingReasonWithoutAgent(workload: Workload): Promise<string> {
-    const isSilent = view.events.get(eventKeyOf(workload))?.state === 'unknown';
-    if (isSilent && now() < FIRST_CONTACT_MS)
-      return 'an agent has had no time to report since health-aggregation took over';
-    return isSilent
-      ? call(term.bus, apiCalls.pingRegistration, {}, { timeoutMs: SECOND }).then(() => '', messageOf)
-      : '';
+    if (view.events.get(eventKeyOf(workload))?.state !== 'unknown') return '';
+    if (now() < FIRST_CONTACT_MS) return 'an agent has had no time to report since health-aggregation took over';
+    return call(term.bus, apiCalls.pingRegistration, {}, { timeoutMs: SECOND }).then(() => '', messageOf);
   }
 
   term.handle(apiCalls.confirm, async ({ namespace, workload: name }) => {

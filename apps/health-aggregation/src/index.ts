@@ -1,9 +1,9 @@
-import { apiCalls, kinds } from '@muster/contracts';
+import { kinds } from '@muster/contracts';
 import { lead } from '@muster/platform/election';
 import { Bus, busSettings } from '@muster/platform/nats';
 import { defineService, duration, setting } from '@muster/platform/runtime';
 import { compact, serveResources, Store } from '@muster/platform/store';
-import { AddedChecks } from './added-checks.ts';
+import { serveAddedChecks } from './added-checks.ts';
 import { listenToAgents, trackAgents } from './agents.ts';
 import { cleanUpAfterAgents } from './cleanup.ts';
 import { confirmHealth } from './confirm.ts';
@@ -29,21 +29,16 @@ export const healthAggregation = defineService({
 
     // Each term starts every lease afresh, so time without a leader counts against no agent.
     lead(store, (term) => {
-      const { now } = new ListeningClock(term);
-      const leases = new AgentLeases(term.scope, now);
+      const leases = new AgentLeases(term.scope, new ListeningClock(term).now);
       trackAgents(term, view, leases);
       const publisher = new Publisher(term, view, leases, new Maintenances(term, view));
-      const addedChecks = new AddedChecks(term, view, publisher, now);
 
+      serveAddedChecks(term, view, publisher, leases.now);
       listenToAgents(term, view, leases, publisher);
-      cleanUpAfterAgents(term, view, leases, { now, defaultMs: settings.cleanupAfter });
+      cleanUpAfterAgents(term, view, leases, settings.cleanupAfter);
       serveHolds(term, view, leases, publisher);
-      confirmHealth(term, view, leases, publisher, now);
+      confirmHealth(term, view, leases, publisher);
       keepTotals(term, view);
-      term.handle(apiCalls.setCheck, async (request) => {
-        await addedChecks.set(request);
-        return {};
-      });
       serveResources(term, kinds.Maintenance, view.maintenances);
       compact(term, view.events);
       compact(term, view.totals);

@@ -23,8 +23,6 @@ export interface Lease {
 
 const NO_REPORTS = { received: 0, stored: 0, complete: 0 };
 
-type Terms = Pick<AgentStatus, 'session' | 'zone' | 'leaseMs'>;
-
 /** Evaluates agents by their silence. It does no I/O. */
 export class AgentLeases {
   /** Fires with the key of an agent whose lease has expired, or whose hold has begun or ended. */
@@ -36,7 +34,8 @@ export class AgentLeases {
 
   constructor(
     scope: Scope,
-    private readonly now: () => number,
+    /** The listening clock. */
+    readonly now: () => number,
   ) {
     this.#deadlines = new Deadlines(scope, (key) => this.#review(key), now);
   }
@@ -66,7 +65,7 @@ export class AgentLeases {
   }
 
   /** Follows an agent's record. `stored` is what an earlier leader made of the same session. */
-  track(key: string, { session, zone, leaseMs }: Terms, stored?: { held: boolean }): void {
+  track(key: string, { session, zone, leaseMs }: AgentStatus, stored?: { held: boolean }): void {
     const old = this.#leases.get(key);
     if (old && isSameSession(old.session, session)) {
       old.leaseMs = leaseMs;

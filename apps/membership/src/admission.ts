@@ -5,7 +5,7 @@ import { DEFAULT_MESH, formatMeshRef, SOLE_NAME } from '@muster/domain/model';
 import { nextVersion, titleOf } from '@muster/platform/store';
 import type { MeshView } from '@muster/views/mesh';
 
-function demandSoleName(kind: Kind, name: string): void {
+function requireSoleName(kind: Kind, name: string): void {
   if (name === SOLE_NAME) return;
   throw new MusterError('invalid', `a namespace has only one ${kind.name}; name it ${SOLE_NAME}, not ${name}`);
 }
@@ -32,7 +32,7 @@ export function admitMesh(view: MeshView, next: Mesh): Mesh {
 
 export function admitMember(next: MeshMember, current: MeshMember | undefined, now: number): MeshMember {
   const { namespace, name } = next.metadata;
-  demandSoleName(kinds.MeshMember, name);
+  requireSoleName(kinds.MeshMember, name);
   if (!current || isSame(next.spec.meshRef, current.spec.meshRef)) return next;
   // A user's member wins over one that was made for a roll, and is another object.
   if (isGenerated(current)) {
@@ -44,6 +44,6 @@ export function admitMember(next: MeshMember, current: MeshMember | undefined, n
 }
 
 export function admitRoll(next: MemberRoll): MemberRoll {
-  demandSoleName(kinds.MemberRoll, next.metadata.name);
+  requireSoleName(kinds.MemberRoll, next.metadata.name);
   return next;
 }

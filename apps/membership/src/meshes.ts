@@ -37,9 +37,9 @@ async function reconcile(view: MeshView, home: string, now: number): Promise<voi
 }
 
 function evaluateMesh(view: MeshView, { metadata: { namespace: home, name } }: Mesh): Finding[] {
-  const senior = view.meshIn(home)?.metadata.name ?? name;
-  if (senior !== name) {
-    const message = `its namespace also holds the older Mesh ${senior}; delete one of them`;
+  const oldest = view.meshIn(home)?.metadata.name ?? name;
+  if (oldest !== name) {
+    const message = `its namespace also holds the older Mesh ${oldest}; delete one of them`;
     return conditionsOf({ reason: 'ErrMultipleSMCPs', message });
   }
   // A mesh's own namespace is on none of its roll's lists, so its loss shows nowhere else.

@@ -11,8 +11,8 @@ import type { Usage } from './usage.ts';
 
 /** Whether more has changed than what membership observes. */
 function isEdit({ previous, current }: Change<Resource>): boolean {
-  const essence = (resource: Resource | undefined): unknown => resource && [resource.metadata, isGenerated(resource)];
-  return !isSame(essence(previous), essence(current));
+  const editable = (resource: Resource | undefined): unknown => resource && [resource.metadata, isGenerated(resource)];
+  return !isSame(editable(previous), editable(current));
 }
 
 /** Places each namespace in its mesh, and keeps its MeshMember. Keys are the namespaces' names. */

@@ -14,7 +14,7 @@ export class Usage {
   /** Fires with a namespace that may have come into use. */
   readonly changes = new Emitter<string>();
   /** For each namespace the key of one record in it, or undefined if that one is gone and others may be left. */
-  readonly #witnesses = new Map<string, string | undefined>();
+  readonly #samples = new Map<string, string | undefined>();
 
   constructor(
     private readonly store: Store,
@@ -24,20 +24,20 @@ export class Usage {
       store.watch(streams.resources).add({
         prefix,
         take: ({ key, data }) => this.#note(key, data !== undefined),
-        clear: () => this.#witnesses.clear(),
+        clear: () => this.#samples.clear(),
       });
     }
   }
 
   async has(namespace: string): Promise<boolean> {
-    if (ALWAYS_IN_USE.includes(namespace) || this.#holdsOwn(namespace) || this.#witnesses.get(namespace)) return true;
-    return this.#witnesses.has(namespace) && this.#search(namespace);
+    if (ALWAYS_IN_USE.includes(namespace) || this.#holdsOwn(namespace) || this.#samples.get(namespace)) return true;
+    return this.#samples.has(namespace) && this.#search(namespace);
   }
 
   /** Every namespace that is in use is among these. */
   candidates(): string[] {
     const own = [this.view.meshes, this.view.members, this.view.rolls].flatMap((table) => [...table.keys()]);
-    return [...ALWAYS_IN_USE, ...this.#witnesses.keys(), ...own.map((key) => namesIn(key).namespace)];
+    return [...ALWAYS_IN_USE, ...this.#samples.keys(), ...own.map((key) => namesIn(key).namespace)];
   }
 
   /** What was made for a namespace must not keep that namespace alive. */
@@ -56,10 +56,10 @@ export class Usage {
 
   #note(key: string, exists: boolean): void {
     const { namespace } = namesIn(key);
-    const witness = this.#witnesses.get(namespace);
-    if (!exists && key === witness) this.#witnesses.set(namespace, undefined);
-    if (!exists || witness !== undefined) return;
-    this.#witnesses.set(namespace, key);
+    const sample = this.#samples.get(namespace);
+    if (!exists && key === sample) this.#samples.set(namespace, undefined);
+    if (!exists || sample !== undefined) return;
+    this.#samples.set(namespace, key);
     this.changes.emit(namespace);
   }
 }

@@ -26,7 +26,7 @@ export const isAttachedTo = (workload: Workload | undefined, agent: string): wor
   workload?.status.session !== undefined && workload.status.agent === agent;
 
 /** What is left of a workload once this agent no longer reports for it: nothing, if the agent registered it. */
-export function letGo(workload: Workload | undefined, agent: string): Workload | undefined {
+export function detach(workload: Workload | undefined, agent: string): Workload | undefined {
   if (!isAttachedTo(workload, agent)) return workload;
   if (workload.status.managedBy === agentManager(agent)) return undefined;
   return { ...workload, status: { ...workload.status, agent: '', session: undefined, actions: [] } };
@@ -43,9 +43,9 @@ function attach(facts: ClaimFacts): ClaimVerdict {
   if (managedBy.startsWith(agentManager('')) && managedBy !== agentManager(agent.metadata.name)) {
     return refuse(facts, `the workload is not a declared one: ${managedBy} registered it`);
   }
-  const stranger = checkIdentity(agent, current);
-  if (stranger !== undefined) return refuse(facts, stranger);
-  if (current.spec.reporting === 'ignored') return { workload: letGo(current, agent.metadata.name), ignored: true };
+  const mismatch = checkIdentity(agent, current);
+  if (mismatch !== undefined) return refuse(facts, mismatch);
+  if (current.spec.reporting === 'ignored') return { workload: detach(current, agent.metadata.name), ignored: true };
   if (isLaterSession(session, agent.status.session)) {
     return refuse(facts, `the agent ${current.status.agent} has claimed it since; name it in one agent's file only`);
   }
@@ -69,8 +69,8 @@ function register(facts: ClaimFacts): ClaimVerdict {
     return refuse(facts, `the workload is managed by ${current.status.managedBy}; ${cure}`);
   }
   const described = describeWorkload(agent.metadata.namespace, claim, group);
-  const stranger = checkIdentity(agent, described);
-  if (stranger !== undefined) return refuse(facts, stranger);
+  const mismatch = checkIdentity(agent, described);
+  if (mismatch !== undefined) return refuse(facts, mismatch);
 
   // What is stored has been checked, and after an outage every claim comes again at once.
   const problem = isOwn && isSame(contentOf(described), contentOf(current)) ? undefined : problemWith(described);
@@ -90,7 +90,7 @@ const contentOf = ({ metadata: { labels, annotations }, spec }: Workload): objec
 const titleOf = (agent: Agent, name: string): string => `${agent.metadata.namespace}/${name}`;
 
 export const refuse = ({ agent, current }: ClaimFacts, refusal: string): ClaimVerdict => ({
-  workload: letGo(current, agent.metadata.name),
+  workload: detach(current, agent.metadata.name),
   refusal,
 });
 

@@ -31,21 +31,17 @@ export const registration = defineService({
 
     lead(store, (term) => {
       const registrar = new Registrar(term, view, timing);
-      const gate = new AgentLimiter(term, 'hellos', AGENT_LIMITS.hellos);
+      const hellos = new AgentLimiter(term, 'hellos', AGENT_LIMITS.hellos);
       term.handle(agentCalls.hello, (hello, agent) =>
-        gate.pass(agent, 1 + Math.min(hello.claims.length, AGENT_LIMITS.workloads) / CLAIMS_PER_HELLO, () =>
+        hellos.pass(agent, 1 + Math.min(hello.claims.length, AGENT_LIMITS.workloads) / CLAIMS_PER_HELLO, () =>
           registrar.hello(agent, hello),
         ),
       );
       const leaves = new AgentLimiter(term, 'leaves', AGENT_LIMITS.hellos);
-      term.handle(agentCalls.leave, async ({ instance }, agent) => {
-        await leaves.pass(agent, 1, () => registrar.dismiss(agent, instance));
-        return {};
-      });
-      term.handle(apiCalls.release, async (release) => {
-        await registrar.release(release);
-        return {};
-      });
+      term.handle(agentCalls.leave, ({ instance }, agent) =>
+        leaves.pass(agent, 1, () => registrar.dismiss(agent, instance)).then(() => ({})),
+      );
+      term.handle(apiCalls.release, (release) => registrar.release(release).then(() => ({})));
       term.handle(apiCalls.pingRegistration, () => {
         if (registrar.isBehind) throw new MusterError('unavailable', "registration has agents' hellos to work off");
         return {};

@@ -21,10 +21,10 @@ import type { Term } from '@muster/platform/election';
 import { call, tell } from '@muster/platform/nats';
 import { Deadlines, KeyedMutex, WorkQueue, type Counter } from '@muster/platform/runtime';
 import { readOne } from '@muster/platform/store';
-import { evaluateClaim, isAttachedTo, letGo, refuse, type ClaimVerdict } from './claims.ts';
-import { checkHello, evaluateHello, hasMissedWelcome, vetHello, type Timing } from './sessions.ts';
+import { evaluateClaim, isAttachedTo, detach, refuse, type ClaimVerdict } from './claims.ts';
+import { checkHello, evaluateHello, hasMissedWelcome, applyCredential, type Timing } from './sessions.ts';
 import type { View } from './view.ts';
-import { fitted, NO_ROOM, SizeBudget } from './welcome.ts';
+import { truncateToFit, NO_ROOM, SizeBudget } from './welcome.ts';
 
 /** An agent that does not answer its dismissal in this time is taken for stopped. */
 const DISMISSAL_TIMEOUT_MS = 2000;
@@ -36,11 +36,11 @@ const isInNoMesh = (namespace: Namespace | undefined): boolean =>
 export class Registrar {
   readonly #mutex = new KeyedMutex();
   /** Agents to tell that their assignments may have changed, once their workloads are up to date. */
-  readonly #untold = new Set<string>();
+  readonly #toNotify = new Set<string>();
   readonly #queue: WorkQueue;
   readonly #hellos: AgentQueue;
   /** Agents whose hello has failed within the last lease. They are alive, and will ask again. */
-  readonly #unwelcomed: Deadlines;
+  readonly #failedHellos: Deadlines;
   readonly #sessions: Counter;
   readonly #cleanups: Counter;
   #lastSessionNumber = 0;
@@ -53,8 +53,8 @@ export class Registrar {
     this.#sessions = term.metrics.counter('agent_sessions_total', 'Sessions that agents have started');
     this.#cleanups = term.metrics.counter('workload_cleanups_total', 'Workloads cleaned up after a lease ran out');
     this.#hellos = new AgentQueue(term, 'hellos');
-    this.#unwelcomed = new Deadlines(term.scope, () => undefined);
-    this.#queue = new WorkQueue(term, 'agents', (key) => this.#mutex.run(key, () => this.#follow(key)), 32);
+    this.#failedHellos = new Deadlines(term.scope, () => undefined);
+    this.#queue = new WorkQueue(term, 'agents', (key) => this.#mutex.run(key, () => this.#reconcile(key)), 32);
     view.groups.changes.on(term.scope, ({ key, previous, current }) => {
       if (previous?.metadata.generation !== current?.metadata.generation) this.#wake(view.agentsByNeed.keys(key));
     });
@@ -91,11 +91,12 @@ export class Registrar {
   #welcome(identity: Identity, said: Hello): Promise<Welcome> {
     const key = kinds.Agent.key(identity.namespace, identity.name);
     return this.#mutex.run(key, async () => {
-      this.#unwelcomed.set(key, undefined);
+      this.#failedHellos.set(key, undefined);
       try {
         return await this.#enrol(key, identity, said);
       } catch (error) {
-        if (hasCode(error, 'unavailable')) this.#unwelcomed.set(key, this.term.clock.monotonic() + this.timing.leaseMs);
+        if (hasCode(error, 'unavailable'))
+          this.#failedHellos.set(key, this.term.clock.monotonic() + this.timing.leaseMs);
         // Workloads that are left with the old session would escape the cleanup of the new one.
         this.#queue.add(key);
         throw error;
@@ -105,20 +106,21 @@ export class Registrar {
 
   async #enrol(key: string, identity: Identity, said: Hello): Promise<Welcome> {
     const { agents, workloads, attachments } = this.view;
-    const hello = vetHello(said, await readOne(this.term.bus, tokens, tokenSubject(identity.namespace, identity.name)));
+    const { bus, clock } = this.term;
+    const hello = applyCredential(said, await readOne(bus, tokens, tokenSubject(identity.namespace, identity.name)));
     const zone = this.#zoneOf(identity.namespace, hello.claims);
-    const facts = { identity, hello, timing: this.timing, zone, epoch: agents.watch.epoch, now: this.term.clock.now() };
+    const facts = { identity, hello, timing: this.timing, zone, epoch: agents.watch.epoch, now: clock.now() };
     const agent = await agents.update(key, (current) =>
       evaluateHello({ ...facts, current, nextSession: () => this.#nextSession(current) }),
     );
     const { session } = agent.status;
     if (!isSameSession(session, hello.previous)) this.#sessions.inc();
     const budget = new SizeBudget(hello.claims);
-    const verdicts = await fewAtATime(hello.claims, (claim) => this.#meet(agent, claim, budget));
-    await this.#letGoOfAll(key, hello.claims);
+    const verdicts = await fewAtATime(hello.claims, (claim) => this.#applyClaim(agent, claim, budget));
+    await this.#detachAll(key, hello.claims);
 
     const claimed = hello.claims.map(({ name }) => workloads.sequenceOf(kinds.Workload.key(identity.namespace, name)));
-    return fitted({
+    return truncateToFit({
       session,
       assignments: hello.claims.map((claim, i) => this.#assign(identity, claim, verdicts[i])),
       ...this.timing,
@@ -136,7 +138,7 @@ export class Registrar {
       if (onlyInstance !== '' && onlyInstance !== instance) return;
       const options = { to: identity, timeoutMs: DISMISSAL_TIMEOUT_MS };
       if (session) await call(this.term.bus, commands.dismiss, { session }, options).catch(() => undefined);
-      await this.#letGoOfAll(key, []);
+      await this.#detachAll(key, []);
       await this.view.agents.update(key, () => undefined);
     });
   }
@@ -146,7 +148,7 @@ export class Registrar {
     const { agents, workloads, attachments } = this.view;
     const key = kinds.Agent.key(namespace, agent);
     await this.#mutex.run(key, async () => {
-      if (this.#hellos.has({ namespace, name: agent }) || this.#unwelcomed.get(key) !== undefined) {
+      if (this.#hellos.has({ namespace, name: agent }) || this.#failedHellos.get(key) !== undefined) {
         throw new MusterError('unavailable', `the agent ${namespace}/${agent} is back, and waits for its welcome`);
       }
       const due = new Set(names);
@@ -156,7 +158,7 @@ export class Registrar {
       await Promise.all(
         lost.map((workload) =>
           workloads.update(kinds.Workload.keyOf(workload), (current) =>
-            isSameSession(current?.status.session, session) ? letGo(current, agent) : current,
+            isSameSession(current?.status.session, session) ? detach(current, agent) : current,
           ),
         ),
       );
@@ -168,26 +170,26 @@ export class Registrar {
 
   #wake(agentKeys: Iterable<string>): void {
     for (const key of agentKeys) {
-      this.#untold.add(key);
+      this.#toNotify.add(key);
       this.#queue.add(key);
     }
   }
 
   /** Carries edits and deletions to an agent's workloads. It adds none: only a hello shows that the agent is alive. */
-  async #follow(key: string): Promise<void> {
+  async #reconcile(key: string): Promise<void> {
     const { agents } = this.view;
     if (!agents.get(key)) await agents.refresh(key);
     const agent = agents.get(key);
     const claims = agent?.spec.claims ?? [];
-    if (agent) await fewAtATime(claims, (claim) => this.#meet(agent, claim));
-    await this.#letGoOfAll(key, claims);
-    if (this.#untold.delete(key) && agent) {
+    if (agent) await fewAtATime(claims, (claim) => this.#applyClaim(agent, claim));
+    await this.#detachAll(key, claims);
+    if (this.#toNotify.delete(key) && agent) {
       tell(this.term.bus, commands.directive, { session: agent.status.session, action: 'refresh' }, agent.metadata);
     }
   }
 
   /** Only a hello has `budget`, and only with that is a workload added. */
-  async #meet(agent: Agent, claim: Claim, budget?: SizeBudget): Promise<ClaimVerdict | undefined> {
+  async #applyClaim(agent: Agent, claim: Claim, budget?: SizeBudget): Promise<ClaimVerdict | undefined> {
     const { groups, workloads } = this.view;
     const { namespace, name } = agent.metadata;
     const key = kinds.Workload.key(namespace, claim.name);
@@ -208,12 +210,12 @@ export class Registrar {
     return verdict;
   }
 
-  async #letGoOfAll(agentKey: string, except: readonly Claim[]): Promise<void> {
+  async #detachAll(agentKey: string, except: readonly Claim[]): Promise<void> {
     const { workloads, attachments } = this.view;
     const kept = new Set(except.map(({ name }) => name));
     const dropped = attachments.of(agentKey).filter(({ metadata }) => !kept.has(metadata.name));
     await fewAtATime(dropped, (workload) =>
-      workloads.update(kinds.Workload.keyOf(workload), (current) => letGo(current, namesIn(agentKey).name)),
+      workloads.update(kinds.Workload.keyOf(workload), (current) => detach(current, namesIn(agentKey).name)),
     );
   }
 

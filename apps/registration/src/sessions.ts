@@ -30,10 +30,8 @@ export function checkHello({ claims }: Hello): void {
   for (const { name, group } of claims) {
     const wrong = [name, ...(group === '' ? [] : [group])].find((text) => !isDnsSubdomain(text));
     if (wrong !== undefined) {
-      throw new MusterError(
-        'invalid',
-        `${JSON.stringify(wrong)} is no valid name; use lower-case letters, digits, "-" and "."`,
-      );
+      const cure = 'use lower-case letters, digits, "-" and "."';
+      throw new MusterError('invalid', `${JSON.stringify(wrong)} is no valid name; ${cure}`);
     }
     if (seen.has(name)) throw new MusterError('invalid', `two workloads are named ${name}; rename one`);
     seen.add(name);
@@ -41,7 +39,7 @@ export function checkHello({ claims }: Hello): void {
 }
 
 /** An agent with a credential is what its join token says, and takes no workload from its owner. */
-export function vetHello(hello: Hello, credential: Token | undefined): Hello {
+export function applyCredential(hello: Hello, credential: Token | undefined): Hello {
   if (!credential) return hello;
   const claims = hello.claims.map((claim) => ({ ...claim, takeOver: false }));
   return { ...hello, claims, serviceAccount: credential.serviceAccount || 'default' };
@@ -52,7 +50,7 @@ export const hasMissedWelcome = ({ session, instance }: AgentStatus, hello: Hell
   instance === hello.instance && !isSameSession(session, hello.previous) && !isLaterSession(hello.previous, session);
 
 /** After a missed welcome, a new session would have every workload written again, just when the store is slow. */
-const canGoOn = (held: AgentStatus, hello: Hello): boolean =>
+const canResume = (held: AgentStatus, hello: Hello): boolean =>
   isSameSession(held.session, hello.previous) ? !hello.renew : hasMissedWelcome(held, hello);
 
 /** The agent's record after a hello. Throws if another process has taken its name. */
@@ -63,7 +61,7 @@ export function evaluateHello({ identity, hello, current, nextSession, timing, z
     const title = `${identity.namespace}/${identity.name}`;
     throw new MusterError('superseded', `another agent has said hello as ${title}; give each agent a name of its own`);
   }
-  const session = held?.session.epoch === epoch && canGoOn(held, hello) ? held.session : nextSession();
+  const session = held?.session.epoch === epoch && canResume(held, hello) ? held.session : nextSession();
   const status = { managedBy: agentManager(identity.name), session, instance, version, zone, ...timing };
   return nextVersion(Agent.create({ metadata: identity, spec: { claims, serviceAccount }, status }), current, now);
 }

@@ -1,6 +1,6 @@
 import { Welcome, WorkloadSpec } from '@muster/contracts';
 import { expect, it } from 'vitest';
-import { fitted, SizeBudget } from './welcome.ts';
+import { truncateToFit, SizeBudget } from './welcome.ts';
 
 const specOf = (bytes) => WorkloadSpec.create({ address: 'x'.repeat(bytes) });
 
@@ -17,7 +17,7 @@ it('fits the largest welcome in a message', () => {
   const assignments = claims.map(({ name }) =>
     budget.admits(name, spec) ? { name, spec, warnings: [text, text] } : { name, refusal: text },
   );
-  const welcome = fitted(Welcome.create({ assignments }));
+  const welcome = truncateToFit(Welcome.create({ assignments }));
   expect(Welcome.encode(welcome).length).toBeLessThan(2 ** 20);
   expect(welcome.assignments.at(-1).refusal).toMatch(/^€{60}/);
 });

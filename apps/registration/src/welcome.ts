@@ -30,7 +30,7 @@ export class SizeBudget {
 }
 
 /** Cuts refusals and warnings short if they would not fit in what the specs leave of a message. */
-export function fitted(welcome: Welcome): Welcome {
+export function truncateToFit(welcome: Welcome): Welcome {
   if (Welcome.encode(welcome).length <= LARGEST_WELCOME_BYTES) return welcome;
   const share = Math.floor((LARGEST_WELCOME_BYTES - AGENT_LIMITS.specBytes) / welcome.assignments.length);
   const cut = (text: string): string => Buffer.from(text).subarray(0, share).toString();

@@ -4,7 +4,7 @@ import { Confirmations } from './confirmations.ts';
 import { PolicyPass } from './policy-pass.ts';
 import type { Ports } from './ports.ts';
 import { policyKeyOf, RepairPass } from './repair-pass.ts';
-import { Rosters } from './rosters.ts';
+import { TargetSets } from './target-sets.ts';
 
 /** A change that makes no repair due only moves counts, so a burst of them is stored once. */
 const MERGE_MS = 100;
@@ -19,7 +19,7 @@ interface Schedule {
 
 /** Turns each change in the store into the few passes that it can affect. */
 export class PassScheduler {
-  readonly #rosters: Rosters;
+  readonly #targetSets: TargetSets;
   readonly #policyPass: PolicyPass;
   readonly #repairPass: RepairPass;
   /** By a policy's key, then by the uid of a target or replacement: the key of its active repair. */
@@ -29,14 +29,10 @@ export class PassScheduler {
     private readonly ports: Ports,
     private readonly schedule: Schedule,
   ) {
-    this.#rosters = new Rosters({
-      now: () => ports.now(),
-      eventsIn: (namespace) => ports.eventsIn(namespace),
-      onVerdict: (...change) => this.#onVerdict(...change),
-    });
+    this.#targetSets = new TargetSets(ports, (...change) => this.#onVerdict(...change));
     const confirmations = new Confirmations(ports);
-    this.#policyPass = new PolicyPass(ports, this.#rosters, confirmations);
-    this.#repairPass = new RepairPass(ports, this.#rosters, confirmations);
+    this.#policyPass = new PolicyPass(ports, this.#targetSets, confirmations);
+    this.#repairPass = new RepairPass(ports, this.#targetSets, confirmations);
   }
 
   /** Returns when to run again. */
@@ -56,13 +52,13 @@ export class PassScheduler {
   }
 
   onDue(policyKey: string, uid: string): void {
-    this.#rosters.reevaluate(policyKey, uid);
+    this.#targetSets.reevaluate(policyKey, uid);
   }
 
   onWorkload(previous: HealthEvent | undefined, current: HealthEvent | undefined): void {
     if (previous && previous.uid !== current?.uid)
-      this.#rosters.setWorkload(previous.namespace, previous.uid, undefined);
-    if (current) this.#rosters.setWorkload(current.namespace, current.uid, current);
+      this.#targetSets.setWorkload(previous.namespace, previous.uid, undefined);
+    if (current) this.#targetSets.setWorkload(current.namespace, current.uid, current);
   }
 
   onPolicy(key: string, policy: RemediationPolicy | undefined): void {
@@ -70,7 +66,7 @@ export class PassScheduler {
     const after = activeRepairsOf(policy);
     if (policy) this.#active.set(key, after);
     else this.#active.delete(key);
-    const affected = this.#rosters.setPolicy(key, policy);
+    const affected = this.#targetSets.setPolicy(key, policy);
     for (const other of [key, ...affected]) this.schedule.policy(other, affected.length > 0 ? 0 : MERGE_MS);
     for (const [uid, repairKey] of [...before, ...after]) {
       if (affected.length > 0 || before.get(uid) !== after.get(uid)) this.schedule.repair(repairKey);
@@ -83,11 +79,15 @@ export class PassScheduler {
     if (isActive(repair) && repair.status.steps.length > 0) return;
     // Another policy may have been waiting for the target, or have reserved the same name.
     const { namespace } = repair.metadata;
-    const others = this.#rosters.policiesOf(namespace, repair.spec.workloadUid);
+    const others = this.#targetSets.policiesWhere(
+      namespace,
+      (targetSet) => targetSet.get(repair.spec.workloadUid) !== undefined,
+    );
     for (const policyKey of [policyKeyOf(repair), ...others]) this.schedule.policy(policyKey, 0);
     // The name may have passed to a new workload, which any policy may select.
     if (isActive(repair)) return;
-    for (const policyKey of this.#rosters.policiesWithRepairsDue(namespace)) this.schedule.policy(policyKey, MERGE_MS);
+    const withRepairsDue = this.#targetSets.policiesWhere(namespace, ({ unhealthy }) => unhealthy.size > 0);
+    for (const policyKey of withRepairsDue) this.schedule.policy(policyKey, MERGE_MS);
   }
 
   onBrake(): void {

@@ -2,16 +2,16 @@ import { kinds, type HealthEvent, type RemediationPolicy, type RepairCase } from
 import {
   chooseRepairs,
   isActive,
+  isOpen,
   nameRepair,
   openRepair,
   reviewCases,
   withStatus,
   type Choice,
-  type Situation,
 } from '@muster/domain/remediation';
 import type { Confirmations } from './confirmations.ts';
 import type { Ports } from './ports.ts';
-import type { Rosters } from './rosters.ts';
+import type { TargetSets } from './target-sets.ts';
 
 /** How long a target that nobody confirms is passed over. */
 export const UNCONFIRMED_MS = 500;
@@ -20,25 +20,16 @@ const NEXT_IN_LINE_MS = 20;
 
 type BlockedTargets = Map<string, { readonly message: string; readonly until: number }>;
 
-export function situationOf(
-  policy: RemediationPolicy | undefined,
-  rosters: Rosters,
-  ports: Ports,
-): Situation | undefined {
-  const roster = policy && rosters.get(kinds.RemediationPolicy.keyOf(policy));
-  return policy && roster && { policy, roster, brake: ports.brake(), now: ports.now() };
-}
-
 /** Reserves slots on a policy's record, keeps its status, and writes the record of each repair that has a slot. */
 export class PolicyPass {
   /** By the policy's key, then by the target's uid. */
   readonly #blocked = new Map<string, BlockedTargets>();
-  /** Policies with due targets yet to be asked about. Their doubts last, or the back of a long line would starve. */
+  /** Policies with due targets yet to be asked about. Their blocked targets stay so, or the back of a long line would starve. */
   readonly #midRound = new Set<string>();
 
   constructor(
     private readonly ports: Ports,
-    private readonly rosters: Rosters,
+    private readonly targetSets: TargetSets,
     private readonly confirmations: Confirmations,
   ) {}
 
@@ -71,42 +62,35 @@ export class PolicyPass {
         isAnyPassedOver ||= !confirmed.has(uid) && !blocked.has(uid);
         return confirmed.has(uid);
       });
-      const situation = situationOf(choice?.policy, this.rosters, ports);
-      if (!choice || !situation) return current;
+      const facts = this.targetSets.factsOf(choice?.policy);
+      if (!choice || !facts) return current;
       // A lease that is renewed late does not end the term, so nothing else would run this pass again.
-      wakeAt = situation.now + UNCONFIRMED_MS;
+      wakeAt = facts.now + UNCONFIRMED_MS;
       if (!ports.isLeading()) return current;
       if (isAnyPassedOver) this.#midRound.add(key);
-      const [blockingReason] = blocked.values();
-      wakeAt = Math.min(
-        choice.wakeAt,
-        isAnyPassedOver ? situation.now + NEXT_IN_LINE_MS : (blockingReason?.until ?? Infinity),
-      );
-      return withStatus(situation, {
-        overlaps: this.rosters.overlapsOf(situation.roster),
-        blockingReason: blockingReason?.message,
-      });
+      const [firstBlocked] = blocked.values();
+      const retryAt = isAnyPassedOver ? facts.now + NEXT_IN_LINE_MS : (firstBlocked?.until ?? Infinity);
+      wakeAt = Math.min(choice.wakeAt, retryAt);
+      return withStatus(facts, this.targetSets.overlapsOf(facts.targetSet), firstBlocked?.message);
     });
-    await Promise.all(
-      (policy?.status.cases ?? []).flatMap((own) => (policy && own.ended === '' ? this.#open(policy, own) : [])),
-    );
+    if (policy) await Promise.all(policy.status.cases.filter(isOpen).map((own) => this.#open(policy, own)));
     return wakeAt;
   }
 
   #choose(stored: RemediationPolicy | undefined, isTrusted: (event: HealthEvent) => boolean): Choice | undefined {
     const { ports } = this;
-    const situation = situationOf(stored, this.rosters, ports);
-    if (!situation) return undefined;
-    const { namespace } = situation.policy.metadata;
+    const facts = this.targetSets.factsOf(stored);
+    if (!facts) return undefined;
+    const { namespace } = facts.policy.metadata;
     const keyOf = (name: string): string => kinds.Remediation.key(namespace, name);
     const wasUsed = (name: string): boolean => ports.repairs.sequenceOf(keyOf(name)) > 0;
 
     const review = reviewCases(
-      situation,
+      facts,
       (name) => ports.repairs.get(keyOf(name)) ?? (wasUsed(name) ? 'deleted' : undefined),
     );
     const choice = chooseRepairs(
-      { ...situation, policy: review.policy },
+      { ...facts, policy: review.policy },
       {
         mayRepair: (event) => !ports.repairsOf(namespace, event.workload).some(isActive) && isTrusted(event),
         identify: ({ workload }) => ({
@@ -123,8 +107,8 @@ export class PolicyPass {
     const key = kinds.Remediation.key(policy.metadata.namespace, own.repair);
     if (repairs.sequenceOf(key) > 0) return;
     await repairs.update(key, (current) => {
-      const situation = situationOf(policy, this.rosters, this.ports);
-      return situation && repairs.sequenceOf(key) === 0 ? openRepair(own, situation) : current;
+      const facts = this.targetSets.factsOf(policy);
+      return facts && repairs.sequenceOf(key) === 0 ? openRepair(own, facts) : current;
     });
   }
 }

@@ -1,13 +1,8 @@
 import type { HealthEvent, Remediation, RemediationPolicy, RepairBrake, StepResult } from '@muster/contracts';
+import type { Table } from '@muster/platform/store';
 
 /** A view of stored records that may be behind, and compare-and-set on the store itself. */
-interface Records<T> {
-  get(key: string): T | undefined;
-  /** 0 for a key that was never written. */
-  sequenceOf(key: string): number;
-  update<Next extends T | undefined>(key: string, decide: (current: T | undefined) => Next): Promise<Next>;
-  refresh(key: string): Promise<void>;
-}
+type Records<T> = Pick<Table<T>, 'get' | 'sequenceOf' | 'update' | 'refresh'>;
 
 /** Whoever confirms facts and carries out steps. Only `retire` rejects. */
 export interface StepExecutor {
@@ -21,7 +16,7 @@ export interface StepExecutor {
   retire(event: HealthEvent): Promise<void>;
 }
 
-/** All that the supervisor touches. A simulation gives it others, with a clock and faults of its own. */
+/** All that the passes touch. A simulation gives them others, with a clock and faults of its own. */
 export interface Ports {
   readonly policies: Records<RemediationPolicy>;
   readonly repairs: Records<Remediation>;

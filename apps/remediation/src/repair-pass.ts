@@ -2,9 +2,9 @@ import { healthSubject, kinds, type HealthEvent, type Remediation } from '@muste
 import { SECOND } from '@muster/contracts/core';
 import { advance, recordResult, type Move } from '@muster/domain/remediation';
 import type { Confirmations } from './confirmations.ts';
-import { situationOf, UNCONFIRMED_MS } from './policy-pass.ts';
+import { UNCONFIRMED_MS } from './policy-pass.ts';
 import type { Ports } from './ports.ts';
-import type { Rosters } from './rosters.ts';
+import type { TargetSets } from './target-sets.ts';
 
 const POLL_AGAIN_MS = 50;
 const NOT_ASKED = 'waiting for its health to be confirmed';
@@ -19,7 +19,7 @@ const isStepping = (before: Remediation, { repair, act }: Move): boolean =>
 export class RepairPass {
   constructor(
     private readonly ports: Ports,
-    private readonly rosters: Rosters,
+    private readonly targetSets: TargetSets,
     private readonly confirmations: Confirmations,
   ) {}
 
@@ -64,10 +64,10 @@ export class RepairPass {
   #advance(repair: Remediation, blockingReason: string | undefined): Move {
     const { ports } = this;
     const policy = ports.policies.get(policyKeyOf(repair));
-    const situation = situationOf(policy, this.rosters, ports);
+    const facts = this.targetSets.factsOf(policy);
     // Its targets are still being read.
-    if (policy && !situation) return { repair, wakeAt: ports.now() + UNCONFIRMED_MS };
-    return advance(repair, { situation, event: this.#eventOf(repair), blockingReason, now: ports.now() });
+    if (policy && !facts) return { repair, wakeAt: ports.now() + UNCONFIRMED_MS };
+    return advance(repair, { facts, event: this.#eventOf(repair), blockingReason, now: ports.now() });
   }
 
   #eventOf({ metadata, spec }: Remediation): HealthEvent | undefined {

@@ -29,8 +29,8 @@ function keepWatch(world, limits) {
     if (name !== 'repairs' || value.status.steps.length <= (previous?.status.steps.length ?? 0)) return;
 
     // No decision can know of what happened after its last look at the fleet.
-    const { dead } = history.findLast(({ time }) => time < writer.vouchedAt) ?? { dead: 0 };
-    const least = Math.min(dead, ...history.filter(({ time }) => time >= writer.vouchedAt).map((each) => each.dead));
+    const { dead } = history.findLast(({ time }) => time < writer.confirmedAt) ?? { dead: 0 };
+    const least = Math.min(dead, ...history.filter(({ time }) => time >= writer.confirmedAt).map((each) => each.dead));
     if (least > limits[value.spec.policy].maxUnhealthy) breach(`a step began with ${least} dead`);
     if (value.spec.attempt > MAX_ATTEMPTS) breach('too many attempts');
   };

@@ -17,7 +17,7 @@ import { post } from '@muster/platform/webhooks';
 import type { StepExecutor } from './ports.ts';
 import type { View } from './view.ts';
 
-const CONFIRM_TIMEOUT_MS = 2 * SECOND;
+const CONFIRM_OPTIONS = { timeoutMs: 2 * SECOND };
 /** An agent answers within two seconds, done or not. */
 const ACTION_TIMEOUT_MS = 5 * SECOND;
 
@@ -40,7 +40,7 @@ export class BusStepExecutor implements StepExecutor {
           this.term.bus,
           observer,
           { namespace, workload },
-          { timeoutMs: CONFIRM_TIMEOUT_MS },
+          CONFIRM_OPTIONS,
         );
         if (blockingReason !== '') return blockingReason;
         await this.view.events.watch.reach(position);

@@ -55,13 +55,13 @@ function queueOf(replica, world, pass) {
   return (key, delayMs = 0) => addAt(key, world.now + delayMs);
 }
 
-/** A real supervisor that believes that it leads, whoever else does, until it is killed. */
+/** A real scheduler that believes that it leads, whoever else does, until it is killed. */
 export function startReplica(world) {
   const replica = {
     isAlive: true,
     isLeading: true,
     /** The moment up to which it has certainly seen the workloads. */
-    vouchedAt: -Infinity,
+    confirmedAt: -Infinity,
     at: (time, action) => world.at(time, () => replica.isAlive && action()),
     hop: () => new Promise((resolve) => replica.at(world.now + world.latency(), resolve)),
   };
@@ -89,7 +89,7 @@ export function startReplica(world) {
     async blockingReason(event) {
       await replica.hop();
       while (backlog.health.length > 0) backlog.health.shift()();
-      replica.vouchedAt = world.now;
+      replica.confirmedAt = world.now;
       return world.blocked.get(event.workload);
     },
     send: (repair) => exchange(() => world.receive(repair)),

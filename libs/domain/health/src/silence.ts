@@ -8,7 +8,7 @@ interface Group {
   readonly lost: Set<string>;
 }
 
-/** `held` is `lost` as part of a mass silence. An agent that was lost long ago has no standing. */
+/** `held` is `lost` as part of a mass silence. An agent that was lost long ago has no liveness state. */
 export type LivenessState = 'heard' | 'silent' | 'lost' | 'held';
 
 const FLEET = '';
@@ -17,7 +17,7 @@ const FLEET = '';
 export class SilenceCount {
   readonly #groups = new Map<string, Group>();
 
-  /** An agent's zone may change only while it has no standing. */
+  /** An agent's zone may change only while it has no liveness state. */
   set(agent: string, zone: string, liveness: LivenessState | undefined): void {
     const mark = (set: Set<string>, isIn: boolean): unknown => (isIn ? set.add(agent) : set.delete(agent));
     for (const name of new Set([FLEET, zone])) {

@@ -1,9 +1,2 @@
-export {
-  conditionsOf,
-  isGenerated,
-  evaluateNamespace,
-  MEMBER_OF,
-  type NamespaceFacts,
-  type Placement,
-} from './placement.ts';
+export * from './placement.ts';
 export { changedNames, isSystemNamespace, namesOn, wants } from './wanted.ts';

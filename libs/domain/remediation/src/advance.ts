@@ -1,8 +1,8 @@
 import { StepRecord, type HealthEvent, type Remediation, type Step } from '@muster/contracts';
 import { formatDuration, formatTime, isSame, SECOND } from '@muster/contracts/core';
-import { barsTo, holdsOn, pausesOn, type Obstacle, type Situation } from './obstacles.ts';
+import { blocksOn, holdsOn, pausesOn, type Obstacle, type PolicyFacts } from './obstacles.ts';
 import { editStep, end, isActive, isOpen } from './record.ts';
-import type { Member } from './roster.ts';
+import type { EvaluatedTarget } from './target-set.ts';
 import { isLost } from './target.ts';
 import { describeStep, isBridged, timeOf, timeoutOf } from './terms.ts';
 
@@ -11,7 +11,7 @@ const LONGEST_RETRY_MS = 30 * SECOND;
 
 export interface RepairFacts {
   /** Undefined if the policy is gone. */
-  readonly situation: Situation | undefined;
+  readonly facts: PolicyFacts | undefined;
   /** The workload, whether or not the policy still selects it. */
   readonly event: HealthEvent | undefined;
   /** Why its observer does not confirm it. */
@@ -28,10 +28,10 @@ export interface Move {
 }
 
 /** A repair with the facts that it needs in order to go on. */
-interface Course {
+interface Progress {
   readonly repair: Remediation;
-  readonly situation: Situation;
-  readonly replacement: Member | undefined;
+  readonly facts: PolicyFacts;
+  readonly replacement: EvaluatedTarget | undefined;
   readonly blockingReason: string | undefined;
   readonly now: number;
 }
@@ -43,15 +43,15 @@ const hasAskedForReplacement = ({ spec, status }: Remediation): boolean =>
   status.steps.some(({ state }, index) => spec.steps[index]?.webhook && ['accepted', 'timed-out'].includes(state));
 
 /** A repair keeps the steps that it began with, but must not do what has since been taken out of its policy. */
-const isWithdrawn = (step: Step, { policy }: Situation): boolean =>
+const isWithdrawn = (step: Step, { policy }: PolicyFacts): boolean =>
   !policy.spec.steps.some((each) => isSame({ ...each, timeout: step.timeout }, step));
 
-const finish = ({ repair, now }: Pick<Course, 'repair' | 'now'>, outcome: string, message: string): Move => ({
+const finish = ({ repair, now }: Pick<Progress, 'repair' | 'now'>, outcome: string, message: string): Move => ({
   repair: end(repair, outcome, message, now),
 });
 
-const withdraw = (course: Course, step: Step): Move =>
-  finish(course, 'cancelled', `its policy no longer has the step ${describeStep(step)}`);
+const withdraw = (progress: Progress, step: Step): Move =>
+  finish(progress, 'cancelled', `its policy no longer has the step ${describeStep(step)}`);
 
 const wait = (repair: Remediation, message: string, wakeAt?: number): Move => ({
   repair: { ...repair, status: { ...repair.status, message } },
@@ -59,7 +59,7 @@ const wait = (repair: Remediation, message: string, wakeAt?: number): Move => ({
 });
 
 /** The next move of a repair. */
-export function advance(repair: Remediation, { situation, event, blockingReason, now }: RepairFacts): Move {
+export function advance(repair: Remediation, { facts, event, blockingReason, now }: RepairFacts): Move {
   if (!isActive(repair)) return { repair };
   const step = repair.status.steps.at(-1);
   // Whatever else happens, a command that is still running keeps the slot, and its output belongs in the record.
@@ -67,48 +67,49 @@ export function advance(repair: Remediation, { situation, event, blockingReason,
     return { ...wait(repair, describeProgress(repair, step), deadlineOf(step)), act: 'poll' };
   }
 
-  const own = situation?.policy.status.cases.find(({ repairUid }) => repairUid === repair.metadata.uid);
-  if (!situation || !own) return finish({ repair, now }, 'cancelled', 'its policy was deleted');
-  const course = { repair, situation, replacement: situation.roster.get(own.heir), blockingReason, now };
-  const { paused, dryRun } = situation.policy.spec;
-  if (dryRun) return finish(course, 'cancelled', 'its policy has become a dry run');
+  const own = facts?.policy.status.cases.find(({ repairUid }) => repairUid === repair.metadata.uid);
+  if (!facts || !own) return finish({ repair, now }, 'cancelled', 'its policy was deleted');
+  const progress = { repair, facts, replacement: facts.targetSet.get(own.heir), blockingReason, now };
+  const { paused, dryRun } = facts.policy.spec;
+  if (dryRun) return finish(progress, 'cancelled', 'its policy has become a dry run');
   // The end of such a repair removes objects in Kubernetes, which a paused check must leave alone.
   if (paused && isBridged(latestStep(repair))) return wait(repair, 'its policy is paused');
-  if (!event) return afterRemoval(course);
+  if (!event) return afterRemoval(progress);
 
-  const member = situation.roster.get(event.uid);
-  if (!member) return finish(course, 'cancelled', 'its policy no longer selects the workload');
+  const member = facts.targetSet.get(event.uid);
+  if (!member) return finish(progress, 'cancelled', 'its policy no longer selects the workload');
   if (member.verdict.standing === 'excluded')
-    return finish(course, 'cancelled', 'the workload is in maintenance or excluded');
+    return finish(progress, 'cancelled', 'the workload is in maintenance or excluded');
   if (!step)
     return member.verdict.standing === 'unhealthy'
-      ? escalate(course, member)
-      : finish(course, 'cancelled', 'it was no longer due');
-  if (member.verdict.standing === 'healthy') return afterRecovery(course, event);
+      ? escalate(progress, member)
+      : finish(progress, 'cancelled', 'it was no longer due');
+  if (member.verdict.standing === 'healthy') return afterRecovery(progress, event);
 
-  const ailing = { ...course, repair: { ...repair, status: { ...repair.status, healthySince: '' } } };
-  if (course.replacement?.verdict.standing === 'healthy' && isRetirable(repair, member)) return retire(ailing, member);
+  const stillUnhealthy = { ...progress, repair: { ...repair, status: { ...repair.status, healthySince: '' } } };
+  if (progress.replacement?.verdict.standing === 'healthy' && isRetirable(repair, member))
+    return retire(stillUnhealthy, member);
   const latest = latestStep(repair);
-  const isFruitless = step.state === 'sending' || (step.state === 'failed' && isBridged(latest));
-  if (latest && isFruitless && isWithdrawn(latest, situation)) return withdraw(course, latest);
-  return isOpen(step) ? pursue(ailing, member, step) : escalate(ailing, member);
+  const hasHadNoEffect = step.state === 'sending' || (step.state === 'failed' && isBridged(latest));
+  if (latest && hasHadNoEffect && isWithdrawn(latest, facts)) return withdraw(progress, latest);
+  return isOpen(step) ? continueStep(stillUnhealthy, member, step) : escalate(stillUnhealthy, member);
 }
 
-const isRetirable = (repair: Remediation, { event }: Member): boolean =>
+const isRetirable = (repair: Remediation, { event }: EvaluatedTarget): boolean =>
   hasAskedForReplacement(repair) && isLost(event) && event.agent !== '';
 
 /** The repair has worked, so neither its deadline nor the budget has a say any more. */
-function retire({ repair, situation, replacement }: Course, member: Member): Move {
+function retire({ repair, facts, replacement }: Progress, member: EvaluatedTarget): Move {
   const news = `${replacement?.event.workload ?? ''} has taken its place`;
-  const [hold] = [...pausesOn(situation), ...barsTo(situation.policy, member)];
+  const [hold] = [...pausesOn(facts), ...blocksOn(facts.policy, member)];
   return hold ? wait(repair, `${news}, but ${hold.message}`) : { ...wait(repair, news), act: 'retire' };
 }
 
-function afterRecovery(course: Course, { observed }: HealthEvent): Move {
-  const { repair, situation, now } = course;
+function afterRecovery(progress: Progress, { observed }: HealthEvent): Move {
+  const { repair, facts, now } = progress;
   const healthySince = repair.status.healthySince || formatTime(now);
-  const endAt = timeOf(healthySince) + situation.roster.terms.healthyDelayMs;
-  if (now >= endAt || observed?.confirmedHealthy) return finish(course, 'recovered', 'the workload is healthy again');
+  const endAt = timeOf(healthySince) + facts.targetSet.terms.healthyDelayMs;
+  if (now >= endAt || observed?.confirmedHealthy) return finish(progress, 'recovered', 'the workload is healthy again');
   const until = endAt === Infinity ? 'someone confirms that' : formatTime(endAt);
   return wait(
     { ...repair, status: { ...repair.status, healthySince } },
@@ -117,69 +118,69 @@ function afterRecovery(course: Course, { observed }: HealthEvent): Move {
   );
 }
 
-function afterRemoval(course: Course): Move {
-  const { repair, replacement, now } = course;
+function afterRemoval(progress: Progress): Move {
+  const { repair, replacement, now } = progress;
   const step = repair.status.steps.at(-1);
   // The owner makes a replacement, which counts against the budget until it is healthy.
   if (step?.state === 'accepted' && isBridged(latestStep(repair)))
-    return finish(course, 'replaced', 'the machine is gone');
+    return finish(progress, 'replaced', 'the machine is gone');
   const isAsking = step !== undefined && isOpen(step) && latestStep(repair)?.webhook !== undefined;
   const name = replacement?.event.workload ?? '';
   if (replacement?.verdict.standing === 'healthy' && (isAsking || hasAskedForReplacement(repair)))
-    return finish(course, 'replaced', `${name} has taken its place`);
-  if (!isAsking) return finish(course, 'removed', 'the workload was deleted');
+    return finish(progress, 'replaced', `${name} has taken its place`);
+  if (!isAsking) return finish(progress, 'removed', 'the workload was deleted');
   if (replacement?.verdict.standing === 'unhealthy')
-    return finish(course, 'failed', `its replacement ${name} is unhealthy too`);
+    return finish(progress, 'failed', `its replacement ${name} is unhealthy too`);
   if (now >= deadlineOf(step))
-    return finish(course, 'removed', 'the workload was deleted, and no healthy one came in time');
+    return finish(progress, 'removed', 'the workload was deleted, and no healthy one came in time');
   return wait(repair, 'the workload is gone; waiting for a healthy replacement', deadlineOf(step));
 }
 
 /** Goes on with a step that has begun and not ended. */
-function pursue(course: Course, member: Member, step: StepRecord): Move {
-  const { repair, replacement, now } = course;
+function continueStep(progress: Progress, member: EvaluatedTarget, step: StepRecord): Move {
+  const { repair, replacement, now } = progress;
   const deadline = deadlineOf(step);
   if (now >= deadline) {
     const span = formatDuration(deadline - timeOf(step.started));
     const message = step.state === 'sending' ? `not delivered in ${span}: ${step.message}` : `no recovery in ${span}`;
     const timedOut = editStep(repair, { state: 'timed-out', message, ended: formatTime(now), nextTry: '' });
-    return escalate({ ...course, repair: timedOut }, member);
+    return escalate({ ...progress, repair: timedOut }, member);
   }
   const waiting = wait(repair, describeProgress(repair, step), deadline);
   if (step.state !== 'sending') {
-    // An replacement that has failed too takes over the attempts, which it can only once its forerunner is gone.
+    // A replacement that has failed too takes over the attempts, which it can only once its forerunner is gone.
     const isReplaced = replacement?.verdict.standing === 'unhealthy' && isRetirable(repair, member);
-    return isReplaced && holds({ ...course, blockingReason: undefined }, member).length === 0
+    return isReplaced && holds({ ...progress, blockingReason: undefined }, member).length === 0
       ? { ...waiting, act: 'retire' }
       : waiting;
   }
   if (now < timeOf(step.nextTry)) return { ...waiting, wakeAt: Math.min(deadline, timeOf(step.nextTry)) };
   if (member.verdict.standing !== 'unhealthy') return waiting;
-  const [hold] = holds(course, member);
+  const [hold] = holds(progress, member);
   return hold ? wait(repair, hold.message, Math.min(deadline, hold.until ?? Infinity)) : send(repair, step, now);
 }
 
 /** Begins the next step, if the target still needs it. */
-function escalate(course: Course, member: Member): Move {
-  const { repair, situation, now } = course;
+function escalate(progress: Progress, member: EvaluatedTarget): Move {
+  const { repair, facts, now } = progress;
   const { spec, status, metadata } = repair;
   const next = spec.steps[status.steps.length];
   const { standing } = member.verdict;
-  const isPatient = situation.policy.spec.afterLastStep === 'wait';
+  const waitsAfterLast = facts.policy.spec.afterLastStep === 'wait';
   if (!next || standing === 'unsettled') {
-    if (isPatient)
+    if (waitsAfterLast)
       return wait(repair, next ? 'waiting for it to recover' : 'no step is left; waiting for it to recover');
     const last = latestStep(repair);
     return finish(
-      course,
+      progress,
       'failed',
       `${last ? describeStep(last) : 'it has no steps'}: ${status.steps.at(-1)?.message ?? ''}`,
     );
   }
-  if (isWithdrawn(next, situation)) return withdraw(course, next);
+  if (isWithdrawn(next, facts)) return withdraw(progress, next);
   if (standing === 'pending') return wait(repair, `the next step waits: ${member.verdict.message}`);
-  const [hold] = holds(course, member);
-  if (hold && status.steps.length === 0) return finish(course, 'cancelled', hold.message);
+  const [hold] = holds(progress, member);
+  if (hold && status.steps.length === 0) return finish(progress, 'cancelled', hold.message);
   if (hold) return wait(repair, `the next step waits: ${hold.message}`, hold.until);
 
   const timeout = timeoutOf(next);
@@ -194,13 +195,13 @@ function escalate(course: Course, member: Member): Move {
   const begun = { ...repair, status: { ...status, steps: [...status.steps, step] } };
   if (!next.agent || (event.agent !== '' && !isLost(event))) return send(begun, step, now);
   const message = event.agent === '' ? 'no agent reports for the workload' : `its agent ${event.agent} is lost`;
-  return escalate({ ...course, repair: editStep(begun, { state: 'failed', message, ended: step.started }) }, member);
+  return escalate({ ...progress, repair: editStep(begun, { state: 'failed', message, ended: step.started }) }, member);
 }
 
-function holds({ situation, blockingReason }: Course, member: Member): Pick<Obstacle, 'message' | 'until'>[] {
+function holds({ facts, blockingReason }: Progress, member: EvaluatedTarget): Pick<Obstacle, 'message' | 'until'>[] {
   return [
-    ...holdsOn(situation),
-    ...barsTo(situation.policy, member),
+    ...holdsOn(facts),
+    ...blocksOn(facts.policy, member),
     ...(blockingReason === undefined ? [] : [{ message: blockingReason }]),
   ];
 }

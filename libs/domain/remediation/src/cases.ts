@@ -1,8 +1,8 @@
 import type { Remediation, RemediationPolicy, RepairCase } from '@muster/contracts';
 import { formatTime, HOUR } from '@muster/contracts/core';
 import { evaluateBudget } from './budget.ts';
-import type { Situation } from './obstacles.ts';
-import type { Newcomer } from './roster.ts';
+import type { PolicyFacts } from './obstacles.ts';
+import type { Newcomer } from './target-set.ts';
 import { isLost } from './target.ts';
 import { timeOf } from './terms.ts';
 
@@ -12,14 +12,9 @@ const INHERITANCE_MS = HOUR;
 /** A repair's record, `deleted` if it is no more, or undefined if it is yet to be written. */
 type FindRepair = (name: string) => Remediation | 'deleted' | undefined;
 
-interface Review {
-  readonly policy: RemediationPolicy;
-  readonly wakeAt: number;
-}
-
 /** Brings a policy's record up to date: frees the slots of ended repairs, follows replacements, and notes storms. */
-export function reviewCases(situation: Situation, findRepair: FindRepair): Review {
-  const { policy, roster, now } = situation;
+export function reviewCases(facts: PolicyFacts, findRepair: FindRepair): { policy: RemediationPolicy; wakeAt: number } {
+  const { policy, targetSet, now } = facts;
   const { spec, status } = policy;
   const released = status.cases.map((each) => release(each, findRepair(each.repair), now));
   const ends = released.filter(
@@ -27,13 +22,13 @@ export function reviewCases(situation: Situation, findRepair: FindRepair): Revie
   );
   const lastActivity = [status.lastActivity, ...ends.map(({ ended }) => ended)].sort().at(-1) ?? '';
 
-  const followed = findReplacements(released, situation).map((each) => follow(each, situation));
-  const cases = followed.filter((each) => now < forgetAt(each, situation));
-  const storm = evaluateBudget(spec, roster.counts(cases)).isExceeded;
+  const followed = findReplacements(released, facts).map((each) => follow(each, facts));
+  const cases = followed.filter((each) => now < forgetAt(each, facts));
+  const storm = evaluateBudget(spec, targetSet.counts(cases)).isExceeded;
   const stormEnded = status.storm && !storm ? formatTime(now) : status.stormEnded;
   return {
     policy: { ...policy, status: { ...status, cases, lastActivity, storm, stormEnded } },
-    wakeAt: Math.min(...cases.map((each) => forgetAt(each, situation))),
+    wakeAt: Math.min(...cases.map((each) => forgetAt(each, facts))),
   };
 }
 
@@ -50,15 +45,15 @@ function release(own: RepairCase, repair: ReturnType<FindRepair>, now: number): 
 }
 
 /** A target that is gone or lost is taken to be replaced by a workload that came after its repair began. */
-function findReplacements(cases: readonly RepairCase[], { roster }: Situation): RepairCase[] {
+function findReplacements(cases: readonly RepairCase[], { targetSet }: PolicyFacts): RepairCase[] {
   const taken = new Set(cases.flatMap(({ uid, heir }) => [uid, heir]));
   let free: Newcomer[] | undefined;
   return cases.map((own) => {
-    const target = roster.get(own.uid)?.event;
+    const target = targetSet.get(own.uid)?.event;
     const isReplaceable = !own.dryRun && (!target || (own.ended === '' && isLost(target)));
     if (!isReplaceable) return own.heir === '' ? own : { ...own, heir: '' };
-    if (roster.get(own.heir)) return own;
-    free ??= roster.newcomers().filter(({ uid }) => !taken.has(uid));
+    if (targetSet.get(own.heir)) return own;
+    free ??= targetSet.newcomers().filter(({ uid }) => !taken.has(uid));
     const started = timeOf(own.started);
     const first = free.findIndex(({ created }) => created >= started);
     if (first < 0) return own.heir === '' ? own : { ...own, heir: '' };
@@ -69,18 +64,18 @@ function findReplacements(cases: readonly RepairCase[], { roster }: Situation): 
 }
 
 /** Once a repair has ended, its case passes to the replacement, and keeps track of how long that has been healthy. */
-function follow(own: RepairCase, { roster, now }: Situation): RepairCase {
+function follow(own: RepairCase, { targetSet, now }: PolicyFacts): RepairCase {
   if (own.ended === '') return own;
-  const member = roster.get(own.uid) ?? roster.get(own.heir);
+  const member = targetSet.get(own.uid) ?? targetSet.get(own.heir);
   if (!member) return own;
   const healthySince = member.verdict.standing === 'healthy' ? own.healthySince || formatTime(now) : '';
   return { ...own, workload: member.event.workload, uid: member.event.uid, heir: '', healthySince };
 }
 
-function forgetAt(own: RepairCase, { policy, roster }: Situation): number {
+function forgetAt(own: RepairCase, { policy, targetSet }: PolicyFacts): number {
   if (own.ended === '') return Infinity;
-  const { maxAttempts, backoffMs, shortestBackoffMs, stableMs } = roster.terms;
-  const isThere = roster.get(own.uid) !== undefined;
+  const { maxAttempts, backoffMs, shortestBackoffMs, stableMs } = targetSet.terms;
+  const isThere = targetSet.get(own.uid) !== undefined;
   // A dry run is recorded once for each failure.
   if (own.dryRun) return policy.spec.dryRun && isThere && own.healthySince === '' ? Infinity : -Infinity;
   if (own.attempts === 0) return -Infinity;

@@ -1,7 +1,15 @@
 import { RepairCase, type HealthEvent, type RemediationPolicy } from '@muster/contracts';
 import { formatTime } from '@muster/contracts/core';
-import { freeSlotsOf, goesAlone, holdsOn, limitsOn, obstaclesTo, type Obstacle, type Situation } from './obstacles.ts';
-import type { Member } from './roster.ts';
+import {
+  freeSlotsOf,
+  goesAlone,
+  holdsOn,
+  limitsOn,
+  obstaclesTo,
+  type Obstacle,
+  type PolicyFacts,
+} from './obstacles.ts';
+import type { EvaluatedTarget } from './target-set.ts';
 
 export interface Choice {
   /** With a slot reserved for each that is chosen. */
@@ -21,12 +29,12 @@ interface Chooser {
 export const casesByUid = ({ status }: RemediationPolicy): Map<string, RepairCase> =>
   new Map(status.cases.flatMap((each) => [each.uid, each.heir].map((uid) => [uid, each])));
 
-const longestDueFirst = (a: Member, b: Member): number =>
+const longestDueFirst = (a: EvaluatedTarget, b: EvaluatedTarget): number =>
   a.verdict.dueAt - b.verdict.dueAt || (a.event.workload < b.event.workload ? -1 : 1);
 
 /** Starts as many repairs as the policy's limits allow. */
-export function chooseRepairs(start: Situation, chooser: Chooser): Choice {
-  let situation = start;
+export function chooseRepairs(start: PolicyFacts, chooser: Chooser): Choice {
+  let facts = start;
   const chosen: HealthEvent[] = [];
   let wakeAt = Infinity;
   const isClear = (obstacles: readonly Obstacle[]): boolean => {
@@ -37,21 +45,21 @@ export function chooseRepairs(start: Situation, chooser: Chooser): Choice {
   if (isClear([...holdsOn(start), ...limitsOn(start)])) {
     const freeSlots = freeSlotsOf(start);
     const cases = casesByUid(start.policy);
-    for (const member of [...start.roster.unhealthy.values()].sort(longestDueFirst)) {
+    for (const member of [...start.targetSet.unhealthy.values()].sort(longestDueFirst)) {
       const own = cases.get(member.event.uid);
-      if (!isClear(obstaclesTo(member, own, situation)) || !chooser.mayRepair(member.event)) continue;
-      situation = { ...situation, policy: reserve(member, own, situation, chooser) };
+      if (!isClear(obstaclesTo(member, own, facts)) || !chooser.mayRepair(member.event)) continue;
+      facts = { ...facts, policy: reserve(member, own, facts, chooser) };
       chosen.push(member.event);
-      if (chosen.length >= freeSlots && !isClear(limitsOn(situation))) break;
+      if (chosen.length >= freeSlots && !isClear(limitsOn(facts))) break;
     }
   }
-  return { policy: situation.policy, chosen, wakeAt };
+  return { policy: facts.policy, chosen, wakeAt };
 }
 
 function reserve(
-  member: Member,
+  member: EvaluatedTarget,
   own: RepairCase | undefined,
-  { policy, now }: Situation,
+  { policy, now }: PolicyFacts,
   chooser: Chooser,
 ): RemediationPolicy {
   const { spec, status } = policy;

@@ -2,7 +2,7 @@ import type { RemediationPolicy, RepairBrake, RepairCase } from '@muster/contrac
 import { formatDuration, formatTime } from '@muster/contracts/core';
 import { matchesSelector, type Cause } from '@muster/domain/model';
 import { evaluateBudget } from './budget.ts';
-import type { Member, Roster } from './roster.ts';
+import type { EvaluatedTarget, TargetSet } from './target-set.ts';
 import { targetOf } from './target.ts';
 import { backoffAfter, inFlightLimitOf, mostCasesFor, timeOf } from './terms.ts';
 
@@ -12,9 +12,9 @@ export interface Obstacle extends Cause {
 }
 
 /** What a policy's decisions rest on. */
-export interface Situation {
+export interface PolicyFacts {
   readonly policy: RemediationPolicy;
-  readonly roster: Roster;
+  readonly targetSet: TargetSet;
   readonly brake: RepairBrake | undefined;
   readonly now: number;
 }
@@ -25,7 +25,7 @@ const waitUntil = (until: number, now: number, reason: string, what: string, set
     : [];
 
 /** The holds that people put on. */
-export function pausesOn({ policy: { metadata, spec }, brake }: Situation): Obstacle[] {
+export function pausesOn({ policy: { metadata, spec }, brake }: PolicyFacts): Obstacle[] {
   const found: Obstacle[] = [];
   if (brake?.paused) {
     const message = `all repairs are paused since ${brake.since}${brake.reason === '' ? '' : ` (${brake.reason})`}`;
@@ -38,51 +38,48 @@ export function pausesOn({ policy: { metadata, spec }, brake }: Situation): Obst
 }
 
 /** What keeps every step from being sent, of a new repair or of one under way. */
-export function holdsOn(situation: Situation): Obstacle[] {
-  const { policy, roster, now } = situation;
+export function holdsOn(facts: PolicyFacts): Obstacle[] {
+  const { policy, targetSet, now } = facts;
   const { spec, status } = policy;
-  const found = pausesOn(situation);
-  const { isOpen, isExceeded, message } = evaluateBudget(spec, roster.counts(status.cases));
+  const found = pausesOn(facts);
+  const { isOpen, isExceeded, message } = evaluateBudget(spec, targetSet.counts(status.cases));
   if (!isOpen) {
     const cure = isExceeded ? "bring some back by other means, or raise the policy's budget" : 'widen the range';
     return [...found, { reason: isExceeded ? 'TooManyUnhealthy' : 'TooFewUnhealthy', message, cure }];
   }
   // Until the end of a storm is stored, it has only just ended.
-  const calmAt = (status.storm ? now : timeOf(status.stormEnded)) + roster.terms.stormCooldownMs;
+  const calmAt = (status.storm ? now : timeOf(status.stormEnded)) + targetSet.terms.stormCooldownMs;
   const what = 'the budget has only just opened again, so nothing starts';
   return [...found, ...waitUntil(calmAt, now, 'StormCooldown', what, 'stormCooldown')];
 }
 
 /** What keeps the policy from starting one more repair, besides the holds. */
-export function limitsOn({ policy: { spec, status }, roster, now }: Situation): Obstacle[] {
-  const { cooldownMs } = roster.terms;
+export function limitsOn({ policy: { spec, status }, targetSet, now }: PolicyFacts): Obstacle[] {
+  const { cooldownMs } = targetSet.terms;
   const what = `repairs are ${formatDuration(cooldownMs)} apart, so none starts`;
   const found =
     cooldownMs > 0 ? waitUntil(timeOf(status.lastActivity) + cooldownMs, now, 'Cooldown', what, 'cooldown') : [];
   const active = status.cases.filter(({ ended }) => ended === '');
-  const limit = inFlightLimitOf(spec, roster.counts(status.cases).expected);
+  const limit = inFlightLimitOf(spec, targetSet.counts(status.cases).expected);
   if (active.length < limit) return found;
-  const names =
-    active
-      .slice(0, 3)
-      .map(({ workload }) => workload)
-      .join(', ') + (active.length > 3 ? ', …' : '');
-  const message = `${active.length} of ${limit} repairs at a time ${active.length === 1 ? 'is' : 'are'} under way (${names})`;
+  const names = active.map(({ workload }) => workload).slice(0, 3);
+  if (active.length > 3) names.push('…');
+  const message = `${active.length} of ${limit} repairs at a time ${active.length === 1 ? 'is' : 'are'} under way (${names.join(', ')})`;
   return [...found, { reason: 'InFlightLimit', message, cure: "wait, or raise the policy's maxInFlight" }];
 }
 
 /** How many repairs may start before one of the limits is reached. */
-export function freeSlotsOf({ policy: { spec, status }, roster }: Situation): number {
-  if (roster.terms.cooldownMs > 0) return 1;
-  const limit = inFlightLimitOf(spec, roster.counts(status.cases).expected);
+export function freeSlotsOf({ policy: { spec, status }, targetSet }: PolicyFacts): number {
+  if (targetSet.terms.cooldownMs > 0) return 1;
+  const limit = inFlightLimitOf(spec, targetSet.counts(status.cases).expected);
   return limit - status.cases.filter(({ ended }) => ended === '').length;
 }
 
-export const goesAlone = ({ spec }: RemediationPolicy, { event }: Member): boolean =>
+export const goesAlone = ({ spec }: RemediationPolicy, { event }: EvaluatedTarget): boolean =>
   spec.oneAtATime.some((selector) => matchesSelector(selector, event.labels));
 
 /** What about the target itself keeps any step from being sent. */
-export function barsTo({ spec }: RemediationPolicy, { event }: Member): Obstacle[] {
+export function blocksOn({ spec }: RemediationPolicy, { event }: EvaluatedTarget): Obstacle[] {
   const found: Obstacle[] = [];
   if (targetOf(event).staleSince !== undefined) {
     found.push(
@@ -98,10 +95,10 @@ export function barsTo({ spec }: RemediationPolicy, { event }: Member): Obstacle
 }
 
 /** What keeps a new repair of this one target from starting. `own` is the case of which it is the target or the replacement. */
-export function obstaclesTo(member: Member, own: RepairCase | undefined, situation: Situation): Obstacle[] {
-  const { policy, roster, now } = situation;
+export function obstaclesTo(member: EvaluatedTarget, own: RepairCase | undefined, facts: PolicyFacts): Obstacle[] {
+  const { policy, targetSet, now } = facts;
   const { spec, status } = policy;
-  const found = barsTo(policy, member);
+  const found = blocksOn(policy, member);
   // Its owner is already replacing it. A template may do something else, such as fence it.
   if (member.event.observed?.deleting && !spec.steps[0]?.template) {
     found.push({ reason: 'Deleting', message: 'it is being deleted', cure: 'wait for its replacement' });
@@ -110,13 +107,13 @@ export function obstaclesTo(member: Member, own: RepairCase | undefined, situati
   if (other && other !== own) {
     found.push({ reason: 'OneAtATime', message: `it waits for the repair of ${other.workload}`, cure: 'wait' });
   }
-  if (own) return [...found, ...obstaclesIn(own, roster, now)];
+  if (own) return [...found, ...obstaclesIn(own, targetSet, now)];
   if (status.cases.length < mostCasesFor(member.event.workload)) return found;
   const message = `the policy has ${status.cases.length} targets in or just out of repair`;
   return [...found, { reason: 'TooManyCases', message, cure: 'split the policy, or lower its stableAfter' }];
 }
 
-function obstaclesIn({ ended, repair, dryRun, attempts }: RepairCase, { terms }: Roster, now: number): Obstacle[] {
+function obstaclesIn({ ended, repair, dryRun, attempts }: RepairCase, { terms }: TargetSet, now: number): Obstacle[] {
   if (ended === '') return [{ reason: 'UnderRepair', message: `the repair ${repair} is under way`, cure: 'wait' }];
   if (dryRun) {
     const message = `the policy is a dry run; ${repair} shows what it would have done`;

@@ -4,10 +4,10 @@ import { findCondition, type Cause } from '@muster/domain/model';
 import { evaluateBudget, type Counts } from './budget.ts';
 import { reviewCases } from './cases.ts';
 import { casesByUid, chooseRepairs } from './choose.ts';
-import { holdsOn, limitsOn, obstaclesTo, type Situation } from './obstacles.ts';
+import { holdsOn, limitsOn, obstaclesTo, type PolicyFacts } from './obstacles.ts';
 import { isActive } from './record.ts';
-import { Roster, selects, type Member } from './roster.ts';
-import { adviseOn } from './status.ts';
+import { TargetSet, selects, type EvaluatedTarget } from './target-set.ts';
+import { warningFor } from './status.ts';
 import type { Standing } from './verdict.ts';
 
 /** The fleet at one moment. */
@@ -46,13 +46,13 @@ export interface PolicyPlan {
 
 /** What the service would make of a policy, by the same decisions. A dry run is planned as if it were none. */
 export function planPolicy(stored: RemediationPolicy, { events, repairs, brake, now }: Snapshot): PolicyPlan {
-  const roster = new Roster(stored);
-  for (const event of events) if (event.state !== 'removed' && selects(stored, event)) roster.set(event, now);
+  const targetSet = new TargetSet(stored);
+  for (const event of events) if (event.state !== 'removed' && selects(stored, event)) targetSet.set(event, now);
   const own = repairs.filter(({ metadata }) => metadata.namespace === stored.metadata.namespace);
   const byName = new Map(own.map((repair) => [repair.metadata.name, repair]));
-  const { policy } = reviewCases({ policy: inEarnest(stored), roster, brake, now }, (name) => byName.get(name));
-  const situation: Situation = { policy, roster, brake, now };
-  return { ...planRoster(situation, own), warnings: [adviseOn(situation) ?? []].flat() };
+  const { policy } = reviewCases({ policy: withoutDryRun(stored), targetSet, brake, now }, (name) => byName.get(name));
+  const facts: PolicyFacts = { policy, targetSet, brake, now };
+  return { ...planTargetSet(facts, own), warnings: [warningFor(facts) ?? []].flat() };
 }
 
 /**
@@ -64,44 +64,42 @@ export function planTarget(
   event: HealthEvent,
   { repairs, brake, now }: Omit<Snapshot, 'events'>,
 ): PolicyPlan {
-  const roster = new RecordedRoster(stored);
-  roster.set(event, now);
-  const advice = findCondition(stored.status.conditions, 'UnusedRules');
-  const warnings = advice?.status === 'True' ? [advice.message] : [];
-  return { ...planRoster({ policy: inEarnest(stored), roster, brake, now }, repairs), warnings };
+  const targetSet = new RecordedTargetSet(stored);
+  targetSet.set(event, now);
+  const warning = findCondition(stored.status.conditions, 'UnusedRules');
+  const warnings = warning?.status === 'True' ? [warning.message] : [];
+  return { ...planTargetSet({ policy: withoutDryRun(stored), targetSet, brake, now }, repairs), warnings };
 }
 
-class RecordedRoster extends Roster {
+class RecordedTargetSet extends TargetSet {
   override counts(): Counts {
     const { expected, currentHealthy, pending, unhealthy } = this.policy.status;
     return { expected, healthy: currentHealthy, pending, unhealthy };
   }
 }
 
-const inEarnest = (policy: RemediationPolicy): RemediationPolicy => ({
+const withoutDryRun = (policy: RemediationPolicy): RemediationPolicy => ({
   ...policy,
   spec: { ...policy.spec, dryRun: false },
 });
 
-function planRoster(situation: Situation, repairs: readonly Remediation[]): Omit<PolicyPlan, 'warnings'> {
-  const { policy, roster } = situation;
+function planTargetSet(facts: PolicyFacts, repairs: readonly Remediation[]): Omit<PolicyPlan, 'warnings'> {
+  const { policy, targetSet } = facts;
   const active = new Map(repairs.filter(isActive).map((repair) => [repair.spec.workloadUid, repair]));
-  const choice = chooseRepairs(situation, {
+  const choice = chooseRepairs(facts, {
     mayRepair: ({ uid }) => !active.has(uid),
     identify: () => ({ repair: '', repairUid: '' }),
   });
   const chosen = new Set(choice.chosen);
-  const after = { ...situation, policy: choice.policy };
+  const after = { ...facts, policy: choice.policy };
   const general = [...holdsOn(after), ...limitsOn(after)];
 
   const cases = casesByUid(policy);
-  const causesOf = (member: Member): Cause[] =>
-    [...general, ...obstaclesTo(member, cases.get(member.event.uid), after)].map(({ reason, message, cure }) => ({
-      reason,
-      message,
-      cure,
-    }));
-  const targets = [...roster.members()].map((member): TargetPlan => {
+  const causesOf = (member: EvaluatedTarget): Cause[] => {
+    const obstacles = [...general, ...obstaclesTo(member, cases.get(member.event.uid), after)];
+    return obstacles.map(({ reason, message, cure }) => ({ reason, message, cure }));
+  };
+  const targets = [...targetSet.members()].map((member): TargetPlan => {
     const { event, verdict } = member;
     const { standing, message } = verdict;
     const repair = active.get(event.uid);
@@ -118,7 +116,7 @@ function planRoster(situation: Situation, repairs: readonly Remediation[]): Omit
     };
   });
 
-  const counts = roster.counts(policy.status.cases);
+  const counts = targetSet.counts(policy.status.cases);
   const { isOpen, message } = evaluateBudget(policy.spec, counts);
   return {
     expected: counts.expected,

@@ -1,7 +1,7 @@
 import { Remediation, type RepairCase, type StepRecord, type StepResult } from '@muster/contracts';
 import { formatTime } from '@muster/contracts/core';
 import { normaliseName } from '@muster/domain/model';
-import type { Situation } from './obstacles.ts';
+import type { PolicyFacts } from './obstacles.ts';
 import { describeStep } from './terms.ts';
 
 const REMEDIATION_MANAGER = 'muster/remediation';
@@ -30,8 +30,8 @@ export function nameRepair(
 export const isActive = ({ status }: Remediation): boolean => status.outcome === '';
 
 /** The record for a slot that has been reserved. */
-export function openRepair(own: RepairCase, { policy, roster, now }: Situation): Remediation {
-  const { event, verdict } = roster.get(own.uid) ?? {};
+export function openRepair(own: RepairCase, { policy, targetSet, now }: PolicyFacts): Remediation {
+  const { event, verdict } = targetSet.get(own.uid) ?? {};
   const { steps } = policy.spec;
   const repair = Remediation.create({
     metadata: {
@@ -60,7 +60,8 @@ export function openRepair(own: RepairCase, { policy, roster, now }: Situation):
   return own.dryRun ? end(repair, 'dry-run', `nothing was sent; it would have tried ${plan}`, now) : repair;
 }
 
-export const isOpen = ({ ended }: StepRecord): boolean => ended === '';
+/** Whether a step, or the repair of a policy's case, has yet to end. */
+export const isOpen = ({ ended }: StepRecord | RepairCase): boolean => ended === '';
 
 export function end(repair: Remediation, outcome: string, message: string, now: number): Remediation {
   const ended = formatTime(now);

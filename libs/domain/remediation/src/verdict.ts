@@ -19,45 +19,50 @@ export interface Verdict {
   readonly wakeAt: number | undefined;
 }
 
-type Charge = Pick<Verdict, 'reason' | 'message' | 'condition' | 'dueAt'>;
+type Violation = Pick<Verdict, 'reason' | 'message' | 'condition' | 'dueAt'>;
 
-const NO_CHARGE = { reason: '', message: '', condition: '', dueAt: Infinity, wakeAt: undefined };
-const HEALTHY: Verdict = { ...NO_CHARGE, standing: 'healthy' };
-const UNSETTLED: Verdict = { ...NO_CHARGE, standing: 'unsettled' };
-const EXCLUDED: Verdict = { ...NO_CHARGE, standing: 'excluded' };
+const NO_VIOLATION = { reason: '', message: '', condition: '', dueAt: Infinity, wakeAt: undefined };
+const HEALTHY: Verdict = { ...NO_VIOLATION, standing: 'healthy' };
+const UNSETTLED: Verdict = { ...NO_VIOLATION, standing: 'unsettled' };
+const EXCLUDED: Verdict = { ...NO_VIOLATION, standing: 'excluded' };
 
 /** Every deadline comes from a stored time, so a restart moves none. For a stale target the clock stands still. */
 export function evaluateTarget(target: Target, terms: Terms, now: number): Verdict {
   if (target.excluded) return EXCLUDED;
-  const charges = chargesAgainst(target, terms);
+  const violations = violationsOf(target, terms);
   const clock = Math.min(now, target.staleSince ?? now);
-  const expired = charges.find(({ dueAt }) => dueAt < clock);
+  const expired = violations.find(({ dueAt }) => dueAt < clock);
   if (expired) return { ...expired, standing: 'unhealthy', wakeAt: undefined };
 
-  const [next] = charges.filter(({ dueAt }) => dueAt < Infinity).sort((a, b) => a.dueAt - b.dueAt);
+  const [next] = violations.filter(({ dueAt }) => dueAt < Infinity).sort((a, b) => a.dueAt - b.dueAt);
   if (next)
     return { ...next, standing: 'pending', wakeAt: target.staleSince === undefined ? next.dueAt + 1 : undefined };
-  // Any charge that is left has a time that cannot be read.
-  return target.attachment === 'found' && !target.deleting && charges.length === 0 ? HEALTHY : UNSETTLED;
+  // Any violation that is left has a time that cannot be read.
+  return target.attachment === 'found' && !target.deleting && violations.length === 0 ? HEALTHY : UNSETTLED;
 }
 
 /** In order of precedence. */
-function chargesAgainst(target: Target, { rules, startupMs }: Terms): Charge[] {
-  const charges: Charge[] = target.failure ? [{ ...target.failure, condition: '', dueAt: -Infinity }] : [];
-  if (target.unjudged) return charges;
+function violationsOf(target: Target, { rules, startupMs }: Terms): Violation[] {
+  const violations: Violation[] = target.failure ? [{ ...target.failure, condition: '', dueAt: -Infinity }] : [];
+  if (target.unjudged) return violations;
   for (const { type, status, timeoutMs } of rules) {
     const condition = findCondition(target.conditions, type);
     if (condition?.status !== status || timeoutMs === Infinity) continue;
     const detail = condition.message === '' ? '' : ` (${condition.message})`;
     const message = `${type} is ${status}${detail}, which the policy allows for ${formatDuration(timeoutMs)}`;
-    charges.push({ reason: 'ConditionTimeout', message, condition: type, dueAt: timeOf(condition.since) + timeoutMs });
+    violations.push({
+      reason: 'ConditionTimeout',
+      message,
+      condition: type,
+      dueAt: timeOf(condition.since) + timeoutMs,
+    });
   }
   if (target.attachment === 'missing') {
-    charges.push({ reason: 'Missing', message: 'its Node is gone', condition: '', dueAt: -Infinity });
+    violations.push({ reason: 'Missing', message: 'its Node is gone', condition: '', dueAt: -Infinity });
   }
   if (target.attachment === 'awaited' && startupMs < Infinity) {
     const message = `it has not started, which the policy allows for ${formatDuration(startupMs)}`;
-    charges.push({ reason: 'StartupTimeout', message, condition: '', dueAt: target.awaitedSince + startupMs });
+    violations.push({ reason: 'StartupTimeout', message, condition: '', dueAt: target.awaitedSince + startupMs });
   }
-  return charges;
+  return violations;
 }

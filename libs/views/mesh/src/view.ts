@@ -1,12 +1,4 @@
-import {
-  kinds,
-  Namespace,
-  type MemberRoll,
-  type Mesh,
-  type MeshClaim,
-  type MeshMember,
-  type MeshRef,
-} from '@muster/contracts';
+import { kinds, Namespace, type MemberRoll, type Mesh, type MeshClaim, type MeshMember } from '@muster/contracts';
 import type { NamespaceFacts } from '@muster/domain/mesh';
 import { SOLE_NAME } from '@muster/domain/model';
 import type { SecondaryIndex } from '@muster/platform/runtime';
@@ -65,7 +57,7 @@ export class MeshView {
       namespace: namespace ?? Namespace.create({ metadata: { name } }),
       member: this.members.get(kinds.MeshMember.key(name, SOLE_NAME)),
       rolls: [...this.rolls.values()],
-      meshIn: (home): MeshRef | undefined => {
+      meshIn: (home) => {
         const mesh = this.meshIn(home);
         return mesh && { name: mesh.metadata.name, namespace: home };
       },

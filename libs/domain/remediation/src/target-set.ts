@@ -5,7 +5,7 @@ import { targetOf } from './target.ts';
 import { termsOf, timeOf, type Terms } from './terms.ts';
 import { evaluateTarget, type Standing, type Verdict } from './verdict.ts';
 
-export interface Member {
+export interface EvaluatedTarget {
   readonly event: HealthEvent;
   readonly verdict: Verdict;
 }
@@ -22,14 +22,14 @@ export const selects = (
 ): boolean => metadata.namespace === event.namespace && matchesSelector(spec.selector, event.labels);
 
 /** One generation of a policy with its targets, by uid. Each change evaluates one target and adjusts the counts. */
-export class Roster {
+export class TargetSet {
   readonly terms: Terms;
   /** Those that are due for repair. */
-  readonly unhealthy = new Map<string, Member>();
-  readonly #members = new Map<string, Member>();
+  readonly unhealthy = new Map<string, EvaluatedTarget>();
+  readonly #members = new Map<string, EvaluatedTarget>();
   readonly #standings: Record<Standing, number> = { healthy: 0, pending: 0, unhealthy: 0, unsettled: 0, excluded: 0 };
   /** For each type of condition in a rule, how many targets have it. */
-  readonly #bearers: Map<string, number>;
+  readonly #withCondition: Map<string, number>;
   readonly #newcomers = new Map<string, Newcomer>();
   #newSince: number;
   /** Every repair under way asks for the counts, and working them out goes through every case. */
@@ -38,7 +38,7 @@ export class Roster {
   /** Of the policy, only the metadata and spec stay current. */
   constructor(readonly policy: RemediationPolicy) {
     this.terms = termsOf(policy.spec);
-    this.#bearers = new Map(this.terms.rules.map(({ type }) => [type, 0]));
+    this.#withCondition = new Map(this.terms.rules.map(({ type }) => [type, 0]));
     this.#newSince = earliestStart(policy.status.cases);
   }
 
@@ -46,11 +46,11 @@ export class Roster {
     return this.#members.size;
   }
 
-  get(uid: string): Member | undefined {
+  get(uid: string): EvaluatedTarget | undefined {
     return this.#members.get(uid);
   }
 
-  members(): IterableIterator<Member> {
+  members(): IterableIterator<EvaluatedTarget> {
     return this.#members.values();
   }
 
@@ -77,10 +77,10 @@ export class Roster {
     const { healthy, pending, unhealthy, excluded } = this.#standings;
     const active = cases.filter(({ ended }) => ended === '');
     const awaited = active.filter(({ uid, heir }) => !this.#members.has(uid) && heir === '');
-    const convalescent = active.filter(({ uid }) => this.get(uid)?.verdict.standing === 'healthy');
+    const recovering = active.filter(({ uid }) => this.get(uid)?.verdict.standing === 'healthy');
     const counts = {
       expected: this.size - excluded + awaited.length,
-      healthy: healthy - convalescent.length,
+      healthy: healthy - recovering.length,
       pending,
       unhealthy,
     };
@@ -90,7 +90,9 @@ export class Roster {
 
   /** The types of condition that a rule names and no target has. */
   absentConditions(): string[] {
-    return this.size === 0 ? [] : [...this.#bearers].flatMap(([type, bearers]) => (bearers === 0 ? type : []));
+    return this.size === 0
+      ? []
+      : [...this.#withCondition].flatMap(([type, withCondition]) => (withCondition === 0 ? type : []));
   }
 
   /** Notes new targets for as long as any of these cases might be looking for a replacement. */
@@ -105,14 +107,15 @@ export class Roster {
     return [...this.#newcomers.values()];
   }
 
-  #count(member: Member | undefined, step: 1 | -1): void {
+  #count(member: EvaluatedTarget | undefined, step: 1 | -1): void {
     if (!member) return;
     this.#counted = undefined;
     const { event, verdict } = member;
     this.#standings[verdict.standing] += step;
     if (step < 0) this.unhealthy.delete(event.uid);
     else if (verdict.standing === 'unhealthy') this.unhealthy.set(event.uid, member);
-    for (const [type, bearers] of this.#bearers) if (mayHave(event, type)) this.#bearers.set(type, bearers + step);
+    for (const [type, withCondition] of this.#withCondition)
+      if (mayHave(event, type)) this.#withCondition.set(type, withCondition + step);
   }
 }
 

@@ -5,7 +5,7 @@ import { consume, type Store, type Table } from '@muster/platform/store';
 const READS_AT_ONCE = 4;
 
 /** The health of the namespaces that have had a policy since this process began. Nothing is kept of the others. */
-export class Watched {
+export class WatchedNamespaces {
   readonly events: Table<HealthEvent>;
   /** Fires with a namespace whose earlier events have been read. */
   readonly completions = new Emitter<string>();

@@ -3,14 +3,14 @@ import { Bus } from '@muster/platform/nats';
 import { Store } from '@muster/platform/store';
 import { startNats, testContext } from '@muster/testing';
 import { expect, it } from 'vitest';
-import { Watched } from './watched.ts';
+import { WatchedNamespaces } from './watched-namespaces.ts';
 
 it("keeps a namespace's health from its first policy on, with all that came before", async () => {
   const { url } = await startNats();
   const open = () => new Store(new Bus(testContext(), { url, identity: { namespace: '', name: 'test' } }));
   const [writer, reader] = [open(), open()];
   const [events, policies] = [writer.table(healthEvents), writer.table(kinds.RemediationPolicy)];
-  const watched = new Watched(reader);
+  const watched = new WatchedNamespaces(reader);
   for (const store of [writer, reader]) store.start();
   await expect.poll(() => writer.synced && reader.synced).toBe(true);
   const report = async (namespace, workload, state) => {
