@@ -14,7 +14,7 @@ const layers = {
   agent: ['contracts', 'domain', 'platform', 'agent'],
   views: ['contracts', 'domain', 'platform'],
   sdk: ['contracts', 'domain', 'agent'],
-  testing: libs,
+  testing: [...libs, 'testing'],
   service: libs,
   launcher: [...libs, 'service'],
   e2e: [...libs, 'service', 'launcher', 'testing'],

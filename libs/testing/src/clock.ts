@@ -48,7 +48,7 @@ export function fakeClock({ now = Date.now(), isTicking = false } = {}): FakeClo
       return controller.signal;
     },
     // The ticker must not run inside an advance that yields, which would then set the time back.
-    advance: async (ms) => void (isTicking ? await step(ms) : await timers.tickAsync(ms)),
+    advance: isTicking ? step : (ms) => timers.tickAsync(ms).then(() => undefined),
     async runFor(ms) {
       for (let left = ms; left > 0; left -= STEP_MS) await step(Math.min(left, STEP_MS));
     },

@@ -1,6 +1,5 @@
-import { agentCalls, Hello, streams, Welcome } from '@muster/contracts';
+import { agentCalls, Hello, Welcome } from '@muster/contracts';
 import { MusterError } from '@muster/contracts/core';
-import { openStream, readRecord, writeRecord } from '@muster/platform/store';
 import { metricIn, startNats, startProxy, testContext } from '@muster/testing';
 import { expect, it, vi } from 'vitest';
 import { Bus } from './bus.ts';
@@ -49,18 +48,13 @@ it('names a service that is not running, and a message that is too large', async
   await expect(hello({ instance: 'x'.repeat(2 ** 21) })).rejects.toThrow('too large for NATS');
 });
 
-it('fails calls, reads and writes as soon as the connection is lost', async () => {
+it('fails calls as soon as the connection is lost', async () => {
   const proxy = await startProxy(await startNats());
   const context = testContext();
   const bus = Bus.forService(context, { natsUrl: proxy.url });
   await bus.whenConnected(context.scope.signal);
   proxy.cut();
-  const requests = Promise.allSettled([
-    call(bus, agentCalls.hello, Hello.create(), { timeoutMs: 3_600_000 }),
-    openStream(bus, streams.leases),
-    readRecord(bus, streams.leases, { seq: 1 }),
-    writeRecord(bus, 'key', undefined, 0),
-  ]);
+  const requests = Promise.allSettled([call(bus, agentCalls.hello, Hello.create(), { timeoutMs: 3_600_000 })]);
   proxy.disconnect();
   for (const { reason } of await requests) expect(reason.message).toContain('the connection to NATS was lost');
 });

@@ -1,6 +1,5 @@
 import { kinds, Workload } from '@muster/contracts';
-import { lead } from '@muster/platform/election';
-import { Bus } from '@muster/platform/nats';
+import { Bus, handle } from '@muster/platform/nats';
 import { startNats, testContext } from '@muster/testing';
 import { beforeAll, expect, it, vi } from 'vitest';
 import { readOne, writeRecord } from './records.ts';
@@ -14,7 +13,14 @@ beforeAll(async () => {
   bus = Bus.forService(testContext(), { natsUrl: (await startNats()).url });
   const store = new Store(bus);
   table = store.table(kind);
-  await new Promise((resolve) => lead(store, (term) => resolve(serveResources(term, kind, table))));
+  const { context } = bus;
+  store.start();
+  await store.changes.until(() => store.synced, context.scope.signal);
+  serveResources(
+    { ...context, bus, handle: (call, handler) => handle(bus, context.scope, call, handler) },
+    kind,
+    table,
+  );
 });
 
 const workload = (name, address) =>

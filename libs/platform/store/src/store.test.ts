@@ -5,6 +5,7 @@ import { fakeClock, metricIn, startNats, startProxy, tempDir, testContext } from
 import { describe, expect, it } from 'vitest';
 import { compact } from './compact.ts';
 import { readRange } from './consume.ts';
+import { readRecord, writeRecord } from './records.ts';
 import { Store } from './store.ts';
 import { openStream, UnusableStoreError } from './streams.ts';
 
@@ -247,4 +248,19 @@ describe('a watch', () => {
       'has format 2 and this release reads format 1; upgrade Muster',
     );
   });
+});
+
+it('fails reads and writes at once when the connection is lost', async () => {
+  const proxy = await startProxy(await startNats());
+  const context = testContext();
+  const bus = Bus.forService(context, { natsUrl: proxy.url });
+  await bus.whenConnected(context.scope.signal);
+  proxy.cut();
+  const requests = Promise.allSettled([
+    openStream(bus, streams.leases),
+    readRecord(bus, streams.leases, { seq: 1 }),
+    writeRecord(bus, 'key', undefined, 0),
+  ]);
+  proxy.disconnect();
+  for (const { reason } of await requests) expect(reason.message).toContain('the connection to NATS was lost');
 });
