@@ -15,6 +15,8 @@ async function noticeOf(folder: string): Promise<string> {
   const manifest = await readFile(join(folder, 'package.json'), 'utf8');
   const { name, version, license = 'see its source' } = JSON.parse(manifest) as Record<string, string | undefined>;
   const files = (await readdir(folder)).filter((file) => /^(licen[cs]e|notice)(\.(md|txt))?$/i.test(file));
+  // It bundles its own dependencies.
+  if (name === 'standardwebhooks') files.push('dist/THIRD_PARTY_LICENSES');
   const texts = await Promise.all(files.map((file) => readFile(join(folder, file), 'utf8')));
   return [`${name} ${version} (${license})`, ...texts.map((text) => text.trim()), HELD[name ?? ''] ?? []]
     .flat()
