@@ -1,10 +1,10 @@
 import { messageOf, SECOND } from '@muster/contracts/core';
 import type { Caller } from '@muster/domain/model';
+import { sleep } from '@muster/sdk/client/stream';
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { Api, ApiError } from './data/api.ts';
 import { SessionContext, type Session } from './data/session.ts';
-import { sleep } from './data/waiting.ts';
 import { Placeholder } from './parts/page.tsx';
 import { Shell } from './shell.tsx';
 import { SignIn } from './views/sign-in.tsx';

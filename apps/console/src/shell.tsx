@@ -5,7 +5,7 @@ import { FleetStream } from './data/fleet-stream.ts';
 import { useReading, type Reading } from './data/reading.ts';
 import { useSession } from './data/session.ts';
 import type { Overview } from './data/shapes.ts';
-import { whileVisible } from './data/waiting.ts';
+import { whileVisible } from './data/visibility.ts';
 import { hrefOf, usePlace, type Place } from './location.ts';
 import { BrakeNotices } from './parts/brake.tsx';
 import { Notice, Page, Placeholder } from './parts/page.tsx';

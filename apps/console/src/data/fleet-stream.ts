@@ -1,9 +1,8 @@
 import type { HealthEvent } from '@muster/contracts';
-import { backoff, messageOf, SECOND } from '@muster/contracts/core';
-import { createParser, type EventSourceMessage } from 'eventsource-parser';
+import { SECOND } from '@muster/contracts/core';
+import { ResumableStream, sleep } from '@muster/sdk/client/stream';
 import { ApiError, type Api } from './api.ts';
 import { Fleet } from './fleet.ts';
-import { sleep } from './waiting.ts';
 
 /** The gateway sends a comment every 10 s. */
 const LONGEST_SILENCE_MS = 25 * SECOND;
@@ -20,7 +19,7 @@ export class FleetStream {
   incoming: Fleet | undefined;
   isLive = false;
   outage: { readonly since: number; readonly reason: string } | undefined;
-  #cursor = '';
+  readonly #stream = new ResumableStream<HealthEvent>(250, 4 * SECOND);
   #isDrawDue = false;
 
   constructor(
@@ -30,66 +29,36 @@ export class FleetStream {
 
   /** Reconnects until the signal aborts. A later call goes on where this one stopped. */
   async follow(signal: AbortSignal): Promise<void> {
-    let failures = 0;
-    for (;;) {
-      this.isLive = false;
-      this.#changed();
-      const reason = await this.#read(signal, () => (failures = 0)).then(
-        () => 'the gateway closed the connection',
-        (error: unknown) => (error instanceof ApiError ? messageOf(error) : 'the connection to the gateway broke'),
-      );
-      if (signal.aborted) return;
-      this.isLive = false;
-      this.outage = { since: this.outage?.since ?? Date.now(), reason };
-      this.#changed();
-      await sleep(backoff(++failures, 250, 4 * SECOND), signal);
-    }
-  }
-
-  async #read(until: AbortSignal, onSynced: () => void): Promise<void> {
-    const connection = new AbortController();
-    const signal = AbortSignal.any([until, connection.signal]);
-    const hangUp = (): void => connection.abort();
-    let watchdog = setTimeout(hangUp, LONGEST_SILENCE_MS);
-    try {
-      const { body } = await this.api.open(`v1/events?cursor=${encodeURIComponent(this.#cursor)}`, { signal });
-      if (this.#cursor === '') this.incoming = new Fleet();
-      const parser = createParser({
-        onEvent: (message) => {
-          this.#take(message);
-          if (message.event === 'synced') onSynced();
-        },
-      });
-      let turnBegan = performance.now();
-      for await (const text of textOf(body)) {
-        signal.throwIfAborted();
-        clearTimeout(watchdog);
-        watchdog = setTimeout(hangUp, LONGEST_SILENCE_MS);
-        parser.feed(text);
-        if (performance.now() - turnBegan < TURN_MS) continue;
-        await sleep(0, signal);
-        turnBegan = performance.now();
-      }
-    } finally {
-      clearTimeout(watchdog);
-      hangUp();
-    }
-  }
-
-  #take({ event, id, data }: EventSourceMessage): void {
-    if (event === 'reset') {
-      this.incoming = new Fleet();
-      this.isLive = false;
-    } else if (event === 'health') {
-      (this.incoming ?? this.fleet)?.apply(JSON.parse(data) as HealthEvent);
-    } else if (event === 'synced') {
-      this.fleet = this.incoming ?? this.fleet;
-      this.incoming = this.outage = undefined;
-      this.isLive = true;
-    }
-    // Half a snapshot cannot be resumed.
-    this.#cursor = this.incoming ? '' : (id ?? this.#cursor);
+    this.isLive = false;
     this.#changed();
+    for await (const next of this.#stream.read((cursor) => this.#open(cursor, signal), signal)) {
+      if (next.type === 'changed') (this.incoming ?? this.fleet)?.apply(next.item);
+      else if (next.type === 'synced') {
+        this.fleet = this.incoming ?? this.fleet;
+        this.incoming = this.outage = undefined;
+        this.isLive = true;
+      } else if (next.type === 'closed') {
+        this.outage = { since: this.outage?.since ?? Date.now(), reason: whyClosed(next.error) };
+        this.isLive = false;
+      } else if (next.type === 'reset' || (next.type === 'opened' && !next.isResumed)) {
+        this.incoming = new Fleet();
+        this.isLive = false;
+      }
+      this.#changed();
+    }
+  }
+
+  /** Hangs up on a gateway that falls silent, before its answer or after. */
+  async #open(cursor: string, until: AbortSignal): Promise<AsyncIterable<string>> {
+    const silence = new AbortController();
+    let watchdog: ReturnType<typeof setTimeout> | undefined;
+    const onProgress = (): void => {
+      clearTimeout(watchdog);
+      watchdog = setTimeout(() => silence.abort(), LONGEST_SILENCE_MS);
+    };
+    onProgress();
+    const signal = AbortSignal.any([until, silence.signal]);
+    return textOf(await this.api.open(`v1/events?cursor=${encodeURIComponent(cursor)}`, { signal }), onProgress);
   }
 
   #changed(): void {
@@ -102,14 +71,24 @@ export class FleetStream {
   }
 }
 
-/** A browser that has fallen behind hands over megabytes at once, so this cuts them into pieces. */
-async function* textOf(body: Response['body']): AsyncGenerator<string> {
+function whyClosed(error: unknown): string {
+  if (error === undefined) return 'the gateway closed the connection';
+  return error instanceof ApiError ? error.message : 'the connection to the gateway broke';
+}
+
+/** A browser that has fallen behind hands over megabytes at once, so this cuts them into pieces, with pauses between. */
+async function* textOf({ body }: Response, onProgress: () => void): AsyncGenerator<string> {
   const piece = 2 ** 16;
   const decoder = new TextDecoder();
   const reader = body?.getReader();
+  let turnBegan = performance.now();
   for (let next = await reader?.read(); next?.value; next = await reader?.read()) {
     for (let at = 0; at < next.value.length; at += piece) {
+      onProgress();
       yield decoder.decode(next.value.subarray(at, at + piece), { stream: true });
+      if (performance.now() - turnBegan < TURN_MS) continue;
+      await sleep(0);
+      turnBegan = performance.now();
     }
   }
 }

@@ -1,8 +1,9 @@
 import { LONGEST_TIMER_MS, messageOf, SECOND } from '@muster/contracts/core';
+import { sleep } from '@muster/sdk/client/stream';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { ApiError } from './api.ts';
 import { useSession } from './session.ts';
-import { sleep, whileVisible } from './waiting.ts';
+import { whileVisible } from './visibility.ts';
 
 const POLL_MS = 2 * SECOND;
 const SHORTEST_REST_MS = 250;

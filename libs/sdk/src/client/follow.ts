@@ -1,17 +1,11 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { backoff, hasCode, MusterError, SECOND } from '@muster/contracts/core';
-import type { EventSourceMessage } from 'eventsource-parser';
-import { notAGateway } from './failures.ts';
+import { MusterError, SECOND } from '@muster/contracts/core';
+import { connectionFailure, notAGateway } from './failures.ts';
+import { ResumableStream, type StreamEvent } from './resumable-stream.ts';
 import type { Request, Transport } from './transport.ts';
 
-/** What a watch gives: a snapshot as `changed`, then `synced`, then changes. */
+/** What a watch gives. */
 export type Signal<Item> =
-  | { readonly type: 'changed'; readonly item: Item }
-  /** Of resources and totals. A workload's last health event is a change to the state `removed`. */
-  | { readonly type: 'deleted'; readonly item: Item }
-  | { readonly type: 'synced' }
-  /** Forget all so far: a new snapshot follows. */
-  | { readonly type: 'reset' }
+  | StreamEvent<Item>
   /** The watch tries again by itself, for ever. */
   | { readonly type: 'disconnected'; readonly error: MusterError }
   | { readonly type: 'reconnected' };
@@ -21,15 +15,10 @@ export interface WatchOptions {
   readonly signal?: AbortSignal;
 }
 
-/** Undefined for an event that a later release has added. */
-function signalOf<Item>({ event, data }: EventSourceMessage, url: string): Signal<Item> | undefined {
-  if (event === 'synced' || event === 'reset') return { type: event };
-  if (event !== 'health' && event !== 'changed' && event !== 'deleted') return undefined;
-  try {
-    return { type: event === 'deleted' ? event : 'changed', item: JSON.parse(data) as Item };
-  } catch {
-    throw notAGateway(url, 'with an event that is not JSON', 'invalid');
-  }
+function whyClosed(url: string, error: unknown): MusterError {
+  if (error === undefined) return new MusterError('unavailable', `the gateway at ${url} closed the connection`);
+  if (error instanceof SyntaxError) return notAGateway(url, 'with an event that is not JSON', 'invalid');
+  return connectionFailure(url, error);
 }
 
 /** Follows a stream of events across connections. Only the first must succeed, so that a wrong URL shows at once. */
@@ -38,33 +27,23 @@ export async function* follow<Item>(
   request: Request,
   { signal }: WatchOptions,
 ): AsyncGenerator<Signal<Item>> {
-  let cursor = '';
-  let hasConnected = false;
-  let failures = 0;
-
-  for (;;) {
-    try {
-      const headers = cursor === '' ? undefined : { 'last-event-id': cursor };
-      // Whoever starts over is promised a snapshot.
-      const query = hasConnected ? { ...request.query, since: undefined } : request.query;
-      const events = await transport.stream({ ...request, query, headers, signal });
-      if (hasConnected) yield { type: 'reconnected' };
-      if (hasConnected && cursor === '') yield { type: 'reset' };
-      hasConnected = true;
-      failures = 0;
-      for await (const event of events) {
-        if (signal?.aborted === true) return;
-        // The cursor from before a reset says nothing of how much of the new snapshot has arrived.
-        cursor = event.id ?? (event.event === 'reset' ? '' : cursor);
-        const next = signalOf<Item>(event, transport.url);
-        if (next !== undefined) yield next;
-      }
-      throw new MusterError('unavailable', `the gateway at ${transport.url} closed the connection`);
-    } catch (error) {
-      if (signal?.aborted === true) return;
-      if (!hasConnected || !hasCode(error, 'unavailable')) throw error;
-      if (failures++ === 0) yield { type: 'disconnected', error };
-    }
-    await sleep(backoff(failures, 100, 2 * SECOND), undefined, { signal }).catch(() => undefined);
+  let state: 'new' | 'opened' | 'closed' = 'new';
+  const open = (cursor: string): Promise<AsyncIterable<string>> => {
+    const headers = cursor === '' ? undefined : { 'last-event-id': cursor };
+    // Whoever starts over is promised a snapshot.
+    const query = state === 'new' ? request.query : { ...request.query, since: undefined };
+    return transport.stream({ ...request, query, headers, signal });
+  };
+  for await (const next of new ResumableStream<Item>(100, 2 * SECOND).read(open, signal)) {
+    if (next.type === 'opened') {
+      if (state !== 'new') yield { type: 'reconnected' };
+      if (state !== 'new' && !next.isResumed) yield { type: 'reset' };
+      state = 'opened';
+    } else if (next.type === 'closed') {
+      const error = whyClosed(transport.url, next.error);
+      if (state === 'new' || error.code !== 'unavailable') throw error;
+      if (state === 'opened') yield { type: 'disconnected', error };
+      state = 'closed';
+    } else yield next;
   }
 }

@@ -1,7 +1,6 @@
 import http, { type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { formatDuration, LONGEST_TIMER_MS, MusterError, SECOND, systemCodeOf } from '@muster/contracts/core';
-import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { connectionFailure, notAGateway, refusal } from './failures.ts';
 
 export const DEFAULT_URL = 'http://127.0.0.1:7400';
@@ -88,31 +87,16 @@ export class Transport {
     return items;
   }
 
-  /** Settles once the gateway has accepted the request. The events are read only as fast as they are taken. */
-  async stream(request: Request): Promise<AsyncGenerator<EventSourceMessage>> {
+  /** Settles once the gateway has accepted the request. The text is read only as fast as it is taken. */
+  async stream(request: Request): Promise<AsyncIterable<string>> {
     const headers = { ...request.headers, accept: 'text/event-stream' };
-    const response = await this.#open({ ...request, headers }).catch((error: unknown) => {
-      throw connectionFailure(this.url, error);
-    });
+    const response = await this.#open({ ...request, headers });
     if (response.headers['content-type']?.startsWith('text/event-stream') !== true) {
       response.destroy();
       throw notAGateway(this.url, 'with no stream of events');
     }
     response.socket.setTimeout(this.#silenceMs);
-    return this.#events(response);
-  }
-
-  async *#events(response: IncomingMessage): AsyncGenerator<EventSourceMessage> {
-    const events: EventSourceMessage[] = [];
-    const parser = createParser({ onEvent: (event) => events.push(event) });
-    try {
-      for await (const chunk of response.setEncoding('utf8') as AsyncIterable<string>) {
-        parser.feed(chunk);
-        yield* events.splice(0);
-      }
-    } catch (error) {
-      throw connectionFailure(this.url, error);
-    }
+    return response.setEncoding('utf8');
   }
 
   async #open(request: Request): Promise<IncomingMessage> {

@@ -145,12 +145,7 @@ export type SubscriptionName = Readonly<{ namespace: string | undefined; name: s
 
 export type SubscriptionSpec = Readonly<{ service?: string; workload?: string; since?: string; ackWait?: string }>;
 
-/** A namespace, service or workload that is empty stands for all. */
-export interface SubscriptionInfo extends ObjectName, Required<Omit<SubscriptionSpec, 'since'>> {
-  readonly pending: number;
-  readonly created: string;
-  readonly consumer: string;
-}
+export type { Subscription as SubscriptionInfo } from '../types.ts';
 
 export interface Delivery {
   readonly event: WatchedEvent;

@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { backoff, hasCode, parseDuration, SECOND, type MusterError } from '@muster/contracts/core';
 import { holds, notAGateway } from './failures.ts';
+import { sleep } from './resumable-stream.ts';
 import type { Transport } from './transport.ts';
 import type { Delivery } from './types.ts';
 
@@ -91,7 +91,7 @@ export class SubscriptionWorker {
         if (!hasCode(error, 'unavailable')) throw error;
         if (this.#failures++ === 0) onDisconnect?.(error);
       }
-      await sleep(backoff(this.#failures, 100, 2 * SECOND), undefined, { signal }).catch(() => undefined);
+      await sleep(backoff(this.#failures, 100, 2 * SECOND), signal);
     }
   }
 }
