@@ -5,15 +5,16 @@ import { text } from 'node:stream/consumers';
 import { KubeApi, loadKubeConfig } from '@muster/platform/kube';
 import { tempDir, testContext } from '@muster/testing';
 import { reservePort } from '@muster/testing/lab';
-import { beforeAll, expect, it, vi } from 'vitest';
+import { afterAll, beforeAll, expect, it, vi } from 'vitest';
 import { certify } from './certificates.ts';
-import { APPLY, upstreamFiles } from './crds.ts';
+import { APPLY, installOwnDefinitions, upstreamFiles } from './crds.ts';
+import { startLab } from './lab.ts';
 import { member, namespace, plane, roll } from './meshes.ts';
 
 const RBAC = 'rbac.authorization.k8s.io';
 
 export function testAdmission(lab) {
-  let create, patch, remove, gone, status;
+  const { create, patch, remove, gone, status } = lab;
   let bridge, alice, files, port, first, second;
   const as = (object) => alice.create(lab.endpointOf(object), object);
   const refusal = (code, words) => ({ status: code, message: expect.stringContaining(words) });
@@ -57,14 +58,29 @@ export function testAdmission(lab) {
         .end(body);
     });
 
+  /** Whether the API server asks the webhook, which it begins and ceases to do some time after it is told. */
+  const isGuarded = () =>
+    alice
+      .open('POST', '/apis/maistra.io/v1/namespaces/bakery/servicemeshmembers', {
+        query: { dryRun: 'All' },
+        body: member('bakery', 'edge', { name: 'probe' }),
+      })
+      .then(
+        (answer) => !answer.resume(),
+        ({ message }) => message.includes('webhook') || undefined,
+      );
+
+  // While the webhook is configured, no object can be swept away without a bridge. So these tests share one, and each
+  // creates objects that no other reads.
   beforeAll(async () => {
-    ({ create, patch, remove, gone, status } = lab);
+    await installOwnDefinitions(lab.kube);
+    Object.assign(lab, await startLab(lab.kube, { services: ['registration', 'membership'] }));
     const folder = tempDir();
     files = { cert: join(folder, 'tls.crt'), key: join(folder, 'tls.key') };
     [first, second] = [certify(), certify()];
     install(first);
     port = await reservePort();
-    await create('edge', 'bakery', 'store', 'hers', 'theirs', 'wide');
+    await create('istio-system', 'edge', 'open', 'bakery', 'store', 'hers', 'theirs', 'wide');
     await grant(undefined, 'author', {
       apiGroups: ['maistra.io', 'muster.dev'],
       resources: ['*'],
@@ -83,14 +99,15 @@ export function testAdmission(lab) {
       '--ca-file',
       caFile,
     ]);
-    await lab.kube.kubectl(['apply', '-f', '-'], { input: stdout });
-    const probe = { query: { dryRun: 'All' }, body: member('bakery', 'edge') };
-    const isRefused = () =>
-      alice.open('POST', '/apis/maistra.io/v1/namespaces/bakery/servicemeshmembers', probe).then(
-        (answer) => !answer.resume(),
-        () => true,
-      );
-    await vi.waitUntil(isRefused, { timeout: 30_000 });
+    await lab.kube.kubectl([...APPLY, '-f', '-'], { input: stdout });
+    await vi.waitUntil(isGuarded, { timeout: 30_000 });
+  });
+
+  afterAll(async () => {
+    await bridge.stop();
+    await lab.kube.kubectl(['delete', 'validatingwebhookconfiguration/muster']);
+    await vi.waitUntil(async () => (await isGuarded()) === false, { timeout: 30_000 });
+    await lab.kube.sweep();
   });
 
   it('refuses a member until its author may use the mesh, which need not exist', async () => {
@@ -155,12 +172,17 @@ export function testAdmission(lab) {
     await alice.patch(lab.endpointOf(roll()), roll('edge').metadata, {
       spec: { members: ['theirs', 'store', 'hers', 'edge'] },
     });
-    await expect(as(member('store', 'istio-system', {}, 'minimal-install'))).resolves.toBeDefined();
+    await grant('open', 'guests', {
+      apiGroups: ['maistra.io'],
+      resources: ['servicemeshcontrolplanes'],
+      verbs: ['use'],
+    });
+    await vi.waitFor(() => as(member('store', 'open')), { timeout: 30_000 });
   });
 
   it('admits a MeshMember with the right to use its Mesh, and keeps its reference', async () => {
-    const wanted = native('MeshMember', 'store', { meshRef: { name: 'prod', namespace: 'edge' } });
-    await grant('edge', 'users', { apiGroups: ['muster.dev'], resources: ['meshes'], verbs: ['use'] });
+    const wanted = native('MeshMember', 'store', { meshRef: { name: 'prod', namespace: 'open' } });
+    await grant('open', 'users', { apiGroups: ['muster.dev'], resources: ['meshes'], verbs: ['use'] });
     await vi.waitFor(() => as(wanted), { timeout: 30_000 });
     await expect(patch(wanted, { spec: { meshRef: { name: 'test' } } })).rejects.toMatchObject(
       refusal(400, 'spec.meshRef'),
@@ -182,7 +204,9 @@ export function testAdmission(lab) {
     expect(atob(bundle)).toBe(first.cert + second.cert);
     const print = (...flags) => lab.fleet.muster(['kubernetes', 'admission', ...flags]);
     const { stdout: input } = await print('--service', 'ops/bridge:8443');
-    const taken = JSON.parse(await lab.kube.kubectl(['apply', '--dry-run=server', '-o', 'json', '-f', '-'], { input }));
+    const taken = JSON.parse(
+      await lab.kube.kubectl([...APPLY, '--dry-run=server', '-o', 'json', '-f', '-'], { input }),
+    );
     expect(taken.webhooks[0].clientConfig).toEqual({
       service: { namespace: 'ops', name: 'bridge', port: 8443, path: '/validate' },
     });
@@ -229,9 +253,11 @@ export function testAdmission(lab) {
 
   it('takes a renewed certificate, and outlives a damaged one', async () => {
     writeFileSync(files.cert, 'half written');
+    await lab.clock.advance(1000);
     await bridge.waitForLine("keeping the webhook's certificate");
     expect((await post('', { ca: first.cert })).status).toBe(400);
     install(second);
+    await lab.clock.advance(1000);
     await bridge.waitForLine("renewed the webhook's certificate");
     expect((await post('', { ca: second.cert })).status).toBe(400);
   });

@@ -1,9 +1,26 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { customDefinitions } from '@muster/apps/kube-bridge';
+import { apiVersionOf } from '@muster/platform/kube';
 import { vi } from 'vitest';
 
 /** Any other way has the API server build its OpenAPI documents, which costs seconds of CPU. */
 export const APPLY = ['apply', '--server-side', '--validate=false'];
+
+export const DEFINITIONS = { apiVersion: 'apiextensions.k8s.io/v1', plural: 'customresourcedefinitions' };
+
+/** A kind of object. The tests spell out the other tools' names, so that a slip in the bridge's own would show. */
+export const typeOf = (group, versions, kind, plural = `${kind.toLowerCase()}s`) => ({
+  group,
+  versions,
+  apiVersion: apiVersionOf(group, versions[0]),
+  kind,
+  plural,
+});
+
+export const OWN_TYPES = customDefinitions().map(({ spec: { group, names } }) =>
+  typeOf(group, ['v1'], names.kind, names.plural),
+);
 
 /** A definition that takes any spec and status. The first version is the stored one. */
 const looseDefinitionOf = ({ group, versions, kind, plural, scope = 'Namespaced' }) => ({
@@ -40,6 +57,18 @@ export async function installDefinitions(kube, tool, fallbacks) {
   const sources = (files.length > 0 ? files : ['-']).flatMap((file) => ['-f', file]);
   const input = JSON.stringify({ apiVersion: 'v1', kind: 'List', items: fallbacks.map(looseDefinitionOf) });
   await kube.kubectl([...APPLY, ...sources], { input });
+  await untilEstablished(kube);
+}
+
+/** Those of Muster's own kinds, unless they are there. */
+export async function installOwnDefinitions(kube) {
+  const isThere = await kube.api.read('/apis/muster.dev/v1').then(
+    ({ resources }) => OWN_TYPES.every(({ plural }) => resources.some(({ name }) => name === plural)),
+    () => false,
+  );
+  if (isThere) return;
+  const input = JSON.stringify({ apiVersion: 'v1', kind: 'List', items: customDefinitions() });
+  await kube.kubectl([...APPLY, '-f', '-'], { input });
   await untilEstablished(kube);
 }
 

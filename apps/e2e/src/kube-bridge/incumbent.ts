@@ -1,12 +1,16 @@
-import { beforeAll, expect, it } from 'vitest';
-import { binding, CREATED_BY, FINALIZER, member, MEMBER_OF, metricOf, namespace, plane, rest, roll } from './meshes.ts';
+import { kinds } from '@muster/contracts';
+import { expect, it } from 'vitest';
+import { withFleetForEachTest } from './lab.ts';
+import { binding, CREATED_BY, FINALIZER, member, MEMBER_OF, namespace, plane, roll } from './meshes.ts';
+import { metricOf } from './services.ts';
 
 export function testIncumbent(lab) {
-  let create, get, patch, remove, gone, labelled, status;
-  beforeAll(() => void ({ create, get, patch, remove, gone, labelled, status } = lab));
-  const stored = async (name) => JSON.parse((await lab.fleet.muster(['get', 'ns', name, '-ojson'])).stdout || 'null');
+  const { create, get, patch, remove, gone, labelled, status } = lab;
+  const stored = (name) => lab.stored(kinds.Namespace, '', name);
 
-  it('observes, writes nothing, and reports where it differs', async () => {
+  withFleetForEachTest(lab, { services: ['registration', 'membership', 'gateway'] });
+
+  it('observes and reports where it differs, and then writes only for the objects that are handed over', async () => {
     const placed = (name) => namespace(name, { [MEMBER_OF]: 'x', tier: 'web' });
     const generated = (name) =>
       member(name, 'x', {
@@ -32,16 +36,16 @@ export function testIncumbent(lab) {
       roll('y', {}, { annotations: { [CREATED_BY]: 'servicemeshmember-controller' } }),
     );
     await patch(namespace('y1'), { metadata: { labels: { [MEMBER_OF]: 'y' } } });
-    const bridge = await lab.startBridge(['--adapters', 'maistra'], { user: 'observer' });
+    let bridge = await lab.startBridge(['--adapters', 'maistra'], { user: 'observer' });
 
-    await expect.poll(() => metricOf(bridge, 'muster_kube_disagreements')).toBe(2);
+    await lab.later(() => metricOf(bridge, 'muster_kube_disagreements')).toBe(2);
     const reports = () =>
-      bridge.process
+      bridge
         .logs()
         .filter(({ level }) => level !== 'info')
         .map((each) => [each.namespace, each.muster, each.incumbent]);
-    await expect
-      .poll(() => reports().sort())
+    await lab
+      .later(() => reports().sort())
       .toEqual([
         ['missed', 'x', ''],
         ['stray', '', 'x'],
@@ -56,21 +60,19 @@ export function testIncumbent(lab) {
     const [own, foreign, system, musters] = await Promise.all(
       ['stray', 'x1', 'kube-system', 'muster-system'].map(stored),
     );
-    expect([own.metadata.labels.tier, foreign.metadata.labels.tier, system]).toEqual(['web', 'own', null]);
+    expect([own.metadata.labels.tier, foreign.metadata.labels.tier, system]).toEqual(['web', 'own', undefined]);
     expect(musters.status.managedBy).toBe('muster/membership');
 
     await patch(namespace('missed'), { metadata: { labels: { [MEMBER_OF]: 'x' } } });
     await expect.poll(() => metricOf(bridge, 'muster_kube_disagreements')).toBe(1);
     await remove(namespace('stray'));
     await expect.poll(async () => (await stored('stray')).spec.terminating).toBe(true);
-    await rest(bridge);
+    await lab.rest(bridge);
     expect(await metricOf(bridge, 'muster_kube_writes_total')).toBe(0);
     await bridge.stop();
-  });
 
-  it('writes only for the objects that are handed over', async () => {
-    const bridge = await lab.startBridge(['--adapters', 'maistra']);
-    await rest(bridge);
+    bridge = await lab.startBridge(['--adapters', 'maistra']);
+    await lab.rest(bridge);
     expect(await metricOf(bridge, 'muster_kube_writes_total')).toBe(0);
     await patch(roll('x'), { metadata: { annotations: { 'muster.dev/manage': 'true' } } });
     await status(roll('x')).toMatchObject({ configuredMembers: ['missed', 'x1'] });
@@ -79,7 +81,6 @@ export function testIncumbent(lab) {
     await gone(roll('x'));
     await labelled('x1', undefined);
     expect([await get(member('x1')), (await get(member('y1'))).status]).toEqual([undefined, undefined]);
-    await bridge.stop();
   });
 
   it('follows a member that was made anew for another mesh while the bridge was down, but not one that was edited', async () => {
@@ -97,6 +98,5 @@ export function testIncumbent(lab) {
     await expect.poll(() => Promise.all(names.map(meshOf))).toEqual(['second', 'first']);
     for (const name of names) await remove(member(name));
     await expect.poll(() => Promise.all(names.map(meshOf))).toEqual([undefined, undefined]);
-    await bridge.stop();
   });
 }

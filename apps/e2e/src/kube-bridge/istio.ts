@@ -1,18 +1,17 @@
-import { metricIn } from '@muster/testing';
-import { beforeAll, describe, expect, it } from 'vitest';
-import {
-  AUTO_GROUP,
-  CONNECTED_AT,
-  CONTROLLER,
-  DISCONNECTED_AT,
-  ENTRIES,
-  GROUPS,
-  HEALTH_CHECKS,
-} from '../../../kube-bridge/src/istio/types.ts';
-import { APPLY, installDefinitions, upstreamFiles } from './crds.ts';
+import { kinds } from '@muster/contracts';
+import { afterEach, beforeEach, describe, expect, it } from 'vitest';
+import { APPLY, typeOf, upstreamFiles } from './crds.ts';
+import { startLink } from './lab.ts';
+import { isReady, metricOf } from './services.ts';
 
-const apiVersion = 'networking.istio.io/v1';
-const [entries, groups] = [ENTRIES, GROUPS].map(({ plural }) => ({ apiVersion, plural }));
+export const ENTRIES = typeOf('networking.istio.io', ['v1'], 'WorkloadEntry', 'workloadentries');
+export const GROUPS = typeOf('networking.istio.io', ['v1'], 'WorkloadGroup');
+const { apiVersion } = ENTRIES;
+const AUTO_GROUP = 'istio.io/autoRegistrationGroup';
+const CONTROLLER = 'istio.io/workloadController';
+const CONNECTED_AT = 'istio.io/connectedAt';
+const DISCONNECTED_AT = 'istio.io/disconnectedAt';
+const HEALTH_CHECKS = 'proxy.istio.io/health-checks-enabled';
 const MANAGE = { 'muster.dev/manage': 'true' };
 const CHECKED = { [HEALTH_CHECKS]: 'true' };
 const OTHER = { type: 'Other', status: 'True' };
@@ -21,33 +20,36 @@ const TTL_CHECK = [{ name: 'app', ttl: '1h' }];
 export function testIstio(lab) {
   let kube, fleet, startBridge, bridge;
   const named = (name) => ({ namespace: 'default', name });
-  const entry = (name) => kube.api.get(entries, named(name));
+  const entry = (name) => kube.api.get(ENTRIES, named(name));
   const annotations = async (name) => (await entry(name))?.metadata.annotations ?? {};
   const conditions = async (name) => (await entry(name))?.status?.conditions;
   const state = (name) => () => fleet.health(name)?.state;
-  const metric = async (name) => metricIn(await (await fetch(`${bridge.url}/metrics`)).text(), `muster_${name}`);
+  const metric = (name) => metricOf(bridge, `muster_${name}`);
   const resource = async (plural, name) => (await fetch(`${fleet.url}/v1/namespaces/default/${plural}/${name}`)).json();
   const addEntry = (name, annotations, spec = { address: '192.0.2.10' }) =>
-    kube.api.create(entries, { apiVersion, kind: 'WorkloadEntry', metadata: { ...named(name), annotations }, spec });
+    kube.api.create(ENTRIES, { apiVersion, kind: 'WorkloadEntry', metadata: { ...named(name), annotations }, spec });
   const addGroup = (name, annotations, spec = { template: {} }) =>
-    kube.api.create(groups, { apiVersion, kind: 'WorkloadGroup', metadata: { ...named(name), annotations }, spec });
+    kube.api.create(GROUPS, { apiVersion, kind: 'WorkloadGroup', metadata: { ...named(name), annotations }, spec });
   const setConditions = (name, conditions) =>
-    kube.api.patch(entries, named(name), { status: { conditions } }, 'status');
-  const setCheck = async (name, result, ...more) => {
+    kube.api.patch(ENTRIES, named(name), { status: { conditions } }, 'status');
+  const setCheck = async (name, status) => {
     await expect.poll(() => fleet.health(name)?.conditions[0]).toMatchObject({ type: 'Connected', status: 'True' });
-    expect(await fleet.muster(['check', result, name, 'app', ...more])).toMatchObject({ code: 0 });
+    await fleet.client().setCheck(named(name), 'app', { status });
   };
 
-  beforeAll(async () => {
-    ({ kube, fleet, startBridge } = lab);
-    await installDefinitions(kube, 'istio', [ENTRIES, GROUPS]);
-  });
+  const startKillableAgent = (config) => fleet.startAgent(config, { isProcess: true });
+  async function killForGood(agent) {
+    await agent.kill();
+    await lab.clock.runFor(30_000);
+  }
+
+  beforeEach(() => void ({ kube, fleet, startBridge } = lab));
 
   describe('in observe mode', () => {
-    beforeAll(async () => {
+    beforeEach(async () => {
       bridge = await startBridge(['--adapters', 'istio'], { user: 'observer' });
-      return () => bridge.stop();
     });
+    afterEach(async () => expect(await metric('kube_writes_total')).toBe(0));
 
     it.runIf(process.env.MUSTER_UPSTREAM_DIR)("imports Istio's own manifests, and removes them", async () => {
       const files = upstreamFiles('manifests', 'istio').filter((file) => /\/workload[^/]*$/.test(file));
@@ -91,17 +93,17 @@ export function testIstio(lab) {
       await addEntry('both', { ...CHECKED, [CONTROLLER]: 'istiod-1' });
       await setConditions('both', [{ type: 'Healthy', status: 'True' }]);
       await expect.poll(state('both')).toBe('healthy');
-      const agent = await fleet.startAgent({ name: 'both', workloads: [{ workload: 'both', checks: TTL_CHECK }] });
-      await setCheck('both', 'fail');
+      const agent = await startKillableAgent({ name: 'both', workloads: [{ workload: 'both', checks: TTL_CHECK }] });
+      await setCheck('both', 'failing');
       await expect.poll(() => metric('kube_disagreements')).toBe(1);
       await expect.poll(() => JSON.stringify(bridge.logs())).toMatch(/finds it unhealthy.*Healthy condition is True/);
       await setConditions('both', [{ type: 'Healthy', status: 'False' }]);
       await expect.poll(() => metric('kube_disagreements')).toBe(0);
-      await setCheck('both', 'pass');
+      await setCheck('both', 'passing');
       await expect.poll(state('both')).toBe('healthy');
 
       await agent.kill();
-      await fleet.muster(['delete', 'workload', 'both', '--take-over']);
+      await fleet.client().delete(kinds.Workload, named('both'), { takeOver: true });
       await expect.poll(() => fleet.health('both')?.reason).toBe('istio: Istio finds it unhealthy');
     });
 
@@ -114,20 +116,20 @@ export function testIstio(lab) {
       await expect.poll(() => resource('workloads', name)).toMatchObject({ status: { managedBy: 'agent/old' } });
     });
 
-    it('counts a malformed object, goes on with the others, and has written nothing', async () => {
+    it('counts a malformed object, and goes on with the others', async () => {
       await addEntry('bad', {}, { address: 'not an address' });
       await addEntry('good');
       await expect.poll(state('good')).toBe('healthy');
       await expect.poll(async () => (await fetch(`${bridge.url}/metrics`)).text()).toMatch(/reason="Invalid"} 1/);
       expect(fleet.health('bad')).toBeUndefined();
-      expect(await metric('kube_writes_total')).toBe(0);
     });
   });
 
   describe('when managing', () => {
-    beforeAll(async () => {
-      bridge = await startBridge(['--adapters', 'istio']);
-      return () => bridge.stop();
+    let link;
+    beforeEach(async () => {
+      link = await startLink(kube);
+      bridge = await startBridge(['--adapters', 'istio'], { server: link.url });
     });
 
     it('writes the health and connection of a manual entry, and cleans up only Healthy', async () => {
@@ -136,8 +138,8 @@ export function testIstio(lab) {
       await setConditions('manual', [OTHER]);
       const workloads = ['manual', 'plain', 'unmanaged', 'absent'].map((workload) => ({ workload, checks: TTL_CHECK }));
       await expect.poll(state('unmanaged')).toBe('unknown');
-      const agent = await fleet.startAgent({ name: 'manual', workloads });
-      await setCheck('manual', 'pass');
+      const agent = await startKillableAgent({ name: 'manual', workloads });
+      await setCheck('manual', 'passing');
       await expect.poll(() => conditions('manual')).toMatchObject([OTHER, { type: 'Healthy', status: 'True' }]);
       const connected = await annotations('manual');
       expect(connected[CONTROLLER]).toBe('muster');
@@ -148,7 +150,7 @@ export function testIstio(lab) {
       const { resourceVersion } = (await resource('workloads', 'manual')).metadata;
       await setConditions('manual', [OTHER]);
       await expect.poll(() => conditions('manual')).toHaveLength(2);
-      await setCheck('manual', 'fail');
+      await setCheck('manual', 'failing');
       await expect
         .poll(() => conditions('manual'))
         .toMatchObject([OTHER, { status: 'False', message: expect.stringContaining('app') }]);
@@ -156,8 +158,8 @@ export function testIstio(lab) {
       expect((await resource('workloads', 'manual')).metadata).toMatchObject({ resourceVersion, generation: 1 });
       expect((await resource('workloads', 'manual')).metadata.annotations).toEqual({ ...MANAGE, ...CHECKED });
 
-      await agent.kill();
-      await expect.poll(() => conditions('manual')).toEqual([OTHER]);
+      await killForGood(agent);
+      await lab.later(() => conditions('manual')).toEqual([OTHER]);
       expect(await annotations('manual')).toMatchObject({
         [CONTROLLER]: 'muster',
         [DISCONNECTED_AT]: expect.any(String),
@@ -182,8 +184,8 @@ export function testIstio(lab) {
         locality: 'eu/a',
         workloads: [{ group: 'web', address: '192.0.2.12', labels, cleanupAfter, checks: TTL_CHECK }],
       });
-      const agent = await fleet.startAgent(config({ old: 'yes' }));
-      await setCheck(name, 'pass');
+      const agent = await startKillableAgent(config({ old: 'yes' }));
+      await setCheck(name, 'passing');
       await expect.poll(() => conditions(name)).toMatchObject([{ type: 'Healthy', status: 'True' }]);
       const labels = { app: 'web', old: 'yes' };
       const made = await entry(name);
@@ -196,19 +198,19 @@ export function testIstio(lab) {
         ],
       });
 
-      await kube.api.delete(entries, named(name));
+      await kube.api.delete(ENTRIES, named(name));
       await expect.poll(() => conditions(name)).toMatchObject([{ status: 'True' }]);
       const { uid } = (await entry(name)).metadata;
       agent.reload(config({ new: 'yes' }));
       await expect.poll(async () => (await entry(name)).spec.labels).toEqual({ app: 'web', new: 'yes' });
-      await kube.api.patch(groups, named('web'), { spec: { template: { ports: { http: 81 } } } });
+      await kube.api.patch(GROUPS, named('web'), { spec: { template: { ports: { http: 81 } } } });
       await expect.poll(async () => (await entry(name)).spec.ports).toEqual({ http: 81 });
       const before = (await annotations(name))[CONNECTED_AT];
       await agent.restart();
       await expect.poll(async () => (await annotations(name))[CONNECTED_AT] > before).toBe(true);
       expect((await entry(name)).metadata.uid).toBe(uid);
 
-      await kube.api.delete(groups, named('web'));
+      await kube.api.delete(GROUPS, named('web'));
       await expect.poll(state(name)).toBe('removed');
       const again = await addGroup('web', MANAGE, spec);
       await expect
@@ -217,8 +219,8 @@ export function testIstio(lab) {
       expect(fleet.eventsOf(name).filter(({ cluster }) => cluster !== '')).toEqual([]);
       agent.reload(config({ last: 'yes' }, '1s'));
       await expect.poll(async () => (await entry(name)).spec.labels).toHaveProperty('last');
-      await agent.kill();
-      await expect.poll(() => entry(name)).toBeUndefined();
+      await killForGood(agent);
+      await lab.later(() => entry(name)).toBeUndefined();
     });
 
     it("takes over istiod's automatic entry, and deletes each entry of an address that left while it was down", async () => {
@@ -245,14 +247,16 @@ export function testIstio(lab) {
     });
 
     it('writes a verdict that came while the API server was away', async () => {
+      await addEntry('good');
+      await expect.poll(state('good')).toBe('healthy');
       await addEntry('outage', { ...MANAGE, ...CHECKED });
       await fleet.startAgent({ name: 'outage', workloads: [{ workload: 'outage', checks: TTL_CHECK }] });
-      await setCheck('outage', 'pass');
+      await setCheck('outage', 'passing');
       await expect.poll(() => conditions('outage')).toMatchObject([{ status: 'True' }]);
-      await kube.killApiServer();
-      await setCheck('outage', 'fail');
-      await expect.poll(async () => (await fetch(`${bridge.url}/healthz/ready`)).ok).toBe(false);
-      await kube.startApiServer();
+      link.fail();
+      await setCheck('outage', 'failing');
+      await expect.poll(() => isReady(bridge)).toBe(false);
+      link.heal();
       await expect.poll(() => conditions('outage')).toMatchObject([{ status: 'False' }]);
       expect(fleet.eventsOf('good').map(({ state }) => state)).toEqual(['healthy']);
     });
@@ -262,7 +266,10 @@ export function testIstio(lab) {
       await addGroup('kept', MANAGE);
       const [, gone] = await Promise.all(
         [14, 15].map((n) =>
-          fleet.startAgent({ name: `vm-${n}`, workloads: [{ group: 'kept', address: `192.0.2.${n}` }] }),
+          fleet.startAgent(
+            { name: `vm-${n}`, workloads: [{ group: 'kept', address: `192.0.2.${n}` }] },
+            { isProcess: n === 15 },
+          ),
         ),
       );
       for (const name of names) await expect.poll(() => entry(name)).toBeDefined();

@@ -1,21 +1,11 @@
 import { describe, expect, it } from 'vitest';
-import { EXTERNAL, HEALTH, OWNER } from '../../../kube-bridge/src/cluster-api/marks.ts';
-import { CLUSTER_NAME, MACHINES } from '../../../kube-bridge/src/cluster-api/types.ts';
-import {
-  conditionIn,
-  createObject,
-  createTemplate,
-  endpointOf,
-  eventually,
-  repairsOf,
-  setReady,
-  templateRef,
-} from './repairs.ts';
+import { CLUSTER_NAME, EXTERNAL, HEALTH, MACHINES, OWNER } from './machines.ts';
+import { conditionIn, createObject, createTemplate, endpointOf, repairsOf, setReady, templateRef } from './repairs.ts';
 
 export function testRequests(lab) {
   const place = (name) => ({ namespace: 'default', name });
   const requestFor = (name) => lab.kube.api.get(endpointOf('Reboot'), place(name));
-  const untilRequested = (name) => eventually(() => requestFor(name)).toBeDefined();
+  const untilRequested = (name) => expect.poll(() => requestFor(name)).toBeDefined();
   const withTemplate = (name) => ({ remediation: { templateRef: templateRef('Reboot', name) } });
 
   describe('requests from a template', () => {
@@ -23,16 +13,20 @@ export function testRequests(lab) {
       const cluster = await lab.cluster('ext');
       await cluster.addCheck(withTemplate('ext'));
       await setReady(lab.home, 'ext-0', 'False');
-      await eventually(() => cluster.condition('ext-0', EXTERNAL)).toMatchObject({
-        reason: 'RemediationTemplateNotFound',
-        message: 'there is no RebootTemplate default/ext; create it',
-      });
-      await eventually(async () =>
-        conditionIn((await cluster.status())?.deprecated.v1beta1.conditions, 'ExternalRemediationTemplateAvailable'),
-      ).toMatchObject({ status: 'False' });
+      await expect
+        .poll(() => cluster.condition('ext-0', EXTERNAL))
+        .toMatchObject({
+          reason: 'RemediationTemplateNotFound',
+          message: 'there is no RebootTemplate default/ext; create it',
+        });
+      await expect
+        .poll(async () =>
+          conditionIn((await cluster.status())?.deprecated.v1beta1.conditions, 'ExternalRemediationTemplateAvailable'),
+        )
+        .toMatchObject({ status: 'False' });
 
       await createTemplate(lab.kube, 'Reboot', place('ext'));
-      await eventually(() => cluster.condition('ext-0', EXTERNAL)).toMatchObject({ reason: 'WaitingForRemediation' });
+      await lab.later(() => cluster.condition('ext-0', EXTERNAL)).toMatchObject({ reason: 'WaitingForRemediation' });
       expect(await requestFor('ext-0')).toMatchObject({
         spec: { force: true },
         metadata: {
@@ -52,7 +46,7 @@ export function testRequests(lab) {
       await lab.kube.api.delete(endpointOf('Reboot'), place('ext-0'));
       await setReady(lab.home, 'ext-0', 'True');
       await lab.bridge.restart();
-      await eventually(() => cluster.condition('ext-0', HEALTH)).toMatchObject({ status: 'True' });
+      await expect.poll(() => cluster.condition('ext-0', HEALTH)).toMatchObject({ status: 'True' });
       expect(await requestFor('ext-0')).toBeUndefined();
     });
 
@@ -71,21 +65,21 @@ export function testRequests(lab) {
         remediation: { ...withTemplate('mix').remediation, triggerIf: { unhealthyLessThanOrEqualTo: 2 } },
       });
       await untilRequested('mix-1');
-      await eventually(async () => (await repairsOf(lab.fleet, 'mix-0.east'))[0]?.status.steps[0]?.state).toBe(
-        'accepted',
-      );
+      await expect
+        .poll(async () => (await repairsOf(lab.fleet, 'mix-0.east'))[0]?.status.steps[0]?.state)
+        .toBe('accepted');
       expect(await requestFor('mix-0')).toEqual(inherited);
 
       for (const node of ['mix-1', 'mix-2', 'mix-3']) await setReady(lab.home, node, 'Unknown', 0);
       await lab.untilHealthy(cluster, 1);
       await setReady(lab.home, 'mix-0', 'True');
-      await eventually(() => requestFor('mix-0')).toBeUndefined();
+      await expect.poll(() => requestFor('mix-0')).toBeUndefined();
       expect(await requestFor('mix-1')).toBeDefined();
 
       await lab.bridge.stop();
       await setReady(lab.home, 'mix-1', 'True');
       await lab.bridge.restart();
-      await eventually(() => requestFor('mix-1')).toBeUndefined();
+      await expect.poll(() => requestFor('mix-1')).toBeUndefined();
       expect(await requestFor('mix-4')).toEqual(foreign);
     });
   });

@@ -1,47 +1,38 @@
 import { describe, expect, it } from 'vitest';
-import { HEALTH, OWNER } from '../../../kube-bridge/src/cluster-api/marks.ts';
-import { CHECKS, CLUSTER_NAME, CLUSTERS, MACHINES } from '../../../kube-bridge/src/cluster-api/types.ts';
-import {
-  ago,
-  conditionIn,
-  createNode,
-  eventsAbout,
-  eventually,
-  NODES,
-  repairsOf,
-  setReady,
-  untilEvent,
-} from './repairs.ts';
+import { CHECKS, CLUSTER_NAME, CLUSTERS, HEALTH, MACHINES, OWNER } from './machines.ts';
+import { ago, conditionIn, createNode, eventsAbout, NODES, repairsOf, setReady, untilEvent } from './repairs.ts';
 
 const budget = (triggerIf) => ({ remediation: { triggerIf } });
 
 export function testVerdicts(lab) {
   const untilVerdict = (cluster, machine, verdict) =>
-    eventually(() => cluster.condition(machine, HEALTH)).toMatchObject(verdict);
+    expect.poll(() => cluster.condition(machine, HEALTH)).toMatchObject(verdict);
 
-  describe.concurrent('verdicts on Machines', () => {
+  describe('verdicts on Machines', () => {
     it('marks the Machine of a Node that stays unready, with no further event, and unmarks it on recovery', async () => {
       const cluster = await lab.cluster('late');
       await cluster.addCheck();
-      await eventually(cluster.status).toMatchObject({
-        expectedMachines: 3,
-        currentHealthy: 3,
-        remediationsAllowed: 3,
-        observedGeneration: 1,
-        targets: ['late-0', 'late-1', 'late-2'],
-        conditions: [
-          { type: 'RemediationAllowed', status: 'True', reason: 'RemediationAllowed', observedGeneration: 1 },
-          { type: 'Paused', status: 'False', reason: 'NotPaused' },
-        ],
-      });
+      await expect
+        .poll(() => cluster.status())
+        .toMatchObject({
+          expectedMachines: 3,
+          currentHealthy: 3,
+          remediationsAllowed: 3,
+          observedGeneration: 1,
+          targets: ['late-0', 'late-1', 'late-2'],
+          conditions: [
+            { type: 'RemediationAllowed', status: 'True', reason: 'RemediationAllowed', observedGeneration: 1 },
+            { type: 'Paused', status: 'False', reason: 'NotPaused' },
+          ],
+        });
       expect((await cluster.get(CHECKS, 'late')).metadata).toMatchObject({
         labels: { [CLUSTER_NAME]: 'late' },
         ownerReferences: [{ kind: 'Cluster', name: 'late' }],
       });
 
-      const node = await setReady(lab.home, 'late-0', 'Unknown', 52);
+      const node = await setReady(lab.home, 'late-0', 'Unknown', 45);
       await untilEvent(lab.kube, 'late-0', 'DetectedUnhealthy');
-      await lab.untilMarked(cluster, 'late-0');
+      await lab.untilMarked(cluster, 'late-0', lab.later);
       const { status } = await cluster.get(MACHINES, 'late-0');
       const owner = conditionIn(status.conditions, OWNER);
       const waited = Date.parse(owner.lastTransitionTime) - Date.parse(node.status.conditions[0].lastTransitionTime);
@@ -83,7 +74,7 @@ export function testVerdicts(lab) {
       await setReady(lab.home, 'tick-1', 'False', -600);
       await lab.untilHealthy(cluster, 1);
       await setReady(lab.home, 'tick-0', 'False', 57);
-      await untilVerdict(cluster, 'tick-0', { status: 'False' });
+      await lab.later(() => cluster.condition('tick-0', HEALTH)).toMatchObject({ status: 'False' });
       expect(await cluster.condition('tick-0', OWNER)).toBeUndefined();
 
       await cluster.patch(MACHINES, 'tick-1', { metadata: { labels: { pool: 'spare' } } });
@@ -97,7 +88,7 @@ export function testVerdicts(lab) {
         annotations: { 'cluster.x-k8s.io/skip-remediation': 'false' },
       });
       await cluster.addCheck(budget({ unhealthyInRange: '[1-3]' }));
-      await eventually(cluster.status).toMatchObject({ expectedMachines: 4, currentHealthy: 3 });
+      await expect.poll(() => cluster.status()).toMatchObject({ expectedMachines: 4, currentHealthy: 3 });
       await lab.home.api.delete(NODES, { name: 'kinds-0' });
       await lab.untilMarked(cluster, 'kinds-0');
       expect(await cluster.condition('kinds-0', HEALTH)).toMatchObject({ reason: 'NodeDeleted' });
@@ -118,7 +109,7 @@ export function testVerdicts(lab) {
         );
       await initialise('False');
       await cluster.addCheck();
-      await eventually(cluster.status).toMatchObject({ expectedMachines: 1, currentHealthy: 0 });
+      await expect.poll(() => cluster.status()).toMatchObject({ expectedMachines: 1, currentHealthy: 0 });
       expect(lab.fleet.health('slow-0.east').observed).toMatchObject({ attachment: 'awaited', unjudged: true });
 
       await createNode(lab.home, 'slow-node');
@@ -132,9 +123,9 @@ export function testVerdicts(lab) {
       await cluster.addCheck(budget({ unhealthyInRange: '[1-3]' }));
       await lab.untilHealthy(cluster, 3);
       await cluster.patch(CLUSTERS, 'halt', { spec: { paused: true } });
-      await eventually(async () => conditionIn((await cluster.status()).conditions, 'Paused').status).toBe('True');
+      await expect.poll(async () => conditionIn((await cluster.status()).conditions, 'Paused').status).toBe('True');
       await setReady(lab.home, 'halt-0', 'False');
-      await eventually(() => lab.fleet.health('halt-0.east').state).toBe('unready');
+      await expect.poll(() => lab.fleet.health('halt-0.east').state).toBe('unready');
       expect(await cluster.status()).toMatchObject({ currentHealthy: 3 });
       expect(await cluster.condition('halt-0', HEALTH)).toMatchObject({ status: 'True' });
       expect(await eventsAbout(lab.kube, 'halt')).toEqual([]);
@@ -159,9 +150,9 @@ export function testVerdicts(lab) {
       await cluster.addCheck({ annotations: { 'muster.dev/manage': 'true', 'muster.dev/max-attempts': '1' } });
       await setReady(lab.home, 'doom-0', 'False');
       await lab.untilMarked(cluster, 'doom-0');
-      await eventually(async () => (await repairsOf(lab.fleet, 'doom-0.east'))[0].status.steps[0].state).toBe(
-        'accepted',
-      );
+      await expect
+        .poll(async () => (await repairsOf(lab.fleet, 'doom-0.east'))[0].status.steps[0].state)
+        .toBe('accepted');
       await cluster.delete(MACHINES, 'doom-0');
       await cluster.addMachine('doom-1', 'doom-0');
       await untilEvent(lab.kube, 'doom', 'Exhausted', 'given up');

@@ -1,11 +1,19 @@
 import { readFileSync } from 'node:fs';
-import { CHECKS, CLUSTER_NAME, CLUSTERS, MACHINES } from '../../../kube-bridge/src/cluster-api/types.ts';
-import { installDefinitions } from './crds.ts';
+import { DEFINITIONS, installDefinitions, typeOf } from './crds.ts';
 import { ago, conditionIn, createNode } from './repairs.ts';
 
 const GROUP = 'cluster.x-k8s.io';
+const typeNamed = (kind) => typeOf(GROUP, ['v1beta2', 'v1beta1'], kind);
+export const [CLUSTERS, MACHINES, CHECKS] = ['Cluster', 'Machine', 'MachineHealthCheck'].map(typeNamed);
+export const CLUSTER_NAME = 'cluster.x-k8s.io/cluster-name';
+export const HEALTH = 'HealthCheckSucceeded';
+export const OWNER = 'OwnerRemediated';
+export const EXTERNAL = 'ExternallyRemediated';
 export const SECRETS = { apiVersion: 'v1', plural: 'secrets' };
 export const MANAGED = { 'muster.dev/manage': 'true' };
+
+export const clusterApiTypes = (version = 'v1beta2') =>
+  [CLUSTERS, MACHINES, CHECKS].map((type) => ({ ...type, apiVersion: `${GROUP}/${version}` }));
 
 /** With `v1beta1`, as in a release that has no later version. */
 export async function installClusterApi(kube, version = 'v1beta2') {
@@ -13,15 +21,14 @@ export async function installClusterApi(kube, version = 'v1beta2') {
   await installDefinitions(kube, 'cluster-api', types);
   if (version === 'v1beta2') return;
   for (const { plural } of types) {
-    const endpoint = { apiVersion: 'apiextensions.k8s.io/v1', plural: 'customresourcedefinitions' };
     const name = { name: `${plural}.${GROUP}` };
-    const { spec } = await kube.api.get(endpoint, name);
+    const { spec } = await kube.api.get(DEFINITIONS, name);
     const versions = spec.versions.map((each) => ({
       ...each,
       served: each.name === version,
       storage: each.name === version,
     }));
-    await kube.api.patch(endpoint, name, { spec: { versions } });
+    await kube.api.patch(DEFINITIONS, name, { spec: { versions } });
   }
 }
 

@@ -1,30 +1,21 @@
 import { basename } from 'node:path';
 import { pathOf } from '@muster/platform/kube';
-import { beforeAll, expect, it } from 'vitest';
+import { onCleanup } from '@muster/testing';
+import { beforeEach, expect, it } from 'vitest';
 import { APPLY, upstreamFiles } from './crds.ts';
-import {
-  binding,
-  CREATED_BY,
-  FINALIZER,
-  member,
-  MEMBER_OF,
-  metricOf,
-  namespace,
-  plane,
-  policy,
-  rest,
-  roll,
-} from './meshes.ts';
+import { withFleetForEachTest } from './lab.ts';
+import { binding, CREATED_BY, FINALIZER, member, MEMBER_OF, namespace, plane, policy, roll } from './meshes.ts';
+import { metricOf } from './services.ts';
 
 export function testMaistra(lab) {
-  let bridge, create, get, patch, remove, gone, labelled, status, ready;
+  const { create, get, patch, remove, gone, labelled, status, ready } = lab;
+  let bridge;
   const uidOf = async (object) => (await get(object))?.metadata.uid;
   const isReady = { status: 'True' };
 
-  beforeAll(async () => {
-    ({ create, get, patch, remove, gone, labelled, status, ready } = lab);
+  withFleetForEachTest(lab, { services: ['registration', 'membership'] });
+  beforeEach(async () => {
     bridge = await lab.startBridge(['--adapters', 'maistra', '--manage', 'maistra']);
-    return () => bridge.stop();
   });
 
   it('lets a member wait for its plane, and keeps a generated roll until the last member leaves', async () => {
@@ -222,7 +213,7 @@ export function testMaistra(lab) {
     await gone(member('l1'));
     await status(roll('l')).toMatchObject({ configuredMembers: [], pendingMembers: ['l1'] });
     expect(
-      bridge.process
+      bridge
         .logs()
         .slice(before)
         .filter(({ level }) => level !== 'info'),
@@ -241,6 +232,7 @@ export function testMaistra(lab) {
       metadata: { name: 'muster-maistra-manage' },
     };
     const { rules } = await get(role);
+    onCleanup(() => patch(role, { rules }));
     await patch(role, {
       rules: rules.map((rule) =>
         rule.resources.includes('networkpolicies') ? { ...rule, verbs: ['list', 'watch'] } : rule,
@@ -261,7 +253,14 @@ export function testMaistra(lab) {
     const apply = (name, where = 'istio-system') =>
       lab.kube.kubectl([...APPLY, '-n', where, '-f', files.find((file) => basename(file) === `${name}.yaml`)]);
     const lists = (want) => status(roll('istio-system')).toMatchObject(want);
-    await create('shop', 'bookinfo', 'member-0', 'member-1', namespace('injected', { 'istio-injection': 'enabled' }));
+    await create(
+      'istio-system',
+      'shop',
+      'bookinfo',
+      'member-0',
+      'member-1',
+      namespace('injected', { 'istio-injection': 'enabled' }),
+    );
     await apply('control-plane-v2-minimal');
     await apply('member', 'shop');
     await apply('roll-members');
@@ -306,21 +305,20 @@ export function testMaistra(lab) {
     );
     await status(roll('n')).toMatchObject({ configuredMembers: ['n1'], pendingMembers: ['o1'] });
     await labelled('p1', 'p');
-    await rest(bridge);
+    await lab.rest(bridge);
     async function versions() {
       const paths = [namespace(), member(), binding(), policy()].map((each) => pathOf(lab.endpointOf(each)));
       const items = (await Promise.all(paths.map((path) => lab.kube.api.read(path)))).flatMap(({ items }) => items);
-      // A namespace that an earlier test deleted may go at any moment.
-      return items.flatMap(({ metadata }) => (metadata.deletionTimestamp ? [] : metadata.resourceVersion)).join(' ');
+      return items.map(({ metadata }) => metadata.resourceVersion).join(' ');
     }
     const writes = await metricOf(bridge, 'muster_kube_writes_total');
     await patch(namespace('n1'), { metadata: { labels: { unrelated: 'yes' } } });
-    await rest(bridge);
+    await lab.rest(bridge);
     expect(await metricOf(bridge, 'muster_kube_writes_total')).toBe(writes);
 
     const before = await versions();
     await bridge.restart();
-    await rest(bridge);
+    await lab.rest(bridge);
     const lost = await Promise.all(['n1', 'o1', 'p1'].map(lab.musterMember));
     await lab.fleet.nats.restart({ wipe: true });
     for (const { metadata, spec } of lost) {
@@ -328,7 +326,7 @@ export function testMaistra(lab) {
         now?.metadata.uid !== metadata.uid && now?.spec.meshRef.namespace === spec.meshRef.namespace;
       await expect.poll(() => lab.musterMember(metadata.namespace)).toSatisfy(isBack);
     }
-    await rest(bridge);
+    await lab.rest(bridge);
     expect(await versions()).toBe(before);
     await remove(plane('p'));
     await gone(roll('p'));

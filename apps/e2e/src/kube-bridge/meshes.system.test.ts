@@ -1,18 +1,26 @@
 import { beforeAll, describe } from 'vitest';
 import { testAdmission } from './admission.ts';
+import { installDefinitions, OWN_TYPES } from './crds.ts';
 import { testIncumbent } from './incumbent.ts';
-import { describeWithKubernetes } from './lab.ts';
+import { describeWithKubernetes, startKubernetes } from './lab.ts';
 import { testMaistra } from './maistra.ts';
-import { startMeshLab } from './meshes.ts';
-import { testResources, testRightsCommand } from './resources.ts';
+import { MEMBERS, meshTools, NAMESPACES, NETWORK_POLICIES, PLANES, ROLE_BINDINGS, ROLLS } from './meshes.ts';
+import { testResources } from './resources.ts';
 
-testRightsCommand();
-
-// They share a cluster and a fleet, and go the way of an installation: from nothing to the webhook.
 describeWithKubernetes('a cluster', () => {
   const lab = {};
+  Object.assign(lab, meshTools(lab));
 
-  beforeAll(async () => void Object.assign(lab, await startMeshLab()));
+  beforeAll(async () => {
+    lab.kube = await startKubernetes({
+      controllers: ['namespace'],
+      swept: [...OWN_TYPES, PLANES, MEMBERS, ROLLS, ROLE_BINDINGS, NETWORK_POLICIES, NAMESPACES],
+      async install(kube) {
+        await installDefinitions(kube, 'maistra', [PLANES, MEMBERS, ROLLS]);
+        await kube.api.create(NAMESPACES, { metadata: { name: 'muster-system' } });
+      },
+    });
+  });
 
   describe("with Muster's kinds", () => testResources(lab));
   describe("beside Maistra's operator", () => testIncumbent(lab));

@@ -1,46 +1,46 @@
-import { beforeAll, describe, expect, it } from 'vitest';
-import { LEASES } from '../../../kube-bridge/src/medik8s/leases.ts';
-import { CHECKS } from '../../../kube-bridge/src/medik8s/types.ts';
+import { beforeEach, describe, expect, it } from 'vitest';
+import { typeOf } from './crds.ts';
+import { MANAGED } from './machines.ts';
 import { testNativePolicies } from './node-policies.ts';
 import {
   conditionIn,
   createNode,
   createObject,
-  createTemplate,
   endpointOf,
-  eventually,
   metricsOf,
   NODES,
   repairsOf,
   setReady,
   templateRef,
+  TIMED_OUT,
   untilEvent,
   writesOf,
 } from './repairs.ts';
 
-const NHC = { apiVersion: 'remediation.medik8s.io/v1alpha1', plural: CHECKS.plural };
-const MANAGED = { 'muster.dev/manage': 'true' };
-const TIMED_OUT = 'remediation.medik8s.io/nhc-timed-out';
+export const NHC = { ...typeOf('remediation.medik8s.io', ['v1alpha1'], 'NodeHealthCheck'), scope: 'Cluster' };
+const LEASES = typeOf('coordination.k8s.io', ['v1'], 'Lease');
 const place = (name) => ({ namespace: 'default', name });
 const ref = (kind, name = 'any') => ({ ...templateRef(kind, name), namespace: 'default' });
 
 export function testNodes(lab) {
   let kube, fleet, bridge;
   const request = (node, kind = 'Reboot') => kube.api.get(endpointOf(kind), place(node));
-  const untilRequested = (node, kind) => eventually(() => request(node, kind)).toBeDefined();
-  const untilRemoved = (node, kind) => eventually(() => request(node, kind)).toBeUndefined();
+  const untilRequested = (node, kind) => expect.poll(() => request(node, kind)).toBeDefined();
+  const untilRemoved = (node, kind) => expect.poll(() => request(node, kind)).toBeUndefined();
   const leasePlace = (node) => ({ namespace: 'medik8s-leases', name: `node-${node}` });
   const lease = (node) => kube.api.get(LEASES, leasePlace(node));
   const status = async (name) => (await kube.api.get(NHC, { name })).status;
-  const untilStatus = (name, wanted) => eventually(() => status(name)).toMatchObject(wanted);
+  const untilStatus = (name, wanted) => expect.poll(() => status(name)).toMatchObject(wanted);
   const untilCondition = (name, type, wanted) =>
-    eventually(async () => conditionIn((await status(name))?.conditions, type)).toMatchObject(wanted);
+    expect.poll(async () => conditionIn((await status(name))?.conditions, type)).toMatchObject(wanted);
   const setConditions = (node, wanted) => {
     const conditions = Object.entries(wanted).map(([type, value]) => ({ type, status: value }));
     return kube.api.patch(endpointOf('Reboot'), place(node), { status: { conditions } }, 'status');
   };
   const untilStep = (node, wanted) =>
-    eventually(async () => (await repairsOf(fleet, `${node}.node.east`))[0]?.status.steps.at(-1)).toMatchObject(wanted);
+    expect
+      .poll(async () => (await repairsOf(fleet, `${node}.node.east`))[0]?.status.steps.at(-1))
+      .toMatchObject(wanted);
 
   const createPool = (pool, labels = {}) =>
     Promise.all([0, 1, 2].map((index) => createNode(kube, `${pool}-${index}`, { labels: { pool, ...labels } })));
@@ -49,7 +49,7 @@ export function testNodes(lab) {
     await createPool(name, labels);
     await kube.api.create(NHC, {
       apiVersion: NHC.apiVersion,
-      kind: CHECKS.kind,
+      kind: NHC.kind,
       metadata: { name, annotations },
       spec: {
         selector: { matchLabels: { pool: name } },
@@ -61,13 +61,9 @@ export function testNodes(lab) {
     if (annotations === MANAGED) await untilStatus(name, { healthyNodes: 3 });
   }
 
-  beforeAll(async () => {
-    ({ kube, fleet, bridge } = lab);
-    await Promise.all(['Reboot', 'Wipe'].map((kind) => createTemplate(kube, kind, place('any'))));
-  });
+  beforeEach(() => void ({ kube, fleet, bridge } = lab));
 
-  // The first needs a bridge that has written nothing, and the second restarts it.
-  describe('at first, a NodeHealthCheck', () => {
+  describe('a NodeHealthCheck', () => {
     it('is only observed until it is managed, and a differing verdict shows', async () => {
       await createCheck('seen', { annotations: {} });
       await kube.api.patch(
@@ -77,8 +73,8 @@ export function testNodes(lab) {
         'status',
       );
       await setReady(kube, 'seen-0', 'False');
-      await eventually(() => repairsOf(fleet, 'seen-0.node.east')).toMatchObject([{ status: { outcome: 'dry-run' } }]);
-      await eventually(() => metricsOf(bridge)).toMatch(/muster_kube_disagreements{.*medik8s.*} 2/);
+      await expect.poll(() => repairsOf(fleet, 'seen-0.node.east')).toMatchObject([{ status: { outcome: 'dry-run' } }]);
+      await expect.poll(() => metricsOf(bridge)).toMatch(/muster_kube_disagreements{.*medik8s.*} 2/);
       expect((await fleet.muster(['explain', 'seen-1.node.east'])).stdout).toContain(
         'own controller finds it unhealthy',
       );
@@ -86,7 +82,7 @@ export function testNodes(lab) {
 
       await kube.api.patch(NHC, { name: 'seen' }, { metadata: { annotations: MANAGED } });
       await untilRequested('seen-0');
-      await eventually(() => metricsOf(bridge)).toMatch(/muster_kube_disagreements{.*medik8s.*} 0/);
+      await expect.poll(() => metricsOf(bridge)).toMatch(/muster_kube_disagreements{.*medik8s.*} 0/);
     });
 
     it('follows the requests that exist when Nodes are deleted', async () => {
@@ -103,9 +99,7 @@ export function testNodes(lab) {
       await kube.api.delete(endpointOf('Reboot'), place('gone-0'));
       await untilStatus('gone', { phase: 'Enabled' });
     });
-  });
 
-  describe.concurrent('a NodeHealthCheck', () => {
     it('makes a request under a lease, keeps it while the Node is pending, and removes both on recovery', async () => {
       await createCheck('one');
       await setReady(kube, 'one-0', 'Unknown');
@@ -139,7 +133,7 @@ export function testNodes(lab) {
       await untilStatus('one', { phase: 'Enabled', healthyNodes: 2 });
       expect((await status('one')).unhealthyNodes).toBeUndefined();
       expect(await request('one-0')).toBeUndefined();
-      await eventually(() => lease('one-0')).toBeUndefined();
+      await expect.poll(() => lease('one-0')).toBeUndefined();
     });
 
     it('escalates in order when a request fails, and keeps the earlier one until recovery', async () => {
@@ -199,7 +193,7 @@ export function testNodes(lab) {
       expect(await status('cp')).toMatchObject({ healthyNodes: 1 });
 
       await kube.api.patch(endpointOf('Reboot'), place('cp-0'), { metadata: { finalizers: null } });
-      await untilRequested('cp-1');
+      await lab.later(() => request('cp-1')).toBeDefined();
     });
 
     it('does not count a Node as healthy while a finalizer holds its request', async () => {
@@ -209,7 +203,7 @@ export function testNodes(lab) {
       await untilRequested('held-0');
       await hold(['fence.example/hold']);
       await setReady(kube, 'held-0', 'True');
-      await eventually(() => request('held-0')).toHaveProperty('metadata.deletionTimestamp');
+      await expect.poll(() => request('held-0')).toHaveProperty('metadata.deletionTimestamp');
       await setReady(kube, 'held-1', 'False');
       await untilEvent(
         kube,
@@ -219,7 +213,7 @@ export function testNodes(lab) {
       );
       expect(await repairsOf(fleet, 'held-1.node.east')).toEqual([]);
       await hold(null);
-      await untilRequested('held-1');
+      await lab.later(() => request('held-1')).toBeDefined();
     });
 
     it("waits for another's lease, and never touches another's request", async () => {
@@ -241,23 +235,23 @@ export function testNodes(lab) {
 
       await setReady(kube, 'busy-1', 'True');
       await kube.api.delete(LEASES, leasePlace('busy-0'));
-      await untilRequested('busy-0');
+      await lab.later(() => request('busy-0')).toBeDefined();
       expect(await request('busy-1')).toEqual(foreign);
     });
 
     it('lists what a shut budget holds back, and waits after the storm', async () => {
-      await createCheck('storm', { minHealthy: '51%', stormCooldownDuration: '3s' });
+      await createCheck('storm', { minHealthy: '51%', stormCooldownDuration: '15s' });
       await setReady(kube, 'storm-1', 'False', 0);
       await untilStatus('storm', { healthyNodes: 2 });
       await setReady(kube, 'storm-0', 'False');
       await untilCondition('storm', 'StormActive', { status: 'True', reason: 'HealthyNodeThresholdChange' });
       await untilStatus('storm', { phase: 'Enabled', unhealthyNodes: [{ name: 'storm-0' }] });
 
-      const calmedAt = Date.now();
+      const calmedAt = lab.clock.now();
       await setReady(kube, 'storm-1', 'True');
       await untilCondition('storm', 'StormCooldownActive', { status: 'True' });
-      await untilRequested('storm-0');
-      expect(Date.now() - calmedAt).toBeGreaterThanOrEqual(3000);
+      await lab.later(() => request('storm-0')).toBeDefined();
+      expect(lab.clock.now() - calmedAt).toBeGreaterThanOrEqual(15_000);
       await untilEvent(kube, 'storm', 'StormRecoveryEnded');
     });
 
@@ -284,17 +278,17 @@ export function testNodes(lab) {
       await untilStatus('slow', {
         unhealthyNodes: [{ healthyDelayed: true, conditionsHealthyTimestamp: expect.any(String) }],
       });
-      await eventually(delayOf).toBeDefined();
+      await expect.poll(delayOf).toBeDefined();
       await setReady(kube, 'slow-0', 'False', 0);
-      await eventually(delayOf).toBeUndefined();
+      await expect.poll(delayOf).toBeUndefined();
 
       await setReady(kube, 'slow-0', 'True');
       const annotations = { 'remediation.medik8s.io/manually-confirmed-healthy': '' };
       await kube.api.patch(NODES, { name: 'slow-0' }, { metadata: { annotations } });
       await untilRemoved('slow-0');
-      await eventually(
-        async () => (await kube.api.get(NODES, { name: 'slow-0' })).metadata.annotations,
-      ).toBeUndefined();
+      await expect
+        .poll(async () => (await kube.api.get(NODES, { name: 'slow-0' })).metadata.annotations)
+        .toBeUndefined();
     });
   });
 

@@ -1,11 +1,11 @@
+import { kinds } from '@muster/contracts';
 import { startHttpServer } from '@muster/testing';
 import { describe, expect, it } from 'vitest';
-import { TIMED_OUT } from '../../../kube-bridge/src/repairs/request-rules.ts';
 import { MANAGED } from './machines.ts';
-import { createNode, NODES, setReady } from './repairs.ts';
+import { createNode, NODES, setReady, TIMED_OUT } from './repairs.ts';
 
 export function testNativePolicies(lab, { ref, request, createPool, untilRequested, untilRemoved, untilStep }) {
-  describe.concurrent('a native policy on Nodes', () => {
+  describe('a native policy on Nodes', () => {
     const policy = (pool, steps) => ({
       apiVersion: 'muster.dev/v1',
       kind: 'RemediationPolicy',
@@ -25,8 +25,8 @@ export function testNativePolicies(lab, { ref, request, createPool, untilRequest
       expect(await request('own-0')).toBeUndefined();
 
       await lab.kube.api.patch(NODES, { name: 'own-0' }, { metadata: { annotations: MANAGED } });
-      await untilRequested('own-0');
-      await lab.fleet.muster(['delete', 'remediationpolicy', 'own']);
+      await lab.later(() => request('own-0')).toBeDefined();
+      await lab.fleet.client().delete(kinds.RemediationPolicy, { namespace: 'default', name: 'own' });
       await untilRemoved('own-0');
     });
 
@@ -39,7 +39,8 @@ export function testNativePolicies(lab, { ref, request, createPool, untilRequest
         ]),
       );
       await setReady(lab.kube, 'timed', 'False');
-      await untilRequested('timed', 'Wipe');
+      await untilRequested('timed');
+      await lab.later(() => request('timed', 'Wipe')).toBeDefined();
       expect((await request('timed')).metadata.annotations).toHaveProperty([TIMED_OUT]);
       await setReady(lab.kube, 'timed', 'True');
       await Promise.all([untilRemoved('timed'), untilRemoved('timed', 'Wipe')]);

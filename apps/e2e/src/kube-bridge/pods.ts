@@ -1,7 +1,7 @@
 import { kinds } from '@muster/contracts';
 import { podFactsOf } from '@muster/domain/model';
-import { beforeAll, expect, it } from 'vitest';
-import { storeReader } from './lab.ts';
+import { beforeEach, expect, it } from 'vitest';
+import { purge } from './lab.ts';
 import { CORE, declared, isReady, metricOf, warningsAbout } from './services.ts';
 
 const [PODS, SERVICES, NODES] = ['pods', 'services', 'nodes'].map(CORE);
@@ -11,17 +11,15 @@ const INJECTED = { [`${C}connect-inject-status`]: 'injected' };
 const ARGS = ['--adapters', 'pods'];
 
 export function testPods(lab) {
-  let kube, api, fleet, startBridge, bridge, read;
+  let kube, api, fleet, startBridge, bridge;
   let addresses = 0;
 
-  beforeAll(async () => {
+  beforeEach(async () => {
     ({ kube, fleet, startBridge } = lab);
     ({ api } = kube);
-    read = storeReader(fleet);
     const labels = { 'topology.kubernetes.io/region': 'eu', 'topology.kubernetes.io/zone': 'eu-1' };
     await api.create(NODES, { metadata: { name: 'n1', labels } });
     bridge = await startBridge(ARGS, { user: 'observer' });
-    return () => bridge.stop();
   });
 
   const at = (name, namespace = 'default') => ({ namespace, name });
@@ -44,12 +42,17 @@ export function testPods(lab) {
     return { uid: metadata.uid, ip };
   }
   /** As the kubelet does once the containers have stopped. */
-  const endPod = async (name) =>
-    (await api.open('DELETE', `/api/v1/namespaces/default/pods/${name}`, { body: { gracePeriodSeconds: 0 } })).resume();
+  const endPod = (name) => purge(api, PODS, at(name));
   const becomes = (name, state, namespace) => expect.poll(() => fleet.health(name, namespace)?.state).toBe(state);
   const statesOf = (name) => fleet.eventsOf(name).map(({ state }) => state);
-  const workload = (name) => read(kinds.Workload, 'default', name);
+  const workload = (name) => lab.stored(kinds.Workload, 'default', name);
   const checkOn = (name) => fleet.health(name)?.conditions.find(({ type }) => type === 'check/kubernetes');
+
+  async function addWeb() {
+    await addService('web');
+    await addPod('web-0');
+    await becomes('web-0.web.east', 'healthy');
+  }
 
   it('registers a pod, which is not routable before Kubernetes says that it is ready', async () => {
     await addService('web');
@@ -66,11 +69,12 @@ export function testPods(lab) {
   });
 
   it('sets a check again that was removed or overruled, and puts back a workload that was deleted', async () => {
-    const ask = async (...args) => expect(await fleet.muster([...args, '--take-over'])).toMatchObject({ code: 0 });
+    await addWeb();
+    const [client, name, takeOver] = [fleet.client(), at('web-0.web.east'), { takeOver: true }];
     const faults = [
-      ['unknown', () => ask('check', 'remove', 'web-0.web.east', 'kubernetes')],
-      ['unknown', () => ask('check', 'fail', 'web-0.web.east', 'kubernetes')],
-      ['removed', () => ask('delete', 'workload', 'web-0.web.east')],
+      ['unknown', () => client.removeCheck(name, 'kubernetes', takeOver)],
+      ['unknown', () => client.setCheck(name, 'kubernetes', { status: 'failing' }, takeOver)],
+      ['removed', () => client.delete(kinds.Workload, name, takeOver)],
     ];
     for (const [state, cause] of faults) {
       const seen = statesOf('web-0.web.east').length;
@@ -82,6 +86,7 @@ export function testPods(lab) {
   });
 
   it('takes traffic from an old address, even if the pod’s record cannot be updated', async () => {
+    await addService('web');
     await addPod('web-moves');
     await becomes('web-moves.web.east', 'healthy');
     const tag = (value) =>
@@ -96,6 +101,7 @@ export function testPods(lab) {
   });
 
   it('drains a pod while it shuts down, even once it is in no slice, and removes it when it is gone', async () => {
+    await addService('web');
     await Promise.all([addPod('web-1'), addPod('web-2')]);
     await Promise.all([becomes('web-1.web.east', 'healthy'), becomes('web-2.web.east', 'healthy')]);
     await api.delete(PODS, at('web-1'));
@@ -109,10 +115,11 @@ export function testPods(lab) {
     await becomes('web-1.web.east', 'removed');
   });
 
-  it('follows Consul’s annotations in a Service of mixed pods, where a bad one holds up no other', async () => {
+  it('follows Consul’s annotations and agents in a Service of mixed pods, until it is ignored or deleted', async () => {
     await addService('mix', { annotations: {} });
     await addService('mix-headless', { app: 'mix', annotations: {}, clusterIP: 'None' });
     await addPod('mix-plain');
+    // It must hold up no other.
     await addPod('mix-bad', { annotations: { ...INJECTED, [`${C}service-tags`]: 'x'.repeat(300) } });
     await addPod('mix-legacy', { annotations: INJECTED });
     const annotations = {
@@ -144,17 +151,14 @@ export function testPods(lab) {
     const statesAs = (service) =>
       fleet.eventsOf('mix-new.mix.east').findLast((event) => event.service === service)?.state;
     await expect.poll(() => ['api', 'api2'].map(statesAs)).toEqual(['removed', 'healthy']);
-  });
 
-  it('notes on Consul’s pods that their node has a new agent', async () => {
+    // Consul's pods are told that their node has a new agent.
     for (const name of ['consul-a', 'consul-b']) {
       const { uid } = await addPod(name, { labels: { component: 'client' } });
       await expect.poll(async () => podFactsOf(await workload('mix-legacy.mix.east')).consulAgent).toBe(uid);
       await endPod(name);
     }
-  });
 
-  it('removes the workloads of a Service that is ignored or deleted', async () => {
     await api.patch(SERVICES, at('mix-headless'), { metadata: { labels: { [`${C}service-ignore`]: 'true' } } });
     await becomes('mix-legacy.mix-headless.east', 'removed');
     expect(fleet.health('mix-legacy.mix.east').state).toBe('healthy');
@@ -224,6 +228,8 @@ export function testPods(lab) {
   it('converges after it and the API server are killed amid changes, and removes nothing that lives', async () => {
     const names = Array.from({ length: 12 }, (_, index) => `busy-${index}`);
     const states = () => names.map((name) => fleet.health(`${name}.busy.east`)?.state);
+    await bridge.stop();
+    bridge = await startBridge(ARGS, { user: 'observer', isProcess: true });
     await addService('busy');
     await Promise.all(names.map((name) => addPod(name, { ready: false })));
     await expect.poll(states).toEqual(names.map(() => 'unready'));
@@ -236,15 +242,14 @@ export function testPods(lab) {
     await kube.killApiServer();
     await expect.poll(() => isReady(bridge)).toBe(false);
     await kube.startApiServer();
-    await expect
-      .poll(states, { timeout: 60_000 })
-      .toEqual(names.map((_, index) => (index < 2 ? 'removed' : 'healthy')));
+    await expect.poll(states).toEqual(names.map((_, index) => (index < 2 ? 'removed' : 'healthy')));
     const removed = fleet.events.slice(seen).filter(({ state }) => state === 'removed');
     expect(removed.map((event) => event.workload).sort()).toEqual(['busy-0.busy.east', 'busy-1.busy.east']);
     await bridge.ready();
   });
 
   it('registers everything again in a store that was lost', async () => {
+    await addWeb();
     const { uid } = fleet.health('web-0.web.east');
     await fleet.nats.restart({ wipe: true });
     await expect.poll(() => fleet.health('web-0.web.east').uid).not.toBe(uid);

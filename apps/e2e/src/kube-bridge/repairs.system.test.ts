@@ -1,36 +1,45 @@
-import { beforeAll } from 'vitest';
-import { OWNER } from '../../../kube-bridge/src/cluster-api/marks.ts';
-import { CHECKS } from '../../../kube-bridge/src/medik8s/types.ts';
+import { beforeAll, beforeEach, expect } from 'vitest';
 import { installDefinitions } from './crds.ts';
-import { describeWithKubernetes, startKubernetes, startLab } from './lab.ts';
+import { describeWithKubernetes, startKubernetes, withFleetForEachTest } from './lab.ts';
 import { testRequests } from './machine-requests.ts';
 import { testVerdicts } from './machine-verdicts.ts';
-import { createCluster, installClusterApi } from './machines.ts';
-import { testNodes } from './node-checks.ts';
-import { eventually, installRemediators } from './repairs.ts';
+import { clusterApiTypes, createCluster, installClusterApi, OWNER } from './machines.ts';
+import { NHC, testNodes } from './node-checks.ts';
+import { endpointOf, installRemediators, NODES } from './repairs.ts';
 import { testOutages, testWorkloadClusters } from './workload-clusters.ts';
 
-// All share two API servers and a fleet. Tests that stop nothing run side by side, since they mostly wait.
+// `kube` is the management cluster. `home` holds the Machines' Nodes, and an older Cluster API of its own.
 describeWithKubernetes('with credentials', () => {
   const lab = {
     cluster: (name, options) => createCluster(lab.kube, lab.home, name, options),
-    untilHealthy: (cluster, count) => eventually(cluster.status).toMatchObject({ currentHealthy: count }),
-    untilMarked: (cluster, machine) =>
-      eventually(() => cluster.condition(machine, OWNER)).toMatchObject({ status: 'False' }),
-    untilState: (machine, state) => eventually(() => lab.fleet.health(`${machine}.east`)?.state).toBe(state),
+    untilHealthy: (cluster, count, poll = expect.poll) =>
+      poll(() => cluster.status()).toMatchObject({ currentHealthy: count }),
+    untilMarked: (cluster, machine, poll = expect.poll) =>
+      poll(() => cluster.condition(machine, OWNER)).toMatchObject({ status: 'False' }),
+    untilState: (machine, state, poll = expect.poll) =>
+      poll(() => lab.fleet.health(`${machine}.east`)?.state).toBe(state),
   };
 
   beforeAll(async () => {
-    const services = ['registration', 'health-aggregation', 'remediation', 'gateway'];
-    const [own, home] = await Promise.all([startLab({ services, secured: true }), startKubernetes()]);
-    await Promise.all([
-      installClusterApi(own.kube),
-      installClusterApi(home, 'v1beta1'),
-      installDefinitions(own.kube, 'medik8s', [{ ...CHECKS, scope: 'Cluster' }]),
-      installRemediators(own.kube),
+    [lab.kube, lab.home] = await Promise.all([
+      startKubernetes({
+        swept: [...clusterApiTypes(), NHC, NODES, ...['Reboot', 'Wipe'].map(endpointOf)],
+        install: (kube) =>
+          Promise.all([installClusterApi(kube), installDefinitions(kube, 'medik8s', [NHC]), installRemediators(kube)]),
+      }),
+      startKubernetes({
+        swept: [...clusterApiTypes('v1beta1'), NODES],
+        install: (home) => installClusterApi(home, 'v1beta1'),
+      }),
     ]);
-    Object.assign(lab, own, { home, bridge: await own.startBridge(['--adapters', 'cluster-api,medik8s']) });
-  }, 180_000);
+  });
+  withFleetForEachTest(lab, {
+    services: ['registration', 'health-aggregation', 'remediation', 'gateway'],
+    secured: true,
+  });
+  beforeEach(async () => {
+    lab.bridge = await lab.startBridge(['--adapters', 'cluster-api,medik8s']);
+  });
 
   testNodes(lab);
   testWorkloadClusters(lab);

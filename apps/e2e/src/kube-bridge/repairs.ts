@@ -1,35 +1,24 @@
 import { kubeTime } from '@muster/platform/kube';
 import { metricIn } from '@muster/testing';
-import { expect, vi } from 'vitest';
-import { installDefinitions } from './crds.ts';
+import { expect } from 'vitest';
+import { installDefinitions, typeOf } from './crds.ts';
 
 const RBAC = 'rbac.authorization.k8s.io';
 const GROUP = 'fence.example';
 export const NODES = { apiVersion: 'v1', plural: 'nodes' };
 export const endpointOf = (kind) => ({ apiVersion: `${GROUP}/v1`, plural: `${kind.toLowerCase()}s` });
+export const TIMED_OUT = 'remediation.medik8s.io/nhc-timed-out';
 export const ago = (seconds) => kubeTime(Date.now() - seconds * 1000);
 export const conditionIn = (conditions, type) => conditions?.find((each) => each.type === type);
 
-/** Like `expect.poll`, which fails in a concurrent test as soon as another has ended. */
-export function eventually(read) {
-  const options = { timeout: 75_000, interval: 50 };
-  const until = (matcher, args) => vi.waitFor(async () => expect(await read())[matcher](...args), options);
-  return new Proxy(
-    {},
-    {
-      get:
-        (_, matcher) =>
-        (...args) =>
-          until(matcher, args),
-    },
-  );
-}
-
-/** The kinds Reboot and Wipe with their templates, and the extra role that the manual asks for. */
+/** The kinds Reboot and Wipe with a template `any` each, and the extra role that the manual asks for. */
 export async function installRemediators(kube) {
   const kinds = ['Reboot', 'RebootTemplate', 'Wipe', 'WipeTemplate'];
-  const types = kinds.map((kind) => ({ group: GROUP, versions: ['v1'], kind, plural: endpointOf(kind).plural }));
+  const types = kinds.map((kind) => typeOf(GROUP, ['v1'], kind));
   await installDefinitions(kube, GROUP, types);
+  await Promise.all(
+    ['Reboot', 'Wipe'].map((kind) => createTemplate(kube, kind, { namespace: 'default', name: 'any' })),
+  );
   const metadata = { name: 'muster-remediators' };
   const rules = [
     { apiGroups: [GROUP], resources: ['reboottemplates', 'wipetemplates'], verbs: ['get'] },
@@ -73,8 +62,8 @@ export async function eventsAbout(kube, name, namespace = 'default') {
   return (await kube.api.read(`/api/v1/namespaces/${namespace}/events`, { query })).items;
 }
 
-export const untilEvent = (kube, name, reason, text = '', namespace = 'default') =>
-  eventually(() => eventsAbout(kube, name, namespace)).toContainEqual(
+export const untilEvent = (kube, name, reason, text = '', poll = expect.poll) =>
+  poll(() => eventsAbout(kube, name)).toContainEqual(
     expect.objectContaining({ reason, message: expect.stringContaining(text) }),
   );
 

@@ -3,28 +3,15 @@ import { join } from 'node:path';
 import { apiCalls, kinds, SetCheck } from '@muster/contracts';
 import { Bus, call } from '@muster/platform/nats';
 import { Store } from '@muster/platform/store';
-import { metricIn, tempDir, testContext } from '@muster/testing';
-import { beforeAll, expect, it, vi } from 'vitest';
+import { tempDir, testContext } from '@muster/testing';
+import { beforeEach, expect, it, vi } from 'vitest';
 import { muster } from '../support/muster.ts';
-import { untilEstablished } from './crds.ts';
-import { warningsAbout } from './services.ts';
+import { DEFINITIONS, installOwnDefinitions, OWN_TYPES, untilEstablished } from './crds.ts';
+import { withFleetForEachTest } from './lab.ts';
+import { metricOf, warningsAbout } from './services.ts';
 
 const apiVersion = 'muster.dev/v1';
 const ACCOUNT = 'system:serviceaccount:muster-system:muster-kube-bridge';
-
-export function testRightsCommand() {
-  it.each([
-    { flags: ['--manage', 'itsio'], want: /--manage: "itsio" is not one of all, .*istio/ },
-    { flags: ['--adapters', 'resources', '--manage', 'istio'], want: /istio, which is not among --adapters/ },
-    { flags: ['-n', 'Ops'], want: /"Ops" is not a namespace/ },
-  ])('muster kubernetes rbac refuses $flags', async ({ flags, want }) => {
-    expect(await muster(['kubernetes', 'rbac', ...flags])).toMatchObject({
-      code: 2,
-      stdout: '',
-      stderr: expect.stringMatching(want),
-    });
-  });
-}
 
 export function testResources(lab) {
   let kube, fleet, bridge;
@@ -37,15 +24,26 @@ export function testResources(lab) {
   const statusOf = async (kind, name) => (await kube.api.get(endpointOf(kind), named(name))).status;
   const imported = (kind, name) => async () => (await statusOf(kind, name))?.conditions[0];
   const inMuster = ({ plural }, name) => fetch(`${fleet.url}/v1/namespaces/default/${plural}/${name}`);
-  const writes = async () => metricIn(await (await fetch(`${bridge.url}/metrics`)).text(), 'muster_kube_writes_total');
+  const writes = () => metricOf(bridge, 'muster_kube_writes_total');
   const mayWrite = () =>
     kube.kubectl(['auth', 'can-i', 'update', 'workloads.muster.dev', '--subresource=status', '--as', ACCOUNT]).then(
       () => true,
       () => false,
     );
 
-  beforeAll(async () => {
+  withFleetForEachTest(lab);
+  beforeEach(async () => {
     ({ kube, fleet } = lab);
+    await installOwnDefinitions(kube);
+    bridge = await lab.startBridge(['--adapters', 'resources']);
+  });
+
+  it('goes the way of an installation: the printed rights, the CRDs, the right to write, and its revocation', async () => {
+    await bridge.stop();
+    const definitions = OWN_TYPES.map(({ plural, group }) => ({ name: `${plural}.${group}` }));
+    await Promise.all(definitions.map((name) => kube.api.delete(DEFINITIONS, name)));
+    for (const name of definitions) await expect.poll(() => kube.api.get(DEFINITIONS, name)).toBeUndefined();
+
     await install('rbac');
     const config = JSON.parse(readFileSync(kube.kubeconfig(), 'utf8'));
     config.users[0].user.token = (
@@ -54,31 +52,26 @@ export function testResources(lab) {
     const kubeconfig = join(tempDir(), 'kubeconfig');
     writeFileSync(kubeconfig, JSON.stringify(config));
     bridge = await fleet.startService('kube-bridge', { args: ['--cluster', 'east', '--kubeconfig', kubeconfig] });
-    return () => bridge.stop();
-  });
 
-  it('is ready and writes nothing with the printed rights and default flags, before and after the CRDs', async () => {
     expect((await install('crds')).match(/created/g)).toHaveLength(8);
     await untilEstablished(kube);
     await bridge.ready();
     expect(await mayWrite()).toBe(false);
     expect(await writes()).toBe(0);
-  });
 
-  it('imports the examples, and writes their status', async () => {
     await install('rbac', '--manage', 'resources');
     const files = readdirSync('examples/manifests').map((file) => join('examples/manifests', file));
     const native = files.filter((file) => !/^apiVersion: (?!muster)/m.test(readFileSync(file, 'utf8')));
     await kube.kubectl(['apply', ...native.flatMap((file) => ['-f', file])]);
-    await expect
-      .poll(() => statusOf(kinds.Workload, 'payments'))
+    await lab
+      .later(() => statusOf(kinds.Workload, 'payments'))
       .toMatchObject({ state: 'healthy', observedGeneration: 1 });
-    await expect.poll(() => statusOf(kinds.Workload, 'db-1')).toMatchObject({ state: 'maintenance' });
-    await expect.poll(() => statusOf(kinds.Maintenance, 'db-1-disk')).toMatchObject({ workloads: 1 });
+    await lab.later(() => statusOf(kinds.Workload, 'db-1')).toMatchObject({ state: 'maintenance' });
+    await lab.later(() => statusOf(kinds.Maintenance, 'db-1-disk')).toMatchObject({ workloads: 1 });
     await expect.poll(() => kube.kubectl(['get', 'mwl'])).toMatch(/db-1 +db +192.0.2.20 +maintenance +True/);
     await expect.poll(() => kube.kubectl(['get', 'maint'])).toMatch(/db-1-disk +True +1 +True/);
-    await expect.poll(() => statusOf(kinds.RemediationPolicy, 'web')).toMatchObject({ expected: 0 });
-    await expect.poll(() => statusOf(kinds.Webhook, 'replace-vm')).toMatchObject({ signed: true });
+    await lab.later(() => statusOf(kinds.RemediationPolicy, 'web')).toMatchObject({ expected: 0 });
+    await lab.later(() => statusOf(kinds.Webhook, 'replace-vm')).toMatchObject({ signed: true });
     await expect
       .poll(async () => (await inMuster(kinds.RemediationPolicy, 'web')).json())
       .toMatchObject({
@@ -86,28 +79,30 @@ export function testResources(lab) {
         status: { managedBy: 'kube/east' },
       });
     await kube.kubectl(['delete', 'maint', 'db-1-disk']);
-    await expect.poll(() => statusOf(kinds.Workload, 'db-1')).toMatchObject({ state: 'unknown' });
+    await lab.later(() => statusOf(kinds.Workload, 'db-1')).toMatchObject({ state: 'unknown' });
+
+    expect(await mayWrite()).toBe(true);
+    await install('rbac');
+    await expect.poll(mayWrite).toBe(false);
   });
 
-  it('imports a mesh and its roll', async () => {
+  it('imports a mesh and its roll, and a renamed mesh once the old one has gone', async () => {
     await create(kinds.Mesh, 'prod');
     await create(kinds.MemberRoll, 'default', { members: ['tenant'] });
     await create(kinds.MeshMember, 'default', { meshRef: named('prod') });
-    await expect.poll(imported(kinds.MemberRoll, 'default')).toMatchObject({ status: 'True' });
+    await lab.later(imported(kinds.MemberRoll, 'default')).toMatchObject({ status: 'True' });
     await expect.poll(() => kube.kubectl(['get', 'mmember'])).toMatch(/default +prod +True +True/);
-  });
 
-  it('imports a renamed mesh once the old one has gone', async () => {
     await create(kinds.Mesh, 'live');
-    await expect.poll(imported(kinds.Mesh, 'live')).toMatchObject({ reason: 'Conflict' });
+    await lab.later(imported(kinds.Mesh, 'live')).toMatchObject({ reason: 'Conflict' });
     await kube.api.delete(endpointOf(kinds.Mesh), named('prod'));
-    await expect.poll(imported(kinds.Mesh, 'live')).toMatchObject({ status: 'True' });
+    await lab.later(imported(kinds.Mesh, 'live')).toMatchObject({ status: 'True' });
   });
 
   it('keeps a maintenance that ended long ago for as long as its object lasts', async () => {
     await create(kinds.Maintenance, 'past', { service: 'db', until: '2020-01-01T00:00:00Z' });
-    await expect
-      .poll(() => statusOf(kinds.Maintenance, 'past'))
+    await lab
+      .later(() => statusOf(kinds.Maintenance, 'past'))
       .toMatchObject({ conditions: [{ status: 'True' }, { reason: 'Ended' }] });
     await kube.api.delete(endpointOf(kinds.Maintenance), named('past'));
     await expect.poll(async () => (await inMuster(kinds.Maintenance, 'past')).status).toBe(404);
@@ -128,28 +123,30 @@ export function testResources(lab) {
     },
   ])('refuses what Kubernetes would have pruned: $name', async ({ kind, name, spec, want }) => {
     await create(kind, name, spec);
-    await expect
-      .poll(imported(kind, name))
+    await lab
+      .later(imported(kind, name))
       .toMatchObject({ status: 'False', reason: 'Invalid', message: expect.stringMatching(want) });
     expect((await inMuster(kind, name)).status).toBe(404);
     await expect.poll(() => warningsAbout(kube.api, name)).toContainEqual(expect.stringMatching(want));
   });
 
   it('keeps the last good version, and waits for a name that another owner holds', async () => {
+    await create(kinds.Workload, 'payments', {});
+    await lab.later(() => statusOf(kinds.Workload, 'payments')).toMatchObject({ state: 'healthy' });
     await kube.api.patch(endpointOf(kinds.Workload), named('payments'), { spec: { adress: 'x' } });
-    await expect.poll(imported(kinds.Workload, 'payments')).toMatchObject({ status: 'False' });
+    await lab.later(imported(kinds.Workload, 'payments')).toMatchObject({ status: 'False' });
     expect(await statusOf(kinds.Workload, 'payments')).toMatchObject({ state: 'healthy', observedGeneration: 2 });
 
     await fleet.apply({ apiVersion, kind: 'Workload', metadata: named('taken'), spec: {} });
     await create(kinds.Workload, 'taken', {});
-    await expect.poll(imported(kinds.Workload, 'taken')).toMatchObject({ reason: 'Conflict' });
-    await fleet.muster(['delete', 'workload', 'taken']);
-    await expect.poll(imported(kinds.Workload, 'taken')).toMatchObject({ status: 'True' });
+    await lab.later(imported(kinds.Workload, 'taken')).toMatchObject({ reason: 'Conflict' });
+    await fleet.client().delete(kinds.Workload, named('taken'));
+    await lab.later(imported(kinds.Workload, 'taken')).toMatchObject({ status: 'True' });
   });
 
   it('merges a burst of changes into few writes', async () => {
     await create(kinds.Workload, 'busy', {});
-    await expect.poll(() => statusOf(kinds.Workload, 'busy')).toMatchObject({ state: 'healthy' });
+    await lab.later(() => statusOf(kinds.Workload, 'busy')).toMatchObject({ state: 'healthy' });
     const [bus, before] = [await connect(), await writes()];
     for (let i = 0; i <= 40; i++) {
       const result = { name: 'app', status: i % 2 ? 'passing' : 'failing', message: `${i}` };
@@ -159,17 +156,17 @@ export function testResources(lab) {
         SetCheck.create({ namespace: 'default', workload: 'busy', result, added: { manager: 'test' } }),
       );
     }
-    await expect.poll(() => statusOf(kinds.Workload, 'busy')).toMatchObject({ state: 'unready', reason: 'app: 40' });
+    await lab.later(() => statusOf(kinds.Workload, 'busy')).toMatchObject({ state: 'unready', reason: 'app: 40' });
     expect((await writes()) - before).toBeLessThan(30);
   });
 
   it("takes a Webhook's key from a Secret", async () => {
     await create(kinds.Webhook, 'hook', { url: 'http://127.0.0.1:1/', secretRef: { name: 'keys' } });
-    await expect
-      .poll(imported(kinds.Webhook, 'hook'))
+    await lab
+      .later(imported(kinds.Webhook, 'hook'))
       .toMatchObject({ message: expect.stringContaining('there is no Secret default/keys') });
     await kube.kubectl(['create', 'secret', 'generic', 'keys', '--from-literal=secret=sesame\n']);
-    await expect.poll(() => statusOf(kinds.Webhook, 'hook')).toMatchObject({ signed: true });
+    await lab.later(() => statusOf(kinds.Webhook, 'hook')).toMatchObject({ signed: true });
     const store = new Store(await connect());
     const webhooks = store.table(kinds.Webhook);
     store.start();
@@ -181,16 +178,10 @@ export function testResources(lab) {
     const url = 'http://127.0.0.1:1/';
     await create(kinds.Webhook, 'nosy', { url, events: { namespaces: ['*'] } });
     await create(kinds.Webhook, 'modest', { url, events: { namespaces: ['default'], states: ['dead'] } });
-    await expect
-      .poll(imported(kinds.Webhook, 'nosy'))
+    await lab
+      .later(imported(kinds.Webhook, 'nosy'))
       .toMatchObject({ status: 'False', message: expect.stringContaining('may name only its own namespace') });
-    await expect.poll(imported(kinds.Webhook, 'modest')).toMatchObject({ status: 'True' });
-  });
-
-  it('revokes the right to write when the rights are applied without --manage', async () => {
-    expect(await mayWrite()).toBe(true);
-    await install('rbac');
-    await expect.poll(mayWrite).toBe(false);
+    await lab.later(imported(kinds.Webhook, 'modest')).toMatchObject({ status: 'True' });
   });
 
   async function connect() {

@@ -1,25 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { startProxy } from '@muster/testing';
 import { describe, expect, it } from 'vitest';
-import { HEALTH, OWNER } from '../../../kube-bridge/src/cluster-api/marks.ts';
-import { CHECKS, MACHINES } from '../../../kube-bridge/src/cluster-api/types.ts';
-import { createCluster, secretData, SECRETS } from './machines.ts';
-import {
-  conditionIn,
-  createNode,
-  eventually,
-  listed,
-  metricsOf,
-  repairsOf,
-  setReady,
-  untilEvent,
-  writesOf,
-} from './repairs.ts';
-
-const AT_REST = /^(down|left|right)/;
+import { startLink } from './lab.ts';
+import { CHECKS, createCluster, HEALTH, MACHINES, OWNER, secretData, SECRETS } from './machines.ts';
+import { conditionIn, createNode, listed, metricsOf, repairsOf, setReady, untilEvent, writesOf } from './repairs.ts';
 
 export function testWorkloadClusters(lab) {
-  describe.concurrent('workload clusters', () => {
+  describe('workload clusters', () => {
     it('on v1beta1, only shows where the verdicts differ, until --manage has it write in the old style', async () => {
       const rule = { unhealthyConditions: [{ type: 'Ready', status: 'False', timeout: '1m' }] };
       const start = (args, more) =>
@@ -32,8 +19,8 @@ export function testWorkloadClusters(lab) {
       await setReady(lab.home, 'old-0', 'False');
       const bridge = await start([], { user: 'observer' });
 
-      await eventually(() => repairsOf(lab.fleet, 'old-0.west')).toMatchObject([{ status: { outcome: 'dry-run' } }]);
-      await eventually(() => metricsOf(bridge)).toMatch(/muster_kube_disagreements{.*cluster-api.*} 1/);
+      await expect.poll(() => repairsOf(lab.fleet, 'old-0.west')).toMatchObject([{ status: { outcome: 'dry-run' } }]);
+      await expect.poll(() => metricsOf(bridge)).toMatch(/muster_kube_disagreements{.*cluster-api.*} 1/);
       const explain = async (name) => (await lab.fleet.muster(['explain', name])).stdout;
       const explanation = await explain('old-0.west');
       expect(explanation).toContain("the verdicts differ: the check's own controller finds it healthy");
@@ -51,9 +38,9 @@ export function testWorkloadClusters(lab) {
       await lab.untilHealthy(cluster, 2);
 
       proxy.cut();
-      await eventually(() => lab.fleet.health('old-1.west').state).toBe('unknown');
+      await lab.later(() => lab.fleet.health('old-1.west').state).toBe('unknown');
       proxy.heal();
-      await eventually(() => lab.fleet.health('old-1.west').state).toBe('healthy');
+      await expect.poll(() => lab.fleet.health('old-1.west').state).toBe('healthy');
       await manager.stop();
     });
 
@@ -63,12 +50,14 @@ export function testWorkloadClusters(lab) {
       const cluster = await lab.cluster('silent', { size: 1, kubeconfig });
       await cluster.addCheck();
       await lab.untilHealthy(cluster, 1);
-      await setReady(lab.home, 'silent-0', 'False', 55);
+      await setReady(lab.home, 'silent-0', 'False', 30);
       await lab.untilState('silent-0', 'unready');
       proxy.cut();
       await setReady(lab.home, 'silent-0', 'True');
+      // The rule's time is up before anything shows that the watch is dead.
+      await lab.clock.advance(30_000);
 
-      await lab.untilState('silent-0', 'unknown');
+      await lab.untilState('silent-0', 'unknown', lab.later);
       proxy.heal();
       await lab.untilState('silent-0', 'healthy');
       expect(await cluster.condition('silent-0', HEALTH)).toMatchObject({ status: 'True' });
@@ -83,8 +72,14 @@ export function testWorkloadClusters(lab) {
         kubeconfig: JSON.stringify({ ...JSON.parse(good), users }),
       });
       await cluster.addCheck();
-      await untilEvent(lab.kube, 'mended', 'ClusterUnreachable', 'default/mended-kubeconfig: it has "tokenFile"');
-      await lab.untilState('mended-0', 'unknown');
+      await untilEvent(
+        lab.kube,
+        'mended',
+        'ClusterUnreachable',
+        'default/mended-kubeconfig: it has "tokenFile"',
+        lab.later,
+      );
+      await lab.untilState('mended-0', 'unknown', lab.later);
       expect(await cluster.condition('mended-0', HEALTH)).toBeUndefined();
 
       await lab.kube.api.patch(
@@ -92,17 +87,16 @@ export function testWorkloadClusters(lab) {
         { namespace: 'default', name: 'mended-kubeconfig' },
         { data: secretData(good) },
       );
-      await lab.untilHealthy(cluster, 1);
+      await lab.untilHealthy(cluster, 1, lab.later);
     });
 
     it('does not take a Node that it may not read for a missing one', async () => {
       const cluster = await lab.cluster('denied', { size: 1, kubeconfig: readFileSync(lab.home.kubeconfig('alice')) });
       await cluster.addCheck();
-      await untilEvent(lab.kube, 'denied', 'ClusterUnreachable', 'forbidden');
-      await lab.untilState('denied-0', 'unknown');
+      await untilEvent(lab.kube, 'denied', 'ClusterUnreachable', 'forbidden', lab.later);
+      await lab.untilState('denied-0', 'unknown', lab.later);
       expect(await cluster.condition('denied-0', HEALTH)).toBeUndefined();
       expect(await repairsOf(lab.fleet, 'denied-0.east')).toEqual([]);
-      await cluster.delete(CHECKS, 'denied');
     });
 
     it('keeps equal Node names in two clusters apart', async () => {
@@ -131,15 +125,15 @@ export function testOutages(lab) {
           /^apiserver_longrunning_requests{.*resource="nodes".*verb="WATCH".*} (\d+)/m.exec(text)?.[1] ?? 0,
         );
       };
-      const before = await watches();
       const cluster = await createCluster(lab.kube, lab.kube, 'shared', { size: 1 });
+      const before = await watches();
       await Promise.all(['one', 'two'].map((own) => cluster.addCheck({ own })));
       for (const own of ['one', 'two'])
-        await eventually(() => cluster.status(own)).toMatchObject({ currentHealthy: 1 });
-      await eventually(watches).toBe(before + 1);
+        await expect.poll(() => cluster.status(own)).toMatchObject({ currentHealthy: 1 });
+      await expect.poll(watches).toBe(before + 1);
 
       await Promise.all(['one', 'two'].map((own) => cluster.delete(CHECKS, own)));
-      await eventually(watches).toBe(before);
+      await expect.poll(watches).toBe(before);
       await lab.untilState('shared-0', 'removed');
     });
 
@@ -155,11 +149,14 @@ export function testOutages(lab) {
     });
 
     it('marks nothing while the workload server is down, also across a restart of the bridge', async () => {
-      const cluster = await lab.cluster('down');
+      const link = await startLink(lab.home);
+      const cluster = await lab.cluster('down', {
+        kubeconfig: readFileSync(lab.home.kubeconfig('observer', link.url)),
+      });
       await cluster.addCheck();
       await lab.untilHealthy(cluster, 3);
-      await lab.home.killApiServer();
-      await lab.untilState('down-0', 'unknown');
+      link.fail();
+      await lab.untilState('down-0', 'unknown', lab.later);
       const { observed } = lab.fleet.health('down-0.east');
       await cluster.patch(MACHINES, 'down-1', {
         metadata: { annotations: { 'cluster.x-k8s.io/remediate-machine': '' } },
@@ -167,13 +164,13 @@ export function testOutages(lab) {
 
       await lab.bridge.restart();
       await cluster.addMachine('down-3', 'down-3');
-      await lab.untilState('down-3', 'unknown');
+      await lab.untilState('down-3', 'unknown', lab.later);
       await cluster.delete(MACHINES, 'down-3');
       expect(lab.fleet.health('down-0.east').observed).toEqual({ ...observed, attachment: 'found' });
       expect(await cluster.status()).toMatchObject({ expectedMachines: 3, currentHealthy: 3 });
       for (const machine of ['down-0', 'down-1']) expect(await cluster.condition(machine, OWNER)).toBeUndefined();
 
-      await lab.home.startApiServer();
+      link.heal();
       await lab.untilMarked(cluster, 'down-1');
       expect(await cluster.condition('down-0', OWNER)).toBeUndefined();
     });
@@ -187,14 +184,14 @@ export function testOutages(lab) {
           ...(await listed(fleet, 'workloads')),
         ];
         return objects
-          .filter(({ metadata }) => AT_REST.test(metadata.name))
+          .filter(({ metadata }) => /^(well|ill)/.test(metadata.name))
           .map(({ metadata }) => `${metadata.name} ${metadata.resourceVersion}`);
       };
-      const down = () => kube.api.read('/apis/cluster.x-k8s.io/v1beta2/namespaces/default/machinehealthchecks/down');
-      // Each cluster reconnects in its own time.
-      await lab.untilState('right-0', 'unready');
-      await lab.untilState('left-0', 'healthy');
-      await eventually(down).toMatchObject({ status: { expectedMachines: 3, currentHealthy: 2 } });
+      const [well, ill] = await Promise.all([lab.cluster('well', { size: 1 }), lab.cluster('ill')]);
+      await Promise.all([well.addCheck(), ill.addCheck(), setReady(lab.home, 'ill-0', 'False')]);
+      await lab.untilMarked(ill, 'ill-0');
+      await Promise.all([lab.untilHealthy(well, 1), lab.untilHealthy(ill, 2)]);
+      await lab.rest(bridge);
       // The gateway answers a write once its view shows it, and so all that came before.
       await fleet.apply({
         apiVersion: 'muster.dev/v1',
@@ -213,7 +210,7 @@ export function testOutages(lab) {
       // A bridge that takes seconds to reach a cluster rightly marks its workloads stale. Nothing else may be written.
       const wentStale = (name) =>
         fleet.events.slice(seen).some(({ workload, observed }) => workload === name && observed?.staleSince);
-      await eventually(() => written.filter((version) => !wentStale(version.split(' ')[0]))).toEqual([]);
+      await expect.poll(() => written.filter((version) => !wentStale(version.split(' ')[0]))).toEqual([]);
     });
   });
 }

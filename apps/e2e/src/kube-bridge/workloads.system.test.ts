@@ -1,17 +1,22 @@
 import { beforeAll, describe } from 'vitest';
-import { testIstio } from './istio.ts';
-import { describeWithKubernetes, startLab } from './lab.ts';
+import { installDefinitions } from './crds.ts';
+import { ENTRIES, GROUPS, testIstio } from './istio.ts';
+import { describeWithKubernetes, startKubernetes, withFleetForEachTest } from './lab.ts';
 import { testPods } from './pods.ts';
+import { CORE, SLICES } from './services.ts';
 import { testSlices } from './slices.ts';
 
-// They share a cluster and a fleet, and each has the only bridge while it runs.
 describeWithKubernetes('workloads', () => {
   const lab = {};
 
   beforeAll(async () => {
-    const services = ['registration', 'health-aggregation', 'membership', 'gateway'];
-    Object.assign(lab, await startLab({ controllers: ['endpointslice'], services }));
+    lab.kube = await startKubernetes({
+      controllers: ['endpointslice'],
+      swept: [ENTRIES, GROUPS, ...['services', 'pods', 'nodes'].map(CORE), SLICES],
+      install: (kube) => installDefinitions(kube, 'istio', [ENTRIES, GROUPS]),
+    });
   });
+  withFleetForEachTest(lab, { services: ['registration', 'health-aggregation', 'membership', 'gateway'] });
 
   describe("Istio's entries", () => testIstio(lab));
   describe('EndpointSlices', () => testSlices(lab));

@@ -37,7 +37,7 @@ export class Informers {
   async #probe(): Promise<void> {
     const { api, scope } = this;
     for (await scope.sleep(PROBE_EVERY_MS); !scope.isOver(); await scope.sleep(PROBE_EVERY_MS)) {
-      await api.read('/version', { signal: scope.signal, timeoutMs: PROBE_TIMEOUT_MS }).catch((error: unknown) => {
+      await api.read('/version', { signal: scope.clock.timeout(PROBE_TIMEOUT_MS) }).catch((error: unknown) => {
         if (error instanceof KubeError && error.status === 0)
           for (const informer of this.#informers.values()) informer.interrupt();
       });
