@@ -57,7 +57,7 @@ it("deletes a killed agent's automatic workload, and keeps its declared one as u
   await stateOf(fleet, 'db-1').toBe('unknown');
   const agent = await fleet.startAgent(webAgent({ workload: 'db-1' }));
   for (const name of [WEB, 'db-1']) await stateOf(fleet, name).toBe('healthy');
-  await fleet.muster(['check', 'pass', 'db-1', 'backup']);
+  await fleet.client().setCheck({ namespace: 'default', name: 'db-1' }, 'backup', { status: 'passing' });
 
   await agent.kill();
   await clock.runUntil(stateOf(fleet, WEB).toBe('removed'));
@@ -74,7 +74,7 @@ it("deletes a killed agent's automatic workload, and keeps its declared one as u
 });
 
 it('gives no event for an agent that restarts inside its lease', async () => {
-  const [fleet, web] = await Promise.all([startFleet({ env: { MUSTER_LEASE: '8s' } }), startHttpServer()]);
+  const [fleet, web] = await Promise.all([startFleet({ clock: fakeClock({ isTicking: true }) }), startHttpServer()]);
   web.answer('/ready', 503);
   await fleet.apply(webGroup(web.port));
   const agent = await fleet.startAgent(webAgent(), { ready: true });
@@ -82,15 +82,17 @@ it('gives no event for an agent that restarts inside its lease', async () => {
   const before = fleet.health(WEB);
   const { session } = (await vi.waitUntil(() => read(fleet, 'agents', 'vm-1'), { timeout: 60_000 })).status;
 
-  await agent.kill();
   await agent.restart();
+  await expect
+    .poll(async () => (await read(fleet, 'agents', 'vm-1')).status.session.number)
+    .toBeGreaterThan(session.number);
   await outlastALease(fleet);
-  expect((await read(fleet, 'agents', 'vm-1')).status.session.number).toBeGreaterThan(session.number);
   expect(fleet.health(WEB)).toEqual(before);
 });
 
 it('keeps a dead host in maintenance until that ends', async () => {
-  const [fleet, web] = await Promise.all([startFleet(), startHttpServer()]);
+  const clock = fakeClock({ isTicking: true });
+  const [fleet, web] = await Promise.all([startFleet({ clock }), startHttpServer()]);
   const checks = [quick('up', { tcpSocket: { port: web.port } })];
   await fleet.apply(
     manifest('Workload', 'db-1', { service: 'db', address: '127.0.0.1', checks }, { labels: { app: 'db' } }),
@@ -110,9 +112,9 @@ it('keeps a dead host in maintenance until that ends', async () => {
   await expect.poll(async () => (await read(fleet, 'maintenances', 'disk')).status.workloads).toBe(2);
   expect(fleet.eventsOf('db-2').map(({ state }) => state)).toEqual(['maintenance']);
 
-  const until = new Date(Date.now() + 2000).toISOString();
+  const until = new Date(clock.now() + 5000).toISOString();
   await fleet.apply(maintenance(until));
-  for (const name of ['db-1', 'db-2']) await stateOf(fleet, name).toBe('healthy');
+  for (const name of ['db-1', 'db-2']) await clock.runUntil(stateOf(fleet, name).toBe('healthy'));
   expect(fleet.health('db-1').time >= until).toBe(true);
   await expect
     .poll(async () => (await read(fleet, 'maintenances', 'disk')).status.conditions)

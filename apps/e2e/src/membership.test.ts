@@ -1,11 +1,13 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { beforeAll, expect, it } from 'vitest';
+import { beforeEach, expect, it } from 'vitest';
 import { startFleet } from './support/fleet.ts';
 import { manifest } from './support/scenarios.ts';
 
 let fleet;
-beforeAll(async () => void (fleet = await startFleet()));
+beforeEach(async () => {
+  fleet = await startFleet({ services: ['registration', 'health-aggregation', 'membership', 'gateway'] });
+});
 
 const run = (line) => fleet.muster(line.split(' '));
 const get = async (path) => (await fetch(`${fleet.url}/v1/${path}`)).json();
@@ -29,12 +31,13 @@ it("does what the manual's examples say", async () => {
 it('says that a namespace is in no mesh, and has events follow it in and out', async () => {
   const advice = 'the namespace lone is in no mesh, so its workloads get no traffic; run "muster mesh join lone"';
   const spec = { service: 'web', address: '192.0.2.10', ports: { http: 80 } };
-  const applied = await fleet.apply(manifest('Workload', 'web-1', spec, { namespace: 'lone' }));
-  expect(applied.stderr).toContain(advice);
+  const input = JSON.stringify(manifest('Workload', 'web-1', spec, { namespace: 'lone' }));
+  expect((await fleet.muster(['apply', '-f', '-'], { input })).stderr).toContain(advice);
   const agent = await fleet.startAgent({ namespace: 'lone', name: 'vm', workloads: [{ workload: 'web-1' }] });
-  await expect.poll(() => agent.process.stderr.join()).toContain(JSON.stringify(advice));
-  expect((await run('get workloads -n lone')).stderr).toContain(advice);
-  expect((await run('explain web-1 -n lone')).stdout).toMatch(/gets no traffic[^]*in no mesh[^]*muster mesh join lone/);
+  await agent.waitForLine(JSON.stringify(advice));
+  const [listed, explained] = await Promise.all(['get workloads -n lone', 'explain web-1 -n lone'].map(run));
+  expect(listed.stderr).toContain(advice);
+  expect(explained.stdout).toMatch(/gets no traffic[^]*in no mesh[^]*muster mesh join lone/);
 
   const watch = fleet.spawnMuster(['watch', '--mesh', 'muster-system/default', '-o', 'json']);
   expect((await run('mesh join lone')).stdout).toBe('namespace/lone is in the mesh muster-system/default\n');
@@ -88,10 +91,10 @@ it.runIf(process.env.MUSTER_UPSTREAM_DIR)("applies Maistra's own manifests", asy
   const folder = join(process.env.MUSTER_UPSTREAM_DIR, 'manifests/maistra');
   const homes = { 'control-plane-v1-minimal.yaml': 'old-system', 'member.yaml': 'bookinfo', 'member-pr250.yaml': 'pr' };
   for (const file of readdirSync(folder).filter((name) => name.endsWith('.yaml'))) {
-    const { code, stderr } = await run(`apply -f ${join(folder, file)} -n ${homes[file] ?? 'istio-system'}`);
+    const [path, namespace] = [join(folder, file), homes[file] ?? 'istio-system'];
     // The RBAC example holds nothing for Muster.
-    if (file.includes('rbac')) expect(stderr).toContain('is not for Muster');
-    else expect(code, `${file}: ${stderr}`).toBe(0);
+    if (file.includes('rbac')) expect((await run(`apply -f ${path}`)).stderr).toContain('is not for Muster');
+    else await fleet.apply(readFileSync(path, 'utf8'), { namespace });
   }
   await expect.poll(async () => (await get('namespaces/bookinfo')).status.mesh).toBe('istio-system/minimal');
 });

@@ -1,34 +1,35 @@
-import { commands } from '@muster/contracts';
+import { commands, kinds } from '@muster/contracts';
 import { handle } from '@muster/platform/nats';
-import { startHttpServer } from '@muster/testing';
-import { beforeAll, describe, expect, it } from 'vitest';
-import { applyOver, connectTo } from './support/bus.ts';
+import { deleteResource } from '@muster/platform/store';
+import { fakeClock, startHttpServer } from '@muster/testing';
+import { applyOver, connectTo, manifest, scriptedAgent, ttlClaim } from '@muster/testing/bus';
+import { beforeAll, beforeEach, describe, expect, it } from 'vitest';
 import { startFleet } from './support/fleet.ts';
-import {
-  conditionOf,
-  manifest,
-  outlastALease,
-  quick,
-  read,
-  scriptedAgent,
-  stateOf,
-  steadyAgents,
-  ttlClaim,
-} from './support/scenarios.ts';
+import { conditionOf, outlastALease, quick, read, stateOf } from './support/scenarios.ts';
+
+const CORE = ['registration', 'health-aggregation'];
 
 let fleet;
 let bus;
 let web;
-beforeAll(async () => {
-  [fleet, web] = await Promise.all([startFleet(), startHttpServer({ '/down': 503 })]);
-  bus = await connectTo(fleet.nats);
-  // Each test's agents fall silent when it ends.
-  await steadyAgents(fleet, 12);
-});
+let clock;
+beforeAll(async () => void (web = await startHttpServer({ '/down': 503 })));
+
+/** Each test has a fleet of its own, since the agents that earlier tests left would make a mass silence. */
+function withFleetOf(services) {
+  beforeEach(async () => {
+    clock = fakeClock({ isTicking: true });
+    fleet = await startFleet({ services, clock });
+    bus = await connectTo(fleet.nats);
+  });
+}
 
 const get = (path) => ({ httpGet: { path, port: web.port, host: '127.0.0.1' } });
+const remove = (kind, name) => deleteResource(bus, kind, { namespace: 'default', name });
 
 describe('sessions', () => {
+  withFleetOf(CORE);
+
   it('ignore a late report of an old session, and a late one of their own', async () => {
     const agent = await scriptedAgent(fleet, 'late', [ttlClaim('late')]);
     const old = await agent.hello();
@@ -39,10 +40,9 @@ describe('sessions', () => {
 
     await expect(agent.report(old, 2, 'failing')).rejects.toMatchObject({ code: 'session-ended' });
     await agent.report(current, 1, 'failing');
-    await expect(agent.hello({ previous: old.session, renew: true })).rejects.toMatchObject({ code: 'superseded' });
     await agent.report(current, 3, 'passing');
     // The old session's lease would have ended by now.
-    await outlastALease(fleet, 'late-canary');
+    await outlastALease(fleet);
     expect(
       fleet
         .eventsOf('late')
@@ -54,7 +54,7 @@ describe('sessions', () => {
 
   it('expire for good, are not kept alive by an old one, and are cleaned up for each agent at one address', async () => {
     const [a, b] = await Promise.all(
-      ['twin-a', 'twin-b'].map((name) => scriptedAgent(fleet, name, [ttlClaim(name, { cleanupAfter: '3s' })])),
+      ['twin-a', 'twin-b'].map((name) => scriptedAgent(fleet, name, [ttlClaim(name, { cleanupAfter: '20s' })])),
     );
     const old = await a.hello();
     a.beat(old);
@@ -62,33 +62,33 @@ describe('sessions', () => {
     await a.report(welcome, 1, 'passing');
     // It stops straight after its hello.
     await b.hello();
-    await stateOf(fleet, 'twin-a').toBe('unknown');
+    await clock.runUntil(expect.poll(() => conditionOf(fleet.health('twin-a'), 'Connected')?.status).toBe('False'));
+    expect(fleet.eventsOf('twin-a').map(({ state }) => state)).toContain('unknown');
     await expect(a.report(welcome, 2, 'passing')).rejects.toMatchObject({ code: 'session-ended' });
-    for (const name of ['twin-a', 'twin-b']) await stateOf(fleet, name).toBe('removed');
+    for (const name of ['twin-a', 'twin-b']) await clock.runUntil(stateOf(fleet, name).toBe('removed'));
   });
 
   it('keep the workloads of an agent that is on the bus without a session, until it is gone', async () => {
     const agent = await scriptedAgent(fleet, 'stranded', [ttlClaim('stranded', { cleanupAfter: '0s' })]);
-    const own = await connectTo(fleet.nats, { namespace: 'default', name: 'stranded' });
-    const running = own.context.scope.child();
+    const running = agent.bus.context.scope.child();
     let pings = 0;
-    handle(own, running, commands.ping, () => (pings++, {}));
+    handle(agent.bus, running, commands.ping, () => (pings++, {}));
     await agent.report(await agent.hello(), 1, 'passing');
-    await expect.poll(() => pings).toBeGreaterThan(1);
-    expect(fleet.health('stranded').state).toBe('unknown');
+    await clock.runUntil(expect.poll(() => pings).toBeGreaterThan(1));
+    await stateOf(fleet, 'stranded').toBe('unknown');
     await running.end();
-    await stateOf(fleet, 'stranded').toBe('removed');
+    await clock.runUntil(stateOf(fleet, 'stranded').toBe('removed'));
   });
 
   it('keep a workload whose agent returns between the end of its lease and its cleanup', async () => {
-    const agent = await scriptedAgent(fleet, 'back', [ttlClaim('back', { cleanupAfter: '3s' })]);
+    const agent = await scriptedAgent(fleet, 'back', [ttlClaim('back', { cleanupAfter: '30s' })]);
     const old = await agent.hello();
     await agent.report(old, 1, 'passing');
-    await expect.poll(() => conditionOf(fleet.health('back'), 'Connected')?.status).toBe('False');
+    await clock.runUntil(expect.poll(() => conditionOf(fleet.health('back'), 'Connected')?.status).toBe('False'));
     const current = await agent.hello({ previous: old.session, renew: true });
     agent.beat(current);
     await agent.report(current, 1, 'passing');
-    await outlastALease(fleet, 'back-canary');
+    await outlastALease(fleet);
     expect(
       fleet
         .eventsOf('back')
@@ -99,6 +99,8 @@ describe('sessions', () => {
 });
 
 describe('groups', () => {
+  withFleetOf(CORE);
+
   const group = (name, template = {}, checks = [quick('ready', get('/'))]) =>
     manifest('WorkloadGroup', name, { template: { service: name, ...template }, checks });
 
@@ -109,7 +111,6 @@ describe('groups', () => {
     const agent = await fleet.startAgent(config({ tier: 'b' }));
     await expect.poll(() => fleet.health(name)).toMatchObject({ state: 'healthy', labels: { tier: 'b', app: 'shop' } });
     const { uid } = fleet.health(name);
-    await expect.poll(async () => (await read(fleet, 'workloadgroups', 'shop')).status.workloads).toBe(1);
 
     await applyOver(bus, group('shop', { labels: { team: 'x' }, weight: 5 }, [quick('ready', get('/down'))]));
     await expect.poll(() => fleet.health(name)).toMatchObject({ uid, state: 'unready', weight: 5 });
@@ -136,7 +137,7 @@ describe('groups', () => {
       .poll(() => fleet.health(name))
       .toMatchObject({ state: 'unready', locality: 'eu/eu-1', network: 'net-1' });
 
-    await fleet.muster(['delete', 'workloadgroup', 'mail']);
+    await remove(kinds.WorkloadGroup, 'mail');
     await stateOf(fleet, name).toBe('removed');
     await applyOver(bus, mail);
     await expect.poll(() => fleet.health(name)).toMatchObject({ state: 'unready', reason: 'ready: HTTP 503' });
@@ -144,13 +145,18 @@ describe('groups', () => {
 });
 
 describe('ownership', () => {
+  withFleetOf([...CORE, 'gateway']);
+
   it("lets a writer add a check to another's workload, and nothing else", async () => {
     await fleet.startAgent({ name: 'owner', workloads: [{ name: 'owned', service: 'web', address: '192.0.2.1' }] });
     await stateOf(fleet, 'owned').toBe('healthy');
     const mine = manifest('Workload', 'owned', { service: 'web', address: '192.0.2.12' });
-    await expect(fleet.apply([manifest('Workload', 'bystander', { address: '192.0.2.3' }), mine])).rejects.toThrow(
-      'is managed by agent/owner',
-    );
+    const input = JSON.stringify([manifest('Workload', 'bystander', { address: '192.0.2.3' }), mine]);
+    await expect.poll(() => read(fleet, 'workloads', 'owned')).toBeDefined();
+    expect(await fleet.muster(['apply', '-f', '-'], { input })).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('is managed by agent/owner'),
+    });
     expect(await read(fleet, 'workloads', 'bystander')).toBeUndefined();
     expect(await fleet.muster(['delete', 'workload', 'owned'])).toMatchObject({
       code: 1,
@@ -185,6 +191,8 @@ describe('ownership', () => {
 });
 
 describe("Istio's entries", () => {
+  withFleetOf([...CORE, 'gateway']);
+
   const entry = (name, enabled) => ({
     apiVersion: 'networking.istio.io/v1',
     kind: 'WorkloadEntry',
@@ -216,8 +224,8 @@ describe("Istio's entries", () => {
     ).toEqual([]);
     await expect.poll(() => conditionOf(fleet.health('advised'), 'Ready').status).toBe('False');
 
-    await agent.kill();
-    await expect.poll(() => fleet.health('checked')).toMatchObject({ agent: '', routable: false });
+    await agent.stop();
+    await clock.runUntil(expect.poll(() => fleet.health('checked')).toMatchObject({ agent: '', routable: false }));
     expect(conditionOf(fleet.health('checked'), 'Ready').status).toBe('Unknown');
     expect(fleet.eventsOf('advised').every(({ routable }) => routable)).toBe(true);
     expect((await read(fleet, 'workloads', 'checked')).spec).toEqual(before[0].spec);
@@ -232,7 +240,7 @@ describe("Istio's entries", () => {
       workloads: [{ workload: 'again', checks: [quick('ready', { ...get('/down'), periodSeconds: 3600 })] }],
     });
     await stateOf(fleet, 'again').toBe('unready');
-    await fleet.muster(['delete', 'workload', 'again']);
+    await remove(kinds.Workload, 'again');
     await stateOf(fleet, 'again').toBe('removed');
     await applyOver(bus, entry('again', 'true'));
     await stateOf(fleet, 'again').toBe('unready');

@@ -1,18 +1,17 @@
-import { startHttpServer, startProxy } from '@muster/testing';
-import { beforeAll, expect, it } from 'vitest';
-import { applyOver, connectTo } from './support/bus.ts';
+import { fakeClock, startHttpServer, startProxy } from '@muster/testing';
+import { beforeEach, expect, it } from 'vitest';
 import { startFleet } from './support/fleet.ts';
 import { send } from './support/http.ts';
 import { outputOf, policy, repairsOf } from './support/repairs.ts';
-import { manifest, outlastALease, read, stateOf, steadyAgents } from './support/scenarios.ts';
+import { manifest, outlastALease, read, stateOf } from './support/scenarios.ts';
 
 let fleet;
-let bus;
+let clock;
 let receiver;
-beforeAll(async () => {
-  [fleet, receiver] = await Promise.all([startFleet(), startHttpServer()]);
-  bus = await connectTo(fleet.nats);
-  await applyOver(bus, manifest('Webhook', 'replace', { url: receiver.url }));
+beforeEach(async () => {
+  clock = fakeClock({ isTicking: true });
+  [fleet, receiver] = await Promise.all([startFleet({ clock }), startHttpServer()]);
+  await fleet.apply(manifest('Webhook', 'replace', { url: receiver.url }));
 });
 
 const whenLost = (name, timeout) =>
@@ -35,32 +34,31 @@ async function agentsBehindACable(appsByName) {
 }
 
 it('repairs and deletes nothing when most agents are cut off, until "repairs resume"', async () => {
-  await applyOver(bus, whenLost('rack', '100ms'));
+  await fleet.apply(whenLost('rack', '100ms'));
   const cut = await agentsBehindACable({ 'rack-1': 'rack', 'rack-2': 'rack', plain: 'other' });
   cut();
   const held = async () => (await send(fleet, 'GET /v1/repairs')).body.heldAgents.map(({ name }) => name);
+  await clock.runUntil(stateOf(fleet, 'plain').toBe('unknown'));
+  // The policy's timeout and cleanupAfter both pass.
+  await clock.runFor(5000);
   await expect.poll(held).toEqual(['plain', 'rack-1', 'rack-2']);
-  // Time is what is tested here: a policy's timeout and cleanupAfter both pass.
-  const heldAt = Date.now();
   expect(await outputOf(fleet, 'repairs status')).toMatch(/fell silent together.*default +rack-2/s);
   expect(await outputOf(fleet, 'explain rack-1')).toMatch(/Repair:.*muster repairs resume/s);
-  await expect.poll(() => Date.now() - heldAt).toBeGreaterThan(2000);
   expect([await repairsOf(fleet, 'rack'), receiver.requests, fleet.health('plain').state]).toEqual([[], [], 'unknown']);
 
   expect(await outputOf(fleet, 'repairs resume')).toContain('3 silent agents');
   expect(await held()).toEqual([]);
-  await stateOf(fleet, 'plain').toBe('removed');
   await expect.poll(() => receiver.requests).toHaveLength(2);
+  await stateOf(fleet, 'plain').toBe('removed');
 });
 
 it('keeps a lost workload from cleanup for as long as a policy selects it', async () => {
-  await steadyAgents(fleet, 6);
-  await applyOver(bus, whenLost('kept', '1h'));
+  await fleet.apply(whenLost('kept', '1h'));
   (await agentsBehindACable({ kept: 'kept' }))();
   await outlastALease(fleet);
   await expect.poll(async () => (await read(fleet, 'remediationpolicies', 'kept')).status.pending).toBe(1);
   expect(await outputOf(fleet, 'explain kept')).toMatch(/not due for repair yet.*waits until .*Connected is False/s);
 
-  await outputOf(fleet, 'delete policy kept');
+  await send(fleet, 'DELETE /v1/namespaces/default/remediationpolicies/kept');
   await stateOf(fleet, 'kept').toBe('removed');
 });

@@ -1,19 +1,20 @@
 import { createHmac } from 'node:crypto';
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { onCleanup, startHttpServer, tempDir } from '@muster/testing';
+import { fakeClock, onCleanup, startHttpServer, tempDir } from '@muster/testing';
+import { applyOver, connectTo, manifest } from '@muster/testing/bus';
+import { reservePort } from '@muster/testing/lab';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { applyOver, connectTo } from './support/bus.ts';
 import { startFleet } from './support/fleet.ts';
 import { listenTo, send } from './support/http.ts';
 import { outputOf, patient, policy, repairsOf, RESTART } from './support/repairs.ts';
-import { manifest, quick, stateOf } from './support/scenarios.ts';
+import { conditionOf, quick, read, stateOf } from './support/scenarios.ts';
 
 let fleet;
 let bus;
 beforeAll(async () => {
-  // An agent's restart must fit inside the lease on a loaded machine.
-  fleet = await startFleet({ env: { MUSTER_LEASE: '1m' } });
+  // The agents that earlier tests leave must not be found silent.
+  fleet = await startFleet({ env: { MUSTER_LEASE: '1h' } });
   bus = await connectTo(fleet.nats);
 });
 
@@ -22,18 +23,19 @@ const statusesOf = (app) => expect.poll(async () => (await repairsOf(fleet, app)
 const crash = (...patients) => patients.forEach(({ path }) => writeFileSync(path('down'), ''));
 const saying = (pattern) => expect.stringMatching(pattern);
 
-async function admit(...patients) {
+const policyStatusOf = async (name, own = fleet) => (await read(own, 'remediationpolicies', name))?.status;
+
+async function admit(patients, options?) {
   const workloads = patients.map(({ entry }) => entry);
-  const agent = await fleet.startAgent({ name: workloads[0].name, workloads });
+  const agent = await fleet.startAgent({ name: workloads[0].name, workloads }, options);
   for (const { name } of workloads) await stateOf(fleet, name).toBe('healthy');
   return agent;
 }
 
 it('restarts a dead process, and records why and with what output', async () => {
-  const probe = await startHttpServer();
-  await probe.stop();
+  const port = await reservePort();
   const pidFile = join(tempDir(), 'pid');
-  const server = `require('net').createServer((s) => s.destroy()).listen(${probe.port}, '127.0.0.1')`;
+  const server = `require('net').createServer((s) => s.destroy()).listen(${port}, '127.0.0.1')`;
   const script = '"$0" -e "$1" & echo $! > "$2"; echo "started $!"';
   const serverPid = () => Number(readFileSync(pidFile, 'utf8'));
   onCleanup(() => void (existsSync(pidFile) && process.kill(serverPid())));
@@ -42,7 +44,7 @@ it('restarts a dead process, and records why and with what output', async () => 
     name: 'web-1',
     address: '127.0.0.1',
     labels: { app: 'web' },
-    checks: [quick('alive', { role: 'liveness', tcpSocket: { port: probe.port } })],
+    checks: [quick('alive', { role: 'liveness', tcpSocket: { port } })],
     actions: { restart: { command: ['sh', '-c', script, process.execPath, server, pidFile] } },
   };
   await fleet.startAgent({ name: 'vm-1', workloads: [workload] });
@@ -56,6 +58,7 @@ it('restarts a dead process, and records why and with what output', async () => 
       .map(({ state }) => state)
       .slice(-2),
   ).toEqual(['dead', 'healthy']);
+  await expect.poll(() => policyStatusOf('web')).toMatchObject({ currentHealthy: 1 });
   const [described, listed, explained] = await Promise.all(
     ['describe repair web-1-2', 'get policies,repairs', 'explain web-1'].map(run),
   );
@@ -76,7 +79,7 @@ describe('escalation', () => {
     const steps = [{ agent: { action: 'reboot' } }, RESTART, { webhook: { name: 'replace' } }];
     await applyOver(bus, policy('db', { steps }));
     const db = patient('db-1', 'db', { restart: 'echo "disk full" >&2; exit 7' });
-    await admit(db);
+    await admit([db]);
 
     crash(db);
     await statusesOf('db').toMatchObject([
@@ -109,26 +112,31 @@ describe('escalation', () => {
   });
 
   it('fails the step of an unreachable webhook with the reason, and says that it has given up', async () => {
-    const receiver = await startHttpServer();
-    await receiver.stop();
-    const steps = [{ webhook: { name: 'gone' } }];
-    await applyOver(bus, [manifest('Webhook', 'gone', { url: receiver.url }), policy('queue', { steps })]);
-    const queue = patient('queue-1', 'queue');
-    await admit(queue);
-    crash(queue);
-    const refused = saying(/refused/i);
-    await statusesOf('queue').toMatchObject([{ outcome: 'failed', steps: [{ state: 'failed', message: refused }] }]);
-    await expect.poll(() => run('repairs status')).toMatch(/queue +AttemptsExhausted .* given up on queue-1/);
+    const own = await startFleet({ clock: fakeClock({ isTicking: true }) });
+    await own.apply([
+      manifest('Webhook', 'gone', { url: `http://127.0.0.1:${await reservePort()}` }),
+      policy('queue', { steps: [{ webhook: { name: 'gone' }, timeout: '100h' }] }),
+      manifest('Workload', 'queue-1', { address: '192.0.2.1' }, { labels: { app: 'queue' } }),
+    ]);
+    const failure = { status: 'failing', role: 'liveness' };
+    await own.client().setCheck({ namespace: 'default', name: 'queue-1' }, 'alive', failure);
+    const exhausted = async () => conditionOf(await policyStatusOf('queue', own), 'Exhausted')?.status;
+    await own.clock.runUntil(expect.poll(exhausted).toBe('True'));
+    expect(await repairsOf(own, 'queue')).toMatchObject([
+      { status: { outcome: 'failed', steps: [{ state: 'failed', message: saying(/refused/i) }] } },
+    ]);
+    expect(await outputOf(own, 'repairs status')).toMatch(/queue +AttemptsExhausted .* given up on queue-1/);
   });
 });
 
 it('repairs nothing while the budget is shut', async () => {
   const [first, second] = [patient('cache-1', 'cache'), patient('cache-2', 'cache')];
-  await admit(first, second);
+  await admit([first, second]);
   crash(first, second);
   for (const name of ['cache-1', 'cache-2']) await stateOf(fleet, name).toBe('dead');
   await applyOver(bus, policy('cache', { maxUnhealthy: '50%' }));
-  await expect.poll(() => run('repairs status')).toMatch(/cache +TooManyUnhealthy .*\(2 unhealthy\)/);
+  await expect.poll(() => policyStatusOf('cache')).toMatchObject({ unhealthy: 2 });
+  expect(await run('repairs status')).toMatch(/cache +TooManyUnhealthy .*\(2 unhealthy\)/);
   expect(await run('explain cache-1')).toMatch(/none can start.*2 of 2 targets .* 50% allows at most 1/s);
   expect(await repairsOf(fleet, 'cache')).toEqual([]);
 
@@ -140,10 +148,11 @@ it('repairs nothing while the budget is shut', async () => {
 it('repairs nothing between "repairs pause" and "repairs resume"', async () => {
   const mail = patient('mail-1', 'mail');
   await applyOver(bus, policy('mail'));
-  await admit(mail);
+  await admit([mail]);
   expect(await run('repairs pause --reason recabling')).toContain('paused');
   crash(mail);
-  await expect.poll(() => run('explain mail-1')).toMatch(/none can start.*paused since .*recabling.*repairs resume/s);
+  await expect.poll(() => policyStatusOf('mail')).toMatchObject({ unhealthy: 1 });
+  expect(await run('explain mail-1')).toMatch(/none can start.*paused since .*recabling.*repairs resume/s);
   expect(await run('repairs status')).toMatch(/^Repairs are paused by anonymous, .* ago \(recabling\)/);
   expect(await repairsOf(fleet, 'mail')).toEqual([]);
 
@@ -155,7 +164,8 @@ it('repairs nothing between "repairs pause" and "repairs resume"', async () => {
 it('runs a step once though its agent is killed before it can answer', async () => {
   const host = patient('host-1', 'host', { restart: 'kill -9 $PPID' });
   await applyOver(bus, policy('host'));
-  const agent = await admit(host);
+  // The action kills its parent, which must not be the test's own process.
+  const agent = await admit([host], { isProcess: true });
   crash(host);
   await agent.process.exited;
   await agent.restart();
@@ -166,8 +176,8 @@ it('runs a step once though its agent is killed before it can answer', async () 
 });
 
 it('says which half of a resume is done when a service is down', async () => {
-  await fleet.service('remediation').stop();
-  expect(await fleet.muster(['repairs', 'resume'])).toMatchObject({
+  const partial = await startFleet({ services: ['health-aggregation', 'gateway'] });
+  expect(await partial.muster(['repairs', 'resume'])).toMatchObject({
     code: 1,
     stderr: saying(/the brake may still be on: the remediation service is not running.*no agent is held/s),
   });

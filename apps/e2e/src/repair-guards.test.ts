@@ -1,14 +1,20 @@
-import { startHttpServer } from '@muster/testing';
-import { beforeAll, expect, it } from 'vitest';
+import { apiCalls, commands } from '@muster/contracts';
+import { call } from '@muster/platform/nats';
+import { fakeClock, startHttpServer } from '@muster/testing';
+import { connectTo } from '@muster/testing/bus';
+import { beforeEach, expect, it } from 'vitest';
 import { startFleet } from './support/fleet.ts';
 import { conditionOf, manifest, quick, read, stateOf } from './support/scenarios.ts';
 
 let fleet;
-beforeAll(async () => {
-  fleet = await startFleet({ env: { MUSTER_KEEP_REPAIRS: '3s' } });
+let bus;
+beforeEach(async () => {
+  fleet = await startFleet({ clock: fakeClock({ isTicking: true }) });
+  bus = await connectTo(fleet.nats);
 });
 
 const statusOf = async (plural, name) => (await read(fleet, plural, name))?.status;
+const setBrake = (paused) => call(bus, apiCalls.setBrake, { paused, by: 'test', reason: '' });
 const doubtOf = (name) =>
   expect.poll(async () => conditionOf(await statusOf('remediationpolicies', name), 'InDoubt')?.message);
 
@@ -20,7 +26,7 @@ async function guard(app, rule, spec = {}) {
     manifest('RemediationPolicy', app, {
       selector: { matchLabels: { app } },
       unhealthyConditions: [{ status: 'False', ...rule }],
-      steps: [{ webhook: { name: app } }],
+      steps: [{ webhook: { name: app }, timeout: '1h' }],
       ...spec,
     }),
   ]);
@@ -35,15 +41,24 @@ async function startWorkload(name, app) {
   return { server, agent };
 }
 
+async function loseWorkload(name) {
+  const { agent } = await startWorkload(name, name);
+  await agent.stop();
+  await fleet.clock.runUntil(stateOf(fleet, name).toBe('unknown'));
+  return agent;
+}
+
 it('repairs nothing on a failure that health-aggregation is not there to confirm', async () => {
   const hook = await guard('a', { type: 'Live', timeout: '0s' });
   const { server } = await startWorkload('a', 'a');
-  await fleet.muster(['repairs', 'pause']);
+  await setBrake(true);
   server.answerAll(500);
   await stateOf(fleet, 'a').toBe('dead');
   await fleet.service('health-aggregation').stop();
   server.answerAll(200);
-  await fleet.muster(['repairs', 'resume']);
+  // A second probe shows that the agent has the result of the first.
+  await expect.poll(() => server.requests.length).toBeGreaterThan(server.requests.length + 1);
+  await setBrake(false);
   await doubtOf('a').toContain('the health-aggregation service is not running');
 
   await fleet.service('health-aggregation').restart();
@@ -54,12 +69,10 @@ it('repairs nothing on a failure that health-aggregation is not there to confirm
 it('does not repair a lost workload whose agent is back and only waits for registration', async () => {
   const spec = { paused: true };
   await guard('b', { type: 'Connected', timeout: '0s' }, spec);
-  const { agent } = await startWorkload('b', 'b');
-  await agent.kill();
-  await stateOf(fleet, 'b').toBe('unknown');
+  const agent = await loseWorkload('b');
   await fleet.service('registration').stop();
   await agent.restart({ ready: false });
-  await agent.waitForLine(/connected to NATS/);
+  await expect.poll(() => call(bus, commands.ping, {}, { to: { namespace: 'default', name: 'b' } })).toEqual({});
 
   const hook = await guard('b', { type: 'Connected', timeout: '0s' });
   await doubtOf('b').toContain('its agent b is running');
@@ -68,12 +81,10 @@ it('does not repair a lost workload whose agent is back and only waits for regis
   expect(hook.requests).toEqual([]);
 });
 
-it('keeps a lost workload until its replacement is healthy, sends one request across a restart, and prunes the record', async () => {
+it('keeps a lost workload until its replacement is healthy, and sends one request across a restart', async () => {
   const hook = await guard('c', { type: 'Connected', timeout: '0s' });
-  const { agent } = await startWorkload('c', 'c');
-  await agent.kill();
+  await loseWorkload('c');
   await expect.poll(() => statusOf('remediations', 'c-1')).toMatchObject({ steps: [{ state: 'accepted' }] });
-  expect((await fleet.muster(['delete', 'remediation', 'c-1'])).stderr).toContain('the repair c-1 is under way');
   await fleet.service('remediation').restart();
   expect(fleet.health('c').state).toBe('unknown');
 
@@ -81,20 +92,4 @@ it('keeps a lost workload until its replacement is healthy, sends one request ac
   await expect.poll(() => statusOf('remediations', 'c-1')).toMatchObject({ outcome: 'replaced' });
   await stateOf(fleet, 'c').toBe('removed');
   expect(hook.requests).toHaveLength(1);
-  await expect.poll(() => statusOf('remediations', 'c-1')).toBeUndefined();
-});
-
-it('says that a step needs the Kubernetes bridge', async () => {
-  await guard('d', { type: 'Live', timeout: '0s' }, { steps: [{ ownerCondition: {} }] });
-  await fleet.apply(manifest('Workload', 'd', { observed: { attachment: 'missing' } }, { labels: { app: 'd' } }));
-  await expect
-    .poll(async () => (await statusOf('remediations', 'd-1'))?.message)
-    .toContain('it needs the Kubernetes bridge');
-});
-
-it("keeps a webhook's secret when it is applied without one", async () => {
-  const spec = { url: 'http://127.0.0.1:9/' };
-  await fleet.apply(manifest('Webhook', 'e', { ...spec, secret: 'a secret of some length' }));
-  expect((await fleet.apply(manifest('Webhook', 'e', spec))).stdout).toContain('unchanged');
-  expect(await statusOf('webhooks', 'e')).toMatchObject({ signed: true });
 });

@@ -83,7 +83,7 @@ function check(lab, written) {
   }
 }
 
-it('ends right after any order of writes, deletions, both at once, and crashes', { timeout: 240_000 }, async () => {
+async function playOut(runs) {
   const lab = await startLab();
   // Each run goes on from where the last one ended, which makes the starting states random too.
   const written = new Map();
@@ -105,7 +105,7 @@ it('ends right after any order of writes, deletions, both at once, and crashes',
     else written.delete(idOf(document));
   }
 
-  for (const run of fc.sample(steps, { seed: Number(process.env.SEED ?? 250), numRuns: 16 })) {
+  for (const run of runs) {
     for (const step of run) {
       await take(step).catch((error) => {
         if (!hasCode(error, 'conflict') && !hasCode(error, 'not-found')) throw error;
@@ -119,4 +119,10 @@ it('ends right after any order of writes, deletions, both at once, and crashes',
   await lab.apply(member('last', 'muster-system/default'));
   await expect.poll(() => lab.lists('muster-system')?.configuredMembers).toContain('last');
   for (const [each, record] of before) expect(lab.view.namespace(each)).toBe(record);
+}
+
+it('ends right after any order of writes, deletions, both at once, and crashes', async () => {
+  const runs = fc.sample(steps, { seed: Number(process.env.SEED ?? 250), numRuns: 16 });
+  // Side by side, since most of a run is spent waiting for an election.
+  await Promise.all([0, 4, 8, 12].map((first) => playOut(runs.slice(first, first + 4))));
 });

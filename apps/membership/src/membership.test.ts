@@ -160,12 +160,12 @@ describe('a generated roll', () => {
   it.each([{ members: ['absent'] }, { memberSelectors: [{ matchLabels: { no: 'match' } }] }, {}])(
     'stays once someone has written %j to it',
     async (spec) => {
-      await lab.apply(mesh('kept/m'), member('kept-a', 'kept/m'), member('witness', 'gen/m'));
+      await lab.apply(mesh('kept/m'), member('kept-a', 'kept/m'), mesh('beside/m'), member('witness', 'beside/m'));
       await listsOf('kept').toMatchObject({ configuredMembers: ['kept-a'] });
-      await listsOf('gen').toBeDefined();
+      await listsOf('beside').toBeDefined();
       await lab.apply(roll('kept', spec));
-      await lab.delete(member('kept-a', 'kept/m'), member('witness', 'gen/m'));
-      await listsOf('gen').toBeUndefined();
+      await lab.delete(member('kept-a', 'kept/m'), member('witness', 'beside/m'));
+      await listsOf('beside').toBeUndefined();
       expect(lab.view.rollIn('kept').spec).toMatchObject(spec);
       await lab.delete(roll('kept', {}));
     },

@@ -1,4 +1,3 @@
-import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { startReplica } from './test/replica.ts';
 import { DEAD, REPLACE, RESTART, World } from './test/world.ts';
@@ -7,10 +6,10 @@ const WORKLOADS = 8;
 const MAX_ATTEMPTS = 3;
 const SEEDS = Number(process.env.MUSTER_TEST_SEEDS ?? 40);
 
+/** Park and Miller's generator. */
 function randomFrom(seed) {
-  const numbers = fc.sample(fc.noBias(fc.nat(999_999)), { seed, numRuns: 20_000 });
-  let next = 0;
-  return (below) => numbers[next++ % numbers.length] % below;
+  let state = seed * 7919;
+  return (below) => (state = (state * 48_271) % 2_147_483_647) % below;
 }
 
 /** Checks each write against the truth, by a reckoning of its own. */

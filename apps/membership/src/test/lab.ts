@@ -2,12 +2,13 @@ import { kinds } from '@muster/contracts';
 import { translate } from '@muster/domain/manifests';
 import { isGenerated } from '@muster/domain/mesh';
 import { parseMeshRef } from '@muster/domain/model';
-import { Bus } from '@muster/platform/nats';
 import { applyResource, deleteResource, Store } from '@muster/platform/store';
-import { startNats, testContext } from '@muster/testing';
+import { startAlone } from '@muster/testing/bus';
 import { listMembers, MeshView } from '@muster/views/mesh';
 import { expect, vi } from 'vitest';
 import { membership } from '../index.ts';
+
+const WAIT = { interval: 5, timeout: 60_000 };
 
 const native = (kind, namespace, name, spec, labels = {}) => ({
   apiVersion: 'muster.dev/v1',
@@ -30,33 +31,24 @@ function manifestOf(document) {
 
 /** The service in this process, on a NATS server of its own, and a view of what it stores. */
 export async function startLab() {
-  const nats = await startNats();
-  const bus = new Bus(testContext(), { url: nats.url, identity: { namespace: '', name: 'test' } });
+  const { bus, service } = await startAlone(membership);
   const store = new Store(bus);
   const view = new MeshView(store);
   store.table(kinds.Workload);
   store.start();
-  let service;
   const seen = ({ position }) => view.namespaces.watch.reach(position);
 
   const lab = {
     bus,
     store,
     view,
-    async start() {
-      service = testContext('membership');
-      await membership.start(service, { natsUrl: nats.url });
-      await vi.waitUntil(async () => store.synced && (await service.endpoints.readiness.passes()), {
-        interval: 5,
-        timeout: 30_000,
-      });
-    },
+    start: () => service.restart(),
     /** How many passes over namespaces have had this outcome. */
     async passes(outcome) {
-      const metrics = await service.endpoints.registry.render();
+      const metrics = await (await fetch(`${service.url}/metrics`)).text();
       return Number(new RegExp(`queue="namespaces",outcome="${outcome}"} (\\d+)`).exec(metrics)?.[1] ?? 0);
     },
-    stop: () => service.scope.end(),
+    stop: () => service.stop(),
     async apply(...documents) {
       for (const { kind, resource } of documents.map(manifestOf)) await seen(await applyResource(bus, kind, resource));
     },
@@ -79,9 +71,8 @@ export async function startLab() {
     memberIn: (name) => view.members.get(kinds.MeshMember.key(name, 'default')),
     lists: (home) => view.rollIn(home) && listMembers(view, view.rollIn(home)),
   };
-  await lab.start();
   // This view follows the store apart from the service's own, and may be behind it.
-  await vi.waitUntil(() => lab.meshOf('default') && lab.meshOf('muster-system'), { interval: 5, timeout: 30_000 });
+  await vi.waitUntil(() => store.synced && lab.meshOf('default') && lab.meshOf('muster-system'), WAIT);
   return lab;
 }
 

@@ -20,7 +20,7 @@ export const REPLACE = { webhook: { name: 'replace' }, timeout: '10m' };
 export const DEAD = { type: 'Live', status: 'False', timeout: '30s' };
 export const LOST = { type: 'Connected', status: 'False', timeout: '5m' };
 
-/** A fleet, a store and a clock of make-believe, around real supervisors. */
+/** A fleet, a store and a clock of make-believe, around real schedulers. */
 export class World {
   now = Date.parse('2026-01-05T10:00:00Z');
   serial = 0;

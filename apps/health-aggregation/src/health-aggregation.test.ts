@@ -1,0 +1,152 @@
+import { randomUUID } from 'node:crypto';
+import {
+  agentCalls,
+  apiCalls,
+  commands,
+  healthEvents,
+  kinds,
+  ServiceHealth,
+  serviceSubject,
+  serviceTotals,
+  SetCheck,
+  streams,
+} from '@muster/contracts';
+import { findCondition } from '@muster/domain/model';
+import { call, handle, tell } from '@muster/platform/nats';
+import { readOne, Store } from '@muster/platform/store';
+import { fakeClock, metricIn, subscribe } from '@muster/testing';
+import { LARGE_LABELS, refuseLargeWrites, scriptedAgent, stallWatch, startAlone, ttlClaim } from '@muster/testing/bus';
+import { beforeEach, describe, expect, it } from 'vitest';
+import { healthAggregation } from './index.ts';
+
+let clock, nats, service, bus, store, events;
+beforeEach(async () => {
+  clock = fakeClock({ isTicking: true });
+  ({ nats, service, bus } = await startAlone(healthAggregation, { clock }));
+  ({ events } = subscribe(nats.url));
+  store = new Store(bus);
+  for (const kind of [kinds.Workload, kinds.Agent]) store.table(kind);
+  store.start();
+  await expect.poll(() => store.synced).toBe(true);
+});
+
+const health = (name) => events.findLast(({ workload }) => workload === name);
+const stateOf = (name) => expect.poll(() => health(name)?.state);
+
+/** Stores a new record, as registration would. */
+async function put(kind, name, { labels, ...draft }) {
+  const metadata = { namespace: 'default', name, labels, uid: randomUUID(), generation: 1 };
+  const key = kind.key('default', name);
+  await store.table(kind).update(key, () => kind.codec.create({ metadata, ...draft }));
+  return { uid: metadata.uid, position: store.table(kind).sequenceOf(key) };
+}
+
+const declare = async (name) => (await put(kinds.Workload, name, { spec: { address: '127.0.0.1' } })).uid;
+
+/** An agent that has been welcomed, with one workload of its own name that it has reported as healthy. */
+async function startAgent(name, labels = {}) {
+  const claim = ttlClaim(name);
+  const session = { epoch: store.table(kinds.Agent).watch.epoch, number: 1 };
+  await put(kinds.Agent, name, { status: { session, leaseMs: 30_000 } });
+  const { position } = await put(kinds.Workload, name, { labels, spec: claim.spec, status: { agent: name, session } });
+  const welcome = { session, position, assignmentChecksum: position };
+  const agent = await scriptedAgent({ nats }, name, [claim]);
+  await agent.report(welcome, 1, 'passing');
+  await stateOf(name).toBe('healthy');
+  return { agent, welcome };
+}
+
+function setCheck(workload, status, { uid = '', ...added } = {}) {
+  const request = { workload, uid, result: { name: 'ran', status }, added: { manager: 'test', ...added } };
+  return call(bus, apiCalls.setCheck, SetCheck.create({ namespace: 'default', ...request }));
+}
+
+it("ends a silent agent's session for good, and asks registration to clean up after it", async () => {
+  const releases = [];
+  handle(bus, bus.context.scope, apiCalls.release, (release) => (releases.push(release), {}));
+  const { agent, welcome } = await startAgent('silent');
+  await clock.runUntil(stateOf('silent').toBe('unknown'));
+  expect(findCondition(health('silent').conditions, 'Connected').reason).toBe('LeaseExpired');
+  await expect(agent.report(welcome, 2, 'passing')).rejects.toMatchObject({ code: 'session-ended' });
+
+  await clock.runUntil(expect.poll(() => releases).not.toEqual([]));
+  expect(releases[0]).toMatchObject({ agent: 'silent', session: welcome.session, workloads: ['silent'] });
+});
+
+it('neither asks for a complete report nor confirms a workload while its agent is sending one', async () => {
+  const { agent, welcome } = await startAgent('resender', LARGE_LABELS);
+  const directives = [];
+  handle(agent.bus, agent.bus.context.scope, commands.directive, ({ action }) => (directives.push(action), {}));
+  const beat = (assignmentChecksum) =>
+    tell(agent.bus, agentCalls.heartbeat, { session: welcome.session, assignmentChecksum, sequence: 2 });
+  beat(welcome.assignmentChecksum);
+  await expect.poll(() => directives).toEqual(['resend']);
+
+  const blockingReason = async () =>
+    (await call(bus, apiCalls.confirm, { namespace: 'default', workload: 'resender' })).blockingReason;
+  expect(await blockingReason()).toBe('');
+
+  await refuseLargeWrites(bus, streams.health);
+  await expect(agent.report(welcome, 3, 'failing')).rejects.toThrow('JetStream refused a write');
+  expect(await blockingReason()).toContain('has not been heard from');
+  beat(welcome.assignmentChecksum);
+  beat(welcome.assignmentChecksum + 1);
+  await expect.poll(() => directives).toEqual(['resend', 'refresh']);
+});
+
+it("corrects totals that an earlier leader's late write has put back", async () => {
+  await startAgent('web-1');
+  const key = serviceSubject('default', 'web');
+  const totals = () => readOne(bus, serviceTotals, key);
+  await expect.poll(totals).toMatchObject({ routable: 1 });
+  await bus.connection.request(key, ServiceHealth.encode({ ...(await totals()), routable: 7 }), { timeout: 30_000 });
+  await expect.poll(totals).toMatchObject({ routable: 1 });
+});
+
+it('counts and drops messages that do not decode', async () => {
+  const { agent, welcome } = await startAgent('web-1');
+  const { uid, revision } = health('web-1');
+  const subjects = [
+    'agent.default.web-1.report',
+    'agent.default.web-1.heartbeat',
+    'health.default.web.web-1',
+    'resource.workloads.default.web-1',
+  ];
+  for (const subject of subjects) bus.connection.publish(`muster.v1.${subject}`, Uint8Array.of(255, 255, 255));
+  const metrics = async () => (await fetch(`${service.url}/metrics`)).text();
+  await expect.poll(async () => metricIn(await metrics(), 'muster_bus_dropped_messages_total')).toBe(4);
+  await agent.report(welcome, 2, 'failing');
+  await expect.poll(() => health('web-1')).toMatchObject({ state: 'unready', uid, revision: revision + 1 });
+});
+
+describe('an added check', () => {
+  it("expires although an earlier leader's late write brought it", async () => {
+    await declare('late');
+    await stateOf('late').toBe('healthy');
+    const event = health('late');
+    const added = { manager: 'cron', role: 'readiness', ttl: '10s' };
+    const conditions = [...event.conditions, { type: 'check/ran', status: 'True', reason: 'Passing', added }];
+    const late = healthEvents.codec.encode({ ...event, conditions });
+    await bus.connection.request(healthEvents.keyOf(event), late, { timeout: 30_000 });
+    await clock.runUntil(expect.poll(() => health('late').reason).toBe('ran: not set again within 10s'));
+  });
+
+  it('is refused if it was meant for an earlier workload of that name', async () => {
+    const earlier = await declare('successor');
+    const uid = await declare('successor');
+    await expect.poll(() => health('successor')?.uid).toBe(uid);
+    await expect(setCheck('successor', 'failing', { uid: earlier })).rejects.toMatchObject({ code: 'not-found' });
+    await setCheck('successor', 'failing', { uid });
+    await stateOf('successor').toBe('unready');
+  });
+
+  it('reaches a workload that was made anew while the service still sees the earlier one', async () => {
+    await declare('replaced');
+    await stateOf('replaced').toBe('healthy');
+    await stallWatch(bus, 'health-aggregation', streams.resources);
+    const uid = await declare('replaced');
+    await expect.poll(() => setCheck('replaced', 'failing')).toEqual({});
+    await expect.poll(() => health('replaced')).toMatchObject({ uid, state: 'unready' });
+    expect(events.filter((event) => event.uid !== uid && event.state === 'unready')).toEqual([]);
+  });
+});
