@@ -5,9 +5,11 @@ import { routeTraffic } from '@muster/domain/traffic';
 import type { Term } from '@muster/platform/election';
 import { Emitter, type SecondaryIndex } from '@muster/platform/runtime';
 import type { Store, Table } from '@muster/platform/store';
+import { serviceKey } from '@muster/views/traffic';
 import { agentPodOf, type AgentPod } from './agent-mode/agent-pod.ts';
 import { agentCheckOf, type AgentCheck } from './agents/agent-check.ts';
 import { listingOf, type Listing } from './catalog/listing.ts';
+import type { BridgeSettings } from './settings.ts';
 import type { Subject } from './verdict.ts';
 
 /** What the bridge reads from the store. Standbys keep it current too. */
@@ -19,7 +21,7 @@ export interface View {
   readonly fallbacks: SecondaryIndex<HealthEvent>;
 }
 
-const serviceOf = ({ namespace, service }: HealthEvent): string => `${namespace}/${service}`;
+const serviceOf = ({ namespace, service }: HealthEvent): string => serviceKey(namespace, service);
 
 export function openView(store: Store, mesh: string): View {
   const events = store.table(healthEvents);
@@ -43,19 +45,13 @@ export interface Export {
   readonly legacyCheck?: AgentCheck;
 }
 
-type Options = Readonly<{ cluster: string; mesh: string; managedPods: string }>;
-
-interface ExportChange {
-  readonly key: string;
-  readonly previous: Export | undefined;
-  readonly current: Export | undefined;
-}
+type ExportChange = Readonly<{ key: string; previous: Export | undefined; current: Export | undefined }>;
 
 /**
- * What the store says of a workload that is in Consul and should not be, or not there. `unjudged`: its health is on the
- * way. `unheard-of`: the store has no word of its end, so the store may be the one that is wrong.
+ * What the store says of a workload that is in Consul and should not be, or not there. `unevaluated`: its health is on
+ * the way. `unknown`: the store has no word of its end, so the store may be the one that is wrong.
  */
-export type RecordState = 'ended' | 'unjudged' | 'unheard-of';
+type RecordState = 'ended' | 'unevaluated' | 'unknown';
 
 /** What each of the mesh's workloads should be in Consul, by the workload's key. */
 export class Exports {
@@ -66,7 +62,7 @@ export class Exports {
   constructor(
     { scope, metrics }: Term,
     private readonly view: View,
-    private readonly options: Options,
+    private readonly settings: BridgeSettings,
   ) {
     const review = ({ namespace, workload }: HealthEvent): void =>
       this.#review(kinds.Workload.key(namespace, workload));
@@ -99,17 +95,17 @@ export class Exports {
   /** `uid` is that of the workload that the instance was made from. */
   recordStateOf(key: string, uid: string | undefined): RecordState {
     const workload = this.view.workloads.get(key);
-    if (!workload) return this.view.workloads.sequenceOf(key) > 0 ? 'ended' : 'unheard-of';
+    if (!workload) return this.view.workloads.sequenceOf(key) > 0 ? 'ended' : 'unknown';
     const event = this.#subjectOf(workload)?.event;
-    if (!event) return 'unjudged';
+    if (!event) return 'unevaluated';
     // A store that was lost gets its workloads back before its meshes, and they have new uids.
-    return event.mesh === this.options.mesh || event.uid === uid ? 'ended' : 'unheard-of';
+    return event.mesh === this.settings.mesh || event.uid === uid ? 'ended' : 'unknown';
   }
 
   #review(key: string): void {
     const workload = this.view.workloads.get(key);
     const subject = workload && this.#subjectOf(workload);
-    const next = subject?.event.mesh === this.options.mesh ? exportOf(subject, this.options) : undefined;
+    const next = subject?.event.mesh === this.settings.mesh ? exportOf(subject, this.settings) : undefined;
     const previous = this.#all.get(key);
     const current = isSame(next, previous) ? previous : next;
     if (current) this.#all.set(key, current);
@@ -132,7 +128,7 @@ export class Exports {
   }
 }
 
-function exportOf(subject: Subject, { cluster, managedPods }: Options): Export | undefined {
+function exportOf(subject: Subject, { cluster, managedPods }: BridgeSettings): Export | undefined {
   const { event, pod } = subject;
   const { uid } = event;
   if (pod?.consul === 'legacy') {

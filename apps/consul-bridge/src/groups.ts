@@ -4,6 +4,8 @@ const NONE: ReadonlyMap<string, never> = new Map<string, never>();
 export class Groups<T> {
   readonly #groups = new Map<string, Map<string, T>>();
 
+  constructor(private readonly groupOf: (value: T) => string) {}
+
   of(group: string): ReadonlyMap<string, T> {
     return this.#groups.get(group) ?? NONE;
   }
@@ -12,13 +14,13 @@ export class Groups<T> {
     return this.#groups.keys();
   }
 
-  set(group: string, key: string, value: T): void {
-    this.#groups.set(group, (this.#groups.get(group) ?? new Map<string, T>()).set(key, value));
-  }
-
-  delete(group: string, key: string): void {
-    const members = this.#groups.get(group);
-    members?.delete(key);
-    if (members?.size === 0) this.#groups.delete(group);
+  /** Returns the groups that have changed. */
+  replace(key: string, before: T | undefined, after: T | undefined): string[] {
+    if (before === after) return [];
+    const [from, to] = [before, after].map((value) => (value === undefined ? undefined : this.groupOf(value)));
+    if (from !== undefined && from !== to) this.#groups.get(from)?.delete(key);
+    if (after && to !== undefined) this.#groups.set(to, (this.#groups.get(to) ?? new Map<string, T>()).set(key, after));
+    if (from !== undefined && this.of(from).size === 0) this.#groups.delete(from);
+    return [from, to].filter((group) => group !== undefined);
   }
 }

@@ -41,7 +41,7 @@ export class Problems {
     }
     if (this.term.scope.isOver() || (known?.message === message && known.uid === uid)) return;
     const { namespace, name: workload } = namesIn(key);
-    const since = known?.since ?? formatTime(Date.now());
+    const since = known?.since ?? formatTime(this.term.clock.now());
     this.#open.set(key, { namespace, workload, bridge: this.bridge, system: 'Consul', uid, message, since });
     this.#queue.add(key);
     this.term.log.warn({ namespace, workload, reason: message }, 'a workload is not current in Consul');

@@ -21,10 +21,7 @@ interface Verdict {
   readonly records?: readonly Encoded[];
 }
 
-export interface Response {
-  readonly code: Verdict['code'];
-  readonly bytes: Buffer;
-}
+type Response = Readonly<{ code: Verdict['code']; bytes: Buffer }>;
 
 /** Undefined for a scrap, and for a response: answering those could keep two servers talking for ever. */
 export function respond(zone: Zone, message: Buffer, transport: Transport): Response | undefined {
@@ -49,13 +46,8 @@ function evaluate(zone: Zone, query: Query | undefined): Verdict {
 const ofType = (records: Records, type: number): readonly Encoded[] =>
   type === TYPES.ANY ? (FOR_ANY.map(records).find(({ length }) => length > 0) ?? []) : records(type);
 
-function write(
-  zone: Zone,
-  message: Buffer,
-  query: Query | undefined,
-  { code, records }: Verdict,
-  transport: Transport,
-): Buffer {
+function write(zone: Zone, message: Buffer, query: Query | undefined, verdict: Verdict, transport: Transport): Buffer {
+  const { code, records } = verdict;
   const { edns, end = HEADER_BYTES } = query ?? {};
   const datagram = Math.min(Math.max(edns?.size ?? 0, LARGEST.plain), LARGEST.edns);
   const parts: Buffer[] = [];
@@ -79,12 +71,8 @@ function write(
   // A client can ask for these, so leaving some out is no truncation (RFC 2181, section 9).
   for (const additional of additionals) add(additional);
 
-  const bytes = Buffer.allocUnsafe(size);
-  let offset = message.copy(bytes, 0, 0, end);
-  for (const part of parts) {
-    bytes.set(part, offset);
-    offset += part.length;
-  }
+  // Zeros fill the room for the OPT record.
+  const bytes = Buffer.concat([message.subarray(0, end), ...parts], size);
   const echoed = message.readUInt16BE(2) & (OPCODE | RECURSION_DESIRED | CHECKING_DISABLED);
   // After TCP there is nothing larger to try.
   const truncated = isWhole || transport === 'tcp' ? 0 : TRUNCATED_RESPONSE;
@@ -94,7 +82,7 @@ function write(
   bytes.writeUInt16BE(authorities, 8);
   bytes.writeUInt16BE(parts.length - answers - authorities + (edns ? 1 : 0), 10);
   if (edns) {
-    bytes.fill(0, offset);
+    const offset = size - OPT_BYTES;
     bytes.writeUInt16BE(TYPES.OPT, offset + 1);
     bytes.writeUInt16BE(LARGEST.edns, offset + 3);
     bytes.writeUInt8(CODES[code] >> 4, offset + 5);

@@ -3,18 +3,21 @@ import { once } from 'node:events';
 import { createServer, isIP, type Socket } from 'node:net';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { hasCode, SECOND } from '@muster/contracts/core';
-import { hostAndPort, listen, listenError, type Address, type Context } from '@muster/platform/runtime';
+import {
+  hostAndPort,
+  listen,
+  listenError,
+  type Address,
+  type CancelTimer,
+  type Context,
+} from '@muster/platform/runtime';
 import type { Transport } from './respond.ts';
 
 type Answerer = (message: Buffer, transport: Transport) => Buffer | undefined;
 
-interface TcpLimits {
-  readonly connections: number;
-  /** For a client to send its next whole query, and to take the answer before it. */
-  readonly patienceMs: number;
-}
-
-const TCP_LIMITS: TcpLimits = { connections: 512, patienceMs: 10 * SECOND };
+const MOST_CLIENTS = 512;
+/** For a client to send its next whole query, and to take the answer before it. */
+const TCP_TIMEOUT_MS = 10 * SECOND;
 const LONGEST_QUERY = 4096;
 const FLAGS = ['--dns-port', '--bind'] as const;
 const TRIES_FOR_A_FREE_PORT = 10;
@@ -24,13 +27,13 @@ export async function serve(
   context: Context,
   address: Address,
   answer: Answerer,
-  limits = TCP_LIMITS,
+  most = MOST_CLIENTS,
 ): Promise<string> {
   for (let tries = 1; ; tries++) {
     const scope = context.scope.child();
     try {
       const port = await serveUdp({ ...context, scope }, address, answer);
-      await serveTcp({ ...context, scope }, { ...address, port }, answer, limits);
+      await serveTcp({ ...context, scope }, { ...address, port }, answer, most);
       return hostAndPort(address.host, port);
     } catch (error) {
       await scope.end();
@@ -62,22 +65,24 @@ async function serveUdp({ scope, log }: Context, address: Address, answer: Answe
   return socket.address().port;
 }
 
-async function serveTcp(context: Context, address: Address, answer: Answerer, limits: TcpLimits): Promise<void> {
-  const { scope, log, metrics } = context;
+async function serveTcp(context: Context, address: Address, answer: Answerer, mostClients: number): Promise<void> {
+  const { scope, clock, log, metrics } = context;
   /** The one that has been silent for longest is first. It makes room, so idle clients cannot lock others out. */
   const clients = new Set<Socket>();
   const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) => {
     const [idlest] = clients;
-    if (idlest && clients.size >= limits.connections) clients.delete(idlest.destroy());
+    if (idlest && clients.size >= mostClients) clients.delete(idlest.destroy());
     clients.add(socket);
-    const patience = setTimeout(() => socket.destroy(), limits.patienceMs);
+    const startTimer = (): CancelTimer => clock.after(TCP_TIMEOUT_MS, () => socket.destroy());
+    let cancelTimer = startTimer();
     socket.on('error', () => undefined);
     socket.on('close', () => {
-      clearTimeout(patience);
+      cancelTimer();
       clients.delete(socket);
     });
     converse(socket, (query) => {
-      patience.refresh();
+      cancelTimer();
+      cancelTimer = startTimer();
       clients.delete(socket);
       clients.add(socket);
       return answer(query, 'tcp');

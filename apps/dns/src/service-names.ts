@@ -11,12 +11,11 @@ export interface ZoneSettings {
   readonly ttl: number;
 }
 
-const PROTOCOLS = new Set(['_tcp', '_udp']);
 const HEAVIEST = 0xffff;
 
 export const NO_RECORDS: Records = () => [];
 
-export const isProtocol = (label: string | undefined): boolean => PROTOCOLS.has(label ?? '');
+export const isProtocol = (label: string | undefined): boolean => label === '_tcp' || label === '_udp';
 
 /** Of `a.b.c`: `b.c` and `c`. */
 export const ancestorsOf = (name: string): string[] =>

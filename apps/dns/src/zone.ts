@@ -1,5 +1,6 @@
 import { isIPv4 } from 'node:net';
 import type { HealthEvent } from '@muster/contracts';
+import { SecondaryIndex } from '@muster/platform/runtime';
 import { serviceKey, type InstanceChange } from '@muster/views/traffic';
 import type { Answer } from 'dns-packet';
 import { TYPES } from './query.ts';
@@ -15,6 +16,11 @@ interface Service {
 
 const DEFAULT_NAMESPACE = 'default';
 
+function namesAbove(service: string): string[] {
+  const [namespace = '', name = ''] = service.split('/');
+  return ['', ...ancestorsOf(name)].map((ancestor) => serviceKey(namespace, ancestor));
+}
+
 /** Which names exist under the domain, and their records. */
 export class Zone {
   /** It has had a full state, so a name that it lacks does not exist. */
@@ -28,7 +34,7 @@ export class Zone {
    * The services below each `NAMESPACE/` and each `NAMESPACE/END_OF_A_DOTTED_NAME`. Such a name has no records, but
    * NXDOMAIN for it would tell a resolver that nothing below it exists either (RFC 8020).
    */
-  readonly #below = new Map<string, Set<string>>();
+  readonly #below = new SecondaryIndex(namesAbove, (service) => service);
 
   constructor(private readonly settings: ZoneSettings) {
     const { domain: name, ttl } = settings;
@@ -45,14 +51,14 @@ export class Zone {
   }
 
   take({ service, workload, current }: InstanceChange): void {
-    const instances = this.#services.get(service)?.instances ?? new Map<string, HealthEvent>();
-    const existed = instances.size > 0;
+    const known = this.#services.get(service);
+    const instances = known?.instances ?? new Map<string, HealthEvent>();
     if (current) instances.set(workload, current);
     else instances.delete(workload);
     const exists = instances.size > 0;
     if (exists) this.#services.set(service, { instances });
     else this.#services.delete(service);
-    if (exists !== existed) this.#track(service, exists);
+    if (exists !== !!known) this.#below.move(service, known && service, exists ? service : undefined);
   }
 
   contains(name: readonly string[]): boolean {
@@ -72,18 +78,6 @@ export class Zone {
       last === 'addr' ? this.#address(labels.slice(0, -1)) : undefined,
       labels.length === 1 ? this.#above(last, '') : undefined,
     ]);
-  }
-
-  #track(service: string, exists: boolean): void {
-    const [namespace = '', name = ''] = service.split('/');
-    for (const ancestor of ['', ...ancestorsOf(name)]) {
-      const key = serviceKey(namespace, ancestor);
-      const services = this.#below.get(key) ?? new Set();
-      if (exists) services.add(service);
-      else services.delete(service);
-      if (services.size > 0) this.#below.set(key, services);
-      else this.#below.delete(key);
-    }
   }
 
   /** `labels` are those before `service`. Names and tags may both have dots: the longest service's name wins. */
@@ -113,7 +107,7 @@ export class Zone {
   }
 
   #above(namespace: string, name: string): Records | undefined {
-    return this.#below.has(serviceKey(namespace, name)) ? NO_RECORDS : undefined;
+    return this.#below.keys(serviceKey(namespace, name)).size > 0 ? NO_RECORDS : undefined;
   }
 
   #service(namespace: string, labels: readonly string[]): ServiceNames | undefined {

@@ -35,18 +35,14 @@ export class Backend {
     return this.#candidates.size;
   }
 
-  serverNames(): IterableIterator<string> {
-    return this.#candidates.keys();
+  /** By name. */
+  servers(): Map<string, Server> {
+    return new Map(Array.from(this.#candidates, ([name, candidate]) => [name, this.#serverOf(candidate)]));
   }
 
   server(name: string): Server | undefined {
     const candidate = this.#candidates.get(name);
-    if (!candidate) return undefined;
-    return {
-      endpoint: candidate.endpoint,
-      weight: Math.max(1, Math.round(candidate.weight / this.#divisor)),
-      isEnabled: candidate.role === (this.#routable > 0 ? 'routable' : 'fallback'),
-    };
+    return candidate && this.#serverOf(candidate);
   }
 
   set(workload: string, next: Candidate | undefined): void {
@@ -73,6 +69,11 @@ export class Backend {
     if (hadRoutable !== this.#routable > 0 || oldDivisor !== this.#divisor) {
       for (const name of this.#candidates.keys()) this.onChange(this, name);
     }
+  }
+
+  #serverOf({ endpoint, weight, role }: Candidate): Server {
+    const isEnabled = role === (this.#routable > 0 ? 'routable' : 'fallback');
+    return { endpoint, weight: Math.max(1, Math.round(weight / this.#divisor)), isEnabled };
   }
 
   #reweigh(from: number, to: number): void {

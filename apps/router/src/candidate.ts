@@ -1,6 +1,6 @@
 import { BlockList, isIP, isIPv6 } from 'node:net';
 import type { HealthEvent } from '@muster/contracts';
-import { routeTraffic } from '@muster/domain/traffic';
+import { routeTraffic, type TrafficQuery } from '@muster/domain/traffic';
 import { hostAndPort } from '@muster/platform/runtime';
 
 /** What one instance offers to a backend, whatever its siblings do. */
@@ -12,11 +12,8 @@ export interface Candidate {
   readonly role: 'routable' | 'fallback' | 'idle';
 }
 
-export interface Demand {
-  readonly mesh: string;
-  readonly tag?: string;
-  portOf(ports: HealthEvent['ports']): number | undefined;
-}
+/** Which instances a backend takes, and on which of their ports. */
+export type Selector = TrafficQuery & Readonly<{ portOf: (ports: HealthEvent['ports']) => number | undefined }>;
 
 // To HAProxy an unspecified address means its own, and a link-local one would expose what only its host should reach.
 const REFUSED = new BlockList();
@@ -37,9 +34,9 @@ const isUsableAddress = (address: string): boolean =>
   isIP(address) !== 0 && !address.includes('%') && !REFUSED.check(address, isIPv6(address) ? 'ipv6' : 'ipv4');
 
 /** Undefined if the instance is not asked for, or cannot be reached. */
-export function candidateOf(instance: HealthEvent, demand: Demand): Candidate | undefined {
-  const { members, chosen, isFailingOpen } = routeTraffic([instance], demand);
-  const port = demand.portOf(instance.ports) ?? 0;
+export function candidateOf(instance: HealthEvent, selector: Selector): Candidate | undefined {
+  const { members, chosen, isFailingOpen } = routeTraffic([instance], selector);
+  const port = selector.portOf(instance.ports) ?? 0;
   if (members.length === 0 || port < 1 || port > 65535 || !isUsableAddress(instance.address)) return undefined;
   const role = isFailingOpen ? 'fallback' : chosen.length > 0 ? 'routable' : 'idle';
   return { endpoint: hostAndPort(instance.address, port), weight: instance.weight, role };

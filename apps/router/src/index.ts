@@ -16,21 +16,21 @@ export const router = defineService({
   endpointPort: 7408,
   hasOwnReadiness: true,
   settings: { ...routerSettings, ...busSettings },
-  async start(outer, settings) {
+  async start(outer, settings, env) {
     const { log } = outer;
-    const binary = findHaproxy(settings.haproxy);
+    const binary = findHaproxy(settings.haproxy, env);
     let probed: Probed | undefined = undefined;
     addProbes(outer, () => probed);
     const httpPort = await checkPorts(settings);
     const url = `http://${hostAndPort(LOOPBACK_FOR[settings.bind] ?? settings.bind, httpPort)}`;
 
     // Traffic goes on following health after the process is told to stop, so all of that has a longer scope.
-    const scope = new Scope((error) => log.error({ err: error }, 'a clean-up failed'));
+    const scope = new Scope((error) => log.error({ err: error }, 'a clean-up failed'), outer.clock);
     outer.scope.defer(() => scope.end());
     const context: Context = { ...outer, scope, readyWhen: () => undefined };
     const routes = new Routes(settings);
-    const haproxy = new HaproxySupervisor(context, routes, { ...settings, binary, httpPort });
-    probed = { url, hasSynced: () => haproxy.hasLoaded, whyProxyIsDead: () => haproxy.whyDead() };
+    const haproxy = new HaproxySupervisor(context, routes, { ...settings, binary, env, httpPort });
+    probed = { url, haproxy };
 
     const resolver = new Resolver(context, (change) => routes.take(change));
     const view = followTraffic(context, settings);

@@ -13,11 +13,8 @@ async function tryPort(host: string, port: number, flag: string): Promise<number
 
 /** Names a port that cannot be had now, though HAProxy may bind it much later. Returns the port for HTTP. */
 export async function checkPorts({ bind, httpPort, tcp }: RouterSettings): Promise<number> {
-  const seen = new Set([httpPort]);
-  for (const { port } of tcp) {
-    if (seen.has(port)) throw new MusterError('usage', `--tcp: port ${port} has two uses; give each route its own`);
-    seen.add(port);
-  }
+  const twice = [httpPort, ...tcp.map(({ port }) => port)].find((port, index, all) => all.indexOf(port) < index);
+  if (twice !== undefined) throw new MusterError('usage', `--tcp: port ${twice} has two uses; give each route its own`);
   for (const { port } of tcp) await tryPort(bind, port, '--tcp');
   return tryPort(bind, httpPort, '--http-port');
 }

@@ -49,7 +49,7 @@ export class Resolver {
 
   /** Waits, though not for long, until each name has been looked up once. */
   async settle(): Promise<void> {
-    await this.#tries.until(() => this.#untried.size === 0, AbortSignal.timeout(LONGEST_WAIT_MS));
+    await this.#tries.until(() => this.#untried.size === 0, this.context.clock.timeout(LONGEST_WAIT_MS));
   }
 
   #add(text: string): Name {

@@ -2,17 +2,12 @@ import { isDnsLabel, isDnsSubdomain } from '@muster/contracts/core';
 import { Emitter } from '@muster/platform/runtime';
 import type { InstanceChange } from '@muster/views/traffic';
 import { Backend } from './backend.ts';
-import { candidateOf, namedPort, onlyPort, type Demand } from './candidate.ts';
+import { candidateOf, namedPort, onlyPort, type Selector } from './candidate.ts';
 import type { RouterSettings } from './settings.ts';
 
 const FIRST_BACKENDS = 64;
 
-interface TcpBackend {
-  readonly port: number;
-  readonly service: string;
-  readonly demand: Demand;
-  readonly backend: Backend;
-}
+type TcpBackend = Readonly<{ port: number; service: string; selector: Selector; backend: Backend }>;
 
 /**
  * What HAProxy should be doing. A running HAProxy can be given servers but no backends, so it is started with spare
@@ -28,15 +23,19 @@ export class Routes {
   readonly #byService = new Map<string, Backend>();
   /** The longest unused comes first, so that a request that is being retried does not find another service there. */
   readonly #spare: Backend[] = [];
-  readonly #httpDemand: Demand;
+  readonly #httpSelector: Selector;
 
   constructor(private readonly settings: Pick<RouterSettings, 'mesh' | 'domain' | 'tcp'>) {
     const { mesh } = settings;
-    this.#httpDemand = { mesh, portOf: (ports) => namedPort(ports, 'http') ?? onlyPort(ports) };
+    this.#httpSelector = { mesh, portOf: (ports) => namedPort(ports, 'http') ?? onlyPort(ports) };
     this.tcp = settings.tcp.map(({ port, service, portName, tag }) => ({
       port,
       service,
-      demand: { mesh, tag, portOf: (ports) => (portName === undefined ? onlyPort(ports) : namedPort(ports, portName)) },
+      selector: {
+        mesh,
+        tag,
+        portOf: (ports) => (portName === undefined ? onlyPort(ports) : namedPort(ports, portName)),
+      },
       backend: this.#newBackend(`tcp${port}`),
     }));
     this.#addSpares(FIRST_BACKENDS);
@@ -44,9 +43,9 @@ export class Routes {
 
   take({ service, workload, current }: InstanceChange): void {
     for (const route of this.tcp) {
-      if (route.service === service) route.backend.set(workload, current && candidateOf(current, route.demand));
+      if (route.service === service) route.backend.set(workload, current && candidateOf(current, route.selector));
     }
-    const candidate = current && candidateOf(current, this.#httpDemand);
+    const candidate = current && candidateOf(current, this.#httpSelector);
     const backend = this.#byService.get(service) ?? (candidate && this.#assign(service, current));
     backend?.set(workload, candidate);
     if (backend?.size !== 0) return;

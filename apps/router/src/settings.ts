@@ -8,9 +8,9 @@ import {
   toggle,
   wholeNumber,
   type Format,
-  type Settings,
+  type ValuesOf,
 } from '@muster/platform/runtime';
-import { domainSettings, serviceKey, viewSettings, type ViewSettings } from '@muster/views/traffic';
+import { domainSettings, serviceKey, viewSettings } from '@muster/views/traffic';
 
 interface TcpRoute {
   readonly port: number;
@@ -20,17 +20,7 @@ interface TcpRoute {
   readonly tag?: string;
 }
 
-export interface RouterSettings extends ViewSettings {
-  readonly domain: string;
-  readonly bind: string;
-  readonly httpPort: number;
-  readonly tcp: readonly TcpRoute[];
-  readonly maxConnections: number | undefined;
-  readonly haproxy: string | undefined;
-  readonly bindPortsAfterSync: boolean;
-  readonly gracefulShutdownDelay: number;
-  readonly maxShutdownTimeout: number;
-}
+export type RouterSettings = ValuesOf<typeof routerSettings>;
 
 const TCP_ROUTE = /^(?<port>\d+)=(?<namespace>[^/]+)\/(?<name>[^:@]+)(?::(?<portName>[^@]+))?(?:@(?<tag>.+))?$/;
 
@@ -49,7 +39,7 @@ const tcpRoutes: Format<TcpRoute[]> = {
   parse: (given) => (given === '' ? [] : given.split(',').map(parseTcpRoute)),
 };
 
-export const routerSettings: Settings<RouterSettings> = {
+export const routerSettings = {
   bind: setting(ipAddress, 'where to take traffic', '127.0.0.1'),
   httpPort: setting(port, 'the port for HTTP, which is routed by Host', '7480'),
   tcp: setting(tcpRoutes, 'TCP routes, each PORT=NAMESPACE/SERVICE[:PORT_NAME][@TAG], with commas between', ''),

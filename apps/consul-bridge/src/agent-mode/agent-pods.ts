@@ -1,17 +1,15 @@
 import { messageOf, SECOND } from '@muster/contracts/core';
 import { keepCheck, updateCheck } from '../agents/agent-check.ts';
-import { Agents, type AgentParts } from '../agents/agents.ts';
-import { Claims, type Ownership } from '../catalog/claims.ts';
-import { heldOf, type Check, type Held, type Service, type StoredService } from '../catalog/entries.ts';
-import { isOwn, originOf } from '../catalog/marks.ts';
+import { Agents } from '../agents/agents.ts';
+import type { Bridge } from '../bridge.ts';
+import { Claims } from '../catalog/claims.ts';
+import { heldOf, type Check, type Held, type StoredService } from '../catalog/entries.ts';
 import { Orphans } from '../catalog/orphans.ts';
 import { ConsulRefusal, type ConsulClient } from '../consul/client.ts';
 import { isRegistered, registrationOf, type AgentPod } from './agent-pod.ts';
-import { Sweep } from './sweep.ts';
+import { isStray, Sweep } from './sweep.ts';
 
 const RETRY_MS = SECOND;
-
-type Options = Ownership & Readonly<{ managedPods: string; orphanGrace: number }>;
 
 /** One agent as it was read just now. */
 interface Visit {
@@ -30,14 +28,8 @@ export class AgentPods {
   readonly #orphans: Orphans;
   readonly #sweep: Sweep;
 
-  constructor(
-    private readonly parts: AgentParts,
-    servers: ConsulClient,
-    private readonly options: Options,
-  ) {
-    const { term, exports } = parts;
-    const isInAgentMode = options.managedPods === 'agent';
-    this.#agents = new Agents(parts, {
+  constructor(private readonly bridge: Bridge) {
+    this.#agents = new Agents(bridge, {
       name: 'consul-pod-agents',
       pick: ({ agentPod }) => agentPod,
       visit: (client, hostIp) =>
@@ -46,26 +38,8 @@ export class AgentPods {
           throw error;
         }),
     });
-    this.#orphans = new Orphans(term, exports, options.orphanGrace, this.#agents.queue);
-    this.#sweep = new Sweep(term, servers, {
-      cluster: options.cluster,
-      auditInterval: parts.options.auditInterval,
-      isLasting: isInAgentMode,
-      // Whoever may write one node can put any address in the catalog, so by default the token goes to none of those.
-      hostOf: (service, listed) => (isInAgentMode ? listed : exports.get(originOf(service)?.key ?? '')?.hostIp),
-      isStray: (service) => this.#isStray(service),
-      mayRemove: (hostIp, service) => this.#orphans.mayRemove(hostIp, service),
-      visit: (hostIp) => this.#agents.queue.add(hostIp),
-    });
-  }
-
-  /** Not told by the host's IP, since an agent may have several addresses. A pod never moves, so its uid tells. */
-  #isStray(service: Service): boolean {
-    if (!isOwn(service, this.options.cluster)) return false;
-    const { instances = [] } = this.parts.exports.get(originOf(service)?.key ?? '')?.agentPod ?? {};
-    return !instances.some(
-      ({ service: { ID, Meta } }) => ID === service.ID && Meta['pod-uid'] === service.Meta['pod-uid'],
-    );
+    this.#orphans = new Orphans(bridge, this.#agents.queue);
+    this.#sweep = new Sweep(bridge, this.#orphans, this.#agents.queue);
   }
 
   async #visit(client: ConsulClient, hostIp: string): Promise<number | undefined> {
@@ -75,7 +49,7 @@ export class AgentPods {
     ]);
     const held = new Map(Object.values(services).map((each) => [each.ID, heldOf(each, [])]));
     const ended = [...held.values()].filter(
-      ({ service }) => this.#isStray(service) && this.#orphans.mayRemove(hostIp, service),
+      ({ service }) => isStray(this.bridge, service) && this.#orphans.mayRemove(hostIp, service),
     );
     await Promise.all(
       ended.map(({ service: { ID } }) =>
@@ -87,7 +61,7 @@ export class AgentPods {
     );
 
     const pods = this.#agents.wanted.of(hostIp);
-    const visit = { client, held, checks, claims: new Claims(held, pods, this.options) };
+    const visit = { client, held, checks, claims: new Claims(held, pods, this.bridge.settings) };
     const outcomes = await Promise.all([...pods].map(([key, pod]) => this.#keep(visit, key, pod)));
     return outcomes.includes(false) ? RETRY_MS : undefined;
   }
@@ -106,7 +80,7 @@ export class AgentPods {
     // The check comes first, so that services which cannot be written leave no failed instance passing.
     if (claims.holderOf(check.serviceId) === key) await keepCheck(client, check, checks[check.id]).catch(note);
     if (problem === undefined) await this.#register(visit, key, pod).catch(note);
-    this.parts.problems.set(key, problem);
+    this.bridge.problems.set(key, problem);
     return isAnswered;
   }
 

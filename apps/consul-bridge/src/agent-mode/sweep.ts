@@ -1,22 +1,19 @@
 import { isIP } from 'node:net';
 import { MINUTE } from '@muster/contracts/core';
-import type { Term } from '@muster/platform/election';
 import { WorkQueue } from '@muster/platform/runtime';
+import type { Bridge } from '../bridge.ts';
 import { pauseAfterAudit, SERVICES_PROBE } from '../catalog/cache.ts';
 import { heldOf, type HealthEntry, type Service } from '../catalog/entries.ts';
-import type { ConsulClient } from '../consul/client.ts';
+import { isOwn, originOf } from '../catalog/marks.ts';
+import type { Orphans } from '../catalog/orphans.ts';
 
-interface Rules {
-  readonly cluster: string;
-  readonly auditInterval: number;
-  /** If not, it ends once nothing is left of an earlier run in agent mode. */
-  readonly isLasting: boolean;
-  /** Whether it is the bridge's own, and no pod's. */
-  isStray(service: Service): boolean;
-  /** Where its agent may be called, given the address that the catalog has for that. */
-  hostOf(service: Service, listed: string): string | undefined;
-  mayRemove(hostIp: string, service: Service): boolean;
-  visit(hostIp: string): void;
+/** The bridge's own, and no pod's. An agent may have several addresses, but a pod never moves, so its uid tells. */
+export function isStray({ settings, exports }: Bridge, service: Service): boolean {
+  if (!isOwn(service, settings.cluster)) return false;
+  const { instances = [] } = exports.get(originOf(service)?.key ?? '')?.agentPod ?? {};
+  return !instances.some(
+    ({ service: { ID, Meta } }) => ID === service.ID && Meta['pod-uid'] === service.Meta['pod-uid'],
+  );
 }
 
 /** Finds the bridge's instances on agents that no pod leads to any more. Every agent copies its own to the catalog. */
@@ -25,11 +22,11 @@ export class Sweep {
   #cleanAt: string | undefined;
 
   constructor(
-    term: Term,
-    private readonly client: ConsulClient,
-    private readonly rules: Rules,
+    private readonly bridge: Bridge,
+    private readonly orphans: Orphans,
+    private readonly agents: WorkQueue,
   ) {
-    new WorkQueue(term, 'consul-sweep', () => this.#run()).add('catalog');
+    new WorkQueue(bridge.term, 'consul-sweep', () => this.#run()).add('catalog');
   }
 
   /** For when an instance may have become a stray while the catalog stayed the same. */
@@ -38,10 +35,10 @@ export class Sweep {
   }
 
   async #run(): Promise<number | undefined> {
-    const { isLasting, auditInterval } = this.rules;
-    const start = performance.now();
-    const index = await this.client.indexOf(SERVICES_PROBE);
-    if (index === this.#cleanAt) return auditInterval;
+    const { term, servers, settings } = this.bridge;
+    const start = term.clock.monotonic();
+    const index = await servers.indexOf(SERVICES_PROBE);
+    if (index === this.#cleanAt) return settings.auditInterval;
     this.#cleanAt = index;
     let isClean = false;
     try {
@@ -49,17 +46,19 @@ export class Sweep {
     } finally {
       if (!isClean) this.request();
     }
-    return isClean && !isLasting ? undefined : pauseAfterAudit(start, auditInterval);
+    // Outside agent mode it ends once nothing is left of an earlier run in that mode.
+    if (isClean && settings.managedPods !== 'agent') return undefined;
+    return pauseAfterAudit(term.clock.monotonic() - start, settings.auditInterval);
   }
 
   /** Whether it found no stray. */
   async #search(): Promise<boolean> {
-    const { client, rules } = this;
-    const filter = `Service.Meta["muster-cluster"] == "${rules.cluster}" and "synthetic-node" not in Service.Meta`;
+    const { servers, settings } = this.bridge;
+    const filter = `Service.Meta["muster-cluster"] == "${settings.cluster}" and "synthetic-node" not in Service.Meta`;
     const outcomes: boolean[] = [];
-    for (const name of Object.keys(await client.get<object>('catalog/services', MINUTE))) {
+    for (const name of Object.keys(await servers.get<object>('catalog/services', MINUTE))) {
       const path = `health/service/${encodeURIComponent(name)}?filter=${encodeURIComponent(filter)}`;
-      const entries = await client.get<HealthEntry[]>(path, MINUTE);
+      const entries = await servers.get<HealthEntry[]>(path, MINUTE);
       outcomes.push(...(await Promise.all(entries.map((entry) => this.#clear(entry)))));
     }
     return !outcomes.includes(false);
@@ -67,15 +66,19 @@ export class Sweep {
 
   /** Whether there was nothing to do. */
   async #clear({ Node, Service, Checks }: HealthEntry): Promise<boolean> {
+    const { servers, settings, exports } = this.bridge;
     const { service } = heldOf(Service, []);
     const gossip = Checks.find(({ CheckID }) => CheckID === 'serfHealth');
     // The token goes to this address, so it is the node's own word, and nothing that a service can say.
-    const hostIp = this.rules.hostOf(service, Node.Meta?.['host-ip'] ?? Node.Address) ?? '';
-    if (!gossip || isIP(hostIp) === 0 || !this.rules.isStray(service)) return true;
-    if (gossip.Status === 'passing') this.rules.visit(hostIp);
+    const listed = Node.Meta?.['host-ip'] ?? Node.Address;
+    // Whoever may write one node can put any address in the catalog, so by default the token goes to none of those.
+    const hostIp =
+      settings.managedPods === 'agent' ? listed : (exports.get(originOf(service)?.key ?? '')?.hostIp ?? '');
+    if (!gossip || isIP(hostIp) === 0 || !isStray(this.bridge, service)) return true;
+    if (gossip.Status === 'passing') this.agents.add(hostIp);
     // Consul keeps what a dead agent had for days. One that returns lists it again, and is visited then.
-    else if (this.rules.mayRemove(hostIp, service))
-      await this.client.put('catalog/deregister', { Node: Node.Node, ServiceID: service.ID });
+    else if (this.orphans.mayRemove(hostIp, service))
+      await servers.put('catalog/deregister', { Node: Node.Node, ServiceID: service.ID });
     return false;
   }
 }

@@ -1,23 +1,12 @@
 import { messageOf } from '@muster/contracts/core';
-import type { Term } from '@muster/platform/election';
 import { hostAndPort, WorkQueue, type Scope } from '@muster/platform/runtime';
-import type { Access } from '../consul/access.ts';
+import type { Bridge } from '../bridge.ts';
 import { ConsulClient } from '../consul/client.ts';
-import type { Export, Exports } from '../exports.ts';
+import type { Export } from '../exports.ts';
 import { Groups } from '../groups.ts';
-import type { Problems } from '../problems.ts';
 
 /** So many that agents which hang leave room for the others. */
 const AGENTS_AT_ONCE = 1024;
-
-/** What each path that writes to the nodes' agents is given. */
-export interface AgentParts {
-  readonly term: Term;
-  readonly access: Access;
-  readonly exports: Exports;
-  readonly problems: Problems;
-  readonly options: Readonly<{ agentScheme: string; agentPort: number; auditInterval: number; callTimeout: number }>;
-}
 
 interface Path<T> {
   readonly name: string;
@@ -30,27 +19,24 @@ interface Path<T> {
 /** Visits each node's agent when what belongs on it changes, and at every audit. */
 export class Agents<T extends Readonly<{ hostIp: string }>> {
   /** By the host's IP, then by the workload's key. */
-  readonly wanted = new Groups<T>();
+  readonly wanted = new Groups<T>(({ hostIp }) => hostIp);
   /** Of hosts' IPs. */
   readonly queue: WorkQueue;
   readonly #open = new Map<string, { client: ConsulClient; scope: Scope }>();
 
   constructor(
-    private readonly parts: AgentParts,
+    private readonly bridge: Bridge,
     private readonly path: Path<T>,
   ) {
-    this.queue = new WorkQueue(parts.term, path.name, (hostIp) => this.#reconcile(hostIp), AGENTS_AT_ONCE);
-    parts.exports.follow(parts.term, ({ key, previous, current }) => {
-      const [before, after] = [previous, current].map((each) => each && path.pick(each));
-      if (before === after) return;
-      if (before) this.wanted.delete(before.hostIp, key);
-      if (after) this.wanted.set(after.hostIp, key, after);
-      for (const each of [before, after]) if (each) this.queue.add(each.hostIp);
+    this.queue = new WorkQueue(bridge.term, path.name, (hostIp) => this.#reconcile(hostIp), AGENTS_AT_ONCE);
+    bridge.exports.follow(bridge.term, ({ key, previous, current }) => {
+      const hosts = this.wanted.replace(key, previous && path.pick(previous), current && path.pick(current));
+      for (const hostIp of hosts) this.queue.add(hostIp);
     });
   }
 
   async #reconcile(hostIp: string): Promise<number | undefined> {
-    const { problems, options } = this.parts;
+    const { problems, settings } = this.bridge;
     const isNeeded = (): boolean => this.wanted.of(hostIp).size > 0;
     const soon = await this.path.visit(this.#clientOf(hostIp), hostIp).catch((error: unknown) => {
       for (const key of this.wanted.of(hostIp).keys()) problems.set(key, messageOf(error));
@@ -58,7 +44,7 @@ export class Agents<T extends Readonly<{ hostIp: string }>> {
       if (isNeeded()) throw error;
       return undefined;
     });
-    if (isNeeded()) return Math.min(options.auditInterval, soon ?? Infinity);
+    if (isNeeded()) return Math.min(settings.auditInterval, soon ?? Infinity);
     void this.#open.get(hostIp)?.scope.end();
     this.#open.delete(hostIp);
     return undefined;
@@ -67,12 +53,13 @@ export class Agents<T extends Readonly<{ hostIp: string }>> {
   #clientOf(hostIp: string): ConsulClient {
     const known = this.#open.get(hostIp);
     if (known) return known.client;
-    const { term, access, options } = this.parts;
-    const origin = `${options.agentScheme}://${hostAndPort(hostIp, options.agentPort)}`;
+    const { term, access, settings } = this.bridge;
+    const { agentScheme, agentPort = agentScheme === 'https' ? 8501 : 8500 } = settings;
+    const origin = `${agentScheme}://${hostAndPort(hostIp, agentPort)}`;
     const scope = term.scope.child();
     // CONSUL_TLS_SERVER_NAME is the name of whoever answers at CONSUL_HTTP_ADDR.
     const tls = { ...access.tls, servername: undefined };
-    const client = new ConsulClient(term, { origin, headers: access.headers, tls }, options.callTimeout, scope);
+    const client = new ConsulClient(term, { origin, headers: access.headers, tls }, settings.callTimeout, scope);
     this.#open.set(hostIp, { client, scope });
     return client;
   }

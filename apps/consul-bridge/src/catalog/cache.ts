@@ -12,8 +12,7 @@ const AUDIT_SHARE = 1 / 10;
 /** A query with a small answer, whose index covers all services. */
 export const SERVICES_PROBE = 'catalog/services?node-meta=synthetic-node:none';
 
-export const pauseAfterAudit = (start: number, interval: number): number =>
-  Math.max(interval, (performance.now() - start) / AUDIT_SHARE);
+export const pauseAfterAudit = (tookMs: number, interval: number): number => Math.max(interval, tookMs / AUDIT_SHARE);
 
 /** One node as it is in Consul. */
 export interface HeldNode {

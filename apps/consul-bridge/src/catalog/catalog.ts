@@ -1,10 +1,8 @@
 import { backoff, isSame, messageOf, MINUTE, SECOND } from '@muster/contracts/core';
-import type { Term } from '@muster/platform/election';
 import { WorkQueue } from '@muster/platform/runtime';
-import { ConsulRefusal, type ConsulClient } from '../consul/client.ts';
-import type { Exports } from '../exports.ts';
+import type { Bridge } from '../bridge.ts';
+import { ConsulRefusal } from '../consul/client.ts';
 import { Groups } from '../groups.ts';
-import type { Problems } from '../problems.ts';
 import { CatalogCache, pauseAfterAudit, type HeldNode } from './cache.ts';
 import type { Service } from './entries.ts';
 import type { Listing } from './listing.ts';
@@ -15,44 +13,27 @@ import { fitsTransactions, Writer } from './writer.ts';
 /** Enough to fill every transaction in flight. */
 const NODES_AT_ONCE = 512;
 
-interface Options {
-  readonly cluster: string;
-  readonly adopt: boolean;
-  readonly auditInterval: number;
-  readonly orphanGrace: number;
-}
-
-interface Refusal {
-  readonly services: readonly Service[];
-  readonly reason: string;
-  readonly failures: number;
-  readonly retryAt: number;
-}
+type Refusal = Readonly<{ services: readonly Service[]; reason: string; failures: number; retryAt: number }>;
 
 const servicesOf = (listing: Listing | undefined): Service[] => listing?.instances.map(({ service }) => service) ?? [];
 
 /** The managed path: keeps workloads in Consul's catalog, on nodes that no agent stands for. It works node by node. */
 export class Catalog {
-  readonly #listings = new Groups<Listing>();
+  readonly #listings = new Groups<Listing>(({ node }) => node.Node);
   /** By the workload's key. */
   readonly #refusals = new Map<string, Refusal>();
   /** Nodes on which a transaction has failed, so that plain calls must find out why. */
-  readonly #troubled = new Set<string>();
+  readonly #failedNodes = new Set<string>();
   readonly #cache: CatalogCache;
   readonly #writer: Writer;
   readonly #orphans: Orphans;
   readonly #queue: WorkQueue;
-  #obstacle: string | undefined = 'the catalog has not been read yet';
+  #whyNotReady: string | undefined = 'the catalog has not been read yet';
 
-  constructor(
-    private readonly term: Term,
-    client: ConsulClient,
-    exports: Exports,
-    private readonly problems: Problems,
-    private readonly options: Options,
-  ) {
-    this.#cache = new CatalogCache(client);
-    this.#writer = new Writer(client);
+  constructor(private readonly bridge: Bridge) {
+    const { term, servers, exports } = bridge;
+    this.#cache = new CatalogCache(servers);
+    this.#writer = new Writer(servers);
     const reconcile = (name: string): Promise<number | undefined> =>
       this.#reconcile(name).catch((error: unknown) => {
         // A write that failed may have taken effect.
@@ -60,37 +41,34 @@ export class Catalog {
         throw error;
       });
     this.#queue = new WorkQueue(term, 'consul-nodes', reconcile, NODES_AT_ONCE);
-    this.#orphans = new Orphans(term, exports, options.orphanGrace, this.#queue);
+    this.#orphans = new Orphans(bridge, this.#queue);
     exports.follow(term, ({ key, previous, current }) => {
-      const [before, after] = [previous?.listing, current?.listing];
-      if (before === after) return;
-      if (!isSame(this.#refusals.get(key)?.services, servicesOf(after))) this.#refusals.delete(key);
-      if (before && before.node.Node !== after?.node.Node) this.#listings.delete(before.node.Node, key);
-      if (after) this.#listings.set(after.node.Node, key, after);
-      for (const listing of [before, after]) if (listing && this.#cache.isLoaded) this.#queue.add(listing.node.Node);
+      const nodes = this.#listings.replace(key, previous?.listing, current?.listing);
+      if (!isSame(this.#refusals.get(key)?.services, servicesOf(current?.listing))) this.#refusals.delete(key);
+      if (this.#cache.isLoaded) for (const name of nodes) this.#queue.add(name);
     });
     new WorkQueue(term, 'consul-audit', () => this.#audit()).add('catalog');
   }
 
-  /** Why the leader is not ready. */
-  get obstacle(): string | undefined {
-    return this.term.scope.isOver() ? undefined : this.#obstacle;
+  get whyNotReady(): string | undefined {
+    return this.bridge.term.scope.isOver() ? undefined : this.#whyNotReady;
   }
 
   async #audit(): Promise<number> {
-    const [start, isFirst] = [performance.now(), !this.#cache.isLoaded];
+    const { term, settings } = this.bridge;
+    const [start, isFirst] = [term.clock.monotonic(), !this.#cache.isLoaded];
     const differing = await this.#cache.audit().catch((error: unknown) => {
-      this.#obstacle = messageOf(error);
+      this.#whyNotReady = messageOf(error);
       throw error;
     });
-    if (this.#obstacle !== undefined) this.term.log.info("following Consul's catalog");
-    this.#obstacle = undefined;
+    if (this.#whyNotReady !== undefined) term.log.info("following Consul's catalog");
+    this.#whyNotReady = undefined;
     for (const name of [...(isFirst ? this.#listings.names() : []), ...differing]) this.#queue.add(name);
-    return pauseAfterAudit(start, this.options.auditInterval);
+    return pauseAfterAudit(term.clock.monotonic() - start, settings.auditInterval);
   }
 
   async #reconcile(name: string): Promise<number | undefined> {
-    const mayTransact = (plan: Plan): boolean => !this.#troubled.has(name) && fitsTransactions(plan);
+    const mayTransact = (plan: Plan): boolean => !this.#failedNodes.has(name) && fitsTransactions(plan);
     let held = this.#cache.get(name);
     let plan = held && this.#plan(name, held);
     // What no transaction guards must rest on a read of just now.
@@ -104,22 +82,21 @@ export class Catalog {
     let retryAt = Infinity;
     for (const [key, problem] of plan.problems) {
       if (!this.#listings.of(name).has(key)) continue;
-      this.problems.set(key, problem);
+      this.bridge.problems.set(key, problem);
       if (problem === undefined) this.#refusals.delete(key);
       retryAt = Math.min(retryAt, this.#refusals.get(key)?.retryAt ?? Infinity);
     }
-    return retryAt === Infinity ? undefined : Math.max(retryAt - performance.now(), SECOND);
+    return retryAt === Infinity ? undefined : Math.max(retryAt - this.bridge.term.clock.monotonic(), SECOND);
   }
 
   #plan(name: string, held: HeldNode): Plan {
     return planNode({
-      cluster: this.options.cluster,
-      adopt: this.options.adopt,
+      ownership: this.bridge.settings,
       held,
       listings: this.#listings.of(name),
       refusalOf: (key) => {
         const refusal = this.#refusals.get(key);
-        return refusal && performance.now() < refusal.retryAt ? refusal.reason : undefined;
+        return refusal && this.bridge.term.clock.monotonic() < refusal.retryAt ? refusal.reason : undefined;
       },
       mayRemove: (service) => this.#orphans.mayRemove(name, service),
     });
@@ -134,7 +111,7 @@ export class Catalog {
       ...removals.map((each) => this.#writer.transactRemoval(held, name, each)),
     ]);
     this.#cache.set(name, held);
-    if (outcomes.includes(false)) this.#troubled.add(name);
+    if (outcomes.includes(false)) this.#failedNodes.add(name);
     return !outcomes.includes(false) && batch.length === writes.length;
   }
 
@@ -143,7 +120,7 @@ export class Catalog {
     const ids = removesNode ? [undefined] : removals.map(({ service }) => service.ID);
     await settle(ids.map((id) => this.#writer.deregister(name, id)));
     const outcomes = await settle(writes.map((write) => this.#register(name, write)));
-    this.#troubled.delete(name);
+    this.#failedNodes.delete(name);
     // Their answers do not give the new indexes.
     if (ids.length + writes.length > 0) this.#cache.invalidate(name);
     return !outcomes.includes(false);
@@ -159,10 +136,10 @@ export class Catalog {
     } catch (error) {
       if (!(error instanceof ConsulRefusal)) throw error;
       const reason = `Consul refused it: ${error.reason}`;
-      this.problems.set(key, reason);
+      this.bridge.problems.set(key, reason);
       if (checksOnly) throw error;
       const failures = (this.#refusals.get(key)?.failures ?? 0) + 1;
-      const retryAt = performance.now() + backoff(failures, SECOND, 5 * MINUTE);
+      const retryAt = this.bridge.term.clock.monotonic() + backoff(failures, SECOND, 5 * MINUTE);
       if (isSame(services, listed())) this.#refusals.set(key, { services, reason, failures, retryAt });
       return false;
     }

@@ -9,10 +9,7 @@ export interface Claimant {
   readonly instances: readonly Registered[];
 }
 
-export interface Ownership {
-  readonly cluster: string;
-  readonly adopt: boolean;
-}
+export type Ownership = Readonly<{ cluster: string; adopt: boolean }>;
 
 /** Which workload gets each id on one node or agent: the one that has it, or else the first to ask. */
 export class Claims {

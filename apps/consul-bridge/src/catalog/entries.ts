@@ -1,7 +1,6 @@
 // The parts of Consul's catalog that the bridge has a say in, with Consul's own field names.
+import type { Texts } from '@muster/contracts/core';
 import type { Verdict } from '../verdict.ts';
-
-type Texts = Readonly<Record<string, string>>;
 
 export interface Node {
   readonly Node: string;

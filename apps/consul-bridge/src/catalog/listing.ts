@@ -1,4 +1,4 @@
-import { messageOf } from '@muster/contracts/core';
+import { messageOf, type Texts } from '@muster/contracts/core';
 import { consulMetaOf, normaliseName, POD_ANNOTATIONS, type PodFacts } from '@muster/domain/model';
 import { CHECK_NOTES, podNamesOf, verdictOf, type Subject } from '../verdict.ts';
 import type { Check, Instance, Node, Service } from './entries.ts';
@@ -28,7 +28,7 @@ function hostListing(subject: Subject, cluster: string): Listing {
   const names = Object.keys(ports).sort();
   const preferred = [subject.workload.metadata.annotations[POD_ANNOTATIONS.mainPort] ?? '', 'http'];
   const port = preferred.find((each) => names.includes(each)) ?? names[0] ?? '';
-  const service = serviceOf(subject, { ID: `${workload}.${namespace}`, Service: name, port }, {}, cluster);
+  const service = serviceOf(subject, cluster, { ID: `${workload}.${namespace}`, Service: name, port });
   const nodeName = `${normaliseName(`${cluster}-${address.replace(/[.:]/g, '-')}`)}-virtual`;
   return {
     node: { Node: nodeName, Address: address, Meta: nodeMarks(cluster) },
@@ -47,7 +47,7 @@ function podListing(subject: Subject, pod: PodFacts, cluster: string): Listing |
     'k8s-service-name': pod.service,
     'k8s-namespace': namespace,
   };
-  const service = serviceOf(subject, { ID, Service, port: pod.mainPort }, meta, cluster);
+  const service = serviceOf(subject, cluster, { ID, Service, port: pod.mainPort, meta });
   const list = (...services: Service[]): Listing => ({
     node: { Node: `${pod.node}-virtual`, Address: pod.hostIp, Meta: nodeMarks(cluster) },
     instances: services.map((each) =>
@@ -62,12 +62,10 @@ function podListing(subject: Subject, pod: PodFacts, cluster: string): Listing |
   }
 }
 
-function serviceOf(
-  { workload, event, pod, failsOpen }: Subject,
-  { port, ...names }: Readonly<{ ID: string; Service: string; port: string }>,
-  meta: Readonly<Record<string, string>>,
-  cluster: string,
-): Service {
+type Naming = Readonly<{ ID: string; Service: string; port: string; meta?: Texts }>;
+
+function serviceOf(subject: Subject, cluster: string, { port, meta, ...names }: Naming): Service {
+  const { workload, event, pod, failsOpen } = subject;
   const weight = Math.min(Math.max(event.weight, 1), HEAVIEST);
   const annotated = consulMetaOf(workload.metadata.annotations, pod?.name ?? event.workload);
   return {

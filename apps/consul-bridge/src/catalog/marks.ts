@@ -1,7 +1,6 @@
 import { kinds, type HealthEvent } from '@muster/contracts';
+import type { Texts } from '@muster/contracts/core';
 import type { Node, Service } from './entries.ts';
-
-type Texts = Readonly<Record<string, string>>;
 
 const CONSUL_K8S = 'consul-k8s-endpoints-controller';
 

@@ -1,6 +1,5 @@
-import type { Term } from '@muster/platform/election';
 import type { WorkQueue } from '@muster/platform/runtime';
-import type { Exports } from '../exports.ts';
+import type { Bridge } from '../bridge.ts';
 import type { Service } from './entries.ts';
 import { originOf } from './marks.ts';
 
@@ -13,13 +12,12 @@ export class Orphans {
   #hasWarned = false;
 
   constructor(
-    private readonly term: Term,
-    private readonly exports: Exports,
-    private readonly graceMs: number,
+    private readonly bridge: Bridge,
     private readonly nodes: WorkQueue,
   ) {
+    const { term, exports, settings } = bridge;
     exports.follow(term, ({ key, current }) => {
-      if (current) this.#graceEndsAt = Math.min(this.#graceEndsAt, performance.now() + graceMs);
+      if (current) this.#graceEndsAt = Math.min(this.#graceEndsAt, term.clock.monotonic() + settings.orphanGrace);
       for (const name of this.#waiting.get(key) ?? []) nodes.add(name);
       this.#waiting.delete(key);
     });
@@ -27,18 +25,19 @@ export class Orphans {
 
   /** If not, the node gets another pass when that may have changed. */
   mayRemove(node: string, service: Service): boolean {
+    const { term, exports, settings } = this.bridge;
     const origin = originOf(service);
     // One that names no workload needs no grace, since no part of the store could confirm it.
-    if (!origin && this.exports.size > 0) return true;
-    const state = origin ? this.exports.recordStateOf(origin.key, origin.uid) : 'unheard-of';
-    const graceLeft = this.#graceEndsAt - performance.now();
-    if (state === 'ended' || (state === 'unheard-of' && graceLeft <= 0)) return true;
+    if (!origin && exports.size > 0) return true;
+    const state = origin ? exports.recordStateOf(origin.key, origin.uid) : 'unknown';
+    const graceLeft = this.#graceEndsAt - term.clock.monotonic();
+    if (state === 'ended' || (state === 'unknown' && graceLeft <= 0)) return true;
     if (origin) this.#waiting.set(origin.key, (this.#waiting.get(origin.key) ?? new Set<string>()).add(node));
-    if (state === 'unjudged') return false;
-    this.nodes.addSoon(node, Math.min(graceLeft, this.graceMs));
+    if (state === 'unevaluated') return false;
+    this.nodes.addSoon(node, Math.min(graceLeft, settings.orphanGrace));
     if (!this.#hasWarned) {
       const message = 'Consul has instances that the store knows nothing of; they stay until --orphan-grace has passed';
-      this.term.log.warn({ node, instance: service.ID }, message);
+      term.log.warn({ node, instance: service.ID }, message);
     }
     this.#hasWarned = true;
     return false;

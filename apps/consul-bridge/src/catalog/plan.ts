@@ -5,7 +5,8 @@ import type { Held, Instance, Node, Service } from './entries.ts';
 import type { Listing } from './listing.ts';
 import { isOwn, isSynthetic } from './marks.ts';
 
-interface Facts extends Ownership {
+interface Facts {
+  readonly ownership: Ownership;
   readonly held: HeldNode;
   /** By the workload's key. */
   readonly listings: ReadonlyMap<string, Listing>;
@@ -36,8 +37,8 @@ export interface Plan {
 
 /** What it takes to make one node of the catalog as it should be. */
 export function planNode(facts: Facts): Plan {
-  const { held, listings, cluster } = facts;
-  const claims = new Claims(held.instances, listings, facts);
+  const { held, listings, ownership } = facts;
+  const claims = new Claims(held.instances, listings, ownership);
   const writes: Write[] = [];
   const problems = new Map<string, string | undefined>();
   for (const [key, listing] of listings) {
@@ -53,7 +54,7 @@ export function planNode(facts: Facts): Plan {
 
   const successors = new Map(writes.flatMap(({ instances }) => instances).map(({ check }) => [check.ServiceID, check]));
   const removals = [...held.instances.values()].filter(({ service, check }) => {
-    if (!isOwn(service, cluster)) return false;
+    if (!isOwn(service, ownership.cluster)) return false;
     const successor = successors.get(service.ID);
     // A namesake from another namespace would inherit its check.
     if (successor) return check !== undefined && check.CheckID !== successor.CheckID;
@@ -61,6 +62,7 @@ export function planNode(facts: Facts): Plan {
   });
   const { node, instances, hasChecks = false } = held;
   const isVacated = listings.size === 0 && removals.length === instances.size && !hasChecks;
-  const removesNode = isVacated && !!node && isSynthetic(node) && (removals.length > 0 || isOwn(node, cluster));
+  const removesNode =
+    isVacated && !!node && isSynthetic(node) && (removals.length > 0 || isOwn(node, ownership.cluster));
   return { writes, removals, removesNode, problems };
 }

@@ -1,4 +1,4 @@
-import { MusterError } from '@muster/contracts/core';
+import { isMap, MusterError, type Texts } from '@muster/contracts/core';
 import { consulValue } from '@muster/domain/model';
 import type { Service, Upstream } from './entries.ts';
 
@@ -6,7 +6,7 @@ const PROXY_PORT = 20_000;
 const UPSTREAM_FORMS = 'NAME:PORT[:DATACENTER], NAME.svc[.DATACENTER.dc|.PEER.peer]:PORT or prepared_query:NAME:PORT';
 
 /** The instance of an injected pod's sidecar. Throws if its annotations cannot be honoured. */
-export function proxyServiceOf(service: Service, annotations: Readonly<Record<string, string>>): Service {
+export function proxyServiceOf(service: Service, annotations: Texts): Service {
   const upstreams = consulValue(annotations, 'connect-service-upstreams')
     .split(',')
     .map((item) => item.trim())
@@ -31,7 +31,7 @@ export function proxyServiceOf(service: Service, annotations: Readonly<Record<st
 function parseConfig(text: string): object | undefined {
   try {
     const value: unknown = JSON.parse(text || '{}');
-    return value instanceof Object && !Array.isArray(value) && Object.keys(value).length > 0 ? value : undefined;
+    return isMap(value) && Object.keys(value).length > 0 ? value : undefined;
   } catch {
     return undefined;
   }

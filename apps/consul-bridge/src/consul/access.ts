@@ -40,6 +40,7 @@ export function readAccess(env: NodeJS.ProcessEnv): Access {
     refuse('CONSUL_HTTP_TOKEN or CONSUL_HTTP_TOKEN_FILE', "this is no token; give the token's SecretID alone");
   }
   const login = given('CONSUL_HTTP_AUTH');
+  const basic = login && Buffer.from(login.includes(':') ? login : `${login}:`).toString('base64');
   const tls = {
     ca: load('CONSUL_CACERT', readText) ?? load('CONSUL_CAPATH', readFolder),
     cert: load('CONSUL_CLIENT_CERT', readText),
@@ -50,12 +51,7 @@ export function readAccess(env: NodeJS.ProcessEnv): Access {
   checkKeyPair(tls);
   return {
     ...locate(given('CONSUL_HTTP_ADDR') ?? '127.0.0.1:8500', flag('CONSUL_HTTP_SSL') ?? false),
-    headers: {
-      ...(token && { 'x-consul-token': token }),
-      ...(login && {
-        authorization: `Basic ${Buffer.from(login.includes(':') ? login : `${login}:`).toString('base64')}`,
-      }),
-    },
+    headers: { ...(token && { 'x-consul-token': token }), ...(basic && { authorization: `Basic ${basic}` }) },
     tls,
   };
 }
@@ -85,10 +81,8 @@ function locate(address: string, useTls: boolean): Pick<Access, 'origin' | 'sock
   const text = `${scheme}://${address.replace(/^https?:\/\//, '')}`;
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (url?.href !== `${url?.origin}/`) {
-    refuse(
-      'CONSUL_HTTP_ADDR',
-      'this is no address; write HOST:PORT, http://HOST:PORT, https://HOST:PORT or unix://PATH',
-    );
+    const forms = 'HOST:PORT, http://HOST:PORT, https://HOST:PORT or unix://PATH';
+    refuse('CONSUL_HTTP_ADDR', `this is no address; write ${forms}`);
   }
   return { origin: url.origin };
 }

@@ -11,24 +11,17 @@ const CALLS_IN_FLIGHT = 48;
 /** Consul answered, and said no. A 500 can be as final as a 400. */
 export class ConsulRefusal extends MusterError {
   override readonly name = 'ConsulRefusal';
+  readonly reason: string;
 
-  constructor(
-    call: string,
-    readonly status: number,
-    readonly body: string,
-  ) {
-    super('unavailable', `Consul refused ${call}: ${reasonIn(status, body)}`);
-  }
-
-  get reason(): string {
-    return reasonIn(this.status, this.body);
+  constructor(call: string, status: number, body: string) {
+    const said = body.trim().slice(0, 500) || `HTTP ${status}`;
+    const reason = status === 403 ? `${said}; check CONSUL_HTTP_TOKEN and its policy` : said;
+    super('unavailable', `Consul refused ${call}: ${reason}`);
+    this.reason = reason;
   }
 }
 
-function reasonIn(status: number, body: string): string {
-  const reason = body.trim().slice(0, 500) || `HTTP ${status}`;
-  return status === 403 ? `${reason}; check CONSUL_HTTP_TOKEN and its policy` : reason;
-}
+type Answer = Readonly<{ value: unknown; index: string }>;
 
 /** One agent's HTTP API. Every call times out, and none is sent once this replica has ceased to lead. */
 export class ConsulClient {
@@ -62,17 +55,12 @@ export class ConsulClient {
     return (await this.#call('PUT', path, JSON.stringify(body))).value as T;
   }
 
-  #call(
-    method: 'GET' | 'PUT',
-    path: string,
-    body?: string,
-    timeoutMs = this.timeoutMs,
-  ): Promise<{ value: unknown; index: string }> {
+  #call(method: 'GET' | 'PUT', path: string, body?: string, timeoutMs = this.timeoutMs): Promise<Answer> {
     const { origin, socketPath, headers, tls } = this.access;
     return this.#limit(async () => {
       if (!this.term.isLeading()) throw new MusterError('unavailable', 'this replica no longer leads');
       try {
-        const signal = AbortSignal.timeout(timeoutMs);
+        const signal = this.term.clock.timeout(timeoutMs);
         const request = { method, path: `/v1/${path}`, headers, body, signal, servername: tls.servername };
         const response = await this.#pool.request(request);
         const text = await response.body.text();
@@ -80,9 +68,8 @@ export class ConsulClient {
         return { value: JSON.parse(text || 'null') as unknown, index: String(response.headers['x-consul-index']) };
       } catch (cause) {
         if (cause instanceof ConsulRefusal) throw cause;
-        throw new MusterError('unavailable', `cannot reach Consul at ${socketPath ?? origin}: ${messageOf(cause)}`, {
-          cause,
-        });
+        const message = `cannot reach Consul at ${socketPath ?? origin}: ${messageOf(cause)}`;
+        throw new MusterError('unavailable', message, { cause });
       }
     });
   }

@@ -1,6 +1,7 @@
 import { messageOf, SECOND } from '@muster/contracts/core';
 import { keepCheck, type AgentCheck } from '../agents/agent-check.ts';
-import { Agents, type AgentParts } from '../agents/agents.ts';
+import { Agents } from '../agents/agents.ts';
+import type { Bridge } from '../bridge.ts';
 import { ConsulRefusal } from '../consul/client.ts';
 import type { Verdict } from '../verdict.ts';
 
@@ -8,25 +9,25 @@ import type { Verdict } from '../verdict.ts';
 const RETRY_MS = SECOND;
 
 /** The legacy path: keeps each legacy pod's check on the agent of its node. It registers and removes no service. */
-export function keepLegacyChecks(parts: AgentParts): void {
-  const agents: Agents<AgentCheck> = new Agents(parts, {
+export function keepLegacyChecks(bridge: Bridge): void {
+  const agents: Agents<AgentCheck> = new Agents(bridge, {
     name: 'consul-legacy-agents',
     pick: ({ legacyCheck }) => legacyCheck,
     async visit(client, hostIp) {
       if (agents.wanted.of(hostIp).size === 0) return undefined;
       const present = await client.get<Record<string, Verdict>>('agent/checks');
-      const troubleOf = (error: unknown): string =>
+      const problemOf = (error: unknown): string =>
         error instanceof ConsulRefusal
           ? `the agent at ${hostIp} refused the check of this legacy pod: ${error.reason}`
           : messageOf(error);
-      const troubles = await Promise.all(
+      const problems = await Promise.all(
         [...agents.wanted.of(hostIp)].map(async ([key, check]) => {
-          const trouble = await keepCheck(client, check, present[check.id]).then(() => undefined, troubleOf);
-          parts.problems.set(key, trouble);
-          return trouble;
+          const problem = await keepCheck(client, check, present[check.id]).then(() => undefined, problemOf);
+          bridge.problems.set(key, problem);
+          return problem;
         }),
       );
-      return troubles.some(Boolean) ? RETRY_MS : undefined;
+      return problems.some(Boolean) ? RETRY_MS : undefined;
     },
   });
 }

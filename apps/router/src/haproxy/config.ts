@@ -8,23 +8,17 @@ export const HOSTS_FILE = 'hosts.map';
 /** HAProxy answers this itself. It is the OpenShift router's path, which load balancers may already ask for. */
 export const MONITOR_PATH = '/_______internal_router_healthz';
 
-export type Listening = Pick<RouterSettings, 'bind' | 'httpPort' | 'domain' | 'maxConnections'>;
-
 const refusal = (message: string): string =>
   `status 503 content-type text/plain lf-string "${message}\\n" hdr x-content-type-options nosniff`;
 
-function serverLines(backend: Backend): string[] {
-  return [...backend.serverNames()].flatMap((name) => {
-    const server = backend.server(name);
-    return server
-      ? `  server ${name} ${server.endpoint} weight ${server.weight}${server.isEnabled ? '' : ' disabled'}`
-      : [];
+const serverLines = (backend: Backend): string[] =>
+  Array.from(backend.servers(), ([name, { endpoint, weight, isEnabled }]) => {
+    return `  server ${name} ${endpoint} weight ${weight}${isEnabled ? '' : ' disabled'}`;
   });
-}
 
 /** With `isOpen` false, HAProxy listens on nothing but its admin socket. Files are named relative to its own folder. */
-export function renderConfig(routes: Routes, listening: Listening, socket: string, isOpen: boolean): string {
-  const { bind, httpPort, domain, maxConnections } = listening;
+export function renderConfig(routes: Routes, settings: RouterSettings, socket: string, isOpen: boolean): string {
+  const { bind, httpPort, domain, maxConnections } = settings;
   const global = `global
   stats socket unix@${socket} mode 600 level admin expose-fd listeners
   stats maxconn 100

@@ -8,8 +8,8 @@ const OLDEST = '2.6';
 const ADMIN_FOLDERS = ['/usr/sbin', '/usr/local/sbin'];
 
 /** Returns the absolute path of a HAProxy that is new enough. Without one, the error's code is `not-found`. */
-export function findHaproxy(given: string | undefined): string {
-  const folders = [...(process.env.PATH ?? '').split(delimiter).filter(Boolean), ...ADMIN_FOLDERS];
+export function findHaproxy(given: string | undefined, { PATH = '' }: NodeJS.ProcessEnv): string {
+  const folders = [...PATH.split(delimiter).filter(Boolean), ...ADMIN_FOLDERS];
   const places = given === undefined ? folders.map((folder) => resolve(folder, 'haproxy')) : [resolve(given)];
   const path = places.find((place) => existsSync(place));
   const missing = (cause: string): MusterError =>

@@ -1,6 +1,5 @@
 import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { messageOf, MusterError } from '@muster/contracts/core';
 import type { Scope } from '@muster/platform/runtime';
 
@@ -8,16 +7,15 @@ import type { Scope } from '@muster/platform/runtime';
 const LONGEST_PARENT = 70;
 
 /** A private folder for one HAProxy's files and socket, which goes when the scope or this process ends. */
-export function makeFolder(scope: Scope): string {
-  const parent = Buffer.byteLength(tmpdir()) > LONGEST_PARENT ? '/tmp' : tmpdir();
+export function makeFolder(scope: Scope, { TMPDIR, TMP, TEMP }: NodeJS.ProcessEnv): string {
+  const given = resolve([TMPDIR, TMP, TEMP].find(Boolean) ?? '/tmp');
+  const parent = Buffer.byteLength(given) > LONGEST_PARENT ? '/tmp' : given;
   let folder: string;
   try {
     folder = mkdtempSync(join(parent, 'muster-router-'));
   } catch (cause) {
-    const cure = 'set TMPDIR to a writable folder with a short path';
-    throw new MusterError('invalid', `cannot keep HAProxy's files in ${parent} (${messageOf(cause)}); ${cure}`, {
-      cause,
-    });
+    const problem = `cannot keep HAProxy's files in ${parent} (${messageOf(cause)})`;
+    throw new MusterError('invalid', `${problem}; set TMPDIR to a writable folder with a short path`, { cause });
   }
   const remove = (): void => rmSync(folder, { recursive: true, force: true });
   // A second signal exits without any clean-up.

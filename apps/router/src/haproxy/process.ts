@@ -4,20 +4,21 @@ import { messageOf, MusterError, SECOND } from '@muster/contracts/core';
 import { describeExit, spawnTethered, type TetheredProcess } from '@muster/platform/process';
 import type { Context, Scope } from '@muster/platform/runtime';
 import type { Routes } from '../routes.ts';
-import { CONFIG_FILE, HOSTS_FILE, renderConfig, renderHosts, type Listening } from './config.ts';
+import type { RouterSettings } from '../settings.ts';
+import { CONFIG_FILE, HOSTS_FILE, renderConfig, renderHosts } from './config.ts';
 import { makeFolder } from './folder.ts';
 import { RuntimeState } from './runtime-state.ts';
 import { runCommands } from './socket.ts';
 
-const PATIENCE_MS = 10 * SECOND;
+const TIMEOUT_MS = 10 * SECOND;
 const START_TIMEOUT_MS = 60 * SECOND;
 const COMMANDS_AT_ONCE = 500;
 const LINES_KEPT = 8;
 const SUCCESS = /^$|New server registered/;
 
-interface WorkerOptions {
-  readonly binary: string;
-  readonly listening: Listening;
+export type HaproxySettings = RouterSettings & Readonly<{ binary: string; env: NodeJS.ProcessEnv }>;
+
+interface Options extends HaproxySettings {
   /** It listens for traffic. */
   readonly isOpen: boolean;
   /** No two of a router's processes have the same. */
@@ -44,16 +45,16 @@ export class HaproxyProcess {
   constructor(
     private readonly context: Context,
     routes: Routes,
-    private readonly options: WorkerOptions,
+    private readonly options: Options,
   ) {
-    const { listening, isOpen, number } = options;
+    const { env, isOpen, number } = options;
     this.scope = context.scope.child();
-    this.#folder = makeFolder(this.scope);
+    this.#folder = makeFolder(this.scope, env);
     this.#following = this.scope.child();
     // A successor takes over every socket whose name it shares, and this one is not for it.
     this.#socketName = `${number}.sock`;
     this.#files = {
-      [CONFIG_FILE]: renderConfig(routes, listening, this.#socketName, isOpen),
+      [CONFIG_FILE]: renderConfig(routes, options, this.#socketName, isOpen),
       [HOSTS_FILE]: renderHosts(routes),
     };
     this.#runtime = new RuntimeState(isOpen ? [...routes.http, ...routes.tcp.map(({ backend }) => backend)] : []);
@@ -70,7 +71,7 @@ export class HaproxyProcess {
   async start(predecessor: HaproxyProcess | undefined): Promise<void> {
     await Promise.all(Object.entries(this.#files).map(([name, text]) => writeFile(join(this.#folder, name), text)));
     if (predecessor && (await this.#spawn(['-c']).exited).code !== 0) {
-      throw new MusterError('invalid', `HAProxy refuses its configuration: ${this.#lastWords}`);
+      throw new MusterError('invalid', `HAProxy refuses its configuration: ${this.#lastOutput}`);
     }
     const child = (this.#process = this.#spawn(['-db', ...(predecessor ? ['-x', predecessor.#socket] : [])]));
     let ending = 'did not start in time';
@@ -81,10 +82,10 @@ export class HaproxyProcess {
       if (wasFollowing) this.options.onFailure(`HAProxy ${ending}`);
     });
 
-    const deadline = performance.now() + START_TIMEOUT_MS;
-    while ((await this.whySilent(PATIENCE_MS)) !== undefined) {
-      if (this.scope.isOver() || performance.now() > deadline) {
-        throw new MusterError('unavailable', `HAProxy ${ending}: ${this.#lastWords}`);
+    const deadline = this.scope.clock.monotonic() + START_TIMEOUT_MS;
+    while ((await this.whySilent(TIMEOUT_MS)) !== undefined) {
+      if (this.scope.isOver() || this.scope.clock.monotonic() > deadline) {
+        throw new MusterError('unavailable', `HAProxy ${ending}: ${this.#lastOutput}`);
       }
       await this.scope.sleep(5);
     }
@@ -94,8 +95,8 @@ export class HaproxyProcess {
   }
 
   /** Undefined if it answers on its admin socket, where no client's connection counts. */
-  whySilent(patienceMs: number): Promise<string | undefined> {
-    return runCommands(this.#socket, ['show version'], patienceMs).then(() => undefined, messageOf);
+  whySilent(timeoutMs: number): Promise<string | undefined> {
+    return runCommands(this.#socket, ['show version'], timeoutMs).then(() => undefined, messageOf);
   }
 
   /** It takes no more connections, and ends when those it has are done. */
@@ -109,16 +110,16 @@ export class HaproxyProcess {
     return join(this.#folder, this.#socketName);
   }
 
-  get #lastWords(): string {
-    const words = this.#lastLines.join(' ');
-    return words.includes('FD limit') ? `${words} Lower --max-connections, or raise "ulimit -n".` : words;
+  get #lastOutput(): string {
+    const output = this.#lastLines.join(' ');
+    return output.includes('FD limit') ? `${output} Lower --max-connections, or raise "ulimit -n".` : output;
   }
 
   #spawn(args: readonly string[]): TetheredProcess {
     const child = spawnTethered(this.options.binary, [...args, '-f', CONFIG_FILE], {
       cwd: this.#folder,
       // It faces the network, so it does not get the router's credential.
-      env: { PATH: process.env.PATH },
+      env: { PATH: this.options.env.PATH },
       onLine: (line) => {
         this.context.log.debug({ line }, 'HAProxy says');
         if (!line.startsWith('[NOTICE]') && this.#lastLines.push(line) > LINES_KEPT) this.#lastLines.shift();
@@ -166,7 +167,7 @@ export class HaproxyProcess {
   async #run(commands: readonly string[]): Promise<string[]> {
     const answers: string[] = [];
     for (let from = 0; from < commands.length; from += COMMANDS_AT_ONCE) {
-      answers.push(...(await runCommands(this.#socket, commands.slice(from, from + COMMANDS_AT_ONCE), PATIENCE_MS)));
+      answers.push(...(await runCommands(this.#socket, commands.slice(from, from + COMMANDS_AT_ONCE), TIMEOUT_MS)));
     }
     return answers;
   }

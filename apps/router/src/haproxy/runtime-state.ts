@@ -1,12 +1,9 @@
 import type { Backend, Server } from '../backend.ts';
 import { HOSTS_FILE } from './config.ts';
 
-interface Copy {
-  host: string | undefined;
-  readonly servers: Map<string, Server | undefined>;
-}
+type Phase = 'unmap' | 'enable' | 'disable' | 'map';
 
-export interface Update {
+interface Update {
   readonly commands: string[];
   /** BACKEND/SERVER of those that the commands disable for good. Each can be deleted once its connections have ended. */
   readonly retired: string[];
@@ -14,15 +11,12 @@ export interface Update {
 
 /** What one HAProxy process has been told, and the commands that bring it up to date. */
 export class RuntimeState {
-  readonly #copies = new Map<Backend, Copy>();
+  readonly #copies = new Map<Backend, { host: string | undefined; readonly servers: Map<string, Server> }>();
   readonly #stale = new Map<Backend, Set<string>>();
 
   /** The backends, as they are now, are those in the process's configuration. */
   constructor(backends: readonly Backend[]) {
-    for (const backend of backends) {
-      const servers = new Map([...backend.serverNames()].map((name) => [name, backend.server(name)]));
-      this.#copies.set(backend, { host: backend.host, servers });
-    }
+    for (const backend of backends) this.#copies.set(backend, { host: backend.host, servers: backend.servers() });
   }
 
   get isStale(): boolean {
@@ -38,12 +32,7 @@ export class RuntimeState {
    * service's servers, and a backend whose servers are swapped is never without one.
    */
   takeUpdate(): Update {
-    const phases: Record<'unmap' | 'enable' | 'disable' | 'map', string[]> = {
-      unmap: [],
-      enable: [],
-      disable: [],
-      map: [],
-    };
+    const phases: Record<Phase, string[]> = { unmap: [], enable: [], disable: [], map: [] };
     const retired: string[] = [];
     for (const [backend, names] of this.#stale) {
       const copy = this.#copies.get(backend);

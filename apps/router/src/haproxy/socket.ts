@@ -3,9 +3,9 @@ import { text } from 'node:stream/consumers';
 
 const PROMPT = '\n> ';
 
-/** Runs commands on HAProxy's admin socket, and returns the answer to each. It may be silent for `patienceMs`. */
-export async function runCommands(path: string, commands: readonly string[], patienceMs: number): Promise<string[]> {
-  const socket = connect({ path, timeout: patienceMs });
+/** Runs commands on HAProxy's admin socket, and returns the answer to each. It may be silent for `timeoutMs`. */
+export async function runCommands(path: string, commands: readonly string[], timeoutMs: number): Promise<string[]> {
+  const socket = connect({ path, timeout: timeoutMs });
   socket.once('timeout', () => socket.destroy(new Error('haproxy does not answer on its admin socket')));
   // Only the interactive mode marks where each answer ends.
   socket.write(`prompt\n${commands.join('\n')}\nquit\n`);

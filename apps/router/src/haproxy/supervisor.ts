@@ -1,8 +1,7 @@
 import { backoff, SECOND } from '@muster/contracts/core';
 import { Emitter, logFailure, type Context, type Counter } from '@muster/platform/runtime';
 import type { Routes } from '../routes.ts';
-import type { Listening } from './config.ts';
-import { HaproxyProcess } from './process.ts';
+import { HaproxyProcess, type HaproxySettings } from './process.ts';
 
 /** All that calls for a reload within this time of the last one shares the next. */
 const RELOAD_GAP_MS = 250;
@@ -12,6 +11,8 @@ const HUNG_AFTER_MS = 10 * SECOND;
 
 /** Keeps one HAProxy serving the routes: it reloads by starting the next before it drains the last. */
 export class HaproxySupervisor {
+  /** A HAProxy has had the first full state. That stays true. */
+  hasLoaded = false;
   readonly #changes = new Emitter();
   /** The current one, and those that drain. */
   readonly #workers = new Set<HaproxyProcess>();
@@ -23,12 +24,11 @@ export class HaproxySupervisor {
   #isDue = false;
   #isDraining = false;
   #isStateKnown = false;
-  #hasLoaded = false;
 
   constructor(
     private readonly context: Context,
     private readonly routes: Routes,
-    private readonly settings: Listening & { readonly binary: string; readonly bindPortsAfterSync: boolean },
+    private readonly settings: HaproxySettings,
   ) {
     const { metrics, scope } = context;
     this.#reloads = metrics.counter('router_reloads_total', 'Times that a running HAProxy was replaced');
@@ -36,11 +36,6 @@ export class HaproxySupervisor {
     routes.growth.on(scope, () => {
       if (this.#isStateKnown) this.#askForReload();
     });
-  }
-
-  /** A HAProxy has had the first full state. That stays true. */
-  get hasLoaded(): boolean {
-    return this.#hasLoaded;
   }
 
   /** Rejects if the first HAProxy does not start. Any later failure is tried again. */
@@ -57,7 +52,7 @@ export class HaproxySupervisor {
 
   /** Undefined if HAProxy answers on its admin socket. One that is being started gets a moment. */
   async whyDead(): Promise<string | undefined> {
-    await this.#changes.until(() => this.#isDraining || !!this.#running, AbortSignal.timeout(PROBE_TIMEOUT_MS));
+    await this.#changes.until(() => this.#isDraining || !!this.#running, this.context.clock.timeout(PROBE_TIMEOUT_MS));
     const asked = this.#running;
     const reason = asked ? await asked.whySilent(PROBE_TIMEOUT_MS) : 'haproxy is not running';
     // One that drains has closed its admin socket, as it should.
@@ -82,7 +77,7 @@ export class HaproxySupervisor {
   }
 
   async #supervise(): Promise<void> {
-    const { scope, log } = this.context;
+    const { scope, clock, log } = this.context;
     const isWanted = (): boolean => this.#isDue || this.#isDraining;
     let failures = 0;
     while ((await this.#changes.until(isWanted, scope.signal)) && !this.#isDraining && !scope.isOver()) {
@@ -93,7 +88,7 @@ export class HaproxySupervisor {
         if (failures++ === 0) logFailure(log, error, 'cannot start HAProxy; trying again');
         this.#isDue = true;
       }
-      const pause = AbortSignal.timeout(failures === 0 ? RELOAD_GAP_MS : Math.ceil(backoff(failures, 100, 5 * SECOND)));
+      const pause = clock.timeout(failures === 0 ? RELOAD_GAP_MS : Math.ceil(backoff(failures, 100, 5 * SECOND)));
       await this.#changes.until(() => this.#isDraining, pause);
     }
   }
@@ -105,8 +100,7 @@ export class HaproxySupervisor {
     const [predecessor, isStateKnown] = [this.#running, this.#isStateKnown];
     this.#isDue = false;
     const worker: HaproxyProcess = new HaproxyProcess(this.context, this.routes, {
-      binary: this.settings.binary,
-      listening: this.settings,
+      ...this.settings,
       isOpen: isStateKnown || !this.settings.bindPortsAfterSync,
       number: ++this.#started,
       onFailure: (reason) => {
@@ -125,7 +119,7 @@ export class HaproxySupervisor {
     this.#current = worker;
     this.#workers.add(worker);
     worker.scope.defer(() => this.#workers.delete(worker));
-    this.#hasLoaded ||= isStateKnown;
+    this.hasLoaded ||= isStateKnown;
     // It may have ended before its failure counted.
     this.#isDue ||= worker.scope.isOver();
     void predecessor?.drain();

@@ -24,6 +24,8 @@ export interface Setting<T> {
 /** The setting `cleanupAfter` is the flag `--cleanup-after` and the variable `MUSTER_CLEANUP_AFTER`. */
 export type Settings<Values> = { readonly [Name in keyof Values]: Setting<Values[Name]> };
 
+export type ValuesOf<All> = { readonly [Name in keyof All]: All[Name] extends Setting<infer T> ? T : never };
+
 export function setting<T>(format: Format<T>, description: string): Setting<T | undefined>;
 export function setting<T>(format: Format<T>, description: string, fallback: string): Setting<T>;
 export function setting<T>(format: Format<T>, description: string, fallback?: string): Setting<T> {

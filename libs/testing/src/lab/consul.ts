@@ -21,9 +21,6 @@ export interface Consul {
 }
 
 interface ConsulOptions {
-  /** The loopback address of its HTTP API. Agents that stand for several hosts share a port and differ in this. */
-  readonly host?: string;
-  readonly port?: number;
   /** Turns ACLs on. Only this token has any rights to begin with. */
   readonly token?: string;
   /** Added to its configuration file. */
@@ -31,11 +28,10 @@ interface ConsulOptions {
 }
 
 /** A real Consul server on loopback, which stores its data on disk. It is an agent too. */
-export async function startConsul(scope: Scope, options: ConsulOptions = {}): Promise<Consul> {
+export async function startConsul(scope: Scope, { token, config = {} }: ConsulOptions = {}): Promise<Consul> {
   const folder = mkdtempSync(join(tmpdir(), 'muster-consul-'));
   scope.defer(() => rm(folder, { recursive: true, force: true, maxRetries: 5 }));
-  const [httpPort = 0, serverPort, gossipPort] = await reservePorts(3);
-  const { host = '127.0.0.1', port = httpPort, token, config = {} } = options;
+  const [port = 0, serverPort, gossipPort] = await reservePorts(3);
   const [configFile, dataDir] = [join(folder, 'consul.json'), join(folder, 'data')];
   writeFileSync(
     configFile,
@@ -45,7 +41,7 @@ export async function startConsul(scope: Scope, options: ConsulOptions = {}): Pr
       node_name: 'lab',
       data_dir: dataDir,
       bind_addr: '127.0.0.1',
-      client_addr: host,
+      client_addr: '127.0.0.1',
       disable_update_check: true,
       log_level: 'warn',
       performance: { raft_multiplier: 1 },
@@ -59,7 +55,7 @@ export async function startConsul(scope: Scope, options: ConsulOptions = {}): Pr
   let agent: TetheredProcess | undefined;
   scope.defer(() => agent?.stop(0));
   const consul: Consul = {
-    url: `http://${host}:${port}`,
+    url: `http://127.0.0.1:${port}`,
     port,
     get pid() {
       return agent?.pid ?? 0;

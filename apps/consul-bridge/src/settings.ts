@@ -1,0 +1,26 @@
+import { MusterError } from '@muster/contracts/core';
+import { duration, oneOf, setting, text, toggle, wholeNumber, type ValuesOf } from '@muster/platform/runtime';
+import { viewSettings } from '@muster/views/traffic';
+
+export type BridgeSettings = ValuesOf<typeof bridgeSettings> & Readonly<{ cluster: string }>;
+
+const interval: typeof duration = {
+  ...duration,
+  parse(given) {
+    const ms = duration.parse(given);
+    if (ms < 100) throw new MusterError('usage', `${JSON.stringify(given)} is too short; give 100ms or more`);
+    return ms;
+  },
+};
+
+export const bridgeSettings = {
+  cluster: setting(text('name'), 'marks its instances in Consul, so no other bridge may have it (required)'),
+  mesh: viewSettings.mesh,
+  managedPods: setting(oneOf('place', ['catalog', 'agent']), "in the catalog, or on their nodes' agents", 'catalog'),
+  adopt: setting(toggle, 'take over the instances that consul-k8s registered for the same pods', 'false'),
+  auditInterval: setting(interval, 'how often to look for what Consul or an agent has lost', '10s'),
+  orphanGrace: setting(interval, 'how long to keep an instance that the store knows nothing of', '1h'),
+  callTimeout: setting(interval, 'how long Consul or an agent may take to answer', '5s'),
+  agentScheme: setting(oneOf('scheme', ['http', 'https']), "of the agents on pods' nodes", 'http'),
+  agentPort: setting(wholeNumber(1, 65535, 'port'), 'of those agents; by default 8500, or 8501 with https'),
+};
