@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { buffer } from 'node:stream/consumers';
-import { onCleanup, testContext } from '@muster/testing';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { fakeClock, onCleanup, testContext } from '@muster/testing';
 import { expect, it } from 'vitest';
 import { serve } from './server.ts';
 
@@ -9,12 +10,9 @@ const host = '127.0.0.1';
 const framed = (text) => Buffer.from([0, text.length, ...Buffer.from(text)]);
 const echo = (message) => (message.length > 0 ? message : undefined);
 
-async function start(limits = {}, answer = echo) {
-  const address = await serve(testContext(), { host, port: 0 }, answer, {
-    connections: 9,
-    patienceMs: 60_000,
-    ...limits,
-  });
+async function start({ most, answer = echo } = {}) {
+  const clock = fakeClock();
+  const address = await serve(testContext('dns', clock), { host, port: 0 }, answer, most);
   const port = Number(address.split(':')[1]);
   async function open() {
     const socket = connect({ host, port, noDelay: true }).on('error', () => undefined);
@@ -22,7 +20,7 @@ async function start(limits = {}, answer = echo) {
     await once(socket, 'connect');
     return socket;
   }
-  return { port, open };
+  return { port, open, clock };
 }
 
 const closed = (socket) => expect.poll(() => socket.resume().destroyed).toBe(true);
@@ -47,15 +45,24 @@ it.each([
   await closed(socket);
 });
 
-it('drops a client that drips a query', async () => {
-  const socket = await (await start({ patienceMs: 200 })).open();
-  const drip = setInterval(() => socket.write(Buffer.from([15])), 20);
-  onCleanup(() => clearInterval(drip));
+it('gives a client ten seconds for each query, however it drips the next', async () => {
+  const { open, clock } = await start();
+  const socket = await open();
+  for (const text of ['one', 'two']) {
+    expect(await exchange(socket, framed(text))).toEqual(framed(text));
+    await clock.advance(9999);
+  }
+  await exchange(socket, framed('three'));
+  for (let second = 0; second < 10; second++) {
+    socket.write(Buffer.from([15]));
+    await nextTurn();
+    await clock.advance(1000);
+  }
   await closed(socket);
 });
 
 it('drops the idlest client to make room for a new one', async () => {
-  const { open } = await start({ connections: 2 });
+  const { open } = await start({ most: 2 });
   const [first, second] = [await open(), await open()];
   for (const socket of [second, first]) await exchange(socket, framed('a'));
   expect(await exchange(await open(), framed('b'))).toEqual(framed('b'));
@@ -65,11 +72,12 @@ it('drops the idlest client to make room for a new one', async () => {
 
 it('stops answering a client that does not read, and drops it', async () => {
   let answered = 0;
-  const { open } = await start({ patienceMs: 300 }, () => Buffer.alloc(60_000, ++answered));
+  const { open, clock } = await start({ answer: () => Buffer.alloc(60_000, ++answered) });
   const socket = await open();
   socket.write(Buffer.concat(Array(10_000).fill(framed('a'))));
-  await expect.poll(() => socket.write(framed('a')) && socket.writable).toBe(false);
-  expect(answered).toBeGreaterThan(0);
+  await expect.poll(() => answered).toBeGreaterThan(0);
+  // While it still answers, each query starts the timeout anew.
+  await expect.poll(() => clock.advance(5000).then(() => socket.write(framed('a')) && socket.writable)).toBe(false);
   expect(answered).toBeLessThan(2000);
 });
 

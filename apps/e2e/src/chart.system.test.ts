@@ -1,28 +1,12 @@
 import { readFileSync } from 'node:fs';
-import { resolve } from 'node:path';
 import { isInstalled } from '@muster/testing/lab';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
-import { CHART, helm, objectsIn } from './support/chart.ts';
-import { muster } from './support/muster.ts';
+import { CHART, helm, objectsIn, printed } from './support/chart.ts';
 
-const printed = async (line) => (await muster(['kubernetes', ...line.split(' ')])).stdout;
 const render = async (values) => objectsIn(await helm(['template', 'muster', CHART, '-n', 'ops'], values));
 const ofKind = (objects, kind) => objects.filter((object) => object.kind === kind);
 const byName = (objects) => Object.fromEntries(objects.map((each) => [`${each.kind}/${each.metadata.name}`, each]));
-
-it.each([
-  ['rbac.yaml', 'rbac'],
-  ['crds.yaml', 'crds'],
-  ['admission.yaml', 'admission --service muster-system/muster-kube-bridge'],
-])('generated/%s is what the command prints; vitest --update writes it anew', async (file, line) => {
-  await expect(await printed(line)).toMatchFileSnapshot(resolve(CHART, 'generated', file));
-});
-
-it("has the package's version", () => {
-  const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
-  expect(parse(readFileSync(`${CHART}/Chart.yaml`, 'utf8'))).toMatchObject({ version, appVersion: version });
-});
 
 describe.runIf(isInstalled('helm'))('the rendered chart', () => {
   it.each([

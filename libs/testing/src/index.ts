@@ -7,5 +7,7 @@ export { natsBinary, startNats, type TestNats } from './nats.ts';
 export { followOutput, type Output } from './output.ts';
 export { descendantsOf, stillRunning, untilSuspended } from './processes.ts';
 export { startProxy } from './proxy.ts';
+export { instanceEvent, startPublisher } from './publisher.ts';
+export { RouterClient, startInstance } from './routing.ts';
 export { startService, untilReady, type RunningService, type ServiceOptions } from './service.ts';
 export { subscribe } from './subscriber.ts';

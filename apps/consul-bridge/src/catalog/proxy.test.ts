@@ -1,8 +1,10 @@
+import { CONSUL_PREFIX } from '@muster/domain/model';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { consulAnnotations } from '../../../e2e/src/consul-bridge/lab.ts';
 import { proxyServiceOf } from './proxy.ts';
 
+const consulAnnotations = (values) =>
+  Object.fromEntries(Object.entries(values).map(([key, value]) => [CONSUL_PREFIX + key, value]));
 const proxyOf = (annotations, Port = 80) =>
   proxyServiceOf({ ID: 'web-0-web', Service: 'web', Port }, consulAnnotations(annotations)).Proxy;
 

@@ -1,13 +1,10 @@
-import { execFileSync } from 'node:child_process';
-import { join } from 'node:path';
 import { apiCalls, kinds, SetCheck, Workload } from '@muster/contracts';
-import { hasCode } from '@muster/contracts/core';
 import { CONSUL_PREFIX, POD_CHECK, podAnnotationsOf } from '@muster/domain/model';
 import { Bus, call } from '@muster/platform/nats';
 import { applyResource, deleteResource } from '@muster/platform/store';
-import { metricIn, tempDir, testContext } from '@muster/testing';
-import { reservePort, startConsul } from '@muster/testing/lab';
-import { vi } from 'vitest';
+import { fakeClock, metricIn, testContext } from '@muster/testing';
+import { isInstalled, startConsul } from '@muster/testing/lab';
+import { beforeAll, beforeEach, describe, expect, vi } from 'vitest';
 import { startFleet } from '../support/fleet.ts';
 
 const TOKEN = '3f6c1d52-7b0e-4a39-9c85-2d4e6f8a0b1c';
@@ -33,32 +30,41 @@ export const vmWorkload = (name, service, { namespace = 'default', annotations =
     spec: { service, address: '198.51.100.10', ports: { http: 8080 }, ...spec },
   });
 
-/** A real Consul that demands a token, and on its TLS port a client certificate. */
-async function startGuardedConsul(scope) {
-  const [folder, https] = [tempDir(), await reservePort()];
-  const [cert, key] = [join(folder, 'cert.pem'), join(folder, 'key.pem')];
-  const request = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=lab -addext subjectAltName=DNS:consul.test,IP:127.0.0.1';
-  execFileSync('openssl', [...request.split(' '), '-out', cert, '-keyout', key], { stdio: 'pipe' });
-  const config = { ca_file: cert, cert_file: cert, key_file: key, verify_incoming_https: true, ports: { https } };
-  const env = {
-    ...{ CONSUL_HTTP_ADDR: `https://127.0.0.1:${https}`, CONSUL_HTTP_TOKEN: TOKEN },
-    ...{ CONSUL_CACERT: cert, CONSUL_CLIENT_CERT: cert, CONSUL_CLIENT_KEY: key },
-  };
-  return { consul: await startConsul(scope, { token: TOKEN, config }), tls: { https, cert, env } };
+export const describeWithConsul = describe.runIf(isInstalled('consul'));
+
+/** Gives each test of a suite a fleet of its own. Consul is slow to start, so they share one, which is emptied. */
+export function useLab({ consulConfig = async () => ({}), ...fleetOptions } = {}) {
+  const lab = {};
+  let consul;
+  beforeAll(async () => {
+    consul = await startConsul(testContext().scope, { token: TOKEN, config: await consulConfig() });
+  });
+  beforeEach(async () => {
+    Object.assign(lab, await startLab(consul, fleetOptions));
+    await expect.poll(() => empty(consul)).toEqual({ consul: [] });
+  });
+  return lab;
 }
 
-/** Consul and a fleet with credentials, with the means to write to the one and read the other. */
-export async function startLab() {
-  const context = testContext('kube-bridge');
-  const [{ consul, tls }, fleet] = await Promise.all([
-    startGuardedConsul(context.scope),
-    startFleet({ services: ['registration', 'health-aggregation', 'membership', 'gateway'], secured: true }),
-  ]);
-  const credentials = fleet.secrets.credentialsOf('kube-bridge');
-  const bus = Bus.forService(context, { natsUrl: fleet.nats.url, credentials });
-  const bridges = [];
-  /** The workloads that were put and not removed, by their keys. */
-  const present = new Map();
+/** Returns the services that are left. */
+async function empty(consul) {
+  for (const id of Object.keys(await consul.call('GET', 'agent/services')))
+    await consul.call('PUT', `agent/service/deregister/${id}`);
+  for (const { Node } of await consul.call('GET', 'catalog/nodes'))
+    if (Node !== 'lab') await consul.call('PUT', 'catalog/deregister', { Node });
+  return consul.call('GET', 'catalog/services');
+}
+
+/** A fleet, with the means to write to it and to read Consul. */
+async function startLab(consul, { secured = false, services = [] }) {
+  const fleet = await startFleet({
+    services: ['registration', 'health-aggregation', 'membership', ...services],
+    clock: fakeClock({ isTicking: true }),
+    secured,
+  });
+  const credentials = fleet.secrets?.credentialsOf('kube-bridge');
+  const bus = Bus.forService(testContext('kube-bridge'), { natsUrl: fleet.nats.url, credentials });
+  await bus.whenConnected(bus.scope.signal);
   const optionsOf = ({ status }) => (status.source ? { manager: KUBE } : {});
   // The fleet takes a moment to lead again after its store is lost.
   const persist = (request) => vi.waitFor(request, { timeout: 30_000 });
@@ -71,35 +77,17 @@ export async function startLab() {
   const entries = async (service) =>
     (await consul.call('GET', `health/service/${service}`)).sort((a, b) => a.Service.ID.localeCompare(b.Service.ID));
 
-  async function remove(workload) {
-    await deleteResource(bus, kinds.Workload, workload.metadata, optionsOf(workload));
-    present.delete(kinds.Workload.keyOf(workload));
-  }
-
   return {
     consul,
-    tls,
     fleet,
-    remove,
+    remove: (workload) => deleteResource(bus, kinds.Workload, workload.metadata, optionsOf(workload)),
     bus,
     setCheck,
     entries,
     async put(workload, status = workload.status.source && 'passing') {
       await persist(() => applyResource(bus, kinds.Workload, workload, optionsOf(workload)));
-      present.set(kinds.Workload.keyOf(workload), workload);
       if (status) await setCheck(workload, status);
       return workload;
-    },
-    /** Undoes what a group of tests has done. */
-    async clear() {
-      await Promise.all(bridges.splice(0).map((bridge) => bridge.stop()));
-      for (const workload of [...present.values()])
-        await remove(workload).catch((error) => (hasCode(error, 'not-found') ? undefined : Promise.reject(error)));
-      present.clear();
-      for (const id of Object.keys(await consul.call('GET', 'agent/services')))
-        await consul.call('PUT', `agent/service/deregister/${id}`);
-      for (const { Node } of await consul.call('GET', 'catalog/nodes'))
-        if (Node !== 'lab') await consul.call('PUT', 'catalog/deregister', { Node });
     },
     /** The status of each instance, by its id. */
     statuses: async (service) =>
@@ -110,24 +98,18 @@ export async function startLab() {
         ]),
       ),
     nodes: async () => (await consul.call('GET', 'catalog/nodes')).map(({ Node }) => Node),
-    async startBridge({ env, ...more } = {}) {
-      const bridge = await fleet.startService('consul-bridge', {
+    /** It does not share the fleet's clock, and no load makes a call time out. */
+    startBridge: ({ env, clock, ...more } = {}) =>
+      fleet.startService('consul-bridge', {
         env: {
-          ...withoutConsulVariables(),
-          ...{ MUSTER_CLUSTER: 'east', MUSTER_AUDIT_INTERVAL: '100ms', MUSTER_AGENT_PORT: String(consul.port) },
-          ...{ CONSUL_HTTP_ADDR: consul.url, CONSUL_HTTP_TOKEN: TOKEN, ...env },
+          ...{ MUSTER_CLUSTER: 'east', MUSTER_AUDIT_INTERVAL: '100ms', MUSTER_CALL_TIMEOUT: '1m' },
+          ...{ MUSTER_AGENT_PORT: String(consul.port), CONSUL_HTTP_ADDR: consul.url, CONSUL_HTTP_TOKEN: TOKEN, ...env },
         },
+        clock,
         ...more,
-      });
-      bridges.push(bridge);
-      return bridge;
-    },
+      }),
   };
 }
-
-/** The developer's own Consul takes no part in a test. */
-const withoutConsulVariables = () =>
-  Object.fromEntries(Object.keys(process.env).flatMap((name) => (name.startsWith('CONSUL_') ? [[name, '']] : [])));
 
 const metricsOf = async (bridge) => (await fetch(`${bridge.url}/metrics`)).text();
 
@@ -138,12 +120,12 @@ export async function passes(bridge, queue = 'consul-audit', count = 3) {
   const read = async () =>
     Number(new RegExp(`queue="${queue}",outcome="done"} (\\d+)`).exec(await metricsOf(bridge))?.[1] ?? 0);
   const first = await read();
-  await vi.waitUntil(async () => (await read()) >= first + count, { timeout: 60_000, interval: 50 });
+  await vi.waitUntil(async () => (await read()) >= first + count, { timeout: 60_000, interval: 25 });
 }
 
 /** Why the bridge has said that a workload is not current. */
 export const problemsOf = (bridge, workload) =>
-  bridge.process
+  bridge
     .logs()
     .filter((record) => record.workload === workload.metadata.name)
     .map(({ reason }) => reason)

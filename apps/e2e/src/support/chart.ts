@@ -8,9 +8,12 @@ import { promisify } from 'node:util';
 import { tempDir } from '@muster/testing';
 import { programPath } from '@muster/testing/lab';
 import { parseAllDocuments } from 'yaml';
-import { spawnMuster } from './muster.ts';
+import { muster, spawnMuster } from './muster.ts';
 
 export const CHART = 'deploy/helm/muster';
+
+/** What `muster kubernetes LINE` prints. */
+export const printed = async (line) => (await muster(['kubernetes', ...line.split(' ')])).stdout;
 
 export const objectsIn = (yaml) => parseAllDocuments(yaml).flatMap((document) => document.toJS() ?? []);
 
@@ -25,7 +28,7 @@ export async function helm(args, values = {}) {
  * Does a kubelet's job for one pod of a Deployment: lays out its Secrets, and runs its container's arguments and
  * variables as a process. `flags` come last, to move it to free ports on loopback.
  */
-export async function runPod({ spec: { template } }, secrets, { flags, env, ca }) {
+export async function runPod({ spec: { template } }, secrets, { flags, ca }) {
   const [container] = template.spec.containers;
   const root = tempDir();
   for (const { name, mountPath } of container.volumeMounts) {
@@ -40,7 +43,7 @@ export async function runPod({ spec: { template } }, secrets, { flags, env, ca }
   }
   const args = container.args.map((arg) => arg.replace('=/etc/', `=${root}/etc/`));
   const variables = Object.fromEntries(container.env.map(({ name, value }) => [name, value]));
-  const process = spawnMuster([...args, '--port=0', ...flags], { env: { ...variables, ...env } });
+  const process = spawnMuster([...args, '--port=0', ...flags], { env: { ...variables, TMPDIR: root } });
   const { port } = new URL(await process.listening());
 
   const request = ({ path, scheme }, headers = {}) =>

@@ -1,14 +1,15 @@
 import { routeTraffic } from '@muster/domain/traffic';
-import { testContext } from '@muster/testing';
+import { fakeClock, instanceEvent, testContext } from '@muster/testing';
 import { serviceKey } from '@muster/views/traffic';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { renderConfig, renderHosts } from '../../../router/src/haproxy/config.ts';
-import { RuntimeState } from '../../../router/src/haproxy/runtime-state.ts';
-import { Resolver } from '../../../router/src/resolver.ts';
-import { Routes } from '../../../router/src/routes.ts';
-import { instance, mesh, SILENT, UNREADY } from './lab.ts';
+import { renderConfig, renderHosts } from './haproxy/config.ts';
+import { RuntimeState } from './haproxy/runtime-state.ts';
+import { Resolver } from './resolver.ts';
+import { Routes } from './routes.ts';
+import { SILENT, UNREADY } from './test/router.ts';
 
+const mesh = 'muster-system/default';
 const settings = { mesh, domain: 'muster', bind: '127.0.0.1', httpPort: 7480, maxConnections: undefined, tcp: [] };
 const changeOf = (event, isGone = false) => ({
   service: serviceKey(event.namespace, event.service),
@@ -36,15 +37,15 @@ it.each([
 ])('HTTP goes to $name', ({ fields, want }) => {
   expect(
     open()
-      .take(changeOf(instance('web', 'a', fields)))[0]
+      .take(changeOf(instanceEvent('web', 'a', fields)))[0]
       ?.split(' ')[3],
   ).toBe(want);
 });
 
 it('scales weights that are too great for HAProxy, for as long as there are any', () => {
   const { take } = open();
-  const heavy = instance('web', 'heavy', { weight: 1024 });
-  take(changeOf(instance('web', 'a', { weight: 100 })));
+  const heavy = instanceEvent('web', 'heavy', { weight: 1024 });
+  take(changeOf(instanceEvent('web', 'a', { weight: 100 })));
   expect(take(changeOf(heavy))).toEqual(
     expect.arrayContaining(['add server http0/s2 127.0.0.1:8080 weight 256', 'set weight http0/s1 25']),
   );
@@ -53,11 +54,11 @@ it('scales weights that are too great for HAProxy, for as long as there are any'
 
 it('looks at one server for a change of health among 10,000, and at none for a change of no concern', () => {
   const { routes, take } = open();
-  take(...Array.from({ length: 10_000 }, (_, index) => changeOf(instance('web', `w-${index}`))));
+  take(...Array.from({ length: 10_000 }, (_, index) => changeOf(instanceEvent('web', `w-${index}`))));
   let looks = 0;
   routes.changes.on(testContext().scope, () => looks++);
-  expect(take(changeOf(instance('web', 'w-7', UNREADY)))).toEqual(['disable server http0/s8']);
-  expect(take(changeOf(instance('web', 'w-8', { labels: { a: 'b' } })))).toEqual([]);
+  expect(take(changeOf(instanceEvent('web', 'w-7', UNREADY)))).toEqual(['disable server http0/s8']);
+  expect(take(changeOf(instanceEvent('web', 'w-8', { labels: { a: 'b' } })))).toEqual([]);
   expect(looks).toBe(1);
 });
 
@@ -77,7 +78,7 @@ it('sends commands that leave exactly the chosen instances enabled, after any ch
     for (const batch of batches) {
       const changes = batch.map(({ service, workload, health, weight, port, isGone }) => {
         const fields = { address: `127.0.0.${workload}`, ports: { http: port }, weight, ...health };
-        const change = changeOf(instance(service, `w-${workload}`, fields), isGone);
+        const change = changeOf(instanceEvent(service, `w-${workload}`, fields), isGone);
         events.set(service + workload, change.current);
         return change;
       });
@@ -138,7 +139,7 @@ it('lets no name, label, tag or address add a line to the configuration or a com
   let routed = 0;
   const holds = fc.property(fc.array(event), (events) => {
     const { routes, take } = open(scope);
-    const commands = take(...events.map((fields) => changeOf(instance('', '', fields))));
+    const commands = take(...events.map((fields) => changeOf(instanceEvent('', '', fields))));
     routed += commands.length;
     expect(commands.filter((line) => !command.test(line))).toEqual([]);
     expect(configOf(routes).replace(serverLine, '')).toBe(configOf(new Routes(settings)));
@@ -151,15 +152,17 @@ it('lets no name, label, tag or address add a line to the configuration or a com
 it('looks a name up once for all who have it, tries again if that fails, and forgets who has left', async () => {
   const passed = new Map();
   let lookUps = 0;
+  const clock = fakeClock();
   const resolver = new Resolver(
-    testContext(),
+    testContext('router', clock),
     ({ workload, current }) => passed.set(workload, current?.address),
     async () => (lookUps++ === 0 ? Promise.reject(new Error('no answer')) : ['127.0.0.2']),
   );
-  for (const name of ['a', 'b', 'c']) resolver.take(changeOf(instance('web', name, { address: 'web.test' })));
-  resolver.take(changeOf(instance('web', 'c'), true));
+  for (const name of ['a', 'b', 'c']) resolver.take(changeOf(instanceEvent('web', name, { address: 'web.test' })));
+  resolver.take(changeOf(instanceEvent('web', 'c'), true));
   await resolver.settle();
   expect(passed.get('a')).toBe('');
-  await expect.poll(() => [...passed.values()]).toEqual(['127.0.0.2', '127.0.0.2', undefined]);
+  await clock.advance(1000);
+  expect([...passed.values()]).toEqual(['127.0.0.2', '127.0.0.2', undefined]);
   expect(lookUps).toBe(2);
 });

@@ -1,11 +1,12 @@
 import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { services } from '@muster/apps/cli';
 import { spawnTethered } from '@muster/platform/process';
-import { natsBinary, onCleanup, tempDir } from '@muster/testing';
+import { natsBinary, onCleanup, startService, tempDir } from '@muster/testing';
 import { reservePorts } from '@muster/testing/lab';
 import { expect, it } from 'vitest';
 import { parse } from 'yaml';
-import { muster, spawnMuster } from './support/muster.ts';
+import { muster } from './support/muster.ts';
 
 /** The official chart writes its own settings as JSON, with `merge` laid over them and `$include` made a directive. */
 function configOf({ merge, jetstream, cluster }, own) {
@@ -44,14 +45,13 @@ it("makes a cluster that keeps the store, from the values for NATS's chart and t
     onCleanup(async () => void (await server.stop(0)));
   }
 
-  const url = await spawnMuster([
-    ...['serve', 'health-aggregation', '--port=0', `--replicas=${replicas}`],
-    ...[
+  const { url } = await startService(await services['health-aggregation'].load(), {
+    args: [
+      `--replicas=${replicas}`,
       `--nats-url=nats://localhost:${clientPorts[0]}`,
       `--credentials=${secrets}/health-aggregation/credentials.json`,
     ],
-  ]).listening();
-  await expect.poll(async () => (await fetch(`${url}/healthz/ready`)).status, { timeout: 60_000 }).toBe(200);
+  });
 
   const admin = [`--nats-url=nats://localhost:${clientPorts[0]}`, `--credentials=${secrets}/admin/credentials.json`];
   const doctor = async () => (await muster(['doctor', ...admin, `--url=${url}`])).stdout;

@@ -1,9 +1,10 @@
-import { beforeAll, expect, it } from 'vitest';
-import { metricOf, passes, problemsOf, vmWorkload } from './lab.ts';
+import { beforeEach, expect, it } from 'vitest';
+import { describeWithConsul, metricOf, passes, problemsOf, useLab, vmWorkload } from './lab.ts';
 
-export function testHosts(lab) {
+describeWithConsul('workloads that are no pods', () => {
+  const lab = useLab({ secured: true, services: ['gateway'] });
   let bridge;
-  beforeAll(async () => {
+  beforeEach(async () => {
     bridge = await lab.startBridge();
   });
   const explain = async (name) => (await lab.fleet.muster(['explain', name])).stdout;
@@ -51,9 +52,10 @@ export function testHosts(lab) {
   it('fail open without their tags, for as long as no instance is routable', async () => {
     const checks = [{ name: 'up', exec: { command: ['true'] } }];
     const db = { name: 'db-1', service: 'db', address: '198.51.100.4', tags: ['primary'], checks, cleanupAfter: '1h' };
-    const agent = await lab.fleet.startAgent({ name: 'vm-1', workloads: [db] });
+    const agent = await lab.fleet.startAgent({ name: 'vm-1', workloads: [db] }, { isProcess: true });
     await expect.poll(() => lab.statuses('db')).toEqual({ 'db-1.default': 'passing' });
     await agent.kill();
+    await lab.fleet.clock.runUntil(expect.poll(() => lab.fleet.health('db-1').state).toBe('unknown'));
     await expect
       .poll(() => lab.entries('db'))
       .toMatchObject([{ Service: { Tags: [] }, Checks: [{ Status: 'warning' }] }]);
@@ -118,4 +120,4 @@ export function testHosts(lab) {
     await passes(bridge);
     expect(await lab.entries('shop')).toEqual(before);
   });
-}
+});

@@ -1,24 +1,28 @@
-import { startProxy } from '@muster/testing';
-import { beforeAll, expect, it } from 'vitest';
-import { metricOf, passes, podWorkload, vmWorkload } from './lab.ts';
+import { fakeClock, startProxy } from '@muster/testing';
+import { beforeEach, expect, it } from 'vitest';
+import { describeWithConsul, metricOf, passes, podWorkload, useLab, vmWorkload } from './lab.ts';
 
-export function testFaults(lab) {
-  let bridge, network;
+describeWithConsul('under faults, the bridge', () => {
+  const lab = useLab();
+  let bridge, network, clock;
   const vms = [1, 2, 3].map((i) => vmWorkload(`web-${i}`, 'web', { address: `198.51.100.${i}` }));
   const annotations = { 'connect-service-upstreams': 'db:1,db:2:dc2', 'proxy-config-map': '{"a":{"b":[1,"c"]}}' };
   const pod = podWorkload('web-0', 'web', { annotations });
   const all = { 'web-0-web': 'passing', 'web-1.default': 'passing', 'web-2.default': 'passing' };
   const listed = () => lab.statuses('web');
 
-  beforeAll(async () => {
+  beforeEach(async () => {
     network = await startProxy(lab.consul);
-    await Promise.all([...vms, pod].map((workload) => lab.put(workload)));
-    bridge = await lab.startBridge({ env: { CONSUL_HTTP_ADDR: network.url, MUSTER_CALL_TIMEOUT: '1s' } });
+    clock = fakeClock({ isTicking: true });
+    await Promise.all([vms[0], vms[1], pod].map((workload) => lab.put(workload)));
+    bridge = await lab.startBridge({ clock, env: { CONSUL_HTTP_ADDR: network.url } });
+    await expect.poll(listed).toEqual(all);
   });
 
-  it('leaves checks as they were when it dies, and then sweeps what ended meanwhile', async () => {
+  it('leaves checks as they were when it ends, and then sweeps what ended meanwhile', async () => {
+    await lab.put(vms[2]);
     await expect.poll(listed).toEqual({ ...all, 'web-3.default': 'passing' });
-    await bridge.kill();
+    await bridge.stop();
     await lab.remove(vms[2]);
     const stray = { ID: 'stray', Service: 'web', Meta: { 'managed-by': 'muster', 'muster-cluster': 'east' } };
     await lab.consul.call('PUT', 'catalog/register', { Node: 'n1-virtual', SkipNodeUpdate: true, Service: stray });
@@ -40,8 +44,6 @@ export function testFaults(lab) {
     await bridge.stop();
     await passes(standby);
     expect(await metricOf(standby, 'consul_writes_total')).toBe(0);
-    await standby.stop();
-    await bridge.restart();
   });
 
   it.each([
@@ -57,19 +59,19 @@ export function testFaults(lab) {
   it('is not ready while Consul hangs, and catches up afterwards', async () => {
     network.cut();
     await lab.setCheck(vms[0], 'failing');
-    await bridge.waitForLine(/cannot reach Consul at .*timeout/);
-    await expect.poll(async () => (await fetch(`${bridge.url}/healthz/ready`)).ok).toBe(false);
+    await clock.runUntil(bridge.waitForLine(/cannot reach Consul at .*timed out/));
+    await clock.runUntil(expect.poll(async () => (await fetch(`${bridge.url}/healthz/ready`)).ok).toBe(false));
     network.disconnect();
     network.heal();
-    await expect.poll(listed).toEqual({ ...all, 'web-1.default': 'critical' });
-    await lab.setCheck(vms[0], 'passing');
-    await bridge.ready();
+    await clock.runUntil(expect.poll(listed).toEqual({ ...all, 'web-1.default': 'critical' }));
+    await clock.runUntil(bridge.ready());
   });
 
   it('fills a Consul that has lost everything', async () => {
     await lab.consul.restart({ wipe: true });
-    await expect.poll(listed).toEqual(all);
-    await expect.poll(() => lab.statuses('web-sidecar-proxy')).toEqual({ 'web-0-web-sidecar-proxy': 'passing' });
+    await clock.runUntil(expect.poll(listed).toEqual(all));
+    const proxies = () => lab.statuses('web-sidecar-proxy');
+    await clock.runUntil(expect.poll(proxies).toEqual({ 'web-0-web-sidecar-proxy': 'passing' }));
   });
 
   it('removes nothing for an empty store, and the unclaimed only once the grace has passed', async () => {
@@ -87,4 +89,4 @@ export function testFaults(lab) {
     await lab.put(vms[0]);
     await expect.poll(listed).toEqual({ 'web-1.default': 'passing' });
   });
-}
+});

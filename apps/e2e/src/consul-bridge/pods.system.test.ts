@@ -1,12 +1,13 @@
 import { kinds, MeshMember } from '@muster/contracts';
 import { DEFAULT_MESH } from '@muster/domain/model';
 import { applyResource } from '@muster/platform/store';
-import { beforeAll, expect, it } from 'vitest';
-import { passes, podWorkload, problemsOf } from './lab.ts';
+import { beforeEach, expect, it } from 'vitest';
+import { describeWithConsul, passes, podWorkload, problemsOf, useLab } from './lab.ts';
 
-export function testPods(lab) {
+describeWithConsul('a managed pod', () => {
+  const lab = useLab();
   let bridge;
-  beforeAll(async () => {
+  beforeEach(async () => {
     bridge = await lab.startBridge();
   });
   const both = async (service) => [...(await lab.entries(service)), ...(await lab.entries(`${service}-sidecar-proxy`))];
@@ -133,4 +134,4 @@ export function testPods(lab) {
     await lab.remove(pod);
     await expect.poll(() => both('pay')).toEqual([before[1]]);
   });
-}
+});

@@ -1,13 +1,12 @@
 import { randomInt } from 'node:crypto';
 import { createServer } from 'node:net';
 import { kinds } from '@muster/contracts';
-import { applyResource, deleteResource } from '@muster/platform/store';
-import { onCleanup } from '@muster/testing';
-import { beforeAll, describe, expect, it } from 'vitest';
-import { registrationOf } from '../../../consul-bridge/src/agent-mode/agent-pod.ts';
-import { metricOf, passes, podWorkload, problemsOf } from './lab.ts';
+import { applyResource } from '@muster/platform/store';
+import { fakeClock, onCleanup } from '@muster/testing';
+import { beforeAll, beforeEach, describe, expect, it } from 'vitest';
+import { describeWithConsul, metricOf, passes, podWorkload, problemsOf, useLab } from './lab.ts';
 
-let lab, bridge;
+let lab, bridge, clock;
 /** An agent connects to a managed pod's proxy, so every such pod here has this address. The port is fixed. */
 const address = `127.${randomInt(1, 255)}.${randomInt(1, 255)}.${randomInt(1, 255)}`;
 const managed = (name, service, facts) => podWorkload(name, service, { ...facts, spec: { address } });
@@ -25,17 +24,20 @@ async function listenAsAgent(host) {
   return sockets;
 }
 
-export function testAgents(shared) {
-  lab = shared;
+describeWithConsul("on its node's agent", () => {
+  lab = useLab();
   beforeAll(async () => {
     const proxy = createServer((socket) => socket.destroy());
     await new Promise((resolve, reject) => proxy.on('error', reject).listen(20_000, address, resolve));
     onCleanup(() => void proxy.close());
-    bridge = await lab.startBridge({ env: { MUSTER_CALL_TIMEOUT: '1s' } });
+  });
+  beforeEach(async () => {
+    clock = fakeClock({ isTicking: true });
+    bridge = await lab.startBridge({ clock });
   });
   describe('a legacy pod', testLegacyPods);
   describe('a managed pod in agent mode', testAgentMode);
-}
+});
 
 function testLegacyPods() {
   /** What the pod's own sidecar does, but with a check that sends nothing to the pod. */
@@ -80,15 +82,15 @@ function testLegacyPods() {
     await expect.poll(() => checkOf('old-1')).toMatchObject({ Status: 'critical' });
     await lab.consul.restart({ wipe: true });
     await registerItself('old-1');
-    await expect.poll(() => lab.statuses('web')).toEqual({ 'new-1-web': 'passing', 'old-1-web': 'critical' });
+    const want = { 'new-1-web': 'passing', 'old-1-web': 'critical' };
+    await clock.runUntil(expect.poll(() => lab.statuses('web')).toEqual(want));
   });
 
   it('needs no audit for that, if Kubernetes has told of the new agent', async () => {
-    await bridge.restart({
-      args: ['--audit-interval', '1h'],
-    });
-    await lab.setCheck(legacy('old-1'), 'passing');
-    await expect.poll(() => checkOf('old-1')).toMatchObject({ Status: 'passing' });
+    await bridge.restart({ args: ['--audit-interval', '1h'] });
+    await registerItself('old-1');
+    await lab.put(legacy('old-1'));
+    await expect.poll(() => checkOf('old-1')).toMatchObject({ Status: 'passing', Output: expect.stringMatching(/./) });
     await lab.consul.call('PUT', 'agent/check/deregister/default/old-1-web/kubernetes-health-check');
     await lab.put(legacy('old-1', { consulAgent: 'next' }));
     await expect.poll(() => checkOf('old-1')).toMatchObject({ Status: 'passing' });
@@ -102,8 +104,8 @@ function testLegacyPods() {
     await registerItself('old-2');
     await Promise.all([lab.put(legacy('old-2')), lab.put(managed('new-2', 'web'))]);
     await expect.poll(() => lab.statuses('web')).toMatchObject({ 'new-2-web': 'passing', 'old-2-web': 'passing' });
-    await expect.poll(() => problemsOf(bridge, stuck)).toMatch(/cannot reach Consul at http:\/\/127.0.0.2.*timeout/);
-    await lab.remove(stuck);
+    await clock.advance(60_000);
+    await expect.poll(() => problemsOf(bridge, stuck)).toMatch(/cannot reach Consul at http:\/\/127.0.0.2.*timed out/);
   });
 
   it('is believed only if a Kubernetes bridge wrote it', async () => {
@@ -111,10 +113,10 @@ function testLegacyPods() {
     const written = legacy('written', { spec: { reporting: '' } });
     await applyResource(lab.bus, kinds.Workload, written);
     await expect.poll(() => lab.fleet.health('written.web')?.state).toBe('healthy');
-    await lab.setCheck(legacy('old-2'), 'failing');
+    await registerItself('old-2');
+    await lab.put(legacy('old-2'), 'failing');
     await expect.poll(() => checkOf('old-2')).toMatchObject({ Status: 'critical' });
     expect(await checkOf('written')).toBeUndefined();
-    await deleteResource(lab.bus, kinds.Workload, written.metadata);
   });
 }
 
@@ -123,13 +125,22 @@ function testAgentMode() {
   const idsOf = async (service) => Object.keys(await agent('services')).filter((id) => id.includes(`-${service}`));
   const pair = (id) => [id, `${id}-sidecar-proxy`];
   const register = (service) => lab.consul.call('PUT', 'agent/service/register', service);
+  /** Puts passing pods, and returns once the agent has all of them. */
+  async function settle(...pods) {
+    for (const pod of pods) await lab.put(pod);
+    for (const { metadata } of pods)
+      await expect.poll(() => aliasOf(metadata.name.replace('.', '-'))).toMatchObject({ Status: 'passing' });
+  }
   const aliasOf = async (id) => (await agent('checks'))[`service:${id}-sidecar-proxy:2`];
 
   it('moves there from the catalog, with its check and both checks of its proxy, and then rests', async () => {
+    await lab.put(managed('new-1', 'web'));
+    await expect.poll(lab.nodes).toContain('n1-virtual');
     await restart();
     const annotations = { 'connect-service-upstreams': 'db:1234' };
     const pod = await lab.put(managed('api-0', 'api', { annotations }), 'failing');
     await expect.poll(() => idsOf('api')).toEqual(pair('api-0-api'));
+    await expect.poll(() => idsOf('web')).toEqual(pair('new-1-web'));
     await expect.poll(lab.nodes).toEqual(['lab']);
     const Meta = { 'managed-by': 'muster', 'muster-cluster': 'east', 'k8s-service-name': 'api' };
     expect(await agent('services')).toMatchObject({
@@ -151,18 +162,9 @@ function testAgentMode() {
     expect(await metricOf(bridge, 'consul_writes_total')).toBe(writes);
   });
 
-  it("defines its check and its proxy's as consul-k8s does", () => {
-    expect(registrationOf({}, { id: 'a', verdict: { Status: 'critical' } }).Checks).toMatchObject([
-      { CheckID: 'a', TTL: '100000h', Status: 'critical', SuccessBeforePassing: 1, FailuresBeforeCritical: 1 },
-    ]);
-    const proxy = { Address: '::1', Port: 20_000, Proxy: { DestinationServiceID: 'a-web' } };
-    expect(registrationOf(proxy).Checks).toEqual([
-      { Name: 'Proxy Public Listener', TCP: '[::1]:20000', Interval: '10s', DeregisterCriticalServiceAfter: '10m' },
-      { Name: 'Destination Alias', AliasService: 'a-web' },
-    ]);
-  });
-
   it('keeps its check current while the agent refuses its service, and holds up no other', async () => {
+    await restart();
+    await settle(managed('api-0', 'api'));
     const bad = await lab.put(managed('api-0', 'api', { annotations: { 'service-meta-a.b': 'c' } }), 'failing');
     await expect.poll(() => problemsOf(bridge, bad)).toMatch(/agent at 127.0.0.1 refused it: .*invalid characters/);
     await expect.poll(() => checkOf('api-0', 'api')).toMatchObject({ Status: 'critical' });
@@ -174,6 +176,7 @@ function testAgentMode() {
 
   it("is restored on a new agent, where it leaves consul-k8s's instance alone until --adopt", async () => {
     await restart('--audit-interval', '1h');
+    await settle(managed('api-1', 'api'));
     await lab.setCheck(managed('api-1', 'api'), 'failing');
     await expect.poll(() => checkOf('api-1', 'api')).toMatchObject({ Status: 'critical' });
     for (const id of pair('api-1-api')) await lab.consul.call('PUT', `agent/service/deregister/${id}`);
@@ -197,6 +200,10 @@ function testAgentMode() {
 
   it('is removed by its marks, also if it ended while the bridge was away or its agent is dead', async () => {
     const marks = { 'managed-by': 'muster', 'muster-cluster': 'east', 'muster-namespace': 'default' };
+    const pods = [managed('api-0', 'api'), managed('api-1', 'api'), managed('new-1', 'web')];
+    await restart();
+    await settle(...pods);
+    await register({ ID: 'old-1-web', Name: 'web' });
     await bridge.stop();
     await register({ ID: 'west-api', Name: 'api', Meta: { ...marks, 'muster-cluster': 'west' } });
     await register({ ID: 'unheard-api', Name: 'api', Meta: { ...marks, 'muster-workload': 'unheard' } });
@@ -204,15 +211,15 @@ function testAgentMode() {
       ...{ Node: 'dead', Address: '127.0.0.1', Check: { CheckID: 'serfHealth', Name: 'Serf', Status: 'critical' } },
       Service: { ID: 'api-0-api', Service: 'api', Meta: { ...marks, 'muster-workload': 'api-0.api' } },
     });
-    for (const pod of [managed('api-1', 'api'), managed('new-1', 'web'), managed('new-2', 'web')])
-      await lab.remove(pod);
+    for (const pod of pods) await lab.remove(pod);
     await restart();
     await expect.poll(async () => Object.keys(await lab.statuses('api'))).toEqual(['unheard-api', 'west-api']);
-    await expect.poll(() => idsOf('web')).toEqual(['old-1-web', 'old-2-web', 'written-web']);
+    await expect.poll(() => idsOf('web')).toEqual(['old-1-web']);
   });
 
   it('moves back to the catalog, and then calls no agent on the word of the catalog', async () => {
     const stranger = await listenAsAgent('127.0.0.3');
+    await restart();
     await lab.put(managed('back-0', 'back'));
     await expect.poll(() => lab.statuses('back-sidecar-proxy')).toHaveProperty(['back-0-back-sidecar-proxy']);
     await bridge.stop();

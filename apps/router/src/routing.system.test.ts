@@ -1,34 +1,18 @@
 import { readdirSync } from 'node:fs';
 import { Agent } from 'node:http';
 import { join } from 'node:path';
-import { tempDir } from '@muster/testing';
-import { reservePort } from '@muster/testing/lab';
-import { beforeAll, expect, it } from 'vitest';
-import { runCommands } from '../../../router/src/haproxy/socket.ts';
-import { startFleet } from '../support/fleet.ts';
-import {
-  ask,
-  describeWithHaproxy,
-  REMOVED,
-  SILENT,
-  startInstance,
-  startPublisher,
-  startRouter,
-  UNREADY,
-} from './lab.ts';
+import { RouterClient, tempDir } from '@muster/testing';
+import { isInstalled, reservePort } from '@muster/testing/lab';
+import { beforeEach, describe, expect, it } from 'vitest';
+import { runCommands } from './haproxy/socket.ts';
+import { haproxies, REMOVED, SILENT, startBackends, startRouter, UNREADY } from './test/router.ts';
 
-describeWithHaproxy('the router', () => {
-  let fleet, router, put, a, b, tcpPort, TMPDIR;
-  beforeAll(async () => {
-    fleet = await startFleet({ services: [] });
-    [put, a, b, tcpPort] = await Promise.all([
-      startPublisher(fleet.nats),
-      startInstance('a'),
-      startInstance('b'),
-      reservePort(),
-    ]);
-    TMPDIR = tempDir();
-    router = await startRouter(fleet, { env: { TMPDIR }, args: ['--tcp', `${tcpPort}=default/db:sql@primary`] });
+describe.runIf(isInstalled('haproxy'))('the router', () => {
+  let nats, router, put, a, b, tcpPort, TMPDIR;
+  beforeEach(async () => {
+    ({ nats, put, a, b } = await startBackends());
+    [tcpPort, TMPDIR] = [await reservePort(), tempDir()];
+    router = await startRouter(nats, { env: { TMPDIR }, args: ['--tcp', `${tcpPort}=default/db:sql@primary`] });
   });
   const shares = (service) => expect.poll(() => router.tally(service));
 
@@ -63,7 +47,7 @@ describeWithHaproxy('the router', () => {
 
   it('takes a Host in any case, with a port or a final dot, and an address that is a name', async () => {
     await put('my.app', 'a', { address: 'localhost', ports: { only: a.ports.http } });
-    await expect.poll(() => ask(router.port, 'My.App.DEFAULT.muster.:80')).toBe('a');
+    await expect.poll(() => router.request('', { headers: { host: 'My.App.DEFAULT.muster.:80' } })).toBe('a');
   });
 
   it('fails open while none is routable, and serves no other mesh', async () => {
@@ -77,11 +61,12 @@ describeWithHaproxy('the router', () => {
   });
 
   it('routes TCP by port, to the named port of the instance that has the tag', async () => {
+    const client = new RouterClient(tcpPort);
     const db = (server, tags) => put('db', server.name, { ports: { sql: server.ports.http, admin: 1 }, tags });
     await Promise.all([db(a, ['primary']), db(b, [])]);
-    await expect.poll(() => ask(tcpPort, 'any')).toBe('a');
+    await expect.poll(() => client.request('any')).toBe('a');
     await Promise.all([db(a, []), db(b, ['primary'])]);
-    await expect.poll(() => Promise.all([1, 2, 3].map(() => ask(tcpPort, 'any')))).toEqual(['b', 'b', 'b']);
+    await expect.poll(() => Promise.all([1, 2, 3].map(() => client.request('any')))).toEqual(['b', 'b', 'b']);
   });
 
   it('lets a request finish though its instance is removed and HAProxy reloads, and fails none meanwhile', async () => {
@@ -105,9 +90,10 @@ describeWithHaproxy('the router', () => {
     await expect.poll(async () => (await router.metric('router_reloads_total')) - reloads).toBeOneOf([1, 2, 3]);
 
     expect(await router.request('busy', { agent: idle })).toBe('b');
+    idle.destroy();
     a.release();
     expect(await slow).toBe('a');
-    await expect.poll(() => router.haproxies()).toHaveLength(1);
+    await expect.poll(haproxies).toHaveLength(1);
   });
 
   it('takes thousands of instances, and their failure, without a reload', async () => {
@@ -125,14 +111,15 @@ describeWithHaproxy('the router', () => {
     await put('kept', 'a', { ports: a.ports, ...UNREADY });
     await put('kept', 'b', { ports: b.ports });
     await shares('kept').toEqual({ b: 12 });
-    await fleet.nats.stop();
+    await nats.stop();
     await expect.poll(() => router.metric('traffic_age_seconds')).toBeGreaterThan(0);
-    process.kill(router.haproxies()[0], 'SIGKILL');
+    await expect.poll(haproxies).toHaveLength(1);
+    process.kill(haproxies()[0], 'SIGKILL');
     await expect.poll(() => router.metric('router_restarts_total')).toBe(1);
     expect(await router.tally('kept')).toEqual({ b: 12 });
     expect(await router.probe('/healthz/ready')).toBe('200 ok');
 
-    await fleet.nats.restart({ wipe: true });
+    await nats.restart({ wipe: true });
     await expect.poll(() => router.metric('traffic_held_instances')).toBeGreaterThan(0);
     expect(await router.tally('kept')).toEqual({ b: 12 });
   });

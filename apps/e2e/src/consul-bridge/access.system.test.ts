@@ -1,17 +1,24 @@
-import { copyFileSync, writeFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf } from '@muster/contracts/core';
-import { tempDir, testContext } from '@muster/testing';
+import { tempDir } from '@muster/testing';
+import { reservePort } from '@muster/testing/lab';
 import { expect, it } from 'vitest';
-import { readAccess } from '../../../consul-bridge/src/consul/access.ts';
-import { ConsulClient } from '../../../consul-bridge/src/consul/client.ts';
-import { podWorkload, problemsOf, vmWorkload } from './lab.ts';
+import { describeWithConsul, podWorkload, problemsOf, useLab, vmWorkload } from './lab.ts';
 
-export function testAccess(lab) {
+describeWithConsul('with a Consul that demands a token and a client certificate, the bridge', () => {
+  let folder, caFolder, cert, key, https;
+  async function consulConfig() {
+    [folder, caFolder, https] = [tempDir(), tempDir(), await reservePort()];
+    [cert, key] = [join(caFolder, 'cert.pem'), join(folder, 'key.pem')];
+    const names = 'subjectAltName=DNS:consul.test,IP:127.0.0.1';
+    const request = `req -x509 -newkey rsa:2048 -nodes -subj /CN=lab -addext ${names}`;
+    execFileSync('openssl', [...request.split(' '), '-out', cert, '-keyout', key], { stdio: 'pipe' });
+    return { ca_file: cert, cert_file: cert, key_file: key, verify_incoming_https: true, ports: { https } };
+  }
+  const lab = useLab({ secured: true, consulConfig });
+
   it('takes both paths with the documented policy, and says which service the token may not write', async () => {
-    const { https, cert, env } = lab.tls;
-    const [folder, caFolder] = [tempDir(), tempDir()];
-    copyFileSync(cert, join(caFolder, 'ca.pem'));
     const Rules = `
       node_prefix "" { policy = "write" }
       service_prefix "" { policy = "write" }
@@ -28,7 +35,7 @@ export function testAccess(lab) {
     const bridge = await lab.startBridge({
       args: ['--agent-scheme', 'https', '--agent-port', String(https)],
       env: {
-        ...env,
+        ...{ CONSUL_CLIENT_CERT: cert, CONSUL_CLIENT_KEY: key },
         ...{ CONSUL_HTTP_ADDR: `127.0.0.1:${https}`, CONSUL_HTTP_SSL: 'true', CONSUL_TLS_SERVER_NAME: 'consul.test' },
         ...{ CONSUL_CACERT: '', CONSUL_CAPATH: caFolder, CONSUL_HTTP_TOKEN_FILE: join(folder, 'token') },
       },
@@ -39,18 +46,5 @@ export function testAccess(lab) {
     await lab.remove(vm);
     await expect.poll(() => lab.statuses('web')).toEqual(pods);
     expect(bridge.lines.join()).not.toContain(SecretID);
-    await bridge.stop();
   });
-
-  it.each([
-    ['no CA', { CONSUL_CACERT: '' }, 'self-signed certificate'],
-    ['another name', { CONSUL_TLS_SERVER_NAME: 'other.test' }, 'does not match'],
-    ['no client certificate', { CONSUL_CLIENT_CERT: '', CONSUL_CLIENT_KEY: '' }, 'cannot reach Consul'],
-    ['an unknown token', { CONSUL_HTTP_TOKEN: 'unknown' }, 'ACL not found; check CONSUL_HTTP_TOKEN'],
-    ['no CA and no verifying', { CONSUL_CACERT: '', CONSUL_HTTP_SSL_VERIFY: 'false' }, '"Node":"lab"'],
-  ])('is met with %s', async (_, change, want) => {
-    const term = { ...testContext(), isLeading: () => true };
-    const client = new ConsulClient(term, readAccess({ ...lab.tls.env, ...change }), 30_000);
-    expect(await client.get('catalog/nodes').then(JSON.stringify, messageOf)).toContain(want);
-  });
-}
+});

@@ -1,13 +1,14 @@
 import { testContext } from '@muster/testing';
-import { startCluster } from '@muster/testing/lab';
-import { beforeAll, expect, it } from 'vitest';
-import { consulAnnotations, passes } from './lab.ts';
+import { isInstalled, startCluster } from '@muster/testing/lab';
+import { beforeEach, describe, expect, it } from 'vitest';
+import { consulAnnotations, passes, useLab } from './lab.ts';
 
 const INJECTED = consulAnnotations({ 'connect-inject-status': 'injected', 'connect-service-port': 'http' });
 const MANAGED = consulAnnotations({ 'connect-inject-managed-by': 'consul-k8s-endpoints-controller' });
 const PODS = ['legacy', 'managed', 'plain'];
 
-export function testKubernetes(lab) {
+describe.runIf(isInstalled('consul') && isInstalled('kubernetes'))('a Service with legacy and managed pods', () => {
+  const lab = useLab({ secured: true });
   let kube, bridge;
   const create = (items) =>
     kube.kubectl(['create', '-f', '-'], { input: JSON.stringify({ apiVersion: 'v1', kind: 'List', items }) });
@@ -32,7 +33,7 @@ export function testKubernetes(lab) {
     foreign: '',
   });
 
-  beforeAll(async () => {
+  beforeEach(async () => {
     kube = await startCluster(testContext().scope, { controllers: ['endpointslice'] });
     [bridge] = await Promise.all([
       lab.startBridge(),
@@ -80,4 +81,4 @@ export function testKubernetes(lab) {
     await passes(bridge);
     expect(await others()).toEqual(before);
   });
-}
+});
