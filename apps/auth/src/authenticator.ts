@@ -32,6 +32,7 @@ function refuse(reason: string): never {
 /** Decides who may be on the bus, and as what. Services are not asked about: NATS knows their passwords. */
 export class Authenticator {
   readonly #find: FindToken = (id, namespace) => this.tokens.get(tokenSubject(namespace, id));
+  readonly #now = (): number => this.bus.context.clock.now();
 
   constructor(
     private readonly bus: Bus,
@@ -41,8 +42,9 @@ export class Authenticator {
 
   async admit(connect: ConnectRequest): Promise<Grant> {
     const { watch } = this.tokens;
-    const isSynced = watch.synced || (await watch.changes.until(() => watch.synced, AbortSignal.timeout(SYNC_WAIT_MS)));
-    if (!isSynced) refuse('the auth service cannot read the store');
+    const isSynced = (): boolean => watch.synced;
+    if (!isSynced() && !(await watch.changes.until(isSynced, this.bus.scope.clock.timeout(SYNC_WAIT_MS))))
+      refuse('the auth service cannot read the store');
     return connect.user === '' ? this.#admitSubscriber(connect) : this.#admitAgent(connect);
   }
 
@@ -53,7 +55,7 @@ export class Authenticator {
     const token = this.#find(id, namespace);
     // A store that has lost a credential has not revoked it, and the agent is needed to rebuild that store.
     if (!token) return this.tokens.tombstones.has(tokenSubject(namespace, id));
-    return userOf(token) !== user || refusalOf(token, this.#find, Date.now()) !== undefined;
+    return userOf(token) !== user || refusalOf(token, this.#find, this.#now()) !== undefined;
   }
 
   async #admitSubscriber(connect: ConnectRequest): Promise<Grant> {
@@ -75,16 +77,11 @@ export class Authenticator {
   /** An agent makes up a secret of its own. The first time, its join token gets that secret tied to its name. */
   async #admitAgent(connect: ConnectRequest): Promise<Grant> {
     const [namespace = '', name = '', ...rest] = connect.user.split('/');
-    if (
-      !isDnsLabel(namespace) ||
-      !isDnsSubdomain(name) ||
-      rest.length > 0 ||
-      connect.password.length < SHORTEST_SECRET
-    ) {
+    const isNamed = isDnsLabel(namespace) && isDnsSubdomain(name) && rest.length === 0;
+    if (!isNamed || connect.password.length < SHORTEST_SECRET)
       refuse("the user and password are neither a service's nor of the form of an agent's");
-    }
     const agent = { namespace, name };
-    const verdict = evaluateToken(connect.password, this.#find(name, namespace), this.#find, Date.now());
+    const verdict = evaluateToken(connect.password, this.#find(name, namespace), this.#find, this.#now());
     const credential = 'token' in verdict ? verdict.token : await this.#join(agent, connect);
     return { user: userOf(credential), account: ACCOUNTS.muster, rights: agentRights(agent), expires: '' };
   }
@@ -93,32 +90,27 @@ export class Authenticator {
     const { namespace, name } = agent;
     const title = `the agent ${namespace}/${name}`;
     const token = await this.#check(text, `${title} has no valid credential, and cannot join: `);
-    if (token.role !== 'agent')
-      refuse(
-        `${title} cannot join with the token ${token.id}, whose role is ${token.role}; use one made with --role agent`,
-      );
-    if (!reaches(token, namespace))
-      refuse(`${title} cannot join with the token ${token.id}, which is for other namespaces`);
+    const cannotJoin = `${title} cannot join with the token ${token.id}`;
+    if (token.role !== 'agent') refuse(`${cannotJoin}, whose role is ${token.role}; use one made with --role agent`);
+    if (!reaches(token, namespace)) refuse(`${cannotJoin}, which is for other namespaces`);
 
     const key = tokenSubject(namespace, name);
-    const hash = hashOf(password);
     const held = this.tokens.get(key);
     if (held && held.revoked !== '' && held.joinedWith === token.id)
       refuse(`${title} was revoked; it needs a join token other than ${token.id}`);
-    const isHeld = held !== undefined && refusalOf(held, this.#find, Date.now()) === undefined;
+    const isHeld = held !== undefined && refusalOf(held, this.#find, this.#now()) === undefined;
     if (isHeld && (await this.#isPresent(agent, held)))
       refuse(`${title} is connected, or was a moment ago; give each agent a name of its own`);
 
     const { serviceAccount, id: joinedWith } = token;
-    const created = formatTime(Date.now());
     const credential = Token.create({
       id: name,
       namespace,
-      hash,
+      hash: hashOf(password),
       role: 'agent',
       namespaces: [namespace],
       serviceAccount,
-      created,
+      created: formatTime(this.#now()),
       joinedWith,
     });
     await this.tokens.update(key, (current) =>
@@ -143,7 +135,7 @@ export class Authenticator {
       refuse(`${preamble}${text === '' ? 'no token was given' : "the token is not one of Muster's"}`);
     // Another replica may have stored it a moment ago.
     if (!this.#find(id, '')) await this.tokens.refresh(tokenSubject('', id));
-    const verdict = evaluateToken(text, this.#find(id, ''), this.#find, Date.now());
+    const verdict = evaluateToken(text, this.#find(id, ''), this.#find, this.#now());
     return 'token' in verdict ? verdict.token : refuse(preamble + verdict.refusal);
   }
 }

@@ -31,9 +31,8 @@ interface Request {
 /** An empty list of what is allowed would allow everything. */
 const permit = (subjects: readonly string[]): object => (subjects.length > 0 ? { allow: subjects } : { deny: ['>'] });
 
-function userClaims({ user, account, rights, expires }: Grant, subject: string): object {
+function userClaims({ user, account, rights, expires }: Grant): object {
   return {
-    sub: subject,
     aud: account,
     name: user,
     ...(expires !== '' && { exp: Math.ceil(Date.parse(expires) / 1000) }),
@@ -54,29 +53,18 @@ export function answerCallouts(bus: Bus, signer: Signer, decide: (connect: Conne
   async function answer(message: Msg): Promise<void> {
     // Only the server can publish in this account, so its signature needs no checking.
     const payload = Buffer.from(message.string().split('.')[1] ?? '', 'base64url').toString();
-    const {
-      user_nkey: subject,
-      server_id,
-      client_info,
-      connect_opts: given,
-    } = (JSON.parse(payload) as { nats: Request }).nats;
-    const verdict = await decide({
-      user: given.user ?? '',
-      password: given.pass ?? '',
-      token: given.auth_token ?? '',
-    }).then(
-      (grant) => ({ jwt: signer.sign(userClaims(grant, subject)) }),
+    const request = (JSON.parse(payload) as { nats: Request }).nats;
+    const { user = '', pass: password = '', auth_token: token = '' } = request.connect_opts;
+    const sign = (claims: object): string => signer.sign({ sub: request.user_nkey, ...claims }, bus.scope.clock.now());
+    const verdict = await decide({ user, password, token }).then(
+      (grant) => ({ jwt: sign(userClaims(grant)) }),
       (error: unknown) => ({ error: messageOf(error) }),
     );
     decisions.inc({ outcome: 'jwt' in verdict ? 'admitted' : 'refused' });
-    if ('error' in verdict) log.warn({ from: client_info.host, reason: verdict.error }, 'refused a connection to NATS');
-    message.respond(
-      signer.sign({
-        sub: subject,
-        aud: server_id.id,
-        nats: { type: 'authorization_response', version: 2, ...verdict },
-      }),
-    );
+    const from = request.client_info.host;
+    if ('error' in verdict) log.warn({ from, reason: verdict.error }, 'refused a connection to NATS');
+    const nats = { type: 'authorization_response', version: 2, ...verdict };
+    message.respond(sign({ aud: request.server_id.id, nats }));
   }
 
   const callback = (error: Error | null, message: Msg): void => {

@@ -7,9 +7,9 @@ import { Store } from '@muster/platform/store';
 import { Authenticator } from './authenticator.ts';
 import { answerCallouts } from './callout.ts';
 import { Connections } from './connections.ts';
-import { disconnectOverdue, keepTokens } from './keeper.ts';
 import { pruneTokens } from './pruning.ts';
 import { Signer } from './signer.ts';
+import { disconnectOverdue, serveTokens } from './tokens.ts';
 
 const LONGEST_KEEP_MS = 36_500 * DAY;
 
@@ -52,7 +52,7 @@ export const auth = defineService({
       authenticator.admit(connect),
     );
     lead(store, (term) => {
-      keepTokens(term, tokens, keys.admin);
+      serveTokens(term, tokens, keys.admin);
       disconnectOverdue(term, tokens, authenticator, connections);
       pruneTokens(term, { tokens, byJoinToken, agents }, settings.forgetAfter);
     });

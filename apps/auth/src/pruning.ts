@@ -22,11 +22,11 @@ export function pruneTokens(term: Term, { tokens, byJoinToken, agents }: Pruning
     await tokens.update(key, (token) => {
       if (!token) return undefined;
       const joinToken = token.joinedWith === '' ? undefined : tokens.get(tokenSubject('', token.joinedWith));
-      const verdict = evaluateRetention({ token, joinToken, isInUse: isInUse(token), keepMs, now: Date.now() });
+      const verdict = evaluateRetention({ token, joinToken, isInUse: isInUse(token), keepMs, now: term.clock.now() });
       ({ wakeAt } = verdict);
       return verdict.token;
     });
-    return Number.isFinite(wakeAt) ? wakeAt - Date.now() : undefined;
+    return Number.isFinite(wakeAt) ? wakeAt - term.clock.now() : undefined;
   });
 
   tokens.changes.on(term.scope, ({ key, previous, current }) => {

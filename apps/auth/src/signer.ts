@@ -25,8 +25,8 @@ export class Signer {
     this.#key = keyOf(seed);
   }
 
-  sign(claims: object): string {
-    const body = `${HEADER}.${encode({ jti: randomUUID(), iat: Math.floor(Date.now() / 1000), iss: this.issuer, ...claims })}`;
+  sign(claims: object, now: number): string {
+    const body = `${HEADER}.${encode({ jti: randomUUID(), iat: Math.floor(now / 1000), iss: this.issuer, ...claims })}`;
     return `${body}.${sign(null, Buffer.from(body), this.#key).toString('base64url')}`;
   }
 }

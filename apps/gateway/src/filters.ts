@@ -10,6 +10,7 @@ import {
   STATES,
   type Caller,
 } from '@muster/domain/model';
+import type { Clock } from '@muster/platform/runtime';
 import { z } from 'zod';
 
 /** What a filter looks at. A resource that is no workload has only the first two. */
@@ -66,7 +67,8 @@ const parsedBy = <T>(parse: (text: string) => T): z.ZodType<T, string> =>
   });
 
 const selector = parsedBy(parseSelector);
-export const since = parsedBy((text) => new Date(parseSince(text, Date.now())));
+export const since = (clock: Clock): z.ZodType<Date, string> =>
+  parsedBy((text) => new Date(parseSince(text, clock.now())));
 export const meshName = parsedBy((text) => formatMeshRef(parseMeshRef(text)));
 
 /** The query parameters that make a `Filter`. */

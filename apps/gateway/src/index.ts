@@ -1,4 +1,4 @@
-import { allKinds, exportProblems } from '@muster/contracts';
+import { allKinds } from '@muster/contracts';
 import { Bus, busSettings } from '@muster/platform/nats';
 import { defineService, port, setting, text, wholeNumber } from '@muster/platform/runtime';
 import { Store } from '@muster/platform/store';
@@ -52,30 +52,23 @@ export const gateway = defineService({
     const workloads = new WorkloadView(store, health);
     const meshes = new MeshView(store);
     const repairs = new RepairView(store, health);
-    const rolls = new RollView(store, meshes);
-    const webhooks = new WebhookView(store);
-    const problemsByUid = store.table(exportProblems).index(({ uid }) => [uid]);
+    const special = [workloads, new RollView(store, meshes), repairs, repairs.policies, new WebhookView(store)];
     const others = allKinds
-      .filter((kind) => ![workloads, rolls, repairs, repairs.policies, webhooks].some((view) => view.kind === kind))
+      .filter((kind) => !special.some((view) => view.kind === kind))
       .map((kind) => new ResourceView(store, kind));
-    store.start();
-
-    return serve(store, settings, callers, [
-      ...resourceRoutes(bus, workloads),
-      ...resourceRoutes(bus, rolls),
-      ...resourceRoutes(bus, repairs),
-      ...resourceRoutes(bus, repairs.policies),
-      ...resourceRoutes(bus, webhooks),
-      ...others.flatMap((view) => resourceRoutes(bus, view)),
+    const routes = [
+      ...[...special, ...others].flatMap((view) => resourceRoutes(bus, view as ResourceView)),
       ...healthRoutes(health, totals, workloads),
       ...discoveryRoutes(traffic),
-      ...explainRoutes(totals, workloads, meshes, repairs, problemsByUid),
+      ...explainRoutes(store, totals, workloads, meshes, repairs),
       ...repairRoutes(bus, health, repairs),
       ...tokenRoutes(bus, callers),
       ...consoleRoutes(),
       ...eventRoutes(health),
       ...subscriptionRoutes(bus, health, settings.maxSubscriptions),
       ...checkRoutes(bus, health, workloads),
-    ]);
+    ];
+    store.start();
+    return serve(store, settings, callers, routes);
   },
 });

@@ -4,19 +4,22 @@ import type { Caller } from '@muster/domain/model';
 import type { Logger } from '@muster/platform/runtime';
 import type { Store } from '@muster/platform/store';
 import fastify, { type FastifyInstance, type FastifyReply, type FastifyServerFactory } from 'fastify';
-import { EventStreams, type EventStream, type StreamLimit } from '../streams/event-stream.ts';
+import type { ZodTypeProvider } from 'fastify-type-provider-zod';
+import { z } from 'zod';
+import { EventStreams, type StreamLimit } from '../streams/event-stream.ts';
+import { requireAccess } from './access.ts';
 import { inBatches } from './batches.ts';
 import type { Callers } from './callers.ts';
 import { refusalOf, type OwnNames } from './guard.ts';
 import { PROBLEM_TYPE, problemOf, ProtocolError } from './problems.ts';
-import { readRequest, type Answer, type Route } from './route.ts';
+import { pathParameters, urlOf, type Route } from './route.ts';
+import { validateQuery, validatorCompiler } from './validation.ts';
 
 const LARGEST_BODY_MIB = 1;
 const METHODS = ['GET', 'HEAD', 'PUT', 'POST', 'DELETE'] as const;
 const NOBODY: Caller = { name: 'anonymous', role: 'agent', namespaces: [], meshes: [] };
 const COMMON_HEADERS = { 'Cache-Control': 'no-store', 'X-Content-Type-Options': 'nosniff' };
-
-const urlOf = ({ path }: Route): string => path.replace(/\{(\w+)\}/g, ':$1');
+const NO_QUERY = z.strictObject({});
 
 export function createApp(
   store: Store,
@@ -45,7 +48,7 @@ export function createApp(
     routerOptions: { maxParamLength: Number.MAX_SAFE_INTEGER },
     frameworkErrors: fail,
   });
-  app.setErrorHandler(fail);
+  app.setErrorHandler(fail).setValidatorCompiler(validatorCompiler);
   app.removeAllContentTypeParsers();
   app.addContentTypeParser('application/json', { parseAs: 'buffer' }, (_request, bytes: Buffer, done) => {
     try {
@@ -78,28 +81,46 @@ export function createApp(
   });
 
   for (const route of routes) {
-    app.route<{ Params: Record<string, string>; Querystring: Record<string, unknown> }>({
+    const isPublic = route.reach === 'public';
+    const { query: querystring = NO_QUERY, body } = route;
+    app.withTypeProvider<ZodTypeProvider>().route({
       method: route.method,
       url: urlOf(route),
+      // With no schema for the answers, which are too many and too large to check as they leave.
+      schema: { params: pathParameters, querystring, ...(body && { body }) },
+      attachValidation: true,
       // Before the body is read.
       onRequest: (raw, _reply, done) => {
-        if (route.reach !== 'public' && callers.needsTokens && !store.loaded) throw notLoaded(store);
-        identified.set(raw, route.reach === 'public' ? NOBODY : callers.identify(raw.headers.authorization));
+        if (!isPublic && callers.needsTokens && !store.loaded) throw notLoaded(store);
+        identified.set(raw, isPublic ? NOBODY : callers.identify(raw.headers.authorization));
         done();
       },
       handler: async (raw, reply) => {
-        const request = readRequest(route, raw, identified.get(raw) ?? NOBODY);
-        if (!store.loaded && route.reach !== 'public') throw notLoaded(store);
-        const answer = await route.handle({ ...request, signal: departureOf(reply) });
+        const { params, query, headers, validationError: error } = raw;
+        const caller = identified.get(raw) ?? NOBODY;
+        const path = { namespace: '', name: '', check: '', ...params };
+        // A caller hears first of a wrong path, then of missing rights, of the query, and last of the body.
+        if (!isPublic && error?.validationContext !== 'params') requireAccess(route, caller, path.namespace);
+        if (error?.validationContext === 'body')
+          throw validateQuery(querystring, query as object, raw.method).error ?? error;
+        if (error) throw error;
+        if (!isPublic && !store.loaded) throw notLoaded(store);
+        const answer = await route.handle({ path, caller, query, body: raw.body, headers, signal: departureOf(reply) });
         // A pull may have waited for a minute, and outlasted its token.
-        if (route.role === 'reader') callers.identify(raw.headers.authorization);
-        if ('events' in answer) streams.requireCapacity();
-        return send(answer, reply, (run) =>
-          streams.open(reply.hijack().raw, COMMON_HEADERS, (stream) => {
-            callers.limit(stream.scope, request.caller);
-            return run(stream);
-          }),
-        );
+        if (route.role === 'reader') callers.identify(headers.authorization);
+        if ('items' in answer) return sendList(reply, answer.items, answer.isBare);
+        if (!('events' in answer)) {
+          return reply
+            .code(answer.status ?? 200)
+            .headers({ ...COMMON_HEADERS, ...answer.headers })
+            .send(answer.body);
+        }
+        streams.requireCapacity();
+        streams.open(reply.hijack().raw, COMMON_HEADERS, (stream) => {
+          callers.limit(stream.scope, caller);
+          return answer.events(stream);
+        });
+        return reply;
       },
     });
   }
@@ -113,27 +134,12 @@ function departureOf({ raw }: FastifyReply): AbortSignal {
   return controller.signal;
 }
 
-function send(
-  answer: Answer,
-  reply: FastifyReply,
-  open: (run: (stream: EventStream) => Promise<void>) => void,
-): FastifyReply {
-  if ('events' in answer) {
-    open(answer.events);
-    return reply;
-  }
-  reply.headers(COMMON_HEADERS);
-  if ('status' in answer) {
-    return reply
-      .code(answer.status)
-      .headers(answer.headers ?? {})
-      .send(answer.body);
-  }
-  const list = Readable.from(inBatches(listOf(answer.items, answer.isBare)), { objectMode: false });
-  return reply.type('application/json; charset=utf-8').send(list);
+function sendList(reply: FastifyReply, items: Iterable<object>, isBare = false): FastifyReply {
+  const list = Readable.from(inBatches(listOf(items, isBare)), { objectMode: false });
+  return reply.headers(COMMON_HEADERS).type('application/json; charset=utf-8').send(list);
 }
 
-function* listOf(items: Iterable<object>, isBare = false): Generator<Buffer> {
+function* listOf(items: Iterable<object>, isBare: boolean): Generator<Buffer> {
   yield Buffer.from(isBare ? '[' : '{"items":[');
   let count = 0;
   for (const item of items) yield Buffer.from(`${count++ === 0 ? '' : ','}${JSON.stringify(item)}`);

@@ -11,7 +11,7 @@ export class Callers {
   readonly find: FindToken = (id, namespace) => this.table.get(tokenSubject(namespace, id));
 
   constructor(
-    store: Store,
+    private readonly store: Store,
     readonly needsTokens: boolean,
   ) {
     this.table = store.table(tokens);
@@ -22,15 +22,12 @@ export class Callers {
     const [, text] = /^Bearer +(\S+) *$/i.exec(authorization ?? '') ?? [];
     if (text === undefined) throw unauthenticated('the request has no bearer token; set MUSTER_TOKEN');
     const id = readToken(text);
-    const verdict = evaluateToken(text, id === undefined ? undefined : this.find(id, ''), this.find, Date.now());
+    const now = this.store.bus.context.clock.now();
+    const verdict = evaluateToken(text, id === undefined ? undefined : this.find(id, ''), this.find, now);
     if ('refusal' in verdict) throw unauthenticated(`${verdict.refusal}; use another`);
-    const { role, namespaces, meshes } = verdict.token;
-    return {
-      name: `token/${verdict.token.id}`,
-      role: ROLES.find((known) => known === role) ?? 'agent',
-      namespaces,
-      meshes,
-    };
+    const { token } = verdict;
+    const role = ROLES.find((known) => known === token.role) ?? 'agent';
+    return { name: `token/${token.id}`, role, namespaces: token.namespaces, meshes: token.meshes };
   }
 
   /** Ends a stream once its caller's token is revoked or has expired. */
@@ -39,7 +36,8 @@ export class Callers {
     const review = (): void => {
       const token = this.find(name.slice(name.indexOf('/') + 1), '');
       // While the store is being read anew there is no token to find, and nothing is sent either.
-      if (token ? refusalOf(token, this.find, Date.now()) !== undefined : this.table.watch.loaded) void stream.end();
+      if (token ? refusalOf(token, this.find, stream.clock.now()) !== undefined : this.table.watch.loaded)
+        void stream.end();
     };
     this.table.changes.on(stream, review);
     this.table.watch.changes.on(stream, review);

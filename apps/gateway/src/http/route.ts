@@ -1,12 +1,10 @@
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
 import { tryParseDuration } from '@muster/contracts/core';
-import { bareDocument, conform, fields, toProblem } from '@muster/domain/manifests';
+import { fields } from '@muster/domain/manifests';
 import type { Caller, Role } from '@muster/domain/model';
 import { z } from 'zod';
 import type { AnswerName } from '../openapi/answers.ts';
 import type { EventStream } from '../streams/event-stream.ts';
-import { requireAccess } from './access.ts';
-import { ValidationError } from './problems.ts';
 
 /** Every parameter that a path may have. They go into subjects, so no handler sees one unchecked. */
 export const pathParameters = z
@@ -29,7 +27,8 @@ export interface Request<Query, Body> {
 }
 
 export type Answer =
-  | { readonly status: number; readonly body?: object; readonly headers?: OutgoingHttpHeaders }
+  /** The status is 200 unless it is given. */
+  | { readonly status?: number; readonly body?: object; readonly headers?: OutgoingHttpHeaders }
   /** A list, which is read as the client takes it. A bare one is an array, with no object around it. */
   | { readonly items: Iterable<object>; readonly isBare?: boolean }
   /** Server-sent events. The stream ends when this returns. */
@@ -65,7 +64,8 @@ export interface Operation<Query = unknown, Body = unknown> {
    * handler keeps to the caller's namespaces. `public`: it shows nothing of the fleet, and needs no token.
    */
   readonly reach?: 'filtered' | 'public';
-  readonly query: z.ZodType<Query>;
+  /** Without one, it takes no parameters. */
+  readonly query?: z.ZodType<Query>;
   /** Without one, the handler gets the body as it came. */
   readonly body?: z.ZodType<Body>;
   /** The body of a route whose handler checks it by itself. */
@@ -79,9 +79,14 @@ export interface Route<Query = unknown, Body = unknown> extends Operation<Query,
   handle(request: Request<Query, Body>): Answer | Promise<Answer>;
 }
 
-export const route = <Query, Body>(definition: Route<Query, Body>): Route => definition;
+export const route = <Query, Body>(
+  method: Operation['method'],
+  path: string,
+  rest: Omit<Route<Query, Body>, 'method' | 'path'>,
+): Route => ({ method, path, ...rest });
 
-export const noQuery = z.strictObject({});
+/** The path as Fastify writes it. */
+export const urlOf = ({ path }: Operation): string => path.replace(/\{(\w+)\}/g, ':$1');
 
 export const flag = z
   .enum(['true', 'false'])
@@ -100,42 +105,3 @@ export const listOrWatch = (item: AnswerName): Gives => ({
   list: item,
   events: { changed: item, deleted: item, synced: 'Signal', reset: 'Signal' },
 });
-
-function parse<T>(schema: z.ZodType<T>, value: unknown): T {
-  const result = conform(schema, bareDocument(value));
-  if (result.ok) return result.value;
-  throw new ValidationError(result.errors.map((flaw) => toProblem(flaw)));
-}
-
-interface RawRequest {
-  readonly params: object;
-  readonly query: object;
-  readonly body: unknown;
-  readonly headers: IncomingHttpHeaders;
-}
-
-function parametersIn(query: object, { method }: Route): object {
-  const given = Object.entries(query);
-  const repeated = given.filter(([, value]) => Array.isArray(value));
-  if (repeated.length > 0) {
-    throw new ValidationError(repeated.map(([field]) => ({ field, message: 'is given more than once; keep one' })));
-  }
-  // Forms send a filter that is not set as an empty one. In a write, ignoring a bare `?dryRun` would do harm.
-  return method === 'GET' ? Object.fromEntries(given.filter(([, value]) => value !== '')) : { ...query };
-}
-
-export function readRequest(
-  route: Route,
-  { params, query, body, headers }: RawRequest,
-  caller: Caller,
-): Omit<Request<unknown, unknown>, 'signal'> {
-  const path = { namespace: '', name: '', check: '', ...parse(pathParameters, { ...params }) };
-  if (route.reach !== 'public') requireAccess(route, caller, path.namespace);
-  return {
-    path,
-    caller,
-    query: parse(route.query, parametersIn(query, route)),
-    body: route.body ? parse(route.body, body ?? {}) : body,
-    headers,
-  };
-}

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createServer, type RequestListener, type Server } from 'node:http';
+import { createServer, type RequestListener } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import { SECOND } from '@muster/contracts/core';
 import { listen, type Address } from '@muster/platform/runtime';
@@ -37,14 +37,12 @@ export async function serve(
   });
   await app.ready();
   const url = await listen(app.server, { host: settings.host, port: settings.port });
-  scope.defer(() => close(app.server));
+  scope.defer(async () => {
+    // Requests that are under way get a moment to finish.
+    const cancel = store.bus.scope.clock.after(SHUTDOWN_GRACE_MS, () => app.server.closeAllConnections());
+    await once(app.server.close(), 'close');
+    cancel();
+  });
   log.info({ url }, 'listening');
   return url;
-}
-
-/** Requests that are under way get a moment to finish. */
-async function close(server: Server): Promise<void> {
-  const timer = setTimeout(() => server.closeAllConnections(), SHUTDOWN_GRACE_MS);
-  await once(server.close(), 'close');
-  clearTimeout(timer);
 }

@@ -2,7 +2,7 @@ import { API_VERSION, kinds } from '@muster/contracts';
 import { shapes } from '@muster/contracts/shapes';
 import { ROLES } from '@muster/domain/model';
 import { z } from 'zod';
-import { SHOWN_FIELDS } from '../routes/tokens.ts';
+import { SHOWN_FIELDS } from '../views/tokens.ts';
 import { fieldsOf, message, sparse } from './messages.ts';
 
 export type KindName = keyof typeof kinds;

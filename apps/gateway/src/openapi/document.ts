@@ -1,47 +1,24 @@
 import { STATUS_CODES } from 'node:http';
+import swagger from '@fastify/swagger';
+import fastify, { type FastifySchema } from 'fastify';
+import { jsonSchemaTransform, validatorCompiler } from 'fastify-type-provider-zod';
 import { z } from 'zod';
 import { version } from '../../../../package.json';
 import { leastRoleOf } from '../http/access.ts';
-import { pathParameters, type Gives, type Operation } from '../http/route.ts';
+import { pathParameters, urlOf, type Gives, type Operation } from '../http/route.ts';
 import { answers, type AnswerName } from './answers.ts';
 
-type Schema = z.core.JSONSchema.JSONSchema;
-
 const SCHEMAS = '#/components/schemas/';
-const PROBLEM = { $ref: '#/components/responses/Problem' };
 
 const mapValues = <T, U>(record: Readonly<Record<string, T>>, map: (value: T, key: string) => U): Record<string, U> =>
   Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value, key)]));
 
-const refTo = (name: AnswerName): Schema => ({ $ref: SCHEMAS + name });
+const refTo = (name: AnswerName): { $ref: string } => ({ $ref: SCHEMAS + name });
 
-/** As input, since that leaves an object open to the fields of later releases unless its schema is strict. */
-const jsonSchemaOf = (schema: z.ZodType): Schema => ({ ...schema.toJSONSchema({ io: 'input' }), $schema: undefined });
-
-/** The answers and all the named schemas that they use. */
-function components(): object {
-  const { $defs } = jsonSchemaOf(z.object(answers));
-  return JSON.parse(JSON.stringify($defs).replaceAll('"#/$defs/', `"${SCHEMAS}`)) as object;
-}
-
-function parametersOf({ path, query, headers = {} }: Operation): object[] {
-  const inPath = jsonSchemaOf(pathParameters).properties ?? {};
-  const { properties = {}, required = [] } = jsonSchemaOf(query);
-  const parameter = (place: string, name: string, given: Schema | boolean | undefined): object => {
-    const { description, ...schema } = given as Schema;
-    return { name, in: place, description, required: place === 'path' || required.includes(name), schema };
-  };
-  return [
-    ...[...path.matchAll(/\{(\w+)\}/g)].map(([, name = '']) => parameter('path', name, inPath[name])),
-    ...Object.entries(properties).map(([name, schema]) => parameter('query', name, schema)),
-    ...Object.entries(headers).map(([name, description]) => parameter('header', name, { type: 'string', description })),
-  ];
-}
-
-function requestBodyOf({ body, takes = body }: Operation): object | undefined {
-  if (!takes) return undefined;
-  const required = takes !== body || !takes.safeParse({}).success;
-  return { required, content: { 'application/json': { schema: jsonSchemaOf(takes) } } };
+/** The answers and the named schemas that they use. As input, which leaves them open to the fields of later releases. */
+function components(): Record<string, object> {
+  const { $defs } = z.object(answers).toJSONSchema({ io: 'input' });
+  return JSON.parse(JSON.stringify($defs).replaceAll('"#/$defs/', `"${SCHEMAS}`)) as Record<string, object>;
 }
 
 /** OpenAPI 3.1 has no words for the events of a stream. */
@@ -66,42 +43,72 @@ function responseOf({ when, one, list, events, file, headers }: Gives, status: s
   };
 }
 
-function operationOf(operation: Operation): object {
+function schemaOf(operation: Operation): FastifySchema {
+  const { id, summary, path, query, body, takes = body, headers = {} } = operation;
   const isPublic = operation.reach === 'public';
+  const inPath = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => name as keyof typeof pathParameters.shape);
   return {
-    operationId: operation.id,
-    summary: operation.summary,
+    operationId: id,
+    summary,
     description: isPublic ? 'Needs no token.' : `Needs at least the role ${leastRoleOf(operation)}.`,
     security: isPublic ? [] : undefined,
-    parameters: parametersOf(operation),
-    requestBody: requestBodyOf(operation),
-    responses: { ...mapValues(operation.gives, responseOf), default: PROBLEM },
+    params: z.object(Object.fromEntries(inPath.map((name) => [name, pathParameters.shape[name]]))),
+    querystring: query ?? z.object({}),
+    headers: z.object(mapValues(headers, (meaning) => z.string().describe(meaning))).partial(),
+    ...(takes && { body: takes }),
   };
 }
 
-export function openApiDocument(operations: readonly Operation[]): object {
-  const paths: Record<string, Record<string, object>> = {};
-  for (const each of operations) (paths[each.path] ??= {})[each.method.toLowerCase()] = operationOf(each);
-  return {
-    openapi: '3.1.0',
-    info: {
-      title: 'Muster',
-      version,
-      description: 'What exists in a fleet, whether it is healthy, and what is done when it fails.',
-      license: { name: 'Apache 2.0', identifier: 'Apache-2.0' },
-    },
-    // Relative to the document, so that it holds behind a proxy that adds a prefix.
-    servers: [{ url: '.' }],
-    security: [{ token: [] }, {}],
-    paths,
-    components: {
-      schemas: components(),
-      responses: {
-        Problem: { description: 'An error', content: { 'application/problem+json': { schema: refTo('Problem') } } },
+interface Generated {
+  readonly parameters?: { readonly in: string }[];
+  readonly requestBody?: { required: boolean };
+  responses: object;
+}
+
+/** Adds what the generator cannot say: that a body may be left out, a shared response, and a stream's events. */
+function complete(generated: Generated, { body, gives }: Operation): void {
+  if (generated.requestBody && body?.safeParse({}).success) generated.requestBody.required = false;
+  generated.responses = { ...mapValues(gives, responseOf), default: { $ref: '#/components/responses/Problem' } };
+  // Generated clients take their arguments in this order.
+  generated.parameters?.sort((a, b) => Number(b.in === 'path') - Number(a.in === 'path'));
+}
+
+/** It is made on a Fastify that never listens, so a gateway that is not asked for it loads none of this. */
+export async function openApiDocument(operations: readonly Operation[]): Promise<object> {
+  const app = fastify().setValidatorCompiler(validatorCompiler);
+  await app.register(swagger, {
+    transform: jsonSchemaTransform,
+    stripBasePath: false,
+    convertConstToEnum: false,
+    openapi: {
+      openapi: '3.1.0',
+      info: {
+        title: 'Muster',
+        version,
+        description: 'What exists in a fleet, whether it is healthy, and what is done when it fails.',
+        license: { name: 'Apache 2.0', identifier: 'Apache-2.0' },
       },
-      securitySchemes: {
-        token: { type: 'http', scheme: 'bearer', description: 'From "muster token create", if there are credentials.' },
+      // Relative to the document, so that it holds behind a proxy that adds a prefix.
+      servers: [{ url: '.' }],
+      security: [{ token: [] }, {}],
+      components: {
+        responses: {
+          Problem: { description: 'An error', content: { 'application/problem+json': { schema: refTo('Problem') } } },
+        },
+        securitySchemes: {
+          token: {
+            type: 'http',
+            scheme: 'bearer',
+            description: 'From "muster token create", if there are credentials.',
+          },
+        },
       },
     },
-  };
+  });
+  for (const each of operations)
+    app.route({ method: each.method, url: urlOf(each), schema: schemaOf(each), handler: () => '' });
+  await app.ready();
+  const document = app.swagger() as { paths: Record<string, Record<string, unknown>>; components: object };
+  for (const each of operations) complete(document.paths[each.path]?.[each.method.toLowerCase()] as Generated, each);
+  return { ...document, components: { ...document.components, schemas: components() } };
 }

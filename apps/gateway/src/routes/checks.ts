@@ -5,13 +5,13 @@ import { CHECK_ROLES, checksOf, LONGEST_CHECK_MESSAGE } from '@muster/domain/mod
 import { call, type Bus } from '@muster/platform/nats';
 import { titleOf } from '@muster/platform/store';
 import { z } from 'zod';
-import { noQuery, route, timeToLive, type Answer, type Route } from '../http/route.ts';
+import { route, timeToLive, type Answer, type Request, type Route } from '../http/route.ts';
 import type { HealthView } from '../views/health.ts';
 import type { WorkloadView } from '../views/workloads.ts';
 import { writerQuery } from './writers.ts';
 
 const WORKLOAD = '/v1/namespaces/{namespace}/workloads/{name}';
-const AGENT_ALLOWANCE_MS = 5 * SECOND;
+const AGENT_MARGIN_MS = 5 * SECOND;
 
 const checkBody = z.strictObject({
   status: z.enum(['passing', 'warning', 'failing']).describe("The check's result."),
@@ -20,55 +20,48 @@ const checkBody = z.strictObject({
   ttl: timeToLive.describe('The check fails unless it is set again within this duration.'),
 });
 
+type CheckRequest = Request<z.output<typeof writerQuery>, unknown>;
+
 export function checkRoutes(bus: Bus, health: HealthView, workloads: WorkloadView): Route[] {
-  async function setCheck(request: Draft<SetCheck>): Promise<Answer> {
-    await call(bus, apiCalls.setCheck, SetCheck.create(request));
-    await health.watch.reach(await health.lastSequence());
+  /** The check and its workload are those of the path, and its writer is that of the query. */
+  async function setCheck({ path, query }: CheckRequest, { result, added, remove }: Draft<SetCheck>): Promise<Answer> {
+    const request = SetCheck.create({
+      namespace: path.namespace,
+      workload: path.name,
+      result: { ...result, name: path.check },
+      added: { ...added, manager: query.manager },
+      takeOver: query.takeOver,
+      remove,
+    });
+    await call(bus, apiCalls.setCheck, request);
+    await health.catchUp();
     return { status: 204 };
   }
 
   return [
-    route({
-      method: 'PUT',
-      path: `${WORKLOAD}/checks/{check}`,
+    route('PUT', `${WORKLOAD}/checks/{check}`, {
       id: 'setCheck',
       summary: 'Set the result of a ttl check, or add a check',
       gives: { 204: {} },
       query: writerQuery,
       body: checkBody,
-      handle: ({ path, query: { manager, takeOver }, body: { status, message, role, ttl } }) =>
-        setCheck({
-          namespace: path.namespace,
-          workload: path.name,
-          result: { name: path.check, status, message: message.slice(0, LONGEST_CHECK_MESSAGE) },
-          added: { manager, role, ttl },
-          takeOver,
-        }),
+      handle: (request) => {
+        const { status, message, role, ttl } = request.body;
+        const result = { status, message: message.slice(0, LONGEST_CHECK_MESSAGE) };
+        return setCheck(request, { result, added: { role, ttl } });
+      },
     }),
-    route({
-      method: 'DELETE',
-      path: `${WORKLOAD}/checks/{check}`,
+    route('DELETE', `${WORKLOAD}/checks/{check}`, {
       id: 'removeCheck',
       summary: 'Remove a check that was added',
       gives: { 204: {} },
       query: writerQuery,
-      handle: ({ path, query: { manager, takeOver } }) =>
-        setCheck({
-          namespace: path.namespace,
-          workload: path.name,
-          result: { name: path.check },
-          added: { manager },
-          remove: true,
-          takeOver,
-        }),
+      handle: (request) => setCheck(request, { remove: true }),
     }),
-    route({
-      method: 'POST',
-      path: `${WORKLOAD}/run-checks`,
+    route('POST', `${WORKLOAD}/run-checks`, {
       id: 'runChecks',
       summary: "Have a workload's agent run its checks now",
       gives: { 200: { list: 'CheckResult' } },
-      query: noQuery,
       body: z.strictObject({
         check: fields.checkName.optional().describe('The one check to run. By default, all.'),
       }),
@@ -97,7 +90,7 @@ async function runChecks(bus: Bus, workload: Workload, only: string | undefined)
   }
   // The checks run side by side, but each may first have to finish a run that is under way.
   const slowest = Math.max(0, ...checks.map(({ timeoutSeconds }) => timeoutSeconds * SECOND));
-  const timeoutMs = Math.min(Math.ceil(2 * slowest) + AGENT_ALLOWANCE_MS, LONGEST_TIMER_MS);
+  const timeoutMs = Math.min(Math.ceil(2 * slowest) + AGENT_MARGIN_MS, LONGEST_TIMER_MS);
   const options = { to: { namespace, name: agent }, timeoutMs };
   const { results } = await call(bus, commands.runChecks, { session, workload: name, check: only ?? '' }, options);
   return results;

@@ -28,9 +28,7 @@ const POLICY = [
 
 export const consoleRoutes = (): Route[] =>
   FILES.map(({ id, path, file, type }) =>
-    route({
-      method: 'GET',
-      path,
+    route('GET', path, {
       id,
       summary: `The console's ${file}`,
       gives: { 200: { file: type } },
@@ -38,7 +36,6 @@ export const consoleRoutes = (): Route[] =>
       // Links pick up parameters on their way through chats and proxies.
       query: z.object({}),
       handle: async () => ({
-        status: 200,
         headers: {
           'Content-Type': `${type}; charset=utf-8`,
           'Content-Security-Policy': POLICY,

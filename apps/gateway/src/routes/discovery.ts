@@ -19,9 +19,7 @@ const discoveryQuery = filterQuery.extend({
 });
 
 export const discoveryRoutes = (traffic: TrafficView): Route[] => [
-  route({
-    method: 'GET',
-    path: '/v1/sd/prometheus',
+  route('GET', '/v1/sd/prometheus', {
     id: 'discoverPrometheusTargets',
     summary: "Targets for Prometheus's HTTP service discovery",
     gives: { 200: { one: 'PrometheusTargets' } },

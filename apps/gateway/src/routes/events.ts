@@ -12,9 +12,7 @@ import type { Subscription } from '../streams/subscription.ts';
 import type { HealthView } from '../views/health.ts';
 
 export const eventRoutes = (health: HealthView): Route[] => [
-  route({
-    method: 'GET',
-    path: '/v1/events',
+  route('GET', '/v1/events', {
     id: 'watchHealth',
     summary: "Each workload's state, then every change",
     gives: { 200: { events: { health: 'WatchedEvent', synced: 'Signal', reset: 'Signal' } } },
@@ -22,7 +20,9 @@ export const eventRoutes = (health: HealthView): Route[] => [
     reach: 'filtered',
     query: filterQuery.extend({
       cursor: z.string().optional().describe('The id of the last event received.'),
-      since: since.optional().describe('Start with the changes since this time or duration, in place of a snapshot.'),
+      since: since(health.clock)
+        .optional()
+        .describe('Start with the changes since this time or duration, in place of a snapshot.'),
     }),
     handle: ({ caller, query: { cursor, since: start, ...wanted }, headers }) => {
       const filter = seenBy(caller, wanted);
@@ -59,7 +59,7 @@ async function sendSnapshot(
 /** Sends what the client has missed. False if its cursor is of no use. */
 async function resume(health: HealthView, subscription: Subscription, lastId: string): Promise<boolean> {
   const { scope } = subscription;
-  const cursor = readCursor(lastId, health.watch.epoch, Date.now());
+  const cursor = readCursor(lastId, health.watch.epoch, health.clock.now());
   if (!cursor) return false;
   // A cursor from another gateway may be ahead of this one's watch.
   if (cursor.sequence > health.watch.position) {

@@ -1,45 +1,40 @@
-import type { ExportProblem } from '@muster/contracts';
+import { exportProblems } from '@muster/contracts';
 import { evaluateNamespace } from '@muster/domain/mesh';
 import { formatMeshRef } from '@muster/domain/model';
-import type { SecondaryIndex } from '@muster/platform/runtime';
+import type { Store } from '@muster/platform/store';
 import type { MeshView } from '@muster/views/mesh';
 import { explainRepair } from '../explain/repair.ts';
 import { explainPlacement, explainTraffic } from '../explain/traffic.ts';
-import { noQuery, route, type Route } from '../http/route.ts';
+import { route, type Route } from '../http/route.ts';
 import type { RepairView } from '../views/repairs.ts';
 import type { TotalsView } from '../views/totals.ts';
 import type { WorkloadView } from '../views/workloads.ts';
 
 /** Membership is evaluated here and now, so that the answer takes in a write that the service has yet to act on. */
 export function explainRoutes(
+  store: Store,
   totals: TotalsView,
   workloads: WorkloadView,
   meshes: MeshView,
   repairs: RepairView,
-  problemsByUid: SecondaryIndex<ExportProblem>,
 ): Route[] {
+  const problemsByUid = store.table(exportProblems).index(({ uid }) => [uid]);
   return [
-    route({
-      method: 'GET',
-      path: '/v1/namespaces/{namespace}/explain',
+    route('GET', '/v1/namespaces/{namespace}/explain', {
       id: 'explainNamespace',
       summary: 'Which mesh a namespace is in, and who else claims it',
       gives: { 200: { one: 'NamespaceExplanation' } },
-      query: noQuery,
       handle: ({ path: { namespace } }) => {
         const placement = evaluateNamespace(meshes.factsOf(namespace));
         const mesh = placement.mesh ? formatMeshRef(placement.mesh) : '';
         const causes = explainPlacement(namespace, placement);
-        return { status: 200, body: { namespace, mesh, claims: placement.claims, causes } };
+        return { body: { namespace, mesh, claims: placement.claims, causes } };
       },
     }),
-    route({
-      method: 'GET',
-      path: '/v1/namespaces/{namespace}/workloads/{name}/explain',
+    route('GET', '/v1/namespaces/{namespace}/workloads/{name}/explain', {
       id: 'explainWorkload',
       summary: 'Why a workload gets no traffic or no repair',
       gives: { 200: { one: 'Explanation' } },
-      query: noQuery,
       handle: ({ path: { namespace, name } }) => {
         const workload = workloads.get(namespace, name).resource;
         const event = workloads.healthOf(workload);
@@ -52,12 +47,12 @@ export function explainRoutes(
           policies: repairs.policies.list({ namespace }).map(({ resource }) => resource),
           repairs: repairs.of(namespace, name),
           brake: repairs.brake,
-          now: Date.now(),
+          now: store.bus.context.clock.now(),
         });
         const exports = problemsByUid
           .values(workload.metadata.uid)
           .map(({ system, bridge, message, since }) => ({ system, bridge, message, since }));
-        return { status: 200, body: { namespace, workload: name, state: event.state, traffic, repair, exports } };
+        return { body: { namespace, workload: name, state: event.state, traffic, repair, exports } };
       },
     }),
   ];

@@ -1,14 +1,12 @@
 import { healthSubject } from '@muster/contracts';
 import { filterQuery, seenBy } from '../filters.ts';
-import { listOrWatch, noQuery, route, watchFlag, type Route } from '../http/route.ts';
+import { listOrWatch, route, watchFlag, type Route } from '../http/route.ts';
 import type { HealthView } from '../views/health.ts';
 import type { TotalsView } from '../views/totals.ts';
 import type { WorkloadView } from '../views/workloads.ts';
 
 export const healthRoutes = (health: HealthView, totals: TotalsView, workloads: WorkloadView): Route[] => [
-  route({
-    method: 'GET',
-    path: '/v1/health',
+  route('GET', '/v1/health', {
     id: 'listHealth',
     summary: "Each workload's latest health event",
     gives: { 200: { list: 'HealthEvent' } },
@@ -16,9 +14,7 @@ export const healthRoutes = (health: HealthView, totals: TotalsView, workloads: 
     query: filterQuery,
     handle: ({ caller, query }) => ({ items: health.list(seenBy(caller, query)) }),
   }),
-  route({
-    method: 'GET',
-    path: '/v1/services',
+  route('GET', '/v1/services', {
     id: 'listServices',
     summary: "Each service's totals by state",
     gives: { 200: listOrWatch('ServiceHealth') },
@@ -30,13 +26,10 @@ export const healthRoutes = (health: HealthView, totals: TotalsView, workloads: 
       return { events: (stream) => totals.feed.serveList(stream, filter, () => totals.list(filter)) };
     },
   }),
-  route({
-    method: 'GET',
-    path: '/v1/namespaces/{namespace}/workloads/{name}/history',
+  route('GET', '/v1/namespaces/{namespace}/workloads/{name}/history', {
     id: 'listHistory',
     summary: "A workload's last 256 events, oldest first",
     gives: { 200: { list: 'HealthEvent' } },
-    query: noQuery,
     handle: async ({ path: { namespace, name } }) => {
       const { events } = await health.read([healthSubject(namespace, '*', name)]);
       // Only a workload that exists can have an empty history; for any other name this throws.

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { noQuery, route, type Operation, type Route } from '../http/route.ts';
+import { route, type Operation, type Route } from '../http/route.ts';
 
 const text = { file: 'text/plain' };
 const verdicts = { 200: text, 500: { ...text, when: 'A check fails' } };
@@ -14,7 +14,6 @@ const probes = (path: string, quality: string): Omit<Operation, 'method'>[] => [
     path: `${path}/{check}`,
     id: `probe${quality}Check`,
     summary: `One check of the gateway's ${quality.toLowerCase()}`,
-    query: noQuery,
     gives: { ...verdicts, 404: { ...text, when: 'There is no such check' } },
   },
 ];
@@ -23,7 +22,7 @@ const probes = (path: string, quality: string): Omit<Operation, 'method'>[] => [
 const ENDPOINTS = [
   ...probes('/healthz', 'Liveness'),
   ...probes('/healthz/ready', 'Readiness'),
-  { path: '/metrics', id: 'getMetrics', summary: 'Metrics, for Prometheus', query: noQuery, gives: { 200: text } },
+  { path: '/metrics', id: 'getMetrics', summary: 'Metrics, for Prometheus', gives: { 200: text } },
 ].map((endpoint): Operation => ({ ...endpoint, method: 'GET', reach: 'public' }));
 
 /** The routes, and one more that describes them all. */
@@ -31,17 +30,14 @@ export function withOpenApi(routes: readonly Route[]): Route[] {
   let document: Promise<object> | undefined;
   const all: Route[] = [
     ...routes,
-    route({
-      method: 'GET',
-      path: '/openapi.json',
+    route('GET', '/openapi.json', {
       id: 'getOpenApi',
       summary: 'This document',
       gives: { 200: { file: 'application/json' } },
       reach: 'public',
-      query: noQuery,
       handle: async () => {
         document ??= import('../openapi/document.ts').then((made) => made.openApiDocument([...all, ...ENDPOINTS]));
-        return { status: 200, body: await document };
+        return { body: await document };
       },
     }),
   ];

@@ -5,7 +5,7 @@ import { call, type Bus } from '@muster/platform/nats';
 import type { RepairsOverview } from '@muster/sdk/client/types';
 import { z } from 'zod';
 import { seenBy } from '../filters.ts';
-import { noQuery, route, type Route } from '../http/route.ts';
+import { route, type Route } from '../http/route.ts';
 import type { HealthView } from '../views/health.ts';
 import type { RepairView } from '../views/repairs.ts';
 
@@ -38,7 +38,7 @@ export function repairRoutes(bus: Bus, health: HealthView, repairs: RepairView):
 
   async function releaseAgents(): Promise<number> {
     const { agents } = await call(bus, apiCalls.resumeSilent, {});
-    await health.watch.reach(await health.lastSequence());
+    await health.catchUp();
     return agents;
   }
 
@@ -56,16 +56,12 @@ export function repairRoutes(bus: Bus, health: HealthView, repairs: RepairView):
   }
 
   return [
-    route({
-      method: 'GET',
-      path: '/v1/repairs',
+    route('GET', '/v1/repairs', {
       id: 'getRepairs',
       summary: 'Active repairs, and what holds others back',
       gives: { 200: { one: 'RepairsOverview' } },
       reach: 'filtered',
-      query: noQuery,
       handle: ({ caller }) => ({
-        status: 200,
         body: {
           brake: repairs.brake,
           heldAgents: repairs.heldAgents().filter(({ namespace }) => reaches(caller, namespace)),
@@ -74,30 +70,24 @@ export function repairRoutes(bus: Bus, health: HealthView, repairs: RepairView):
         },
       }),
     }),
-    route({
-      method: 'POST',
-      path: '/v1/repairs/pause',
+    route('POST', '/v1/repairs/pause', {
       id: 'pauseRepairs',
       summary: 'Stop all repairs',
       gives: { 200: { one: 'RepairsPaused' } },
-      query: noQuery,
       body: z.strictObject({ reason: z.string().max(LONGEST_REASON).default('').describe('Why, for people.') }),
       handle: async ({ caller, body: { reason } }) => {
         await setBrake({ paused: true, by: caller.name, reason });
-        return { status: 200, body: { brake: repairs.brake } };
+        return { body: { brake: repairs.brake } };
       },
     }),
-    route({
-      method: 'POST',
-      path: '/v1/repairs/resume',
+    route('POST', '/v1/repairs/resume', {
       id: 'resumeRepairs',
       summary: 'Let repairs go on, after a pause or a mass silence',
       gives: { 200: { one: 'RepairsResumed' } },
-      query: noQuery,
       body: z.strictObject({}),
       handle: async ({ caller }) => {
         const releasedAgents = await resume(caller.name);
-        return { status: 200, body: { brake: repairs.brake, releasedAgents } };
+        return { body: { brake: repairs.brake, releasedAgents } };
       },
     }),
   ];

@@ -1,4 +1,4 @@
-import { kinds, type Resource, type WriteResult } from '@muster/contracts';
+import { kinds, type WriteResult } from '@muster/contracts';
 import { requireNamespace } from '@muster/domain/model';
 import type { Bus } from '@muster/platform/nats';
 import { applyResource, deleteResource } from '@muster/platform/store';
@@ -6,7 +6,7 @@ import { z } from 'zod';
 import { filterQuery, seenBy, type Filter } from '../filters.ts';
 import { lazily } from '../http/batches.ts';
 import { ValidationError } from '../http/problems.ts';
-import { flag, listOrWatch, noQuery, route, watchFlag, type Answer, type Route } from '../http/route.ts';
+import { flag, listOrWatch, route, watchFlag, type Answer, type Route } from '../http/route.ts';
 import type { KindName } from '../openapi/answers.ts';
 import type { ResourceView } from '../views/resources.ts';
 import { WorkloadView } from '../views/workloads.ts';
@@ -29,7 +29,7 @@ const WRITE_HEADERS = {
 };
 
 /** All the routes of one kind. */
-export function resourceRoutes<T extends Resource>(bus: Bus, view: ResourceView<T>): Route[] {
+export function resourceRoutes(bus: Bus, view: ResourceView): Route[] {
   const { kind } = view;
   const one = kind.name as KindName;
   const everywhere = `/v1/${kind.plural}`;
@@ -39,22 +39,17 @@ export function resourceRoutes<T extends Resource>(bus: Bus, view: ResourceView<
   // A Webhook makes the control plane send requests to wherever it says.
   const role = kind.name === kinds.Webhook.name ? 'admin' : 'operator';
 
-  const get = route({
-    method: 'GET',
-    path,
+  const get = route('GET', path, {
     reach: 'filtered',
-    query: noQuery,
     id: `get${one}`,
     summary: `One ${one}`,
     gives: { 200: { one } },
     handle: ({ caller, path: { namespace, name } }) => {
       requireNamespace(namespace || name, caller);
-      return { status: 200, body: view.present(view.get(namespace, name)) };
+      return { body: view.present(view.get(namespace, name)) };
     },
   });
-  const put = route({
-    method: 'PUT',
-    path,
+  const put = route('PUT', path, {
     id: `put${one}`,
     summary: `Create or replace one ${one}`,
     gives: { 200: { one, headers: WRITE_HEADERS }, 201: { one, headers: WRITE_HEADERS } },
@@ -68,9 +63,7 @@ export function resourceRoutes<T extends Resource>(bus: Bus, view: ResourceView<
       return written(view, result, warnings);
     },
   });
-  const remove = route({
-    method: 'DELETE',
-    path,
+  const remove = route('DELETE', path, {
     id: `delete${one}`,
     summary: `Delete one ${one}`,
     gives: { 200: { one, headers: WRITE_HEADERS } },
@@ -82,15 +75,13 @@ export function resourceRoutes<T extends Resource>(bus: Bus, view: ResourceView<
   return [...lists, get, ...(kind.appliable ? [put] : []), remove];
 }
 
-function listRoute<T extends Resource>(view: ResourceView<T>, path: string): Route {
+function listRoute(view: ResourceView, path: string): Route {
   const query: z.ZodType<Filter & { watch: boolean }> = view instanceof WorkloadView ? workloadsQuery : listQuery;
   const { name, plural, namespaced } = view.kind;
   const one = name as KindName;
   const many = name.slice(0, -1) + plural.slice(name.length - 1);
   const isWide = namespaced && !path.includes('{namespace}');
-  return route({
-    method: 'GET',
-    path,
+  return route('GET', path, {
     id: `list${many}${isWide ? 'InAllNamespaces' : ''}`,
     summary: `Each ${one}${isWide ? ', in all namespaces' : ''}`,
     gives: { 200: listOrWatch(one) },
@@ -113,8 +104,8 @@ function within(namespace: string, filter: Filter): Filter {
 }
 
 /** Answers only once this gateway's own view shows the write. */
-async function written<T extends Resource>(
-  view: ResourceView<T>,
+async function written(
+  view: ResourceView,
   { outcome, resource, position }: WriteResult,
   warnings: string[] = [],
 ): Promise<Answer> {

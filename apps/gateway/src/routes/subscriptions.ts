@@ -5,15 +5,11 @@ import type { Bus } from '@muster/platform/nats';
 import { z } from 'zod';
 import { filterQuery, since } from '../filters.ts';
 import { ValidationError } from '../http/problems.ts';
-import { noQuery, route, type Route } from '../http/route.ts';
+import { route, type Route } from '../http/route.ts';
 import { Consumers, present, type SubscriptionName } from '../subscriptions/consumers.ts';
 import { Deliveries } from '../subscriptions/deliveries.ts';
 import type { HealthView } from '../views/health.ts';
 
-const spec = filterQuery.pick({ service: true, workload: true }).extend({
-  since: since.optional().describe("Start with the changes since this time or duration, not each workload's state."),
-  ackWait: durationWithin(SECOND, HOUR).optional().describe('How long a worker may hold an event in silence.'),
-});
 const pullBody = z.strictObject({
   wait: durationWithin(0, MINUTE).default('20s').describe('How long to wait for an event.'),
 });
@@ -34,50 +30,44 @@ function checked(subscription: SubscriptionName): SubscriptionName {
 export function subscriptionRoutes(bus: Bus, health: HealthView, most: number): Route[] {
   const consumers = new Consumers(bus, most);
   const deliveries = new Deliveries(bus, health);
+  const spec = filterQuery.pick({ service: true, workload: true }).extend({
+    since: since(health.clock)
+      .optional()
+      .describe("Start with the changes since this time or duration, not each workload's state."),
+    ackWait: durationWithin(SECOND, HOUR).optional().describe('How long a worker may hold an event in silence.'),
+  });
 
   const routesAt = (path: string, noun: string): Route[] => [
-    route({
-      method: 'GET',
-      path,
+    route('GET', path, {
       id: `get${noun}`,
       summary: 'A durable subscription',
       gives: { 200: { one: 'Subscription' } },
-      query: noQuery,
-      handle: async (request) => ({ status: 200, body: present(await consumers.get(checked(request.path))) }),
+      handle: async (request) => ({ body: present(await consumers.get(checked(request.path))) }),
     }),
-    route({
-      method: 'PUT',
-      path,
+    route('PUT', path, {
       id: `put${noun}`,
       summary: 'Make a durable subscription',
       gives: { 200: { when: 'It exists, and keeps its place', one: 'Subscription' }, 201: { one: 'Subscription' } },
-      query: noQuery,
       body: spec,
       handle: async (request) => {
         const { info, isNew } = await consumers.put(checked(request.path), request.body);
         return { status: isNew ? 201 : 200, body: present(info) };
       },
     }),
-    route({
-      method: 'DELETE',
-      path,
+    route('DELETE', path, {
       id: `delete${noun}`,
       summary: 'Delete a durable subscription',
       gives: { 204: {} },
-      query: noQuery,
       handle: async (request) => {
         await consumers.delete(checked(request.path));
         return { status: 204 };
       },
     }),
-    route({
-      method: 'POST',
-      path: `${path}/pull`,
+    route('POST', `${path}/pull`, {
       id: `pull${noun}`,
       summary: 'Take the next event',
       gives: { 200: { one: 'Delivery' }, 204: { when: 'None came within the wait' } },
       role: 'reader',
-      query: noQuery,
       body: pullBody,
       handle: async (request) => {
         const consumer = await consumers.get(checked(request.path));
@@ -86,14 +76,11 @@ export function subscriptionRoutes(bus: Bus, health: HealthView, most: number): 
       },
     }),
     ...(['ack', 'extend', 'release'] as const).map((verdict) =>
-      route({
-        method: 'POST',
-        path: `${path}/${verdict}`,
+      route('POST', `${path}/${verdict}`, {
         id: `${verdict}${noun}`,
         summary: VERDICT_SUMMARIES[verdict],
         gives: { 204: {} },
         role: 'reader',
-        query: noQuery,
         body: receiptBody,
         handle: async (request) => {
           await deliveries.settle(await consumers.get(checked(request.path)), request.body.receipt, verdict);
@@ -104,25 +91,19 @@ export function subscriptionRoutes(bus: Bus, health: HealthView, most: number): 
   ];
 
   return [
-    route({
-      method: 'GET',
-      path: '/v1/subscriptions',
+    route('GET', '/v1/subscriptions', {
       id: 'listSubscriptionsInAllNamespaces',
       summary: 'All durable subscriptions',
       gives: { 200: { list: 'Subscription' } },
       reach: 'filtered',
-      query: noQuery,
       handle: async ({ caller }) => ({
         items: (await consumers.list()).filter(({ namespace }) => reaches(caller, namespace)),
       }),
     }),
-    route({
-      method: 'GET',
-      path: '/v1/namespaces/{namespace}/subscriptions',
+    route('GET', '/v1/namespaces/{namespace}/subscriptions', {
       id: 'listSubscriptions',
       summary: "A namespace's durable subscriptions",
       gives: { 200: { list: 'Subscription' } },
-      query: noQuery,
       handle: async ({ path }) => ({
         items: (await consumers.list()).filter(({ namespace }) => namespace === path.namespace),
       }),

@@ -2,30 +2,16 @@ import { apiCalls, Token, type WriteResult } from '@muster/contracts';
 import { compareText, formatTime, MusterError, parseDuration } from '@muster/contracts/core';
 import { fields } from '@muster/domain/manifests';
 import { ROLES } from '@muster/domain/model';
-import { mintToken, refusalOf } from '@muster/platform/credentials';
+import { mintToken } from '@muster/platform/credentials';
 import { call, type Bus } from '@muster/platform/nats';
 import type { TokenInfo } from '@muster/sdk/client/types';
 import { z } from 'zod';
 import { meshName } from '../filters.ts';
 import type { Callers } from '../http/callers.ts';
-import { noQuery, route, timeToLive, type Route } from '../http/route.ts';
+import { route, timeToLive, type Route } from '../http/route.ts';
+import { presentToken } from '../views/tokens.ts';
 
 const MOST_NAMES = 256;
-
-/** What is not listed here, such as the hash, never leaves the gateway. */
-export const SHOWN_FIELDS = [
-  'role',
-  'namespaces',
-  'meshes',
-  'serviceAccount',
-  'description',
-  'created',
-  'createdBy',
-  'expires',
-  'revoked',
-  'joinedWith',
-] as const;
-type ShownField = (typeof SHOWN_FIELDS)[number];
 
 const tokenBody = z
   .strictObject({
@@ -46,21 +32,13 @@ const tokenBody = z
   });
 
 export function tokenRoutes(bus: Bus, callers: Callers): Route[] {
-  function present(token: Token): TokenInfo {
-    const { id, namespace } = token;
-    const isGood = refusalOf(token, callers.find, Date.now()) === undefined;
-    const isRevoked = refusalOf({ ...token, expires: '' }, callers.find, Date.now()) !== undefined;
-    const state = isGood ? 'valid' : isRevoked ? 'revoked' : 'expired';
-    const shown = Object.fromEntries(SHOWN_FIELDS.map((field) => [field, token[field]])) as Pick<Token, ShownField>;
-    return { id: namespace === '' ? id : `${namespace}/${id}`, state, ...shown };
-  }
+  const { clock } = bus.context;
+  const present = (token: Token): TokenInfo => presentToken(token, callers.find, clock.now());
 
   async function stored(write: () => Promise<WriteResult>): Promise<TokenInfo> {
     if (!callers.needsTokens) {
-      throw new MusterError(
-        'conflict',
-        'this Muster has no credentials, so a token would mean nothing; set it up with "muster init"',
-      );
+      const cure = 'set it up with "muster init"';
+      throw new MusterError('conflict', `this Muster has no credentials, so a token would mean nothing; ${cure}`);
     }
     const { resource, position } = await write();
     await callers.table.watch.reach(position);
@@ -68,47 +46,37 @@ export function tokenRoutes(bus: Bus, callers: Callers): Route[] {
   }
 
   const revoke = (path: string, id: string, summary: string): Route =>
-    route({
-      method: 'DELETE',
-      path,
+    route('DELETE', path, {
       id,
       summary,
       gives: { 200: { one: 'Token' } },
       role: 'admin',
-      query: noQuery,
       handle: async ({ path: { namespace, name } }) => ({
-        status: 200,
         body: await stored(() => call(bus, apiCalls.revokeToken, { namespace, id: name })),
       }),
     });
 
   return [
-    route({
-      method: 'GET',
-      path: '/v1/tokens',
+    route('GET', '/v1/tokens', {
       id: 'listTokens',
       summary: "Tokens and agents' credentials",
       gives: { 200: { list: 'Token' } },
       role: 'admin',
-      query: noQuery,
       handle: () => ({
         items: [...callers.table.values()]
           .sort((a, b) => compareText(a.namespace, b.namespace) || compareText(a.created, b.created))
           .map(present),
       }),
     }),
-    route({
-      method: 'POST',
-      path: '/v1/tokens',
+    route('POST', '/v1/tokens', {
       id: 'createToken',
       summary: 'Make a token',
       gives: { 201: { one: 'NewToken' } },
       role: 'admin',
-      query: noQuery,
       body: tokenBody,
       handle: async ({ caller, body: { ttl, ...wanted } }) => {
         const { text, id, hash } = mintToken();
-        const now = Date.now();
+        const now = clock.now();
         const expires = ttl === undefined ? '' : formatTime(now + parseDuration(ttl));
         const token = Token.create({ ...wanted, id, hash, expires, created: formatTime(now), createdBy: caller.name });
         return { status: 201, body: { token: text, ...(await stored(() => call(bus, apiCalls.putToken, token))) } };
@@ -116,15 +84,12 @@ export function tokenRoutes(bus: Bus, callers: Callers): Route[] {
     }),
     revoke('/v1/tokens/{name}', 'revokeToken', 'Revoke a token, by its id'),
     revoke('/v1/tokens/{namespace}/{name}', 'revokeAgent', "Revoke an agent's credential"),
-    route({
-      method: 'GET',
-      path: '/v1/whoami',
+    route('GET', '/v1/whoami', {
       id: 'whoami',
       summary: "The caller's name and rights",
       gives: { 200: { one: 'Caller' } },
       reach: 'filtered',
-      query: noQuery,
-      handle: ({ caller }) => ({ status: 200, body: caller }),
+      handle: ({ caller }) => ({ body: caller }),
     }),
   ];
 }

@@ -45,9 +45,9 @@ export class EventStream {
   }
 
   async #drain(): Promise<void> {
-    const timer = setTimeout(() => this.drop(), LONGEST_STALL_MS);
+    const cancel = this.scope.clock.after(LONGEST_STALL_MS, () => this.drop());
     await once(this.response, 'drain', { signal: this.scope.signal }).catch(() => this.scope.end());
-    clearTimeout(timer);
+    cancel();
   }
 }
 
@@ -88,18 +88,20 @@ export class EventStreams {
     const stream = new EventStream(scope, response, this.#dropped);
     this.#open++;
     scope.defer(() => this.#open--);
-    scope.defer(() => hangUp(response));
+    scope.defer(() => {
+      // The stream ends after a whole event, unless the client never takes it.
+      if (!response.destroyed)
+        response
+          .on(
+            'close',
+            scope.clock.after(LONGEST_STALL_MS, () => response.destroy()),
+          )
+          .end();
+    });
     scope.every(KEEP_ALIVE_MS, () => stream.offer(KEEP_ALIVE));
     response.on('close', () => void scope.end());
     void run(stream)
       .catch((error: unknown) => logFailure(this.context.log, error, 'an event stream failed'))
       .finally(() => scope.end());
   }
-}
-
-/** The stream ends after a whole event, unless the client never takes it. */
-function hangUp(response: ServerResponse): void {
-  if (response.destroyed) return;
-  const timer = setTimeout(() => response.destroy(), LONGEST_STALL_MS).unref();
-  response.on('close', () => clearTimeout(timer)).end();
 }

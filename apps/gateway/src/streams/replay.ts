@@ -1,6 +1,6 @@
 import { healthEvents, healthSubject, type HealthEvent } from '@muster/contracts';
 import { matches, type Filter } from '../filters.ts';
-import type { HealthView, Stretch, StoredEvent } from '../views/health.ts';
+import type { HealthView, EventPage, StoredEvent } from '../views/health.ts';
 import { flagged, isGap } from './gaps.ts';
 
 const PAGE_RECORDS = 2000;
@@ -19,7 +19,7 @@ export class Replay {
   ) {}
 
   /** Pages must be asked for in order. One that failed may be asked for again. */
-  async pageAfter(position: number): Promise<Stretch> {
+  async pageAfter(position: number): Promise<EventPage> {
     const { namespace = '*', service = '*', workload = '*' } = this.filter;
     const page = await this.health.read([healthSubject(namespace, service, workload)], position + 1, PAGE_RECORDS);
     const visible = page.events.filter(({ event }) => this.filter.within?.includes(event.namespace) ?? true);

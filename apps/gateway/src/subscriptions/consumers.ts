@@ -25,13 +25,8 @@ const notFound = (subscription: SubscriptionName): MusterError =>
       'an operator makes one with "muster subscription create"',
   );
 
-export function present({
-  name: consumer,
-  config,
-  created,
-  num_pending,
-  num_ack_pending,
-}: ConsumerInfo): SubscriptionInfo {
+export function present(info: ConsumerInfo): SubscriptionInfo {
+  const { name: consumer, config, created, num_pending, num_ack_pending } = info;
   const namespace = namespaceOfSubscription(consumer) ?? '';
   const tokens = (config.filter_subject ?? '').split('.').slice(4);
   const [service = '', workload = ''] = tokens.map((token) => (token === '*' ? '' : fromToken(token)));

@@ -42,12 +42,13 @@ export class Deliveries {
 
   /** Undefined if no event is free within the wait, or the worker leaves. */
   async pull(consumer: ConsumerInfo, waitMs: number, workerLeft: AbortSignal): Promise<Delivery | undefined> {
-    const deadline = performance.now() + waitMs;
+    const { clock } = this.bus.context;
+    const deadline = clock.monotonic() + waitMs;
     for (;;) {
-      const message = await this.#next(consumer, deadline - performance.now());
+      const message = await this.#next(consumer, deadline - clock.monotonic());
       const delivery = message && (await this.#deliver(consumer, message, workerLeft));
       if (delivery) return delivery;
-      if (workerLeft.aborted || performance.now() >= deadline + (message ? OVERTIME_MS : 0)) return undefined;
+      if (workerLeft.aborted || clock.monotonic() >= deadline + (message ? OVERTIME_MS : 0)) return undefined;
     }
   }
 
@@ -73,7 +74,7 @@ export class Deliveries {
     const { bus } = this;
     let latest = consumer;
     for (let tries = 1; bus.isClustered && latest.delivered.consumer_seq < delivery && tries <= LOOKS; tries++) {
-      await bus.context.scope.sleep(backoff(tries, 1, SECOND));
+      await bus.scope.sleep(backoff(tries, 1, SECOND));
       latest = await askStore(bus, bus.manager.consumers.info(STREAM, consumer.name));
     }
     return latest;

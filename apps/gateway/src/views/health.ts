@@ -1,6 +1,6 @@
 import { healthEvents, type HealthEvent } from '@muster/contracts';
 import { compareText } from '@muster/contracts/core';
-import type { SecondaryIndex } from '@muster/platform/runtime';
+import type { Clock, SecondaryIndex } from '@muster/platform/runtime';
 import { decodeRecord, readRange, type Change, type Store, type Table, type Watch } from '@muster/platform/store';
 import { askStore } from '../ask-store.ts';
 import { matches, type Filter } from '../filters.ts';
@@ -18,7 +18,7 @@ export interface StoredEvent {
 }
 
 /** A part of the stream. */
-export interface Stretch {
+export interface EventPage {
   readonly events: readonly StoredEvent[];
   /** The sequence of its last record, or 0 if it has none. */
   readonly end: number;
@@ -30,6 +30,7 @@ export class HealthView {
   readonly table: Table<HealthEvent>;
   readonly watch: Watch;
   readonly feed: Broadcaster;
+  readonly clock: Clock;
   /** The sequence of the latest health event. The watch's position also counts service totals. */
   lastChange = 0;
   readonly #byService: SecondaryIndex<HealthEvent>;
@@ -37,13 +38,14 @@ export class HealthView {
 
   constructor(private readonly store: Store) {
     const { scope } = store.bus.context;
+    this.clock = scope.clock;
     this.table = store.table(healthEvents);
     this.watch = this.table.watch;
     this.feed = new Broadcaster(scope, 'service', [this.watch]);
     this.#byService = this.table.index(({ service }) => [service]);
     this.table.changes.on(scope, (change) => this.#publish(change));
     this.watch.changes.on(scope, () => {
-      this.#syncLostAt = this.watch.synced ? undefined : (this.#syncLostAt ?? Date.now());
+      this.#syncLostAt = this.watch.synced ? undefined : (this.#syncLostAt ?? this.clock.now());
     });
   }
 
@@ -61,12 +63,12 @@ export class HealthView {
   }
 
   /** By default the cursor dates from when this view was last known to be up to date. */
-  cursorAt(sequence: number, issuedAt = this.#syncLostAt ?? Date.now()): string {
+  cursorAt(sequence: number, issuedAt = this.#syncLostAt ?? this.clock.now()): string {
     return formatCursor({ epoch: this.watch.epoch, sequence, issuedAt });
   }
 
   /** What the store still has on these subjects, oldest first. */
-  async read(subjects: readonly string[], from: number | Date = 1, limit = Infinity): Promise<Stretch> {
+  async read(subjects: readonly string[], from: number | Date = 1, limit = Infinity): Promise<EventPage> {
     const { bus } = this.store;
     const records = await readRange(bus, { stream: healthEvents.stream, filters: subjects, from, limit });
     const events = records.flatMap(({ key, sequence, time, data }) => {
@@ -81,6 +83,11 @@ export class HealthView {
     const { bus } = this.store;
     const { state } = await askStore(bus, bus.manager.streams.info(healthEvents.stream.name));
     return state.last_seq;
+  }
+
+  /** Returns once this view shows all that the store has now. */
+  async catchUp(): Promise<void> {
+    await this.watch.reach(await this.lastSequence());
   }
 
   #publish({ sequence, previous, current, final }: Change<HealthEvent>): void {

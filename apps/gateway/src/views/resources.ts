@@ -69,6 +69,12 @@ export class ResourceView<T extends Resource = Resource> {
     return { ...shown, metadata, status: { ...joined, ...shown.status } };
   }
 
+  /** For when a part of its status that is stored elsewhere has changed. */
+  protected republish(resource: T | undefined): void {
+    const entry = resource && this.#stored(resource);
+    this.publish(entry, entry);
+  }
+
   /** As in Kubernetes, what leaves a client's filter is deleted as far as that client can tell. */
   protected publish(previous: Entry<T> | undefined, current: Entry<T> | undefined): void {
     const latest = current ?? previous;

@@ -19,7 +19,7 @@ export class RollView extends ResourceView<MemberRoll> {
   ) {
     super(store, kinds.MemberRoll);
     const { context } = store.bus;
-    this.#stale = new WorkQueue(context, 'roll-lists', (home) => this.#publishLists(home));
+    this.#stale = new WorkQueue(context, 'roll-lists', (home) => Promise.resolve(this.republish(meshes.rollIn(home))));
     meshes.namespaces.changes.on(context.scope, ({ previous, current }) => this.#noteChange(previous, current));
   }
 
@@ -31,12 +31,5 @@ export class RollView extends ResourceView<MemberRoll> {
     if (this.feed.isIdle || isSame([before?.spec, before?.status.claims], [after?.spec, after?.status.claims])) return;
     const claims = [before, after].flatMap((namespace) => namespace?.status.claims ?? []);
     for (const { meshNamespace } of claims) this.#stale.addSoon(meshNamespace, MERGE_MS);
-  }
-
-  #publishLists(home: string): Promise<void> {
-    const roll = this.meshes.rollIn(home);
-    const entry = roll && this.entryOf(roll, this.table.versionOf(this.kind.keyOf(roll)));
-    this.publish(entry, entry);
-    return Promise.resolve();
   }
 }

@@ -38,9 +38,6 @@ export class WebhookView extends ResourceView<Webhook> {
 
   #publishDelivery({ previous, current }: Change<WebhookProgress>): void {
     if (!current || this.feed.isIdle || isSame(previous?.delivery, current.delivery)) return;
-    const key = this.kind.key(current.namespace, current.name);
-    const webhook = this.table.get(key);
-    const entry = webhook && this.entryOf(webhook, this.table.versionOf(key));
-    this.publish(entry, entry);
+    this.republish(this.table.get(this.kind.key(current.namespace, current.name)));
   }
 }

@@ -7,7 +7,7 @@ import type { Authenticator } from './authenticator.ts';
 import type { Connections } from './connections.ts';
 
 /** Stores tokens for the gateway, and gives a new store its first admin. */
-export function keepTokens(term: Term, tokens: Table<Token>, admin: Pick<Token, 'id' | 'hash'>): void {
+export function serveTokens(term: Term, tokens: Table<Token>, admin: Pick<Token, 'id' | 'hash'>): void {
   const resultOf = (outcome: string, token: Token): WriteResult => ({
     outcome,
     resource: Token.encode(token),
@@ -22,25 +22,17 @@ export function keepTokens(term: Term, tokens: Table<Token>, admin: Pick<Token, 
   });
   term.handle(apiCalls.revokeToken, async ({ id, namespace }) => {
     const token = await tokens.update(tokenSubject(namespace, id), (current) => {
-      if (current) return { ...current, revoked: current.revoked || formatTime(Date.now()) };
-      throw new MusterError(
-        'not-found',
-        `there is no token ${namespace === '' ? '' : `${namespace}/`}${id}; "muster token list" shows them`,
-      );
+      if (current) return { ...current, revoked: current.revoked || formatTime(term.clock.now()) };
+      const name = namespace === '' ? id : `${namespace}/${id}`;
+      throw new MusterError('not-found', `there is no token ${name}; "muster token list" shows them`);
     });
     return resultOf('configured', token);
   });
   compact(term, tokens);
 
-  const first = Token.create({
-    ...admin,
-    role: 'admin',
-    description: 'made by muster init',
-    created: formatTime(Date.now()),
-  });
-  new WorkQueue(term, 'first-admin', async () => {
-    await store(first);
-  }).add('');
+  const created = formatTime(term.clock.now());
+  const first = Token.create({ ...admin, role: 'admin', description: 'made by muster init', created });
+  new WorkQueue(term, 'first-admin', async () => void (await store(first))).add('');
 }
 
 /** Cuts the connections whose tokens have been revoked or replaced. NATS itself cuts those whose tokens expire. */
@@ -50,10 +42,10 @@ export function disconnectOverdue(
   authenticator: Authenticator,
   connections: Connections,
 ): void {
-  let changedAt = performance.now();
+  let changedAt = term.clock.monotonic();
   const queue = new WorkQueue(term, 'revocations', async () => {
     // A connection that was being let in at that moment is not listed yet, nor is one on a server that was cut off.
-    const isRecent = performance.now() - changedAt < 5 * SECOND;
+    const isRecent = term.clock.monotonic() - changedAt < 5 * SECOND;
     for (const connection of (await connections.list()).filter(({ user }) => authenticator.isOverdue(user))) {
       await connections.cut(connection);
       term.log.info({ user: connection.user }, 'cut a connection whose token is no longer good');
@@ -62,7 +54,7 @@ export function disconnectOverdue(
   });
   tokens.changes.on(term.scope, ({ previous, current }) => {
     if (!previous || (previous.hash === current?.hash && previous.revoked === current.revoked)) return;
-    changedAt = performance.now();
+    changedAt = term.clock.monotonic();
     queue.add('');
   });
   queue.add('');
