@@ -1,30 +1,34 @@
 import { randomBytes } from 'node:crypto';
-import { rmSync } from 'node:fs';
 import { HealthEvent, Hello, subscriptionConsumer } from '@muster/contracts';
-import { onCleanup } from '@muster/testing';
+import { fakeClock, onCleanup, send } from '@muster/testing';
 import { jetstream, jetstreamManager } from '@nats-io/jetstream';
 import { connect } from '@nats-io/transport-node';
-import { beforeAll, expect, it } from 'vitest';
+import { beforeAll, expect, it, vi } from 'vitest';
 import { startFleet } from './support/fleet.ts';
 import { manifest, quick, stateOf } from './support/scenarios.ts';
+import { createToken } from './support/secrets.ts';
 
 let fleet, gateway, streams, joinToken;
-const token = async (...flags) => (await fleet.muster(['token', 'create', ...flags])).stdout.trim();
+const token = (role, rest?) => createToken(fleet, role, rest);
+const asAdmin = (target, line) => send(target, line, undefined, { authorization: `Bearer ${target.env.MUSTER_TOKEN}` });
 const idOf = (text) => text.split('_')[1];
 const refusal = (text) => fleet.service('auth').waitForLine(text);
 
-async function dial(options) {
+async function dial(options, { nats, secrets } = fleet) {
   const connection = await connect({
-    servers: fleet.nats.url,
+    servers: nats.url,
     reconnect: false,
-    tls: { ca: fleet.secrets.ca },
+    tls: { ca: secrets.ca },
     ...options,
   });
   onCleanup(() => connection.close());
   return connection;
 }
-const asAgent = (user, auth_token = joinToken, pass = randomBytes(32).toString('hex')) =>
-  dial({ authenticator: () => ({ user, pass, auth_token }), inboxPrefix: `_INBOX.${user.replace('/', '.')}` });
+const agentLogin = (user, auth_token, pass = randomBytes(32).toString('hex')) => ({
+  authenticator: () => ({ user, pass, auth_token }),
+  inboxPrefix: `_INBOX.${user.replace('/', '.')}`,
+});
+const asAgent = (user, text = joinToken, pass?) => dial(agentLogin(user, text, pass));
 const asReader = (text) => dial({ token: text, inboxPrefix: `_INBOX.${idOf(text)}` });
 const isDenied = (request) => expect(request).rejects.toThrow(/Permissions Violation/i);
 const firstOn = (connection, subject) => connection.subscribe(subject)[Symbol.asyncIterator]().next();
@@ -33,7 +37,7 @@ beforeAll(async () => {
   fleet = await startFleet({ secured: true });
   gateway = await dial(fleet.secrets.loginOf('gateway'));
   streams = await jetstreamManager(gateway, { checkAPI: false });
-  joinToken = await token('--role', 'agent', '-n', 'default');
+  joinToken = await token('agent', { namespaces: ['default'] });
 });
 
 it('runs the main job and a repair with credentials and TLS, and an agent needs its join token only once', async () => {
@@ -74,7 +78,7 @@ it('runs the main job and a repair with credentials and TLS, and an agent needs 
 });
 
 it('lets nobody in without a token, with the wrong kind, or in another namespace', async () => {
-  const reader = await token('--role', 'reader');
+  const reader = await token('reader');
   const attempts = [
     () => dial({}),
     () => dial({ token: joinToken }),
@@ -88,7 +92,7 @@ it('lets nobody in without a token, with the wrong kind, or in another namespace
 });
 
 it('tells a process that lacks the authority what to set', async () => {
-  const stranger = fleet.spawnMuster(['serve', 'membership', '--port', '0']);
+  const stranger = await fleet.startService('membership', { env: { MUSTER_CREDENTIALS: undefined }, ready: false });
   expect(await stranger.waitForLine('cannot reach NATS')).toContain('its certificate is not trusted; use ca.crt');
 });
 
@@ -118,28 +122,15 @@ it("keeps an agent from speaking for another, reading another's commands, or wri
   expect(await streams.streams.getMessage('MUSTER_HEALTH', { last_by_subj: aimedAt })).toBeNull();
 });
 
-it("refuses a connected agent's name to another, and gives it up once that one is gone", async () => {
-  const workloads = [{ name: 'db', address: '127.0.0.1' }];
-  const agent = await fleet.startAgent({ name: 'vm-2', workloads }, { ready: true });
-  await expect(asAgent('default/vm-2')).rejects.toThrow('Authorization Violation');
-  await refusal('the agent default/vm-2 is connected');
-  await agent.kill();
-  rmSync(agent.dataDir, { recursive: true });
-  await agent.restart({ ready: true });
-  await stateOf(fleet, 'db').toBe('healthy');
-});
-
 it("takes an agent's service account from its token, whatever it says", async () => {
   await fleet.apply(
     manifest('Workload', 'vault', { address: '127.0.0.1', serviceAccount: 'vault', reporting: 'required' }),
   );
   const workloads = [{ workload: 'vault' }];
+  const { stdout } = await fleet.muster(['token', 'create', '--role', 'agent', '--service-account', 'vault']);
   const liar = await fleet.startAgent({ name: 'vm-3', serviceAccount: 'vault', workloads });
   await liar.waitForLine('and this agent has default');
-  await fleet.startAgent(
-    { name: 'vm-4', workloads },
-    { env: { MUSTER_TOKEN: await token('--role', 'agent', '--service-account', 'vault') } },
-  );
+  await fleet.startAgent({ name: 'vm-4', workloads }, { env: { MUSTER_TOKEN: stdout.trim() } });
   await expect.poll(() => fleet.health('vault')).toMatchObject({ state: 'healthy', agent: 'vm-4' });
 });
 
@@ -157,7 +148,7 @@ it("lets a reader read its own namespaces' subscriptions, and nothing else", asy
       filter_subject: `muster.v1.health.${namespace}.>`,
     });
   }
-  const reader = await asReader(await token('--role', 'reader', '-n', 'shop'));
+  const reader = await asReader(await token('reader', { namespaces: ['shop'] }));
   const { consumers } = jetstream(reader, { apiPrefix: 'MUSTER.API' });
   const message = await (await consumers.get('MUSTER_HEALTH', own)).next();
   expect([HealthEvent.decode(message.data).workload, await message.ackAck()]).toEqual(['till', true]);
@@ -171,51 +162,23 @@ it("lets a reader read its own namespaces' subscriptions, and nothing else", asy
 });
 
 it('cuts live connections when a token is revoked or expires', async () => {
-  const [reader, join, brief] = await Promise.all([
-    token('--role', 'reader'),
-    token('--role', 'agent'),
-    token('--role', 'reader', '--ttl', '5s'),
-  ]);
+  const [reader, join] = [await token('reader'), await token('agent')];
+  // NATS ends it by its own clock. On a busy machine so brief a token may be over before it is used.
+  const brief = await vi.waitFor(async () => asReader(await token('reader', { ttl: '1s' })), { timeout: 45_000 });
   const secret = randomBytes(32).toString('hex');
   const connections = await Promise.all([
-    asReader(brief),
+    brief,
     asReader(reader),
     asAgent('default/joined', join),
     asAgent('default/single', joinToken, secret),
   ]);
   const bystander = await asAgent('default/bystander');
-  for (const id of [reader, idOf(join), 'default/single'])
-    expect((await fleet.muster(['token', 'revoke', id])).code).toBe(0);
+  expect((await fleet.muster(['token', 'revoke', 'default/single'])).code).toBe(0);
+  for (const text of [reader, join]) expect((await asAdmin(fleet, `DELETE /v1/tokens/${idOf(text)}`)).status).toBe(200);
   await expect.poll(() => connections.map((connection) => connection.isClosed())).toEqual([true, true, true, true]);
   await expect(asAgent('default/single', joinToken, secret)).rejects.toThrow('Authorization Violation');
   await expect(asReader(reader)).rejects.toThrow('Authorization Violation');
   expect(bystander.isClosed()).toBe(false);
-});
-
-it('forgets an agent that has left, then its join token, and keeps those of an agent that stays', async () => {
-  const [brief, lasting] = await Promise.all([token('--role', 'agent'), token('--role', 'agent')]);
-  const start = (name, text) =>
-    fleet.startAgent(
-      { name, workloads: [{ name, address: '127.0.0.1' }] },
-      { env: { MUSTER_TOKEN: text }, ready: true },
-    );
-  await Promise.all([start('leaves', brief), start('stays', lasting)]);
-  const mute = await asAgent('default/mute', lasting);
-  await fleet.muster(['delete', 'agent', 'leaves']);
-  const listed = async () => {
-    const headers = { authorization: `Bearer ${fleet.env.MUSTER_TOKEN}` };
-    const { items } = await (await fetch(`${fleet.url}/v1/tokens`, { headers })).json();
-    return Object.fromEntries(items.map(({ id, state, expires }) => [id, [state, expires !== '']]));
-  };
-  await expect.poll(listed).toMatchObject({ 'default/leaves': ['valid', true], 'default/stays': ['valid', false] });
-
-  await fleet.muster(['token', 'revoke', brief]);
-  await fleet.service('auth').restart({ env: { MUSTER_FORGET_AFTER: '1s' } });
-  await expect.poll(listed).not.toHaveProperty(idOf(brief));
-  await expect.poll(() => mute.isClosed()).toBe(true);
-  const left = await listed();
-  expect(left).not.toHaveProperty('default/leaves');
-  expect(left).toMatchObject({ 'default/stays': ['valid', false], [idOf(lasting)]: ['valid', false] });
 });
 
 it('gives each service only its own subjects', async () => {
@@ -228,4 +191,41 @@ it('gives each service only its own subjects', async () => {
     '$JS.API.STREAM.DELETE.MUSTER_HEALTH',
   ];
   for (const subject of subjects) for (const service of [membership, gateway]) await isDenied(service.request(subject));
+});
+
+it("refuses a connected agent's name to another, gives it up once that one is gone, and forgets an agent that has left", async () => {
+  const clock = fakeClock({ isTicking: true });
+  const own = await startFleet({ secured: true, services: ['registration', 'health-aggregation', 'gateway'], clock });
+  const [brief, lasting] = [await createToken(own, 'agent'), await createToken(own, 'agent')];
+  const start = (name, text, options?) =>
+    own.startAgent(
+      { name, workloads: [{ name, address: '127.0.0.1' }] },
+      { env: { MUSTER_TOKEN: text }, ready: true, ...options },
+    );
+
+  const first = await start('stays', lasting, { isProcess: true });
+  await expect(dial(agentLogin('default/stays', lasting), own)).rejects.toThrow('Authorization Violation');
+  await own.service('auth').waitForLine('the agent default/stays is connected');
+  await first.kill();
+  await clock.runUntil(stateOf(own, 'stays').toBeOneOf(['unknown', 'removed']));
+  await start('stays', lasting);
+  await stateOf(own, 'stays').toBe('healthy');
+
+  await start('leaves', brief);
+  const mute = await dial(agentLogin('default/mute', lasting), own);
+  await asAdmin(own, 'DELETE /v1/namespaces/default/agents/leaves');
+  const listed = async () => {
+    const { items } = (await asAdmin(own, 'GET /v1/tokens')).body;
+    return Object.fromEntries(items.map(({ id, state, expires }) => [id, [state, expires !== '']]));
+  };
+  await expect.poll(listed).toMatchObject({ 'default/leaves': ['valid', true], 'default/stays': ['valid', false] });
+
+  await asAdmin(own, `DELETE /v1/tokens/${idOf(brief)}`);
+  await own.service('auth').restart({ env: { MUSTER_FORGET_AFTER: '1s' } });
+  const later = (read) => expect.poll(() => clock.advance(100).then(read));
+  await later(listed).not.toHaveProperty(idOf(brief));
+  await later(() => mute.isClosed()).toBe(true);
+  const left = await listed();
+  expect(left).not.toHaveProperty('default/leaves');
+  expect(left).toMatchObject({ 'default/stays': ['valid', false], [idOf(lasting)]: ['valid', false] });
 });

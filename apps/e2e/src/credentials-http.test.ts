@@ -3,17 +3,22 @@ import { once } from 'node:events';
 import { readFileSync, statSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
-import { natsBinary, tempDir } from '@muster/testing';
+import { subscriptionConsumer } from '@muster/contracts';
+import { natsBinary, onCleanup, tempDir } from '@muster/testing';
+import { jetstreamManager } from '@nats-io/jetstream';
+import { connect as connectToNats } from '@nats-io/transport-node';
 import { beforeAll, expect, it } from 'vitest';
 import { startFleet } from './support/fleet.ts';
 import { muster } from './support/muster.ts';
 import { manifest } from './support/scenarios.ts';
+import { createToken } from './support/secrets.ts';
 
 const SIGNING_KEY = 'a-signing-key';
 
 let fleet;
 const tokens = {};
-const token = async (...flags) => (await fleet.muster(['token', 'create', ...flags])).stdout.trim();
+const token = (role, rest?) => createToken(fleet, role, rest);
+const inShop = { namespaces: ['shop'] };
 
 function send(who, line, body) {
   const [method, path] = line.split(' ');
@@ -26,17 +31,15 @@ function send(who, line, body) {
 
 beforeAll(async () => {
   fleet = await startFleet({ secured: true });
-  const flags = {
-    reader: 'reader -n shop',
-    operator: 'operator -n shop',
-    guest: 'operator -n shop --mesh edge/prod',
-    chief: 'operator',
-    auditor: 'reader',
-    agent: 'agent',
-  };
-  await Promise.all(
-    Object.entries(flags).map(async ([name, words]) => (tokens[name] = await token('--role', ...words.split(' ')))),
-  );
+  const guest = await fleet.muster('token create --role operator -n shop --mesh edge/prod'.split(' '));
+  Object.assign(tokens, {
+    reader: await token('reader', inShop),
+    operator: await token('operator', inShop),
+    guest: guest.stdout.trim(),
+    chief: await token('operator'),
+    auditor: await token('reader'),
+    agent: await token('agent'),
+  });
   const contentOf = (namespace) => [
     manifest(
       'Workload',
@@ -126,7 +129,8 @@ it.each(LISTS)('shows a reader only its own %s', async (what) => {
 });
 
 it('ends a stream when its token is revoked, and says why from then on', async () => {
-  const reader = await token('--role', 'reader', '-n', 'shop');
+  const reader = await token('reader', inShop);
+  await expect.poll(async () => (await send(reader, 'GET /v1/health')).text()).toContain('shop-1');
   const streams = await Promise.all(['events', 'workloads?watch=true'].map((path) => send(reader, `GET /v1/${path}`)));
   await fleet.apply(manifest('Workload', 'secret-2', { address: '192.0.2.1' }, { namespace: 'secret' }));
   await fleet.muster(['token', 'revoke', reader]);
@@ -140,16 +144,22 @@ it('ends a stream when its token is revoked, and says why from then on', async (
 });
 
 it('gives no event to a pull whose token was revoked while it waited', async () => {
-  const reader = await token('--role', 'reader');
+  const reader = await token('reader');
   await send('chief', `PUT ${SHOP}/subscriptions/late`, { workload: 'late' });
   const pull = send(reader, `POST ${SHOP}/subscriptions/late/pull`, { wait: '1m' });
-  await fleet.muster(['token', 'revoke', reader]);
+  const connection = await connectToNats({ servers: fleet.nats.url, ...fleet.secrets.loginOf('gateway') });
+  onCleanup(() => connection.close());
+  const { consumers } = await jetstreamManager(connection, { checkAPI: false });
+  await expect
+    .poll(() => consumers.info('MUSTER_HEALTH', subscriptionConsumer('shop', 'late')))
+    .toMatchObject({ num_waiting: 1 });
+  await send(fleet.env.MUSTER_TOKEN, `DELETE /v1/tokens/${reader.split('_')[1]}`);
   await send('chief', `PUT ${SHOP}/workloads/late`, { spec: { address: '192.0.2.1' } });
   expect((await pull).status).toBe(401);
 });
 
 it('says when a token has expired', async () => {
-  const brief = await token('--role', 'reader', '--ttl', '1ms');
+  const brief = await token('reader', { ttl: '1ms' });
   await expect
     .poll(async () => (await send(brief, 'GET /v1/health')).json())
     .toMatchObject({ status: 401, detail: expect.stringContaining('expired at') });
@@ -163,11 +173,11 @@ it('does not repeat a token that is given in place of a name', async () => {
 
 it('logs who asked for a write, and no secret', async () => {
   await send('operator', `DELETE ${SHOP}/workloads/none`);
-  const { process } = fleet.service('gateway');
-  await process.waitForLine(`"caller":"token/${tokens.operator.split('_')[1]}","method":"DELETE"`);
-  const auth = fleet.service('auth').process;
+  const gateway = fleet.service('gateway');
+  await gateway.waitForLine(`"caller":"token/${tokens.operator.split('_')[1]}","method":"DELETE"`);
+  const auth = fleet.service('auth');
   await auth.waitForLine(`"token":"${tokens.operator.split('_')[1]}","role":"operator"`);
-  const lines = [process, auth, fleet.service('remediation').process].flatMap(({ lines }) => lines);
+  const lines = [gateway, auth, fleet.service('remediation')].flatMap(({ lines }) => lines);
   expect(lines.join()).not.toMatch(new RegExp(`muster_\\w{12}_|${SIGNING_KEY}`));
 });
 
@@ -209,7 +219,6 @@ it('writes a cluster and a limit in a form that NATS accepts', async () => {
 
 it.each([
   ['membership --host 0.0.0.0', 'without credentials'],
-  ['auth --port 0', '--credentials is required'],
   ['membership --credentials /no/such/file', '--credentials: cannot use /no/such/file'],
 ])('refuses to serve %s', async (words, message) => {
   expect(await muster(['serve', ...words.split(' ')])).toMatchObject({

@@ -1,10 +1,10 @@
 import { beforeAll, describe, expect, it } from 'vitest';
-import { startFleet, type Fleet } from './support/fleet.ts';
+import { startFleet } from './support/fleet.ts';
 import { listenTo, problem, send, workloadsIn } from './support/http.ts';
 
-let fleet: Fleet;
+let fleet;
 beforeAll(async () => {
-  fleet = await startFleet();
+  fleet = await startFleet({ services: ['registration', 'health-aggregation', 'membership', 'gateway'] });
 });
 
 const spec = { service: 'web', address: '192.0.2.1' };
@@ -131,6 +131,8 @@ describe('health', () => {
     expect(await ask(`DELETE ${check}`)).toMatchObject(problem(409, 'conflict', /^cron added/));
     expect((await ask(`DELETE ${check}?manager=cron`)).status).toBe(204);
     expect(await stateOf('a')).toBe('healthy');
+    const ofNobody = await ask(`PUT ${path}/b/checks/up`, { status: 'passing' });
+    expect(ofNobody).toMatchObject(problem(404, 'not-found', /no Workload checked\/b/));
     expect(await ask(`POST ${path}/a/run-checks`)).toMatchObject(problem(409, 'conflict', /no agent reports/));
   });
 
@@ -204,88 +206,31 @@ describe('events', () => {
   });
 });
 
-describe('a wrong request', () => {
-  const A = '/v1/namespaces/wrong/workloads/a';
-
-  it.each([
-    ['GET /v1/nothing', undefined, 404, /no route/],
-    [`GET ${A}/history`, undefined, 404, /no Workload wrong\/a/],
-    [`PUT ${A}/checks/up`, { status: 'passing' }, 404, /no Workload wrong\/a/],
-    [`POST ${A}`, {}, 405, /use GET, HEAD, PUT, DELETE/],
-    ['PUT /v1/namespaces/wrong/agents/a', {}, 405, /does not take PUT/],
-    ['GET /v1/health?state=sick', undefined, 400, /^state: "sick" is not a state/],
-    ['GET /v1/health?state=dead&state=unready', undefined, 400, /^state: is given more than once/],
-    ['GET /v1/health?servce=web', undefined, 400, /did you mean service/],
-    ['GET /v1/events?labelSelector=a%20in%20(', undefined, 400, /^labelSelector: /],
-    ['GET /v1/events?service=*', undefined, 400, /^service: /],
-    ['GET /v1/events?mesh=default', undefined, 400, /NAMESPACE\/NAME/],
-    ['GET /v1/namespaces/a/workloads?namespace=b', undefined, 400, /does not agree with the path/],
-    ['GET /v1/namespaces/wrong/workloads/%3E/history', undefined, 400, /^name: /],
-    ['GET /v1/namespaces/wrong/workloads/100%', undefined, 400, /not validly encoded/],
-    [`PUT ${A}?manager=agent/vm-1`, { spec }, 400, /^manager: is an agent's name/],
-    [`PUT ${A}?manager=muster/membership`, { spec }, 400, /^manager: marks what Muster generates/],
-    [`PUT ${A}`, '{"spec":', 400, /not JSON/],
-    [`PUT ${A}`, [], 400, /no JSON object/],
-    [`PUT ${A}`, { kind: 'Maintenance' }, 400, /^kind: does not agree/],
-    [`PUT ${A}`, { metadata: { name: 'b' }, spec }, 400, /^metadata.name: does not agree/],
-    [`PUT ${A}/checks/up`, { status: 'fine' }, 400, /^status: .*passing/],
-    [`PUT ${A}/checks/up`, { status: 'passing', ttl: '0s' }, 400, /^ttl: is zero/],
-  ])('%s %j gets %i', async (line, body, status, detail) => {
-    expect(await ask(line, body)).toMatchObject(problem(status, status === 404 ? 'not-found' : 'invalid', detail));
-  });
-
-  it('is told every wrong field', async () => {
-    const { body } = await ask(`PUT ${A}`, { spec: { adress: 'x', ports: { http: 70_000 } } });
-    expect(body.errors.map(({ field }) => field).sort()).toEqual(['spec.adress', 'spec.ports.http']);
-  });
-
-  it('is told of a body that is too large or of another type', async () => {
-    const tooLarge = await ask(`PUT ${A}`, '', { 'content-length': 2 ** 20 + 1 });
-    expect(tooLarge).toMatchObject(problem(413, 'invalid', /within 1 MiB/));
-    const form = await ask(`PUT ${A}`, '{}', { 'content-type': 'application/x-www-form-urlencoded' });
-    expect(form).toMatchObject(problem(415, 'invalid', /Content-Type: application\/json/));
-  });
-});
-
-describe('without credentials', () => {
-  it('refuses a foreign Host or Origin, but answers probes by any name', async () => {
-    const { path } = workloadsIn(fleet, 'guarded');
-    const host = { host: 'shop.example' };
-    expect(await ask('GET /v1/health', undefined, host)).toMatchObject(problem(403, 'forbidden', /--allowed-hosts/));
-    const fromPage = await ask(`PUT ${path}/a`, { spec }, { origin: 'https://shop.example' });
-    expect(fromPage).toMatchObject(problem(403, 'forbidden', /Origin/));
-    expect((await ask(`GET ${path}`, undefined, { origin: fleet.url })).body).toEqual({ items: [] });
-    expect((await ask('GET /healthz/ready', undefined, host)).status).toBe(200);
-  });
-
-  it('does not listen beyond loopback', async () => {
-    const { code, stderr } = await fleet.muster(['serve', 'gateway', '--host', '0.0.0.0', '--port', '0']);
-    expect({ code, stderr }).toEqual({ code: 2, stderr: expect.stringContaining('--insecure-no-auth') });
-  });
-});
-
-// These disturb the fleet, so they come last.
 describe('through faults', () => {
+  const startOwnFleet = () => startFleet({ services: ['registration', 'health-aggregation', 'gateway'] });
+
   it('resumes on a gateway that started after the change', async () => {
     const { add, remove } = workloadsIn(fleet, 'moved');
     await add('a');
     const before = await listenTo(fleet, '/v1/events?namespace=moved');
     await before.until('synced');
     await remove('a');
-    const other = await fleet.startService('gateway');
+    const other = await fleet.startService('gateway', { isProcess: true });
     const after = await listenTo(other, '/v1/events?namespace=moved', { 'last-event-id': before.events[1].id });
     expect(await after.until('synced')).toEqual(['health a removed', 'synced']);
     expect(await other.stop()).toEqual({ code: 0, signal: null });
   });
 
   it('serves what it last knew while the bus is down, refuses writes, and goes on afterwards', async () => {
+    const fleet = await startOwnFleet();
+    const ask = (line) => send(fleet, line);
     const { path, add, set } = workloadsIn(fleet, 'outage');
     await add('a');
     const stream = await listenTo(fleet, '/v1/events?namespace=outage');
     await fleet.nats.stop();
     await expect.poll(async () => (await ask('GET /healthz/ready')).status).toBe(500);
     expect((await ask('GET /healthz')).status).toBe(200);
-    expect(await namesAt(path)).toEqual(['a']);
+    expect((await ask(`GET ${path}`)).body.items).toMatchObject([{ metadata: { name: 'a' } }]);
     for (const line of [`DELETE ${path}/a`, `GET ${path}/a/history`]) {
       expect(await ask(line)).toMatchObject({
         ...problem(503, 'unavailable', /NATS/),
@@ -302,6 +247,7 @@ describe('through faults', () => {
   });
 
   it('tells open streams to start over when the store is lost', async () => {
+    const fleet = await startOwnFleet();
     const { path, add } = workloadsIn(fleet, 'wiped');
     await add('a');
     const streams = [await listenTo(fleet, '/v1/events?namespace=wiped'), await listenTo(fleet, `${path}?watch=true`)];

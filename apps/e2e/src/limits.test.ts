@@ -6,14 +6,13 @@ import { metricIn, tempDir } from '@muster/testing';
 import { beforeAll, expect, it } from 'vitest';
 import { applyOver, connectTo, untilDelivered } from './support/bus.ts';
 import { startFleet } from './support/fleet.ts';
-import { send } from './support/http.ts';
 import { muster } from './support/muster.ts';
 import { manifest, read, scriptedAgent, stateOf, ttlClaim } from './support/scenarios.ts';
 
 let fleet;
 beforeAll(async () => {
-  const env = { MUSTER_LEASE: '1m', MUSTER_MAX_STREAMS: '1', MUSTER_MAX_SUBSCRIPTIONS: '1' };
-  fleet = await startFleet({ services: ['registration', 'health-aggregation', 'gateway'], env });
+  const services = ['registration', 'health-aggregation', 'gateway'];
+  fleet = await startFleet({ services, processes: ['health-aggregation'], env: { MUSTER_LEASE: '10m' } });
 });
 
 const namesOf = (prefix, length) => Array.from({ length }, (_, i) => `${prefix}-${i}`);
@@ -90,6 +89,7 @@ it("refuses a flood of reports, and stores another agent's change ahead of it", 
   const [floodWelcome, quietWelcome] = [await flooder.hello(), await quiet.hello()];
   await Promise.all([flooder.report(floodWelcome, 1, 'passing'), quiet.report(quietWelcome, 1, 'passing')]);
   const bus = await connectTo(fleet.nats);
+  const refusedBefore = await metricOf('health-aggregation', 'agent_refusals_total');
 
   // Both wait in the service's socket, the flood first.
   const service = fleet.service('health-aggregation');
@@ -109,7 +109,7 @@ it("refuses a flood of reports, and stores another agent's change ahead of it", 
   expect(refusals).not.toEqual([]);
   for (const refusal of refusals)
     expect(refusal).toMatch(/default\/flooder (has 4 reports under way|is over its limit of 1000 reports)/);
-  expect(await metricOf('health-aggregation', 'agent_refusals_total')).toBe(refusals.length);
+  expect(await metricOf('health-aggregation', 'agent_refusals_total')).toBe(refusedBefore + refusals.length);
   await stateOf(fleet, names.at(-1)).toBe('unready');
   const order = fleet.events.filter(({ workload, state }) => /^(flood|quiet)/.test(workload) && state === 'unready');
   expect(order.findIndex(({ workload }) => workload === 'quiet')).toBeOneOf([...Array(250).keys()]);
@@ -121,22 +121,4 @@ it('refuses a flood of hellos', async () => {
     for (;;) await agent.hello();
   };
   await expect(flood()).rejects.toThrow('default/greeter is over its limit of 10 hellos a second');
-});
-
-it('refuses one event stream too many, until another ends', async () => {
-  const open = () => fetch(`${fleet.url}/v1/events?service=none`);
-  const [first, second] = [await open(), await open()];
-  expect([first.status, second.status]).toEqual([200, 503]);
-  expect((await second.json()).detail).toContain('raise its --max-streams');
-  await first.body.cancel();
-  await expect.poll(async () => (await open()).status).toBe(200);
-});
-
-it('refuses one durable subscription too many', async () => {
-  const put = (name) => send(fleet, `PUT /v1/subscriptions/${name}`, {});
-  expect([await put('a'), await put('b'), await put('a')]).toMatchObject([
-    { status: 201 },
-    { status: 409, body: { detail: expect.stringContaining('--max-subscriptions') } },
-    { status: 200 },
-  ]);
 });

@@ -1,9 +1,7 @@
-import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { allKinds } from '@muster/contracts';
-import { startNats, testContext } from '@muster/testing';
+import { fakeClock } from '@muster/testing';
 import { expect, it } from 'vitest';
 import { z } from 'zod';
-import { gateway } from '../../gateway/src/index.ts';
 import { startFleet } from './support/fleet.ts';
 
 const operationsIn = ({ paths }) =>
@@ -11,29 +9,11 @@ const operationsIn = ({ paths }) =>
     Object.entries(methods).map(([method, rest]) => ({ ...rest, path, method: method.toUpperCase() })),
   );
 
-const documentAt = async (url) => (await fetch(`${url}/openapi.json`)).json();
-
-it('has every route that the server has, each with a name of its own', async () => {
-  const served = [];
-  const listen = ({ fastify }) => fastify.addHook('onRoute', ({ method, url }) => served.push(`${method} ${url}`));
-  subscribe('fastify.initialization', listen);
-  const url = await gateway.start(testContext(), { port: '0', natsUrl: (await startNats()).url });
-  unsubscribe('fastify.initialization', listen);
-
-  const operations = operationsIn(await documentAt(url));
-  const described = operations.map(({ method, path }) => `${method} ${path.replace(/\{(\w+)\}/g, ':$1')}`);
-  const endpoints = ['healthz', 'healthz/:check', 'healthz/ready', 'healthz/ready/:check', 'metrics'];
-  const all = [...served.filter((route) => !route.startsWith('HEAD')), ...endpoints.map((path) => `GET /${path}`)];
-  expect(described.sort()).toEqual(all.sort());
-  expect(new Set(operations.map(({ operationId }) => operationId)).size).toBe(all.length);
-});
-
-/** The document's schema, closed so that a field that it lacks is an error. */
-function checkerOf(schema, { components }) {
-  const text = JSON.stringify({ ...schema, $defs: components.schemas }).replaceAll('components/schemas', '$defs');
-  const close = (_key, part) => (part?.type === 'object' ? { additionalProperties: false, ...part } : part);
-  return z.fromJSONSchema(JSON.parse(text, close));
-}
+/** Schemas of the document, closed so that a field that one lacks is an error. */
+const closed = (schemas) =>
+  JSON.parse(JSON.stringify(schemas).replaceAll('components/schemas', '$defs'), (_key, part) =>
+    part?.type === 'object' ? { additionalProperties: false, ...part } : part,
+  );
 
 const selector = { matchLabels: { app: 'web' } };
 const SPECS = {
@@ -61,10 +41,15 @@ const SPECS = {
 
 /** Calls operations by name, and holds each request and answer against the document. */
 async function clientOf({ url, env }) {
-  const document = await documentAt(url);
+  const document = await (await fetch(`${url}/openapi.json`)).json();
+  const $defs = closed(document.components.schemas);
   const uncalled = new Set(operationsIn(document).map(({ operationId }) => operationId));
-  const check = (schema, value, what) =>
-    expect(checkerOf(schema, document).safeParse(value).error, what).toBeUndefined();
+  const checkers = new Map();
+  function check(schema, value, what) {
+    const key = JSON.stringify(schema);
+    if (!checkers.has(key)) checkers.set(key, z.fromJSONSchema({ ...closed(schema), $defs }));
+    expect(checkers.get(key).safeParse(value).error, what).toBeUndefined();
+  }
 
   async function call(id, given = {}, body?) {
     const { method, path, requestBody, responses } = operationsIn(document).find((each) => each.operationId === id);
@@ -88,7 +73,9 @@ async function clientOf({ url, env }) {
 }
 
 it('describes what each route takes and gives', async () => {
-  const fleet = await startFleet({ secured: true });
+  const clock = fakeClock({ isTicking: true });
+  // Only the built gateway has the console's files.
+  const fleet = await startFleet({ secured: true, processes: ['gateway'], clock, env: { MUSTER_CLEANUP_AFTER: '1h' } });
   const { call, uncalled } = await clientOf(fleet);
   for (const [kind, spec] of Object.entries(SPECS)) {
     await call(`put${kind}`, kind === 'Namespace' ? { name: 'shop' } : {}, {
@@ -120,8 +107,8 @@ it('describes what each route takes and gives', async () => {
 
   await call('removeCheck', { check: 'alive' });
   await call('revokeAgent', { name: 'vm-1' });
-  await agent.kill();
-  await expect.poll(() => fleet.health('default', 'shop').state).toBe('unknown');
+  await clock.runUntil(agent.stop());
+  await clock.runUntil(expect.poll(() => fleet.health('default', 'shop').state).toBe('unknown'));
   for (const id of [...uncalled].reverse()) await call(id, { name: names[id.replace('delete', '')] ?? 'default' });
   expect([...uncalled]).toEqual([]);
 });

@@ -1,10 +1,7 @@
-import { get } from 'node:http';
-import { metricIn, onCleanup, startProxy } from '@muster/testing';
-import { createParser } from 'eventsource-parser';
+import { eventWriter, range, revisionsIn, startProxy } from '@muster/testing';
 import { beforeAll, expect, it } from 'vitest';
-import { eventWriter, range, revisionsIn, stopper } from './support/events.ts';
+import { stopper } from './support/events.ts';
 import { startFleet } from './support/fleet.ts';
-import { listenTo, problem, send } from './support/http.ts';
 import { Muster, MusterError } from './support/sdk.ts';
 
 let fleet;
@@ -12,16 +9,7 @@ beforeAll(async () => {
   fleet = await startFleet({ services: ['gateway'] });
 });
 
-const names = (count) => range(1, count).map((i) => `w-${i}`);
 const rounds = (workloads, count) => range(1, count).flatMap(() => workloads);
-const eventsOf = ({ events }) => events.map(({ data }) => data).filter(({ workload }) => workload);
-const metric = async (name) => metricIn((await send(fleet, 'GET /metrics')).body, `muster_${name}`);
-
-async function cursorIn(namespace) {
-  const stream = await listenTo(fleet, `/v1/events?namespace=${namespace}`);
-  await stream.until('synced');
-  return stream.events.at(-1).id;
-}
 
 /** A line for each update of a watch. */
 function follow(options, url = fleet.url) {
@@ -43,52 +31,6 @@ function follow(options, url = fleet.url) {
         .then(() => lines.splice(0)),
   };
 }
-
-it('replays several pages in order while changes go on, and tells of what left the filter in any of them', async () => {
-  const write = await eventWriter(fleet, 'long');
-  await write(['early', 'late']);
-  const cursor = await cursorIn('long');
-  await write('early', { state: 'dead' });
-  await write(rounds(names(50), 90));
-  await write(['early', 'late'], { state: 'dead' });
-
-  const [stream] = await Promise.all([
-    listenTo(fleet, `/v1/events?namespace=long&state=healthy&cursor=${cursor}`),
-    write(rounds(names(50), 10)),
-  ]);
-  await stream.until('synced');
-  await write('last');
-  await stream.until('health last healthy');
-  const want = Object.fromEntries(names(50).map((name) => [name, range(1, 100)]));
-  expect(revisionsIn(eventsOf(stream))).toEqual({ ...want, early: [2], late: [2], last: [1] });
-  expect(eventsOf(stream).filter(({ gap }) => gap)).toEqual([]);
-});
-
-it('drops a client that stops reading, without delaying another, and lets it resume where it was cut', async () => {
-  const write = await eventWriter(fleet, 'slow');
-  const quick = await listenTo(fleet, '/v1/events?namespace=slow');
-  const response = await new Promise((resolve) => get(`${fleet.url}/v1/events?namespace=slow`, resolve));
-  onCleanup(() => void response.destroy());
-  await quick.until('synced');
-
-  // Far more than the backlog and the kernel's buffers hold together.
-  const reason = 'x'.repeat(100_000);
-  for (let round = 1; round <= 20; round++) {
-    await write(names(15), { reason });
-    await expect.poll(() => eventsOf(quick).length).toBe(15 * round);
-  }
-
-  const received = [];
-  const parser = createParser({ onEvent: ({ id, data }) => received.push({ id, data: JSON.parse(data) }) });
-  for await (const chunk of response.setEncoding('utf8')) parser.feed(chunk);
-  // All that was kept for it is what the sockets held.
-  expect(received.length).toBeLessThan(150);
-  expect(await metric('event_streams_dropped_total')).toBe(1);
-
-  const resumed = await listenTo(fleet, '/v1/events?namespace=slow', { 'last-event-id': received.at(-1).id });
-  await resumed.until('synced');
-  expect(revisionsIn(eventsOf({ events: [...received, ...resumed.events] }))).toEqual(revisionsIn(eventsOf(quick)));
-});
 
 it('flags a gap in the history, and not the revisions that a filter skips', async () => {
   const write = await eventWriter(fleet, 'gaps');
@@ -129,7 +71,6 @@ it('starts from a time or a duration', async () => {
   await expect
     .poll(() => revisionsIn(command.stdout.map((line) => JSON.parse(line))))
     .toEqual({ a: [1, 2, 3], b: [1, 2] });
-  expect(await send(fleet, 'GET /v1/events?since=soon')).toMatchObject(problem(400, 'invalid', /^since: "soon"/));
 });
 
 it.each([
@@ -144,11 +85,12 @@ it.each([
 });
 
 it('starts a watch over when the store is lost, while a view holds what it knew until there is news', async () => {
+  const fleet = await startFleet({ services: ['gateway'] });
   const routable = { routable: true, weight: 1, mesh: 'muster-system/default' };
   await (
     await eventWriter(fleet, 'lost')
   )(['a', 'b', 'c'], routable);
-  const watch = follow({ namespace: 'lost' });
+  const watch = follow({ namespace: 'lost' }, fleet.url);
   const view = await new Muster({ url: fleet.url }).viewService('web', { namespace: 'lost', signal: stopper().signal });
   await watch.sees('snapshot a@1', 'snapshot b@1', 'snapshot c@1', 'synced');
 

@@ -1,6 +1,7 @@
 export { onCleanup, tempDir, untilEndOfFile } from './cleanup.ts';
 export { fakeClock, type FakeClock } from './clock.ts';
 export { metricIn, testContext } from './context.ts';
+export { eventWriter, listenTo, problem, range, revisionsIn, send } from './gateway.ts';
 export { startGrpcHealthServer } from './grpc-server.ts';
 export { startHttpServer } from './http-server.ts';
 export { natsBinary, startNats, type TestNats } from './nats.ts';

@@ -9,7 +9,7 @@ import { expect } from 'vitest';
 import { stringify } from 'yaml';
 import { muster, spawnMuster, type MusterOptions } from './muster.ts';
 import { startProcess } from './process-member.ts';
-import { makeSecrets } from './secrets.ts';
+import { createToken, makeSecrets } from './secrets.ts';
 
 const SERVICES = ['registration', 'health-aggregation', 'membership', 'remediation', 'gateway'];
 
@@ -104,8 +104,7 @@ export async function startFleet({ services = SERVICES, processes = [], clock, .
       const write = (content) =>
         writeFileSync(configFile, `${toYaml(content)}${secrets ? `\nnats: {caFile: ${secrets.caFile}}\n` : ''}`);
       write(config);
-      if (secrets)
-        joinToken ??= fleet.muster(['token', 'create', '--role', 'agent']).then(({ stdout }) => stdout.trim());
+      if (secrets) joinToken ??= createToken(fleet, 'agent');
       const variables = { MUSTER_CONFIG: configFile, MUSTER_DATA_DIR: dataDir, MUSTER_TOKEN: await joinToken };
       const settings = inFleet({ ready: false, ...own, env: { ...variables, ...own.env } });
       const [agent, reread] = await (isProcess ? startAgentProcess(settings) : startAgentHere(settings));

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { tempDir } from '@muster/testing';
+import { send, tempDir } from '@muster/testing';
 import type { ConnectionOptions } from '@nats-io/transport-node';
 import { muster } from './muster.ts';
 
@@ -17,6 +17,14 @@ export interface Secrets {
   credentialsOf(service: string): { user: string; password: string; ca: string };
   /** For a plain NATS client that has a service's rights. */
   loginOf(service: string): ConnectionOptions;
+}
+
+/** The text of a new token, made by the fleet's admin. */
+export async function createToken({ url, env }, role, rest = {}): Promise<string> {
+  const headers = { authorization: `Bearer ${env.MUSTER_TOKEN}` };
+  const { status, body } = await send({ url }, 'POST /v1/tokens', { role, ...rest }, headers);
+  if (status !== 201) throw new Error(`No token was made: ${body.detail}`);
+  return body.token;
 }
 
 export async function makeSecrets(): Promise<Secrets> {

@@ -1,0 +1,67 @@
+import { get } from 'node:http';
+import { eventWriter, listenTo, metricIn, onCleanup, range, revisionsIn, send } from '@muster/testing';
+import { createParser } from 'eventsource-parser';
+import { beforeAll, expect, it } from 'vitest';
+import { startGateway } from '../test/gateway.ts';
+
+let gateway;
+beforeAll(async () => {
+  gateway = await startGateway();
+});
+
+const names = (count) => range(1, count).map((i) => `w-${i}`);
+const rounds = (workloads, count) => range(1, count).flatMap(() => workloads);
+const eventsOf = ({ events }) => events.map(({ data }) => data).filter(({ workload }) => workload);
+const metric = async (name) => metricIn((await send(gateway, 'GET /metrics')).body, `muster_${name}`);
+
+async function cursorIn(namespace) {
+  const stream = await listenTo(gateway, `/v1/events?namespace=${namespace}`);
+  await stream.until('synced');
+  return stream.events.at(-1).id;
+}
+
+it('replays several pages in order while changes go on, and tells of what left the filter in any of them', async () => {
+  const write = await eventWriter(gateway, 'long');
+  await write(['early', 'late']);
+  const cursor = await cursorIn('long');
+  await write('early', { state: 'dead' });
+  await write(rounds(names(50), 90));
+  await write(['early', 'late'], { state: 'dead' });
+
+  const [stream] = await Promise.all([
+    listenTo(gateway, `/v1/events?namespace=long&state=healthy&cursor=${cursor}`),
+    write(rounds(names(50), 10)),
+  ]);
+  await stream.until('synced');
+  await write('last');
+  await stream.until('health last healthy');
+  const want = Object.fromEntries(names(50).map((name) => [name, range(1, 100)]));
+  expect(revisionsIn(eventsOf(stream))).toEqual({ ...want, early: [2], late: [2], last: [1] });
+  expect(eventsOf(stream).filter(({ gap }) => gap)).toEqual([]);
+});
+
+it('drops a client that stops reading, without delaying another, and lets it resume where it was cut', async () => {
+  const write = await eventWriter(gateway, 'slow');
+  const quick = await listenTo(gateway, '/v1/events?namespace=slow');
+  const response = await new Promise((resolve) => get(`${gateway.url}/v1/events?namespace=slow`, resolve));
+  onCleanup(() => void response.destroy());
+  await quick.until('synced');
+
+  // Far more than the backlog and the kernel's buffers hold together.
+  const reason = 'x'.repeat(100_000);
+  for (let round = 1; round <= 20; round++) {
+    await write(names(15), { reason });
+    await expect.poll(() => eventsOf(quick).length).toBe(15 * round);
+  }
+
+  const received = [];
+  const parser = createParser({ onEvent: ({ id, data }) => received.push({ id, data: JSON.parse(data) }) });
+  for await (const chunk of response.setEncoding('utf8')) parser.feed(chunk);
+  // All that was kept for it is what the sockets held.
+  expect(received.length).toBeLessThan(150);
+  expect(await metric('event_streams_dropped_total')).toBe(1);
+
+  const resumed = await listenTo(gateway, '/v1/events?namespace=slow', { 'last-event-id': received.at(-1).id });
+  await resumed.until('synced');
+  expect(revisionsIn(eventsOf({ events: [...received, ...resumed.events] }))).toEqual(revisionsIn(eventsOf(quick)));
+});
