@@ -1,4 +1,4 @@
-import type { KubeObject, ResourceType } from '@muster/platform/kube';
+import { builtInType, type KubeObject } from '@muster/platform/kube';
 
 /** The types that more than one adapter watches. Sharing a definition shares the informer. */
 
@@ -20,7 +20,7 @@ export interface Service extends KubeObject {
   };
 }
 
-export const SERVICES: ResourceType<Service> = { group: '', versions: ['v1'], kind: 'Service', plural: 'services' };
+export const SERVICES = builtInType<Service>('Service');
 
 export interface SliceEndpoint {
   readonly addresses: readonly string[];
@@ -44,14 +44,9 @@ export interface EndpointSlice extends KubeObject {
 /** On an EndpointSlice, the Service that it belongs to. */
 export const SERVICE_NAME_LABEL = 'kubernetes.io/service-name';
 
-export const ENDPOINT_SLICES: ResourceType<EndpointSlice> = {
-  group: 'discovery.k8s.io',
-  versions: ['v1'],
-  kind: 'EndpointSlice',
-  plural: 'endpointslices',
-};
+export const ENDPOINT_SLICES = builtInType<EndpointSlice>('EndpointSlice', 'discovery.k8s.io');
 
-export const NAMESPACES: ResourceType = { group: '', versions: ['v1'], kind: 'Namespace', plural: 'namespaces' };
+export const NAMESPACES = builtInType('Namespace');
 
 /** They are read by name, and never watched. */
 export const SECRETS = { group: '', apiVersion: 'v1', plural: 'secrets' };

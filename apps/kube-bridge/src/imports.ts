@@ -1,18 +1,15 @@
 import { kinds, type Kind, type MeshMember, type Resource } from '@muster/contracts';
 import { hasCode, isSame } from '@muster/contracts/core';
-import { formatProblem, validateResource, type Problem } from '@muster/domain/manifests';
+import { formatProblem, validateResource, type Manifest, type Problem } from '@muster/domain/manifests';
 import { normaliseName } from '@muster/domain/model';
 import type { Term } from '@muster/platform/election';
 import { groupOf, keyOf, nameIn, type Informer, type KubeObject } from '@muster/platform/kube';
 import { Emitter, type SecondaryIndex } from '@muster/platform/runtime';
 import { applyResource, deleteResource, type Table } from '@muster/platform/store';
 import type { Bridge } from './adapter.ts';
-import { Reconciler, type Synced } from './reconciler.ts';
+import { areSynced, Reconciler, type Synced } from './reconciler.ts';
 
-export interface Imported {
-  readonly kind: Kind;
-  readonly resource: Resource;
-}
+type Imported = Pick<Manifest, 'kind' | 'resource'>;
 
 /** What an object should be in Muster. With errors, whatever was imported from it before stays as it is. */
 export interface Wanted {
@@ -87,9 +84,7 @@ export class Imports<T extends KubeObject> {
   run(term: Term, rules: ImportRules<T>): Reconciler {
     const { source } = this;
     const needs = [source, ...(rules.needs ?? [])];
-    const queue = new Reconciler(term, `import-${source.plural}`, needs, (key) =>
-      this.#reconcile(term, key, rules, needs),
-    );
+    const queue = new Reconciler(term, `import-${source.plural}`, needs, (key) => this.#reconcile(term, key, rules));
     this.#outcomes.clear();
     this.#blocked.clear();
     source.changes.on(term.scope, ({ key }) => queue.add(key));
@@ -109,15 +104,11 @@ export class Imports<T extends KubeObject> {
     return queue;
   }
 
-  async #reconcile(
-    term: Term,
-    key: string,
-    rules: ImportRules<T>,
-    needs: readonly Synced[],
-  ): Promise<number | undefined> {
+  async #reconcile(term: Term, key: string, rules: ImportRules<T>): Promise<number | undefined> {
     if (rules.skips?.(key)) return undefined;
     const { recorder, manager } = this.bridge;
-    const object = this.source.get(key);
+    const { source } = this;
+    const object = source.get(key);
     const wanted = object ? rules.want(object) : { manifests: [] };
     if (!wanted) return undefined;
     const { manifests, errors = [], warnings = [] } = wanted;
@@ -130,10 +121,8 @@ export class Imports<T extends KubeObject> {
       const kept = new Set(manifests.map(({ kind, resource }) => kind.keyOf(resource)));
       for (const { kind, table, index } of this.#owned) {
         for (const { metadata } of index.values(key).filter((resource) => !kept.has(kind.keyOf(resource)))) {
-          if (!term.isLeading() || needs.some(({ synced }) => !synced) || this.source.get(key) !== object) return 0;
-          await deleteResource(term.bus, kind, metadata, { manager }).then(({ position }) =>
-            table.watch.reach(position),
-          );
+          if (!term.isLeading() || !areSynced([source, ...(rules.needs ?? [])]) || source.get(key) !== object) return 0;
+          await table.watch.reach((await deleteResource(term.bus, kind, metadata, { manager })).position);
         }
       }
     }
@@ -147,12 +136,8 @@ export class Imports<T extends KubeObject> {
     return undefined;
   }
 
-  async #apply(
-    term: Term,
-    object: T,
-    { kind, resource }: Imported,
-    rules: ImportRules<T>,
-  ): Promise<Refusal | undefined> {
+  async #apply(term: Term, object: T, imported: Imported, rules: ImportRules<T>): Promise<Refusal | undefined> {
+    const { kind, resource } = imported;
     const { cluster, manager, store } = this.bridge;
     const { namespace = '', name } = object.metadata;
     const source = { apiVersion: object.apiVersion, kind: object.kind, namespace, name, cluster };

@@ -53,28 +53,14 @@ export const kubeBridge = defineService({
     context.readyWhen('kubernetes', () => informers.problem);
 
     const dispatcher = new Dispatcher(cluster, informers, store);
+    const shared = { context, cluster, manager: managerOf(cluster), api, informers, store, dispatcher };
 
     const running = ADAPTERS.filter((each) => adapters.some((chosen) => chosen === each || chosen.requires === each));
     const leaders = running.map((adapter) => {
       const managesAll = manage.includes(adapter);
       const manages = ({ metadata }: KubeObject): boolean =>
         adapter.isNative === true || managesAll || metadata.annotations?.[MANAGE_ANNOTATION] === 'true';
-      const recorder = new EventRecorder(api, manages);
-      return adapter.open(
-        {
-          context,
-          cluster,
-          manager: managerOf(cluster),
-          api,
-          informers,
-          store,
-          recorder,
-          dispatcher,
-          managesAll,
-          manages,
-        },
-        settings,
-      );
+      return adapter.open({ ...shared, recorder: new EventRecorder(api, manages), managesAll, manages }, settings);
     });
     leaders.push((term) => dispatcher.serve(term));
     lead(store, (term) => leaders.forEach((begin) => begin(term)), cluster);

@@ -1,7 +1,8 @@
 import type { Adapter } from './adapter.ts';
-import { roleOf } from './rights.ts';
+import { toUse } from './rights.ts';
 
 const RBAC = 'rbac.authorization.k8s.io';
+const EVENTS = { group: '', plural: 'events' };
 const ACCOUNT = 'muster-kube-bridge';
 
 interface Installation {
@@ -16,16 +17,18 @@ export function accessObjects({ namespace, adapters, manage }: Installation): ob
   const account = { name: ACCOUNT, namespace };
   const grants = adapters.flatMap((adapter) =>
     (['observe', 'manage'] as const).flatMap((mode) => {
-      const role = roleOf(adapter, mode);
+      const { observe, manage: writes } = adapter.rights;
+      const rules = mode === 'observe' ? observe : [...observe, ...writes, toUse(EVENTS, ['create'])];
+      const metadata = { name: `muster-${adapter.name}-${mode}` };
       const isGranted = mode === 'observe' || manage.includes(adapter);
       const binding = {
         apiVersion: `${RBAC}/v1`,
         kind: 'ClusterRoleBinding',
-        metadata: role.metadata,
-        roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: role.metadata.name },
+        metadata,
+        roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: metadata.name },
         subjects: isGranted ? [{ kind: 'ServiceAccount', ...account }] : [],
       };
-      return [role, binding];
+      return [{ apiVersion: `${RBAC}/v1`, kind: 'ClusterRole', metadata, rules }, binding];
     }),
   );
   return [{ apiVersion: 'v1', kind: 'ServiceAccount', metadata: account }, ...grants];

@@ -20,13 +20,11 @@ interface KeyFiles {
   readonly keyFile: string;
 }
 
-function readKeys({ certFile, keyFile }: KeyFiles): { cert: string; key: string } {
-  return { cert: readFileSync(certFile, 'utf8'), key: readFileSync(keyFile, 'utf8') };
-}
+type Keys = Readonly<{ cert: string; key: string }>;
 
-function checkedKeys(files: KeyFiles, known?: ReturnType<typeof readKeys>): ReturnType<typeof readKeys> {
+function checkedKeys(files: KeyFiles, known?: Keys): Keys {
   try {
-    const keys = readKeys(files);
+    const keys = { cert: readFileSync(files.certFile, 'utf8'), key: readFileSync(files.keyFile, 'utf8') };
     if (known && isSame(keys, known)) return known;
     if (keys.cert === '' || keys.key === '') throw new Error('a file is empty');
     createSecureContext(keys);

@@ -83,14 +83,6 @@ export function reportOnChecks(
     });
   }
 
-  function warnOf(check: MachineHealthCheck, policy: RemediationPolicy): void {
-    const { status } = policy;
-    const allowed = findCondition(status.conditions, 'RemediationAllowed');
-    if (allowed?.status === 'False' && status.unhealthy > 0)
-      recorder.warn(check, { reason: 'RemediationRestricted', message: allowed.message, occasion: allowed.since });
-    checks.warnOfTroubles(check, policy);
-  }
-
   function writeStatus(check: MachineHealthCheck, cluster: Cluster, counts: Counts, set: Mark[]): Promise<boolean> {
     const drop = ({ type }: { type: string }): boolean => 'targets' in counts && Object.values(FAILURES).includes(type);
     return writer.write(check, (current) => {
@@ -135,7 +127,10 @@ export function reportOnChecks(
     };
     const failures = failureMarks(keys.flatMap((each) => machines.get(each) ?? []));
     await writeStatus(check, cluster, counts, [allowedMark(policy), pausedMark(false), ...failures]);
-    warnOf(check, policy);
+    const allowed = findCondition(policy.status.conditions, 'RemediationAllowed');
+    if (allowed?.status === 'False' && policy.status.unhealthy > 0)
+      checks.warnOf(check, 'RemediationRestricted', allowed);
+    checks.warnOfTroubles(check, policy);
   }
 
   const queue = new Reconciler(term, 'status-machinehealthchecks', [checks.source, clusters, machines], reconcile);

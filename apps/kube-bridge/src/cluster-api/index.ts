@@ -4,7 +4,7 @@ import type { Adapter } from '../adapter.ts';
 import { SECRETS } from '../core-types.ts';
 import { bridgedName } from '../imports.ts';
 import { Checks } from '../repairs/checks.ts';
-import { openRecords, Repairer } from '../repairs/repairer.ts';
+import { Repairer } from '../repairs/repairer.ts';
 import { Targets } from '../repairs/targets.ts';
 import { toUse, toWatch } from '../rights.ts';
 import { reportOnChecks } from './check-status.ts';
@@ -28,7 +28,6 @@ export const clusterApi: Adapter = {
   open(bridge) {
     const management = openManagement(bridge);
     const { clusters, machines, checksByCluster } = management;
-    const records = openRecords(bridge);
     const checks = new Checks(bridge, management.checks, {
       needs: [clusters],
       nameOf: ({ metadata }) => bridgedName(bridge.cluster, metadata.name),
@@ -49,7 +48,7 @@ export const clusterApi: Adapter = {
       const targetSource = new MachineSource(term, management, targets);
       targets.run(term, targetSource);
       const dialect = new MachineDialect(bridge, management, checks, targets);
-      new Repairer(term, bridge, records, targets, dialect, 'cluster-api').follow(checks);
+      new Repairer(term, bridge, targets, dialect, 'cluster-api').follow(checks);
       reportOnChecks(term, bridge, { management, checks, targets, targetSource });
     };
   },

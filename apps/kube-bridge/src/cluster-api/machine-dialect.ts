@@ -9,10 +9,10 @@ import type { Checks } from '../repairs/checks.ts';
 import {
   asManaged,
   REQUEST_CREATED,
-  type Course,
+  type TargetState,
   type Dialect,
-  type Order,
-  type RequestDraft,
+  type DueStep,
+  type RequestMetadata,
 } from '../repairs/dialect.ts';
 import { accepted, retry } from '../repairs/dispatcher.ts';
 import { CLONED_FROM, isMadeFrom } from '../repairs/request-rules.ts';
@@ -95,41 +95,39 @@ export class MachineDialect implements Dialect<Machine> {
     return { ...step, namespace: machine.metadata.namespace };
   }
 
-  draft({ target }: Order<Machine>, { apiVersion, kind, metadata, spec }: Template): RequestDraft {
+  draft({ target }: DueStep<Machine>, { apiVersion, kind, metadata, spec }: Template): RequestMetadata {
     const { labels, annotations } = spec.template.metadata ?? {};
     return {
-      metadata: {
-        namespace: target.metadata.namespace,
-        name: target.metadata.name,
-        labels: { ...labels, [CLUSTER_NAME]: clusterNameOf(target) },
-        annotations: {
-          ...annotations,
-          [CLONED_FROM]: metadata.name,
-          'cluster.x-k8s.io/cloned-from-groupkind': `${kind}.${groupOf(apiVersion)}`,
-        },
-        ownerReferences: [ownerReferenceTo(target)],
+      namespace: target.metadata.namespace,
+      name: target.metadata.name,
+      labels: { ...labels, [CLUSTER_NAME]: clusterNameOf(target) },
+      annotations: {
+        ...annotations,
+        [CLONED_FROM]: metadata.name,
+        'cluster.x-k8s.io/cloned-from-groupkind': `${kind}.${groupOf(apiVersion)}`,
       },
+      ownerReferences: [ownerReferenceTo(target)],
     };
   }
 
-  async report(order: Order<Machine>, { reason, message }: { reason: string; message: string }): Promise<void> {
+  async report(due: DueStep<Machine>, { reason, message }: { reason: string; message: string }): Promise<void> {
     const isCreated = reason === REQUEST_CREATED;
     const mark: Mark = { type: EXTERNAL, status: 'False', reason: isCreated ? WAITING : reason, message, style: 'new' };
-    await this.#edit(order.target, () => ({ set: [unhealthyMark(order.verdict), mark] }));
-    if (isCreated) this.#announce(order);
-    else this.bridge.recorder.warn(asManaged(order.target), { reason, message });
+    await this.#edit(due.target, () => ({ set: [unhealthyMark(due.verdict), mark] }));
+    if (isCreated) this.#announce(due);
+    else this.bridge.recorder.warn(asManaged(due.target), { reason, message });
   }
 
-  async markForOwner(order: Order<Machine>): Promise<StepResult> {
-    const { target, verdict } = order;
+  async markForOwner(due: DueStep<Machine>): Promise<StepResult> {
+    const { target, verdict } = due;
     if (verdict.standing !== 'unhealthy') return retry('it is not unhealthy by the clock of its bridge');
     if (!(await this.#edit(target, (machine) => ({ set: [unhealthyMark(verdict), ...ownerMarks(machine)] }))))
       return retry('the Machine is gone');
-    this.#announce(order);
+    this.#announce(due);
     return accepted('the Machine is marked for its owner');
   }
 
-  async reconcile({ key, target, evaluations, active, now }: Course<Machine>): Promise<number | undefined> {
+  async reconcile({ key, target, evaluations, active, now }: TargetState<Machine>): Promise<number | undefined> {
     if (!target || evaluations.length === 0) return undefined;
     if (evaluations.every(({ verdict }) => verdict.standing === 'healthy')) {
       await this.#edit(target, () => RECOVERED);
@@ -166,7 +164,7 @@ export class MachineDialect implements Dialect<Machine> {
     return this.#writer.write(target, (machine) => patchOf(machine, editOf(machine), this.bridge.context.clock.now()));
   }
 
-  #announce({ target, repair, verdict: { message } }: Order<Machine>): void {
+  #announce({ target, repair, verdict: { message } }: DueStep<Machine>): void {
     const occasion = repair.metadata.uid;
     this.bridge.recorder.note(asManaged(target), { reason: 'MachineMarkedUnhealthy', message, occasion });
   }

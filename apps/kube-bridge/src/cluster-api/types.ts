@@ -1,5 +1,5 @@
 import { clusterNameOf } from '@muster/domain/manifests';
-import { keyOf, type Condition, type KubeObject, type ResourceType } from '@muster/platform/kube';
+import { customType, keyOf, type Condition, type KubeObject } from '@muster/platform/kube';
 
 export const CLUSTER_NAME = 'cluster.x-k8s.io/cluster-name';
 
@@ -34,15 +34,11 @@ export interface MachineHealthCheck extends KubeObject {
   readonly status?: Conditioned & Counts;
 }
 
-const API = { group: 'cluster.x-k8s.io', versions: ['v1beta2', 'v1beta1'], isCustom: true } as const;
+const API = ['cluster.x-k8s.io', 'v1beta2', 'v1beta1'] as const;
 
-export const CLUSTERS: ResourceType<Cluster> = { ...API, kind: 'Cluster', plural: 'clusters' };
-export const MACHINES: ResourceType<Machine> = { ...API, kind: 'Machine', plural: 'machines' };
-export const CHECKS: ResourceType<MachineHealthCheck> = {
-  ...API,
-  kind: 'MachineHealthCheck',
-  plural: 'machinehealthchecks',
-};
+export const CLUSTERS = customType<Cluster>('Cluster', ...API);
+export const MACHINES = customType<Machine>('Machine', ...API);
+export const CHECKS = customType<MachineHealthCheck>('MachineHealthCheck', ...API);
 
 export const clusterKeyOfMachine = (machine: Machine): string =>
   keyOf({ namespace: machine.metadata.namespace, name: clusterNameOf(machine) });

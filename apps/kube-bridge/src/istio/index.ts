@@ -1,5 +1,5 @@
 import { translate } from '@muster/domain/manifests';
-import { keyOf, type KubeObject } from '@muster/platform/kube';
+import { keyOf, pick, type KubeObject } from '@muster/platform/kube';
 import { viewSettings } from '@muster/views/traffic';
 import type { Adapter } from '../adapter.ts';
 import type { Wanted } from '../imports.ts';
@@ -14,8 +14,8 @@ const wantGroup = (group: KubeObject): Wanted => translate(group, { namespace: '
 function wantEntry(entry: Entry, isRegistered: boolean): Wanted {
   // An automatic entry stands for a registration. Once that is with Muster, importing it would take the agent's name.
   if (autoGroupOf(entry) !== '' && (isRegistered || isControlled(entry))) return { manifests: [] };
-  const annotations = Object.entries(entry.metadata.annotations ?? {}).filter(([name]) => name !== SESSION);
-  const document = { ...entry, metadata: { ...entry.metadata, annotations: Object.fromEntries(annotations) } };
+  const annotations = pick(entry.metadata.annotations, (key) => key !== SESSION);
+  const document = { ...entry, metadata: { ...entry.metadata, annotations } };
   const { warnings, ...rest } = translate(document, { namespace: 'default' });
   // Unlike an entry from a file, this one goes when istiod deletes it.
   return { ...rest, warnings: warnings.filter(({ field }) => !field.includes(AUTO_GROUP)) };

@@ -1,7 +1,7 @@
 import type { HealthEvent, Session, Workload } from '@muster/contracts';
 import { formatTime, MINUTE, SECOND, tryParseDuration } from '@muster/contracts/core';
 import { checksOf, findCondition, MASS_SILENCE } from '@muster/domain/model';
-import { ownerReferenceTo, type KubeObject, type OwnerReference } from '@muster/platform/kube';
+import { ownerReferenceTo, pick, type KubeObject, type OwnerReference } from '@muster/platform/kube';
 import {
   annotationOf,
   AUTO_GROUP,
@@ -19,6 +19,7 @@ import {
   type EntryCondition,
 } from './types.ts';
 import { verdictIn } from './verdicts.ts';
+import type { Pair } from './view.ts';
 
 /** Istio's grace period, for a workload that sets no `cleanupAfter`. */
 const GRACE_MS = 10 * SECOND;
@@ -37,13 +38,7 @@ export interface Body {
   readonly spec?: object;
 }
 
-interface EntryFacts {
-  readonly entry: Entry | undefined;
-  /** Imported from the entry, or registered from `group`. */
-  readonly workload: Workload | undefined;
-  readonly event: HealthEvent | undefined;
-  /** Set if the entry is to be an automatic one. */
-  readonly group: KubeObject | undefined;
+interface EntryFacts extends Pick<Pair, 'entry' | 'workload' | 'event' | 'group'> {
   /** The store's. */
   readonly epoch: string;
   /** Whether the store may have forgotten the entry's agent, and that agent may still turn up. */
@@ -111,9 +106,7 @@ function connect(
 
 function automaticEntry(workload: Workload, group: KubeObject, connection: Annotations): Body {
   const { address, ports, network, locality, weight, serviceAccount, reporting } = workload.spec;
-  const labels = Object.fromEntries(
-    Object.entries(workload.metadata.labels).filter(([key]) => key !== 'istio-locality'),
-  );
+  const labels = pick(workload.metadata.labels, (key) => key !== 'istio-locality');
   const isChecked = reporting === 'required' || (reporting === '' && checksOf(workload).length > 0);
   const annotations = {
     ...workload.metadata.annotations,

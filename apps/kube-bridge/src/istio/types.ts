@@ -1,4 +1,4 @@
-import type { KubeObject, ResourceType } from '@muster/platform/kube';
+import { customType, type KubeObject } from '@muster/platform/kube';
 
 export interface EntryCondition {
   readonly type?: string;
@@ -13,10 +13,10 @@ export interface Entry extends KubeObject {
   readonly status?: { readonly conditions?: readonly EntryCondition[] };
 }
 
-const istio = { group: 'networking.istio.io', versions: ['v1', 'v1beta1', 'v1alpha3'], isCustom: true } as const;
+const API = ['networking.istio.io', 'v1', 'v1beta1', 'v1alpha3'] as const;
 
-export const ENTRIES: ResourceType<Entry> = { ...istio, kind: 'WorkloadEntry', plural: 'workloadentries' };
-export const GROUPS: ResourceType = { ...istio, kind: 'WorkloadGroup', plural: 'workloadgroups' };
+export const ENTRIES = customType<Entry>('WorkloadEntry', ...API);
+export const GROUPS = customType('WorkloadGroup', ...API);
 
 export const AUTO_GROUP = 'istio.io/autoRegistrationGroup';
 export const CONTROLLER = 'istio.io/workloadController';

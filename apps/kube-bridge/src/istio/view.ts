@@ -12,6 +12,7 @@ import { autoGroupOf, ENTRIES, GROUPS, type Entry } from './types.ts';
 /** An entry and its counterpart in Muster. Either may be missing. */
 export interface Pair {
   readonly entry: Entry | undefined;
+  /** Imported from the entry, or registered from `group`. */
   readonly workload: Workload | undefined;
   readonly event: HealthEvent | undefined;
   /** Set if an agent registered the workload from this group. */

@@ -1,6 +1,13 @@
 import { isSame } from '@muster/contracts/core';
 import { MEMBER_OF } from '@muster/domain/mesh';
-import { pathOf, type Informer, type Informers, type KubeObject, type ResourceType } from '@muster/platform/kube';
+import {
+  builtInType,
+  pathOf,
+  type Informer,
+  type Informers,
+  type KubeObject,
+  type ResourceType,
+} from '@muster/platform/kube';
 import type { SecondaryIndex } from '@muster/platform/runtime';
 import { labelOf } from './objects.ts';
 import { remove } from './writes.ts';
@@ -14,19 +21,8 @@ interface Copyable extends KubeObject {
   readonly spec?: object;
 }
 
-export const ROLE_BINDINGS: ResourceType<Copyable> = {
-  group: 'rbac.authorization.k8s.io',
-  versions: ['v1'],
-  kind: 'RoleBinding',
-  plural: 'rolebindings',
-};
-
-export const NETWORK_POLICIES: ResourceType<Copyable> = {
-  group: 'networking.k8s.io',
-  versions: ['v1'],
-  kind: 'NetworkPolicy',
-  plural: 'networkpolicies',
-};
+export const ROLE_BINDINGS = builtInType<Copyable>('RoleBinding', 'rbac.authorization.k8s.io');
+export const NETWORK_POLICIES = builtInType<Copyable>('NetworkPolicy', 'networking.k8s.io');
 
 function isForMembers({ metadata, roleRef }: Copyable, isClusterWide: boolean): boolean {
   if (!roleRef) return metadata.annotations?.['maistra.io/internal'] === undefined;

@@ -3,7 +3,7 @@ import { NAMESPACES } from '../core-types.ts';
 import { namespaces } from '../namespaces/index.ts';
 import { toUse, toWatch } from '../rights.ts';
 import { Copies, NETWORK_POLICIES, ROLE_BINDINGS } from './copies.ts';
-import { keepMeshes } from './keep.ts';
+import { runQueues } from './queues.ts';
 import { Meshes } from './meshes.ts';
 import { MEMBERS, PLANES, ROLLS } from './objects.ts';
 
@@ -29,7 +29,7 @@ export const maistra: Adapter = {
     const copies = COPIED.map((type) => new Copies(bridge.informers, type));
     return (term) => {
       meshes.import(term);
-      keepMeshes(term, meshes, copies);
+      runQueues(term, meshes, copies);
     };
   },
 };

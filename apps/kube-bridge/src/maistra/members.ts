@@ -34,7 +34,7 @@ const cannotConfigure = (message: string): Fault => ({ reason: 'ErrorConfiguring
  * Keeps a namespace as membership has placed it. Its label and copies come after the member's finalizer and go before
  * it, and only the member's deletion removes them.
  */
-export class MemberKeeper {
+export class MemberReconciler {
   constructor(
     private readonly term: Term,
     private readonly meshes: Meshes,

@@ -25,12 +25,13 @@ import {
 } from './objects.ts';
 
 /** An object that is going, or that a controller made, asks for nothing. */
-const wanting =
-  <T extends KubeObject>(isMadeUp: (object: T) => boolean) =>
-  (object: T): Wanted =>
-    isDeleting(object) || isMadeUp(object)
-      ? { manifests: [] }
-      : translate(object, { namespace: object.metadata.namespace ?? '' });
+const asksForNothing = (object: KubeObject): boolean =>
+  isDeleting(object) ||
+  (object.kind === ROLLS.kind && isGeneratedRoll(object)) ||
+  (object.kind === MEMBERS.kind && isGeneratedMember(object));
+
+const want = (object: KubeObject): Wanted =>
+  asksForNothing(object) ? { manifests: [] } : translate(object, { namespace: object.metadata.namespace ?? '' });
 
 /** The cluster's meshes beside what Muster has made of them, and whether the second has caught up with the first. */
 export class Meshes {
@@ -62,9 +63,7 @@ export class Meshes {
   }
 
   import(term: Term): void {
-    this.planes.run(term, { want: wanting(() => false) });
-    this.rolls.run(term, { want: wanting(isGeneratedRoll) });
-    this.members.run(term, { want: wanting(isGeneratedMember) });
+    for (const imports of [this.planes, this.rolls, this.members]) imports.run(term, { want });
   }
 
   planeIn(home: string): Plane | undefined {
@@ -113,8 +112,8 @@ export class Meshes {
     const planeKeys = [...this.planesByHome.keys(home), (mesh && this.planes.sourceKeyOf(mesh)) ?? []].flat();
     const selectors = mesh?.spec.defaultMemberSelectors ?? [];
     return (
-      planeKeys.every((key) => isCaughtUp(this.planes, kinds.Mesh, key, () => false)) &&
-      isCaughtUp(this.rolls, kinds.MemberRoll, soleKeyIn(home), isGeneratedRoll) &&
+      planeKeys.every((key) => isCaughtUp(this.planes, kinds.Mesh, key)) &&
+      isCaughtUp(this.rolls, kinds.MemberRoll, soleKeyIn(home)) &&
       ((roll !== undefined && !isGenerated(roll)) || isSame(roll?.spec.memberSelectors ?? [], selectors))
     );
   }
@@ -124,9 +123,7 @@ export class Meshes {
    * and of the mesh in `home`. Nothing may be taken from a namespace on less.
    */
   verdictOn(name: string, home = ''): Pick<Namespace['status'], 'mesh' | 'claims'> | undefined {
-    if (!this.knows(home) || !isCaughtUp(this.members, kinds.MeshMember, soleKeyIn(name), isGeneratedMember)) {
-      return undefined;
-    }
+    if (!this.knows(home) || !isCaughtUp(this.members, kinds.MeshMember, soleKeyIn(name))) return undefined;
     if (this.view.rollIn(home)?.spec.memberSelectors.length && !this.#hasLabelsOf(name)) return undefined;
     const status = this.view.namespace(name)?.status ?? { mesh: '', claims: [] };
     return isSame(status.claims, evaluateNamespace(this.view.factsOf(name)).claims) ? status : undefined;
@@ -168,15 +165,10 @@ export class Meshes {
   }
 }
 
-function isCaughtUp<T extends KubeObject>(
-  imports: Imports<T>,
-  kind: Kind,
-  key: string,
-  isMadeUp: (object: T) => boolean,
-): boolean {
+function isCaughtUp<T extends KubeObject>(imports: Imports<T>, kind: Kind, key: string): boolean {
   const object = imports.source.get(key);
   const isStored = imports.of(kind, key).length > 0;
-  if (!object || isDeleting(object) || isMadeUp(object)) return !isStored;
+  if (!object || asksForNothing(object)) return !isStored;
   const outcome = imports.outcomeOf(object);
   return outcome !== undefined && (isStored || outcome.refusal !== undefined);
 }

@@ -1,7 +1,7 @@
 import { isSame } from '@muster/contracts/core';
 import { MEMBER_OF } from '@muster/domain/mesh';
 import { SOLE_NAME } from '@muster/domain/model';
-import type { Condition, KubeObject, ResourceType } from '@muster/platform/kube';
+import { customType, type Condition, type KubeObject } from '@muster/platform/kube';
 
 export const FINALIZER = 'maistra.io/istio-operator';
 export const CREATED_BY = 'maistra.io/created-by';
@@ -40,17 +40,9 @@ export interface Roll extends KubeObject {
   readonly status?: RollStatus;
 }
 
-const maistraType = <T extends KubeObject>(kind: string, ...versions: [string, ...string[]]): ResourceType<T> => ({
-  group: 'maistra.io',
-  versions,
-  kind,
-  plural: `${kind.toLowerCase()}s`,
-  isCustom: true,
-});
-
-export const PLANES = maistraType<Plane>('ServiceMeshControlPlane', 'v2', 'v1');
-export const MEMBERS = maistraType<Member>('ServiceMeshMember', 'v1');
-export const ROLLS = maistraType<Roll>('ServiceMeshMemberRoll', 'v1');
+export const PLANES = customType<Plane>('ServiceMeshControlPlane', 'maistra.io', 'v2', 'v1');
+export const MEMBERS = customType<Member>('ServiceMeshMember', 'maistra.io', 'v1');
+export const ROLLS = customType<Roll>('ServiceMeshMemberRoll', 'maistra.io', 'v1');
 
 export const soleKeyIn = (namespace: string): string => `${namespace}/${SOLE_NAME}`;
 

@@ -39,7 +39,7 @@ export async function reconcileRoll(meshes: Meshes, key: string): Promise<void> 
   }
   if (!roll) return generate(meshes, home);
   if (!meshes.managesRollIn(home)) return;
-  if (isDeleting(roll)) return isSeenOff(meshes, home) ? setFinalizer(source, roll, false) : undefined;
+  if (isDeleting(roll)) return hasNoMembersLeft(meshes, home) ? setFinalizer(source, roll, false) : undefined;
   if (!hasFinalizer(roll)) return setFinalizer(source, roll, true);
 
   const plane = meshes.planeIn(home);
@@ -67,7 +67,7 @@ const enrolledIn = ({ membersByHome }: Meshes, home: string): Member[] =>
     .filter((member) => !isGeneratedMember(member) && !isDeleting(member) && member.metadata.namespace !== home);
 
 /** Whether every member that was made for the roll has gone, or is wanted by the roll that takes its place. */
-const isSeenOff = (meshes: Meshes, home: string): boolean =>
+const hasNoMembersLeft = (meshes: Meshes, home: string): boolean =>
   meshes.membersByHome
     .values(home)
     .filter(isGeneratedMember)

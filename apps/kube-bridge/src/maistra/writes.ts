@@ -1,6 +1,6 @@
 import { isSame } from '@muster/contracts/core';
 import { KubeError, type Informer, type KubeObject } from '@muster/platform/kube';
-import { FINALIZER, isDeleting, type Status } from './objects.ts';
+import { FINALIZER, isDeleting, type Member, type Roll, type Status } from './objects.ts';
 
 const STALE_RETRY_MS = 100;
 
@@ -15,11 +15,7 @@ export async function setFinalizer(target: Target, object: KubeObject, isHeld: b
   await target.api.patch(target, object.metadata, { metadata: { resourceVersion, finalizers: next } });
 }
 
-export async function setStatus(
-  target: Target,
-  object: KubeObject & { readonly status?: Status },
-  status: Status,
-): Promise<void> {
+export async function setStatus(target: Target, object: Member | Roll, status: Status): Promise<void> {
   if (isSame(object.status, status)) return;
   const next = { ...object, status };
   await target.api.replace(target, next, 'status');

@@ -5,7 +5,13 @@ import type { Bridge } from '../adapter.ts';
 import { nodeRequests } from '../nodes/node-dialect.ts';
 import { CONFIRMED_HEALTHY, NODES, type Node } from '../nodes/types.ts';
 import type { Checks } from '../repairs/checks.ts';
-import { REQUEST_CREATED, type Course, type Dialect, type Order, type RequestDraft } from '../repairs/dialect.ts';
+import {
+  REQUEST_CREATED,
+  type TargetState,
+  type Dialect,
+  type DueStep,
+  type RequestMetadata,
+} from '../repairs/dialect.ts';
 import { TIMED_OUT } from '../repairs/request-rules.ts';
 import type { RemediationRequests, RepairRequest, Template } from '../repairs/requests.ts';
 import { leaseTermsOf, NodeLeases } from './leases.ts';
@@ -24,7 +30,6 @@ const holderOf = ({ status }: RemediationPolicy): string => `NodeHealthCheck-${s
 /** Repairs as the node-healthcheck-operator asks for them. */
 export class CheckDialect implements Dialect<Node> {
   readonly targetKeyOf = nodeRequests.targetKeyOf;
-  readonly locate = nodeRequests.locate;
   readonly markForOwner = nodeRequests.markForOwner;
   readonly #leases: NodeLeases;
   /** By Node: in whose name its lease may be held. One that a restart forgets runs out by itself. */
@@ -50,24 +55,23 @@ export class CheckDialect implements Dialect<Node> {
     return metadata.ownerReferences?.some((owner) => owner.uid === uid) === true;
   }
 
-  draft(order: Order<Node>, template: Template): RequestDraft {
-    const check = this.checks.of(order.policy);
+  draft(due: DueStep<Node>, template: Template): RequestMetadata {
+    const check = this.checks.of(due.policy);
     const labels = {
       'app.kubernetes.io/part-of': 'node-healthcheck-controller',
-      ...(isControlPlane(order.target) && { [CONTROL_PLANE_REQUEST]: '' }),
+      ...(isControlPlane(due.target) && { [CONTROL_PLANE_REQUEST]: '' }),
     };
-    const { metadata } = nodeRequests.draft(order, template);
-    return { metadata: { ...metadata, labels, ownerReferences: check && [ownerReferenceTo(check)] } };
+    return { ...nodeRequests.draft(due, template), labels, ownerReferences: check && [ownerReferenceTo(check)] };
   }
 
-  async prepare(order: Order<Node>, requests: RemediationRequests): Promise<string | undefined> {
-    const obstacle = this.#rivalOf(order.target, requests) ?? (await this.#takeLease(order));
+  async prepare(due: DueStep<Node>, requests: RemediationRequests): Promise<string | undefined> {
+    const obstacle = this.#rivalOf(due.target, requests) ?? (await this.#takeLease(due));
     if (obstacle !== undefined)
-      this.#tell(order.policy, 'warn', 'RemediationSkipped', `${order.target.metadata.name} waits: ${obstacle}`);
+      this.#tell(due.policy, 'warn', 'RemediationSkipped', `${due.target.metadata.name} waits: ${obstacle}`);
     return obstacle;
   }
 
-  report({ policy, repair }: Order<Node>, { reason, message }: { reason: string; message: string }): void {
+  report({ policy, repair }: DueStep<Node>, { reason, message }: { reason: string; message: string }): void {
     this.#tell(policy, reason === REQUEST_CREATED ? 'note' : 'warn', reason, message, repair.metadata.uid);
   }
 
@@ -75,9 +79,9 @@ export class CheckDialect implements Dialect<Node> {
     this.#tell(policy, 'note', 'RemediationRemoved', `the ${kind} ${keyOf(metadata)} was deleted`, metadata.uid);
   }
 
-  async reconcile(course: Course<Node>, store: RemediationRequests): Promise<number | undefined> {
-    const { key, target, evaluations, active, requests } = course;
-    this.#announce(course);
+  async reconcile(state: TargetState<Node>, store: RemediationRequests): Promise<number | undefined> {
+    const { key, target, evaluations, active, requests } = state;
+    this.#announce(state);
     const policy = evaluations.find((each) => each.policy.metadata.name === active?.spec.policy)?.policy;
     for (const { policy: each } of evaluations)
       if (requests.some((request) => this.inherits(request, each))) this.#holders.set(key, holderOf(each));
@@ -86,7 +90,7 @@ export class CheckDialect implements Dialect<Node> {
       const { healthySince } = active.status;
       const delay = healthySince === '' ? undefined : kubeTime(healthySince);
       for (const request of requests) await store.annotate(request, { [HEALTHY_DELAY]: delay });
-      return requests.length > 0 ? this.#keepLease(course, policy, store) : undefined;
+      return requests.length > 0 ? this.#keepLease(state, policy, store) : undefined;
     }
     if (requests.length > 0) return undefined;
     await this.#release(key);
@@ -109,7 +113,7 @@ export class CheckDialect implements Dialect<Node> {
     return other && `the control-plane Node ${other} is being repaired`;
   }
 
-  async #takeLease({ target, policy, repair }: Order<Node>): Promise<string | undefined> {
+  async #takeLease({ target, policy, repair }: DueStep<Node>): Promise<string | undefined> {
     const { name } = target.metadata;
     this.#holders.set(name, holderOf(policy));
     const held = await this.#leases.hold(name, holderOf(policy), leaseTermsOf(repair).durationMs);
@@ -117,11 +121,11 @@ export class CheckDialect implements Dialect<Node> {
   }
 
   async #keepLease(
-    course: Course<Node>,
+    state: TargetState<Node>,
     policy: RemediationPolicy,
     store: RemediationRequests,
   ): Promise<number | undefined> {
-    const { key, active, requests, now } = course;
+    const { key, active, requests, now } = state;
     if (!active || active.status.steps.length === 0) return undefined;
     const { durationMs, giveUpAt } = leaseTermsOf(active);
     if (now < giveUpAt) {
@@ -142,7 +146,7 @@ export class CheckDialect implements Dialect<Node> {
     this.#holders.delete(node);
   }
 
-  #announce({ key, target, evaluations, active }: Course<Node>): void {
+  #announce({ key, target, evaluations, active }: TargetState<Node>): void {
     const exclusion = target?.metadata.labels?.[EXCLUDE] ?? 'false';
     for (const { policy, verdict } of evaluations) {
       if (verdict.standing !== 'unhealthy') continue;

@@ -7,14 +7,14 @@ import type { Bridge } from '../adapter.ts';
 import { Reconciler } from '../reconciler.ts';
 import { LOOK_AGAIN_MS, type TemplateProblem } from '../repairs/requests.ts';
 import { StatusWriter } from '../repairs/status-writer.ts';
-import { nodesOf, type CheckParts } from './census.ts';
+import { nodesOf, type CheckParts } from './budget.ts';
 import { calmAt, statusOf } from './status.ts';
 import type { CheckStatus, NodeHealthCheck } from './types.ts';
 
 const MERGE_MS = 100;
 
 /** The events for a condition that comes to hold, and for one that ceases to. */
-const TURNS = [
+const TRANSITIONS = [
   { type: 'Disabled', rises: 'Disabled', falls: 'Enabled' },
   { type: 'StormActive', rises: 'StormRecoveryStarted', falls: 'StormRecoveryEnded' },
   { type: 'StormCooldownActive', rises: 'StormRecoveryCooldownStarted', falls: undefined },
@@ -49,7 +49,7 @@ export function reportOnChecks(term: Term, bridge: Bridge, parts: CheckParts): v
     const { status } = policy;
     const { resourceVersion } = check.metadata;
     const allowed = findCondition(status.conditions, 'RemediationAllowed');
-    for (const { type, rises, falls } of TURNS) {
+    for (const { type, rises, falls } of TRANSITIONS) {
       const isSo = holds(next.conditions, type);
       const reason = isSo ? rises : falls;
       if (reason === undefined || isSo === holds(check.status?.conditions, type)) continue;
@@ -57,14 +57,9 @@ export function reportOnChecks(term: Term, bridge: Bridge, parts: CheckParts): v
       bridge.recorder[isSo ? 'warn' : 'note'](check, { reason, message, occasion: resourceVersion });
     }
     if (allowed?.reason === 'TooManyUnhealthy' && status.unhealthy > 0)
-      bridge.recorder.warn(check, { reason: 'RemediationSkipped', message: allowed.message, occasion: allowed.since });
-    const blockingReason = findCondition(status.conditions, 'InDoubt');
-    if (blockingReason?.status === 'True')
-      bridge.recorder.warn(check, {
-        reason: 'RemediationSkipped',
-        message: blockingReason.message,
-        occasion: blockingReason.since,
-      });
+      checks.warnOf(check, 'RemediationSkipped', allowed);
+    const inDoubt = findCondition(status.conditions, 'InDoubt');
+    if (inDoubt?.status === 'True') checks.warnOf(check, 'RemediationSkipped', inDoubt);
     checks.warnOfTroubles(check, policy);
   }
 

@@ -6,9 +6,9 @@ import { NAMESPACES } from '../core-types.ts';
 import { nodes, nodeScopedName, nodeTargetsOf, type NodeSettings } from '../nodes/index.ts';
 import { NODES } from '../nodes/types.ts';
 import { Checks } from '../repairs/checks.ts';
-import { openRecords, Repairer } from '../repairs/repairer.ts';
+import { Repairer } from '../repairs/repairer.ts';
 import { toUse, toWatch } from '../rights.ts';
-import { budgetObjection } from './census.ts';
+import { budgetBlockingReason } from './budget.ts';
 import { CheckDialect } from './check-dialect.ts';
 import { reportOnChecks } from './check-status.ts';
 import { LEASES } from './leases.ts';
@@ -40,7 +40,6 @@ export const medik8s: Adapter<NodeSettings> = {
   open(bridge, { nodeNamespace }) {
     const source = bridge.informers.of(CHECKS);
     const targets = nodeTargetsOf(bridge, nodeNamespace);
-    const records = openRecords(bridge);
     const checks = new Checks(bridge, source, {
       needs: [],
       nameOf: ({ metadata }) => nodeScopedName(bridge, metadata.name),
@@ -49,27 +48,27 @@ export const medik8s: Adapter<NodeSettings> = {
     const hasIncumbent = (check: NodeHealthCheck | undefined): boolean =>
       check?.status?.observedNodes !== undefined && !bridge.manages(check);
     targets.incumbentOf = ({ metadata: { name } }, workload) => {
-      const judges = [...source.values()].filter((check) => {
+      const selecting = [...source.values()].filter((check) => {
         const policy = hasIncumbent(check) && checks.policyOf(check);
         return policy && selects(policy, workload.metadata);
       });
-      if (judges.length === 0) return undefined;
-      return judges.some((check) => failingNodesOf(check).includes(name)) ? 'unhealthy' : 'healthy';
+      if (selecting.length === 0) return undefined;
+      return selecting.some((check) => failingNodesOf(check).includes(name)) ? 'unhealthy' : 'healthy';
     };
 
     return (term) => {
       checks.run(term);
-      const repairer = new Repairer(term, bridge, records, targets, new CheckDialect(bridge, checks), 'medik8s');
+      const repairer = new Repairer(term, bridge, targets, new CheckDialect(bridge, checks), 'medik8s');
       repairer.follow(checks);
       const parts = { checks, targets, repairer };
-      targets.objectionTo = (policy) => budgetObjection(parts, policy, term.clock);
+      targets.blockingReasonOfPolicy = (policy) => budgetBlockingReason(parts, policy, term.clock);
       reportOnChecks(term, bridge, parts);
 
       source.changes.on(term.scope, ({ previous, current }) => {
         if (hasIncumbent(previous) !== hasIncumbent(current)) targets.touch(targets.source.keys());
         else if (hasIncumbent(current)) targets.touch([previous, current].flatMap(failingNodesOf));
       });
-      records.policies.changes.on(term.scope, ({ previous, current }) => {
+      targets.policies.changes.on(term.scope, ({ previous, current }) => {
         const isRedefined = previous?.metadata.generation !== current?.metadata.generation;
         if (current && isRedefined && hasIncumbent(checks.of(current))) targets.touch(targets.source.keys());
       });

@@ -1,4 +1,4 @@
-import type { Condition, KubeObject, ResourceType } from '@muster/platform/kube';
+import { customType, type Condition, type KubeObject } from '@muster/platform/kube';
 
 export interface UnhealthyNode {
   readonly name: string;
@@ -27,10 +27,4 @@ export interface NodeHealthCheck extends KubeObject {
   readonly status?: CheckStatus;
 }
 
-export const CHECKS: ResourceType<NodeHealthCheck> = {
-  group: 'remediation.medik8s.io',
-  versions: ['v1alpha1'],
-  kind: 'NodeHealthCheck',
-  plural: 'nodehealthchecks',
-  isCustom: true,
-};
+export const CHECKS = customType<NodeHealthCheck>('NodeHealthCheck', 'remediation.medik8s.io', 'v1alpha1');

@@ -5,7 +5,7 @@ import { setting, text } from '@muster/platform/runtime';
 import type { Store } from '@muster/platform/store';
 import type { Adapter, Bridge } from '../adapter.ts';
 import { bridgedName } from '../imports.ts';
-import { openRecords, Repairer } from '../repairs/repairer.ts';
+import { Repairer } from '../repairs/repairer.ts';
 import { Targets } from '../repairs/targets.ts';
 import { toWatch } from '../rights.ts';
 import { nativeDialect } from './node-dialect.ts';
@@ -42,7 +42,6 @@ export const nodes: Adapter<NodeSettings> = {
       throw new MusterError('usage', `--node-namespace must name a namespace, with ${rule}`);
     }
     const targets = nodeTargetsOf(bridge, namespace);
-    const records = openRecords(bridge);
     return (term) => {
       targets.run(term, {
         needs: [],
@@ -50,7 +49,7 @@ export const nodes: Adapter<NodeSettings> = {
         observeAfresh: async ({ metadata }, signal) =>
           nodeToWorkload(await bridge.api.read<Node>(pathOf(targets.source, metadata), { signal }), namespace),
       });
-      new Repairer(term, bridge, records, targets, nativeDialect(bridge), 'nodes');
+      new Repairer(term, bridge, targets, nativeDialect(bridge), 'nodes');
     };
   },
 };

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
-import type { RemediationPolicy, StepResult, TemplateStep } from '@muster/contracts';
+import type { RemediationPolicy, StepResult } from '@muster/contracts';
 import { isImportedCheck } from '@muster/domain/model';
 import { keyOf } from '@muster/platform/kube';
 import type { Bridge } from '../adapter.ts';
-import { asManaged, REQUEST_CREATED, type Dialect, type Order, type RequestDraft } from '../repairs/dialect.ts';
+import { asManaged, REQUEST_CREATED, type Dialect, type DueStep, type RequestMetadata } from '../repairs/dialect.ts';
 import { failed } from '../repairs/dispatcher.ts';
 import { TEMPLATE_NAME } from '../repairs/request-rules.ts';
 import type { RepairRequest, Template } from '../repairs/requests.ts';
@@ -16,10 +16,9 @@ const LONGEST_STEM = 240;
 /** The form of request that medik8s' remediators take, whichever policy asks. */
 export const nodeRequests = {
   targetKeyOf: ({ metadata }: RepairRequest): string => metadata.annotations?.[NODE_NAME] ?? metadata.name,
-  locate: (step: TemplateStep): TemplateStep => step,
   markForOwner: (): StepResult => failed('a Node has no owner to replace it; use a template or a webhook'),
 
-  draft({ target }: Order<Node>, { metadata }: Template): RequestDraft {
+  draft({ target }: DueStep<Node>, { metadata }: Template): RequestMetadata {
     const node = target.metadata.name;
     // Not random, so that asking twice makes one request.
     const suffix = createHash('sha256')
@@ -28,11 +27,9 @@ export const nodeRequests = {
       .slice(0, 5);
     const stem = node.slice(0, LONGEST_STEM).replace(/\.$/, '');
     return {
-      metadata: {
-        namespace: metadata.namespace,
-        name: metadata.annotations?.[MULTIPLE_TEMPLATES] === 'true' ? `${stem}-${suffix}` : node,
-        annotations: { [NODE_NAME]: node, [TEMPLATE_NAME]: metadata.name },
-      },
+      namespace: metadata.namespace,
+      name: metadata.annotations?.[MULTIPLE_TEMPLATES] === 'true' ? `${stem}-${suffix}` : node,
+      annotations: { [NODE_NAME]: node, [TEMPLATE_NAME]: metadata.name },
     };
   },
 };
@@ -48,5 +45,4 @@ export const nativeDialect = ({ recorder }: Bridge): Dialect<Node> => ({
     if (outcome.reason === REQUEST_CREATED) recorder.note(asManaged(target), notice);
     else recorder.warn(asManaged(target), notice);
   },
-  reconcile: () => Promise.resolve(undefined),
 });

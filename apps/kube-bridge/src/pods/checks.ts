@@ -9,7 +9,7 @@ import type { Pod } from './types.ts';
 import type { PodView } from './view.ts';
 
 /** Keeps the check of Kubernetes' readiness on each workload that stands for a pod, and on no other. Keys are workloads'. */
-export function keepChecks(term: Term, bridge: Bridge, view: PodView): Reconciler {
+export function reconcileChecks(term: Term, bridge: Bridge, view: PodView): Reconciler {
   const queue = new Reconciler(term, 'pod-checks', view.needs, (key) => reconcile(term, bridge, view, key));
   view.workloads.changes.on(term.scope, ({ key }) => queue.add(key));
   // This is how a check that was lost, or that someone else changed, comes to be set again.

@@ -7,7 +7,7 @@ import type { Adapter, Bridge } from '../adapter.ts';
 import { ENDPOINT_SLICES, SERVICES, type EndpointSlice } from '../core-types.ts';
 import type { Wanted } from '../imports.ts';
 import { toWatch } from '../rights.ts';
-import { keepChecks } from './checks.ts';
+import { reconcileChecks } from './checks.ts';
 import type { NamespaceLists } from './opt-in.ts';
 import { isReadyConsulAgent, NODE_PLACES, PODS, type Pod } from './types.ts';
 import { podEndpointsOf, PodView } from './view.ts';
@@ -65,7 +65,7 @@ function follow(term: Term, bridge: Bridge, view: PodView): void {
     skips: (key) => view.skips(key),
     want: (pod) => want(view, pod),
   });
-  const checks = keepChecks(term, bridge, view);
+  const checks = reconcileChecks(term, bridge, view);
   const reviewChecks = (pod: Pod | undefined): void => {
     const workloads = pod ? [...view.imports.of(kinds.Workload, keyOf(pod.metadata)), ...view.lookalikesOf(pod)] : [];
     checks.addAll(workloads.map((workload) => kinds.Workload.keyOf(workload)));

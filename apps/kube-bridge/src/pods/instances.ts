@@ -9,13 +9,13 @@ import {
   POD_CHECK,
   podAnnotationsOf,
 } from '@muster/domain/model';
-import { keyOf, type KubeObject } from '@muster/platform/kube';
+import { keyOf, pick, type KubeObject } from '@muster/platform/kube';
 import { CLUSTER_LABEL } from '../adapter.ts';
 import type { SliceEndpoint } from '../core-types.ts';
 import { bridgedName } from '../imports.ts';
 import { consulRoleOf, drains, isInjected, isOptedIn } from './opt-in.ts';
 import { portsOf } from './ports.ts';
-import { addressesOf, pick, REGION_LABEL, ZONE_LABEL, type NamedPort, type Pod } from './types.ts';
+import { addressesOf, REGION_LABEL, ZONE_LABEL, type NamedPort, type Pod } from './types.ts';
 
 /** What one Service's EndpointSlices say of a pod. */
 export interface Listing {

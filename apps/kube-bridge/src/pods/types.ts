@@ -1,5 +1,5 @@
 import { CONSUL_PREFIX } from '@muster/domain/model';
-import type { KubeObject, ObjectMeta, ResourceType } from '@muster/platform/kube';
+import { builtInType, pick, type KubeObject, type ObjectMeta, type ResourceType } from '@muster/platform/kube';
 
 export const REGION_LABEL = 'topology.kubernetes.io/region';
 export const ZONE_LABEL = 'topology.kubernetes.io/zone';
@@ -26,9 +26,6 @@ export interface Pod extends KubeObject {
   };
 }
 
-export const pick = (texts: ObjectMeta['labels'], keeps: (key: string) => boolean): Record<string, string> =>
-  Object.fromEntries(Object.entries(texts ?? {}).filter(([key]) => keeps(key)));
-
 const isConsulAgent = ({ labels }: ObjectMeta): boolean => labels?.app === 'consul' && labels.component === 'client';
 
 export const isReadyConsulAgent = ({ metadata, status }: Pod): boolean =>
@@ -41,10 +38,7 @@ function identityOf({ name, namespace, uid, resourceVersion, creationTimestamp }
 }
 
 export const PODS: ResourceType<Pod> = {
-  group: '',
-  versions: ['v1'],
-  kind: 'Pod',
-  plural: 'pods',
+  ...builtInType('Pod'),
   slim: ({ apiVersion, kind, metadata, spec, status }) => ({
     apiVersion,
     kind,
@@ -73,10 +67,7 @@ export const PODS: ResourceType<Pod> = {
 
 /** Nodes, with nothing but where they are. */
 export const NODE_PLACES: ResourceType = {
-  group: '',
-  versions: ['v1'],
-  kind: 'Node',
-  plural: 'nodes',
+  ...builtInType('Node'),
   slim: ({ apiVersion, kind, metadata }) => ({
     apiVersion,
     kind,

@@ -1,4 +1,4 @@
-import { kinds, type RemediationPolicy } from '@muster/contracts';
+import { kinds, type Condition, type RemediationPolicy } from '@muster/contracts';
 import { isSame } from '@muster/contracts/core';
 import type { TranslatedCheck } from '@muster/domain/manifests';
 import { findCondition } from '@muster/domain/model';
@@ -6,7 +6,7 @@ import type { Term } from '@muster/platform/election';
 import { keyOf, type Informer, type KubeObject } from '@muster/platform/kube';
 import { CLUSTER_LABEL, MANAGE_ANNOTATION, type Bridge } from '../adapter.ts';
 import { Imports } from '../imports.ts';
-import type { Reconciler, Synced } from '../reconciler.ts';
+import { areSynced, type Reconciler, type Synced } from '../reconciler.ts';
 
 interface CheckRules<T> {
   /** What else `translate` reads. */
@@ -50,7 +50,7 @@ export class Checks<T extends KubeObject> {
   /** Whether the policy says what its check says now. */
   isCurrent(policy: RemediationPolicy): boolean {
     const check = this.of(policy);
-    const isSynced = [this.source, ...this.rules.needs].every(({ synced }) => synced);
+    const isSynced = areSynced([this.source, ...this.rules.needs]);
     return isSynced && check !== undefined && isSame(this.#translate(check).policy?.spec, policy.spec);
   }
 
@@ -64,12 +64,16 @@ export class Checks<T extends KubeObject> {
     return policy.spec.paused ? `${title} is paused` : undefined;
   }
 
+  /** Passes on a condition of the policy, once for each time that it arises. */
+  warnOf(check: T, reason: string, { message, since }: Condition): void {
+    this.bridge.recorder.warn(check, { reason, message, occasion: since });
+  }
+
   /** Passes on those of the policy's troubles that the other tool has no word for. */
   warnOfTroubles(check: T, { status }: RemediationPolicy): void {
     for (const reason of ['Overlapping', 'Exhausted']) {
       const found = findCondition(status.conditions, reason);
-      if (found?.status !== 'True') continue;
-      this.bridge.recorder.warn(check, { reason, message: found.message, occasion: found.since });
+      if (found?.status === 'True') this.warnOf(check, reason, found);
     }
   }
 

@@ -10,7 +10,7 @@ export interface Evaluation {
 }
 
 /** One target, as far as the policies go on whose behalf the adapter may write. */
-export interface Course<T> {
+export interface TargetState<T> {
   readonly key: string;
   /** Undefined if it is gone. */
   readonly target: T | undefined;
@@ -21,16 +21,14 @@ export interface Course<T> {
 }
 
 /** A step to carry out. */
-export interface Order<T> {
+export interface DueStep<T> {
   readonly target: T;
   readonly policy: RemediationPolicy;
   readonly repair: Remediation;
   readonly verdict: Verdict;
 }
 
-export interface RequestDraft {
-  readonly metadata: Pick<ObjectMeta, 'name' | 'namespace' | 'labels' | 'annotations' | 'ownerReferences'>;
-}
+export type RequestMetadata = Pick<ObjectMeta, 'name' | 'namespace' | 'labels' | 'annotations' | 'ownerReferences'>;
 
 /** How one tool spells a repair in Kubernetes. */
 export interface Dialect<T> {
@@ -42,16 +40,17 @@ export interface Dialect<T> {
   targetKeyOf(request: RepairRequest): string;
   /** Whether the tool's own controller made the request for this policy's check. */
   inherits(request: RepairRequest, policy: RemediationPolicy): boolean;
-  locate(step: TemplateStep, target: T): TemplateStep;
-  draft(order: Order<T>, template: Template): RequestDraft;
+  /** Where the template is, if not where the step says. */
+  locate?(step: TemplateStep, target: T): TemplateStep;
+  draft(due: DueStep<T>, template: Template): RequestMetadata;
   /** The last word before a request is made: why it must wait. */
-  prepare?(order: Order<T>, requests: RemediationRequests): Promise<string | undefined>;
+  prepare?(due: DueStep<T>, requests: RemediationRequests): Promise<string | undefined>;
   /** Tells how the making of a request went. */
-  report(order: Order<T>, outcome: { readonly reason: string; readonly message: string }): Promise<void> | void;
+  report(due: DueStep<T>, outcome: { readonly reason: string; readonly message: string }): Promise<void> | void;
   removed?(request: RepairRequest, policy: RemediationPolicy): void;
-  markForOwner(order: Order<T>): Promise<StepResult> | StepResult;
-  /** Writes all else that follows from a target's course. It may return when to look again. */
-  reconcile(course: Course<T>, requests: RemediationRequests): Promise<number | undefined>;
+  markForOwner(due: DueStep<T>): Promise<StepResult> | StepResult;
+  /** Writes all else that follows from a target's state. It may return when to look again. */
+  reconcile?(state: TargetState<T>, requests: RemediationRequests): Promise<number | undefined>;
 }
 
 export const REQUEST_CREATED = 'RemediationCreated';

@@ -8,17 +8,16 @@ import {
 } from '@muster/contracts';
 import { hasCode, messageOf, SECOND } from '@muster/contracts/core';
 import { differsFromIncumbent, isImportedCheck } from '@muster/domain/model';
-import { evaluateTarget, isActive, selects, targetOf, termsOf } from '@muster/domain/remediation';
+import { evaluateTarget, selects, targetOf, termsOf } from '@muster/domain/remediation';
 import type { Term } from '@muster/platform/election';
 import { conditionIn, holds, keyOf, kubeTime, nameIn, type KubeObject } from '@muster/platform/kube';
 import { call } from '@muster/platform/nats';
-import { Emitter, type SecondaryIndex } from '@muster/platform/runtime';
-import type { Table } from '@muster/platform/store';
+import { Emitter } from '@muster/platform/runtime';
 import { CLUSTER_LABEL, MANAGE_ANNOTATION, type Bridge } from '../adapter.ts';
 import { gaugeDisagreements } from '../disagreements.ts';
 import { Reconciler } from '../reconciler.ts';
 import type { Checks } from './checks.ts';
-import { REQUEST_CREATED, type Course, type Dialect, type Evaluation, type Order } from './dialect.ts';
+import { REQUEST_CREATED, type TargetState, type Dialect, type Evaluation, type DueStep } from './dialect.ts';
 import { accepted, failed, retry } from './dispatcher.ts';
 import {
   hasRunItsCourse,
@@ -34,22 +33,6 @@ import type { Targets } from './targets.ts';
 
 const TRY_AGAIN_MS = 2 * SECOND;
 
-/** What a repairer reads from the store. It is opened once, and serves every term. */
-export interface Records {
-  readonly policies: Table<RemediationPolicy>;
-  readonly repairs: Table<Remediation>;
-  /** By their workload, as NAMESPACE/NAME. */
-  readonly active: SecondaryIndex<Remediation>;
-}
-
-export function openRecords({ store, cluster }: Bridge): Records {
-  const repairs = store.table(kinds.Remediation);
-  const active = repairs.index((repair) =>
-    isActive(repair) && repair.spec.cluster === cluster ? [`${repair.metadata.namespace}/${repair.spec.workload}`] : [],
-  );
-  return { policies: store.table(kinds.RemediationPolicy), repairs, active };
-}
-
 /** Carries out the steps that the engine sends, and keeps Kubernetes in step with its records. It lasts for a term. */
 export class Repairer<T extends KubeObject> {
   readonly requests: RemediationRequests;
@@ -62,7 +45,6 @@ export class Repairer<T extends KubeObject> {
   constructor(
     private readonly term: Term,
     private readonly bridge: Bridge,
-    private readonly records: Records,
     private readonly targets: Targets<T>,
     private readonly dialect: Dialect<T>,
     private readonly name: string,
@@ -72,10 +54,10 @@ export class Repairer<T extends KubeObject> {
     this.requests = new RemediationRequests(term, bridge.api, name, (request) => dialect.targetKeyOf(request));
     this.#queue = new Reconciler(term, `repair-${name}`, [source], (key) => this.#pass(key));
     for (const changes of [targets.changes, this.requests.changes]) changes.on(scope, (key) => this.#queue.add(key));
-    records.repairs.changes.on(scope, ({ current }) => current && this.#onRepair(current));
-    records.policies.changes.on(scope, ({ previous, current }) => this.#onPolicy(previous, current));
-    for (const repair of records.repairs.values()) this.#onRepair(repair);
-    for (const policy of records.policies.values()) this.#onPolicy(undefined, policy);
+    targets.repairs.changes.on(scope, ({ current }) => current && this.#onRepair(current));
+    targets.policies.changes.on(scope, ({ previous, current }) => this.#onPolicy(previous, current));
+    for (const repair of targets.repairs.values()) this.#onRepair(repair);
+    for (const policy of targets.policies.values()) this.#onPolicy(undefined, policy);
 
     bridge.dispatcher.register(scope, {
       blockingReason: (workload) => {
@@ -109,12 +91,7 @@ export class Repairer<T extends KubeObject> {
   }
 
   policyOf({ metadata, spec }: Remediation): RemediationPolicy | undefined {
-    return this.records.policies.get(kinds.RemediationPolicy.key(metadata.namespace, spec.policy));
-  }
-
-  activeOf(key: string): Remediation | undefined {
-    const uid = this.targets.stored(key)?.metadata.uid;
-    return this.records.active.values(keyOf(this.targets.placeOf(key))).find(({ spec }) => spec.workloadUid === uid);
+    return this.targets.policies.get(kinds.RemediationPolicy.key(metadata.namespace, spec.policy));
   }
 
   /** Whether Muster made the request for this policy, or has taken it over with the policy's check. */
@@ -150,7 +127,7 @@ export class Repairer<T extends KubeObject> {
     for (const policy of [previous, current]) {
       if (!policy || !this.dialect.serves(policy)) continue;
       const keys = this.targets.selectedBy(policy);
-      this.#queue.addAll(isRedefined ? keys : keys.filter((key) => this.activeOf(key)));
+      this.#queue.addAll(isRedefined ? keys : keys.filter((key) => this.targets.activeRepairOf(key)));
       if (policy !== current || policy.spec.dryRun || !this.#isImported(policy)) continue;
       for (const { template } of policy.spec.steps) if (template) this.requests.watch(template);
     }
@@ -166,15 +143,15 @@ export class Repairer<T extends KubeObject> {
 
   #makerOf(request: RepairRequest): Remediation | undefined {
     const { namespace = '', name } = nameIn(this.#claimOn(request, REPAIR_ANNOTATION) ?? '');
-    return this.records.repairs.get(kinds.Remediation.key(namespace, name));
+    return this.targets.repairs.get(kinds.Remediation.key(namespace, name));
   }
 
-  /** `witness` is the object whose annotation lets a native policy write. */
-  #refusal(policy: RemediationPolicy, target: T | undefined, witness: KubeObject | undefined): string | undefined {
+  /** `annotated` is the object whose annotation lets a native policy write. */
+  #refusal(policy: RemediationPolicy, target: T | undefined, annotated: KubeObject | undefined): string | undefined {
     const refusal = this.dialect.refusal(policy, target);
     if (refusal !== undefined || this.#isImported(policy)) return refusal;
     if (policy.spec.paused || policy.spec.dryRun) return 'its policy is paused, or a dry run';
-    if (witness && this.bridge.manages(witness)) return undefined;
+    if (annotated && this.bridge.manages(annotated)) return undefined;
     const cure = `annotate it ${MANAGE_ANNOTATION}=true, or name its adapter in the bridge's --manage`;
     return `the ${this.targets.source.type.kind} is not managed; ${cure}`;
   }
@@ -185,26 +162,26 @@ export class Repairer<T extends KubeObject> {
     if (!target || !verdict || !this.targets.isCurrent(key)) return retry('it has only just changed');
     const refusal = this.#refusal(policy, target, target);
     if (refusal !== undefined) return retry(refusal);
-    const order = { target, policy, repair, verdict };
+    const due = { target, policy, repair, verdict };
     const step = repair.spec.steps[repair.status.steps.length - 1];
-    if (!step?.template) return this.dialect.markForOwner(order);
+    if (!step?.template) return this.dialect.markForOwner(due);
     // A remediator must be told to stop before the next one starts.
     for (const request of this.requests.of(key)) if (this.isOwn(request, policy)) await this.#markEnd(request, repair);
-    return this.#request(order, this.dialect.locate(step.template, target));
+    return this.#request(due, this.dialect.locate?.(step.template, target) ?? step.template);
   }
 
-  async #request(order: Order<T>, step: TemplateStep): Promise<StepResult> {
+  async #request(due: DueStep<T>, step: TemplateStep): Promise<StepResult> {
     const { bridge, dialect, requests } = this;
-    const { target, policy, repair } = order;
+    const { target, policy, repair } = due;
     const template = await requests.readTemplate(step);
     if (!('metadata' in template)) {
-      await dialect.report(order, template);
+      await dialect.report(due, template);
       return retry(template.message);
     }
     const watch = await requests.watchOf(step);
     if (typeof watch === 'string') return retry(watch);
 
-    const { metadata } = dialect.draft(order, template);
+    const metadata = dialect.draft(due, template);
     const kind = requestKindOf(step);
     const title = `the ${kind} ${keyOf(metadata)}`;
     const existing =
@@ -212,7 +189,7 @@ export class Repairer<T extends KubeObject> {
       (await bridge.api.get<RepairRequest>(watch, metadata));
     if (existing) return this.#takeOver(existing, step, policy);
 
-    const obstacle = await dialect.prepare?.(order, requests);
+    const obstacle = await dialect.prepare?.(due, requests);
     if (obstacle !== undefined) return retry(obstacle);
     if (!this.term.isLeading()) return retry('the bridge is handing over');
     const annotations = {
@@ -229,10 +206,10 @@ export class Repairer<T extends KubeObject> {
       await bridge.api.create(watch, body);
     } catch (error) {
       if (hasCode(error, 'conflict')) throw error;
-      await dialect.report(order, { reason: 'RemediationRequestCreationFailed', message: messageOf(error) });
+      await dialect.report(due, { reason: 'RemediationRequestCreationFailed', message: messageOf(error) });
       return (hasCode(error, 'invalid') ? failed : retry)(messageOf(error));
     }
-    await dialect.report(order, { reason: REQUEST_CREATED, message: `${title} was created` });
+    await dialect.report(due, { reason: REQUEST_CREATED, message: `${title} was created` });
     return accepted(`${title} was created`);
   }
 
@@ -259,7 +236,7 @@ export class Repairer<T extends KubeObject> {
     if (differsFromIncumbent(observed, targets.stored(key)?.metadata.annotations ?? {})) this.#differing.add(key);
 
     const evaluations = all.filter(({ policy }) => this.#refusal(policy, target, target) === undefined);
-    const found = this.activeOf(key);
+    const found = this.targets.activeRepairOf(key);
     const evaluation = evaluations.find(({ policy }) => policy.metadata.name === found?.spec.policy);
     const active = evaluation && found;
     const wakeUps = all.map(({ verdict }) => verdict.wakeAt);
@@ -271,8 +248,8 @@ export class Repairer<T extends KubeObject> {
       wakeUps.push(await this.#reconcileRequest(key, request, policy, found));
     }
     if (target && active) wakeUps.push(await this.#repeat(key, { ...evaluation, target, repair: active }, requests));
-    const course: Course<T> = { key, target, evaluations, active, requests, now };
-    wakeUps.push(await dialect.reconcile(course, this.requests));
+    const state: TargetState<T> = { key, target, evaluations, active, requests, now };
+    wakeUps.push(await dialect.reconcile?.(state, this.requests));
     this.changes.emit(key);
     const wakeAt = Math.min(...wakeUps.map((at) => at ?? Infinity));
     return wakeAt === Infinity ? undefined : Math.max(0, wakeAt - this.term.clock.now());
@@ -320,8 +297,8 @@ export class Repairer<T extends KubeObject> {
   }
 
   /** A step may wait for ever, so a request that has vanished is made again while the policy would still make it. */
-  async #repeat(key: string, order: Order<T>, requests: readonly RepairRequest[]): Promise<number | undefined> {
-    const { policy, repair, verdict } = order;
+  async #repeat(key: string, due: DueStep<T>, requests: readonly RepairRequest[]): Promise<number | undefined> {
+    const { policy, repair, verdict } = due;
     const template = repair.spec.steps[repair.status.steps.length - 1]?.template;
     const isDue =
       template !== undefined &&

@@ -4,18 +4,19 @@ import {
   kinds,
   Workload,
   type HealthEvent,
+  type Remediation,
   type RemediationPolicy,
 } from '@muster/contracts';
 import { formatTime, isSame, messageOf } from '@muster/contracts/core';
 import { INCUMBENT_VERDICT, type IncumbentVerdict } from '@muster/domain/model';
-import { selects } from '@muster/domain/remediation';
+import { isActive, selects } from '@muster/domain/remediation';
 import type { Term } from '@muster/platform/election';
 import { keyOf, type Informer, type KubeObject } from '@muster/platform/kube';
 import { Emitter, WorkQueue, type SecondaryIndex } from '@muster/platform/runtime';
 import { applyResource, type Table } from '@muster/platform/store';
 import { CLUSTER_LABEL, type Bridge } from '../adapter.ts';
 import { Imports } from '../imports.ts';
-import type { Reconciler, Synced } from '../reconciler.ts';
+import { areSynced, type Reconciler, type Synced } from '../reconciler.ts';
 import { Reachability } from './reachability.ts';
 
 const SOURCE_UID = 'muster.dev/source-uid';
@@ -47,14 +48,18 @@ export class Targets<T extends KubeObject> {
   /** Fires with an object's key once the health events have caught up with it. */
   readonly changes = new Emitter<string>();
   readonly imports: Imports<T>;
+  readonly policies: Table<RemediationPolicy>;
+  readonly repairs: Table<Remediation>;
   /** What the controller that Muster runs beside makes of an object. */
   incumbentOf: (object: T, workload: Workload) => IncumbentVerdict | undefined = () => undefined;
   /** Why a policy may take no step, for a reason that only its adapter can see. */
-  objectionTo: (policy: RemediationPolicy) => Promise<string | undefined> = () => Promise.resolve(undefined);
+  blockingReasonOfPolicy: (policy: RemediationPolicy) => Promise<string | undefined> = () => Promise.resolve(undefined);
   readonly #workloads: Table<Workload>;
   readonly #byNamespace: SecondaryIndex<Workload>;
   readonly #events: Table<HealthEvent>;
-  readonly #policies: SecondaryIndex<RemediationPolicy>;
+  readonly #policiesByNamespace: SecondaryIndex<RemediationPolicy>;
+  /** By their workload, as NAMESPACE/NAME. */
+  readonly #activeRepairs: SecondaryIndex<Remediation>;
   /** Those whose health events may not show what Kubernetes does. */
   readonly #lagging = new Set<string>();
   #running: { readonly targetSource: TargetSource<T>; readonly queue: Reconciler } | undefined;
@@ -65,14 +70,21 @@ export class Targets<T extends KubeObject> {
     /** Where an object's workload is. */
     readonly placeOf: (key: string) => { readonly namespace: string; readonly name: string },
   ) {
-    const { store } = bridge;
+    const { store, cluster } = bridge;
     this.imports = new Imports(bridge, source, [kinds.Workload]);
     this.#workloads = store.table(kinds.Workload);
     this.#byNamespace = this.#workloads.index((workload) =>
       this.imports.sourceKeyOf(workload) === undefined ? [] : [workload.metadata.namespace],
     );
     this.#events = store.table(healthEvents);
-    this.#policies = store.table(kinds.RemediationPolicy).index(({ metadata }) => [metadata.namespace]);
+    this.policies = store.table(kinds.RemediationPolicy);
+    this.#policiesByNamespace = this.policies.index(({ metadata }) => [metadata.namespace]);
+    this.repairs = store.table(kinds.Remediation);
+    this.#activeRepairs = this.repairs.index((repair) =>
+      isActive(repair) && repair.spec.cluster === cluster
+        ? [`${repair.metadata.namespace}/${repair.spec.workload}`]
+        : [],
+    );
   }
 
   run(term: Term, targetSource: TargetSource<T>): void {
@@ -115,8 +127,13 @@ export class Targets<T extends KubeObject> {
     return this.stored(key) && this.#events.get(healthSubject(namespace, '', name));
   }
 
+  activeRepairOf(key: string): Remediation | undefined {
+    const uid = this.stored(key)?.metadata.uid;
+    return this.#activeRepairs.values(keyOf(this.placeOf(key))).find(({ spec }) => spec.workloadUid === uid);
+  }
+
   policiesIn(namespace: string): RemediationPolicy[] {
-    return this.#policies.values(namespace);
+    return this.#policiesByNamespace.values(namespace);
   }
 
   /** The keys of the objects that a policy selects. */
@@ -150,7 +167,7 @@ export class Targets<T extends KubeObject> {
     const blockingReason = await this.confirm(key, signal);
     if (blockingReason !== '') return blockingReason;
     if (!(await this.changes.until(() => awaited.every((other) => !this.#lagging.has(other)), signal))) return behind;
-    return (await Promise.all(policies.map((policy) => this.objectionTo(policy)))).find(Boolean) ?? '';
+    return (await Promise.all(policies.map((policy) => this.blockingReasonOfPolicy(policy)))).find(Boolean) ?? '';
   }
 
   /** Why the record of this one object may not be true. A watch can be dead for seconds before anything shows it. */
@@ -169,7 +186,7 @@ export class Targets<T extends KubeObject> {
   }
 
   #isSynced(): boolean {
-    return this.source.synced && this.#running?.targetSource.needs.every(({ synced }) => synced) === true;
+    return this.#running !== undefined && areSynced([this.source, ...this.#running.targetSource.needs]);
   }
 
   #storedKeys(): string[] {

@@ -1,5 +1,5 @@
 import { allKinds, API_VERSION, kinds, type Kind } from '@muster/contracts';
-import { groupOf, type Condition, type KubeObject, type ResourceType } from '@muster/platform/kube';
+import { customType, groupOf, type Condition, type KubeObject, type ResourceType } from '@muster/platform/kube';
 
 export const GROUP = groupOf(API_VERSION);
 export const VERSION = API_VERSION.slice(GROUP.length + 1);
@@ -17,10 +17,6 @@ export interface CustomObject extends KubeObject {
   readonly status?: CustomStatus;
 }
 
-export const typeOf = ({ name, plural }: Kind): ResourceType<CustomObject> => ({
-  group: GROUP,
-  versions: [VERSION],
-  kind: name,
-  plural,
-  isCustom: true,
-});
+export function typeOf({ name, plural }: Kind): ResourceType<CustomObject> {
+  return { ...customType(name, GROUP, VERSION), plural };
+}

@@ -6,6 +6,7 @@ import type { Term } from '@muster/platform/election';
 import { keyOf, nameIn, ownerReferenceTo, type Informer } from '@muster/platform/kube';
 import type { SecondaryIndex } from '@muster/platform/runtime';
 import type { Table } from '@muster/platform/store';
+import type { ViewSettings } from '@muster/views/traffic';
 import type { Bridge } from '../adapter.ts';
 import { SERVICE_NAME_LABEL, type EndpointSlice, type Service } from '../core-types.ts';
 import { Reconciler } from '../reconciler.ts';
@@ -35,89 +36,71 @@ interface SliceView {
   readonly slicesByService: SecondaryIndex<EndpointSlice>;
   readonly events: Table<HealthEvent>;
   readonly eventsByService: SecondaryIndex<HealthEvent>;
-}
-
-interface Terms {
-  readonly mesh: string;
-  readonly epoch: string;
-  /** Until when the endpoints of another epoch are held over, on the monotonic clock. */
-  readonly holdUntil: number;
+  readonly watches: readonly { readonly epoch: string }[];
 }
 
 /** Keeps the EndpointSlices of annotated Services in step with Muster, for one term. Keys are the Services'. */
-export class Exporter {
+export function exportSlices(term: Term, bridge: Bridge, view: SliceView, { mesh, holdInstances }: ViewSettings): void {
+  const { api, recorder } = bridge;
+  const { services, servicesByTarget, slices, slicesByService, events, eventsByService } = view;
+  const epoch = view.watches.map((watch) => watch.epoch).join('.');
+  /** Until when the endpoints of another epoch are held over. */
+  const holdUntil = term.clock.monotonic() + holdInstances;
   /** Addresses whose workloads were removed during the hold, which is news that can be trusted. */
-  readonly #removed = new Set<string | undefined>();
+  const removed = new Set<string | undefined>();
 
-  constructor(
-    private readonly term: Term,
-    private readonly bridge: Bridge,
-    private readonly view: SliceView,
-    private readonly terms: Terms,
-  ) {}
+  const queue = new Reconciler(term, 'slices', [services, slices], reconcile);
+  services.changes.on(term.scope, ({ key }) => queue.add(key));
+  slices.changes.on(term.scope, ({ key }) => queue.addAll(ownerKeyOf(key)));
+  events.changes.on(term.scope, ({ current, final }) => {
+    const event = current ?? final;
+    if (final && term.clock.monotonic() < holdUntil) removed.add(endpointAddressOf(final.address));
+    if (event) queue.addAll(servicesByTarget.keys(serviceKeyOf(event)));
+  });
+  queue.addAll([...services.keys(), ...slicesByService.terms()]);
 
-  start(): void {
-    const { term, view } = this;
-    const { services, slices } = view;
-    const queue = new Reconciler(term, 'slices', [services, slices], (key) => this.#reconcile(key));
-    services.changes.on(term.scope, ({ key }) => queue.add(key));
-    slices.changes.on(term.scope, ({ key }) => queue.addAll(ownerKeyOf(key)));
-    view.events.changes.on(term.scope, ({ current, final }) => {
-      const event = current ?? final;
-      if (final && this.term.clock.monotonic() < this.terms.holdUntil)
-        this.#removed.add(endpointAddressOf(final.address));
-      if (event) queue.addAll(view.servicesByTarget.keys(serviceKeyOf(event)));
-    });
-    queue.addAll([...services.keys(), ...view.slicesByService.terms()]);
-  }
-
-  async #reconcile(key: string): Promise<number | undefined> {
-    const { view, bridge, terms } = this;
-    const service = view.services.get(key);
-    const existing = view.slicesByService.values(key);
+  async function reconcile(key: string): Promise<number | undefined> {
+    const service = services.get(key);
+    const existing = slicesByService.values(key);
     const target = service && !service.metadata.deletionTimestamp ? targetOf(service) : undefined;
-    if (!service || target === undefined) return this.#delete(existing);
+    if (!service || target === undefined) return deleteAll(existing);
     if (Object.keys(service.spec.selector ?? {}).length > 0 || service.spec.type === 'ExternalName') {
       const message = `${SERVICE_ANNOTATION} has no effect on a Service with a selector or an external name; remove one or the other`;
-      bridge.recorder.warn(service, { reason: 'Invalid', message });
-      return this.#delete(existing);
+      recorder.warn(service, { reason: 'Invalid', message });
+      return deleteAll(existing);
     }
     const { namespace = '', name } = nameIn(target);
     if (!isDnsLabel(namespace) || !isDnsSubdomain(name)) {
       const message = `${SERVICE_ANNOTATION}: ${JSON.stringify(target)} names no service; write NAMESPACE/SERVICE, as in default/web`;
-      bridge.recorder.warn(service, { reason: 'Invalid', message });
+      recorder.warn(service, { reason: 'Invalid', message });
       return undefined;
     }
 
-    const instances = view.eventsByService.values(target).filter((instance) => !this.#isOwnPod(instance));
-    const { backends, warnings } = backendsOf(instances, service.spec.ports ?? [], terms.mesh);
-    for (const message of warnings) bridge.recorder.warn(service, { reason: 'LeftOut', message });
+    const instances = eventsByService.values(target).filter((instance) => !isOwnPod(instance));
+    const { backends, warnings } = backendsOf(instances, service.spec.ports ?? [], mesh);
+    for (const message of warnings) recorder.warn(service, { reason: 'LeftOut', message });
 
-    const holdMs = terms.holdUntil - this.term.clock.monotonic();
-    const epochOf = (slice?: EndpointSlice): string => slice?.metadata.annotations?.[EPOCH_ANNOTATION] ?? terms.epoch;
-    const older = existing.filter(
-      (slice) => holdMs > 0 && epochOf(slice) !== terms.epoch && targetOf(slice) === target,
-    );
-    const held = heldOver(older, backends).filter(({ address }) => !this.#removed.has(address));
+    const holdMs = holdUntil - term.clock.monotonic();
+    const epochOf = (slice?: EndpointSlice): string => slice?.metadata.annotations?.[EPOCH_ANNOTATION] ?? epoch;
+    const older = existing.filter((slice) => holdMs > 0 && epochOf(slice) !== epoch && targetOf(slice) === target);
+    const held = heldOver(older, backends).filter(({ address }) => !removed.has(address));
     const wanted = place(service.metadata.name, [...backends, ...held], existing);
     const annotations = { [SERVICE_ANNOTATION]: target, [EPOCH_ANNOTATION]: epochOf(older[0]) };
 
     // Deletions come last, so that an endpoint that moves is never in no slice.
-    const areWritten = await Promise.all(wanted.map((slice) => this.#write(service, slice, annotations)));
+    const areWritten = await Promise.all(wanted.map((slice) => write(service, slice, annotations)));
     if (areWritten.includes(false)) return SECOND;
-    await this.#delete(existing.filter(({ metadata }) => !wanted.some((slice) => slice.name === metadata.name)));
+    await deleteAll(existing.filter(({ metadata }) => !wanted.some((slice) => slice.name === metadata.name)));
     return older.length > 0 ? holdMs : undefined;
   }
 
-  #isOwnPod({ cluster, labels, conditions }: HealthEvent): boolean {
-    if (cluster === this.bridge.cluster && labels[KIND_LABEL] === 'Pod') return true;
-    return findCondition(conditions, `check/${POD_CHECK}`)?.added?.manager === this.bridge.manager;
+  function isOwnPod({ cluster, labels, conditions }: HealthEvent): boolean {
+    if (cluster === bridge.cluster && labels[KIND_LABEL] === 'Pod') return true;
+    return findCondition(conditions, `check/${POD_CHECK}`)?.added?.manager === bridge.manager;
   }
 
   /** False if the slice is not as it was last seen. The informer then brings another pass. */
-  async #write(service: Service, placed: PlacedSlice, annotations: Record<string, string>): Promise<boolean> {
-    const { api, recorder } = this.bridge;
-    const { slices } = this.view;
+  async function write(service: Service, placed: PlacedSlice, annotations: Record<string, string>): Promise<boolean> {
     const { name, ...content } = placed;
     const { namespace } = service.metadata;
     const key = keyOf({ namespace, name });
@@ -132,9 +115,9 @@ export class Exporter {
     };
     const next = { apiVersion: slices.apiVersion, kind: slices.type.kind, metadata, ...content };
     if (current && isSame<object>(next, { ...current, ports: current.ports ?? [] })) return true;
-    if (!this.term.isLeading()) return false;
+    if (!term.isLeading()) return false;
     try {
-      if (current && current.addressType !== next.addressType) await this.#delete([current]);
+      if (current && current.addressType !== next.addressType) await deleteAll([current]);
       else await (current ? api.replace(slices, next) : api.create(slices, next));
     } catch (error) {
       if (hasCode(error, 'conflict') || (current && hasCode(error, 'not-found'))) return false;
@@ -142,22 +125,21 @@ export class Exporter {
         recorder.warn(service, { reason: 'Refused', message: error.message });
       throw error;
     }
-    await this.#seeChange(key, current);
+    await seeChange(key, current);
     return true;
   }
 
-  async #delete(unwanted: readonly EndpointSlice[]): Promise<undefined> {
+  async function deleteAll(unwanted: readonly EndpointSlice[]): Promise<undefined> {
     for (const slice of unwanted) {
-      if (!this.term.isLeading()) return;
+      if (!term.isLeading()) return;
       const { namespace, name, uid } = slice.metadata;
-      await this.bridge.api.delete(this.view.slices, { namespace, name, uid });
-      await this.#seeChange(keyOf(slice.metadata), slice);
+      await api.delete(slices, { namespace, name, uid });
+      await seeChange(keyOf(slice.metadata), slice);
     }
   }
 
   /** Otherwise the next pass could start from the slice as it was, and waste a write. */
-  async #seeChange(key: string, before: EndpointSlice | undefined): Promise<void> {
-    const { slices } = this.view;
-    await slices.changes.until(() => slices.get(key) !== before, this.term.clock.timeout(SECOND));
+  async function seeChange(key: string, before: EndpointSlice | undefined): Promise<void> {
+    await slices.changes.until(() => slices.get(key) !== before, term.clock.timeout(SECOND));
   }
 }

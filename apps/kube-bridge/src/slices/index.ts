@@ -4,7 +4,7 @@ import { viewSettings, type ViewSettings } from '@muster/views/traffic';
 import type { Adapter } from '../adapter.ts';
 import { ENDPOINT_SLICES, SERVICES } from '../core-types.ts';
 import { toUse, toWatch } from '../rights.ts';
-import { Exporter, ownerKeyOf, serviceKeyOf, targetOf } from './exporter.ts';
+import { exportSlices, ownerKeyOf, serviceKeyOf, targetOf } from './exporter.ts';
 
 /** A Service without a selector gets the workloads of the service that its annotation names. */
 export const slices: Adapter<ViewSettings> = {
@@ -15,12 +15,10 @@ export const slices: Adapter<ViewSettings> = {
     manage: [toUse(ENDPOINT_SLICES, ['create', 'update', 'delete'])],
   },
   settings: viewSettings,
-  open(bridge, { mesh, holdInstances }) {
+  open(bridge, settings) {
     const services = bridge.informers.of(SERVICES);
     const endpointSlices = bridge.informers.of(ENDPOINT_SLICES);
     const events = bridge.store.table(healthEvents);
-    // Who is in the mesh is in the other stream, which can be lost by itself.
-    const watches = [events.watch, bridge.store.table(kinds.Mesh).watch];
     const view = {
       services,
       servicesByTarget: services.index((service) => [targetOf(service) ?? []].flat()),
@@ -28,10 +26,9 @@ export const slices: Adapter<ViewSettings> = {
       slicesByService: endpointSlices.index(({ metadata }) => ownerKeyOf(keyOf(metadata))),
       events,
       eventsByService: events.index((event) => [serviceKeyOf(event)]),
+      // Who is in the mesh is in the other stream, which can be lost by itself.
+      watches: [events.watch, bridge.store.table(kinds.Mesh).watch],
     };
-    return (term) => {
-      const epoch = watches.map((watch) => watch.epoch).join('.');
-      new Exporter(term, bridge, view, { mesh, epoch, holdUntil: term.clock.monotonic() + holdInstances }).start();
-    };
+    return (term) => exportSlices(term, bridge, view, settings);
   },
 };

@@ -23,5 +23,5 @@ export interface Format<Parsed = unknown> {
   /** All of one API group, the preferred version first. */
   readonly apiVersions: readonly [string, ...string[]];
   readonly schema: z.ZodType<Parsed>;
-  convert(document: Parsed, conversion: Conversion): Converted[];
+  convert(document: Parsed, conversion: Conversion): Converted;
 }

@@ -3,7 +3,7 @@ import type { z } from 'zod';
 import { clusterApi } from './foreign/cluster-api.ts';
 import { istio } from './foreign/istio.ts';
 import { maistra } from './foreign/maistra.ts';
-import { medik8s } from './foreign/medik8s.ts';
+import { nodeHealthCheck } from './foreign/medik8s.ts';
 import type { Format } from './format.ts';
 import type { NativeFormat } from './native/kind.ts';
 import { maintenance } from './native/maintenance.ts';
@@ -21,9 +21,8 @@ const native: readonly NativeFormat[] = [
   remediationPolicy,
   webhook,
 ];
-const foreign: readonly (readonly Format[])[] = [istio, maistra, clusterApi, medik8s];
 
-export const formats: readonly Format[] = [...native, ...foreign.flat()];
+export const formats: readonly Format[] = [...native, ...istio, ...maistra, ...clusterApi, nodeHealthCheck];
 
 export const nativeFormatOf = (kind: Kind): NativeFormat | undefined =>
   native.find((format) => format.kind === kind.name);

@@ -47,10 +47,10 @@ export function translateDocument(document: Document, namespace: string): Transl
   });
   if (refusals.length > 0) return refuse(refusals);
   // Fields that are each within their limits may add up to more, and the default namespace is not checked yet.
-  const flaws = converted.flatMap(({ kind, resource }) => flawsOf(kind, resource));
+  const flaws = flawsOf(converted.kind, converted.resource);
   if (flaws.length > 0) return refuse(flaws);
 
-  const manifests = converted.map((item) => ({ ...item, place: document.placeOf([]) }));
+  const manifests = [{ ...converted, place: document.placeOf([]) }];
   return { ...nothing, manifests, warnings: locate(document, warnings) };
 }
 

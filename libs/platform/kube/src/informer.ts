@@ -1,7 +1,7 @@
 import { backoff, isSame, messageOf, SECOND } from '@muster/contracts/core';
 import { Emitter, SecondaryIndex, type Scope } from '@muster/platform/runtime';
 import { KubeError, unlessMissing, type KubeApi } from './api.ts';
-import { apiVersionOf, keyOf, pathOf, type Endpoint, type KubeObject, type ResourceType } from './objects.ts';
+import { apiVersionOf, keyOf, pathOf, pick, type Endpoint, type KubeObject, type ResourceType } from './objects.ts';
 
 const PAGE_SIZE = 250;
 const DEFINITIONS: Endpoint = { apiVersion: 'apiextensions.k8s.io/v1', plural: 'customresourcedefinitions' };
@@ -183,16 +183,10 @@ export class Informer<T extends KubeObject = KubeObject> implements Endpoint {
   }
 
   #slim(object: T): T {
-    const { annotations, ...metadata } = { ...object.metadata, managedFields: undefined };
-    const kept =
-      annotations && Object.fromEntries(Object.entries(annotations).filter(([name]) => name !== LAST_APPLIED));
+    const annotations = object.metadata.annotations && pick(object.metadata.annotations, (key) => key !== LAST_APPLIED);
+    const metadata = { ...object.metadata, annotations, managedFields: undefined };
     // The items of a list do not say what they are.
-    const whole = {
-      ...object,
-      apiVersion: this.apiVersion,
-      kind: this.type.kind,
-      metadata: { ...metadata, annotations: kept },
-    };
+    const whole = { ...object, apiVersion: this.apiVersion, kind: this.type.kind, metadata };
     return this.type.slim?.(whole) ?? whole;
   }
 
@@ -200,10 +194,10 @@ export class Informer<T extends KubeObject = KubeObject> implements Endpoint {
     const previous = this.#objects.get(key);
     if (current) this.#objects.set(key, current);
     else this.#objects.delete(key);
-    const isConclusive = this.type.slim
+    const hasChanged = this.type.slim
       ? !isSame(unversioned(previous), unversioned(current))
       : previous?.metadata.resourceVersion !== current?.metadata.resourceVersion;
-    if (!isConclusive) return;
+    if (!hasChanged) return;
     try {
       for (const index of this.#indexes) index.move(key, previous, current);
       this.changes.emit({ key, previous, current });
@@ -213,14 +207,14 @@ export class Informer<T extends KubeObject = KubeObject> implements Endpoint {
   }
 
   #setProblem(problem: string | undefined, served = this.served): void {
-    const isConclusive = (problem === undefined) !== this.synced || served !== this.served;
+    const hasChanged = (problem === undefined) !== this.synced || served !== this.served;
     if (problem !== undefined && problem !== this.problem)
       this.api.context.log.warn({ kind: this.type.kind, reason: problem }, 'cannot follow Kubernetes; trying again');
     // A watch that resumes never says when it has caught up, so after a failure only a list shows what is true.
     if (problem !== undefined) this.#resourceVersion = undefined;
     this.problem = problem;
     this.served = served;
-    if (isConclusive) this.syncChanges.emit();
+    if (hasChanged) this.syncChanges.emit();
   }
 }
 

@@ -37,12 +37,14 @@ export interface Endpoint {
   readonly plural: string;
 }
 
+type Versions = readonly [string, ...string[]];
+
 /** A kind of object as the bridge watches it. */
 export interface ResourceType<T extends KubeObject = KubeObject> {
   /** Empty for the core group. */
   readonly group: string;
   /** The first that the cluster serves is used. */
-  readonly versions: readonly [string, ...string[]];
+  readonly versions: Versions;
   readonly kind: string;
   readonly plural: string;
   /** Its definition may be missing, and come later. */
@@ -51,6 +53,21 @@ export interface ResourceType<T extends KubeObject = KubeObject> {
   /** Keeps what is needed of an object. It saves memory, and a change to anything else wakes nobody. */
   readonly slim?: (object: T) => T;
 }
+
+const pluralOf = (kind: string): string => `${kind.toLowerCase().replace(/y$/, 'ie')}s`;
+
+/** A type of Kubernetes' own, at v1. */
+export function builtInType<T extends KubeObject>(kind: string, group = ''): ResourceType<T> {
+  return { group, versions: ['v1'], kind, plural: pluralOf(kind) };
+}
+
+export function customType<T extends KubeObject>(kind: string, group: string, ...versions: Versions): ResourceType<T> {
+  return { group, versions, kind, plural: pluralOf(kind), isCustom: true };
+}
+
+/** Those labels or annotations whose keys pass. */
+export const pick = (texts: ObjectMeta['labels'], keeps: (key: string) => boolean): Record<string, string> =>
+  Object.fromEntries(Object.entries(texts ?? {}).filter(([key]) => keeps(key)));
 
 export const keyOf = ({ namespace, name }: Name): string => (namespace ? `${namespace}/${name}` : name);
 
@@ -81,16 +98,9 @@ export function pathOf(
   return steps.map((step) => (step === undefined ? '' : `/${encodeURIComponent(step)}`)).join('');
 }
 
-export const ownerReferenceTo = (
-  { apiVersion, kind, metadata: { name, uid } }: KubeObject,
-  controller = false,
-): OwnerReference => ({
-  apiVersion,
-  kind,
-  name,
-  uid,
-  controller,
-});
+export function ownerReferenceTo({ apiVersion, kind, metadata }: KubeObject, controller = false): OwnerReference {
+  return { apiVersion, kind, name: metadata.name, uid: metadata.uid, controller };
+}
 
 /** Kubernetes keeps times to the second. */
 export const kubeTime = (time: number | string): string => new Date(time).toISOString().replace(/\.\d+Z$/, 'Z');

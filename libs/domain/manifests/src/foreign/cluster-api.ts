@@ -220,7 +220,7 @@ const format = (version: string, spec: z.ZodType<Check['spec']>, pathOf: PathOf)
   kind: 'MachineHealthCheck',
   apiVersions: [`cluster.x-k8s.io/${version}`],
   schema: z.strictObject({ ...checkFields, spec }),
-  convert: (check, conversion) => [convert(check, pathOf, conversion)],
+  convert: (check, conversion) => convert(check, pathOf, conversion),
 });
 
 const inSpec: PathOf = (field) => ['spec', field];

@@ -1,4 +1,4 @@
-import { kinds, RemediationPolicy, type Draft, type RemediationPolicySpec } from '@muster/contracts';
+import { kinds, type Draft, type RemediationPolicy, type RemediationPolicySpec } from '@muster/contracts';
 import { z } from 'zod';
 import type { Conversion, Converted } from '../format.ts';
 import { templateFields } from '../native/remediation-policy.ts';
@@ -10,7 +10,7 @@ import { LIMITS } from '../schema/limits.ts';
 import { ignored, without } from '../schema/metadata.ts';
 import { misspeltWord } from '../schema/suggest.ts';
 import { describeIssue } from '../schema/wording.ts';
-import { identify, objectFields, type ForeignObject } from './object.ts';
+import { convertTo, objectFields, type ForeignObject } from './object.ts';
 
 /** Annotations by which a check opts in to what its own tool lacks. */
 const OPT_INS = {
@@ -72,24 +72,20 @@ export function nativeRules(
 
 /** Neither tool limits its repairs, waits between them or gives up, unless the check opts in. */
 export function policyOf(check: ForeignObject, spec: Draft<RemediationPolicySpec>, conversion: Conversion): Converted {
-  const { name, namespace, source } = identify(check, conversion.namespace);
-  const { labels, annotations = {} } = check.metadata;
+  const { annotations = {} } = check.metadata;
   const opted = optIns.parse(annotations);
-  const resource = RemediationPolicy.create({
-    metadata: { name, namespace, labels, annotations: without(annotations, [CONVERSION_DATA]) },
-    spec: {
-      ...spec,
-      afterLastStep: 'wait',
-      backoff: '0s',
-      maxAttempts: opted['muster.dev/max-attempts'] ?? UNLIMITED,
-      maxInFlight: opted['muster.dev/max-in-flight'] ?? UNLIMITED,
-      stormCooldown: opted['muster.dev/storm-cooldown'] ?? spec.stormCooldown,
-      atLeastOne: opted['muster.dev/at-least-one'] === 'true',
-    },
-    status: { source },
+  const metadata = { ...check.metadata, annotations: without(annotations, [CONVERSION_DATA]) };
+  const converted = convertTo(kinds.RemediationPolicy, { ...check, metadata }, conversion.namespace, {
+    ...spec,
+    afterLastStep: 'wait',
+    backoff: '0s',
+    maxAttempts: opted['muster.dev/max-attempts'] ?? UNLIMITED,
+    maxInFlight: opted['muster.dev/max-in-flight'] ?? UNLIMITED,
+    stormCooldown: opted['muster.dev/storm-cooldown'] ?? spec.stormCooldown,
+    atLeastOne: opted['muster.dev/at-least-one'] === 'true',
   });
-  adviseOnOptIns(resource, conversion);
-  return { kind: kinds.RemediationPolicy, resource };
+  adviseOnOptIns(converted.resource, conversion);
+  return converted;
 }
 
 function adviseOnOptIns({ metadata, spec }: RemediationPolicy, { warn }: Conversion): void {

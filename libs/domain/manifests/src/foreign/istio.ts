@@ -1,4 +1,4 @@
-import { kinds, Workload, WorkloadGroup, type Check, type Draft } from '@muster/contracts';
+import { kinds, type Check, type Draft, type Workload } from '@muster/contracts';
 import { isLabelValue, type Texts } from '@muster/contracts/core';
 import { normaliseName } from '@muster/domain/model';
 import { z } from 'zod';
@@ -11,7 +11,7 @@ import { fields } from '../schema/fields.ts';
 import { LIMITS } from '../schema/limits.ts';
 import { without } from '../schema/metadata.ts';
 import { labelKey, labelValue } from '../schema/names.ts';
-import { identify, objectFields } from './object.ts';
+import { convertTo, objectFields } from './object.ts';
 
 const API_VERSIONS = ['networking.istio.io/v1', 'networking.istio.io/v1beta1', 'networking.istio.io/v1alpha3'] as const;
 
@@ -134,9 +134,8 @@ const workloadEntry: Format<z.output<typeof entryDocument>> = {
   kind: 'WorkloadEntry',
   apiVersions: API_VERSIONS,
   schema: entryDocument,
-  convert(document, { namespace: defaultNamespace, warn }) {
+  convert(document, { namespace, warn }) {
     const { spec, metadata } = document;
-    const { name, namespace, source } = identify(document, defaultNamespace);
     const allLabels = { ...spec.labels, ...metadata.labels };
     const annotations = without(metadata.annotations ?? {}, CONNECTION_ANNOTATIONS);
 
@@ -149,16 +148,12 @@ const workloadEntry: Format<z.output<typeof entryDocument>> = {
       warn(['metadata', 'annotations', AUTO_REGISTRATION], `${cause}; for automatic cleanup, apply its group instead`);
     }
 
-    const resource = Workload.create({
-      metadata: { name, namespace, labels: validLabels(allLabels), annotations },
-      spec: {
-        ...instanceOf(spec, allLabels, name),
-        address: spec.address,
-        reporting: reportingFor(annotations[HEALTH_CHECKS]),
-      },
-      status: { source },
+    const entry = { ...document, metadata: { ...metadata, labels: validLabels(allLabels), annotations } };
+    return convertTo(kinds.Workload, entry, namespace, {
+      ...instanceOf(spec, allLabels, metadata.name),
+      address: spec.address,
+      reporting: reportingFor(annotations[HEALTH_CHECKS]),
     });
-    return [{ kind: kinds.Workload, resource }];
   },
 };
 
@@ -166,9 +161,8 @@ const workloadGroup: Format<z.output<typeof groupDocument>> = {
   kind: 'WorkloadGroup',
   apiVersions: API_VERSIONS,
   schema: groupDocument,
-  convert(document, { namespace: defaultNamespace, warn }) {
+  convert(document, { namespace, warn }) {
     const { spec, metadata } = document;
-    const { name, namespace, source } = identify(document, defaultNamespace);
     const allLabels = { ...spec.template.labels, ...spec.metadata?.labels };
     const annotations = spec.metadata?.annotations ?? {};
 
@@ -179,20 +173,15 @@ const workloadGroup: Format<z.output<typeof groupDocument>> = {
 
     // A probe on the VM turns health checks on whatever the annotation says, so a group never ignores reports.
     const required = spec.probe !== undefined || reportingFor(annotations[HEALTH_CHECKS]) === 'required';
-    const resource = WorkloadGroup.create({
-      metadata: { name, namespace, labels: metadata.labels, annotations: metadata.annotations },
-      spec: {
-        template: {
-          ...instanceOf(spec.template, allLabels, name),
-          labels: validLabels(without(allLabels, [OLD_LOCALITY_LABEL])),
-          annotations,
-          reporting: required ? 'required' : '',
-        },
-        checks: spec.probe && [toCheck(spec.probe)],
+    return convertTo(kinds.WorkloadGroup, document, namespace, {
+      template: {
+        ...instanceOf(spec.template, allLabels, metadata.name),
+        labels: validLabels(without(allLabels, [OLD_LOCALITY_LABEL])),
+        annotations,
+        reporting: required ? 'required' : '',
       },
-      status: { source },
+      checks: spec.probe && [toCheck(spec.probe)],
     });
-    return [{ kind: kinds.WorkloadGroup, resource }];
   },
 };
 

@@ -1,4 +1,4 @@
-import { kinds, MemberRoll, Mesh, MeshMember, Namespace, type Draft, type Resource } from '@muster/contracts';
+import { kinds } from '@muster/contracts';
 import { isDnsLabel } from '@muster/contracts/core';
 import { z } from 'zod';
 import type { Format } from '../format.ts';
@@ -6,7 +6,7 @@ import { distinctEntries, memberSelectors, meshRef, soleName } from '../native/m
 import { report, textLike } from '../schema/building.ts';
 import { fields } from '../schema/fields.ts';
 import { ignored } from '../schema/metadata.ts';
-import { identify, objectFields, type ForeignObject } from './object.ts';
+import { convertTo, objectFields } from './object.ts';
 
 const soleObject = { ...objectFields, metadata: objectFields.metadata.extend({ name: soleName }) };
 
@@ -43,12 +43,6 @@ const namespaceDocument = z.strictObject({
   spec: ignored,
 });
 
-function outline(document: ForeignObject, defaultNamespace: string): Pick<Draft<Resource>, 'metadata' | 'status'> {
-  const { name, namespace, source } = identify(document, defaultNamespace);
-  const { labels, annotations } = document.metadata;
-  return { metadata: { name, namespace, labels, annotations }, status: { source } };
-}
-
 const controlPlane: Format<z.output<typeof planeDocument>> = {
   kind: 'ServiceMeshControlPlane',
   apiVersions: ['maistra.io/v2', 'maistra.io/v1'],
@@ -57,8 +51,7 @@ const controlPlane: Format<z.output<typeof planeDocument>> = {
     const { mode, ...rest } = document.spec;
     for (const field of Object.keys(rest)) warn(['spec', field], 'configures an Istio installation; it has no effect');
     const defaultMemberSelectors = mode === 'ClusterWide' ? [{ matchLabels: { 'istio-injection': 'enabled' } }] : [];
-    const resource = Mesh.create({ ...outline(document, namespace), spec: { defaultMemberSelectors } });
-    return [{ kind: kinds.Mesh, resource }];
+    return convertTo(kinds.Mesh, document, namespace, { defaultMemberSelectors });
   },
 };
 
@@ -66,20 +59,15 @@ const member: Format<z.output<typeof memberDocument>> = {
   kind: 'ServiceMeshMember',
   apiVersions: ['maistra.io/v1'],
   schema: memberDocument,
-  convert(document, { namespace }) {
-    const spec = { meshRef: document.spec.controlPlaneRef };
-    return [{ kind: kinds.MeshMember, resource: MeshMember.create({ ...outline(document, namespace), spec }) }];
-  },
+  convert: (document, { namespace }) =>
+    convertTo(kinds.MeshMember, document, namespace, { meshRef: document.spec.controlPlaneRef }),
 };
 
 const roll: Format<z.output<typeof rollDocument>> = {
   kind: 'ServiceMeshMemberRoll',
   apiVersions: ['maistra.io/v1'],
   schema: rollDocument,
-  convert(document, { namespace }) {
-    const resource = MemberRoll.create({ ...outline(document, namespace), spec: document.spec });
-    return [{ kind: kinds.MemberRoll, resource }];
-  },
+  convert: (document, { namespace }) => convertTo(kinds.MemberRoll, document, namespace, document.spec),
 };
 
 /** Kubernetes' own, whose labels a roll's selectors read. */
@@ -87,11 +75,8 @@ const kubernetesNamespace: Format<z.output<typeof namespaceDocument>> = {
   kind: 'Namespace',
   apiVersions: ['v1'],
   schema: namespaceDocument,
-  convert(document) {
-    const clusterScoped = { ...document, metadata: { ...document.metadata, namespace: '' } };
-    const spec = { terminating: document.metadata.deletionTimestamp !== undefined };
-    return [{ kind: kinds.Namespace, resource: Namespace.create({ ...outline(clusterScoped, ''), spec }) }];
-  },
+  convert: (document) =>
+    convertTo(kinds.Namespace, document, '', { terminating: document.metadata.deletionTimestamp !== undefined }),
 };
 
 export const maistra: readonly Format[] = [controlPlane, member, roll, kubernetesNamespace];

@@ -110,7 +110,7 @@ function budgetOf({ spec }: Check, { warn }: Conversion): Draft<RemediationPolic
   return { minHealthy: OLD_MIN_HEALTHY };
 }
 
-const nodeHealthCheck: Format<Check> = {
+export const nodeHealthCheck: Format<Check> = {
   kind: 'NodeHealthCheck',
   apiVersions: ['remediation.medik8s.io/v1alpha1'],
   schema: document,
@@ -138,8 +138,6 @@ const nodeHealthCheck: Format<Check> = {
       paused: pauseRequests.length > 0,
     };
     const { kind, resource } = policyOf({ ...check, metadata: { ...check.metadata, namespace: '' } }, spec, conversion);
-    return [{ kind, resource: { ...resource, metadata: { ...resource.metadata, namespace } } }];
+    return { kind, resource: { ...resource, metadata: { ...resource.metadata, namespace } } };
   },
 };
-
-export const medik8s: readonly Format[] = [nodeHealthCheck];

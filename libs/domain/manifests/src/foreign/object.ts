@@ -1,4 +1,4 @@
-import type { Draft, Source } from '@muster/contracts';
+import type { Draft, Kind, Resource } from '@muster/contracts';
 import { normaliseName } from '@muster/domain/model';
 import { z } from 'zod';
 import { ignored, metadata } from '../schema/metadata.ts';
@@ -13,11 +13,16 @@ export const objectFields = {
 
 export type ForeignObject = z.output<z.ZodObject<typeof objectFields>>;
 
-/** What a foreign object is called in Muster, and the record of what it was called before. */
-export function identify(
-  { apiVersion, kind, metadata }: ForeignObject,
+/** A foreign object as a resource, with the record of what it was called before. */
+export function convertTo<T extends Resource>(
+  kind: Kind<T>,
+  { apiVersion, kind: sourceKind, metadata }: ForeignObject,
   defaultNamespace: string,
-): { name: string; namespace: string; source: Draft<Source> } {
-  const { name, namespace = defaultNamespace } = metadata;
-  return { name: normaliseName(name), namespace, source: { apiVersion, kind, namespace, name } };
+  spec: Draft<T['spec']>,
+): { kind: Kind<T>; resource: T } {
+  const { name, labels, annotations } = metadata;
+  const namespace = kind.namespaced ? (metadata.namespace ?? defaultNamespace) : '';
+  const source = { apiVersion, kind: sourceKind, namespace, name };
+  const draft = { metadata: { name: normaliseName(name), namespace, labels, annotations }, spec, status: { source } };
+  return { kind, resource: kind.codec.create(draft as Draft<T>) };
 }

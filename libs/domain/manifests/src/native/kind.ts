@@ -68,7 +68,7 @@ export function nativeKind<T extends Resource>(kind: Kind<T>, definition: Defini
       };
       const resource = kind.codec.create(draft as Draft<T>);
       definition.advise?.(resource, conversion.warn);
-      return [{ kind, resource, ...(resourceVersion !== undefined && { resourceVersion }) }];
+      return { kind, resource, ...(resourceVersion !== undefined && { resourceVersion }) };
     },
   };
   return format;

@@ -27,13 +27,13 @@ export function nodesOf({ targets, repairer }: CheckParts, policy: RemediationPo
   return [...names].sort().map((name) => ({
     name,
     standing: repairer.evaluate(name, policy, now)?.verdict.standing,
-    repair: repairer.activeOf(name),
+    repair: targets.activeRepairOf(name),
     requests: repairer.requests.of(name).filter((request) => repairer.isOwn(request, policy)),
   }));
 }
 
 /** A Node is not healthy while a request for it exists. The engine cannot see one that outlasts its repair. */
-export async function budgetObjection(
+export async function budgetBlockingReason(
   parts: CheckParts,
   policy: RemediationPolicy,
   clock: Clock,

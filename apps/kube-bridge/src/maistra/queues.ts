@@ -6,7 +6,7 @@ import { nameIn, type KubeObject, type ObjectChange } from '@muster/platform/kub
 import { Reconciler } from '../reconciler.ts';
 import type { Copies } from './copies.ts';
 import { Differences } from './differences.ts';
-import { MemberKeeper } from './members.ts';
+import { MemberReconciler } from './members.ts';
 import type { Meshes } from './meshes.ts';
 import { homeOf, soleKeyIn } from './objects.ts';
 import { reconcileRoll } from './rolls.ts';
@@ -22,10 +22,10 @@ function isEdit({ previous, current }: ObjectChange<KubeObject>): boolean {
 }
 
 /** Runs the passes over members and rolls, each when something that it reads has changed. */
-export function keepMeshes(term: Term, meshes: Meshes, copies: readonly Copies[]): void {
+export function runQueues(term: Term, meshes: Meshes, copies: readonly Copies[]): void {
   const { scope } = term;
   const { view } = meshes;
-  const keeper = new MemberKeeper(term, meshes, copies);
+  const reconciler = new MemberReconciler(term, meshes, copies);
   const differences = new Differences(term, meshes);
   /** The members whose latest pass found Muster behind the cluster. */
   const waiting = new Set<string>();
@@ -37,7 +37,7 @@ export function keepMeshes(term: Term, meshes: Meshes, copies: readonly Copies[]
     const { namespace = '', name } = nameIn(key);
     const outcomes = [
       name === SOLE_NAME ? differences.compare(namespace) : undefined,
-      await keeper.reconcile(key).catch(retryIfStale),
+      await reconciler.reconcile(key).catch(retryIfStale),
     ];
     if (!outcomes.includes('wait')) waiting.delete(key);
     return outcomes.findLast((outcome) => typeof outcome === 'number');
