@@ -2,6 +2,7 @@ import { SECOND } from '@muster/contracts/core';
 import type { Bus } from '@muster/platform/nats';
 
 const PAGE = 1000;
+const PATIENCE = { timeout: 5 * SECOND };
 /** Every server answers a ping, and nothing says how many there are. */
 const GATHER_MS = 250;
 
@@ -29,7 +30,7 @@ export class Connections {
     const { connection } = this.system;
     const query = (offset: number): string => JSON.stringify({ auth: true, user, offset, limit: PAGE });
     const pages: Connection[][] = [];
-    const options = { strategy: 'stall', maxWait: 5 * SECOND, stall: GATHER_MS } as const;
+    const options = { strategy: 'stall', maxWait: PATIENCE.timeout, stall: GATHER_MS } as const;
     for await (const reply of await connection.requestMany('$SYS.REQ.SERVER.PING.CONNZ', query(0), options)) {
       pages.push(connectionsIn(reply.json<Listing>()));
     }
@@ -38,10 +39,8 @@ export class Connections {
     const all = pages.flat();
     for (let page of pages) {
       for (let offset = PAGE; page.length === PAGE; offset += PAGE) {
-        const reply = await connection.request(`$SYS.REQ.SERVER.${page[0]?.server ?? ''}.CONNZ`, query(offset), {
-          timeout: 5 * SECOND,
-        });
-        page = connectionsIn(reply.json<Listing>());
+        const subject = `$SYS.REQ.SERVER.${page[0]?.server ?? ''}.CONNZ`;
+        page = connectionsIn((await connection.request(subject, query(offset), PATIENCE)).json<Listing>());
         all.push(...page);
       }
     }
@@ -49,8 +48,6 @@ export class Connections {
   }
 
   async cut({ server, cid }: Connection): Promise<void> {
-    await this.system.connection.request(`$SYS.REQ.SERVER.${server}.KICK`, JSON.stringify({ cid }), {
-      timeout: 5 * SECOND,
-    });
+    await this.system.connection.request(`$SYS.REQ.SERVER.${server}.KICK`, JSON.stringify({ cid }), PATIENCE);
   }
 }

@@ -1,4 +1,4 @@
-import type { HealthEvent, Selector } from '@muster/contracts';
+import type { HealthEvent } from '@muster/contracts';
 import { messageOf, parseSince } from '@muster/contracts/core';
 import { fields } from '@muster/domain/manifests';
 import {
@@ -18,16 +18,9 @@ export type Traits = Pick<HealthEvent, 'namespace' | 'labels'> &
   Partial<Pick<HealthEvent, 'service' | 'workload' | 'state' | 'mesh' | 'agent'>>;
 
 /** Every part that is set must hold. */
-export interface Filter {
-  readonly namespace?: string;
+export interface Filter extends Readonly<z.output<typeof filterQuery>> {
   /** The namespaces that the caller may see, if not all. */
   readonly within?: readonly string[];
-  readonly service?: string;
-  readonly workload?: string;
-  readonly state?: readonly string[];
-  readonly labelSelector?: Selector;
-  readonly mesh?: string;
-  readonly agent?: string;
 }
 
 export function matches(filter: Filter, traits: Traits): boolean {

@@ -124,10 +124,10 @@ function causesInRecord({ metadata, spec, status }: RemediationPolicy, { standin
     const message = 'the policy is a dry run, so it records a repair and sends nothing';
     causes.push({ reason: 'DryRun', message, cure: 'set its dryRun to false' });
   }
-  const blockingReason = findCondition(status.conditions, 'InDoubt');
-  if (blockingReason?.status === 'True' && standing === 'unhealthy') {
+  const inDoubt = findCondition(status.conditions, 'InDoubt');
+  if (inDoubt?.status === 'True' && standing === 'unhealthy') {
     const cure = 'check on the service or agent that it names; repairs go on once the doubt is gone';
-    causes.push({ reason: 'InDoubt', message: `the policy is in doubt: ${blockingReason.message}`, cure });
+    causes.push({ reason: 'InDoubt', message: `the policy is in doubt: ${inDoubt.message}`, cure });
   }
   if (status.observedGeneration !== metadata.generation) {
     const message = `the remediation service has not yet taken in generation ${metadata.generation} of the policy`;

@@ -11,8 +11,6 @@ export function requireAccess(route: Operation, caller: Caller, namespace: strin
   requireRole(leastRoleOf(route), deed, caller);
   if (namespace !== '') return requireNamespace(namespace, caller);
   if (caller.namespaces.length === 0 || reach === 'filtered') return;
-  throw new MusterError(
-    'forbidden',
-    `${caller.name} may not ${deed}, which concerns every namespace; use a token that is not limited to some`,
-  );
+  const cure = 'use a token that is not limited to some';
+  throw new MusterError('forbidden', `${caller.name} may not ${deed}, which concerns every namespace; ${cure}`);
 }

@@ -6,13 +6,13 @@ import type { Store } from '@muster/platform/store';
 import fastify, { type FastifyInstance, type FastifyReply, type FastifyServerFactory } from 'fastify';
 import type { ZodTypeProvider } from 'fastify-type-provider-zod';
 import { z } from 'zod';
-import { EventStreams, type StreamLimit } from '../streams/event-stream.ts';
+import { EventStreams } from '../streams/event-stream.ts';
 import { requireAccess } from './access.ts';
 import { inBatches } from './batches.ts';
 import type { Callers } from './callers.ts';
 import { refusalOf, type OwnNames } from './guard.ts';
-import { PROBLEM_TYPE, problemOf, ProtocolError } from './problems.ts';
-import { pathParameters, urlOf, type Route } from './route.ts';
+import { ProtocolError, sendProblem } from './problems.ts';
+import { pathParameters, urlOf, type Answer, type Route } from './route.ts';
 import { validateQuery, validatorCompiler } from './validation.ts';
 
 const LARGEST_BODY_MIB = 1;
@@ -21,9 +21,11 @@ const NOBODY: Caller = { name: 'anonymous', role: 'agent', namespaces: [], meshe
 const COMMON_HEADERS = { 'Cache-Control': 'no-store', 'X-Content-Type-Options': 'nosniff' };
 const NO_QUERY = z.strictObject({});
 
+export type AppSettings = OwnNames & { readonly maxStreams: number };
+
 export function createApp(
   store: Store,
-  settings: OwnNames & StreamLimit,
+  settings: AppSettings,
   callers: Callers,
   routes: readonly Route[],
   serverFactory: FastifyServerFactory,
@@ -34,12 +36,8 @@ export function createApp(
   // Pulls and acknowledgements are POSTs, and would fill the log.
   const forReaders = new Set<string | undefined>(routes.filter(({ role }) => role === 'reader').map(urlOf));
   const requests = context.metrics.counter('http_requests_total', 'Requests answered', ['method', 'route', 'status']);
-  const fail = (error: unknown, _request: unknown, reply: FastifyReply): void => {
-    const problem = problemOf(explain(error, context.log));
-    if (problem.code === 'unauthenticated') reply.header('WWW-Authenticate', 'Bearer realm="muster"');
-    if (problem.code === 'unavailable') reply.header('Retry-After', 1);
-    reply.code(problem.status).headers(COMMON_HEADERS).type(PROBLEM_TYPE).send(problem);
-  };
+  const fail = (error: unknown, _request: unknown, reply: FastifyReply): void =>
+    sendProblem(reply.headers(COMMON_HEADERS), explain(error, context.log));
 
   const app = fastify({
     serverFactory,
@@ -108,13 +106,7 @@ export function createApp(
         const answer = await route.handle({ path, caller, query, body: raw.body, headers, signal: departureOf(reply) });
         // A pull may have waited for a minute, and outlasted its token.
         if (route.role === 'reader') callers.identify(headers.authorization);
-        if ('items' in answer) return sendList(reply, answer.items, answer.isBare);
-        if (!('events' in answer)) {
-          return reply
-            .code(answer.status ?? 200)
-            .headers({ ...COMMON_HEADERS, ...answer.headers })
-            .send(answer.body);
-        }
+        if (!answer || !('events' in answer)) return send(reply.headers(COMMON_HEADERS), answer ?? { status: 204 });
         streams.requireCapacity();
         streams.open(reply.hijack().raw, COMMON_HEADERS, (stream) => {
           callers.limit(stream.scope, caller);
@@ -134,12 +126,16 @@ function departureOf({ raw }: FastifyReply): AbortSignal {
   return controller.signal;
 }
 
-function sendList(reply: FastifyReply, items: Iterable<object>, isBare = false): FastifyReply {
-  const list = Readable.from(inBatches(listOf(items, isBare)), { objectMode: false });
-  return reply.headers(COMMON_HEADERS).type('application/json; charset=utf-8').send(list);
+function send(reply: FastifyReply, answer: Exclude<Answer, { events: unknown }>): FastifyReply {
+  if (!('items' in answer)) {
+    const { status = 200, headers = {}, body } = answer;
+    return reply.code(status).headers(headers).send(body);
+  }
+  const list = Readable.from(inBatches(listOf(answer.items, answer.isBare)), { objectMode: false });
+  return reply.type('application/json; charset=utf-8').send(list);
 }
 
-function* listOf(items: Iterable<object>, isBare: boolean): Generator<Buffer> {
+function* listOf(items: Iterable<object>, isBare = false): Generator<Buffer> {
   yield Buffer.from(isBare ? '[' : '{"items":[');
   let count = 0;
   for (const item of items) yield Buffer.from(`${count++ === 0 ? '' : ','}${JSON.stringify(item)}`);

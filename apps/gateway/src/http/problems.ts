@@ -1,8 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import { hideTokens, MusterError, type ErrorCode } from '@muster/contracts/core';
 import { formatProblem, type Problem } from '@muster/domain/manifests';
-
-export const PROBLEM_TYPE = 'application/problem+json; charset=utf-8';
+import type { FastifyReply } from 'fastify';
 
 /** Enough to go on with, and a bound on the answer to a request that is wrong throughout. */
 const MOST_PROBLEMS = 50;
@@ -19,16 +18,6 @@ const STATUSES: Readonly<Record<string, number>> = {
   internal: 500,
   unavailable: 503,
 } satisfies Record<ErrorCode, number>;
-
-/** RFC 9457. */
-export interface ProblemDocument {
-  readonly type: 'about:blank';
-  readonly title: string;
-  readonly status: number;
-  readonly detail: string;
-  readonly code: ErrorCode;
-  readonly errors?: readonly Problem[];
-}
 
 /** A request with wrong fields or parameters. */
 export class ValidationError extends MusterError {
@@ -54,15 +43,14 @@ export class ProtocolError extends MusterError {
   }
 }
 
-export function problemOf(error: MusterError): ProblemDocument {
+/** Answers as RFC 9457 says. */
+export function sendProblem(reply: FastifyReply, error: MusterError): void {
+  const { code, message: detail } = error;
   // A service of a later release may answer with a code that this one lacks.
-  const status = error instanceof ProtocolError ? error.status : (STATUSES[error.code] ?? 500);
-  return {
-    type: 'about:blank',
-    title: STATUS_CODES[status] ?? '',
-    status,
-    detail: error.message,
-    code: error.code,
-    errors: error instanceof ValidationError ? error.problems : undefined,
-  };
+  const status = error instanceof ProtocolError ? error.status : (STATUSES[code] ?? 500);
+  const errors = error instanceof ValidationError ? error.problems : undefined;
+  if (code === 'unauthenticated') reply.header('WWW-Authenticate', 'Bearer realm="muster"');
+  if (code === 'unavailable') reply.header('Retry-After', 1);
+  reply.code(status).type('application/problem+json; charset=utf-8');
+  reply.send({ type: 'about:blank', title: STATUS_CODES[status] ?? '', status, detail, code, errors });
 }

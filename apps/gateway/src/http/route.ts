@@ -76,7 +76,8 @@ export interface Operation<Query = unknown, Body = unknown> {
 
 /** Routes are data, so that whatever must hold for all of them is done in one place. */
 export interface Route<Query = unknown, Body = unknown> extends Operation<Query, Body> {
-  handle(request: Request<Query, Body>): Answer | Promise<Answer>;
+  /** To return nothing is to answer 204. */
+  handle(request: Request<Query, Body>): Answer | Promise<Answer | undefined> | Promise<void>;
 }
 
 export const route = <Query, Body>(

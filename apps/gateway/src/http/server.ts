@@ -5,10 +5,8 @@ import { SECOND } from '@muster/contracts/core';
 import { listen, type Address } from '@muster/platform/runtime';
 import type { Store } from '@muster/platform/store';
 import { withOpenApi } from '../routes/openapi.ts';
-import type { StreamLimit } from '../streams/event-stream.ts';
-import { createApp } from './app.ts';
+import { createApp, type AppSettings } from './app.ts';
 import type { Callers } from './callers.ts';
-import type { OwnNames } from './guard.ts';
 import type { Route } from './route.ts';
 import { readTls, type TlsFiles } from './tls.ts';
 
@@ -21,7 +19,7 @@ const SHUTDOWN_GRACE_MS = SECOND;
 /** Serves the routes, their description and the process's endpoints on one port, and returns its URL. */
 export async function serve(
   store: Store,
-  settings: Address & OwnNames & TlsFiles & StreamLimit,
+  settings: Address & AppSettings & TlsFiles,
   callers: Callers,
   routes: readonly Route[],
 ): Promise<string> {

@@ -17,9 +17,7 @@ export function readTls({ tlsCert, tlsKey }: TlsFiles): { cert: Buffer; key: Buf
     createSecureContext(pair);
     return pair;
   } catch (error) {
-    throw new MusterError(
-      'usage',
-      `cannot use --tls-cert and --tls-key: ${messageOf(error)}; name a certificate and its key, in PEM`,
-    );
+    const cure = 'name a certificate and its key, in PEM';
+    throw new MusterError('usage', `cannot use --tls-cert and --tls-key: ${messageOf(error)}; ${cure}`);
   }
 }

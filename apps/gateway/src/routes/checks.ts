@@ -5,7 +5,7 @@ import { CHECK_ROLES, checksOf, LONGEST_CHECK_MESSAGE } from '@muster/domain/mod
 import { call, type Bus } from '@muster/platform/nats';
 import { titleOf } from '@muster/platform/store';
 import { z } from 'zod';
-import { route, timeToLive, type Answer, type Request, type Route } from '../http/route.ts';
+import { route, timeToLive, type Request, type Route } from '../http/route.ts';
 import type { HealthView } from '../views/health.ts';
 import type { WorkloadView } from '../views/workloads.ts';
 import { writerQuery } from './writers.ts';
@@ -24,7 +24,7 @@ type CheckRequest = Request<z.output<typeof writerQuery>, unknown>;
 
 export function checkRoutes(bus: Bus, health: HealthView, workloads: WorkloadView): Route[] {
   /** The check and its workload are those of the path, and its writer is that of the query. */
-  async function setCheck({ path, query }: CheckRequest, { result, added, remove }: Draft<SetCheck>): Promise<Answer> {
+  async function setCheck({ path, query }: CheckRequest, { result, added, remove }: Draft<SetCheck>): Promise<void> {
     const request = SetCheck.create({
       namespace: path.namespace,
       workload: path.name,
@@ -35,7 +35,6 @@ export function checkRoutes(bus: Bus, health: HealthView, workloads: WorkloadVie
     });
     await call(bus, apiCalls.setCheck, request);
     await health.catchUp();
-    return { status: 204 };
   }
 
   return [
@@ -83,10 +82,8 @@ async function runChecks(bus: Bus, workload: Workload, only: string | undefined)
     throw new MusterError('not-found', `${title} has no check ${only} that an agent runs; ${known}`);
   }
   if (agent === '' || !session) {
-    throw new MusterError(
-      'conflict',
-      `no agent reports for ${title}, so its checks cannot run; add it to an agent's file`,
-    );
+    const cure = "add it to an agent's file";
+    throw new MusterError('conflict', `no agent reports for ${title}, so its checks cannot run; ${cure}`);
   }
   // The checks run side by side, but each may first have to finish a run that is under way.
   const slowest = Math.max(0, ...checks.map(({ timeoutSeconds }) => timeoutSeconds * SECOND));

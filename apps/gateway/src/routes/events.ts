@@ -8,7 +8,7 @@ import { route, type Route } from '../http/route.ts';
 import { NO_CURSOR, readCursor } from '../streams/cursor.ts';
 import { frame } from '../streams/event-stream.ts';
 import { Replay } from '../streams/replay.ts';
-import type { Subscription } from '../streams/subscription.ts';
+import type { StreamClient } from '../streams/client.ts';
 import type { HealthView } from '../views/health.ts';
 
 export const eventRoutes = (health: HealthView): Route[] => [
@@ -30,35 +30,31 @@ export const eventRoutes = (health: HealthView): Route[] => [
       const lastId = [headers['last-event-id']?.toString(), cursor].find(Boolean);
       return {
         events: (stream) =>
-          health.feed.serve(stream, filter, async (subscription, isAfterReset) => {
+          health.feed.serve(stream, filter, async (client, isAfterReset) => {
             const isFresh = lastId === undefined && !isAfterReset;
-            if (isFresh && start) return replaySince(health, subscription, start);
-            if (lastId !== undefined && !isAfterReset && (await resume(health, subscription, lastId))) return;
-            if (!subscription.scope.isOver()) await sendSnapshot(health, subscription, { reset: !isFresh });
+            if (isFresh && start) return replaySince(health, client, start);
+            if (lastId !== undefined && !isAfterReset && (await resume(health, client, lastId))) return;
+            if (!client.scope.isOver()) await sendSnapshot(health, client, !isFresh);
           }),
       };
     },
   }),
 ];
 
-async function sendSnapshot(
-  health: HealthView,
-  subscription: Subscription,
-  { reset }: { reset: boolean },
-): Promise<void> {
-  const { stream, filter } = subscription;
+async function sendSnapshot(health: HealthView, client: StreamClient, isReset: boolean): Promise<void> {
+  const { stream, filter } = client;
   const events = health.list(filter);
-  subscription.clearBacklog();
-  subscription.position = health.watch.position;
-  const synced = frame('synced', {}, health.cursorAt(subscription.position));
-  if (reset) await stream.send([frame('reset', {}, NO_CURSOR)]);
+  client.clearBacklog();
+  client.position = health.watch.position;
+  const synced = frame('synced', {}, health.cursorAt(client.position));
+  if (isReset) await stream.send([frame('reset', {}, NO_CURSOR)]);
   await stream.send(lazily(events, (event) => frame('health', event, NO_CURSOR)));
   await stream.send([synced]);
 }
 
 /** Sends what the client has missed. False if its cursor is of no use. */
-async function resume(health: HealthView, subscription: Subscription, lastId: string): Promise<boolean> {
-  const { scope } = subscription;
+async function resume(health: HealthView, client: StreamClient, lastId: string): Promise<boolean> {
+  const { scope } = client;
   const cursor = readCursor(lastId, health.watch.epoch, health.clock.now());
   if (!cursor) return false;
   // A cursor from another gateway may be ahead of this one's watch.
@@ -66,36 +62,36 @@ async function resume(health: HealthView, subscription: Subscription, lastId: st
     const lastSequence = await persist(health, scope, () => health.lastSequence());
     if (lastSequence === undefined || cursor.sequence > lastSequence) return false;
   }
-  await replayAfter(health, subscription, cursor.sequence);
+  await replayAfter(health, client, cursor.sequence);
   return true;
 }
 
-async function replaySince(health: HealthView, subscription: Subscription, start: Date): Promise<void> {
+async function replaySince(health: HealthView, client: StreamClient, start: Date): Promise<void> {
   const seen = health.watch.position;
-  const first = await persist(health, subscription.scope, () => health.read([`${healthEvents.prefix}>`], start, 1));
-  if (first) await replayAfter(health, subscription, first.end === 0 ? seen : first.end - 1);
+  const first = await persist(health, client.scope, () => health.read([`${healthEvents.prefix}>`], start, 1));
+  if (first) await replayAfter(health, client, first.end === 0 ? seen : first.end - 1);
 }
 
-async function replayAfter(health: HealthView, subscription: Subscription, sequence: number): Promise<void> {
-  const { scope, stream } = subscription;
-  subscription.position = sequence;
-  if (sequence < health.lastChange) await catchUp(health, subscription);
-  if (!scope.isOver()) await stream.send([frame('synced', {}, health.cursorAt(subscription.position))]);
+async function replayAfter(health: HealthView, client: StreamClient, sequence: number): Promise<void> {
+  const { scope, stream } = client;
+  client.position = sequence;
+  if (sequence < health.lastChange) await replayPages(health, client);
+  if (!scope.isOver()) await stream.send([frame('synced', {}, health.cursorAt(client.position))]);
 }
 
-async function catchUp(health: HealthView, subscription: Subscription): Promise<void> {
-  const { scope, stream, filter } = subscription;
+async function replayPages(health: HealthView, client: StreamClient): Promise<void> {
+  const { scope, stream, filter } = client;
   const replay = new Replay(health, filter);
   for (;;) {
     // If this page reaches the present, it holds all that the watch has seen so far, and the backlog all the rest.
-    subscription.clearBacklog();
+    client.clearBacklog();
     const seen = health.watch.position;
-    const page = await persist(health, scope, () => replay.pageAfter(subscription.position));
+    const page = await persist(health, scope, () => replay.pageAfter(client.position));
     if (!page || scope.isOver()) return;
     await stream.send(
       page.events.map(({ event, sequence, time }) => frame('health', event, health.cursorAt(sequence, time))),
     );
-    subscription.position = Math.max(subscription.position, page.end, page.reachesPresent ? seen : 0);
+    client.position = Math.max(client.position, page.end, page.reachesPresent ? seen : 0);
     if (page.reachesPresent) return;
   }
 }

@@ -28,18 +28,17 @@ const ENDPOINTS = [
 /** The routes, and one more that describes them all. */
 export function withOpenApi(routes: readonly Route[]): Route[] {
   let document: Promise<object> | undefined;
-  const all: Route[] = [
-    ...routes,
-    route('GET', '/openapi.json', {
-      id: 'getOpenApi',
-      summary: 'This document',
-      gives: { 200: { file: 'application/json' } },
-      reach: 'public',
-      handle: async () => {
-        document ??= import('../openapi/document.ts').then((made) => made.openApiDocument([...all, ...ENDPOINTS]));
-        return { body: await document };
-      },
-    }),
-  ];
-  return all;
+  const own: Route = route('GET', '/openapi.json', {
+    id: 'getOpenApi',
+    summary: 'This document',
+    gives: { 200: { file: 'application/json' } },
+    reach: 'public',
+    handle: async () => {
+      document ??= import('../openapi/document.ts').then((made) =>
+        made.openApiDocument([...routes, own, ...ENDPOINTS]),
+      );
+      return { body: await document };
+    },
+  });
+  return [...routes, own];
 }

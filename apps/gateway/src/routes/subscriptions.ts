@@ -58,10 +58,7 @@ export function subscriptionRoutes(bus: Bus, health: HealthView, most: number): 
       id: `delete${noun}`,
       summary: 'Delete a durable subscription',
       gives: { 204: {} },
-      handle: async (request) => {
-        await consumers.delete(checked(request.path));
-        return { status: 204 };
-      },
+      handle: (request) => consumers.delete(checked(request.path)),
     }),
     route('POST', `${path}/pull`, {
       id: `pull${noun}`,
@@ -72,7 +69,7 @@ export function subscriptionRoutes(bus: Bus, health: HealthView, most: number): 
       handle: async (request) => {
         const consumer = await consumers.get(checked(request.path));
         const delivery = await deliveries.pull(consumer, parseDuration(request.body.wait), request.signal);
-        return { status: delivery ? 200 : 204, body: delivery };
+        return delivery && { body: delivery };
       },
     }),
     ...(['ack', 'extend', 'release'] as const).map((verdict) =>
@@ -82,10 +79,7 @@ export function subscriptionRoutes(bus: Bus, health: HealthView, most: number): 
         gives: { 204: {} },
         role: 'reader',
         body: receiptBody,
-        handle: async (request) => {
-          await deliveries.settle(await consumers.get(checked(request.path)), request.body.receipt, verdict);
-          return { status: 204 };
-        },
+        handle: async ({ path, body }) => deliveries.settle(await consumers.get(checked(path)), body.receipt, verdict),
       }),
     ),
   ];
@@ -96,17 +90,13 @@ export function subscriptionRoutes(bus: Bus, health: HealthView, most: number): 
       summary: 'All durable subscriptions',
       gives: { 200: { list: 'Subscription' } },
       reach: 'filtered',
-      handle: async ({ caller }) => ({
-        items: (await consumers.list()).filter(({ namespace }) => reaches(caller, namespace)),
-      }),
+      handle: async ({ caller }) => ({ items: await consumers.list(({ namespace }) => reaches(caller, namespace)) }),
     }),
     route('GET', '/v1/namespaces/{namespace}/subscriptions', {
       id: 'listSubscriptions',
       summary: "A namespace's durable subscriptions",
       gives: { 200: { list: 'Subscription' } },
-      handle: async ({ path }) => ({
-        items: (await consumers.list()).filter(({ namespace }) => namespace === path.namespace),
-      }),
+      handle: async ({ path }) => ({ items: await consumers.list(({ namespace }) => namespace === path.namespace) }),
     }),
     ...routesAt('/v1/subscriptions/{name}', 'FleetSubscription'),
     ...routesAt('/v1/namespaces/{namespace}/subscriptions/{name}', 'Subscription'),

@@ -51,8 +51,6 @@ export class EventStream {
   }
 }
 
-export type StreamLimit = Readonly<{ maxStreams: number }>;
-
 /** Opens streams, counts them, and ends them with the process. */
 export class EventStreams {
   readonly #dropped: Counter;

@@ -1,6 +1,6 @@
 import type { HealthEvent } from '@muster/contracts';
 
-type Step = Pick<HealthEvent, 'uid' | 'revision' | 'state'>;
+export type Step = Pick<HealthEvent, 'uid' | 'revision' | 'state'>;
 
 /** Whether changes lie between two events of one subject. `previous` is undefined if none is known. */
 export function isGap(previous: Step | undefined, event: Step): boolean {

@@ -1,13 +1,13 @@
-import { healthEvents, healthSubject, type HealthEvent } from '@muster/contracts';
+import { healthEvents, healthSubject } from '@muster/contracts';
 import { matches, type Filter } from '../filters.ts';
 import type { HealthView, EventPage, StoredEvent } from '../views/health.ts';
-import { flagged, isGap } from './gaps.ts';
+import { flagged, isGap, type Step } from './gaps.ts';
 
 const PAGE_RECORDS = 2000;
 const KEYS_PER_LOOK_UP = 100;
 
 /** What is kept of a workload's latest change so far. */
-type Note = Pick<HealthEvent, 'uid' | 'revision' | 'state'> & { readonly wasIn: boolean };
+type Note = Step & { readonly wasIn: boolean };
 
 /** Reads from the store the changes that a client with this filter would have been sent. */
 export class Replay {

@@ -18,13 +18,6 @@ export type SubscriptionSpec = Readonly<{ service?: string; workload?: string; s
 const titleOf = ({ namespace, name }: SubscriptionName): string =>
   namespace === '' ? `subscription ${name} to all namespaces` : `subscription ${namespace}/${name}`;
 
-const notFound = (subscription: SubscriptionName): MusterError =>
-  new MusterError(
-    'not-found',
-    `there is no ${titleOf(subscription)}: it was never made, or deleted, or lost with the store; ` +
-      'an operator makes one with "muster subscription create"',
-  );
-
 export function present(info: ConsumerInfo): SubscriptionInfo {
   const { name: consumer, config, created, num_pending, num_ack_pending } = info;
   const namespace = namespaceOfSubscription(consumer) ?? '';
@@ -49,17 +42,20 @@ export class Consumers {
     private readonly most: number,
   ) {}
 
-  async list(): Promise<SubscriptionInfo[]> {
+  async list(isWanted: (subscription: SubscriptionName) => boolean): Promise<SubscriptionInfo[]> {
     return (await askStore(this.bus, consumersOf(this.bus, streams.health)))
       .filter(({ name }) => namespaceOfSubscription(name) !== undefined)
       .map(present)
+      .filter(isWanted)
       .sort((a, b) => compareText(a.namespace, b.namespace) || compareText(a.name, b.name));
   }
 
   async get(subscription: SubscriptionName): Promise<ConsumerInfo> {
     const info = await this.#find(subscription);
-    if (!info) throw notFound(subscription);
-    return info;
+    if (info) return info;
+    const cause = 'it was never made, or deleted, or lost with the store';
+    const cure = 'an operator makes one with "muster subscription create"';
+    throw new MusterError('not-found', `there is no ${titleOf(subscription)}: ${cause}; ${cure}`);
   }
 
   /** Of one that exists, only `ackWait` can change, and it keeps its place whatever `since` says. */
@@ -104,7 +100,7 @@ export class Consumers {
 
   async #requireCapacity({ namespace, name }: SubscriptionName): Promise<void> {
     // Another worker may have made this very one just now.
-    const others = (await this.list()).filter((other) => other.namespace !== namespace || other.name !== name);
+    const others = await this.list((other) => other.namespace !== namespace || other.name !== name);
     if (others.length < this.most) return;
     const cure = "delete one, or raise the gateway's --max-subscriptions";
     throw new MusterError('conflict', `there are ${this.most} durable subscriptions, which is the limit; ${cure}`);

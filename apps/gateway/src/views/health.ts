@@ -94,7 +94,6 @@ export class HealthView {
     const event = current ?? final;
     if (!event) return;
     this.lastChange = sequence;
-    if (this.feed.isIdle) return;
     let bytes: Buffer | undefined;
     this.feed.publish(event.service, {
       sequence,

@@ -14,7 +14,7 @@ export interface Update {
 }
 
 /** One client's share of a feed. Changes wait in a bounded backlog until it is told to follow, and while it is busy. */
-export class Subscription {
+export class StreamClient {
   /** The client has the changes up to this sequence from elsewhere. */
   position = 0;
   readonly #arrivals = new Emitter();
