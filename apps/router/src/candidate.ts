@@ -22,12 +22,10 @@ REFUSED.addSubnet('169.254.0.0', 16);
 REFUSED.addAddress('::', 'ipv6');
 REFUSED.addSubnet('fe80::', 10, 'ipv6');
 
-export const namedPort = (ports: HealthEvent['ports'], name: string): number | undefined =>
-  Object.hasOwn(ports, name) ? ports[name] : undefined;
-
-export function onlyPort(ports: HealthEvent['ports']): number | undefined {
-  const numbers = Object.values(ports);
-  return numbers.length === 1 ? numbers[0] : undefined;
+/** Without a name, the only port. */
+export function findPort(ports: HealthEvent['ports'], name?: string): number | undefined {
+  const found = Object.entries(ports).filter(([own]) => name === undefined || own === name);
+  return found.length === 1 ? found[0]?.[1] : undefined;
 }
 
 const isUsableAddress = (address: string): boolean =>

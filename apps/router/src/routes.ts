@@ -2,7 +2,7 @@ import { isDnsLabel, isDnsSubdomain } from '@muster/contracts/core';
 import { Emitter } from '@muster/platform/runtime';
 import type { InstanceChange } from '@muster/views/traffic';
 import { Backend } from './backend.ts';
-import { candidateOf, namedPort, onlyPort, type Selector } from './candidate.ts';
+import { candidateOf, findPort, type Selector } from './candidate.ts';
 import type { RouterSettings } from './settings.ts';
 
 const FIRST_BACKENDS = 64;
@@ -27,15 +27,11 @@ export class Routes {
 
   constructor(private readonly settings: Pick<RouterSettings, 'mesh' | 'domain' | 'tcp'>) {
     const { mesh } = settings;
-    this.#httpSelector = { mesh, portOf: (ports) => namedPort(ports, 'http') ?? onlyPort(ports) };
+    this.#httpSelector = { mesh, portOf: (ports) => findPort(ports, 'http') ?? findPort(ports) };
     this.tcp = settings.tcp.map(({ port, service, portName, tag }) => ({
       port,
       service,
-      selector: {
-        mesh,
-        tag,
-        portOf: (ports) => (portName === undefined ? onlyPort(ports) : namedPort(ports, portName)),
-      },
+      selector: { mesh, tag, portOf: (ports) => findPort(ports, portName) },
       backend: this.#newBackend(`tcp${port}`),
     }));
     this.#addSpares(FIRST_BACKENDS);

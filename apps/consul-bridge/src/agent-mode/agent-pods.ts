@@ -1,6 +1,5 @@
-import { messageOf, SECOND } from '@muster/contracts/core';
 import { keepCheck, updateCheck } from '../agents/agent-check.ts';
-import { Agents } from '../agents/agents.ts';
+import { agentProblem, Agents } from '../agents/agents.ts';
 import type { Bridge } from '../bridge.ts';
 import { Claims } from '../catalog/claims.ts';
 import { heldOf, type Check, type Held, type StoredService } from '../catalog/entries.ts';
@@ -8,8 +7,6 @@ import { Orphans } from '../catalog/orphans.ts';
 import { ConsulRefusal, type ConsulClient } from '../consul/client.ts';
 import { isRegistered, registrationOf, type AgentPod } from './agent-pod.ts';
 import { isStray, Sweep } from './sweep.ts';
-
-const RETRY_MS = SECOND;
 
 /** One agent as it was read just now. */
 interface Visit {
@@ -42,28 +39,23 @@ export class AgentPods {
     this.#sweep = new Sweep(bridge, this.#orphans, this.#agents.queue);
   }
 
-  async #visit(client: ConsulClient, hostIp: string): Promise<number | undefined> {
+  async #visit(client: ConsulClient, hostIp: string): Promise<boolean> {
     const [services, checks] = await Promise.all([
       client.get<Record<string, StoredService>>('agent/services'),
       client.get<Record<string, Check>>('agent/checks'),
     ]);
     const held = new Map(Object.values(services).map((each) => [each.ID, heldOf(each, [])]));
-    const ended = [...held.values()].filter(
-      ({ service }) => isStray(this.bridge, service) && this.#orphans.mayRemove(hostIp, service),
-    );
-    await Promise.all(
-      ended.map(({ service: { ID } }) =>
-        deregister(client, ID).then(
-          () => held.delete(ID),
-          () => this.#sweep.request(),
-        ),
-      ),
-    );
+    const remove = async ({ service }: Held): Promise<void> => {
+      if (!isStray(this.bridge, service) || !this.#orphans.mayRemove(hostIp, service)) return;
+      await deregister(client, service.ID);
+      held.delete(service.ID);
+    };
+    await Promise.all([...held.values()].map((each) => remove(each).catch(() => this.#sweep.request())));
 
     const pods = this.#agents.wanted.of(hostIp);
     const visit = { client, held, checks, claims: new Claims(held, pods, this.bridge.settings) };
     const outcomes = await Promise.all([...pods].map(([key, pod]) => this.#keep(visit, key, pod)));
-    return outcomes.includes(false) ? RETRY_MS : undefined;
+    return !outcomes.includes(false);
   }
 
   /** False if the agent did not answer. What it refuses is tried again at the next audit. */
@@ -74,8 +66,7 @@ export class AgentPods {
     let isAnswered = true;
     const note = (error: unknown): void => {
       isAnswered &&= error instanceof ConsulRefusal;
-      problem ??=
-        error instanceof ConsulRefusal ? `the agent at ${hostIp} refused it: ${error.reason}` : messageOf(error);
+      problem ??= agentProblem(error, hostIp, 'it');
     };
     // The check comes first, so that services which cannot be written leave no failed instance passing.
     if (claims.holderOf(check.serviceId) === key) await keepCheck(client, check, checks[check.id]).catch(note);

@@ -6,6 +6,7 @@ import { pauseAfterAudit, SERVICES_PROBE } from '../catalog/cache.ts';
 import { heldOf, type HealthEntry, type Service } from '../catalog/entries.ts';
 import { isOwn, originOf } from '../catalog/marks.ts';
 import type { Orphans } from '../catalog/orphans.ts';
+import { deregister } from '../catalog/writer.ts';
 
 /** The bridge's own, and no pod's. An agent may have several addresses, but a pod never moves, so its uid tells. */
 export function isStray({ settings, exports }: Bridge, service: Service): boolean {
@@ -55,13 +56,13 @@ export class Sweep {
   async #search(): Promise<boolean> {
     const { servers, settings } = this.bridge;
     const filter = `Service.Meta["muster-cluster"] == "${settings.cluster}" and "synthetic-node" not in Service.Meta`;
-    const outcomes: boolean[] = [];
+    let isClean = true;
     for (const name of Object.keys(await servers.get<object>('catalog/services', MINUTE))) {
       const path = `health/service/${encodeURIComponent(name)}?filter=${encodeURIComponent(filter)}`;
       const entries = await servers.get<HealthEntry[]>(path, MINUTE);
-      outcomes.push(...(await Promise.all(entries.map((entry) => this.#clear(entry)))));
+      if ((await Promise.all(entries.map((entry) => this.#clear(entry)))).includes(false)) isClean = false;
     }
-    return !outcomes.includes(false);
+    return isClean;
   }
 
   /** Whether there was nothing to do. */
@@ -77,8 +78,7 @@ export class Sweep {
     if (!gossip || isIP(hostIp) === 0 || !isStray(this.bridge, service)) return true;
     if (gossip.Status === 'passing') this.agents.add(hostIp);
     // Consul keeps what a dead agent had for days. One that returns lists it again, and is visited then.
-    else if (this.orphans.mayRemove(hostIp, service))
-      await servers.put('catalog/deregister', { Node: Node.Node, ServiceID: service.ID });
+    else if (this.orphans.mayRemove(hostIp, service)) await deregister(servers, Node.Node, service.ID);
     return false;
   }
 }

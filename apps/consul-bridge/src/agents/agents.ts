@@ -1,20 +1,25 @@
-import { messageOf } from '@muster/contracts/core';
-import { hostAndPort, WorkQueue, type Scope } from '@muster/platform/runtime';
+import { messageOf, SECOND } from '@muster/contracts/core';
+import { hostAndPort, WorkQueue } from '@muster/platform/runtime';
 import type { Bridge } from '../bridge.ts';
-import { ConsulClient } from '../consul/client.ts';
+import { ConsulClient, ConsulRefusal } from '../consul/client.ts';
 import type { Export } from '../exports.ts';
 import { Groups } from '../groups.ts';
 
 /** So many that agents which hang leave room for the others. */
 const AGENTS_AT_ONCE = 1024;
+const RETRY_MS = SECOND;
 
 interface Path<T> {
   readonly name: string;
   /** The part of an export that is this path's business. */
   pick(from: Export): T | undefined;
-  /** Puts one agent right. It may return how soon to come back, if that is before the next audit. */
-  visit(client: ConsulClient, hostIp: string): Promise<number | undefined>;
+  /** Puts one agent right. False if it should be visited again soon, without waiting for the next audit. */
+  visit(client: ConsulClient, hostIp: string): Promise<boolean>;
 }
+
+/** Why a call about `what` to a node's agent has failed. */
+export const agentProblem = (error: unknown, hostIp: string, what: string): string =>
+  error instanceof ConsulRefusal ? `the agent at ${hostIp} refused ${what}: ${error.reason}` : messageOf(error);
 
 /** Visits each node's agent when what belongs on it changes, and at every audit. */
 export class Agents<T extends Readonly<{ hostIp: string }>> {
@@ -22,7 +27,7 @@ export class Agents<T extends Readonly<{ hostIp: string }>> {
   readonly wanted = new Groups<T>(({ hostIp }) => hostIp);
   /** Of hosts' IPs. */
   readonly queue: WorkQueue;
-  readonly #open = new Map<string, { client: ConsulClient; scope: Scope }>();
+  readonly #clients = new Map<string, ConsulClient>();
 
   constructor(
     private readonly bridge: Bridge,
@@ -38,29 +43,26 @@ export class Agents<T extends Readonly<{ hostIp: string }>> {
   async #reconcile(hostIp: string): Promise<number | undefined> {
     const { problems, settings } = this.bridge;
     const isNeeded = (): boolean => this.wanted.of(hostIp).size > 0;
-    const soon = await this.path.visit(this.#clientOf(hostIp), hostIp).catch((error: unknown) => {
+    const client = this.#clients.get(hostIp) ?? this.#connect(hostIp);
+    this.#clients.set(hostIp, client);
+    const isSettled = await this.path.visit(client, hostIp).catch((error: unknown) => {
       for (const key of this.wanted.of(hostIp).keys()) problems.set(key, messageOf(error));
       // A host without pods may be gone for good, and its address someone else's.
       if (isNeeded()) throw error;
-      return undefined;
+      return true;
     });
-    if (isNeeded()) return Math.min(settings.auditInterval, soon ?? Infinity);
-    void this.#open.get(hostIp)?.scope.end();
-    this.#open.delete(hostIp);
+    if (isNeeded()) return Math.min(settings.auditInterval, isSettled ? Infinity : RETRY_MS);
+    void client.scope.end();
+    this.#clients.delete(hostIp);
     return undefined;
   }
 
-  #clientOf(hostIp: string): ConsulClient {
-    const known = this.#open.get(hostIp);
-    if (known) return known.client;
+  #connect(hostIp: string): ConsulClient {
     const { term, access, settings } = this.bridge;
     const { agentScheme, agentPort = agentScheme === 'https' ? 8501 : 8500 } = settings;
     const origin = `${agentScheme}://${hostAndPort(hostIp, agentPort)}`;
-    const scope = term.scope.child();
     // CONSUL_TLS_SERVER_NAME is the name of whoever answers at CONSUL_HTTP_ADDR.
     const tls = { ...access.tls, servername: undefined };
-    const client = new ConsulClient(term, { origin, headers: access.headers, tls }, settings.callTimeout, scope);
-    this.#open.set(hostIp, { client, scope });
-    return client;
+    return new ConsulClient(term, { origin, headers: access.headers, tls }, settings.callTimeout, term.scope.child());
   }
 }

@@ -2,7 +2,6 @@ import { isSame, MINUTE } from '@muster/contracts/core';
 import pLimit from 'p-limit';
 import type { ConsulClient } from '../consul/client.ts';
 import { heldOf, type Check, type HealthEntry, type Held, type Node, type StoredService } from './entries.ts';
-import { SYNTHETIC_NODES } from './marks.ts';
 
 /** An audit leaves most connections to the writes. */
 const READS_AT_ONCE = 4;
@@ -25,7 +24,10 @@ export interface HeldNode {
 
 const absent = (): HeldNode => ({ node: undefined, instances: new Map() });
 
-/** What is known of Consul's synthetic nodes. It may be out of date, so a write is guarded or follows a `read`. */
+/**
+ * What is known of the nodes that no agent stands for; the bridge looks at no others. It may be out of date, so a write
+ * is guarded or follows a `read`.
+ */
 export class CatalogCache {
   #nodes = new Map<string, HeldNode>();
   readonly #invalid = new Set<string>();
@@ -81,7 +83,7 @@ export class CatalogCache {
   }
 
   async #snapshot(): Promise<Map<string, HeldNode>> {
-    const list = <T>(path: string): Promise<T> => this.client.get<T>(`${path}?${SYNTHETIC_NODES}`, MINUTE);
+    const list = <T>(path: string): Promise<T> => this.client.get<T>(`${path}?node-meta=synthetic-node:true`, MINUTE);
     const nodes = await list<Node[]>('catalog/nodes');
     const snapshot = new Map(nodes.map((node) => [node.Node, { ...absent(), node }]));
     await pLimit(READS_AT_ONCE).map(Object.keys(await list<object>('catalog/services')), async (name) => {

@@ -8,7 +8,8 @@ import type { Service } from './entries.ts';
 import type { Listing } from './listing.ts';
 import { Orphans } from './orphans.ts';
 import { planNode, type Plan, type Write } from './plan.ts';
-import { fitsTransactions, Writer } from './writer.ts';
+import { Transactions } from './transactions.ts';
+import { deregister, fitsTransactions, register, transact, transactRemoval } from './writer.ts';
 
 /** Enough to fill every transaction in flight. */
 const NODES_AT_ONCE = 512;
@@ -25,7 +26,7 @@ export class Catalog {
   /** Nodes on which a transaction has failed, so that plain calls must find out why. */
   readonly #failedNodes = new Set<string>();
   readonly #cache: CatalogCache;
-  readonly #writer: Writer;
+  readonly #transactions: Transactions;
   readonly #orphans: Orphans;
   readonly #queue: WorkQueue;
   #whyNotReady: string | undefined = 'the catalog has not been read yet';
@@ -33,7 +34,7 @@ export class Catalog {
   constructor(private readonly bridge: Bridge) {
     const { term, servers, exports } = bridge;
     this.#cache = new CatalogCache(servers);
-    this.#writer = new Writer(servers);
+    this.#transactions = new Transactions(servers);
     const reconcile = (name: string): Promise<number | undefined> =>
       this.#reconcile(name).catch((error: unknown) => {
         // A write that failed may have taken effect.
@@ -107,8 +108,10 @@ export class Catalog {
     // The first write creates the node, which the others need.
     const batch = held.node ? writes : writes.slice(0, 1);
     const outcomes = await settle([
-      ...batch.flatMap(({ node, instances }) => instances.map((each) => this.#writer.transact(held, node, each))),
-      ...removals.map((each) => this.#writer.transactRemoval(held, name, each)),
+      ...batch.flatMap(({ node, instances }) =>
+        instances.map((each) => transact(this.#transactions, held, node, each)),
+      ),
+      ...removals.map((each) => transactRemoval(this.#transactions, held, name, each)),
     ]);
     this.#cache.set(name, held);
     if (outcomes.includes(false)) this.#failedNodes.add(name);
@@ -118,7 +121,7 @@ export class Catalog {
   /** False if the node needs another pass. */
   async #callPlainly(name: string, { writes, removals, removesNode }: Plan): Promise<boolean> {
     const ids = removesNode ? [undefined] : removals.map(({ service }) => service.ID);
-    await settle(ids.map((id) => this.#writer.deregister(name, id)));
+    await settle(ids.map((id) => deregister(this.bridge.servers, name, id)));
     const outcomes = await settle(writes.map((write) => this.#register(name, write)));
     this.#failedNodes.delete(name);
     // Their answers do not give the new indexes.
@@ -131,7 +134,7 @@ export class Catalog {
     const listed = (): Service[] => servicesOf(this.#listings.of(name).get(key));
     const services = listed();
     try {
-      await this.#writer.register(write);
+      await register(this.bridge.servers, write);
       return true;
     } catch (error) {
       if (!(error instanceof ConsulRefusal)) throw error;

@@ -4,9 +4,6 @@ import type { Node, Service } from './entries.ts';
 
 const CONSUL_K8S = 'consul-k8s-endpoints-controller';
 
-/** As a query parameter: the nodes that no agent stands for. The bridge looks at no others. */
-export const SYNTHETIC_NODES = 'node-meta=synthetic-node:true';
-
 export const nodeMarks = (cluster: string): Texts => ({
   'synthetic-node': 'true',
   'managed-by': 'muster',

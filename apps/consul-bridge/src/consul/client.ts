@@ -33,7 +33,7 @@ export class ConsulClient {
     private readonly term: Term,
     private readonly access: Access,
     private readonly timeoutMs: number,
-    scope: Scope = term.scope,
+    readonly scope: Scope = term.scope,
   ) {
     const { origin, socketPath, tls } = access;
     this.#pool = new Pool(origin, { connect: { ...tls, socketPath, timeout: timeoutMs } });

@@ -1,12 +1,7 @@
-import { messageOf, SECOND } from '@muster/contracts/core';
 import { keepCheck, type AgentCheck } from '../agents/agent-check.ts';
-import { Agents } from '../agents/agents.ts';
+import { agentProblem, Agents } from '../agents/agents.ts';
 import type { Bridge } from '../bridge.ts';
-import { ConsulRefusal } from '../consul/client.ts';
 import type { Verdict } from '../verdict.ts';
-
-/** Until its sidecar has registered the service, the agent refuses the check, and the service counts as passing. */
-const RETRY_MS = SECOND;
 
 /** The legacy path: keeps each legacy pod's check on the agent of its node. It registers and removes no service. */
 export function keepLegacyChecks(bridge: Bridge): void {
@@ -14,12 +9,9 @@ export function keepLegacyChecks(bridge: Bridge): void {
     name: 'consul-legacy-agents',
     pick: ({ legacyCheck }) => legacyCheck,
     async visit(client, hostIp) {
-      if (agents.wanted.of(hostIp).size === 0) return undefined;
+      if (agents.wanted.of(hostIp).size === 0) return true;
       const present = await client.get<Record<string, Verdict>>('agent/checks');
-      const problemOf = (error: unknown): string =>
-        error instanceof ConsulRefusal
-          ? `the agent at ${hostIp} refused the check of this legacy pod: ${error.reason}`
-          : messageOf(error);
+      const problemOf = (error: unknown): string => agentProblem(error, hostIp, 'the check of this legacy pod');
       const problems = await Promise.all(
         [...agents.wanted.of(hostIp)].map(async ([key, check]) => {
           const problem = await keepCheck(client, check, present[check.id]).then(() => undefined, problemOf);
@@ -27,7 +19,8 @@ export function keepLegacyChecks(bridge: Bridge): void {
           return problem;
         }),
       );
-      return problems.some(Boolean) ? RETRY_MS : undefined;
+      // Until its sidecar has registered the service, the agent refuses the check, and the service counts as passing.
+      return !problems.some(Boolean);
     },
   });
 }

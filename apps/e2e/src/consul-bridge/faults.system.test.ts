@@ -10,6 +10,7 @@ describeWithConsul('under faults, the bridge', () => {
   const pod = podWorkload('web-0', 'web', { annotations });
   const all = { 'web-0-web': 'passing', 'web-1.default': 'passing', 'web-2.default': 'passing' };
   const listed = () => lab.statuses('web');
+  const proxies = () => lab.statuses('web-sidecar-proxy');
 
   beforeEach(async () => {
     network = await startProxy(lab.consul);
@@ -17,6 +18,7 @@ describeWithConsul('under faults, the bridge', () => {
     await Promise.all([vms[0], vms[1], pod].map((workload) => lab.put(workload)));
     bridge = await lab.startBridge({ clock, env: { CONSUL_HTTP_ADDR: network.url } });
     await expect.poll(listed).toEqual(all);
+    await expect.poll(proxies).toEqual({ 'web-0-web-sidecar-proxy': 'passing' });
   });
 
   it('leaves checks as they were when it ends, and then sweeps what ended meanwhile', async () => {
@@ -70,7 +72,6 @@ describeWithConsul('under faults, the bridge', () => {
   it('fills a Consul that has lost everything', async () => {
     await lab.consul.restart({ wipe: true });
     await clock.runUntil(expect.poll(listed).toEqual(all));
-    const proxies = () => lab.statuses('web-sidecar-proxy');
     await clock.runUntil(expect.poll(proxies).toEqual({ 'web-0-web-sidecar-proxy': 'passing' }));
   });
 

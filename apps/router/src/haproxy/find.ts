@@ -4,6 +4,7 @@ import { delimiter, resolve } from 'node:path';
 import { MusterError, SECOND } from '@muster/contracts/core';
 
 const OLDEST = '2.6';
+const CURE = `get ${OLDEST} or later with "apt install haproxy" or "brew install haproxy"`;
 /** Packages put it where only root's PATH looks. */
 const ADMIN_FOLDERS = ['/usr/sbin', '/usr/local/sbin'];
 
@@ -12,11 +13,7 @@ export function findHaproxy(given: string | undefined, { PATH = '' }: NodeJS.Pro
   const folders = [...PATH.split(delimiter).filter(Boolean), ...ADMIN_FOLDERS];
   const places = given === undefined ? folders.map((folder) => resolve(folder, 'haproxy')) : [resolve(given)];
   const path = places.find((place) => existsSync(place));
-  const missing = (cause: string): MusterError =>
-    new MusterError(
-      'not-found',
-      `${cause}; get ${OLDEST} or later with "apt install haproxy" or "brew install haproxy"`,
-    );
+  const missing = (cause: string): MusterError => new MusterError('not-found', `${cause}; ${CURE}`);
   if (path === undefined)
     throw missing(given === undefined ? 'HAProxy is not installed' : `there is no HAProxy at ${given}`);
 

@@ -14,11 +14,11 @@ export class HaproxySupervisor {
   /** A HAProxy has had the first full state. That stays true. */
   hasLoaded = false;
   readonly #changes = new Emitter();
-  /** The current one, and those that drain. */
-  readonly #workers = new Set<HaproxyProcess>();
   readonly #reloads: Counter;
   readonly #restarts: Counter;
   #current: HaproxyProcess | undefined;
+  /** Resolves when all those before the current one have ended. */
+  #drained: Promise<unknown> | undefined;
   #supervising: Promise<void> | undefined;
   #started = 0;
   #isDue = false;
@@ -64,7 +64,7 @@ export class HaproxySupervisor {
     this.#isDraining = true;
     this.#changes.emit();
     await this.#supervising;
-    await Promise.all([...this.#workers].map((worker) => worker.drain()));
+    await Promise.all([this.#current?.drain(), this.#drained]);
   }
 
   get #running(): HaproxyProcess | undefined {
@@ -117,12 +117,10 @@ export class HaproxySupervisor {
     }
     if (this.#current) (predecessor ? this.#reloads : this.#restarts).inc();
     this.#current = worker;
-    this.#workers.add(worker);
-    worker.scope.defer(() => this.#workers.delete(worker));
     this.hasLoaded ||= isStateKnown;
     // It may have ended before its failure counted.
     this.#isDue ||= worker.scope.isOver();
-    void predecessor?.drain();
+    this.#drained = Promise.all([this.#drained, predecessor?.drain()]).then(() => undefined);
     this.#changes.emit();
   }
 }
