@@ -70,7 +70,10 @@ export class CatalogCache {
   async audit(): Promise<string[]> {
     // The second has a small answer too, and its index covers all nodes and checks.
     const probes = [SERVICES_PROBE, 'health/state/warning'];
-    const indexes = (await Promise.all(probes.map((path) => this.client.indexOf(path)))).join();
+    const answers = Promise.all(probes.map((path) => this.client.indexOf(path)));
+    // The Consul that answers after a failure may be a new one, whose indexes happen to be the same.
+    answers.catch(() => (this.#auditedAt &&= 'unknown'));
+    const indexes = (await answers).join();
     if (indexes === this.#auditedAt) return [];
     const snapshot = await this.#snapshot();
     const names = new Set([...this.#nodes.keys(), ...this.#invalid, ...snapshot.keys()]);
