@@ -3,6 +3,7 @@ import { expect, it, vi } from 'vitest';
 import { startFleet } from './support/fleet.ts';
 import { conditionOf, manifest, outlastALease, quick, read, stateOf } from './support/scenarios.ts';
 
+const services = ['registration', 'health-aggregation', 'gateway'];
 const WEB = 'web-192.0.2.10';
 const webGroup = (port) =>
   manifest('WorkloadGroup', 'web', {
@@ -48,7 +49,7 @@ it('tells subscribers when a workload is unready, dead and healthy again', async
 
 it("deletes a killed agent's automatic workload, and keeps its declared one as unknown", async () => {
   const clock = fakeClock({ isTicking: true });
-  const [fleet, web] = await Promise.all([startFleet({ clock, processes: ['agent'] }), startHttpServer()]);
+  const [fleet, web] = await Promise.all([startFleet({ services, clock, processes: ['agent'] }), startHttpServer()]);
   const checks = [quick('up', { tcpSocket: { port: web.port } })];
   await fleet.apply([
     webGroup(web.port),
@@ -74,7 +75,10 @@ it("deletes a killed agent's automatic workload, and keeps its declared one as u
 });
 
 it('gives no event for an agent that restarts inside its lease', async () => {
-  const [fleet, web] = await Promise.all([startFleet({ clock: fakeClock({ isTicking: true }) }), startHttpServer()]);
+  const [fleet, web] = await Promise.all([
+    startFleet({ services, clock: fakeClock({ isTicking: true }) }),
+    startHttpServer(),
+  ]);
   web.answer('/ready', 503);
   await fleet.apply(webGroup(web.port));
   const agent = await fleet.startAgent(webAgent(), { ready: true });
@@ -92,7 +96,7 @@ it('gives no event for an agent that restarts inside its lease', async () => {
 
 it('keeps a dead host in maintenance until that ends', async () => {
   const clock = fakeClock({ isTicking: true });
-  const [fleet, web] = await Promise.all([startFleet({ clock }), startHttpServer()]);
+  const [fleet, web] = await Promise.all([startFleet({ services, clock }), startHttpServer()]);
   const checks = [quick('up', { tcpSocket: { port: web.port } })];
   await fleet.apply(
     manifest('Workload', 'db-1', { service: 'db', address: '127.0.0.1', checks }, { labels: { app: 'db' } }),

@@ -1,31 +1,34 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { beforeEach, expect, it } from 'vitest';
+import { beforeAll, expect, it } from 'vitest';
 import { startFleet } from './support/fleet.ts';
 import { manifest } from './support/scenarios.ts';
 
-let fleet;
-beforeEach(async () => {
-  fleet = await startFleet({ services: ['registration', 'health-aggregation', 'membership', 'gateway'] });
-});
+const services = ['registration', 'health-aggregation', 'membership', 'gateway'];
 
-const run = (line) => fleet.muster(line.split(' '));
-const get = async (path) => (await fetch(`${fleet.url}/v1/${path}`)).json();
+let fleet;
+beforeAll(async () => void (fleet = await startFleet({ services })));
+
+/** For manifests whose selectors and names would meet the namespaces of other tests. */
+const startOwnFleet = () => startFleet({ services: ['membership', 'gateway'] });
+const run = (line, own = fleet) => own.muster(line.split(' '));
+const get = async (path, { url } = fleet) => (await fetch(`${url}/v1/${path}`)).json();
 
 it("does what the manual's examples say", async () => {
   const page = readFileSync('docs/membership.md', 'utf8');
   const blocks = (language) =>
     [...page.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, 'gms'))].map(([, text]) => text);
-  await fleet.apply(blocks('yaml'));
+  const own = await startOwnFleet();
+  await own.apply(blocks('yaml'));
   await expect
-    .poll(async () => (await get('namespaces/edge/memberrolls/default')).status)
+    .poll(async () => (await get('namespaces/edge/memberrolls/default', own)).status)
     .toMatchObject({ configuredMembers: ['search', 'shop', 'team-maps'], pendingMembers: ['billing'] });
   const columns = (table) =>
     table
       .trim()
       .split('\n')
       .map((line) => line.split(/ +/, 2));
-  expect(columns((await run('get namespaces')).stdout)).toEqual(columns(blocks('text')[0]));
+  expect(columns((await run('get namespaces', own)).stdout)).toEqual(columns(blocks('text')[0]));
 });
 
 it('says that a namespace is in no mesh, and has events follow it in and out', async () => {
@@ -35,7 +38,9 @@ it('says that a namespace is in no mesh, and has events follow it in and out', a
   expect((await fleet.muster(['apply', '-f', '-'], { input })).stderr).toContain(advice);
   const agent = await fleet.startAgent({ namespace: 'lone', name: 'vm', workloads: [{ workload: 'web-1' }] });
   await agent.waitForLine(JSON.stringify(advice));
-  const [listed, explained] = await Promise.all(['get workloads -n lone', 'explain web-1 -n lone'].map(run));
+  const [listed, explained] = await Promise.all(
+    ['get workloads -n lone', 'explain web-1 -n lone'].map((line) => run(line)),
+  );
   expect(listed.stderr).toContain(advice);
   expect(explained.stdout).toMatch(/gets no traffic[^]*in no mesh[^]*muster mesh join lone/);
 
@@ -89,12 +94,13 @@ it('merges a wave of joins for a client that watches the roll', async () => {
 
 it.runIf(process.env.MUSTER_UPSTREAM_DIR)("applies Maistra's own manifests", async () => {
   const folder = join(process.env.MUSTER_UPSTREAM_DIR, 'manifests/maistra');
+  const own = await startOwnFleet();
   const homes = { 'control-plane-v1-minimal.yaml': 'old-system', 'member.yaml': 'bookinfo', 'member-pr250.yaml': 'pr' };
   for (const file of readdirSync(folder).filter((name) => name.endsWith('.yaml'))) {
     const [path, namespace] = [join(folder, file), homes[file] ?? 'istio-system'];
     // The RBAC example holds nothing for Muster.
-    if (file.includes('rbac')) expect((await run(`apply -f ${path}`)).stderr).toContain('is not for Muster');
-    else await fleet.apply(readFileSync(path, 'utf8'), { namespace });
+    if (file.includes('rbac')) expect((await run(`apply -f ${path}`, own)).stderr).toContain('is not for Muster');
+    else await own.apply(readFileSync(path, 'utf8'), { namespace });
   }
-  await expect.poll(async () => (await get('namespaces/bookinfo')).status.mesh).toBe('istio-system/minimal');
+  await expect.poll(async () => (await get('namespaces/bookinfo', own)).status.mesh).toBe('istio-system/minimal');
 });

@@ -2,7 +2,7 @@ import { fakeClock, startHttpServer, startProxy } from '@muster/testing';
 import { beforeEach, expect, it } from 'vitest';
 import { startFleet } from './support/fleet.ts';
 import { send } from './support/http.ts';
-import { outputOf, policy, repairsOf } from './support/repairs.ts';
+import { outputOf, policy, REPAIR_SERVICES, repairsOf } from './support/repairs.ts';
 import { manifest, outlastALease, read, stateOf } from './support/scenarios.ts';
 
 let fleet;
@@ -10,7 +10,7 @@ let clock;
 let receiver;
 beforeEach(async () => {
   clock = fakeClock({ isTicking: true });
-  [fleet, receiver] = await Promise.all([startFleet({ clock }), startHttpServer()]);
+  [fleet, receiver] = await Promise.all([startFleet({ services: REPAIR_SERVICES, clock }), startHttpServer()]);
   await fleet.apply(manifest('Webhook', 'replace', { url: receiver.url }));
 });
 

@@ -7,7 +7,7 @@ import { reservePort } from '@muster/testing/lab';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { startFleet } from './support/fleet.ts';
 import { listenTo, send } from './support/http.ts';
-import { outputOf, patient, policy, repairsOf, RESTART } from './support/repairs.ts';
+import { outputOf, patient, policy, REPAIR_SERVICES, repairsOf, RESTART } from './support/repairs.ts';
 import { conditionOf, quick, read, stateOf } from './support/scenarios.ts';
 
 let fleet;
@@ -112,7 +112,7 @@ describe('escalation', () => {
   });
 
   it('fails the step of an unreachable webhook with the reason, and says that it has given up', async () => {
-    const own = await startFleet({ clock: fakeClock({ isTicking: true }) });
+    const own = await startFleet({ services: REPAIR_SERVICES, clock: fakeClock({ isTicking: true }) });
     await own.apply([
       manifest('Webhook', 'gone', { url: `http://127.0.0.1:${await reservePort()}` }),
       policy('queue', { steps: [{ webhook: { name: 'gone' }, timeout: '100h' }] }),

@@ -4,12 +4,13 @@ import { fakeClock, startHttpServer } from '@muster/testing';
 import { connectTo } from '@muster/testing/bus';
 import { beforeEach, expect, it } from 'vitest';
 import { startFleet } from './support/fleet.ts';
+import { REPAIR_SERVICES } from './support/repairs.ts';
 import { conditionOf, manifest, quick, read, stateOf } from './support/scenarios.ts';
 
 let fleet;
 let bus;
 beforeEach(async () => {
-  fleet = await startFleet({ clock: fakeClock({ isTicking: true }) });
+  fleet = await startFleet({ services: REPAIR_SERVICES, clock: fakeClock({ isTicking: true }) });
   bus = await connectTo(fleet.nats);
 });
 

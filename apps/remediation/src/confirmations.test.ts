@@ -7,7 +7,7 @@ it.each([
   { name: 'nor does one that was long in coming', takes: 251 },
   { name: 'nor one from before the clock was set back', later: -1 },
   { name: 'nor one for an earlier event', isChanged: true },
-  { name: 'nor a doubt', answer: 'who knows' },
+  { name: 'nor a blocking reason', answer: 'who knows' },
 ])('$name', async ({ takes = 0, later = 0, isChanged, answer, want = ['asked', 'asked'] }) => {
   let now = 1000;
   const executor = { blockingReason: async () => ((now += takes), answer) };

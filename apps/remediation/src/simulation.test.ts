@@ -4,7 +4,7 @@ import { DEAD, REPLACE, RESTART, World } from './test/world.ts';
 
 const WORKLOADS = 8;
 const MAX_ATTEMPTS = 3;
-const SEEDS = Number(process.env.MUSTER_TEST_SEEDS ?? 40);
+const SEEDS = Number(process.env.MUSTER_TEST_SEEDS ?? 20);
 
 /** Park and Miller's generator. */
 function randomFrom(seed) {

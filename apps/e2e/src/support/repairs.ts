@@ -4,6 +4,9 @@ import { tempDir } from '@muster/testing';
 import { manifest, quick } from './scenarios.ts';
 import { send } from './http.ts';
 
+/** The services that a repair needs, and the gateway. */
+export const REPAIR_SERVICES = ['registration', 'health-aggregation', 'remediation', 'gateway'];
+
 export const RESTART = { agent: { action: 'restart' }, timeout: '1m' };
 
 /** Repairs the workloads labelled with its name as soon as they are dead, and once. */

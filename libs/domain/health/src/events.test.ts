@@ -187,7 +187,7 @@ it('takes a lost record for unknown, not for removed', () => {
   expect(evaluateRemoved(orphan, 't2')).toMatchObject({ state: 'removed', previousState: 'unknown', revision: 3 });
 });
 
-it('settles after any history: judged again with no news, an event stays as it is', () => {
+it('settles after any history: evaluated again with no news, an event stays as it is', () => {
   const status = fc.constantFrom('passing', 'warning', 'failing', 'pending');
   const step = fc.record({
     spec: fc.constantFrom({}, bare, required, advisory),
