@@ -19,8 +19,7 @@ import { muster } from './support/muster.ts';
 let fleet;
 let bus;
 beforeAll(async () => {
-  // Restarts must fit inside the lease on a loaded machine, and no test here waits for one to end.
-  fleet = await startFleet({ services: ['registration', 'health-aggregation'], env: { MUSTER_LEASE: '1m' } });
+  fleet = await startFleet({ services: ['registration', 'health-aggregation'] });
   bus = await connectTo(fleet.nats);
 });
 
@@ -70,7 +69,7 @@ describe('checks', () => {
       { name: 'slow', exec: { command: ['sh', '-c', `sleep 600 & echo $$ $! >> ${pids}; wait`] }, timeoutSeconds: 0.3 },
       { name: 'stuck', exec: { command: ['sh', '-c', 'sleep 601 & wait'] }, timeoutSeconds: 600 },
     ].map((check) => ({ ...QUICK, ...check }));
-    const agent = await fleet.startAgent(alone('hung', { checks }));
+    const agent = await fleet.startAgent(alone('hung', { checks }), { isProcess: true });
     const started = () => (existsSync(pids) ? (readFileSync(pids, 'utf8').match(/\d+/g) ?? []).map(Number) : []);
     await expect.poll(() => started().length).toBeGreaterThan(2);
     await expect.poll(() => stillRunning(started().slice(0, 2))).toEqual([]);
@@ -84,7 +83,7 @@ describe('checks', () => {
 
   it('leave no command running when the agent is killed', async () => {
     const checks = [{ name: 'stuck', exec: { command: ['sh', '-c', 'sleep 602 & wait'] }, timeoutSeconds: 600 }];
-    const agent = await fleet.startAgent(alone('killed', { checks }));
+    const agent = await fleet.startAgent(alone('killed', { checks }), { isProcess: true });
     const family = () => descendantsOf(agent.process.pid);
     await expect.poll(() => family().filter(({ command }) => /sleep 602|groups=/.test(command))).toHaveLength(3);
     const pids = family().map(({ pid }) => pid);
@@ -108,7 +107,7 @@ describe('checks', () => {
 });
 
 describe('the file', () => {
-  it('is read again on SIGHUP, and a bad one leaves the old one in use', async () => {
+  it('is read again on request, and a bad one leaves the old one in use', async () => {
     const server = await startHttpServer();
     const kept = { name: 'kept', checks: [httpCheck(server)] };
     const agent = await fleet.startAgent({ name: 'reloaded', workloads: [kept, { name: 'dropped' }] }, { ready: true });
@@ -156,7 +155,7 @@ describe('the file', () => {
       POD_NAMESPACE: 'shop',
       INSTANCE_IP: '192.0.2.210',
     };
-    fleet.spawnMuster(['agent', '--port', '0'], { env });
+    await fleet.startAgent({}, { env: { ...env, MUSTER_CONFIG: undefined } });
     await expect
       .poll(() => fleet.health('reviews-192.0.2.210-east', 'shop'))
       .toMatchObject({ state: 'healthy', labels: { version: 'v2' }, locality: 'eu/west/a', network: 'east' });
@@ -166,7 +165,8 @@ describe('the file', () => {
 
 describe('a restart', () => {
   it('keeps a ttl result, even after kill -9, and with it its deadline', async () => {
-    const agent = await fleet.startAgent(alone('ttl', { checks: [{ name: 'beat', ttl: '1h' }] }), { ready: true });
+    const config = alone('ttl', { checks: [{ name: 'beat', ttl: '1h' }] });
+    const agent = await fleet.startAgent(config, { ready: true, isProcess: true });
     await setTtl('ttl', 'warning');
     await expect.poll(stateOf('ttl')).toBe('degraded');
     const before = fleet.eventsOf('ttl');
@@ -180,7 +180,7 @@ describe('a restart', () => {
     // As if the hour had nearly passed.
     saved.workloads.ttl[0].ageMs = 3_599_900;
     writeFileSync(savedBy(agent), JSON.stringify(saved));
-    await agent.restart();
+    await fleet.startAgent(config, { env: { MUSTER_DATA_DIR: agent.dataDir } });
     await expect.poll(() => fleet.health('ttl')).toMatchObject({ state: 'unready', reason: 'beat: TTL expired' });
   });
 
@@ -205,7 +205,10 @@ describe('a restart', () => {
 });
 
 it('leave removes the workloads at once and ends the agent, which forgets its results', async () => {
-  const agent = await fleet.startAgent(alone('leaver', { checks: [{ name: 'beat', ttl: '1h' }] }), { ready: true });
+  const agent = await fleet.startAgent(alone('leaver', { checks: [{ name: 'beat', ttl: '1h' }] }), {
+    ready: true,
+    isProcess: true,
+  });
   await setTtl('leaver', 'passing');
   expect(existsSync(savedBy(agent))).toBe(true);
   expect(await fleet.muster(['agent', 'leave', '--config', agent.configFile])).toEqual({
@@ -221,7 +224,7 @@ it('leave removes the workloads at once and ends the agent, which forgets its re
 it('of two agents with one name the older gives way, until SIGHUP', async () => {
   const config = (host) => alone('twin', { labels: { host } });
   const isReady = async ({ url }) => (await fetch(`${url}/healthz/ready`)).ok;
-  const older = await fleet.startAgent(config('older'), { ready: true });
+  const older = await fleet.startAgent(config('older'), { ready: true, isProcess: true });
   const newer = await fleet.startAgent(config('newer'), { ready: true });
   await older.waitForLine('duplicate name: another agent has started as default/twin');
   expect([await isReady(older), await isReady(newer)]).toEqual([false, true]);

@@ -16,7 +16,8 @@ describeWithChromium('the console with credentials', () => {
   }
 
   beforeAll(async () => {
-    [fleet, browser] = await Promise.all([startFleet({ secured: true }), startBrowser()]);
+    // Only the built gateway has the page.
+    [fleet, browser] = await Promise.all([startFleet({ secured: true, processes: ['gateway'] }), startBrowser()]);
     await fleet.apply(
       ['default', 'shop'].map((namespace) =>
         manifest('Workload', 'web-1', { service: 'web', address: '192.0.2.1' }, { namespace }),

@@ -14,7 +14,8 @@ describeWithChromium('the console', () => {
   const open = (view) => visit(browser, `${fleet.url}/#/${view}`);
 
   beforeAll(async () => {
-    [fleet, browser] = await Promise.all([startFleet(), startBrowser()]);
+    // Only the built gateway has the page.
+    [fleet, browser] = await Promise.all([startFleet({ processes: ['gateway'] }), startBrowser()]);
   });
 
   it('says what to do with an empty fleet, and loads nothing from elsewhere', async () => {

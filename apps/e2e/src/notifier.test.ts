@@ -1,8 +1,9 @@
 import { createHmac } from 'node:crypto';
 import { kinds, progressSubject, streams, webhookProgress } from '@muster/contracts';
+import { MINUTE } from '@muster/contracts/core';
 import { deleteResource, readOne } from '@muster/platform/store';
-import { startHttpServer } from '@muster/testing';
-import { beforeAll, expect, it } from 'vitest';
+import { fakeClock, startHttpServer } from '@muster/testing';
+import { expect, it } from 'vitest';
 import { applyOver, connectTo, stallWatch } from './support/bus.ts';
 import { startFleet } from './support/fleet.ts';
 import { listenTo, send, workloadsIn } from './support/http.ts';
@@ -10,13 +11,16 @@ import { outputOf, policy } from './support/repairs.ts';
 import { manifest } from './support/scenarios.ts';
 import { flappersIn, hookIn, KEY, upTo } from './support/webhooks.ts';
 
-let fleet, bus, notifier;
-
-beforeAll(async () => {
-  fleet = await startFleet();
-  notifier = await fleet.startService('notifier');
-  bus = await connectTo(fleet.nats);
-});
+/** Only the notifier is on the clock. */
+async function start({ isProcess = false, also = [] } = {}) {
+  const clock = fakeClock({ isTicking: true });
+  const fleet = await startFleet({ services: ['registration', 'health-aggregation', 'remediation', 'gateway', ...also] });
+  const [notifier, bus] = await Promise.all([
+    fleet.startService('notifier', { clock, isProcess }),
+    connectTo(fleet.nats),
+  ]);
+  return { fleet, notifier, bus, clock };
+}
 
 const twenty = upTo(20).map((number) => `web-${number}`);
 
@@ -26,6 +30,7 @@ async function expectAll(hook, names, changes) {
 }
 
 it('gives a receiver that was down during 1,000 changes every one, in order, and keeps no other waiting', async () => {
+  const { fleet, bus, clock } = await start();
   const flap = await flappersIn(fleet, bus, 'outage', twenty);
   const [down, hung, well] = await Promise.all(
     ['down', 'hung', 'well'].map((name) => hookIn(fleet, bus, 'outage', name)),
@@ -40,6 +45,7 @@ it('gives a receiver that was down during 1,000 changes every one, in order, and
     .poll(() => outputOf(fleet, 'get webhooks -n outage'))
     .toMatch(/down .* retrying +0 .* ago: cannot reach .*ECONNREFUSED/);
   await down.server.start();
+  await clock.advance(MINUTE);
   await expectAll(down, twenty, 50);
   expect(down.server.requests).toHaveLength(1000);
   await expect.poll(down.delivery).toMatchObject({ state: 'ok', delivered: 1000, skipped: 0, gaps: 0 });
@@ -62,6 +68,7 @@ it('gives a receiver that was down during 1,000 changes every one, in order, and
 });
 
 it('misses nothing of 1,000 changes when it is killed before and during their delivery', async () => {
+  const { fleet, bus, notifier } = await start({ isProcess: true });
   const flap = await flappersIn(fleet, bus, 'crash', twenty);
   const hook = await hookIn(fleet, bus, 'crash', 'hook');
   await hook.server.stop();
@@ -85,6 +92,7 @@ it('misses nothing of 1,000 changes when it is killed before and during their de
 });
 
 it('tells of joins and repairs, live or later, and flags what the history has lost', async () => {
+  const { fleet, bus, notifier } = await start({ also: ['membership'] });
   const flap = await flappersIn(fleet, bus, 'shop', ['busy', 'calm']);
   const live = await hookIn(fleet, bus, 'shop', 'live', { events: { types: ['membership', 'repair', 'service'] } });
   const later = await hookIn(fleet, bus, 'shop', 'later', { events: { types: ['membership', 'repair'] } });
@@ -122,6 +130,7 @@ it('tells of joins and repairs, live or later, and flags what the history has lo
 });
 
 it('gives up an event that is refused, keeps those for a wrong URL, and says so', async () => {
+  const { fleet, bus } = await start();
   const flap = await flappersIn(fleet, bus, 'refusal', ['web']);
   const hook = await hookIn(fleet, bus, 'refusal', 'hook');
   hook.server.answer('/token', 422);
@@ -142,15 +151,18 @@ it('gives up an event that is refused, keeps those for a wrong URL, and says so'
 });
 
 it('sends Slack one message for a flapping workload, across a restart, and hides its URL', async () => {
+  const { fleet, bus, notifier, clock } = await start();
   const flap = await flappersIn(fleet, bus, 'chat', ['web']);
-  const hook = await hookIn(fleet, bus, 'chat', 'hook', { format: 'slack', holdDown: '3s' });
+  const hook = await hookIn(fleet, bus, 'chat', 'hook', { format: 'slack', holdDown: '5m' });
   const { body: shown } = await send(fleet, `GET ${hook.path}`);
   expect(shown.spec.url).toBe(`${hook.server.url}/(hidden)`);
   expect((await send(fleet, `PUT ${hook.path}`, shown)).headers['muster-outcome']).toBe('unchanged');
   expect((await send(fleet, `PUT ${hook.path}-2`, { spec: shown.spec })).body.detail).toMatch(/write the whole URL/);
 
   await flap(9, ['web'], '<!channel>');
+  await expect.poll(() => fleet.health('web', 'chat').revision).toBe(10);
   await notifier.restart();
+  await clock.advance(5 * MINUTE);
   await expect.poll(hook.delivery).toMatchObject({ delivered: 1 });
   expect(hook.bodies().map(({ text }) => text)).toEqual([
     'After 9 changes: chat/web is unready (was healthy): deploy: &lt;!channel&gt;',
@@ -158,6 +170,7 @@ it('sends Slack one message for a flapping workload, across a restart, and hides
 });
 
 it('sends a new Webhook nothing from before it, though its own view is behind', async () => {
+  const { fleet, bus } = await start();
   const flap = await flappersIn(fleet, bus, 'behind', ['web']);
   await stallWatch(bus, 'notifier', streams.health);
   await flap(2);
@@ -172,6 +185,7 @@ it('sends a new Webhook nothing from before it, though its own view is behind', 
 });
 
 it('flags a stream that was replaced, and goes on', async () => {
+  const { fleet, bus } = await start();
   const flap = await flappersIn(fleet, bus, 'reset', ['web']);
   const hook = await hookIn(fleet, bus, 'reset', 'hook');
   await expect.poll(hook.delivery).toMatchObject({ state: 'ok' });
@@ -194,5 +208,5 @@ it('delivers in a fleet with credentials', async () => {
   await own.restart();
   await expect.poll(() => outputOf(secured, 'get webhooks')).toMatch(/hook .* health +ok +[1-9]/);
   expect(JSON.parse(server.requests[0].body).subject).toBe('workloads/web-1');
-  expect(own.process.stdout + own.process.stderr).not.toMatch(/violation/i);
+  expect(own.lines.join('\n')).not.toMatch(/violation/i);
 });

@@ -2,16 +2,16 @@ import { Reporter } from '@muster/agent/session';
 import { Claim, commands, Heartbeat, Report } from '@muster/contracts';
 import { MusterError } from '@muster/contracts/core';
 import { fields } from '@muster/domain/manifests';
-import { call, tell } from '@muster/platform/nats';
-import { startProxy } from '@muster/testing';
-import { beforeAll, expect, it, vi } from 'vitest';
+import { Bus, call, tell } from '@muster/platform/nats';
+import { fakeClock, startProxy, testContext } from '@muster/testing';
+import { beforeEach, expect, it, vi } from 'vitest';
 import { applyOver, connectTo } from './support/bus.ts';
 import { startFleet } from './support/fleet.ts';
 
-let fleet;
-let service;
-beforeAll(async () => {
-  fleet = await startFleet({ services: ['registration', 'health-aggregation'] });
+let fleet, service, clock;
+beforeEach(async () => {
+  clock = fakeClock({ isTicking: true });
+  fleet = await startFleet({ services: ['registration', 'health-aggregation'], clock });
   service = await connectTo(fleet.nats);
 });
 
@@ -40,7 +40,7 @@ async function start(name, { nats = fleet.nats, claim = {} } = {}) {
   };
   const claims = [Claim.create({ name, spec: { checks }, ...claim })];
   const reporter = new Reporter(
-    await connectTo(nats, identity),
+    new Bus(testContext('agent', clock), { url: nats.url, identity }),
     { claims, serviceAccount: '', version: '' },
     workloads,
   );
@@ -100,10 +100,10 @@ it('delivers a change whose report was lost with the connection', async () => {
 
 it('starts a new session when its lease has run out, and tells what changed meanwhile', async () => {
   const proxy = await startProxy(fleet.nats);
-  const { reports, set } = await start('lapsed', { nats: proxy });
+  const { reports, set } = await start('lapsed', { nats: proxy, claim: { spec: { checks, cleanupAfter: '1h' } } });
   proxy.cut();
   set('warning');
-  await expect.poll(stateOf('lapsed')).toBe('unknown');
+  await clock.runUntil(expect.poll(stateOf('lapsed')).toBe('unknown'));
   proxy.heal();
   await expect.poll(stateOf('lapsed')).toBe('degraded');
   expect(reports.at(-1).session.number).toBeGreaterThan(reports[0].session.number);
@@ -111,9 +111,11 @@ it('starts a new session when its lease has run out, and tells what changed mean
 
 it('keeps asking for a claim that is refused', async () => {
   const { reporter, workloads } = await start('early', { claim: { group: 'late' } });
+  await clock.runFor(1000);
   await expect.poll(() => workloads.assign.mock.calls.length).toBeGreaterThan(1);
   expect(reporter.refusedClaims).toBe(1);
   await applyOver(service, { kind: 'WorkloadGroup', metadata: { name: 'late' }, spec: { template: {} } });
+  await clock.runFor(5000);
   await expect.poll(stateOf('early')).toBe('healthy');
   expect(reporter.refusedClaims).toBe(0);
 });

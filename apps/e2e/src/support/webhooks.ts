@@ -15,7 +15,7 @@ export const upTo = (count, first = 1) => Array.from({ length: count }, (_, i) =
 export async function hookIn(fleet, bus, namespace, name, spec = {}) {
   const server = await startHttpServer();
   const apply = (changes = {}) => {
-    const usual = { url: `${server.url}/token`, secret: SECRET, events: { types: ['health'] } };
+    const usual = { url: `${server.url}/token`, secret: SECRET, timeout: '10m', events: { types: ['health'] } };
     return applyOver(bus, manifest('Webhook', name, { ...usual, ...spec, ...changes }), namespace);
   };
   await apply();

@@ -5,8 +5,8 @@ import { promisify } from 'node:util';
 import { spawnTethered } from '@muster/platform/process';
 import { onCleanup, tempDir } from '@muster/testing';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { startFleet } from './support/fleet.ts';
-import { manifest } from './support/scenarios.ts';
+import { startFleet } from '../support/fleet.ts';
+import { manifest } from '../support/scenarios.ts';
 
 const run = promisify(execFile);
 const canBePacked = process.platform === 'linux' && process.config.variables.node_shared_openssl !== true;
@@ -30,8 +30,8 @@ describe.runIf(canBePacked)('the unpacked tarball', () => {
 
   it("runs an agent by its unit's commands and its sample file, with no Node on PATH", async () => {
     const fleet = await startFleet({ secured: true, services: ['registration', 'health-aggregation', 'gateway'] });
-    const [token] = await Promise.all([
-      fleet.muster(['token', 'create', '--role', 'agent']),
+    const [{ token }] = await Promise.all([
+      fleet.client().createToken({ role: 'agent' }),
       fleet.apply(
         manifest('WorkloadGroup', 'web', {
           template: { service: 'web' },
@@ -43,7 +43,7 @@ describe.runIf(canBePacked)('the unpacked tarball', () => {
       .replace(/nats:\/\/.*/, fleet.nats.url)
       .replace('- group: web', '$&\n    address: 127.0.0.1');
     writeFileSync(join(root, 'etc/muster/agent.yaml'), sample);
-    writeFileSync(join(root, 'etc/muster/token'), token.stdout);
+    writeFileSync(join(root, 'etc/muster/token'), `${token}\n`);
     copyFileSync(fleet.secrets.caFile, join(root, 'etc/muster/ca.crt'));
 
     const variables = linesOf('Environment').flatMap((line) => line.split(' ').map((pair) => pair.split('=')));
