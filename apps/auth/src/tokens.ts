@@ -32,7 +32,7 @@ export function serveTokens(term: Term, tokens: Table<Token>, admin: Pick<Token,
 
   const created = formatTime(term.clock.now());
   const first = Token.create({ ...admin, role: 'admin', description: 'made by muster init', created });
-  new WorkQueue(term, 'first-admin', () => store(first).then(() => undefined)).add('');
+  new WorkQueue(term, 'first-admin', (): Promise<void> => store(first).then(() => undefined)).add('');
 }
 
 /** Cuts the connections whose tokens have been revoked or replaced. NATS itself cuts those whose tokens expire. */
