@@ -27,6 +27,7 @@ export class Election {
   #written: number | undefined;
   #validUntil = 0;
   #isTaken = false;
+  #pause: Scope | undefined;
   #seen = { sequence: -1, at: 0 };
 
   constructor(
@@ -46,6 +47,11 @@ export class Election {
   /** Whether another replica held the lease when it was last read. */
   hasOtherLeader(): boolean {
     return this.#written === undefined && this.#isTaken;
+  }
+
+  /** Has it look at the lease now, as when the replica has just become fit. */
+  wake(): void {
+    void this.#pause?.end();
   }
 
   /** Stands for election until the process stops, then hands over. */
@@ -78,7 +84,9 @@ export class Election {
         isOpen = false;
       }
       this.changes.emit();
-      await scope.sleep(this.isLeader() && isOpen ? RENEW_MS : POLL_MS);
+      this.#pause = scope.child();
+      await this.#pause.sleep(this.isLeader() && isOpen ? RENEW_MS : POLL_MS);
+      this.wake();
     }
   }
 

@@ -49,6 +49,7 @@ export function lead(store: Store, begin: (term: Term) => void, electionKey?: st
   store.start();
   election.start();
   for (const source of [election, store, bus]) source.changes.on(context.scope, review);
+  store.changes.on(context.scope, () => election.wake());
   context.metrics.gauge(context.scope, 'leader', '1 while this replica leads', () => Number(current !== undefined));
   context.readyWhen('elected', () =>
     (current ? current === reachable : election.hasOtherLeader()) ? undefined : 'no replica leads yet',
