@@ -27,7 +27,7 @@ describeWithChromium('the console with credentials', () => {
   });
 
   it('refuses a wrong token, keeps the view through sign-in and a reload, and signs out', async () => {
-    const page = await visit(browser, `${fleet.url}/#/workloads/default/web-1`);
+    const page = await visit(browser, `${fleet.url}/#/workloads/shop/web-1`);
     await signIn(page, 'muster_wrong');
     await textOf(page, '[role=alert]').toContain('The token is not known');
     await signIn(page, (await tokenFor('agent')).token);

@@ -11,15 +11,17 @@ const HOSTILE = '<img src=x onerror="document.title=1"><script>document.title=1<
 
 describeWithChromium('the console', () => {
   let fleet, browser;
-  const open = (view) => visit(browser, `${fleet.url}/#/${view}`);
+  const open = (view, { url } = fleet) => visit(browser, `${url}/#/${view}`);
+  // Only the built gateway has the page.
+  const newFleet = () => startFleet({ processes: ['gateway'] });
 
   beforeAll(async () => {
-    // Only the built gateway has the page.
-    [fleet, browser] = await Promise.all([startFleet({ processes: ['gateway'] }), startBrowser()]);
+    [fleet, browser] = await Promise.all([newFleet(), startBrowser()]);
   });
 
   it('says what to do with an empty fleet, and loads nothing from elsewhere', async () => {
-    const page = await open('');
+    const fleet = await newFleet();
+    const page = await open('', fleet);
     await textOf(page, 'main').toContain('No services yet');
     const loaded = await page.evaluate(() => performance.getEntriesByType('resource').map(({ name }) => name));
     expect(new Set(loaded.map((url) => new URL(url).origin))).toEqual(new Set([fleet.url]));
@@ -50,9 +52,10 @@ describeWithChromium('the console', () => {
   });
 
   it('starts and ends a maintenance, and leaves alone another of the same name', async () => {
+    const fleet = await newFleet();
     await workloadsIn(fleet, 'default').add('db-1');
     await fleet.apply(manifest('Maintenance', 'db-1', { workloads: ['db-9'] }));
-    const page = await open('workloads/default/db-1');
+    const page = await open('workloads/default/db-1', fleet);
     await act(page, 'Start maintenance', 'new kernel');
     await stateOf(fleet, 'db-1').toBe('maintenance');
     await textOf(page, '[aria-label=Traffic]').toContain('maintenance db-1-2: new kernel');
@@ -172,9 +175,10 @@ describeWithChromium('the console', () => {
   });
 
   it('keeps what it knew while the gateway or NATS is away, and says so', async () => {
+    const fleet = await newFleet();
     const outage = workloadsIn(fleet, 'outage');
     await outage.add('web-1');
-    const page = await open('workloads?namespace=outage');
+    const page = await open('workloads?namespace=outage', fleet);
     await textOf(page, '[role=status]').toBe('Live');
     await fleet.service('gateway').stop();
     await textOf(page, 'body').toMatch(/Offline.*Disconnected.*web-1 healthy/);

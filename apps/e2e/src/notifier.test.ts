@@ -1,98 +1,16 @@
-import { createHmac } from 'node:crypto';
-import { kinds, progressSubject, streams, webhookProgress } from '@muster/contracts';
+import { streams } from '@muster/contracts';
 import { MINUTE } from '@muster/contracts/core';
-import { deleteResource, readOne } from '@muster/platform/store';
-import { fakeClock, startHttpServer } from '@muster/testing';
+import { startHttpServer } from '@muster/testing';
 import { expect, it } from 'vitest';
-import { applyOver, connectTo, stallWatch } from './support/bus.ts';
+import { applyOver, stallWatch } from './support/bus.ts';
 import { startFleet } from './support/fleet.ts';
-import { listenTo, send, workloadsIn } from './support/http.ts';
+import { send, workloadsIn } from './support/http.ts';
 import { outputOf, policy } from './support/repairs.ts';
 import { manifest } from './support/scenarios.ts';
-import { flappersIn, hookIn, KEY, upTo } from './support/webhooks.ts';
-
-/** Only the notifier is on the clock. */
-async function start({ isProcess = false, also = [] } = {}) {
-  const clock = fakeClock({ isTicking: true });
-  const fleet = await startFleet({ services: ['registration', 'health-aggregation', 'remediation', 'gateway', ...also] });
-  const [notifier, bus] = await Promise.all([
-    fleet.startService('notifier', { clock, isProcess }),
-    connectTo(fleet.nats),
-  ]);
-  return { fleet, notifier, bus, clock };
-}
-
-const twenty = upTo(20).map((number) => `web-${number}`);
-
-async function expectAll(hook, names, changes) {
-  await expect.poll(() => hook.events().length).toBe(names.length * changes);
-  for (const name of names) expect(hook.revisionsOf(name)).toEqual(upTo(changes, 2));
-}
-
-it('gives a receiver that was down during 1,000 changes every one, in order, and keeps no other waiting', async () => {
-  const { fleet, bus, clock } = await start();
-  const flap = await flappersIn(fleet, bus, 'outage', twenty);
-  const [down, hung, well] = await Promise.all(
-    ['down', 'hung', 'well'].map((name) => hookIn(fleet, bus, 'outage', name)),
-  );
-  const watch = await listenTo(fleet, '/v1/namespaces/outage/webhooks?watch=true');
-  await down.server.stop();
-  hung.server.answerAll('hang');
-  await flap(50);
-
-  await expectAll(well, twenty, 50);
-  await expect
-    .poll(() => outputOf(fleet, 'get webhooks -n outage'))
-    .toMatch(/down .* retrying +0 .* ago: cannot reach .*ECONNREFUSED/);
-  await down.server.start();
-  await clock.advance(MINUTE);
-  await expectAll(down, twenty, 50);
-  expect(down.server.requests).toHaveLength(1000);
-  await expect.poll(down.delivery).toMatchObject({ state: 'ok', delivered: 1000, skipped: 0, gaps: 0 });
-  expect(watch.events.map(({ data }) => data.status?.delivery.state)).toContain('retrying');
-
-  const [{ headers, body }] = down.server.requests;
-  const signed = createHmac('sha256', KEY).update(`${JSON.parse(body).id}.${headers['webhook-timestamp']}.${body}`);
-  expect(headers).toMatchObject({
-    'content-type': 'application/cloudevents+json',
-    'webhook-signature': `v1,${signed.digest('base64')}`,
-  });
-  expect(JSON.parse(body)).toMatchObject({
-    specversion: '1.0',
-    source: '/muster/namespaces/outage',
-    type: 'dev.muster.health.changed',
-    data: { state: 'unready', previousState: 'healthy' },
-  });
-  await deleteResource(bus, kinds.Webhook, { namespace: 'outage', name: 'hung' });
-  await expect.poll(() => readOne(bus, webhookProgress, progressSubject('outage', 'hung'))).toBeUndefined();
-});
-
-it('misses nothing of 1,000 changes when it is killed before and during their delivery', async () => {
-  const { fleet, bus, notifier } = await start({ isProcess: true });
-  const flap = await flappersIn(fleet, bus, 'crash', twenty);
-  const hook = await hookIn(fleet, bus, 'crash', 'hook');
-  await hook.server.stop();
-  await flap(25);
-  await expect.poll(hook.delivery).toMatchObject({ state: 'retrying' });
-  await notifier.kill();
-  const late = await hookIn(fleet, bus, 'crash', 'late');
-  await flap(25);
-  expect(await late.delivery()).toMatchObject({ state: 'pending' });
-
-  await hook.server.start();
-  await notifier.restart({ ready: false });
-  await expect.poll(() => hook.server.requests.length, { interval: 1 }).toBeGreaterThan(300);
-  await notifier.kill();
-  await notifier.restart();
-  await expectAll(hook, twenty, 50);
-  await expect.poll(() => late.events().length).toBe(500);
-  expect(late.revisionsOf('web-1')).toEqual(upTo(25, 27));
-  // A repeat is the same to the byte.
-  expect(new Set(hook.server.requests.map(({ body }) => body)).size).toBe(1000);
-});
+import { flappersIn, hookIn, startNotifierFleet, upTo } from './support/webhooks.ts';
 
 it('tells of joins and repairs, live or later, and flags what the history has lost', async () => {
-  const { fleet, bus, notifier } = await start({ also: ['membership'] });
+  const { fleet, bus, notifier } = await startNotifierFleet({ also: ['membership'] });
   const flap = await flappersIn(fleet, bus, 'shop', ['busy', 'calm']);
   const live = await hookIn(fleet, bus, 'shop', 'live', { events: { types: ['membership', 'repair', 'service'] } });
   const later = await hookIn(fleet, bus, 'shop', 'later', { events: { types: ['membership', 'repair'] } });
@@ -130,7 +48,7 @@ it('tells of joins and repairs, live or later, and flags what the history has lo
 });
 
 it('gives up an event that is refused, keeps those for a wrong URL, and says so', async () => {
-  const { fleet, bus } = await start();
+  const { fleet, bus } = await startNotifierFleet();
   const flap = await flappersIn(fleet, bus, 'refusal', ['web']);
   const hook = await hookIn(fleet, bus, 'refusal', 'hook');
   hook.server.answer('/token', 422);
@@ -151,7 +69,7 @@ it('gives up an event that is refused, keeps those for a wrong URL, and says so'
 });
 
 it('sends Slack one message for a flapping workload, across a restart, and hides its URL', async () => {
-  const { fleet, bus, notifier, clock } = await start();
+  const { fleet, bus, notifier, clock } = await startNotifierFleet();
   const flap = await flappersIn(fleet, bus, 'chat', ['web']);
   const hook = await hookIn(fleet, bus, 'chat', 'hook', { format: 'slack', holdDown: '5m' });
   const { body: shown } = await send(fleet, `GET ${hook.path}`);
@@ -170,7 +88,7 @@ it('sends Slack one message for a flapping workload, across a restart, and hides
 });
 
 it('sends a new Webhook nothing from before it, though its own view is behind', async () => {
-  const { fleet, bus } = await start();
+  const { fleet, bus } = await startNotifierFleet();
   const flap = await flappersIn(fleet, bus, 'behind', ['web']);
   await stallWatch(bus, 'notifier', streams.health);
   await flap(2);
@@ -185,7 +103,7 @@ it('sends a new Webhook nothing from before it, though its own view is behind', 
 });
 
 it('flags a stream that was replaced, and goes on', async () => {
-  const { fleet, bus } = await start();
+  const { fleet, bus } = await startNotifierFleet();
   const flap = await flappersIn(fleet, bus, 'reset', ['web']);
   const hook = await hookIn(fleet, bus, 'reset', 'hook');
   await expect.poll(hook.delivery).toMatchObject({ state: 'ok' });

@@ -1,6 +1,7 @@
 import { kinds } from '@muster/contracts';
+import { MINUTE } from '@muster/contracts/core';
 import { onCleanup, tempDir } from '@muster/testing';
-import { beforeAll, expect, it } from 'vitest';
+import { beforeAll, expect, it, vi } from 'vitest';
 import { range, revisionsIn, stopper } from './support/events.ts';
 import { manifest, stateOf } from './support/scenarios.ts';
 import { startSdkFleet } from './support/sdk.ts';
@@ -41,7 +42,8 @@ it('gives a durable subscriber all of 1,000 changes that it was down for, in ord
       for (let change = 0; change < 100; change++) {
         isUp[name] = !isUp[name];
         await agents[i].checkNow();
-        await expect.poll(() => fleet.health(name).state, { interval: 2 }).toBe(isUp[name] ? 'healthy' : 'unready');
+        await vi.waitUntil(() => fleet.health(name).routable === isUp[name], { interval: 5, timeout: MINUTE });
+        expect(fleet.health(name).state).toBe(isUp[name] ? 'healthy' : 'unready');
       }
     }),
   );

@@ -1,8 +1,9 @@
 import { apiCalls, SetCheck } from '@muster/contracts';
 import { call } from '@muster/platform/nats';
-import { startHttpServer } from '@muster/testing';
+import { fakeClock, startHttpServer } from '@muster/testing';
 import { expect } from 'vitest';
-import { applyOver } from './bus.ts';
+import { applyOver, connectTo } from './bus.ts';
+import { startFleet } from './fleet.ts';
 import { manifest } from './scenarios.ts';
 import { send, workloadsIn } from './http.ts';
 
@@ -10,6 +11,19 @@ export const KEY = Buffer.from('a key for the tests');
 const SECRET = `whsec_${KEY.toString('base64')}`;
 
 export const upTo = (count, first = 1) => Array.from({ length: count }, (_, i) => first + i);
+
+/** Only the notifier is on the clock. */
+export async function startNotifierFleet({ isProcess = false, also = [] } = {}) {
+  const clock = fakeClock({ isTicking: true });
+  const fleet = await startFleet({
+    services: ['registration', 'health-aggregation', 'remediation', 'gateway', ...also],
+  });
+  const [notifier, bus] = await Promise.all([
+    fleet.startService('notifier', { clock, isProcess }),
+    connectTo(fleet.nats),
+  ]);
+  return { fleet, notifier, bus, clock };
+}
 
 /** A Webhook, and the server that it posts to. */
 export async function hookIn(fleet, bus, namespace, name, spec = {}) {
@@ -21,7 +35,12 @@ export async function hookIn(fleet, bus, namespace, name, spec = {}) {
   await apply();
   const path = `/v1/namespaces/${namespace}/webhooks/${name}`;
   await expect.poll(async () => (await send(fleet, `GET ${path}`)).body.kind).toBe('Webhook');
-  const bodies = () => server.requests.map(({ body }) => JSON.parse(body));
+  // Each is parsed once, since tests poll a thousand of them.
+  const parsed = [];
+  const bodies = () => {
+    parsed.push(...server.requests.slice(parsed.length).map(({ body }) => JSON.parse(body)));
+    return parsed;
+  };
   /** Without repeats, in the order of first arrival. */
   const events = () => [...new Map(bodies().map((event) => [event.id, event])).values()];
   return {
