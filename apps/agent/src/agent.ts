@@ -12,7 +12,6 @@ import {
   type Counter,
   type Flags,
   type Host,
-  type Logger,
 } from '@muster/platform/runtime';
 import { ActionLog } from './actions/action-log.ts';
 import { Actions } from './actions/actions.ts';
@@ -25,21 +24,14 @@ import { AGENT_PORT, agentSettings } from './settings.ts';
 /** Results that do not change are saved too, so that after a crash their age shows that they were still current. */
 const SAVE_EVERY_MS = 30 * SECOND;
 
-interface Start {
-  readonly config: AgentConfig;
-  readonly version: string;
-  readonly file: ResultsFile;
-  readonly actionLog: ActionLog;
-  readonly dataDir: string;
-}
-
-function logWarnings(log: Logger, { warnings }: AgentConfig): void {
+function logWarnings({ log }: Context, { warnings }: AgentConfig): void {
   for (const reason of warnings) log.warn({ reason }, 'a part of the configuration is not used as written');
 }
 
 /** Joins the monitors, the actions, the reporter and the saved results. */
 class Agent {
   readonly #monitors: Monitors;
+  readonly #file: ResultsFile;
   readonly #reporter: Reporter;
   readonly #changes: Counter<'status'>;
   readonly #reloads: Counter<'outcome'>;
@@ -48,25 +40,28 @@ class Agent {
 
   constructor(
     private readonly context: Context,
-    private readonly start: Start,
+    private readonly firstConfig: AgentConfig,
+    private readonly version: string,
+    dataDir: string,
   ) {
     const { scope, metrics } = context;
-    const monitors = new Monitors(context.clock, start.config, start.file.read(), (workload, result) =>
+    this.#file = new ResultsFile(dataDir, firstConfig.bus.identity, context.log);
+    const monitors = new Monitors(context.clock, firstConfig, this.#file.read(), (workload, result) =>
       this.#changed(workload, result),
     );
-    this.#config = start.config;
+    this.#config = firstConfig;
     this.#monitors = monitors;
     // Clean-ups run last first, so by then nothing can start a monitor again.
     scope.defer(() => {
       monitors.stop();
-      return this.#dismissed ? start.file.remove() : this.#save();
+      return this.#dismissed ? this.#file.remove() : this.#save();
     });
     const actions = new Actions(context, {
-      actionLog: start.actionLog,
+      actionLog: new ActionLog(dataDir),
       commandsOf: (workload) => this.#config.commands.get(workload),
       afterAction: (workload) => monitors.checkNow(workload),
     });
-    this.#reporter = new Reporter(new Bus(context, withSecret(start.config.bus, start.dataDir)), this.#introduction(), {
+    this.#reporter = new Reporter(new Bus(context, withSecret(firstConfig.bus, dataDir)), this.#introduction(), {
       assign: (placements) => monitors.assign(placements),
       resultsOf: (workload) => monitors.resultsOf(workload),
       runChecks: (workload, check) => monitors.get(workload).runNow(check),
@@ -95,7 +90,7 @@ class Agent {
     if (scope.isOver()) return;
     try {
       this.#config = this.#checkReload(load());
-      logWarnings(log, this.#config);
+      logWarnings(this.context, this.#config);
       this.#monitors.configure(this.#config);
       this.#reloads.inc({ outcome: 'done' });
       log.info({ workloads: this.#config.claims.length }, 'reloaded the configuration');
@@ -107,7 +102,7 @@ class Agent {
   }
 
   #checkReload(config: AgentConfig): AgentConfig {
-    const { bus } = this.start.config;
+    const { bus } = this.firstConfig;
     if (!isSame(config.bus.identity, bus.identity)) {
       throw new MusterError('invalid', "the agent's name or namespace has changed; restart the agent");
     }
@@ -116,7 +111,7 @@ class Agent {
   }
 
   #introduction(): Introduction {
-    return { claims: this.#config.claims, serviceAccount: this.#config.serviceAccount, version: this.start.version };
+    return { claims: this.#config.claims, serviceAccount: this.#config.serviceAccount, version: this.version };
   }
 
   #changed(workload: string, result: CheckResult): void {
@@ -130,7 +125,7 @@ class Agent {
 
   async #save(): Promise<void> {
     // The agent that has taken the name may have taken the folder with it.
-    if (!this.#reporter.isSuperseded) await this.start.file.write(() => this.#monitors.save());
+    if (!this.#reporter.isSuperseded) await this.#file.write(() => this.#monitors.save());
   }
 }
 
@@ -144,14 +139,11 @@ export function prepareAgent(flags: Flags, env: NodeJS.ProcessEnv, version: stri
   return async (host) => {
     const context = host.context('agent');
     const { identity } = config.bus;
-    const file = new ResultsFile(settings.dataDir, identity, context.log);
-    const dataDir = settings.dataDir ?? defaultDataDir(identity);
-    const actionLog = new ActionLog(dataDir);
     context.log.info({ agent: `${identity.namespace}/${identity.name}`, version }, 'starting');
-    logWarnings(context.log, config);
+    logWarnings(context, config);
     // An agent that cannot have its port must not first take the name from the one that has it.
     const url = await listenForEndpoints(context, settings, AGENT_PORT);
-    const agent = new Agent(context, { config, version, file, actionLog, dataDir });
+    const agent = new Agent(context, config, version, settings.dataDir ?? defaultDataDir(identity));
     return { url, reload: () => agent.reload(load) };
   };
 }

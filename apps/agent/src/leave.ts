@@ -13,18 +13,16 @@ const CONNECT_WITHIN_MS = 5 * SECOND;
 export async function leaveFleet(flags: Flags): Promise<string> {
   const settings = readSettings(leaveSettings, flags);
   const { bus: options } = loadConfig(settings);
+  const { dataDir = defaultDataDir(options.identity) } = settings;
   const host = new Host('silent');
   try {
-    const bus = new Bus(
-      host.context('agent'),
-      withSecret(options, settings.dataDir ?? defaultDataDir(options.identity)),
-    );
+    const bus = new Bus(host.context('agent'), withSecret(options, dataDir));
     if (!(await bus.whenConnected(bus.scope.clock.timeout(CONNECT_WITHIN_MS)))) {
       const cure = 'check that it is running, and the address and credentials in --nats-url or the file';
       throw new MusterError('unavailable', `cannot reach NATS at ${bus.address}; ${cure}`);
     }
     await call(bus, agentCalls.leave, { instance: '' });
-    await new ResultsFile(settings.dataDir, options.identity, host.log).remove();
+    await new ResultsFile(dataDir, options.identity, host.log).remove();
     return `The agent ${options.identity.namespace}/${options.identity.name} has left the fleet.`;
   } finally {
     await host.scope.end();

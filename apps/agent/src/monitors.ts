@@ -5,25 +5,20 @@ import { MusterError } from '@muster/contracts/core';
 import type { Clock } from '@muster/platform/runtime';
 import type { AgentConfig } from './config/load.ts';
 import { planOf } from './plan.ts';
-import { bringForward, thisMoment, type Moment, type SavedResults, type Snapshot } from './results-file.ts';
+import { bringForward, thisMoment, type SavedResults, type Snapshot } from './results-file.ts';
 
 /** A monitor for each workload that the file names and the control plane has assigned. */
 export class Monitors {
   readonly #placements = new Map<string, Placement>();
   readonly #running = new Map<string, Monitor>();
-  /** What an earlier process saved of the workloads that have no monitor yet. */
-  readonly #inherited: Map<string, readonly SavedCheck[]>;
-  readonly #inheritedAt: Moment;
 
   constructor(
     private readonly clock: Clock,
     private config: AgentConfig,
-    saved: Snapshot,
+    /** What an earlier process saved of the workloads that have no monitor yet. */
+    private readonly inherited: Snapshot,
     private readonly onChange: (workload: string, result: CheckResult) => void,
-  ) {
-    this.#inherited = new Map(saved.results);
-    this.#inheritedAt = saved.savedAt;
-  }
+  ) {}
 
   get size(): number {
     return this.#running.size;
@@ -90,12 +85,12 @@ export class Monitors {
       saved: this.#saved(workload),
       onChange: (result) => this.onChange(workload, result),
     });
-    this.#inherited.delete(workload);
+    this.inherited.results.delete(workload);
     this.#running.set(workload, monitor);
     return monitor;
   }
 
   #saved(workload: string): SavedCheck[] {
-    return bringForward(this.#inherited.get(workload) ?? [], this.#inheritedAt, thisMoment());
+    return bringForward(this.inherited.results.get(workload) ?? [], this.inherited.savedAt, thisMoment());
   }
 }

@@ -2,8 +2,7 @@ import { readFileSync } from 'node:fs';
 import { mkdir, open, rename, rm } from 'node:fs/promises';
 import { uptime } from 'node:os';
 import { dirname, join } from 'node:path';
-import type { SavedCheck } from '@muster/agent/probes';
-import { defaultDataDir } from '@muster/agent/session';
+import { coalesce, type SavedCheck } from '@muster/agent/probes';
 import type { Identity } from '@muster/contracts';
 import { messageOf, SECOND, systemCodeOf } from '@muster/contracts/core';
 import { CHECK_STATUSES } from '@muster/domain/model';
@@ -16,7 +15,7 @@ export type SavedResults = ReadonlyMap<string, readonly SavedCheck[]>;
 /** A point in time that needs no wall clock. */
 export type Moment = Readonly<{ bootId: string; uptimeMs: number }>;
 
-export type Snapshot = Readonly<{ results: SavedResults; savedAt: Moment }>;
+export type Snapshot = Readonly<{ results: Map<string, readonly SavedCheck[]>; savedAt: Moment }>;
 
 const VERSION = 1;
 
@@ -58,16 +57,16 @@ export function bringForward(checks: readonly SavedCheck[], then: Moment, now: M
 export class ResultsFile {
   readonly #path: string;
   readonly #agent: string;
-  #latestWrite: Promise<void> = Promise.resolve();
-  #waitingWrite: Promise<void> | undefined;
+  /** Undefined once the file is to go. */
+  #current: (() => SavedResults) | undefined;
   #failing = false;
 
   constructor(
-    dataDir: string | undefined,
+    dataDir: string,
     identity: Identity,
     private readonly log: Logger,
   ) {
-    this.#path = join(dataDir ?? defaultDataDir(identity), 'results.json');
+    this.#path = join(dataDir, 'results.json');
     this.#agent = `${identity.namespace}/${identity.name}`;
   }
 
@@ -88,17 +87,13 @@ export class ResultsFile {
 
   /** Calls that come during a write share the next, which asks for the results as they are by then. */
   write(current: () => SavedResults): Promise<void> {
-    this.#waitingWrite ??= this.#latestWrite.then(() => {
-      this.#waitingWrite = undefined;
-      return this.#attempt(this.#replace(current()));
-    });
-    this.#latestWrite = this.#waitingWrite;
-    return this.#waitingWrite;
+    this.#current = current;
+    return this.#sync();
   }
 
-  async remove(): Promise<void> {
-    await this.#latestWrite;
-    await this.#attempt(rm(this.#path, { force: true }));
+  remove(): Promise<void> {
+    this.#current = undefined;
+    return this.#sync();
   }
 
   async #replace(results: SavedResults): Promise<void> {
@@ -117,14 +112,14 @@ export class ResultsFile {
     }
   }
 
-  async #attempt(change: Promise<void>): Promise<void> {
+  readonly #sync = coalesce(async () => {
     try {
-      await change;
+      await (this.#current ? this.#replace(this.#current()) : rm(this.#path, { force: true }));
       this.#failing = false;
     } catch (error) {
       const message = 'cannot save results, so they will not hold across a restart; check --data-dir';
       if (!this.#failing) this.log.warn({ file: this.#path, reason: messageOf(error) }, message);
       this.#failing = true;
     }
-  }
+  });
 }

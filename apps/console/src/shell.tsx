@@ -80,7 +80,7 @@ export function Shell({ onSignOut }: { readonly onSignOut: () => void }): VNode 
           </Notice>
         )
       )}
-      {overview.value && <BrakeNotices overview={overview.value} />}
+      {overview.value && <BrakeNotices {...overview.value} />}
       <main key={address} ref={main} tabIndex={-1}>
         {viewOf(place, feed, overview)}
       </main>

@@ -1,9 +1,11 @@
 import type { Outcome, Plan, Probe } from '@muster/agent/probes';
+import { EmbeddedAgent } from '@muster/agent/session/embedded';
 import { Claim, type Check } from '@muster/contracts';
-import { MusterError } from '@muster/contracts/core';
+import { MusterError, SECOND } from '@muster/contracts/core';
 import { bareDocument, conform, fields, formatProblem, toProblem } from '@muster/domain/manifests';
 import { z } from 'zod';
-import type { CheckFunction, RegisterOptions } from './types.ts';
+import { version } from '../../../package.json';
+import type { CheckFunction, MusterOptions, RegisterOptions, Registration } from './types.ts';
 
 const workload = z
   .strictObject({
@@ -39,7 +41,7 @@ function probeOf(name: string, run: CheckFunction): Probe {
 }
 
 /** What to tell the control plane, and what to run. Throws if an option is wrong. */
-export function readOptions({ checks: given = {}, ...options }: RegisterOptions): { claim: Claim; plan: Plan } {
+function readOptions({ checks: given = {}, ...options }: RegisterOptions): { claim: Claim; plan: Plan } {
   const probes = new Map<string, Probe>();
   const drafts = Object.entries(given).map(([name, check]) => {
     const { run, ...settings } = typeof check === 'function' ? { run: check } : { ...check };
@@ -60,4 +62,12 @@ export function readOptions({ checks: given = {}, ...options }: RegisterOptions)
   const claim = Claim.create({ name, labels, spec: { ...spec, reporting: 'required' } });
   const checks = claim.spec.checks.map((check): Check => ({ ...check, ttl: undefined }));
   return { claim, plan: { address: claim.spec.address, ports: claim.spec.ports, checks, probes } };
+}
+
+export async function register({ natsUrl, token, ca }: MusterOptions, options: RegisterOptions): Promise<Registration> {
+  const { claim, plan } = readOptions(options);
+  const { waitSeconds = 10, namespace = 'default', joinToken = token, dataDir } = options;
+  const agent = new EmbeddedAgent({ natsUrl, token: joinToken, ca, namespace, dataDir, version }, claim, plan);
+  if (waitSeconds > 0) await agent.whenRegistered(waitSeconds * SECOND);
+  return agent;
 }

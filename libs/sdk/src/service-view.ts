@@ -7,13 +7,13 @@ import type { Client, Signal } from './client/index.ts';
 import type { ServiceView, ServiceViewOptions } from './types.ts';
 
 /** A lost store fills again as agents return, and until then the view keeps those that it knew. */
-const REBUILD_MS = 5 * MINUTE;
+const HOLD_MS = 5 * MINUTE;
 
 class LiveView implements ServiceView {
   problem: string | undefined;
   readonly #closing = new AbortController();
   readonly #cache = new InstanceCache(({ state }) => state !== 'removed');
-  #rebuild: NodeJS.Timeout | undefined;
+  #holdTimer: NodeJS.Timeout | undefined;
   #traffic: Traffic | undefined;
   #following: Promise<void> | undefined;
   #isSynced = false;
@@ -56,7 +56,7 @@ class LiveView implements ServiceView {
       };
       this.#following = follow().catch((error: unknown) => {
         this.problem = messageOf(error);
-        clearTimeout(this.#rebuild);
+        clearTimeout(this.#holdTimer);
         signal?.removeEventListener('abort', close);
         reject(error instanceof Error ? error : new MusterError('internal', this.problem));
       });
@@ -66,14 +66,14 @@ class LiveView implements ServiceView {
   #take(next: Signal<HealthEvent>): void {
     if (next.type === 'disconnected') {
       this.problem = next.error.message;
-      clearTimeout(this.#rebuild);
+      clearTimeout(this.#holdTimer);
     } else if (next.type === 'reset') {
       this.#cache.holdAll();
       this.#isSynced = false;
-      clearTimeout(this.#rebuild);
+      clearTimeout(this.#holdTimer);
     } else if (next.type === 'synced') {
       this.problem = undefined;
-      if (this.#cache.heldCount > 0) this.#rebuild = setTimeout(() => this.#endHold(), REBUILD_MS);
+      if (this.#cache.heldCount > 0) this.#holdTimer = setTimeout(() => this.#endHold(), HOLD_MS);
       if (this.#isSynced) return;
       this.#isSynced = true;
       this.#changed();

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { mkdir, open, readdir, readFile, rename, rm, stat } from 'node:fs/promises';
+import { mkdir, open, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import type { RunAction, StepResult } from '@muster/contracts';
 import { systemCodeOf } from '@muster/contracts/core';
@@ -84,15 +84,9 @@ export class ActionLog {
   }
 }
 
-async function writeEntry(path: string, flags: string, subject: Subject, result?: StepResult): Promise<void> {
-  const { id, workload, action } = subject;
-  const file = await open(path, flags, 0o600);
-  try {
-    await file.writeFile(`${JSON.stringify({ version: VERSION, id, workload, action, result })}\n`);
-    await file.sync();
-  } finally {
-    await file.close();
-  }
+function writeEntry(path: string, flag: string, { id, workload, action }: Subject, result?: StepResult): Promise<void> {
+  const text = `${JSON.stringify({ version: VERSION, id, workload, action, result })}\n`;
+  return writeFile(path, text, { flag, mode: 0o600, flush: true });
 }
 
 async function syncFolder(path: string): Promise<void> {

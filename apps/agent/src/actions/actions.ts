@@ -81,19 +81,14 @@ export class Actions {
 
     this.#running.set(workload, action);
     try {
-      return (await this.#begin(request)) ?? (await this.#run(request, command));
+      return await this.ports.actionLog.begin(request).then(
+        () => this.#run(request, command),
+        (error: unknown) =>
+          this.#refuse(id, `the agent cannot write its journal (${messageOf(error)}); check its --data-dir`),
+      );
     } finally {
       this.#running.delete(workload);
     }
-  }
-
-  /** Gives a refusal if the id cannot be claimed. */
-  #begin(request: RunAction): Promise<StepResult | undefined> {
-    return this.ports.actionLog.begin(request).then(
-      () => undefined,
-      (error: unknown) =>
-        this.#refuse(request.id, `the agent cannot write its journal (${messageOf(error)}); check its --data-dir`),
-    );
   }
 
   async #run(request: RunAction, command: readonly string[]): Promise<StepResult> {

@@ -1,14 +1,12 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import type { Readable } from 'node:stream';
+import { collectOutput } from '@muster/agent/probes';
 import type { RunAction, StepResult } from '@muster/contracts';
 import { formatDuration } from '@muster/contracts/core';
 import { describeExit, hostCommandOptions, killTree, whyNotStarted, type Exit } from '@muster/platform/process';
-import { systemClock, type Clock } from '@muster/platform/runtime';
+import type { Clock } from '@muster/platform/runtime';
 
 const LONGEST_OUTPUT_BYTES = 4096;
-
-/** How long output may trail the exit. A daemon that the command started can hold the pipe open for ever. */
 const TRAILING_OUTPUT_MS = 250;
 
 /**
@@ -16,12 +14,6 @@ const TRAILING_OUTPUT_MS = 250;
  * to the agent, a daemon would die of SIGPIPE when the agent ends; writing to a file, it would fill the disk.
  */
 const RELAY = 'command -p cat; command -p cat >/dev/null';
-
-function collectTail(stream: Readable): () => string {
-  let tail = Buffer.alloc(0);
-  stream.on('data', (chunk: Buffer) => (tail = Buffer.concat([tail, chunk]).subarray(-LONGEST_OUTPUT_BYTES)));
-  return () => tail.toString('utf8').trim();
-}
 
 /** Gives undefined if the command had to be killed. */
 function exitWithin(clock: Clock, child: ChildProcess, timeoutMs: number): Promise<Exit | undefined> {
@@ -51,8 +43,7 @@ export async function runCommand(
       stdio: ['pipe', 'pipe', 'ignore'],
     }));
     await once(relay, 'spawn');
-    const output = collectTail(stdout);
-    const drained = new Promise((resolve) => stdout.once('close', resolve));
+    const readOutput = collectOutput([stdout], -LONGEST_OUTPUT_BYTES);
 
     const { env, ...options } = hostCommandOptions();
     const child = spawn(program, args, {
@@ -63,10 +54,10 @@ export async function runCommand(
     await once(child, 'spawn');
     stdin.destroy();
     const exit = await exitWithin(clock, child, timeoutMs);
-    await Promise.race([drained, once(systemClock.timeout(TRAILING_OUTPUT_MS), 'abort')]);
+    const output = await readOutput(TRAILING_OUTPUT_MS);
 
     const end = exit ? describeExit(exit) : `was killed after ${formatDuration(timeoutMs)}`;
-    return { state: exit?.code === 0 ? 'accepted' : 'failed', message: `the command ${end}`, output: output() };
+    return { state: exit?.code === 0 ? 'accepted' : 'failed', message: `the command ${end}`, output };
   } catch (error) {
     return { state: 'failed', message: `cannot run ${program}: ${whyNotStarted(error)}`, output: '' };
   } finally {

@@ -26,7 +26,7 @@ export interface AgentConfig {
 type Sources = Readonly<{ config: string | undefined; natsUrl: string | undefined }>;
 
 /** The settings of all parts. A setting may stand in several only if they agree. */
-class Settings {
+class MergedSettings {
   readonly problems: Problem[] = [];
 
   constructor(private readonly parts: readonly Part[]) {}
@@ -61,7 +61,7 @@ class Settings {
 }
 
 /** A shell may hold its user's own token, for the command line, so the one that the agent's file names comes first. */
-function tokenOf(settings: Settings, env: NodeJS.ProcessEnv): { token: string | undefined; warnings: string[] } {
+function tokenOf(settings: MergedSettings, env: NodeJS.ProcessEnv): { token: string | undefined; warnings: string[] } {
   const [named, exported] = [settings.readNamedFile('tokenFile'), env.MUSTER_TOKEN || undefined];
   const token = named ?? exported;
   const isPassedOver = exported !== undefined && exported !== token;
@@ -79,7 +79,7 @@ export function loadConfig({ config, natsUrl }: Sources, host: HostFacts = thisH
     throw new MusterError('usage', `the agent has nothing to report for; ${cure}`);
   }
   const files = config === undefined ? { parts: [], problems: [], warnings: [] } : readParts(config);
-  const settings = new Settings(files.parts);
+  const settings = new MergedSettings(files.parts);
   const get = <Key extends keyof AgentFile>(key: Key): AgentFile[Key] => settings.get(key) ?? istio.settings[key];
 
   const agent = get('name') ?? host.name;

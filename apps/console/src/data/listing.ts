@@ -1,9 +1,5 @@
-export interface Keyed {
-  readonly key: string;
-}
-
 /** Those of a changing set that pass a test, in order of their keys. A change costs a binary search, never a sort. */
-export class Listing<T extends Keyed> {
+export class Listing<T extends { readonly key: string }> {
   readonly #items: T[];
 
   /** `sorted` must be in order already. */

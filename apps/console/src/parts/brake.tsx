@@ -7,14 +7,9 @@ import { Notice, When } from './page.tsx';
 
 const MOST_NAMED = 8;
 
-interface Props {
-  readonly overview: Overview;
-}
-
 /** What holds repairs back across the fleet, shown above every view. */
-export function BrakeNotices({ overview }: Props): VNode {
-  const { brake, heldAgents } = overview;
-  const resume = <ResumeRepairs overview={overview} />;
+export function BrakeNotices({ brake, heldAgents }: Overview): VNode {
+  const resume = <ResumeRepairs heldAgents={heldAgents} />;
   return (
     <>
       {brake.paused && (
@@ -51,7 +46,7 @@ export function PauseRepairs(): VNode | null {
   );
 }
 
-function ResumeRepairs({ overview: { heldAgents } }: Props): VNode | null {
+function ResumeRepairs({ heldAgents }: Pick<Overview, 'heldAgents'>): VNode | null {
   const { api, caller } = useSession();
   if (!mayBrake(caller)) return null;
   const names = heldAgents.slice(0, MOST_NAMED).map(({ namespace, name }) => `${namespace}/${name}`);

@@ -10,17 +10,13 @@ export function Meshes(): VNode {
   const meshes = useReading<List<Mesh>>('v1/meshes');
   const rolls = useReading<List<Roll>>('v1/memberrolls');
   const namespaces = useReading<List<Namespace>>('v1/namespaces');
-  const awaited = [meshes, rolls, namespaces].find(({ value }) => !value);
+  const awaited = [meshes, rolls, namespaces].find(({ value }) => !value) ?? {};
   return (
     <Page title="Meshes" aside={<span class="faint">Only a mesh’s members get its traffic.</span>}>
-      {awaited ? (
-        <Awaited reading={awaited} />
+      {meshes.value && rolls.value && namespaces.value ? (
+        <Membership meshes={meshes.value.items} rolls={rolls.value.items} namespaces={namespaces.value.items} />
       ) : (
-        <Membership
-          meshes={meshes.value?.items ?? []}
-          rolls={rolls.value?.items ?? []}
-          namespaces={namespaces.value?.items ?? []}
-        />
+        <Awaited reading={awaited} />
       )}
     </Page>
   );

@@ -35,13 +35,7 @@ const activeThenNewest = (a: Repair, b: Repair): number =>
   Number(a.status.outcome !== '') - Number(b.status.outcome !== '') ||
   Date.parse(b.metadata.creationTimestamp ?? '') - Date.parse(a.metadata.creationTimestamp ?? '');
 
-export function Repairs({
-  words,
-  overview,
-}: {
-  readonly words: string;
-  readonly overview: Overview | undefined;
-}): VNode {
+export function Repairs({ words, overview }: Readonly<{ words: string; overview: Overview | undefined }>): VNode {
   const reading = useReading<List<Repair>>('v1/remediations');
   const found = useMemo(() => {
     const matches = matcherOf(words);

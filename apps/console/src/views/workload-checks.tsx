@@ -12,10 +12,6 @@ const RESULT_LOOKS: Partial<Record<string, Look>> = {
   Pending: 'busy',
 };
 
-interface Props {
-  readonly workload: Workload;
-}
-
 function describeCheck({ httpGet, tcpSocket, grpc, exec, ttl, periodSeconds }: Draft<Check>): string {
   const period = `every ${periodSeconds ?? 10}s`;
   if (httpGet) return `GET :${httpGet.port ?? ''}${httpGet.path ?? '/'} ${period}`;
@@ -24,7 +20,7 @@ function describeCheck({ httpGet, tcpSocket, grpc, exec, ttl, periodSeconds }: D
   return exec ? `${exec.command?.join(' ') ?? ''} ${period}` : `set within ${ttl ?? ''}`;
 }
 
-export function Checks({ workload: { spec, status } }: Props): VNode {
+export function Checks({ spec, status }: Workload): VNode {
   const checks = new Map([...(spec.checks ?? []), ...status.agentChecks].map((check) => [check.name ?? '', check]));
   const results = new Map(
     status.conditions
@@ -75,7 +71,7 @@ function lookOf({ type, status }: Condition): Look {
   return status === 'True' ? 'good' : 'bad';
 }
 
-export function Conditions({ workload: { status } }: Props): VNode | null {
+export function Conditions({ status }: Workload): VNode | null {
   const conditions = status.conditions.filter(({ type }) => !type.startsWith(PREFIX));
   if (conditions.length === 0) return null;
   return (

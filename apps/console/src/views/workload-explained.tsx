@@ -7,11 +7,7 @@ import { Icon } from '../parts/status.tsx';
 import { sentence } from '../words.ts';
 
 /** What `muster explain` says. */
-export function Explained({
-  explanation: { namespace, traffic, repair, exports },
-}: {
-  readonly explanation: Explanation;
-}): VNode {
+export function Explained({ namespace, traffic, repair, exports }: Explanation): VNode {
   const { active, latest, policies } = repair;
   const link = ({ name }: RepairBrief): VNode => <a href={hrefOf(['repairs', namespace, name])}>{name}</a>;
   const isDue = policies.some(({ standing }) => standing === 'unhealthy' || standing === 'pending');

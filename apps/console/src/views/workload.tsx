@@ -56,13 +56,13 @@ export function WorkloadPage({ namespace, name, row }: Props): VNode {
       {workload.value ? (
         <div class="columns">
           <div>
-            {explanation.value ? <Explained explanation={explanation.value} /> : <Awaited reading={explanation} />}
-            <Checks workload={workload.value} />
+            {explanation.value ? <Explained {...explanation.value} /> : <Awaited reading={explanation} />}
+            <Checks {...workload.value} />
             {timeline}
           </div>
           <div>
-            <Details workload={workload.value} />
-            <Conditions workload={workload.value} />
+            <Details {...workload.value} />
+            <Conditions {...workload.value} />
           </div>
         </div>
       ) : isRemoved ? (
@@ -82,7 +82,7 @@ function EndNamed({ namespace, name }: Omit<Props, 'row'>): VNode | null {
 const pairs = (map: Readonly<Record<string, string | number>> = {}): string[] =>
   Object.entries(map).map(([key, value]) => `${key}=${value}`);
 
-function Details({ workload: { metadata, spec, status } }: { readonly workload: Workload }): VNode {
+function Details({ metadata, spec, status }: Workload): VNode {
   const { namespace } = metadata;
   const { service } = spec;
   return (

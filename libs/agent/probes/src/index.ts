@@ -1,4 +1,5 @@
 export { coalesce } from './coalesce.ts';
+export { collectOutput } from './handlers/output.ts';
 export { Monitor, type Plan } from './monitor.ts';
 export type { Outcome, Probe } from './outcome.ts';
 export type { SavedCheck } from './saved.ts';

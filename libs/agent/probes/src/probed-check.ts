@@ -9,25 +9,14 @@ import { extendStreak, NO_STREAK, ruleOf } from './thresholds.ts';
 export class ProbedCheck extends RunningCheck {
   readonly #settings = settingsOf(this.definition.check);
   #streak = NO_STREAK;
-  /** Absent while paused. */
-  #active: AbortController | undefined;
   /** A run in progress may have looked before the caller asked, so all who ask meanwhile share the next one. */
-  readonly #enqueue = coalesce(async () => this.#active && this.#run(this.#active.signal));
+  readonly #enqueue = coalesce(async () => this.active && this.#run(this.active.signal));
 
-  resume(): void {
-    if (this.#active) return;
-    this.#active = new AbortController();
-    this.assumeInitialStatus();
-    this.#schedule(Math.max(this.notBefore, this.clock.monotonic()), this.#active.signal);
+  protected start(paused: AbortSignal): void {
+    this.#schedule(Math.max(this.notBefore, this.clock.monotonic()), paused);
   }
 
-  pause(): void {
-    this.alarm.clear();
-    this.#active?.abort();
-    this.#active = undefined;
-  }
-
-  async runNow(): Promise<Verdict | undefined> {
+  override async runNow(): Promise<Verdict | undefined> {
     return (await this.#enqueue()) ?? this.verdict;
   }
 

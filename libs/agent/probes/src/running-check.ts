@@ -24,6 +24,8 @@ export abstract class RunningCheck {
   /** The end of the initial delay. */
   protected readonly notBefore: number;
   protected readonly alarm: Alarm;
+  /** Absent while paused. */
+  protected active: AbortController | undefined;
 
   constructor(
     protected readonly clock: Clock,
@@ -44,12 +46,28 @@ export abstract class RunningCheck {
   }
 
   /** Does nothing if it is running already. */
-  abstract resume(): void;
-  abstract pause(): void;
-  /** The freshest result that can be had. */
-  abstract runNow(): Promise<Verdict | undefined>;
+  resume(): void {
+    if (this.active) return;
+    const { signal } = (this.active = new AbortController());
+    this.#assumeInitialStatus();
+    // That may have finished a startup check.
+    if (!signal.aborted) this.start(signal);
+  }
 
-  protected assumeInitialStatus(): void {
+  pause(): void {
+    this.alarm.clear();
+    this.active?.abort();
+    this.active = undefined;
+  }
+
+  /** The freshest result that can be had. */
+  runNow(): Promise<Verdict | undefined> {
+    return Promise.resolve(this.verdict);
+  }
+
+  protected abstract start(paused: AbortSignal): void;
+
+  #assumeInitialStatus(): void {
     const status = this.definition.check.consul?.initialStatus ?? '';
     if (!isResult(status) || isResult(this.verdict?.status ?? '')) return;
     this.heardAt = this.clock.monotonic();

@@ -1,35 +1,22 @@
 import { parseDuration } from '@muster/contracts/core';
-import { failing, isResult, tidy, type Outcome, type Verdict } from './outcome.ts';
+import { failing, isResult, tidy, type Outcome } from './outcome.ts';
 import { RunningCheck } from './running-check.ts';
 
 /** A check whose result the application sets, and which fails when the application stops doing so. */
 export class TtlCheck extends RunningCheck {
   readonly #ttlMs = parseDuration(this.definition.check.ttl ?? '');
-  #active = false;
   #lastMessage = this.verdict?.message ?? '';
 
-  resume(): void {
-    if (this.#active) return;
-    this.#active = true;
-    this.assumeInitialStatus();
+  protected start(): void {
     const wasSet = isResult(this.verdict?.status ?? '');
     this.#expireAfter(wasSet ? this.heardAt : Math.max(this.notBefore, this.clock.monotonic()));
-  }
-
-  pause(): void {
-    this.#active = false;
-    this.alarm.clear();
-  }
-
-  runNow(): Promise<Verdict | undefined> {
-    return Promise.resolve(this.verdict);
   }
 
   set(outcome: Outcome): void {
     if (this.finished) return;
     this.heardAt = this.clock.monotonic();
     this.#lastMessage = outcome.message;
-    if (this.#active) this.#expireAfter(this.heardAt);
+    if (this.active) this.#expireAfter(this.heardAt);
     this.decide(tidy(outcome));
   }
 

@@ -1,10 +1,15 @@
 import { randomBytes } from 'node:crypto';
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { join } from 'node:path';
+import type { Identity } from '@muster/contracts';
 import { messageOf, MusterError, systemCodeOf } from '@muster/contracts/core';
 import type { BusOptions } from '@muster/platform/nats';
 
 const FORM = /^v1\.[0-9a-f]{64}$/;
+
+export const defaultDataDir = ({ namespace, name }: Identity): string =>
+  join(process.env.XDG_STATE_HOME || join(homedir(), '.local', 'state'), 'muster', 'agents', namespace, name);
 
 function readSecret(file: string): string | undefined {
   try {
@@ -19,7 +24,7 @@ function readSecret(file: string): string | undefined {
  * Adds the agent's own secret, which a join token gets tied to its name. It is on the disk before it is first sent, so
  * no crash can leave a name tied to a secret that nobody has. From then on the token is not needed.
  */
-export function withSecret(options: BusOptions, folder: string): BusOptions {
+export function withSecret(options: BusOptions, folder = defaultDataDir(options.identity)): BusOptions {
   const { namespace, name } = options.identity;
   const file = join(folder, 'credential');
   try {

@@ -3,9 +3,8 @@ import type { Claim } from '@muster/contracts';
 import { messageOf, MusterError } from '@muster/contracts/core';
 import { Bus, checkNatsUrl, DEFAULT_NATS_URL } from '@muster/platform/nats';
 import { createLogger, Host, type Context } from '@muster/platform/runtime';
-import { defaultDataDir } from './data-dir.ts';
+import { withSecret } from './data-dir.ts';
 import { Reporter } from './reporter.ts';
-import { withSecret } from './secret.ts';
 
 const POLL_MS = 10;
 
@@ -36,10 +35,7 @@ export class EmbeddedAgent {
     plan: Plan,
   ) {
     const identity = { namespace, name: claim.name };
-    const busOptions = withSecret(
-      { url: checkNatsUrl(natsUrl), identity, token, ca },
-      dataDir ?? defaultDataDir(identity),
-    );
+    const busOptions = withSecret({ url: checkNatsUrl(natsUrl), identity, token, ca }, dataDir);
     const write = (line: string): void => {
       this.#lastWarning = (JSON.parse(line) as { reason?: string }).reason;
     };

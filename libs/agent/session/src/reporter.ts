@@ -210,13 +210,8 @@ export class Reporter {
   }
 
   #handleCommands(): void {
-    handle(
-      this.bus,
-      this.#scope,
-      commands.ping,
-      () => ({}),
-      () => !this.#superseded,
-    );
+    const holdsName = (): boolean => !this.#superseded;
+    handle(this.bus, this.#scope, commands.ping, () => ({}), holdsName);
     this.#handle(commands.directive, ({ action }) => {
       if (action === 'renew') this.#renew();
       else if (action === 'refresh') this.#sayHello();
