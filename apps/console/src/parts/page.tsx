@@ -9,33 +9,35 @@ import { Icon, type Look } from './status.tsx';
 
 interface Titled {
   readonly title: string;
-  /** Follows the title. */
+  /** These follow the title; the note is faint. */
+  readonly note?: string;
   readonly aside?: ComponentChildren;
   readonly tools?: ComponentChildren;
   readonly children?: ComponentChildren;
 }
 
-export function Page({ title, aside, tools, children }: Titled): VNode {
-  useLayoutEffect(() => void (document.title = `${title} · Muster`), [title]);
+const Heading = ({ level: Title, title, note, aside, tools }: Titled & { readonly level: 'h1' | 'h2' }): VNode => (
+  <div class="heading">
+    <Title>{title}</Title>
+    {note && <span class="faint">{note}</span>}
+    {aside}
+    <div class="tools">{tools}</div>
+  </div>
+);
+
+export function Page({ children, ...heading }: Titled): VNode {
+  useLayoutEffect(() => void (document.title = `${heading.title} · Muster`), [heading.title]);
   return (
     <>
-      <div class="heading">
-        <h1>{title}</h1>
-        {aside}
-        <div class="tools">{tools}</div>
-      </div>
+      <Heading level="h1" {...heading} />
       {children}
     </>
   );
 }
 
-export const Card = ({ title, aside, tools, children }: Titled): VNode => (
-  <section class="card" aria-label={title}>
-    <div class="heading">
-      <h2>{title}</h2>
-      {aside}
-      <div class="tools">{tools}</div>
-    </div>
+export const Card = ({ children, ...heading }: Titled): VNode => (
+  <section class="card" aria-label={heading.title}>
+    <Heading level="h2" {...heading} />
     {children}
   </section>
 );

@@ -13,7 +13,7 @@ export function Maintenances(): VNode {
   const reading = useReading<List<Maintenance>>('v1/maintenances');
   const items = reading.value?.items.toSorted((a, b) => Number(isRunning(b)) - Number(isRunning(a)));
   return (
-    <Page title="Maintenance" aside={<span class="faint">Start one from a workload or a service.</span>}>
+    <Page title="Maintenance" note="Start one from a workload or a service.">
       {!items ? (
         <Awaited reading={reading} />
       ) : items.length === 0 ? (

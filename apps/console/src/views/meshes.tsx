@@ -12,7 +12,7 @@ export function Meshes(): VNode {
   const namespaces = useReading<List<Namespace>>('v1/namespaces');
   const awaited = [meshes, rolls, namespaces].find(({ value }) => !value) ?? {};
   return (
-    <Page title="Meshes" aside={<span class="faint">Only a mesh’s members get its traffic.</span>}>
+    <Page title="Meshes" note="Only a mesh’s members get its traffic.">
       {meshes.value && rolls.value && namespaces.value ? (
         <Membership meshes={meshes.value.items} rolls={rolls.value.items} namespaces={namespaces.value.items} />
       ) : (
@@ -48,7 +48,7 @@ function Membership({ meshes, rolls, namespaces }: Props): VNode {
           <Card
             key={mesh}
             title={mesh}
-            aside={<span class="faint">{count(joined.length, 'member')}</span>}
+            note={count(joined.length, 'member')}
             tools={pending.length > 0 && <Status look="busy">{pending.length} pending</Status>}
           >
             <div class="chips">{joined.map(({ metadata }) => linkTo(metadata.name))}</div>
@@ -65,7 +65,7 @@ function Membership({ meshes, rolls, namespaces }: Props): VNode {
         );
       })}
       {outside.length > 0 && (
-        <Card title="In no mesh" aside={<span class="faint">{count(outside.length, 'namespace')}</span>}>
+        <Card title="In no mesh" note={count(outside.length, 'namespace')}>
           <ul class="entries">
             {outside.map(({ metadata: { name }, status: { claims } }) => (
               <li key={name} class="line">

@@ -69,11 +69,7 @@ function PolicyCard({ policy }: { readonly policy: Policy }): VNode {
     ({ type = '', status = '', timeout = '0s' }) => `${type}=${status} for ${timeout}`,
   );
   return (
-    <Card
-      title={metadata.name}
-      aside={<span class="faint">{metadata.namespace}</span>}
-      tools={<Status look={look}>{word}</Status>}
-    >
+    <Card title={metadata.name} note={metadata.namespace} tools={<Status look={look}>{word}</Status>}>
       <Bar shares={shares} />
       <Legend shares={shares} />
       <Facts

@@ -11,15 +11,7 @@ export function RepairPage({ namespace, name }: { readonly namespace: string; re
   const reading = useReading<Repair>(pathOf('remediations', namespace, name));
   const repair = reading.value;
   return (
-    <Page
-      title={`Repair ${name}`}
-      aside={
-        <>
-          <span class="faint">{namespace}</span>
-          {repair && <Outcome outcome={repair.status.outcome} />}
-        </>
-      }
-    >
+    <Page title={`Repair ${name}`} note={namespace} aside={repair && <Outcome outcome={repair.status.outcome} />}>
       {repair ? (
         <div class="columns">
           <div>

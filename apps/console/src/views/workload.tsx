@@ -39,12 +39,8 @@ export function WorkloadPage({ namespace, name, row }: Props): VNode {
   return (
     <Page
       title={name}
-      aside={
-        <>
-          <span class="faint">{namespace}</span>
-          {state && <State state={state} />}
-        </>
-      }
+      note={namespace}
+      aside={state && <State state={state} />}
       tools={
         maintenance === undefined ? (
           status && <StartMaintenance kind="workload" namespace={namespace} name={name} />

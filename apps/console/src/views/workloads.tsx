@@ -32,7 +32,7 @@ export function Workloads({ feed, query }: { readonly feed: FleetStream; readonl
   return (
     <Page
       title="Workloads"
-      aside={rows && <span class="faint">{count(rows.length, 'workload')}</span>}
+      note={rows && count(rows.length, 'workload')}
       tools={
         <>
           {namespace !== '' && service !== '' && (

@@ -4,37 +4,27 @@ import { Emitter, type CancelTimer, type Counter, type Scope } from '@muster/pla
 import { Outbox } from './outbox.ts';
 import { callUntilAnswered } from './persistent-call.ts';
 
-export interface SessionPorts {
-  readonly bus: Bus;
-  readonly acknowledged: Counter;
-  readonly resultsOf: (workload: string) => readonly CheckResult[];
-  /** The control plane has ended the session. */
-  readonly onEnded: () => void;
-}
-
 /** Sends the reports and heartbeats of one session, until its scope ends. */
 export class LiveSession {
   readonly #outbox: Outbox;
   readonly #news = new Emitter();
-  #welcome: Welcome;
   #acknowledged = 0;
   #stopHeartbeats: CancelTimer | undefined;
 
   constructor(
-    private readonly ports: SessionPorts,
+    private readonly bus: Bus,
     readonly scope: Scope,
-    welcome: Welcome,
+    private welcome: Welcome,
+    resultsOf: (workload: string) => readonly CheckResult[],
   ) {
-    this.#welcome = welcome;
-    this.#outbox = new Outbox(welcome, ports.resultsOf);
+    this.#outbox = new Outbox(welcome, resultsOf);
     scope.defer(() => this.#stopHeartbeats?.());
     // Finding out that a server hangs, and reaching another, uses up most of a lease.
-    ports.bus.changes.on(scope, () => this.isEstablished && this.#beat());
-    this.#sendReports().catch(ports.onEnded);
+    bus.changes.on(scope, () => this.isEstablished && this.#beat());
   }
 
   get id(): Session {
-    return this.#welcome.session;
+    return this.welcome.session;
   }
 
   /** Whether the control plane has stored a complete report of this session. */
@@ -43,8 +33,8 @@ export class LiveSession {
   }
 
   refresh(welcome: Welcome): void {
-    const intervalChanged = welcome.heartbeatMs !== this.#welcome.heartbeatMs;
-    this.#welcome = welcome;
+    const intervalChanged = welcome.heartbeatMs !== this.welcome.heartbeatMs;
+    this.welcome = welcome;
     if (intervalChanged && this.#stopHeartbeats) this.#startHeartbeats();
     this.#outbox.welcome(welcome);
     this.#news.emit();
@@ -60,12 +50,13 @@ export class LiveSession {
     this.#news.emit();
   }
 
-  async #sendReports(): Promise<void> {
-    const { scope, ports } = this;
+  /** Rejects if the control plane ends the session. */
+  async sendReports(acknowledged: Counter): Promise<void> {
+    const { scope } = this;
     while ((await this.#news.until(() => !this.#outbox.isEmpty, scope.signal)) && !scope.isOver()) {
       const report = this.#outbox.take();
       const reply = await callUntilAnswered(
-        ports.bus,
+        this.bus,
         scope,
         agentCalls.report,
         () => {
@@ -77,17 +68,17 @@ export class LiveSession {
       );
       if (!reply) return;
       this.#acknowledged = report.sequence;
-      ports.acknowledged.inc();
+      acknowledged.inc();
     }
   }
 
   #startHeartbeats(): void {
     this.#stopHeartbeats?.();
-    this.#stopHeartbeats = this.scope.clock.every(this.#welcome.heartbeatMs, () => this.#beat());
+    this.#stopHeartbeats = this.scope.clock.every(this.welcome.heartbeatMs, () => this.#beat());
   }
 
   #beat(): void {
-    const { session, assignmentChecksum } = this.#welcome;
-    tell(this.ports.bus, agentCalls.heartbeat, { session, assignmentChecksum, sequence: this.#acknowledged });
+    const { session, assignmentChecksum } = this.welcome;
+    tell(this.bus, agentCalls.heartbeat, { session, assignmentChecksum, sequence: this.#acknowledged });
   }
 }

@@ -174,13 +174,8 @@ export class Reporter {
 
   #begin(welcome: Welcome): void {
     void this.#session?.scope.end();
-    const ports = {
-      bus: this.bus,
-      acknowledged: this.#acknowledged,
-      resultsOf: (workload: string) => this.workloads.resultsOf(workload),
-      onEnded: () => this.#renew(),
-    };
-    this.#session = new LiveSession(ports, this.#scope.child(), welcome);
+    this.#session = new LiveSession(this.bus, this.#scope.child(), welcome, (name) => this.workloads.resultsOf(name));
+    this.#session.sendReports(this.#acknowledged).catch(() => this.#renew());
   }
 
   #renew(): void {

@@ -1,5 +1,5 @@
 import type { CheckResult, HealthEvent, Kind, RepairBrake, ServiceHealth } from '@muster/contracts';
-import { holds, notAGateway } from './failures.ts';
+import { notAGateway } from './failures.ts';
 import { follow, type Signal, type WatchOptions } from './follow.ts';
 import { Subscriptions } from './subscriptions.ts';
 import { segment, Transport, type ClientOptions, type Request } from './transport.ts';
@@ -46,7 +46,7 @@ export class Client {
   }
 
   async get(kind: KindRoute, name: ObjectName): Promise<ApiObject> {
-    return this.#objectIn((await this.#transport.send({ path: objectPath(kind, name) })).body);
+    return this.#answer({ path: objectPath(kind, name) }, 'metadata', 'resource');
   }
 
   /**
@@ -60,8 +60,9 @@ export class Client {
     options: WriteOptions = {},
   ): Promise<{ outcome: string; object: ApiObject }> {
     const path = objectPath(kind, name);
-    const { headers, body } = await this.#transport.send({ method: 'PUT', path, query: options, body: manifest });
-    return { outcome: String(headers['muster-outcome']), object: this.#objectIn(body) };
+    const answer = await this.#transport.send({ method: 'PUT', path, query: options, body: manifest });
+    const object = this.#transport.bodyOf<ApiObject>(answer, 'metadata', 'resource');
+    return { outcome: String(answer.headers['muster-outcome']), object };
   }
 
   async delete(kind: KindRoute, name: ObjectName, options: WriteOptions = {}): Promise<void> {
@@ -168,14 +169,7 @@ export class Client {
     if (status !== 204 && body === undefined) throw notAGateway(this.#transport.url, 'with no JSON');
   }
 
-  async #answer<Answer>(request: Request, field: keyof Answer & string): Promise<Answer> {
-    const { body } = await this.#transport.send(request);
-    if (holds(body, field)) return body as Answer;
-    throw notAGateway(this.#transport.url, `with no "${field}"`);
-  }
-
-  #objectIn(body: unknown): ApiObject {
-    if (!holds(body, 'metadata')) throw notAGateway(this.#transport.url, 'with no resource');
-    return body as ApiObject;
+  async #answer<Body>(request: Request, field: keyof Body & string, noun?: string): Promise<Body> {
+    return this.#transport.bodyOf(await this.#transport.send(request), field, noun);
   }
 }

@@ -1,4 +1,4 @@
-import { isMap, messageOf, MusterError, systemCodeOf, type ErrorCode } from '@muster/contracts/core';
+import { messageOf, MusterError, systemCodeOf, type ErrorCode } from '@muster/contracts/core';
 
 interface ProblemDocument {
   readonly code?: ErrorCode;
@@ -28,9 +28,6 @@ export function connectionFailure(url: string, cause: unknown): MusterError {
   if (code.startsWith('HPE_')) return notAGateway(url, 'with something other than HTTP');
   return unavailable(`cannot reach the gateway at ${url}: ${messageOf(cause) || code}`);
 }
-
-/** One field is enough to tell the gateway's answer from a stranger's. */
-export const holds = (body: unknown, field: string): boolean => isMap(body) && field in body;
 
 export const notAGateway = (url: string, how: string, code: ErrorCode = 'unavailable'): MusterError =>
   new MusterError(code, `${url} answered ${how}, not as a Muster gateway would; ${CURE}`);

@@ -1,8 +1,10 @@
 import { hasCode, tryParseDuration } from '@muster/contracts/core';
-import { holds, notAGateway } from './failures.ts';
+import { notAGateway } from './failures.ts';
 import { segment, type Request, type Transport } from './transport.ts';
 import type { Delivery, SubscriptionInfo, SubscriptionName, SubscriptionSpec } from './types.ts';
 import { SubscriptionWorker, type WorkOptions } from './worker.ts';
+
+type Found = Readonly<{ info: SubscriptionInfo; isNew: boolean }>;
 
 const collectionPath = (namespace: string | undefined): string =>
   namespace === undefined ? '/v1/subscriptions' : `/v1/namespaces/${segment(namespace)}/subscriptions`;
@@ -19,12 +21,8 @@ export class Subscriptions {
   }
 
   /** Safe to repeat: one that exists keeps its place. */
-  async create(
-    subscription: SubscriptionName,
-    spec: SubscriptionSpec,
-  ): Promise<{ info: SubscriptionInfo; isNew: boolean }> {
-    const { status, info } = await this.#send({ method: 'PUT', path: pathOf(subscription), body: spec });
-    return { info, isNew: status === 201 };
+  async create(subscription: SubscriptionName, spec: SubscriptionSpec): Promise<Found> {
+    return this.#send({ method: 'PUT', path: pathOf(subscription), body: spec });
   }
 
   async delete(subscription: SubscriptionName): Promise<void> {
@@ -53,9 +51,11 @@ export class Subscriptions {
     return new SubscriptionWorker(this.transport, path, info.ackWait, options).run(handle);
   }
 
-  async #send(request: Request): Promise<{ status: number; info: SubscriptionInfo }> {
-    const { status, body } = await this.transport.send(request);
-    if (holds(body, 'consumer')) return { status, info: body as SubscriptionInfo };
-    throw notAGateway(this.transport.url, 'with no subscription');
+  async #send(request: Request): Promise<Found> {
+    const answer = await this.transport.send(request);
+    return {
+      info: this.transport.bodyOf<SubscriptionInfo>(answer, 'consumer', 'subscription'),
+      isNew: answer.status === 201,
+    };
   }
 }

@@ -1,6 +1,6 @@
 import http, { type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { formatDuration, LONGEST_TIMER_MS, MusterError, SECOND, systemCodeOf } from '@muster/contracts/core';
+import { formatDuration, isMap, LONGEST_TIMER_MS, MusterError, SECOND, systemCodeOf } from '@muster/contracts/core';
 import { connectionFailure, notAGateway, refusal } from './failures.ts';
 
 export const DEFAULT_URL = 'http://127.0.0.1:7400';
@@ -29,6 +29,8 @@ export interface Request {
   /** How long the gateway may hold the request on purpose, on top of the timeout. */
   readonly holdMs?: number;
 }
+
+type Answer<Body> = Readonly<{ status: number; headers: IncomingHttpHeaders; body: Body }>;
 
 export function segment(name: string): string {
   // No escaping keeps these from changing the route.
@@ -72,13 +74,19 @@ export class Transport {
   }
 
   /** `body` is undefined if the answer holds no JSON. */
-  async send(request: Request): Promise<{ status: number; headers: IncomingHttpHeaders; body: unknown }> {
+  async send(request: Request): Promise<Answer<unknown>> {
     try {
       const response = await this.#open(request);
       return { status: response.statusCode ?? 0, headers: response.headers, body: parseJson(await text(response)) };
     } catch (error) {
       throw connectionFailure(this.url, error);
     }
+  }
+
+  /** One field is enough to tell the gateway's answer from a stranger's. */
+  bodyOf<Body>({ body }: Answer<unknown>, field: keyof Body & string, noun = `"${field}"`): Body {
+    if (isMap(body) && field in body) return body as Body;
+    throw notAGateway(this.url, `with no ${noun}`);
   }
 
   async items<Item>(request: Request): Promise<Item[]> {

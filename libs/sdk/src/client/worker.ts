@@ -1,5 +1,4 @@
 import { backoff, hasCode, parseDuration, SECOND, type MusterError } from '@muster/contracts/core';
-import { holds, notAGateway } from './failures.ts';
 import { sleep } from './resumable-stream.ts';
 import type { Transport } from './transport.ts';
 import type { Delivery } from './types.ts';
@@ -50,7 +49,7 @@ export class SubscriptionWorker {
 
   async #pull(): Promise<Delivery | undefined> {
     const askedAt = performance.now();
-    const { status, body } = await this.transport.send({
+    const answer = await this.transport.send({
       method: 'POST',
       path: `${this.path}/pull`,
       // After an outage, a quick answer shows that it is over.
@@ -58,9 +57,8 @@ export class SubscriptionWorker {
       holdMs: WAIT_MS,
       signal: this.options.signal,
     });
-    if (status === 204) return undefined;
-    if (!holds(body, 'receipt')) throw notAGateway(this.transport.url, 'with no event');
-    const delivery = body as Delivery;
+    if (answer.status === 204) return undefined;
+    const delivery = this.transport.bodyOf<Delivery>(answer, 'receipt', 'event');
     // If this process or its link was stalled, another worker may have done this event, and later ones too.
     const isFresh = performance.now() - askedAt < this.#extendEveryMs;
     return isFresh || (await this.#persist(() => this.#settle(delivery, 'extend'))) ? delivery : undefined;
