@@ -8,7 +8,6 @@ export default defineConfig({
     ...base.test,
     include: ['apps/e2e/src/install/*.test.ts'],
     exclude: [],
-    globalSetup: [],
     env: { NO_COLOR: '1' },
     // An install from git fetches all that the build needs.
     testTimeout: 600_000,

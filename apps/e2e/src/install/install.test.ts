@@ -1,6 +1,5 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { findNatsServer } from '@muster/platform/nats-server';
 import { spawnTethered } from '@muster/platform/process';
 import { onCleanup, tempDir } from '@muster/testing';
 import { beforeAll, describe, expect, it } from 'vitest';
@@ -32,7 +31,7 @@ const sources = { tarball: '', git: '' };
 
 beforeAll(async () => {
   const [repository, clone] = [await snapshotCheckout(), tempDir()];
-  const [{ run }] = await Promise.all([newUser(NODES[0]), findNatsServer()]);
+  const { run } = await newUser(NODES[0]);
   await run(['git', 'clone', '-q', repository, clone]);
   const { stdout } = await run(['npm', 'pack', '--silent'], clone);
   Object.assign(sources, { tarball: join(clone, stdout.trim()), git: `git+file://${repository}` });
