@@ -34,10 +34,10 @@ export async function* followItems<Item extends object>(
   /** Whether the item differs from what was last shown of it. */
   function remember(item: Item): boolean {
     const [key, digest] = [keyOf(item), digestOf(item)];
-    const isConclusive = shown.get(key) !== digest;
+    const hasChanged = shown.get(key) !== digest;
     if (valueAt(item, 'state') === 'removed') shown.delete(key);
     else shown.set(key, digest);
-    return isConclusive;
+    return hasChanged;
   }
 
   function* finish(current: ReadonlyMap<string, Item>): Generator<Step<Item>> {

@@ -1,6 +1,6 @@
 import { onCleanup } from '@muster/testing';
 
-export { eventWriter, range, revisionsIn } from '@muster/testing';
+export { range, revisionsIn } from '@muster/testing';
 
 /** A signal that aborts when the test ends, if not before. */
 export function stopper() {

@@ -6,5 +6,5 @@ export { applyResource, deleteResource, serveResources, nextVersion, titleOf } f
 export { Store } from './store.ts';
 export { EPOCH, openStream, RESTORING, RestoringError, storeError, UnusableStoreError } from './streams.ts';
 export { consumersOf, SNAPSHOT_END, SUBSCRIPTION_UID, subscriptionConfig } from './subscriptions.ts';
-export type { Change, Follower, Table } from './table.ts';
+export type { Change, Table } from './table.ts';
 export { TOMBSTONE_RETENTION_MS, type Watch } from './watch.ts';
