@@ -14,7 +14,8 @@ const requireHttp: Plugin = {
 };
 
 export const forNode: BuildOptions = {
-  chunkNames: 'chunks/[name]-[hash]',
+  // Beside the entry, so that code finds the console whether or not it is in a chunk.
+  chunkNames: '[name]-[hash]',
   bundle: true,
   splitting: true,
   platform: 'node',

@@ -2,8 +2,8 @@ import { readFile } from 'node:fs/promises';
 import { z } from 'zod';
 import { route, type Route } from '../http/route.ts';
 
-/** This code runs from dist/chunks, and the build puts the console in dist/console. */
-const FOLDER = new URL('../console/', import.meta.url);
+/** The build puts it beside the bundle. */
+const FOLDER = new URL('console/', import.meta.url);
 
 const FILES = [
   { id: 'getConsole', path: '/', file: 'index.html', type: 'text/html' },
