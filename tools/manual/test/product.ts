@@ -78,7 +78,7 @@ export function checkRoute({ openApi }: Product, method: string, address: string
     ) ?? [];
   const operation = operations[method.toLowerCase()];
   expect(operation, `the gateway serves ${method} ${url.pathname}`).toBeDefined();
-  const known = operation.parameters.map(({ name }) => name);
+  const known = (operation.parameters ?? []).map(({ name }) => name);
   for (const name of url.searchParams.keys()) expect(known).toContain(name);
 }
 
