@@ -2,7 +2,7 @@ import { allKinds, kinds, namesIn, streams, type Kind } from '@muster/contracts'
 import { isGenerated } from '@muster/domain/mesh';
 import { DEFAULT_MESH, SOLE_NAME } from '@muster/domain/model';
 import { Emitter } from '@muster/platform/runtime';
-import { readRange, type Store } from '@muster/platform/store';
+import { readLatest, type Store } from '@muster/platform/store';
 import type { MeshView } from '@muster/views/mesh';
 
 const OWN_KINDS: readonly Kind[] = [kinds.Mesh, kinds.MeshMember, kinds.MemberRoll];
@@ -49,9 +49,11 @@ export class Usage {
   }
 
   async #search(namespace: string): Promise<boolean> {
-    const filters = OTHER_KINDS.map(({ prefix }) => `${prefix}${namespace}.>`);
-    const range = { stream: streams.resources, filters, from: 'latest', limit: Infinity } as const;
-    return (await readRange(this.store.bus, range)).some(({ data }) => data !== undefined);
+    for (const { prefix } of OTHER_KINDS) {
+      for await (const { data } of readLatest(this.store.bus, streams.resources, `${prefix}${namespace}.>`))
+        if (data) return true;
+    }
+    return false;
   }
 
   #note(key: string, exists: boolean): void {

@@ -1,6 +1,6 @@
 import { healthEvents, kinds, namesIn, type HealthEvent } from '@muster/contracts';
 import { Emitter, WorkQueue } from '@muster/platform/runtime';
-import { consume, type Store, type Table } from '@muster/platform/store';
+import { readLatest, type Store, type Table } from '@muster/platform/store';
 
 const READS_AT_ONCE = 4;
 
@@ -41,20 +41,14 @@ export class WatchedNamespaces {
     const { bus } = this.store;
     const { watch } = this.events;
     if (!watch.synced || !this.#partial.has(namespace)) return;
-    const reading = bus.context.scope.child();
-    const finish = (): void => void reading.end();
-    // The store that the watch comes back to may be another.
-    watch.changes.on(reading, finish);
-    await consume(bus, reading, {
-      stream: healthEvents.stream,
-      filters: [`${healthEvents.prefix}${namespace}.>`],
-      from: 'latest',
-      onRecord: (record) => this.events.take(record),
-      onCaughtUp: () => {
-        finish();
-        this.#partial.delete(namespace);
-        this.completions.emit(namespace);
-      },
-    }).finally(finish);
+    const { epoch } = watch;
+    for await (const record of readLatest(bus, healthEvents.stream, `${healthEvents.prefix}${namespace}.>`)) {
+      // The store that the watch has come back to is another.
+      if (watch.epoch !== epoch) return;
+      this.events.take(record);
+    }
+    if (watch.epoch !== epoch) return;
+    this.#partial.delete(namespace);
+    this.completions.emit(namespace);
   }
 }

@@ -23,7 +23,7 @@ export function adminRights(): Rights {
   const verbs = ['STREAM.INFO', 'STREAM.CREATE', 'STREAM.UPDATE', 'STREAM.PURGE', 'STREAM.MSG.GET', 'CONSUMER.LIST'];
   const toBackUp = [streams.health, streams.resources].flatMap(({ name, subjects }) => [
     ...subjects,
-    ...[...verbs, 'CONSUMER.CREATE'].map((verb) => `$JS.API.${verb}.${name}`),
+    ...[...verbs, 'DIRECT.GET', 'CONSUMER.CREATE'].map((verb) => `$JS.API.${verb}.${name}`),
     ...['CREATE', 'DELETE'].map((verb) => `$JS.API.CONSUMER.${verb}.${name}.>`),
     `$JS.FC.${name}.>`,
   ]);

@@ -90,6 +90,7 @@ export function serviceRights(service: string): Rights {
   const verbs = [
     'STREAM.INFO',
     'STREAM.MSG.GET',
+    'DIRECT.GET',
     'CONSUMER.CREATE',
     ...(isExposed ? [] : ['STREAM.CREATE', 'STREAM.UPDATE']),
   ];

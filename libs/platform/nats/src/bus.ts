@@ -42,14 +42,14 @@ interface BusSettings {
   readonly isReader?: boolean;
 }
 
-export const busSettings: Settings<{ natsUrl: string; credentials: Credentials | undefined; replicas: number }> = {
+export const busSettings: Settings<{ natsUrl: string; credentials: Credentials | undefined; replicas: number | undefined }> = {
   natsUrl: setting(
     { placeholder: 'url', isList: true, parse: checkNatsUrl },
     'the NATS servers, with commas between',
     DEFAULT_NATS_URL,
   ),
   credentials: setting(credentialsFile, 'the service\'s credentials.json from "muster init"'),
-  replicas: setting(wholeNumber(1, 5), 'on how many NATS servers the store is kept; it is raised, never lowered', '1'),
+  replicas: setting(wholeNumber(1, 5), 'on how many NATS servers the store is kept, if not on 3 of a cluster; it is raised, never lowered'),
 };
 
 type Link = Readonly<{ connection: NatsConnection; manager: JetStreamManager; requests: Requests }>;
@@ -61,7 +61,8 @@ export class Bus {
   readonly identity: Identity;
   /** The servers, without credentials. */
   readonly address: string;
-  readonly replicas: number;
+  /** Undefined unless the user has chosen. */
+  readonly replicas: number | undefined;
   readonly isReader: boolean;
   /** The context's scope, on the clock of waits for NATS. */
   readonly scope: Scope;
@@ -77,7 +78,7 @@ export class Bus {
     this.scope = context.scope.child(options.clock ?? systemClock);
     this.identity = options.identity;
     this.address = options.url.replace(/\/\/[^,]*@/g, '//');
-    this.replicas = options.replicas ?? 1;
+    this.replicas = options.replicas;
     this.isReader = options.isReader ?? false;
     this.#dropped = context.metrics.counter('bus_dropped_messages_total', 'Messages dropped for being malformed');
     const { purpose } = options;

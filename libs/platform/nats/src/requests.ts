@@ -3,7 +3,13 @@ import { createInbox, errors, type Msg, type MsgHdrs, type NatsConnection } from
 
 const NO_RESPONDERS = 503;
 
-interface Pending {
+interface SendOptions {
+  readonly headers?: MsgHdrs;
+  /** For an answer in several messages: is shown each, and says false of the last, which is then the reply. */
+  readonly takePart?: (message: Msg) => boolean;
+}
+
+interface Pending extends SendOptions {
   readonly subject: string;
   readonly cancelTimer: CancelTimer;
   readonly resolve: (reply: Msg) => void;
@@ -30,13 +36,13 @@ export class Requests {
     this.#inbox = createInbox(inboxPrefix);
   }
 
-  send(subject: string, data: Uint8Array | undefined, timeoutMs: number, headers?: MsgHdrs): Promise<Msg> {
+  send(subject: string, data: Uint8Array | undefined, timeoutMs: number, { headers, takePart }: SendOptions = {}): Promise<Msg> {
     return new Promise((resolve, reject) => {
       if (this.#sent++ === 0) this.#listen();
       const reply = `${this.#inbox}.${this.#sent}`;
       this.connection.publish(subject, data, { reply, headers });
       const cancelTimer = this.clock.after(timeoutMs, () => this.#take(reply)?.reject(new errors.TimeoutError()));
-      this.#pending.set(reply, { subject, cancelTimer, resolve, reject });
+      this.#pending.set(reply, { subject, takePart, cancelTimer, resolve, reject });
     });
   }
 
@@ -63,6 +69,7 @@ export class Requests {
   #listen(): void {
     const callback = (error: Error | null, message: Msg): void => {
       if (error) return this.fail(error);
+      if (this.#pending.get(message.subject)?.takePart?.(message)) return;
       const pending = this.#take(message.subject);
       const isUnheard = message.data.length === 0 && message.headers?.code === NO_RESPONDERS;
       if (isUnheard) pending?.reject(new errors.NoRespondersError(pending.subject));

@@ -17,8 +17,8 @@ const PATIENCE_MS = { resuming: 1000, snapshot: 3000 };
 export interface Reading {
   readonly stream: StreamDefinition;
   readonly filters: readonly string[];
-  /** The first sequence or time wanted, or the latest record of each subject. For a time, see `firstSequenceAt`. */
-  readonly from: number | Date | 'latest';
+  /** The first sequence wanted, or the latest record of each subject. */
+  readonly from: number | 'latest';
   /** Tries in a row that have failed. The more, the longer a cluster is waited for. */
   readonly failures?: number;
   onRecord(record: StoredRecord): void;
@@ -46,7 +46,7 @@ export async function consume(bus: Bus, parent: Scope, reading: Reading): Promis
   }
 }
 
-export function startOf(from: Reading['from']): Partial<ConsumerConfig> {
+export function startOf(from: Reading['from'] | Date): Partial<ConsumerConfig> {
   if (from === 'latest') return { deliver_policy: DeliverPolicy.LastPerSubject };
   if (from instanceof Date) return { deliver_policy: DeliverPolicy.StartTime, opt_start_time: from.toISOString() };
   return { deliver_policy: DeliverPolicy.StartSequence, opt_start_seq: from };
@@ -55,9 +55,7 @@ export function startOf(from: Reading['from']): Partial<ConsumerConfig> {
 /** The sequence of the last record that the reading asks for, if there is any, as the stream's leader knows it. */
 async function lastWanted(bus: Bus, { stream, filters, from }: Reading): Promise<number | undefined> {
   const records = await Promise.all(filters.map((filter) => readRecord(bus, stream, { last_by_subj: filter })));
-  const isWanted = ({ sequence, time }: StoredRecord): boolean =>
-    from === 'latest' || (from instanceof Date ? time > from.getTime() : sequence >= from);
-  const sequences = records.flatMap((record) => (record && isWanted(record) ? [record.sequence] : []));
+  const sequences = records.map((record) => record?.sequence ?? 0).filter((last) => last >= (from === 'latest' ? 1 : from));
   return sequences.length === 0 ? undefined : Math.max(...sequences);
 }
 
@@ -145,39 +143,4 @@ class PushConsumer {
   #break(reason: string): void {
     this.fail(new MusterError('unavailable', `reading ${this.reading.stream.name} broke off: ${reason}`));
   }
-}
-
-/** The records from a sequence on, oldest first, up to the present or the limit. */
-export async function readRange(
-  bus: Bus,
-  { stream, filters, from, limit }: Pick<Reading, 'stream' | 'filters' | 'from'> & { limit: number },
-): Promise<StoredRecord[]> {
-  if (from instanceof Date && filters.length > 1) {
-    return readRange(bus, { stream, filters, from: await firstSequenceAt(bus, { stream, filters }, from), limit });
-  }
-  const records: StoredRecord[] = [];
-  const scope = bus.context.scope.child();
-  const finish = (): void => void scope.end();
-  const onRecord = (record: StoredRecord): void => {
-    if (records.push(record) >= limit) finish();
-  };
-  await consume(bus, scope, { stream, filters, from, onRecord, onCaughtUp: finish }).finally(finish);
-  if (bus.context.scope.isOver()) throw new MusterError('unavailable', `${bus.context.name} is stopping`);
-  return records;
-}
-
-/**
- * Where to begin so as to read what was stored from a time on. It asks for each filter apart: given a time and several,
- * NATS skips to the first record of a filter that has none before that time, past those of the others.
- */
-export async function firstSequenceAt(
-  bus: Bus,
-  { stream, filters }: Pick<Reading, 'stream' | 'filters'>,
-  from: Date,
-): Promise<number> {
-  const { state } = await bus.promptly(bus.manager.streams.info(stream.name));
-  const firsts = await Promise.all(
-    filters.map((filter) => readRange(bus, { stream, filters: [filter], from, limit: 1 })),
-  );
-  return Math.min(state.last_seq + 1, ...firsts.flat().map(({ sequence }) => sequence));
 }

@@ -1,6 +1,7 @@
 export { isAckSubject, parseAckSubject } from './ack-subject.ts';
 export { compact } from './compact.ts';
-export { consume, firstSequenceAt, readRange } from './consume.ts';
+export { consume } from './consume.ts';
+export { firstSequenceAt, readLatest, readRange } from './range.ts';
 export { appendRecord, decodeRecord, readOne, readRecord, writeRecord, type StoredRecord } from './records.ts';
 export { applyResource, deleteResource, serveResources, nextVersion, titleOf } from './resources.ts';
 export { Store } from './store.ts';

@@ -126,7 +126,7 @@ async function send(
   header: MsgHdrs,
   timeout: number,
 ): Promise<Acknowledgement> {
-  const reply = await bus.requests.send(key, data, timeout, header).catch((error: unknown) => {
+  const reply = await bus.requests.send(key, data, timeout, { headers: header }).catch((error: unknown) => {
     throw requestError(error, 'JetStream');
   });
   return reply.json<Acknowledgement>();

@@ -4,7 +4,7 @@ import { Bus } from '@muster/platform/nats';
 import { fakeClock, metricIn, startNats, startProxy, tempDir, testContext } from '@muster/testing';
 import { describe, expect, it } from 'vitest';
 import { compact } from './compact.ts';
-import { readRange } from './consume.ts';
+import { readRange } from './range.ts';
 import { readRecord, writeRecord } from './records.ts';
 import { Store } from './store.ts';
 import { openStream, UnusableStoreError } from './streams.ts';

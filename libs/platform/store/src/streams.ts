@@ -8,8 +8,11 @@ export const EPOCH = 'muster.epoch';
 /** Set for as long as the stream holds only a part of a backup. */
 export const RESTORING = 'muster.restoring';
 const FORMAT = 'muster.format';
-const TAKES_BATCHES: Partial<StreamConfig> = { allow_atomic: true };
 const NAME_IN_USE = 10058;
+const TOO_FEW_SERVERS = 10005;
+const CLUSTER_REPLICAS = 3;
+/** NATS's own 1,000 could all be taken by users' subscriptions, and a service that starts then would be locked out. */
+const MOST_CONSUMERS = 1_000_000;
 
 export interface StreamState {
   /** Changes when the stream is created, rewound or restored. Sequences compare only within an epoch. */
@@ -42,7 +45,22 @@ export const storeError = (cause: unknown): MusterError =>
 
 const hasApiCode = (error: unknown, code: number): boolean => error instanceof JetStreamApiError && error.code === code;
 
-/** Creates the stream if it is missing, and gives it more replicas if it has too few. */
+/** Asks the stream's leader. With a filter, it also lists the keys under that. */
+export const streamInfo = (bus: Bus, { name }: StreamDefinition, filter?: string): Promise<StreamInfo> =>
+  bus.promptly(bus.manager.streams.info(name, { subjects_filter: filter })).catch((error: unknown) => {
+    throw storeError(error);
+  });
+
+const settingsOf = (bus: Bus, { history }: StreamDefinition): Partial<StreamConfig> => ({
+  max_msgs_per_subject: history,
+  max_consumers: MOST_CONSUMERS,
+  allow_direct: true,
+  ...(!bus.isClustered && { allow_atomic: true }),
+});
+
+const replicasOn = (bus: Bus): number => bus.replicas ?? (bus.isClustered ? CLUSTER_REPLICAS : 1);
+
+/** Creates the stream if it is missing, and brings its settings and replicas up to what they should be. */
 export async function openStream(bus: Bus, stream: StreamDefinition): Promise<StreamState> {
   const version = bus.connection.info?.version ?? OLDEST_NATS;
   if (!isSupportedNats(version)) {
@@ -50,7 +68,7 @@ export async function openStream(bus: Bus, stream: StreamDefinition): Promise<St
       `NATS at ${bus.address} is ${version}, and Muster needs ${OLDEST_NATS} or later; upgrade it, which keeps its data`,
     );
   }
-  if (bus.replicas > 1 && !bus.isClustered) {
+  if (replicasOn(bus) > 1 && !bus.isClustered) {
     throw new UnusableStoreError(
       `--replicas ${bus.replicas} needs a cluster, and NATS at ${bus.address} is a lone server; leave the flag out`,
     );
@@ -66,20 +84,24 @@ export async function openStream(bus: Bus, stream: StreamDefinition): Promise<St
     throw new MusterError('unavailable', `the stream ${stream.name} has no leader; check on the NATS servers`);
   }
   const state = stateOf(info);
-  if (info.config.num_replicas < bus.replicas && !bus.isReader) raiseReplicas(bus, stream);
-  // A store that was made on an older NATS lacks this. Until it has taken effect batches are refused, and their writes go one by one.
-  if (!bus.isClustered && !info.config.allow_atomic && !bus.isReader)
-    bus.manager.streams.update(stream.name, TAKES_BATCHES).catch(() => undefined);
+  if (bus.isReader) return state;
+  const settings = settingsOf(bus, stream);
+  if (Object.entries(settings).some(([name, value]) => info.config[name as keyof StreamConfig] !== value)) {
+    await bus.promptly(bus.manager.streams.update(stream.name, settings));
+  }
+  if (info.config.num_replicas < replicasOn(bus)) raiseReplicas(bus, stream);
   return state;
 }
 
 /** The store is of use meanwhile. Each watch opens its stream every few seconds, so a failure is tried again. */
 function raiseReplicas(bus: Bus, { name }: StreamDefinition): void {
-  const { replicas, context } = bus;
-  bus.manager.streams.update(name, { num_replicas: replicas }).then(
-    () => context.log.info({ stream: name, replicas }, 'gave a stream more replicas'),
-    (error: unknown) =>
-      context.log.warn({ stream: name, replicas, reason: messageOf(error) }, 'cannot give a stream more replicas'),
+  const { log } = bus.context;
+  const facts = { stream: name, replicas: replicasOn(bus) };
+  // A cluster of two never has room for the default.
+  const level = bus.replicas === undefined ? 'debug' : 'warn';
+  bus.manager.streams.update(name, { num_replicas: facts.replicas }).then(
+    () => log.info(facts, 'gave a stream more replicas'),
+    (error: unknown) => log[level]({ ...facts, reason: messageOf(error) }, 'cannot give a stream more replicas'),
   );
 }
 
@@ -90,20 +112,18 @@ export async function startNextEpoch(bus: Bus, stream: StreamDefinition, epoch: 
   return stateOf(await bus.manager.streams.update(stream.name, { metadata: { ...config.metadata, [EPOCH]: next } }));
 }
 
-async function create(bus: Bus, { name, subjects, history }: StreamDefinition): Promise<StreamInfo> {
+async function create(bus: Bus, stream: StreamDefinition, replicas = replicasOn(bus)): Promise<StreamInfo> {
+  const { name, subjects } = stream;
   if (bus.isReader) throw new MusterError('unavailable', `there is no stream ${name} yet; start health-aggregation`);
   const metadata = { [EPOCH]: randomBytes(4).toString('hex'), [FORMAT]: String(STORE_FORMAT) };
+  const config = { ...settingsOf(bus, stream), name, subjects: [...subjects], num_replicas: replicas, metadata };
   try {
-    return await bus.manager.streams.add({
-      name,
-      subjects: [...subjects],
-      max_msgs_per_subject: history,
-      num_replicas: bus.replicas,
-      metadata,
-      ...(!bus.isClustered && TAKES_BATCHES),
-    });
+    return await bus.manager.streams.add(config);
   } catch (error) {
     if (hasApiCode(error, NAME_IN_USE)) return bus.manager.streams.info(name);
+    // It gets its other replicas once there are servers for them.
+    if (hasApiCode(error, TOO_FEW_SERVERS) && bus.replicas === undefined && replicas > 1)
+      return create(bus, stream, replicas - 1);
     throw error;
   }
 }

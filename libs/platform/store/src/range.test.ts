@@ -2,7 +2,7 @@ import { kinds, streams } from '@muster/contracts';
 import { Bus } from '@muster/platform/nats';
 import { startNats, testContext } from '@muster/testing';
 import { expect, it } from 'vitest';
-import { readRange } from './consume.ts';
+import { readRange } from './range.ts';
 import { openStream } from './streams.ts';
 
 it('reads from a time under several filters, though one of them has only later records', async () => {
