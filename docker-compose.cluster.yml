@@ -7,7 +7,6 @@ x-doubled: &doubled
   deploy: { replicas: 2 }
   environment:
     MUSTER_NATS_URL: &servers nats://nats:4222,nats://nats-2:4222,nats://nats-3:4222
-    MUSTER_REPLICAS: 3
 
 x-peer: &peer
   extends: { file: docker-compose.yml, service: nats }

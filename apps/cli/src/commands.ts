@@ -27,6 +27,7 @@ export const commands: Commands = {
   },
   backup: { group: 'Run:', summary: 'write all stored data to a file', load: () => import('./commands/backup.ts') },
   restore: { group: 'Run:', summary: 'fill the store from a backup', load: () => import('./commands/restore.ts') },
+  trim: { group: 'Run:', summary: 'free space in the store', load: () => import('./commands/trim.ts') },
   apply: {
     group: 'Manage resources:',
     summary: 'create or update resources from manifests',

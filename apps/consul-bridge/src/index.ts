@@ -39,7 +39,7 @@ export const consulBridge = defineService({
       new AgentPods(bridge);
       keepLegacyChecks(bridge);
     };
-    lead(store, begin, cluster);
+    lead(store, begin, { electionKey: cluster });
     return undefined;
   },
 });

@@ -63,7 +63,7 @@ export const kubeBridge = defineService({
       return adapter.open({ ...shared, recorder: new EventRecorder(api, manages), managesAll, manages }, settings);
     });
     leaders.push((term) => dispatcher.serve(term));
-    lead(store, (term) => leaders.forEach((begin) => begin(term)), cluster);
+    lead(store, (term) => leaders.forEach((begin) => begin(term)), { electionKey: cluster });
     return undefined;
   },
 });

@@ -1,7 +1,8 @@
-import { lead } from '@muster/platform/election';
+import { lead, type Term } from '@muster/platform/election';
 import { Bus, busSettings } from '@muster/platform/nats';
 import { defineService, duration, setting } from '@muster/platform/runtime';
 import { Store } from '@muster/platform/store';
+import { keepBrake, serveBrake } from './brake.ts';
 import { pruneRepairs } from './prune.ts';
 import { reportRepairs } from './report.ts';
 import { serveRequests } from './requests.ts';
@@ -19,12 +20,14 @@ export const remediation = defineService({
   start(context, settings) {
     const store = new Store(Bus.forService(context, settings));
     const view = openView(store);
-    lead(store, (term) => {
+    const begin = (term: Term): void => {
       serveRequests(term, view);
+      serveBrake(term, view.brake);
       reportRepairs(term, view);
-      runRepairs(term, view);
+      keepBrake(term, view.brake, () => runRepairs(term, view));
       pruneRepairs(term, view, settings.keepRepairs);
-    });
+    };
+    lead(store, begin, { whileFull: (responder) => serveBrake(responder, view.brake) });
     return undefined;
   },
 });

@@ -1,4 +1,4 @@
-import { BRAKE_SUBJECT, type RemediationPolicyStatus as Status } from '@muster/contracts';
+import { type RemediationPolicyStatus as Status } from '@muster/contracts';
 import { findCondition } from '@muster/domain/model';
 import { isActive, isOpen } from '@muster/domain/remediation';
 import type { Term } from '@muster/platform/election';
@@ -13,7 +13,7 @@ export function reportRepairs({ scope, log, metrics }: Term, view: View): void {
   const has = (type: string) => (status: Status) => findCondition(status.conditions, type)?.status === 'True';
 
   metrics.gauge(scope, 'repairs_paused', '1 while all repairs are paused', () =>
-    Number(view.brake.get(BRAKE_SUBJECT)?.paused ?? false),
+    Number(view.brake.get()?.paused ?? false),
   );
   sumOverPolicies('repairs_active', 'Repairs under way', ({ cases }) => cases.filter(isOpen).length);
   sumOverPolicies('repair_targets_unhealthy', 'Targets that are due for repair', ({ unhealthy }) => unhealthy);

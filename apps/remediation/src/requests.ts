@@ -1,12 +1,12 @@
-import { apiCalls, BRAKE_SUBJECT, kinds, repairBrake, type Remediation } from '@muster/contracts';
-import { formatTime, MusterError } from '@muster/contracts/core';
+import { apiCalls, kinds, type Remediation } from '@muster/contracts';
+import { MusterError } from '@muster/contracts/core';
 import { isActive, recordResult } from '@muster/domain/remediation';
 import type { Term } from '@muster/platform/election';
-import { compact, nextVersion, serveResources } from '@muster/platform/store';
+import { nextVersion, serveResources } from '@muster/platform/store';
 import { keepSecrets } from '@muster/platform/webhooks';
 import type { View } from './view.ts';
 
-/** Answers what others ask of remediation: writes to its kinds, the brake, and a bridge's news of a step. */
+/** Answers what others ask of remediation: writes to its kinds, and a bridge's news of a step. */
 export function serveRequests(term: Term, view: View): void {
   const { now } = term.clock;
   serveResources(term, kinds.RemediationPolicy, view.policies);
@@ -17,20 +17,6 @@ export function serveRequests(term: Term, view: View): void {
     },
   });
   serveResources(term, kinds.Remediation, view.repairs, { isUnowned: () => true, beforeDelete: refuseWhileActive });
-
-  term.handle(apiCalls.setBrake, async ({ paused, by, reason }) => {
-    const before = view.brake.get(BRAKE_SUBJECT);
-    const brake = await view.brake.update(BRAKE_SUBJECT, (current) =>
-      current?.paused === paused
-        ? { ...current, reason: reason || current.reason }
-        : { paused, by, reason, since: formatTime(now()) },
-    );
-    const isChange = paused !== (before?.paused ?? false);
-    if (isChange) term.log.warn({ by, reason }, paused ? 'all repairs are paused' : 'repairs are resumed');
-    const position = view.brake.sequenceOf(BRAKE_SUBJECT);
-    return { outcome: isChange ? 'configured' : 'unchanged', resource: repairBrake.codec.encode(brake), position };
-  });
-  compact(term, view.brake);
 
   term.handle(apiCalls.failStep, async ({ namespace, repair, id, message }) => {
     const failure = { state: 'failed', message, output: '' };

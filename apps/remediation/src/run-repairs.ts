@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { BRAKE_SUBJECT, kinds, namesIn } from '@muster/contracts';
+import { kinds, namesIn } from '@muster/contracts';
 import { isActive } from '@muster/domain/remediation';
 import type { Term } from '@muster/platform/election';
 import { Deadlines, WorkQueue } from '@muster/platform/runtime';
@@ -22,7 +22,7 @@ export function runRepairs(term: Term, view: View): void {
     now: clock.now,
     newUid: randomUUID,
     isLeading: () => term.isLeading(),
-    brake: () => view.brake.get(BRAKE_SUBJECT),
+    brake: () => view.brake.get(),
     event: (key) => view.events.get(key),
     eventsIn: (namespace) => view.eventsByNamespace.values(namespace),
     repairsOf: (namespace, workload) => view.repairsOf(namespace, workload),

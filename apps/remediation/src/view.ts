@@ -1,5 +1,5 @@
-import { kinds, repairBrake } from '@muster/contracts';
-import type { Store } from '@muster/platform/store';
+import { BRAKE_SUBJECT, kinds, repairBrake } from '@muster/contracts';
+import { UrgentRecord, type Store } from '@muster/platform/store';
 import { WatchedNamespaces } from './watched-namespaces.ts';
 
 /** What remediation reads from the store. A workload's health event says all that it needs to know of it. */
@@ -14,7 +14,7 @@ export function openView(store: Store) {
     policies: store.table(kinds.RemediationPolicy),
     repairs,
     webhooks: store.table(kinds.Webhook),
-    brake: store.table(repairBrake),
+    brake: new UrgentRecord(store.bus, store.table(repairBrake), BRAKE_SUBJECT),
     watched,
     events,
     eventsByNamespace: events.index(({ namespace }) => [namespace]),

@@ -11,8 +11,8 @@ image:
 nats:
   # The servers, with commas between. Their names must be among the --hosts of `muster init`.
   url: nats://nats:4222
-  # On how many NATS servers the store is kept.
-  replicas: 1
+  # On how many NATS servers the store is kept, if not on 3 of a cluster.
+  replicas: null
 
 # The bridges' name for this cluster. No other cluster may have it, and it marks what they own, so keep it.
 cluster: local

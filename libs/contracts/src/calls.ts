@@ -1,6 +1,6 @@
 import type { Codec } from './codec.ts';
 import * as messages from './generated/messages.ts';
-import type { Kind } from './kinds.ts';
+import { allKinds, type Kind } from './kinds.ts';
 import { toToken } from './subjects.ts';
 
 /**
@@ -74,3 +74,10 @@ export const bridgeCalls = {
   carryOut: (cluster: string) =>
     api(`bridge.${toToken(cluster)}.carry-out`, 'kube-bridge', messages.Remediation, messages.StepResult),
 };
+
+/** Every call that a service answers, but for a bridge's. */
+export function callsTo(service: string): Call<unknown, unknown>[] {
+  const writes = allKinds.flatMap((kind) => [apiCalls.apply(kind), apiCalls.delete(kind)]);
+  const all = [...Object.values(agentCalls), ...Object.values(apiCalls), ...writes];
+  return all.filter((call) => typeof call === 'object' && call.receiver === service) as Call<unknown, unknown>[];
+}

@@ -10,6 +10,9 @@ import { print } from '../output/print.ts';
 
 type Flags = Readonly<{ hosts?: string; natsCluster?: string; natsFolder?: string; storeGb?: string; tls: boolean }>;
 
+/** A replica that reaches its own server's limit can come to differ from the others for good. The account's limit is clean. */
+const CLUSTER_STORE_GB = '15';
+
 export function define(command: Command): void {
   command
     .description("Write NATS's configuration, each service's credentials, certificates and the first admin token.")
@@ -19,7 +22,10 @@ export function define(command: Command): void {
     )
     .addOption(listFlag('--nats-cluster <names>', 'the hosts of a NATS cluster, with commas between', String))
     .option('--nats-folder <path>', 'where NATS will find its folder, if not in <folder>')
-    .option('--store-gb <number>', 'the most that the store may hold, over all its replicas')
+    .option(
+      '--store-gb <number>',
+      `the most that the store may hold, over all its replicas; ${CLUSTER_STORE_GB} on a cluster`,
+    )
     .option('--no-tls', 'leave the bus unencrypted, for a network that encrypts by itself')
     .action(init);
   examples(command, { 'For a server': 'muster init /etc/muster --hosts muster.example.com' });
@@ -71,7 +77,7 @@ async function init(given: string, { hosts, natsCluster, natsFolder, storeGb, tl
   const facts = {
     hosts: [...readHosts('--hosts', hosts), ...peers],
     peers,
-    storeBytes: readGigabytes(storeGb),
+    storeBytes: readGigabytes(storeGb ?? (peers.length > 0 ? CLUSTER_STORE_GB : undefined)),
     tlsFolder: tls ? (natsFolder ?? join(folder, 'nats')) : undefined,
   };
   if ((await readdir(folder).catch(() => [])).length > 0) {
@@ -88,7 +94,7 @@ async function init(given: string, { hosts, natsCluster, natsFolder, storeGb, tl
     `Wrote ${folder}. Give each program its own folder, and no other:`,
     '',
     `  nats-server --config ${join(given, 'nats/nats.conf')} --store_dir DATA${peers.length > 0 ? ' --name HOST' : ''}`,
-    `  muster serve SERVICE --credentials ${join(given, 'SERVICE/credentials.json')}${peers.length > 0 ? ' --replicas 3' : ''}`,
+    `  muster serve SERVICE --credentials ${join(given, 'SERVICE/credentials.json')}`,
     '',
     `Agents and clients need ${join(given, 'ca.crt')}. The admin's token is in ${join(given, 'admin/token')}.`,
   ]);

@@ -3,8 +3,8 @@ import { ADMIN_USER } from '@muster/platform/credentials';
 import { connectionOptions, type Credentials } from '@muster/platform/nats';
 import { connect, errors, type NatsConnection } from '@nats-io/transport-node';
 import { failing, ok, unknown, warning, type Finding } from './finding.ts';
-import { surveyLeases, surveyReplicas, surveyServers, surveyStreams } from './survey.ts';
-import { evaluateServices, evaluateStore, evaluateSync, evaluateVersion } from './verdicts.ts';
+import { surveyLeases, surveyReplicas, surveyRoom, surveyServers, surveyStreams, type ServerFacts } from './survey.ts';
+import { evaluateRoom, evaluateServices, evaluateStore, evaluateSync, evaluateVersion } from './verdicts.ts';
 
 const ADMIN_FILE = `${ADMIN_USER}/credentials.json`;
 const GIVE_FILE = `give --credentials the ${ADMIN_FILE} that "muster init" wrote for this NATS`;
@@ -46,7 +46,11 @@ function evaluateLogin({ info }: NatsConnection, login: Credentials | undefined)
   return warning('credentials', message, 'run it with the nats.conf from "muster init"');
 }
 
-async function examineStore(connection: NatsConnection, replicas: readonly string[] | undefined): Promise<Finding[]> {
+async function examineStore(
+  connection: NatsConnection,
+  servers: readonly ServerFacts[],
+  replicas: readonly string[] | undefined,
+): Promise<Finding[]> {
   const { cluster, jetstream, auth_required: hasCredentials = false } = connection.info ?? {};
   const broken = (message: string, cure: string): Finding[] => [
     failing('store', message, cure),
@@ -54,11 +58,15 @@ async function examineStore(connection: NatsConnection, replicas: readonly strin
   ];
   if (!jetstream) return broken('NATS runs without JetStream', 'start it with --jetstream and --store_dir');
   try {
-    const [streams, leases] = await Promise.all([surveyStreams(connection), surveyLeases(connection, replicas ?? [])]);
+    const [streams, room] = await Promise.all([surveyStreams(connection), surveyRoom(connection)]);
+    const [store, lack] = [evaluateStore(streams, Boolean(cluster)), evaluateRoom(room, servers)];
+    // No service can lead, which is not their fault.
+    if (lack?.status === 'failing') return [lack, ...notChecked(['services'], 'store')];
+    const leases = await surveyLeases(connection, replicas ?? []);
     const services = replicas
       ? evaluateServices({ replicas, leases, hasCredentials })
       : [unknown('services', 'NATS does not list its clients to this user', GIVE_FILE)];
-    return [evaluateStore(streams, Boolean(cluster)), ...services];
+    return [store.status === 'ok' ? (lack ?? store) : store, ...services];
   } catch (error) {
     return broken(`JetStream does not answer (${messageOf(error)})`, 'see that most NATS servers run, and their logs');
   }
@@ -81,7 +89,12 @@ export async function examineBus(url: string, login: Credentials | undefined): P
   try {
     const access = [ok('nats', `answers at ${address}`), evaluateLogin(connection, login)];
     const [servers, replicas] = await Promise.all([surveyServers(connection), surveyReplicas(connection)]);
-    return [...access, evaluateVersion(servers), evaluateSync(servers), ...(await examineStore(connection, replicas))];
+    return [
+      ...access,
+      evaluateVersion(servers),
+      evaluateSync(servers),
+      ...(await examineStore(connection, servers, replicas)),
+    ];
   } finally {
     await connection.close();
   }

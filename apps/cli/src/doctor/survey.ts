@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fromToken, inboxPrefix, LeaderLease, leaseSubject, streams } from '@muster/contracts';
+import { apiCalls, Failure, fromToken, inboxPrefix, LeaderLease, leaseSubject, streams } from '@muster/contracts';
 import { SECOND } from '@muster/contracts/core';
-import { SERVER_REPORTS } from '@muster/platform/credentials';
-import { RESTORING } from '@muster/platform/store';
+import { ADMIN_USER, SERVER_REPORTS } from '@muster/platform/credentials';
+import { RESTORING, StoreFullError } from '@muster/platform/store';
 import { JetStreamApiCodes, JetStreamApiError, jetstreamManager, type JetStreamManager } from '@nats-io/jetstream';
 import type { NatsConnection } from '@nats-io/transport-node';
 
@@ -18,6 +18,8 @@ export interface ServerFacts {
   /** Undefined if this user may not see the server's settings. */
   readonly syncsAlways: boolean | undefined;
   readonly version: string;
+  /** The most that it stores, in bytes, if this user may see that. */
+  readonly capacity?: number;
 }
 
 export interface StreamFacts {
@@ -27,6 +29,15 @@ export interface StreamFacts {
   /** The servers whose copies are away or behind. */
   readonly lagging: readonly string[];
   readonly isRestoring: boolean;
+}
+
+export interface RoomFacts {
+  /** Bytes, over all replicas. */
+  readonly used: number;
+  /** The account's, which is negative if it has none. */
+  readonly limit: number;
+  /** Whether NATS refuses even a service's lease, as it does at a server's own limit. */
+  readonly isRefusing: boolean;
 }
 
 export interface LeaseFacts {
@@ -41,7 +52,7 @@ interface Report {
   readonly server: { readonly name: string; readonly ver: string };
   readonly data?: {
     readonly connections?: readonly { readonly name?: string }[];
-    readonly config?: { readonly sync_always?: boolean };
+    readonly config?: { readonly sync_always?: boolean; readonly max_storage?: number };
   };
 }
 
@@ -65,7 +76,12 @@ export async function surveyServers(connection: NatsConnection): Promise<ServerF
   const reports = await gather(connection, SERVER_REPORTS.jetStream, {});
   if (reports.length > 0) {
     return reports
-      .map(({ server, data }) => ({ name: server.name, version: server.ver, syncsAlways: !!data?.config?.sync_always }))
+      .map(({ server, data }) => ({
+        name: server.name,
+        version: server.ver,
+        syncsAlways: !!data?.config?.sync_always,
+        capacity: data?.config?.max_storage,
+      }))
       .sort((a, b) => a.name.localeCompare(b.name));
   }
   const { server_name: name = '', version = '' } = connection.info ?? {};
@@ -101,6 +117,14 @@ export async function surveyStreams(connection: NatsConnection): Promise<StreamF
       lagging: (cluster?.replicas ?? []).filter(({ current, offline }) => offline || !current).map(({ name }) => name),
       isRestoring: config.metadata?.[RESTORING] !== undefined,
     }));
+}
+
+export async function surveyRoom(connection: NatsConnection): Promise<RoomFacts> {
+  const { storage, limits } = await (await manage(connection)).getAccountInfo();
+  const subject = `muster.v1.api._.${ADMIN_USER}.${apiCalls.pingRegistration.method}`;
+  const answer = await connection.request(subject, undefined, { timeout: GATHER_MS }).catch(() => undefined);
+  const isRefusing = answer !== undefined && Failure.decode(answer.data).message === new StoreFullError().message;
+  return { used: storage, limit: limits.max_storage, isRefusing };
 }
 
 /**

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { evaluateServices, evaluateStore, evaluateSync, evaluateVersion } from './verdicts.ts';
+import { evaluateRoom, evaluateServices, evaluateStore, evaluateSync, evaluateVersion } from './verdicts.ts';
 
 const server = (facts = {}) => ({ name: 'nats-1', version: '2.15.1', syncsAlways: true, ...facts });
 const says = (status, part) => ({ status, message: expect.stringContaining(part) });
@@ -61,4 +61,23 @@ it.each([
     hasCredentials,
   });
   expect(findings.filter(({ check }) => check === service)).toMatchObject(want ? [want] : []);
+});
+
+it.each([
+  { name: 'room', room: { used: 8e9 }, want: undefined },
+  { name: 'little room', room: { used: 8.1e9 }, want: says('warning', '8.1 GB of 10 GB') },
+  { name: 'no room for a large record', room: { used: 10e9 - 1e5 }, want: says('failing', 'full at 10 GB') },
+  { name: 'a server that refuses', room: { isRefusing: true }, want: says('failing', 'full') },
+  {
+    name: 'a lone server that is filling',
+    room: { used: 9e9, limit: -1 },
+    disks: [10e9],
+    want: says('warning', '9 GB'),
+  },
+  { name: 'a server too small for its share', disks: [4e9, 3e9, 4e9], want: says('warning', 'on nats-1 can fill up') },
+  { name: 'a cluster with no limit', room: { limit: -1 }, want: says('warning', 'before the account does') },
+])('judges a store with $name', ({ room, disks = [4e9, 4e9, 4e9], want }) => {
+  const servers = disks.map((capacity, index) => server({ name: `nats-${index}`, capacity }));
+  const finding = evaluateRoom({ used: 0, limit: 10e9, isRefusing: false, ...room }, servers);
+  expect(finding).toEqual(want && expect.objectContaining(want));
 });

@@ -2,8 +2,9 @@ import { streams as musterStreams } from '@muster/contracts';
 import { isSupportedNats, OLDEST_NATS } from '@muster/platform/nats';
 import { DEV_SERVER_NAME } from '../dev/settings.ts';
 import { count } from '../output/print.ts';
+import { size } from '../output/values.ts';
 import { failing, ok, unknown, warning, type Finding } from './finding.ts';
-import type { LeaseFacts, ServerFacts, StreamFacts } from './survey.ts';
+import type { LeaseFacts, RoomFacts, ServerFacts, StreamFacts } from './survey.ts';
 
 const list = (words: readonly string[]): string => [...new Set(words)].join(', ');
 
@@ -51,7 +52,37 @@ export function evaluateStore(streams: readonly StreamFacts[], isClustered: bool
   const copies = Math.min(...streams.map(({ replicas }) => replicas));
   const kept = `kept on ${count(copies, 'server')}`;
   if (!isClustered || copies >= 3) return ok('store', kept);
-  return warning('store', `${kept} of the cluster, so it stops if one does`, 'give the services --replicas 3');
+  return warning(
+    'store',
+    `${kept} of the cluster, so it stops if one does`,
+    'run three NATS servers, and give no service a lower --replicas',
+  );
+}
+
+/** With less room than the largest record takes, writes are refused. */
+const LEAST_ROOM = 2 ** 19;
+const NEARLY_FULL = 0.8;
+
+/** Undefined if the store has room, and no server would fill up before the account does. */
+export function evaluateRoom(
+  { used, limit, isRefusing }: RoomFacts,
+  servers: readonly ServerFacts[],
+): Finding | undefined {
+  const cure = 'free space with "muster trim", or raise the limit in nats.conf and reload NATS';
+  if (isRefusing || (limit > 0 && limit - used < Math.min(LEAST_ROOM, limit / 100))) {
+    return failing('store', `it is full at ${size(used)}, so no change is stored`, cure);
+  }
+  const small = servers.filter(({ capacity = Infinity }) => servers.length > 1 && (limit < 0 || capacity < limit / 3));
+  if (small.length > 0) {
+    const message = `${nameSome(small, servers)} can fill up before the account does, which damages its copy`;
+    return warning(
+      'store',
+      message,
+      "give it more disk, or set the account's max_file below three times its max_file_store",
+    );
+  }
+  const most = limit > 0 ? limit : (servers[0]?.capacity ?? Infinity);
+  return used > NEARLY_FULL * most ? warning('store', `it holds ${size(used)} of ${size(most)}`, cure) : undefined;
 }
 
 interface Role {

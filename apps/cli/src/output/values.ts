@@ -44,3 +44,8 @@ export function age(time: unknown, now: number): string {
 
 /** In the order that people count: web-2 comes before web-10. */
 export const naturalKey = (name: string): string => name.replace(/\d+/g, (digits) => digits.padStart(20, '0'));
+
+export function size(bytes: number): string {
+  const [unit, inUnit] = bytes < 1e6 ? ['kB', 1e3] : bytes < 1e9 ? ['MB', 1e6] : ['GB', 1e9];
+  return `${Number((bytes / inUnit).toFixed(1))} ${unit}`;
+}

@@ -25,6 +25,8 @@ interface FleetOptions {
   readonly env?: NodeJS.ProcessEnv;
   /** Commands then run as the admin, and agents get a join token unless they are given one. */
   readonly secured?: boolean;
+  /** The file that NATS starts with, unless the fleet is secured. */
+  readonly natsConfig?: string;
 }
 
 type MemberOptions = ServiceOptions & { readonly isProcess?: boolean };
@@ -34,7 +36,7 @@ const toYaml = (value: string | object) => (typeof value === 'string' ? value : 
 /** A NATS server and the services, all ready, and all gone when the test or file ends. */
 export async function startFleet({ services = SERVICES, processes = [], clock, ...options }: FleetOptions = {}) {
   const secrets = options.secured ? await makeSecrets() : undefined;
-  const nats = await startNats(secrets?.natsConfig);
+  const nats = await startNats(secrets?.natsConfig ?? options.natsConfig);
   const { events, totals } = subscribe(nats.url, secrets?.loginOf('gateway'));
   const env: NodeJS.ProcessEnv = { ...TIMINGS, MUSTER_NATS_URL: nats.url, ...secrets?.adminEnv, ...options.env };
   const members = new Map();

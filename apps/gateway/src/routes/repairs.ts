@@ -33,7 +33,7 @@ function blocksOn({ metadata: { namespace, name }, status }: RemediationPolicy):
 export function repairRoutes(bus: Bus, health: HealthView, repairs: RepairView): Route[] {
   async function setBrake(brake: Draft<RepairBrake>): Promise<void> {
     const { position } = await call(bus, apiCalls.setBrake, RepairBrake.create(brake));
-    await repairs.brakes.watch.reach(position);
+    await repairs.reachBrake(position);
   }
 
   async function releaseAgents(): Promise<number> {

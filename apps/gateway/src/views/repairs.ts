@@ -11,7 +11,7 @@ import { compareText } from '@muster/contracts/core';
 import { findCondition, MASS_SILENCE, reaches, type Caller } from '@muster/domain/model';
 import { isActive } from '@muster/domain/remediation';
 import type { SecondaryIndex } from '@muster/platform/runtime';
-import type { Store, Table } from '@muster/platform/store';
+import { UrgentRecord, type Store } from '@muster/platform/store';
 import type { RepairsOverview } from '@muster/sdk/client/types';
 import type { HealthView } from './health.ts';
 import { ResourceView } from './resources.ts';
@@ -24,7 +24,7 @@ const HELD = 'held';
 /** Repairs, with their policies and what holds them back across the fleet. */
 export class RepairView extends ResourceView<Remediation> {
   readonly policies: ResourceView<RemediationPolicy>;
-  readonly brakes: Table<RepairBrake>;
+  readonly #brake: UrgentRecord<RepairBrake>;
   readonly #active: SecondaryIndex<Remediation>;
   readonly #byWorkload: SecondaryIndex<Remediation>;
   readonly #held: SecondaryIndex<HealthEvent>;
@@ -32,7 +32,7 @@ export class RepairView extends ResourceView<Remediation> {
   constructor(store: Store, health: HealthView) {
     super(store, kinds.Remediation);
     this.policies = new ResourceView(store, kinds.RemediationPolicy);
-    this.brakes = store.table(repairBrake);
+    this.#brake = new UrgentRecord(store.bus, store.table(repairBrake), BRAKE_SUBJECT);
     this.#active = this.table.index((repair) => (isActive(repair) ? [ACTIVE] : []));
     this.#byWorkload = this.table.index(({ metadata, spec }) => [`${metadata.namespace}/${spec.workload}`]);
     this.#held = health.table.index(({ conditions }) =>
@@ -41,7 +41,12 @@ export class RepairView extends ResourceView<Remediation> {
   }
 
   get brake(): RepairBrake {
-    return this.brakes.get(BRAKE_SUBJECT) ?? RepairBrake.create();
+    return this.#brake.get() ?? RepairBrake.create();
+  }
+
+  /** Waits until `brake` shows a write that remediation has acknowledged. */
+  async reachBrake(position: number): Promise<void> {
+    await Promise.all([this.#brake.table.watch.reach(position), this.#brake.refresh()]);
   }
 
   of(namespace: string, workload: string): Remediation[] {

@@ -82,7 +82,9 @@ spec:
             - {{ quote . }}
             {{- end }}
           env:
-            - { name: MUSTER_REPLICAS, value: {{ quote $.Values.nats.replicas }} }
+            {{- with $.Values.nats.replicas }}
+            - { name: MUSTER_REPLICAS, value: {{ quote . }} }
+            {{- end }}
             {{- with .env }}
             {{- toYaml . | nindent 12 }}
             {{- end }}

@@ -1,4 +1,4 @@
-import { identityTokens, inboxPrefix, streams, type Identity } from '@muster/contracts';
+import { apiCalls, identityTokens, inboxPrefix, streams, type Identity } from '@muster/contracts';
 
 /** NATS checks no reply subject against a sender's rights, so subscribers are kept in an account without the streams. */
 export const ACCOUNTS = { muster: 'MUSTER', subscribers: 'MUSTER_SUBSCRIBERS', callout: 'MUSTER_AUTH', system: 'SYS' };
@@ -28,8 +28,9 @@ export function adminRights(): Rights {
     `$JS.FC.${name}.>`,
   ]);
   const toReadLeases = ['INFO', 'MSG.GET'].map((verb) => `$JS.API.STREAM.${verb}.${streams.leases.name}`);
+  const toSeeRoom = ['$JS.API.INFO', `muster.v1.api._.${ADMIN_USER}.${apiCalls.pingRegistration.method}`];
   return {
-    publish: [...toBackUp, ...toReadLeases, ...Object.values(SERVER_REPORTS)],
+    publish: [...toBackUp, ...toReadLeases, ...toSeeRoom, ...Object.values(SERVER_REPORTS)],
     subscribe: [`${inboxPrefix(`_.${ADMIN_USER}`)}.>`],
     answers: false,
   };

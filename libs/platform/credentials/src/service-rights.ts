@@ -1,7 +1,7 @@
 import {
-  agentCalls,
   allKinds,
   apiCalls,
+  callsTo,
   commands,
   exportProblems,
   healthEvents,
@@ -84,8 +84,7 @@ export const SERVICE_NAMES: readonly string[] = Object.keys(NEEDS);
 export function serviceRights(service: string): Rights {
   const { writes = [], calls = [], publish = [], subscribe = [], isStateless, isExposed } = NEEDS[service] ?? {};
   const written = [...allKinds.filter((kind) => kind.service === service), ...writes];
-  const everyCall = [...Object.values(agentCalls), ...Object.values(apiCalls), ...toWrite(allKinds)];
-  const served = everyCall.filter((call): call is AnyCall => typeof call === 'object' && call.receiver === service);
+  const served = callsTo(service);
   const used = Object.values(streams).filter((stream) => stream !== streams.leases || !isStateless);
   const verbs = [
     'STREAM.INFO',

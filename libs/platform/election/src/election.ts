@@ -20,6 +20,8 @@ const LONG_DEAD_MS = 30_000;
 export class Election {
   /** Fires at least as often as `isLeader` changes. */
   readonly changes = new Emitter();
+  /** Why the last try to read or write the lease failed, if it did. */
+  failure: unknown;
   readonly #holder = randomUUID();
   readonly #key: string;
   readonly #clock: Clock;
@@ -78,9 +80,12 @@ export class Election {
         else if (this.isFit()) await this.#claim(this.#written);
         // So that a term never begins on what is left of an old lease, and lapses before its first renewal.
         else this.#validUntil = 0;
+        this.failure = undefined;
       } catch (error) {
         if (error instanceof UnusableStoreError) throw error;
-        bus.context.log.debug({ reason: messageOf(error) }, 'cannot reach the leader lease');
+        const isNews = bus.connected && messageOf(error) !== messageOf(this.failure);
+        bus.context.log[isNews ? 'warn' : 'debug']({ reason: messageOf(error) }, 'cannot take or renew the lead');
+        this.failure = error;
         isOpen = false;
       }
       this.changes.emit();

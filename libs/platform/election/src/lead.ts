@@ -1,6 +1,8 @@
-import { handle, type Responder } from '@muster/platform/nats';
+import { callsTo } from '@muster/contracts';
+import { messageOf } from '@muster/contracts/core';
+import { handle, type Bus, type Responder } from '@muster/platform/nats';
 import type { Scope } from '@muster/platform/runtime';
-import type { Store } from '@muster/platform/store';
+import { StoreFullError, type Store } from '@muster/platform/store';
 import { Election } from './election.ts';
 
 /** An unbroken stretch as the leader, in step with the store. All that is tied to its scope stops when it ends. */
@@ -9,12 +11,18 @@ export interface Term extends Responder {
   isLeading(): boolean;
 }
 
+interface LeadOptions {
+  /** For a service that has a leader for each of something, such as a cluster: which. */
+  readonly electionKey?: string;
+  /** Answers the calls that need no room while the store is too full for anyone to lead. All others are refused. */
+  readonly whileFull?: (responder: Responder) => void;
+}
+
 /**
  * Starts the store, and calls `begin` each time this replica becomes the leader. Whatever `begin` builds it must build
- * from the tables, so a restart, a takeover, a reconnect and a new store all take the same path. A service that has
- * a leader for each of something, such as a cluster, names that as its `electionKey`.
+ * from the tables, so a restart, a takeover, a reconnect and a new store all take the same path.
  */
-export function lead(store: Store, begin: (term: Term) => void, electionKey?: string): void {
+export function lead(store: Store, begin: (term: Term) => void, { electionKey, whileFull }: LeadOptions = {}): void {
   const { bus } = store;
   const { context } = bus;
   const election = new Election(bus, () => store.synced, electionKey);
@@ -22,10 +30,28 @@ export function lead(store: Store, begin: (term: Term) => void, electionKey?: st
   /** The latest term whose subscriptions the server is known to have. Until then a call would find nobody. */
   let reachable: Scope | undefined;
 
+  let full: Scope | undefined;
+
+  const reasonNotToLead = (): string => {
+    if (!bus.connected) return 'the connection to NATS was lost';
+    if (!store.synced) return 'it is not in step with the store';
+    if (election.failure !== undefined) return messageOf(election.failure);
+    return 'its lease ran out, since this process or NATS stalled for seconds; give them more CPU, or a faster disk';
+  };
+
+  const reviewRoom = (): void => {
+    const isFull = !current && store.synced && election.failure instanceof StoreFullError;
+    if (isFull === (full !== undefined)) return;
+    void full?.end();
+    full = isFull ? context.scope.child() : undefined;
+    if (full) refuseCalls(bus, full, whileFull);
+  };
+
   const review = (): void => {
     const shouldLead = election.isLeader() && store.synced && bus.connected;
     if (shouldLead === (current !== undefined)) return;
-    context.log.info(shouldLead ? 'leading' : 'standing by');
+    if (shouldLead) context.log.info('leading');
+    else context.log.warn({ reason: reasonNotToLead() }, 'standing by');
     void current?.end();
     current = shouldLead ? context.scope.child() : undefined;
     if (!current) return;
@@ -48,10 +74,29 @@ export function lead(store: Store, begin: (term: Term) => void, electionKey?: st
 
   store.start();
   election.start();
-  for (const source of [election, store, bus]) source.changes.on(context.scope, review);
+  for (const source of [election, store, bus])
+    for (const step of [review, reviewRoom]) source.changes.on(context.scope, step);
   store.changes.on(context.scope, () => election.wake());
   context.metrics.gauge(context.scope, 'leader', '1 while this replica leads', () => Number(current !== undefined));
-  context.readyWhen('elected', () =>
-    (current ? current === reachable : election.hasOtherLeader()) ? undefined : 'no replica leads yet',
-  );
+  context.readyWhen('elected', () => {
+    if (current ? current === reachable : election.hasOtherLeader()) return undefined;
+    return messageOf(election.failure ?? 'no replica leads yet');
+  });
+}
+
+/** With nobody to answer, a caller would be told that the service is not running. */
+function refuseCalls(bus: Bus, scope: Scope, whileFull: LeadOptions['whileFull']): void {
+  const answered = new Set<string>();
+  whileFull?.({
+    ...bus.context,
+    scope,
+    bus,
+    handle(call, handler) {
+      answered.add(call.method);
+      handle(bus, scope, call, handler);
+    },
+  });
+  for (const call of callsTo(bus.context.name)) {
+    if (!answered.has(call.method)) handle(bus, scope, call, () => Promise.reject(new StoreFullError()));
+  }
 }

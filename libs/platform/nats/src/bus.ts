@@ -42,14 +42,21 @@ interface BusSettings {
   readonly isReader?: boolean;
 }
 
-export const busSettings: Settings<{ natsUrl: string; credentials: Credentials | undefined; replicas: number | undefined }> = {
+export const busSettings: Settings<{
+  natsUrl: string;
+  credentials: Credentials | undefined;
+  replicas: number | undefined;
+}> = {
   natsUrl: setting(
     { placeholder: 'url', isList: true, parse: checkNatsUrl },
     'the NATS servers, with commas between',
     DEFAULT_NATS_URL,
   ),
   credentials: setting(credentialsFile, 'the service\'s credentials.json from "muster init"'),
-  replicas: setting(wholeNumber(1, 5), 'on how many NATS servers the store is kept, if not on 3 of a cluster; it is raised, never lowered'),
+  replicas: setting(
+    wholeNumber(1, 5),
+    'on how many NATS servers the store is kept, if not on 3 of a cluster; it is raised, never lowered',
+  ),
 };
 
 type Link = Readonly<{ connection: NatsConnection; manager: JetStreamManager; requests: Requests }>;

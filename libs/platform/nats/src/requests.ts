@@ -36,7 +36,12 @@ export class Requests {
     this.#inbox = createInbox(inboxPrefix);
   }
 
-  send(subject: string, data: Uint8Array | undefined, timeoutMs: number, { headers, takePart }: SendOptions = {}): Promise<Msg> {
+  send(
+    subject: string,
+    data: Uint8Array | undefined,
+    timeoutMs: number,
+    { headers, takePart }: SendOptions = {},
+  ): Promise<Msg> {
     return new Promise((resolve, reject) => {
       if (this.#sent++ === 0) this.#listen();
       const reply = `${this.#inbox}.${this.#sent}`;

@@ -3,6 +3,7 @@ import { Bus } from '@muster/platform/nats';
 import { natsBinary, testContext } from '@muster/testing';
 import { NatsCluster } from '@muster/testing/lab';
 import { beforeEach, expect, it, vi } from 'vitest';
+import { readRange } from './range.ts';
 import { writeRecord } from './records.ts';
 import { Store } from './store.ts';
 
@@ -13,7 +14,7 @@ beforeEach(async () => {
   cluster = await NatsCluster.start(testContext().scope, { binary: natsBinary() });
 });
 
-async function open(natsUrl, replicas = 3) {
+async function open(natsUrl, replicas = undefined) {
   const context = testContext();
   const store = new Store(Bus.forService(context, { natsUrl, replicas }));
   const table = store.table(kinds.Workload);
@@ -32,7 +33,7 @@ async function open(natsUrl, replicas = 3) {
 
 const serverNamed = (wanted) => cluster.servers.find(({ name }) => name === wanted);
 
-it('gives a stream more replicas, and never fewer', async () => {
+it('gives a stream three replicas unless told, and never fewer than it has', async () => {
   const first = await open(cluster.url, 1);
   await first.put('early');
   const second = await open(cluster.url);
@@ -66,6 +67,9 @@ it("resumes in the same epoch, and misses nothing, when the server of a watch's 
   const names = Array.from({ length: 500 }, (_, index) => `w-${index}`);
   await Promise.all(names.map(writer.put));
   await victim.start();
+  const range = { stream: streams.resources, filters: [`${kinds.Workload.prefix}>`], from: 1, limit: Infinity };
+  const reads = names.slice(0, 8).map(() => vi.waitFor(() => readRange(writer.bus, range), { timeout: 60_000 }));
+  expect(new Set((await Promise.all(reads)).map(({ length }) => length))).toEqual(new Set([501]));
   const sizes = await Promise.all(names.slice(0, 8).map(async () => (await open(cluster.url)).table.size));
   expect(new Set(sizes)).toEqual(new Set([writer.table.size]));
 });

@@ -55,7 +55,9 @@ export function startOf(from: Reading['from'] | Date): Partial<ConsumerConfig> {
 /** The sequence of the last record that the reading asks for, if there is any, as the stream's leader knows it. */
 async function lastWanted(bus: Bus, { stream, filters, from }: Reading): Promise<number | undefined> {
   const records = await Promise.all(filters.map((filter) => readRecord(bus, stream, { last_by_subj: filter })));
-  const sequences = records.map((record) => record?.sequence ?? 0).filter((last) => last >= (from === 'latest' ? 1 : from));
+  const sequences = records
+    .map((record) => record?.sequence ?? 0)
+    .filter((last) => last >= (from === 'latest' ? 1 : from));
   return sequences.length === 0 ? undefined : Math.max(...sequences);
 }
 

@@ -5,7 +5,18 @@ export { firstSequenceAt, readLatest, readRange } from './range.ts';
 export { appendRecord, decodeRecord, readOne, readRecord, writeRecord, type StoredRecord } from './records.ts';
 export { applyResource, deleteResource, serveResources, nextVersion, titleOf } from './resources.ts';
 export { Store } from './store.ts';
-export { EPOCH, openStream, RESTORING, RestoringError, storeError, UnusableStoreError } from './streams.ts';
+export {
+  EPOCH,
+  openStream,
+  RESTORING,
+  RestoringError,
+  storeError,
+  StoreFullError,
+  streamInfo,
+  UnusableStoreError,
+} from './streams.ts';
 export { consumersOf, SNAPSHOT_END, SUBSCRIPTION_UID, subscriptionConfig } from './subscriptions.ts';
 export type { Change, Table } from './table.ts';
+export { trimHistories } from './trim.ts';
+export { UrgentRecord } from './urgent-record.ts';
 export { TOMBSTONE_RETENTION_MS, type Watch } from './watch.ts';

@@ -64,7 +64,7 @@ async function readFilter(bus: Bus, { stream, from, limit }: Range, filter: stri
   const latest = bus.isClustered ? await readRecord(bus, stream, { last_by_subj: filter }) : undefined;
   const records: StoredRecord[] = [];
   let start: object = from instanceof Date ? { start_time: from } : { seq: Math.max(from, 1) };
-  for (let hasMore = true; hasMore && records.length < limit; ) {
+  for (let hasMore = true; hasMore && records.length < limit;) {
     const batch = Math.min(BATCH.batch, limit - records.length);
     hasMore = await readBatch(bus, stream, { ...BATCH, ...start, batch, next_by_subj: filter }, records);
     start = { seq: (records.at(-1)?.sequence ?? 0) + 1 };
@@ -77,7 +77,12 @@ async function readFilter(bus: Bus, { stream, from, limit }: Range, filter: stri
 }
 
 /** Adds one direct get's records to `records`, and tells whether more follow. */
-async function readBatch(bus: Bus, { name }: StreamDefinition, query: object, records: StoredRecord[]): Promise<boolean> {
+async function readBatch(
+  bus: Bus,
+  { name }: StreamDefinition,
+  query: object,
+  records: StoredRecord[],
+): Promise<boolean> {
   function takePart(message: Msg): boolean {
     const { headers } = message;
     if (headers?.code !== 0) return false;

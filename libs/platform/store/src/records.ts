@@ -3,13 +3,15 @@ import { messageOf, MusterError } from '@muster/contracts/core';
 import { requestError, type Bus } from '@muster/platform/nats';
 import type { MsgRequest } from '@nats-io/jetstream';
 import { headers, nuid, type MsgHdrs } from '@nats-io/transport-node';
-import { storeError } from './streams.ts';
+import { storeError, StoreFullError } from './streams.ts';
 
 /** An empty body is not enough to mark a deletion: NATS's own status messages have one. */
 const DELETED_HEADER = 'Muster-Deleted';
 const EXPECTED_HEADER = 'Nats-Expected-Last-Subject-Sequence';
 /** The record has moved on, or another write to it is in flight. */
 const CONFLICT_CODES = [10071, 10164];
+/** The limit of the account, and that of the server. */
+const FULL_CODES = [10002, 10023];
 const WRITE_TIMEOUT_MS = 10_000;
 /** A write that reaches a stream's leader as it steps down is never answered, and holds up those to its key. */
 const CLUSTER_WRITE_TIMEOUT_MS = 3000;
@@ -105,6 +107,7 @@ async function publish(
   const { seq, error } = await send(bus, key, data, headersOf(data, condition), timeout);
   if (!error) return seq;
   if (CONFLICT_CODES.includes(error.err_code)) return undefined;
+  if (FULL_CODES.includes(error.err_code)) throw new StoreFullError();
   throw new MusterError(
     'unavailable',
     `JetStream refused a write (${error.description}); check its limits and its disk`,

@@ -19,6 +19,7 @@ export interface StreamState {
   readonly epoch: string;
   readonly lastSequence: number;
   readonly bytes: number;
+  readonly metadata: Readonly<Record<string, string>>;
 }
 
 /** No retry can help: the process must stop and say why. */
@@ -38,6 +39,14 @@ export class RestoringError extends MusterError {
   }
 }
 
+export class StoreFullError extends MusterError {
+  override readonly name = 'StoreFullError';
+
+  constructor() {
+    super('unavailable', 'the store is full; free space with "muster trim", or raise the limit of NATS and reload it');
+  }
+}
+
 export const storeError = (cause: unknown): MusterError =>
   cause instanceof MusterError
     ? cause
@@ -51,8 +60,9 @@ export const streamInfo = (bus: Bus, { name }: StreamDefinition, filter?: string
     throw storeError(error);
   });
 
-const settingsOf = (bus: Bus, { history }: StreamDefinition): Partial<StreamConfig> => ({
-  max_msgs_per_subject: history,
+/** A longer history, or an endless one, that an admin has given the stream stays. */
+const settingsOf = (bus: Bus, { history }: StreamDefinition, kept = history): Partial<StreamConfig> => ({
+  max_msgs_per_subject: kept < 0 ? kept : Math.max(kept, history),
   max_consumers: MOST_CONSUMERS,
   allow_direct: true,
   ...(!bus.isClustered && { allow_atomic: true }),
@@ -85,7 +95,7 @@ export async function openStream(bus: Bus, stream: StreamDefinition): Promise<St
   }
   const state = stateOf(info);
   if (bus.isReader) return state;
-  const settings = settingsOf(bus, stream);
+  const settings = settingsOf(bus, stream, info.config.max_msgs_per_subject);
   if (Object.entries(settings).some(([name, value]) => info.config[name as keyof StreamConfig] !== value)) {
     await bus.promptly(bus.manager.streams.update(stream.name, settings));
   }
@@ -141,5 +151,5 @@ function stateOf({ config, state }: StreamInfo): StreamState {
     );
   }
   if (config.metadata?.[RESTORING] !== undefined) throw new RestoringError();
-  return { epoch, lastSequence: state.last_seq, bytes: state.bytes };
+  return { epoch, lastSequence: state.last_seq, bytes: state.bytes, metadata: config.metadata ?? {} };
 }

@@ -44,6 +44,8 @@ export class Watch {
   synced = false;
   /** The sinks hold a whole snapshot of this epoch, though it may be out of date. */
   loaded = false;
+  /** The stream's, as of a few seconds ago at most. */
+  metadata: StreamState['metadata'] = {};
   /** The process's writes to the stream. */
   readonly commits: GroupCommit;
 
@@ -106,13 +108,18 @@ export class Watch {
   }
 
   async #follow(attempt: Scope, failures: number): Promise<void> {
-    const { epoch, lastSequence, bytes } = await this.#open();
+    const { epoch, lastSequence, bytes, metadata } = await this.#open();
+    this.metadata = metadata;
     const isTooLate = this.loaded && this.bus.context.clock.now() - this.#lastSyncedAt > TOMBSTONE_RETENTION_MS / 2;
     if (epoch !== this.epoch || isTooLate) this.#reset(epoch);
     // Another process may be the one to notice a rewind.
     attempt.every(EPOCH_CHECK_MS, () => {
+      const known = this.metadata;
       openStream(this.bus, this.stream).then(
-        (state) => (state.epoch === epoch ? undefined : attempt.end()),
+        (state) => {
+          if (this.metadata === known) this.metadata = state.metadata;
+          if (state.epoch !== epoch) void attempt.end();
+        },
         () => undefined,
       );
     });
