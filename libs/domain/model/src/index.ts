@@ -5,5 +5,8 @@ export * from './meshes.ts';
 export * from './names.ts';
 export * from './observations.ts';
 export * from './pods.ts';
+export type { Selection, Traits } from './selections.ts';
+export * from './selector-index.ts';
 export * from './selectors.ts';
+export * from './trait-index.ts';
 export * from './workloads.ts';
