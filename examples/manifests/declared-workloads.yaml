@@ -12,12 +12,12 @@ spec:
   failOpen: false
   checks:
     - name: up
-      tcpSocket: { port: postgres }
+      tcpSocket: { host: 127.0.0.1, port: postgres }
       periodSeconds: 1
     # Sets the tag while it passes, and leaves the state alone.
     - name: leader
       setsTag: primary
-      httpGet: { path: /primary, port: admin }
+      httpGet: { host: 127.0.0.1, path: /primary, port: admin }
       periodSeconds: 1
       failureThreshold: 1
 ---

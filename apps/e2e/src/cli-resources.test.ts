@@ -84,7 +84,11 @@ describe('get and describe', () => {
   beforeAll(async () => {
     const note = { note: 'one\x1b[2J\ntwo' };
     await run('apply -f -', [
-      workload('web-10', { checks: [{ name: 'up', tcpSocket: { port: 80 } }] }, { annotations: note }),
+      workload(
+        'web-10',
+        { checks: [{ name: 'up', tcpSocket: { host: '127.0.0.1', port: 80 } }] },
+        { annotations: note },
+      ),
       workload('web-2', {}, { labels: { tier: 'front' } }),
       {
         apiVersion: 'muster.dev/v1',
