@@ -4,7 +4,7 @@ import { outcomesIn, type Outcome } from '@muster/domain/health';
 import { CHECK_ROLES, CHECK_STATUSES, checksOf } from '@muster/domain/model';
 import type { Term } from '@muster/platform/election';
 import { call, type Bus } from '@muster/platform/nats';
-import { Deadlines } from '@muster/platform/runtime';
+import { Deadlines, inSlices } from '@muster/platform/runtime';
 import { titleOf } from '@muster/platform/store';
 import type { Publisher } from './publisher.ts';
 import { eventKeyOf, type View } from './view.ts';
@@ -122,7 +122,7 @@ export function serveAddedChecks(term: Term, view: View, publisher: Publisher, n
     startTimers(key, name);
   }
 
-  for (const key of view.withAddedChecks()) startTimers(key);
+  void inSlices(term.scope, view.withAddedChecks(), startTimers);
   // A write whose answer was lost, or an earlier leader's late one, shows up only here.
   view.events.changes.on(term.scope, ({ key, previous, current }) => {
     const added = current?.conditions.filter((condition) => condition.added) ?? [];

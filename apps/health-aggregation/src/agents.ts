@@ -14,13 +14,13 @@ import { MusterError } from '@muster/contracts/core';
 import { AGENT_LIMITS, findCondition, isSameSession, MASS_SILENCE } from '@muster/domain/model';
 import type { Term } from '@muster/platform/election';
 import { tell } from '@muster/platform/nats';
-import { RateLimiter } from '@muster/platform/runtime';
+import { inSlices, RateLimiter } from '@muster/platform/runtime';
 import type { AgentLeases, Lease } from './leases.ts';
 import type { Publisher } from './publisher.ts';
 import { eventKeyOf, type View } from './view.ts';
 
 /** Gives every agent's record a lease. A session that an earlier leader found expired stays so. */
-export function trackAgents(term: Term, view: View, leases: AgentLeases): void {
+export function trackAgents(term: Term, view: View, leases: AgentLeases): Promise<void> {
   const storedExpiry = (key: string, { status }: Agent): { held: boolean } | undefined => {
     const expired = view.expiredByAgent
       .values(key)
@@ -28,14 +28,13 @@ export function trackAgents(term: Term, view: View, leases: AgentLeases): void {
     if (expired.length === 0) return undefined;
     return { held: expired.some(({ conditions }) => findCondition(conditions, 'Connected')?.reason === MASS_SILENCE) };
   };
-  for (const agent of view.agents.values()) {
-    const key = kinds.Agent.keyOf(agent);
-    leases.track(key, agent.status, storedExpiry(key, agent));
-  }
-  view.agents.changes.on(term.scope, ({ key, current }) => {
-    if (current) leases.track(key, current.status);
+  const track = (key: string): void => {
+    const agent = view.agents.get(key);
+    if (agent) leases.track(key, agent.status, storedExpiry(key, agent));
     else leases.forget(key);
-  });
+  };
+  view.agents.changes.on(term.scope, ({ key }) => track(key));
+  return inSlices(term.scope, view.agents.keys(), track);
 }
 
 /** Takes in heartbeats and reports. */

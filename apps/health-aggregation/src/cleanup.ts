@@ -1,26 +1,25 @@
 import { agentKeyOf } from '@muster/agent/server';
 import { apiCalls, namesIn, type Workload } from '@muster/contracts';
 import { SECOND, tryParseDuration } from '@muster/contracts/core';
-import { matchesSelector } from '@muster/domain/model';
+import { traitsOf } from '@muster/domain/health';
 import type { Term } from '@muster/platform/election';
 import { call } from '@muster/platform/nats';
-import { WorkQueue } from '@muster/platform/runtime';
+import { inSlices, WorkQueue } from '@muster/platform/runtime';
 import type { AgentLeases } from './leases.ts';
 import { isRunning } from './ping.ts';
 import type { View } from './view.ts';
 
 const PING_MS = SECOND;
+/** A wave of edits of policies costs one look at the agents. */
+const MERGE_MS = SECOND;
 
 /** Asks registration to clean up after agents whose leases ran out. It is decided here, where the doubts are known. */
 export function cleanUpAfterAgents(term: Term, view: View, leases: AgentLeases, defaultMs: number): void {
   const { now } = leases;
   /** Cleanup must not hide a failure from a policy, which would then neither count nor repair it. */
-  const isKept = ({ metadata }: Workload): boolean =>
-    view.policiesByNamespace
-      .values(metadata.namespace)
-      .some(({ spec }) => matchesSelector(spec.selector, metadata.labels));
+  const isKept = (workload: Workload): boolean => view.policySelectors.matching(traitsOf(workload)).size > 0;
 
-  const queue = new WorkQueue(term, 'cleanup', async (key) => {
+  async function cleanUp(key: string): Promise<number | undefined> {
     const lease = leases.get(key);
     if (lease?.expiredAt === undefined) return undefined;
     leases.holdIfMassSilence(key);
@@ -41,18 +40,17 @@ export function cleanUpAfterAgents(term: Term, view: View, leases: AgentLeases, 
       await call(term.bus, apiCalls.release, { namespace, agent, session: lease.session, workloads: due });
     }
     return waits.length > 0 ? Math.min(...waits) : undefined;
-  });
+  }
+  const queue = new WorkQueue(term, 'cleanup', cleanUp, undefined, (key) => view.attachments.keysOf(key).size);
 
   const review = (key: string | undefined): void => {
     if (key !== undefined && leases.get(key)?.expiredAt !== undefined) queue.add(key);
   };
   leases.losses.on(term.scope, review);
   view.workloads.changes.on(term.scope, ({ previous }) => review(previous && agentKeyOf(previous)));
-  const reviewAll = (): void => {
-    for (const key of view.agents.keys()) review(key);
-  };
+  const sweeps = new WorkQueue(term, 'cleanup-sweeps', () => inSlices(term.scope, view.agents.keys(), review));
   view.policies.changes.on(term.scope, ({ previous, current }) => {
-    if (previous && previous.metadata.generation !== current?.metadata.generation) reviewAll();
+    if (previous && previous.metadata.generation !== current?.metadata.generation) sweeps.addSoon('', MERGE_MS);
   });
-  reviewAll();
+  sweeps.add('');
 }

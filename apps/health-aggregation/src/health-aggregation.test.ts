@@ -25,7 +25,7 @@ beforeEach(async () => {
   ({ nats, service, bus } = await startAlone(healthAggregation, { clock }));
   ({ events } = subscribe(nats.url));
   store = new Store(bus);
-  for (const kind of [kinds.Workload, kinds.Agent]) store.table(kind);
+  for (const kind of [kinds.Workload, kinds.Agent, kinds.Maintenance]) store.table(kind);
   store.start();
   await expect.poll(() => store.synced).toBe(true);
 });
@@ -117,6 +117,39 @@ it('counts and drops messages that do not decode', async () => {
   await expect.poll(async () => metricIn(await metrics(), 'muster_bus_dropped_messages_total')).toBe(4);
   await agent.report(welcome, 2, 'failing');
   await expect.poll(() => health('web-1')).toMatchObject({ state: 'unready', uid, revision: revision + 1 });
+});
+
+it('tries each maintenance on the workloads that it may select, and not on the namespace', async () => {
+  const numbers = Array.from({ length: 120 }, (_, i) => i);
+  const labelsOf = (i) => ({ env: 'prod', rack: `r${i}` });
+  await Promise.all(
+    numbers.map((i) => put(kinds.Workload, `w-${i}`, { labels: labelsOf(i), spec: { service: `s${i}` } })),
+  );
+  const ways = [
+    (i) => ({ workloads: [`w-${i}`, `absent-${i}`] }),
+    (i) => ({ selector: { matchLabels: labelsOf(i) } }),
+    (i) => ({ service: `s${i}` }),
+    () => ({ selector: { matchExpressions: [{ key: 'rack', operator: 'In', values: ['r118', 'r119'] }] } }),
+  ];
+  await Promise.all(numbers.slice(0, 60).map((i) => put(kinds.Maintenance, `m-${i}`, { spec: ways[i % 4](i) })));
+  const drained = () => numbers.filter((i) => health(`w-${i}`)?.state === 'maintenance').length;
+  const counts = () =>
+    [...store.table(kinds.Maintenance).values()].reduce((sum, { status }) => sum + status.workloads, 0);
+  const tries = async () =>
+    metricIn(await (await fetch(`${service.url}/metrics`)).text(), 'muster_maintenance_tries_total');
+  await expect.poll(() => [drained(), counts()]).toEqual([45 + 2, 45 + 15 * 2]);
+  expect(await tries()).toBeLessThan(6 * numbers.length);
+
+  await service.restart();
+  await call(bus, apiCalls.delete(kinds.Maintenance), {
+    namespace: 'default',
+    name: 'm-11',
+    options: { takeOver: true },
+  });
+  await expect.poll(() => health('w-119').reason).toBe('maintenance m-15');
+  await put(kinds.Workload, 'w-118', { spec: { service: 's118' } });
+  await expect.poll(() => [drained(), counts()]).toEqual([45 + 1, 45 + 14]);
+  expect(await tries()).toBeLessThan(6 * numbers.length);
 });
 
 describe('an added check', () => {

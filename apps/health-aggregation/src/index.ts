@@ -28,10 +28,15 @@ export const healthAggregation = defineService({
     const view = openView(store);
 
     // Each term starts every lease afresh, so time without a leader counts against no agent.
-    lead(store, (term) => {
-      const leases = new AgentLeases(term.scope, new ListeningClock(term).now);
-      trackAgents(term, view, leases);
-      const publisher = new Publisher(term, view, leases, new Maintenances(term, view));
+    lead(store, async (term) => {
+      const listening = new ListeningClock(term);
+      const leases = new AgentLeases(term.scope, listening.now);
+      const maintenances = new Maintenances(term, view);
+      await Promise.all([trackAgents(term, view, leases), maintenances.loaded]);
+      if (term.scope.isOver()) return;
+
+      listening.start();
+      const publisher = new Publisher(term, view, leases, maintenances);
 
       serveAddedChecks(term, view, publisher, leases.now);
       listenToAgents(term, view, leases, publisher);

@@ -14,7 +14,11 @@ export class ListeningClock {
 
   constructor(private readonly term: Term) {
     this.#echoAt = term.clock.monotonic();
-    void this.#listen(term);
+  }
+
+  /** Until then it counts as stalled. */
+  start(): void {
+    void this.#listen(this.term);
   }
 
   readonly now = (): number => this.#heard + Math.min(this.term.clock.monotonic() - this.#echoAt, LONGEST_STEP_MS);

@@ -19,6 +19,8 @@ const REBUILD_MS = 10 * SECOND;
 export class Publisher {
   readonly #mutex = new KeyedMutex();
   readonly #queue: WorkQueue;
+  /** Keys are those of workloads, whose records it reads a few at a time. */
+  readonly #reviews: WorkQueue;
   readonly #published: Counter<'state'>;
   readonly #startedAt: number;
 
@@ -31,6 +33,11 @@ export class Publisher {
     const { scope, metrics } = term;
     this.#startedAt = term.clock.monotonic();
     const queue = (this.#queue = new WorkQueue(term, 'workloads', (key) => this.#reconcile(key)));
+    this.#reviews = new WorkQueue(term, 'reviews', (key) => {
+      const workload = view.workloads.get(key);
+      if (workload) queue.add(eventKeyOf(workload));
+      return Promise.resolve();
+    });
     this.#published = metrics.counter('health_events_total', 'Health events stored', ['state']);
 
     view.workloads.changes.on(scope, ({ previous, current }) => {
@@ -46,24 +53,23 @@ export class Publisher {
       if (this.#mutex.isLocked(key)) this.#published.inc({ state: (current ?? final)?.state ?? '' });
       else queue.add(key);
     });
-    leases.losses.on(scope, (agentKey) => this.review(view.attachments.of(agentKey)));
-    maintenances.changes.on(scope, (workload) => this.review([workload]));
+    leases.losses.on(scope, (agentKey) => this.#review(view.attachments.keysOf(agentKey)));
+    maintenances.changes.on(scope, (keys) => this.#review(keys));
     view.namespaces.changes.on(scope, ({ key, previous, current }) => {
       if (!previous?.status.observedGeneration || previous.status.mesh !== current?.status.mesh)
-        this.review(view.workloadsByNamespace.values(namesIn(key).name));
+        this.#review(view.workloadsByTraits.selected({ fields: { namespace: namesIn(key).name } }));
     });
-    // By keys alone, since reading every record at once would hold up the term's start for seconds.
-    for (const key of view.events.keys()) queue.add(key);
+    queue.addInSlices(view.events.keys());
     const newcomers = new WorkQueue(term, 'newcomers', (key) => {
       const workload = view.workloads.get(key);
-      if (workload && !view.events.has(eventKeyOf(workload))) this.review([workload]);
+      if (workload && !view.events.has(eventKeyOf(workload))) queue.add(eventKeyOf(workload));
       return Promise.resolve();
     });
-    for (const key of view.workloads.keys()) newcomers.add(key);
+    newcomers.addInSlices(view.workloads.keys());
   }
 
-  review(workloads: Iterable<Workload>): void {
-    for (const workload of workloads) this.#queue.add(eventKeyOf(workload));
+  #review(workloadKeys: Iterable<string>): void {
+    for (const key of workloadKeys) this.#reviews.add(key);
   }
 
   /** Stores the event that is due, if any. `newsOf` is asked at the last moment, and again after a conflict. */

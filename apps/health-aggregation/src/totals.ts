@@ -1,7 +1,7 @@
 import { serviceSubject } from '@muster/contracts';
 import { nextTotals } from '@muster/domain/health';
 import type { Term } from '@muster/platform/election';
-import { WorkQueue } from '@muster/platform/runtime';
+import { inSlices, WorkQueue } from '@muster/platform/runtime';
 import type { View } from './view.ts';
 
 /** A burst of changes in a service costs one write. */
@@ -23,7 +23,8 @@ export function keepTotals(term: Term, { events, totals, tallies }: View): void 
   });
   // An earlier leader that wakes from a stall may write its old count over this one.
   totals.changes.on(term.scope, ({ key }) => queue.addSoon(key, MERGE_MS));
-  for (const key of [...tallies.keys(), ...totals.keys()]) queue.addSoon(key, MERGE_MS);
+  for (const keys of [tallies.keys(), totals.keys()])
+    void inSlices(term.scope, keys, (key) => queue.addSoon(key, MERGE_MS));
   for (const state of Object.keys(tallies.fleet.states)) {
     term.metrics.gauge(term.scope, 'workloads', 'Workloads by state', () => tallies.fleet.states[state] ?? 0, {
       state,

@@ -1,6 +1,7 @@
 import { Attachments } from '@muster/agent/server';
 import { healthEvents, healthSubject, kinds, serviceTotals, type Workload } from '@muster/contracts';
-import { Tallies } from '@muster/domain/health';
+import { Tallies, traitsOf } from '@muster/domain/health';
+import { SelectorIndex, TraitIndex } from '@muster/domain/model';
 import type { Store } from '@muster/platform/store';
 
 /** What health-aggregation reads from the store. Standbys keep it current too. */
@@ -12,6 +13,14 @@ export const eventKeyOf = ({ metadata, spec }: Workload): string =>
 export function openView(store: Store) {
   const workloads = store.table(kinds.Workload);
   const policies = store.table(kinds.RemediationPolicy);
+  const policySelectors = new SelectorIndex();
+  policies.attach({
+    move(key, _previous, policy) {
+      if (!policy) return policySelectors.delete(key);
+      policySelectors.set(key, { selector: policy.spec.selector, fields: { namespace: policy.metadata.namespace } });
+    },
+    clear: () => policySelectors.clear(),
+  });
   const events = store.table(healthEvents);
   const added = events.index(({ conditions }) => (conditions.some((condition) => condition.added) ? [''] : []));
   return {
@@ -20,7 +29,7 @@ export function openView(store: Store) {
     maintenances: store.table(kinds.Maintenance),
     namespaces: store.table(kinds.Namespace),
     policies,
-    policiesByNamespace: policies.index(({ metadata }) => [metadata.namespace]),
+    policySelectors,
     events,
     /** The events that record an expired session, by the key of their agent. */
     expiredByAgent: events.index(({ namespace, agent, expiredSession }) =>
@@ -31,6 +40,6 @@ export function openView(store: Store) {
     tallies: events.attach(new Tallies()),
     totals: store.table(serviceTotals),
     attachments: new Attachments(workloads),
-    workloadsByNamespace: workloads.index(({ metadata }) => [metadata.namespace]),
+    workloadsByTraits: workloads.attach(new TraitIndex(traitsOf)),
   };
 }

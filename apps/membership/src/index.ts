@@ -1,6 +1,6 @@
-import { kinds } from '@muster/contracts';
-import { isGenerated } from '@muster/domain/mesh';
-import { DEFAULT_MESH } from '@muster/domain/model';
+import { kinds, type Namespace } from '@muster/contracts';
+import { isGenerated, traitsOfNamespace } from '@muster/domain/mesh';
+import { DEFAULT_MESH, TraitIndex } from '@muster/domain/model';
 import { lead } from '@muster/platform/election';
 import { Bus, busSettings } from '@muster/platform/nats';
 import { defineService } from '@muster/platform/runtime';
@@ -20,6 +20,9 @@ export const membership = defineService({
     const store = new Store(Bus.forService(context, settings));
     const view = new MeshView(store);
     const usage = new Usage(store, view);
+    const byTraits = view.namespaces.attach(
+      new TraitIndex<Namespace>(({ metadata }) => traitsOfNamespace(metadata.name, metadata.labels)),
+    );
     context.metrics.gauge(context.scope, 'namespaces', 'Namespaces on record', () => view.namespaces.size);
     // Otherwise the first workloads would be told that they are in no mesh.
     context.readyWhen('seeded', () =>
@@ -45,7 +48,7 @@ export const membership = defineService({
         admit: (next, current) => admitMember(next, current, term.clock.now()),
       });
       serveResources(term, kinds.MemberRoll, view.rolls, { isUnowned, admit: admitRoll });
-      keepNamespaces(term, view, usage);
+      keepNamespaces(term, view, usage, byTraits);
       keepMeshes(term, view);
     });
     return undefined;

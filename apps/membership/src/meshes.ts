@@ -3,7 +3,7 @@ import { isSame } from '@muster/contracts/core';
 import { conditionsOf, isGenerated } from '@muster/domain/mesh';
 import { SOLE_NAME, withObserved, type Finding } from '@muster/domain/model';
 import type { Term } from '@muster/platform/election';
-import { WorkQueue } from '@muster/platform/runtime';
+import { inSlices, WorkQueue } from '@muster/platform/runtime';
 import { pendingOf, type MeshView } from '@muster/views/mesh';
 import { generate } from './records.ts';
 
@@ -23,7 +23,8 @@ export function keepMeshes(term: Term, view: MeshView): void {
     const [before, after] = [previous?.status.claims ?? [], current?.status.claims ?? []];
     if (!isSame(before, after)) for (const { meshNamespace } of [...before, ...after]) review(meshNamespace);
   });
-  for (const key of [...view.meshes.keys(), ...view.rolls.keys()]) review(namesIn(key).namespace);
+  for (const table of [view.meshes, view.rolls])
+    void inSlices(scope, table.keys(), (key) => review(namesIn(key).namespace));
 }
 
 async function reconcile(view: MeshView, home: string, now: number): Promise<void> {

@@ -1,9 +1,17 @@
 import { kinds, MemberRollSpec, namesIn, type MeshMember, type Namespace, type Resource } from '@muster/contracts';
 import { isDnsLabel, isSame } from '@muster/contracts/core';
-import { changedNames, conditionsOf, evaluateNamespace, isGenerated, type Placement } from '@muster/domain/mesh';
-import { DEFAULT_MESH, describeNoMesh, formatMeshRef, howToJoin, SOLE_NAME, withObserved } from '@muster/domain/model';
+import { changedBetween, conditionsOf, evaluateNamespace, isGenerated, type Placement } from '@muster/domain/mesh';
+import {
+  DEFAULT_MESH,
+  describeNoMesh,
+  formatMeshRef,
+  howToJoin,
+  SOLE_NAME,
+  withObserved,
+  type TraitIndex,
+} from '@muster/domain/model';
 import type { Term } from '@muster/platform/election';
-import { WorkQueue } from '@muster/platform/runtime';
+import { inSlices, WorkQueue } from '@muster/platform/runtime';
 import type { Change } from '@muster/platform/store';
 import type { MeshView } from '@muster/views/mesh';
 import { generate } from './records.ts';
@@ -16,17 +24,15 @@ function isEdit({ previous, current }: Change<Resource>): boolean {
 }
 
 /** Places each namespace in its mesh, and keeps its MeshMember. Keys are the namespaces' names. */
-export function keepNamespaces(term: Term, view: MeshView, usage: Usage): void {
+export function keepNamespaces(term: Term, view: MeshView, usage: Usage, byTraits: TraitIndex<Namespace>): void {
   const { scope, log } = term;
   const queue = new WorkQueue(term, 'namespaces', (name) => reconcile(view, usage, name, term.clock.now()));
-  const review = (keys: Iterable<string>): void => {
-    for (const key of keys) queue.add(namesIn(key).name);
-  };
+  const review = (keys: Iterable<string>): void => void inSlices(scope, keys, (key) => queue.add(namesIn(key).name));
 
   usage.changes.on(scope, (name) => queue.add(name));
   view.namespaces.changes.on(scope, ({ key, previous, current }) => {
     // Also after a write of status, which may be the late one of an earlier leader.
-    review([key]);
+    queue.add(namesIn(key).name);
     const [from, to] = [previous?.status.mesh ?? '', current?.status.mesh ?? ''];
     if (from !== to) log.info({ namespace: namesIn(key).name, from, to }, "a namespace's mesh changed");
   });
@@ -41,12 +47,12 @@ export function keepNamespaces(term: Term, view: MeshView, usage: Usage): void {
     if (!isEdit(change)) return;
     queue.add(namesIn(change.key).namespace);
     const none = MemberRollSpec.create();
-    const names = changedNames(change.previous?.spec ?? none, change.current?.spec ?? none);
-    if (!names) review(view.namespaces.keys());
-    for (const name of names ?? []) queue.add(name);
+    const { names, selections } = changedBetween(change.previous?.spec ?? none, change.current?.spec ?? none);
+    queue.addInSlices(names);
+    void inSlices(scope, selections, (selection) => review(byTraits.selected(selection)));
   });
 
-  for (const name of usage.candidates()) queue.add(name);
+  queue.addInSlices(usage.candidates());
   review(view.namespaces.keys());
 }
 

@@ -35,9 +35,12 @@ export class Usage {
   }
 
   /** Every namespace that is in use is among these. */
-  candidates(): string[] {
-    const own = [this.view.meshes, this.view.members, this.view.rolls].flatMap((table) => [...table.keys()]);
-    return [...ALWAYS_IN_USE, ...this.#samples.keys(), ...own.map((key) => namesIn(key).namespace)];
+  *candidates(): Iterable<string> {
+    yield* ALWAYS_IN_USE;
+    yield* this.#samples.keys();
+    for (const table of [this.view.meshes, this.view.members, this.view.rolls]) {
+      for (const key of table.keys()) yield namesIn(key).namespace;
+    }
   }
 
   /** What was made for a namespace must not keep that namespace alive. */

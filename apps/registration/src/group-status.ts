@@ -20,7 +20,7 @@ export function keepGroupStatus(term: Term, { groups, workloads, workloadsByGrou
       for (const key of workload ? groupKeysOf(workload) : []) queue.addSoon(key, MERGE_MS);
     }
   });
-  for (const key of groups.keys()) queue.add(key);
+  queue.addInSlices(groups.keys());
 }
 
 function withStatus(group: WorkloadGroup, workloads: number, now: number): WorkloadGroup {

@@ -19,7 +19,7 @@ import { hasCode, MusterError } from '@muster/contracts/core';
 import { describeNoMesh, howToJoin, isSameSession } from '@muster/domain/model';
 import type { Term } from '@muster/platform/election';
 import { call, tell } from '@muster/platform/nats';
-import { Deadlines, KeyedMutex, WorkQueue, type Counter } from '@muster/platform/runtime';
+import { Deadlines, inSlices, KeyedMutex, WorkQueue, type Counter } from '@muster/platform/runtime';
 import { readOne } from '@muster/platform/store';
 import { evaluateClaim, isAttachedTo, detach, refuse, type ClaimVerdict } from './claims.ts';
 import { checkHello, evaluateHello, hasMissedWelcome, applyCredential, type Timing } from './sessions.ts';
@@ -54,7 +54,8 @@ export class Registrar {
     this.#cleanups = term.metrics.counter('workload_cleanups_total', 'Workloads cleaned up after a lease ran out');
     this.#hellos = new AgentQueue(term, 'hellos');
     this.#failedHellos = new Deadlines(term.scope, () => undefined);
-    this.#queue = new WorkQueue(term, 'agents', (key) => this.#mutex.run(key, () => this.#reconcile(key)), 32);
+    const reconcile = (key: string): Promise<void> => this.#mutex.run(key, () => this.#reconcile(key));
+    this.#queue = new WorkQueue(term, 'agents', reconcile, 32, (key) => view.attachments.keysOf(key).size);
     view.groups.changes.on(term.scope, ({ key, previous, current }) => {
       if (previous?.metadata.generation !== current?.metadata.generation) this.#wake(view.agentsByNeed.keys(key));
     });
@@ -72,7 +73,10 @@ export class Registrar {
       // But no agent's turn changes a declared spec.
       if (previous?.metadata.generation !== current?.metadata.generation) this.#wake(view.agentsByNeed.keys(key));
     });
-    for (const key of new Set([...view.agents.keys(), ...view.attachments.agentKeys()])) this.#queue.add(key);
+    this.#queue.addInSlices(view.agents.keys());
+    void inSlices(term.scope, view.attachments.agentKeys(), (key) => {
+      if (!view.agents.has(key)) this.#queue.add(key);
+    });
   }
 
   /** Whether agents are running that it has yet to welcome. */

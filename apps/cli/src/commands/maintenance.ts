@@ -104,8 +104,9 @@ async function start(words: readonly string[], flags: StartFlags): Promise<void>
   const running = (await client.list(Maintenance, { namespace })).filter(
     ({ spec }) => typeof spec.until !== 'string' || Date.parse(spec.until) > now,
   );
+  const byName = new Map(running.map((maintenance) => [maintenance.metadata.name, maintenance]));
   const starts = plans.map((plan) => {
-    const current = running.find(({ metadata }) => metadata.name === plan.name);
+    const current = byName.get(plan.name);
     // Replacing it would put its workloads back into traffic, unasked.
     if (current !== undefined && selectionOf(current) !== selectionOf(plan)) {
       const cause = `the Maintenance ${namespace}/${plan.name} already selects ${selectionOf(current)}`;
@@ -132,21 +133,27 @@ async function start(words: readonly string[], flags: StartFlags): Promise<void>
       continue;
     }
     const { item, result: selected } = attempt;
-    const outcome = `${item.isRunning ? 'updated' : 'started'}: ${count(selected.length, 'workload')} until ${until}`;
+    const outcome = `${item.isRunning ? 'updated' : 'started'}: ${count(selected.size, 'workload')} until ${until}`;
     printOutcome(Maintenance, item.metadata, outcome, flags);
-    const missed = item.plan.spec.workloads?.filter((name) => !selected.includes(name)) ?? [];
-    if (missed.length > 0 || selected.length === 0) {
+    const missed = item.plan.spec.workloads?.filter((name) => !selected.has(name)) ?? [];
+    if (missed.length > 0 || selected.size === 0) {
       tell(`warning: no workload in namespace ${namespace} matches ${missed.join(',') || selectionOf(item.plan)} yet`);
     }
   }
 }
 
 /** The names of the workloads that it selects now, so that a slip of the fingers shows before a host is shut down. */
-async function selectedBy(client: Client, namespace: string, { spec }: Planned, flags: Selection): Promise<string[]> {
+async function selectedBy(
+  client: Client,
+  namespace: string,
+  { spec }: Planned,
+  flags: Selection,
+): Promise<Set<string>> {
   const { workloads, service, agent } = spec;
   const workload = workloads?.length === 1 ? workloads[0] : undefined;
   const events = await client.health({ namespace, workload, service, agent, labelSelector: flags.selector });
-  return events.map((event) => event.workload).filter((name) => workloads?.includes(name) ?? true);
+  const names = new Set(events.map((event) => event.workload));
+  return workloads ? new Set(workloads.filter((name) => names.has(name))) : names;
 }
 
 async function end(words: readonly string[], flags: ClientFlags & Selection): Promise<void> {

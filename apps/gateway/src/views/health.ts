@@ -9,6 +9,9 @@ import { formatCursor } from '../streams/cursor.ts';
 import { frame } from '../streams/event-stream.ts';
 import { flagged, isGap } from '../streams/gaps.ts';
 
+/** The narrowest first. */
+const INDEXED = ['workload', 'agent', 'service'] as const;
+
 export interface StoredEvent {
   readonly key: string;
   readonly sequence: number;
@@ -33,7 +36,7 @@ export class HealthView {
   readonly clock: Clock;
   /** The sequence of the latest health event. The watch's position also counts service totals. */
   lastChange = 0;
-  readonly #byService: SecondaryIndex<HealthEvent>;
+  readonly #index: SecondaryIndex<HealthEvent>;
   #syncLostAt: number | undefined;
 
   constructor(private readonly store: Store) {
@@ -42,7 +45,7 @@ export class HealthView {
     this.table = store.table(healthEvents);
     this.watch = this.table.watch;
     this.feed = new Broadcaster(scope, 'service', [this.watch]);
-    this.#byService = this.table.index(({ service }) => [service]);
+    this.#index = this.table.index((event) => INDEXED.map((field) => `${field} ${event[field]}`));
     this.table.changes.on(scope, (change) => this.#publish(change));
     this.watch.changes.on(scope, () => {
       this.#syncLostAt = this.watch.synced ? undefined : (this.#syncLostAt ?? this.clock.now());
@@ -50,7 +53,8 @@ export class HealthView {
   }
 
   list(filter: Filter): HealthEvent[] {
-    const candidates = filter.service === undefined ? [...this.table.values()] : this.#byService.values(filter.service);
+    const field = INDEXED.find((each) => filter[each] !== undefined);
+    const candidates = field ? this.#index.values(`${field} ${filter[field] ?? ''}`) : [...this.table.values()];
     return candidates
       .filter((event) => matches(filter, event))
       .sort((a, b) => compareText(a.namespace, b.namespace) || compareText(a.workload, b.workload));

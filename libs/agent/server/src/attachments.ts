@@ -26,6 +26,11 @@ export class Attachments {
     return this.#index.terms();
   }
 
+  /** A live view. */
+  keysOf(agentKey: string): ReadonlySet<string> {
+    return this.#index.keys(agentKey);
+  }
+
   of(agentKey: string): Workload[] {
     return this.#index.values(agentKey);
   }

@@ -1,6 +1,6 @@
 import type { Maintenance, Workload } from '@muster/contracts';
 import { DAY } from '@muster/contracts/core';
-import { matchesSelector, withObserved } from '@muster/domain/model';
+import { withObserved, type Selection, type Traits } from '@muster/domain/model';
 
 /** An ended maintenance can be looked up for this long, and is then deleted. */
 const KEEP_MS = DAY;
@@ -11,14 +11,22 @@ export const endOf = ({ spec }: Maintenance): number => (spec.until === '' ? Inf
 export const expiryOf = (maintenance: Maintenance): number =>
   maintenance.status.source ? Infinity : endOf(maintenance) + KEEP_MS;
 
-export function selects({ spec }: Maintenance, { metadata, spec: { service }, status }: Workload): boolean {
-  return (
-    (!spec.selector || matchesSelector(spec.selector, metadata.labels)) &&
-    (spec.workloads.length === 0 || spec.workloads.includes(metadata.name)) &&
-    (spec.service === '' || spec.service === service) &&
-    (spec.agent === '' || spec.agent === status.agent)
-  );
-}
+/** What a workload is selected by, besides its name. */
+export const traitsOf = ({
+  metadata: { namespace, labels },
+  spec: { service },
+  status: { agent },
+}: Workload): Traits => ({
+  labels,
+  fields: { namespace, service, agent },
+});
+
+type Fields = Readonly<{ name: readonly string[]; agent: string; service: string; namespace: string }>;
+
+export const selectionOf = ({ metadata: { namespace }, spec }: Maintenance): Selection & { fields: Fields } => ({
+  selector: spec.selector,
+  fields: { name: spec.workloads, agent: spec.agent, service: spec.service, namespace },
+});
 
 export function withMaintenanceStatus(maintenance: Maintenance, workloads: number, now: number): Maintenance {
   const ended = { status: 'False', reason: 'Ended', message: `it ended at ${maintenance.spec.until}` };

@@ -1,2 +1,2 @@
 export * from './placement.ts';
-export { changedNames, isSystemNamespace, namesOn, wants } from './wanted.ts';
+export { changedBetween, isSystemNamespace, namesOn, selectionsOf, traitsOfNamespace, wants } from './wanted.ts';

@@ -10,6 +10,7 @@ export interface NamespaceFacts {
   /** Its status names the incumbent. */
   readonly namespace: Namespace;
   readonly member: MeshMember | undefined;
+  /** At least those that want it, and the default mesh's. */
   readonly rolls: readonly MemberRoll[];
   /** The mesh that a namespace holds. */
   meshIn(namespace: string): MeshRef | undefined;

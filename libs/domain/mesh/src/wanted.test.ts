@@ -1,7 +1,14 @@
 import { MemberRollSpec } from '@muster/contracts';
+import { SelectorIndex } from '@muster/domain/model';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { changedNames, matchesPattern, wants } from './wanted.ts';
+import { changedBetween, matchesPattern, selectionsOf, traitsOfNamespace, wants } from './wanted.ts';
+
+function isFoundBy(selections, name) {
+  const index = new SelectorIndex();
+  index.set('roll', ...selections);
+  return index.matching(traitsOfNamespace(name, {})).size > 0;
+}
 
 const expression = (key, operator, values = []) => ({
   memberSelectors: [{ matchExpressions: [{ key, operator, values }] }],
@@ -50,7 +57,19 @@ it('names every namespace on which an edit of a roll has an effect', () => {
     .map((draft) => MemberRollSpec.create(draft));
   const property = fc.property(spec, spec, fc.constantFrom('a', 'ab', 'b', 'c'), (before, after, name) => {
     fc.pre(wants(before, name, {}) !== wants(after, name, {}));
-    expect(changedNames(before, after) ?? [name]).toContain(name);
+    const { names, selections } = changedBetween(before, after);
+    expect(names.includes(name) || isFoundBy(selections, name)).toBe(true);
   });
   fc.assert(property, { seed: 1 });
+});
+
+it.each([
+  ['a name', (i) => ({ members: [`team-${i}-shop`] })],
+  ['a pattern', (i) => ({ members: [`team-${i}-*`] })],
+  ['a selector', (i) => ({ memberSelectors: [{ matchLabels: { env: 'prod', team: `${i}` } }] })],
+])('of many rolls that each have %s, a namespace is tried against few', (_name, specOf) => {
+  const index = new SelectorIndex();
+  for (let i = 0; i < 200; i++) index.set(i, ...selectionsOf(MemberRollSpec.create(specOf(i))));
+  expect([...index.matching(traitsOfNamespace('team-7-shop', { env: 'prod', team: '7' }))]).toEqual([7]);
+  expect(index.tried).toBeLessThan(3);
 });

@@ -1,6 +1,6 @@
 import type { MemberRollSpec } from '@muster/contracts';
 import { isSame } from '@muster/contracts/core';
-import { DEFAULT_MESH, matchesSelector } from '@muster/domain/model';
+import { DEFAULT_MESH, matchesSelector, type Selection, type Traits } from '@muster/domain/model';
 
 /** These join only by their own names, never by a pattern or a selector. */
 const SYSTEM_NAMESPACES = ['kube', 'kube-*', 'openshift', 'openshift-*', 'ibm-*', DEFAULT_MESH.namespace];
@@ -61,14 +61,37 @@ export function wants(roll: MemberRollSpec, name: string, labels: Readonly<Recor
 export const namesOn = (roll: MemberRollSpec): string[] =>
   [...entriesOf(roll.members).names].filter((name) => !excludes(roll, name));
 
-/** The only namespaces that the two rolls can differ on, or undefined if that could be any. */
-export function changedNames(a: MemberRollSpec, b: MemberRollSpec): string[] | undefined {
-  const rulesOf = ({ members, memberSelectors, exclude }: MemberRollSpec): unknown[] => [
-    entriesOf(members).patterns,
-    memberSelectors,
-    exclude,
-  ];
-  if (!isSame(rulesOf(a), rulesOf(b))) return undefined;
-  const [before, after] = [entriesOf(a.members).names, entriesOf(b.members).names];
-  return [...before, ...after].filter((name) => before.has(name) !== after.has(name));
+/** The starts of a name that end in a hyphen. Patterns are looked up by those, as `team-a-*` is by `team-a-`. */
+const stemsOf = (name: string): string[] => [...name.matchAll(/-/g)].map(({ index }) => name.slice(0, index + 1));
+
+export const traitsOfNamespace = (name: string, labels: Traits['labels']): Traits => ({
+  labels: { ...labels, [NAME_LABEL]: name },
+  fields: { name, stem: stemsOf(name), kind: 'Namespace' },
+});
+
+const selectionsOfPatterns = (list: readonly string[]): Selection[] =>
+  entriesOf(list).patterns.map((pattern) => ({
+    fields: { stem: stemsOf(pattern.slice(0, pattern.indexOf('*'))).at(-1), kind: 'Namespace' },
+  }));
+
+const selectionsOfRules = ({ members, memberSelectors }: MemberRollSpec): Selection[] => [
+  ...selectionsOfPatterns(members),
+  ...memberSelectors.map((selector) => ({ selector, fields: { kind: 'Namespace' } })),
+];
+
+/** For an index. Every namespace that the roll wants matches one of these, and a few others may. */
+export const selectionsOf = (roll: MemberRollSpec): Selection[] => [
+  ...(entriesOf(roll.members).names.size > 0 ? [{ fields: { name: [...entriesOf(roll.members).names] } }] : []),
+  ...selectionsOfRules(roll),
+];
+
+/** The only namespaces that the two rolls can differ on: those of the names, and those that a selection matches. */
+export function changedBetween(a: MemberRollSpec, b: MemberRollSpec): { names: string[]; selections: Selection[] } {
+  const [before, after] = [entriesOf(a.members), entriesOf(b.members)];
+  const names = [...before.names, ...after.names];
+  if (isSame([before.patterns, a.memberSelectors, a.exclude], [after.patterns, b.memberSelectors, b.exclude])) {
+    return { names: names.filter((name) => before.names.has(name) !== after.names.has(name)), selections: [] };
+  }
+  // The default mesh has this one without asking for it, unless it is excluded.
+  return { names: [...names, 'default'], selections: [a, b].flatMap(selectionsOfRules) };
 }

@@ -20,9 +20,14 @@ interface LeadOptions {
 
 /**
  * Starts the store, and calls `begin` each time this replica becomes the leader. Whatever `begin` builds it must build
- * from the tables, so a restart, a takeover, a reconnect and a new store all take the same path.
+ * from the tables, so a restart, a takeover, a reconnect and a new store all take the same path. It must not
+ * go through a table in one stretch, which could outlast the lease: see `inSlices`. The replica is ready once it settles.
  */
-export function lead(store: Store, begin: (term: Term) => void, { electionKey, whileFull }: LeadOptions = {}): void {
+export function lead(
+  store: Store,
+  begin: (term: Term) => Promise<void> | void,
+  { electionKey, whileFull }: LeadOptions = {},
+): void {
   const { bus } = store;
   const { context } = bus;
   const election = new Election(bus, () => store.synced, electionKey);
@@ -58,18 +63,23 @@ export function lead(store: Store, begin: (term: Term) => void, { electionKey, w
     const scope = current;
     // A process that wakes from a stall finds old calls waiting, before any timer has told it that its lease is gone.
     const isLeading = (): boolean => !scope.isOver() && election.isLeader();
-    begin({
+    const begun = begin({
       ...context,
       scope,
       bus,
       isLeading,
       handle: (call, handler) => handle(bus, scope, call, handler, isLeading),
     });
-    // It fails only with the connection, and that ends the term.
-    bus.connection.flush().then(
-      () => (reachable = scope),
-      () => undefined,
-    );
+    Promise.resolve(begun)
+      .then(async () => {
+        if (scope.isOver()) return;
+        // It fails only with the connection, and that ends the term.
+        await bus.connection.flush().then(
+          () => (reachable = scope),
+          () => undefined,
+        );
+      })
+      .catch(context.exit);
   };
 
   store.start();

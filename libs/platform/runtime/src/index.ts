@@ -11,5 +11,6 @@ export type { Counter } from './metrics.ts';
 export { defineService, type Service } from './service.ts';
 export * from './settings.ts';
 export { SecondaryIndex } from './secondary-index.ts';
+export { inSlices } from './slices.ts';
 export { KeyedMutex } from './keyed-mutex.ts';
 export { WorkQueue } from './work-queue.ts';

@@ -4,6 +4,7 @@ import type { Context } from './host.ts';
 import { logFailure } from './log.ts';
 import type { Counter } from './metrics.ts';
 import { PacedQueue } from './paced-queue.ts';
+import { inSlices } from './slices.ts';
 
 /** Reads current state and is safe to repeat. It may return in how many milliseconds to run again. */
 export type Reconcile = (key: string) => Promise<number | undefined> | Promise<void>;
@@ -23,6 +24,8 @@ export class WorkQueue {
     private readonly name: string,
     private readonly reconcile: Reconcile,
     concurrency = 128,
+    /** For a pass that deals with many records: how many. Fewer such passes start in one turn of the event loop. */
+    private readonly costOf?: (key: string) => number,
   ) {
     this.#wakeUps = new Deadlines(context.scope, (key) => this.add(key));
     this.#passes = context.metrics.counter('queue_passes_total', 'Passes of a work queue', ['queue', 'outcome']);
@@ -31,7 +34,12 @@ export class WorkQueue {
 
   add(key: string): void {
     if (this.#running.has(key)) this.#running.set(key, true);
-    else this.#queue.put(key, this.#job);
+    else this.#queue.put(key, this.costOf ? { ...this.#job, cost: this.costOf(key) } : this.#job);
+  }
+
+  /** For any number of keys, such as all of a table's. */
+  addInSlices(keys: Iterable<string>): void {
+    void inSlices(this.context.scope, keys, (key) => this.add(key));
   }
 
   /** Adds the key after a delay, or sooner if it is due to be woken anyway. Merges a burst into one pass. */

@@ -1,6 +1,7 @@
 import { kinds, Namespace, type MemberRoll, type Mesh, type MeshClaim, type MeshMember } from '@muster/contracts';
-import type { NamespaceFacts } from '@muster/domain/mesh';
-import { SOLE_NAME } from '@muster/domain/model';
+import { isSame } from '@muster/contracts/core';
+import { selectionsOf, traitsOfNamespace, type NamespaceFacts } from '@muster/domain/mesh';
+import { DEFAULT_MESH, SelectorIndex, SOLE_NAME } from '@muster/domain/model';
 import type { SecondaryIndex } from '@muster/platform/runtime';
 import type { Store, Table } from '@muster/platform/store';
 
@@ -19,6 +20,7 @@ export class MeshView {
   readonly refused: SecondaryIndex<Namespace>;
   /** Those of them that are there without the roll's doing. */
   readonly enrolled: SecondaryIndex<Namespace>;
+  readonly #rollSelectors = new SelectorIndex();
 
   constructor(store: Store) {
     this.namespaces = store.table(kinds.Namespace);
@@ -26,6 +28,12 @@ export class MeshView {
     this.members = store.table(kinds.MeshMember);
     this.rolls = store.table(kinds.MemberRoll);
     this.meshesByNamespace = this.meshes.index(({ metadata }) => [metadata.namespace]);
+    this.rolls.attach({
+      move: (key, previous, roll) => {
+        if (!isSame(previous?.spec, roll?.spec)) this.#rollSelectors.set(key, ...(roll ? selectionsOf(roll.spec) : []));
+      },
+      clear: () => this.#rollSelectors.clear(),
+    });
     // A mesh's own namespace is on none of its roll's lists.
     const byClaim = (counts: (claim: MeshClaim) => boolean): SecondaryIndex<Namespace> =>
       this.namespaces.index(({ metadata, status }) =>
@@ -53,10 +61,12 @@ export class MeshView {
 
   /** A namespace that is not in use yet is evaluated as it would be at its first use. */
   factsOf(name: string, namespace = this.namespace(name)): NamespaceFacts {
+    const rollKeys = this.#rollSelectors.matching(traitsOfNamespace(name, namespace?.metadata.labels));
+    rollKeys.add(kinds.MemberRoll.key(DEFAULT_MESH.namespace, SOLE_NAME));
     return {
       namespace: namespace ?? Namespace.create({ metadata: { name } }),
       member: this.members.get(kinds.MeshMember.key(name, SOLE_NAME)),
-      rolls: [...this.rolls.values()],
+      rolls: [...rollKeys].flatMap((key) => this.rolls.get(key) ?? []),
       meshIn: (home) => {
         const mesh = this.meshIn(home);
         return mesh && { name: mesh.metadata.name, namespace: home };
