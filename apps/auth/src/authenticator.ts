@@ -1,6 +1,14 @@
-import { apiCalls, namespaceOfSubscription, streams, Token, tokenSubject, type Identity } from '@muster/contracts';
+import {
+  apiCalls,
+  namespaceOfSubscription,
+  streams,
+  subscriptionConsumer,
+  Token,
+  tokenSubject,
+  type Identity,
+} from '@muster/contracts';
 import { formatTime, isDnsLabel, isDnsSubdomain, MusterError, SECOND } from '@muster/contracts/core';
-import { reaches } from '@muster/domain/model';
+import { mayWorkOn, reaches } from '@muster/domain/model';
 import {
   ACCOUNTS,
   agentRights,
@@ -61,10 +69,12 @@ export class Authenticator {
   async #admitSubscriber(connect: ConnectRequest): Promise<Grant> {
     const token = await this.#check(connect.token);
     if (token.role === 'agent')
-      refuse(`the token ${token.id} is for agents to join with; a subscriber needs a reader's`);
-    const consumers = (await consumersOf(this.bus, streams.health)).flatMap(({ name }) => {
-      const namespace = namespaceOfSubscription(name);
-      return namespace !== undefined && reaches(token, namespace) ? name : [];
+      refuse(`the token ${token.id} is for agents to join with; a subscriber needs one made with --subscription`);
+    const consumers = (await consumersOf(this.bus, streams.health)).flatMap(({ name: consumer }) => {
+      const namespace = namespaceOfSubscription(consumer);
+      if (namespace === undefined) return [];
+      const name = consumer.slice(subscriptionConsumer(namespace, '').length);
+      return mayWorkOn({ namespace, name }, token) ? consumer : [];
     });
     return {
       user: userOf(token),

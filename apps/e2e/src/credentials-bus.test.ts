@@ -134,7 +134,7 @@ it("takes an agent's service account from its token, whatever it says", async ()
   await expect.poll(() => fleet.health('vault')).toMatchObject({ state: 'healthy', agent: 'vm-4' });
 });
 
-it("lets a reader read its own namespaces' subscriptions, and nothing else", async () => {
+it('lets a token work on the subscription that it was made for, and on nothing else', async () => {
   await fleet.apply(manifest('Workload', 'till', { address: '127.0.0.1' }, { namespace: 'shop' }));
   const [own, other, all] = ['shop', 'default', ''].map((namespace) => subscriptionConsumer(namespace, 'audit'));
   for (const [name, namespace] of [
@@ -148,7 +148,12 @@ it("lets a reader read its own namespaces' subscriptions, and nothing else", asy
       filter_subject: `muster.v1.health.${namespace}.>`,
     });
   }
-  const reader = await asReader(await token('reader', { namespaces: ['shop'] }));
+  for (const subscriptions of [[], ['billing']]) {
+    const stranger = await asReader(await token('reader', { subscriptions }));
+    await isDenied(stranger.request(`MUSTER.API.CONSUMER.MSG.NEXT.MUSTER_HEALTH.${own}`));
+    await isDenied(stranger.request(`$JS.ACK.MUSTER_HEALTH.${own}.1.1.1.0.0`));
+  }
+  const reader = await asReader(await token('reader', { namespaces: ['shop'], subscriptions: ['audit'] }));
   const { consumers } = jetstream(reader, { apiPrefix: 'MUSTER.API' });
   const message = await (await consumers.get('MUSTER_HEALTH', own)).next();
   expect([HealthEvent.decode(message.data).workload, await message.ackAck()]).toEqual(['till', true]);

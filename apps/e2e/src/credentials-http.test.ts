@@ -4,13 +4,13 @@ import { readFileSync, statSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { subscriptionConsumer } from '@muster/contracts';
-import { natsBinary, onCleanup, tempDir } from '@muster/testing';
+import { natsBinary, onCleanup, startHttpServer, tempDir } from '@muster/testing';
 import { jetstreamManager } from '@nats-io/jetstream';
 import { connect as connectToNats } from '@nats-io/transport-node';
 import { beforeAll, expect, it } from 'vitest';
 import { startFleet } from './support/fleet.ts';
 import { muster } from './support/muster.ts';
-import { manifest } from './support/scenarios.ts';
+import { manifest, quick } from './support/scenarios.ts';
 import { createToken } from './support/secrets.ts';
 
 const SIGNING_KEY = 'a-signing-key';
@@ -36,6 +36,7 @@ beforeAll(async () => {
     reader: await token('reader', inShop),
     operator: await token('operator', inShop),
     guest: guest.stdout.trim(),
+    worker: (await fleet.muster('token create --subscription all -n shop'.split(' '))).stdout.trim(),
     chief: await token('operator'),
     auditor: await token('reader'),
     agent: await token('agent'),
@@ -73,6 +74,11 @@ it.each([
   ['reader', 'GET /v1/namespaces/secret', undefined, 403, 'no rights in the namespace secret'],
   ['reader', 'GET /v1/events?namespace=secret', undefined, 403, 'no rights in the namespace secret'],
   ['reader', `DELETE ${SHOP}/workloads/shop-1`, undefined, 403, 'needs the role operator'],
+  ['reader', `POST ${SHOP}/subscriptions/all/pull`, {}, 403, 'token create --subscription all -n shop'],
+  ['reader', `POST ${SHOP}/subscriptions/all/ack`, { receipt: 'a' }, 403, 'not made for the subscription all'],
+  ['worker', `POST ${SHOP}/subscriptions/all/pull`, {}, 200, 'shop-1'],
+  ['worker', `POST ${SHOP}/subscriptions/other/pull`, {}, 403, 'not made for the subscription other'],
+  ['worker', `DELETE ${SHOP}/subscriptions/all`, undefined, 403, 'needs the role operator'],
   ['operator', 'POST /v1/repairs/pause', {}, 403, 'concerns every namespace'],
   ['operator', 'PUT /v1/namespaces/shop', manifest('Namespace', 'shop', {}), 403, 'concerns every namespace'],
   ['operator', `PUT ${SHOP}/meshmembers/default`, member, 403, 'may not use the mesh edge/prod'],
@@ -111,12 +117,15 @@ it("closes every route to a caller without a token, to an agent's, and in anothe
   };
   const closed = lines.filter((line) => !/^GET \/($|healthz|metrics$|console\/|openapi\.json$)/.test(line));
   const foreign = closed.filter((line) => line.includes('secret') || !line.startsWith('GET'));
-  const writes = closed.filter((line) => !/^GET|\/(pull|ack|extend|release)$/.test(line));
+  const writes = closed.filter((line) => !line.startsWith('GET'));
   expect(foreign).toContain('POST /v1/namespaces/secret/subscriptions/secret/pull');
   expect(await notAnswered(401, undefined, closed)).toEqual([]);
   expect(await notAnswered(403, 'agent', closed)).toEqual([]);
   expect(await notAnswered(403, 'operator', foreign)).toEqual([]);
-  expect(await notAnswered(403, 'auditor', writes)).toEqual([]);
+  // Those that take a receipt find fault with the missing body first.
+  expect((await notAnswered(403, 'auditor', writes)).filter((line) => !/\/(ack|extend|release)$/.test(line))).toEqual(
+    [],
+  );
 });
 
 const LISTS = ['health', 'services', 'workloads', 'namespaces', 'sd/prometheus', 'subscriptions', 'webhooks'];
@@ -144,7 +153,7 @@ it('ends a stream when its token is revoked, and says why from then on', async (
 });
 
 it('gives no event to a pull whose token was revoked while it waited', async () => {
-  const reader = await token('reader');
+  const reader = await token('reader', { subscriptions: ['late'] });
   await send('chief', `PUT ${SHOP}/subscriptions/late`, { workload: 'late' });
   const pull = send(reader, `POST ${SHOP}/subscriptions/late/pull`, { wait: '1m' });
   const connection = await connectToNats({ servers: fleet.nats.url, ...fleet.secrets.loginOf('gateway') });
@@ -225,4 +234,37 @@ it.each([
     code: 2,
     stderr: expect.stringContaining(message),
   });
+});
+
+it("hides a check's credentials from everyone, in its messages too, and keeps them when that is applied", async () => {
+  const server = await startHttpServer();
+  const httpHeaders = [{ name: 'Authorization', value: 'Bearer hunter2' }];
+  const checks = [
+    quick('up', { httpGet: { port: server.port, path: '/up?key=hunter2', httpHeaders } }),
+    quick('echo', { exec: { command: ['sh', '-c', 'echo cannot reach db://me:hunter2@db; exit 1'] } }),
+  ];
+  await fleet.apply(manifest('WorkloadGroup', 'guarded', { checks: checks.slice(0, 1) }));
+  await fleet.startAgent({
+    name: 'vm-1',
+    workloads: [
+      { name: 'own', address: '127.0.0.1', checks: checks.slice(1) },
+      { name: 'member', address: '127.0.0.1', group: 'guarded' },
+    ],
+  });
+  await expect.poll(() => fleet.health('own')?.reason).toContain('db://me:(hidden)@db');
+  const read = async (path) => (await send(fleet.env.MUSTER_TOKEN, `GET /v1/${path}`)).text();
+  const shown = await Promise.all(['workloads', 'workloadgroups', 'health', 'agents'].map(read));
+  expect(shown.join().match(/.{0,80}hunter2/g)).toBeNull();
+
+  const home = 'namespaces/default/workloadgroups';
+  const { spec } = JSON.parse(await read(`${home}/guarded`));
+  expect(spec.checks[0].httpGet).toMatchObject({ path: '/up?key=(hidden)', httpHeaders: [{ value: '(hidden)' }] });
+  const put = (name) => send('chief', `PUT /v1/${home}/${name}`, { spec });
+  expect((await put('guarded')).headers.get('muster-outcome')).toBe('unchanged');
+  expect(await (await put('copy')).text()).toContain('write the real value');
+  spec.checks[0].httpGet.path = '/ready?key=(hidden)';
+  await put('guarded');
+  await expect
+    .poll(() => server.requests.at(-1))
+    .toMatchObject({ url: '/ready?key=hunter2', headers: { authorization: 'Bearer hunter2' } });
 });

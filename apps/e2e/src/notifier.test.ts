@@ -75,7 +75,7 @@ it('sends Slack one message for a flapping workload, across a restart, and hides
   const { body: shown } = await send(fleet, `GET ${hook.path}`);
   expect(shown.spec.url).toBe(`${hook.server.url}/(hidden)`);
   expect((await send(fleet, `PUT ${hook.path}`, shown)).headers['muster-outcome']).toBe('unchanged');
-  expect((await send(fleet, `PUT ${hook.path}-2`, { spec: shown.spec })).body.detail).toMatch(/write the whole URL/);
+  expect((await send(fleet, `PUT ${hook.path}-2`, { spec: shown.spec })).body.detail).toMatch(/write the real value/);
 
   await flap(9, ['web'], '<!channel>');
   await expect.poll(() => fleet.health('web', 'chat').revision).toBe(10);

@@ -32,7 +32,7 @@ it('gives a durable subscriber all of 1,000 changes that it was down for, in ord
   async function take(count) {
     const [events, stop] = [[], stopper()];
     const handle = (event, { gap }) => events.push({ ...event, gap }) === count && stop.abort();
-    await as('reader').subscribe('audit', handle, { ...where, signal: stop.signal });
+    await as('worker').subscribe('audit', handle, { ...where, signal: stop.signal });
     return events;
   }
   const before = await take(10);
@@ -53,14 +53,15 @@ it('gives a durable subscriber all of 1,000 changes that it was down for, in ord
   expect(after.filter(({ gap }) => gap)).toEqual([]);
 });
 
-it('lets an operator make subscriptions and a reader read them, each in its own namespaces', async () => {
+it('lets an operator make subscriptions and their workers read them, each in its own namespaces', async () => {
   await as('admin').createSubscription('foreign', { namespace: 'shop' });
   await as('admin').createSubscription('everything');
   const refused = [
     as('reader').createSubscription('mine', { namespace: 'default' }),
     as('reader').deleteSubscription('audit', { namespace: 'default' }),
-    as('reader').subscribe('foreign', () => undefined, { namespace: 'shop' }),
-    as('reader').subscribe('everything', () => undefined),
+    as('reader').subscribe('audit', () => undefined, { namespace: 'default' }),
+    as('worker').subscribe('foreign', () => undefined, { namespace: 'shop' }),
+    as('worker').subscribe('everything', () => undefined),
     as('operator').createSubscription('wide'),
   ];
   expect((await Promise.allSettled(refused)).map(({ reason }) => reason?.code)).toEqual(refused.map(() => 'forbidden'));

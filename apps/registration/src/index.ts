@@ -1,7 +1,7 @@
 import { AgentLimiter } from '@muster/agent/server';
 import { agentCalls, apiCalls, kinds, type Workload } from '@muster/contracts';
 import { formatDuration, MusterError } from '@muster/contracts/core';
-import { AGENT_LIMITS } from '@muster/domain/model';
+import { AGENT_LIMITS, keepSecrets } from '@muster/domain/model';
 import { lead } from '@muster/platform/election';
 import { Bus, busSettings } from '@muster/platform/nats';
 import { defineService, duration, setting } from '@muster/platform/runtime';
@@ -47,9 +47,10 @@ export const registration = defineService({
         return {};
       });
       serveResources(term, kinds.Workload, view.workloads, {
+        complete: keepSecrets,
         admit: (next, current) => admitDeclared(next, current, term.clock.now()),
       });
-      serveResources(term, kinds.WorkloadGroup, view.groups);
+      serveResources(term, kinds.WorkloadGroup, view.groups, { complete: keepSecrets });
       serveResources(term, kinds.Agent, view.agents, {
         isUnowned: () => true,
         beforeDelete: async ({ metadata }, { dryRun }) => (dryRun ? undefined : registrar.dismiss(metadata)),

@@ -1,9 +1,9 @@
 import { apiCalls, kinds, type Remediation } from '@muster/contracts';
 import { MusterError } from '@muster/contracts/core';
+import { keepSecrets } from '@muster/domain/model';
 import { isActive, recordResult } from '@muster/domain/remediation';
 import type { Term } from '@muster/platform/election';
-import { nextVersion, serveResources } from '@muster/platform/store';
-import { keepSecrets } from '@muster/platform/webhooks';
+import { serveResources } from '@muster/platform/store';
 import type { View } from './view.ts';
 
 /** Answers what others ask of remediation: writes to its kinds, and a bridge's news of a step. */
@@ -11,10 +11,8 @@ export function serveRequests(term: Term, view: View): void {
   const { now } = term.clock;
   serveResources(term, kinds.RemediationPolicy, view.policies);
   serveResources(term, kinds.Webhook, view.webhooks, {
-    admit(next, current) {
-      const spec = keepSecrets(next.spec, current?.spec);
-      return nextVersion({ ...next, spec, status: { ...next.status, signed: spec.secret !== '' } }, current, now());
-    },
+    complete: keepSecrets,
+    admit: (next) => ({ ...next, status: { ...next.status, signed: next.spec.secret !== '' } }),
   });
   serveResources(term, kinds.Remediation, view.repairs, { isUnowned: () => true, beforeDelete: refuseWhileActive });
 

@@ -41,7 +41,7 @@ export function define(command: Command): void {
     )
     .action(create);
   examples(addGatewayFlags(addNamespaceFlag(creating, 'only this namespace, in place of all')), {
-    'For a reader of one namespace': 'muster subscription create audit -n shop --service web',
+    'For one service': 'muster subscription create audit -n shop --service web',
   });
 
   const listing = command

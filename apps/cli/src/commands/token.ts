@@ -9,19 +9,29 @@ import { print, printData, tell } from '../output/print.ts';
 import { ageField, field, TextTable } from '../output/table.ts';
 
 type Output = Readonly<{ output?: string }>;
-type CreateFlags = Omit<TokenRequest, 'namespaces' | 'meshes'> &
+type CreateFlags = Omit<TokenRequest, 'namespaces' | 'meshes' | 'subscriptions'> &
   Output &
-  Readonly<{ namespace?: string; mesh?: string }>;
+  Readonly<{ namespace?: string; mesh?: string; subscription?: string }>;
 
 export function define(command: Command): void {
   command.description('Create, list and revoke tokens. Only an admin may.').helpCommand(false);
   examples(command, { 'For the VMs of one namespace': 'muster token create --role agent -n shop --ttl 1h' });
 
-  const creating = command
+  const creating: Command = command
     .command('create')
     .summary('make a token, and print it')
     .description('Make a token, and print it. It is never shown again.')
-    .addOption(new Option('--role <role>', 'what it may do').choices(ROLES).makeOptionMandatory())
+    .addOption(
+      new Option('--role <role>', 'what it may do; required, but reader with --subscription')
+        .choices(ROLES)
+        .makeOptionMandatory(),
+    )
+    .addOption(
+      listFlag('--subscription <names>', 'durable subscriptions of its namespaces that it may work on', String),
+    )
+    .on('option:subscription', () => {
+      if (creating.getOptionValue('role') === undefined) creating.setOptionValue('role', 'reader');
+    })
     .addOption(listFlag('-n, --namespace <names>', 'where it may; by default everywhere', String))
     .addOption(checkedFlag('--ttl <duration>', 'how long it lasts; by default until it is revoked', parseDuration))
     .addOption(
@@ -33,6 +43,7 @@ export function define(command: Command): void {
     .action(create);
   examples(addGatewayFlags(creating), {
     'For a dashboard': 'muster token create --role reader --description dashboard',
+    'For the workers of a subscription': 'muster token create --subscription audit -n shop',
   });
 
   const listing = command
@@ -55,7 +66,7 @@ export function define(command: Command): void {
   });
 }
 
-async function create({ namespace, mesh, output, ...flags }: CreateFlags): Promise<void> {
+async function create({ namespace, mesh, subscription, output, ...flags }: CreateFlags): Promise<void> {
   const { role, ttl, serviceAccount, description } = flags;
   const made = await connect(flags as ClientFlags).createToken({
     role,
@@ -64,6 +75,7 @@ async function create({ namespace, mesh, output, ...flags }: CreateFlags): Promi
     description,
     namespaces: namespace?.split(','),
     meshes: mesh?.split(','),
+    subscriptions: subscription?.split(','),
   });
   if (output !== undefined) return printData(output, made);
   print(made.token);
@@ -75,6 +87,7 @@ async function list(flags: ClientFlags & Output): Promise<void> {
   if (flags.output !== undefined) return printData(flags.output, { items });
   const rows = items.map((token) => ({
     ...token,
+    role: token.subscriptions.length > 0 ? `${token.role} (${token.subscriptions.join()})` : token.role,
     namespaces: token.namespaces.join() || 'all',
     description: token.joinedWith === '' ? token.description : `joined with ${token.joinedWith}`,
   }));

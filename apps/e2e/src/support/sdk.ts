@@ -12,6 +12,8 @@ export async function startSdkFleet() {
   for (const role of ['agent', 'reader', 'operator']) {
     tokens[role] = (await fleet.client().createToken({ role, namespaces: ['default'] })).token;
   }
+  const subscriptions = ['audit', 'foreign', 'everything'];
+  tokens.worker = (await fleet.client().createToken({ role: 'reader', namespaces: ['default'], subscriptions })).token;
   const as = (role) =>
     new Muster({ url: fleet.url, natsUrl: fleet.nats.url, ca: fleet.secrets.ca, token: tokens[role] });
   return { fleet, tokens, as };

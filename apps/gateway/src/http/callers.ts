@@ -27,7 +27,8 @@ export class Callers {
     if ('refusal' in verdict) throw unauthenticated(`${verdict.refusal}; use another`);
     const { token } = verdict;
     const role = ROLES.find((known) => known === token.role) ?? 'agent';
-    return { name: `token/${token.id}`, role, namespaces: token.namespaces, meshes: token.meshes };
+    const { namespaces, meshes, subscriptions } = token;
+    return { name: `token/${token.id}`, role, namespaces, meshes, subscriptions };
   }
 
   /** Ends a stream once its caller's token is revoked or has expired. */

@@ -160,7 +160,7 @@ export const answers = {
   Caller: named('Caller', 'Who a request is from, and what they may do.', {
     name: text,
     role: z.enum(ROLES),
-    ...fieldsOf('Token', 'namespaces', 'meshes'),
+    ...fieldsOf('Token', 'namespaces', 'meshes', 'subscriptions'),
   }),
 
   PrometheusTargets: z

@@ -1,7 +1,8 @@
 import { HOUR, isDnsLabel, MINUTE, parseDuration, SECOND } from '@muster/contracts/core';
 import { durationWithin } from '@muster/domain/manifests';
-import { reaches } from '@muster/domain/model';
+import { reaches, requireWorkOn, type Caller } from '@muster/domain/model';
 import type { Bus } from '@muster/platform/nats';
+import type { ConsumerInfo } from '@nats-io/jetstream';
 import { z } from 'zod';
 import { filterQuery, since } from '../filters.ts';
 import { ValidationError } from '../http/problems.ts';
@@ -37,6 +38,11 @@ export function subscriptionRoutes(bus: Bus, health: HealthView, most: number): 
     ackWait: durationWithin(SECOND, HOUR).optional().describe('How long a worker may hold an event in silence.'),
   });
 
+  function toWorkOn({ path, caller }: { path: SubscriptionName; caller: Caller }): Promise<ConsumerInfo> {
+    requireWorkOn(checked(path), caller);
+    return consumers.get(path);
+  }
+
   const routesAt = (path: string, noun: string): Route[] => [
     route('GET', path, {
       id: `get${noun}`,
@@ -67,7 +73,7 @@ export function subscriptionRoutes(bus: Bus, health: HealthView, most: number): 
       role: 'reader',
       body: pullBody,
       handle: async (request) => {
-        const consumer = await consumers.get(checked(request.path));
+        const consumer = await toWorkOn(request);
         const delivery = await deliveries.pull(consumer, parseDuration(request.body.wait), request.signal);
         return delivery && { body: delivery };
       },
@@ -79,7 +85,7 @@ export function subscriptionRoutes(bus: Bus, health: HealthView, most: number): 
         gives: { 204: {} },
         role: 'reader',
         body: receiptBody,
-        handle: async ({ path, body }) => deliveries.settle(await consumers.get(checked(path)), body.receipt, verdict),
+        handle: async (request) => deliveries.settle(await toWorkOn(request), request.body.receipt, verdict),
       }),
     ),
   ];

@@ -1,5 +1,5 @@
 import { apiCalls, Token, type WriteResult } from '@muster/contracts';
-import { compareText, formatTime, MusterError, parseDuration } from '@muster/contracts/core';
+import { compareText, formatTime, isDnsLabel, MusterError, parseDuration } from '@muster/contracts/core';
 import { fields } from '@muster/domain/manifests';
 import { ROLES } from '@muster/domain/model';
 import { mintToken } from '@muster/platform/credentials';
@@ -22,6 +22,11 @@ const tokenBody = z
       .max(MOST_NAMES)
       .default([])
       .describe('Meshes of other namespaces that an operator may join.'),
+    subscriptions: z
+      .array(z.string().refine(isDnsLabel, "is not a subscription's name; give it without its namespace"))
+      .max(MOST_NAMES)
+      .default([])
+      .describe('The durable subscriptions, in its namespaces, that a reader may work on.'),
     serviceAccount: fields.name.optional().describe('What agents that join with it are.'),
     ttl: timeToLive.describe('How long it lasts.'),
     description: z.string().max(256).default('').describe('Who or what it is for.'),
@@ -29,6 +34,10 @@ const tokenBody = z
   .refine(({ role, namespaces }) => role !== 'admin' || namespaces.length === 0, {
     path: ['namespaces'],
     error: 'cannot limit an admin, who can make any token; use the role operator',
+  })
+  .refine(({ role, subscriptions }) => role === 'reader' || subscriptions.length === 0, {
+    path: ['subscriptions'],
+    error: 'go only with the role reader; an operator may work on every subscription of its namespaces',
   });
 
 export function tokenRoutes(bus: Bus, callers: Callers): Route[] {

@@ -7,6 +7,7 @@ export const SHOWN_FIELDS = [
   'role',
   'namespaces',
   'meshes',
+  'subscriptions',
   'serviceAccount',
   'description',
   'created',

@@ -8,15 +8,11 @@ import {
 } from '@muster/contracts';
 import { isSame } from '@muster/contracts/core';
 import type { Change, Store, Table } from '@muster/platform/store';
-import { withoutSecrets } from '@muster/platform/webhooks';
 import { ResourceView, type Entry } from './resources.ts';
 
 const NOT_TAKEN_UP = WebhookDelivery.create({ state: 'pending' });
 
-/**
- * Webhooks without their secrets, and with the notifier's word on their delivery. Whatever a route or a watch shows has
- * been made an entry first.
- */
+/** Webhooks, with the notifier's word on their delivery. */
 export class WebhookView extends ResourceView<Webhook> {
   readonly #progress: Table<WebhookProgress>;
 
@@ -31,7 +27,7 @@ export class WebhookView extends ResourceView<Webhook> {
     const progress = this.#progress.get(progressSubject(metadata.namespace, metadata.name));
     const delivery = progress?.uid === metadata.uid ? progress.delivery : NOT_TAKEN_UP;
     return {
-      ...super.entryOf({ ...webhook, spec: withoutSecrets(spec) }, version),
+      ...super.entryOf(webhook, version),
       joined: spec.events && { delivery },
     };
   }

@@ -1,5 +1,6 @@
 import type { Check } from '@muster/contracts';
 import { formatDuration } from '@muster/contracts/core';
+import { hideInMessage } from '@muster/domain/model';
 import type { Clock } from '@muster/platform/runtime';
 import { Alarm } from './alarm.ts';
 import { exec } from './handlers/exec.ts';
@@ -49,10 +50,12 @@ async function withTimeout(clock: Clock, probe: Probe, timeoutMs: number, cancel
 
 /** Runs a check once. It never rejects: a check that cannot run fails, or its workload would look well for ever. */
 export async function probeOnce(clock: Clock, definition: Definition, cancel: AbortSignal): Promise<Outcome> {
+  const shown = (outcome: Outcome): Outcome =>
+    tidy({ ...outcome, message: hideInMessage(definition.check, outcome.message) });
   try {
     const { check, target, probe = await builtInProbe(check, target) } = definition;
-    return tidy(await withTimeout(clock, probe, settingsOf(check).timeoutMs, cancel));
+    return shown(await withTimeout(clock, probe, settingsOf(check).timeoutMs, cancel));
   } catch (error) {
-    return tidy(failing(describeError(error)));
+    return shown(failing(describeError(error)));
   }
 }

@@ -1,5 +1,6 @@
 import { API_VERSION, type Kind, type Resource } from '@muster/contracts';
 import { isMap } from '@muster/contracts/core';
+import { withoutSecrets } from '@muster/domain/model';
 import { isList } from './document.ts';
 
 type Fields = Readonly<Record<string, unknown>>;
@@ -63,12 +64,12 @@ export function presentResource(kind: Kind, resource: Resource, { withSecrets = 
   // The codec fills the outline with what each field holds when it is absent. That tells a zero that may be left out
   // from one that was chosen, such as `weight: 0`, for any kind.
   const blank = kind.codec.create(outline(resource));
-  const spec = withSecrets ? resource.spec : { ...resource.spec, secret: undefined };
+  const { spec, status } = withSecrets ? resource : withoutSecrets(resource);
   return {
     apiVersion: API_VERSION,
     kind: kind.name,
     metadata: showFields(resource.metadata, blank.metadata, true),
     spec: showFields(spec, blank.spec, true),
-    status: showFields(resource.status, blank.status, false),
+    status: showFields(status, blank.status, false),
   };
 }

@@ -13,10 +13,12 @@ export interface Caller {
   readonly namespaces: readonly string[];
   /** Meshes of other namespaces that it may use, as NAMESPACE/NAME. */
   readonly meshes: readonly string[];
+  /** The names of the durable subscriptions that it was made for. */
+  readonly subscriptions: readonly string[];
 }
 
 /** Whoever reaches a Muster that has no credentials. */
-export const ANYONE: Caller = { name: 'anonymous', role: 'admin', namespaces: [], meshes: [] };
+export const ANYONE: Caller = { name: 'anonymous', role: 'admin', namespaces: [], meshes: [], subscriptions: [] };
 
 /** The right to enrol a namespace in a mesh. It goes by the mesh's name, so the mesh need not exist. */
 export function requireUseOf(mesh: MeshRef, { name, role, namespaces, meshes }: Caller): void {
@@ -39,4 +41,22 @@ export function requireNamespace(namespace: string, caller: Caller): void {
   if (reaches(caller, namespace)) return;
   const message = `${caller.name} has no rights in the namespace ${namespace}, only in ${caller.namespaces.join(', ')}`;
   throw new MusterError('forbidden', `${message}; use another token`);
+}
+
+type Subscription = Readonly<{ namespace: string; name: string }>;
+type Grants = Pick<Caller, 'namespaces' | 'subscriptions'> & { readonly role: string };
+
+/** Whoever takes a subscription's events keeps them from its other workers, so reading is not right enough. */
+export function mayWorkOn({ namespace, name }: Subscription, grants: Grants): boolean {
+  const { role, subscriptions } = grants;
+  const isEntitled = role === 'reader' ? subscriptions.includes(name) : role === 'operator' || role === 'admin';
+  return isEntitled && reaches(grants, namespace);
+}
+
+export function requireWorkOn(subscription: Subscription, caller: Caller): void {
+  if (mayWorkOn(subscription, caller)) return;
+  const { namespace, name } = subscription;
+  const command = `muster token create --subscription ${name}${namespace && ` -n ${namespace}`}`;
+  const cure = `use an operator's token, or one from "${command}"`;
+  throw new MusterError('forbidden', `${caller.name} was not made for the subscription ${name}; ${cure}`);
 }

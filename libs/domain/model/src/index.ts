@@ -5,6 +5,7 @@ export * from './meshes.ts';
 export * from './names.ts';
 export * from './observations.ts';
 export * from './pods.ts';
+export * from './secrets.ts';
 export type { Selection, Traits } from './selections.ts';
 export * from './selector-index.ts';
 export * from './selectors.ts';

@@ -8,6 +8,8 @@ import type { Table } from './table.ts';
 
 /** What a kind's service adds to applying and deleting. */
 export interface ResourceRules<T> {
+  /** Fills in what the writer left to the stored resource, and throws if it cannot. */
+  readonly complete?: (wanted: T, current: T | undefined) => T;
   /** Has the last word on what is stored, and throws to refuse it. `next` has the status of `current`. */
   readonly admit?: (next: T, current: T | undefined, options: WriteOptions) => T;
   /** Resources that give the same text are applied one after another, so that `admit` sees the earlier ones. */
@@ -119,7 +121,7 @@ class ResourceWriter<T extends Resource> {
       this.#checkTerms(wanted, current, options);
       const status = (current ?? this.kind.codec.create()).status;
       const owned = { ...wanted, status: { ...status, managedBy: options.manager, source: wanted.status.source } };
-      const next = nextVersion(owned, current, this.clock.now());
+      const next = nextVersion(this.rules.complete?.(owned, current) ?? owned, current, this.clock.now());
       const resource = this.rules.admit?.(next, current, options) ?? next;
       result = { outcome: !current ? 'created' : isSame(resource, current) ? 'unchanged' : 'configured', resource };
       return options.dryRun ? current : resource;

@@ -30,7 +30,7 @@ export class Subscriptions {
     if (status !== 204) throw notAGateway(this.transport.url, `with HTTP ${status}`);
   }
 
-  /** Creates it if need be. One that exists, and is all that `spec` asks for, takes only a reader's rights. */
+  /** Creates it if need be. One that exists, and is all that `spec` asks for, takes no operator's rights. */
   async ensure(subscription: SubscriptionName, spec: SubscriptionSpec): Promise<SubscriptionInfo> {
     try {
       const { info } = await this.#send({ path: pathOf(subscription) });

@@ -120,6 +120,8 @@ export interface TokenRequest {
   readonly role: string;
   readonly namespaces?: readonly string[];
   readonly meshes?: readonly string[];
+  /** The durable subscriptions that a reader may work on. */
+  readonly subscriptions?: readonly string[];
   readonly serviceAccount?: string;
   readonly ttl?: string;
   readonly description?: string;

@@ -18,7 +18,7 @@ const url = checkedText((text) => {
   if (!isUrl) return 'is not an http or https URL; write one like https://hooks.example.com/repair';
   const { username, password } = new URL(text);
   if (username === '' && password === '') return undefined;
-  return 'holds credentials, which every reader would see; remove them, and have the receiver check the signature';
+  return 'holds credentials, which Muster does not send; remove them, and have the receiver check the signature';
 }).max(4096);
 
 function isKey(base64: string): boolean {
