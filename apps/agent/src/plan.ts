@@ -1,6 +1,7 @@
 import type { Plan, Probe } from '@muster/agent/probes';
 import type { Placement } from '@muster/agent/session';
 import type { Check, Claim } from '@muster/contracts';
+import { isSame } from '@muster/contracts/core';
 import { mergeChecks } from '@muster/domain/model';
 import type { AgentConfig } from './config/load.ts';
 
@@ -24,9 +25,11 @@ export function planOf(
   const refused = remote.filter(({ exec }) => exec !== undefined && !allowRemoteExec);
   // Waiting would not change a refusal.
   const failAtOnce = (check: Check): Check => ({ ...check, initialDelaySeconds: 0, failureThreshold: 1 });
+  // After a take-over the manifest says where traffic goes, whatever the file says.
+  const [weaker, stronger] = isSame(claim.spec, answered.spec) ? [claim.spec, spec] : [spec, claim.spec];
   return {
-    address: probesLoopback ? '' : claim.spec.address || spec.address,
-    ports: { ...spec.ports, ...claim.spec.ports },
+    address: probesLoopback ? '' : stronger.address || weaker.address,
+    ports: { ...weaker.ports, ...stronger.ports },
     checks: mergeChecks(remote, [...refused.map(failAtOnce), ...claim.spec.checks]),
     probes: new Map(refused.map(({ name }) => [name, refuseToRun])),
   };

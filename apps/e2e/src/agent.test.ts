@@ -97,7 +97,7 @@ describe('checks', () => {
     await applyGroup('phoenix', checks);
     const agent = await fleet.startAgent(alone('phoenix', { group: 'phoenix', address: '192.0.2.10' }));
     await expect.poll(stateOf('phoenix')).toBe('healthy');
-    await deleteResource(bus, kinds.WorkloadGroup, { namespace: 'default', name: 'phoenix' });
+    await deleteResource(bus, kinds.WorkloadGroup, { namespace: 'default', name: 'phoenix' }, { force: true });
     await agent.waitForLine('there is no WorkloadGroup default/phoenix');
     server.answerAll(503);
     await agent.waitForLine('"status":"failing"');

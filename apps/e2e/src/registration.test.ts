@@ -99,7 +99,7 @@ describe('sessions', () => {
 });
 
 describe('groups', () => {
-  withFleetOf(CORE);
+  withFleetOf([...CORE, 'gateway']);
 
   const group = (name, template = {}, checks = [quick('ready', get('/'))]) =>
     manifest('WorkloadGroup', name, { template: { service: name, ...template }, checks });
@@ -126,7 +126,7 @@ describe('groups', () => {
     });
   });
 
-  it('take their workloads with them, and bring them back with their last results', async () => {
+  it('take their workloads with them only by force, and bring them back with their last results', async () => {
     const name = 'mail-192.0.2.10-net-1';
     const mail = group('mail', {}, [quick('ready', { ...get('/down'), periodSeconds: 3600 })]);
     const workloads = [{ group: 'mail', address: '192.0.2.10', network: 'net-1', locality: 'eu/eu-1' }];
@@ -137,10 +137,41 @@ describe('groups', () => {
       .poll(() => fleet.health(name))
       .toMatchObject({ state: 'unready', locality: 'eu/eu-1', network: 'net-1' });
 
-    await remove(kinds.WorkloadGroup, 'mail');
+    await expect(fleet.client().delete(kinds.WorkloadGroup, { namespace: 'default', name: 'mail' })).rejects.toThrow(
+      `would remove its workloads (${name}); take them out of their agents' files, or use --force`,
+    );
+    expect(await fleet.muster(['delete', 'group', 'mail', '--force'])).toMatchObject({ code: 0 });
     await stateOf(fleet, name).toBe('removed');
     await applyOver(bus, mail);
     await expect.poll(() => fleet.health(name)).toMatchObject({ state: 'unready', reason: 'ready: HTTP 503' });
+  });
+
+  it('lose a workload that is taken over, whose agent goes on reporting', async () => {
+    await applyOver(bus, group('news', { ports: { http: web.port } }, [quick('ready', get('/'))]));
+    const checks = [quick('open', { tcpSocket: { port: 'http' } })];
+    const config = { name: 'news', workloads: [{ group: 'news', name: 'news-1', address: '127.0.0.1', checks }] };
+    const agent = await fleet.startAgent(config);
+    await stateOf(fleet, 'news-1').toBe('healthy');
+    const seen = fleet.eventsOf('news-1').length;
+    const declare = (spec) => {
+      const body = { spec: { service: 'news', address: '127.0.0.1', ports: { http: web.port }, ...spec } };
+      return fleet.client().apply(kinds.Workload, { namespace: 'default', name: 'news-1' }, body, { takeOver: true });
+    };
+
+    await expect(declare({ ports: {} })).rejects.toThrow(/agent news could not go on reporting.*http/);
+    await declare({ weight: 7 });
+    await expect.poll(() => fleet.health('news-1')).toMatchObject({ weight: 7, agent: 'news' });
+    expect(fleet.eventsOf('news-1').slice(seen)).toMatchObject([{ state: 'healthy' }]);
+
+    await remove(kinds.WorkloadGroup, 'news');
+    await deleteResource(bus, kinds.Agent, { namespace: 'default', name: 'news' });
+    await stateOf(fleet, 'news-1').toBe('unknown');
+    await agent.stop();
+    await fleet.startAgent(config);
+    await stateOf(fleet, 'news-1').toBe('healthy');
+    expect(fleet.health('news-1').conditions.map(({ type }) => type)).toContain('check/ready');
+    await declare({ checks: [quick('own', get('/down'))] });
+    await expect.poll(() => fleet.health('news-1')).toMatchObject({ state: 'unready', agent: 'news' });
   });
 });
 
@@ -177,7 +208,7 @@ describe('ownership', () => {
     await stateOf(fleet, 'owned').toBe('healthy');
 
     await fleet.apply(mine, { takeOver: true });
-    await expect.poll(() => fleet.health('owned')).toMatchObject({ address: '192.0.2.12', agent: '' });
+    await expect.poll(() => fleet.health('owned')).toMatchObject({ address: '192.0.2.12', agent: 'owner' });
     expect((await read(fleet, 'workloads', 'owned')).status.managedBy).toBe('manifest');
   });
 

@@ -1,4 +1,4 @@
-import { kinds, type Kind, type MeshMember, type Resource } from '@muster/contracts';
+import { API_VERSION, kinds, type Kind, type MeshMember, type Resource } from '@muster/contracts';
 import { hasCode, isSame } from '@muster/contracts/core';
 import { formatProblem, validateResource, type Manifest, type Problem } from '@muster/domain/manifests';
 import { normaliseName } from '@muster/domain/model';
@@ -106,7 +106,7 @@ export class Imports<T extends KubeObject> {
 
   async #reconcile(term: Term, key: string, rules: ImportRules<T>): Promise<number | undefined> {
     if (rules.skips?.(key)) return undefined;
-    const { recorder, manager } = this.bridge;
+    const { recorder } = this.bridge;
     const { source } = this;
     const object = source.get(key);
     const wanted = object ? rules.want(object) : { manifests: [] };
@@ -119,10 +119,10 @@ export class Imports<T extends KubeObject> {
       for (const imported of manifests)
         if (object) refusal = (await this.#apply(term, object, imported, rules)) ?? refusal;
       const kept = new Set(manifests.map(({ kind, resource }) => kind.keyOf(resource)));
-      for (const { kind, table, index } of this.#owned) {
+      for (const { kind, index } of this.#owned) {
         for (const { metadata } of index.values(key).filter((resource) => !kept.has(kind.keyOf(resource)))) {
           if (!term.isLeading() || !areSynced([source, ...(rules.needs ?? [])]) || source.get(key) !== object) return 0;
-          await table.watch.reach((await deleteResource(term.bus, kind, metadata, { manager })).position);
+          await this.#remove(term, kind, metadata);
         }
       }
     }
@@ -134,6 +134,22 @@ export class Imports<T extends KubeObject> {
       for (const warning of warnings) recorder.warn(object, { reason: 'NotHonoured', message: formatProblem(warning) });
     this.changes.emit(key);
     return undefined;
+  }
+
+  /**
+   * Another tool's group takes its workloads with it, as it does in that tool. One of Muster's own stays while it has
+   * any; its status counts them, so the last one's leaving brings another pass.
+   */
+  async #remove(term: Term, kind: Kind, { namespace, name }: Resource['metadata']): Promise<void> {
+    const { manager, store } = this.bridge;
+    const force = this.source.type.group !== groupOf(API_VERSION);
+    try {
+      const { position } = await deleteResource(term.bus, kind, { namespace, name }, { manager, force });
+      await store.table(kind).watch.reach(position);
+    } catch (error) {
+      if (force || kind !== kinds.WorkloadGroup || !hasCode(error, 'conflict')) throw error;
+      term.log.warn({ namespace, group: name }, 'a group that is gone from Kubernetes stays until it has no workloads');
+    }
   }
 
   async #apply(term: Term, object: T, imported: Imported, rules: ImportRules<T>): Promise<Refusal | undefined> {

@@ -1,7 +1,7 @@
-import { kinds, type Agent, type Claim, type Workload, type WorkloadGroup } from '@muster/contracts';
+import { kinds, type Agent, type Check, type Claim, type Workload, type WorkloadGroup } from '@muster/contracts';
 import { agentManager, isSame } from '@muster/contracts/core';
 import { formatProblem, validateResource } from '@muster/domain/manifests';
-import { checksOf, isLaterSession } from '@muster/domain/model';
+import { checksOf, isLaterSession, mergeChecks } from '@muster/domain/model';
 import { nextVersion } from '@muster/platform/store';
 import { describeWorkload } from './templates.ts';
 
@@ -33,7 +33,18 @@ export function detach(workload: Workload | undefined, agent: string): Workload 
 }
 
 export function evaluateClaim(facts: ClaimFacts): ClaimVerdict {
-  return facts.claim.declared ? attach(facts) : register(facts);
+  const { agent, claim, current } = facts;
+  return claim.declared || current?.status.takenFrom === agent.metadata.name ? attach(facts) : register(facts);
+}
+
+/** What its agent is told. The checks that a workload keeps from its former group are in no spec and in no file. */
+export const assignedSpecOf = (workload: Workload): Workload['spec'] =>
+  workload.status.takenFrom === '' ? workload.spec : { ...workload.spec, checks: checksOf(workload) };
+
+/** A workload that is taken over by a manifest without checks keeps those of its group, even once that is gone. */
+function agentChecksOf({ claim, group }: ClaimFacts, { spec, status }: Workload): readonly Check[] {
+  if (claim.group === '' || spec.checks.length > 0) return claim.spec.checks;
+  return mergeChecks(group?.spec.checks ?? status.agentChecks, claim.spec.checks);
 }
 
 function attach(facts: ClaimFacts): ClaimVerdict {
@@ -49,7 +60,7 @@ function attach(facts: ClaimFacts): ClaimVerdict {
   if (isLaterSession(session, agent.status.session)) {
     return refuse(facts, `the agent ${current.status.agent} has claimed it since; name it in one agent's file only`);
   }
-  const status = { ...current.status, ...attachment(facts), agentChecks: claim.spec.checks };
+  const status = { ...current.status, ...attachment(facts), agentChecks: agentChecksOf(facts, current) };
   const workload = { ...current, status };
   const problem = problemWith({ ...workload, spec: { ...workload.spec, checks: checksOf(workload) } });
   return problem === undefined ? { workload } : refuse(facts, problem);

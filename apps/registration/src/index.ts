@@ -1,11 +1,12 @@
 import { AgentLimiter } from '@muster/agent/server';
-import { agentCalls, apiCalls, kinds, type Workload } from '@muster/contracts';
+import { agentCalls, apiCalls, kinds } from '@muster/contracts';
 import { formatDuration, MusterError } from '@muster/contracts/core';
 import { AGENT_LIMITS, keepSecrets } from '@muster/domain/model';
 import { lead } from '@muster/platform/election';
 import { Bus, busSettings } from '@muster/platform/nats';
 import { defineService, duration, setting } from '@muster/platform/runtime';
-import { nextVersion, serveResources, Store } from '@muster/platform/store';
+import { serveResources, Store } from '@muster/platform/store';
+import { admitDeclared, refuseWhileInUse } from './admission.ts';
 import { keepGroupStatus } from './group-status.ts';
 import { Registrar } from './registrar.ts';
 import type { Timing } from './sessions.ts';
@@ -48,9 +49,12 @@ export const registration = defineService({
       });
       serveResources(term, kinds.Workload, view.workloads, {
         complete: keepSecrets,
-        admit: (next, current) => admitDeclared(next, current, term.clock.now()),
+        admit: (next, current) => admitDeclared(view, next, current, term.clock.now()),
       });
-      serveResources(term, kinds.WorkloadGroup, view.groups, { complete: keepSecrets });
+      serveResources(term, kinds.WorkloadGroup, view.groups, {
+        complete: keepSecrets,
+        beforeDelete: (group, { force }) => (force ? Promise.resolve() : refuseWhileInUse(view, group)),
+      });
       serveResources(term, kinds.Agent, view.agents, {
         isUnowned: () => true,
         beforeDelete: async ({ metadata }, { dryRun }) => (dryRun ? undefined : registrar.dismiss(metadata)),
@@ -60,12 +64,6 @@ export const registration = defineService({
     return undefined;
   },
 });
-
-/** The service is part of a workload's subject, so under another one it is another workload. */
-function admitDeclared(next: Workload, current: Workload | undefined, now: number): Workload {
-  const declared = { ...next, status: { ...next.status, group: '' } };
-  return current && current.spec.service !== next.spec.service ? nextVersion(declared, undefined, now) : declared;
-}
 
 function checkTiming(heartbeatMs: number, leaseMs: number): Timing {
   if (heartbeatMs < 10 || leaseMs > 2 ** 31) {

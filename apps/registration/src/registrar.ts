@@ -21,7 +21,7 @@ import type { Term } from '@muster/platform/election';
 import { call, tell } from '@muster/platform/nats';
 import { Deadlines, inSlices, KeyedMutex, WorkQueue, type Counter } from '@muster/platform/runtime';
 import { readOne } from '@muster/platform/store';
-import { evaluateClaim, isAttachedTo, detach, refuse, type ClaimVerdict } from './claims.ts';
+import { assignedSpecOf, evaluateClaim, isAttachedTo, detach, refuse, type ClaimVerdict } from './claims.ts';
 import { checkHello, evaluateHello, hasMissedWelcome, applyCredential, type Timing } from './sessions.ts';
 import type { View } from './view.ts';
 import { truncateToFit, NO_ROOM, SizeBudget } from './welcome.ts';
@@ -71,7 +71,10 @@ export class Registrar {
       ];
       this.#wake(concerned.filter((agent) => agent !== undefined).filter((agent) => !this.#mutex.isLocked(agent)));
       // But no agent's turn changes a declared spec.
-      if (previous?.metadata.generation !== current?.metadata.generation) this.#wake(view.agentsByNeed.keys(key));
+      if (previous?.metadata.generation === current?.metadata.generation) return;
+      this.#wake(view.agentsByNeed.keys(key));
+      const { metadata, status } = current ?? previous ?? {};
+      if (metadata && status?.takenFrom) this.#wake([kinds.Agent.key(metadata.namespace, status.takenFrom)]);
     });
     this.#queue.addInSlices(view.agents.keys());
     void inSlices(term.scope, view.attachments.agentKeys(), (key) => {
@@ -207,7 +210,7 @@ export class Registrar {
       const facts = { agent, claim, group: groups.get(groupKey), current, now: this.term.clock.now() };
       verdict = evaluateClaim(facts);
       const { workload } = verdict;
-      if (isAttachedTo(workload, name) && budget?.admits(claim.name, workload.spec) === false)
+      if (isAttachedTo(workload, name) && budget?.admits(claim.name, assignedSpecOf(workload)) === false)
         verdict = refuse(facts, NO_ROOM);
       return verdict.workload;
     });
@@ -235,7 +238,7 @@ export class Registrar {
     if (workload.spec.service !== '' && isInNoMesh(this.view.namespaces.get(kinds.Namespace.key('', namespace)))) {
       warnings.push(`${describeNoMesh(namespace)}; ${howToJoin(namespace)}`);
     }
-    return { name, refusal: '', ignored: false, spec: workload.spec, warnings };
+    return { name, refusal: '', ignored: false, spec: assignedSpecOf(workload), warnings };
   }
 
   /** Numbers follow the store's position, so that they go on rising under a new leader and after an agent's deletion. */

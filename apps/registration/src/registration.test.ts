@@ -96,7 +96,7 @@ it("counts a group's workloads, carries its edits to them, and takes them with i
   await statusOfGroup.toMatchObject({ workloads: 1, conditions: [{ type: 'InUse', status: 'True' }] });
   await applyOver(bus, group(5));
   await expect.poll(async () => (await stored('shop-1')).spec.weight).toBe(5);
-  await deleteResource(bus, kinds.WorkloadGroup, { namespace: 'default', name: 'shop' });
+  await deleteResource(bus, kinds.WorkloadGroup, { namespace: 'default', name: 'shop' }, { force: true });
   await expect.poll(() => stored('shop-1')).toBeUndefined();
 });
 

@@ -19,7 +19,7 @@ import { complain, tell } from '../output/print.ts';
 import { attemptEach, printOutcome } from '../writes.ts';
 
 type DeleteFlags = TargetFlags &
-  Readonly<{ filename?: readonly string[]; recursive?: boolean; all?: boolean; ignoreNotFound?: boolean }>;
+  Readonly<{ filename?: readonly string[]; recursive?: boolean; all?: boolean; ignoreNotFound?: boolean; force?: boolean }>;
 
 type Doomed = Readonly<{ kind: Kind; name: ObjectName }>;
 
@@ -35,6 +35,7 @@ export function define(command: Command): void {
     .addOption(selectorFlag().conflicts('all'))
     .option('--all', 'delete every resource of the kind')
     .option('--ignore-not-found', 'succeed even if one is not there')
+    .option('--force', 'delete a group even though its workloads go with it')
     .option('--dry-run', 'say what would be deleted, and delete nothing')
     .action(remove);
   addWriterFlags(addScopeFlags(command)).addHelpText('after', kindsHelp(resourceListings));
@@ -47,7 +48,7 @@ export function define(command: Command): void {
 
 async function remove(words: readonly string[], flags: DeleteFlags): Promise<void> {
   const client = connect(flags);
-  const options = writeOptionsOf(flags);
+  const options = { ...writeOptionsOf(flags), force: flags.force };
   const { filename } = flags;
   if (filename !== undefined && words.length > 0) throw new MusterError('usage', 'give names or -f, not both');
   const doomed = await (filename === undefined ? named(client, words, flags) : declared(filename, flags));

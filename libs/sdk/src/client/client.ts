@@ -6,6 +6,7 @@ import { segment, Transport, type ClientOptions, type Request } from './transpor
 import type {
   ApiObject,
   CheckUpdate,
+  DeleteOptions,
   Explanation,
   Filter,
   NamespaceExplanation,
@@ -65,7 +66,7 @@ export class Client {
     return { outcome: String(answer.headers['muster-outcome']), object };
   }
 
-  async delete(kind: KindRoute, name: ObjectName, options: WriteOptions = {}): Promise<void> {
+  async delete(kind: KindRoute, name: ObjectName, options: DeleteOptions = {}): Promise<void> {
     await this.#write({ method: 'DELETE', path: objectPath(kind, name), query: options });
   }
 

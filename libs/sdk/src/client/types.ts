@@ -40,6 +40,12 @@ export type WriteOptions = Readonly<{
   dryRun?: boolean;
 }>;
 
+export type DeleteOptions = WriteOptions &
+  Readonly<{
+    /** Delete a WorkloadGroup even though its workloads go with it. */
+    force?: boolean;
+  }>;
+
 export interface CheckUpdate {
   readonly status: 'passing' | 'warning' | 'failing';
   readonly message?: string;
