@@ -26,7 +26,7 @@ it('watch prints the state and each change of all namespaces, and history has th
   await declare('other', ['other-1']);
   const watch = fleet.spawnMuster(['watch', '--service', 'db']);
   await watch.waitForLine('healthy');
-  await run('check fail shop/db-1 disk --message', 'full\x1b[2J');
+  await run('check fail shop/db-1 disk --role readiness --message', 'full\x1b[2J');
   await watch.waitForLine('unready');
   await run('check warn db-1 disk -n shop');
   await watch.waitForLine('degraded');
@@ -57,7 +57,7 @@ it('watch -o json misses and repeats nothing across a restart of the gateway', a
   await watch.waitForLine('queue-1');
   await second.kill();
   await watch.waitForLine('Reconnecting');
-  await run('check fail queue-1 depth');
+  await run('check fail queue-1 depth --role readiness');
   await run('check pass queue-1 depth');
   await second.restart();
   await run('delete workload queue-1');
@@ -80,7 +80,7 @@ it('watch ends when its reader leaves', async () => {
   const exited = once(child, 'exit');
   await once(child.stdout, 'data');
   child.stdout.destroy();
-  await run('check fail cache-1 warm');
+  await run('check fail cache-1 warm --role readiness');
   expect(await exited).toEqual([0, null]);
 });
 
@@ -111,7 +111,13 @@ it("check run gives the agent's results, and check pass sets its ttl check", asy
 
 it("a check of one's own takes a role and a ttl, and belongs to its manager", async () => {
   await declare('jobs', ['jobs-1']);
-  await run('check pass jobs-1 backup --role liveness --ttl 300ms --manager cron');
+  expect(await run('check pass jobs-1 backup --ttl 300ms --manager cron')).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/has no check backup yet.*--role: advisory/),
+  });
+  await run('check pass jobs-1 backup --role advisory --ttl 300ms --manager cron');
+  await stateOf('jobs-1').toBe('degraded');
+  await run('check pass jobs-1 backup --role liveness --manager cron');
   await stateOf('jobs-1').toBe('dead');
   expect(await run('check remove jobs-1 backup')).toMatchObject({ code: 1, stderr: expect.stringContaining('cron') });
   await run('check remove jobs-1 backup --take-over');

@@ -85,7 +85,7 @@ describe('with a fleet', () => {
       metadata: { name, namespace: 'busy', labels: { app: 'web' } },
     });
     await fleet.apply([sick('a'), sick('b')]);
-    for (const name of ['a', 'b']) await fleet.muster(['check', 'fail', `busy/${name}`, 'disk']);
+    for (const name of ['a', 'b']) await fleet.muster(['check', 'fail', `busy/${name}`, 'disk', '--role', 'readiness']);
     const rules = { unhealthyConditions: [{ type: 'check/disk', status: 'False', timeout: '0s' }] };
     await fleet.apply(policy(rules), { namespace: 'busy' });
     await expect

@@ -164,7 +164,7 @@ export type CheckFunction = (signal: AbortSignal) => unknown;
 export interface CheckOptions {
   readonly run: CheckFunction;
   /** `readiness` by default. */
-  readonly role?: 'startup' | 'liveness' | 'readiness';
+  readonly role?: 'startup' | 'liveness' | 'readiness' | 'advisory';
   /** The workload has this tag while the check passes, and the check has no say in the state. */
   readonly setsTag?: string;
   readonly initialDelaySeconds?: number;

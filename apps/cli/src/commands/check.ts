@@ -32,7 +32,7 @@ export function define(command: Command): void {
   defineRemove(command.command('remove'));
   examples(command, {
     'Run all checks of a workload': 'muster check run web-1',
-    'Take a workload out of traffic': 'muster check fail web-1 deploy --message "rolling out v2"',
+    'Take a workload out of traffic': 'muster check fail web-1 deploy --role readiness --message "rolling out v2"',
     'And put it back': 'muster check remove web-1 deploy',
   });
 }
@@ -69,7 +69,7 @@ function defineSet(command: Command, status: CheckUpdate['status'], exampleFlag:
     .argument('<check>', "the check's name")
     .option('-m, --message <text>', 'what people should know')
     .addOption(
-      checkedFlag('--role <role>', 'of your own check: startup, liveness or readiness (default)', (given) =>
+      checkedFlag('--role <role>', 'needed to add a check: advisory (a failure only degrades), readiness, liveness or startup', (given) =>
         role.parse(given),
       ),
     )
@@ -87,7 +87,7 @@ function defineSet(command: Command, status: CheckUpdate['status'], exampleFlag:
     });
   examples(addGatewayFlags(addWriterFlags(command)), {
     'Report for a ttl check': `muster check ${command.name()} web-1 heartbeat`,
-    'Add a check of your own': `muster check ${command.name()} db-1 backup ${exampleFlag} --manager cron`,
+    'Add a check of your own': `muster check ${command.name()} db-1 backup --role advisory ${exampleFlag} --manager cron`,
   });
 }
 

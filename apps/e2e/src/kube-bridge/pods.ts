@@ -73,7 +73,7 @@ export function testPods(lab) {
     const [client, name, takeOver] = [fleet.client(), at('web-0.web.east'), { takeOver: true }];
     const faults = [
       ['unknown', () => client.removeCheck(name, 'kubernetes', takeOver)],
-      ['unknown', () => client.setCheck(name, 'kubernetes', { status: 'failing' }, takeOver)],
+      ['unknown', () => client.setCheck(name, 'kubernetes', { status: 'failing', role: 'readiness' }, takeOver)],
       ['removed', () => client.delete(kinds.Workload, name, takeOver)],
     ];
     for (const [state, cause] of faults) {

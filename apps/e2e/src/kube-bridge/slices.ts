@@ -35,7 +35,7 @@ export function testSlices(lab) {
       )
       .sort();
   const holds = (name, endpoints) => expect.poll(() => endpointsOf(name)).toEqual(endpoints);
-  const setCheck = (name, check, status) => fleet.client().setCheck(at(name), check, { status });
+  const setCheck = (name, check, status) => fleet.client().setCheck(at(name), check, { status, role: 'readiness' });
   const remove = (name) => fleet.client().delete(kinds.Workload, at(name));
   const writes = () => metricOf(bridge, 'muster_kube_writes_total');
   const SHOP = ['198.51.100.1 8080', '198.51.100.2 80', '2001:db8::1 80'];

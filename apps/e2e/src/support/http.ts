@@ -21,7 +21,7 @@ export function workloadsIn(gateway, namespace) {
       const health = `GET /v1/health?namespace=${namespace}&workload=${name}`;
       await expect.poll(async () => (await send(gateway, health)).body.items).toEqual([]);
     },
-    set: (name, status) => send(gateway, `PUT ${path}/${name}/checks/deploy`, { status }),
+    set: (name, status) => send(gateway, `PUT ${path}/${name}/checks/deploy`, { status, role: 'readiness' }),
     stateOf,
   };
 }

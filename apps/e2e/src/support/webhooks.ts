@@ -68,7 +68,7 @@ export async function flappersIn(fleet, bus, namespace, names) {
         await call(
           bus,
           apiCalls.setCheck,
-          SetCheck.create({ namespace, workload, result, added: { manager: 'test' } }),
+          SetCheck.create({ namespace, workload, result, added: { manager: 'test', role: 'readiness' } }),
         );
       }
     };

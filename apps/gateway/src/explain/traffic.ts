@@ -1,7 +1,7 @@
 import type { HealthEvent, Workload } from '@muster/contracts';
 import { MANIFEST_MANAGER } from '@muster/contracts/core';
 import type { Placement } from '@muster/domain/mesh';
-import {
+import { checksOf,
   describeNoMesh,
   findCondition,
   formatMeshRef,
@@ -103,11 +103,11 @@ function explainState({ workload, event }: TrafficFacts): Cause[] {
     return [...causes, cause(connected.reason, connected.message, cure)];
   }
 
-  const tagging = [...workload.spec.checks, ...workload.status.agentChecks].filter(({ setsTag }) => setsTag !== '');
+  const harmless = checksOf(workload).filter(({ role, setsTag }) => role === 'advisory' || setsTag !== '');
   for (const { type, status, message, added } of conditions) {
     const check = /^check\/(.+)/.exec(type)?.[1];
-    if (check === undefined || status === 'True' || tagging.some((each) => each.name === check)) continue;
-    if (!added && workload.spec.reporting === 'advisory') continue;
+    if (check === undefined || status === 'True' || harmless.some((each) => each.name === check)) continue;
+    if ((added ? added.role : workload.spec.reporting) === 'advisory') continue;
     const cure = cureOfCheck(event, check, added?.manager);
     causes.push(
       status === 'False'

@@ -29,7 +29,7 @@ export function observeEntries(term: Term, view: IstioView): void {
       workload: event.workload,
       uid: event.uid,
       result: { name: BORROWED_CHECK, ...result },
-      added: { manager },
+      added: { manager, role: 'readiness' },
       remove: !result,
     });
   });

@@ -39,14 +39,15 @@ export function outcomesIn(conditions: readonly Condition[]): Outcome[] {
     });
 }
 
-const isFatal = ({ role, status }: Outcome): boolean => status === 'failing' && role !== 'readiness';
-const isUndecided = ({ role, status }: Outcome): boolean => status === 'pending' && role !== 'liveness';
+const isFatal = ({ role, status }: Outcome): boolean => status === 'failing' && (role === 'startup' || role === 'liveness');
+const isUndecided = ({ role, status }: Outcome): boolean => status === 'pending' && (role === 'startup' || role === 'readiness');
 
 const RULES: readonly (readonly [Verdict['state'], (outcome: Outcome) => boolean])[] = [
   ['dead', isFatal],
   ['starting', (outcome) => isUndecided(outcome) && outcome.role === 'startup'],
   ['starting', isUndecided],
-  ['unready', ({ status }) => status === 'failing'],
+  ['unready', ({ role, status }) => status === 'failing' && role === 'readiness'],
+  ['degraded', ({ status }) => status === 'failing'],
   ['degraded', ({ status }) => status === 'warning'],
 ];
 

@@ -66,6 +66,15 @@ it.each([
   expect(['Started', 'Live', 'Ready'].map((type) => statusOf(event, type)).join(' ')).toBe(summary);
 });
 
+it.each([
+  ['failing', 'degraded'],
+  ['warning', 'degraded'],
+  ['pending', 'healthy'],
+])('an advisory check that is %s leaves a workload %s, live, ready and routable', (status, state) => {
+  const event = play({ results: passing, ...add(status, 'cron', 'advisory') });
+  expect([event.state, event.routable, statusOf(event, 'Live'), statusOf(event, 'Ready')]).toEqual([state, true, 'True', 'True']);
+});
+
 const bare = { checks: [] };
 const required = { checks: [], reporting: 'required' };
 const advisory = { reporting: 'advisory' };

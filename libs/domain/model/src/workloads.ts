@@ -15,7 +15,7 @@ export type State = (typeof STATES)[number];
 
 export const isRoutableState = (state: string): boolean => state === 'healthy' || state === 'degraded';
 
-export const CHECK_ROLES = ['startup', 'liveness', 'readiness'] as const;
+export const CHECK_ROLES = ['startup', 'liveness', 'readiness', 'advisory'] as const;
 export const CHECK_STATUSES = ['passing', 'warning', 'failing', 'pending'] as const;
 export type CheckStatus = (typeof CHECK_STATUSES)[number];
 

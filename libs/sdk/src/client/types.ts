@@ -49,6 +49,7 @@ export type DeleteOptions = WriteOptions &
 export interface CheckUpdate {
   readonly status: 'passing' | 'warning' | 'failing';
   readonly message?: string;
+  /** `advisory`, `readiness`, `liveness` or `startup`. It is needed to add a check, and kept after that. */
   readonly role?: string;
   /** The check fails unless it is set again within this Go-style duration. */
   readonly ttl?: string;
