@@ -80,6 +80,7 @@ async function applyPolicy(scope: Scope, natsUrl: string, url: string): Promise<
     selector: { matchExpressions: [{ key: 'app', operator: 'Exists' }] },
     unhealthyConditions: [{ type: 'Live', status: 'False', timeout: `${TIMEOUT_MS}ms` }],
     steps: [{ webhook: { name: 'all' } }],
+    maxUnhealthy: '100%',
     maxInFlight: 'unlimited',
   };
   await applyResource(bus, kinds.Webhook, Webhook.create({ metadata, spec: { url, secret: 'benchmark' } }));

@@ -18,6 +18,7 @@ const whenLost = (name, timeout) =>
   policy(name, {
     unhealthyConditions: [{ type: 'Connected', status: 'False', timeout }],
     steps: [{ webhook: { name: 'replace' } }],
+    maxUnhealthy: '100%',
     maxInFlight: 'unlimited',
   });
 

@@ -1,6 +1,9 @@
 import type { RemediationPolicySpec } from '@muster/contracts';
 import { amountOf } from './terms.ts';
 
+/** A policy that is translated from another tool's check always names a budget, which has that tool's default. */
+const DEFAULT_MAX_UNHEALTHY = '40%';
+
 export interface Counts {
   readonly expected: number;
   readonly healthy: number;
@@ -41,10 +44,12 @@ function boundsOf(spec: RemediationPolicySpec, expected: number): { least: numbe
       setting: `minHealthy ${minHealthy}`,
     };
   }
-  const maxUnhealthy = spec.maxUnhealthy || '100%';
+  const isDefault = spec.maxUnhealthy === '';
+  const maxUnhealthy = isDefault ? DEFAULT_MAX_UNHEALTHY : spec.maxUnhealthy;
   const most = amountOf(maxUnhealthy, expected, rounding === 'up' ? Math.ceil : Math.floor);
-  const floor = atLeastOne && maxUnhealthy.endsWith('%') ? 1 : 0;
-  return { least: 0, most: Math.max(floor, most), setting: `maxUnhealthy ${maxUnhealthy}` };
+  const floor = (atLeastOne || isDefault) && maxUnhealthy.endsWith('%') ? 1 : 0;
+  const setting = `${isDefault ? 'the default ' : ''}maxUnhealthy ${maxUnhealthy}`;
+  return { least: 0, most: Math.max(floor, most), setting };
 }
 
 function describeCounts({ expected, healthy, pending, unhealthy }: Counts): string {

@@ -86,7 +86,7 @@ export const remediationPolicy = nativeKind(kinds.RemediationPolicy, {
       ),
 
       maxUnhealthy: orBlank(amount.optional()).describe(
-        'A number or percentage. With more targets than this not healthy, nothing is repaired. The default is 100%.',
+        'A number or percentage. With more targets than this not healthy, nothing is repaired. The default is 40%, with atLeastOne.',
       ),
       minHealthy: orBlank(amount.optional()).describe('In place of maxUnhealthy. A percentage is rounded up.'),
       unhealthyRange: orBlank(orderedRange.optional()).describe(
