@@ -91,7 +91,7 @@ export const commands: Commands = {
   },
   repairs: {
     group: 'Follow and steer health:',
-    summary: 'pause or resume all repairs, or see how they stand',
+    summary: 'pause, resume or release repairs, or see how they stand',
     load: () => import('./commands/repairs.ts'),
   },
   completion: {

@@ -121,7 +121,7 @@ describeWithChromium('the console', () => {
     await textOf(page, '[aria-label=cache]').toMatch(/paused 1 unhealthy/);
 
     await button(page, 'Resume repairs').click();
-    await textOf(page, 'dialog').toContain('releases agents');
+    await textOf(page, 'dialog').toContain('stay held');
     await page.keyboard.press('Escape');
     expect((await send(fleet, 'GET /v1/repairs')).body.brake.paused).toBe(true);
     await act(page, 'Resume repairs');

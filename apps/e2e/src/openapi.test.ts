@@ -91,6 +91,7 @@ it('describes what each route takes and gives', async () => {
   await expect.poll(async () => (await call('listRemediations')).items[0]?.status.outcome).toBeTruthy();
   const repair = (await call('listRemediations')).items[0].metadata.name;
   await call('pauseRepairs', {}, { reason: 'a move' });
+  await call('releaseAgents', {}, {});
   await call('revokeToken', { name: (await call('createToken', {}, { role: 'reader' })).id });
   for (const noun of ['Subscription', 'FleetSubscription']) {
     await call(`put${noun}`, {}, { service: 'web' });

@@ -26,7 +26,7 @@ const whenLost = (name, timeout) =>
 async function agentsBehindACable(appsByName) {
   const proxy = await startProxy(fleet.nats);
   const start = async ([name, app]) => {
-    const workloads = [{ name, labels: { app }, reporting: 'required' }];
+    const workloads = [{ name, labels: { app }, reporting: 'required', cleanupAfter: '1s' }];
     await fleet.startAgent({ name, workloads }, { env: { MUSTER_NATS_URL: proxy.url } });
     await stateOf(fleet, name).toBe('healthy');
   };
@@ -34,7 +34,7 @@ async function agentsBehindACable(appsByName) {
   return proxy.cut;
 }
 
-it('repairs and deletes nothing when most agents are cut off, until "repairs resume"', async () => {
+it('repairs and deletes nothing when most agents are cut off, until "repairs release --yes"', async () => {
   await fleet.apply(whenLost('rack', '100ms'));
   const cut = await agentsBehindACable({ 'rack-1': 'rack', 'rack-2': 'rack', plain: 'other' });
   cut();
@@ -44,10 +44,21 @@ it('repairs and deletes nothing when most agents are cut off, until "repairs res
   await clock.runFor(5000);
   await expect.poll(held).toEqual(['plain', 'rack-1', 'rack-2']);
   expect(await outputOf(fleet, 'repairs status')).toMatch(/fell silent together.*default +rack-2/s);
-  expect(await outputOf(fleet, 'explain rack-1')).toMatch(/Repair:.*muster repairs resume/s);
+  expect(await outputOf(fleet, 'explain rack-1')).toMatch(/Repair:.*muster repairs release/s);
+  expect((await fleet.muster(['repairs', 'resume'])).stderr).toContain('still holds 3 agents');
+  expect(await fleet.muster(['repairs', 'release'])).toMatchObject({
+    code: 1,
+    stdout: `Releasing 3 silent agents would set off:
+  2 workloads in default: repaired by the policy rack (webhook replace) at once
+    rack-1, rack-2
+  1 workload in default: deleted after 1s
+    plain
+`,
+  });
+  expect(await held()).toHaveLength(3);
   expect([await repairsOf(fleet, 'rack'), receiver.requests, fleet.health('plain').state]).toEqual([[], [], 'unknown']);
 
-  expect(await outputOf(fleet, 'repairs resume')).toContain('3 silent agents');
+  expect(await outputOf(fleet, 'repairs release --yes')).toContain('Released 3 silent agents');
   expect(await held()).toEqual([]);
   await expect.poll(() => receiver.requests).toHaveLength(2);
   await stateOf(fleet, 'plain').toBe('removed');

@@ -174,11 +174,3 @@ it('runs a step once though its agent is killed before it can answer', async () 
   await statusesOf('host').toMatchObject([{ outcome: 'recovered' }]);
   expect(host.runs()).toEqual(['restart']);
 });
-
-it('says which half of a resume is done when a service is down', async () => {
-  const partial = await startFleet({ services: ['health-aggregation', 'gateway'] });
-  expect(await partial.muster(['repairs', 'resume'])).toMatchObject({
-    code: 1,
-    stderr: saying(/the brake may still be on: the remediation service is not running.*no agent is held/s),
-  });
-});

@@ -61,7 +61,7 @@ export const gateway = defineService({
       ...healthRoutes(health, totals, workloads),
       ...discoveryRoutes(traffic),
       ...explainRoutes(store, totals, workloads, meshes, repairs),
-      ...repairRoutes(bus, health, repairs),
+      ...repairRoutes(bus, health, workloads, repairs),
       ...tokenRoutes(bus, callers),
       ...consoleRoutes(),
       ...eventRoutes(health),

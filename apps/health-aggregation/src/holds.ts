@@ -15,7 +15,7 @@ export function serveHolds(term: Term, view: View, leases: AgentLeases, publishe
     if (liveness === 'lost') log.info({ namespace, agent }, "an agent's lease ran out");
     if (liveness === 'held' && leases.held === 1) {
       log.warn(
-        'many agents fell silent together; their cleanup and repairs wait until they return or `muster repairs resume`',
+        'many agents fell silent together; their cleanup and repairs wait until they return or `muster repairs release`',
       );
     }
   });

@@ -1,18 +1,21 @@
 import type { RepairBrake } from '@muster/contracts';
+import { MusterError } from '@muster/contracts/core';
 import { clean, examples } from '@muster/platform/command';
-import type { RepairsOverview } from '@muster/sdk/client';
+import type { ReleaseEffect, RepairsOverview } from '@muster/sdk/client';
 import type { Command } from 'commander';
 import { addGatewayFlags, connect, type ClientFlags } from '../connect.ts';
 import { outputFlag } from '../flags.ts';
 import { REPAIR_PROGRESS_COLUMNS } from '../listings/repairs.ts';
 import { paint } from '../output/colour.ts';
 import { indent } from '../output/outline.ts';
-import { count, print, printData } from '../output/print.ts';
+import { count, print, printData, tell } from '../output/print.ts';
 import { ageField, field, TextTable, type Column } from '../output/table.ts';
 import { age } from '../output/values.ts';
 
+const MOST_NAMED = 10;
+
 export function define(command: Command): void {
-  command.description('Pause or resume all repairs of the fleet, or see how they stand.').helpCommand(false);
+  command.description('Pause or resume all repairs of the fleet, release a mass silence, or see how they stand.').helpCommand(false);
   examples(command, { 'Stop all repairs': 'muster repairs pause --reason "network work"' });
 
   const pausing = command
@@ -25,11 +28,22 @@ export function define(command: Command): void {
 
   const resuming = command
     .command('resume')
-    .summary('let repairs go on')
-    .description('End a pause. Agents that fell silent together then count as lost, so cleanup and repairs apply.')
+    .summary('end a pause')
+    .description('End a pause. Repairs that are due start at once. Agents that fell silent together stay held.')
     .action(resume);
   examples(addGatewayFlags(resuming), {
     'See what is held, then resume': 'muster repairs status; muster repairs resume',
+  });
+
+  const releasing = command
+    .command('release')
+    .summary('take agents that fell silent together for lost')
+    .description('Say which workloads of the agents that a mass silence holds would be repaired or deleted. With --yes, let that happen.')
+    .option('--yes', 'release them')
+    .action(release);
+  examples(addGatewayFlags(releasing), {
+    'See what it would set off': 'muster repairs release',
+    'The hosts really are gone': 'muster repairs release --yes',
   });
 
   const showing = command
@@ -54,9 +68,28 @@ async function pause(flags: ClientFlags & { reason?: string }): Promise<void> {
 }
 
 async function resume(flags: ClientFlags): Promise<void> {
-  const { releasedAgents } = await connect(flags).resumeRepairs();
-  const released = ` Cleanup and repairs now apply to the workloads of ${count(releasedAgents, 'silent agent')}.`;
-  print(`Repairs are resumed.${releasedAgents > 0 ? released : ''}`);
+  const client = connect(flags);
+  await client.resumeRepairs();
+  print('Repairs are resumed.');
+  const { length } = (await client.repairs()).heldAgents;
+  if (length > 0) tell(`A mass silence still holds ${count(length, 'agent')}; see "muster repairs release".`);
+}
+
+function effectLines({ namespace, workloads, message }: ReleaseEffect): string[] {
+  const more = workloads.length > MOST_NAMED ? ` and ${workloads.length - MOST_NAMED} more` : '';
+  const names = workloads.slice(0, MOST_NAMED).join(', ') + more;
+  return [clean(`${count(workloads.length, 'workload')} in ${namespace}: ${message}`), ...indent([names])];
+}
+
+async function release(flags: ClientFlags & { yes?: boolean }): Promise<void> {
+  const client = connect(flags);
+  const isMeant = flags.yes === true;
+  const { agents, effects } = await (isMeant ? client.releaseAgents() : client.planRelease());
+  if (agents.length === 0) return print('No agent is held by a mass silence.');
+  const held = count(agents.length, 'silent agent');
+  const title = isMeant ? `Released ${held}, which sets off:` : `Releasing ${held} would set off:`;
+  print([title, ...indent(effects.flatMap(effectLines))]);
+  if (!isMeant) throw new MusterError('conflict', 'nothing was released; if the hosts really are gone, add --yes');
 }
 
 const section = (title: string, columns: readonly Column[], items: readonly object[]): string[] =>
@@ -88,7 +121,7 @@ function overviewLines({ brake, heldAgents, active, blocked }: RepairsOverview):
       blocked,
     ),
     ...section(
-      'These agents fell silent together. Their cleanup and repairs wait until they return or "muster repairs resume":',
+      'These agents fell silent together. Their cleanup and repairs wait until they return or "muster repairs release":',
       [namespace, field('AGENT', 'name'), ageField('FOR', 'since')],
       heldAgents,
     ),

@@ -1,19 +1,21 @@
+import type { ReleasePlan } from '@muster/sdk/client/types';
 import type { VNode } from 'preact';
+import { useReading } from '../data/reading.ts';
 import { mayBrake, useSession } from '../data/session.ts';
 import type { Overview } from '../data/shapes.ts';
-import { count } from '../words.ts';
+import { count, sentence } from '../words.ts';
 import { Action, ReasonField } from './action.tsx';
 import { Notice, When } from './page.tsx';
 
 const MOST_NAMED = 8;
+const RELEASE = 'v1/repairs/release';
 
 /** What holds repairs back across the fleet, shown above every view. */
 export function BrakeNotices({ brake, heldAgents }: Overview): VNode {
-  const resume = <ResumeRepairs heldAgents={heldAgents} />;
   return (
     <>
       {brake.paused && (
-        <Notice look="held" title="Repairs are paused." tools={resume}>
+        <Notice look="held" title="Repairs are paused." tools={<ResumeRepairs />}>
           By {brake.by}, <When time={brake.since} />
           {brake.reason === '' ? '.' : `: ${brake.reason}`}
         </Notice>
@@ -22,7 +24,7 @@ export function BrakeNotices({ brake, heldAgents }: Overview): VNode {
         <Notice
           look="warn"
           title={`A mass silence holds ${count(heldAgents.length, 'agent')}.`}
-          tools={!brake.paused && resume}
+          tools={<ReleaseAgents />}
         >
           Their workloads are neither cleaned up nor repaired until they return.
         </Notice>
@@ -46,25 +48,43 @@ export function PauseRepairs(): VNode | null {
   );
 }
 
-function ResumeRepairs({ heldAgents }: Pick<Overview, 'heldAgents'>): VNode | null {
+function ResumeRepairs(): VNode | null {
   const { api, caller } = useSession();
   if (!mayBrake(caller)) return null;
-  const names = heldAgents.slice(0, MOST_NAMED).map(({ namespace, name }) => `${namespace}/${name}`);
   return (
-    <Action
-      label="Resume repairs"
-      question="Resume repairs?"
-      perform={() => api.write('POST', 'v1/repairs/resume', {})}
-    >
-      <p>Repairs that are due start at once.</p>
-      {heldAgents.length === 0 ? (
-        <p>This also releases agents that a mass silence holds. There are none now.</p>
-      ) : (
-        <Notice look="warn" title={`This releases ${count(heldAgents.length, 'held agent')}.`}>
-          Their workloads will be cleaned up or repaired, even if only the network is at fault: {names.join(', ')}
-          {heldAgents.length > MOST_NAMED && ', …'}
-        </Notice>
-      )}
+    <Action label="Resume repairs" question="Resume repairs?" perform={() => api.write('POST', 'v1/repairs/resume', {})}>
+      <p>Repairs that are due start at once. Agents that fell silent together stay held.</p>
     </Action>
+  );
+}
+
+function ReleaseAgents(): VNode | null {
+  const { api, caller } = useSession();
+  if (!mayBrake(caller)) return null;
+  return (
+    <Action label="Release agents" question="Take the silent agents for lost?" perform={() => api.write('POST', RELEASE, {})}>
+      <ReleaseEffects />
+    </Action>
+  );
+}
+
+function ReleaseEffects(): VNode {
+  const { value, error } = useReading<ReleasePlan>(RELEASE);
+  if (!value) return <p>{error ? sentence(error.message) : 'Working out what this sets off…'}</p>;
+  return (
+    <>
+      <p>Releasing {count(value.agents.length, 'agent')} sets this off, even if only the network is at fault:</p>
+      <ul>
+        {value.effects.map(({ namespace, workloads, message }) => (
+          <li key={`${namespace} ${message}`}>
+            {count(workloads.length, 'workload')} in {namespace}: {message}
+            <div class="faint">
+              {workloads.slice(0, MOST_NAMED).join(', ')}
+              {workloads.length > MOST_NAMED && ', …'}
+            </div>
+          </li>
+        ))}
+      </ul>
+    </>
   );
 }

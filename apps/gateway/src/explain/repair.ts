@@ -10,7 +10,7 @@ import {
 import {
   describeStep,
   isActive,
-  planTarget,
+  planTargets,
   selects,
   type Snapshot,
   type TargetPlan,
@@ -22,7 +22,7 @@ export interface RepairFacts extends Omit<Snapshot, 'events'> {
   readonly event: HealthEvent;
   /** The workload's. */
   readonly annotations?: Readonly<Record<string, string>>;
-  /** Those of its namespace. `repairs` are those of any workload of its name. */
+  /** At least those that select it. `repairs` are those of any workload of its name. */
   readonly policies: readonly RemediationPolicy[];
 }
 
@@ -87,7 +87,7 @@ function summarise(causes: readonly Cause[], policies: readonly PolicyExplanatio
 }
 
 function explainPolicy(policy: RemediationPolicy, facts: RepairFacts): PolicyExplanation[] {
-  const { targets, expected, currentHealthy, budget, warnings } = planTarget(policy, facts.event, facts);
+  const { targets, expected, currentHealthy, budget, warnings } = planTargets(policy, [facts.event], facts);
   const [target] = targets;
   if (!target) return [];
   const { standing, dueAt } = target;

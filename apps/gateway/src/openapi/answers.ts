@@ -92,6 +92,9 @@ const token = {
 };
 
 const brake = message('RepairBrake');
+const heldAgents = z
+  .array(z.object({ namespace: text, name: text, since: text }))
+  .describe('Agents that fell silent together, whose cleanup and repairs wait.');
 
 /** All that the gateway answers with. Routes refer to these by name, so that they are built only for the document. */
 export const answers = {
@@ -125,18 +128,19 @@ export const answers = {
 
   RepairsOverview: named('RepairsOverview', 'The repairs under way, and what holds others back.', {
     brake,
-    heldAgents: z
-      .array(z.object({ namespace: text, name: text, since: text }))
-      .describe('Agents that fell silent together, whose cleanup and repairs wait.'),
+    heldAgents,
     active: z.array(resources.Remediation).describe('Oldest first.'),
     blocked: z
       .array(z.object({ namespace: text, policy: text, reason: text, message: text, since: text }))
       .describe('What keeps a policy from repairing, besides the brake.'),
   }),
   RepairsPaused: named('RepairsPaused', 'The brake, once it is on.', { brake }),
-  RepairsResumed: named('RepairsResumed', 'The brake, once it is off.', {
-    brake,
-    releasedAgents: count.describe('How many a mass silence had held.'),
+  RepairsResumed: named('RepairsResumed', 'The brake, once it is off.', { brake }),
+  ReleasePlan: named('ReleasePlan', 'What comes of releasing the agents that fell silent together.', {
+    agents: heldAgents,
+    effects: z
+      .array(z.object({ namespace: text, workloads: z.array(text), action: z.enum(['repair', 'delete', 'none']), message: text }))
+      .describe('What happens to their workloads. Repairs come first, then deletions.'),
   }),
 
   Subscription: named('Subscription', 'A durable subscription. An empty namespace, service or workload means all.', {

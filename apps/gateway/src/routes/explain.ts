@@ -44,7 +44,7 @@ export function explainRoutes(
         const repair = explainRepair({
           event,
           annotations: workload.metadata.annotations,
-          policies: repairs.policies.list({ namespace }).map(({ resource }) => resource),
+          policies: repairs.policiesOf(event),
           repairs: repairs.of(namespace, name),
           brake: repairs.brake,
           now: store.bus.context.clock.now(),

@@ -1,13 +1,14 @@
-import { apiCalls, RepairBrake, type Draft, type RemediationPolicy } from '@muster/contracts';
-import { messageOf, MusterError } from '@muster/contracts/core';
-import { findCondition, reaches } from '@muster/domain/model';
+import { apiCalls, kinds, RepairBrake, type Draft, type RemediationPolicy } from '@muster/contracts';
+import { findCondition, reaches, type Caller } from '@muster/domain/model';
 import { call, type Bus } from '@muster/platform/nats';
-import type { RepairsOverview } from '@muster/sdk/client/types';
+import type { ReleasePlan, RepairsOverview } from '@muster/sdk/client/types';
 import { z } from 'zod';
+import { explainRelease } from '../explain/release.ts';
 import { seenBy } from '../filters.ts';
 import { route, type Route } from '../http/route.ts';
 import type { HealthView } from '../views/health.ts';
 import type { RepairView } from '../views/repairs.ts';
+import type { WorkloadView } from '../views/workloads.ts';
 
 const LONGEST_REASON = 1024;
 
@@ -30,30 +31,23 @@ function blocksOn({ metadata: { namespace, name }, status }: RemediationPolicy):
   });
 }
 
-export function repairRoutes(bus: Bus, health: HealthView, repairs: RepairView): Route[] {
+export function repairRoutes(bus: Bus, health: HealthView, workloads: WorkloadView, repairs: RepairView): Route[] {
   async function setBrake(brake: Draft<RepairBrake>): Promise<void> {
     const { position } = await call(bus, apiCalls.setBrake, RepairBrake.create(brake));
     await repairs.reachBrake(position);
   }
 
-  async function releaseAgents(): Promise<number> {
-    const { agents } = await call(bus, apiCalls.resumeSilent, {});
-    await health.catchUp();
-    return agents;
-  }
-
-  /** Two services have a part in it, and each does its own even if the other is down. */
-  async function resume(by: string): Promise<number> {
-    const [brake, agents] = await Promise.allSettled([setBrake({ paused: false, by }), releaseAgents()]);
-    if (brake.status === 'fulfilled' && agents.status === 'fulfilled') return agents.value;
-    const parts = [
-      brake.status === 'fulfilled' ? 'the brake is off' : `the brake may still be on: ${messageOf(brake.reason)}`,
-      agents.status === 'fulfilled'
-        ? `no agent is held by a mass silence now (${agents.value} released)`
-        : `agents may still be held by a mass silence: ${messageOf(agents.reason)}`,
-    ];
-    throw new MusterError('unavailable', ['repairs are not fully resumed:', ...parts].join('\n  '));
-  }
+  const releaseFor = (caller: Caller): ReleasePlan => ({
+    agents: repairs.heldAgents().filter(({ namespace }) => reaches(caller, namespace)),
+    effects: explainRelease({
+      held: repairs.held().filter(({ namespace }) => reaches(caller, namespace)),
+      workloadOf: ({ namespace, workload }) => workloads.table.get(kinds.Workload.key(namespace, workload)),
+      policiesOf: (event) => repairs.policiesOf(event),
+      repairsOf: ({ namespace, workload }) => repairs.of(namespace, workload),
+      brake: repairs.brake,
+      now: bus.context.clock.now(),
+    }),
+  });
 
   return [
     route('GET', '/v1/repairs', {
@@ -82,12 +76,32 @@ export function repairRoutes(bus: Bus, health: HealthView, repairs: RepairView):
     }),
     route('POST', '/v1/repairs/resume', {
       id: 'resumeRepairs',
-      summary: 'Let repairs go on, after a pause or a mass silence',
+      summary: 'Let repairs go on after a pause',
       gives: { 200: { one: 'RepairsResumed' } },
       body: z.strictObject({}),
       handle: async ({ caller }) => {
-        const releasedAgents = await resume(caller.name);
-        return { body: { brake: repairs.brake, releasedAgents } };
+        await setBrake({ paused: false, by: caller.name });
+        return { body: { brake: repairs.brake } };
+      },
+    }),
+    route('GET', '/v1/repairs/release', {
+      id: 'planRelease',
+      summary: 'What releasing the agents that fell silent together would set off',
+      gives: { 200: { one: 'ReleasePlan' } },
+      reach: 'filtered',
+      handle: ({ caller }) => ({ body: releaseFor(caller) }),
+    }),
+    route('POST', '/v1/repairs/release', {
+      id: 'releaseAgents',
+      summary: 'Take the agents that fell silent together for lost',
+      gives: { 200: { one: 'ReleasePlan' } },
+      body: z.strictObject({}),
+      handle: async ({ caller }) => {
+        await health.catchUp();
+        const body = releaseFor(caller);
+        await call(bus, apiCalls.resumeSilent, {});
+        await health.catchUp();
+        return { body };
       },
     }),
   ];

@@ -8,8 +8,8 @@ import {
   type RemediationPolicy,
 } from '@muster/contracts';
 import { compareText } from '@muster/contracts/core';
-import { findCondition, MASS_SILENCE, reaches, type Caller } from '@muster/domain/model';
-import { isActive } from '@muster/domain/remediation';
+import { findCondition, MASS_SILENCE, reaches, SelectorIndex, type Caller } from '@muster/domain/model';
+import { isActive, selectionOf, traitsOf } from '@muster/domain/remediation';
 import type { SecondaryIndex } from '@muster/platform/runtime';
 import { UrgentRecord, type Store } from '@muster/platform/store';
 import type { RepairsOverview } from '@muster/sdk/client/types';
@@ -28,10 +28,15 @@ export class RepairView extends ResourceView<Remediation> {
   readonly #active: SecondaryIndex<Remediation>;
   readonly #byWorkload: SecondaryIndex<Remediation>;
   readonly #held: SecondaryIndex<HealthEvent>;
+  readonly #selectors = new SelectorIndex();
 
   constructor(store: Store, health: HealthView) {
     super(store, kinds.Remediation);
     this.policies = new ResourceView(store, kinds.RemediationPolicy);
+    this.policies.table.changes.on(store.bus.context.scope, ({ key, current }) => {
+      if (current) this.#selectors.set(key, selectionOf(current));
+      else this.#selectors.delete(key);
+    });
     this.#brake = new UrgentRecord(store.bus, store.table(repairBrake), BRAKE_SUBJECT);
     this.#active = this.table.index((repair) => (isActive(repair) ? [ACTIVE] : []));
     this.#byWorkload = this.table.index(({ metadata, spec }) => [`${metadata.namespace}/${spec.workload}`]);
@@ -62,10 +67,20 @@ export class RepairView extends ResourceView<Remediation> {
       .map(({ metadata }) => this.present(this.get(metadata.namespace, metadata.name)));
   }
 
+  /** The policies that select a workload, by name. */
+  policiesOf(event: HealthEvent): RemediationPolicy[] {
+    return [...this.#selectors.matching(traitsOf(event))].sort().flatMap((key) => this.policies.table.get(key) ?? []);
+  }
+
+  /** The workloads that a mass silence keeps from cleanup and repair. */
+  held(): HealthEvent[] {
+    return this.#held.values(HELD);
+  }
+
   /** The agents whose workloads a mass silence keeps from cleanup and repair. */
   heldAgents(): HeldAgent[] {
     const agents = new Map<string, HeldAgent>();
-    for (const { namespace, agent: name, conditions } of this.#held.values(HELD)) {
+    for (const { namespace, agent: name, conditions } of this.held()) {
       const since = findCondition(conditions, 'Connected')?.since ?? '';
       agents.set(`${namespace} ${name}`, { namespace, name, since });
     }

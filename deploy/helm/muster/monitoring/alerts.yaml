@@ -48,7 +48,7 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: '{{ $value }} agents fell silent together.'
-          description: Their cleanup and repairs are held. Check the network; if the hosts are gone, run "muster repairs resume".
+          description: Their cleanup and repairs are held. Check the network; if the hosts are gone, run "muster repairs release".
       - alert: MusterWorkloadsUnknown
         expr: sum by (job) (muster_workloads{state="unknown"}) / sum by (job) (muster_workloads) > 0.1
         for: 10m

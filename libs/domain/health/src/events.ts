@@ -130,7 +130,7 @@ function evaluateLink(
   if (link.state === 'expired') {
     const message = `the lease of its agent ${agent} ran out`;
     if (!link.held) return { type, status: 'False', reason: 'LeaseExpired', message };
-    const hold = 'cleanup and repairs wait until they return or `muster repairs resume`';
+    const hold = 'cleanup and repairs wait until they return or `muster repairs release`';
     return { type, status: 'False', reason: MASS_SILENCE, message: `${message}, with those of many others; ${hold}` };
   }
   if (link.state === 'live' && (report || was?.status === 'True')) return { type, status: 'True' };

@@ -85,7 +85,7 @@ export function blocksOn({ spec }: RemediationPolicy, { event }: EvaluatedTarget
     found.push(
       event.observed
         ? { reason: 'Stale', message: 'its cluster cannot be reached', cure: "see the bridge's log" }
-        : { reason: 'Stale', message: event.reason, cure: 'bring the agents back, or run "muster repairs resume"' },
+        : { reason: 'Stale', message: event.reason, cure: 'bring the agents back, or run "muster repairs release"' },
     );
   }
   if (spec.exempt.some((selector) => matchesSelector(selector, event.labels))) {

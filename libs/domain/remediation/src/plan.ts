@@ -56,16 +56,16 @@ export function planPolicy(stored: RemediationPolicy, { events, repairs, brake, 
 }
 
 /**
- * The plan for one target, whatever the size of the fleet: all that concerns the others is taken from the policy's
- * record, which may trail by a moment. Only the target's own repairs are needed.
+ * The plan for some targets, whatever the size of the fleet: all that concerns the others is taken from the policy's
+ * record, which may trail by a moment. Only their own repairs are needed.
  */
-export function planTarget(
+export function planTargets(
   stored: RemediationPolicy,
-  event: HealthEvent,
+  events: readonly HealthEvent[],
   { repairs, brake, now }: Omit<Snapshot, 'events'>,
 ): PolicyPlan {
   const targetSet = new RecordedTargetSet(stored);
-  targetSet.set(event, now);
+  for (const event of events) targetSet.set(event, now);
   const warning = findCondition(stored.status.conditions, 'UnusedRules');
   const warnings = warning?.status === 'True' ? [warning.message] : [];
   return { ...planTargetSet({ policy: withoutDryRun(stored), targetSet, brake, now }, repairs), warnings };

@@ -11,6 +11,7 @@ import type {
   Filter,
   NamespaceExplanation,
   ObjectName,
+  ReleasePlan,
   RepairsOverview,
   WatchedEvent,
   WriteOptions,
@@ -125,9 +126,19 @@ export class Client {
     return this.#answer({ method: 'POST', path: '/v1/repairs/pause', body: { reason } }, 'brake');
   }
 
-  /** Ends a pause, and the hold on agents that fell silent together. */
-  resumeRepairs(): Promise<{ brake: RepairBrake; releasedAgents: number }> {
+  /** Ends a pause. Agents that fell silent together stay held. */
+  resumeRepairs(): Promise<{ brake: RepairBrake }> {
     return this.#answer({ method: 'POST', path: '/v1/repairs/resume', body: {} }, 'brake');
+  }
+
+  /** What `releaseAgents` would set off now. */
+  planRelease(): Promise<ReleasePlan> {
+    return this.#answer({ path: '/v1/repairs/release' }, 'effects');
+  }
+
+  /** Takes the agents that fell silent together for lost, so that cleanup and repairs apply to their workloads. */
+  releaseAgents(): Promise<ReleasePlan> {
+    return this.#answer({ method: 'POST', path: '/v1/repairs/release', body: {} }, 'effects');
   }
 
   /** Has the workload's agent run one check, or all, now. */

@@ -122,6 +122,21 @@ export interface RepairsOverview {
   readonly blocked: readonly Readonly<Record<'namespace' | 'policy' | 'reason' | 'message' | 'since', string>>[];
 }
 
+/** What comes of releasing the agents that fell silent together. */
+export interface ReleasePlan {
+  readonly agents: RepairsOverview['heldAgents'];
+  /** Repairs come first, then deletions. */
+  readonly effects: readonly ReleaseEffect[];
+}
+
+export interface ReleaseEffect {
+  readonly namespace: string;
+  readonly workloads: readonly string[];
+  readonly action: 'repair' | 'delete' | 'none';
+  /** What happens to each of them. */
+  readonly message: string;
+}
+
 export interface TokenRequest {
   /** agent, reader, operator or admin. */
   readonly role: string;
