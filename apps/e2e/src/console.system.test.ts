@@ -82,7 +82,8 @@ describeWithChromium('the console', () => {
     const put = (metadata) => send(fleet, `PUT ${path}/evil-1`, { metadata, spec: { tags: ['<b>tag</b>'] } });
     expect((await put({ labels: { note: HOSTILE } })).status).toBe(400);
     expect((await put({ annotations: { note: HOSTILE } })).status).toBe(200);
-    const setCheck = () => send(fleet, `PUT ${path}/evil-1/checks/deploy`, { status: 'failing', role: 'readiness', message: HOSTILE });
+    const setCheck = () =>
+      send(fleet, `PUT ${path}/evil-1/checks/deploy`, { status: 'failing', role: 'readiness', message: HOSTILE });
     await expect.poll(async () => (await setCheck()).status).toBe(204);
 
     const page = await open('workloads/hostile/evil-1');

@@ -45,7 +45,9 @@ describe('resources', () => {
     await ask(`PUT ${path}?manager=terraform`, { spec });
     expect(await ask(`PUT ${path}`, { spec })).toMatchObject(problem(409, 'conflict', /managed by terraform/));
     expect(await ask(`DELETE ${path}`)).toMatchObject(problem(409, 'conflict', /managed by terraform/));
-    expect((await ask(`PUT ${path}/checks/backup?manager=cron`, { status: 'passing', role: 'advisory' })).status).toBe(204);
+    expect((await ask(`PUT ${path}/checks/backup?manager=cron`, { status: 'passing', role: 'advisory' })).status).toBe(
+      204,
+    );
     expect((await ask(`PUT ${path}?takeOver=true`, { spec })).body.status.managedBy).toBe('manifest');
   });
 

@@ -58,7 +58,9 @@ it("deletes a killed agent's automatic workload, and keeps its declared one as u
   await stateOf(fleet, 'db-1').toBe('unknown');
   const agent = await fleet.startAgent(webAgent({ workload: 'db-1' }));
   for (const name of [WEB, 'db-1']) await stateOf(fleet, name).toBe('healthy');
-  await fleet.client().setCheck({ namespace: 'default', name: 'db-1' }, 'backup', { status: 'passing', role: 'advisory' });
+  await fleet
+    .client()
+    .setCheck({ namespace: 'default', name: 'db-1' }, 'backup', { status: 'passing', role: 'advisory' });
 
   await agent.kill();
   await clock.runUntil(stateOf(fleet, WEB).toBe('removed'));

@@ -195,7 +195,19 @@ describe('ownership', () => {
     });
 
     expect(
-      (await fleet.muster(['check', 'fail', 'owned', 'edge', '--role=readiness', '--manager', 'lb', '--message', 'timed out'])).code,
+      (
+        await fleet.muster([
+          'check',
+          'fail',
+          'owned',
+          'edge',
+          '--role=readiness',
+          '--manager',
+          'lb',
+          '--message',
+          'timed out',
+        ])
+      ).code,
     ).toBe(0);
     await expect
       .poll(() => fleet.health('owned'))

@@ -40,8 +40,12 @@ function editAdded(outcomes: readonly Outcome[], request: SetCheck): readonly Ou
   // A writer that only gives a new result keeps the role and the ttl that it chose before.
   const role = [request.added.role, known?.role].find(Boolean);
   if (role === undefined) {
-    const roles = 'advisory (a failure makes it degraded), readiness (takes it out of traffic), liveness or startup (makes it dead)';
-    throw new MusterError('invalid', `${title} has no check ${result.name} yet; to add one, give it a role with --role: ${roles}`);
+    const roles =
+      'advisory (a failure makes it degraded), readiness (takes it out of traffic), liveness or startup (makes it dead)';
+    throw new MusterError(
+      'invalid',
+      `${title} has no check ${result.name} yet; to add one, give it a role with --role: ${roles}`,
+    );
   }
   const ttl = [request.added.ttl, known?.added?.ttl].find(Boolean) ?? '';
   const next = { ...result, role, added: { manager: request.added.manager, role, ttl } };

@@ -57,7 +57,12 @@ async function startAgent(name, labels = {}) {
 }
 
 function setCheck(workload, status, { uid = '', ...added } = {}) {
-  const request = { workload, uid, result: { name: 'ran', status }, added: { manager: 'test', role: 'readiness', ...added } };
+  const request = {
+    workload,
+    uid,
+    result: { name: 'ran', status },
+    added: { manager: 'test', role: 'readiness', ...added },
+  };
   return call(bus, apiCalls.setCheck, SetCheck.create({ namespace: 'default', ...request }));
 }
 

@@ -27,7 +27,10 @@ function keepReporting({ agents, groups }: View, workload: Workload, now: number
   const verdict = evaluateClaim({ agent, claim, group, current: workload, now });
   if (verdict.refusal === undefined) return verdict.workload ?? workload;
   const title = titleOf(kinds.Workload, namespace, name);
-  throw new MusterError('conflict', `the agent ${takenFrom} could not go on reporting for ${title}: ${verdict.refusal}`);
+  throw new MusterError(
+    'conflict',
+    `the agent ${takenFrom} could not go on reporting for ${title}: ${verdict.refusal}`,
+  );
 }
 
 export function refuseWhileInUse({ workloadsByGroup }: View, group: WorkloadGroup): Promise<void> {

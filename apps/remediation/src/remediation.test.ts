@@ -61,6 +61,21 @@ it('sends a step once across a restart, keeps the record while the repair is und
   await repair().toBeUndefined();
 });
 
+it('repairs nothing during a shared outage, though the policy names no budget', async () => {
+  confirmAll();
+  for (const uid of ['web', 'a', 'b']) await report('dead', { workload: uid, uid });
+  const hook = await applyWebhookPolicy();
+  const allowed = async () => findCondition((await statusOf(kinds.RemediationPolicy, 'all')).conditions, 'RemediationAllowed');
+  await expect.poll(allowed).toMatchObject({
+    status: 'False',
+    message: '3 of 3 targets are not healthy (3 unhealthy); the default maxUnhealthy 40% allows at most 1',
+  });
+  expect(hook.requests).toEqual([]);
+
+  for (const uid of ['a', 'b']) await report('healthy', { workload: uid, uid });
+  await repair().toMatchObject({ steps: [{ state: 'accepted' }] });
+});
+
 it('starts no repair until the failure is confirmed', async () => {
   const hook = await applyWebhookPolicy();
   await report('dead');

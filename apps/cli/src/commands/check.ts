@@ -69,8 +69,10 @@ function defineSet(command: Command, status: CheckUpdate['status'], exampleFlag:
     .argument('<check>', "the check's name")
     .option('-m, --message <text>', 'what people should know')
     .addOption(
-      checkedFlag('--role <role>', 'needed to add a check: advisory (a failure only degrades), readiness, liveness or startup', (given) =>
-        role.parse(given),
+      checkedFlag(
+        '--role <role>',
+        'needed to add a check: advisory (a failure only degrades), readiness, liveness or startup',
+        (given) => role.parse(given),
       ),
     )
     .addOption(checkedFlag('--ttl <duration>', 'your own check fails unless it is set again this soon', parseDuration))

@@ -19,7 +19,13 @@ import { complain, tell } from '../output/print.ts';
 import { attemptEach, printOutcome } from '../writes.ts';
 
 type DeleteFlags = TargetFlags &
-  Readonly<{ filename?: readonly string[]; recursive?: boolean; all?: boolean; ignoreNotFound?: boolean; force?: boolean }>;
+  Readonly<{
+    filename?: readonly string[];
+    recursive?: boolean;
+    all?: boolean;
+    ignoreNotFound?: boolean;
+    force?: boolean;
+  }>;
 
 type Doomed = Readonly<{ kind: Kind; name: ObjectName }>;
 

@@ -15,7 +15,9 @@ import { age } from '../output/values.ts';
 const MOST_NAMED = 10;
 
 export function define(command: Command): void {
-  command.description('Pause or resume all repairs of the fleet, release a mass silence, or see how they stand.').helpCommand(false);
+  command
+    .description('Pause or resume all repairs of the fleet, release a mass silence, or see how they stand.')
+    .helpCommand(false);
   examples(command, { 'Stop all repairs': 'muster repairs pause --reason "network work"' });
 
   const pausing = command
@@ -38,7 +40,9 @@ export function define(command: Command): void {
   const releasing = command
     .command('release')
     .summary('take agents that fell silent together for lost')
-    .description('Say which workloads of the agents that a mass silence holds would be repaired or deleted. With --yes, let that happen.')
+    .description(
+      'Say which workloads of the agents that a mass silence holds would be repaired or deleted. With --yes, let that happen.',
+    )
     .option('--yes', 'release them')
     .action(release);
   examples(addGatewayFlags(releasing), {

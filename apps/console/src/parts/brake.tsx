@@ -52,7 +52,11 @@ function ResumeRepairs(): VNode | null {
   const { api, caller } = useSession();
   if (!mayBrake(caller)) return null;
   return (
-    <Action label="Resume repairs" question="Resume repairs?" perform={() => api.write('POST', 'v1/repairs/resume', {})}>
+    <Action
+      label="Resume repairs"
+      question="Resume repairs?"
+      perform={() => api.write('POST', 'v1/repairs/resume', {})}
+    >
       <p>Repairs that are due start at once. Agents that fell silent together stay held.</p>
     </Action>
   );
@@ -62,7 +66,11 @@ function ReleaseAgents(): VNode | null {
   const { api, caller } = useSession();
   if (!mayBrake(caller)) return null;
   return (
-    <Action label="Release agents" question="Take the silent agents for lost?" perform={() => api.write('POST', RELEASE, {})}>
+    <Action
+      label="Release agents"
+      question="Take the silent agents for lost?"
+      perform={() => api.write('POST', RELEASE, {})}
+    >
       <ReleaseEffects />
     </Action>
   );

@@ -71,7 +71,12 @@ async function startLab(consul, { secured = false, services = [] }) {
 
   const setCheck = ({ metadata }, status) => {
     const result = { name: POD_CHECK, status, message: status };
-    const request = { namespace: metadata.namespace, workload: metadata.name, result, added: { manager: KUBE, role: 'readiness' } };
+    const request = {
+      namespace: metadata.namespace,
+      workload: metadata.name,
+      result,
+      added: { manager: KUBE, role: 'readiness' },
+    };
     return persist(() => call(bus, apiCalls.setCheck, SetCheck.create(request)));
   };
   const entries = async (service) =>

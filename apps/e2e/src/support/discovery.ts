@@ -32,7 +32,9 @@ export async function startDiscovery(metricsPort = 9100) {
 
   async function setCheck(name, status) {
     const line = `PUT /v1/namespaces/default/workloads/${name}/checks/deploy`;
-    expect((await send(fleet, line, { status, role: 'readiness' }, bearer(fleet.env.MUSTER_TOKEN))).status).toBeLessThan(300);
+    expect(
+      (await send(fleet, line, { status, role: 'readiness' }, bearer(fleet.env.MUSTER_TOKEN))).status,
+    ).toBeLessThan(300);
   }
   return { fleet, reader, discover, targetsOf, setCheck };
 }

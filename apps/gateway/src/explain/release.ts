@@ -20,7 +20,9 @@ const DELAYS = ['InFlightLimit', 'Cooldown', 'StormCooldown', 'OneAtATime', 'Bac
 
 const asReleased = (event: HealthEvent): HealthEvent => ({
   ...event,
-  conditions: event.conditions.map((each) => (each.reason === MASS_SILENCE ? { ...each, reason: 'LeaseExpired' } : each)),
+  conditions: event.conditions.map((each) =>
+    each.reason === MASS_SILENCE ? { ...each, reason: 'LeaseExpired' } : each,
+  ),
 });
 
 /** What would happen to the held workloads if their agents were taken for lost. Those that fare alike come together. */
@@ -56,7 +58,10 @@ function cleanupOf(workload: Workload | undefined): Effect {
   if (workload?.status.managedBy.startsWith(agentManager('')) !== true)
     return { action: 'none', message: 'left unknown, as it is declared' };
   const { cleanupAfter } = workload.spec;
-  return { action: 'delete', message: `deleted after ${cleanupAfter === '' ? 'the default cleanupAfter' : cleanupAfter}` };
+  return {
+    action: 'delete',
+    message: `deleted after ${cleanupAfter === '' ? 'the default cleanupAfter' : cleanupAfter}`,
+  };
 }
 
 function repairOf({ metadata, spec }: RemediationPolicy, { standing, causes, remediate }: TargetPlan): Effect {

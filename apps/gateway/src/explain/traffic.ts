@@ -1,7 +1,8 @@
 import type { HealthEvent, Workload } from '@muster/contracts';
 import { MANIFEST_MANAGER } from '@muster/contracts/core';
 import type { Placement } from '@muster/domain/mesh';
-import { checksOf,
+import {
+  checksOf,
   describeNoMesh,
   findCondition,
   formatMeshRef,

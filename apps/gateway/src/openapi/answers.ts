@@ -139,7 +139,14 @@ export const answers = {
   ReleasePlan: named('ReleasePlan', 'What comes of releasing the agents that fell silent together.', {
     agents: heldAgents,
     effects: z
-      .array(z.object({ namespace: text, workloads: z.array(text), action: z.enum(['repair', 'delete', 'none']), message: text }))
+      .array(
+        z.object({
+          namespace: text,
+          workloads: z.array(text),
+          action: z.enum(['repair', 'delete', 'none']),
+          message: text,
+        }),
+      )
       .describe('What happens to their workloads. Repairs come first, then deletions.'),
   }),
 

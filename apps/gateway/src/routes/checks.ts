@@ -16,7 +16,10 @@ const AGENT_MARGIN_MS = 5 * SECOND;
 const checkBody = z.strictObject({
   status: z.enum(['passing', 'warning', 'failing']).describe("The check's result."),
   message: z.string().default('').describe(`For people. The first ${LONGEST_CHECK_MESSAGE} characters are kept.`),
-  role: z.enum(CHECK_ROLES).optional().describe('What a failure means for the state. It is needed to add a check, and kept after that.'),
+  role: z
+    .enum(CHECK_ROLES)
+    .optional()
+    .describe('What a failure means for the state. It is needed to add a check, and kept after that.'),
   ttl: timeToLive.describe('The check fails unless it is set again within this duration.'),
 });
 

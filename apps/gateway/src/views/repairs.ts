@@ -33,9 +33,9 @@ export class RepairView extends ResourceView<Remediation> {
   constructor(store: Store, health: HealthView) {
     super(store, kinds.Remediation);
     this.policies = new ResourceView(store, kinds.RemediationPolicy);
-    this.policies.table.changes.on(store.bus.context.scope, ({ key, current }) => {
-      if (current) this.#selectors.set(key, selectionOf(current));
-      else this.#selectors.delete(key);
+    this.policies.table.attach({
+      move: (key, _, policy) => (policy ? this.#selectors.set(key, selectionOf(policy)) : this.#selectors.delete(key)),
+      clear: () => this.#selectors.clear(),
     });
     this.#brake = new UrgentRecord(store.bus, store.table(repairBrake), BRAKE_SUBJECT);
     this.#active = this.table.index((repair) => (isActive(repair) ? [ACTIVE] : []));

@@ -39,8 +39,10 @@ export function outcomesIn(conditions: readonly Condition[]): Outcome[] {
     });
 }
 
-const isFatal = ({ role, status }: Outcome): boolean => status === 'failing' && (role === 'startup' || role === 'liveness');
-const isUndecided = ({ role, status }: Outcome): boolean => status === 'pending' && (role === 'startup' || role === 'readiness');
+const isFatal = ({ role, status }: Outcome): boolean =>
+  status === 'failing' && (role === 'startup' || role === 'liveness');
+const isUndecided = ({ role, status }: Outcome): boolean =>
+  status === 'pending' && (role === 'startup' || role === 'readiness');
 
 const RULES: readonly (readonly [Verdict['state'], (outcome: Outcome) => boolean])[] = [
   ['dead', isFatal],

@@ -72,7 +72,12 @@ it.each([
   ['pending', 'healthy'],
 ])('an advisory check that is %s leaves a workload %s, live, ready and routable', (status, state) => {
   const event = play({ results: passing, ...add(status, 'cron', 'advisory') });
-  expect([event.state, event.routable, statusOf(event, 'Live'), statusOf(event, 'Ready')]).toEqual([state, true, 'True', 'True']);
+  expect([event.state, event.routable, statusOf(event, 'Live'), statusOf(event, 'Ready')]).toEqual([
+    state,
+    true,
+    'True',
+    'True',
+  ]);
 });
 
 const bare = { checks: [] };

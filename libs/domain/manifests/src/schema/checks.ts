@@ -94,7 +94,10 @@ export const requireOneOf =
 export const check = z
   .strictObject({
     name: checkName.describe("Unique among the workload's checks. Its condition is check/NAME."),
-    role: z.enum(CHECK_ROLES).default('readiness').describe('What a failure means for the state. An advisory check only makes it degraded.'),
+    role: z
+      .enum(CHECK_ROLES)
+      .default('readiness')
+      .describe('What a failure means for the state. An advisory check only makes it degraded.'),
     setsTag: orBlank(tag.optional()).describe('A tag to set while the check passes. It then has no say in the state.'),
     httpGet: httpGet.optional().describe('Passes if a GET request is answered with a status from 200 to 399.'),
     tcpSocket: tcpSocket.optional().describe('Passes if a connection opens.'),
@@ -116,8 +119,13 @@ export const check = z
     if (consul && dialect !== 'consul') report(payload, ['consul'], 'needs dialect: consul; add that, or remove it');
     if (role === 'readiness') return;
     if (consul?.initialStatus)
-      report(payload, ['consul', 'initialStatus'], `does not go with ${role === 'advisory' ? 'an' : 'a'} ${role} check; remove it`);
-    if (successThreshold > 1 && role !== 'advisory') report(payload, ['successThreshold'], `must be 1 for a ${role} check; remove it`);
+      report(
+        payload,
+        ['consul', 'initialStatus'],
+        `does not go with ${role === 'advisory' ? 'an' : 'a'} ${role} check; remove it`,
+      );
+    if (successThreshold > 1 && role !== 'advisory')
+      report(payload, ['successThreshold'], `must be 1 for a ${role} check; remove it`);
     if (setsTag === undefined) return;
     report(payload, ['role'], 'has no effect on a check that sets a tag; remove it, or write two checks');
   })
