@@ -14,6 +14,7 @@ const policy = (spec = {}) =>
     selector: { matchLabels: { app: 'web' } },
     unhealthyConditions: [{ type: 'node/Ready', status: 'False', timeout: '1m' }],
     steps: [{ ownerCondition: {}, timeout: '0s' }],
+    maxUnhealthy: '100%',
     ...spec,
   });
 const workload = (name, status) =>

@@ -65,7 +65,8 @@ it('repairs nothing during a shared outage, though the policy names no budget', 
   confirmAll();
   for (const uid of ['web', 'a', 'b']) await report('dead', { workload: uid, uid });
   const hook = await applyWebhookPolicy();
-  const allowed = async () => findCondition((await statusOf(kinds.RemediationPolicy, 'all')).conditions, 'RemediationAllowed');
+  const allowed = async () =>
+    findCondition((await statusOf(kinds.RemediationPolicy, 'all')).conditions, 'RemediationAllowed');
   await expect.poll(allowed).toMatchObject({
     status: 'False',
     message: '3 of 3 targets are not healthy (3 unhealthy); the default maxUnhealthy 40% allows at most 1',

@@ -61,7 +61,7 @@ it('sorts policies, and warns of those that share targets', () => {
 
 it('gives the reasons in a table', () => {
   const { reports } = plan([
-    policy({ dryRun: true }),
+    policy({ dryRun: true, maxUnhealthy: '100%' }),
     workload('web-1', undefined, {}),
     workload('web-2', failed('Live', 90, { message: 'up: refused\x1b[2J' })),
     workload('web-3', failed('Live', 60)),

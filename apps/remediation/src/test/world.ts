@@ -80,7 +80,13 @@ export class World {
         uid: metadata?.uid ?? `uid-${++this.serial}`,
         generation: (metadata?.generation ?? 0) + 1,
       },
-      spec: { selector: { matchLabels: { app: 'web' } }, unhealthyConditions: [DEAD], steps: [RESTART], ...spec },
+      spec: {
+        selector: { matchLabels: { app: 'web' } },
+        unhealthyConditions: [DEAD],
+        steps: [RESTART],
+        maxUnhealthy: '100%',
+        ...spec,
+      },
       status,
     });
     this.policies.write(key, policy);

@@ -9,7 +9,7 @@ const LARGEST_MESSAGE = 1024 * 1024;
 
 it.each([63, 253])("keeps a policy's record within a message, with names of %i characters", (length) => {
   const now = Date.now();
-  const policy = RemediationPolicy.create({ spec: { maxInFlight: 'unlimited' } });
+  const policy = RemediationPolicy.create({ spec: { maxUnhealthy: '100%', maxInFlight: 'unlimited' } });
   const targetSet = new TargetSet(policy);
   for (let i = 0; i < 2100; i++) {
     const workload = `${i}`.padStart(length, 'w');
