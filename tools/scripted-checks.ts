@@ -22,7 +22,7 @@ export class ScriptedChecks {
   addAgent(bus: Bus, claims: readonly Claim[], onWelcome: () => void = () => undefined): void {
     const reporter = new Reporter(
       bus,
-      { claims, serviceAccount: '', version: 'scripted' },
+      { claims, serviceAccount: '', refusesRemoteExec: true, version: 'scripted' },
       {
         assign: onWelcome,
         resultsOf: (workload) => [this.#resultOf(workload)],

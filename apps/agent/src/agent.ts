@@ -59,7 +59,7 @@ class Agent {
     const actions = new Actions(context, {
       actionLog: new ActionLog(dataDir),
       commandsOf: (workload) => this.#config.commands.get(workload),
-      afterAction: (workload) => monitors.checkNow(workload),
+      afterAction: (workload, succeeded) => monitors.afterAction(workload, succeeded),
     });
     this.#reporter = new Reporter(new Bus(context, withSecret(firstConfig.bus, dataDir)), this.#introduction(), {
       assign: (placements) => monitors.assign(placements),
@@ -79,7 +79,7 @@ class Agent {
     scope.every(SAVE_EVERY_MS, () => void this.#save());
 
     context.readyWhen('session', () => this.#reporter.problem);
-    this.#changes = metrics.counter('agent_check_changes_total', "Changes of a check's status", ['status']);
+    this.#changes = metrics.counter('agent_check_changes_total', "Changes of a check's status or reason", ['status']);
     this.#reloads = metrics.counter('agent_reloads_total', 'Reloads of the configuration', ['outcome']);
     metrics.gauge(scope, 'agent_workloads', 'Workloads whose checks are run', () => monitors.size);
     metrics.gauge(scope, 'agent_refused_workloads', 'Workloads that are refused', () => this.#reporter.refusedClaims);
@@ -111,7 +111,8 @@ class Agent {
   }
 
   #introduction(): Introduction {
-    return { claims: this.#config.claims, serviceAccount: this.#config.serviceAccount, version: this.version };
+    const { claims, serviceAccount, allowRemoteExec } = this.#config;
+    return { claims, serviceAccount, version: this.version, refusesRemoteExec: !allowRemoteExec };
   }
 
   #changed(workload: string, result: CheckResult): void {

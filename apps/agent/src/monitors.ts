@@ -50,9 +50,11 @@ export class Monitors {
     throw new MusterError('not-found', `the agent ${agent} runs no checks for ${workload}; its log says why`);
   }
 
-  /** No verdict is reset, since that would pass for a recovery. The results count like any others. */
-  checkNow(workload: string): void {
-    void this.#running.get(workload)?.runNow();
+  /** A command that has failed has started nothing, so there is nothing to wait for. */
+  afterAction(workload: string, succeeded: boolean): void {
+    const monitor = this.#running.get(workload);
+    if (succeeded) monitor?.startAnew();
+    else void monitor?.runNow();
   }
 
   save(): SavedResults {

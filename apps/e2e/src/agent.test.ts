@@ -40,7 +40,9 @@ describe('checks', () => {
     await fleet.startAgent(alone('grpc', { checks: [{ name: 'rpc', grpc: { port: server.port }, ...QUICK }] }));
     await expect.poll(stateOf('grpc')).toBe('healthy');
     server.set('', 'NOT_SERVING');
-    await expect.poll(() => fleet.health('grpc')).toMatchObject({ state: 'unready', reason: 'rpc: gRPC NOT_SERVING' });
+    await expect
+      .poll(() => fleet.health('grpc'))
+      .toMatchObject({ state: 'unready', reason: `rpc: gRPC NOT_SERVING (127.0.0.1:${server.port})` });
   });
 
   it("run a group's command only while the file allows it, and the file's own always", async () => {
@@ -124,7 +126,9 @@ describe('the file', () => {
     agent.reload({ name: 'renamed', workloads: [] });
     await agent.waitForLine('name or namespace has changed');
     server.answerAll(503);
-    await expect.poll(() => fleet.health('kept')).toMatchObject({ state: 'unready', reason: 'ready: HTTP 503' });
+    await expect
+      .poll(() => fleet.health('kept'))
+      .toMatchObject({ state: 'unready', reason: expect.stringMatching(/^ready: HTTP 503/) });
     expect(await (await fetch(`${agent.url}/metrics`)).text()).toMatch(/agent_reloads_total{.*"failed"} 2/);
   });
 

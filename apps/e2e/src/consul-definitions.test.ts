@@ -31,7 +31,9 @@ it("runs Consul's services by its rules, from JSON as it is and from HCL through
   server.answerAll(429);
   await expect.poll(() => fleet.health('web-vm-1')).toMatchObject({ state: 'degraded', failOpen: false });
   server.answerAll(503);
-  await expect.poll(() => fleet.health('web-vm-1')).toMatchObject({ state: 'unready', reason: 'http: HTTP 503' });
+  await expect
+    .poll(() => fleet.health('web-vm-1'))
+    .toMatchObject({ state: 'unready', reason: expect.stringMatching(/^http: HTTP 503/) });
 });
 
 it("converts the manual's example, from a pipe, to what the manual shows", async () => {

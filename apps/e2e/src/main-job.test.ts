@@ -29,7 +29,13 @@ it('tells subscribers when a workload is unready, dead and healthy again', async
   web.answer('/ready', 503);
   await stateOf(fleet, WEB).toBe('unready');
   expect(fleet.health(WEB)).toMatchObject({
-    ...{ namespace: 'default', service: 'web', previousState: 'healthy', routable: false, reason: 'ready: HTTP 503' },
+    ...{
+      namespace: 'default',
+      service: 'web',
+      previousState: 'healthy',
+      routable: false,
+      reason: `ready: HTTP 503 (127.0.0.1:${web.port})`,
+    },
     ...{ agent: 'vm-1', address: '192.0.2.10', ports: { http: web.port }, labels: { app: 'web' }, weight: 1 },
   });
   await expect

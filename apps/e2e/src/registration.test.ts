@@ -143,7 +143,9 @@ describe('groups', () => {
     expect(await fleet.muster(['delete', 'group', 'mail', '--force'])).toMatchObject({ code: 0 });
     await stateOf(fleet, name).toBe('removed');
     await applyOver(bus, mail);
-    await expect.poll(() => fleet.health(name)).toMatchObject({ state: 'unready', reason: 'ready: HTTP 503' });
+    await expect
+      .poll(() => fleet.health(name))
+      .toMatchObject({ state: 'unready', reason: `ready: HTTP 503 (127.0.0.1:${web.port})` });
   });
 
   it('lose a workload that is taken over, whose agent goes on reporting', async () => {

@@ -59,7 +59,7 @@ export const registration = defineService({
         isUnowned: () => true,
         beforeDelete: async ({ metadata }, { dryRun }) => (dryRun ? undefined : registrar.dismiss(metadata)),
       });
-      keepGroupStatus(term, view);
+      keepGroupStatus(term, view, registrar.uptake);
     });
     return undefined;
   },

@@ -14,6 +14,7 @@ import {
   type Release,
   type Session,
   type Welcome,
+  type WorkloadGroup,
 } from '@muster/contracts';
 import { hasCode, MusterError } from '@muster/contracts/core';
 import { describeNoMesh, howToJoin, isSameSession } from '@muster/domain/model';
@@ -23,6 +24,7 @@ import { Deadlines, inSlices, KeyedMutex, WorkQueue, type Counter } from '@muste
 import { readOne } from '@muster/platform/store';
 import { assignedSpecOf, evaluateClaim, isAttachedTo, detach, refuse, type ClaimVerdict } from './claims.ts';
 import { checkHello, evaluateHello, hasMissedWelcome, applyCredential, type Timing } from './sessions.ts';
+import { Uptake } from './uptake.ts';
 import type { View } from './view.ts';
 import { truncateToFit, NO_ROOM, SizeBudget } from './welcome.ts';
 
@@ -34,6 +36,7 @@ const isInNoMesh = (namespace: Namespace | undefined): boolean =>
 
 /** Keeps workloads in line with what their agents claim. All the work for one agent takes turns. */
 export class Registrar {
+  readonly uptake = new Uptake();
   readonly #mutex = new KeyedMutex();
   /** Agents to tell that their assignments may have changed, once their workloads are up to date. */
   readonly #toNotify = new Set<string>();
@@ -59,6 +62,7 @@ export class Registrar {
     view.groups.changes.on(term.scope, ({ key, previous, current }) => {
       if (previous?.metadata.generation !== current?.metadata.generation) this.#wake(view.agentsByNeed.keys(key));
     });
+    view.agents.changes.on(term.scope, ({ previous, current }) => previous && this.uptake.forget(previous, current));
     view.namespaces.changes.on(term.scope, ({ key, previous, current }) => {
       if (isInNoMesh(current) && !isInNoMesh(previous)) this.#wake(view.agentsByNamespace.keys(namesIn(key).name));
     });
@@ -205,15 +209,18 @@ export class Registrar {
     if (claim.group !== '' && !groups.get(groupKey) && isAttachedTo(workloads.get(key), name))
       await groups.refresh(groupKey);
     let verdict: ClaimVerdict | undefined;
+    let group: WorkloadGroup | undefined;
     await workloads.update(key, (current) => {
       if (!budget && !isAttachedTo(current, name)) return current;
-      const facts = { agent, claim, group: groups.get(groupKey), current, now: this.term.clock.now() };
+      group = groups.get(groupKey);
+      const facts = { agent, claim, group, current, now: this.term.clock.now() };
       verdict = evaluateClaim(facts);
       const { workload } = verdict;
       if (isAttachedTo(workload, name) && budget?.admits(claim.name, assignedSpecOf(workload)) === false)
         verdict = refuse(facts, NO_ROOM);
       return verdict.workload;
     });
+    if (verdict && group) this.uptake.note(agent, claim, group, verdict);
     return verdict;
   }
 

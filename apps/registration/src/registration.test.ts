@@ -93,7 +93,13 @@ it("counts a group's workloads, carries its edits to them, and takes them with i
   await statusOfGroup.toMatchObject({ workloads: 0, conditions: [{ type: 'InUse', reason: 'NoWorkloads' }] });
 
   await (await scriptedAgent(lab, 'shop', [{ ...ttlClaim('shop-1'), group: 'shop' }])).hello();
-  await statusOfGroup.toMatchObject({ workloads: 1, conditions: [{ type: 'InUse', status: 'True' }] });
+  await statusOfGroup.toMatchObject({
+    workloads: 1,
+    conditions: [
+      { type: 'InUse', status: 'True' },
+      { type: 'Applied', status: 'True' },
+    ],
+  });
   await applyOver(bus, group(5));
   await expect.poll(async () => (await stored('shop-1')).spec.weight).toBe(5);
   await deleteResource(bus, kinds.WorkloadGroup, { namespace: 'default', name: 'shop' }, { force: true });

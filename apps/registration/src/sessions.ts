@@ -55,7 +55,7 @@ const canResume = (held: AgentStatus, hello: Hello): boolean =>
 
 /** The agent's record after a hello. Throws if another process has taken its name. */
 export function evaluateHello({ identity, hello, current, nextSession, timing, zone, epoch, now }: HelloFacts): Agent {
-  const { instance, previous, claims, serviceAccount, version } = hello;
+  const { instance, previous, claims, serviceAccount, version, refusesRemoteExec } = hello;
   const held = current?.status;
   if (previous && held?.instance !== instance && isLaterSession(held?.session, previous)) {
     const title = `${identity.namespace}/${identity.name}`;
@@ -63,5 +63,9 @@ export function evaluateHello({ identity, hello, current, nextSession, timing, z
   }
   const session = held?.session.epoch === epoch && canResume(held, hello) ? held.session : nextSession();
   const status = { managedBy: agentManager(identity.name), session, instance, version, zone, ...timing };
-  return nextVersion(Agent.create({ metadata: identity, spec: { claims, serviceAccount }, status }), current, now);
+  return nextVersion(
+    Agent.create({ metadata: identity, spec: { claims, serviceAccount, refusesRemoteExec }, status }),
+    current,
+    now,
+  );
 }

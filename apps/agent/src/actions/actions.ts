@@ -13,7 +13,7 @@ export interface ActionPorts {
   /** What the agent's file says now. Undefined for a workload that it does not name. */
   commandsOf(workload: string): Commands | undefined;
   /** Called when a command has ended, however it did. */
-  afterAction(workload: string): void;
+  afterAction(workload: string, succeeded: boolean): void;
 }
 
 const answer = (state: string, message: string): StepResult => ({ state, message, output: '' });
@@ -99,7 +99,7 @@ export class Actions {
     const result = await runCommand(this.context.clock, command, request);
     log.info({ id, workload, action, outcome: result.state, reason: result.message }, 'an action has ended');
     this.#ended.inc({ outcome: result.state });
-    this.ports.afterAction(workload);
+    this.ports.afterAction(workload, result.state === 'accepted');
 
     await actionLog.finish(request, result).catch((error: unknown) => {
       this.#unsaved.add(id);

@@ -45,6 +45,11 @@ const messageOf = (type: string): Column => ({
   prose: true,
 });
 
+function whyNotApplied(group: object): string {
+  const applied = conditionOf(group, 'Applied');
+  return textAt(applied, 'status') === 'True' ? '' : textAt(applied, 'message');
+}
+
 const manager = field('MANAGER', 'status.managedBy', wide);
 const readiness = [statusOf('READY', 'Ready'), manager, messageOf('Ready')];
 
@@ -65,9 +70,11 @@ const KIND_COLUMNS: Readonly<Record<string, readonly Column[]>> = {
   WorkloadGroup: [
     field('SERVICE', 'spec.template.service'),
     field('WORKLOADS', 'status.workloads'),
+    field('UPDATED', 'status.updatedWorkloads'),
     { title: 'CHECKS', cell: (group) => brief(listAt(group, 'spec.checks').map((check) => valueAt(check, 'name'))) },
     field('PORTS', 'spec.template.ports', wide),
     manager,
+    { title: 'REASON', cell: whyNotApplied, prose: true },
   ],
   Agent: [
     { title: 'WORKLOADS', cell: (agent) => String(listAt(agent, 'spec.claims').length) },

@@ -74,7 +74,10 @@ const LOOKS: Readonly<Record<string, { readonly shortName: string; readonly colu
       wide('Reason', '.status.reason'),
     ],
   },
-  WorkloadGroup: { shortName: 'mwg', columns: [column('Service', '.spec.template.service'), workloads] },
+  WorkloadGroup: {
+    shortName: 'mwg',
+    columns: [column('Service', '.spec.template.service'), workloads, column('Applied', condition('Applied'))],
+  },
   Maintenance: {
     shortName: 'maint',
     columns: [column('Active', condition('Active')), workloads, column('Until', '.spec.until')],

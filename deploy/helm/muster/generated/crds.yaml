@@ -161,7 +161,7 @@ spec:
                             maxLength: 4096
                             nullable: true
                           scheme:
-                            description: With HTTPS, certificates are not verified.
+                            description: With HTTPS, any certificate is accepted, and one that is out of date gives a warning.
                             type: string
                             enum:
                               - HTTP
@@ -470,6 +470,9 @@ spec:
         - name: Workloads
           jsonPath: .status.workloads
           type: integer
+        - name: Applied
+          jsonPath: .status.conditions[?(@.type=="Applied")].status
+          type: string
         - name: Imported
           jsonPath: .status.conditions[?(@.type=="Imported")].status
           type: string
@@ -617,7 +620,7 @@ spec:
                             maxLength: 4096
                             nullable: true
                           scheme:
-                            description: With HTTPS, certificates are not verified.
+                            description: With HTTPS, any certificate is accepted, and one that is out of date gives a warning.
                             type: string
                             enum:
                               - HTTP

@@ -53,7 +53,7 @@ describe('in the dialect consul', () => {
     const checks = ['old', 'new'].map((name) => ({ name, ttl: '1s', consul: { initialStatus: 'passing' } }));
     const { changes } = start(checks, [{ name: 'old', verdict: { status: 'failing', message: '' }, ageMs: 0 }]);
     await pass(1000);
-    expect(changes).toEqual(['new passing', 'new failing']);
+    expect(changes).toEqual(['new passing', 'old failing', 'new failing']);
   });
 });
 
@@ -98,7 +98,7 @@ describe('the schedule', () => {
 });
 
 describe('verdicts', () => {
-  it('come with the threshold, and only changes of status are told', async () => {
+  it('come with the threshold, and other words wait their turn', async () => {
     const { monitor, app, changes } = start([{ name: 'ready', failureThreshold: 2 }]);
     Object.assign(app, { ready: 'failing', message: 'first' });
     await pass(500);
@@ -188,6 +188,33 @@ describe('a startup check', () => {
     expect(Object.keys(runs)).toEqual(['alive', 'ready']);
   });
 
+  it('runs again after a restart of the workload, which ends all verdicts but that of a job', async () => {
+    const { monitor, app, runs, changes } = start([...checks, { name: 'backup', ttl: '1h' }]);
+    monitor.setTtl({ name: 'backup', ...passing });
+    await pass(500);
+    Object.assign(app, { boot: 'failing', alive: 'failing' });
+    changes.length = 0;
+    monitor.startAnew();
+    await pass(1500);
+    expect(changes).toEqual(['boot pending', 'alive pending', 'ready pending']);
+    expect(runs.alive).toHaveLength(1);
+    Object.assign(app, { boot: 'passing', alive: 'passing' });
+    await pass(1000);
+    expect(monitor.results().map(({ status }) => status)).toEqual(Array(4).fill('passing'));
+  });
+
+  it('may be an initial delay, which a restart of the workload begins again', async () => {
+    const { monitor, runs, changes } = start([
+      { name: 'alive', role: 'liveness', initialDelaySeconds: 5, periodSeconds: 60 },
+      { name: 'ready', periodSeconds: 60 },
+    ]);
+    await pass(10_000);
+    monitor.startAnew();
+    await pass(10_000);
+    expect(runs).toEqual({ alive: [5000, 15_000], ready: [0, 10_000] });
+    expect(changes).toEqual(['ready passing', 'alive passing', 'alive pending', 'alive passing']);
+  });
+
   it("keeps a ttl check's time from running", async () => {
     const { app, changes } = start([
       { ...checks[0], failureThreshold: 99 },
@@ -207,14 +234,25 @@ describe('a ttl check', () => {
   const checks = [{ name: 'beat', ttl: '10s' }, { name: 'ready' }];
 
   it('takes each result at once, and expires counting from the last', async () => {
-    const { monitor, changes } = start([checks[0]]);
+    const { monitor } = start([checks[0]]);
     monitor.setTtl({ name: 'beat', status: 'warning', message: 'slow' });
     await pass(9000);
     monitor.setTtl({ name: 'beat', status: 'warning', message: 'slower' });
     await pass(9999);
-    expect(changes).toEqual(['beat warning']);
+    expect(monitor.results()).toEqual([{ name: 'beat', status: 'warning', message: 'slower' }]);
     await pass(1);
     expect(monitor.results()).toEqual([{ name: 'beat', status: 'failing', message: 'TTL expired: slower' }]);
+  });
+
+  it('waits for a result that was set during a stall', async () => {
+    const { monotonic } = clock;
+    const { monitor, changes } = start([checks[0]]);
+    monitor.setTtl({ name: 'beat', ...passing });
+    clock.monotonic = () => monotonic() + 5000;
+    await pass(10_000);
+    monitor.setTtl({ name: 'beat', ...passing });
+    await pass(5000);
+    expect(changes).toEqual(['beat passing']);
   });
 
   it.each([

@@ -1,5 +1,6 @@
 import type { Check, CheckResult } from '@muster/contracts';
 import { isSame, MusterError } from '@muster/contracts/core';
+import { STARTING_ANEW } from '@muster/domain/model';
 import type { Clock } from '@muster/platform/runtime';
 import { isResult, type Probe, type Verdict } from './outcome.ts';
 import { ProbedCheck } from './probed-check.ts';
@@ -19,15 +20,19 @@ interface MonitorOptions {
   readonly clock: Clock;
   /** What `save` gave in an earlier process. */
   readonly saved?: readonly SavedCheck[];
-  /** Called when a check's status changes. It must not throw. */
+  /** Called when a check's status changes, or the reason for it. It must not throw. */
   readonly onChange: (result: CheckResult) => void;
 }
 
 const resultOf = (name: string, { status, message }: Verdict): CheckResult => ({ name, status, message });
 
-/** Runs the checks of one workload. Initial delays count from its creation. */
+/** Such a result may be a nightly job's, which a restart neither undoes nor repeats. */
+const outlastsRestart = ({ ttl, role }: Check): boolean =>
+  ttl !== undefined && role !== 'startup' && role !== 'liveness';
+
+/** Runs the checks of one workload. Initial delays count from its creation, or from `startAnew`. */
 export class Monitor {
-  readonly #startedAt: number;
+  #startedAt: number;
   #saved: readonly SavedCheck[];
   #checks = new Map<string, RunningCheck>();
 
@@ -50,6 +55,29 @@ export class Monitor {
     this.#saved = [];
     for (const [name, running] of before) if (this.#checks.get(name) !== running) running.pause();
     this.#applyStartupGate();
+  }
+
+  /**
+   * The workload has been restarted. If its checks allow it time to start, it gets that time again, and their verdicts
+   * on the old process end. Otherwise they run at once.
+   */
+  startAnew(): void {
+    const all = [...this.#checks.values()];
+    const hasStartup = all.some(({ definition }) => isStartup(definition.check));
+    const affected = all.filter(
+      ({ definition: { check } }) => (hasStartup || check.initialDelaySeconds > 0) && !outlastsRestart(check),
+    );
+    this.#startedAt = this.options.clock.monotonic();
+    for (const running of affected) {
+      const { name, role, setsTag } = running.definition.check;
+      // The repair waits for each check that says so, and need not for one that has no say in traffic.
+      const verdict = { status: 'pending', message: role === 'advisory' || setsTag ? '' : STARTING_ANEW } as const;
+      running.pause();
+      this.#checks.set(name, this.#create(running.definition, { verdict, heardAt: this.#startedAt }));
+      this.options.onChange(resultOf(name, verdict));
+    }
+    this.#applyStartupGate();
+    for (const running of all) if (!affected.includes(running)) void running.runNow();
   }
 
   /** The verdicts. A check that has none is left out; `pending` says that an earlier one no longer holds. */

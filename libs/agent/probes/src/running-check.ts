@@ -1,7 +1,9 @@
 import type { Check } from '@muster/contracts';
+import { isSame } from '@muster/contracts/core';
 import type { Clock } from '@muster/platform/runtime';
 import { Alarm } from './alarm.ts';
 import { isResult, type Outcome, type Probe, type Verdict } from './outcome.ts';
+import { Reason } from './reason.ts';
 import type { CheckState } from './saved.ts';
 import { isStartup, settingsOf } from './settings.ts';
 import type { Target } from './target.ts';
@@ -26,6 +28,7 @@ export abstract class RunningCheck {
   protected readonly alarm: Alarm;
   /** Absent while paused. */
   protected active: AbortController | undefined;
+  #reason: Reason | undefined;
 
   constructor(
     protected readonly clock: Clock,
@@ -56,6 +59,7 @@ export abstract class RunningCheck {
 
   pause(): void {
     this.alarm.clear();
+    this.#dropReason();
     this.active?.abort();
     this.active = undefined;
   }
@@ -74,10 +78,33 @@ export abstract class RunningCheck {
     this.decide({ status, message: ASSUMED });
   }
 
-  /** The message stays that of the change, so that telling a verdict again never looks like news. */
+  /** A new status is told at once, and a new reason for the same one soon. A check that passes needs no reason. */
   protected decide(outcome: Outcome): void {
-    if (outcome.status === this.verdict?.status && this.verdict.message !== ASSUMED) return;
-    this.verdict = outcome;
-    this.onChange(outcome);
+    const { status, message } = outcome;
+    if (status !== this.verdict?.status || this.verdict.message === ASSUMED) return this.announce(outcome);
+    if (status === 'passing') return;
+    this.#reason ??= this.#follow(this.verdict);
+    this.#reason.hear(message);
+  }
+
+  protected announce(verdict: Verdict): void {
+    this.#dropReason();
+    if (isSame(verdict, this.verdict)) return;
+    if (verdict.status !== 'passing') this.#reason = this.#follow(verdict);
+    this.#tell(verdict);
+  }
+
+  #follow({ status, message }: Verdict): Reason {
+    return new Reason(this.clock, message, (reason) => this.#tell({ status, message: reason }));
+  }
+
+  #dropReason(): void {
+    this.#reason?.stop();
+    this.#reason = undefined;
+  }
+
+  #tell(verdict: Verdict): void {
+    this.verdict = verdict;
+    this.onChange(verdict);
   }
 }

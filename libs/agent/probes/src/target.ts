@@ -24,9 +24,18 @@ function portNumber(port: string, { ports }: Target): number {
   return number;
 }
 
-/** An address that is not this host's own, such as one behind NAT, would lead away from the application. */
-export function endpointOf({ host, port }: Readonly<{ host: string; port: string }>, target: Target): Endpoint {
-  return { host: host || (isLocal(target.address) ? target.address : LOOPBACK), port: portNumber(port, target) };
+/** Traffic goes to the workload's address. Istio and Consul only ever probe their own host, whatever that address is. */
+function defaultHost(address: string, dialect: string): string {
+  if (dialect === 'istio' || dialect === 'consul') return isLocal(address) ? address : LOOPBACK;
+  return address === '' || address.startsWith('unix://') ? LOOPBACK : address;
+}
+
+export function endpointOf(
+  { host, port }: Readonly<{ host: string; port: string }>,
+  target: Target,
+  dialect: string,
+): Endpoint {
+  return { host: host || defaultHost(target.address, dialect), port: portNumber(port, target) };
 }
 
 export const authorityOf = ({ host, port }: Endpoint): string => `${isIP(host) === 6 ? `[${host}]` : host}:${port}`;

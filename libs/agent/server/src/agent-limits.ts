@@ -10,7 +10,7 @@ export function excessOf(claims: readonly Claim[]): string | undefined {
   if (claims.length > workloads) {
     return `an agent has at most ${workloads} workloads; spread these ${claims.length} over several`;
   }
-  const bytes = AgentSpec.encode({ claims, serviceAccount: '' }).length;
+  const bytes = AgentSpec.encode({ claims, serviceAccount: '', refusesRemoteExec: false }).length;
   if (bytes <= specBytes) return undefined;
   const cause = `an agent's workloads take at most ${specBytes / 1024} KiB, and these take ${Math.ceil(bytes / 1024)}`;
   return `${cause}; spread them over several agents`;

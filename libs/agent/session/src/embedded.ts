@@ -51,7 +51,7 @@ export class EmbeddedAgent {
     this.#bus = new Bus(this.#context, busOptions);
     this.#reporter = new Reporter(
       this.#bus,
-      { claims: [claim], serviceAccount: '', version },
+      { claims: [claim], serviceAccount: '', version, refusesRemoteExec: true },
       {
         assign: ([placement]) => {
           this.#refusal = placement?.assignment.refusal || undefined;

@@ -21,7 +21,7 @@ import { LiveSession } from './live-session.ts';
 import { callUntilAnswered } from './persistent-call.ts';
 
 /** What an agent says of itself. */
-export type Introduction = Pick<Hello, 'claims' | 'serviceAccount' | 'version'>;
+export type Introduction = Pick<Hello, 'claims' | 'serviceAccount' | 'version' | 'refusesRemoteExec'>;
 
 /** An assignment with the claim that it answers, which may have been replaced since. */
 export type Placement = Readonly<{ claim: Claim; assignment: Assignment }>;
@@ -105,7 +105,7 @@ export class Reporter {
     this.#sayHello();
   }
 
-  /** Tells of a changed status, which `resultsOf` must give from now on. */
+  /** Tells of a changed result, which `resultsOf` must give from now on. */
   report(workload: string, result: CheckResult): void {
     this.#session?.report(workload, result);
   }

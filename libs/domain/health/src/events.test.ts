@@ -188,9 +188,14 @@ describe('conditions', () => {
     ]);
   });
 
-  it('ignore new words for the same result', () => {
-    const say = (message) => ({ report: [{ name: 'boot', status: 'failing', message }] });
-    expect(play(say('first'), say('second'))).toMatchObject({ revision: 1, reason: 'boot: first' });
+  it.each([
+    { status: 'failing', want: { revision: 2, reason: 'boot: second' } },
+    { status: 'passing', want: { revision: 1 } },
+  ])('take new words for a $status result as $want', ({ status, want }) => {
+    const say = (message) => ({ report: [{ name: 'boot', status, message }] });
+    const event = play(say('first'), say('second'));
+    expect(event).toMatchObject(want);
+    expect(new Set(event.conditions.map(({ since }) => since)).size).toBe(1);
   });
 });
 

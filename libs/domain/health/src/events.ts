@@ -151,8 +151,9 @@ function runOutcomes({ workload, link, report }: Facts, stored: readonly Outcome
   return checksOf(workload).map(({ name, role }) => {
     const held = holds ? stored.find((outcome) => outcome.name === name && !outcome.added) : undefined;
     const reported = report?.find((result) => result.name === name);
-    // Other words for the same result are no change.
-    const { status = 'pending', message = '' } = (reported?.status === held?.status ? held : (reported ?? held)) ?? {};
+    // A check that passes needs no reason, so other words for that are no change.
+    const stillPasses = held?.status === 'passing' && reported?.status === 'passing';
+    const { status = 'pending', message = '' } = (stillPasses ? held : (reported ?? held)) ?? {};
     return { name, role, status, message };
   });
 }

@@ -22,6 +22,9 @@ export type CheckStatus = (typeof CHECK_STATUSES)[number];
 /** Characters of a check's output that are kept. */
 export const LONGEST_CHECK_MESSAGE = 1024;
 
+/** The message of a pending check whose verdict a repair's action has ended. */
+export const STARTING_ANEW = 'no result yet since the repair';
+
 /** The checks of both lists. Where a name is in both, that of `stronger` wins. */
 export function mergeChecks(weaker: readonly Check[], stronger: readonly Check[]): readonly Check[] {
   if (stronger.length === 0) return weaker;

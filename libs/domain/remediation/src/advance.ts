@@ -3,7 +3,7 @@ import { formatDuration, formatTime, isSame, SECOND } from '@muster/contracts/co
 import { blocksOn, holdsOn, pausesOn, type Obstacle, type PolicyFacts } from './obstacles.ts';
 import { editStep, end, isActive, isOpen } from './record.ts';
 import type { EvaluatedTarget } from './target-set.ts';
-import { isLost } from './target.ts';
+import { isLost, isStartingAnew } from './target.ts';
 import { describeStep, isBridged, timeOf, timeoutOf } from './terms.ts';
 
 const FIRST_RETRY_MS = 500;
@@ -84,6 +84,7 @@ export function advance(repair: Remediation, { facts, event, blockingReason, now
     return member.verdict.standing === 'unhealthy'
       ? escalate(progress, member)
       : finish(progress, 'cancelled', 'it was no longer due');
+  if (isStartingAnew(event)) return wait(repair, 'waiting for it to start');
   if (member.verdict.standing === 'healthy') return afterRecovery(progress, event);
 
   const stillUnhealthy = { ...progress, repair: { ...repair, status: { ...repair.status, healthySince: '' } } };

@@ -1,5 +1,5 @@
 import type { Condition, HealthEvent } from '@muster/contracts';
-import { findCondition, MASS_SILENCE } from '@muster/domain/model';
+import { findCondition, MASS_SILENCE, STARTING_ANEW } from '@muster/domain/model';
 import { timeOf } from './terms.ts';
 
 /** All that the engine knows of a VM, a Machine or a Node. */
@@ -19,6 +19,12 @@ export interface Target {
 
 export const isLost = ({ conditions }: HealthEvent): boolean =>
   findCondition(conditions, 'Connected')?.status === 'False';
+
+/** Whether an action has restarted it, and its checks have yet to say how that went. Their thresholds limit the wait. */
+export const isStartingAnew = ({ state, conditions }: HealthEvent): boolean =>
+  state !== 'unknown' &&
+  state !== 'dead' &&
+  conditions.some(({ status, message, added }) => status === 'Unknown' && message === STARTING_ANEW && !added);
 
 export function targetOf(event: HealthEvent): Target {
   const { conditions, observed, state } = event;

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { promisify } from 'node:util';
 import { Server, ServerCredentials } from '@grpc/grpc-js';
-import { onCleanup, tempDir } from '@muster/testing';
+import { fakeClock, onCleanup, tempDir } from '@muster/testing';
 import { describe, expect, it } from 'vitest';
 import { listen, run } from '../test/helpers.ts';
 
@@ -86,6 +86,15 @@ describe('in the dialect consul', () => {
 
     const untrusted = await Promise.all([{}, { tlsSkipVerify: true }].flatMap(checksWith).map((check) => run(check)));
     expect(untrusted.map(({ status }) => status)).toEqual(thrice('failing', 'passing'));
+
+    for (const [years, want] of [
+      [1, /^the certificate expired at 20.* \(127.0.0.1:\d+\)$/],
+      [-1, /^the certificate is not valid until 20/],
+    ]) {
+      const clock = fakeClock({ now: Date.now() + years * 365 * 86_400_000 });
+      for (const check of checksWith({ tlsSkipVerify: true }).filter(({ grpc }) => !grpc))
+        expect(await run(check, { clock })).toEqual({ status: 'warning', message: expect.stringMatching(want) });
+    }
 
     // Node reads the authorities that it trusts only when it starts.
     const authority = join(tempDir(), 'ca.pem');

@@ -12,14 +12,18 @@ it.each([
   const server = await startGrpcHealthServer();
   server.set('orders', 'NOT_SERVING');
   server.set('warming-up', 'UNKNOWN');
-  expect(await run({ grpc: { port: String(server.port), service } })).toEqual(want);
+  const where = want.status === 'failing' ? ` (127.0.0.1:${server.port})` : '';
+  expect(await run({ grpc: { port: String(server.port), service } })).toEqual({
+    ...want,
+    message: want.message + where,
+  });
 });
 
 it('fails when nothing listens', async () => {
   const server = await startGrpcHealthServer();
   await server.stop();
   const outcome = await run({ grpc: { port: String(server.port) } });
-  expect(outcome).toEqual({ status: 'failing', message: 'connection refused' });
+  expect(outcome).toEqual({ status: 'failing', message: `connection refused (127.0.0.1:${server.port})` });
 });
 
 it('asks about a service of any name', async () => {
@@ -28,7 +32,7 @@ it('asks about a service of any name', async () => {
   await fc.assert(
     fc.asyncProperty(name, fc.constantFrom('SERVING', 'NOT_SERVING', 'UNKNOWN'), async (service, status) => {
       server.set(service, status);
-      expect((await run({ grpc: { port: String(server.port), service } })).message).toBe(`gRPC ${status}`);
+      expect((await run({ grpc: { port: String(server.port), service } })).message).toContain(`gRPC ${status}`);
     }),
     { seed: 1, numRuns: 20 },
   );

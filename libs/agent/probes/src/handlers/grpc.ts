@@ -36,6 +36,7 @@ function decodeResponse(bytes: Buffer): string {
 
 function describe({ code, details }: ServiceError): string {
   // The library passes a socket's error on as text only.
+  if (details.startsWith('Name resolution failed')) return 'host not found';
   return details.includes('ECONNREFUSED') ? 'connection refused' : `gRPC ${Status[code]}`;
 }
 

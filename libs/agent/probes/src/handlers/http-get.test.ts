@@ -23,9 +23,13 @@ it.each([
   { code: 400, kubelet: 'failing', istio: 'failing' },
   { code: 503, kubelet: 'failing', istio: 'failing' },
 ])('takes $code as $kubelet, and for Istio as $istio', async ({ code, kubelet, istio }) => {
-  const { port } = await serve((_, response) => response.writeHead(code).end('the body is not shown'));
-  expect(await run({ httpGet: { port } })).toEqual({ status: kubelet, message: `HTTP ${code}` });
-  expect(await run({ httpGet: { port }, dialect: 'istio' })).toEqual({ status: istio, message: `HTTP ${code}` });
+  const { port } = await serve((_, response) => response.writeHead(code).end('the\nbody'));
+  const told = (status) => ({
+    status,
+    message: `HTTP ${code}${status === 'passing' ? '' : ` (127.0.0.1:${port}): the body`}`,
+  });
+  expect(await run({ httpGet: { port } })).toEqual(told(kubelet));
+  expect(await run({ httpGet: { port }, dialect: 'istio' })).toEqual(told(istio));
 });
 
 it.each([
@@ -66,14 +70,17 @@ it('lets headers replace, remove and repeat, and Host leaves the address alone',
 it('follows a redirect to another port of the same host', async () => {
   const end = await serve((_, response) => response.writeHead(500).end());
   const { port } = await serve(redirectTo(`http://127.0.0.1:${end.port}/`));
-  expect(await run({ httpGet: { port } })).toEqual({ status: 'failing', message: 'HTTP 500' });
+  expect(await run({ httpGet: { port } })).toEqual({ status: 'failing', message: `HTTP 500 (127.0.0.1:${end.port})` });
 });
 
 it('warns of a redirect to another host, which Istio follows without credentials', async () => {
   const other = await serve();
   const { port } = await serve(redirectTo(`http://localhost:${other.port}/`));
   const httpGet = { port, httpHeaders: [{ name: 'Authorization', value: 'secret' }] };
-  expect(await run({ httpGet })).toEqual({ status: 'warning', message: 'HTTP 302 to another host' });
+  expect(await run({ httpGet })).toEqual({
+    status: 'warning',
+    message: `HTTP 302 to another host (127.0.0.1:${port})`,
+  });
   expect(other.requests).toEqual([]);
   expect(await run({ httpGet, dialect: 'istio' })).toEqual({ status: 'passing', message: 'HTTP 200' });
   expect(other.requests[0].headers.authorization).toBeUndefined();
@@ -81,8 +88,23 @@ it('warns of a redirect to another host, which Istio follows without credentials
 
 it('fails at the tenth redirect in a row', async () => {
   const { port, requests } = await serve(redirectTo('/again'));
-  expect(await run({ httpGet: { port } })).toEqual({ status: 'failing', message: 'too many redirects' });
+  expect(await run({ httpGet: { port } })).toEqual({
+    status: 'failing',
+    message: `too many redirects (127.0.0.1:${port})`,
+  });
   expect(requests).toHaveLength(10);
+});
+
+it.each([
+  { name: 'only the start of a long body', body: 'x'.repeat(5000), want: `: ${'x'.repeat(200)}` },
+  { name: 'nothing of a binary body', body: Buffer.from([31, 139, 8, 0]), want: '' },
+  { name: 'no credential that the body quotes', body: 'bad token s3cret', want: ': bad token (hidden)' },
+])('shows $name', async ({ body, want }) => {
+  const { port } = await serve((_, response) => response.writeHead(401).end(body));
+  const { message } = await run({
+    httpGet: { port, httpHeaders: [{ name: 'Authorization', value: 'Bearer s3cret' }] },
+  });
+  expect(message).toBe(`HTTP 401 (127.0.0.1:${port})${want}`);
 });
 
 it('stops reading an endless body', async () => {
@@ -96,13 +118,16 @@ it.each([
 ])('times out waiting for the $name, and hangs up', async ({ respond }) => {
   const { port, requests } = await serve(respond);
   const outcome = await run({ httpGet: { port }, timeoutSeconds: 0.2 });
-  expect(outcome).toEqual({ status: 'failing', message: 'timed out after 200ms' });
+  expect(outcome).toEqual({ status: 'failing', message: `timed out after 200ms (127.0.0.1:${port})` });
   await expect.poll(() => requests.every(({ socket }) => socket.destroyed)).toBe(true);
 });
 
 it('fails on a body that breaks off', async () => {
   const { port } = await serve((_, response) => response.write('a start', () => response.destroy()));
-  expect(await run({ httpGet: { port } })).toEqual({ status: 'failing', message: 'connection reset' });
+  expect(await run({ httpGet: { port } })).toEqual({
+    status: 'failing',
+    message: `connection reset (127.0.0.1:${port})`,
+  });
 });
 
 it.each(['kubelet', 'istio'])('accepts a self-signed certificate in the %s dialect', async (dialect) => {

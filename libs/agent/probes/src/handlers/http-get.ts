@@ -1,6 +1,8 @@
 import { request as plainRequest, type IncomingMessage } from 'node:http';
 import { request as secureRequest } from 'node:https';
+import { TLSSocket } from 'node:tls';
 import type { HttpGet } from '@muster/contracts';
+import type { Contact } from '../contact.ts';
 import { failing, LONGEST_OUTPUT_BYTES, passing, type Outcome } from '../outcome.ts';
 import { authorityOf, type Endpoint } from '../target.ts';
 import { tlsOptionsOf, type Dialect } from './dialect.ts';
@@ -19,6 +21,7 @@ interface Rules {
   evaluate(code: number): Outcome['status'];
 }
 
+const isSuccess = (code = 0): boolean => code >= 200 && code < 300;
 const isRedirection = (code: number): boolean => code >= 300 && code < 400;
 
 const KUBELET: Rules = {
@@ -58,8 +61,11 @@ function headersOf({ httpHeaders }: HttpGet, defaults: Readonly<Record<string, s
 async function ask(
   { url, method, body, headers }: Request,
   dialect: Dialect,
+  contact: Contact,
   signal: AbortSignal,
 ): Promise<IncomingMessage> {
+  contact.authority = `${url.hostname}:${url.port || (url.protocol === 'https:' ? 443 : 80)}`;
+  contact.body = undefined;
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
     const options = {
       ...tlsOptionsOf(dialect, url.hostname),
@@ -75,11 +81,15 @@ async function ask(
     };
     (url.protocol === 'https:' ? secureRequest : plainRequest)(url, options, resolve).on('error', reject).end(body);
   });
+  if (response.socket instanceof TLSSocket) contact.certificates.push(response.socket.getPeerCertificate());
+  const chunks: Buffer[] = [];
   let bytes = 0;
   for await (const chunk of response as AsyncIterable<Buffer>) {
+    chunks.push(chunk);
     bytes += chunk.length;
     if (bytes >= LONGEST_OUTPUT_BYTES) break;
   }
+  if (!isSuccess(response.statusCode)) contact.body = Buffer.concat(chunks).toString();
   return response;
 }
 
@@ -94,6 +104,7 @@ export async function httpGet(
   handler: HttpGet,
   endpoint: Endpoint,
   dialect: Dialect,
+  contact: Contact,
   signal: AbortSignal,
 ): Promise<Outcome> {
   const rules = RULES[dialect.dialect] ?? KUBELET;
@@ -104,9 +115,9 @@ export async function httpGet(
     headers: headersOf(handler, rules.headers),
   };
   for (let requests = 0; requests < MOST_REQUESTS; requests++) {
-    const { statusCode: code = 0, headers: answer } = await ask(request, dialect, signal);
+    const { statusCode: code = 0, headers: answer } = await ask(request, dialect, contact, signal);
     const message = `HTTP ${code}`;
-    if (code >= 200 && code < 300) return passing(message);
+    if (isSuccess(code)) return passing(message);
     if (!REDIRECTS.has(code) || answer.location === undefined || dialect.consul?.disableRedirects) {
       return { status: rules.evaluate(code), message };
     }

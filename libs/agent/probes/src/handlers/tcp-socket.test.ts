@@ -10,7 +10,10 @@ it('passes while the port is open, sends nothing and hangs up', async () => {
   await expect.poll(() => received).toEqual([0]);
 
   server.close();
-  expect(await run({ tcpSocket: { port } })).toEqual({ status: 'failing', message: 'connection refused' });
+  expect(await run({ tcpSocket: { port } })).toEqual({
+    status: 'failing',
+    message: `connection refused (127.0.0.1:${port})`,
+  });
 });
 
 it.each(['redis', 'constructor'])('fails if the workload has no port named %s', async (port) => {

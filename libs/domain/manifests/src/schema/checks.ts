@@ -47,7 +47,9 @@ const header = z.strictObject({
 export const httpGet = z.strictObject({
   ...target,
   path: orBlank(line(4096).default('/')).describe('The path, with a query if need be.'),
-  scheme: orBlank(z.enum(['HTTP', 'HTTPS']).default('HTTP')).describe('With HTTPS, certificates are not verified.'),
+  scheme: orBlank(z.enum(['HTTP', 'HTTPS']).default('HTTP')).describe(
+    'With HTTPS, any certificate is accepted, and one that is out of date gives a warning.',
+  ),
   httpHeaders: listOf(header, LIMITS.headers).optional().describe('Headers to send. A name may repeat.'),
 });
 
