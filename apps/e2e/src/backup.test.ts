@@ -126,6 +126,7 @@ it('brings back a lost store under running services and agents', async () => {
   writeFileSync(web.path('down'), '');
   await expect.poll(() => run('explain web-1')).toMatch(/dead[^]*all repairs are paused.*restored from a backup/);
   expect(web.runs()).toHaveLength(1);
+  await fleet.service('remediation').ready();
   await fleet.apply(policy('web', { maxAttempts: 5, backoff: '0s' }));
   await run('repairs resume');
   await expect.poll(() => web.runs()).toHaveLength(2);

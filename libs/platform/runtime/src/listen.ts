@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { BlockList, isIP, isIPv6, type AddressInfo, type Server } from 'node:net';
+import { BlockList, connect, isIP, isIPv6, Server, type AddressInfo, type Socket } from 'node:net';
 import { Server as TlsServer } from 'node:tls';
 import { hasCode, messageOf, MusterError, systemCodeOf } from '@muster/contracts/core';
 import type { Context } from './host.ts';
@@ -62,6 +62,21 @@ export async function listen(server: Server, address: Address, flag?: string, ho
   }
   const { port } = server.address() as AddressInfo;
   return `${server instanceof TlsServer ? 'https' : 'http'}://${hostAndPort(address.host, port)}`;
+}
+
+/**
+ * A free port for a server that will listen later, or that stops and starts. A connection that stays open on it keeps
+ * the kernel from giving it to anyone else while this process lives, yet lets a server that names it listen there.
+ */
+export async function holdFreePort(host: string, hostFlag?: string): Promise<number> {
+  const server = new Server();
+  await listen(server, { host, port: 0 }, undefined, hostFlag);
+  const { port } = server.address() as AddressInfo;
+  const client = connect(port, host);
+  const [[accepted]] = await Promise.all([once(server, 'connection') as Promise<[Socket]>, once(client, 'connect')]);
+  server.close();
+  for (const socket of [client, accepted]) socket.unref();
+  return port;
 }
 
 export interface EndpointSettings {
