@@ -1,7 +1,8 @@
 import { Attachments } from '@muster/agent/server';
 import { healthEvents, healthSubject, kinds, serviceTotals, type Workload } from '@muster/contracts';
 import { Tallies, traitsOf } from '@muster/domain/health';
-import { SelectorIndex, TraitIndex } from '@muster/domain/model';
+import { TraitIndex } from '@muster/domain/model';
+import { PolicyIndex } from '@muster/domain/remediation';
 import type { Store } from '@muster/platform/store';
 
 /** What health-aggregation reads from the store. Standbys keep it current too. */
@@ -13,14 +14,6 @@ export const eventKeyOf = ({ metadata, spec }: Workload): string =>
 export function openView(store: Store) {
   const workloads = store.table(kinds.Workload);
   const policies = store.table(kinds.RemediationPolicy);
-  const policySelectors = new SelectorIndex();
-  policies.attach({
-    move(key, _previous, policy) {
-      if (!policy) return policySelectors.delete(key);
-      policySelectors.set(key, { selector: policy.spec.selector, fields: { namespace: policy.metadata.namespace } });
-    },
-    clear: () => policySelectors.clear(),
-  });
   const events = store.table(healthEvents);
   const added = events.index(({ conditions }) => (conditions.some((condition) => condition.added) ? [''] : []));
   return {
@@ -29,7 +22,7 @@ export function openView(store: Store) {
     maintenances: store.table(kinds.Maintenance),
     namespaces: store.table(kinds.Namespace),
     policies,
-    policySelectors,
+    policySelectors: policies.attach(new PolicyIndex()),
     events,
     /** The events that record an expired session, by the key of their agent. */
     expiredByAgent: events.index(({ namespace, agent, expiredSession }) =>

@@ -29,7 +29,10 @@ export class PassScheduler {
     private readonly ports: Ports,
     private readonly schedule: Schedule,
   ) {
-    this.#targetSets = new TargetSets(ports, (...change) => this.#onVerdict(...change));
+    this.#targetSets = new TargetSets(ports, {
+      onVerdict: (...change) => this.#onVerdict(...change),
+      onOverlap: (key) => schedule.policy(key, MERGE_MS),
+    });
     const confirmations = new Confirmations(ports);
     this.#policyPass = new PolicyPass(ports, this.#targetSets, confirmations);
     this.#repairPass = new RepairPass(ports, this.#targetSets, confirmations);
@@ -56,9 +59,8 @@ export class PassScheduler {
   }
 
   onWorkload(previous: HealthEvent | undefined, current: HealthEvent | undefined): void {
-    if (previous && previous.uid !== current?.uid)
-      this.#targetSets.setWorkload(previous.namespace, previous.uid, undefined);
-    if (current) this.#targetSets.setWorkload(current.namespace, current.uid, current);
+    if (previous && previous.uid !== current?.uid) this.#targetSets.setWorkload(previous.uid, undefined);
+    if (current) this.#targetSets.setWorkload(current.uid, current);
   }
 
   onPolicy(key: string, policy: RemediationPolicy | undefined): void {
@@ -66,10 +68,10 @@ export class PassScheduler {
     const after = activeRepairsOf(policy);
     if (policy) this.#active.set(key, after);
     else this.#active.delete(key);
-    const affected = this.#targetSets.setPolicy(key, policy);
-    for (const other of [key, ...affected]) this.schedule.policy(other, affected.length > 0 ? 0 : MERGE_MS);
+    const isRedefined = this.#targetSets.setPolicy(key, policy);
+    this.schedule.policy(key, isRedefined ? 0 : MERGE_MS);
     for (const [uid, repairKey] of [...before, ...after]) {
-      if (affected.length > 0 || before.get(uid) !== after.get(uid)) this.schedule.repair(repairKey);
+      if (isRedefined || before.get(uid) !== after.get(uid)) this.schedule.repair(repairKey);
     }
   }
 
@@ -78,16 +80,11 @@ export class PassScheduler {
     if (isActive(repair)) this.schedule.repair(key);
     if (isActive(repair) && repair.status.steps.length > 0) return;
     // Another policy may have been waiting for the target, or have reserved the same name.
-    const { namespace } = repair.metadata;
-    const others = this.#targetSets.policiesWhere(
-      namespace,
-      (targetSet) => targetSet.get(repair.spec.workloadUid) !== undefined,
-    );
+    const others = this.#targetSets.policiesOf(repair.spec.workloadUid);
     for (const policyKey of [policyKeyOf(repair), ...others]) this.schedule.policy(policyKey, 0);
     // The name may have passed to a new workload, which any policy may select.
-    if (isActive(repair)) return;
-    const withRepairsDue = this.#targetSets.policiesWhere(namespace, ({ unhealthy }) => unhealthy.size > 0);
-    for (const policyKey of withRepairsDue) this.schedule.policy(policyKey, MERGE_MS);
+    if (!isActive(repair))
+      for (const policyKey of this.#policyPass.takeWaiting(key)) this.schedule.policy(policyKey, 0);
   }
 
   onBrake(): void {

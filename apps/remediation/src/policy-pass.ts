@@ -26,6 +26,8 @@ export class PolicyPass {
   readonly #blocked = new Map<string, BlockedTargets>();
   /** Policies with due targets yet to be asked about. Their blocked targets stay so, or the back of a long line would starve. */
   readonly #midRound = new Set<string>();
+  /** By the key of an active repair: the policies that have a due target of its workload's name. */
+  readonly #waiting = new Map<string, Set<string>>();
 
   constructor(
     private readonly ports: Ports,
@@ -71,10 +73,25 @@ export class PolicyPass {
       const [firstBlocked] = blocked.values();
       const retryAt = isAnyPassedOver ? facts.now + NEXT_IN_LINE_MS : (firstBlocked?.until ?? Infinity);
       wakeAt = Math.min(choice.wakeAt, retryAt);
-      return withStatus(facts, this.targetSets.overlapsOf(facts.targetSet), firstBlocked?.message);
+      return withStatus(facts, this.targetSets.overlapsOf(key), firstBlocked?.message);
     });
     if (policy) await Promise.all(policy.status.cases.filter(isOpen).map((own) => this.#open(policy, own)));
     return wakeAt;
+  }
+
+  /** The policies that have waited for a repair, which has now ended. */
+  takeWaiting(repairKey: string): Iterable<string> {
+    const waiting = this.#waiting.get(repairKey) ?? [];
+    this.#waiting.delete(repairKey);
+    return waiting;
+  }
+
+  #waitsForRepair(policy: RemediationPolicy, { namespace, workload }: HealthEvent): boolean {
+    const repair = this.ports.repairsOf(namespace, workload).find(isActive);
+    if (!repair) return false;
+    const key = kinds.Remediation.keyOf(repair);
+    this.#waiting.set(key, (this.#waiting.get(key) ?? new Set<string>()).add(kinds.RemediationPolicy.keyOf(policy)));
+    return true;
   }
 
   #choose(stored: RemediationPolicy | undefined, isTrusted: (event: HealthEvent) => boolean): Choice | undefined {
@@ -92,7 +109,7 @@ export class PolicyPass {
     const choice = chooseRepairs(
       { ...facts, policy: review.policy },
       {
-        mayRepair: (event) => !ports.repairsOf(namespace, event.workload).some(isActive) && isTrusted(event),
+        mayRepair: (event) => !this.#waitsForRepair(facts.policy, event) && isTrusted(event),
         identify: ({ workload }) => ({
           repair: nameRepair(workload, ports.repairsOf(namespace, workload), wasUsed),
           repairUid: ports.newUid(),

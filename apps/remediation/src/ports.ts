@@ -26,6 +26,7 @@ export interface Ports {
   isLeading(): boolean;
   brake(): RepairBrake | undefined;
   event(key: string): HealthEvent | undefined;
-  eventsIn(namespace: string): Iterable<HealthEvent>;
+  /** The workloads that the policy selects. */
+  targetsOf(policy: RemediationPolicy): readonly HealthEvent[];
   repairsOf(namespace: string, workload: string): readonly Remediation[];
 }

@@ -1,7 +1,7 @@
 import { kinds, type Remediation } from '@muster/contracts';
 import { isActive } from '@muster/domain/remediation';
 import type { Term } from '@muster/platform/election';
-import { WorkQueue } from '@muster/platform/runtime';
+import { inSlices, WorkQueue } from '@muster/platform/runtime';
 import type { View } from './view.ts';
 
 const KEPT_FOR_EACH_WORKLOAD = 20;
@@ -24,5 +24,5 @@ export function pruneRepairs(term: Term, view: View, keepMs: number): void {
     if (repair && !isActive(repair)) queue.add(`${repair.metadata.namespace}/${repair.spec.workload}`);
   };
   view.repairs.changes.on(term.scope, ({ current }) => review(current));
-  for (const repair of view.repairs.values()) review(repair);
+  void inSlices(term.scope, view.repairs.values(), review);
 }

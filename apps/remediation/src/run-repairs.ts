@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { kinds, namesIn } from '@muster/contracts';
 import { isActive } from '@muster/domain/remediation';
 import type { Term } from '@muster/platform/election';
-import { Deadlines, WorkQueue } from '@muster/platform/runtime';
+import { Deadlines, inSlices, WorkQueue } from '@muster/platform/runtime';
 import { PassScheduler } from './pass-scheduler.ts';
 import type { Ports } from './ports.ts';
 import { BusStepExecutor } from './step-executor.ts';
@@ -10,6 +10,8 @@ import type { View } from './view.ts';
 
 /** A pass may wait for a slow agent or webhook, which must hold up no other. */
 const REPAIRS_AT_ONCE = 4096;
+/** Each takes a slice of every turn of the event loop, and only one starts in a turn. */
+const LOADS_AT_ONCE = 4;
 
 /** Runs the passes on the store, the bus and the clock for as long as the term lasts. */
 export function runRepairs(term: Term, view: View): void {
@@ -24,10 +26,14 @@ export function runRepairs(term: Term, view: View): void {
     isLeading: () => term.isLeading(),
     brake: () => view.brake.get(),
     event: (key) => view.events.get(key),
-    eventsIn: (namespace) => view.eventsByNamespace.values(namespace),
+    targetsOf: (policy) => view.targets.selectedBy(policy).flatMap((key) => view.events.get(key) ?? []),
     repairsOf: (namespace, workload) => view.repairsOf(namespace, workload),
   };
-  const policies = new WorkQueue(term, 'policies', async (key) => msUntil(await scheduler.passPolicy(key)));
+  /** Namespaces whose policies are being taken in. Until all are, a policy's status would miss its overlaps. */
+  const loading = new Set<string>();
+  const policies = new WorkQueue(term, 'policies', async (key) =>
+    loading.has(namesIn(key).namespace) ? undefined : msUntil(await scheduler.passPolicy(key)),
+  );
   const repairs = new WorkQueue(
     term,
     'repairs',
@@ -45,13 +51,29 @@ export function runRepairs(term: Term, view: View): void {
   const reviewPolicy = (key: string): void => {
     if (view.watched.isWhole(namesIn(key).namespace)) scheduler.onPolicy(key, view.policies.get(key));
   };
-  view.watched.completions.on(scope, (namespace) => {
-    for (const key of view.policies.keys()) if (namesIn(key).namespace === namespace) reviewPolicy(key);
-  });
+  const loads = new WorkQueue(
+    term,
+    'targets',
+    async (namespace) => {
+      const keys = [...view.policiesByNamespace.keys(namespace)];
+      loading.add(namespace);
+      try {
+        await inSlices(scope, keys, reviewPolicy);
+      } finally {
+        loading.delete(namespace);
+      }
+      policies.addInSlices(view.policiesByNamespace.keys(namespace));
+    },
+    LOADS_AT_ONCE,
+    () => Infinity,
+  );
+  view.watched.completions.on(scope, (namespace) => loads.add(namespace));
   view.events.changes.on(scope, ({ previous, current }) => scheduler.onWorkload(previous, current));
   view.policies.changes.on(scope, ({ key }) => reviewPolicy(key));
   view.repairs.changes.on(scope, ({ key, current }) => scheduler.onRepair(key, current));
   view.brake.changes.on(scope, () => scheduler.onBrake());
-  for (const key of view.policies.keys()) reviewPolicy(key);
-  for (const repair of view.repairs.values()) if (isActive(repair)) repairs.add(kinds.Remediation.keyOf(repair));
+  loads.addInSlices(view.policiesByNamespace.terms());
+  void inSlices(scope, view.repairs.values(), (repair) => {
+    if (isActive(repair)) repairs.add(kinds.Remediation.keyOf(repair));
+  });
 }

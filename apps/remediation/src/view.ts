@@ -1,4 +1,5 @@
-import { BRAKE_SUBJECT, kinds, repairBrake } from '@muster/contracts';
+import { BRAKE_SUBJECT, kinds, repairBrake, type HealthEvent } from '@muster/contracts';
+import { TargetIndex } from '@muster/domain/remediation';
 import { UrgentRecord, type Store } from '@muster/platform/store';
 import { WatchedNamespaces } from './watched-namespaces.ts';
 
@@ -6,18 +7,20 @@ import { WatchedNamespaces } from './watched-namespaces.ts';
 export type View = Readonly<ReturnType<typeof openView>>;
 
 export function openView(store: Store) {
+  const policies = store.table(kinds.RemediationPolicy);
   const repairs = store.table(kinds.Remediation);
   const watched = new WatchedNamespaces(store);
   const { events } = watched;
   const byWorkload = repairs.index(({ metadata, spec }) => [`${metadata.namespace}/${spec.workload}`]);
   return {
-    policies: store.table(kinds.RemediationPolicy),
+    policies,
+    policiesByNamespace: policies.index(({ metadata }) => [metadata.namespace]),
     repairs,
     webhooks: store.table(kinds.Webhook),
     brake: new UrgentRecord(store.bus, store.table(repairBrake), BRAKE_SUBJECT),
     watched,
     events,
-    eventsByNamespace: events.index(({ namespace }) => [namespace]),
+    targets: events.attach(new TargetIndex((event: HealthEvent) => event)),
     repairsOf: (namespace: string, workload: string) => byWorkload.values(`${namespace}/${workload}`),
   };
 }

@@ -13,9 +13,8 @@ function storedPolicy(object: ApiObject): RemediationPolicy {
 }
 
 /** A policy that is applied over a stored one goes on with its repairs, attempts and cooldowns. */
-function inPlaceOf(stored: readonly RemediationPolicy[], { kind, policy }: PolicyItem): PolicyItem {
-  const key = kinds.RemediationPolicy.keyOf(policy);
-  const status = stored.find((each) => kinds.RemediationPolicy.keyOf(each) === key)?.status ?? policy.status;
+function inPlaceOf(stored: ReadonlyMap<string, RemediationPolicy>, { kind, policy }: PolicyItem): PolicyItem {
+  const status = stored.get(kinds.RemediationPolicy.keyOf(policy))?.status ?? policy.status;
   return { kind, policy: { ...policy, status: { ...status, source: policy.status.source } } };
 }
 
@@ -34,7 +33,8 @@ export async function planLive(
     client.repairs(),
   ]);
   const stored = policies.map(storedPolicy);
-  const items = given?.map((item) => inPlaceOf(stored, item));
+  const byKey = new Map(stored.map((policy) => [kinds.RemediationPolicy.keyOf(policy), policy]));
+  const items = given?.map((item) => inPlaceOf(byKey, item));
   return reportOn(items ?? stored.map((policy) => ({ kind: 'RemediationPolicy', policy })), {
     events: events.map((event) => HealthEvent.create(event)),
     repairs: repairs.map((repair) => Remediation.create(repair)),

@@ -1,7 +1,7 @@
 import type { HealthEvent, RemediationPolicy } from '@muster/contracts';
 import { compareText } from '@muster/contracts/core';
 import type { Item } from '@muster/domain/manifests';
-import { planPolicy, type PolicyPlan, type Snapshot, type TargetPlan } from '@muster/domain/remediation';
+import { Overlaps, plannerFor, type PolicyPlan, type Snapshot, type TargetPlan } from '@muster/domain/remediation';
 
 export type PolicyItem = Pick<Extract<Item, { policy: RemediationPolicy }>, 'kind' | 'policy'>;
 
@@ -19,9 +19,10 @@ export function reportOn(
   snapshot: Snapshot,
   nameOf = (event: HealthEvent): string => event.workload,
 ): Report[] {
+  const planOf = plannerFor(snapshot);
   const reports = items.map(({ kind, policy }): Report => {
     const { namespace, name } = (kind === 'RemediationPolicy' ? undefined : policy.status.source) ?? policy.metadata;
-    const plan = planPolicy(policy, snapshot);
+    const plan = planOf(policy);
     const targets = plan.targets.map((target) => ({ ...target, name: nameOf(target.event) }));
     return { ...plan, kind, policy, namespace, name, targets: targets.sort((a, b) => compareText(a.name, b.name)) };
   });
@@ -29,17 +30,15 @@ export function reportOn(
 }
 
 function withOverlaps(reports: readonly Report[]): Report[] {
-  const uidsOf = ({ targets }: Report): string[] =>
-    targets.filter(({ standing }) => standing !== 'excluded').map(({ event }) => event.uid);
-  const selectors = new Map<string, Report[]>();
-  for (const report of reports) {
-    for (const uid of uidsOf(report)) selectors.set(uid, [...(selectors.get(uid) ?? []), report]);
+  const overlaps = new Overlaps();
+  for (const [position, { targets }] of reports.entries()) {
+    const uids = targets.filter(({ standing }) => standing !== 'excluded').map(({ event }) => event.uid);
+    overlaps.update(uids, (positions) => [...positions, String(position)]);
   }
-  return reports.map((report) => {
-    const others = new Set(uidsOf(report).flatMap((uid) => selectors.get(uid) ?? []));
-    others.delete(report);
-    if (others.size === 0) return report;
-    const names = [...others].map(({ name }) => name).join(', ');
+  return reports.map((report, position) => {
+    const others = overlaps.othersOf(String(position)).flatMap((other) => reports[Number(other)]?.name ?? []);
+    if (others.length === 0) return report;
+    const names = others.sort(compareText).join(', ');
     const warning = `it shares targets with ${names}, and only one of them repairs a target at a time; narrow a selector`;
     return { ...report, warnings: [...report.warnings, warning] };
   });

@@ -8,8 +8,8 @@ import {
   type RemediationPolicy,
 } from '@muster/contracts';
 import { compareText } from '@muster/contracts/core';
-import { findCondition, MASS_SILENCE, reaches, SelectorIndex, type Caller } from '@muster/domain/model';
-import { isActive, selectionOf, traitsOf } from '@muster/domain/remediation';
+import { findCondition, MASS_SILENCE, reaches, type Caller } from '@muster/domain/model';
+import { isActive, PolicyIndex } from '@muster/domain/remediation';
 import type { SecondaryIndex } from '@muster/platform/runtime';
 import { UrgentRecord, type Store } from '@muster/platform/store';
 import type { RepairsOverview } from '@muster/sdk/client/types';
@@ -28,15 +28,12 @@ export class RepairView extends ResourceView<Remediation> {
   readonly #active: SecondaryIndex<Remediation>;
   readonly #byWorkload: SecondaryIndex<Remediation>;
   readonly #held: SecondaryIndex<HealthEvent>;
-  readonly #selectors = new SelectorIndex();
+  readonly #selectors = new PolicyIndex();
 
   constructor(store: Store, health: HealthView) {
     super(store, kinds.Remediation);
     this.policies = new ResourceView(store, kinds.RemediationPolicy);
-    this.policies.table.attach({
-      move: (key, _, policy) => (policy ? this.#selectors.set(key, selectionOf(policy)) : this.#selectors.delete(key)),
-      clear: () => this.#selectors.clear(),
-    });
+    this.policies.table.attach(this.#selectors);
     this.#brake = new UrgentRecord(store.bus, store.table(repairBrake), BRAKE_SUBJECT);
     this.#active = this.table.index((repair) => (isActive(repair) ? [ACTIVE] : []));
     this.#byWorkload = this.table.index(({ metadata, spec }) => [`${metadata.namespace}/${spec.workload}`]);
@@ -69,7 +66,7 @@ export class RepairView extends ResourceView<Remediation> {
 
   /** The policies that select a workload, by name. */
   policiesOf(event: HealthEvent): RemediationPolicy[] {
-    return [...this.#selectors.matching(traitsOf(event))].sort().flatMap((key) => this.policies.table.get(key) ?? []);
+    return this.#selectors.selecting(event).flatMap((key) => this.policies.table.get(key) ?? []);
   }
 
   /** The workloads that a mass silence keeps from cleanup and repair. */

@@ -230,7 +230,7 @@ export class Repairer<T extends KubeObject> {
     this.#differing.delete(key);
     if (target && !targets.isCurrent(key)) return undefined;
 
-    const policies = targets.policiesIn(targets.placeOf(key).namespace).filter((policy) => dialect.serves(policy));
+    const policies = targets.policiesOf(key).filter((policy) => dialect.serves(policy));
     const all = target ? policies.flatMap((policy) => this.evaluate(key, policy, now) ?? []) : [];
     const observed = all.flatMap(({ policy, verdict }) => (isImportedCheck(policy) ? verdict.standing : []));
     if (differsFromIncumbent(observed, targets.stored(key)?.metadata.annotations ?? {})) this.#differing.add(key);
@@ -242,7 +242,10 @@ export class Repairer<T extends KubeObject> {
     const wakeUps = all.map(({ verdict }) => verdict.wakeAt);
     const requests: RepairRequest[] = [];
     for (const request of this.requests.of(key)) {
-      const policy = policies.find((each) => this.isOwn(request, each));
+      // The policy that made a request may no longer select its target.
+      const policy = targets
+        .policiesIn(targets.placeOf(key).namespace)
+        .find((each) => dialect.serves(each) && this.isOwn(request, each));
       if (!this.#mayTouch(request, policy, target)) continue;
       requests.push(request);
       wakeUps.push(await this.#reconcileRequest(key, request, policy, found));

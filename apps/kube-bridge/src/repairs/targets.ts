@@ -9,7 +9,7 @@ import {
 } from '@muster/contracts';
 import { formatTime, isSame, messageOf } from '@muster/contracts/core';
 import { INCUMBENT_VERDICT, type IncumbentVerdict } from '@muster/domain/model';
-import { isActive, selects } from '@muster/domain/remediation';
+import { isActive, PolicyIndex, selects, TargetIndex } from '@muster/domain/remediation';
 import type { Term } from '@muster/platform/election';
 import { keyOf, type Informer, type KubeObject } from '@muster/platform/kube';
 import { Emitter, WorkQueue, type SecondaryIndex } from '@muster/platform/runtime';
@@ -58,6 +58,8 @@ export class Targets<T extends KubeObject> {
   readonly #byNamespace: SecondaryIndex<Workload>;
   readonly #events: Table<HealthEvent>;
   readonly #policiesByNamespace: SecondaryIndex<RemediationPolicy>;
+  readonly #targetIndex: TargetIndex<Workload>;
+  readonly #policyIndex: PolicyIndex;
   /** By their workload, as NAMESPACE/NAME. */
   readonly #activeRepairs: SecondaryIndex<Remediation>;
   /** Those whose health events may not show what Kubernetes does. */
@@ -79,6 +81,12 @@ export class Targets<T extends KubeObject> {
     this.#events = store.table(healthEvents);
     this.policies = store.table(kinds.RemediationPolicy);
     this.#policiesByNamespace = this.policies.index(({ metadata }) => [metadata.namespace]);
+    this.#policyIndex = this.policies.attach(new PolicyIndex());
+    this.#targetIndex = this.#workloads.attach(
+      new TargetIndex((workload: Workload) =>
+        this.imports.sourceKeyOf(workload) === undefined ? undefined : workload.metadata,
+      ),
+    );
     this.repairs = store.table(kinds.Remediation);
     this.#activeRepairs = this.repairs.index((repair) =>
       isActive(repair) && repair.spec.cluster === cluster
@@ -136,11 +144,18 @@ export class Targets<T extends KubeObject> {
     return this.#policiesByNamespace.values(namespace);
   }
 
+  /** The policies that select an object's workload. */
+  policiesOf(key: string): RemediationPolicy[] {
+    const stored = this.stored(key);
+    return stored ? this.#policyIndex.selecting(stored.metadata).flatMap((each) => this.policies.get(each) ?? []) : [];
+  }
+
   /** The keys of the objects that a policy selects. */
   selectedBy(policy: RemediationPolicy): string[] {
-    return this.#byNamespace
-      .values(policy.metadata.namespace)
-      .flatMap((workload) => (selects(policy, workload.metadata) && this.imports.sourceKeyOf(workload)) || []);
+    return this.#targetIndex
+      .selectedBy(policy)
+      .flatMap((key) => this.#workloads.get(key) ?? [])
+      .flatMap((workload) => this.imports.sourceKeyOf(workload) ?? []);
   }
 
   /** Whether the object's health event shows what the watches do, and those are in step. */
@@ -155,10 +170,7 @@ export class Targets<T extends KubeObject> {
   /** Why the record of an object, or of one that shares a budget with it, may not be true. Empty if it is. */
   async blockingReason(key: string): Promise<string> {
     const behind = `its bridge has yet to catch up with the ${this.source.type.kind}s`;
-    const stored = this.stored(key);
-    const policies = stored
-      ? this.policiesIn(stored.metadata.namespace).filter((p) => selects(p, stored.metadata))
-      : [];
+    const policies = this.policiesOf(key);
     const awaited: string[] = [];
     for (const other of this.#lagging) {
       if (this.#isUnder(policies, other) && awaited.push(other) > MOST_AWAITED) return behind;

@@ -1,5 +1,6 @@
 import { kinds } from '@muster/contracts';
 import { isSame } from '@muster/contracts/core';
+import { selects } from '@muster/domain/remediation';
 import { PassScheduler } from '../pass-scheduler.ts';
 
 /** One replica's table: behind the store, and written by compare-and-set. */
@@ -107,7 +108,7 @@ export function startReplica(world) {
       isLeading: () => replica.isLeading,
       brake: () => tables.brake.get('brake'),
       event: tables.events.get,
-      eventsIn: tables.events.values,
+      targetsOf: (policy) => tables.events.values().filter((event) => selects(policy, event)),
       repairsOf: (_, workload) => tables.repairs.values().filter(({ spec }) => spec.workload === workload),
     },
     {

@@ -1,12 +1,13 @@
-import type { HealthEvent, Remediation, RemediationPolicy, RepairBrake } from '@muster/contracts';
+import { kinds, type HealthEvent, type Remediation, type RemediationPolicy, type RepairBrake } from '@muster/contracts';
 import { formatTime } from '@muster/contracts/core';
 import { findCondition, type Cause } from '@muster/domain/model';
 import { evaluateBudget, type Counts } from './budget.ts';
 import { reviewCases } from './cases.ts';
 import { casesByUid, chooseRepairs } from './choose.ts';
+import { TargetIndex } from './indexes.ts';
 import { holdsOn, limitsOn, obstaclesTo, type PolicyFacts } from './obstacles.ts';
 import { isActive } from './record.ts';
-import { TargetSet, selects, type EvaluatedTarget } from './target-set.ts';
+import { TargetSet, type EvaluatedTarget } from './target-set.ts';
 import { warningFor } from './status.ts';
 import type { Standing } from './verdict.ts';
 
@@ -44,16 +45,27 @@ export interface PolicyPlan {
   readonly targets: readonly TargetPlan[];
 }
 
-/** What the service would make of a policy, by the same decisions. A dry run is planned as if it were none. */
-export function planPolicy(stored: RemediationPolicy, { events, repairs, brake, now }: Snapshot): PolicyPlan {
-  const targetSet = new TargetSet(stored);
-  for (const event of events) if (event.state !== 'removed' && selects(stored, event)) targetSet.set(event, now);
-  const own = repairs.filter(({ metadata }) => metadata.namespace === stored.metadata.namespace);
-  const byName = new Map(own.map((repair) => [repair.metadata.name, repair]));
-  const { policy } = reviewCases({ policy: withoutDryRun(stored), targetSet, brake, now }, (name) => byName.get(name));
-  const facts: PolicyFacts = { policy, targetSet, brake, now };
-  return { ...planTargetSet(facts, own), warnings: [warningFor(facts) ?? []].flat() };
+/** Gives what the service would make of a policy, by the same decisions. A dry run is planned as if it were none. */
+export function plannerFor({ events, repairs, brake, now }: Snapshot): (policy: RemediationPolicy) => PolicyPlan {
+  const index = new TargetIndex<HealthEvent>((event) => (event.state === 'removed' ? undefined : event));
+  for (const [position, event] of events.entries()) index.move(String(position), undefined, event);
+  const byKey = new Map(repairs.map((repair) => [kinds.Remediation.keyOf(repair), repair]));
+  const active = activeByUid(repairs);
+
+  return (stored) => {
+    const targetSet = new TargetSet(stored);
+    for (const event of index.selectedBy(stored).flatMap((position) => events[Number(position)] ?? []))
+      targetSet.set(event, now);
+    const { policy } = reviewCases({ policy: withoutDryRun(stored), targetSet, brake, now }, (name) =>
+      byKey.get(kinds.Remediation.key(stored.metadata.namespace, name)),
+    );
+    const facts: PolicyFacts = { policy, targetSet, brake, now };
+    return { ...planTargetSet(facts, active), warnings: [warningFor(facts) ?? []].flat() };
+  };
 }
+
+const activeByUid = (repairs: readonly Remediation[]): Map<string, Remediation> =>
+  new Map(repairs.filter(isActive).map((repair) => [repair.spec.workloadUid, repair]));
 
 /**
  * The plan for some targets, whatever the size of the fleet: all that concerns the others is taken from the policy's
@@ -68,7 +80,7 @@ export function planTargets(
   for (const event of events) targetSet.set(event, now);
   const warning = findCondition(stored.status.conditions, 'UnusedRules');
   const warnings = warning?.status === 'True' ? [warning.message] : [];
-  return { ...planTargetSet({ policy: withoutDryRun(stored), targetSet, brake, now }, repairs), warnings };
+  return { ...planTargetSet({ policy: withoutDryRun(stored), targetSet, brake, now }, activeByUid(repairs)), warnings };
 }
 
 class RecordedTargetSet extends TargetSet {
@@ -83,9 +95,8 @@ const withoutDryRun = (policy: RemediationPolicy): RemediationPolicy => ({
   spec: { ...policy.spec, dryRun: false },
 });
 
-function planTargetSet(facts: PolicyFacts, repairs: readonly Remediation[]): Omit<PolicyPlan, 'warnings'> {
+function planTargetSet(facts: PolicyFacts, active: ReadonlyMap<string, Remediation>): Omit<PolicyPlan, 'warnings'> {
   const { policy, targetSet } = facts;
-  const active = new Map(repairs.filter(isActive).map((repair) => [repair.spec.workloadUid, repair]));
   const choice = chooseRepairs(facts, {
     mayRepair: ({ uid }) => !active.has(uid),
     identify: () => ({ repair: '', repairUid: '' }),

@@ -1,5 +1,5 @@
 import type { HealthEvent, RemediationPolicy, RepairCase } from '@muster/contracts';
-import { findCondition, matchesSelector, NO_CHECK, type Selection, type Traits } from '@muster/domain/model';
+import { findCondition, matchesSelector, NO_CHECK } from '@muster/domain/model';
 import type { Counts } from './budget.ts';
 import { targetOf } from './target.ts';
 import { termsOf, timeOf, type Terms } from './terms.ts';
@@ -20,13 +20,6 @@ export const selects = (
   { metadata, spec }: RemediationPolicy,
   event: Pick<HealthEvent, 'namespace' | 'labels'>,
 ): boolean => metadata.namespace === event.namespace && matchesSelector(spec.selector, event.labels);
-
-/** What `selects` asks, and of what, for the indexes that spare asking it of every pair. */
-export const selectionOf = ({ metadata: { namespace }, spec: { selector } }: RemediationPolicy): Selection => ({
-  selector,
-  fields: { namespace },
-});
-export const traitsOf = ({ namespace, labels }: HealthEvent): Traits => ({ labels, fields: { namespace } });
 
 /** One generation of a policy with its targets, by uid. Each change evaluates one target and adjusts the counts. */
 export class TargetSet {
