@@ -11,6 +11,7 @@ const byName = (objects) => Object.fromEntries(objects.map((each) => [`${each.ki
 describe.runIf(isInstalled('helm'))('the rendered chart', () => {
   it.each([
     ['rbac', {}],
+    ['rbac --secret-namespaces capi', { secretNamespaces: ['capi'] }],
     ['rbac --manage all', { manage: ['all'] }],
     [
       'rbac --adapters istio,cluster-api,pods --manage istio,cluster-api',
@@ -67,6 +68,7 @@ describe.runIf(isInstalled('helm'))('the rendered chart', () => {
     ['replica', { services: { gateway: { replica: 3 } } }],
     ['kubernetes.manage: "isto" is no adapter', { kubernetes: { manage: ['isto'] } }],
     ['kubernetes.crds needs resources', { kubernetes: { adapters: ['pods'], crds: true } }],
+    ['no adapter reads Secrets', { kubernetes: { adapters: ['pods', 'resources'], secretNamespaces: ['capi'] } }],
     ['needs its authority', { kubernetes: { admission: { enabled: true, secretName: 'own' } } }],
     [
       'while no kube-bridge runs',

@@ -41,6 +41,8 @@ export interface Adapter<Values = unknown> {
   readonly isNative?: boolean;
   /** `manage` is needed on top of `observe`. */
   readonly rights: { readonly observe: readonly Right[]; readonly manage: readonly Right[] };
+  /** The mode in which it gets Secrets by name. That right is given for named namespaces only. */
+  readonly readsSecrets?: 'observe' | 'manage';
   /** It runs whenever this one does, and comes before it in the list of adapters. */
   readonly requires?: Adapter;
   readonly settings?: Settings<Values>;

@@ -1,4 +1,6 @@
+import { MusterError } from '@muster/contracts/core';
 import type { Adapter } from './adapter.ts';
+import { SECRETS } from './core-types.ts';
 import { toUse } from './rights.ts';
 
 const RBAC = 'rbac.authorization.k8s.io';
@@ -10,10 +12,29 @@ interface Installation {
   readonly adapters: readonly Adapter[];
   /** Those of the adapters that may write. */
   readonly manage: readonly Adapter[];
+  /** Where the adapters that need Secrets may get them. */
+  readonly secretNamespaces: readonly string[];
+}
+
+function secretsGrant(namespace: string, account: object): object[] {
+  const metadata = { name: 'muster-secrets', namespace };
+  const roleRef = { apiGroup: RBAC, kind: 'Role', name: metadata.name };
+  const subjects = [{ kind: 'ServiceAccount', ...account }];
+  return [
+    { apiVersion: `${RBAC}/v1`, kind: 'Role', metadata, rules: [toUse(SECRETS, ['get'])] },
+    { apiVersion: `${RBAC}/v1`, kind: 'RoleBinding', metadata, roleRef, subjects },
+  ];
 }
 
 /** The bridge's account and rights. A mode that is not chosen is bound to nobody, so that applying this revokes it. */
-export function accessObjects({ namespace, adapters, manage }: Installation): object[] {
+export function accessObjects({ namespace, adapters, manage, secretNamespaces }: Installation): object[] {
+  const needsSecrets = adapters.some(
+    (adapter) => adapter.readsSecrets === 'observe' || (adapter.readsSecrets && manage.includes(adapter)),
+  );
+  if (secretNamespaces.length > 0 && !needsSecrets) {
+    const cure = 'leave it out, or add cluster-api to --adapters or resources to --manage';
+    throw new MusterError('usage', `--secret-namespaces is given, but no adapter reads Secrets; ${cure}`);
+  }
   const account = { name: ACCOUNT, namespace };
   const grants = adapters.flatMap((adapter) =>
     (['observe', 'manage'] as const).flatMap((mode) => {
@@ -31,5 +52,6 @@ export function accessObjects({ namespace, adapters, manage }: Installation): ob
       return [{ apiVersion: `${RBAC}/v1`, kind: 'ClusterRole', metadata, rules }, binding];
     }),
   );
-  return [{ apiVersion: 'v1', kind: 'ServiceAccount', metadata: account }, ...grants];
+  const secrets = [...new Set(secretNamespaces)].flatMap((each) => secretsGrant(each, account));
+  return [{ apiVersion: 'v1', kind: 'ServiceAccount', metadata: account }, ...grants, ...secrets];
 }

@@ -9,6 +9,10 @@ export const toUse = ({ group, plural }: Type, verbs: readonly string[], subreso
   verbs,
 });
 
+/** The cure for a Secret that the bridge may not get. */
+export const toGrantSecrets = (namespace = ''): string =>
+  `add ${namespace} to "muster kubernetes rbac --secret-namespaces", or to the chart's kubernetes.secretNamespaces`;
+
 /** What informers for these types need. */
 export function toWatch(...types: readonly Type[]): Right[] {
   const resourceNames = types.filter(({ isCustom }) => isCustom).map(({ group, plural }) => `${plural}.${group}`);

@@ -81,6 +81,8 @@ kubernetes:
   allowWrites: []
   # Adapters that write to all their objects.
   manage: []
+  # Where the bridge may get Secrets: the namespaces of Cluster API's Clusters, and of Webhooks with a secretRef.
+  secretNamespaces: []
   # Install Muster's kinds, and let the resources adapter write their status. Uninstalling leaves them.
   crds: false
   admission:

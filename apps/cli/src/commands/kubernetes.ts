@@ -14,6 +14,10 @@ import { namespaceName } from '../connect.ts';
 import { checkedFlag, listFlag } from '../flags.ts';
 import { loadYaml, print, tell } from '../output/print.ts';
 
+const parseNamespaces = (given: string): string[] => given.split(',').map((name) => namespaceName.parse(name.trim()));
+
+type AccessFlags = Readonly<{ adapters?: string; manage?: string; secretNamespaces?: string; namespace: string }>;
+
 export function define(command: Command): void {
   command
     .description('Print what the Kubernetes bridge needs in its cluster, for kubectl to apply.')
@@ -31,9 +35,10 @@ export function define(command: Command): void {
   const rbac = command
     .command('rbac')
     .summary("print the bridge's service account and rights")
-    .description("Print the bridge's ServiceAccount, ClusterRoles and bindings. By default it may only read.")
+    .description("Print the bridge's ServiceAccount, roles and bindings. By default it may only read, and no Secret.")
     .addOption(listFlag('--adapters <adapters>', 'those that the bridge runs; by default all', parseAdapters))
     .addOption(listFlag('--manage <adapters>', 'those that may write too', parseAdapters))
+    .addOption(listFlag('--secret-namespaces <names>', 'where cluster-api and resources may get Secrets', parseNamespaces))
     .addOption(
       checkedFlag('-n, --namespace <name>', "the account's namespace", (given) => namespaceName.parse(given)).default(
         'muster-system',
@@ -103,13 +108,14 @@ async function printAdmission(flags: { service?: string; address?: string; caFil
   await printObjects([webhookConfiguration(target, caFile === undefined ? undefined : readCertificates(caFile))]);
 }
 
-async function printAccess(flags: { adapters?: string; manage?: string; namespace: string }): Promise<void> {
+async function printAccess(flags: AccessFlags): Promise<void> {
   const adapters = adapterList.parse(flags.adapters ?? 'all');
   const manage = flags.manage === undefined ? [] : adapterList.parse(flags.manage);
   const stray = flags.manage === 'all' ? undefined : manage.find((adapter) => !adapters.includes(adapter));
   if (stray)
     throw new MusterError('usage', `--manage names ${stray.name}, which is not among --adapters; add it there`);
-  await printObjects(accessObjects({ namespace: flags.namespace, adapters, manage }));
+  const secretNamespaces = flags.secretNamespaces === undefined ? [] : parseNamespaces(flags.secretNamespaces);
+  await printObjects(accessObjects({ namespace: flags.namespace, adapters, manage, secretNamespaces }));
   const idle = adapters.filter((adapter) => adapter.isNative && !manage.includes(adapter)).map(({ name }) => name);
   if (idle.length > 0)
     tell(`note: these adapters must write once they have objects; then add them to --manage: ${idle.join(',')}`);

@@ -39,17 +39,18 @@ export async function startKubernetes({ controllers, swept, install }) {
 }
 
 async function grantRoles(api) {
-  const objects = accessObjects({ namespace: 'muster-system', adapters: adapterList.parse('all'), manage: [] });
-  for (const role of objects.filter(({ kind }) => kind === 'ClusterRole')) {
-    const { name } = role.metadata;
-    await api.create({ apiVersion: `${RBAC}/v1`, plural: 'clusterroles' }, role);
+  const adapters = adapterList.parse('all');
+  const objects = accessObjects({ namespace: 'muster-system', adapters, manage: [], secretNamespaces: ['default'] });
+  for (const { metadata, rules } of objects.filter(({ kind }) => kind.endsWith('Role'))) {
+    const { name } = metadata;
+    await api.create({ apiVersion: `${RBAC}/v1`, plural: 'clusterroles' }, { metadata: { name }, rules });
     await api.create(
       { apiVersion: `${RBAC}/v1`, plural: 'clusterrolebindings' },
       {
         // Under the role's own name, `muster kubernetes rbac` would replace it.
         metadata: { name: `lab-${name}` },
         roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name },
-        subjects: [{ kind: 'User', name: name.endsWith('-manage') ? 'manager' : 'observer' }],
+        subjects: ['manager', ...(name.endsWith('-manage') ? [] : ['observer'])].map((user) => ({ kind: 'User', name: user })),
       },
     );
   }

@@ -4,6 +4,8 @@ import { muster } from '../support/muster.ts';
 it.each([
   { flags: ['--manage', 'itsio'], want: /--manage: "itsio" is not one of all, .*istio/ },
   { flags: ['--adapters', 'resources', '--manage', 'istio'], want: /istio, which is not among --adapters/ },
+  { flags: ['--secret-namespaces', '*'], want: /"\*" is not a namespace/ },
+  { flags: ['--adapters', 'pods,resources', '--secret-namespaces', 'capi'], want: /no adapter reads Secrets/ },
   { flags: ['-n', 'Ops'], want: /"Ops" is not a namespace/ },
 ])('muster kubernetes rbac refuses $flags', async ({ flags, want }) => {
   expect(await muster(['kubernetes', 'rbac', ...flags])).toMatchObject({

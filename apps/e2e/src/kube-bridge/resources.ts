@@ -82,6 +82,14 @@ export function testResources(lab) {
     await lab.later(() => statusOf(kinds.Workload, 'db-1')).toMatchObject({ state: 'unknown' });
 
     expect(await mayWrite()).toBe(true);
+    const mayGetSecrets = (namespace) =>
+      kube
+        .kubectl(['auth', 'can-i', 'get', 'secrets', '-n', namespace, '--as=system:serviceaccount:muster-system:muster-kube-bridge'])
+        .then(() => true, () => false);
+    expect(await mayGetSecrets('default')).toBe(false);
+    await install('rbac', '--secret-namespaces', 'default');
+    await expect.poll(() => mayGetSecrets('default')).toBe(true);
+    expect(await mayGetSecrets('kube-system')).toBe(false);
     await install('rbac');
     await expect.poll(mayWrite).toBe(false);
   });

@@ -1,7 +1,6 @@
 import { machineHealthCheckToPolicy } from '@muster/domain/manifests';
 import { nameIn } from '@muster/platform/kube';
 import type { Adapter } from '../adapter.ts';
-import { SECRETS } from '../core-types.ts';
 import { bridgedName } from '../imports.ts';
 import { Checks } from '../repairs/checks.ts';
 import { Repairer } from '../repairs/repairer.ts';
@@ -16,8 +15,9 @@ import { CHECKS, clusterKeyOfCheck, clusterKeyOfMachine, CLUSTERS, MACHINES } fr
 /** MachineHealthChecks become policies, and Machines with their Nodes become the targets. */
 export const clusterApi: Adapter = {
   name: 'cluster-api',
+  readsSecrets: 'observe',
   rights: {
-    observe: [...toWatch(CLUSTERS, MACHINES, CHECKS), toUse(SECRETS, ['get'])],
+    observe: toWatch(CLUSTERS, MACHINES, CHECKS),
     manage: [
       toUse(MACHINES, ['patch'], 'status'),
       toUse(CHECKS, ['patch'], 'status'),

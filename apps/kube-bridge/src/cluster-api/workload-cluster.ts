@@ -4,6 +4,7 @@ import { Emitter, WorkQueue, type Context, type Scope } from '@muster/platform/r
 import { SECRETS } from '../core-types.ts';
 import { NODES, type Node } from '../nodes/types.ts';
 import { Reachability } from '../repairs/reachability.ts';
+import { toGrantSecrets } from '../rights.ts';
 import { readKubeConfig } from './kubeconfig.ts';
 
 /** Watching Secrets would take the right to list them all. */
@@ -89,7 +90,10 @@ export class WorkloadCluster {
       if (!value) throw new MusterError('invalid', `${secret ? 'its key "value"' : 'it'} is missing; create it`);
       if (value !== this.#connection?.kubeconfig) this.#connect(value);
     } catch (error) {
-      this.#secretProblem = `cannot use the Secret ${keyOf(place)}: ${messageOf(error)}`;
+      const reason = hasCode(error, 'forbidden')
+        ? `the bridge may not get it; ${toGrantSecrets(namespace)}`
+        : messageOf(error);
+      this.#secretProblem = `cannot use the Secret ${keyOf(place)}: ${reason}`;
       if (hasCode(error, 'invalid')) this.#disconnect();
     }
   }

@@ -4,7 +4,6 @@ import { translate } from '@muster/domain/manifests';
 import type { Term } from '@muster/platform/election';
 import { keyOf } from '@muster/platform/kube';
 import type { Adapter, Bridge } from '../adapter.ts';
-import { SECRETS } from '../core-types.ts';
 import { eventOf } from '../health.ts';
 import { Imports, type Wanted } from '../imports.ts';
 import { Reconciler } from '../reconciler.ts';
@@ -83,9 +82,10 @@ const types = CUSTOM_KINDS.map(typeOf);
 export const resources: Adapter = {
   name: 'resources',
   isNative: true,
+  readsSecrets: 'manage',
   rights: {
     observe: toWatch(...types),
-    manage: [...types.map((type) => toUse(type, ['update'], 'status')), toUse(SECRETS, ['get'])],
+    manage: types.map((type) => toUse(type, ['update'], 'status')),
   },
   open(bridge) {
     const leaders = CUSTOM_KINDS.map((kind) => openKind(bridge, kind));

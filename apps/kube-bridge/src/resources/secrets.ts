@@ -6,6 +6,7 @@ import { Emitter } from '@muster/platform/runtime';
 import { z } from 'zod';
 import { SECRETS } from '../core-types.ts';
 import { Reconciler } from '../reconciler.ts';
+import { toGrantSecrets } from '../rights.ts';
 import type { CustomObject } from './types.ts';
 
 /** Secrets are asked for by name, since watching them would need the right to read them all at once. */
@@ -43,7 +44,7 @@ async function read(api: KubeApi, { metadata: { namespace }, spec }: CustomObjec
       : { secret };
   } catch (error) {
     if (!hasCode(error, 'forbidden')) throw error;
-    return refuse(`the bridge may not get the Secret ${name}; grant it that right`);
+    return refuse(`the bridge may not get the Secret ${name}; ${toGrantSecrets(namespace)}`);
   }
 }
 

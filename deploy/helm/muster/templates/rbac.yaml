@@ -42,4 +42,23 @@ metadata:
 {{ toYaml .object }}
 {{- end }}
 {{- end }}
+{{- $writesResources := and (has "resources" $running) (or (has "all" $writers) (has "resources" $writers)) }}
+{{- if and $values.secretNamespaces (not (or (has "cluster-api" $running) $writesResources)) }}
+  {{- fail "kubernetes.secretNamespaces is set, but no adapter reads Secrets; empty it, run cluster-api, or set kubernetes.crds" }}
+{{- end }}
+{{- range $values.secretNamespaces | default list | uniq }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: { name: muster-secrets, namespace: {{ quote . }} }
+rules:
+  - { apiGroups: [''], resources: [secrets], verbs: [get] }
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: { name: muster-secrets, namespace: {{ quote . }} }
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: muster-secrets }
+subjects:
+  - { kind: ServiceAccount, name: muster-kube-bridge, namespace: {{ quote $.Release.Namespace }} }
+{{- end }}
 {{- end }}
