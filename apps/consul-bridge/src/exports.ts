@@ -1,4 +1,4 @@
-import { healthEvents, healthSubject, kinds, type HealthEvent, type Workload } from '@muster/contracts';
+import { healthEvents, healthSubject, kinds, type HealthEvent, type NameClash, type Workload } from '@muster/contracts';
 import { isSame } from '@muster/contracts/core';
 import { podFactsOf } from '@muster/domain/model';
 import { routeTraffic } from '@muster/domain/traffic';
@@ -9,8 +9,9 @@ import { serviceKey } from '@muster/views/traffic';
 import { agentPodOf, type AgentPod } from './agent-mode/agent-pod.ts';
 import { agentCheckOf, type AgentCheck } from './agents/agent-check.ts';
 import { listingOf, type Listing } from './catalog/listing.ts';
+import { describeClash, type ServiceNames } from './service-names.ts';
 import type { BridgeSettings } from './settings.ts';
-import type { Subject } from './verdict.ts';
+import { serviceNameOf, type Subject } from './verdict.ts';
 
 /** What the bridge reads from the store. Standbys keep it current too. */
 export interface View {
@@ -43,6 +44,8 @@ export interface Export {
   readonly agentPod?: AgentPod;
   /** All that is kept for a legacy pod, whose own sidecar registers and removes its service and proxy. */
   readonly legacyCheck?: AgentCheck;
+  /** Set if its name is another namespace's. It then takes no path, but for a legacy pod, whose check fails. */
+  readonly clash?: NameClash;
 }
 
 type ExportChange = Readonly<{ key: string; previous: Export | undefined; current: Export | undefined }>;
@@ -63,7 +66,9 @@ export class Exports {
     { scope, metrics }: Term,
     private readonly view: View,
     private readonly settings: BridgeSettings,
+    private readonly names: ServiceNames,
   ) {
+    names.changes.on(scope, (key) => this.#review(key));
     const review = ({ namespace, workload }: HealthEvent): void =>
       this.#review(kinds.Workload.key(namespace, workload));
     view.workloads.changes.on(scope, ({ key }) => this.#review(key));
@@ -105,7 +110,10 @@ export class Exports {
   #review(key: string): void {
     const workload = this.view.workloads.get(key);
     const subject = workload && this.#subjectOf(workload);
-    const next = subject?.event.mesh === this.settings.mesh ? exportOf(subject, this.settings) : undefined;
+    const wanted = subject?.event.mesh === this.settings.mesh ? exportOf(subject, this.settings) : undefined;
+    const claim = subject && wanted && { service: serviceNameOf(subject), namespace: subject.event.namespace };
+    const clash = this.names.claim(key, claim);
+    const next = wanted && clash ? refused(wanted, clash) : wanted;
     const previous = this.#all.get(key);
     const current = isSame(next, previous) ? previous : next;
     if (current) this.#all.set(key, current);
@@ -126,6 +134,12 @@ export class Exports {
     const failsOpen = routable.keys(serviceOf(event)).size === 0 && fallbacks.keys(serviceOf(event)).has(eventKey);
     return { workload, event, pod, failsOpen };
   }
+}
+
+/** A legacy pod has registered itself, so only its check can keep it from the other namespace's traffic. */
+function refused({ uid, legacyCheck }: Export, clash: NameClash): Export {
+  const verdict = { Status: 'critical', Output: describeClash(clash) };
+  return { uid, clash, legacyCheck: legacyCheck && { ...legacyCheck, verdict } };
 }
 
 function exportOf(subject: Subject, { cluster, managedPods }: BridgeSettings): Export | undefined {

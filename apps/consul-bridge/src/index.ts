@@ -5,12 +5,14 @@ import { Bus, busSettings } from '@muster/platform/nats';
 import { defineService } from '@muster/platform/runtime';
 import { Store } from '@muster/platform/store';
 import { AgentPods } from './agent-mode/agent-pods.ts';
+import { AgentAddresses } from './agents/addresses.ts';
 import { Catalog } from './catalog/catalog.ts';
 import { readAccess } from './consul/access.ts';
 import { ConsulClient } from './consul/client.ts';
 import { Exports, openView } from './exports.ts';
 import { keepLegacyChecks } from './legacy/legacy-checks.ts';
 import { Problems } from './problems.ts';
+import { ServiceNames } from './service-names.ts';
 import { bridgeSettings } from './settings.ts';
 
 export const consulBridge = defineService({
@@ -28,13 +30,18 @@ export const consulBridge = defineService({
     const view = openView(store, settings.mesh);
     const problemTable = store.table(exportProblems);
 
+    const agentAddresses = view.workloads.attach(new AgentAddresses(settings.agentNetworks, access));
+
     let catalog: Catalog | undefined;
     context.readyWhen('consul', () => catalog?.whyNotReady);
     const begin = (term: Term): void => {
-      const exports = new Exports(term, view, settings);
-      const problems = new Problems(term, problemTable, exports, `${context.name}.${cluster}`);
+      const title = `${context.name}.${cluster}`;
+      const clashes = [...problemTable.values()].flatMap(({ bridge, clash }) => (bridge === title && clash ? [clash] : []));
+      const names = new ServiceNames(term.scope, settings, clashes);
+      const exports = new Exports(term, view, settings, names);
+      const problems = new Problems(term, problemTable, exports, title);
       const servers = new ConsulClient(term, access, settings.callTimeout);
-      const bridge = { term, settings, access, servers, exports, problems };
+      const bridge = { term, settings, access, servers, exports, names, agentAddresses, problems };
       catalog = new Catalog(bridge);
       new AgentPods(bridge);
       keepLegacyChecks(bridge);

@@ -1,6 +1,7 @@
 import { MusterError } from '@muster/contracts/core';
-import { duration, oneOf, setting, text, toggle, wholeNumber, type ValuesOf } from '@muster/platform/runtime';
+import { duration, oneOf, setting, text, toggle, wholeNumber, type Format, type ValuesOf } from '@muster/platform/runtime';
 import { viewSettings } from '@muster/views/traffic';
+import { networkList } from './agents/addresses.ts';
 
 export type BridgeSettings = ValuesOf<typeof bridgeSettings> & Readonly<{ cluster: string }>;
 
@@ -13,14 +14,22 @@ const interval: typeof duration = {
   },
 };
 
+const nameList: Format<string[]> = {
+  placeholder: 'names',
+  isList: true,
+  parse: (given) => given.split(',').map((name) => name.trim()),
+};
+
 export const bridgeSettings = {
   cluster: setting(text('name'), 'marks its instances in Consul, so no other bridge may have it (required)'),
   mesh: viewSettings.mesh,
   managedPods: setting(oneOf('place', ['catalog', 'agent']), "in the catalog, or on their nodes' agents", 'catalog'),
   adopt: setting(toggle, 'take over the instances that consul-k8s registered for the same pods', 'false'),
   auditInterval: setting(interval, 'how often to look for what Consul or an agent has lost', '10s'),
-  orphanGrace: setting(interval, 'how long to keep an instance that the store knows nothing of', '1h'),
+  orphanGrace: setting(interval, 'how long to keep an instance that the store knows nothing of, or a vacant name', '1h'),
   callTimeout: setting(interval, 'how long Consul or an agent may take to answer', '5s'),
+  sharedServices: setting(nameList, 'services whose instances from several namespaces are meant to be one in Consul'),
+  agentNetworks: setting(networkList, "the only agents that get the token; by default those on pods' hosts"),
   agentScheme: setting(oneOf('scheme', ['http', 'https']), "of the agents on pods' nodes", 'http'),
   agentPort: setting(wholeNumber(1, 65535, 'port'), 'of those agents; by default 8500, or 8501 with https'),
 };

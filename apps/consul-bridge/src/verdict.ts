@@ -33,10 +33,15 @@ export function verdictOf({ event, pod, failsOpen }: Subject): Verdict {
   return { Status: 'passing', Output: pod ? 'Kubernetes health checks passing' : finding };
 }
 
-/** A pod's service and instance, named as consul-k8s names them, which is how a legacy pod has registered itself. */
-export function podNamesOf({ metadata }: Workload, pod: PodFacts): { service: string; id: string } {
-  const annotated = consulValue(metadata.annotations, 'connect-service');
+/** The name of its service in Consul. */
+export function serviceNameOf({ workload, pod }: Pick<Subject, 'workload' | 'pod'>): string {
+  const annotated = consulValue(workload.metadata.annotations, 'connect-service');
   // Each of several names has a Kubernetes Service of that name.
-  const service = annotated === '' || annotated.includes(',') ? pod.service : annotated;
+  return annotated === '' || annotated.includes(',') ? (pod ?? workload.spec).service : annotated;
+}
+
+/** A pod's service and instance, named as consul-k8s names them, which is how a legacy pod has registered itself. */
+export function podNamesOf(workload: Workload, pod: PodFacts): { service: string; id: string } {
+  const service = serviceNameOf({ workload, pod });
   return { service, id: `${pod.name}-${service}` };
 }

@@ -70,9 +70,8 @@ export class Sweep {
     const { servers, settings, exports } = this.bridge;
     const { service } = heldOf(Service, []);
     const gossip = Checks.find(({ CheckID }) => CheckID === 'serfHealth');
-    // The token goes to this address, so it is the node's own word, and nothing that a service can say.
     const listed = Node.Meta?.['host-ip'] ?? Node.Address;
-    // Whoever may write one node can put any address in the catalog, so by default the token goes to none of those.
+    // Outside agent mode it clears only the agents of pods that it has moved to the catalog.
     const hostIp =
       settings.managedPods === 'agent' ? listed : (exports.get(originOf(service)?.key ?? '')?.hostIp ?? '');
     if (!gossip || isIP(hostIp) === 0 || !isStray(this.bridge, service)) return true;

@@ -1,4 +1,5 @@
 import { isIP } from 'node:net';
+import type { Workload } from '@muster/contracts';
 import type { PodFacts } from '@muster/domain/model';
 import type { ConsulClient } from '../consul/client.ts';
 import { CHECK_NOTES, podNamesOf, verdictOf, type Subject, type Verdict } from '../verdict.ts';
@@ -13,10 +14,12 @@ export interface AgentCheck {
   readonly verdict: Verdict;
 }
 
+export const isFromKubernetes = ({ status }: Workload): boolean => status.managedBy === `kube/${status.source?.cluster}`;
+
 export function agentCheckOf(subject: Subject, pod: PodFacts): AgentCheck | undefined {
-  const { metadata, status } = subject.workload;
+  const { metadata } = subject.workload;
   // The token goes to this address, so it is taken only from a Kubernetes bridge.
-  if (status.managedBy !== `kube/${status.source?.cluster}` || isIP(pod.hostIp) === 0) return undefined;
+  if (!isFromKubernetes(subject.workload) || isIP(pod.hostIp) === 0) return undefined;
   const serviceId = podNamesOf(subject.workload, pod).id;
   const id = `${metadata.namespace}/${serviceId}/kubernetes-health-check`;
   return { hostIp: pod.hostIp, agent: pod.consulAgent, id, serviceId, verdict: verdictOf(subject) };

@@ -28,6 +28,8 @@ export class Agents<T extends Readonly<{ hostIp: string }>> {
   /** Of hosts' IPs. */
   readonly queue: WorkQueue;
   readonly #clients = new Map<string, ConsulClient>();
+  /** The addresses without pods that have been logged. */
+  readonly #refused = new Set<string>();
 
   constructor(
     private readonly bridge: Bridge,
@@ -42,6 +44,7 @@ export class Agents<T extends Readonly<{ hostIp: string }>> {
 
   async #reconcile(hostIp: string): Promise<number | undefined> {
     const { problems, settings } = this.bridge;
+    if (!this.bridge.agentAddresses.allows(hostIp)) return this.#refuse(hostIp);
     const isNeeded = (): boolean => this.wanted.of(hostIp).size > 0;
     const client = this.#clients.get(hostIp) ?? this.#connect(hostIp);
     this.#clients.set(hostIp, client);
@@ -55,6 +58,16 @@ export class Agents<T extends Readonly<{ hostIp: string }>> {
     void client.scope.end();
     this.#clients.delete(hostIp);
     return undefined;
+  }
+
+  #refuse(hostIp: string): undefined {
+    const { problems, term } = this.bridge;
+    const reason = `the token may not be sent to ${hostIp}; if an agent of yours is there, add it to --agent-networks`;
+    const keys = [...this.wanted.of(hostIp).keys()];
+    for (const key of keys) problems.set(key, reason);
+    if (keys.length > 0 || this.#refused.has(hostIp)) return;
+    this.#refused.add(hostIp);
+    term.log.warn({ reason }, "an instance with the bridge's marks stays on an agent that it may not call");
   }
 
   #connect(hostIp: string): ConsulClient {

@@ -7,7 +7,7 @@ it('reads the catalog again after an outage, though its indexes are as they were
     indexOf: () => (isDown ? Promise.reject(new Error('down')) : Promise.resolve('1')),
     get: () => Promise.resolve([]),
   };
-  const cache = new CatalogCache(emptyConsul);
+  const cache = new CatalogCache(emptyConsul, () => undefined);
   await cache.audit();
   cache.set('n1', { node: { Node: 'n1' }, instances: new Map() });
   expect(await cache.audit()).toEqual([]);

@@ -33,7 +33,11 @@ export class CatalogCache {
   readonly #invalid = new Set<string>();
   #auditedAt: string | undefined;
 
-  constructor(private readonly client: ConsulClient) {}
+  /** `onNames` gets, after each reading of the catalog, the namespace of each service's oldest instance from Muster. */
+  constructor(
+    private readonly client: ConsulClient,
+    private readonly onNames: (namespaces: ReadonlyMap<string, string>) => void,
+  ) {}
 
   get isLoaded(): boolean {
     return this.#auditedAt !== undefined;
@@ -89,11 +93,16 @@ export class CatalogCache {
     const list = <T>(path: string): Promise<T> => this.client.get<T>(`${path}?node-meta=synthetic-node:true`, MINUTE);
     const nodes = await list<Node[]>('catalog/nodes');
     const snapshot = new Map(nodes.map((node) => [node.Node, { ...absent(), node }]));
+    const namespaces = new Map<string, string>();
     await pLimit(READS_AT_ONCE).map(Object.keys(await list<object>('catalog/services')), async (name) => {
-      for (const { Node, Service, Checks } of await list<HealthEntry[]>(`health/service/${encodeURIComponent(name)}`)) {
+      const entries = await list<HealthEntry[]>(`health/service/${encodeURIComponent(name)}`);
+      for (const { Node, Service, Checks } of entries.sort((a, b) => b.Service.CreateIndex - a.Service.CreateIndex)) {
         snapshot.get(Node.Node)?.instances.set(Service.ID, heldOf(Service, Checks));
+        const namespace = Service.Meta?.['muster-namespace'];
+        if (namespace !== undefined) namespaces.set(name, namespace);
       }
     });
+    this.onNames(namespaces);
     return snapshot;
   }
 }

@@ -33,7 +33,7 @@ export class Catalog {
 
   constructor(private readonly bridge: Bridge) {
     const { term, servers, exports } = bridge;
-    this.#cache = new CatalogCache(servers);
+    this.#cache = new CatalogCache(servers, (listed) => bridge.names.learn(listed));
     this.#transactions = new Transactions(servers);
     const reconcile = (name: string): Promise<number | undefined> =>
       this.#reconcile(name).catch((error: unknown) => {

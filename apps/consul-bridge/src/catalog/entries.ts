@@ -61,6 +61,7 @@ export interface Held {
 export interface StoredService extends Omit<Service, 'Tags' | 'Meta'> {
   readonly Tags: readonly string[] | null;
   readonly Meta: Texts | null;
+  readonly CreateIndex: number;
   readonly ModifyIndex: number;
 }
 

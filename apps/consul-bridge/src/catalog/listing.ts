@@ -1,6 +1,6 @@
 import { messageOf, type Texts } from '@muster/contracts/core';
 import { consulMetaOf, normaliseName, POD_ANNOTATIONS, type PodFacts } from '@muster/domain/model';
-import { CHECK_NOTES, podNamesOf, verdictOf, type Subject } from '../verdict.ts';
+import { CHECK_NOTES, podNamesOf, serviceNameOf, verdictOf, type Subject } from '../verdict.ts';
 import type { Check, Instance, Node, Service } from './entries.ts';
 import { instanceMarks, nodeMarks } from './marks.ts';
 import { proxyServiceOf } from './proxy.ts';
@@ -24,11 +24,11 @@ export function listingOf(subject: Subject, cluster: string): Listing | undefine
 }
 
 function hostListing(subject: Subject, cluster: string): Listing {
-  const { namespace, workload, service: name, address, ports } = subject.event;
+  const { namespace, workload, address, ports } = subject.event;
   const names = Object.keys(ports).sort();
   const preferred = [subject.workload.metadata.annotations[POD_ANNOTATIONS.mainPort] ?? '', 'http'];
   const port = preferred.find((each) => names.includes(each)) ?? names[0] ?? '';
-  const service = serviceOf(subject, cluster, { ID: `${workload}.${namespace}`, Service: name, port });
+  const service = serviceOf(subject, cluster, { ID: `${workload}.${namespace}`, Service: serviceNameOf(subject), port });
   const nodeName = `${normaliseName(`${cluster}-${address.replace(/[.:]/g, '-')}`)}-virtual`;
   return {
     node: { Node: nodeName, Address: address, Meta: nodeMarks(cluster) },

@@ -217,6 +217,23 @@ function testAgentMode() {
     await expect.poll(() => idsOf('web')).toEqual(['old-1-web']);
   });
 
+  it('sends the token to no address that only the catalog names, until the operator allows it', async () => {
+    const stranger = await listenAsAgent('127.0.0.3');
+    await lab.consul.call('PUT', 'catalog/register', {
+      ...{ Node: 'odd', Address: '127.0.0.3', Check: { CheckID: 'serfHealth', Name: 'Serf', Status: 'passing' } },
+      Service: { Service: 'another', Meta: { 'managed-by': 'muster', 'muster-cluster': 'east' } },
+    });
+    await restart();
+    await expect.poll(() => bridge.lines.join()).toContain('the token may not be sent to 127.0.0.3');
+    expect(stranger).toEqual([]);
+
+    await restart('--agent-networks', '127.0.0.2/31');
+    await expect.poll(() => stranger.length).toBeGreaterThan(0);
+    const outside = await lab.put(managed('api-0', 'api'));
+    await expect.poll(() => problemsOf(bridge, outside)).toContain('the token may not be sent to 127.0.0.1');
+    expect(await idsOf('api')).toEqual([]);
+  });
+
   it('moves back to the catalog, and then calls no agent on the word of the catalog', async () => {
     const stranger = await listenAsAgent('127.0.0.3');
     await restart();

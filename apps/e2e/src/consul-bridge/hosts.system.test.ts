@@ -49,6 +49,41 @@ describeWithConsul('workloads that are no pods', () => {
     await expect.poll(() => lab.statuses('lone')).toEqual({});
   });
 
+  it("never join another namespace's service of the same name, unless the operator says so", async () => {
+    const blue = (more) => vmWorkload('web-2', 'web', { namespace: 'blue', ...more });
+    const first = await lab.put(vmWorkload('web-1', 'web'));
+    await expect.poll(() => lab.statuses('web')).toEqual({ 'web-1.default': 'passing' });
+    await lab.fleet.muster(['mesh', 'join', 'blue']);
+    await lab.put(blue());
+    await expect.poll(() => explain('blue/web-2')).toContain('the namespace default has the service web in Consul');
+    await passes(bridge);
+    expect(await lab.statuses('web')).toEqual({ 'web-1.default': 'passing' });
+
+    await lab.remove(first);
+    await expect.poll(() => lab.statuses('web')).toEqual({});
+    await bridge.restart();
+    await passes(bridge);
+    expect(await lab.statuses('web')).toEqual({});
+    await bridge.restart({ args: ['--orphan-grace', '100ms'] });
+    await expect.poll(() => lab.statuses('web')).toEqual({ 'web-2.blue': 'passing' });
+
+    await lab.put(first);
+    await bridge.restart({ args: ['--shared-services', 'web'] });
+    await expect.poll(() => lab.statuses('web')).toEqual({ 'web-1.default': 'passing', 'web-2.blue': 'passing' });
+    await lab.put(blue({ annotations: { 'connect-service': 'blue-web' } }));
+    await expect.poll(() => lab.statuses('blue-web')).toEqual({ 'web-2.blue': 'passing' });
+    await expect.poll(() => metricOf(bridge, 'consul_problems')).toBe(0);
+  });
+
+  it("leave a name to the namespace that another mesh's bridge has listed under it", async () => {
+    const Meta = { 'managed-by': 'muster', 'muster-cluster': 'west', 'muster-namespace': 'green' };
+    const node = { Node: 'west-virtual', Address: '198.51.100.3', NodeMeta: { 'synthetic-node': 'true' } };
+    await lab.consul.call('PUT', 'catalog/register', { ...node, Service: { ID: 'theirs', Service: 'web', Meta } });
+    await lab.put(vmWorkload('web-1', 'web'));
+    await expect.poll(() => explain('web-1')).toContain('the namespace green has the service web');
+    await expect.poll(() => lab.statuses('web')).toEqual({ theirs: '' });
+  });
+
   it('fail open without their tags, for as long as no instance is routable', async () => {
     const checks = [{ name: 'up', exec: { command: ['true'] } }];
     const db = { name: 'db-1', service: 'db', address: '198.51.100.4', tags: ['primary'], checks, cleanupAfter: '1h' };

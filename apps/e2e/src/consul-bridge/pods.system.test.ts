@@ -99,6 +99,7 @@ describeWithConsul('a managed pod', () => {
   });
 
   it('waits for its id while its namesake in another namespace has it', async () => {
+    await bridge.restart({ args: ['--shared-services', 'kv'] });
     const member = { metadata: { namespace: 'blue', name: 'default' }, spec: { meshRef: DEFAULT_MESH } };
     await applyResource(lab.bus, kinds.MeshMember, MeshMember.create(member));
     const holders = async () => (await both('kv')).map(({ Service }) => Service.Meta['k8s-namespace']);
