@@ -4,6 +4,7 @@ import { addSettings, type Flags } from '@muster/platform/command';
 import { duration, readSettings, setting, text, type Format } from '@muster/platform/runtime/settings';
 import { Client, DEFAULT_URL, type WriteOptions } from '@muster/sdk/client';
 import type { Command } from 'commander';
+import { StaleWarnings } from './staleness.ts';
 
 export const namespaceName: Format<string> = {
   placeholder: 'name',
@@ -49,9 +50,9 @@ export type ClientFlags = Readonly<{
 export const addGatewayFlags = (command: Command): Command =>
   addSettings(command.optionsGroup('Gateway:'), gatewaySettings);
 
-export function connect(flags: ClientFlags): Client {
+export function connect(flags: ClientFlags, warnings = new StaleWarnings()): Client {
   const { url, token, ca, requestTimeout } = readSettings(gatewaySettings, flags satisfies Flags);
-  return new Client({ url, token, ca, timeoutMs: requestTimeout });
+  return new Client({ url, token, ca, timeoutMs: requestTimeout, onStale: warnings.warn });
 }
 
 export const addNamespaceFlag = (command: Command, description = 'the namespace, if not "default"'): Command =>

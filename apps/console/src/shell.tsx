@@ -1,10 +1,11 @@
 import { SECOND } from '@muster/contracts/core';
+import type { Staleness } from '@muster/sdk/client/types';
 import type { VNode } from 'preact';
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { FleetStream } from './data/fleet-stream.ts';
 import { useReading, type Reading } from './data/reading.ts';
 import { useSession } from './data/session.ts';
-import type { Overview } from './data/shapes.ts';
+import type { List, Overview } from './data/shapes.ts';
 import { whileVisible } from './data/visibility.ts';
 import { hrefOf, usePlace, type Place } from './location.ts';
 import { BrakeNotices } from './parts/brake.tsx';
@@ -30,6 +31,8 @@ export function Shell({ onSignOut }: { readonly onSignOut: () => void }): VNode 
   const overview = useReading<Overview>('v1/repairs');
   // A gateway that has lost NATS keeps its streams open, and only this tells.
   const isStale = (useReading('healthz/ready').error?.status ?? 0) >= 500;
+  const lapses =
+    useReading<List<Staleness>>('v1/stale').value?.items.filter(({ service }) => service !== 'gateway') ?? [];
   const [section = 'services'] = place.path;
   const address = place.path.join('/');
   const main = useRef<HTMLElement>(null);
@@ -40,7 +43,7 @@ export function Shell({ onSignOut }: { readonly onSignOut: () => void }): VNode 
     workloads: feed.fleet?.totals.total,
     repairs: overview.value?.active.length,
   };
-  const [look, word] = connectionOf(feed, isStale);
+  const [look, word] = connectionOf(feed, isStale || lapses.length > 0);
   return (
     <div class="shell">
       <header>
@@ -80,6 +83,11 @@ export function Shell({ onSignOut }: { readonly onSignOut: () => void }): VNode 
           </Notice>
         )
       )}
+      {lapses.map(({ message, since }) => (
+        <Notice key={message} look="warn" title="Out of date.">
+          {message.replace(since, new Date(since).toLocaleString())}.
+        </Notice>
+      ))}
       {overview.value && <BrakeNotices {...overview.value} />}
       <main key={address} ref={main} tabIndex={-1}>
         {viewOf(place, feed, overview)}

@@ -1,6 +1,6 @@
 import { exportProblems } from '@muster/contracts';
 import { isDnsLabel, MusterError } from '@muster/contracts/core';
-import { lead, type Term } from '@muster/platform/election';
+import { lead, type Peer, type Term } from '@muster/platform/election';
 import { Bus, busSettings } from '@muster/platform/nats';
 import { defineService } from '@muster/platform/runtime';
 import { Store } from '@muster/platform/store';
@@ -36,7 +36,9 @@ export const consulBridge = defineService({
     context.readyWhen('consul', () => catalog?.whyNotReady);
     const begin = (term: Term): void => {
       const title = `${context.name}.${cluster}`;
-      const clashes = [...problemTable.values()].flatMap(({ bridge, clash }) => (bridge === title && clash ? [clash] : []));
+      const clashes = [...problemTable.values()].flatMap(({ bridge, clash }) =>
+        bridge === title && clash ? [clash] : [],
+      );
       const names = new ServiceNames(term.scope, settings, clashes);
       const exports = new Exports(term, view, settings, names);
       const problems = new Problems(term, problemTable, exports, title);
@@ -46,7 +48,23 @@ export const consulBridge = defineService({
       new AgentPods(bridge);
       keepLegacyChecks(bridge);
     };
-    lead(store, begin, { electionKey: cluster });
+    const peer: Peer = {
+      noun: 'the datacenter and mesh',
+      replaces: settings.replaces,
+      async identify() {
+        const client = new ConsulClient(
+          { ...context, isLeading: () => true },
+          access,
+          settings.callTimeout,
+          context.scope.child(),
+        );
+        // The nearest comes first, which is Consul's own. Unlike the agent's settings, this list needs no right.
+        const [datacenter] = await client.get<string[]>('catalog/datacenters').finally(() => client.scope.end());
+        return `${datacenter}:${settings.mesh}`;
+      },
+      trouble: () => catalog?.whyNotReady,
+    };
+    lead(store, begin, { electionKey: cluster, peer });
     return undefined;
   },
 });

@@ -1,5 +1,15 @@
 import { MusterError } from '@muster/contracts/core';
-import { duration, oneOf, setting, text, toggle, wholeNumber, type Format, type ValuesOf } from '@muster/platform/runtime';
+import { peerSettings } from '@muster/platform/election';
+import {
+  duration,
+  oneOf,
+  setting,
+  text,
+  toggle,
+  wholeNumber,
+  type Format,
+  type ValuesOf,
+} from '@muster/platform/runtime';
 import { viewSettings } from '@muster/views/traffic';
 import { networkList } from './agents/addresses.ts';
 
@@ -22,11 +32,16 @@ const nameList: Format<string[]> = {
 
 export const bridgeSettings = {
   cluster: setting(text('name'), 'marks its instances in Consul, so no other bridge may have it (required)'),
+  ...peerSettings,
   mesh: viewSettings.mesh,
   managedPods: setting(oneOf('place', ['catalog', 'agent']), "in the catalog, or on their nodes' agents", 'catalog'),
   adopt: setting(toggle, 'take over the instances that consul-k8s registered for the same pods', 'false'),
   auditInterval: setting(interval, 'how often to look for what Consul or an agent has lost', '10s'),
-  orphanGrace: setting(interval, 'how long to keep an instance that the store knows nothing of, or a vacant name', '1h'),
+  orphanGrace: setting(
+    interval,
+    'how long to keep an instance that the store knows nothing of, or a vacant name',
+    '1h',
+  ),
   callTimeout: setting(interval, 'how long Consul or an agent may take to answer', '5s'),
   sharedServices: setting(nameList, 'services whose instances from several namespaces are meant to be one in Consul'),
   agentNetworks: setting(networkList, "the only agents that get the token; by default those on pods' hosts"),

@@ -186,6 +186,10 @@ describeWithChromium('the console', () => {
     await fleet.service('gateway').restart();
     await outage.set('web-1', 'failing');
     await textOf(page, 'body').toMatch(/Live.*web-1 unready/);
+    await fleet.service('health-aggregation').stop();
+    await textOf(page, 'body').toMatch(
+      /Stale.*health-aggregation has stopped, so health is stale since.*web-1 unready/,
+    );
     await fleet.nats.stop();
     await textOf(page, 'body').toMatch(/Stale.*not following the store.*web-1 unready/);
   });

@@ -15,12 +15,14 @@ import { explainRoutes } from './routes/explain.ts';
 import { healthRoutes } from './routes/health.ts';
 import { repairRoutes } from './routes/repairs.ts';
 import { resourceRoutes } from './routes/resources.ts';
+import { withStaleness } from './routes/staleness.ts';
 import { subscriptionRoutes } from './routes/subscriptions.ts';
 import { tokenRoutes } from './routes/tokens.ts';
 import { HealthView } from './views/health.ts';
 import { RepairView } from './views/repairs.ts';
 import { ResourceView } from './views/resources.ts';
 import { RollView } from './views/rolls.ts';
+import { StalenessView } from './views/staleness.ts';
 import { TotalsView } from './views/totals.ts';
 import { WebhookView } from './views/webhooks.ts';
 import { WorkloadView } from './views/workloads.ts';
@@ -68,7 +70,8 @@ export const gateway = defineService({
       ...subscriptionRoutes(bus, health, settings.maxSubscriptions),
       ...checkRoutes(bus, health, workloads),
     ];
+    const staleness = new StalenessView(store);
     store.start();
-    return serve(store, settings, callers, routes);
+    return serve(store, settings, callers, withStaleness(staleness, routes));
   },
 });

@@ -6,6 +6,7 @@ import { isSameSession } from '@muster/domain/model';
 import type { Term } from '@muster/platform/election';
 import { KeyedMutex, WorkQueue, type Counter } from '@muster/platform/runtime';
 import { TOMBSTONE_RETENTION_MS } from '@muster/platform/store';
+import { Bridges } from './bridges.ts';
 import type { AgentLeases } from './leases.ts';
 import type { Maintenances } from './maintenances.ts';
 import { eventKeyOf, type View } from './view.ts';
@@ -23,6 +24,7 @@ export class Publisher {
   readonly #reviews: WorkQueue;
   readonly #published: Counter<'state'>;
   readonly #startedAt: number;
+  readonly #bridges: Bridges;
 
   constructor(
     private readonly term: Term,
@@ -53,6 +55,8 @@ export class Publisher {
       if (this.#mutex.isLocked(key)) this.#published.inc({ state: (current ?? final)?.state ?? '' });
       else queue.add(key);
     });
+    this.#bridges = new Bridges(term, view.bridged);
+    this.#bridges.changes.on(scope, (key) => queue.add(key));
     leases.losses.on(scope, (agentKey) => this.#review(view.attachments.keysOf(agentKey)));
     maintenances.changes.on(scope, (keys) => this.#review(keys));
     view.namespaces.changes.on(scope, ({ key, previous, current }) => {
@@ -88,7 +92,11 @@ export class Publisher {
         const link = this.leases.linkTo(agentKeyOf(workload));
         const maintenance = this.maintenances.over(workload);
         const mesh = this.#meshOf(workload, before);
-        return evaluateWorkload({ workload, link, maintenance, mesh, ...newsOf(workload) }, before, time);
+        return evaluateWorkload(
+          { workload, link, maintenance, mesh, bridges: this.#bridges.states, ...newsOf(workload) },
+          before,
+          time,
+        );
       });
     });
   }

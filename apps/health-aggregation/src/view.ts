@@ -4,6 +4,7 @@ import { Tallies, traitsOf } from '@muster/domain/health';
 import { TraitIndex } from '@muster/domain/model';
 import { PolicyIndex } from '@muster/domain/remediation';
 import type { Store } from '@muster/platform/store';
+import { indexByBridge } from './bridges.ts';
 
 /** What health-aggregation reads from the store. Standbys keep it current too. */
 export type View = Readonly<ReturnType<typeof openView>>;
@@ -30,6 +31,7 @@ export function openView(store: Store) {
     ),
     /** The keys of the events that hold a check which a writer has added. */
     withAddedChecks: () => added.keys(''),
+    bridged: indexByBridge(events),
     tallies: events.attach(new Tallies()),
     totals: store.table(serviceTotals),
     attachments: new Attachments(workloads),

@@ -1,5 +1,5 @@
 import { isDnsLabel, MusterError } from '@muster/contracts/core';
-import { lead } from '@muster/platform/election';
+import { lead, peerSettings, type Peer } from '@muster/platform/election';
 import { Informers, KubeApi, loadKubeConfig, type KubeObject } from '@muster/platform/kube';
 import { Bus, busSettings } from '@muster/platform/nats';
 import { defineService, oneOf, setting, text, type Format } from '@muster/platform/runtime';
@@ -7,6 +7,7 @@ import { Store } from '@muster/platform/store';
 import { MANAGE_ANNOTATION, managerOf, type Adapter } from './adapter.ts';
 import { ADAPTERS } from './adapters.ts';
 import { EventRecorder } from './event-recorder.ts';
+import { identifyCluster } from './identity.ts';
 import { Dispatcher } from './repairs/dispatcher.ts';
 
 export { webhookConfiguration, type WebhookTarget } from './admission/configuration.ts';
@@ -30,6 +31,7 @@ export const kubeBridge = defineService({
   heap: 'smallest',
   settings: {
     cluster: setting(text('name'), "the cluster's name in Muster, which no other cluster may have (required)"),
+    ...peerSettings,
     kubeconfig: setting(text('file'), "by default KUBECONFIG, or the pod's service account"),
     adapters: setting(adapterList, `which to run, of ${names.join(', ')}`, 'all'),
     manage: setting(
@@ -63,7 +65,13 @@ export const kubeBridge = defineService({
       return adapter.open({ ...shared, recorder: new EventRecorder(api, manages), managesAll, manages }, settings);
     });
     leaders.push((term) => dispatcher.serve(term));
-    lead(store, (term) => leaders.forEach((begin) => begin(term)), { electionKey: cluster });
+    const peer: Peer = {
+      noun: 'the cluster',
+      replaces: settings.replaces,
+      identify: () => identifyCluster(api),
+      trouble: () => informers.problem,
+    };
+    lead(store, (term) => leaders.forEach((begin) => begin(term)), { electionKey: cluster, peer });
     return undefined;
   },
 });

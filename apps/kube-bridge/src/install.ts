@@ -1,6 +1,7 @@
 import { MusterError } from '@muster/contracts/core';
 import type { Adapter } from './adapter.ts';
 import { SECRETS } from './core-types.ts';
+import { TO_IDENTIFY } from './identity.ts';
 import { toUse } from './rights.ts';
 
 const RBAC = 'rbac.authorization.k8s.io';
@@ -38,7 +39,8 @@ export function accessObjects({ namespace, adapters, manage, secretNamespaces }:
   const account = { name: ACCOUNT, namespace };
   const grants = adapters.flatMap((adapter) =>
     (['observe', 'manage'] as const).flatMap((mode) => {
-      const { observe, manage: writes } = adapter.rights;
+      const { observe: reads, manage: writes } = adapter.rights;
+      const observe = [...reads, TO_IDENTIFY];
       const rules = mode === 'observe' ? observe : [...observe, ...writes, toUse(EVENTS, ['create'])];
       const metadata = { name: `muster-${adapter.name}-${mode}` };
       const isGranted = mode === 'observe' || manage.includes(adapter);

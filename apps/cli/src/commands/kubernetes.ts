@@ -38,7 +38,9 @@ export function define(command: Command): void {
     .description("Print the bridge's ServiceAccount, roles and bindings. By default it may only read, and no Secret.")
     .addOption(listFlag('--adapters <adapters>', 'those that the bridge runs; by default all', parseAdapters))
     .addOption(listFlag('--manage <adapters>', 'those that may write too', parseAdapters))
-    .addOption(listFlag('--secret-namespaces <names>', 'where cluster-api and resources may get Secrets', parseNamespaces))
+    .addOption(
+      listFlag('--secret-namespaces <names>', 'where cluster-api and resources may get Secrets', parseNamespaces),
+    )
     .addOption(
       checkedFlag('-n, --namespace <name>', "the account's namespace", (given) => namespaceName.parse(given)).default(
         'muster-system',

@@ -9,6 +9,7 @@ import { health, services } from '../listings/listing.ts';
 import type { TargetFlags } from '../listings/targets.ts';
 import { eventLines, totalsLine } from '../output/event-line.ts';
 import { print, tell, toJsonLine } from '../output/print.ts';
+import { StaleWarnings } from '../staleness.ts';
 
 type WatchFlags = TargetFlags &
   Readonly<{ workload?: string; agent?: string; since?: string; durable?: string; totals?: boolean; output?: string }>;
@@ -53,6 +54,7 @@ async function watch(flags: WatchFlags): Promise<void> {
   const { selector: labelSelector, service, workload, agent, mesh, state, since } = flags;
   const namespace = flags.allNamespaces === true ? undefined : chosenNamespace(flags);
   const client = connect(flags);
+  void new StaleWarnings().follow(client);
   if (flags.durable !== undefined) return watchDurably(client, flags.durable, namespace, flags);
   if (flags.totals === true) return watchTotals(client, { namespace, service }, flags);
 

@@ -5,6 +5,7 @@ import { warnOfNoMesh } from '../mesh-warnings.ts';
 import { loadYaml, print, printData, tell, toJsonLine } from '../output/print.ts';
 import { TextTable, type Column } from '../output/table.ts';
 import { valueAt } from '../output/values.ts';
+import { StaleWarnings } from '../staleness.ts';
 import type { Listing } from './listing.ts';
 import { fetchTarget, filterOf, isNarrowed, nothingFound, type Target, type TargetFlags } from './targets.ts';
 
@@ -27,7 +28,8 @@ function tableOf(listing: Listing, flags: ShowFlags, { withKind = false } = {}):
 
 /** Prints the targets once. */
 export async function show(targets: readonly Target[], flags: ShowFlags): Promise<void> {
-  const client = connect(flags);
+  const warnings = new StaleWarnings();
+  const client = connect(flags, warnings);
   const groups = await Promise.all(
     targets.map(async (target) => ({ ...target, items: await fetchTarget(client, target, flags) })),
   );
@@ -36,7 +38,8 @@ export async function show(targets: readonly Target[], flags: ShowFlags): Promis
   if (named > 0 && items.length === 0) return;
 
   const { output } = flags;
-  if (output === 'json' || output === 'yaml') return printData(output, named === 1 ? items[0] : { items });
+  const list = { ...(warnings.all.length > 0 && { stale: warnings.all }), items };
+  if (output === 'json' || output === 'yaml') return printData(output, named === 1 ? items[0] : list);
   if (output === 'name')
     return print(groups.flatMap((group) => group.items.map((item) => titleOf(group.listing, item))));
   const listings = targets.map(({ listing }) => listing);
@@ -55,7 +58,9 @@ export async function show(targets: readonly Target[], flags: ShowFlags): Promis
 /** Prints the target, and then each change. */
 export async function showChanges(target: Target, flags: ShowFlags): Promise<void> {
   const { listing, names } = target;
-  const signals = listing.watch(connect(flags), filterOf(target, flags), { signal: interruption() });
+  const client = connect(flags);
+  void new StaleWarnings().follow(client);
+  const signals = listing.watch(client, filterOf(target, flags), { signal: interruption() });
   const wanted = (item: object): boolean => names.length === 0 || names.includes(listing.nameOf(item).name);
   const table = tableOf(listing, flags);
   const format = await itemFormat(listing, flags.output);

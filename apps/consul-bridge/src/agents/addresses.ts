@@ -17,7 +17,10 @@ export const networkList: Format<BlockList> = {
       const [, address = '', bits] = /^([^/]+)(?:\/(\d+))?$/.exec(word) ?? [];
       const most = isIP(address) === 6 ? 128 : 32;
       if (isIP(address) === 0 || Number(bits ?? most) > most)
-        throw new MusterError('usage', `${JSON.stringify(word)} is not a network; write an IP, or one like 10.0.0.0/16`);
+        throw new MusterError(
+          'usage',
+          `${JSON.stringify(word)} is not a network; write an IP, or one like 10.0.0.0/16`,
+        );
       networks.addSubnet(address, Number(bits ?? most), familyOf(address));
     }
     return networks;

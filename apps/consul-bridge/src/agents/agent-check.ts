@@ -14,7 +14,8 @@ export interface AgentCheck {
   readonly verdict: Verdict;
 }
 
-export const isFromKubernetes = ({ status }: Workload): boolean => status.managedBy === `kube/${status.source?.cluster}`;
+export const isFromKubernetes = ({ status }: Workload): boolean =>
+  status.managedBy === `kube/${status.source?.cluster}`;
 
 export function agentCheckOf(subject: Subject, pod: PodFacts): AgentCheck | undefined {
   const { metadata } = subject.workload;

@@ -28,7 +28,11 @@ function hostListing(subject: Subject, cluster: string): Listing {
   const names = Object.keys(ports).sort();
   const preferred = [subject.workload.metadata.annotations[POD_ANNOTATIONS.mainPort] ?? '', 'http'];
   const port = preferred.find((each) => names.includes(each)) ?? names[0] ?? '';
-  const service = serviceOf(subject, cluster, { ID: `${workload}.${namespace}`, Service: serviceNameOf(subject), port });
+  const service = serviceOf(subject, cluster, {
+    ID: `${workload}.${namespace}`,
+    Service: serviceNameOf(subject),
+    port,
+  });
   const nodeName = `${normaliseName(`${cluster}-${address.replace(/[.:]/g, '-')}`)}-virtual`;
   return {
     node: { Node: nodeName, Address: address, Meta: nodeMarks(cluster) },

@@ -30,7 +30,7 @@ export class ConsulClient {
   readonly #writes: Counter;
 
   constructor(
-    private readonly term: Term,
+    private readonly term: Pick<Term, 'scope' | 'clock' | 'metrics' | 'isLeading'>,
     private readonly access: Access,
     private readonly timeoutMs: number,
     readonly scope: Scope = term.scope,

@@ -36,6 +36,17 @@ describeWithConsul('under faults, the bridge', () => {
     await expect.poll(lab.nodes).not.toContain('east-198-51-100-3-virtual');
   });
 
+  it('keeps its name from the bridge of another mesh, also while it is away', async () => {
+    await bridge.stop();
+    const other = await lab.startBridge({ args: ['--mesh', 'blue/default'], ready: false });
+    await expect
+      .poll(() => other.lines.join())
+      .toMatch(/the name east belongs to the datacenter and mesh dc1:\S+, and/);
+    expect(await metricOf(other, 'leader')).toBe(0);
+    await bridge.restart();
+    expect(await metricOf(bridge, 'leader')).toBe(1);
+  });
+
   it('writes nothing at rest, nor does a standby that takes over', async () => {
     await passes(bridge);
     const writes = await metricOf(bridge, 'consul_writes_total');

@@ -8,7 +8,7 @@ const MANAGED = consulAnnotations({ 'connect-inject-managed-by': 'consul-k8s-end
 const PODS = ['legacy', 'managed', 'plain'];
 
 describe.runIf(isInstalled('consul') && isInstalled('kubernetes'))('a Service with legacy and managed pods', () => {
-  const lab = useLab({ secured: true });
+  const lab = useLab({ secured: true, hasKubeBridge: true });
   let kube, bridge;
   const create = (items) =>
     kube.kubectl(['create', '-f', '-'], { input: JSON.stringify({ apiVersion: 'v1', kind: 'List', items }) });

@@ -1,7 +1,8 @@
 import { apiCalls, kinds, SetCheck, Workload } from '@muster/contracts';
 import { CONSUL_PREFIX, POD_CHECK, podAnnotationsOf } from '@muster/domain/model';
+import { lead } from '@muster/platform/election';
 import { Bus, call } from '@muster/platform/nats';
-import { applyResource, deleteResource } from '@muster/platform/store';
+import { applyResource, deleteResource, Store } from '@muster/platform/store';
 import { fakeClock, metricIn, testContext } from '@muster/testing';
 import { isInstalled, startConsul } from '@muster/testing/lab';
 import { beforeAll, beforeEach, describe, expect, vi } from 'vitest';
@@ -56,15 +57,17 @@ async function empty(consul) {
 }
 
 /** A fleet, with the means to write to it and to read Consul. */
-async function startLab(consul, { secured = false, services = [] }) {
+async function startLab(consul, { secured = false, services = [], hasKubeBridge = false }) {
   const fleet = await startFleet({
     services: ['registration', 'health-aggregation', 'membership', ...services],
     clock: fakeClock({ isTicking: true }),
     secured,
   });
   const credentials = fleet.secrets?.credentialsOf('kube-bridge');
-  const bus = Bus.forService(testContext('kube-bridge'), { natsUrl: fleet.nats.url, credentials });
+  const bus = Bus.forService(testContext('kube-bridge', fleet.clock), { natsUrl: fleet.nats.url, credentials });
   await bus.whenConnected(bus.scope.signal);
+  // Pods turn unknown unless someone holds their bridge's lease.
+  if (!hasKubeBridge) lead(new Store(bus), () => undefined, { electionKey: 'east' });
   const optionsOf = ({ status }) => (status.source ? { manager: KUBE } : {});
   // The fleet takes a moment to lead again after its store is lost.
   const persist = (request) => vi.waitFor(request, { timeout: 30_000 });

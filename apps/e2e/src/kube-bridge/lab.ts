@@ -50,7 +50,10 @@ async function grantRoles(api) {
         // Under the role's own name, `muster kubernetes rbac` would replace it.
         metadata: { name: `lab-${name}` },
         roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name },
-        subjects: ['manager', ...(name.endsWith('-manage') ? [] : ['observer'])].map((user) => ({ kind: 'User', name: user })),
+        subjects: ['manager', ...(name.endsWith('-manage') ? [] : ['observer'])].map((user) => ({
+          kind: 'User',
+          name: user,
+        })),
       },
     );
   }

@@ -1,6 +1,7 @@
 import { kinds } from '@muster/contracts';
 import { podFactsOf } from '@muster/domain/model';
 import { beforeEach, expect, it } from 'vitest';
+import { manifest } from '../support/scenarios.ts';
 import { purge } from './lab.ts';
 import { CORE, declared, isReady, metricOf, warningsAbout } from './services.ts';
 
@@ -211,6 +212,50 @@ export function testPods(lab) {
     ]);
     expect(statesOf('db-2.db.east')).toEqual(untouched);
     expect(['db-0', 'db-1'].map((name) => fleet.health(`${name}.db.west`).state)).toEqual(['healthy', 'healthy']);
+  });
+
+  it('turns unknown while the bridge is gone, fails open, is not repaired, and outlasts an outage of Muster', async () => {
+    const [name, client] = ['web-0.web.east', fleet.client()];
+    await addWeb();
+    await fleet.startService('remediation');
+    const unhealthyConditions = [{ type: 'Ready', status: 'Unknown', timeout: '1s' }];
+    const policy = {
+      unhealthyConditions,
+      maxUnhealthy: '100%',
+      steps: [{ agent: { action: 'restart' }, timeout: '1m' }],
+    };
+    await fleet.apply(manifest('RemediationPolicy', 'all', { selector: { matchLabels: { app: 'web' } }, ...policy }));
+
+    const aggregation = fleet.service('health-aggregation');
+    await Promise.all([aggregation.stop(), bridge.stop()]);
+    await lab.clock.runFor(20_000);
+    await aggregation.restart();
+    await lab.clock.runFor(5000);
+    expect(fleet.health(name).state).toBe('healthy');
+
+    await lab
+      .later(() => fleet.health(name))
+      .toMatchObject({ state: 'unknown', reason: 'the bridge of the cluster east is gone' });
+    await lab.clock.runFor(5000);
+    await lab
+      .later(() => client.explain(at(name)))
+      .toMatchObject({
+        stale: [{ service: 'kube-bridge', cluster: 'east' }],
+        traffic: { receives: true },
+        repair: {
+          policies: [
+            { remediate: false, causes: expect.arrayContaining([expect.objectContaining({ reason: 'Stale' })]) },
+          ],
+        },
+      });
+    expect(await client.list(kinds.Remediation)).toEqual([]);
+
+    const seen = statesOf(name).length;
+    await aggregation.restart();
+    await lab.clock.runFor(3000);
+    expect(statesOf(name).slice(seen)).toEqual([]);
+    await bridge.restart();
+    await becomes(name, 'healthy');
   });
 
   it('neither registers nor removes in a namespace that is denied, and stops vouching for what is there', async () => {

@@ -84,8 +84,19 @@ export function testResources(lab) {
     expect(await mayWrite()).toBe(true);
     const mayGetSecrets = (namespace) =>
       kube
-        .kubectl(['auth', 'can-i', 'get', 'secrets', '-n', namespace, '--as=system:serviceaccount:muster-system:muster-kube-bridge'])
-        .then(() => true, () => false);
+        .kubectl([
+          'auth',
+          'can-i',
+          'get',
+          'secrets',
+          '-n',
+          namespace,
+          '--as=system:serviceaccount:muster-system:muster-kube-bridge',
+        ])
+        .then(
+          () => true,
+          () => false,
+        );
     expect(await mayGetSecrets('default')).toBe(false);
     await install('rbac', '--secret-namespaces', 'default');
     await expect.poll(() => mayGetSecrets('default')).toBe(true);

@@ -4,6 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { startLink } from './lab.ts';
 import { CHECKS, createCluster, HEALTH, MACHINES, OWNER, secretData, SECRETS } from './machines.ts';
 import { conditionIn, createNode, listed, metricsOf, repairsOf, setReady, untilEvent, writesOf } from './repairs.ts';
+import { CORE, isReady, metricOf } from './services.ts';
 
 export function testWorkloadClusters(lab) {
   describe('workload clusters', () => {
@@ -42,6 +43,23 @@ export function testWorkloadClusters(lab) {
       proxy.heal();
       await expect.poll(() => lab.fleet.health('old-1.west').state).toBe('healthy');
       await manager.stop();
+    });
+
+    it("refuses a bridge the name of another cluster, until it is told to succeed that one's", async () => {
+      const uidOf = async ({ api }) => (await api.get(CORE('namespaces'), { name: 'kube-system' })).metadata.uid;
+      const [owner, second] = await Promise.all([lab.kube, lab.home].map(uidOf));
+      const start = (cluster, args = [], more = {}) =>
+        lab.startBridge(['--adapters', 'resources', ...args], { name: 'local', user: 'observer', cluster, ...more });
+      const first = await start(lab.kube);
+      const refused = await start(lab.home, [], { ready: false });
+      const refusal = `the name local belongs to the cluster ${owner}, and this bridge serves ${second}`;
+      await expect.poll(() => refused.lines.join()).toContain(refusal);
+      await first.stop();
+      await lab.clock.runFor(5000);
+      expect([await isReady(refused), await metricOf(refused, 'muster_leader')]).toEqual([false, 0]);
+
+      const successor = await start(lab.home, ['--replaces', owner]);
+      expect([await metricOf(successor, 'muster_leader'), await metricOf(refused, 'muster_leader')]).toContain(1);
     });
 
     it('marks nothing on the word of a watch that has silently died', async () => {

@@ -4,6 +4,7 @@ import type { Placement } from '@muster/domain/mesh';
 import {
   checksOf,
   describeNoMesh,
+  bridgeLossIn,
   findCondition,
   formatMeshRef,
   howToJoin,
@@ -94,6 +95,9 @@ function cureOfCheck({ namespace, workload }: HealthEvent, check: string, manage
 function explainState({ workload, event }: TrafficFacts): Cause[] {
   const { namespace, workload: name, state, reason, conditions } = event;
   const causes = state === 'maintenance' ? [maintenanceCause(event)] : [];
+
+  const bridgeLoss = bridgeLossIn(conditions);
+  if (bridgeLoss) return [...causes, cause(bridgeLoss.reason, bridgeLoss.message, 'start that bridge')];
 
   const connected = findCondition(conditions, 'Connected');
   if (connected && findCondition(conditions, 'Ready')?.status === 'Unknown') {

@@ -131,12 +131,12 @@ function send(reply: FastifyReply, answer: Exclude<Answer, { events: unknown }>)
     const { status = 200, headers = {}, body } = answer;
     return reply.code(status).headers(headers).send(body);
   }
-  const list = Readable.from(inBatches(listOf(answer.items, answer.isBare)), { objectMode: false });
+  const list = Readable.from(inBatches(listOf(answer)), { objectMode: false });
   return reply.type('application/json; charset=utf-8').send(list);
 }
 
-function* listOf(items: Iterable<object>, isBare = false): Generator<Buffer> {
-  yield Buffer.from(isBare ? '[' : '{"items":[');
+function* listOf({ items, isBare, stale }: Extract<Answer, { items: unknown }>): Generator<Buffer> {
+  yield Buffer.from(isBare ? '[' : `{${stale ? `"stale":${JSON.stringify(stale)},` : ''}"items":[`);
   let count = 0;
   for (const item of items) yield Buffer.from(`${count++ === 0 ? '' : ','}${JSON.stringify(item)}`);
   yield Buffer.from(isBare ? ']' : ']}');

@@ -30,7 +30,7 @@ export type Answer =
   /** The status is 200 unless it is given. */
   | { readonly status?: number; readonly body?: object; readonly headers?: OutgoingHttpHeaders }
   /** A list, which is read as the client takes it. A bare one is an array, with no object around it. */
-  | { readonly items: Iterable<object>; readonly isBare?: boolean }
+  | { readonly items: Iterable<object>; readonly isBare?: boolean; readonly stale?: readonly object[] }
   /** Server-sent events. The stream ends when this returns. */
   | { readonly events: (stream: EventStream) => Promise<void> };
 
@@ -64,6 +64,8 @@ export interface Operation<Query = unknown, Body = unknown> {
    * handler keeps to the caller's namespaces. `public`: it shows nothing of the fleet, and needs no token.
    */
   readonly reach?: 'filtered' | 'public';
+  /** It shows health or repairs, so its answer says when those are out of date. */
+  readonly mayBeStale?: boolean;
   /** Without one, it takes no parameters. */
   readonly query?: z.ZodType<Query>;
   /** Without one, the handler gets the body as it came. */

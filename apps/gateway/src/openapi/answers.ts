@@ -2,6 +2,7 @@ import { API_VERSION, kinds } from '@muster/contracts';
 import { shapes } from '@muster/contracts/shapes';
 import { ROLES } from '@muster/domain/model';
 import { z } from 'zod';
+import { KINDS_WITH_HEALTH } from '../explain/staleness.ts';
 import { SHOWN_FIELDS } from '../views/tokens.ts';
 import { fieldsOf, message, sparse } from './messages.ts';
 
@@ -12,6 +13,14 @@ const texts = z.array(text);
 const count = z.uint32();
 const named = (id: string, description: string, shape: z.ZodRawShape): z.ZodObject =>
   z.object(shape).meta({ id, description });
+
+const staleness = named('Staleness', 'A service whose work is out of date.', {
+  service: text.describe('health-aggregation, remediation, kube-bridge, consul-bridge or gateway.'),
+  cluster: text.describe("A bridge's name. Empty for any other service."),
+  since: text,
+  message: text,
+});
+const stale = z.array(staleness).optional().describe('Present while some of this is out of date.');
 
 /** The parts of a status that the views join to it. */
 const JOINED: Partial<Record<KindName, z.ZodRawShape>> = {
@@ -41,7 +50,11 @@ function resource(kind: KindName): z.ZodObject {
     kind: z.literal(kind),
     metadata,
     spec: kind === 'Webhook' ? spec.omit({ secret: true }) : spec,
-    status: z.object({ ...JOINED[kind], ...fieldsOf(`${kind}Status`) }),
+    status: z.object({
+      ...JOINED[kind],
+      ...fieldsOf(`${kind}Status`),
+      ...(KINDS_WITH_HEALTH.includes(kind) && { stale }),
+    }),
   });
 }
 
@@ -103,10 +116,12 @@ export const answers = {
   HealthEvent: message('HealthEvent'),
   ServiceHealth: message('ServiceHealth'),
   WatchedEvent: watchedEvent,
+  Staleness: staleness,
   Signal: named('Signal', 'The data of an event whose name says all.', {}),
 
   Explanation: named('Explanation', 'Why a workload gets no traffic or no repair.', {
     ...fieldsOf('HealthEvent', 'namespace', 'workload', 'state'),
+    stale,
     traffic: z.object({ receives: z.boolean(), summary: text, causes }),
     repair: z.object({
       summary: text,
@@ -127,6 +142,7 @@ export const answers = {
   }),
 
   RepairsOverview: named('RepairsOverview', 'The repairs under way, and what holds others back.', {
+    stale,
     brake,
     heldAgents,
     active: z.array(resources.Remediation).describe('Oldest first.'),

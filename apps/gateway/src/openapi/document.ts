@@ -28,9 +28,10 @@ function streamOf(events: NonNullable<Gives['events']>): object {
   return { schema: { type: 'string', description }, 'x-events': mapValues(events, refTo) };
 }
 
-function responseOf({ when, one, list, events, file, headers }: Gives, status: string): object {
+function responseOf({ when, one, list, events, file, headers }: Gives, status: string, mayBeStale = false): object {
   const items = list && { type: 'array', items: refTo(list) };
-  const json = items ? { type: 'object', required: ['items'], properties: { items } } : one && refTo(one);
+  const stale = mayBeStale ? { type: 'array', items: refTo('Staleness') } : undefined;
+  const json = items ? { type: 'object', required: ['items'], properties: { items, stale } } : one && refTo(one);
   const content = {
     ...(json && { 'application/json': { schema: json } }),
     ...(events && { 'text/event-stream': streamOf(events) }),
@@ -66,9 +67,12 @@ interface Generated {
 }
 
 /** Adds what the generator cannot say: that a body may be left out, a shared response, and a stream's events. */
-function complete(generated: Generated, { body, gives }: Operation): void {
+function complete(generated: Generated, { body, gives, mayBeStale }: Operation): void {
   if (generated.requestBody && body?.safeParse({}).success) generated.requestBody.required = false;
-  generated.responses = { ...mapValues(gives, responseOf), default: { $ref: '#/components/responses/Problem' } };
+  generated.responses = {
+    ...mapValues(gives, (each, status) => responseOf(each, status, mayBeStale)),
+    default: { $ref: '#/components/responses/Problem' },
+  };
   // Generated clients take their arguments in this order.
   generated.parameters?.sort((a, b) => Number(b.in === 'path') - Number(a.in === 'path'));
 }

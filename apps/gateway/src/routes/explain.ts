@@ -33,6 +33,7 @@ export function explainRoutes(
     }),
     route('GET', '/v1/namespaces/{namespace}/workloads/{name}/explain', {
       id: 'explainWorkload',
+      mayBeStale: true,
       summary: 'Why a workload gets no traffic or no repair',
       gives: { 200: { one: 'Explanation' } },
       handle: ({ path: { namespace, name } }) => {

@@ -8,6 +8,7 @@ import type { WorkloadView } from '../views/workloads.ts';
 export const healthRoutes = (health: HealthView, totals: TotalsView, workloads: WorkloadView): Route[] => [
   route('GET', '/v1/health', {
     id: 'listHealth',
+    mayBeStale: true,
     summary: "Each workload's latest health event",
     gives: { 200: { list: 'HealthEvent' } },
     reach: 'filtered',
@@ -16,6 +17,7 @@ export const healthRoutes = (health: HealthView, totals: TotalsView, workloads: 
   }),
   route('GET', '/v1/services', {
     id: 'listServices',
+    mayBeStale: true,
     summary: "Each service's totals by state",
     gives: { 200: listOrWatch('ServiceHealth') },
     reach: 'filtered',
@@ -28,6 +30,7 @@ export const healthRoutes = (health: HealthView, totals: TotalsView, workloads: 
   }),
   route('GET', '/v1/namespaces/{namespace}/workloads/{name}/history', {
     id: 'listHistory',
+    mayBeStale: true,
     summary: "A workload's last 256 events, oldest first",
     gives: { 200: { list: 'HealthEvent' } },
     handle: async ({ path: { namespace, name } }) => {

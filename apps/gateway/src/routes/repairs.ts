@@ -52,6 +52,7 @@ export function repairRoutes(bus: Bus, health: HealthView, workloads: WorkloadVi
   return [
     route('GET', '/v1/repairs', {
       id: 'getRepairs',
+      mayBeStale: true,
       summary: 'Active repairs, and what holds others back',
       gives: { 200: { one: 'RepairsOverview' } },
       reach: 'filtered',

@@ -7,6 +7,7 @@ import { filterQuery, seenBy, type Filter } from '../filters.ts';
 import { lazily } from '../http/batches.ts';
 import { ValidationError } from '../http/problems.ts';
 import { flag, listOrWatch, route, watchFlag, type Answer, type Route } from '../http/route.ts';
+import { KINDS_WITH_HEALTH } from '../explain/staleness.ts';
 import type { KindName } from '../openapi/answers.ts';
 import type { ResourceView } from '../views/resources.ts';
 import { WorkloadView } from '../views/workloads.ts';
@@ -43,6 +44,7 @@ export function resourceRoutes(bus: Bus, view: ResourceView): Route[] {
   const get = route('GET', path, {
     reach: 'filtered',
     id: `get${one}`,
+    mayBeStale: KINDS_WITH_HEALTH.includes(one),
     summary: `One ${one}`,
     gives: { 200: { one } },
     handle: ({ caller, path: { namespace, name } }) => {
@@ -86,6 +88,7 @@ function listRoute(view: ResourceView, path: string): Route {
     id: `list${many}${isWide ? 'InAllNamespaces' : ''}`,
     summary: `Each ${one}${isWide ? ', in all namespaces' : ''}`,
     gives: { 200: listOrWatch(one) },
+    mayBeStale: KINDS_WITH_HEALTH.includes(one),
     reach: 'filtered',
     query,
     handle: (request) => {

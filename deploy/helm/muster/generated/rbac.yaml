@@ -41,6 +41,14 @@ rules:
       - get
       - list
       - watch
+  - apiGroups:
+      - ""
+    resources:
+      - namespaces
+    verbs:
+      - get
+    resourceNames:
+      - kube-system
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -95,6 +103,14 @@ rules:
   - apiGroups:
       - ""
     resources:
+      - namespaces
+    verbs:
+      - get
+    resourceNames:
+      - kube-system
+  - apiGroups:
+      - ""
+    resources:
       - events
     verbs:
       - create
@@ -130,6 +146,14 @@ rules:
       - get
       - list
       - watch
+  - apiGroups:
+      - ""
+    resources:
+      - namespaces
+    verbs:
+      - get
+    resourceNames:
+      - kube-system
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -165,6 +189,14 @@ rules:
       - get
       - list
       - watch
+  - apiGroups:
+      - ""
+    resources:
+      - namespaces
+    verbs:
+      - get
+    resourceNames:
+      - kube-system
   - apiGroups:
       - discovery.k8s.io
     resources:
@@ -220,6 +252,14 @@ rules:
     resourceNames:
       - workloadentries.networking.istio.io
       - workloadgroups.networking.istio.io
+  - apiGroups:
+      - ""
+    resources:
+      - namespaces
+    verbs:
+      - get
+    resourceNames:
+      - kube-system
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -264,6 +304,14 @@ rules:
     resourceNames:
       - workloadentries.networking.istio.io
       - workloadgroups.networking.istio.io
+  - apiGroups:
+      - ""
+    resources:
+      - namespaces
+    verbs:
+      - get
+    resourceNames:
+      - kube-system
   - apiGroups:
       - networking.istio.io
     resources:
@@ -379,6 +427,14 @@ rules:
       - memberrolls.muster.dev
       - remediationpolicies.muster.dev
       - webhooks.muster.dev
+  - apiGroups:
+      - ""
+    resources:
+      - namespaces
+    verbs:
+      - get
+    resourceNames:
+      - kube-system
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -478,6 +534,14 @@ rules:
       - remediationpolicies.muster.dev
       - webhooks.muster.dev
   - apiGroups:
+      - ""
+    resources:
+      - namespaces
+    verbs:
+      - get
+    resourceNames:
+      - kube-system
+  - apiGroups:
       - muster.dev
     resources:
       - workloads/status
@@ -528,12 +592,6 @@ rules:
   - apiGroups:
       - ""
     resources:
-      - secrets
-    verbs:
-      - get
-  - apiGroups:
-      - ""
-    resources:
       - events
     verbs:
       - create
@@ -590,9 +648,11 @@ rules:
   - apiGroups:
       - ""
     resources:
-      - secrets
+      - namespaces
     verbs:
       - get
+    resourceNames:
+      - kube-system
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -649,9 +709,11 @@ rules:
   - apiGroups:
       - ""
     resources:
-      - secrets
+      - namespaces
     verbs:
       - get
+    resourceNames:
+      - kube-system
   - apiGroups:
       - cluster.x-k8s.io
     resources:
@@ -701,6 +763,14 @@ rules:
       - get
       - list
       - watch
+  - apiGroups:
+      - ""
+    resources:
+      - namespaces
+    verbs:
+      - get
+    resourceNames:
+      - kube-system
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -728,6 +798,14 @@ rules:
       - get
       - list
       - watch
+  - apiGroups:
+      - ""
+    resources:
+      - namespaces
+    verbs:
+      - get
+    resourceNames:
+      - kube-system
   - apiGroups:
       - ""
     resources:
@@ -774,6 +852,14 @@ rules:
       - get
     resourceNames:
       - nodehealthchecks.remediation.medik8s.io
+  - apiGroups:
+      - ""
+    resources:
+      - namespaces
+    verbs:
+      - get
+    resourceNames:
+      - kube-system
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -817,6 +903,14 @@ rules:
       - get
     resourceNames:
       - nodehealthchecks.remediation.medik8s.io
+  - apiGroups:
+      - ""
+    resources:
+      - namespaces
+    verbs:
+      - get
+    resourceNames:
+      - kube-system
   - apiGroups:
       - remediation.medik8s.io
     resources:
@@ -874,6 +968,14 @@ rules:
       - get
       - list
       - watch
+  - apiGroups:
+      - ""
+    resources:
+      - namespaces
+    verbs:
+      - get
+    resourceNames:
+      - kube-system
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -901,6 +1003,14 @@ rules:
       - get
       - list
       - watch
+  - apiGroups:
+      - ""
+    resources:
+      - namespaces
+    verbs:
+      - get
+    resourceNames:
+      - kube-system
   - apiGroups:
       - ""
     resources:
@@ -981,6 +1091,14 @@ rules:
       - servicemeshcontrolplanes.maistra.io
       - servicemeshmembers.maistra.io
       - servicemeshmemberrolls.maistra.io
+  - apiGroups:
+      - ""
+    resources:
+      - namespaces
+    verbs:
+      - get
+    resourceNames:
+      - kube-system
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -1058,6 +1176,14 @@ rules:
       - servicemeshcontrolplanes.maistra.io
       - servicemeshmembers.maistra.io
       - servicemeshmemberrolls.maistra.io
+  - apiGroups:
+      - ""
+    resources:
+      - namespaces
+    verbs:
+      - get
+    resourceNames:
+      - kube-system
   - apiGroups:
       - maistra.io
     resources:
@@ -1136,7 +1262,15 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: muster-admission-observe
-rules: []
+rules:
+  - apiGroups:
+      - ""
+    resources:
+      - namespaces
+    verbs:
+      - get
+    resourceNames:
+      - kube-system
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -1156,6 +1290,14 @@ kind: ClusterRole
 metadata:
   name: muster-admission-manage
 rules:
+  - apiGroups:
+      - ""
+    resources:
+      - namespaces
+    verbs:
+      - get
+    resourceNames:
+      - kube-system
   - apiGroups:
       - authorization.k8s.io
     resources:

@@ -10,6 +10,7 @@ import {
   type Finding,
   type State,
 } from '@muster/domain/model';
+import { findBridgeLoss, type BridgeState } from './bridges.ts';
 import { evaluateChecks, findingOf, outcomesIn, succeeds, summarise, type Outcome } from './checks.ts';
 
 /** How things stand with the agent that reports for a workload. */
@@ -30,6 +31,8 @@ export interface Facts extends News {
   readonly link: Link;
   readonly maintenance: Maintenance | undefined;
   readonly mesh: string;
+  /** By cluster. */
+  readonly bridges?: ReadonlyMap<string, BridgeState>;
 }
 
 const UNKNOWN_SUMMARY: readonly Finding[] = ['Started', 'Live', 'Ready'].map((type) => ({ type, status: 'Unknown' }));
@@ -58,13 +61,18 @@ export function evaluateWorkload(facts: Facts, before: HealthEvent | undefined, 
   const hasResults = !isUnknown || (link.state !== 'none' && before !== undefined && before.lastReportedState !== '');
 
   let current: { state: State; reason: string } = (spec.observed && evaluateObservation(spec.observed)) ?? verdict;
-  if (isUnknown) current = { state: 'unknown', reason: connected.message ?? '' };
+  // Where an agent has a say, its word stays current, or its own loss counts.
+  const bridgeLoss =
+    link.state !== 'none' && agentHasSay ? undefined : findBridgeLoss(workload, added, facts.bridges, before);
+  if (bridgeLoss) current = { state: 'unknown', reason: bridgeLoss.message ?? '' };
+  else if (isUnknown) current = { state: 'unknown', reason: connected.message ?? '' };
   if (maintenance) current = { state: 'maintenance', reason: describeMaintenance(maintenance) };
 
   const earned = run.filter(succeeds).map(setsTag).filter(Boolean);
   const findings = [
     connected,
-    ...(isBlind ? UNKNOWN_SUMMARY : summarise(deciding)),
+    ...(bridgeLoss ? [bridgeLoss] : []),
+    ...(isBlind || bridgeLoss ? UNKNOWN_SUMMARY : summarise(deciding)),
     ...[...run, ...added].map(findingOf),
   ];
   return advance(before, time, {

@@ -4,3 +4,4 @@ export { evaluateLease } from './lease.ts';
 export { endOf, expiryOf, selectionOf, traitsOf, withMaintenanceStatus } from './maintenance.ts';
 export { isMassSilence, SilenceCount, type LivenessState } from './silence.ts';
 export { nextTotals, Tallies } from './tallies.ts';
+export { evaluateBridge, type BridgeState } from './bridges.ts';

@@ -11,3 +11,4 @@ export * from './selector-index.ts';
 export * from './selectors.ts';
 export * from './trait-index.ts';
 export * from './workloads.ts';
+export * from './bridges.ts';

@@ -1,6 +1,6 @@
 import type { RemediationPolicy, RepairBrake, RepairCase } from '@muster/contracts';
 import { formatDuration, formatTime } from '@muster/contracts/core';
-import { matchesSelector, type Cause } from '@muster/domain/model';
+import { bridgeLossIn, matchesSelector, type Cause } from '@muster/domain/model';
 import { evaluateBudget } from './budget.ts';
 import type { EvaluatedTarget, TargetSet } from './target-set.ts';
 import { targetOf } from './target.ts';
@@ -81,7 +81,10 @@ export const goesAlone = ({ spec }: RemediationPolicy, { event }: EvaluatedTarge
 /** What about the target itself keeps any step from being sent. */
 export function blocksOn({ spec }: RemediationPolicy, { event }: EvaluatedTarget): Obstacle[] {
   const found: Obstacle[] = [];
-  if (targetOf(event).staleSince !== undefined) {
+  const bridgeLoss = bridgeLossIn(event.conditions);
+  if (bridgeLoss) {
+    found.push({ reason: 'Stale', message: bridgeLoss.message, cure: 'start that bridge' });
+  } else if (targetOf(event).staleSince !== undefined) {
     found.push(
       event.observed
         ? { reason: 'Stale', message: 'its cluster cannot be reached', cure: "see the bridge's log" }

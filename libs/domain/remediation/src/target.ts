@@ -1,5 +1,5 @@
 import type { Condition, HealthEvent } from '@muster/contracts';
-import { findCondition, MASS_SILENCE, STARTING_ANEW } from '@muster/domain/model';
+import { bridgeLossIn, findCondition, MASS_SILENCE, STARTING_ANEW } from '@muster/domain/model';
 import { timeOf } from './terms.ts';
 
 /** All that the engine knows of a VM, a Machine or a Node. */
@@ -31,7 +31,9 @@ export function targetOf(event: HealthEvent): Target {
   const excluded = state === 'maintenance' || observed?.excluded === true;
   const connected = findCondition(conditions, 'Connected');
   const isUnconfirmed = connected?.reason === MASS_SILENCE || connected?.reason === 'RecordMissing';
-  const staleSince = isUnconfirmed ? connected.since : (observed?.staleSince ?? '');
+  const staleSince = isUnconfirmed
+    ? connected.since
+    : ([observed?.staleSince, bridgeLossIn(conditions)?.since].find(Boolean) ?? '');
   return {
     conditions,
     ...(observed

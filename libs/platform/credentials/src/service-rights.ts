@@ -41,6 +41,7 @@ const TO_MANAGE_CONSUMERS = [
   `$JS.API.CONSUMER.LIST.${HEALTH}`,
   `$JS.ACK.${HEALTH}.>`,
 ];
+const TO_READ_LEASES = ['INFO', 'MSG.GET'].map((verb) => `$JS.API.STREAM.${verb}.${streams.leases.name}`);
 
 const NEEDS: Readonly<Record<string, Needs>> = {
   auth: { writes: [tokens], calls: [apiCalls.lease], publish: [`$JS.API.CONSUMER.LIST.${HEALTH}`] },
@@ -67,7 +68,7 @@ const NEEDS: Readonly<Record<string, Needs>> = {
       apiCalls.revokeToken,
       commands.runChecks,
     ],
-    publish: TO_MANAGE_CONSUMERS,
+    publish: [...TO_MANAGE_CONSUMERS, ...TO_READ_LEASES],
   },
   router: { isStateless: true, isExposed: true },
   dns: { isStateless: true, isExposed: true },

@@ -5,10 +5,13 @@ import { messageOf } from '@muster/contracts/core';
 import type { Bus } from '@muster/platform/nats';
 import { Emitter, type Clock, type Scope } from '@muster/platform/runtime';
 import { openStream, readRecord, UnusableStoreError, writeRecord } from '@muster/platform/store';
+import { PeerClaim, type Peer } from './peer.ts';
 
 const LEASE_MS = 3000;
 const RENEW_MS = 750;
 const POLL_MS = 200;
+/** For a bridge that cannot reach its peer, or is refused its name. */
+const REFUSED_POLL_MS = 1000;
 const RELEASE_MS = 1500;
 /** Far more than two clocks should differ by. If they do, it costs one needless takeover. */
 const LONG_DEAD_MS = 30_000;
@@ -25,6 +28,7 @@ export class Election {
   readonly #holder = randomUUID();
   readonly #key: string;
   readonly #clock: Clock;
+  readonly #peer: PeerClaim | undefined;
   /** The sequence of this replica's last write, while it believes that to be the latest. */
   #written: number | undefined;
   #validUntil = 0;
@@ -37,7 +41,9 @@ export class Election {
     /** Whether this replica is fit to lead. */
     private readonly isFit: () => boolean,
     electionKey?: string,
+    peer?: Peer,
   ) {
+    this.#peer = peer && new PeerClaim(peer, electionKey ?? '');
     this.#clock = bus.scope.clock;
     this.#key = leaseSubject(electionKey === undefined ? bus.context.name : `${bus.context.name}.${electionKey}`);
   }
@@ -48,7 +54,7 @@ export class Election {
 
   /** Whether another replica held the lease when it was last read. */
   hasOtherLeader(): boolean {
-    return this.#written === undefined && this.#isTaken;
+    return this.#written === undefined && this.#isTaken && !this.#peer?.isRefused;
   }
 
   /** Has it look at the lease now, as when the replica has just become fit. */
@@ -90,20 +96,23 @@ export class Election {
       }
       this.changes.emit();
       this.#pause = scope.child();
-      await this.#pause.sleep(this.isLeader() && isOpen ? RENEW_MS : POLL_MS);
+      await this.#pause.sleep(this.isLeader() && isOpen ? RENEW_MS : this.#peer?.isRefused ? REFUSED_POLL_MS : POLL_MS);
       this.wake();
     }
   }
 
   /** A replica that is not yet fit looks too, so that a dead leader's lease runs out while it reads the store. */
   async #contend(): Promise<void> {
+    await this.#peer?.identify();
     const record = await readRecord(this.bus, streams.leases, { last_by_subj: this.#key });
     const sequence = record?.sequence ?? 0;
     const isLongDead = this.#seen.sequence < 0 && this.#clock.now() - (record?.time ?? 0) > LONG_DEAD_MS;
     if (sequence !== this.#seen.sequence)
       this.#seen = { sequence, at: isLongDead ? -Infinity : this.#clock.monotonic() };
     const hasRunOut = this.#clock.monotonic() - this.#seen.at >= LEASE_MS;
-    this.#isTaken = !hasRunOut && !['', this.#holder].includes(holderIn(record?.data));
+    const lease = leaseIn(record?.data);
+    this.#isTaken = !hasRunOut && !['', this.#holder].includes(lease.holder);
+    this.#peer?.requireName(lease.peer, this.#isTaken);
     if (!this.#isTaken && this.isFit()) await this.#claim(sequence);
   }
 
@@ -120,14 +129,15 @@ export class Election {
   }
 
   async #write(holder: string, expected: number): Promise<number | undefined> {
-    return writeRecord(this.bus, this.#key, LeaderLease.encode({ holder }), expected, LEASE_MS);
+    const lease = LeaderLease.create({ holder, ...this.#peer?.fields(this.#clock.now()) });
+    return writeRecord(this.bus, this.#key, LeaderLease.encode(lease), expected, LEASE_MS);
   }
 }
 
-function holderIn(data: Uint8Array | undefined): string {
+export function leaseIn(data: Uint8Array | undefined): LeaderLease {
   try {
-    return data ? LeaderLease.decode(data).holder : '';
+    return LeaderLease.decode(data ?? new Uint8Array());
   } catch {
-    return 'someone unknown';
+    return LeaderLease.create({ holder: 'someone unknown' });
   }
 }

@@ -4,6 +4,7 @@ import { handle, type Bus, type Responder } from '@muster/platform/nats';
 import type { Scope } from '@muster/platform/runtime';
 import { StoreFullError, type Store } from '@muster/platform/store';
 import { Election } from './election.ts';
+import type { Peer } from './peer.ts';
 
 /** An unbroken stretch as the leader, in step with the store. All that is tied to its scope stops when it ends. */
 export interface Term extends Responder {
@@ -14,6 +15,7 @@ export interface Term extends Responder {
 interface LeadOptions {
   /** For a service that has a leader for each of something, such as a cluster: which. */
   readonly electionKey?: string;
+  readonly peer?: Peer;
   /** Answers the calls that need no room while the store is too full for anyone to lead. All others are refused. */
   readonly whileFull?: (responder: Responder) => void;
 }
@@ -26,11 +28,11 @@ interface LeadOptions {
 export function lead(
   store: Store,
   begin: (term: Term) => Promise<void> | void,
-  { electionKey, whileFull }: LeadOptions = {},
+  { electionKey, peer, whileFull }: LeadOptions = {},
 ): void {
   const { bus } = store;
   const { context } = bus;
-  const election = new Election(bus, () => store.synced, electionKey);
+  const election = new Election(bus, () => store.synced, electionKey, peer);
   let current: Scope | undefined;
   /** The latest term whose subscriptions the server is known to have. Until then a call would find nobody. */
   let reachable: Scope | undefined;

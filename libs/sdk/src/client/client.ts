@@ -13,6 +13,7 @@ import type {
   ObjectName,
   ReleasePlan,
   RepairsOverview,
+  Staleness,
   WatchedEvent,
   WriteOptions,
   TokenInfo,
@@ -78,6 +79,11 @@ export class Client {
   ): AsyncGenerator<Signal<ApiObject>> {
     const request = { path: collectionPath(kind, namespace), query: { ...query, watch: true } };
     return follow(this.#transport, request, options);
+  }
+
+  /** The services whose work is out of date now. */
+  stale(): Promise<Staleness[]> {
+    return this.#transport.items({ path: '/v1/stale' });
   }
 
   /** Each workload's latest event. */

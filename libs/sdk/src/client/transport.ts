@@ -2,6 +2,7 @@ import http, { type IncomingHttpHeaders, type IncomingMessage } from 'node:http'
 import { text } from 'node:stream/consumers';
 import { formatDuration, isMap, LONGEST_TIMER_MS, MusterError, SECOND, systemCodeOf } from '@muster/contracts/core';
 import { connectionFailure, notAGateway, refusal } from './failures.ts';
+import type { Staleness } from './types.ts';
 
 export const DEFAULT_URL = 'http://127.0.0.1:7400';
 
@@ -16,6 +17,8 @@ export interface ClientOptions {
   readonly timeoutMs?: number;
   /** How long a watch may hear nothing, not even a keep-alive, before it reconnects. 45 s by default. */
   readonly silenceMs?: number;
+  /** Called with each thing that an answer says is out of date. */
+  readonly onStale?: (staleness: Staleness) => void;
 }
 
 export interface Request {
@@ -54,6 +57,11 @@ function parseJson(body: string): unknown {
   }
 }
 
+function stalenessIn(body: unknown): readonly Staleness[] {
+  const holder = isMap(body) && isMap(body.status) ? body.status : body;
+  return isMap(holder) && Array.isArray(holder.stale) ? (holder.stale as Staleness[]) : [];
+}
+
 /** Requests to one gateway. It uses node:http, which loads far sooner than fetch and may dial any port. */
 export class Transport {
   readonly url: string;
@@ -61,8 +69,17 @@ export class Transport {
   readonly #ca: string | undefined;
   readonly #timeoutMs: number;
   readonly #silenceMs: number;
+  readonly #onStale: ClientOptions['onStale'];
 
-  constructor({ url = DEFAULT_URL, token = '', ca, timeoutMs = 30 * SECOND, silenceMs = 45 * SECOND }: ClientOptions) {
+  constructor({
+    url = DEFAULT_URL,
+    token = '',
+    ca,
+    timeoutMs = 30 * SECOND,
+    silenceMs = 45 * SECOND,
+    onStale,
+  }: ClientOptions) {
+    this.#onStale = onStale;
     this.url = readUrl(url);
     this.#ca = ca;
     const bearer = token.trim();
@@ -77,7 +94,9 @@ export class Transport {
   async send(request: Request): Promise<Answer<unknown>> {
     try {
       const response = await this.#open(request);
-      return { status: response.statusCode ?? 0, headers: response.headers, body: parseJson(await text(response)) };
+      const body = parseJson(await text(response));
+      for (const staleness of stalenessIn(body)) this.#onStale?.(staleness);
+      return { status: response.statusCode ?? 0, headers: response.headers, body };
     } catch (error) {
       throw connectionFailure(this.url, error);
     }

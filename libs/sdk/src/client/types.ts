@@ -12,6 +12,15 @@ export interface ApiObject {
   readonly status: Fields;
 }
 
+/** A service whose work is out of date. */
+export interface Staleness {
+  readonly service: string;
+  /** A bridge's name. Empty for any other service. */
+  readonly cluster: string;
+  readonly since: string;
+  readonly message: string;
+}
+
 export interface ObjectName {
   /** Ignored for a kind that is not namespaced. */
   readonly namespace: string;
@@ -64,6 +73,7 @@ export interface NamespaceExplanation {
 }
 
 export interface Explanation {
+  readonly stale?: readonly Staleness[];
   readonly namespace: string;
   readonly workload: string;
   readonly state: string;
@@ -113,6 +123,7 @@ export interface RepairBrief {
 }
 
 export interface RepairsOverview {
+  readonly stale?: readonly Staleness[];
   readonly brake: RepairBrake;
   /** Agents that fell silent together, whose cleanup and repairs wait. */
   readonly heldAgents: readonly (ObjectName & { readonly since: string })[];

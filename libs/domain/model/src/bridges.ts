@@ -1,0 +1,23 @@
+import type { Condition, HealthEvent } from '@muster/contracts';
+import { findCondition } from './conditions.ts';
+
+const MANAGER_PREFIX = 'kube/';
+
+/** A workload has this condition, as false, only while the bridge that reports for it is gone. */
+export const BRIDGED = 'Bridged';
+
+export const bridgeLossIn = (conditions: readonly Condition[]): Condition | undefined =>
+  findCondition(conditions, BRIDGED);
+
+type Reported = Pick<HealthEvent, 'cluster' | 'observed'> & {
+  readonly conditions: readonly Pick<Condition, 'added'>[];
+};
+
+/** The clusters whose bridges have a say in a workload's health: by observing it, or by a check that they added. */
+export function reportingClusters({ cluster, observed, conditions }: Reported): string[] {
+  const managers = conditions.flatMap(({ added }) =>
+    added?.manager.startsWith(MANAGER_PREFIX) ? [added.manager] : [],
+  );
+  const clusters = managers.map((manager) => manager.slice(MANAGER_PREFIX.length));
+  return observed && cluster !== '' ? [cluster, ...clusters] : clusters;
+}
