@@ -41,6 +41,8 @@ services:
     user: root
     cap_add: [CHOWN, DAC_OVERRIDE, FOWNER]
     network_mode: none
+    environment:
+      MUSTER_CLUSTER: ${MUSTER_CLUSTER:-local}
     tmpfs: [/tmp]
     volumes:
       - ./deploy/compose:/compose:ro
@@ -69,8 +71,10 @@ services:
     healthcheck: { <<: *healthcheck, test: [CMD, wget, -q, -O, /dev/null, 'http://127.0.0.1:8222/healthz'] }
     volumes: ['nats:/etc/muster:ro', 'store:/data']
     ports: ['127.0.0.1:${MUSTER_NATS_PORT:-4222}:4222']
+    # Changing this has Compose replace the container, which then reads its upgraded configuration.
+    labels: { dev.muster.layout: '2' }
     depends_on:
-      credentials: { condition: service_completed_successfully }
+      credentials: { condition: service_completed_successfully, restart: true }
 
   gateway:
     <<: *service
@@ -81,6 +85,8 @@ services:
     environment:
       <<: *environment
       MUSTER_ALLOWED_HOSTS: gateway
+      # Plain HTTP does not leave this machine, as the port is on loopback. To publish it beyond, put a TLS proxy in front.
+      MUSTER_BEHIND_TLS_PROXY: 'true'
     ports: ['127.0.0.1:${MUSTER_GATEWAY_PORT:-7400}:7400']
 
   registration:
@@ -162,6 +168,7 @@ services:
     environment:
       <<: *environment
       MUSTER_CLUSTER: ${MUSTER_CLUSTER:-local}
+      MUSTER_CREDENTIALS: /etc/muster/${MUSTER_CLUSTER:-local}.json
       MUSTER_KUBECONFIG: /etc/kubeconfig
     profiles: [kubernetes]
 
@@ -174,6 +181,7 @@ services:
     environment:
       <<: *environment
       MUSTER_CLUSTER: ${MUSTER_CLUSTER:-local}
+      MUSTER_CREDENTIALS: /etc/muster/${MUSTER_CLUSTER:-local}.json
       CONSUL_HTTP_ADDR:
       CONSUL_HTTP_TOKEN:
     profiles: [consul]

@@ -17,11 +17,11 @@ config:
       # A silent peer is given up well inside an agent's lease.
       ping_interval: 1s
       ping_max: 2
-      # Accounts do not guard the servers' own port, so a peer must show a certificate.
+      # Accounts do not guard the servers' own port, so a peer must show a certificate that is for nothing else.
       tls:
-        cert_file: /etc/muster/tls.crt
-        key_file: /etc/muster/tls.key
-        ca_file: /etc/muster/ca.crt
+        cert_file: /etc/muster/route.crt
+        key_file: /etc/muster/route.key
+        ca_file: /etc/muster/route-ca.crt
 
 container:
   patch:

@@ -7,6 +7,7 @@ import { Store } from '@muster/platform/store';
 import { Authenticator } from './authenticator.ts';
 import { answerCallouts } from './callout.ts';
 import { Connections } from './connections.ts';
+import { installAdmin } from './first-admin.ts';
 import { pruneTokens } from './pruning.ts';
 import { Signer } from './signer.ts';
 import { disconnectOverdue, serveTokens } from './tokens.ts';
@@ -52,7 +53,8 @@ export const auth = defineService({
       authenticator.admit(connect),
     );
     lead(store, (term) => {
-      serveTokens(term, tokens, keys.admin);
+      serveTokens(term, tokens);
+      installAdmin(term, tokens, keys);
       disconnectOverdue(term, tokens, authenticator, connections);
       pruneTokens(term, { tokens, byJoinToken, agents }, settings.forgetAfter);
     });

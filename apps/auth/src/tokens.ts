@@ -6,8 +6,8 @@ import { compact, type Table } from '@muster/platform/store';
 import type { Authenticator } from './authenticator.ts';
 import type { Connections } from './connections.ts';
 
-/** Stores tokens for the gateway, and gives a new store its first admin. */
-export function serveTokens(term: Term, tokens: Table<Token>, admin: Pick<Token, 'id' | 'hash'>): void {
+/** Stores tokens for the gateway. */
+export function serveTokens(term: Term, tokens: Table<Token>): void {
   const resultOf = (outcome: string, token: Token): WriteResult => ({
     outcome,
     resource: Token.encode(token),
@@ -29,10 +29,6 @@ export function serveTokens(term: Term, tokens: Table<Token>, admin: Pick<Token,
     return resultOf('configured', token);
   });
   compact(term, tokens);
-
-  const created = formatTime(term.clock.now());
-  const first = Token.create({ ...admin, role: 'admin', description: 'made by muster init', created });
-  new WorkQueue(term, 'first-admin', (): Promise<void> => store(first).then(() => undefined)).add('');
 }
 
 /** Cuts the connections whose tokens have been revoked or replaced. NATS itself cuts those whose tokens expire. */

@@ -2,7 +2,7 @@ import { exportProblemSubject, kinds, namesIn, type ExportProblem } from '@muste
 import { formatTime } from '@muster/contracts/core';
 import type { Term } from '@muster/platform/election';
 import { WorkQueue } from '@muster/platform/runtime';
-import { compact, type Table } from '@muster/platform/store';
+import type { Table } from '@muster/platform/store';
 import type { Exports } from './exports.ts';
 import { describeClash } from './service-names.ts';
 
@@ -31,7 +31,6 @@ export class Problems {
       if (!current || current.clash || this.#open.get(key)?.clash) this.set(key, undefined);
     });
     metrics.gauge(scope, 'consul_problems', 'Workloads that are not current in Consul', () => this.#open.size);
-    compact(term, table);
   }
 
   /** `undefined` says that all is well on the way into Consul. A clash of names comes before either. */

@@ -107,7 +107,9 @@ it('brings back a lost store under running services and agents', async () => {
   await fleet.nats.restart({ wipe: true });
   await expect.poll(() => get('workloads')).toEqual({ items: [] });
   await expect.poll(() => send('GET /v1/namespaces/muster-system/meshes/default')).toMatchObject({ kind: 'Mesh' });
-  expect(await fleet.muster(['restore', file, ...admin])).toMatchObject({ code: 0 });
+  const undecided = await fleet.muster(['restore', file, ...admin]);
+  expect([undecided.code, undecided.stderr]).toEqual([1, expect.stringMatching(/--tokens keep.*--tokens drop/)]);
+  expect(await fleet.muster(['restore', file, '--tokens', 'keep', ...admin])).toMatchObject({ code: 0 });
 
   const { uid, resourceVersion } = before.metadata;
   await expect

@@ -23,11 +23,12 @@ describe.runIf(['helm', 'kubernetes', 'consul', 'haproxy'].every(isInstalled))('
   }
 
   async function createSecrets(names) {
+    const filesIn = (part) => readdirSync(join(folder, part)).map((file) => [file, read(`${part}/${file}`)]);
     const items = names.map((name) => ({
       apiVersion: 'v1',
       kind: 'Secret',
       metadata: { name: `muster-${name}` },
-      stringData: Object.fromEntries(readdirSync(join(folder, name)).map((file) => [file, read(`${name}/${file}`)])),
+      stringData: Object.fromEntries(filesIn(name.endsWith('-bridge') ? `${name}.local` : name)),
     }));
     await kubectl('create -f -', JSON.stringify({ apiVersion: 'v1', kind: 'List', items }));
   }

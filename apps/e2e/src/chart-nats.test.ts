@@ -1,5 +1,6 @@
-import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { connect } from 'node:tls';
 import { services } from '@muster/apps/cli';
 import { spawnTethered } from '@muster/platform/process';
 import { natsBinary, onCleanup, startService, tempDir } from '@muster/testing';
@@ -21,11 +22,9 @@ function configOf({ merge, jetstream, cluster }, own) {
 it("makes a cluster that keeps the store, from the values for NATS's chart and the folder from init", async () => {
   const root = tempDir();
   const [mounted, secrets] = [join(root, 'muster'), join(root, 'secrets')];
-  await muster(['init', secrets, '--nats-folder', mounted]);
-  for (const folder of [mounted, join(root, 'nats-config')]) mkdirSync(folder);
-  for (const file of ['nats.conf', 'tls.crt', 'tls.key'])
-    copyFileSync(join(secrets, 'nats', file), join(mounted, file));
-  copyFileSync(join(secrets, 'ca.crt'), join(mounted, 'ca.crt'));
+  await muster(['init', secrets, '--nats-folder', mounted, '--store-gb', '1']);
+  mkdirSync(join(root, 'nats-config'));
+  cpSync(join(secrets, 'nats'), mounted, { recursive: true });
 
   const { config } = parse(readFileSync('deploy/helm/nats-values.yaml', 'utf8').replaceAll('/etc/muster', mounted));
   const { replicas } = config.cluster;
@@ -56,4 +55,17 @@ it("makes a cluster that keeps the store, from the values for NATS's chart and t
   const admin = [`--nats-url=nats://localhost:${clientPorts[0]}`, `--credentials=${secrets}/admin/credentials.json`];
   const doctor = async () => (await muster(['doctor', ...admin, `--url=${url}`])).stdout;
   await expect.poll(doctor).toMatch(/^nats-sync +ok.*^store +ok +kept on 3 servers.*^health-aggregation +ok/ms);
+
+  async function greetingFor(name) {
+    const [cert, key, ca] = [`${name}.crt`, `${name}.key`, 'nats/route-ca.crt'].map((file) =>
+      readFileSync(join(secrets, file)),
+    );
+    const socket = connect({ host: '127.0.0.1', port: routePorts[0], cert, key, ca });
+    socket.write('PING\r\n');
+    for await (const data of socket) return String(data);
+    throw new Error('closed');
+  }
+  expect(await greetingFor('nats/route')).toMatch(/^INFO /);
+  for (const name of ['gateway/tls', 'nats/tls'])
+    await expect(greetingFor(name)).rejects.toThrow(/alert|ECONNRESET|closed/);
 });

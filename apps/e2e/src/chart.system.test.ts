@@ -50,6 +50,14 @@ describe.runIf(isInstalled('helm'))('the rendered chart', () => {
     },
   );
 
+  it('tells the gateway of a proxy only when its own TLS is switched off', async () => {
+    const gatewayIn = async (values) =>
+      JSON.stringify(byName(await render(values))['Deployment/muster-gateway'].spec.template.spec.containers);
+    expect((await gatewayIn({})).match(/--tls-cert|BEHIND_TLS_PROXY/g)).toEqual(['--tls-cert']);
+    const plain = await gatewayIn({ services: { gateway: { tls: false } } });
+    expect(plain.match(/--tls-cert|BEHIND_TLS_PROXY/g)).toEqual(['BEHIND_TLS_PROXY']);
+  });
+
   it("gives the Prometheus Operator the rules, and a monitor that selects every pod's probe port", async () => {
     const objects = await render({ monitoring: { prometheusOperator: true, labels: { release: 'stack' } } });
     expect(ofKind(objects, 'PrometheusRule')[0]).toMatchObject({

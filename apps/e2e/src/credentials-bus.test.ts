@@ -1,6 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { HealthEvent, Hello, subscriptionConsumer } from '@muster/contracts';
-import { fakeClock, onCleanup, send } from '@muster/testing';
+import { apiCalls, HealthEvent, Hello, kinds, SetCheck, subscriptionConsumer, Workload } from '@muster/contracts';
+import { Bus, call } from '@muster/platform/nats';
+import { applyResource, deleteResource } from '@muster/platform/store';
+import { fakeClock, onCleanup, send, testContext } from '@muster/testing';
 import { jetstream, jetstreamManager } from '@nats-io/jetstream';
 import { connect } from '@nats-io/transport-node';
 import { beforeAll, expect, it, vi } from 'vitest';
@@ -32,6 +34,13 @@ const asAgent = (user, text = joinToken, pass?) => dial(agentLogin(user, text, p
 const asReader = (text) => dial({ token: text, inboxPrefix: `_INBOX.${idOf(text)}` });
 const isDenied = (request) => expect(request).rejects.toThrow(/Permissions Violation/i);
 const firstOn = (connection, subject) => connection.subscribe(subject)[Symbol.asyncIterator]().next();
+
+async function bridgeOf(cluster) {
+  const credentials = fleet.secrets.credentialsOf(`kube-bridge.${cluster}`);
+  const bus = Bus.forService(testContext('kube-bridge'), { natsUrl: fleet.nats.url, credentials, cluster });
+  await bus.whenConnected(bus.scope.signal);
+  return bus;
+}
 
 beforeAll(async () => {
   fleet = await startFleet({ secured: true });
@@ -70,6 +79,8 @@ it('runs the main job and a repair with credentials and TLS, and an agent needs 
     )
     .toEqual(['dead', 'healthy']);
   await agent.restart({ env: { MUSTER_TOKEN: '' }, ready: true });
+  const step = { namespace: 'default', repair: 'web-1-1', id: '', message: '' };
+  await expect(call(await bridgeOf('east'), apiCalls.failStep, step)).rejects.toThrow('only for its own cluster');
 
   const logs = ['auth', 'gateway', 'registration', 'health-aggregation', 'membership', 'remediation'].flatMap(
     (name) => fleet.service(name).lines,
@@ -196,6 +207,54 @@ it('gives each service only its own subjects', async () => {
     '$JS.API.STREAM.DELETE.MUSTER_HEALTH',
   ];
   for (const subject of subjects) for (const service of [membership, gateway]) await isDenied(service.request(subject));
+});
+
+it("keeps a bridge to its own cluster's lease, repairs and records", async () => {
+  for (const name of ['kube-bridge', 'consul-bridge']) {
+    const bridge = await dial(fleet.secrets.loginOf(`${name}.east`));
+    const subjects = [
+      `muster.v1.lease.${name}.west`,
+      'muster.v1.api._.kube-bridge_west.apply-workloads',
+      'muster.v1.resource.exportproblems.default.web.consul-bridge_west',
+      ...['UPDATE', 'PURGE'].map((verb) => `$JS.API.STREAM.${verb}.MUSTER_RESOURCES`),
+    ];
+    for (const subject of subjects) await isDenied(bridge.request(subject));
+    await isDenied(firstOn(bridge, 'muster.v1.api.*.*.bridge.west.vouch'));
+    expect((await bridge.request(`muster.v1.lease.${name}.east`, '', { timeout: 30_000 })).json()).toHaveProperty(
+      'seq',
+    );
+  }
+});
+
+it("lets a bridge write only its own cluster's objects", async () => {
+  const [east, west] = await Promise.all(['east', 'west'].map(bridgeOf));
+  const named = (name) => ({ namespace: 'default', name });
+  const apply = (bus, name, cluster, options = {}) => {
+    const workload = Workload.create({ metadata: named(name), status: { source: { cluster } } });
+    return applyResource(bus, kinds.Workload, workload, { manager: `kube/${cluster}`, ...options });
+  };
+  const remove = (name, options) => deleteResource(east, kinds.Workload, named(name), options);
+  const check = (workload, manager, takeOver = false) => {
+    const request = { namespace: 'default', workload, result: { name: 'pod', status: 'passing' }, takeOver };
+    return call(east, apiCalls.setCheck, SetCheck.create({ ...request, added: { manager, role: 'readiness' } }));
+  };
+  await Promise.all([apply(east, 'of-east', 'east'), apply(west, 'of-west', 'west')]);
+  await fleet.apply(manifest('Workload', 'of-none', { address: '127.0.0.1' }));
+
+  const attempts = [
+    () => apply(east, 'of-west', 'west'),
+    () => apply(east, 'new', 'west', { manager: 'kube/east' }),
+    () => apply(east, 'of-none', 'east', { manager: 'manifest' }),
+    () => remove('of-west', { manager: 'kube/west' }),
+    () => remove('of-none', { manager: 'kube/east', takeOver: true }),
+    () => check('of-west', 'kube/east'),
+    () => check('of-none', 'kube/west'),
+    () => check('of-none', 'kube/east', true),
+  ];
+  for (const attempt of attempts) await expect(attempt()).rejects.toThrow('only for its own cluster');
+  await expect(apply(east, 'of-west', 'east', { takeOver: true })).rejects.toThrow('is managed by kube/west');
+  await Promise.all([check('of-east', 'kube/east', true), check('of-none', 'kube/east')]);
+  expect(await remove('of-east', { manager: 'kube/east' })).toMatchObject({ outcome: 'deleted' });
 });
 
 it("refuses a connected agent's name to another, gives it up once that one is gone, and forgets an agent that has left", async () => {

@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process';
+import { X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync, statSync } from 'node:fs';
 import { connect } from 'node:net';
@@ -13,6 +14,7 @@ import { muster } from './support/muster.ts';
 import { manifest, quick } from './support/scenarios.ts';
 import { createToken } from './support/secrets.ts';
 
+const SERVER_AUTH = '1.3.6.1.5.5.7.3.1';
 const SIGNING_KEY = 'a-signing-key';
 
 let fleet;
@@ -204,6 +206,23 @@ it('serves HTTPS', async () => {
   expect((await get()).stderr).toContain('set MUSTER_CA');
   expect((await get('--ca', key)).stderr).toContain('it holds no certificate; name ca.crt');
   await expect.poll(async () => (await get('--ca', fleet.secrets.caFile)).stdout).toContain('shop-1');
+});
+
+it('takes tokens beyond loopback only over TLS, or behind a proxy that provides it', async () => {
+  const tls = [
+    `--tls-cert=${fleet.secrets.folder}/gateway/tls.crt`,
+    `--tls-key=${fleet.secrets.folder}/gateway/tls.key`,
+  ];
+  // The address is not this machine's, so a gateway that may listen there finds that it cannot.
+  const start = (...args) => fleet.startService('gateway', { args: ['--host', '192.0.2.1', ...args] });
+  await expect(start()).rejects.toThrow(/plain HTTP.*--tls-cert.*--behind-tls-proxy/);
+  for (const flags of [tls, ['--behind-tls-proxy']]) await expect(start(...flags)).rejects.toThrow('cannot listen');
+});
+
+it("makes the gateway's certificate for serving the gateway alone", () => {
+  const certificate = new X509Certificate(readFileSync(join(fleet.secrets.folder, 'gateway/tls.crt')));
+  expect(certificate.keyUsage).toEqual([SERVER_AUTH]);
+  expect(certificate.verify(new X509Certificate(fleet.secrets.credentialsOf('auth').ca).publicKey)).toBe(false);
 });
 
 it('keeps credentials private, and never overwrites them', async () => {

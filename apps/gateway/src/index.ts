@@ -1,12 +1,13 @@
 import { allKinds } from '@muster/contracts';
 import { Bus, busSettings } from '@muster/platform/nats';
-import { defineService, port, setting, text, wholeNumber } from '@muster/platform/runtime';
+import { defineService, port, setting, text, toggle, wholeNumber } from '@muster/platform/runtime';
 import { Store } from '@muster/platform/store';
 import { MeshView } from '@muster/views/mesh';
 import { TrafficView, viewSettings } from '@muster/views/traffic';
 import { Callers } from './http/callers.ts';
 import { hostNames } from './http/guard.ts';
 import { serve } from './http/server.ts';
+import { requireTls } from './http/tls.ts';
 import { checkRoutes } from './routes/checks.ts';
 import { consoleRoutes } from './routes/console.ts';
 import { discoveryRoutes } from './routes/discovery.ts';
@@ -35,6 +36,11 @@ export const gateway = defineService({
     allowedHosts: setting(hostNames, 'further names that clients reach it by, with commas between'),
     tlsCert: setting(text('file'), 'serve HTTPS with this certificate'),
     tlsKey: setting(text('file'), "the certificate's key"),
+    behindTlsProxy: setting(
+      toggle,
+      'take tokens over plain HTTP beyond loopback, since a proxy in front provides TLS',
+      'false',
+    ),
     maxStreams: setting(wholeNumber(1, 1_000_000), 'the most event streams that it serves at once', '10000'),
     maxSubscriptions: setting(
       wholeNumber(1, 1_000_000),
@@ -45,6 +51,7 @@ export const gateway = defineService({
     ...busSettings,
   },
   start(context, settings) {
+    if (settings.credentials) requireTls(settings);
     const bus = Bus.forService(context, settings);
     const store = new Store(bus);
     const callers = new Callers(store, settings.credentials !== undefined);

@@ -1,5 +1,21 @@
-import { apiCalls, commands, kinds, type SetCheck, type Workload } from '@muster/contracts';
-import { isLabelValue, isSame, MusterError, parseDuration, SECOND, tryParseDuration } from '@muster/contracts/core';
+import {
+  apiCalls,
+  commands,
+  kinds,
+  requireOwnCluster,
+  type Identity,
+  type SetCheck,
+  type Workload,
+} from '@muster/contracts';
+import {
+  isLabelValue,
+  isSame,
+  kubeManager,
+  MusterError,
+  parseDuration,
+  SECOND,
+  tryParseDuration,
+} from '@muster/contracts/core';
 import { outcomesIn, type Outcome } from '@muster/domain/health';
 import { CHECK_ROLES, CHECK_STATUSES, checksOf } from '@muster/domain/model';
 import type { Term } from '@muster/platform/election';
@@ -16,6 +32,15 @@ const titleOfWorkload = ({ namespace, workload }: SetCheck): string => titleOf(k
 function requireUid({ metadata }: Workload, request: SetCheck): void {
   if (request.uid === '' || request.uid === metadata.uid) return;
   throw new MusterError('not-found', `${titleOfWorkload(request)} has been replaced; judge the new one`);
+}
+
+/** A bridge has a say in its own cluster's workloads. To those of no cluster it may only add checks of its own. */
+function requireSay(sender: Identity, workload: Workload, request: SetCheck): void {
+  const { managedBy } = workload.status;
+  const isOwnersCheck = request.takeOver || checksOf(workload).some(({ name }) => name === request.result.name);
+  const isOwnersAlone = isOwnersCheck || (managedBy.startsWith(kubeManager('')) && !request.remove);
+  const title = `the check ${request.result.name} of ${titleOfWorkload(request)}`;
+  requireOwnCluster(sender, title, [request.added.manager, ...(isOwnersAlone ? [managedBy] : [])]);
 }
 
 /** The list after a writer's request. Throws if the check is not that writer's to change. */
@@ -111,7 +136,7 @@ export function serveAddedChecks(term: Term, view: View, publisher: Publisher, n
     }
   }
 
-  async function set(request: SetCheck): Promise<void> {
+  async function set(request: SetCheck, sender: Identity): Promise<void> {
     checkRequest(request);
     const { name } = request.result;
     const workloadKey = kinds.Workload.key(request.namespace, request.workload);
@@ -120,6 +145,7 @@ export function serveAddedChecks(term: Term, view: View, publisher: Publisher, n
     const workload = view.workloads.get(workloadKey);
     if (!workload) throw new MusterError('not-found', `there is no ${titleOfWorkload(request)}`);
     requireUid(workload, request);
+    requireSay(sender, workload, request);
     if (checksOf(workload).some((check) => check.name === name)) return forwardToAgent(term.bus, workload, request);
 
     const key = eventKeyOf(workload);
@@ -137,5 +163,5 @@ export function serveAddedChecks(term: Term, view: View, publisher: Publisher, n
     const fresh = added.filter((condition) => !previous?.conditions.some((old) => isSame(old, condition)));
     for (const { name } of outcomesIn(fresh)) startTimers(key, name);
   });
-  term.handle(apiCalls.setCheck, (request) => set(request).then(() => ({})));
+  term.handle(apiCalls.setCheck, (request, sender) => set(request, sender).then(() => ({})));
 }

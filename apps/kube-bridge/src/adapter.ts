@@ -52,5 +52,3 @@ export interface Adapter<Values = unknown> {
    */
   open(bridge: Bridge, settings: Values): (term: Term) => void;
 }
-
-export const managerOf = (cluster: string): string => `kube/${cluster}`;

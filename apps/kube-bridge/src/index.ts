@@ -1,10 +1,10 @@
-import { isDnsLabel, MusterError } from '@muster/contracts/core';
+import { isDnsLabel, kubeManager, MusterError } from '@muster/contracts/core';
 import { lead, peerSettings, type Peer } from '@muster/platform/election';
 import { Informers, KubeApi, loadKubeConfig, type KubeObject } from '@muster/platform/kube';
 import { Bus, busSettings } from '@muster/platform/nats';
 import { defineService, oneOf, setting, text, type Format } from '@muster/platform/runtime';
 import { Store } from '@muster/platform/store';
-import { MANAGE_ANNOTATION, managerOf, type Adapter } from './adapter.ts';
+import { MANAGE_ANNOTATION, type Adapter } from './adapter.ts';
 import { ADAPTERS } from './adapters.ts';
 import { EventRecorder } from './event-recorder.ts';
 import { identifyCluster } from './identity.ts';
@@ -55,7 +55,7 @@ export const kubeBridge = defineService({
     context.readyWhen('kubernetes', () => informers.problem);
 
     const dispatcher = new Dispatcher(cluster, informers, store);
-    const shared = { context, cluster, manager: managerOf(cluster), api, informers, store, dispatcher };
+    const shared = { context, cluster, manager: kubeManager(cluster), api, informers, store, dispatcher };
 
     const running = ADAPTERS.filter((each) => adapters.some((chosen) => chosen === each || chosen.requires === each));
     const leaders = running.map((adapter) => {

@@ -5,7 +5,7 @@ import { AGENT_LIMITS, keepSecrets } from '@muster/domain/model';
 import { lead } from '@muster/platform/election';
 import { Bus, busSettings } from '@muster/platform/nats';
 import { defineService, duration, setting } from '@muster/platform/runtime';
-import { serveResources, Store } from '@muster/platform/store';
+import { purgeEnded, serveResources, Store } from '@muster/platform/store';
 import { admitDeclared, refuseWhileInUse } from './admission.ts';
 import { keepGroupStatus } from './group-status.ts';
 import { Registrar } from './registrar.ts';
@@ -59,6 +59,7 @@ export const registration = defineService({
         isUnowned: () => true,
         beforeDelete: async ({ metadata }, { dryRun }) => (dryRun ? undefined : registrar.dismiss(metadata)),
       });
+      purgeEnded(term, view.exportProblems);
       keepGroupStatus(term, view, registrar.uptake);
     });
     return undefined;

@@ -1,5 +1,5 @@
 import { Attachments } from '@muster/agent/server';
-import { kinds, type Agent, type Workload } from '@muster/contracts';
+import { exportProblems, kinds, type Agent, type Workload } from '@muster/contracts';
 import type { Store } from '@muster/platform/store';
 
 /** What registration reads from the store. Standbys keep it current too. */
@@ -22,6 +22,7 @@ export function openView(store: Store) {
     agents,
     groups: store.table(kinds.WorkloadGroup),
     namespaces: store.table(kinds.Namespace),
+    exportProblems: store.table(exportProblems),
     agentsByNamespace: agents.index(({ metadata }) => [metadata.namespace]),
     attachments: new Attachments(workloads),
     /** By the key of their group. */

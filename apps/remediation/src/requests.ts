@@ -1,5 +1,5 @@
-import { apiCalls, kinds, type Remediation } from '@muster/contracts';
-import { MusterError } from '@muster/contracts/core';
+import { apiCalls, kinds, requireOwnCluster, type Remediation } from '@muster/contracts';
+import { kubeManager, MusterError } from '@muster/contracts/core';
 import { keepSecrets } from '@muster/domain/model';
 import { isActive, recordResult } from '@muster/domain/remediation';
 import type { Term } from '@muster/platform/election';
@@ -16,12 +16,13 @@ export function serveRequests(term: Term, view: View): void {
   });
   serveResources(term, kinds.Remediation, view.repairs, { isUnowned: () => true, beforeDelete: refuseWhileActive });
 
-  term.handle(apiCalls.failStep, async ({ namespace, repair, id, message }) => {
+  term.handle(apiCalls.failStep, async ({ namespace, repair, id, message }, sender) => {
     const failure = { state: 'failed', message, output: '' };
-    await view.repairs.update(
-      kinds.Remediation.key(namespace, repair),
-      (current) => current && recordResult(current, id, failure, now()),
-    );
+    await view.repairs.update(kinds.Remediation.key(namespace, repair), (current) => {
+      if (!current) return undefined;
+      requireOwnCluster(sender, `the repair ${namespace}/${repair}`, [kubeManager(current.spec.cluster)]);
+      return recordResult(current, id, failure, now());
+    });
     return {};
   });
 }

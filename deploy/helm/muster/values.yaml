@@ -15,6 +15,7 @@ nats:
   replicas: null
 
 # The bridges' name for this cluster. No other cluster may have it, and it marks what they own, so keep it.
+# It must be among the --clusters of `muster init`.
 cluster: local
 
 # For every service. Each of these can also be given under the service's name, which wins.
@@ -48,7 +49,7 @@ defaults:
 
 services:
   gateway:
-    # Serve HTTPS with tls.crt and tls.key of its Secret.
+    # Serve HTTPS with tls.crt and tls.key of its Secret. With false, a proxy in front of it must provide TLS.
     tls: true
     # Further names that clients reach it by. Those of its Service are known.
     allowedHosts: []

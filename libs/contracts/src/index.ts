@@ -1,3 +1,4 @@
+export * from './bridges.ts';
 export * from './calls.ts';
 export type { Codec, Draft } from './codec.ts';
 export * from './collections.ts';

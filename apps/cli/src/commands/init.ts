@@ -1,14 +1,26 @@
 import { mkdir, mkdtemp, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { isIP } from 'node:net';
 import { dirname, join, resolve } from 'node:path';
-import { isDnsSubdomain, messageOf, MusterError, systemCodeOf } from '@muster/contracts/core';
+import { isDnsLabel, isDnsSubdomain, messageOf, MusterError, systemCodeOf } from '@muster/contracts/core';
 import { examples } from '@muster/platform/command';
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import { listFlag } from '../flags.ts';
 import { generateFiles } from '../init/files.ts';
+import { DEFAULT_CLUSTER, type Changes } from '../init/upgrade-config.ts';
+import { upgradeFolder } from '../init/upgrade.ts';
 import { print } from '../output/print.ts';
 
-type Flags = Readonly<{ hosts?: string; natsCluster?: string; natsFolder?: string; storeGb?: string; tls: boolean }>;
+type Flags = Readonly<{
+  hosts?: string;
+  natsCluster?: string;
+  natsFolder?: string;
+  storeGb?: string;
+  tls: boolean;
+  clusters?: string;
+  dropClusters?: string;
+  keepAdminTokens?: boolean;
+  upgrade?: boolean;
+}>;
 
 /** A replica that reaches its own server's limit can come to differ from the others for good. The account's limit is clean. */
 const CLUSTER_STORE_GB = '15';
@@ -16,19 +28,38 @@ const CLUSTER_STORE_GB = '15';
 export function define(command: Command): void {
   command
     .description("Write NATS's configuration, each service's credentials, certificates and the first admin token.")
-    .argument('<folder>', 'a folder that is new or empty')
+    .argument('<folder>', 'a folder that is new or empty, or with --upgrade an earlier one')
     .addOption(
       listFlag('--hosts <names>', 'the names and addresses of NATS and the gateway, with commas between', String),
     )
     .addOption(listFlag('--nats-cluster <names>', 'the hosts of a NATS cluster, with commas between', String))
+    .addOption(
+      listFlag(
+        '--clusters <names>',
+        `the --cluster of each bridge, with commas between, if not ${DEFAULT_CLUSTER}`,
+        String,
+      ),
+    )
     .option('--nats-folder <path>', 'where NATS will find its folder, if not in <folder>')
     .option(
       '--store-gb <number>',
       `the most that the store may hold, over all its replicas; ${CLUSTER_STORE_GB} on a cluster`,
     )
     .option('--no-tls', 'leave the bus unencrypted, for a network that encrypts by itself')
-    .action(init);
-  examples(command, { 'For a server': 'muster init /etc/muster --hosts muster.example.com' });
+    .option('--keep-admin-tokens', 'leave the admin tokens of earlier folders valid')
+    .addOption(
+      new Option(
+        '--upgrade',
+        "give the folder this release's rights, and add any --clusters; its secrets stay",
+      ).conflicts(['hosts', 'natsCluster', 'natsFolder', 'tls', 'keepAdminTokens']),
+    )
+    .addOption(listFlag('--drop-clusters <names>', "with --upgrade, end these clusters' credentials", String))
+    .action((folder: string, flags: Flags) => (flags.upgrade ? upgrade : init)(folder, flags));
+  examples(command, {
+    'For a server': 'muster init /etc/muster --hosts muster.example.com',
+    'After installing a new release': 'muster init /etc/muster --upgrade',
+    'For the bridges of a further cluster': 'muster init /etc/muster --upgrade --clusters west',
+  });
 }
 
 function readHosts(flag: string, given = ''): string[] {
@@ -42,6 +73,14 @@ function readHosts(flag: string, given = ''): string[] {
     'usage',
     `${flag}: ${JSON.stringify(wrong)} is no host name or address; leave out any scheme and port`,
   );
+}
+
+function readClusters(flag: string, given: string | undefined): string[] {
+  const clusters = given?.split(',').map((cluster) => cluster.trim()) ?? [];
+  const wrong = clusters.find((cluster) => !isDnsLabel(cluster));
+  if (wrong === undefined) return [...new Set(clusters)];
+  const cure = 'use up to 63 lower-case letters, digits and inner hyphens';
+  throw new MusterError('usage', `${flag}: ${JSON.stringify(wrong)} is no name for a cluster; ${cure}`);
 }
 
 function readGigabytes(given: string | undefined): number | undefined {
@@ -68,7 +107,29 @@ async function writeFolder(folder: string, files: ReadonlyMap<string, string>): 
   }
 }
 
-async function init(given: string, { hosts, natsCluster, natsFolder, storeGb, tls }: Flags): Promise<void> {
+async function upgrade(given: string, flags: Flags): Promise<void> {
+  const changes: Changes = {
+    clusters: readClusters('--clusters', flags.clusters),
+    dropClusters: readClusters('--drop-clusters', flags.dropClusters),
+    storeBytes: readGigabytes(flags.storeGb),
+  };
+  const { written, removed } = await upgradeFolder(resolve(given), changes);
+  if (written.length === 0) return print(`${given} is up to date.`);
+  const hasNewRoutes = written.some((path) => path.startsWith('nats/route'));
+  print([
+    ...written.map((path) => `Wrote ${join(given, path)}`),
+    ...removed.map((path) => `Removed ${join(given, path)}`),
+    '',
+    'Copy each to where its program runs, and restart NATS.',
+    ...(hasNewRoutes
+      ? ["Restart a cluster's servers together, since they now know each other by a new certificate."]
+      : []),
+  ]);
+}
+
+async function init(given: string, flags: Flags): Promise<void> {
+  const { hosts, natsCluster, natsFolder, storeGb, tls, clusters = DEFAULT_CLUSTER } = flags;
+  if (flags.dropClusters !== undefined) throw new MusterError('usage', '--drop-clusters needs --upgrade; add that');
   const folder = resolve(given);
   const peers = [...new Set(readHosts('--nats-cluster', natsCluster))];
   if (natsCluster !== undefined && peers.length < 3) {
@@ -77,13 +138,15 @@ async function init(given: string, { hosts, natsCluster, natsFolder, storeGb, tl
   const facts = {
     hosts: [...readHosts('--hosts', hosts), ...peers],
     peers,
+    clusters: readClusters('--clusters', clusters),
+    keepsAdminTokens: flags.keepAdminTokens === true,
     storeBytes: readGigabytes(storeGb ?? (peers.length > 0 ? CLUSTER_STORE_GB : undefined)),
     tlsFolder: tls ? (natsFolder ?? join(folder, 'nats')) : undefined,
   };
   if ((await readdir(folder).catch(() => [])).length > 0) {
     throw new MusterError(
       'conflict',
-      `${folder} is not empty, and credentials are never overwritten; choose another folder`,
+      `${folder} is not empty, and credentials are never overwritten; choose another folder, or add --upgrade`,
     );
   }
   await writeFolder(folder, await generateFiles(facts)).catch((error: unknown) => {
@@ -95,6 +158,7 @@ async function init(given: string, { hosts, natsCluster, natsFolder, storeGb, tl
     '',
     `  nats-server --config ${join(given, 'nats/nats.conf')} --store_dir DATA${peers.length > 0 ? ' --name HOST' : ''}`,
     `  muster serve SERVICE --credentials ${join(given, 'SERVICE/credentials.json')}`,
+    `  muster serve BRIDGE --cluster NAME --credentials ${join(given, 'BRIDGE.NAME/credentials.json')}`,
     '',
     `Agents and clients need ${join(given, 'ca.crt')}. The admin's token is in ${join(given, 'admin/token')}.`,
   ]);

@@ -1,7 +1,7 @@
 import { restore, verify } from '@muster/platform/backup';
 import { addSettings, clean, examples, type Flags } from '@muster/platform/command';
 import { busSettings } from '@muster/platform/nats';
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import { describeAmounts, progress } from '../backup/progress.ts';
 import { storeSettings, withStore } from '../backup/store.ts';
 import { print, tell } from '../output/print.ts';
@@ -12,6 +12,12 @@ export function define(command: Command): void {
     .argument('<file>', 'a file from "muster backup"')
     .option('--verify', 'only check the file; it needs no NATS')
     .option('--replace', 'discard what the store holds')
+    .addOption(
+      new Option(
+        '--tokens <choice>',
+        'what to do with tokens that a lost store may have revoked since the backup: keep or drop',
+      ).choices(['keep', 'drop']),
+    )
     .action(run);
   examples(addSettings(command, { ...storeSettings, replicas: busSettings.replicas }), {
     'Check a backup': 'muster restore muster.backup --verify',
@@ -26,16 +32,23 @@ async function run(file: string, flags: Flags): Promise<void> {
   print(clean(`${file} is sound: ${amounts}, taken at ${created} by Muster ${version}.`));
   if (flags.verify === true) return;
   const ifStopped = 'run it again, since the services keep out of a store that a restore has begun on';
-  const address = await withStore(flags, ifStopped, async (bus) => {
-    await restore(bus, contents, {
+  const { address, droppedTokens } = await withStore(flags, ifStopped, async (bus) => {
+    const outcome = await restore(bus, contents, {
       replace: flags.replace === true,
+      tokens: flags.tokens as 'keep' | 'drop' | undefined,
       onWait: () => tell('Waiting for the services to stand down.'),
       onProgress: progress('Writing'),
     });
-    return bus.address;
+    return { ...outcome, address: bus.address };
   });
   print([
     clean(`Restored it to ${address}.`),
+    ...(droppedTokens === 0
+      ? []
+      : [
+          `Tokens left out, since they may have been revoked after the backup: ${droppedTokens}. ` +
+            'Make new ones, or restore again with "--replace --tokens keep".',
+        ]),
     'Repairs are paused. Once "muster get health -A" is up to date, run "muster repairs resume".',
   ]);
 }

@@ -1,6 +1,6 @@
 import { messageOf, systemCodeOf } from '@muster/contracts/core';
 import { ADMIN_USER } from '@muster/platform/credentials';
-import { connectionOptions, type Credentials } from '@muster/platform/nats';
+import { connectionOptions, missingRight, UPGRADE_CURE, type Credentials } from '@muster/platform/nats';
 import { connect, errors, type NatsConnection } from '@nats-io/transport-node';
 import { failing, ok, unknown, warning, type Finding } from './finding.ts';
 import { surveyLeases, surveyReplicas, surveyRoom, surveyServers, surveyStreams, type ServerFacts } from './survey.ts';
@@ -68,6 +68,8 @@ async function examineStore(
       : [unknown('services', 'NATS does not list its clients to this user', GIVE_FILE)];
     return [store.status === 'ok' ? (lack ?? store) : store, ...services];
   } catch (error) {
+    if (missingRight(error) !== undefined)
+      return broken('nats.conf lacks rights that this release needs', UPGRADE_CURE);
     return broken(`JetStream does not answer (${messageOf(error)})`, 'see that most NATS servers run, and their logs');
   }
 }

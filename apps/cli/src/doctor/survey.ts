@@ -1,5 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { apiCalls, Failure, fromToken, inboxPrefix, LeaderLease, leaseSubject, streams } from '@muster/contracts';
+import {
+  apiCalls,
+  Failure,
+  fromToken,
+  inboxPrefix,
+  LeaderLease,
+  leaseSubject,
+  splitClientName,
+  streams,
+} from '@muster/contracts';
 import { SECOND } from '@muster/contracts/core';
 import { ADMIN_USER, SERVER_REPORTS } from '@muster/platform/credentials';
 import { RESTORING, StoreFullError } from '@muster/platform/store';
@@ -93,7 +102,9 @@ export async function surveyReplicas(connection: NatsConnection): Promise<string
   // Only a service has such an inbox, so the answer stays small however many agents there are.
   const reports = await gather(connection, SERVER_REPORTS.connections, { filter_subject: `${inboxPrefix('_')}.>` });
   if (reports.length === 0) return undefined;
-  return reports.flatMap(({ data }) => data?.connections ?? []).map(({ name = '' }) => name.replace(/^muster /, ''));
+  return reports
+    .flatMap(({ data }) => data?.connections ?? [])
+    .map(({ name = '' }) => splitClientName(name.replace(/^muster /, '')).service);
 }
 
 const manage = (connection: NatsConnection): Promise<JetStreamManager> =>

@@ -6,7 +6,8 @@ import * as x509 from '@peculiar/x509';
 const ALGORITHM = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
 const VALID_MS = 3650 * DAY;
 
-export interface Certificate {
+interface Certified {
+  readonly ca: string;
   readonly certificate: string;
   readonly key: string;
 }
@@ -22,15 +23,20 @@ const basics = (): { serialNumber: string; notBefore: Date; notAfter: Date; sign
   signingAlgorithm: ALGORITHM,
 });
 
-/** An authority whose key is never written down, so it signs what is asked for now and nothing else. */
-export async function createAuthority(): Promise<{
-  ca: string;
-  issue: (hosts: readonly string[]) => Promise<Certificate>;
-}> {
-  const keys = await newKeys();
+const { serverAuth, clientAuth } = x509.ExtendedKeyUsage;
+/** The servers of a NATS cluster are each other's clients. */
+const USAGES = { server: [serverAuth], peer: [serverAuth, clientAuth] };
+
+/** An authority and its one certificate. Its key is never written down, so it signs no other. */
+export async function createAuthority(
+  name: string,
+  hosts: readonly string[],
+  purpose: keyof typeof USAGES,
+): Promise<Certified> {
+  const [keys, { publicKey, privateKey }] = await Promise.all([newKeys(), newKeys()]);
   const authority = await x509.X509CertificateGenerator.createSelfSigned({
     ...basics(),
-    name: 'CN=Muster',
+    name: `CN=${name} authority`,
     keys,
     extensions: [
       new x509.BasicConstraintsExtension(true, 0, true),
@@ -38,24 +44,26 @@ export async function createAuthority(): Promise<{
       await x509.SubjectKeyIdentifierExtension.create(keys.publicKey),
     ],
   });
+  const certificate = await x509.X509CertificateGenerator.create({
+    ...basics(),
+    subject: `CN=${name}`,
+    issuer: authority.subject,
+    publicKey,
+    signingKey: keys.privateKey,
+    extensions: [
+      new x509.SubjectAlternativeNameExtension(hosts.map((value) => ({ type: isIP(value) ? 'ip' : 'dns', value }))),
+      new x509.ExtendedKeyUsageExtension(USAGES[purpose]),
+      await x509.AuthorityKeyIdentifierExtension.create(keys.publicKey),
+    ],
+  });
+  return {
+    ca: `${authority.toString('pem')}\n`,
+    certificate: `${certificate.toString('pem')}\n`,
+    key: KeyObject.from(privateKey).export({ type: 'pkcs8', format: 'pem' }).toString(),
+  };
+}
 
-  async function issue(hosts: readonly string[]): Promise<Certificate> {
-    const { publicKey, privateKey } = await newKeys();
-    const certificate = await x509.X509CertificateGenerator.create({
-      ...basics(),
-      subject: 'CN=Muster server',
-      issuer: authority.subject,
-      publicKey,
-      signingKey: keys.privateKey,
-      extensions: [
-        new x509.SubjectAlternativeNameExtension(hosts.map((value) => ({ type: isIP(value) ? 'ip' : 'dns', value }))),
-        // The servers of a NATS cluster are each other's clients.
-        new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.serverAuth, x509.ExtendedKeyUsage.clientAuth]),
-        await x509.AuthorityKeyIdentifierExtension.create(keys.publicKey),
-      ],
-    });
-    const key = KeyObject.from(privateKey).export({ type: 'pkcs8', format: 'pem' }).toString();
-    return { certificate: `${certificate.toString('pem')}\n`, key };
-  }
-  return { ca: `${authority.toString('pem')}\n`, issue };
+export function hostsIn(certificate: string): string[] {
+  const names = new x509.X509Certificate(certificate).getExtension(x509.SubjectAlternativeNameExtension)?.names;
+  return names?.items.flatMap(({ type, value }) => (type === 'dns' || type === 'ip' ? value : [])) ?? [];
 }

@@ -9,19 +9,25 @@ import {
   serviceRights,
 } from '@muster/platform/credentials';
 import type { Login } from '@muster/platform/nats';
+import { formatEntry } from './config-entries.ts';
 
 const ROUTE_PORT = 6222;
+const CLIENT_FILES = { cert_file: 'tls.crt', key_file: 'tls.key' };
+export const ROUTE_FILES = { cert_file: 'route.crt', key_file: 'route.key', ca_file: 'route-ca.crt' };
 
-export interface NatsFacts {
+interface AccessFacts {
   /** Each service's user is its name. The admin is among them. */
   readonly services: readonly Login[];
   readonly callout: Login;
   readonly system: Login;
   readonly issuer: string;
+  readonly storeBytes: number | undefined;
+}
+
+interface NatsFacts extends AccessFacts {
   /** The hosts of its cluster, and how they sign in to each other. */
   readonly peers: readonly string[];
   readonly route: Login;
-  readonly storeBytes: number | undefined;
   /** Where NATS finds its certificate and key. Without it, the bus has no TLS. */
   readonly tlsFolder: string | undefined;
 }
@@ -38,10 +44,17 @@ function serviceUser(login: Login): object {
   };
 }
 
-const tlsIn = (folder: string): object => ({
-  cert_file: `${folder}/tls.crt`,
-  key_file: `${folder}/tls.key`,
+const tlsIn = (folder: string, files: Readonly<Record<string, string>>): object => ({
+  ...Object.fromEntries(Object.entries(files).map(([setting, file]) => [setting, `${folder}/${file}`])),
   timeout: 10,
+});
+
+/** What a cluster needs, whichever its servers are. */
+export const routeSettings = (tlsFolder: string | undefined): object => ({
+  // A server that is cut off must notice in time for its agents to move to another within their leases.
+  ping_interval: '1s',
+  ping_max: 2,
+  ...(tlsFolder !== undefined && { tls: tlsIn(tlsFolder, ROUTE_FILES) }),
 });
 
 function clusterOf({ peers, route, tlsFolder }: NatsFacts): object {
@@ -52,26 +65,19 @@ function clusterOf({ peers, route, tlsFolder }: NatsFacts): object {
     port: ROUTE_PORT,
     authorization: route,
     routes: peers.map(urlOf),
-    // A server that is cut off must notice in time for its agents to move to another within their leases.
-    ping_interval: '1s',
-    ping_max: 2,
-    ...(tlsFolder !== undefined && { tls: { ...tlsIn(tlsFolder), ca_file: `${tlsFolder}/ca.crt` } }),
+    ...routeSettings(tlsFolder),
   };
 }
 
-/** NATS reads JSON as its own format, and JSON's quotes keep a `$` from being taken for a variable. */
-export function natsConfig(facts: NatsFacts): string {
-  const { services, callout, system, issuer, peers, storeBytes, tlsFolder } = facts;
+/** Who may connect, and with which rights. */
+export function accessSettings({ services, callout, system, issuer, storeBytes }: AccessFacts) {
   const stream = streams.health.name;
   const shared = [
     { subject: `$JS.API.CONSUMER.INFO.${stream}.*` },
     { subject: `$JS.API.CONSUMER.MSG.NEXT.${stream}.*`, response_type: 'stream' },
     { subject: `$JS.ACK.${stream}.>` },
   ];
-  const config = {
-    jetstream: { sync_interval: 'always' },
-    ...(tlsFolder !== undefined && { tls: tlsIn(tlsFolder) }),
-    ...(peers.length > 0 && { cluster: clusterOf(facts) }),
+  return {
     accounts: {
       [ACCOUNTS.muster]: {
         jetstream: storeBytes === undefined ? 'enabled' : { max_file: storeBytes },
@@ -115,6 +121,16 @@ export function natsConfig(facts: NatsFacts): string {
       },
     },
   };
-  const entries = Object.entries(config).map(([name, value]) => `${name}: ${JSON.stringify(value, null, 2)}\n`);
+}
+
+export function natsConfig(facts: NatsFacts): string {
+  const { peers, tlsFolder } = facts;
+  const config = {
+    jetstream: { sync_interval: 'always' },
+    ...(tlsFolder !== undefined && { tls: tlsIn(tlsFolder, CLIENT_FILES) }),
+    ...(peers.length > 0 && { cluster: clusterOf(facts) }),
+    ...accessSettings(facts),
+  };
+  const entries = Object.entries(config).map(([name, value]) => `${formatEntry(name, value)}\n`);
   return `# Written by "muster init". It holds passwords.\n${entries.join('')}`;
 }

@@ -1,4 +1,4 @@
-import { apiCalls, kinds, SetCheck, Workload } from '@muster/contracts';
+import { apiCalls, clientName, kinds, SetCheck, Workload } from '@muster/contracts';
 import { CONSUL_PREFIX, POD_CHECK, podAnnotationsOf } from '@muster/domain/model';
 import { lead } from '@muster/platform/election';
 import { Bus, call } from '@muster/platform/nats';
@@ -63,11 +63,14 @@ async function startLab(consul, { secured = false, services = [], hasKubeBridge 
     clock: fakeClock({ isTicking: true }),
     secured,
   });
-  const credentials = fleet.secrets?.credentialsOf('kube-bridge');
-  const bus = Bus.forService(testContext('kube-bridge', fleet.clock), { natsUrl: fleet.nats.url, credentials });
+  const busOf = (service, cluster?) => {
+    const credentials = fleet.secrets?.credentialsOf(clientName(service, cluster));
+    return Bus.forService(testContext(service, fleet.clock), { natsUrl: fleet.nats.url, credentials, cluster });
+  };
+  const bus = busOf('gateway');
   await bus.whenConnected(bus.scope.signal);
   // Pods turn unknown unless someone holds their bridge's lease.
-  if (!hasKubeBridge) lead(new Store(bus), () => undefined, { electionKey: 'east' });
+  if (!hasKubeBridge) lead(new Store(busOf('kube-bridge', 'east')), () => undefined, { electionKey: 'east' });
   const optionsOf = ({ status }) => (status.source ? { manager: KUBE } : {});
   // The fleet takes a moment to lead again after its store is lost.
   const persist = (request) => vi.waitFor(request, { timeout: 30_000 });

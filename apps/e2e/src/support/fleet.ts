@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { agentSettings, prepareAgent } from '@muster/apps/agent';
 import { services as catalog } from '@muster/apps/cli';
+import { BRIDGES, clientName } from '@muster/contracts';
 import { presentResource, readManifests } from '@muster/domain/manifests';
 import { Client } from '@muster/sdk/client';
 import { startNats, startService, subscribe, tempDir, type FakeClock, type ServiceOptions } from '@muster/testing';
@@ -9,7 +10,7 @@ import { expect } from 'vitest';
 import { stringify } from 'yaml';
 import { muster, spawnMuster, type MusterOptions } from './muster.ts';
 import { startProcess } from './process-member.ts';
-import { createToken, makeSecrets } from './secrets.ts';
+import { createToken, makeSecrets, type Secrets } from './secrets.ts';
 
 const SERVICES = ['registration', 'health-aggregation', 'membership', 'remediation', 'gateway'];
 
@@ -23,8 +24,10 @@ interface FleetOptions {
   /** A ticking one, for all that runs in the test's process. */
   readonly clock?: FakeClock;
   readonly env?: NodeJS.ProcessEnv;
-  /** Commands then run as the admin, and agents get a join token unless they are given one. */
+  /** Commands then run as the admin, and agents get a join token unless they are given one. Bridges may be east or west. */
   readonly secured?: boolean;
+  /** It is secured with these. */
+  readonly secrets?: Secrets;
   /** The file that NATS starts with, unless the fleet is secured. */
   readonly natsConfig?: string;
 }
@@ -35,7 +38,7 @@ const toYaml = (value: string | object) => (typeof value === 'string' ? value : 
 
 /** A NATS server and the services, all ready, and all gone when the test or file ends. */
 export async function startFleet({ services = SERVICES, processes = [], clock, ...options }: FleetOptions = {}) {
-  const secrets = options.secured ? await makeSecrets() : undefined;
+  const secrets = options.secured ? await makeSecrets() : options.secrets;
   const nats = await startNats(secrets?.natsConfig ?? options.natsConfig);
   const { events, totals } = subscribe(nats.url, secrets?.loginOf('gateway'));
   const env: NodeJS.ProcessEnv = { ...TIMINGS, MUSTER_NATS_URL: nats.url, ...secrets?.adminEnv, ...options.env };
@@ -90,7 +93,9 @@ export async function startFleet({ services = SERVICES, processes = [], clock, .
 
     /** Starts a service that the fleet began without, or a standby. */
     async startService(name: string, { isProcess = processes.includes(name), ...own }: MemberOptions = {}) {
-      const settings = inFleet({ ...own, env: { MUSTER_CREDENTIALS: secrets?.credentialsFileOf(name), ...own.env } });
+      const cluster = own.args?.includes('west') ? 'west' : 'east';
+      const credentials = secrets?.credentialsFileOf(clientName(name, BRIDGES.includes(name) ? cluster : undefined));
+      const settings = inFleet({ ...own, env: { MUSTER_CREDENTIALS: credentials, ...own.env } });
       const member = await (isProcess
         ? startProcess(['serve', name], settings)
         : startService(await catalog[name].load(), settings));

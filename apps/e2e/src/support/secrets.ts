@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { toToken } from '@muster/contracts';
 import { send, tempDir } from '@muster/testing';
 import type { ConnectionOptions } from '@nats-io/transport-node';
 import { muster } from './muster.ts';
@@ -29,7 +30,7 @@ export async function createToken({ url, env }, role, rest = {}): Promise<string
 
 export async function makeSecrets(): Promise<Secrets> {
   const folder = join(tempDir(), 'secrets');
-  const { code, stderr } = await muster(['init', folder]);
+  const { code, stderr } = await muster(['init', folder, '--clusters', 'east,west']);
   if (code !== 0) throw new Error(`muster init failed:\n${stderr}`);
   const read = (name: string): string => readFileSync(join(folder, name), 'utf8');
   const [caFile, ca] = [join(folder, 'ca.crt'), read('ca.crt')];
@@ -46,7 +47,7 @@ export async function makeSecrets(): Promise<Secrets> {
     credentialsOf,
     loginOf(user) {
       const { password } = credentialsOf(user);
-      return { user, pass: password, tls: { ca }, inboxPrefix: `_INBOX._.${user}` };
+      return { user, pass: password, tls: { ca }, inboxPrefix: `_INBOX._.${toToken(user)}` };
     },
   };
 }

@@ -1,10 +1,22 @@
 import { readFileSync } from 'node:fs';
 import { createSecureContext } from 'node:tls';
 import { messageOf, MusterError } from '@muster/contracts/core';
+import { isLoopback } from '@muster/platform/runtime';
 
 export interface TlsFiles {
   readonly tlsCert: string | undefined;
   readonly tlsKey: string | undefined;
+}
+
+/** For a gateway that takes tokens. */
+export function requireTls(settings: TlsFiles & Readonly<{ host: string; behindTlsProxy: boolean }>): void {
+  const { host, tlsCert, behindTlsProxy } = settings;
+  if (isLoopback(host) || tlsCert !== undefined || behindTlsProxy) return;
+  throw new MusterError(
+    'usage',
+    `refusing to take tokens over plain HTTP on ${JSON.stringify(host)}, where others could read them; give --tls-cert ` +
+      'and --tls-key (gateway/tls.crt and tls.key from "muster init"), or --behind-tls-proxy if a proxy provides TLS',
+  );
 }
 
 /** Undefined for plain HTTP. */

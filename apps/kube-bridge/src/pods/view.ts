@@ -1,9 +1,10 @@
 import { healthEvents, kinds, type HealthEvent, type Workload } from '@muster/contracts';
+import { kubeManager } from '@muster/contracts/core';
 import { podFactsOf } from '@muster/domain/model';
 import { keyOf, nameIn, type Informer } from '@muster/platform/kube';
 import type { SecondaryIndex } from '@muster/platform/runtime';
 import type { Table } from '@muster/platform/store';
-import { managerOf, type Bridge } from '../adapter.ts';
+import type { Bridge } from '../adapter.ts';
 import {
   ENDPOINT_SLICES,
   SERVICE_NAME_LABEL,
@@ -28,7 +29,7 @@ export const podEndpointsOf = (slice: EndpointSlice | undefined): (readonly [str
   });
 
 /** Pod addresses repeat from cluster to cluster, so what any bridge has registered is never taken for a pod's record. */
-const isForeign = ({ status }: Workload): boolean => !status.managedBy.startsWith(managerOf(''));
+const isForeign = ({ status }: Workload): boolean => !status.managedBy.startsWith(kubeManager(''));
 
 const placeOf = (namespace: string | undefined, address: string): string => keyOf({ namespace, name: address });
 

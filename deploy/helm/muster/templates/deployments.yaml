@@ -85,6 +85,9 @@ spec:
             {{- with $.Values.nats.replicas }}
             - { name: MUSTER_REPLICAS, value: {{ quote . }} }
             {{- end }}
+            {{- if and (eq .name "gateway") (not .tls) }}
+            - { name: MUSTER_BEHIND_TLS_PROXY, value: 'true' }
+            {{- end }}
             {{- with .env }}
             {{- toYaml . | nindent 12 }}
             {{- end }}

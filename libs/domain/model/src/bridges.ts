@@ -1,7 +1,8 @@
 import type { Condition, HealthEvent } from '@muster/contracts';
+import { kubeManager } from '@muster/contracts/core';
 import { findCondition } from './conditions.ts';
 
-const MANAGER_PREFIX = 'kube/';
+const MANAGER_PREFIX = kubeManager('');
 
 /** A workload has this condition, as false, only while the bridge that reports for it is gone. */
 export const BRIDGED = 'Bridged';

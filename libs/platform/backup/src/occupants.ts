@@ -1,5 +1,6 @@
 import { allKinds, namespaceOfSubscription, streams, tokens } from '@muster/contracts';
 import { MEMBERSHIP_MANAGER } from '@muster/contracts/core';
+import { isFromInit } from '@muster/platform/credentials';
 import type { Bus } from '@muster/platform/nats';
 import { consumersOf, decodeRecord, type StoredRecord } from '@muster/platform/store';
 import { patiently, readThrough } from './scan.ts';
@@ -21,10 +22,9 @@ export async function occupantsOf(bus: Bus): Promise<Map<string, number>> {
 
 function sortOf(bus: Bus, { key, data }: StoredRecord): string | undefined {
   if (!data) return undefined;
-  // Only the first admin token is made by nobody.
   if (key.startsWith(tokens.prefix)) {
     const token = decodeRecord(bus, tokens, key, data);
-    return token?.role === 'admin' && token.createdBy === '' ? undefined : 'token';
+    return token && isFromInit(token) ? undefined : 'token';
   }
   const kind = allKinds.find(({ prefix }) => key.startsWith(prefix));
   return kind && decodeRecord(bus, kind, key, data)?.status.managedBy === MEMBERSHIP_MANAGER ? undefined : kind?.name;

@@ -1,5 +1,6 @@
-import { BackupRecord, BRAKE_SUBJECT, RepairBrake, streams, type BackupSubscription } from '@muster/contracts';
+import { BackupRecord, BRAKE_SUBJECT, RepairBrake, streams, tokens, type BackupSubscription } from '@muster/contracts';
 import { formatTime, MusterError } from '@muster/contracts/core';
+import { isFromInit } from '@muster/platform/credentials';
 import type { Bus } from '@muster/platform/nats';
 import { appendRecord, storeError, subscriptionConfig } from '@muster/platform/store';
 import { damaged, readBackup } from './file-reader.ts';
@@ -7,6 +8,7 @@ import { occupantsOf } from './occupants.ts';
 import { isClosed, RestoreLock } from './restore-lock.ts';
 import { patiently } from './scan.ts';
 import { ignoreAbsence, KEPT_STREAMS } from './streams.ts';
+import { planTokens, recordOf, tokensInStore, type TokenPlan } from './tokens.ts';
 import type { Contents } from './verify.ts';
 
 const WRITES_IN_FLIGHT = 512;
@@ -15,30 +17,62 @@ const HEADER_BYTES = 128;
 export interface RestoreOptions {
   /** Discard what the store holds. */
   readonly replace: boolean;
+  /** What to do with tokens that the store knows nothing of, and that may have been revoked since the backup. */
+  readonly tokens?: 'keep' | 'drop';
   /** The services are given time to stand down. */
   readonly onWait: () => void;
   readonly onProgress: (records: number, total: number) => void;
 }
 
 /** Makes the store what a verified backup holds, in a new epoch and with repairs paused. */
-export async function restore(bus: Bus, contents: Contents, options: RestoreOptions): Promise<void> {
+export async function restore(
+  bus: Bus,
+  contents: Contents,
+  options: RestoreOptions,
+): Promise<{ droppedTokens: number }> {
   requireCapacity(bus, contents);
   const mustBeEmpty = !(await isClosed(bus)) && !options.replace;
   const check = async (): Promise<MusterError | undefined> => (mustBeEmpty ? refusalOf(bus) : undefined);
   const lock = new RestoreLock(bus);
   let refusal = await check();
   if (refusal) throw refusal;
+  if (options.tokens === undefined) requireChoice(await planFor(bus, contents, options), contents);
+  let droppedTokens = 0;
   try {
     await lock.begin(options.onWait);
     // Until they stood down, the services could acknowledge a write.
     refusal = await check();
-    if (!refusal) await fill(bus, contents, options.onProgress);
+    if (!refusal) {
+      const plan = await planFor(bus, contents, options);
+      await fill(bus, contents, plan, options.onProgress);
+      droppedTokens = plan.unconfirmed.filter((token) => !isFromInit(token)).length;
+    }
     await lock.end();
   } catch (cause) {
     const message = `the restore broke off: ${storeError(cause).message}\nNo service uses the store until a restore has finished.`;
     throw new MusterError('unavailable', message, { cause });
   }
   if (refusal) throw refusal;
+  return { droppedTokens };
+}
+
+async function planFor(bus: Bus, contents: Contents, options: RestoreOptions): Promise<TokenPlan> {
+  const plan = planTokens(contents.tokens, await tokensInStore(bus), bus.context.clock.now());
+  // Tokens open nothing on a NATS that lets everyone in.
+  const keepsAll = options.tokens === 'keep' || (options.tokens === undefined && !bus.connection.info?.auth_required);
+  return keepsAll ? { ...plan, unconfirmed: [] } : plan;
+}
+
+/** A token is soon made again. To shut out a fleet's agents is the admin's choice. */
+function requireChoice({ unconfirmed }: TokenPlan, { header }: Contents): void {
+  const agents = unconfirmed.filter(({ namespace }) => namespace !== '').length;
+  if (agents === 0) return;
+  throw new MusterError(
+    'conflict',
+    `the store cannot tell which of the backup's tokens and agents' credentials were revoked after ${header.created}; ` +
+      'add "--tokens keep" to make them valid, and revoke those again, ' +
+      `or "--tokens drop" to make new tokens and have every such agent (${agents}) join anew`,
+  );
 }
 
 function requireCapacity(bus: Bus, { path, largestRecordBytes }: Contents): void {
@@ -58,16 +92,27 @@ async function refusalOf(bus: Bus): Promise<MusterError | undefined> {
   );
 }
 
-async function fill(bus: Bus, contents: Contents, onProgress: RestoreOptions['onProgress']): Promise<void> {
+async function fill(
+  bus: Bus,
+  contents: Contents,
+  plan: TokenPlan,
+  onProgress: RestoreOptions['onProgress'],
+): Promise<void> {
   const { path, header } = contents;
   const writer = await Appender.afterPurge(bus);
+  // First, so that a restore that breaks off has not forgotten them.
+  await writer.append(streams.resources.name, plan.revoked.map(recordOf));
+  const leftOut = new Set([...plan.ended, ...plan.unconfirmed.map((token) => tokens.keyOf(token))]);
   // For the sequences that the subscriptions name in the file: where each falls in the new stream.
   const places = new Map(
     header.subscriptions.flatMap(({ done, snapshotEnd }) => [done, snapshotEnd].map((at) => [at, 0])),
   );
   let written = 0;
   const { checksum } = await readBackup(path, async ({ stream, records }) => {
-    const before = await writer.append(stream, records);
+    const before = await writer.append(
+      stream,
+      records.filter(({ key }) => !leftOut.has(key)),
+    );
     for (const sequence of stream === streams.health.name ? places.keys() : []) {
       if (sequence < (records[0]?.sequence ?? Infinity)) continue;
       places.set(sequence, before + 1 + records.findLastIndex((record) => record.sequence <= sequence));

@@ -1,6 +1,7 @@
-import { namespaceOfSubscription, type BackupHeader } from '@muster/contracts';
+import { namespaceOfSubscription, tokens, type BackupHeader } from '@muster/contracts';
 import { damaged, readBackup } from './file-reader.ts';
 import { streamNamed } from './streams.ts';
+import { tokenIn, type TokenRecords } from './tokens.ts';
 
 export interface Contents {
   readonly path: string;
@@ -8,24 +9,28 @@ export interface Contents {
   readonly checksum: string;
   readonly records: number;
   readonly largestRecordBytes: number;
+  readonly tokens: TokenRecords;
 }
 
 /** Reads a backup to its end, and throws unless all of it is sound. */
 export async function verify(path: string): Promise<Contents> {
   let [records, largestRecordBytes] = [0, 0];
+  const saved: TokenRecords = new Map();
   const { header, checksum } = await readBackup(path, (batch) => {
     const prefixes = streamNamed(batch.stream)?.subjects.map((subject) => subject.slice(0, -1));
     if (!prefixes) throw damaged(path, `it holds the unknown stream ${JSON.stringify(batch.stream)}`);
-    for (const { key, data } of batch.records) {
+    for (const record of batch.records) {
+      const { key, data } = record;
       // The key becomes the subject of a write.
       if (/\s/.test(key) || !prefixes.some((prefix) => key.startsWith(prefix))) {
         throw damaged(path, `${JSON.stringify(key)} is no key of ${batch.stream}`);
       }
       largestRecordBytes = Math.max(largestRecordBytes, data.length);
+      if (key.startsWith(tokens.prefix)) saved.set(key, tokenIn(record));
     }
     records += batch.records.length;
   });
   const stranger = header.subscriptions.find(({ consumer }) => namespaceOfSubscription(consumer) === undefined);
   if (stranger) throw damaged(path, `${JSON.stringify(stranger.consumer)} is no subscription`);
-  return { path, header, checksum, records, largestRecordBytes };
+  return { path, header, checksum, records, largestRecordBytes, tokens: saved };
 }

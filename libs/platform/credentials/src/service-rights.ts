@@ -1,14 +1,18 @@
 import {
   allKinds,
   apiCalls,
+  BRIDGES,
   callsTo,
+  clientName,
   commands,
-  exportProblems,
+  exportProblemSubject,
   healthEvents,
+  identityTokens,
   inboxPrefix,
   leaseSubject,
   repairBrake,
   serviceTotals,
+  splitClientName,
   streams,
   tokens,
   webhookProgress,
@@ -16,7 +20,7 @@ import {
   type Collection,
   type Kind,
 } from '@muster/contracts';
-import type { Rights } from './rights.ts';
+import { ADMIN_USER, type Rights } from './rights.ts';
 
 type AnyCall = Call<unknown, unknown>;
 
@@ -72,45 +76,58 @@ const NEEDS: Readonly<Record<string, Needs>> = {
   },
   router: { isStateless: true, isExposed: true },
   dns: { isStateless: true, isExposed: true },
-  'kube-bridge': {
-    calls: [...toWrite(allKinds.filter(({ appliable }) => appliable)), apiCalls.setCheck, apiCalls.failStep],
-    subscribe: ['muster.v1.api.*.*.bridge.>'],
-  },
-  'consul-bridge': { writes: [exportProblems] },
 };
 
-export const SERVICE_NAMES: readonly string[] = Object.keys(NEEDS);
+/** The services that answer a bridge's calls see to it that it writes only its own cluster's objects. */
+const bridgeNeeds = (cluster: string): Readonly<Record<string, Needs>> => ({
+  'kube-bridge': {
+    calls: [...toWrite(allKinds.filter(({ appliable }) => appliable)), apiCalls.setCheck, apiCalls.failStep],
+    subscribe: [`muster.v1.api.*.*.bridge.${cluster}.>`],
+  },
+  'consul-bridge': { publish: [exportProblemSubject('*', '*', clientName('consul-bridge', cluster))] },
+});
+
+export const SERVICE_NAMES: readonly string[] = [...Object.keys(NEEDS), ...BRIDGES];
+
+/** All who have a password, where these clusters have bridges. */
+export const clientNames = (clusters: readonly string[]): string[] => [
+  ...Object.keys(NEEDS),
+  ...clusters.flatMap((cluster) => BRIDGES.map((bridge) => clientName(bridge, cluster))),
+  ADMIN_USER,
+];
 
 /** What one service may do on the bus. It follows from the contracts: who writes each kind, and who answers each call. */
-export function serviceRights(service: string): Rights {
-  const { writes = [], calls = [], publish = [], subscribe = [], isStateless, isExposed } = NEEDS[service] ?? {};
+export function serviceRights(client: string): Rights {
+  const { service, cluster } = splitClientName(client);
+  const isBridge = cluster !== undefined;
+  const own = identityTokens({ namespace: '', name: client });
+  const needs = (isBridge ? bridgeNeeds(cluster) : NEEDS)[service];
+  const { writes = [], calls = [], publish = [], subscribe = [], isStateless, isExposed } = needs ?? {};
   const written = [...allKinds.filter((kind) => kind.service === service), ...writes];
   const served = callsTo(service);
   const used = Object.values(streams).filter((stream) => stream !== streams.leases || !isStateless);
   const verbs = [
     'STREAM.INFO',
     'STREAM.MSG.GET',
-    'DIRECT.GET',
+    ...(isBridge ? [] : ['DIRECT.GET']),
     'CONSUMER.CREATE',
-    ...(isExposed ? [] : ['STREAM.CREATE', 'STREAM.UPDATE']),
+    ...(isExposed || isBridge ? [] : ['STREAM.CREATE', 'STREAM.UPDATE']),
   ];
   return {
     publish: [
       ...written.map(({ prefix }) => `${prefix}>`),
       ...new Set(written.map(({ stream }) => `$JS.API.STREAM.PURGE.${stream.name}`)),
-      ...(isStateless ? [] : [leaseSubject(service), leaseSubject(`${service}.*`)]),
+      ...(isStateless ? [] : [leaseSubject(client)]),
       ...used.flatMap(({ name }) => [
         ...verbs.map((verb) => `$JS.API.${verb}.${name}`),
         `$JS.API.CONSUMER.CREATE.${name}.>`,
         `$JS.FC.${name}.>`,
       ]),
-      ...calls.map(
-        ({ family, method }) => `muster.v1.${family}.${family === 'command' ? '*.*' : `_.${service}`}.${method}`,
-      ),
+      ...calls.map(({ family, method }) => `muster.v1.${family}.${family === 'command' ? '*.*' : own}.${method}`),
       ...publish,
     ],
     subscribe: [
-      `${inboxPrefix(`_.${service}`)}.>`,
+      `${inboxPrefix(own)}.>`,
       ...served.map(({ family, method }) => `muster.v1.${family}.*.*.${method}`),
       ...subscribe,
     ],

@@ -17,6 +17,9 @@ export function mintToken(): { text: string; id: string; hash: string } {
   return { text, id, hash: hashOf(text) };
 }
 
+/** Only the admin token of a folder is made by nobody. */
+export const isFromInit = ({ role, createdBy }: Token): boolean => role === 'admin' && createdBy === '';
+
 /** The id in a token's text, if it has the form of one. */
 export const readToken = (text: string): string | undefined => FORM.exec(text)?.[1];
 

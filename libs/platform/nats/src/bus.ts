@@ -1,4 +1,4 @@
-import { identityTokens, inboxPrefix, type Identity } from '@muster/contracts';
+import { clientName, identityTokens, inboxPrefix, splitClientName, type Identity } from '@muster/contracts';
 import { backoff, messageOf, MusterError, systemCodeOf } from '@muster/contracts/core';
 import {
   Emitter,
@@ -16,6 +16,7 @@ import { connect, errors, type ConnectionOptions, type NatsConnection } from '@n
 import { connectionOptions, type BusOptions } from './connection-options.ts';
 import { credentialsFile, type Credentials } from './credentials.ts';
 import { leaveLoneServers } from './lone-server.ts';
+import { missingRight, UPGRADE_CURE } from './refusals.ts';
 import { Requests } from './requests.ts';
 
 export const DEFAULT_NATS_URL = 'nats://127.0.0.1:4222';
@@ -40,6 +41,8 @@ interface BusSettings {
   readonly credentials?: Credentials;
   readonly replicas?: number;
   readonly isReader?: boolean;
+  /** A bridge's. */
+  readonly cluster?: string;
 }
 
 export const busSettings: Settings<{
@@ -99,11 +102,11 @@ export class Bus {
   }
 
   /** The bus of a service, which goes by the service's name. */
-  static forService(context: Context, { natsUrl, credentials: login, replicas, isReader }: BusSettings): Bus {
-    const { name } = context;
-    if (login && login.user !== name) {
-      throw new MusterError('usage', `--credentials: the file is for ${login.user}; name ${name}/credentials.json`);
-    }
+  static forService(context: Context, { natsUrl, credentials: login, replicas, cluster, ...rest }: BusSettings): Bus {
+    const name = clientName(context.name, cluster);
+    if (login && login.user !== name) throw wrongCredentials(login.user, name);
+    // A bridge's credentials let it change no stream.
+    const isReader = rest.isReader ?? (login && cluster !== undefined);
     const identity = { namespace: '', name };
     return new Bus(context, { url: natsUrl, identity, login, ca: login?.ca, replicas, isReader });
   }
@@ -190,7 +193,7 @@ export class Bus {
       try {
         return await this.open(options);
       } catch (error) {
-        const reason = describe(error);
+        const reason = describe(error, this.identity);
         if (reason !== lastReason)
           log.warn({ nats: this.address, reason }, 'cannot reach NATS; trying until it answers');
         lastReason = reason;
@@ -201,7 +204,7 @@ export class Bus {
   }
 
   #takeError(error: Error): void {
-    this.context.log.warn({ reason: describe(error) }, 'NATS reports an error');
+    this.context.log.warn({ reason: describe(error, this.identity) }, 'NATS reports an error');
     if (error instanceof errors.PermissionViolationError) this.#link?.requests.fail(error, error.subject);
   }
 
@@ -215,10 +218,18 @@ export class Bus {
   }
 }
 
-function describe(error: unknown): string {
+function wrongCredentials(given: string, wanted: string): MusterError {
+  const { cluster } = splitClientName(wanted);
+  const source = cluster === undefined ? '' : `, which "muster init FOLDER --upgrade --clusters ${cluster}" writes`;
+  return new MusterError('usage', `--credentials: the file is for ${given}; name ${wanted}/credentials.json${source}`);
+}
+
+function describe(error: unknown, { namespace }: Identity): string {
   // NATS tells a client no more than that it is refused.
+  if (error instanceof errors.AuthorizationError && namespace === '')
+    return `it refuses the credentials; give --credentials from the folder of its nats.conf, or ${UPGRADE_CURE}`;
   if (error instanceof errors.AuthorizationError)
     return "it refuses the credentials; give an agent a valid join token, and see the auth service's log for the reason";
-  if (systemCodeOf(error) !== 'UNABLE_TO_VERIFY_LEAF_SIGNATURE') return messageOf(error);
+  if (systemCodeOf(error) !== 'UNABLE_TO_VERIFY_LEAF_SIGNATURE') return missingRight(error) ?? messageOf(error);
   return 'its certificate is not trusted; use ca.crt (in an agent, as nats.caFile) or credentials.json from its "muster init"';
 }

@@ -3,6 +3,7 @@ import { isDnsLabel, isDnsSubdomain, messageOf, MusterError, type ErrorCode } fr
 import type { Context, Scope } from '@muster/platform/runtime';
 import { errors, headers, type Msg, type Subscription } from '@nats-io/transport-node';
 import type { Bus } from './bus.ts';
+import { missingRight } from './refusals.ts';
 
 const FAILURE_HEADER = 'Muster-Failure';
 
@@ -54,6 +55,8 @@ export function requestError(cause: unknown, receiver: string): MusterError {
   if (cause instanceof errors.InvalidArgumentError) {
     return new MusterError('invalid', `the message for ${receiver} is too large for NATS; make it smaller`, { cause });
   }
+  const refusal = missingRight(cause);
+  if (refusal !== undefined) return new MusterError('unavailable', refusal, { cause });
   const isAbsent = cause instanceof errors.NoRespondersError;
   const what = isAbsent ? 'is not running or not ready' : `did not answer (${messageOf(cause)})`;
   return new MusterError('unavailable', `${receiver} ${what}; check on it and try again`, { cause });

@@ -23,6 +23,8 @@ export interface Credentials extends Login {
     readonly issuer: string;
     /** The first admin token, which a new store starts with. */
     readonly admin: { readonly id: string; readonly hash: string };
+    /** Whether the admin tokens of earlier folders stay valid. */
+    readonly keepsAdminTokens?: boolean;
   };
 }
 

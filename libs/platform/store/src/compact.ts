@@ -8,17 +8,23 @@ import { TOMBSTONE_RETENTION_MS } from './watch.ts';
 /** Purging a subject can hold up its stream for 70 ms. */
 const PURGE_PAUSE_MS = 200;
 
+const queueName = ({ prefix }: { readonly prefix: string }): string => `compact-${prefix.split('.').at(-2) ?? ''}`;
+
 /** A writer's housekeeping: stores a damaged record again, and purges the history of those that ended long ago. */
 export function compact<T>(term: Responder, table: Table<T>): void {
-  const name = `compact-${table.prefix.split('.').at(-2) ?? ''}`;
   const PURGE = '';
-  const queue = new WorkQueue(term, name, async (key) => {
+  const queue = new WorkQueue(term, queueName(table), async (key) => {
     if (key === PURGE) return purgeOldest(term, table);
     await table.update(key, (value) => value);
     return undefined;
   });
   table.damage.on(term.scope, (key) => queue.add(key));
   queue.add(PURGE);
+}
+
+/** The purging alone, on behalf of writers that may not: whoever may purge one key of a stream may purge all. */
+export function purgeEnded<T>(term: Responder, table: Table<T>): void {
+  new WorkQueue(term, queueName(table), () => purgeOldest(term, table)).add('');
 }
 
 async function purgeOldest<T>({ bus, clock }: Responder, { tombstones, collection }: Table<T>): Promise<number> {

@@ -1,5 +1,5 @@
 export { isAckSubject, parseAckSubject } from './ack-subject.ts';
-export { compact } from './compact.ts';
+export { compact, purgeEnded } from './compact.ts';
 export { consume } from './consume.ts';
 export { firstSequenceAt, readLatest, readRange } from './range.ts';
 export { appendRecord, decodeRecord, readOne, readRecord, writeRecord, type StoredRecord } from './records.ts';

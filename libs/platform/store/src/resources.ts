@@ -1,6 +1,23 @@
 import { randomUUID } from 'node:crypto';
-import { apiCalls, WriteOptions, type Kind, type Resource, type WriteResult } from '@muster/contracts';
-import { formatTime, isDnsLabel, isDnsSubdomain, isSame, MANIFEST_MANAGER, MusterError } from '@muster/contracts/core';
+import {
+  apiCalls,
+  clusterOf,
+  requireOwnCluster,
+  WriteOptions,
+  type Identity,
+  type Kind,
+  type Resource,
+  type WriteResult,
+} from '@muster/contracts';
+import {
+  formatTime,
+  isDnsLabel,
+  isDnsSubdomain,
+  isSame,
+  kubeManager,
+  MANIFEST_MANAGER,
+  MusterError,
+} from '@muster/contracts/core';
 import { call, type Bus, type Responder } from '@muster/platform/nats';
 import { KeyedMutex, type Clock } from '@muster/platform/runtime';
 import { compact } from './compact.ts';
@@ -44,15 +61,26 @@ export function serveResources<T extends Resource>(
   const writer = new ResourceWriter(kind, table, rules, term.clock);
   if (kind.appliable) {
     const mutex = new KeyedMutex();
-    term.handle(apiCalls.apply(kind), ({ resource, options }) => {
+    term.handle(apiCalls.apply(kind), ({ resource, options }, sender) => {
       const wanted = decodeResource(kind, resource);
-      const apply = (): Promise<WriteResult> => writer.apply(wanted, options);
+      const { metadata, status } = wanted;
+      const claimed = [options.manager, kubeManager(status.source?.cluster ?? '')];
+      requireOwnCluster(sender, titleOf(kind, metadata.namespace, metadata.name), claimed);
+      const apply = (): Promise<WriteResult> => writer.apply(wanted, limitedFor(sender, options));
       return rules.lockKeyOf ? mutex.run(rules.lockKeyOf(wanted), apply) : apply();
     });
   }
-  term.handle(apiCalls.delete(kind), ({ namespace, name, options }) => writer.delete(namespace, name, options));
+  term.handle(apiCalls.delete(kind), ({ namespace, name, options }, sender) => {
+    const owner = table.get(kind.key(namespace, name))?.status.managedBy ?? options.manager;
+    requireOwnCluster(sender, titleOf(kind, namespace, name), [options.manager, owner]);
+    return writer.delete(namespace, name, limitedFor(sender, options));
+  });
   compact(term, table);
 }
+
+/** A bridge takes nothing over. */
+const limitedFor = (sender: Identity, options: WriteOptions): WriteOptions =>
+  clusterOf(sender) === undefined ? options : { ...options, takeOver: false };
 
 /** Asks the kind's service to store the resource, which the caller has validated. */
 export async function applyResource<T extends Resource>(

@@ -1,7 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { STORE_FORMAT, type StreamDefinition } from '@muster/contracts';
 import { messageOf, MusterError } from '@muster/contracts/core';
-import { isSupportedNats, OLDEST_NATS, type Bus } from '@muster/platform/nats';
+import { isSupportedNats, missingRight, OLDEST_NATS, type Bus } from '@muster/platform/nats';
 import { JetStreamApiCodes, JetStreamApiError, type StreamConfig, type StreamInfo } from '@nats-io/jetstream';
 
 export const EPOCH = 'muster.epoch';
@@ -50,7 +50,9 @@ export class StoreFullError extends MusterError {
 export const storeError = (cause: unknown): MusterError =>
   cause instanceof MusterError
     ? cause
-    : new MusterError('unavailable', `JetStream failed (${messageOf(cause)}); check on NATS`, { cause });
+    : new MusterError('unavailable', missingRight(cause) ?? `JetStream failed (${messageOf(cause)}); check on NATS`, {
+        cause,
+      });
 
 const hasApiCode = (error: unknown, code: number): boolean => error instanceof JetStreamApiError && error.code === code;
 

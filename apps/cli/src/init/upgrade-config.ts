@@ -1,0 +1,95 @@
+import { BRIDGES, splitClientName } from '@muster/contracts';
+import { MusterError } from '@muster/contracts/core';
+import { ACCOUNTS, ADMIN_USER, clientNames, SERVICE_NAMES } from '@muster/platform/credentials';
+import type { Login } from '@muster/platform/nats';
+import { hasEntry, readEntry, setEntry } from './config-entries.ts';
+import { loginFor } from './files.ts';
+import { accessSettings, routeSettings } from './nats-config.ts';
+
+export interface Changes {
+  /** To add. Without any, a folder whose bridges shared their credentials gets the default cluster. */
+  readonly clusters: readonly string[];
+  readonly dropClusters: readonly string[];
+  readonly storeBytes: number | undefined;
+}
+
+interface Upgraded {
+  readonly config: string;
+  readonly logins: readonly Login[];
+  readonly added: readonly string[];
+  readonly removed: readonly string[];
+}
+
+type Accounts = Readonly<Record<string, { readonly users?: readonly Login[]; readonly jetstream?: unknown }>>;
+type Authorization = Readonly<{ auth_callout?: { readonly issuer: string; readonly auth_users: readonly string[] } }>;
+type Tls = Readonly<{ cert_file?: string }>;
+
+export const DEFAULT_CLUSTER = 'local';
+
+const isMusters = ({ user }: Login): boolean => [...SERVICE_NAMES, ADMIN_USER].includes(splitClientName(user).service);
+const loginIn = ({ user, password }: Login): Login => ({ user, password });
+
+function upgradeLogins(before: readonly Login[], { clusters, dropClusters }: Changes): Login[] {
+  const clusterOf = ({ user }: Login): string => splitClientName(user).cluster ?? '';
+  const stranger = dropClusters.find((cluster) => !before.some((login) => clusterOf(login) === cluster));
+  if (stranger !== undefined)
+    throw new MusterError('usage', `--drop-clusters: the folder has no cluster ${stranger}; check its name`);
+  const kept = before.filter((login) => !dropClusters.includes(clusterOf(login)));
+  const isFirst = clusters.length === 0 && before.some(({ user }) => BRIDGES.includes(user));
+  const all = new Set([...kept.map(clusterOf).filter(Boolean), ...(isFirst ? [DEFAULT_CLUSTER] : clusters)]);
+  return clientNames([...all]).map((name) => loginIn(kept.find(({ user }) => user === name) ?? loginFor(name)));
+}
+
+/** Servers that showed each other the clients' certificate get their own. A certificate of the admin's choice stays. */
+function upgradeCluster(config: string): string {
+  if (!hasEntry(config, 'cluster')) return config;
+  const cluster = readEntry(config, 'cluster') as { tls?: Tls };
+  const folder = /^(.*)\/tls\.crt$/.exec(cluster.tls?.cert_file ?? '')?.[1];
+  return setEntry(config, 'cluster', { ...cluster, ...routeSettings(folder) });
+}
+
+/** Gives a nats.conf today's users and rights. Passwords stay, as do the admin's own settings, accounts and users. */
+export function upgradeConfig(config: string, changes: Changes): Upgraded {
+  const accounts = readEntry(config, 'accounts') as Accounts;
+  const authorization = readEntry(config, 'authorization') as Authorization;
+  const usersOf = (account: string): readonly Login[] => accounts[account]?.users ?? [];
+  const [callout] = usersOf(ACCOUNTS.callout);
+  const [system, ...monitors] = usersOf(ACCOUNTS.system);
+  if (!callout || !system || !authorization.auth_callout) {
+    throw new MusterError('invalid', 'nats/nats.conf lacks the accounts of "muster init"; put back the one it wrote');
+  }
+  const before = usersOf(ACCOUNTS.muster).filter(isMusters);
+  const logins = upgradeLogins(before, changes);
+  const { issuer, auth_users: exempt } = authorization.auth_callout;
+  const { storeBytes } = changes;
+  const fresh = accessSettings({ services: logins, callout, system: loginIn(system), issuer, storeBytes });
+
+  const merged = (name: string, others: readonly Login[], more = {}): object => {
+    const own = (fresh.accounts as Accounts)[name];
+    return { [name]: { ...accounts[name], ...own, users: [...(own?.users ?? []), ...others], ...more } };
+  };
+  const guests = usersOf(ACCOUNTS.muster).filter((login) => !isMusters(login));
+  const limit = storeBytes === undefined ? { jetstream: accounts[ACCOUNTS.muster]?.jetstream } : {};
+  const withAccounts = setEntry(config, 'accounts', {
+    ...accounts,
+    ...fresh.accounts,
+    ...merged(ACCOUNTS.muster, guests, limit),
+    ...merged(ACCOUNTS.system, monitors),
+  });
+  const ownCallout = fresh.authorization.auth_callout;
+  const others = exempt.filter((name) => !before.some(({ user }) => user === name));
+  const withUsers = setEntry(withAccounts, 'authorization', {
+    ...fresh.authorization,
+    ...authorization,
+    auth_callout: { ...ownCallout, auth_users: [...new Set([...ownCallout.auth_users, ...others])] },
+  });
+
+  const without = (some: readonly Login[], rest: readonly Login[]): string[] =>
+    some.flatMap(({ user, password }) => (rest.some((login) => login.password === password) ? [] : user));
+  return {
+    config: upgradeCluster(withUsers),
+    logins,
+    added: without(logins, before),
+    removed: before.flatMap(({ user }) => (logins.some((login) => login.user === user) ? [] : user)),
+  };
+}
