@@ -129,12 +129,13 @@ spec:
                         type: string
                         description: Unique among the workload's checks. Its condition is check/NAME.
                       role:
-                        description: What a failure means for the state.
+                        description: What a failure means for the state. An advisory check only makes it degraded.
                         type: string
                         enum:
                           - startup
                           - liveness
                           - readiness
+                          - advisory
                         nullable: true
                       setsTag:
                         description: A tag to set while the check passes. It then has no say in the state.
@@ -588,12 +589,13 @@ spec:
                         type: string
                         description: Unique among the workload's checks. Its condition is check/NAME.
                       role:
-                        description: What a failure means for the state.
+                        description: What a failure means for the state. An advisory check only makes it degraded.
                         type: string
                         enum:
                           - startup
                           - liveness
                           - readiness
+                          - advisory
                         nullable: true
                       setsTag:
                         description: A tag to set while the check passes. It then has no say in the state.
@@ -1518,7 +1520,7 @@ spec:
                     - wait
                   nullable: true
                 maxUnhealthy:
-                  description: A number or percentage. With more targets than this not healthy, nothing is repaired. The default is 100%.
+                  description: A number or percentage. With more targets than this not healthy, nothing is repaired. The default is 40%, with atLeastOne.
                   x-kubernetes-int-or-string: true
                   nullable: true
                 minHealthy:
