@@ -89,6 +89,11 @@ export const commands: Commands = {
     summary: 'take workloads out of traffic for a time',
     load: () => import('./commands/maintenance.ts'),
   },
+  webhook: {
+    group: 'Follow and steer health:',
+    summary: 'see and resend the events that a Webhook has refused',
+    load: () => import('./commands/webhook.ts'),
+  },
   repairs: {
     group: 'Follow and steer health:',
     summary: 'pause, resume or release repairs, or see how they stand',

@@ -33,7 +33,9 @@ beforeAll(async () => {
   fleet = await startFleet({ services, secured: true });
   admin = fleet.secrets.flagsOf('admin');
   file = join(tempDir(), 'muster.backup');
-  const { port } = await startHttpServer();
+  const receiver = await startHttpServer();
+  const { port } = receiver;
+  receiver.answerAll((body) => (body.includes('repair.started') ? 422 : 200));
   web = patient('web-1', 'web');
   const hook = { url: `http://127.0.0.1:${port}/`, secret: `whsec_${btoa('a secret that is for tests only')}` };
   await fleet.apply([
@@ -52,7 +54,7 @@ beforeAll(async () => {
   const workloads = [{ ...web.entry, group: 'web', address: '192.0.2.10' }];
   await Promise.all([fleet.startAgent({ name: 'vm-1', workloads }), run('delete workload db-2')]);
   await until(async () => (await get('remediations/web-1-1')).status.outcome === 'recovered');
-  await until(async () => (await get('webhooks/audit')).status.delivery?.state === 'ok');
+  await until(async () => (await get('webhooks/audit')).status.delivery?.setAside === 1);
 
   const bus = await busOf(fleet.nats.url, { credentials: fleet.secrets.credentialsOf('admin') });
   const problem = ExportProblem.create({ namespace: 'default', workload: 'db-1', bridge: 'consul-bridge.east' });

@@ -2,9 +2,12 @@ import { createHmac } from 'node:crypto';
 import { kinds, leaseSubject, progressSubject, streams, webhookProgress } from '@muster/contracts';
 import { MINUTE } from '@muster/contracts/core';
 import { deleteResource, readOne } from '@muster/platform/store';
+import { metricIn, startHttpServer } from '@muster/testing';
 import { expect, it } from 'vitest';
+import { applyOver } from './support/bus.ts';
 import { listenTo } from './support/http.ts';
 import { outputOf } from './support/repairs.ts';
+import { manifest } from './support/scenarios.ts';
 import { flappersIn, hookIn, KEY, startNotifierFleet, upTo } from './support/webhooks.ts';
 
 const twenty = upTo(20).map((number) => `web-${number}`);
@@ -80,4 +83,22 @@ it('misses nothing of 1,000 changes when it is killed before and during their de
   expect(late.revisionsOf('web-1')).toEqual(upTo(25, 27));
   // A repeat is the same to the byte.
   expect(new Set(hook.server.requests.map(({ body }) => body)).size).toBe(1000);
+});
+
+it('reads the backlog once for all Webhooks that catch up after a restart', async () => {
+  const count = Number(process.env.TEST_WEBHOOKS ?? 40);
+  const { fleet, bus, notifier } = await startNotifierFleet();
+  const flap = await flappersIn(fleet, bus, 'many', twenty);
+  const server = await startHttpServer();
+  await notifier.stop();
+  const hookTo = (i) =>
+    manifest('Webhook', `hook-${i}`, { url: server.url, events: { types: ['health'], states: i % 2 ? ['dead'] : [] } });
+  await applyOver(bus, upTo(count).map(hookTo), 'many');
+  await flappersIn(fleet, bus, 'busy', ['other']).then((flapOther) => flapOther(20));
+  await flap(2, ['web-1']);
+  await notifier.restart();
+  await expect.poll(() => server.requests.length).toBe(count);
+  const metrics = await (await fetch(`${notifier.url}/metrics`)).text();
+  expect(metricIn(metrics, 'muster_webhook_replayed_records_total')).toBeLessThan(4 * count + 200);
+  expect(notifier.logs().filter(({ level }) => level !== 'info' && level !== 'debug')).toEqual([]);
 });

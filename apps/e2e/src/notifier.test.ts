@@ -1,5 +1,6 @@
 import { streams } from '@muster/contracts';
-import { MINUTE } from '@muster/contracts/core';
+import { DAY, HOUR, MINUTE, SECOND } from '@muster/contracts/core';
+import { trimHistories } from '@muster/platform/store';
 import { startHttpServer } from '@muster/testing';
 import { expect, it } from 'vitest';
 import { applyOver, stallWatch } from './support/bus.ts';
@@ -47,25 +48,75 @@ it('tells of joins and repairs, live or later, and flags what the history has lo
   expect(live.bodies().filter(({ type }) => !type.includes('service'))).toHaveLength(4);
 });
 
-it('gives up an event that is refused, keeps those for a wrong URL, and says so', async () => {
-  const { fleet, bus } = await startNotifierFleet();
+it('keeps events while all are refused, sets aside one that alone is, and honours Retry-After and 410', async () => {
+  const { fleet, bus, clock, notifier } = await startNotifierFleet();
   const flap = await flappersIn(fleet, bus, 'refusal', ['web']);
   const hook = await hookIn(fleet, bus, 'refusal', 'hook');
-  hook.server.answer('/token', 422);
-  await flap(1);
-  await expect
-    .poll(hook.delivery)
-    .toMatchObject({ state: 'refused', skipped: 1, lastError: expect.stringMatching(/HTTP 422; gave up/) });
+  const accepted = [];
+  let answerTo: (revision) => unknown = () => 413;
+  hook.server.answerAll((body) => {
+    const { revision } = JSON.parse(body).data;
+    if (answerTo(revision) === 200) accepted.push(revision);
+    return answerTo(revision);
+  });
+  const inTime = (read) => expect.poll(() => clock.advance(2 * SECOND).then(read), { interval: 20 });
+  const run = (line) => outputOf(fleet, `webhook ${line} -n refusal`);
+  await flap(3);
+  await inTime(() => hook.server.requests.length).toBeGreaterThan(8);
+  await expect.poll(hook.delivery).toMatchObject({ state: 'refused', skipped: 0 });
+  await notifier.stop();
+  answerTo = (revision) => (revision === 5 ? 422 : 200);
+  await notifier.restart();
+  await flap(3);
+  await inTime(hook.delivery).toMatchObject({ state: 'ok', delivered: 5, setAside: 1 });
+  expect(accepted).toEqual([2, 3, 4, 6, 7]);
+  expect(await run('refused hook')).toMatch(/-changed +dev.muster.health.changed +workloads\/web .* HTTP 422/);
 
-  hook.server.answer('/token', 404);
-  await flap(2);
+  answerTo = () => 200;
+  expect(await run('resend hook')).toContain('1 event will be sent again');
+  await expect.poll(hook.delivery).toMatchObject({ delivered: 6, setAside: 0 });
+  expect(new Set(hook.server.requests.map(({ body }) => body)).size).toBe(6);
+
+  answerTo = () => ({ status: 429, headers: { 'retry-after': '600' } });
+  await flap(1);
+  await expect.poll(hook.delivery).toMatchObject({ state: 'retrying' });
+  const { retryAt } = await hook.delivery();
+  expect(Date.parse(retryAt) - clock.now()).toBeGreaterThan(9 * MINUTE);
+  answerTo = () => 410;
+  await clock.advance(5 * MINUTE);
+  await notifier.restart();
+  await clock.advance(5 * MINUTE);
+  await inTime(hook.delivery).toMatchObject({ state: 'disabled' });
+  expect((await hook.delivery()).since >= retryAt).toBe(true);
+
+  answerTo = () => 200;
+  await notifier.restart();
+  expect(await run('enable hook')).toBe('webhook/hook enabled\n');
+  await expect.poll(() => accepted.slice(5)).toEqual([5, 8]);
+});
+
+it('flags what a trim has dropped, and an absence of over a day, but not a quiet day', async () => {
+  const { fleet, bus, clock, notifier } = await startNotifierFleet();
+  const flap = await flappersIn(fleet, bus, 'away', ['web']);
+  const hook = await hookIn(fleet, bus, 'away', 'hook');
+  await expect.poll(hook.delivery).toMatchObject({ state: 'ok' });
+  await clock.advance(DAY + HOUR);
+  await notifier.stop();
+  await flap(4);
+  await trimHistories(bus, 2);
+  await notifier.restart();
+  await expect.poll(() => hook.revisionsOf('web')).toEqual(['missed', 4, 5]);
+  expect(hook.events()).toHaveLength(3);
+
+  await notifier.stop();
+  await workloadsIn(fleet, 'away').remove('web');
+  await expect.poll(() => fleet.health('web', 'away').state).toBe('removed');
+  await bus.manager.streams.purge(streams.health.name, { filter: 'muster.v1.health.away.>' });
+  await clock.advance(DAY + HOUR);
+  await notifier.restart();
   await expect
-    .poll(hook.delivery)
-    .toMatchObject({ state: 'refused', lastError: expect.stringMatching(/HTTP 404; check the URL/) });
-  await hook.apply({ url: `${hook.server.url}/right` });
-  await expect.poll(hook.delivery).toMatchObject({ state: 'ok', delivered: 2, skipped: 1 });
-  const accepted = hook.server.requests.filter(({ url }) => url === '/right');
-  expect(accepted.map(({ body }) => JSON.parse(body).data.revision)).toEqual([3, 4]);
+    .poll(() => hook.events().slice(3))
+    .toMatchObject([{ data: { reason: expect.stringContaining('a day') } }]);
 });
 
 it('sends Slack one message for a flapping workload, across a restart, and hides its URL', async () => {

@@ -76,6 +76,7 @@ it('describes what each route takes and gives', async () => {
   const clock = fakeClock({ isTicking: true });
   // Only the built gateway has the console's files.
   const fleet = await startFleet({ secured: true, processes: ['gateway'], clock, env: { MUSTER_CLEANUP_AFTER: '1h' } });
+  await fleet.startService('notifier');
   const { call, uncalled } = await clientOf(fleet);
   for (const [kind, spec] of Object.entries(SPECS)) {
     await call(`put${kind}`, kind === 'Namespace' ? { name: 'shop' } : {}, {

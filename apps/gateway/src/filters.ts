@@ -9,6 +9,8 @@ import {
   requireNamespace,
   STATES,
   type Caller,
+  type Selection,
+  type Traits as IndexedTraits,
 } from '@muster/domain/model';
 import type { Clock } from '@muster/platform/runtime';
 import { z } from 'zod';
@@ -34,6 +36,25 @@ export function matches(filter: Filter, traits: Traits): boolean {
     (filter.state === undefined || filter.state.includes(traits.state ?? '')) &&
     (filter.labelSelector === undefined || matchesSelector(filter.labelSelector, traits.labels))
   );
+}
+
+/** The filter, as an index takes it. */
+export function selectionOf({
+  labelSelector,
+  namespace,
+  within,
+  service,
+  workload,
+  mesh,
+  agent,
+  state,
+}: Filter): Selection {
+  return { selector: labelSelector, fields: { workload, agent, service, namespace: namespace ?? within, state, mesh } };
+}
+
+export function indexedTraits(traits: Traits): IndexedTraits {
+  const { labels, namespace, service = '', workload = '', mesh = '', agent = '', state = '' } = traits;
+  return { labels, fields: { workload, agent, service, namespace, state, mesh } };
 }
 
 /** Narrows a filter to what the caller may see. */

@@ -19,6 +19,7 @@ import { resourceRoutes } from './routes/resources.ts';
 import { withStaleness } from './routes/staleness.ts';
 import { subscriptionRoutes } from './routes/subscriptions.ts';
 import { tokenRoutes } from './routes/tokens.ts';
+import { webhookRoutes } from './routes/webhooks.ts';
 import { HealthView } from './views/health.ts';
 import { RepairView } from './views/repairs.ts';
 import { ResourceView } from './views/resources.ts';
@@ -61,7 +62,8 @@ export const gateway = defineService({
     const workloads = new WorkloadView(store, health);
     const meshes = new MeshView(store);
     const repairs = new RepairView(store, health);
-    const special = [workloads, new RollView(store, meshes), repairs, repairs.policies, new WebhookView(store)];
+    const webhooks = new WebhookView(store);
+    const special = [workloads, new RollView(store, meshes), repairs, repairs.policies, webhooks];
     const others = allKinds
       .filter((kind) => !special.some((view) => view.kind === kind))
       .map((kind) => new ResourceView(store, kind));
@@ -71,6 +73,7 @@ export const gateway = defineService({
       ...discoveryRoutes(traffic),
       ...explainRoutes(store, totals, workloads, meshes, repairs),
       ...repairRoutes(bus, health, workloads, repairs),
+      ...webhookRoutes(bus, webhooks),
       ...tokenRoutes(bus, callers),
       ...consoleRoutes(),
       ...eventRoutes(health),

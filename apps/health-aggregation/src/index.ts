@@ -2,7 +2,7 @@ import { kinds } from '@muster/contracts';
 import { lead } from '@muster/platform/election';
 import { Bus, busSettings } from '@muster/platform/nats';
 import { defineService, duration, setting } from '@muster/platform/runtime';
-import { compact, serveResources, Store } from '@muster/platform/store';
+import { compact, serveResources, Store, unreadRemovals } from '@muster/platform/store';
 import { serveAddedChecks } from './added-checks.ts';
 import { listenToAgents, trackAgents } from './agents.ts';
 import { cleanUpAfterAgents } from './cleanup.ts';
@@ -45,7 +45,7 @@ export const healthAggregation = defineService({
       confirmHealth(term, view, leases, publisher);
       keepTotals(term, view);
       serveResources(term, kinds.Maintenance, view.maintenances);
-      compact(term, view.events);
+      compact(term, view.events, unreadRemovals);
       compact(term, view.totals);
     });
     return undefined;

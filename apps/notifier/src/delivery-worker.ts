@@ -1,99 +1,136 @@
 import type { StreamCursor, Webhook } from '@muster/contracts';
-import { backoff, tryParseDuration } from '@muster/contracts/core';
+import { backoff, HOUR, tryParseDuration } from '@muster/contracts/core';
 import type { Term } from '@muster/platform/election';
-import { KeyedMutex, logFailure } from '@muster/platform/runtime';
+import { logFailure } from '@muster/platform/runtime';
 import { TOMBSTONE_RETENTION_MS } from '@muster/platform/store';
-import pLimit from 'p-limit';
-import type { EventLog, Page } from './event-log.ts';
+import type { EventLog, Page, Reader } from './event-log.ts';
 import { HoldDown } from './hold-down.ts';
-import { isWanted, laneOf, missed, type Notice } from './notice.ts';
-import type { Receiver } from './receiver.ts';
+import { isWanted, missed, type Notice } from './notice.ts';
+import { Outbox } from './outbox.ts';
+import { FIRST_RETRY_MS, type Receiver } from './receiver.ts';
 
-/** Takes one stream's events to one Webhook. It holds a page at a time: the backlog stays in the store. */
-export class DeliveryWorker {
+/** Takes one stream's events to one Webhook. It holds a few pages at most: the backlog stays in the store. */
+export class DeliveryWorker implements Reader {
   readonly #holdDown: HoldDown;
-  readonly #unsent = new Set<Notice>();
+  readonly #outbox: Outbox;
   #epoch: string;
-  /** Everything up to here is sent, unsent, held or unwanted. */
+  /** Everything up to here is sent, waiting, held or unwanted. */
   #position: number;
-  #hasWarnedOfDelay = false;
+  /** What follows the position was stored no earlier than this. 0 if that is not known. */
+  #time: number;
+  /** Set while it has had all that concerns it. The log then moves on without it. */
+  #wake: (() => void) | undefined;
 
   constructor(
     private readonly term: Term,
-    { metadata, spec: { events, holdDown } }: Webhook,
+    readonly webhook: Webhook,
     private readonly eventLog: EventLog,
-    private readonly receiver: Receiver,
-    { epoch, sequence }: StreamCursor,
+    receiver: Receiver,
+    { epoch, sequence, time }: StreamCursor,
   ) {
-    this.#epoch = epoch;
-    this.#position = sequence;
+    const { events, holdDown } = webhook.spec;
+    [this.#epoch, this.#position, this.#time] = [epoch, sequence, time];
+    this.#outbox = new Outbox(term.clock, receiver);
     this.#holdDown = new HoldDown(
       tryParseDuration(holdDown) ?? 0,
-      (notice) => events !== undefined && isWanted(events, metadata.namespace, notice) && receiver.format.shows(notice),
+      (notice) =>
+        events !== undefined && isWanted(events, webhook.metadata.namespace, notice) && receiver.format.shows(notice),
     );
+    eventLog.join(term.scope, this);
   }
 
   /** Where a successor must begin, so as to miss nothing. */
   get cursor(): StreamCursor {
-    const waiting = [...this.#unsent, this.#holdDown.next?.notice];
-    const sequence = waiting.reduce((least, each) => Math.min(least, (each?.sequence ?? Infinity) - 1), this.#position);
-    return { stream: this.eventLog.watch.stream.name, epoch: this.#epoch, sequence };
+    if (this.#wake) this.#skipTo(this.eventLog.end);
+    const waiting = [...this.#outbox.waiting, this.#holdDown.next?.notice].filter((notice) => notice !== undefined);
+    const sequence = waiting.reduce((least, each) => Math.min(least, each.sequence - 1), this.#position);
+    const time = waiting.reduce((least, each) => Math.min(least, each.time), this.#time);
+    const isUntold = waiting.some(({ id }) => id === this.#resetId);
+    // In whole hours, so that a quiet Webhook causes few writes.
+    return {
+      stream: this.eventLog.watch.stream.name,
+      epoch: isUntold ? '' : this.#epoch,
+      sequence,
+      time: time - (time % HOUR),
+    };
   }
 
-  /** Runs until the term ends. `onAdvance` is called after each page. */
-  async run(onAdvance: () => void): Promise<void> {
+  onNotice(sequence: number): void {
+    if (!this.#wake) return;
+    this.#skipTo(sequence - 1);
+    this.#wake();
+  }
+
+  /** Runs until the term ends. */
+  async run(): Promise<void> {
     const { eventLog } = this;
+    const { scope } = this.term;
     const isKnown = await this.#persist(() => eventLog.knows(this.#epoch, this.#position));
-    if (isKnown === false) await this.#startOver();
-    while (!this.term.scope.isOver()) {
-      const now = this.term.clock.now();
-      const page = await this.#persist(() => eventLog.pageAfter(this.#position));
-      if (!page) return;
-      const due = [
-        ...this.#warningOfDelay(page, now),
-        ...page.notices.flatMap((notice) => this.#holdDown.take(notice)),
-      ];
-      if (page.reachesPresent) due.push(...this.#holdDown.release(now));
-      this.#position = page.end;
-      await this.#send(due);
-      onAdvance();
-      if (page.reachesPresent) await this.#waitForWork();
+    if (isKnown === false) this.#startOver();
+    while (!scope.isOver()) {
+      const page = this.#outbox.isFull
+        ? undefined
+        : await this.#persist(() => eventLog.pageAfter(this, this.#position));
+      if (page) this.#take(page);
+      const retryMs = await this.#outbox.flush();
+      if (retryMs === 0 || page?.reachesPresent === false) continue;
+      if (retryMs !== undefined) await scope.sleep(page ? FIRST_RETRY_MS : retryMs);
+      if (page) await this.#waitForWork((retryMs ?? Infinity) - FIRST_RETRY_MS);
     }
   }
 
-  async #startOver(): Promise<void> {
+  get #resetId(): string {
+    return `${this.#epoch}-reset`;
+  }
+
+  #skipTo(position: number): void {
+    this.#position = Math.max(this.#position, position);
+    this.#time = Math.max(this.#time, this.eventLog.currentAt);
+  }
+
+  #startOver(): void {
     const { end, watch } = this.eventLog;
+    [this.#epoch, this.#position, this.#time] = [watch.epoch, end, this.term.clock.now()];
     const news = missed('the store was replaced or rewound');
-    const notice = { ...news, id: `${watch.epoch}-reset`, sequence: end, time: this.term.clock.now() };
-    if (await this.receiver.send(notice)) [this.#epoch, this.#position] = [watch.epoch, end];
+    this.#outbox.waiting.add({ ...news, id: this.#resetId, sequence: end + 1, time: this.#time });
+  }
+
+  #take(page: Page): void {
+    const now = this.term.clock.now();
+    const due = [...this.#warningOfDelay(page, now), ...page.notices.flatMap((notice) => this.#holdDown.take(notice))];
+    if (page.reachesPresent) due.push(...this.#holdDown.release(now));
+    for (const notice of due) this.#outbox.waiting.add(notice);
+    [this.#position, this.#time] = [page.end, Math.max(this.#time, page.time)];
   }
 
   /** What ended more than a day ago is purged whole, and leaves no record that would show the gap. */
-  #warningOfDelay({ notices: [first] }: Page, now: number): Notice[] {
-    if (!first) return [];
-    const hasWarned = this.#hasWarnedOfDelay;
-    this.#hasWarnedOfDelay = now - first.time > TOMBSTONE_RETENTION_MS;
-    if (hasWarned || !this.#hasWarnedOfDelay) return [];
+  #warningOfDelay({ isReplayed, notices }: Page, now: number): Notice[] {
+    const time = this.#time || (notices[0]?.time ?? now);
+    const types = this.webhook.spec.events?.types ?? [];
+    const isConcerned = types.length === 0 || this.eventLog.sources.some(({ topic }) => types.includes(topic));
+    if (!isReplayed || !isConcerned || now - time < TOMBSTONE_RETENTION_MS) return [];
+    // The warning covers all that is forgotten by now.
+    this.#time = now;
     const news = missed('delivery is more than a day behind, and the store forgets what was removed that long ago');
-    return [{ ...news, id: `${first.id}-late`, sequence: first.sequence, time: first.time }];
+    return [{ ...news, id: `${this.#epoch}-${this.#position}-late`, sequence: this.#position + 1, time }];
   }
 
-  async #send(notices: readonly Notice[]): Promise<void> {
-    const lanes = new KeyedMutex();
-    const limit = pLimit(this.receiver.format.width);
-    for (const notice of notices) this.#unsent.add(notice);
-    const send = async (notice: Notice): Promise<void> => {
-      if (await this.receiver.send(notice)) this.#unsent.delete(notice);
-    };
-    // The limit comes first, so that requests begin in the stream's order and the cursor keeps up with them.
-    await Promise.all(notices.map((notice) => limit(() => lanes.run(laneOf(notice), () => send(notice)))));
-  }
-
-  async #waitForWork(): Promise<void> {
+  async #waitForWork(longestMs: number): Promise<void> {
+    if (this.eventLog.end > this.#position) return;
     const wait = this.term.scope.child();
-    const dueAt = this.#holdDown.next?.dueAt;
-    if (dueAt !== undefined) wait.defer(wait.clock.after(Math.max(0, dueAt - wait.clock.now()), () => void wait.end()));
-    await this.eventLog.changes.until(() => this.eventLog.end > this.#position, wait.signal);
+    const waitMs = Math.min(longestMs, (this.#holdDown.next?.dueAt ?? Infinity) - wait.clock.now());
+    await new Promise<void>((resolve) => {
+      const wake = (): void => {
+        if (this.#wake === wake) this.#wake = undefined;
+        resolve();
+      };
+      const stopWaiting = (): void => {
+        if (this.#wake === wake) this.onNotice(this.eventLog.end + 1);
+      };
+      this.#wake = wake;
+      wait.defer(stopWaiting);
+      if (waitMs < Infinity) wait.defer(wait.clock.after(Math.max(0, waitMs), stopWaiting));
+    });
     await wait.end();
   }
 

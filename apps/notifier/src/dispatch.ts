@@ -2,58 +2,73 @@ import {
   kinds,
   namesIn,
   progressSubject,
+  refusedEvents,
+  StreamCursor,
   WebhookDelivery,
-  type StreamCursor,
+  type RefusedEvent,
   type Webhook,
   type WebhookProgress,
 } from '@muster/contracts';
 import { formatTime, MINUTE } from '@muster/contracts/core';
 import type { Term } from '@muster/platform/election';
-import { WorkQueue, type Scope } from '@muster/platform/runtime';
+import { WorkQueue, type Scope, type SecondaryIndex } from '@muster/platform/runtime';
 import { compact, decodeRecord, readRange, type Table } from '@muster/platform/store';
 import { DeliveryWorker } from './delivery-worker.ts';
 import type { EventLog } from './event-log.ts';
 import { Receiver } from './receiver.ts';
+import { serveRequests } from './requests.ts';
+import { SetAside } from './set-aside.ts';
 
 /** A burst of deliveries costs one write. A crash repeats those of this last stretch. */
 const SAVE_MS = 200;
 /** Events that a Webhook does not want are only read again after a crash, so that progress can wait. */
-const IDLE_SAVE_MS = MINUTE;
+const IDLE_SAVE_MS = 10 * MINUTE;
 
 /** The work for one generation of a Webhook. */
-interface Round {
+export interface Round {
   readonly generation: number;
   readonly scope: Scope;
+  readonly receiver: Receiver;
+  readonly setAside: SetAside;
   progress(): WebhookProgress;
 }
 
+interface Tables {
+  readonly webhooks: Table<Webhook>;
+  readonly progress: Table<WebhookProgress>;
+  readonly refused: Table<RefusedEvent>;
+  readonly refusedByOwner: SecondaryIndex<RefusedEvent>;
+}
+
 /** Keeps a round going for each Webhook that has an event filter, and its progress stored. */
-export function dispatch(
-  term: Term,
-  webhooks: Table<Webhook>,
-  stored: Table<WebhookProgress>,
-  eventLogs: readonly EventLog[],
-): void {
+export function dispatch(term: Term, tables: Tables, eventLogs: readonly EventLog[]): void {
+  const { webhooks, progress: stored, refused, refusedByOwner } = tables;
   /** Keys, here and in the queue, are those of the progress records. */
   const rounds = new Map<string, Round>();
 
   function begin(key: string, webhook: Webhook, from: WebhookProgress): Round {
     const scope = term.scope.child();
     const own = { ...term, scope };
-    const receiver = new Receiver(own, webhook, from.delivery);
+    const { generation } = webhook.metadata;
+    const setAside = new SetAside(own, webhook, refused, refusedByOwner);
+    const delivery = generation === from.generation ? from.delivery : { ...from.delivery, retryAt: '' };
+    const receiver = new Receiver(own, webhook, delivery, (notice, error) => setAside.add(notice, error));
+    if (generation !== from.generation) receiver.enable();
     receiver.changes.on(scope, () => queue.addSoon(key, SAVE_MS));
     const workers = eventLogs.map((eventLog) => {
       const stream = eventLog.watch.stream.name;
-      const cursor = from.cursors.find((each) => each.stream === stream) ?? { stream, epoch: '', sequence: 0 };
+      const cursor = from.cursors.find((each) => each.stream === stream) ?? StreamCursor.create({ stream });
       return new DeliveryWorker(own, webhook, eventLog, receiver, cursor);
     });
-    for (const worker of workers) worker.run(() => queue.addSoon(key, IDLE_SAVE_MS)).catch(term.exit);
+    for (const worker of workers) worker.run().catch(term.exit);
+    setAside.resendTo(receiver).catch(term.exit);
     const progress = (): WebhookProgress => ({
       ...from,
+      generation,
       cursors: workers.map(({ cursor }) => cursor),
-      delivery: receiver.delivery,
+      delivery: { ...receiver.delivery, setAside: setAside.list().length },
     });
-    return { generation: webhook.metadata.generation, scope, progress };
+    return { generation, scope, receiver, setAside, progress };
   }
 
   const queue: WorkQueue = new WorkQueue(term, 'webhooks', async (key) => {
@@ -69,29 +84,33 @@ export function dispatch(
       if (webhook) {
         progress ??= await firstProgress(term, webhook, eventLogs);
         if (term.scope.isOver()) return;
-        rounds.set(key, begin(key, webhook, progress));
+        const next = begin(key, webhook, progress);
+        rounds.set(key, next);
+        progress = next.progress();
       }
     }
+    const orphans = refusedByOwner.values(key).filter(({ uid }) => uid !== found?.metadata.uid);
+    await Promise.all(orphans.map((event) => refused.update(refusedEvents.keyOf(event), () => undefined)));
     await stored.update(key, () => progress);
+    return progress && IDLE_SAVE_MS;
   });
 
-  const review = (key: string): void => {
-    const { namespace, name } = namesIn(key);
-    queue.add(progressSubject(namespace, name));
-  };
-  webhooks.changes.on(term.scope, ({ key }) => review(key));
+  const ownKey = (key: string): string => progressSubject(namesIn(key).namespace, namesIn(key).name);
+  webhooks.changes.on(term.scope, ({ key }) => queue.add(ownKey(key)));
+  refused.changes.on(term.scope, ({ key }) => queue.addSoon(ownKey(key), SAVE_MS));
   // It may be the late write of an earlier leader.
   stored.changes.on(term.scope, ({ key }) => queue.addSoon(key, IDLE_SAVE_MS));
-  for (const key of [...webhooks.keys(), ...stored.keys()]) review(key);
+  for (const key of [...webhooks.keys(), ...stored.keys(), ...refused.keys()]) queue.add(ownKey(key));
   compact(term, stored);
+  compact(term, refused);
+  serveRequests(term, rounds);
 
   // So that an orderly stop repeats nothing that was accepted. If it fails, the successor repeats a little.
   term.scope.defer(() =>
     Promise.allSettled([...rounds].map(([key, round]) => stored.update(key, () => round.progress()))),
   );
-  for (const state of ['ok', 'retrying', 'refused']) {
-    const count = (): number =>
-      [...rounds.values()].filter((round) => round.progress().delivery.state === state).length;
+  for (const state of ['ok', 'retrying', 'refused', 'disabled']) {
+    const count = (): number => [...rounds.values()].filter((round) => round.receiver.delivery.state === state).length;
     term.metrics.gauge(term.scope, 'webhooks', 'Webhooks with an event filter, by delivery state', count, { state });
   }
 }
@@ -102,18 +121,22 @@ async function firstProgress(
   webhook: Webhook,
   eventLogs: readonly EventLog[],
 ): Promise<WebhookProgress> {
-  const { namespace, name, uid } = webhook.metadata;
+  const { namespace, name, uid, generation, creationTimestamp } = webhook.metadata;
   const key = kinds.Webhook.keyOf(webhook);
   const history = await readRange(bus, { stream: kinds.Webhook.stream, filters: [key], from: 1, limit: Infinity });
   const lastWithout = history.findLastIndex(({ data }) => {
     const version = data && decodeRecord(bus, kinds.Webhook, key, data);
     return version?.metadata.uid !== uid || !version.spec.events;
   });
-  const since = history[lastWithout + 1]?.time ?? clock.now();
+  // Where the history has lost its start, it is safer to begin too early.
+  const [oldest] = history;
+  const isCut =
+    lastWithout < 0 && oldest?.data && decodeRecord(bus, kinds.Webhook, key, oldest.data)?.metadata.generation !== 1;
+  const since = isCut ? Date.parse(creationTimestamp) : (history[lastWithout + 1]?.time ?? clock.now());
   const cursors = eventLogs.map(async (eventLog): Promise<StreamCursor> => {
     const { stream, epoch } = eventLog.watch;
-    return { stream: stream.name, epoch, sequence: await eventLog.positionAt(since) };
+    return { stream: stream.name, epoch, sequence: await eventLog.positionAt(since), time: Math.floor(since) };
   });
   const delivery = WebhookDelivery.create({ state: 'ok', since: formatTime(clock.now()) });
-  return { namespace, name, uid, cursors: await Promise.all(cursors), delivery };
+  return { namespace, name, uid, generation, cursors: await Promise.all(cursors), delivery };
 }

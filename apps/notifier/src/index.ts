@@ -1,10 +1,11 @@
-import { kinds, webhookProgress } from '@muster/contracts';
+import { kinds, refusedEvents, webhookProgress } from '@muster/contracts';
 import { lead } from '@muster/platform/election';
 import { Bus, busSettings } from '@muster/platform/nats';
 import { defineService } from '@muster/platform/runtime';
 import { Store } from '@muster/platform/store';
 import { dispatch } from './dispatch.ts';
 import { EventLog } from './event-log.ts';
+import { ownerOf } from './set-aside.ts';
 import { sourceOf } from './source.ts';
 import { health, membership, repair, service } from './topics.ts';
 
@@ -16,13 +17,15 @@ export const notifier = defineService({
     const store = new Store(Bus.forService(context, settings));
     const webhooks = store.table(kinds.Webhook);
     const progress = store.table(webhookProgress);
+    const refused = store.table(refusedEvents);
+    const tables = { webhooks, progress, refused, refusedByOwner: refused.index((event) => [ownerOf(event)]) };
     const sourcesByStream = [
       [sourceOf(store, health), sourceOf(store, service)],
       [sourceOf(store, membership), sourceOf(store, repair)],
     ] as const;
     lead(store, (term) => {
       const eventLogs = sourcesByStream.map((sources) => new EventLog(term, sources));
-      dispatch(term, webhooks, progress, eventLogs);
+      dispatch(term, tables, eventLogs);
     });
     return undefined;
   },

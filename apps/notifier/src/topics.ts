@@ -9,6 +9,7 @@ import {
   type Remediation,
   type ServiceHealth,
 } from '@muster/contracts';
+import { isGap } from '@muster/domain/health';
 import { presentResource } from '@muster/domain/manifests';
 import type { News, Origin } from './notice.ts';
 
@@ -54,7 +55,7 @@ export const health: Topic<HealthEvent> = {
       },
     ];
   },
-  skips: skipsRevision,
+  skips: isGap,
   // Half, since the table that `latest` is from may trail the stream.
   standsAlone: (event, latest) =>
     event.uid === latest.uid && latest.revision - event.revision < streams.health.history / 2,

@@ -60,6 +60,9 @@ export const apiCalls = {
   // The rights in a deployed nats.conf name the method, so it keeps its word.
   confirm: api('vouch', 'health-aggregation', messages.Confirm, messages.Confirmation),
   lease: api('lease', 'health-aggregation', messages.AgentName, messages.LeaseState),
+  enableWebhook: api('enable-webhook', 'notifier', messages.WebhookOrder, messages.Tally),
+  resendEvents: api('resend-events', 'notifier', messages.WebhookOrder, messages.Tally),
+  discardEvents: api('discard-events', 'notifier', messages.WebhookOrder, messages.Tally),
   putToken: api('put-token', 'auth', messages.Token, messages.WriteResult),
   revokeToken: api('revoke-token', 'auth', messages.TokenName, messages.WriteResult),
   setBrake: api('set-brake', 'remediation', messages.RepairBrake, messages.WriteResult),

@@ -2,6 +2,7 @@ import type { Codec } from './codec.ts';
 import {
   ExportProblem,
   HealthEvent,
+  RefusedEvent,
   RepairBrake,
   ServiceHealth,
   Token,
@@ -12,6 +13,7 @@ import {
   exportProblemSubject,
   healthSubject,
   progressSubject,
+  refusedSubject,
   serviceSubject,
   tokenSubject,
 } from './subjects.ts';
@@ -86,4 +88,11 @@ export const webhookProgress: Collection<WebhookProgress> = {
   prefix: 'muster.v1.resource.deliveries.',
   codec: WebhookProgress,
   keyOf: ({ namespace, name }) => progressSubject(namespace, name),
+};
+
+export const refusedEvents: Collection<RefusedEvent> = {
+  stream: streams.resources,
+  prefix: 'muster.v1.resource.refusals.',
+  codec: RefusedEvent,
+  keyOf: ({ namespace, webhook, id }) => refusedSubject(namespace, webhook, id),
 };

@@ -25,6 +25,9 @@ export const BRAKE_SUBJECT = resourceSubject('brakes', '', 'repairs');
 export const progressSubject = (namespace: string, webhook: string): string =>
   resourceSubject('deliveries', namespace, webhook);
 
+export const refusedSubject = (namespace: string, webhook: string, event: string): string =>
+  `${resourceSubject('refusals', namespace, webhook)}.${event}`;
+
 /** An agent's credential has a namespace, and a token none. */
 export const tokenSubject = (namespace: string, id: string): string => resourceSubject('tokens', namespace, id);
 

@@ -23,7 +23,7 @@ interface TestHttpServer {
   /** Sets the answer for one path. */
   answer(path: string, answer: Answer): void;
   /** Sets the answer for every path. */
-  answerAll(answer: Answer): void;
+  answerAll(answer: Answer | ((body: string) => Answer)): void;
   /** Closes the port, so that connections are refused. */
   stop(): Promise<void>;
   /** Opens the same port again. */
@@ -33,7 +33,7 @@ interface TestHttpServer {
 /** A real HTTP server on a free loopback port, which answers 200 until told otherwise. */
 export async function startHttpServer(answers: Readonly<Record<string, Answer>> = {}): Promise<TestHttpServer> {
   const byPath = new Map(Object.entries(answers));
-  let otherwise: Answer = 200;
+  let otherwise: Answer | ((body: string) => Answer) = 200;
   const requests: Request[] = [];
 
   function respond(
@@ -42,7 +42,8 @@ export async function startHttpServer(answers: Readonly<Record<string, Answer>> 
     response: ServerResponse,
   ): void {
     requests.push({ method, url, headers, body });
-    const answer = byPath.get(url.replace(/\?.*/, '')) ?? otherwise;
+    const answer =
+      byPath.get(url.replace(/\?.*/, '')) ?? (typeof otherwise === 'function' ? otherwise(body) : otherwise);
     if (answer === 'reset') socket.resetAndDestroy();
     else if (typeof answer === 'number') response.writeHead(answer).end();
     else if (answer !== 'hang') response.writeHead(answer.status ?? 200, answer.headers).end(answer.body);

@@ -134,6 +134,7 @@ const KIND_COLUMNS: Readonly<Record<string, readonly Column[]>> = {
     { title: 'EVENTS', cell: eventsOf },
     field('DELIVERY', 'status.delivery.state', { coloured: true }),
     field('SENT', 'status.delivery.delivered'),
+    field('ASIDE', 'status.delivery.setAside'),
     field('SKIPPED', 'status.delivery.skipped', wide),
     field('GAPS', 'status.delivery.gaps', wide),
     field('FORMAT', 'spec.format', wide),

@@ -18,6 +18,7 @@ const STATE_COLOURS = new Map<string, Colour>([
   ['ok', 'green'],
   ['retrying', 'yellow'],
   ['refused', 'red'],
+  ['disabled', 'red'],
   ['degraded', 'yellow'],
   ['warning', 'yellow'],
   ['starting', 'cyan'],

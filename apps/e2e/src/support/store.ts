@@ -2,6 +2,7 @@ import {
   allKinds,
   exportProblems,
   healthEvents,
+  refusedEvents,
   repairBrake,
   serviceTotals,
   streams,
@@ -20,6 +21,7 @@ export const COLLECTIONS = [
   tokens,
   exportProblems,
   webhookProgress,
+  refusedEvents,
 ];
 
 export async function busOf(natsUrl, { credentials = undefined, replicas = 1 } = {}) {

@@ -182,6 +182,12 @@ export const answers = {
     receipt: text.describe('For ack, extend and release.'),
   }),
 
+  RefusedEvent: named('RefusedEvent', 'An event that a Webhook refused while it accepted others.', {
+    ...fieldsOf('RefusedEvent', 'id', 'type', 'source', 'subject', 'time', 'refused', 'error', 'resending'),
+    data: z.record(text, z.unknown()),
+  }),
+  Tally: message('Tally'),
+
   Token: named('Token', "A token or an agent's credential, without its secret.", token),
   NewToken: named('NewToken', 'A token with its text, which is never shown again.', { token: text, ...token }),
   Caller: named('Caller', 'Who a request is from, and what they may do.', {

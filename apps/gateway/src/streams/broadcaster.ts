@@ -1,6 +1,7 @@
+import { SelectorIndex } from '@muster/domain/model';
 import { Emitter, type Scope } from '@muster/platform/runtime';
 import type { Watch } from '@muster/platform/store';
-import type { Filter } from '../filters.ts';
+import { indexedTraits, selectionOf, type Filter, type Traits } from '../filters.ts';
 import { lazily } from '../http/batches.ts';
 import { frame, type EventStream } from './event-stream.ts';
 import { StreamClient, type Update } from './client.ts';
@@ -8,25 +9,26 @@ import { StreamClient, type Update } from './client.ts';
 /** Hands the changes of one view to all of its clients. */
 export class Broadcaster {
   readonly #loads = new Emitter();
-  /** Under `undefined` are the clients that take every topic. */
-  readonly #byTopic = new Map<string | undefined, Set<StreamClient>>();
+  readonly #clients = new SelectorIndex<StreamClient>();
+  #count = 0;
 
-  /** `topic` is the part of a filter that clients are filed under, so that a change costs others nothing. */
   constructor(
     scope: Scope,
-    private readonly topic: 'namespace' | 'service',
     private readonly watches: readonly Watch[],
   ) {
     for (const watch of watches) watch.changes.on(scope, () => this.#loads.emit());
   }
 
   get isIdle(): boolean {
-    return this.#byTopic.size === 0;
+    return this.#count === 0;
   }
 
-  publish(topic: string, update: Update): void {
-    for (const client of this.#byTopic.get(topic) ?? []) client.take(update);
-    for (const client of this.#byTopic.get(undefined) ?? []) client.take(update);
+  /** Only the clients whose filters match the thing as it is, or as it was, hear of the update. */
+  publish(now: Traits, before: Traits | undefined, update: Update): void {
+    if (this.isIdle) return;
+    const clients = this.#clients.matching(indexedTraits(now));
+    for (const client of before ? this.#clients.matching(indexedTraits(before)) : []) clients.add(client);
+    for (const client of clients) client.take(update);
   }
 
   /**
@@ -46,7 +48,7 @@ export class Broadcaster {
         if (!isLoaded()) void scope.end();
       });
       const client = new StreamClient(scope, stream, filter);
-      this.#file(client, filter[this.topic]);
+      this.#file(client);
       await begin(client, isAfterReset);
       await client.follow();
     }
@@ -62,12 +64,12 @@ export class Broadcaster {
     });
   }
 
-  #file(client: StreamClient, topic: string | undefined): void {
-    const peers = this.#byTopic.get(topic) ?? new Set();
-    this.#byTopic.set(topic, peers.add(client));
+  #file(client: StreamClient): void {
+    this.#clients.set(client, selectionOf(client.filter));
+    this.#count++;
     client.scope.defer(() => {
-      peers.delete(client);
-      if (peers.size === 0) this.#byTopic.delete(topic);
+      this.#clients.delete(client);
+      this.#count--;
     });
   }
 }

@@ -1,7 +1,8 @@
 import { healthEvents, healthSubject } from '@muster/contracts';
+import { isGap, type Step } from '@muster/domain/health';
 import { matches, type Filter } from '../filters.ts';
 import type { HealthView, EventPage, StoredEvent } from '../views/health.ts';
-import { flagged, isGap, type Step } from './gaps.ts';
+import { flagged } from './gaps.ts';
 
 const PAGE_RECORDS = 2000;
 const KEYS_PER_LOOK_UP = 100;
@@ -23,10 +24,10 @@ export class Replay {
     const { namespace = '*', service = '*', workload = '*' } = this.filter;
     const page = await this.health.read([healthSubject(namespace, service, workload)], position + 1, PAGE_RECORDS);
     const visible = page.events.filter(({ event }) => this.filter.within?.includes(event.namespace) ?? true);
-    const lookedUp = await this.#lookUpPredecessors(visible, position);
+    const cutOff = await this.#lookUpPredecessors(visible, position);
     const events = visible.flatMap((stored) => {
       const before = this.#notes.get(stored.key);
-      const gap = (before !== undefined || lookedUp.has(stored.key)) && isGap(before, stored.event);
+      const gap = before ? isGap(before, stored.event) : cutOff.has(stored.key);
       this.#note(stored);
       // In a gap it may have been in the filter, and it is safer to tell of a workload that the client never had.
       const isDue = gap || before?.wasIn === true || matches(this.filter, stored.event);
@@ -37,19 +38,35 @@ export class Replay {
 
   /**
    * The change before a workload's first tells whether one outside the filter took it out, and whether any are lost.
-   * Returns the keys that it looked up.
+   * Returns the keys whose history may have lost that change.
    */
   async #lookUpPredecessors(events: readonly StoredEvent[], position: number): Promise<ReadonlySet<string>> {
-    const firsts = new Map(events.toReversed().map(({ key, event }) => [key, event]));
-    const keys = [...firsts]
-      .filter(([key, event]) => !this.#notes.has(key) && event.revision > 1)
-      .filter(([key, event]) => !matches(this.filter, event) || !this.health.isRecent(key, event))
-      .map(([key]) => key);
-    for (let first = 0; first < keys.length; first += KEYS_PER_LOOK_UP) {
-      const history = await this.health.read(keys.slice(first, first + KEYS_PER_LOOK_UP));
-      for (const stored of history.events) if (stored.sequence <= position) this.#note(stored);
+    const { health } = this;
+    const cutOff = new Set<string>();
+    const firsts = [...new Map(events.toReversed().map((stored) => [stored.key, stored])).values()].filter(
+      ({ key }) => !this.#notes.has(key),
+    );
+    if (firsts.length === 0) return cutOff;
+    const retention = await health.retention();
+    const doubtful = firsts.filter(
+      ({ key, sequence, event }) =>
+        retention.wasTrimmedAt(sequence) ||
+        !health.isRecent(key, event) ||
+        (event.revision > 1 && !matches(this.filter, event)),
+    );
+    const earlier: StoredEvent[] = [];
+    while (doubtful.length > 0) {
+      const some = doubtful.splice(0, KEYS_PER_LOOK_UP);
+      const histories = await health.read(some.map(({ key }) => key));
+      for (const { key, event } of some) {
+        const history = histories.events.filter((stored) => stored.key === key);
+        const before = history.findLast(({ sequence }) => sequence <= position);
+        if (before) earlier.push(before);
+        else if (event.revision > 1 || retention.mayHaveCut(history)) cutOff.add(key);
+      }
     }
-    return new Set(keys);
+    for (const stored of earlier) this.#note(stored);
+    return cutOff;
   }
 
   #note({ key, event }: StoredEvent): void {

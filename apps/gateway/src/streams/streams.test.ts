@@ -1,8 +1,9 @@
 import { get } from 'node:http';
 import { eventWriter, listenTo, metricIn, onCleanup, range, revisionsIn, send } from '@muster/testing';
 import { createParser } from 'eventsource-parser';
-import { beforeAll, expect, it } from 'vitest';
+import { beforeAll, expect, it, vi } from 'vitest';
 import { startGateway } from '../test/gateway.ts';
+import { StreamClient } from './client.ts';
 
 let gateway;
 beforeAll(async () => {
@@ -64,4 +65,20 @@ it('drops a client that stops reading, without delaying another, and lets it res
   const resumed = await listenTo(gateway, '/v1/events?namespace=slow', { 'last-event-id': received.at(-1).id });
   await resumed.until('synced');
   expect(revisionsIn(eventsOf({ events: [...received, ...resumed.events] }))).toEqual(revisionsIn(eventsOf(quick)));
+});
+
+it('looks at a change only for the watchers that it concerns, whatever they filter by', async () => {
+  const own = await startGateway();
+  const write = await eventWriter(own, 'many');
+  const names = Array.from({ length: 12 }, (_, i) => `w-${i}`);
+  for (const name of names) await write(name, { agent: name, labels: { env: 'prod', id: name } });
+  const queries = names.flatMap((name) => [`workload=${name}`, `agent=${name}`, `labelSelector=env=prod,id=${name}`]);
+  const watchers = await Promise.all(queries.map((query) => listenTo(own, `/v1/events?namespace=many&${query}`)));
+  const snapshots = await Promise.all(watchers.map((watcher) => watcher.until('synced')));
+  expect(snapshots).toEqual(queries.map((_, i) => [`health ${names[Math.floor(i / 3)]} healthy`, 'synced']));
+  const take = vi.spyOn(StreamClient.prototype, 'take');
+  await write('w-0', { state: 'dead' });
+  await Promise.all(watchers.slice(0, 3).map((watcher) => watcher.until('health w-0 dead')));
+  expect(take).toHaveBeenCalledTimes(3);
+  take.mockRestore();
 });

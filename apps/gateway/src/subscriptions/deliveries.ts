@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { healthEvents, streams } from '@muster/contracts';
+import { healthEvents, streams, type HealthEvent } from '@muster/contracts';
 import { backoff, MusterError, SECOND } from '@muster/contracts/core';
 import type { Bus } from '@muster/platform/nats';
 import {
@@ -9,6 +9,7 @@ import {
   readRecord,
   SNAPSHOT_END,
   storeError,
+  SUBSCRIPTION_LAPSED,
   SUBSCRIPTION_UID,
 } from '@muster/platform/store';
 import type { Delivery } from '@muster/sdk/client/types';
@@ -33,6 +34,8 @@ const RECEIPT = /^([\da-f]{16})-(\d{1,15})-(\d{1,15})$/;
 const VERDICTS = { ack: '+ACK', extend: '+WPI', release: '-NAK' };
 export type Verdict = keyof typeof VERDICTS;
 
+const snapshotEndOf = ({ config }: ConsumerInfo): number => Number(config.metadata?.[SNAPSHOT_END] ?? 0);
+
 /** Hands out the events of durable subscriptions. It remembers nothing, so any gateway takes any receipt. */
 export class Deliveries {
   constructor(
@@ -42,6 +45,10 @@ export class Deliveries {
 
   /** Undefined if no event is free within the wait, or the worker leaves. */
   async pull(consumer: ConsumerInfo, waitMs: number, workerLeft: AbortSignal): Promise<Delivery | undefined> {
+    if (consumer.config.metadata?.[SUBSCRIPTION_LAPSED]) {
+      const cause = 'the subscription was left unread for so long that removals which it had not had are forgotten';
+      throw new MusterError('conflict', `${cause}; delete it and make it anew, to start from the present state`);
+    }
     const { clock } = this.bus.context;
     const deadline = clock.monotonic() + waitMs;
     for (;;) {
@@ -95,23 +102,26 @@ export class Deliveries {
     if (!event) return this.#answer(reply, '+TERM');
     const { attempt, sequence, delivery } = parseAckSubject(reply);
     if (await this.#isSuperseded(consumer, subject, sequence)) return this.#answer(reply, VERDICTS.ack);
-    const gap =
-      event.revision > 1 && !this.health.isRecent(subject, event) && (await this.#isOldest(subject, sequence));
+    const gap = sequence > snapshotEndOf(consumer) && (await this.#followsGap(subject, sequence, event));
     if (workerLeft.aborted) return this.#answer(reply, VERDICTS.release);
     return { event: flagged(event, gap), attempt, receipt: `${this.#markOf(consumer)}-${sequence}-${delivery}` };
   }
 
   /** Whether its workload had changed again by the time that the subscription was made. */
-  async #isSuperseded({ config }: ConsumerInfo, subject: string, sequence: number): Promise<boolean> {
-    const end = Number(config.metadata?.[SNAPSHOT_END] ?? 0);
+  async #isSuperseded(consumer: ConsumerInfo, subject: string, sequence: number): Promise<boolean> {
+    const end = snapshotEndOf(consumer);
     if (sequence >= end) return false;
     const next = await readRecord(this.bus, streams.health, { seq: sequence + 1, next_by_subj: subject });
     return next !== undefined && next.sequence <= end;
   }
 
-  async #isOldest(subject: string, sequence: number): Promise<boolean> {
+  async #followsGap(subject: string, sequence: number, { revision }: HealthEvent): Promise<boolean> {
     const oldest = await readRecord(this.bus, streams.health, { seq: 1, next_by_subj: subject });
-    return oldest === undefined || oldest.sequence >= sequence;
+    if (oldest && oldest.sequence < sequence) return false;
+    if (revision > 1) return true;
+    // The removal of an earlier workload of this name may be lost.
+    const { events } = await this.health.read([subject]);
+    return (await this.health.retention()).mayHaveCut(events);
   }
 
   /** Sequences start over with a new consumer and with a new store. */

@@ -1,4 +1,18 @@
-import { eventWriter, onCleanup, problem, range, revisionsIn, send } from '@muster/testing';
+import { healthEvents, streams } from '@muster/contracts';
+import { DAY, MINUTE } from '@muster/contracts/core';
+import { Bus } from '@muster/platform/nats';
+import { compact, readRange, Store, trimHistories, unreadRemovals } from '@muster/platform/store';
+import {
+  eventWriter,
+  fakeClock,
+  listenTo,
+  onCleanup,
+  problem,
+  range,
+  revisionsIn,
+  send,
+  testContext,
+} from '@muster/testing';
 import { connect } from '@nats-io/transport-node';
 import { beforeAll, expect, it } from 'vitest';
 import { startGateway } from '../test/gateway.ts';
@@ -91,4 +105,65 @@ it('passes over a record that does not decode, and starts from a time if told to
   await write('a');
   const events = await (await overHttp('damaged', 'audit', { since: '1h' })).take(2);
   expect(revisionsIn(events)).toEqual({ a: [1, 2] });
+});
+
+async function connectTo(clock?) {
+  const context = testContext('test', clock);
+  const bus = Bus.forService(context, { natsUrl: gateway.nats.url });
+  await bus.whenConnected(context.scope.signal);
+  return { ...context, bus };
+}
+
+it('gives a removal to a subscription that was away for days, and stops one that has left too many unread', async () => {
+  const write = await eventWriter(gateway, 'away');
+  await write([...'abc']);
+  const away = await overHttp('away');
+  await away.take(3);
+  await write([...'abc'], { state: 'removed' });
+  const writeElsewhere = await eventWriter(gateway, 'unfollowed');
+  await writeElsewhere('z', { state: 'removed' });
+
+  const clock = fakeClock();
+  const writer = await connectTo(clock);
+  const store = new Store(writer.bus);
+  const table = store.table(healthEvents);
+  store.start();
+  await expect.poll(() => store.synced).toBe(true);
+  await clock.advance(DAY + MINUTE);
+  compact(writer, table, unreadRemovals);
+  const left = async () => {
+    await clock.advance(MINUTE);
+    const filters = ['away', 'unfollowed'].map((namespace) => `${healthEvents.prefix}${namespace}.>`);
+    const records = await readRange(writer.bus, { stream: streams.health, filters, from: 1, limit: 99 });
+    return [...new Set(records.map(({ key }) => key.at(-1)))].join('');
+  };
+  await expect.poll(left).toBe('abc');
+  expect(await away.take(1)).toMatchObject([{ workload: 'a', state: 'removed' }]);
+  await expect.poll(left).toBe('bc');
+
+  await unreadRemovals(writer, table.tombstones, 1);
+  expect(await away.pull()).toMatchObject({ status: 409, detail: expect.stringMatching(/removals .* are forgotten/) });
+  await expect.poll(left).toBe('');
+});
+
+it('flags what a trim has dropped, for a subscription and for a watch that resumes', async () => {
+  const write = await eventWriter(gateway, 'trimmed');
+  await write(['busy', 'reborn']);
+  const { take } = await overHttp('trimmed');
+  await take(2);
+  const watch = await listenTo(gateway, '/v1/events?namespace=trimmed');
+  await watch.until('synced');
+  const cursor = watch.events.at(-1).id;
+  await write(['busy', 'busy']);
+  await write('reborn', { state: 'removed' });
+  await write('reborn', { uid: 'second', revision: 1 });
+  await trimHistories((await connectTo()).bus, 1);
+  await write(['busy', 'new']);
+
+  const resumed = await listenTo(gateway, `/v1/events?namespace=trimmed&cursor=${cursor}`);
+  await resumed.until('synced');
+  for (const events of [await take(4), resumed.events.slice(0, -1).map(({ data }) => data)]) {
+    const lines = events.map(({ workload, revision, gap }) => `${workload}@${revision}${gap ? ' gap' : ''}`);
+    expect(lines).toEqual(['busy@3 gap', 'reborn@1 gap', 'busy@4', 'new@1']);
+  }
 });

@@ -1,13 +1,23 @@
 import { healthEvents, type HealthEvent } from '@muster/contracts';
 import { compareText } from '@muster/contracts/core';
+import { isGap } from '@muster/domain/health';
 import type { Clock, SecondaryIndex } from '@muster/platform/runtime';
-import { decodeRecord, readRange, type Change, type Store, type Table, type Watch } from '@muster/platform/store';
+import {
+  decodeRecord,
+  readRange,
+  Retention,
+  type Change,
+  type Store,
+  type Table,
+  type Watch,
+} from '@muster/platform/store';
 import { askStore } from '../ask-store.ts';
 import { matches, type Filter } from '../filters.ts';
 import { Broadcaster } from '../streams/broadcaster.ts';
 import { formatCursor } from '../streams/cursor.ts';
 import { frame } from '../streams/event-stream.ts';
-import { flagged, isGap } from '../streams/gaps.ts';
+import { flagged } from '../streams/gaps.ts';
+import { Finder } from './finder.ts';
 
 /** The narrowest first. */
 const INDEXED = ['workload', 'agent', 'service'] as const;
@@ -37,6 +47,7 @@ export class HealthView {
   /** The sequence of the latest health event. The watch's position also counts service totals. */
   lastChange = 0;
   readonly #index: SecondaryIndex<HealthEvent>;
+  readonly #finder: Finder<HealthEvent>;
   #syncLostAt: number | undefined;
 
   constructor(private readonly store: Store) {
@@ -44,8 +55,9 @@ export class HealthView {
     this.clock = scope.clock;
     this.table = store.table(healthEvents);
     this.watch = this.table.watch;
-    this.feed = new Broadcaster(scope, 'service', [this.watch]);
+    this.feed = new Broadcaster(scope, [this.watch]);
     this.#index = this.table.index((event) => INDEXED.map((field) => `${field} ${event[field]}`));
+    this.#finder = new Finder(this.table, (event) => event);
     this.table.changes.on(scope, (change) => this.#publish(change));
     this.watch.changes.on(scope, () => {
       this.#syncLostAt = this.watch.synced ? undefined : (this.#syncLostAt ?? this.clock.now());
@@ -54,13 +66,13 @@ export class HealthView {
 
   list(filter: Filter): HealthEvent[] {
     const field = INDEXED.find((each) => filter[each] !== undefined);
-    const candidates = field ? this.#index.values(`${field} ${filter[field] ?? ''}`) : [...this.table.values()];
+    const candidates = field ? this.#index.values(`${field} ${filter[field] ?? ''}`) : this.#finder.candidates(filter);
     return candidates
       .filter((event) => matches(filter, event))
       .sort((a, b) => compareText(a.namespace, b.namespace) || compareText(a.workload, b.workload));
   }
 
-  /** So close to its workload's latest event that the history has its predecessor, even if this view trails. */
+  /** So close to its workload's latest event that the history has its predecessor, even if this view trails, but for a trim. */
   isRecent(key: string, { uid, revision }: HealthEvent): boolean {
     const latest = this.table.get(key);
     return this.watch.synced && latest?.uid === uid && latest.revision - revision < healthEvents.stream.history / 2;
@@ -82,6 +94,10 @@ export class HealthView {
     return { events, end: records.at(-1)?.sequence ?? 0, reachesPresent: records.length < limit };
   }
 
+  retention(): Promise<Retention> {
+    return Retention.of(this.store.bus, healthEvents.stream);
+  }
+
   /** Asks the store, which may be ahead of the watch. */
   async lastSequence(): Promise<number> {
     const { bus } = this.store;
@@ -99,7 +115,7 @@ export class HealthView {
     if (!event) return;
     this.lastChange = sequence;
     let bytes: Buffer | undefined;
-    this.feed.publish(event.service, {
+    this.feed.publish(event, previous, {
       sequence,
       frameFor: (filter) =>
         matches(filter, event) || (previous && matches(filter, previous))

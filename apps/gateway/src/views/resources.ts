@@ -6,6 +6,7 @@ import { titleOf, type Store, type Table, type Watch } from '@muster/platform/st
 import { matches, type Filter, type Traits } from '../filters.ts';
 import { Broadcaster } from '../streams/broadcaster.ts';
 import { frame } from '../streams/event-stream.ts';
+import { Finder } from './finder.ts';
 
 /** A resource at one moment, with all that is needed to filter and show it later. */
 export interface Entry<T> {
@@ -21,6 +22,7 @@ export class ResourceView<T extends Resource = Resource> {
   readonly table: Table<T>;
   readonly feed: Broadcaster;
   readonly #byNamespace: SecondaryIndex<T>;
+  readonly #finder: Finder<T>;
   #updates = 0;
 
   constructor(
@@ -30,8 +32,10 @@ export class ResourceView<T extends Resource = Resource> {
   ) {
     const { scope } = store.bus.context;
     this.table = store.table(kind);
-    this.feed = new Broadcaster(scope, 'namespace', [this.table.watch, ...joinedWatches]);
+    this.feed = new Broadcaster(scope, [this.table.watch, ...joinedWatches]);
     this.#byNamespace = this.table.index(({ metadata }) => [metadata.namespace]);
+    // A workload's state and mesh change without its record.
+    this.#finder = new Finder(this.table, (resource) => this.entryOf(resource, undefined).traits, ['state', 'mesh']);
     this.table.changes.on(scope, ({ key, previous, current }) => {
       if (this.feed.isIdle) return;
       const version = this.table.versionOf(key);
@@ -53,8 +57,9 @@ export class ResourceView<T extends Resource = Resource> {
   }
 
   list(filter: Filter): Entry<T>[] {
-    const { namespace } = filter;
-    return (namespace === undefined ? [...this.table.values()] : this.#byNamespace.values(namespace))
+    const { namespace, service, workload, agent, labelSelector } = filter;
+    const isWholeNamespace = namespace !== undefined && (service ?? workload ?? agent ?? labelSelector) === undefined;
+    return (isWholeNamespace ? this.#byNamespace.values(namespace) : this.#finder.candidates(filter))
       .map((resource) => this.#stored(resource))
       .filter(({ traits }) => matches(filter, traits))
       .sort(
@@ -81,7 +86,7 @@ export class ResourceView<T extends Resource = Resource> {
     if (!latest) return;
     let changed: Buffer | undefined;
     let deleted: Buffer | undefined;
-    this.feed.publish(latest.traits.namespace, {
+    this.feed.publish(latest.traits, previous?.traits, {
       sequence: ++this.#updates,
       frameFor: (filter) => {
         if (current && matches(filter, current.traits)) return (changed ??= frame('changed', this.present(latest)));

@@ -1,22 +1,26 @@
 import { serviceSubject, serviceTotals, type ServiceHealth } from '@muster/contracts';
 import { compareText } from '@muster/contracts/core';
 import type { Change, Store, Table } from '@muster/platform/store';
-import { matches, type Filter } from '../filters.ts';
+import { matches, type Filter, type Traits } from '../filters.ts';
 import { Broadcaster } from '../streams/broadcaster.ts';
 import { frame } from '../streams/event-stream.ts';
+import { Finder } from './finder.ts';
 
-const selects = (filter: Filter, { namespace, service }: ServiceHealth): boolean =>
-  matches(filter, { namespace, service, labels: {} });
+const traitsOf = ({ namespace, service }: ServiceHealth): Traits => ({ namespace, service, labels: {} });
+
+const selects = (filter: Filter, totals: ServiceHealth): boolean => matches(filter, traitsOf(totals));
 
 /** Each service's totals by state. */
 export class TotalsView {
   readonly feed: Broadcaster;
   readonly #table: Table<ServiceHealth>;
+  readonly #finder: Finder<ServiceHealth>;
 
   constructor(store: Store) {
     const { scope } = store.bus.context;
     this.#table = store.table(serviceTotals);
-    this.feed = new Broadcaster(scope, 'service', [this.#table.watch]);
+    this.#finder = new Finder(this.#table, traitsOf);
+    this.feed = new Broadcaster(scope, [this.#table.watch]);
     this.#table.changes.on(scope, (change) => this.#publish(change));
   }
 
@@ -25,7 +29,8 @@ export class TotalsView {
   }
 
   list(filter: Filter): ServiceHealth[] {
-    return [...this.#table.values()]
+    return this.#finder
+      .candidates(filter)
       .filter((totals) => selects(filter, totals))
       .sort((a, b) => compareText(a.namespace, b.namespace) || compareText(a.service, b.service));
   }
@@ -34,7 +39,7 @@ export class TotalsView {
     const totals = current ?? final;
     if (!totals) return;
     let bytes: Buffer | undefined;
-    this.feed.publish(totals.service, {
+    this.feed.publish(traitsOf(totals), undefined, {
       sequence,
       frameFor: (filter) =>
         selects(filter, totals) ? (bytes ??= frame(current ? 'changed' : 'deleted', totals)) : undefined,

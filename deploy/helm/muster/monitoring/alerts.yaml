@@ -133,8 +133,8 @@ groups:
           or (muster_webhook_requests_total{outcome="skipped"} unless muster_webhook_requests_total offset 15m)
         labels: { severity: warning }
         annotations:
-          summary: The notifier has given up on events for a Webhook.
-          description: They are not sent again. "muster get webhooks -A" shows for which.
+          summary: The notifier has set aside events that a Webhook refused.
+          description: '"muster get webhooks -A" shows for which, and "muster webhook resend" sends them again.'
       - alert: MusterConsulBehind
         expr: max by (job) (muster_consul_problems) > 0
         for: 10m

@@ -5,3 +5,4 @@ export { endOf, expiryOf, selectionOf, traitsOf, withMaintenanceStatus } from '.
 export { isMassSilence, SilenceCount, type LivenessState } from './silence.ts';
 export { nextTotals, Tallies } from './tallies.ts';
 export { evaluateBridge, type BridgeState } from './bridges.ts';
+export { isGap, type Step } from './gaps.ts';

@@ -10,6 +10,7 @@ import {
   identityTokens,
   inboxPrefix,
   leaseSubject,
+  refusedEvents,
   repairBrake,
   serviceTotals,
   splitClientName,
@@ -52,6 +53,7 @@ const NEEDS: Readonly<Record<string, Needs>> = {
   registration: { calls: [commands.directive, commands.dismiss] },
   'health-aggregation': {
     writes: [healthEvents, serviceTotals],
+    publish: [`$JS.API.CONSUMER.LIST.${HEALTH}`, `$JS.API.CONSUMER.INFO.${HEALTH}.*`],
     calls: [apiCalls.release, apiCalls.pingRegistration, commands.directive, commands.setTtlCheck, commands.ping],
   },
   membership: {},
@@ -60,7 +62,7 @@ const NEEDS: Readonly<Record<string, Needs>> = {
     calls: [apiCalls.confirm, apiCalls.release, commands.runAction],
     publish: ['muster.v1.api._.remediation.bridge.>'],
   },
-  notifier: { writes: [webhookProgress] },
+  notifier: { writes: [webhookProgress, refusedEvents] },
   gateway: {
     isStateless: true,
     calls: [
@@ -68,6 +70,9 @@ const NEEDS: Readonly<Record<string, Needs>> = {
       apiCalls.setCheck,
       apiCalls.resumeSilent,
       apiCalls.setBrake,
+      apiCalls.enableWebhook,
+      apiCalls.resendEvents,
+      apiCalls.discardEvents,
       apiCalls.putToken,
       apiCalls.revokeToken,
       commands.runChecks,

@@ -15,8 +15,15 @@ export {
   streamInfo,
   UnusableStoreError,
 } from './streams.ts';
-export { consumersOf, SNAPSHOT_END, SUBSCRIPTION_UID, subscriptionConfig } from './subscriptions.ts';
+export {
+  consumersOf,
+  SNAPSHOT_END,
+  SUBSCRIPTION_LAPSED,
+  SUBSCRIPTION_UID,
+  subscriptionConfig,
+} from './subscriptions.ts';
 export type { Change, Table } from './table.ts';
-export { trimHistories } from './trim.ts';
+export { Retention, trimHistories } from './trim.ts';
+export { unreadRemovals } from './unread.ts';
 export { UrgentRecord } from './urgent-record.ts';
 export { TOMBSTONE_RETENTION_MS, type Watch } from './watch.ts';

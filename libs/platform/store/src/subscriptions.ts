@@ -12,6 +12,8 @@ export const SUBSCRIPTION_UID = 'muster.uid';
  * is given out. A consumer with JetStream's own policy for that could not be restored from a backup part way through.
  */
 export const SNAPSHOT_END = 'muster.snapshot-end';
+/** Set once removals that it had not read have been forgotten. */
+export const SUBSCRIPTION_LAPSED = 'muster.lapsed';
 
 interface Terms {
   readonly consumer: string;

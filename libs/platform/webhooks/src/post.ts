@@ -1,5 +1,6 @@
 import type { WebhookSpec } from '@muster/contracts';
 import {
+  DAY,
   formatDuration,
   LONGEST_TIMER_MS,
   messageOf,
@@ -29,6 +30,13 @@ export interface Receipt {
   readonly message: string;
   /** The start of the answer's body. */
   readonly answer: string;
+  /** The time that the header Retry-After names, and at most a day from now. */
+  readonly retryAt?: number;
+}
+
+function retryTimeOf(header: string | null, now: number): number | undefined {
+  const time = /^\d+$/.test(header ?? '') ? now + Number(header) * SECOND : Date.parse(header ?? '');
+  return time > now ? Math.min(time, now + DAY) : undefined;
 }
 
 /** Sends one signed request. Redirects are not followed: only an admin chooses where requests go. */
@@ -58,6 +66,7 @@ export async function post({ url, secret, timeout }: WebhookSpec, delivery: Deli
       status,
       message: `HTTP ${status}`,
       answer: await startOf(response),
+      retryAt: retryTimeOf(response.headers.get('retry-after'), scope.clock.now()),
     };
   } catch (error) {
     const cause = error instanceof Error ? (error.cause ?? error) : error;

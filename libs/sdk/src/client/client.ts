@@ -19,6 +19,7 @@ import type {
   TokenInfo,
   TokenRequest,
 } from './types.ts';
+import { Webhooks } from './webhooks.ts';
 
 type KindRoute = Pick<Kind, 'plural' | 'namespaced'>;
 
@@ -33,11 +34,13 @@ const workloadPath = (workload: ObjectName): string => objectPath({ plural: 'wor
 /** The gateway's HTTP API. Whatever goes wrong with a request is a MusterError. */
 export class Client {
   readonly subscriptions: Subscriptions;
+  readonly webhooks: Webhooks;
   readonly #transport: Transport;
 
   constructor(options: ClientOptions = {}) {
     this.#transport = new Transport(options);
     this.subscriptions = new Subscriptions(this.#transport);
+    this.webhooks = new Webhooks(this.#transport);
   }
 
   get url(): string {

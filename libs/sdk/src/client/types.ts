@@ -187,3 +187,11 @@ export interface Delivery {
   readonly attempt: number;
   readonly receipt: string;
 }
+
+/** An event that a Webhook refused while it accepted others. */
+export interface RefusedEventInfo extends Readonly<
+  Record<'id' | 'type' | 'source' | 'subject' | 'time' | 'refused' | 'error', string>
+> {
+  readonly resending: boolean;
+  readonly data: object;
+}
