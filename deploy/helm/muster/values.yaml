@@ -14,7 +14,7 @@ nats:
   # On how many NATS servers the store is kept, if not on 3 of a cluster.
   replicas: null
 
-# The bridges' name for this cluster. No other cluster may have it, and it marks what they own, so keep it.
+# The bridges' name for this cluster. It marks what they own. A second cluster with the same name is refused.
 # It must be among the --clusters of `muster init`.
 cluster: local
 

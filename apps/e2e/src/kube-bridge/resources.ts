@@ -172,7 +172,12 @@ export function testResources(lab) {
       await call(
         bus,
         apiCalls.setCheck,
-        SetCheck.create({ namespace: 'default', workload: 'busy', result, added: { manager: 'test' } }),
+        SetCheck.create({
+          namespace: 'default',
+          workload: 'busy',
+          result,
+          added: { manager: 'test', role: 'readiness' },
+        }),
       );
     }
     await lab.later(() => statusOf(kinds.Workload, 'busy')).toMatchObject({ state: 'unready', reason: 'app: 40' });
