@@ -8,7 +8,6 @@ spec:
     service: web
     ports: { http: 8080 }
     labels: { app: web }
-  cleanupAfter: 10s
   checks:
     # Allows a minute to start. The other checks wait for this one.
     - name: started

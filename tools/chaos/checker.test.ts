@@ -19,7 +19,7 @@ const event = (revision, { state = 'healthy', workload = 'w', gap = false, isDur
 const down = (cause, at) => ({ type: 'down', cause, workloads: ['w'], at });
 const up = (cause, at) => ({ ...down(cause, at), type: 'up' });
 const step = (by, id, at) => ({ type: 'step', by, id, workload: 'w', at });
-const fault = (isNats) => ({ type: 'fault', kind: 'kill', target: 'x', isNats });
+const fault = { type: 'fault', kind: 'freeze-nats', target: 'x' };
 const policy = { type: 'policy', name: 'p', targets: ['a', 'b'], maxUnhealthy: 1, maxInFlight: 1 };
 const repair = (uid, started, ended) => ({ type: 'repair', uid, policy: 'p', started, ended });
 const dead = (workload, at) => event(1, { workload, state: 'dead', at });
@@ -60,7 +60,7 @@ it.each([
   {
     promise: 'every subscriber keeps its place',
     bad: {
-      'a new snapshot after a fault': [event(1), fault(true), reset],
+      'a new snapshot after a fault': [event(1), fault, reset],
       'one long after a lost store': [event(1), lost(0), settled(1), reset],
     },
     good: { 'the first snapshot': [reset, reset, event(1)], 'a lost store': [event(1), lost(0), reset, reset] },
@@ -79,14 +79,14 @@ it.each([
     },
   },
   {
-    promise: 'no fault of a service marks a live workload unknown',
+    promise: 'no fault of Muster marks a live workload unknown',
     bad: {
-      'a false alarm': [fault(false), event(2, { state: 'unknown' })],
-      'one after NATS is well again': [fault(true), settled(1), event(2, { state: 'unknown', at: 2 })],
+      'a false alarm': [fault, event(2, { state: 'unknown' })],
+      'one long after a lost store': [lost(0), settled(1), event(2, { state: 'unknown', at: 2 })],
     },
     good: {
       'a workload that has yet to report': [event(1, { state: 'unknown' })],
-      'the loss of a server': [fault(true), event(2, { state: 'unknown' })],
+      'a lost store': [lost(0), event(2, { state: 'unknown' })],
     },
   },
   {

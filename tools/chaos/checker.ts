@@ -92,18 +92,18 @@ function* harmToTheLiving(history: History): ReturnType<Rule> {
   }
 }
 
-/** An agent may lose its lease with the NATS server that it uses, but not to a fault of the services. */
+/** An agent loses its lease to no fault of a service or of a NATS server. Only the loss of the store excuses that. */
 function* falseAlarms(history: History): ReturnType<Rule> {
   const wasUnreachable = downtime(history, ['unreachable']);
-  const hadNatsFault = (at: number): boolean => {
+  const hadLostStore = (at: number): boolean => {
     const latest = history.findLast(
-      (entry) => entry.at <= at && (entry.type === 'settled' || (entry.type === 'fault' && entry.isNats)),
+      (entry) => entry.at <= at && (entry.type === 'settled' || entry.type === 'store-lost'),
     );
-    return latest?.type === 'fault';
+    return latest?.type === 'store-lost';
   };
   for (const { state, previousState, workload, at } of fleetEvents(history)) {
     const isAlarm = state === 'unknown' && !['', 'unknown'].includes(previousState);
-    if (isAlarm && !wasUnreachable(workload, at) && !hadNatsFault(at)) yield [at, `${workload} was marked unknown`];
+    if (isAlarm && !wasUnreachable(workload, at) && !hadLostStore(at)) yield [at, `${workload} was marked unknown`];
   }
 }
 
@@ -162,7 +162,7 @@ const PROMISES: Readonly<Record<string, Rule>> = {
   'revisions have no unflagged gap or reordering': disorder,
   'every subscriber keeps its place': lostPlaces,
   'no live, reachable workload is deleted or repaired': harmToTheLiving,
-  'no fault of a service marks a live workload unknown': falseAlarms,
+  'no fault of Muster marks a live workload unknown': falseAlarms,
   'no budget or in-flight limit is exceeded': exceededLimits,
   'no action runs twice': repeatedActions,
   'no namespace is in two meshes': sharedNamespaces,

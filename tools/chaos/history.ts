@@ -8,7 +8,7 @@ export type SeenEvent = Pick<
 
 /** What a run notes down. Workloads go by name, and times are milliseconds on the run's own clock. */
 export type Fact =
-  | { type: 'fault'; kind: string; target: string; isNats: boolean }
+  | { type: 'fault'; kind: string; target: string }
   /** The store is about to be destroyed. */
   | { type: 'store-lost' }
   /** `value` is null for a deletion. One that is not acknowledged may or may not have been stored. */

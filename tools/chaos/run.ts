@@ -116,8 +116,7 @@ async function injectFaults(world: World, { faults, longestFaultMs, say }: Plan,
     const [delayMs, lengthMs] = [own.between(SECOND, 4 * SECOND), own.between(SECOND, longestFaultMs)];
     await world.scope.sleep(delayMs);
     const hit = (target: string): void => {
-      const isNats = fault.takes === 'nats' || kind === 'lose-store';
-      world.note({ type: 'fault', kind, target, isNats });
+      world.note({ type: 'fault', kind, target });
       say(`${kind}: ${target}`);
     };
     await fault.strike({ world, dice: own, hit, last: () => world.scope.sleep(lengthMs) });

@@ -81,7 +81,7 @@ it('runs checks as functions, and a view and the totals follow', async () => {
   const view = await as('reader').viewService('shop', { onChange, signal: stopper().signal });
   await expect.poll(() => seen).toEqual(['shop-1 healthy']);
   await expect.poll(() => view.pick().tags).toEqual(['primary']);
-  await totals.waitForLine(/default\/shop +2\/2 routable +2 healthy$/);
+  await totals.waitForLine(/default\/shop +1\/2 get traffic +2 healthy$/);
 
   result = async () => ({ warning: 'slow' });
   await first.checkNow();
@@ -90,7 +90,7 @@ it('runs checks as functions, and a view and the totals follow', async () => {
   await first.checkNow();
   await expect.poll(() => view.pick()).toBeUndefined();
   await expect.poll(() => fleet.health('shop-1').reason).toMatch(/^db: .*not valid JSON/);
-  await totals.waitForLine(/1\/2 routable +1 healthy, 1 unready$/);
+  await totals.waitForLine(/0\/2 get traffic +1 healthy, 1 unready$/);
   await first.close();
   await stateOf(fleet, 'shop-1').toBe('removed');
 });

@@ -1,13 +1,15 @@
 import { agentKeyOf } from '@muster/agent/server';
-import { apiCalls, namesIn, type Workload } from '@muster/contracts';
+import { apiCalls, kinds, namesIn, type Workload } from '@muster/contracts';
 import { SECOND, tryParseDuration } from '@muster/contracts/core';
-import { traitsOf } from '@muster/domain/health';
+import { cleanupWaitOf, traitsOf } from '@muster/domain/health';
+import { findCondition } from '@muster/domain/model';
 import type { Term } from '@muster/platform/election';
 import { call } from '@muster/platform/nats';
 import { inSlices, WorkQueue } from '@muster/platform/runtime';
 import type { AgentLeases } from './leases.ts';
 import { isRunning } from './ping.ts';
-import type { View } from './view.ts';
+import { Rivals } from './rivals.ts';
+import { eventKeyOf, type View } from './view.ts';
 
 const PING_MS = SECOND;
 /** A wave of edits of policies costs one look at the agents. */
@@ -16,8 +18,16 @@ const MERGE_MS = SECOND;
 /** Asks registration to clean up after agents whose leases ran out. It is decided here, where the doubts are known. */
 export function cleanUpAfterAgents(term: Term, view: View, leases: AgentLeases, defaultMs: number): void {
   const { now } = leases;
+  const startedAt = term.clock.now();
+  const rivals = new Rivals(view, leases);
   /** Cleanup must not hide a failure from a policy, which would then neither count nor repair it. */
   const isKept = (workload: Workload): boolean => view.policySelectors.matching(traitsOf(workload)).size > 0;
+
+  /** Otherwise a leader that changes daily would never clean up. */
+  function lostBeforeTermMs(workload: Workload): number {
+    const connected = findCondition(view.events.get(eventKeyOf(workload))?.conditions ?? [], 'Connected');
+    return connected?.status === 'False' ? Math.max(0, startedAt - Date.parse(connected.since)) : 0;
+  }
 
   async function cleanUp(key: string): Promise<number | undefined> {
     const lease = leases.get(key);
@@ -25,8 +35,15 @@ export function cleanUpAfterAgents(term: Term, view: View, leases: AgentLeases, 
     leases.holdIfMassSilence(key);
     if (leases.isHeld(key)) return undefined;
 
-    const lostForMs = now() - lease.expiredAt;
-    const waitOf = ({ spec }: Workload): number => (tryParseDuration(spec.cleanupAfter) ?? defaultMs) - lostForMs;
+    const listenedMs = now() - lease.expiredAt;
+    const waitOf = (workload: Workload): number =>
+      cleanupWaitOf({
+        ownMs: tryParseDuration(workload.spec.cleanupAfter),
+        defaultMs,
+        isWanted: rivals.isWanted(kinds.Workload.keyOf(workload)),
+        listenedMs,
+        earlierMs: lostBeforeTermMs(workload),
+      });
     const attached = view.attachments.of(key);
     const workloads = attached.filter((workload) => !isKept(workload));
     const due = workloads.filter((workload) => waitOf(workload) <= 0).map(({ metadata }) => metadata.name);
@@ -52,5 +69,10 @@ export function cleanUpAfterAgents(term: Term, view: View, leases: AgentLeases, 
   view.policies.changes.on(term.scope, ({ previous, current }) => {
     if (previous && previous.metadata.generation !== current?.metadata.generation) sweeps.addSoon('', MERGE_MS);
   });
+  rivals.changes.on(term.scope, (key) => {
+    const workload = view.workloads.get(key);
+    review(workload && agentKeyOf(workload));
+  });
+  rivals.follow(term);
   sweeps.add('');
 }

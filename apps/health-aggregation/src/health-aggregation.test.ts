@@ -22,7 +22,7 @@ import { healthAggregation } from './index.ts';
 let clock, nats, service, bus, store, events;
 beforeEach(async () => {
   clock = fakeClock({ isTicking: true });
-  ({ nats, service, bus } = await startAlone(healthAggregation, { clock }));
+  ({ nats, service, bus } = await startAlone(healthAggregation, { clock, env: { MUSTER_CLEANUP_AFTER: '10s' } }));
   ({ events } = subscribe(nats.url));
   store = new Store(bus);
   for (const kind of [kinds.Workload, kinds.Agent, kinds.Maintenance]) store.table(kind);

@@ -1,8 +1,13 @@
+import { fewAtATime } from '@muster/agent/server';
 import { apiCalls, namesIn } from '@muster/contracts';
 import type { Term } from '@muster/platform/election';
+import pLimit from 'p-limit';
 import type { AgentLeases } from './leases.ts';
 import type { Publisher } from './publisher.ts';
 import { eventKeyOf, type View } from './view.ts';
+
+/** All at once, a fleet's records would take longer to read than the leader's lease lasts. */
+const AGENTS_AT_ONCE = 32;
 
 /** Tells people when a mass silence holds back cleanup and repairs, and lets them end that. */
 export function serveHolds(term: Term, view: View, leases: AgentLeases, publisher: Publisher): void {
@@ -22,8 +27,9 @@ export function serveHolds(term: Term, view: View, leases: AgentLeases, publishe
 
   term.handle(apiCalls.resumeSilent, async () => {
     const keys = leases.resume();
-    const workloads = keys.flatMap((key) => view.attachments.of(key));
-    await Promise.all(workloads.map((workload) => publisher.publish(eventKeyOf(workload))));
+    await pLimit(AGENTS_AT_ONCE).map(keys, (key) =>
+      fewAtATime(view.attachments.of(key), (workload) => publisher.publish(eventKeyOf(workload))),
+    );
     return { agents: keys.length };
   });
 }

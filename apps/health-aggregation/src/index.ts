@@ -11,6 +11,7 @@ import { serveHolds } from './holds.ts';
 import { AgentLeases } from './leases.ts';
 import { ListeningClock } from './listening-clock.ts';
 import { Maintenances } from './maintenances.ts';
+import { markOutlived } from './outlived.ts';
 import { Publisher } from './publisher.ts';
 import { keepTotals } from './totals.ts';
 import { openView } from './view.ts';
@@ -21,7 +22,7 @@ export const healthAggregation = defineService({
   heap: 'tight',
   settings: {
     ...busSettings,
-    cleanupAfter: setting(duration, 'how long after its lease ends a workload is cleaned up, unless it says', '10s'),
+    cleanupAfter: setting(duration, 'how long after its lease ends a workload is cleaned up, unless it says', '24h'),
   },
   start(context, settings) {
     const store = new Store(Bus.forService(context, settings), { packed: true });
@@ -41,6 +42,7 @@ export const healthAggregation = defineService({
       serveAddedChecks(term, view, publisher, leases.now);
       listenToAgents(term, view, leases, publisher);
       cleanUpAfterAgents(term, view, leases, settings.cleanupAfter);
+      markOutlived(term, view, leases, publisher);
       serveHolds(term, view, leases, publisher);
       confirmHealth(term, view, leases, publisher);
       keepTotals(term, view);

@@ -1,7 +1,7 @@
 import { agentKeyOf } from '@muster/agent/server';
 import { kinds, namesIn, type HealthEvent, type Workload } from '@muster/contracts';
 import { formatTime, MusterError, SECOND } from '@muster/contracts/core';
-import { evaluateOrphan, evaluateRemoved, evaluateWorkload, type News } from '@muster/domain/health';
+import { evaluateOrphan, evaluateOutlived, evaluateRemoved, evaluateWorkload, type News } from '@muster/domain/health';
 import { isSameSession } from '@muster/domain/model';
 import type { Term } from '@muster/platform/election';
 import { KeyedMutex, WorkQueue, type Counter } from '@muster/platform/runtime';
@@ -99,6 +99,13 @@ export class Publisher {
         );
       });
     });
+  }
+
+  /** `isDue` is asked at the last moment. */
+  async markOutlived(key: string, isDue: (event: HealthEvent) => boolean): Promise<void> {
+    await this.#mutex.run(key, () =>
+      this.#update(key, (before, time) => (before && isDue(before) ? evaluateOutlived(before, time) : before)),
+    );
   }
 
   async #reconcile(key: string): Promise<number | undefined> {

@@ -1,6 +1,6 @@
 import { Attachments } from '@muster/agent/server';
 import { healthEvents, healthSubject, kinds, serviceTotals, type Workload } from '@muster/contracts';
-import { Tallies, traitsOf } from '@muster/domain/health';
+import { mayBeOutlived, Tallies, traitsOf } from '@muster/domain/health';
 import { TraitIndex } from '@muster/domain/model';
 import { PolicyIndex } from '@muster/domain/remediation';
 import type { Store } from '@muster/platform/store';
@@ -17,6 +17,7 @@ export function openView(store: Store) {
   const policies = store.table(kinds.RemediationPolicy);
   const events = store.table(healthEvents);
   const added = events.index(({ conditions }) => (conditions.some((condition) => condition.added) ? [''] : []));
+  const lost = events.index((event) => (mayBeOutlived(event) ? [''] : []));
   return {
     workloads,
     agents: store.table(kinds.Agent),
@@ -32,6 +33,8 @@ export function openView(store: Store) {
     /** The keys of the events that hold a check which a writer has added. */
     withAddedChecks: () => added.keys(''),
     bridged: indexByBridge(events),
+    /** The keys of the lost instances that a service could fail open to. */
+    mayBeOutlived: () => lost.keys(''),
     tallies: events.attach(new Tallies()),
     totals: store.table(serviceTotals),
     attachments: new Attachments(workloads),

@@ -67,7 +67,8 @@ export const service: Topic<ServiceHealth> = {
   originOf: ({ namespace, service }) => ({ namespace, subject: `services/${service}`, service }),
   newsOf(_previous, totals) {
     if (!totals) return [];
-    const summary = `The service ${totals.namespace}/${totals.service} has ${totals.routable} of ${totals.total} instances routable`;
+    const fallback = totals.failingOpen ? `, and is failing open to ${totals.serving}` : '';
+    const summary = `The service ${totals.namespace}/${totals.service} has ${totals.routable} of ${totals.total} instances routable${fallback}`;
     return [{ type: 'dev.muster.service.changed', data: totals, summary, supersedes: true }];
   },
   skips: skipsRevision,

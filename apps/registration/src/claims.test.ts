@@ -1,6 +1,7 @@
 import { Agent, Claim, Hello, Workload, WorkloadGroup } from '@muster/contracts';
 import { describe, expect, it } from 'vitest';
 import { evaluateClaim } from './claims.ts';
+import { describeWorkload } from './templates.ts';
 import { checkHello, evaluateHello, hasMissedWelcome } from './sessions.ts';
 
 const sessionOf = (number) => ({ epoch: 'e', number });
@@ -17,6 +18,14 @@ const template = {
 };
 const groupOf = (spec = {}) =>
   WorkloadGroup.create({ spec: { template, checks: [check('up')], cleanupAfter: '5s', ...spec } });
+
+it.each([
+  ['a native group', undefined, ''],
+  ["Istio's group", { apiVersion: 'networking.istio.io/v1', kind: 'WorkloadGroup' }, '10s'],
+])('a workload of %s that does not say is cleaned up after %j', (_name, source, want) => {
+  const group = WorkloadGroup.create({ spec: { template }, status: { source } });
+  expect(describeWorkload('default', Claim.create({ name: 'web-1' }), group).spec.cleanupAfter).toBe(want);
+});
 
 function evaluate({ claim, agent = 'vm-1', session = 5, serviceAccount, ...facts }) {
   return evaluateClaim({

@@ -1,12 +1,15 @@
 import { Workload, WorkloadGroup, type Claim } from '@muster/contracts';
-import { mergeChecks } from '@muster/domain/model';
+import { ISTIO_CLEANUP_AFTER, mergeChecks } from '@muster/domain/model';
 
 const NO_GROUP = WorkloadGroup.create();
 const either = (stronger: string, weaker: string): string => (stronger === '' ? weaker : stronger);
 
 /** The workload that a claim describes, with no identity or status yet. What the agent sets wins over the group. */
 export function describeWorkload(namespace: string, claim: Claim, group: WorkloadGroup = NO_GROUP): Workload {
-  const { template, checks, cleanupAfter } = group.spec;
+  const { template, checks } = group.spec;
+  // An Istio group may have been stored without it.
+  const isIstios = group.status.source?.apiVersion.startsWith('networking.istio.io/') ?? false;
+  const cleanupAfter = either(group.spec.cleanupAfter, isIstios ? ISTIO_CLEANUP_AFTER : '');
   const { spec } = claim;
   return Workload.create({
     metadata: {

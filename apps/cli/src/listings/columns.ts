@@ -165,7 +165,7 @@ export const HEALTH_COLUMNS: readonly Column[] = [
 ];
 
 export const SERVICE_COLUMNS: readonly Column[] = [
-  { title: 'ROUTABLE', cell: (item) => `${textAt(item, 'routable')}/${textAt(item, 'total')}` },
+  { title: 'TRAFFIC', cell: (item) => `${textAt(item, 'serving')}/${textAt(item, 'total')}` },
   ageField('CHANGED', 'time'),
   { title: 'STATES', cell: statesOf, prose: true },
 ];

@@ -44,15 +44,16 @@ export function eventLines(expected: readonly HealthEvent[] = []): (event: Healt
 export function statesOf(service: object): string {
   const states = valueAt(service, 'states');
   const rank = (state: string): number => STATES.findIndex((known) => known === state);
-  return Object.entries(isMap(states) ? states : {})
+  const counts = Object.entries(isMap(states) ? states : {})
     .filter(([, amount]) => amount !== 0)
     .sort(([a], [b]) => rank(b) - rank(a))
     .map(([state, amount]) => `${brief(amount)} ${state}`)
     .join(', ');
+  return valueAt(service, 'failingOpen') === true ? `${counts}; failing open` : counts;
 }
 
 export function totalsLine(totals: ServiceHealth): string {
-  const { time, namespace, service, routable, total } = totals;
-  const cells = [`${namespace}/${service}`.padEnd(24), `${routable}/${total} routable`.padEnd(16), statesOf(totals)];
+  const { time, namespace, service, serving, total } = totals;
+  const cells = [`${namespace}/${service}`.padEnd(24), `${serving}/${total} get traffic`.padEnd(19), statesOf(totals)];
   return `${paint('dim', clock(time))}  ${clean(cells.join('  '))}`.trimEnd();
 }

@@ -1,11 +1,13 @@
 import type { HealthEvent } from '@muster/contracts';
+import { TrafficCount, trafficRoleOf, type TrafficRole } from '@muster/domain/traffic';
 import { Listing } from './listing.ts';
 
 type Kept =
   'namespace' | 'workload' | 'service' | 'uid' | 'revision' | 'time' | 'state' | 'reason' | 'address' | 'agent';
 
 /** What the tables need of a health event. */
-export interface Row extends Pick<HealthEvent, Kept | 'routable'> {
+export interface Row extends Pick<HealthEvent, Kept> {
+  readonly role: TrafficRole;
   readonly key: string;
   /** All that a search looks through, in lower case. */
   readonly text: string;
@@ -13,7 +15,7 @@ export interface Row extends Pick<HealthEvent, Kept | 'routable'> {
 
 export interface Totals {
   total: number;
-  routable: number;
+  readonly traffic: TrafficCount;
   readonly states: Map<string, number>;
 }
 
@@ -29,7 +31,7 @@ export type Search = Readonly<Record<'words' | 'state' | 'namespace' | 'service'
 /** A space sorts before any character of a name, so this is the order of the gateway's snapshot. */
 const keyOf = (namespace: string, name: string): string => `${namespace} ${name}`;
 
-const noTotals = (): Totals => ({ total: 0, routable: 0, states: new Map() });
+const noTotals = (): Totals => ({ total: 0, traffic: new TrafficCount(), states: new Map() });
 
 export function matcherOf(words: string): (lowerCaseText: string) => boolean {
   const wanted = words.toLowerCase().split(/\s+/).filter(Boolean);
@@ -88,17 +90,18 @@ export class Fleet {
   }
 }
 
-function add(totals: Totals, { state, routable }: Row, step: 1 | -1): void {
+function add(totals: Totals, { state, role }: Row, step: 1 | -1): void {
   totals.total += step;
-  if (routable) totals.routable += step;
+  totals.traffic.roles[role] += step;
   totals.states.set(state, (totals.states.get(state) ?? 0) + step);
 }
 
 function rowOf(key: string, event: HealthEvent): Row {
-  const { namespace, workload, service, uid, revision, time, state, reason, address, agent, routable } = event;
+  const { namespace, workload, service, uid, revision, time, state, reason, address, agent } = event;
+  const role = trafficRoleOf(event);
   const labels = Object.entries(event.labels).map(([name, value]) => `${name}=${value}`);
   const text = [key, service, state, reason, address, agent, event.locality, ...event.tags, ...labels]
     .join(' ')
     .toLowerCase();
-  return { key, text, namespace, workload, service, uid, revision, time, state, reason, address, agent, routable };
+  return { key, text, namespace, workload, service, uid, revision, time, state, reason, address, agent, role };
 }

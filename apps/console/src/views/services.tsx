@@ -16,10 +16,10 @@ const STATUSES = {
   healthy: { rank: 3, look: 'good' },
 } as const;
 
-function statusOf({ total, routable, states }: Service): keyof typeof STATUSES {
+function statusOf({ total, traffic, states }: Service): keyof typeof STATUSES {
   const onDuty = total - (states.get('maintenance') ?? 0);
   if (onDuty === 0) return 'drained';
-  if (routable === 0) return 'down';
+  if (traffic.serving === 0) return 'down';
   return states.get('healthy') === onDuty ? 'healthy' : 'impaired';
 }
 
@@ -33,7 +33,11 @@ const COLUMNS: readonly Column<Service>[] = [
     width: '8rem',
     cell: (service) => <Status look={STATUSES[statusOf(service)].look}>{statusOf(service)}</Status>,
   },
-  { title: 'Routable', width: '9.5rem', cell: ({ routable, total }) => `${figure(routable)} of ${figure(total)}` },
+  {
+    title: 'Get traffic',
+    width: '9.5rem',
+    cell: ({ traffic, total }) => `${figure(traffic.serving)} of ${figure(total)}`,
+  },
   { title: 'Health', width: '4fr', cell: (service) => <Bar shares={sharesOf(service)} /> },
   {
     title: 'Not healthy',

@@ -30,6 +30,8 @@ interface FleetOptions {
   readonly secrets?: Secrets;
   /** The file that NATS starts with, unless the fleet is secured. */
   readonly natsConfig?: string;
+  /** In place of `startNats`. */
+  readonly launchNats?: typeof startNats;
 }
 
 type MemberOptions = ServiceOptions & { readonly isProcess?: boolean };
@@ -39,7 +41,7 @@ const toYaml = (value: string | object) => (typeof value === 'string' ? value : 
 /** A NATS server and the services, all ready, and all gone when the test or file ends. */
 export async function startFleet({ services = SERVICES, processes = [], clock, ...options }: FleetOptions = {}) {
   const secrets = options.secured ? await makeSecrets() : options.secrets;
-  const nats = await startNats(secrets?.natsConfig ?? options.natsConfig);
+  const nats = await (options.launchNats ?? startNats)(secrets?.natsConfig ?? options.natsConfig);
   const { events, totals } = subscribe(nats.url, secrets?.loginOf('gateway'));
   const env: NodeJS.ProcessEnv = { ...TIMINGS, MUSTER_NATS_URL: nats.url, ...secrets?.adminEnv, ...options.env };
   const members = new Map();

@@ -9,6 +9,7 @@ import {
   formatMeshRef,
   howToJoin,
   isRoutableState,
+  OUTLIVED,
   type Cause,
 } from '@muster/domain/model';
 import type { Explanation } from '@muster/sdk/client/types';
@@ -17,7 +18,7 @@ export interface TrafficFacts {
   readonly workload: Workload;
   readonly event: HealthEvent;
   readonly placement: Placement;
-  /** How many instances of its service are routable. */
+  /** How many instances of its service get traffic by being routable. */
   readonly routable: number;
 }
 
@@ -43,7 +44,9 @@ export function explainTraffic(facts: TrafficFacts): Explanation['traffic'] {
   if (failsOpen && routable === 0 && placed.length === 0) {
     return { receives: true, summary: `${share}, but only because no instance is routable`, causes };
   }
-  return { receives: false, summary: 'gets no traffic', causes };
+  const isOutlived = routable === 0 && findCondition(event.conditions, OUTLIVED) !== undefined;
+  const why = isOutlived ? ', even by failing open, since its service went on without it' : '';
+  return { receives: false, summary: `gets no traffic${why}`, causes };
 }
 
 const cause = (reason: string, message: string, cure: string): Cause => ({ reason, message, cure });

@@ -40,7 +40,8 @@ export function explainRoutes(
         const workload = workloads.get(namespace, name).resource;
         const event = workloads.healthOf(workload);
         const placement = evaluateNamespace(meshes.factsOf(namespace));
-        const routable = totals.get(namespace, workload.spec.service)?.routable ?? 0;
+        const { serving = 0, failingOpen = false } = totals.get(namespace, workload.spec.service) ?? {};
+        const routable = failingOpen ? 0 : serving;
         const traffic = explainTraffic({ workload, event, placement, routable });
         const repair = explainRepair({
           event,

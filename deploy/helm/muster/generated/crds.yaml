@@ -330,7 +330,7 @@ spec:
                   nullable: true
                 cleanupAfter:
                   type: string
-                  description: How long after the end of its agent's lease a workload is cleaned up.
+                  description: How long after the end of its agent's lease a workload is cleaned up. The default is 24h.
                   nullable: true
                 observed:
                   type: object
@@ -790,7 +790,7 @@ spec:
                   nullable: true
                 cleanupAfter:
                   type: string
-                  description: How long after the end of its agent's lease a workload is cleaned up.
+                  description: How long after the end of its agent's lease a workload is cleaned up. The default is 24h.
                   nullable: true
               x-kubernetes-preserve-unknown-fields: true
             status:

@@ -12,6 +12,7 @@ import {
 } from '@muster/domain/model';
 import { findBridgeLoss, type BridgeState } from './bridges.ts';
 import { evaluateChecks, findingOf, outcomesIn, succeeds, summarise, type Outcome } from './checks.ts';
+import { asOutlived, keepOutlived, mayBeOutlived } from './outlived.ts';
 
 /** How things stand with the agent that reports for a workload. */
 export type Link =
@@ -106,6 +107,11 @@ export function evaluateWorkload(facts: Facts, before: HealthEvent | undefined, 
   });
 }
 
+/** For a lost instance whose service has gone on without it. */
+export function evaluateOutlived(before: HealthEvent, time: string): HealthEvent {
+  return mayBeOutlived(before) ? advance(before, time, asOutlived(before, time)) : before;
+}
+
 export function evaluateRemoved(before: HealthEvent, time: string): HealthEvent {
   return advance(before, time, { ...before, state: 'removed', routable: false, reason: '' });
 }
@@ -122,7 +128,8 @@ export function evaluateOrphan(before: HealthEvent, time: string): HealthEvent {
 }
 
 /** `draft` has the revision, time and previous state of `before`, so that it equals it unless something has changed. */
-function advance(before: HealthEvent | undefined, time: string, draft: HealthEvent): HealthEvent {
+function advance(before: HealthEvent | undefined, time: string, next: HealthEvent): HealthEvent {
+  const draft = keepOutlived(next, before);
   if (before && isSame(draft, before)) return before;
   return { ...draft, revision: draft.revision + 1, time, previousState: before?.state ?? '' };
 }

@@ -1,10 +1,12 @@
 import { namesIn, serviceSubject, type HealthEvent, type ServiceHealth } from '@muster/contracts';
 import { formatTime, isSame } from '@muster/contracts/core';
 import { STATES } from '@muster/domain/model';
+import { TrafficCount, trafficRoleOf } from '@muster/domain/traffic';
 
 class Tally {
   total = 0;
   routable = 0;
+  readonly traffic = new TrafficCount();
   readonly states = Object.fromEntries(STATES.filter((state) => state !== 'removed').map((state) => [state, 0]));
 
   add({ state, routable }: HealthEvent, amount: 1 | -1): void {
@@ -43,6 +45,7 @@ export class Tallies {
     const key = serviceSubject(event.namespace, event.service);
     const tally = this.of(key);
     tally.add(event, amount);
+    tally.traffic.roles[trafficRoleOf(event)] += amount;
     if (tally.total > 0) this.#services.set(key, tally);
     else this.#services.delete(key);
   }
@@ -51,12 +54,13 @@ export class Tallies {
 /** It is `before` itself if nothing has changed. */
 export function nextTotals(
   key: string,
-  { total, routable, states }: Tally,
+  { total, routable, states, traffic: { serving, failingOpen } }: Tally,
   before: ServiceHealth | undefined,
   now: number,
 ): ServiceHealth | undefined {
-  if (before ? before.routable === routable && isSame(before.states, states) : total === 0) return before;
+  const counts = { total, routable, serving, failingOpen, states: { ...states } };
+  if (before ? isSame({ ...before, ...counts }, before) : total === 0) return before;
   const { namespace, name: service } = namesIn(key);
   const revision = (before?.revision ?? 0) + 1;
-  return { namespace, service, revision, time: formatTime(now), total, routable, states: { ...states } };
+  return { namespace, service, revision, time: formatTime(now), ...counts };
 }

@@ -45,3 +45,9 @@ export const MASS_SILENCE = 'MassSilence';
 
 /** The reason of a true `Started` or `Live` condition that no check could make false. */
 export const NO_CHECK = 'NoCheck';
+
+/** The condition of a lost instance whose service went on without it. */
+export const OUTLIVED = 'Outlived';
+
+/** Istio's `cleanupAfter`, which its groups keep. */
+export const ISTIO_CLEANUP_AFTER = '10s';

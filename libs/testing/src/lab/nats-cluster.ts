@@ -19,6 +19,8 @@ interface NatsClusterOptions {
   readonly sync?: boolean;
   /** The most that the account stores, in bytes, over all servers. */
   readonly limit?: number;
+  /** The text of a nats.conf with accounts of its own. `start` then does not wait for the cluster to form. */
+  readonly config?: string;
   readonly onLine?: (server: string, line: string) => void;
 }
 
@@ -55,12 +57,15 @@ export class NatsCluster {
       const name = `nats-${index + 1}`;
       const routes = [index, (index + 1) % SIZE].flatMap((at) => proxies[at] ?? []);
       const configFile = join(folder, `${name}.conf`);
-      const config = {
-        server_name: name,
+      const open = {
         jetstream: { sync_interval: options.sync === true ? 'always' : '2m' },
         // A server's own limit is checked as each replica stores a record, so reaching it makes them differ for good.
         accounts: { MUSTER: { jetstream: { max_file: options.limit ?? -1 }, users: [{ user: 'anyone' }] } },
         no_auth_user: 'anyone',
+      };
+      const config = {
+        server_name: name,
+        ...(options.config === undefined && open),
         cluster: {
           name: 'muster',
           listen: `127.0.0.1:${routePorts[index]}`,
@@ -70,14 +75,15 @@ export class NatsCluster {
           ping_max: 2,
         },
       };
-      writeFileSync(configFile, JSON.stringify(config, null, 2));
+      const entries = Object.entries(config).map(([key, value]) => `${key}: ${JSON.stringify(value, null, 2)}`);
+      writeFileSync(configFile, [options.config, ...entries].join('\n'));
       const onLine = (line: string): void => options.onLine?.(name, line);
       return launch(scope, { name, routes }, () =>
         startNatsServer({ binary: options.binary, dataDir: join(folder, 'data', name), port, configFile, onLine }),
       );
     });
     const cluster = new NatsCluster(await Promise.all(servers), folder);
-    await cluster.form();
+    if (options.config === undefined) await cluster.form();
     return cluster;
   }
 

@@ -96,6 +96,7 @@ describe('a WorkloadGroup', () => {
     const { spec, metadata, status } = presentResource(kinds.WorkloadGroup, accepted(document));
     expect(spec).toEqual({
       template: { ...instance, service: 'web', labels: { app: 'web', a: '1', b: '2' }, annotations: { c: '3' } },
+      cleanupAfter: '10s',
     });
     expect(metadata.labels).toEqual({ app: 'other' });
     expect(status.source).toMatchObject({ kind: 'WorkloadGroup', name: 'vm' });

@@ -1,6 +1,6 @@
 import { kinds, type Check, type Draft, type Workload } from '@muster/contracts';
 import { isLabelValue, type Texts } from '@muster/contracts/core';
-import { normaliseName } from '@muster/domain/model';
+import { ISTIO_CLEANUP_AFTER, normaliseName } from '@muster/domain/model';
 import { z } from 'zod';
 import type { Conversion, Format } from '../format.ts';
 import type { Path } from '../problems.ts';
@@ -181,6 +181,7 @@ const workloadGroup: Format<z.output<typeof groupDocument>> = {
         reporting: required ? 'required' : '',
       },
       checks: spec.probe && [toCheck(spec.probe)],
+      cleanupAfter: ISTIO_CLEANUP_AFTER,
     });
   },
 };

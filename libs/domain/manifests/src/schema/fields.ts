@@ -40,7 +40,9 @@ export const fields = {
       'required: it is unknown until an agent reports. advisory: reports show as conditions and have no say in the ' +
         'state. ignored: no agent attaches. By default it needs reports if it has checks.',
     ),
-  cleanupAfter: duration.describe("How long after the end of its agent's lease a workload is cleaned up."),
+  cleanupAfter: duration.describe(
+    "How long after the end of its agent's lease a workload is cleaned up. The default is 24h.",
+  ),
   conditionStatus: booleanAsStatus(z.enum(CONDITION_STATUSES)).describe('True, False or Unknown.'),
   checkName,
   check,
