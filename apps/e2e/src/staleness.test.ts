@@ -19,6 +19,7 @@ it('says that health and repairs are stale, and since when, for as long as their
   const { since } = stale.find(({ service }) => service === 'health-aggregation');
   expect(Date.parse(since)).toSatisfy((time) => time >= before && time <= after);
 
+  const watch = fleet.spawnMuster(['get', 'workloads', '--watch']);
   const lines = ['get workloads -o json', 'describe workload web-1', 'explain web-1 -o json'];
   const [got, described, explained] = await Promise.all(lines.map((line) => fleet.muster(line.split(' '))));
   for (const { code, stderr } of [got, described, explained]) {
@@ -33,6 +34,7 @@ it('says that health and repairs are stale, and since when, for as long as their
   expect(workload.status.stale).toEqual(stale);
   await fleet.apply(workload);
 
+  await watch.waitForLine('health is stale since');
   await Promise.all(services.map((name) => fleet.service(name).restart()));
   await clock.runUntil(expect.poll(staleServices).toEqual([]));
   expect(await client.explain(workload.metadata)).not.toHaveProperty('stale');

@@ -19,7 +19,6 @@ const REBUILD_MS = 10 * SECOND;
 /** Keeps each workload's health event in line with the facts. Keys are the events' subjects. */
 export class Publisher {
   readonly #mutex = new KeyedMutex();
-  readonly #queue: WorkQueue;
   /** Keys are those of workloads, whose records it reads a few at a time. */
   readonly #reviews: WorkQueue;
   readonly #published: Counter<'state'>;
@@ -34,7 +33,7 @@ export class Publisher {
   ) {
     const { scope, metrics } = term;
     this.#startedAt = term.clock.monotonic();
-    const queue = (this.#queue = new WorkQueue(term, 'workloads', (key) => this.#reconcile(key)));
+    const queue = new WorkQueue(term, 'workloads', (key) => this.#reconcile(key));
     this.#reviews = new WorkQueue(term, 'reviews', (key) => {
       const workload = view.workloads.get(key);
       if (workload) queue.add(eventKeyOf(workload));

@@ -217,6 +217,8 @@ export function testPods(lab) {
   it('turns unknown while the bridge is gone, fails open, is not repaired, and outlasts an outage of Muster', async () => {
     const [name, client] = ['web-0.web.east', fleet.client()];
     await addWeb();
+    await addPod('web-1');
+    await becomes('web-1.web.east', 'healthy');
     await fleet.startService('remediation');
     const unhealthyConditions = [{ type: 'Ready', status: 'Unknown', timeout: '1s' }];
     const policy = {
@@ -248,6 +250,7 @@ export function testPods(lab) {
           ],
         },
       });
+    expect(await client.explain(at('web-1.web.east'))).toMatchObject({ state: 'unknown', traffic: { receives: true } });
     expect(await client.list(kinds.Remediation)).toEqual([]);
 
     const seen = statesOf(name).length;
