@@ -42,7 +42,7 @@ export async function runPod({ spec: { template } }, secrets, { flags, ca }) {
     }
   }
   const args = container.args.map((arg) => arg.replace('=/etc/', `=${root}/etc/`));
-  const variables = Object.fromEntries(container.env.map(({ name, value }) => [name, value]));
+  const variables = Object.fromEntries((container.env ?? []).map(({ name, value }) => [name, value]));
   const process = spawnMuster([...args, '--port=0', ...flags], { env: { ...variables, TMPDIR: root } });
   const { port } = new URL(await process.listening());
 
