@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { HOUR } from '@muster/contracts/core';
+import { fakeClock, startProxy } from '@muster/testing';
 import { beforeAll, expect, it } from 'vitest';
 import { act, button, describeWithChromium, startBrowser, textOf, visit } from './support/browser.ts';
 import { startFleet } from './support/fleet.ts';
@@ -129,6 +130,26 @@ describeWithChromium('the console', () => {
     await page.getByRole('link', { name: 'under way' }).click();
     await page.getByRole('link', { name: 'cache-1-1' }).click();
     await textOf(page, 'main').toMatch(/recovered.*1\. action restart on vm-1.*<i>back<\/i>/);
+  });
+
+  it('says what releasing a mass silence sets off before it does so', async () => {
+    const clock = fakeClock({ isTicking: true });
+    const fleet = await startFleet({ processes: ['gateway'], clock });
+    const cable = await startProxy(fleet.nats);
+    for (const name of ['a', 'b', 'c']) {
+      const workloads = [{ name, cleanupAfter: '1h' }];
+      await fleet.startAgent({ name, workloads }, { env: { MUSTER_NATS_URL: cable.url } });
+      await stateOf(fleet, name).toBe('healthy');
+    }
+    const held = expect.poll(async () => (await fleet.client().repairs()).heldAgents);
+    cable.cut();
+    await clock.runUntil(held.toHaveLength(3));
+
+    const page = await open('repairs', fleet);
+    await button(page, 'Release agents').click();
+    await textOf(page, 'dialog').toContain('3 workloads in default: deleted after 1h a, b, c');
+    await button(page.getByRole('dialog'), 'Release agents').click();
+    await held.toEqual([]);
   });
 
   it('draws only the rows in sight of 100,000, and reaches any by key or search', async () => {

@@ -118,6 +118,19 @@ export function testResources(lab) {
     await lab.later(imported(kinds.Mesh, 'live')).toMatchObject({ status: 'True' });
   });
 
+  it('keeps a deleted group until its last workload has left', async () => {
+    await create(kinds.WorkloadGroup, 'web', { template: { service: 'web' } });
+    await lab.later(imported(kinds.WorkloadGroup, 'web')).toMatchObject({ status: 'True' });
+    const agent = await fleet.startAgent({ name: 'vm', workloads: [{ group: 'web', name: 'web-1' }] });
+    await lab.later(() => statusOf(kinds.WorkloadGroup, 'web')).toMatchObject({ workloads: 1 });
+    await kube.api.delete(endpointOf(kinds.WorkloadGroup), named('web'));
+    await bridge.waitForLine('stays until it has no workloads');
+    expect(fleet.health('web-1').state).toBe('healthy');
+
+    agent.reload({ name: 'vm', workloads: [{ name: 'other' }] });
+    await expect.poll(async () => (await inMuster(kinds.WorkloadGroup, 'web')).status).toBe(404);
+  });
+
   it('keeps a maintenance that ended long ago for as long as its object lasts', async () => {
     await create(kinds.Maintenance, 'past', { service: 'db', until: '2020-01-01T00:00:00Z' });
     await lab
