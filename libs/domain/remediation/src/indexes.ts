@@ -1,12 +1,12 @@
 import type { HealthEvent, RemediationPolicy } from '@muster/contracts';
-import { SelectorIndex, TraitIndex, type Traits } from '@muster/domain/model';
+import { SelectorIndex, TraitIndex, type Selection, type Traits } from '@muster/domain/model';
 
 /** A health event, or a workload's metadata. */
 type Labelled = Pick<HealthEvent, 'namespace' | 'labels'>;
 
 const traitsOf = ({ namespace, labels }: Labelled): Traits => ({ labels, fields: { namespace } });
 
-const selectionOf = ({ metadata: { namespace }, spec: { selector } }: RemediationPolicy) => ({
+const selectionOf = ({ metadata: { namespace }, spec: { selector } }: RemediationPolicy): Selection => ({
   selector,
   fields: { namespace },
 });
