@@ -86,9 +86,9 @@ it('misses nothing of 1,000 changes when it is killed before and during their de
 });
 
 it('reads the backlog once for all Webhooks that catch up after a restart', async () => {
-  const count = Number(process.env.TEST_WEBHOOKS ?? 40);
+  const count = 40;
   const { fleet, bus, notifier } = await startNotifierFleet();
-  const flap = await flappersIn(fleet, bus, 'many', twenty);
+  const flap = await flappersIn(fleet, bus, 'many', ['web-1']);
   const server = await startHttpServer();
   await notifier.stop();
   const hookTo = (i) =>
@@ -99,6 +99,19 @@ it('reads the backlog once for all Webhooks that catch up after a restart', asyn
   await notifier.restart();
   await expect.poll(() => server.requests.length).toBe(count);
   const metrics = await (await fetch(`${notifier.url}/metrics`)).text();
-  expect(metricIn(metrics, 'muster_webhook_replayed_records_total')).toBeLessThan(4 * count + 200);
+  expect(metricIn(metrics, 'muster_webhook_replayed_records_total')).toBeLessThan(100);
   expect(notifier.logs().filter(({ level }) => level !== 'info' && level !== 'debug')).toEqual([]);
+});
+
+it("gets past one workload's long run of refused events", async () => {
+  const { fleet, bus, clock } = await startNotifierFleet();
+  const flap = await flappersIn(fleet, bus, 'run', ['large', 'small']);
+  const hook = await hookIn(fleet, bus, 'run', 'hook');
+  hook.server.answerAll((body) => (body.includes('workloads/large') ? 413 : 200));
+  const inTime = (read) => expect.poll(() => clock.advance(MINUTE / 2).then(read), { interval: 20 });
+  await flap(128, ['large']);
+  await inTime(() => hook.events().length).toBeGreaterThanOrEqual(128);
+  await flap(1, ['small']);
+  await inTime(() => hook.revisionsOf('small')).toEqual([2]);
+  await inTime(hook.delivery).toMatchObject({ state: 'ok', setAside: 128 });
 });

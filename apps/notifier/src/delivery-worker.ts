@@ -5,7 +5,7 @@ import { logFailure } from '@muster/platform/runtime';
 import { TOMBSTONE_RETENTION_MS } from '@muster/platform/store';
 import type { EventLog, Page, Reader } from './event-log.ts';
 import { HoldDown } from './hold-down.ts';
-import { isWanted, missed, type Notice } from './notice.ts';
+import { isWanted, laneOf, missed, type Notice } from './notice.ts';
 import { Outbox } from './outbox.ts';
 import { FIRST_RETRY_MS, type Receiver } from './receiver.ts';
 
@@ -20,22 +20,19 @@ export class DeliveryWorker implements Reader {
   #time: number;
   /** Set while it has had all that concerns it. The log then moves on without it. */
   #wake: (() => void) | undefined;
+  /** How far it has looked ahead of a full outbox, and the lanes that are known to be refused. */
+  #scout: { position: number; readonly lanes: Set<string> } | undefined;
 
   constructor(
     private readonly term: Term,
     readonly webhook: Webhook,
     private readonly eventLog: EventLog,
-    receiver: Receiver,
+    private readonly receiver: Receiver,
     { epoch, sequence, time }: StreamCursor,
   ) {
-    const { events, holdDown } = webhook.spec;
     [this.#epoch, this.#position, this.#time] = [epoch, sequence, time];
     this.#outbox = new Outbox(term.clock, receiver);
-    this.#holdDown = new HoldDown(
-      tryParseDuration(holdDown) ?? 0,
-      (notice) =>
-        events !== undefined && isWanted(events, webhook.metadata.namespace, notice) && receiver.format.shows(notice),
-    );
+    this.#holdDown = new HoldDown(tryParseDuration(webhook.spec.holdDown) ?? 0, (notice) => this.#wants(notice));
     eventLog.join(term.scope, this);
   }
 
@@ -74,6 +71,7 @@ export class DeliveryWorker implements Reader {
       if (page) this.#take(page);
       const retryMs = await this.#outbox.flush();
       if (retryMs === 0 || page?.reachesPresent === false) continue;
+      if (!page && this.#outbox.isFull && (await this.#lookAhead())) continue;
       if (retryMs !== undefined) await scope.sleep(page ? FIRST_RETRY_MS : retryMs);
       if (page) await this.#waitForWork((retryMs ?? Infinity) - FIRST_RETRY_MS);
     }
@@ -81,6 +79,22 @@ export class DeliveryWorker implements Reader {
 
   get #resetId(): string {
     return `${this.#epoch}-reset`;
+  }
+
+  #wants(notice: Notice): boolean {
+    const { metadata, spec } = this.webhook;
+    return !!spec.events && isWanted(spec.events, metadata.namespace, notice) && this.receiver.format.shows(notice);
+  }
+
+  /** One subject may have filled the outbox with bad events. True if another's is accepted; it comes again in its turn. */
+  async #lookAhead(): Promise<boolean> {
+    const scout = (this.#scout ??= { position: this.#position, lanes: new Set([...this.#outbox.waiting].map(laneOf)) });
+    const page = await this.#persist(() => this.eventLog.pageAfter(this, scout.position));
+    const notice = page?.notices.find((each) => this.#wants(each) && !scout.lanes.has(laneOf(each)));
+    scout.position = notice?.sequence ?? page?.end ?? scout.position;
+    if (!notice) return false;
+    scout.lanes.add(laneOf(notice));
+    return (await this.receiver.sendAlone(notice))?.outcome === 'accepted';
   }
 
   #skipTo(position: number): void {
@@ -99,6 +113,7 @@ export class DeliveryWorker implements Reader {
     const now = this.term.clock.now();
     const due = [...this.#warningOfDelay(page, now), ...page.notices.flatMap((notice) => this.#holdDown.take(notice))];
     if (page.reachesPresent) due.push(...this.#holdDown.release(now));
+    this.#scout = undefined;
     for (const notice of due) this.#outbox.waiting.add(notice);
     [this.#position, this.#time] = [page.end, Math.max(this.#time, page.time)];
   }

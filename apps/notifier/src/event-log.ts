@@ -146,7 +146,7 @@ export class EventLog {
     }
     // A reading that the end of the process cuts short looks like a whole one.
     this.term.scope.signal.throwIfAborted();
-    this.#replayedRecords.inc(records.length);
+    this.#replayedRecords.inc({}, records.length);
     const last = records.at(-1);
     const stretch = this.#stretch(
       position,

@@ -5,8 +5,8 @@ import { laneOf, type Notice } from './notice.ts';
 import { takeTurn } from './pace.ts';
 import { FIRST_RETRY_MS, LONGEST_RETRY_MS, type Receiver } from './receiver.ts';
 
-/** How far it looks, past events that are refused, for one that is accepted. */
-const MOST_WAITING = 1024;
+/** No more pages are taken in while this many wait. */
+const MOST_WAITING = 128;
 const MOST_PROBES = 64;
 
 /**

@@ -56,8 +56,8 @@ export class Receiver {
     return false;
   }
 
-  /** For an event that was set aside. Undefined if the term ends first. */
-  async resend(notice: Notice): Promise<Receipt | undefined> {
+  /** For an event that is out of its turn, and is not tried again if it is refused. Undefined if the term ends first. */
+  async sendAlone(notice: Notice): Promise<Receipt | undefined> {
     const receipt = await this.#post(notice);
     this.#settle(notice, {});
     return receipt;

@@ -71,7 +71,7 @@ export class SetAside {
     for (let failures = 0; !scope.isOver();) {
       await this.#marks.until(() => next() !== undefined, scope.signal);
       const event = next();
-      const receipt = event && (await receiver.resend(noticeOf(event)));
+      const receipt = event && (await receiver.sendAlone(noticeOf(event)));
       if (!receipt) continue;
       const refusal = { resending: false, error: receipt.message, refused: formatTime(clock.now()) };
       try {

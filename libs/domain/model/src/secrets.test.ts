@@ -55,4 +55,5 @@ it("takes a check's credentials out of its message", () => {
   expect(hideInMessage(check, 'HTTP 401: open-sesame may not GET /up?key=hunter2')).toBe(
     'HTTP 401: (hidden) may not GET /up?key=(hidden)',
   );
+  expect(hideInMessage(check, 'no db://me:own@db:5432')).toBe('no db://me:(hidden)@db:5432');
 });

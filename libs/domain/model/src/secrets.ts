@@ -5,6 +5,8 @@ import { credentialsIn, HIDDEN, hideCredentials, isCredential, restoreCredential
 
 /** A shorter one would be found in any message by chance. */
 const SHORTEST_SOUGHT = 4;
+/** A script may print a URL of its own. */
+const URL_PASSWORD = /(?<=:\/\/[^:/\s]{0,64}:)[^/?\s]+(?=@)/g;
 
 type Holder = Readonly<{
   spec: Partial<WebhookSpec> & { readonly checks?: readonly Check[]; readonly claims?: readonly Claim[] };
@@ -124,5 +126,5 @@ export function hideInMessage(check: Check, message: string): string {
   return secrets
     .filter(({ length }) => length >= SHORTEST_SOUGHT)
     .sort((a, b) => b.length - a.length)
-    .reduce((text, secret) => text.replaceAll(secret, HIDDEN), message);
+    .reduce((text, secret) => text.replaceAll(secret, HIDDEN), message.replace(URL_PASSWORD, HIDDEN));
 }

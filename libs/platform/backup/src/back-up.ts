@@ -10,7 +10,7 @@ import {
 } from '@muster/contracts';
 import { formatTime, MusterError } from '@muster/contracts/core';
 import type { Bus } from '@muster/platform/nats';
-import { consumersOf, openStream, readRange, SNAPSHOT_END } from '@muster/platform/store';
+import { consumersOf, openStream, readRange, SNAPSHOT_END, SUBSCRIPTION_LAPSED } from '@muster/platform/store';
 import type { ConsumerInfo } from '@nats-io/jetstream';
 import { millis } from '@nats-io/transport-node';
 import { FileWriter } from './file-writer.ts';
@@ -87,6 +87,7 @@ async function readSubscriptions(bus: Bus): Promise<BackupSubscription[]> {
       ackWaitMs: millis(config.ack_wait ?? 0),
       done: await positionOf(bus, info),
       snapshotEnd: Number(config.metadata?.[SNAPSHOT_END] ?? 0),
+      lapsed: config.metadata?.[SUBSCRIPTION_LAPSED] !== undefined,
     });
   }
   return subscriptions;

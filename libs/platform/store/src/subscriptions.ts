@@ -20,6 +20,7 @@ interface Terms {
   readonly filter: string;
   readonly ackWaitMs: number;
   readonly snapshotEnd: number;
+  readonly lapsed?: boolean;
   /** The first sequence or time wanted, if not all. */
   readonly from: number | Date | undefined;
 }
@@ -33,7 +34,11 @@ export const subscriptionConfig = (terms: Terms): Partial<ConsumerConfig> => ({
   ack_wait: nanos(terms.ackWaitMs),
   // With any more, an event that is given out again could be overtaken by a later one of its workload.
   max_ack_pending: 1,
-  metadata: { [SUBSCRIPTION_UID]: randomBytes(8).toString('hex'), [SNAPSHOT_END]: String(terms.snapshotEnd) },
+  metadata: {
+    [SUBSCRIPTION_UID]: randomBytes(8).toString('hex'),
+    [SNAPSHOT_END]: String(terms.snapshotEnd),
+    ...(terms.lapsed && { [SUBSCRIPTION_LAPSED]: 'true' }),
+  },
 });
 
 export async function consumersOf(bus: Bus, { name }: StreamDefinition): Promise<ConsumerInfo[]> {

@@ -1,5 +1,5 @@
 import { createHmac } from 'node:crypto';
-import { startHttpServer, testContext } from '@muster/testing';
+import { fakeClock, startHttpServer, testContext } from '@muster/testing';
 import { expect, it } from 'vitest';
 import { post } from './post.ts';
 import { signatureHeaders } from './sign.ts';
@@ -51,4 +51,18 @@ it("says why it got no answer, without the URL's path", async () => {
     outcome: 'retry',
     message: `cannot reach ${host}: ECONNREFUSED`,
   });
+});
+
+it.each([
+  ['seconds', () => '120', 120_000],
+  ['a date', (now) => new Date(now + 60_000).toUTCString(), 60_000],
+  ['more than a day', () => '9999999999', 86_400_000],
+  ['a date that has passed', (now) => new Date(now - 60_000).toUTCString(), undefined],
+  ['nonsense', () => 'soon', undefined],
+])('reads a Retry-After of %s', async (_name, headerAt, waitMs) => {
+  const { scope } = testContext('test', fakeClock());
+  const now = scope.clock.now();
+  const { url } = await startHttpServer({ '/': { status: 503, headers: { 'retry-after': headerAt(now) } } });
+  const { retryAt } = await post({ url, secret: '', timeout: '' }, { id: 'id-1', body: {} }, scope);
+  expect(retryAt && Math.ceil((retryAt - now) / 1000) * 1000).toBe(waitMs);
 });
