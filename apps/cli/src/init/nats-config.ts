@@ -32,7 +32,7 @@ interface NatsFacts extends AccessFacts {
   readonly tlsFolder: string | undefined;
 }
 
-function serviceUser(login: Login): object {
+function serviceUser(login: Login): Login & { permissions: object } {
   const { publish, subscribe, answers } = login.user === ADMIN_USER ? adminRights() : serviceRights(login.user);
   return {
     ...login,
@@ -43,6 +43,14 @@ function serviceUser(login: Login): object {
     },
   };
 }
+
+const systemUser = (login: Login): Login & { permissions: object } => ({
+  ...login,
+  permissions: {
+    publish: { allow: ['$SYS.REQ.SERVER.*.CONNZ', '$SYS.REQ.SERVER.*.KICK'] },
+    subscribe: { allow: ['_INBOX.>'] },
+  },
+});
 
 const tlsIn = (folder: string, files: Readonly<Record<string, string>>): object => ({
   ...Object.fromEntries(Object.entries(files).map(([setting, file]) => [setting, `${folder}/${file}`])),
@@ -69,8 +77,23 @@ function clusterOf({ peers, route, tlsFolder }: NatsFacts): object {
   };
 }
 
+export interface AccessSettings {
+  readonly accounts: Readonly<
+    Record<string, { readonly users?: readonly Login[]; readonly [setting: string]: unknown }>
+  >;
+  readonly system_account: string;
+  readonly authorization: {
+    readonly timeout: number;
+    readonly auth_callout: {
+      readonly issuer: string;
+      readonly account: string;
+      readonly auth_users: readonly string[];
+    };
+  };
+}
+
 /** Who may connect, and with which rights. */
-export function accessSettings({ services, callout, system, issuer, storeBytes }: AccessFacts) {
+export function accessSettings({ services, callout, system, issuer, storeBytes }: AccessFacts): AccessSettings {
   const stream = streams.health.name;
   const shared = [
     { subject: `$JS.API.CONSUMER.INFO.${stream}.*` },
@@ -98,15 +121,7 @@ export function accessSettings({ services, callout, system, issuer, storeBytes }
       [ACCOUNTS.callout]: { users: [callout] },
       [ACCOUNTS.system]: {
         exports: [{ service: SERVER_REPORTS.jetStream, accounts: [ACCOUNTS.muster], response_type: 'stream' }],
-        users: [
-          {
-            ...system,
-            permissions: {
-              publish: { allow: ['$SYS.REQ.SERVER.*.CONNZ', '$SYS.REQ.SERVER.*.KICK'] },
-              subscribe: { allow: ['_INBOX.>'] },
-            },
-          },
-        ],
+        users: [systemUser(system)],
       },
     },
     system_account: ACCOUNTS.system,

@@ -4,7 +4,7 @@ import { ACCOUNTS, ADMIN_USER, clientNames, SERVICE_NAMES } from '@muster/platfo
 import type { Login } from '@muster/platform/nats';
 import { hasEntry, readEntry, setEntry } from './config-entries.ts';
 import { loginFor } from './files.ts';
-import { accessSettings, routeSettings } from './nats-config.ts';
+import { accessSettings, routeSettings, type AccessSettings } from './nats-config.ts';
 
 export interface Changes {
   /** To add. Without any, a folder whose bridges shared their credentials gets the default cluster. */
@@ -20,8 +20,6 @@ interface Upgraded {
   readonly removed: readonly string[];
 }
 
-type Accounts = Readonly<Record<string, { readonly users?: readonly Login[]; readonly jetstream?: unknown }>>;
-type Authorization = Readonly<{ auth_callout?: { readonly issuer: string; readonly auth_users: readonly string[] } }>;
 type Tls = Readonly<{ cert_file?: string }>;
 
 export const DEFAULT_CLUSTER = 'local';
@@ -50,8 +48,8 @@ function upgradeCluster(config: string): string {
 
 /** Gives a nats.conf today's users and rights. Passwords stay, as do the admin's own settings, accounts and users. */
 export function upgradeConfig(config: string, changes: Changes): Upgraded {
-  const accounts = readEntry(config, 'accounts') as Accounts;
-  const authorization = readEntry(config, 'authorization') as Authorization;
+  const accounts = readEntry(config, 'accounts') as AccessSettings['accounts'];
+  const authorization = readEntry(config, 'authorization') as Partial<AccessSettings['authorization']>;
   const usersOf = (account: string): readonly Login[] => accounts[account]?.users ?? [];
   const [callout] = usersOf(ACCOUNTS.callout);
   const [system, ...monitors] = usersOf(ACCOUNTS.system);
@@ -65,7 +63,7 @@ export function upgradeConfig(config: string, changes: Changes): Upgraded {
   const fresh = accessSettings({ services: logins, callout, system: loginIn(system), issuer, storeBytes });
 
   const merged = (name: string, others: readonly Login[], more = {}): object => {
-    const own = (fresh.accounts as Accounts)[name];
+    const own = fresh.accounts[name];
     return { [name]: { ...accounts[name], ...own, users: [...(own?.users ?? []), ...others], ...more } };
   };
   const guests = usersOf(ACCOUNTS.muster).filter((login) => !isMusters(login));
