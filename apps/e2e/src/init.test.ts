@@ -7,7 +7,7 @@ import { natsBinary, send, tempDir } from '@muster/testing';
 import { expect, it } from 'vitest';
 import { startFleet } from './support/fleet.ts';
 import { muster } from './support/muster.ts';
-import { createToken, makeSecrets } from './support/secrets.ts';
+import { CLUSTERS, createToken, makeSecrets } from './support/secrets.ts';
 
 const RELEASED = readFileSync(join(import.meta.dirname, '../fixtures/released-nats.conf'), 'utf8');
 
@@ -18,7 +18,7 @@ async function releasedSecrets() {
   for (const bridge of ['kube-bridge', 'consul-bridge']) {
     const shared = { ...credentialsOf(`${bridge}.east`), user: bridge };
     renameSync(join(folder, `${bridge}.east`), join(folder, bridge));
-    rmSync(join(folder, `${bridge}.west`), { recursive: true });
+    for (const cluster of CLUSTERS) rmSync(join(folder, `${bridge}.${cluster}`), { recursive: true, force: true });
     writeFileSync(secrets.credentialsFileOf(bridge), JSON.stringify(shared));
   }
   for (const file of ['route.crt', 'route.key', 'route-ca.crt']) rmSync(join(folder, 'nats', file));

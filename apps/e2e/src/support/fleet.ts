@@ -10,7 +10,7 @@ import { expect } from 'vitest';
 import { stringify } from 'yaml';
 import { muster, spawnMuster, type MusterOptions } from './muster.ts';
 import { startProcess } from './process-member.ts';
-import { createToken, makeSecrets, type Secrets } from './secrets.ts';
+import { CLUSTERS, createToken, makeSecrets, type Secrets } from './secrets.ts';
 
 const SERVICES = ['registration', 'health-aggregation', 'membership', 'remediation', 'gateway'];
 
@@ -24,7 +24,7 @@ interface FleetOptions {
   /** A ticking one, for all that runs in the test's process. */
   readonly clock?: FakeClock;
   readonly env?: NodeJS.ProcessEnv;
-  /** Commands then run as the admin, and agents get a join token unless they are given one. Bridges may be east or west. */
+  /** Commands then run as the admin, and agents get a join token unless they are given one. */
   readonly secured?: boolean;
   /** It is secured with these. */
   readonly secrets?: Secrets;
@@ -95,7 +95,7 @@ export async function startFleet({ services = SERVICES, processes = [], clock, .
 
     /** Starts a service that the fleet began without, or a standby. */
     async startService(name: string, { isProcess = processes.includes(name), ...own }: MemberOptions = {}) {
-      const cluster = own.args?.includes('west') ? 'west' : 'east';
+      const cluster = CLUSTERS.find((each) => own.args?.includes(each)) ?? 'east';
       const credentials = secrets?.credentialsFileOf(clientName(name, BRIDGES.includes(name) ? cluster : undefined));
       const settings = inFleet({ ...own, env: { MUSTER_CREDENTIALS: credentials, ...own.env } });
       const member = await (isProcess
