@@ -10,7 +10,7 @@ import { startFleet } from './support/fleet.ts';
 const DEFAULTS = { MUSTER_HEARTBEAT_INTERVAL: '', MUSTER_LEASE: '', MUSTER_CLEANUP_AFTER: '' };
 const LIVE = ['live-1', 'live-2', 'live-3'];
 
-/** One that does not lead the leases' stream, so that its loss gives no leader elsewhere a fresh start. */
+/** One whose loss does not end health-aggregation's term, which would start every lease afresh. */
 async function chooseVictim(cluster, fleet) {
   const connection = await connect({ servers: fleet.nats.url, ...fleet.secrets?.loginOf('registration') });
   const manager = await jetstreamManager(connection, { checkAPI: false });
@@ -21,9 +21,19 @@ async function chooseVictim(cluster, fleet) {
       .toEqual([true, true]);
   }
   const { leader } = await clusterOf(streams.leases);
-  await connection.close();
   // The other services are on the first.
-  return cluster.servers.slice(1).find(({ name }) => name !== leader);
+  const victim = cluster.servers.slice(1).find(({ name }) => name !== leader);
+
+  async function isWatchedOnVictim({ name }) {
+    const all = await manager.consumers.list(name).next();
+    const own = all.filter(({ config }) => config.deliver_subject?.includes('health-aggregation'));
+    return own.toSorted((a, b) => a.created.localeCompare(b.created)).at(-1).cluster.leader === victim.name;
+  }
+  // NATS places a watch at random. With credentials, nobody may list them.
+  while (!fleet.secrets && ((await isWatchedOnVictim(streams.health)) || (await isWatchedOnVictim(streams.resources))))
+    await fleet.service('health-aggregation').restart();
+  await connection.close();
+  return victim;
 }
 
 /** The live workloads that turned unknown before a dead one did, with these services on the server that hangs. */
