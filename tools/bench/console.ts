@@ -52,6 +52,7 @@ function frameOf(number: number, state: string): string {
   const time = formatTime(Date.now());
   const event = HealthEvent.create({
     ...{ namespace: 'shop', service, workload: `vm-${String(number).padStart(6, '0')}`, time, state },
+    ...{ mesh: 'muster-system/default', weight: 1 },
     ...{ routable: state === 'healthy', address: '192.0.2.10', agent: `host-${number >> 3}`, labels: { app: service } },
     conditions: ['Connected', 'Started', 'Live', 'Ready', 'check/up'].map((type) => ({
       type,

@@ -35,6 +35,8 @@ describeWithChromium('the console', () => {
     const shop = workloadsIn(fleet, 'shop');
     await Promise.all([shop.add('web-1'), shop.add('web-2')]);
     const page = await open('services?q=shop');
+    await textOf(page, '[role=rowgroup]').toBe('web shop unrouted 0 of 2');
+    await fleet.muster(['mesh', 'join', 'shop']);
     await textOf(page, '[role=rowgroup]').toBe('web shop healthy 2 of 2');
     await shop.set('web-2', 'failing');
     await textOf(page, '[role=rowgroup]').toBe('web shop impaired 1 of 2 1 unready');

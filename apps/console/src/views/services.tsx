@@ -1,4 +1,5 @@
 import { compareText } from '@muster/contracts/core';
+import { isRoutableState } from '@muster/domain/model';
 import type { VNode } from 'preact';
 import { matcherOf, type Fleet, type Service } from '../data/fleet.ts';
 import type { FleetStream } from '../data/fleet-stream.ts';
@@ -11,15 +12,18 @@ import { figure } from '../words.ts';
 /** The worst first, as in the table. */
 const STATUSES = {
   down: { rank: 0, look: 'bad' },
-  impaired: { rank: 1, look: 'warn' },
-  drained: { rank: 2, look: 'held' },
-  healthy: { rank: 3, look: 'good' },
+  /** Instances are well, but in no mesh or of no weight. */
+  unrouted: { rank: 1, look: 'warn' },
+  impaired: { rank: 2, look: 'warn' },
+  drained: { rank: 3, look: 'held' },
+  healthy: { rank: 4, look: 'good' },
 } as const;
 
 function statusOf({ total, traffic, states }: Service): keyof typeof STATUSES {
   const onDuty = total - (states.get('maintenance') ?? 0);
   if (onDuty === 0) return 'drained';
-  if (traffic.serving === 0) return 'down';
+  if (traffic.serving === 0)
+    return [...states].some(([state, size]) => size > 0 && isRoutableState(state)) ? 'unrouted' : 'down';
   return states.get('healthy') === onDuty ? 'healthy' : 'impaired';
 }
 
