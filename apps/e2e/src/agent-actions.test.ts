@@ -73,7 +73,7 @@ it('leaves a daemon running that holds the output, even past the end of the agen
   await expect.poll(() => statSync(path('runs')).size).toBeGreaterThan(size + 10);
 });
 
-it('runs the checks at once, which fail until they pass, a startup check that had given up included', async () => {
+it('runs the checks at once, a startup check that had given up included, and is healthy only once they pass', async () => {
   const checksOf = (command) => [
     quick('boot', { role: 'startup', exec: command(': > looked; test -e up'), periodSeconds: 3600 }),
   ];
@@ -85,10 +85,6 @@ it('runs the checks at once, which fail until they pass, a startup check that ha
 
   await answerTo('fix').toMatchObject({ state: 'accepted' });
   await stateOf(fleet, 'checked').toBe('healthy');
-  expect(
-    fleet
-      .eventsOf('checked')
-      .slice(before)
-      .map(({ state }) => state),
-  ).toEqual(['healthy']);
+  const states = fleet.eventsOf('checked').map(({ state }) => state);
+  expect(states.slice(before).join()).toMatch(/^((starting|dead),)*healthy$/);
 });

@@ -34,6 +34,8 @@ it('tells of joins and repairs, live or later, and flags what the history has lo
     ...['started', 'escalated', 'ended'].map((verb) => `repair.${verb}`),
   ]);
 
+  // A request whose answer it has yet to read would be sent again.
+  await expect.poll(async () => (await live.delivery()).delivered - live.events().length).toBe(0);
   await notifier.stop();
   const gappy = await hookIn(fleet, bus, 'shop', 'gappy');
   await Promise.all([flap(300, ['busy']), flap(3, ['calm']), later.server.start()]);

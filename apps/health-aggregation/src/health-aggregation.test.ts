@@ -188,3 +188,22 @@ describe('an added check', () => {
     expect(events.filter((event) => event.uid !== uid && event.state === 'unready')).toEqual([]);
   });
 });
+
+it('refuses an added check that is wrong, or one too many, and names the cure', async () => {
+  const uid = await declare('db-1');
+  const set = (name, more = {}) => {
+    const usual = { result: { name, status: 'passing' }, added: { manager: 'cron', role: 'advisory' } };
+    return call(
+      bus,
+      apiCalls.setCheck,
+      SetCheck.create({ namespace: 'default', workload: 'db-1', uid, ...usual, ...more }),
+    );
+  };
+  await expect(set('a b')).rejects.toThrow('"a b" is not a name for a check; use up to 63');
+  await expect(set('a', { result: { name: 'a', status: 'fine' } })).rejects.toThrow('"fine" is not a result');
+  await expect(set('a', { added: { role: 'boss' } })).rejects.toThrow('"boss" is not a role');
+  await expect(set('a', { added: { ttl: '0s' } })).rejects.toThrow('use a duration above zero');
+  await expect(set('a', { remove: true })).rejects.toThrow('has no added check named a');
+  for (let index = 0; index < 64; index++) await set(`c-${index}`);
+  await expect(set('a')).rejects.toThrow('has 64 added checks, which is the most; remove one');
+});
