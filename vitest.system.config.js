@@ -1,4 +1,4 @@
-// The tests that need Kubernetes, Consul, HAProxy, a browser or another program besides NATS.
+// The tests that need Kubernetes, Consul, HAProxy, a browser or a NATS cluster, and an admin's long tasks.
 import { defineConfig } from 'vitest/config';
 import base from './vitest.config.js';
 

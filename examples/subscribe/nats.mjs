@@ -1,6 +1,7 @@
 // Reads a durable subscription from NATS, with nothing of Muster's but its .proto files:
 //   npm install @nats-io/transport-node @nats-io/jetstream protobufjs
 //   muster subscription create audit -n default
+//   export MUSTER_TOKEN=$(muster token create --subscription audit -n default)   # with credentials
 //   node nats.mjs subscription_default_audit
 import { fileURLToPath } from 'node:url';
 import { jetstream } from '@nats-io/jetstream';

@@ -51,7 +51,7 @@ it('runs every example from the packed package', async () => {
   const [watch, curl, nats, durable] = [
     example('reader', 'watch.mjs', 'hello'),
     example('reader', 'curl.sh', 'hello'),
-    example('reader', 'nats.mjs', consumer),
+    example('worker', 'nats.mjs', consumer),
     example('admin', 'durable.mjs', 'everything'),
   ];
   await Promise.all([watch.prints('synced'), curl.prints('event: synced')]);

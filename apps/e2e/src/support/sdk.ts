@@ -12,7 +12,7 @@ export async function startSdkFleet() {
   for (const role of ['agent', 'reader', 'operator']) {
     tokens[role] = (await fleet.client().createToken({ role, namespaces: ['default'] })).token;
   }
-  const subscriptions = ['audit', 'foreign', 'everything'];
+  const subscriptions = ['audit', 'foreign', 'everything', 'plain'];
   tokens.worker = (await fleet.client().createToken({ role: 'reader', namespaces: ['default'], subscriptions })).token;
   const as = (role) =>
     new Muster({ url: fleet.url, natsUrl: fleet.nats.url, ca: fleet.secrets.ca, token: tokens[role] });
