@@ -1,10 +1,13 @@
+import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { fakeClock, onCleanup, testContext } from '@muster/testing';
+import { reservePort } from '@muster/testing/lab';
 import { expect, it } from 'vitest';
 import { serve } from './server.ts';
+import { serveUdp } from './udp.ts';
 
 const host = '127.0.0.1';
 const framed = (text) => Buffer.from([0, text.length, ...Buffer.from(text)]);
@@ -85,3 +88,21 @@ it('names a port in use, and the cure', async () => {
   const { port } = await start();
   await expect(serve(testContext(), { host, port }, echo)).rejects.toThrow(/already in use.*--dns-port/);
 });
+
+// Only Linux has all of 127.0.0.0/8 on its loopback.
+it.runIf(process.platform === 'linux')(
+  'answers from the address that was asked, also one that comes later',
+  async () => {
+    const [clock, port, client] = [fakeClock(), await reservePort(), createSocket('udp4')];
+    onCleanup(() => void client.close());
+    const lo = [host, '127.0.0.2'].map((address) => ({ address, family: 'IPv4' }));
+    await serveUdp(testContext('dns', clock), { host: '0.0.0.0', port }, echo, () => ({ lo }));
+    await once(client.bind(0, host), 'listening');
+    lo.push({ address: '127.0.0.3', family: 'IPv4' });
+    await clock.advance(1000);
+    for (const { address } of lo) {
+      client.send('query', port, address);
+      expect((await once(client, 'message'))[1].address).toBe(address);
+    }
+  },
+);
