@@ -5,6 +5,8 @@ import { isInstalled, programPath } from '@muster/testing/lab';
 import { beforeEach, describe, expect, it } from 'vitest';
 import { haproxies, startBackends, startRouter, UNREADY } from './test/router.ts';
 
+const OPEN_AT_ONCE = { ROUTER_BIND_PORTS_AFTER_SYNC: 'false' };
+
 describe.runIf(isInstalled('haproxy'))('a router', () => {
   let nats, put, a, b;
   beforeEach(async () => {
@@ -12,12 +14,12 @@ describe.runIf(isInstalled('haproxy'))('a router', () => {
     await put('web', 'a', { ports: a.ports });
   });
 
-  it('is live and not ready without the bus, with its ports closed if so told, until the bus comes', async () => {
+  it('is live and not ready without the bus, with its ports closed unless told otherwise, until the bus comes', async () => {
     await nats.stop();
     const [open, ...closed] = await Promise.all([
-      startRouter(nats, { ready: false }),
+      startRouter(nats, { ready: false, env: OPEN_AT_ONCE }),
       startRouter(nats, { ready: false, args: ['--bind-ports-after-sync'] }),
-      startRouter(nats, { ready: false, env: { ROUTER_BIND_PORTS_AFTER_SYNC: 'true' } }),
+      startRouter(nats, { ready: false }),
     ]);
     for (const router of [open, ...closed]) await router.waitForLine('"msg":"routing"');
 
@@ -76,7 +78,7 @@ describe.runIf(isInstalled('haproxy'))('a router', () => {
     const haproxy = join(tempDir(), 'haproxy');
     writeFileSync(haproxy, `#!/bin/sh\n[ "$1" = -c ] && echo no good && exit 1\nexec ${programPath('haproxy')} "$@"\n`);
     chmodSync(haproxy, 0o755);
-    const router = await startRouter(nats, { ready: false, args: ['--haproxy', haproxy] });
+    const router = await startRouter(nats, { ready: false, args: ['--haproxy', haproxy], env: OPEN_AT_ONCE });
     await router.waitForLine(/HAProxy refuses its configuration: no good/);
     await expect.poll(() => router.request('web')).toBe('a');
     expect(await router.metric('router_reloads_total')).toBe(0);

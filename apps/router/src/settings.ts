@@ -48,7 +48,7 @@ export const routerSettings = {
   maxConnections: setting(wholeNumber(1, 1_000_000), 'how many clients at once; without it, what open files allow'),
   haproxy: setting(text('file'), 'the HAProxy to run; without it, the one on PATH or in /usr/sbin'),
   bindPortsAfterSync: {
-    ...setting(toggle, 'keep the traffic ports closed until the first full state is read', 'false'),
+    ...setting(toggle, 'keep the traffic ports closed until the first full state is read', 'true'),
     foreignVariable: 'ROUTER_BIND_PORTS_AFTER_SYNC',
   },
   gracefulShutdownDelay: {
