@@ -45,6 +45,9 @@ export const bridgeSettings = {
   callTimeout: setting(interval, 'how long Consul or an agent may take to answer', '5s'),
   sharedServices: setting(nameList, 'services whose instances from several namespaces are meant to be one in Consul'),
   agentNetworks: setting(networkList, "the only agents that get the token; by default those on pods' hosts"),
-  agentScheme: setting(oneOf('scheme', ['http', 'https']), "of the agents on pods' nodes", 'http'),
+  agentScheme: setting(
+    oneOf('scheme', ['http', 'https']),
+    "of the agents on pods' nodes; by default that of CONSUL_HTTP_ADDR",
+  ),
   agentPort: setting(wholeNumber(1, 65535, 'port'), 'of those agents; by default 8500, or 8501 with https'),
 };

@@ -72,7 +72,8 @@ export class Agents<T extends Readonly<{ hostIp: string }>> {
 
   #connect(hostIp: string): ConsulClient {
     const { term, access, settings } = this.bridge;
-    const { agentScheme, agentPort = agentScheme === 'https' ? 8501 : 8500 } = settings;
+    const agentScheme = settings.agentScheme ?? (access.origin.startsWith('https:') ? 'https' : 'http');
+    const { agentPort = agentScheme === 'https' ? 8501 : 8500 } = settings;
     const origin = `${agentScheme}://${hostAndPort(hostIp, agentPort)}`;
     // CONSUL_TLS_SERVER_NAME is the name of whoever answers at CONSUL_HTTP_ADDR.
     const tls = { ...access.tls, servername: undefined };

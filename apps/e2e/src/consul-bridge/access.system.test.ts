@@ -33,7 +33,7 @@ describeWithConsul('with a Consul that demands a token and a client certificate,
     await lab.put(podWorkload('old', 'web', { consul: 'legacy' }));
 
     const bridge = await lab.startBridge({
-      args: ['--agent-scheme', 'https', '--agent-port', String(https)],
+      args: ['--agent-port', String(https)],
       env: {
         ...{ CONSUL_CLIENT_CERT: cert, CONSUL_CLIENT_KEY: key },
         ...{ CONSUL_HTTP_ADDR: `127.0.0.1:${https}`, CONSUL_HTTP_SSL: 'true', CONSUL_TLS_SERVER_NAME: 'consul.test' },
