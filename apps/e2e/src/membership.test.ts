@@ -104,3 +104,21 @@ it.runIf(process.env.MUSTER_UPSTREAM_DIR)("applies Maistra's own manifests", asy
   }
   await expect.poll(async () => (await get('namespaces/bookinfo', own)).status.mesh).toBe('istio-system/minimal');
 });
+
+it('deletes a mesh that has members only by force', async () => {
+  await fleet.apply([
+    manifest('Mesh', 'busy', {}, { namespace: 'hub' }),
+    manifest('MeshMember', 'default', { meshRef: { namespace: 'hub', name: 'busy' } }, { namespace: 'spoke' }),
+  ]);
+  const meshOfSpoke = async () =>
+    (await get('namespaces')).items.find(({ metadata }) => metadata.name === 'spoke')?.status.mesh;
+  await expect.poll(meshOfSpoke).toBe('hub/busy');
+  const remove = (query) => fetch(`${fleet.url}/v1/namespaces/hub/meshes/busy${query}`, { method: 'DELETE' });
+  await expect
+    .poll(async () => (await (await remove('?dryRun=true')).json()).detail)
+    .toBe(
+      'deleting Mesh hub/busy would stop the traffic to its namespaces (spoke); take them out of it first, or use --force',
+    );
+  expect([(await remove('')).status, (await remove('?force=true')).status]).toEqual([409, 200]);
+  await expect.poll(meshOfSpoke).toBe('');
+});

@@ -138,11 +138,11 @@ export class Imports<T extends KubeObject> {
 
   /**
    * Another tool's group takes its workloads with it, as it does in that tool. One of Muster's own stays while it has
-   * any; its status counts them, so the last one's leaving brings another pass.
+   * any; its status counts them, so the last one's leaving brings another pass. A mesh goes at once, with any members.
    */
   async #remove(term: Term, kind: Kind, { namespace, name }: Resource['metadata']): Promise<void> {
     const { manager, store } = this.bridge;
-    const force = this.source.type.group !== groupOf(API_VERSION);
+    const force = kind === kinds.Mesh || this.source.type.group !== groupOf(API_VERSION);
     try {
       const { position } = await deleteResource(term.bus, kind, { namespace, name }, { manager, force });
       await store.table(kind).watch.reach(position);

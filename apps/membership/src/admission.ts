@@ -5,6 +5,8 @@ import { DEFAULT_MESH, formatMeshRef, SOLE_NAME } from '@muster/domain/model';
 import { nextVersion, titleOf } from '@muster/platform/store';
 import type { MeshView } from '@muster/views/mesh';
 
+const MOST_NAMED = 3;
+
 function requireSoleName(kind: Kind, name: string): void {
   if (name === SOLE_NAME) return;
   throw new MusterError('invalid', `a namespace has only one ${kind.name}; name it ${SOLE_NAME}, not ${name}`);
@@ -28,6 +30,19 @@ export function admitMesh(view: MeshView, next: Mesh): Mesh {
   if (other === name) return next;
   const cause = `the namespace ${namespace} already holds the Mesh ${other}, and can hold only one`;
   throw new MusterError('conflict', `${cause}; delete that, or put ${name} in another namespace`);
+}
+
+export function refuseWhileInUse(view: MeshView, { metadata }: Mesh): Promise<void> {
+  const members = view.claimed
+    .values(metadata.namespace)
+    .filter(({ status }) => status.mesh === formatMeshRef(metadata))
+    .map((namespace) => namespace.metadata.name)
+    .sort();
+  if (members.length === 0) return Promise.resolve();
+  const more = members.length > MOST_NAMED ? ` and ${members.length - MOST_NAMED} more` : '';
+  const title = titleOf(kinds.Mesh, metadata.namespace, metadata.name);
+  const cause = `deleting ${title} would stop the traffic to its namespaces (${members.slice(0, MOST_NAMED).join(', ')}${more})`;
+  return Promise.reject(new MusterError('conflict', `${cause}; take them out of it first, or use --force`));
 }
 
 export function admitMember(next: MeshMember, current: MeshMember | undefined, now: number): MeshMember {

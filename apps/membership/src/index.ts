@@ -6,7 +6,14 @@ import { Bus, busSettings } from '@muster/platform/nats';
 import { defineService } from '@muster/platform/runtime';
 import { serveResources, Store } from '@muster/platform/store';
 import { MeshView } from '@muster/views/mesh';
-import { admitMember, admitMesh, admitNamespace, admitRoll, keepSystemNamespace } from './admission.ts';
+import {
+  admitMember,
+  admitMesh,
+  admitNamespace,
+  admitRoll,
+  keepSystemNamespace,
+  refuseWhileInUse,
+} from './admission.ts';
 import { keepMeshes } from './meshes.ts';
 import { keepNamespaces } from './namespaces.ts';
 import { Usage } from './usage.ts';
@@ -42,6 +49,7 @@ export const membership = defineService({
         isUnowned,
         lockKeyOf: ({ metadata }) => metadata.namespace,
         admit: (next) => admitMesh(view, next),
+        beforeDelete: (mesh, { force }) => (force ? Promise.resolve() : refuseWhileInUse(view, mesh)),
       });
       serveResources(term, kinds.MeshMember, view.members, {
         isUnowned,

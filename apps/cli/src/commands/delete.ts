@@ -41,7 +41,7 @@ export function define(command: Command): void {
     .addOption(selectorFlag().conflicts('all'))
     .option('--all', 'delete every resource of the kind')
     .option('--ignore-not-found', 'succeed even if one is not there')
-    .option('--force', 'delete a group even though its workloads go with it')
+    .option('--force', 'delete a group that has workloads, or a mesh that has members')
     .option('--dry-run', 'say what would be deleted, and delete nothing')
     .action(remove);
   addWriterFlags(addScopeFlags(command)).addHelpText('after', kindsHelp(resourceListings));

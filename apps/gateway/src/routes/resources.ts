@@ -21,7 +21,7 @@ const writeQuery = writerQuery.extend({
   dryRun: flag.describe('Check the write and show its result, but store nothing.'),
 });
 const deleteQuery = writeQuery.extend({
-  force: flag.describe('Delete a WorkloadGroup even though its workloads go with it.'),
+  force: flag.describe('Delete a WorkloadGroup that has workloads, or a Mesh that has members.'),
   resourceVersion: z.string().min(1).max(256).optional().describe('Delete it only if it still has this version.'),
 });
 

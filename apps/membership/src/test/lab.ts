@@ -54,7 +54,7 @@ export async function startLab() {
     },
     async delete(...documents) {
       for (const { kind, resource } of documents.map(manifestOf)) {
-        await seen(await deleteResource(bus, kind, resource.metadata));
+        await seen(await deleteResource(bus, kind, resource.metadata, { force: true }));
       }
     },
     /** Leaves what a crash would: the deletion is stored, and nothing has followed from it. */

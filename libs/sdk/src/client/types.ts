@@ -51,7 +51,7 @@ export type WriteOptions = Readonly<{
 
 export type DeleteOptions = WriteOptions &
   Readonly<{
-    /** Delete a WorkloadGroup even though its workloads go with it. */
+    /** Delete a WorkloadGroup that has workloads, or a Mesh that has members. */
     force?: boolean;
   }>;
 
