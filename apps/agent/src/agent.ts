@@ -15,6 +15,7 @@ import {
 } from '@muster/platform/runtime';
 import { ActionLog } from './actions/action-log.ts';
 import { Actions } from './actions/actions.ts';
+import { folderAgeMs } from './actions/folder-age.ts';
 import { thisHost } from './config/host.ts';
 import { loadConfig, type AgentConfig } from './config/load.ts';
 import { Monitors } from './monitors.ts';
@@ -58,6 +59,7 @@ class Agent {
     });
     const actions = new Actions(context, {
       actionLog: new ActionLog(dataDir),
+      logAgeMs: folderAgeMs(dataDir),
       commandsOf: (workload) => this.#config.commands.get(workload),
       afterAction: (workload, succeeded) => monitors.afterAction(workload, succeeded),
     });

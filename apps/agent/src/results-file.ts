@@ -43,9 +43,12 @@ function readBootId(): string {
 const BOOT_ID = readBootId();
 export const thisMoment = (): Moment => ({ bootId: BOOT_ID, uptimeMs: Math.round(uptime() * SECOND) });
 
+export const hasRebooted = (then: Moment, now: Moment): boolean =>
+  then.bootId !== now.bootId || then.uptimeMs > now.uptimeMs;
+
 /** What was saved at `then`, as it stands `now`. A reboot ended all that was checked, so it wipes every result. */
 export function bringForward(checks: readonly SavedCheck[], then: Moment, now: Moment): SavedCheck[] {
-  const rebooted = then.bootId !== now.bootId || then.uptimeMs > now.uptimeMs;
+  const rebooted = hasRebooted(then, now);
   return checks.map(({ name, verdict, ageMs }) =>
     rebooted
       ? { name, verdict: { status: 'pending', message: '' }, ageMs: 0 }

@@ -129,6 +129,30 @@ describe('escalation', () => {
   });
 });
 
+it("repairs nothing by a clock that is ahead, and then waits as long as a webhook's Retry-After says", async () => {
+  const clock = fakeClock({ isTicking: true });
+  const own = await startFleet({ services: REPAIR_SERVICES.filter((name) => name !== 'remediation'), clock });
+  let aheadMs = 3_600_000;
+  await own.startService('remediation', { clock: { ...clock, now: () => clock.now() + aheadMs } });
+  const receiver = await startHttpServer({ '/': { status: 429, headers: { 'retry-after': '5' } } });
+  await own.apply([
+    manifest('Webhook', 'busy', { url: receiver.url }),
+    policy('shop', { steps: [{ webhook: { name: 'busy' }, timeout: '100h' }] }),
+    manifest('Workload', 'shop-1', { address: '192.0.2.1' }, { labels: { app: 'shop' } }),
+  ]);
+  await own
+    .client()
+    .setCheck({ namespace: 'default', name: 'shop-1' }, 'alive', { status: 'failing', role: 'liveness' });
+  const doubt = async () => conditionOf(await policyStatusOf('shop', own), 'InDoubt')?.message;
+  await clock.runUntil(expect.poll(doubt).toMatch(/clock is .* ahead of health-aggregation's/));
+  expect(receiver.requests).toEqual([]);
+
+  aheadMs = 0;
+  await clock.runUntil(expect.poll(() => receiver.requests.length).toBeGreaterThan(1));
+  const [first, second] = receiver.requests.map(({ headers }) => Number(headers['webhook-timestamp']));
+  expect(second - first).toBeGreaterThanOrEqual(5);
+});
+
 it('repairs nothing while the budget is shut', async () => {
   const [first, second] = [patient('cache-1', 'cache'), patient('cache-2', 'cache')];
   await admit([first, second]);

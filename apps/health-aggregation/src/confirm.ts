@@ -1,6 +1,6 @@
 import { agentKeyOf } from '@muster/agent/server';
 import { apiCalls, kinds, type Workload } from '@muster/contracts';
-import { messageOf, SECOND } from '@muster/contracts/core';
+import { formatTime, messageOf, SECOND } from '@muster/contracts/core';
 import type { Term } from '@muster/platform/election';
 import { call } from '@muster/platform/nats';
 import type { AgentLeases } from './leases.ts';
@@ -52,6 +52,7 @@ export function confirmHealth(term: Term, view: View, leases: AgentLeases, publi
     const key = eventKeyOf(workload);
     // A maintenance or a hold may be waiting its turn to be published.
     await publisher.publish(key);
-    return { blockingReason, position: Math.max(latest, view.events.sequenceOf(key)) };
+    const position = Math.max(latest, view.events.sequenceOf(key));
+    return { blockingReason, position, time: formatTime(term.clock.now()) };
   });
 }

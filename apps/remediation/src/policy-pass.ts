@@ -39,8 +39,9 @@ export class PolicyPass {
   async run(key: string): Promise<number> {
     const { ports } = this;
     const blocked: BlockedTargets = this.#blocked.get(key) ?? new Map<never, never>();
-    if (!this.#midRound.delete(key))
-      for (const [uid, { until }] of blocked) if (until <= ports.now()) blocked.delete(uid);
+    // One that lies too far ahead is from before the clock was set back.
+    const isOver = (until: number): boolean => until <= ports.now() || until > ports.now() + UNCONFIRMED_MS;
+    if (!this.#midRound.delete(key)) for (const [uid, { until }] of blocked) if (isOver(until)) blocked.delete(uid);
     const wanted = this.#choose(ports.policies.get(key), ({ uid }) => !blocked.has(uid))?.chosen ?? [];
     const confirmed = new Set<string>();
     await Promise.all(

@@ -8,7 +8,7 @@ import {
   type Remediation,
   type StepRecord,
 } from '@muster/contracts';
-import { hasCode, LONGEST_TIMER_MS, messageOf, SECOND } from '@muster/contracts/core';
+import { formatDuration, formatTime, hasCode, LONGEST_TIMER_MS, messageOf, SECOND } from '@muster/contracts/core';
 import { isLost } from '@muster/domain/remediation';
 import type { Term } from '@muster/platform/election';
 import { call } from '@muster/platform/nats';
@@ -20,10 +20,17 @@ import type { View } from './view.ts';
 const CONFIRM_OPTIONS = { timeoutMs: 2 * SECOND };
 /** An agent answers within two seconds, done or not. */
 const ACTION_TIMEOUT_MS = 5 * SECOND;
+/** By this much at most, a difference between the clocks can bring a repair forward. */
+const MOST_SKEW_MS = SECOND;
 
 const result = (state: string, message: string, output = ''): StepResult => ({ state, message, output });
 const resultOfError = (error: unknown): StepResult =>
   result(hasCode(error, 'unavailable') ? 'retry' : 'failed', messageOf(error));
+
+/** In whole seconds, so that the reason does not change with each question. */
+const describeSkew = (aheadMs: number): string =>
+  `remediation's clock is ${formatDuration(Math.round(aheadMs / SECOND) * SECOND)} ahead of health-aggregation's, ` +
+  "so timeouts would end early; set their hosts' clocks";
 
 /** Reaches health-aggregation, agents, webhooks and bridges. */
 export class BusStepExecutor implements StepExecutor {
@@ -36,13 +43,16 @@ export class BusStepExecutor implements StepExecutor {
     const observers = [...(cluster === '' ? [] : [bridgeCalls.confirm(cluster)]), apiCalls.confirm];
     try {
       for (const observer of observers) {
-        const { blockingReason, position } = await call(
+        const askedAt = this.term.clock.now();
+        const { blockingReason, position, time } = await call(
           this.term.bus,
           observer,
           { namespace, workload },
           CONFIRM_OPTIONS,
         );
         if (blockingReason !== '') return blockingReason;
+        const aheadMs = time === undefined ? 0 : askedAt - Date.parse(time);
+        if (aheadMs > MOST_SKEW_MS) return describeSkew(aheadMs);
         await this.view.events.watch.reach(position);
       }
       return undefined;
@@ -84,13 +94,14 @@ export class BusStepExecutor implements StepExecutor {
 
   async #runAction({ metadata: { namespace }, spec, status }: Remediation, resume: boolean): Promise<StepResult> {
     const { bus } = this.term;
-    const { id = '', agent: name = '', deadline = '' } = status.steps.at(-1) ?? {};
+    const { id = '', agent: name = '', deadline = '', started = '', tries = 0 } = status.steps.at(-1) ?? {};
     const agent = await readOne(bus, kinds.Agent, kinds.Agent.key(namespace, name));
     if (!agent) return result(resume ? 'accepted' : 'failed', `its agent ${name} has left`);
     if (!this.term.isLeading()) return result('retry', 'the remediation service is handing over');
     const action = spec.steps[status.steps.length - 1]?.agent?.action ?? '';
     const timeoutMs = Math.min(Math.max(1, Date.parse(deadline) - this.term.clock.now()), LONGEST_TIMER_MS);
-    const request = { session: agent.status.session, id, workload: spec.workload, action, timeoutMs, resume };
+    const ageMs = tries > 1 ? Math.max(1, Math.ceil(this.term.clock.now() - Date.parse(started))) : 0;
+    const request = { session: agent.status.session, id, workload: spec.workload, action, timeoutMs, resume, ageMs };
     return call(bus, commands.runAction, request, { to: { namespace, name }, timeoutMs: ACTION_TIMEOUT_MS });
   }
 
@@ -118,6 +129,9 @@ export class BusStepExecutor implements StepExecutor {
     };
     const body = { type: 'dev.muster.repair.requested', timestamp: started, data };
     const receipt = await post(webhook.spec, { id, body }, this.term.scope);
-    return result(receipt.outcome === 'refused' ? 'failed' : receipt.outcome, receipt.message, receipt.answer);
+    return {
+      ...result(receipt.outcome === 'refused' ? 'failed' : receipt.outcome, receipt.message, receipt.answer),
+      retryAt: receipt.retryAt === undefined ? undefined : formatTime(receipt.retryAt),
+    };
   }
 }

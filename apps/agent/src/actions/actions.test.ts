@@ -1,10 +1,11 @@
-import { existsSync, readdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { RunAction } from '@muster/contracts';
 import { fakeClock, stillRunning, tempDir, testContext } from '@muster/testing';
 import { describe, expect, it } from 'vitest';
 import { ActionLog } from './action-log.ts';
 import { Actions } from './actions.ts';
+import { folderAgeMs } from './folder-age.ts';
 
 /** Each script is an action of the workloads web and db, and runs in a folder of its own. */
 function agentWith(scripts, folder = tempDir(), actionLog = new ActionLog(join(folder, 'data'))) {
@@ -17,6 +18,7 @@ function agentWith(scripts, folder = tempDir(), actionLog = new ActionLog(join(f
   const [checked, clock] = [[], fakeClock()];
   const actions = new Actions(testContext('agent', clock), {
     actionLog,
+    logAgeMs: folderAgeMs(join(folder, 'data')),
     commandsOf: (workload) => (['web', 'db'].includes(workload) ? commands : undefined),
     afterAction: (workload) => checked.push(workload),
   });
@@ -97,6 +99,25 @@ describe('an id', () => {
     expect(agent.read('runs')).toBe('ran\n');
   });
 
+  it('does not run again once the data folder is lost, though a newer one runs in a later try', async () => {
+    const { folder, ask, read } = agentWith(COUNTED);
+    await ask('count');
+    rmSync(join(folder, 'data'), { recursive: true });
+    const rebooted = agentWith(COUNTED, folder);
+    await rebooted.clock.advance(1000);
+    expect((await rebooted.ask('count', { ageMs: 1001 })).message).toContain('outcome is unknown');
+    expect(read('runs')).toBe('ran\n');
+    expect((await rebooted.ask('count', { id: 'newer', ageMs: 1000 })).output).toBe('done');
+  });
+
+  it.each([
+    { name: 'a restart', now: { bootId: 'a', uptimeMs: 700 }, want: 200 },
+    { name: 'a reboot', now: { bootId: 'b', uptimeMs: 700 }, want: Infinity },
+  ])('is looked for in a folder that has outlasted $name', ({ now, want }) => {
+    const folder = tempDir();
+    expect([folderAgeMs(folder, { bootId: 'a', uptimeMs: 500 }), folderAgeMs(folder, now)]).toEqual([0, want]);
+  });
+
   it('is never started by a request to resume', async () => {
     const agent = agentWith(COUNTED);
     const result = await agent.ask('count', { resume: true });
@@ -114,6 +135,7 @@ describe('an id', () => {
 
   it('does not run without a journal', async () => {
     const agent = agentWith(COUNTED);
+    rmSync(join(agent.folder, 'data'), { recursive: true });
     writeFileSync(join(agent.folder, 'data'), '');
     expect(await agent.ask('count')).toMatchObject(failure(/^not run: .*journal.*--data-dir/));
 

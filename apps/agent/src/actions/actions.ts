@@ -10,6 +10,8 @@ const ANSWER_WITHIN_MS = 2 * SECOND;
 
 export interface ActionPorts {
   readonly actionLog: ActionLog;
+  /** How far back the action log reaches, at the start. */
+  readonly logAgeMs: number;
   /** What the agent's file says now. Undefined for a workload that it does not name. */
   commandsOf(workload: string): Commands | undefined;
   /** Called when a command has ended, however it did. */
@@ -31,12 +33,14 @@ export class Actions {
   /** The action that is running, by workload. */
   readonly #running = new Map<string, string>();
   readonly #ended: Counter<'outcome'>;
+  readonly #logBegan: number;
   #pruning: Promise<void> = Promise.resolve();
 
   constructor(
     private readonly context: Context,
     private readonly ports: ActionPorts,
   ) {
+    this.#logBegan = context.clock.monotonic() - ports.logAgeMs;
     this.#ended = context.metrics.counter('agent_actions_total', 'Actions that were run to their end', ['outcome']);
   }
 
@@ -56,7 +60,7 @@ export class Actions {
     }
   }
 
-  /** Undefined only if the id was certainly never started. */
+  /** Undefined only if the log certainly has no entry for the id. */
   async #recall(id: string): Promise<StepResult | undefined> {
     try {
       const entry = await this.ports.actionLog.read(id);
@@ -68,6 +72,8 @@ export class Actions {
 
   async #start(request: RunAction): Promise<StepResult> {
     const { id, workload, action, timeoutMs } = request;
+    // An earlier try may have rebooted the host, and the log with its entry may have been lost in that.
+    if (request.ageMs > this.context.clock.monotonic() - this.#logBegan) return FORGOTTEN;
     const commands = this.ports.commandsOf(workload);
     if (!commands) return this.#refuse(id, `the agent's file has no workload ${workload}`);
     const command = commands.get(action);

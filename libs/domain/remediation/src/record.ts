@@ -2,7 +2,7 @@ import { Remediation, type RepairCase, type StepRecord, type StepResult } from '
 import { formatTime } from '@muster/contracts/core';
 import { normaliseName } from '@muster/domain/model';
 import type { PolicyFacts } from './obstacles.ts';
-import { describeStep } from './terms.ts';
+import { describeStep, timeOf } from './terms.ts';
 
 const REMEDIATION_MANAGER = 'muster/remediation';
 
@@ -88,6 +88,10 @@ export function recordResult(repair: Remediation, id: string, result: StepResult
     return editStep(repair, { state: 'failed', message, output, ended: formatTime(now), nextTry: '' });
   }
   if (step.state === 'accepted') return repair;
+  const { retryAt } = result;
+  if (result.state === 'retry' && retryAt && timeOf(retryAt) > timeOf(step.nextTry)) {
+    return editStep(repair, { message: `${message}; it asks for no try before ${retryAt}`, output, nextTry: retryAt });
+  }
   const gotThrough = result.state === 'running' || result.state === 'accepted';
   // Only an agent can be asked how a step is getting on.
   const state = agent ? result.state : 'accepted';
