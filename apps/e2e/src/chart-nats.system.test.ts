@@ -9,6 +9,8 @@ import { expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { muster } from './support/muster.ts';
 
+const PEERS = 'localhost,127.0.0.1,::1';
+
 /** The official chart writes its own settings as JSON, with `merge` laid over them and `$include` made a directive. */
 function configOf({ merge, jetstream, cluster }, own) {
   const settings = {
@@ -22,7 +24,7 @@ function configOf({ merge, jetstream, cluster }, own) {
 it("makes a cluster that keeps the store, from the values for NATS's chart and the folder from init", async () => {
   const root = tempDir();
   const [mounted, secrets] = [join(root, 'muster'), join(root, 'secrets')];
-  await muster(['init', secrets, '--nats-folder', mounted, '--store-gb', '1']);
+  await muster(['init', secrets, '--nats-folder', mounted, '--nats-cluster', PEERS]);
   mkdirSync(join(root, 'nats-config'));
   cpSync(join(secrets, 'nats'), mounted, { recursive: true });
 
