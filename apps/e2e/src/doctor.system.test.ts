@@ -1,8 +1,10 @@
+import { readFileSync, writeFileSync } from 'node:fs';
 import { startHttpServer, startNats, tempDir } from '@muster/testing';
 import { isInstalled, reservePorts } from '@muster/testing/lab';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { startFleet } from './support/fleet.ts';
 import { muster, spawnMuster } from './support/muster.ts';
+import { makeSecrets } from './support/secrets.ts';
 
 /** Each check's finding on one line. */
 async function doctor(env, ...flags) {
@@ -95,4 +97,11 @@ describe('with credentials', () => {
     expect(wrong.credentials).toMatch(/^failing: NATS refuses them/);
     expect(JSON.stringify(wrong)).not.toContain('hunter2');
   });
+});
+
+it('has remediation warn, unasked, of a NATS that does not sync each write', async () => {
+  const secrets = await makeSecrets();
+  writeFileSync(secrets.natsConfig, readFileSync(secrets.natsConfig, 'utf8').replace('"always"', '"2m"'));
+  const fleet = await startFleet({ secrets, services: ['remediation'] });
+  await expect.poll(() => fleet.service('remediation').lines.join()).toContain('NATS does not sync each write');
 });

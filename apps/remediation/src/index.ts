@@ -7,6 +7,7 @@ import { pruneRepairs } from './prune.ts';
 import { reportRepairs } from './report.ts';
 import { serveRequests } from './requests.ts';
 import { runRepairs } from './run-repairs.ts';
+import { warnUnlessSynced } from './sync-warning.ts';
 import { openView } from './view.ts';
 
 export const remediation = defineService({
@@ -26,6 +27,7 @@ export const remediation = defineService({
       reportRepairs(term, view);
       keepBrake(term, view.brake, () => runRepairs(term, view));
       pruneRepairs(term, view, settings.keepRepairs);
+      void warnUnlessSynced(term);
     };
     lead(store, begin, { whileFull: (responder) => serveBrake(responder, view.brake) });
     return undefined;

@@ -11,15 +11,15 @@ import {
 } from '@muster/contracts';
 import { SECOND } from '@muster/contracts/core';
 import { ADMIN_USER, SERVER_REPORTS } from '@muster/platform/credentials';
+import { gatherReports } from '@muster/platform/nats';
 import { RESTORING, StoreFullError } from '@muster/platform/store';
 import { JetStreamApiCodes, JetStreamApiError, jetstreamManager, type JetStreamManager } from '@nats-io/jetstream';
 import type { NatsConnection } from '@nats-io/transport-node';
 
 const ANSWER_MS = 5 * SECOND;
-/** Nothing says how many servers will answer, so a cluster gets this long. */
-const GATHER_MS = 2 * SECOND;
 /** Time for a standby to take over from a leader that has just died. */
 const TAKEOVER_MS = 5 * SECOND;
+const PING_MS = 2 * SECOND;
 const POLL_MS = 100;
 
 export interface ServerFacts {
@@ -56,33 +56,8 @@ export interface LeaseFacts {
   readonly isRenewed: boolean;
 }
 
-/** The part of NATS's CONNZ and JSZ reports that is read. */
-interface Report {
-  readonly server: { readonly name: string; readonly ver: string };
-  readonly data?: {
-    readonly connections?: readonly { readonly name?: string }[];
-    readonly config?: { readonly sync_always?: boolean; readonly max_storage?: number };
-  };
-}
-
-/** One from each server, and none if this user may not ask. */
-async function gather(connection: NatsConnection, subject: string, query: object): Promise<Report[]> {
-  const limits = connection.info?.cluster
-    ? { strategy: 'timer' as const, maxWait: GATHER_MS }
-    : { strategy: 'count' as const, maxMessages: 1, maxWait: ANSWER_MS };
-  const reports: Report[] = [];
-  try {
-    for await (const reply of await connection.requestMany(subject, JSON.stringify(query), limits)) {
-      reports.push(reply.json());
-    }
-  } catch {
-    // NATS has said that nobody answers, or that the subject is closed to this user.
-  }
-  return reports;
-}
-
 export async function surveyServers(connection: NatsConnection): Promise<ServerFacts[]> {
-  const reports = await gather(connection, SERVER_REPORTS.jetStream, {});
+  const reports = await gatherReports(connection, SERVER_REPORTS.jetStream, {});
   if (reports.length > 0) {
     return reports
       .map(({ server, data }) => ({
@@ -100,7 +75,9 @@ export async function surveyServers(connection: NatsConnection): Promise<ServerF
 /** A service's name for each of its replicas that is connected. Undefined if NATS does not tell. */
 export async function surveyReplicas(connection: NatsConnection): Promise<string[] | undefined> {
   // Only a service has such an inbox, so the answer stays small however many agents there are.
-  const reports = await gather(connection, SERVER_REPORTS.connections, { filter_subject: `${inboxPrefix('_')}.>` });
+  const reports = await gatherReports(connection, SERVER_REPORTS.connections, {
+    filter_subject: `${inboxPrefix('_')}.>`,
+  });
   if (reports.length === 0) return undefined;
   return reports
     .flatMap(({ data }) => data?.connections ?? [])
@@ -133,7 +110,7 @@ export async function surveyStreams(connection: NatsConnection): Promise<StreamF
 export async function surveyRoom(connection: NatsConnection): Promise<RoomFacts> {
   const { storage, limits } = await (await manage(connection)).getAccountInfo();
   const subject = `muster.v1.api._.${ADMIN_USER}.${apiCalls.pingRegistration.method}`;
-  const answer = await connection.request(subject, undefined, { timeout: GATHER_MS }).catch(() => undefined);
+  const answer = await connection.request(subject, undefined, { timeout: PING_MS }).catch(() => undefined);
   const isRefusing = answer !== undefined && Failure.decode(answer.data).message === new StoreFullError().message;
   return { used: storage, limit: limits.max_storage, isRefusing };
 }

@@ -21,7 +21,7 @@ import {
   type Collection,
   type Kind,
 } from '@muster/contracts';
-import { ADMIN_USER, type Rights } from './rights.ts';
+import { ADMIN_USER, SERVER_REPORTS, type Rights } from './rights.ts';
 
 type AnyCall = Call<unknown, unknown>;
 
@@ -60,7 +60,7 @@ const NEEDS: Readonly<Record<string, Needs>> = {
   remediation: {
     writes: [repairBrake],
     calls: [apiCalls.confirm, apiCalls.release, commands.runAction],
-    publish: ['muster.v1.api._.remediation.bridge.>'],
+    publish: ['muster.v1.api._.remediation.bridge.>', SERVER_REPORTS.jetStream],
   },
   notifier: { writes: [webhookProgress, refusedEvents] },
   gateway: {

@@ -3,4 +3,5 @@ export { call, handle, requestError, tell, type Responder } from './calls.ts';
 export { connectionOptions, type BusOptions } from './connection-options.ts';
 export type { Credentials, Login } from './credentials.ts';
 export { missingRight, UPGRADE_CURE } from './refusals.ts';
+export { gatherReports } from './server-reports.ts';
 export { isSupportedNats, OLDEST_NATS } from './server-version.ts';
