@@ -311,7 +311,7 @@ spec:
                             type: string
                             nullable: true
                           initialStatus:
-                            description: The verdict until a threshold is met. Without it the first result applies at once.
+                            description: The verdict until a threshold is met. Without it a first failure applies at once.
                             type: string
                             enum:
                               - passing
@@ -771,7 +771,7 @@ spec:
                             type: string
                             nullable: true
                           initialStatus:
-                            description: The verdict until a threshold is met. Without it the first result applies at once.
+                            description: The verdict until a threshold is met. Without it a first failure applies at once.
                             type: string
                             enum:
                               - passing

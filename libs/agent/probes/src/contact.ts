@@ -10,6 +10,8 @@ export interface Contact {
   readonly certificates: Partial<Pick<PeerCertificate, 'valid_from' | 'valid_to'>>[];
   /** What was read of the last answer's body. */
   body?: string;
+  /** What the run has found already, which stands if its time runs out. */
+  outcome?: Outcome;
 }
 
 const LONGEST_EXCERPT = 200;

@@ -39,6 +39,14 @@ describe('in the dialect consul', () => {
     expect(runs.ready).toEqual([0, 1300, 2600]);
   });
 
+  it('a new check passes only after its successes in a row', async () => {
+    const { changes } = start([{ name: 'ready', dialect: 'consul', successThreshold: 3 }]);
+    await pass(1999);
+    expect(changes).toEqual([]);
+    await pass(1);
+    expect(changes).toEqual(['ready passing']);
+  });
+
   it('an initial status holds until a threshold is met', async () => {
     const consul = { initialStatus: 'passing' };
     const { app, changes } = start([{ name: 'ready', dialect: 'consul', failureThreshold: 2, consul }]);

@@ -36,7 +36,13 @@ const PLAIN_WORDS: Readonly<Record<string, string>> = {
   ETIMEDOUT: 'connection timed out',
 };
 
-export const describeError = (error: unknown): string => PLAIN_WORDS[systemCodeOf(error) ?? ''] ?? messageOf(error);
+export function describeError(error: unknown): string {
+  const code = systemCodeOf(error) ?? '';
+  // OpenSSL's own messages hold addresses and the paths of its source.
+  if (code.startsWith('ERR_SSL_')) return `TLS handshake failed: ${code.slice(8).toLowerCase().replaceAll('_', ' ')}`;
+  if (code.startsWith('ERR_HTTP2_')) return `HTTP/2 failed: ${messageOf(error)}`;
+  return PLAIN_WORDS[code] ?? messageOf(error);
+}
 
 /** One bounded line without control characters, since a message ends up in events and on terminals. */
 export function tidy({ status, message }: Outcome): Outcome {

@@ -23,12 +23,18 @@ async function builtInProbe(check: Check, target: Target, contact: Contact): Pro
   if (tcp) return (signal) => tcpSocket(aim(tcp), check, contact, signal);
   if (command) return (signal) => exec(command, check, signal);
   if (!rpc) throw new Error('this agent does not know that kind of check; upgrade it');
-  // The library takes more memory than all other handlers together, so only those who use it load it.
+  // Only those who need HTTP/2 pay for its memory.
   const { grpc } = await import('./handlers/grpc.ts');
-  return (signal) => grpc(rpc.service, aim(rpc), check, signal);
+  return (signal) => grpc(rpc.service, aim(rpc), check, contact, signal);
 }
 
-async function withTimeout(clock: Clock, probe: Probe, timeoutMs: number, cancel: AbortSignal): Promise<Outcome> {
+/** Gives nothing if the time runs out. */
+async function withTimeout(
+  clock: Clock,
+  probe: Probe,
+  timeoutMs: number,
+  cancel: AbortSignal,
+): Promise<Outcome | undefined> {
   cancel.throwIfAborted();
   const run = new AbortController();
   const abort = (): void => run.abort();
@@ -36,7 +42,7 @@ async function withTimeout(clock: Clock, probe: Probe, timeoutMs: number, cancel
   cancel.addEventListener('abort', abort);
   try {
     return await new Promise((resolve, reject) => {
-      run.signal.addEventListener('abort', () => resolve(failing(`timed out after ${formatDuration(timeoutMs)}`)));
+      run.signal.addEventListener('abort', () => resolve(undefined));
       probe(run.signal).then(resolve, reject);
     });
   } finally {
@@ -51,7 +57,11 @@ export async function probeOnce(clock: Clock, definition: Definition, cancel: Ab
   let found: Outcome;
   try {
     const { check, target, probe = await builtInProbe(check, target, contact) } = definition;
-    found = await withTimeout(clock, probe, settingsOf(check).timeoutMs, cancel);
+    const { timeoutMs } = settingsOf(check);
+    found =
+      (await withTimeout(clock, probe, timeoutMs, cancel)) ??
+      contact.outcome ??
+      failing(`timed out after ${formatDuration(timeoutMs)}`);
   } catch (error) {
     found = failing(describeError(error));
   }

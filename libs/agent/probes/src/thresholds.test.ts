@@ -30,7 +30,8 @@ it.each([
 });
 
 it.each([
-  { name: 'a first success applies at once', start: '-', results: 'p', want: 'p' },
+  { name: 'the first successes must meet their threshold', start: '-', results: 'pp', want: '-p' },
+  { name: 'one early success gives no traffic', start: '-', results: 'pfpp', want: '-ffp' },
   { name: 'a first failure applies at once', start: '-', results: 'ff', want: 'ff' },
   { name: 'thresholds apply from an initial status', start: 'p', results: 'ffff', want: 'pwwf' },
   { name: 'a warning from failures ends only with enough successes', start: 'p', results: 'ffpp', want: 'pwwp' },

@@ -31,9 +31,13 @@ const asKubelet: Rule = ({ succeeding, length }, verdict, result, { successThres
   return agrees || length >= (succeeding ? successThreshold : failureThreshold) ? result : undefined;
 };
 
-/** Unlike in Consul, a failure never lifts a failing check to a warning, which would give it traffic. */
+/**
+ * A new check counts as critical, so its first failure applies at once, and its successes must meet their threshold.
+ * Unlike in Consul, a failure never lifts a failing check to a warning, which would give it traffic.
+ */
 const asConsul: Rule = ({ succeeding, length }, verdict, result, limits) => {
-  if (verdict === undefined || verdict === 'pending' || verdict === result) return result;
+  const isNew = verdict === undefined || verdict === 'pending';
+  if (verdict === result || (isNew && !succeeding)) return result;
   if (length >= (succeeding ? limits.successThreshold : limits.failureThreshold)) return result;
   return !succeeding && length >= limits.warningThreshold ? 'warning' : undefined;
 };

@@ -1,4 +1,4 @@
-import { execFile, execFileSync } from 'node:child_process';
+import { execFile } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { createServer as createSecureServer } from 'node:https';
@@ -8,7 +8,7 @@ import { promisify } from 'node:util';
 import { Server, ServerCredentials } from '@grpc/grpc-js';
 import { fakeClock, onCleanup, tempDir } from '@muster/testing';
 import { describe, expect, it } from 'vitest';
-import { listen, run } from '../test/helpers.ts';
+import { listen, run, selfSigned } from '../test/helpers.ts';
 
 const asConsul = (check) => run({ dialect: 'consul', ...check });
 
@@ -61,10 +61,8 @@ describe('in the dialect consul', () => {
   });
 
   it('a certificate must be trusted and have the right name, unless the check says otherwise', async () => {
-    const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=a -keyout -';
-    const names = ['-addext', 'subjectAltName=DNS:web.test,IP:127.0.0.1'];
-    const pem = execFileSync('openssl', [...request.split(' '), ...names], { stdio: 'pipe' });
-    const port = await listen(createSecureServer({ key: pem, cert: pem }, (_, response) => response.end()));
+    const { key, cert } = selfSigned();
+    const port = await listen(createSecureServer({ key, cert }, (_, response) => response.end()));
     const rpc = new Server();
     const same = (bytes) => bytes;
     rpc.register(
@@ -74,7 +72,9 @@ describe('in the dialect consul', () => {
       same,
       'unary',
     );
-    const secure = ServerCredentials.createSsl(null, [{ private_key: pem, cert_chain: pem }]);
+    const secure = ServerCredentials.createSsl(null, [
+      { private_key: Buffer.from(key), cert_chain: Buffer.from(cert) },
+    ]);
     const rpcPort = String(await promisify(rpc.bindAsync.bind(rpc))('127.0.0.1:0', secure));
     onCleanup(() => rpc.forceShutdown());
     const checksWith = (options) =>
@@ -92,13 +92,13 @@ describe('in the dialect consul', () => {
       [-1, /^the certificate is not valid until 20/],
     ]) {
       const clock = fakeClock({ now: Date.now() + years * 365 * 86_400_000 });
-      for (const check of checksWith({ tlsSkipVerify: true }).filter(({ grpc }) => !grpc))
+      for (const check of checksWith({ tlsSkipVerify: true }))
         expect(await run(check, { clock })).toEqual({ status: 'warning', message: expect.stringMatching(want) });
     }
 
-    // Node reads the authorities that it trusts only when it starts.
+    // A process reads the authorities that it trusts only once.
     const authority = join(tempDir(), 'ca.pem');
-    writeFileSync(authority, pem.subarray(pem.indexOf('-----BEGIN CERTIFICATE')));
+    writeFileSync(authority, cert);
     const checks = [{}, { tlsServerName: 'web.test' }, { tlsServerName: 'other.test' }].flatMap(checksWith);
     const script = `import { Check } from '@muster/contracts';
       import { systemClock } from '@muster/platform/runtime';
@@ -109,7 +109,7 @@ describe('in the dialect consul', () => {
       process.execPath,
       ['--import', 'tsx', '--input-type=module', '-e', script],
       {
-        env: { ...process.env, NODE_EXTRA_CA_CERTS: authority, GRPC_DEFAULT_SSL_ROOTS_FILE_PATH: undefined },
+        env: { ...process.env, SSL_CERT_FILE: authority, SSL_CERT_DIR: tempDir(), NODE_EXTRA_CA_CERTS: undefined },
       },
     );
     expect(stdout.trim().split('\n')).toEqual(thrice('passing', 'passing', 'failing'));

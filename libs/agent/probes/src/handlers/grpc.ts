@@ -1,27 +1,34 @@
-import { isIP } from 'node:net';
-import { checkServerIdentity } from 'node:tls';
-import { Client, credentials, status as Status, type ServiceError } from '@grpc/grpc-js';
 import protobuf from 'protobufjs/minimal.js';
+import type { Contact } from '../contact.ts';
 import { failing, passing, type Outcome } from '../outcome.ts';
 import { authorityOf, type Endpoint } from '../target.ts';
-import type { Dialect } from './dialect.ts';
+import { withConnection } from './connection.ts';
+import { tlsOptionsOf, type Dialect } from './dialect.ts';
+import { readBody } from './http-message.ts';
+import { askHttp2 } from './http2.ts';
 
 const METHOD = '/grpc.health.v1.Health/Check';
+const HEADERS = new Map([
+  ['content-type', ['application/grpc']],
+  ['te', ['trailers']],
+]);
 const SERVING_STATUSES = ['UNKNOWN', 'SERVING', 'NOT_SERVING', 'SERVICE_UNKNOWN'];
+const CALL_STATUSES =
+  `OK CANCELLED UNKNOWN INVALID_ARGUMENT DEADLINE_EXCEEDED NOT_FOUND ALREADY_EXISTS PERMISSION_DENIED
+  RESOURCE_EXHAUSTED FAILED_PRECONDITION ABORTED OUT_OF_RANGE UNIMPLEMENTED INTERNAL UNAVAILABLE DATA_LOSS
+  UNAUTHENTICATED`.split(/\s+/);
 /** The request and the response have one field each: a string and an enum. */
 const SERVICE_TAG = 0x0a;
 const STATUS_TAG = 0x08;
+/** Before each message: a flag for compression, and its length. */
+const PREFIX_BYTES = 5;
 
-const OPTIONS = {
-  // A shared connection would carry its back-off from one run to the next.
-  'grpc.use_local_subchannel_pool': 1,
-  'grpc.enable_http_proxy': 0,
-  'grpc.enable_channelz': 0,
-  'grpc.service_config_disable_resolution': 1,
-};
-
-const encodeRequest = (service: string): Buffer =>
-  Buffer.from(protobuf.Writer.create().uint32(SERVICE_TAG).string(service).finish());
+function encodeRequest(service: string): Buffer {
+  const message = protobuf.Writer.create().uint32(SERVICE_TAG).string(service).finish();
+  const prefix = Buffer.alloc(PREFIX_BYTES);
+  prefix.writeUInt32BE(message.length, 1);
+  return Buffer.concat([prefix, message]);
+}
 
 function decodeResponse(bytes: Buffer): string {
   const reader = protobuf.Reader.create(bytes);
@@ -34,40 +41,25 @@ function decodeResponse(bytes: Buffer): string {
   return SERVING_STATUSES[status] ?? `status ${status}`;
 }
 
-function describe({ code, details }: ServiceError): string {
-  // The library passes a socket's error on as text only.
-  if (details.startsWith('Name resolution failed')) return 'host not found';
-  return details.includes('ECONNREFUSED') ? 'connection refused' : `gRPC ${Status[code]}`;
-}
-
-function clientFor(endpoint: Endpoint, { consul }: Dialect): Client {
-  const target = `dns:${authorityOf(endpoint)}`;
-  if (!consul?.useTls) return new Client(target, credentials.createInsecure(), OPTIONS);
-  // The library would ask for an address by name, which TLS forbids, so it gets a stand-in.
-  const name = consul.tlsServerName || (isIP(endpoint.host) === 0 ? endpoint.host : undefined);
-  const secure = credentials.createSsl(null, null, null, {
-    rejectUnauthorized: !consul.tlsSkipVerify,
-    checkServerIdentity: (_, certificate) => checkServerIdentity(name ?? endpoint.host, certificate),
-  });
-  return new Client(target, secure, { ...OPTIONS, 'grpc.ssl_target_name_override': name ?? 'localhost' });
-}
-
-export async function grpc(
+/** One call needs no gRPC library, whose connections could not be reset. */
+export function grpc(
   service: string,
   endpoint: Endpoint,
   dialect: Dialect,
+  contact: Contact,
   signal: AbortSignal,
 ): Promise<Outcome> {
-  const client = clientFor(endpoint, dialect);
-  try {
-    return await new Promise((resolve) => {
-      const call = client.makeUnaryRequest(METHOD, encodeRequest, decodeResponse, service, (error, status = '') => {
-        if (error) resolve(failing(describe(error)));
-        else resolve((status === 'SERVING' ? passing : failing)(`gRPC ${status}`));
-      });
-      signal.addEventListener('abort', () => call.cancel());
-    });
-  } finally {
-    client.close();
-  }
+  const tls = dialect.consul?.useTls ? { ...tlsOptionsOf(dialect, endpoint.host), ALPNProtocols: ['h2'] } : undefined;
+  const url = new URL(`${tls ? 'https' : 'http'}://${authorityOf(endpoint).replace(/%.*]/, ']')}${METHOD}`);
+  const headers = new Map([...HEADERS, ['host', [dialect.consul?.tlsServerName ?? '']]]);
+  return withConnection(endpoint, tls, contact, signal, async (stream) => {
+    const answer = await askHttp2(stream, { url, method: 'POST', headers, body: encodeRequest(service) });
+    let body: Buffer = Buffer.alloc(0);
+    await readBody(answer, (soFar) => (body = soFar));
+    const code = answer.headers['grpc-status'];
+    if (code === undefined) return failing(`HTTP ${answer.code} without a gRPC status`);
+    if (code !== '0') return failing(`gRPC ${CALL_STATUSES[Number(code)] ?? 'UNKNOWN'}`);
+    const status = decodeResponse(body.subarray(PREFIX_BYTES));
+    return (status === 'SERVING' ? passing : failing)(`gRPC ${status}`);
+  });
 }

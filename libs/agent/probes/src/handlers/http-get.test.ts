@@ -1,8 +1,8 @@
-import { execFileSync } from 'node:child_process';
 import { createServer } from 'node:http';
 import { createServer as createSecureServer } from 'node:https';
+import { fakeClock } from '@muster/testing';
 import { expect, it } from 'vitest';
-import { listen, run } from '../test/helpers.ts';
+import { listen, run, selfSigned } from '../test/helpers.ts';
 
 async function serve(respond = (_, response) => response.end()) {
   const requests = [];
@@ -122,17 +122,18 @@ it.each([
   await expect.poll(() => requests.every(({ socket }) => socket.destroyed)).toBe(true);
 });
 
-it('fails on a body that breaks off', async () => {
-  const { port } = await serve((_, response) => response.write('a start', () => response.destroy()));
-  expect(await run({ httpGet: { port } })).toEqual({
-    status: 'failing',
-    message: `connection reset (127.0.0.1:${port})`,
-  });
+it.each(['istio', 'consul'])('lets the status stand if the body outlasts the timeout, as %s', async (dialect) => {
+  const { port, requests } = await serve((_, response) => response.write('a start'));
+  const clock = fakeClock();
+  const outcome = run({ httpGet: { port }, dialect, timeoutSeconds: 1 }, { clock });
+  await expect.poll(() => requests).toHaveLength(1);
+  // What was sent before another exchange has been read by its end.
+  await run({ httpGet: { port: (await serve()).port } });
+  await clock.advance(1000);
+  expect(await outcome).toEqual({ status: 'passing', message: 'HTTP 200' });
 });
 
 it.each(['kubelet', 'istio'])('accepts a self-signed certificate in the %s dialect', async (dialect) => {
-  const args = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=elsewhere -keyout -';
-  const pem = execFileSync('openssl', args.split(' '), { stdio: 'pipe' });
-  const port = await listen(createSecureServer({ key: pem, cert: pem }, (_, response) => response.end()));
+  const port = await listen(createSecureServer(selfSigned(), (_, response) => response.end()));
   expect((await run({ httpGet: { port, scheme: 'HTTPS' }, dialect })).status).toBe('passing');
 });

@@ -1,14 +1,13 @@
-import { request as plainRequest, type IncomingMessage } from 'node:http';
-import { request as secureRequest } from 'node:https';
 import { TLSSocket } from 'node:tls';
 import type { HttpGet } from '@muster/contracts';
+import { systemCodeOf } from '@muster/contracts/core';
 import type { Contact } from '../contact.ts';
-import { failing, LONGEST_OUTPUT_BYTES, passing, type Outcome } from '../outcome.ts';
+import { failing, passing, type Outcome } from '../outcome.ts';
 import { authorityOf, type Endpoint } from '../target.ts';
+import { withConnection } from './connection.ts';
 import { tlsOptionsOf, type Dialect } from './dialect.ts';
-
-/** By lower-case name. */
-type Headers = Map<string, string[]>;
+import { readBody, type Answer, type Headers, type Request } from './http-message.ts';
+import { askHttp1 } from './http1.ts';
 
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 const MOST_REQUESTS = 10;
@@ -17,36 +16,39 @@ const FOR_ONE_HOST = ['host', 'authorization', 'cookie', 'proxy-authorization'];
 interface Rules {
   readonly headers: Readonly<Record<string, string>>;
   readonly followsToOtherHosts: boolean;
+  /** Whether a body that is still coming at the timeout fails the run. */
+  readonly needsBodyInTime: boolean;
   /** For a status that is not from 200 to 299, and no redirect that is followed. */
   evaluate(code: number): Outcome['status'];
 }
 
-const isSuccess = (code = 0): boolean => code >= 200 && code < 300;
+const isSuccess = (code: number): boolean => code >= 200 && code < 300;
 const isRedirection = (code: number): boolean => code >= 300 && code < 400;
 
 const KUBELET: Rules = {
   // Applications recognise probes by this prefix, to keep them out of their logs.
   headers: { 'user-agent': 'kube-probe/1.34', accept: '*/*' },
   followsToOtherHosts: false,
+  needsBodyInTime: true,
   evaluate: (code) => (isRedirection(code) ? 'warning' : 'failing'),
 };
 const RULES: Readonly<Record<string, Rules>> = {
   istio: {
     headers: { 'user-agent': 'istio-probe/1.0' },
     followsToOtherHosts: true,
+    needsBodyInTime: false,
     evaluate: (code) => (isRedirection(code) ? 'passing' : 'failing'),
   },
   consul: {
     headers: { 'user-agent': 'Consul Health Check', accept: 'text/plain, text/*, */*' },
     followsToOtherHosts: true,
+    needsBodyInTime: false,
     evaluate: (code) => (code === 429 ? 'warning' : 'failing'),
   },
 };
 
-type Request = Readonly<{ url: URL; method: string; body: string; headers: Headers }>;
-
 function headersOf({ httpHeaders }: HttpGet, defaults: Readonly<Record<string, string>>): Headers {
-  const headers: Headers = new Map();
+  const headers = new Map<string, string[]>();
   for (const { name, value } of httpHeaders) {
     headers.set(name.toLowerCase(), [...(headers.get(name.toLowerCase()) ?? []), value]);
   }
@@ -57,40 +59,38 @@ function headersOf({ httpHeaders }: HttpGet, defaults: Readonly<Record<string, s
   return headers;
 }
 
-/** Asks on a connection of its own, which is closed once the body, or enough of it, has come. */
-async function ask(
-  { url, method, body, headers }: Request,
+const withoutBrackets = (host: string): string => host.replace(/^\[|\]$/g, '');
+
+/** Asks on a connection of its own, which lasts until `use` is done. */
+async function ask<T>(
+  request: Request,
   dialect: Dialect,
   contact: Contact,
   signal: AbortSignal,
-): Promise<IncomingMessage> {
-  contact.authority = `${url.hostname}:${url.port || (url.protocol === 'https:' ? 443 : 80)}`;
+  use: (answer: Answer) => Promise<T>,
+): Promise<T> {
+  const { url, headers } = request;
+  const isSecure = url.protocol === 'https:';
+  const endpoint = { host: withoutBrackets(url.hostname), port: Number(url.port || (isSecure ? 443 : 80)) };
+  const named = dialect.dialect === 'consul' ? undefined : headers.get('host')?.[0]?.replace(/:\d+$/, '');
+  const tls = isSecure ? tlsOptionsOf(dialect, withoutBrackets(named || url.hostname)) : undefined;
+  contact.authority = authorityOf(endpoint);
   contact.body = undefined;
-  const response = await new Promise<IncomingMessage>((resolve, reject) => {
-    const options = {
-      ...tlsOptionsOf(dialect, url.hostname),
-      method,
-      headers: {
-        ...Object.fromEntries(headers),
-        host: headers.get('host')?.[0] ?? url.host,
-        // Node would send the body of a GET without its length.
-        ...(body !== '' && { 'content-length': Buffer.byteLength(body) }),
-      },
-      agent: false,
-      signal,
-    };
-    (url.protocol === 'https:' ? secureRequest : plainRequest)(url, options, resolve).on('error', reject).end(body);
-  });
-  if (response.socket instanceof TLSSocket) contact.certificates.push(response.socket.getPeerCertificate());
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of response as AsyncIterable<Buffer>) {
-    chunks.push(chunk);
-    bytes += chunk.length;
-    if (bytes >= LONGEST_OUTPUT_BYTES) break;
+  const offering = (...ALPNProtocols: string[]): Promise<T> =>
+    withConnection(endpoint, tls && { ...tls, ALPNProtocols }, contact, signal, async (stream) => {
+      const isHttp2 = stream instanceof TLSSocket && stream.alpnProtocol === 'h2';
+      // Only those who need HTTP/2 pay for its memory.
+      return use(await (isHttp2 ? (await import('./http2.ts')).askHttp2 : askHttp1)(stream, request));
+    });
+  try {
+    return await offering('h2', 'http/1.1');
+  } catch (error) {
+    if (!systemCodeOf(error)?.startsWith('ERR_HTTP2_')) throw error;
+    // Node's HTTP/2 is stricter than Go's, and has no lenient mode.
+    return offering('http/1.1').catch(() => {
+      throw error;
+    });
   }
-  if (!isSuccess(response.statusCode)) contact.body = Buffer.concat(chunks).toString();
-  return response;
 }
 
 function redirect(request: Request, url: URL, code: number): Request {
@@ -98,6 +98,22 @@ function redirect(request: Request, url: URL, code: number): Request {
   const headers = new Map([...request.headers].filter(([name]) => !isElsewhere || !FOR_ONE_HOST.includes(name)));
   if (code === 307 || code === 308) return { ...request, url, headers };
   return { url, headers, method: request.method === 'HEAD' ? 'HEAD' : 'GET', body: '' };
+}
+
+/** The outcome that an answer brings, or the request that it leads to. */
+function evaluate({ code, location }: Answer, request: Request, rules: Rules, { consul }: Dialect): Outcome | Request {
+  const message = `HTTP ${code}`;
+  if (isSuccess(code)) return passing(message);
+  if (!REDIRECTS.has(code) || location === '' || consul?.disableRedirects) {
+    return { status: rules.evaluate(code), message };
+  }
+  if (!URL.canParse(location, request.url.href)) return failing(`${message} to an invalid location`);
+
+  const next = new URL(location, request.url);
+  if (next.hostname !== request.url.hostname && !rules.followsToOtherHosts) {
+    return { status: rules.evaluate(code), message: `${message} to another host` };
+  }
+  return /^https?:$/.test(next.protocol) ? redirect(request, next, code) : failing(`${message} to an invalid location`);
 }
 
 export async function httpGet(
@@ -110,24 +126,22 @@ export async function httpGet(
   const rules = RULES[dialect.dialect] ?? KUBELET;
   let request: Request = {
     url: new URL(`${handler.scheme || 'http'}://${authorityOf(endpoint)}/${handler.path.replace(/^\//, '')}`),
-    method: dialect.consul?.method || 'GET',
+    method: dialect.consul?.method.toUpperCase() || 'GET',
     body: dialect.consul?.body ?? '',
     headers: headersOf(handler, rules.headers),
   };
   for (let requests = 0; requests < MOST_REQUESTS; requests++) {
-    const { statusCode: code = 0, headers: answer } = await ask(request, dialect, contact, signal);
-    const message = `HTTP ${code}`;
-    if (isSuccess(code)) return passing(message);
-    if (!REDIRECTS.has(code) || answer.location === undefined || dialect.consul?.disableRedirects) {
-      return { status: rules.evaluate(code), message };
-    }
-    if (!URL.canParse(answer.location, request.url.href)) return failing(`${message} to an invalid location`);
-
-    const next = new URL(answer.location, request.url);
-    if (next.hostname !== request.url.hostname && !rules.followsToOtherHosts) {
-      return { status: rules.evaluate(code), message: `${message} to another host` };
-    }
-    request = redirect(request, next, code);
+    const next = await ask(request, dialect, contact, signal, async (answer) => {
+      const found = evaluate(answer, request, rules, dialect);
+      if ('status' in found && !rules.needsBodyInTime) contact.outcome = found;
+      // Even a body that is not shown is read, or the server would log a broken pipe.
+      await readBody(answer, (soFar) => {
+        if (!isSuccess(answer.code)) contact.body = soFar.toString();
+      });
+      return found;
+    });
+    if ('status' in next) return next;
+    request = next;
   }
   return failing('too many redirects');
 }

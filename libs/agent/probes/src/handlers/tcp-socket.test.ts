@@ -4,7 +4,12 @@ import { listen, run } from '../test/helpers.ts';
 
 it('passes while the port is open, sends nothing and hangs up', async () => {
   const received = [];
-  const server = createServer((socket) => socket.on('close', () => received.push(socket.bytesRead)).resume());
+  const server = createServer((socket) =>
+    socket
+      .on('error', () => {})
+      .on('close', () => received.push(socket.bytesRead))
+      .resume(),
+  );
   const port = await listen(server);
   expect((await run({ tcpSocket: { port } })).status).toBe('passing');
   await expect.poll(() => received).toEqual([0]);

@@ -1,9 +1,7 @@
-import { once } from 'node:events';
-import { connect } from 'node:net';
-import { connect as connectSecurely, TLSSocket } from 'node:tls';
 import type { Contact } from '../contact.ts';
 import { passing, type Outcome } from '../outcome.ts';
 import type { Endpoint } from '../target.ts';
+import { withConnection } from './connection.ts';
 import { tlsOptionsOf, type Dialect } from './dialect.ts';
 
 export async function tcpSocket(
@@ -12,15 +10,8 @@ export async function tcpSocket(
   contact: Contact,
   signal: AbortSignal,
 ): Promise<Outcome> {
-  const isSecure = dialect.consul?.useTls === true;
-  const socket = isSecure
-    ? connectSecurely({ ...endpoint, ...tlsOptionsOf(dialect, endpoint.host) })
-    : connect(endpoint);
-  try {
-    await once(socket, isSecure ? 'secureConnect' : 'connect', { signal });
-    if (socket instanceof TLSSocket) contact.certificates.push(socket.getPeerCertificate());
-    return passing('connected');
-  } finally {
-    socket.destroy();
-  }
+  const tls = dialect.consul?.useTls ? tlsOptionsOf(dialect, endpoint.host) : undefined;
+  // Ending the stream sends what is left of a TLS handshake.
+  await withConnection(endpoint, tls, contact, signal, (stream) => new Promise((resolve) => stream.end(resolve)));
+  return passing('connected');
 }

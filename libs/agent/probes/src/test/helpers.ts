@@ -1,3 +1,5 @@
+import { execFileSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { Check } from '@muster/contracts';
 import { systemClock } from '@muster/platform/runtime';
@@ -15,4 +17,12 @@ export async function listen(server) {
     server.closeAllConnections?.();
   });
   return String(server.address().port);
+}
+
+/** A new key and its certificate, for web.test and 127.0.0.1. */
+export function selfSigned() {
+  const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout -'.split(' ');
+  const names = ['-subj', `/CN=${randomUUID()}`, '-addext', 'subjectAltName=DNS:web.test,IP:127.0.0.1'];
+  const pem = execFileSync('openssl', [...request, ...names], { stdio: 'pipe', encoding: 'utf8' });
+  return { key: pem, cert: pem.slice(pem.indexOf('-----BEGIN CERTIFICATE')).trim() };
 }

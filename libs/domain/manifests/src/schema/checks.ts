@@ -80,7 +80,7 @@ export const consulOptions = z.strictObject({
   tlsSkipVerify: z.boolean().optional().describe("Accept any server's certificate."),
   tlsServerName: orBlank(host.optional()).describe('The name that the certificate must have, in place of the host.'),
   initialStatus: orBlank(z.enum(['passing', 'warning', 'failing']).optional()).describe(
-    'The verdict until a threshold is met. Without it the first result applies at once.',
+    'The verdict until a threshold is met. Without it a first failure applies at once.',
   ),
   warningThreshold: count.min(0).optional().describe('Failures in a row that make it warn.'),
 });
