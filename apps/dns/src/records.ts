@@ -5,8 +5,8 @@ import { HEADER_BYTES } from './query.ts';
 /** A record of an answer, ready to be copied into a response. */
 export interface Encoded {
   readonly bytes: Buffer;
-  /** The address record of an SRV record's target. Records with the same target share one. */
-  readonly additional?: Buffer;
+  /** The address records of an SRV record's target. Records with the same target share them. */
+  readonly additionals?: readonly Buffer[];
 }
 
 /** The records of one name, by type. */
@@ -34,7 +34,14 @@ const withoutDots = (address: string): string => new URL(`http://[${address}]`).
 export const labelOfAddress = (address: string): string =>
   encodeRecord(addressRecord(address, 0)).toString('hex', 1 + 10);
 
-export function addressOfLabel(label: string): string | undefined {
-  if (/^[\da-f]{8}$/.test(label)) return Buffer.from(label, 'hex').join('.');
-  return /^[\da-f]{32}$/.test(label) ? label.replace(/.{4}(?!$)/g, '$&:') : undefined;
+/** The label of a dual-stack instance is that of its IPv4 address, and then that of its IPv6 address. */
+export const labelOfAddresses = (addresses: readonly string[]): string =>
+  addresses
+    .map(labelOfAddress)
+    .sort((a, b) => a.length - b.length)
+    .join('');
+
+export function addressesOfLabel(label: string): string[] {
+  const [, v4, v6] = /^([\da-f]{8})?([\da-f]{32})?$/.exec(label) ?? [];
+  return [v4 ? Buffer.from(v4, 'hex').join('.') : [], v6 ? v6.replace(/.{4}(?!$)/g, '$&:') : []].flat();
 }

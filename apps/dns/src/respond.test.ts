@@ -20,6 +20,7 @@ const SERVICES = {
     { address: '192.0.2.4', weight: 0 },
     { address: 'unix:///run/web' },
   ],
+  'default/dual': [{ address: '2001:db8::2', secondaryAddress: '192.0.2.2' }],
   'default/down': [{ address: '192.0.2.5', ...unready }],
   'default/quiet': [{ address: '192.0.2.6', tags: ['primary'], ...silent }, { address: 'unix://@quiet' }],
   'default/api.eu': [{ address: '192.0.2.7', tags: ['blue'] }],
@@ -50,6 +51,7 @@ const query = (name, type = 'A', fields = {}) =>
 const ask = (message, transport = 'udp', own = zone) => decode(respond(own, message, transport).bytes);
 const show = ({ data }) => (data.target ? `${data.weight} ${data.port} ${data.target}` : (data.mname ?? data));
 
+const DUAL = 'c000020220010db8000000000000000000000002.addr.muster';
 const WEB = [
   '1 80 20010db8000000000000000000000001.addr.muster',
   '1 82 c0000202.addr.muster',
@@ -83,6 +85,11 @@ it.each([
   ],
   ['C0000201.addr.muster', 'A', ['192.0.2.1']],
   ['20010db8000000000000000000000001.addr.muster', 'AAAA', ['2001:db8::1']],
+  ['dual.service.muster', 'A', ['192.0.2.2']],
+  ['dual.service.muster', 'AAAA', ['2001:db8::2']],
+  ['dual.service.muster', 'SRV', [`1 80 ${DUAL}`]],
+  [DUAL, 'A', ['192.0.2.2']],
+  [DUAL, 'AAAA', ['2001:db8::2']],
   ['muster', 'SOA', ['muster']],
   ['muster', 'NS', ['muster']],
 ])('answers %s %s, spelt as it was asked', (name, type, want) => {
@@ -168,6 +175,7 @@ it('serves another domain, and fails until it knows the fleet', () => {
 it('adds the address of each target once, and speaks EDNS only when spoken to', () => {
   const { additionals } = ask(query('_http._tcp.primary.web.service.muster', 'SRV'));
   expect(additionals).toMatchObject([{ name: 'c0000201.addr.muster', type: 'A', data: '192.0.2.1' }]);
+  expect(ask(query('dual.service.muster', 'SRV')).additionals.map(show)).toEqual(['2001:db8::2', '192.0.2.2']);
   expect(ask(query('muster', 'A', { additionals: [opt({ flags: DNSSEC_OK })] })).additionals).toMatchObject([
     { type: 'OPT', udpPayloadSize: 1232, ednsVersion: 0, flag_do: true, options: [] },
   ]);

@@ -63,7 +63,7 @@ function write(zone: Zone, message: Buffer, query: Query | undefined, verdict: V
   const additionals = new Set<Buffer>();
   const order = records?.slice() ?? [];
   for (let record = draw(order); record && add(record.bytes); record = draw(order)) {
-    if (record.additional) additionals.add(record.additional);
+    for (const additional of record.additionals ?? []) additionals.add(additional);
   }
   const answers = parts.length;
   const authorities = Number(records?.length === 0 && add(zone.authority));

@@ -1,8 +1,16 @@
 import { isIP } from 'node:net';
 import type { HealthEvent } from '@muster/contracts';
-import { routeTraffic } from '@muster/domain/traffic';
+import { addressesOf, routeTraffic } from '@muster/domain/traffic';
 import { toLabel, TYPES } from './query.ts';
-import { addressRecord, encodeAnswer, encodeRecord, labelOfAddress, type Encoded, type Records } from './records.ts';
+import {
+  addressRecord,
+  encodeAnswer,
+  encodeRecord,
+  labelOfAddress,
+  labelOfAddresses,
+  type Encoded,
+  type Records,
+} from './records.ts';
 
 export interface ZoneSettings {
   readonly mesh: string;
@@ -87,7 +95,7 @@ export class ServiceNames {
 }
 
 function addressRecords(instances: readonly HealthEvent[], { ttl }: ZoneSettings): Map<number, Encoded[]> {
-  const addresses = instances.map(({ address }) => address);
+  const addresses = instances.flatMap(addressesOf);
   const ofFamily = (family: number): Encoded[] => {
     const all = addresses.filter((address) => isIP(address) === family);
     const distinct = new Map(all.map((address) => [labelOfAddress(address), address]));
@@ -108,14 +116,15 @@ function serviceRecords(
   portName: string | undefined,
   { domain, ttl }: ZoneSettings,
 ): Encoded[] {
-  const additionals = new Map<string, Buffer>();
+  const additionals = new Map<string, Buffer[]>();
   const endpoints = new Map<string, { target: string; port: number; weight: number }>();
   let heaviest = HEAVIEST;
   for (const instance of instances) {
     const { address } = instance;
     const isName = isHostName(address);
-    const target = isName ? address.toLowerCase() : `${labelOfAddress(address)}.addr.${domain}`;
-    if (!isName) additionals.set(target, encodeRecord(addressRecord(address, ttl, target)));
+    const target = isName ? address.toLowerCase() : `${labelOfAddresses(addressesOf(instance))}.addr.${domain}`;
+    const recordOf = (ip: string): Buffer => encodeRecord(addressRecord(ip, ttl, target));
+    if (!isName) additionals.set(target, addressesOf(instance).map(recordOf));
     const port = portOf(instance, portName) ?? 0;
     const weight = instance.weight + (endpoints.get(`${target}:${port}`)?.weight ?? 0);
     endpoints.set(`${target}:${port}`, { target, port, weight });
@@ -123,6 +132,6 @@ function serviceRecords(
   }
   return Array.from(endpoints.values(), ({ target, port, weight }) => {
     const data = { priority: 1, weight: Math.max(1, Math.round((weight * HEAVIEST) / heaviest)), port, target };
-    return { bytes: encodeAnswer({ name: '.', type: 'SRV', ttl, data }), additional: additionals.get(target) };
+    return { bytes: encodeAnswer({ name: '.', type: 'SRV', ttl, data }), additionals: additionals.get(target) };
   });
 }

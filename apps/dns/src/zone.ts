@@ -4,7 +4,7 @@ import { SecondaryIndex } from '@muster/platform/runtime';
 import { serviceKey, type InstanceChange } from '@muster/views/traffic';
 import type { Answer } from 'dns-packet';
 import { TYPES } from './query.ts';
-import { addressOfLabel, addressRecord, encodeAnswer, encodeRecord, type Records } from './records.ts';
+import { addressesOfLabel, addressRecord, encodeAnswer, encodeRecord, type Records } from './records.ts';
 import { ancestorsOf, isProtocol, NO_RECORDS, ServiceNames, type ZoneSettings } from './service-names.ts';
 
 interface Service {
@@ -100,10 +100,12 @@ export class Zone {
   /** The target of an SRV record spells out its address, so any replica resolves it, whatever has changed since. */
   #address([label, ...others]: readonly string[]): Records | undefined {
     if (label === undefined) return NO_RECORDS;
-    const address = others.length === 0 ? addressOfLabel(label) : undefined;
-    if (address === undefined) return undefined;
-    const own = isIPv4(address) ? TYPES.A : TYPES.AAAA;
-    return (type) => (type === own ? [{ bytes: encodeAnswer(addressRecord(address, this.settings.ttl)) }] : []);
+    const addresses = others.length === 0 ? addressesOfLabel(label) : [];
+    if (addresses.length === 0) return undefined;
+    return (type) =>
+      addresses
+        .filter((address) => type === (isIPv4(address) ? TYPES.A : TYPES.AAAA))
+        .map((address) => ({ bytes: encodeAnswer(addressRecord(address, this.settings.ttl)) }));
   }
 
   #above(namespace: string, name: string): Records | undefined {

@@ -18,10 +18,12 @@ export class Backend {
   host: string | undefined;
   /** By server name. */
   readonly #candidates = new Map<string, Candidate>();
-  /** By workload. */
+  /** By slot: one address of one workload. */
   readonly #serverNames = new Map<string, string>();
-  /** How many have each weight that is too great for HAProxy. */
+  /** How many have each weight that may be too great for HAProxy. */
   readonly #heavy = new Map<number, number>();
+  /** How many have a weight that is whole only when it is doubled. */
+  #halves = 0;
   #divisor = 1;
   #routable = 0;
   #serial = 0;
@@ -45,8 +47,14 @@ export class Backend {
     return candidate && this.#serverOf(candidate);
   }
 
-  set(workload: string, next: Candidate | undefined): void {
-    const oldName = this.#serverNames.get(workload);
+  /** A workload has a candidate for each of its one or two addresses. */
+  set(workload: string, [first, second]: readonly Candidate[]): void {
+    this.#setSlot(`1/${workload}`, first);
+    this.#setSlot(`2/${workload}`, second);
+  }
+
+  #setSlot(slot: string, next: Candidate | undefined): void {
+    const oldName = this.#serverNames.get(slot);
     const previous = oldName === undefined ? undefined : this.#candidates.get(oldName);
     if (isSame(previous, next)) return;
     const [hadRoutable, oldDivisor] = [this.#routable > 0, this.#divisor];
@@ -57,13 +65,13 @@ export class Backend {
     const staysPut = previous?.endpoint === next?.endpoint;
     if (oldName !== undefined && !staysPut) {
       this.#candidates.delete(oldName);
-      this.#serverNames.delete(workload);
+      this.#serverNames.delete(slot);
       this.onChange(this, oldName);
     }
     if (next) {
-      const name = this.#serverNames.get(workload) ?? `s${++this.#serial}`;
+      const name = this.#serverNames.get(slot) ?? `s${++this.#serial}`;
       this.#candidates.set(name, next);
-      this.#serverNames.set(workload, name);
+      this.#serverNames.set(slot, name);
       this.onChange(this, name);
     }
     if (hadRoutable !== this.#routable > 0 || oldDivisor !== this.#divisor) {
@@ -79,11 +87,13 @@ export class Backend {
   #reweigh(from: number, to: number): void {
     const count = (weight: number, by: number): void => {
       const total = (this.#heavy.get(weight) ?? 0) + by;
-      if (weight > HEAVIEST_IN_HAPROXY && total > 0) this.#heavy.set(weight, total);
+      if (weight > HEAVIEST_IN_HAPROXY / 2 && total > 0) this.#heavy.set(weight, total);
       else this.#heavy.delete(weight);
     };
     count(from, -1);
     count(to, 1);
-    this.#divisor = [...this.#heavy.keys()].reduce((a, b) => Math.max(a, b), HEAVIEST_IN_HAPROXY) / HEAVIEST_IN_HAPROXY;
+    this.#halves += Number(!Number.isInteger(to)) - Number(!Number.isInteger(from));
+    const least = this.#halves > 0 ? 1 / 2 : 1;
+    this.#divisor = [...this.#heavy.keys()].reduce((a, b) => Math.max(a, b / HEAVIEST_IN_HAPROXY), least);
   }
 }

@@ -1,9 +1,9 @@
 import { BlockList, isIP, isIPv6 } from 'node:net';
 import type { HealthEvent } from '@muster/contracts';
-import { routeTraffic, type TrafficQuery } from '@muster/domain/traffic';
+import { addressesOf, routeTraffic, type TrafficQuery } from '@muster/domain/traffic';
 import { hostAndPort } from '@muster/platform/runtime';
 
-/** What one instance offers to a backend, whatever its siblings do. */
+/** What one address of an instance offers to a backend, whatever its siblings do. */
 export interface Candidate {
   /** IP:PORT, which is all of an instance that HAProxy is ever told. */
   readonly endpoint: string;
@@ -31,11 +31,13 @@ export function findPort(ports: HealthEvent['ports'], name?: string): number | u
 const isUsableAddress = (address: string): boolean =>
   isIP(address) !== 0 && !address.includes('%') && !REFUSED.check(address, isIPv6(address) ? 'ipv6' : 'ipv4');
 
-/** Undefined if the instance is not asked for, or cannot be reached. */
-export function candidateOf(instance: HealthEvent, selector: Selector): Candidate | undefined {
+/** One for each address that can be reached, which share the instance's weight. None if it is not asked for. */
+export function candidatesOf(instance: HealthEvent, selector: Selector): Candidate[] {
   const { members, chosen, isFailingOpen } = routeTraffic([instance], selector);
   const port = selector.portOf(instance.ports) ?? 0;
-  if (members.length === 0 || port < 1 || port > 65535 || !isUsableAddress(instance.address)) return undefined;
+  if (members.length === 0 || port < 1 || port > 65535) return [];
   const role = isFailingOpen ? 'fallback' : chosen.length > 0 ? 'routable' : 'idle';
-  return { endpoint: hostAndPort(instance.address, port), weight: instance.weight, role };
+  const addresses = addressesOf(instance).filter(isUsableAddress);
+  const weight = instance.weight / addresses.length;
+  return addresses.map((address) => ({ endpoint: hostAndPort(address, port), weight, role }));
 }

@@ -52,6 +52,24 @@ it('scales weights that are too great for HAProxy, for as long as there are any'
   expect(take(changeOf(heavy, true))).toEqual(['set weight http0/s1 100', 'disable server http0/s2']);
 });
 
+it('gives a dual-stack instance a server for each address, and no more traffic than another', () => {
+  const { take } = open();
+  const dual = instanceEvent('web', 'dual', { secondaryAddress: '::1' });
+  take(changeOf(instanceEvent('web', 'a')));
+  expect(take(changeOf(dual))).toEqual(
+    expect.arrayContaining([
+      'add server http0/s2 127.0.0.1:8080 weight 1',
+      'add server http0/s3 [::1]:8080 weight 1',
+      'set weight http0/s1 2',
+    ]),
+  );
+  expect(take(changeOf(dual, true)).sort()).toEqual([
+    'disable server http0/s2',
+    'disable server http0/s3',
+    'set weight http0/s1 1',
+  ]);
+});
+
 it('looks at one server for a change of health among 10,000, and at none for a change of no concern', () => {
   const { routes, take } = open();
   take(...Array.from({ length: 10_000 }, (_, index) => changeOf(instanceEvent('web', `w-${index}`))));

@@ -2,7 +2,7 @@ import { isDnsLabel, isDnsSubdomain } from '@muster/contracts/core';
 import { Emitter } from '@muster/platform/runtime';
 import type { InstanceChange } from '@muster/views/traffic';
 import { Backend } from './backend.ts';
-import { candidateOf, findPort, type Selector } from './candidate.ts';
+import { candidatesOf, findPort, type Selector } from './candidate.ts';
 import type { RouterSettings } from './settings.ts';
 
 const FIRST_BACKENDS = 64;
@@ -39,11 +39,11 @@ export class Routes {
 
   take({ service, workload, current }: InstanceChange): void {
     for (const route of this.tcp) {
-      if (route.service === service) route.backend.set(workload, current && candidateOf(current, route.selector));
+      if (route.service === service) route.backend.set(workload, current ? candidatesOf(current, route.selector) : []);
     }
-    const candidate = current && candidateOf(current, this.#httpSelector);
-    const backend = this.#byService.get(service) ?? (candidate && this.#assign(service, current));
-    backend?.set(workload, candidate);
+    const candidates = current ? candidatesOf(current, this.#httpSelector) : [];
+    const backend = this.#byService.get(service) ?? (current && candidates[0] && this.#assign(service, current));
+    backend?.set(workload, candidates);
     if (backend?.size !== 0) return;
     backend.host = undefined;
     this.#byService.delete(service);

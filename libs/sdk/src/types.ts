@@ -46,6 +46,8 @@ export interface HealthEvent {
   readonly agent: string;
   readonly cluster: string;
   readonly address: string;
+  /** Of a dual-stack instance: its IP address of the other family. */
+  readonly secondaryAddress?: string;
   readonly ports: Readonly<Record<string, number>>;
   readonly labels: Readonly<Record<string, string>>;
   readonly tags: readonly string[];

@@ -1,3 +1,4 @@
+import { Resolver } from 'node:dns/promises';
 import { kinds } from '@muster/contracts';
 import { podFactsOf } from '@muster/domain/model';
 import { beforeEach, expect, it } from 'vitest';
@@ -67,6 +68,23 @@ export function testPods(lab) {
     });
     await setReady('web-0', true);
     await becomes('web-0.web.east', 'healthy');
+  });
+
+  it('gives both addresses of a dual-stack pod in DNS, and none of one that is published while unready', async () => {
+    const dns = await fleet.startService('dns', { args: ['--dns-port', '0'] });
+    const resolver = new Resolver();
+    resolver.setServers([JSON.parse(await dns.waitForLine('answering queries')).address]);
+    await addService('db', { clusterIP: 'None', ipFamilyPolicy: 'RequireDualStack', publishNotReadyAddresses: true });
+    for (const n of [1, 2]) {
+      const { ip } = await addPod(`db-${n}`, { ready: false, ip: `192.0.2.${n}` });
+      await setReady(`db-${n}`, n === 1, { podIPs: [{ ip }, { ip: `2001:db8::${n}` }] });
+    }
+    await expect
+      .poll(() => fleet.health('db-2.db.east'))
+      .toMatchObject({ state: 'unready', secondaryAddress: '2001:db8::2' });
+    await expect
+      .poll(() => Promise.all(['A', 'AAAA'].map((type) => resolver.resolve('db.service.muster', type))))
+      .toEqual([['192.0.2.1'], ['2001:db8::1']]);
   });
 
   it('sets a check again that was removed or overruled, and puts back a workload that was deleted', async () => {

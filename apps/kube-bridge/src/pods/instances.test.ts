@@ -87,12 +87,27 @@ it.each([
     { status: { podIPs: [{ ip: '198.51.100.2' }] } },
     'Pod "shop/web-0" is not ready',
   ],
+  [
+    'published, though not serving',
+    { endpoints: [{ ...ready, conditions: { ready: true, serving: false } }] },
+    'Pod "shop/web-0" is not ready',
+  ],
   ['being deleted, though listed as ready', { deletionTimestamp }, 'Pod "shop/web-0" is terminating'],
 ])('the check of a pod that is %s', (_, given, message) => {
   expect(evaluate(given).result).toMatchObject({
     status: message.endsWith('passing') ? 'passing' : 'failing',
     message,
   });
+});
+
+it.each([
+  ['both families', ['2001:db8::1', '198.51.100.1'], ['198.51.100.1', '2001:db8::1']],
+  ['IPv4', ['198.51.100.1'], ['198.51.100.1', undefined]],
+  ['IPv6', ['2001:db8::1'], ['2001:db8::1', undefined]],
+])('the addresses of a dual-stack pod behind a Service of %s', (_, listed, want) => {
+  const status = { podIPs: [{ ip: '198.51.100.1' }, { ip: '2001:db8::1' }] };
+  const { spec } = evaluate({ status, endpoints: listed.map((ip) => ({ ...ready, addresses: [ip] })) }).workload;
+  expect([spec.address, spec.secondaryAddress]).toEqual(want);
 });
 
 describe('a pod’s workload', () => {

@@ -40,6 +40,9 @@ export interface Instance {
   readonly warnings: readonly Problem[];
 }
 
+/** `ready` is always true behind a Service that publishes addresses which are not ready. */
+const isServing = ({ conditions }: SliceEndpoint): boolean => conditions?.serving ?? conditions?.ready ?? true;
+
 export function instanceOf(pod: Pod, listing: Listing, surroundings: Surroundings): Instance | undefined {
   const { endpoints, imported, service } = listing;
   const isTerminating =
@@ -58,11 +61,11 @@ export function instanceOf(pod: Pod, listing: Listing, surroundings: Surrounding
   }
 
   // Until the slices have caught up with the pod's address, their verdict is about another one.
-  const listed = addresses.find((address) => endpoints.some((endpoint) => endpoint.addresses.includes(address)));
-  const isReady =
-    !isTerminating && listed !== undefined && endpoints.every(({ conditions }) => conditions?.ready !== false);
+  const listed = addresses.filter((address) => endpoints.some((endpoint) => endpoint.addresses.includes(address)));
+  const isReady = !isTerminating && listed.length > 0 && endpoints.every(isServing);
+  const [address = addresses[0], secondaryAddress] = listed;
   return {
-    ...describe(pod, listing, surroundings, { address: listed ?? addresses[0], isTerminating }),
+    ...describe(pod, listing, surroundings, { address, secondaryAddress, isTerminating }),
     result: isReady ? result('passing', 'Kubernetes health checks passing') : failing,
   };
 }
@@ -71,7 +74,7 @@ function describe(
   pod: Pod,
   listing: Listing,
   { cluster, node, consulAgent }: Surroundings,
-  { address, isTerminating }: { readonly address: string; readonly isTerminating: boolean },
+  { isTerminating, ...addresses }: Readonly<{ address: string; secondaryAddress?: string; isTerminating: boolean }>,
 ): Omit<Instance, 'result'> {
   const { name, namespace, uid, labels, annotations } = pod.metadata;
   const service = listing.service.metadata.name;
@@ -102,7 +105,7 @@ function describe(
     },
     spec: {
       service: alias === '' || hasSeveralNames ? service : normaliseName(alias),
-      address,
+      ...addresses,
       ports,
       tags: consulTagsOf(annotations, name),
       locality: zone === '' ? region : `${region}/${zone}`,

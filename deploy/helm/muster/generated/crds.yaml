@@ -59,6 +59,10 @@ spec:
                   maxLength: 256
                   description: An IP address, a DNS name, unix:///path or unix://@name.
                   nullable: true
+                secondaryAddress:
+                  type: string
+                  description: "Of a dual-stack instance: its IP address of the other family. DNS and the router use both."
+                  nullable: true
                 service:
                   type: string
                   maxLength: 253

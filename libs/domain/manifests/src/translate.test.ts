@@ -104,6 +104,15 @@ describe('a workload', () => {
   );
 
   it.each([
+    ['192.0.2.1', '192.0.2.2'],
+    ['vm.example.com', '2001:db8::1'],
+    ['192.0.2.1', 'vm.example.com'],
+    [undefined, '2001:db8::1'],
+  ])('may not pair the address %s with %s', (address, secondaryAddress) =>
+    expect(errorsOf(workload({ address, secondaryAddress }))).toEqual(only('spec.secondaryAddress: does not pair')),
+  );
+
+  it.each([
     ['a name with a wildcard', workload({}, { name: 'a.*' }), 'metadata.name: "a.*" is not a valid name'],
     [
       'a label key with a space',

@@ -30,3 +30,7 @@ export function routeTraffic(instances: readonly HealthEvent[], { mesh, tag }: T
   );
   return { members, chosen, isFailingOpen: chosen.length > 0 };
 }
+
+/** A dual-stack instance has two. */
+export const addressesOf = ({ address, secondaryAddress }: HealthEvent): string[] =>
+  secondaryAddress ? [address, secondaryAddress] : [address];

@@ -126,7 +126,7 @@ export async function startCluster(
         'service-account-key-file': key,
         'service-account-signing-key-file': key,
         'service-account-issuer': 'https://kubernetes.default.svc',
-        'service-cluster-ip-range': '10.96.0.0/16',
+        'service-cluster-ip-range': '10.96.0.0/16,fd00:96::/112',
         'disable-admission-plugins': 'ServiceAccount',
         'enable-admission-plugins': 'OwnerReferencesPermissionEnforcement',
       });

@@ -2,7 +2,7 @@ import { kinds } from '@muster/contracts';
 import { z } from 'zod';
 import { orBlank, report } from '../schema/building.ts';
 import { unknownPorts } from '../schema/checks.ts';
-import { refusePortsOnSocket } from '../schema/endpoints.ts';
+import { refusePortsOnSocket, requireTwoFamilies, secondaryAddress } from '../schema/endpoints.ts';
 import { fields } from '../schema/fields.ts';
 import { nativeKind } from './kind.ts';
 import { observation } from './observation.ts';
@@ -26,11 +26,12 @@ export const workload = nativeKind(kinds.Workload, {
     .strictObject({
       address: orBlank(fields.address.optional()),
       ...instanceFields,
+      secondaryAddress: secondaryAddress.optional(),
       checks: fields.checks.optional(),
       cleanupAfter: orBlank(fields.cleanupAfter.optional()),
       observed: observation.optional(),
     })
-    .check(refusePortsOnSocket, (payload) => {
+    .check(refusePortsOnSocket, requireTwoFamilies, (payload) => {
       const { checks = [], ports = {} } = payload.value;
       for (const { path, message } of unknownPorts(checks, ports)) report(payload, ['checks', ...path], message);
     }),

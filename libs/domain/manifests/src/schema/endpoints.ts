@@ -33,6 +33,18 @@ export const address = checkedText((text) => (text.startsWith(UNIX) ? evaluateSo
   .max(256)
   .describe('An IP address, a DNS name, unix:///path or unix://@name.');
 
+export const secondaryAddress = host.describe(
+  'Of a dual-stack instance: its IP address of the other family. DNS and the router use both.',
+);
+
+export function requireTwoFamilies(
+  payload: z.core.ParsePayload<{ address?: string; secondaryAddress?: string }>,
+): void {
+  const { address = '', secondaryAddress } = payload.value;
+  if (secondaryAddress === undefined || [isIP(address), isIP(secondaryAddress)].sort().join() === '4,6') return;
+  report(payload, ['secondaryAddress'], 'does not pair with address; give one IPv4 and one IPv6 address, or remove it');
+}
+
 export const isPortName = (text: string): boolean => /^[A-Za-z0-9]([-A-Za-z0-9]{0,60}[A-Za-z0-9])?$/.test(text);
 
 export const notAPort = (given: string): string => `${given} is not a port; write a number from 1 to 65535`;
