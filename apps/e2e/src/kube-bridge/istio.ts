@@ -2,7 +2,7 @@ import { kinds } from '@muster/contracts';
 import { afterEach, beforeEach, describe, expect, it } from 'vitest';
 import { APPLY, typeOf, upstreamFiles } from './crds.ts';
 import { startLink } from './lab.ts';
-import { isReady, metricOf } from './services.ts';
+import { isReady, metricOf, warningsAbout } from './services.ts';
 
 export const ENTRIES = typeOf('networking.istio.io', ['v1'], 'WorkloadEntry', 'workloadentries');
 export const GROUPS = typeOf('networking.istio.io', ['v1'], 'WorkloadGroup');
@@ -12,6 +12,7 @@ const CONTROLLER = 'istio.io/workloadController';
 const CONNECTED_AT = 'istio.io/connectedAt';
 const DISCONNECTED_AT = 'istio.io/disconnectedAt';
 const HEALTH_CHECKS = 'proxy.istio.io/health-checks-enabled';
+const SESSION = 'muster.dev/session';
 const MANAGE = { 'muster.dev/manage': 'true' };
 const CHECKED = { [HEALTH_CHECKS]: 'true' };
 const OTHER = { type: 'Other', status: 'True' };
@@ -143,7 +144,7 @@ export function testIstio(lab) {
       await expect.poll(() => conditions('manual')).toMatchObject([OTHER, { type: 'Healthy', status: 'True' }]);
       const connected = await annotations('manual');
       expect(connected[CONTROLLER]).toBe('muster');
-      expect(Date.parse(connected[CONNECTED_AT])).toBeGreaterThan(0);
+      expect(connected).not.toHaveProperty([CONNECTED_AT]);
 
       await expect.poll(state('manual')).toBe('healthy');
       const { revision } = fleet.health('manual');
@@ -205,9 +206,9 @@ export function testIstio(lab) {
       await expect.poll(async () => (await entry(name)).spec.labels).toEqual({ app: 'web', new: 'yes' });
       await kube.api.patch(GROUPS, named('web'), { spec: { template: { ports: { http: 81 } } } });
       await expect.poll(async () => (await entry(name)).spec.ports).toEqual({ http: 81 });
-      const before = (await annotations(name))[CONNECTED_AT];
+      const before = (await annotations(name))[SESSION];
       await agent.restart();
-      await expect.poll(async () => (await annotations(name))[CONNECTED_AT] > before).toBe(true);
+      await expect.poll(async () => (await annotations(name))[SESSION]).not.toBe(before);
       expect((await entry(name)).metadata.uid).toBe(uid);
 
       await kube.api.delete(GROUPS, named('web'));
@@ -244,6 +245,39 @@ export function testIstio(lab) {
       for (const name of names) await expect.poll(state(name)).toBe('removed');
       await bridge.restart();
       await expect.poll(() => Promise.all(names.map(entry))).toEqual([undefined, undefined]);
+    });
+
+    it('takes a group from istiod once it has a check, leaves nothing to sweep, and gives it back', async () => {
+      const name = 'shop-192.0.2.16';
+      const refused = [{ type: 'Healthy', status: 'False', message: 'refused' }];
+      const annotate = (type, name, annotations) => kube.api.patch(type, named(name), { metadata: { annotations } });
+      const istiod = { [CONTROLLER]: 'istiod-1', [CONNECTED_AT]: '2026-01-05T10:00:00Z' };
+      const config = (checks) => ({ name: 'shop', workloads: [{ group: 'shop', address: '192.0.2.16', checks }] });
+      await addGroup('shop', {}, { metadata: { annotations: CHECKED }, template: {} });
+      await addEntry(name, { [AUTO_GROUP]: 'shop', ...CHECKED, ...istiod }, { address: '192.0.2.16' });
+      await setConditions(name, refused);
+      const agent = await fleet.startAgent(config([]));
+      await annotate(GROUPS, 'shop', MANAGE);
+      await expect.poll(() => warningsAbout(kube.api, 'shop')).toEqual([expect.stringContaining('has no check')]);
+      expect(await entry(name)).toMatchObject({ metadata: { annotations: istiod }, status: { conditions: refused } });
+
+      agent.reload(config(TTL_CHECK));
+      await expect.poll(() => fleet.health(name).conditions.map(({ type }) => type)).toContain('check/app');
+      await setCheck(name, 'passing');
+      await expect.poll(() => conditions(name)).toMatchObject([{ status: 'True' }]);
+      // Istio's agent reconnects.
+      await annotate(ENTRIES, name, istiod);
+      await expect.poll(() => annotations(name)).toMatchObject({ [CONTROLLER]: 'muster' });
+      expect(Object.keys(await annotations(name)).filter((key) => /connectedAt$/.test(key))).toEqual([]);
+
+      await annotate(GROUPS, 'shop', { 'muster.dev/manage': null });
+      await expect
+        .poll(async () => (await resource('workloadgroups', 'shop')).metadata.annotations ?? {})
+        .not.toMatchObject(MANAGE);
+      await annotate(ENTRIES, name, istiod);
+      await setConditions(name, refused);
+      await expect.poll(() => metric('kube_disagreements')).toBe(1);
+      expect(await entry(name)).toMatchObject({ metadata: { annotations: istiod }, status: { conditions: refused } });
     });
 
     it('writes a verdict that came while the API server was away', async () => {

@@ -1,15 +1,15 @@
 import { HealthEvent, Workload } from '@muster/contracts';
 import { describe, expect, it } from 'vitest';
 import { mergePatch } from './merge-patch.ts';
-import { bodyOf, planEntry, remembers, RENEW_AFTER_MS } from './plan.ts';
+import { bodyOf, planEntry, remembers } from './plan.ts';
 import { AUTO_GROUP, CONNECTED_AT, CONTROLLER, DISCONNECTED_AT, HEALTH_CHECKS, SESSION } from './types.ts';
 import { disagreementOn, toBorrow } from './verdicts.ts';
 
 const NOW = Date.parse('2026-01-05T10:00:00Z');
 const at = (offset) => new Date(NOW + offset).toISOString();
 const OTHER = { type: 'Other', status: 'True' };
-const HEALTHY = { type: 'Healthy', status: 'True' };
-const ours = { [CONTROLLER]: 'muster', [CONNECTED_AT]: at(-1000), [SESSION]: 'e1/7' };
+const HEALTHY = { type: 'Healthy', status: 'True', reason: 'Muster' };
+const ours = { [CONTROLLER]: 'muster', [SESSION]: 'e1/7' };
 const entryWith = (annotations = {}, conditions = [HEALTHY, OTHER]) => ({
   metadata: { annotations: { [HEALTH_CHECKS]: 'true', ...annotations } },
   spec: { address: '192.0.2.10' },
@@ -23,7 +23,11 @@ const eventWith = (connected, ready = {}, more = {}) =>
     ],
     ...more,
   });
-const attached = (spec = {}) => Workload.create({ spec, status: { agent: 'vm', session: { epoch: 'e1', number: 7 } } });
+const attached = (spec = {}) =>
+  Workload.create({
+    spec: { checks: [{ name: 'ready' }], ...spec },
+    status: { agent: 'vm', session: { epoch: 'e1', number: 7 } },
+  });
 const plan = (facts, now = NOW) =>
   planEntry({ entry: entryWith(ours), workload: attached(), event: eventWith({}), epoch: 'e1', ...facts }, now);
 const lost = eventWith({ status: 'False', reason: 'LeaseExpired', message: 'its lease ran out' });
@@ -31,23 +35,21 @@ const failing = eventWith({}, { status: 'False', message: 'ready: HTTP 503' });
 
 describe('a connected entry', () => {
   it('is left as it is at rest', () => {
-    expect(plan({})).toEqual({ body: bodyOf(entryWith(ours)), wakeAt: NOW - 1000 + RENEW_AFTER_MS });
+    expect(plan({})).toEqual({ body: bodyOf(entryWith(ours)) });
   });
 
   it.each([
-    { name: 'is unreadable', annotations: { [CONNECTED_AT]: 'soon' }, want: 0 },
-    { name: 'is that of an earlier session', annotations: { [SESSION]: 'e1/3' }, want: 0 },
-    { name: "is istiod's", annotations: { [CONTROLLER]: 'istiod-1' }, want: 0 },
-    { name: 'would soon be swept by istiod', annotations: { [CONNECTED_AT]: at(-RENEW_AFTER_MS) }, want: 0 },
-    { name: 'lies in the future', annotations: { [CONNECTED_AT]: at(5000) }, want: 5000 },
-  ])('stays connected when its time of connection $name', ({ annotations, want }) => {
-    const { body } = plan({ entry: entryWith({ ...ours, [DISCONNECTED_AT]: at(-5), ...annotations }) });
-    expect(body.metadata.annotations).toEqual({ [HEALTH_CHECKS]: 'true', ...ours, [CONNECTED_AT]: at(want) });
+    { name: 'an earlier session', annotations: { [SESSION]: 'e1/3', [DISCONNECTED_AT]: at(-5) } },
+    { name: 'istiod', annotations: { [CONTROLLER]: 'istiod-1', [CONNECTED_AT]: at(-5) } },
+    { name: 'an earlier release', annotations: { [CONNECTED_AT]: at(-5) } },
+  ])('keeps no time from $name that istiod would clean it up by', ({ annotations }) => {
+    const { body } = plan({ entry: entryWith({ ...ours, ...annotations }) });
+    expect(body.metadata.annotations).toEqual({ [HEALTH_CHECKS]: 'true', ...ours });
   });
 
   it('has its condition replaced in place', () => {
     const times = { lastProbeTime: at(0), lastTransitionTime: at(0) };
-    const healthy = { type: 'Healthy', status: 'False', message: 'ready: HTTP 503', ...times };
+    const healthy = { ...HEALTHY, status: 'False', message: 'ready: HTTP 503', ...times };
     expect(plan({ event: failing }).conditions).toEqual([healthy, OTHER]);
   });
 
@@ -62,6 +64,42 @@ describe('a connected entry', () => {
 
   it('is untouched without the annotation for health checks', () => {
     expect(plan({ entry: entryWith({ [HEALTH_CHECKS]: undefined }) })).toEqual({});
+  });
+});
+
+describe('a health-gated entry that Muster has no check for', () => {
+  const workload = attached({ checks: [] });
+  const theirs = (status) => [{ type: 'Healthy', status }];
+  const maintenance = eventWith({}, {}, { state: 'maintenance' });
+  const added = (role) => {
+    const event = eventWith({});
+    return { ...event, conditions: [...event.conditions, { type: 'check/app', status: 'True', added: { role } }] };
+  };
+
+  it.each([
+    { name: 'gets no condition', stored: [], want: [] },
+    { name: "keeps another's False", stored: theirs('False'), want: ['False'] },
+    { name: "keeps another's True", stored: theirs('True'), want: ['True'] },
+    { name: "loses Muster's earlier True", stored: [HEALTHY], want: [] },
+    { name: 'is False in a maintenance', stored: theirs('True'), event: maintenance, want: ['False'] },
+    { name: 'is not made True by an advisory check', stored: [], event: added('advisory'), want: [] },
+    { name: 'is made True by an added readiness check', stored: [], event: added('readiness'), want: ['True'] },
+  ])('$name', ({ stored, event = eventWith({}), want }) => {
+    const { conditions = stored } = plan({ workload, event, entry: entryWith(ours, stored) });
+    expect(conditions.map(({ status }) => status)).toEqual(want);
+  });
+
+  it('stays with an istiod that gets reports for it', () => {
+    const entry = entryWith({ [CONTROLLER]: 'istiod-1', [CONNECTED_AT]: at(0) });
+    expect(plan({ workload, entry })).toEqual({ lacksCheck: true });
+  });
+
+  it.each([
+    { whose: "another's", stored: theirs('False'), want: 'true' },
+    { whose: "Muster's", stored: [HEALTHY], want: undefined },
+  ])('has the gate $want if it is automatic and the verdict $whose', ({ stored, want }) => {
+    const { body } = plan({ workload, group: { metadata: { name: 'web' } }, entry: entryWith(ours, stored) });
+    expect(body.metadata.annotations[HEALTH_CHECKS]).toBe(want);
   });
 });
 

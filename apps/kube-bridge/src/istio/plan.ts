@@ -1,5 +1,5 @@
 import type { HealthEvent, Session, Workload } from '@muster/contracts';
-import { formatTime, MINUTE, SECOND, tryParseDuration } from '@muster/contracts/core';
+import { formatTime, SECOND, tryParseDuration } from '@muster/contracts/core';
 import { checksOf, findCondition, MASS_SILENCE } from '@muster/domain/model';
 import { ownerReferenceTo, pick, type KubeObject, type OwnerReference } from '@muster/platform/kube';
 import {
@@ -14,17 +14,16 @@ import {
   healthyOf,
   isControlled,
   MUSTER,
+  OWN_REASON,
   SESSION,
   type Entry,
   type EntryCondition,
 } from './types.ts';
-import { verdictIn } from './verdicts.ts';
+import { isProbed, verdictIn } from './verdicts.ts';
 import type { Pair } from './view.ts';
 
 /** Istio's grace period, for a workload that sets no `cleanupAfter`. */
 const GRACE_MS = 10 * SECOND;
-/** Every istiod cleans up any entry whose connection is older than 45 minutes, whoever controls it. */
-export const RENEW_AFTER_MS = 15 * MINUTE;
 
 type Annotations = Readonly<Record<string, string | undefined>>;
 
@@ -51,6 +50,8 @@ export interface Plan {
   readonly body?: Body;
   readonly conditions?: readonly EntryCondition[];
   readonly wakeAt?: number;
+  /** Its traffic depends on its health, and Muster has no check to tell that by. */
+  readonly lacksCheck?: boolean;
 }
 
 const formatSession = ({ epoch, number }: Session): string => `${epoch}/${number}`;
@@ -88,20 +89,28 @@ function connect(
   session: string,
   now: number,
 ): Plan {
-  const storedAt = Date.parse(annotationOf(entry, CONNECTED_AT) ?? '');
-  const isFresh = isControlled(entry) && annotationOf(entry, SESSION) === session && now < storedAt + RENEW_AFTER_MS;
-  const connectedAt = isFresh ? storedAt : now;
+  const isUnprobed = !isProbed(workload, event);
+  const isGated = annotationOf(entry, HEALTH_CHECKS) !== undefined;
+  // istiod drops the reports for an entry that it does not control, and Muster has none to put in their place.
+  const isWithIstiod = !isControlled(entry) && annotationOf(entry, CONNECTED_AT) !== undefined;
+  if (isUnprobed && isGated && isWithIstiod) return { lacksCheck: true };
+
+  // Every istiod cleans up any entry whose time of connection is old, whoever controls it, but none that has no time.
   const connection = {
     [CONTROLLER]: MUSTER,
-    [CONNECTED_AT]: formatTime(connectedAt),
+    [CONNECTED_AT]: undefined,
     [DISCONNECTED_AT]: undefined,
     [SESSION]: session,
   };
-  const body = group ? automaticEntry(workload, group, connection) : annotate(entry, connection);
-  const takesReports = body.metadata.annotations?.[HEALTH_CHECKS] !== undefined;
-  if (!group && !takesReports) return {};
-  const conditions = takesReports ? withVerdict(entry, event, now) : othersThanHealthy(entry);
-  return { body, conditions, wakeAt: connectedAt + RENEW_AFTER_MS };
+  const stored = healthyOf(entry);
+  const keepsGate = isGated && stored && (stored.reason !== OWN_REASON || event.state === 'maintenance');
+  const gate = keepsGate && { [HEALTH_CHECKS]: annotationOf(entry, HEALTH_CHECKS) };
+  const body = group ? automaticEntry(workload, group, { ...gate, ...connection }) : annotate(entry, connection);
+  if (body.metadata.annotations?.[HEALTH_CHECKS] === undefined) {
+    return group ? { body, conditions: othersThanHealthy(entry) } : {};
+  }
+  if (!isUnprobed) return { body, conditions: withVerdict(entry, event, now) };
+  return { body, conditions: withoutChecks(entry, event, now), lacksCheck: true };
 }
 
 function automaticEntry(workload: Workload, group: KubeObject, connection: Annotations): Body {
@@ -150,14 +159,21 @@ const cleanUp = (entry: Entry, lostAt: number): Plan =>
 const othersThanHealthy = (entry: Entry | undefined): EntryCondition[] | undefined =>
   entry?.status?.conditions?.filter(({ type }) => type !== HEALTHY);
 
+/** Another's verdict stands, but for a maintenance. One of Muster's own has lost its ground. */
+function withoutChecks(entry: Entry | undefined, event: HealthEvent, now: number): EntryCondition[] | undefined {
+  const stored = healthyOf(entry);
+  if (event.state === 'maintenance' && stored?.status === 'True') return withVerdict(entry, event, now);
+  return event.state !== 'maintenance' && stored?.reason === OWN_REASON ? othersThanHealthy(entry) : undefined;
+}
+
 /** While Muster has no verdict, as after an agent's restart, the stored one stands. */
 function withVerdict(entry: Entry | undefined, event: HealthEvent, now: number): EntryCondition[] | undefined {
   const [verdict, stored] = [verdictIn(event), healthyOf(entry)];
   if (!verdict) return undefined;
   const [status, message] = verdict.isHealthy ? ['True', undefined] : ['False', verdict.message];
-  if (stored?.status === status && stored.message === message) return undefined;
+  if (stored?.status === status && stored.message === message && stored.reason === OWN_REASON) return undefined;
   const time = formatTime(now);
-  const healthy = { type: HEALTHY, status, message, lastProbeTime: time, lastTransitionTime: time };
+  const healthy = { type: HEALTHY, status, reason: OWN_REASON, message, lastProbeTime: time, lastTransitionTime: time };
   const conditions = entry?.status?.conditions ?? [];
   return stored ? conditions.map((each) => (each === stored ? healthy : each)) : [...conditions, healthy];
 }

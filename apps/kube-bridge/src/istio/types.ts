@@ -3,6 +3,7 @@ import { customType, type KubeObject } from '@muster/platform/kube';
 export interface EntryCondition {
   readonly type?: string;
   readonly status?: string;
+  readonly reason?: string;
   readonly message?: string;
   readonly lastProbeTime?: string;
   readonly lastTransitionTime?: string;
@@ -29,6 +30,8 @@ export const SESSION = 'muster.dev/session';
 /** What Muster calls itself where istiod gives the name of its pod. */
 export const MUSTER = 'muster';
 export const HEALTHY = 'Healthy';
+/** The reason in a `Healthy` condition that Muster wrote. */
+export const OWN_REASON = 'Muster';
 
 export const annotationOf = (entry: Entry | undefined, name: string): string | undefined =>
   entry?.metadata.annotations?.[name];

@@ -1,5 +1,5 @@
 import type { CheckResult, HealthEvent, Workload } from '@muster/contracts';
-import { findCondition, LONGEST_CHECK_MESSAGE } from '@muster/domain/model';
+import { checksOf, findCondition, LONGEST_CHECK_MESSAGE } from '@muster/domain/model';
 import { annotationOf, HEALTH_CHECKS, healthyOf, isControlled, type Entry } from './types.ts';
 
 /** The check that carries istiod's verdict on an entry that no agent of Muster's reports for. */
@@ -28,6 +28,11 @@ export function toBorrow(
     message: (healthy.message ?? 'Istio finds it unhealthy').slice(0, LONGEST_CHECK_MESSAGE),
   };
 }
+
+/** Whether any check has a say in the workload's readiness. A lease alone says nothing of the application. */
+export const isProbed = (workload: Workload, { conditions }: HealthEvent): boolean =>
+  checksOf(workload).some(({ setsTag }) => setsTag === '') ||
+  conditions.some(({ type, added }) => added && added.role !== 'advisory' && type !== `check/${BORROWED_CHECK}`);
 
 /** Muster's own verdict, if it has one. It rests on `Ready`, because advisory checks have no say in the state. */
 export function verdictIn(event: HealthEvent): Verdict | undefined {

@@ -55,6 +55,13 @@ export function writeEntries(term: Term, view: IstioView, holdMs: number): void 
     if (!pair.isManaged || !(pair.entry ?? pair.group)) return undefined;
     if (!term.isLeading() || !entries.served) return SECOND;
     const plan = planEntry({ ...pair, epoch: workloads.watch.epoch, isHeld: heldMs > 0 }, term.clock.now());
+    if (plan.lacksCheck && pair.owner) {
+      const cause = 'Istio routes by the Healthy condition, and Muster has no check to set it by';
+      bridge.recorder.warn(pair.owner, {
+        reason: 'NoCheck',
+        message: `${cause}; give the group a probe, or the agent a check`,
+      });
+    }
     try {
       await carryOut(key, pair, plan);
     } catch (error) {
