@@ -35,7 +35,7 @@ export const bridgeSettings = {
   ...peerSettings,
   mesh: viewSettings.mesh,
   managedPods: setting(oneOf('place', ['catalog', 'agent']), "in the catalog, or on their nodes' agents", 'catalog'),
-  adopt: setting(toggle, 'take over the instances that consul-k8s registered for the same pods', 'false'),
+  adopt: setting(toggle, "take over consul-k8s's instances of every Service, once it is gone", 'false'),
   auditInterval: setting(interval, 'how often to look for what Consul or an agent has lost', '10s'),
   orphanGrace: setting(
     interval,

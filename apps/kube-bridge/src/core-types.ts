@@ -13,6 +13,7 @@ export interface ServicePort {
 export interface Service extends KubeObject {
   readonly spec: {
     readonly type?: string;
+    readonly clusterIP?: string;
     readonly selector?: Readonly<Record<string, string>>;
     readonly ports?: readonly ServicePort[];
     readonly ipFamilies?: readonly string[];

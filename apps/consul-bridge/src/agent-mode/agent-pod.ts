@@ -18,7 +18,11 @@ export interface AgentPod extends Claimant, Pick<Listing, 'flaw'> {
 }
 
 /** It has the services that it would have in the catalog. Undefined if its host cannot be trusted. */
-export function agentPodOf(subject: Subject, pod: PodFacts, { instances, flaw }: Listing): AgentPod | undefined {
+export function agentPodOf(
+  subject: Subject,
+  pod: PodFacts,
+  { instances, flaw, isHandedOver }: Listing,
+): AgentPod | undefined {
   const check = agentCheckOf(subject, pod);
   if (!check) return undefined;
   // An agent merges Consul's central configuration into a proxy's, so what it shows cannot be compared.
@@ -34,6 +38,7 @@ export function agentPodOf(subject: Subject, pod: PodFacts, { instances, flaw }:
     instances: instances.map(({ service }) => ({ service: onAgent(service) })),
     check,
     flaw,
+    isHandedOver,
   };
 }
 

@@ -1,6 +1,7 @@
 import { keepCheck, updateCheck } from '../agents/agent-check.ts';
 import { agentProblem, Agents } from '../agents/agents.ts';
 import type { Bridge } from '../bridge.ts';
+import { withAdopted } from '../catalog/adoption.ts';
 import { Claims } from '../catalog/claims.ts';
 import { heldOf, type Check, type Held, type StoredService } from '../catalog/entries.ts';
 import { Orphans } from '../catalog/orphans.ts';
@@ -76,8 +77,10 @@ export class AgentPods {
   }
 
   async #register({ client, held, checks, claims }: Visit, key: string, { instances, check }: AgentPod): Promise<void> {
-    for (const { service } of instances) {
-      if (isRegistered(service, held.get(service.ID)?.service, Object.values(checks))) continue;
+    for (const instance of instances) {
+      const present = held.get(instance.service.ID)?.service;
+      const service = withAdopted(instance.service, present);
+      if (isRegistered(service, present, Object.values(checks))) continue;
       // A namesake from another namespace would inherit its check.
       if ((claims.holderOf(service.ID) ?? key) !== key) await deregister(client, service.ID);
       await client.put('agent/service/register', registrationOf(service, check));

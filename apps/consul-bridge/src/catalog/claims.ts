@@ -7,6 +7,7 @@ type Registered = Readonly<{ service: Service }>;
 export interface Claimant {
   readonly node: Pick<Node, 'Node'>;
   readonly instances: readonly Registered[];
+  readonly isHandedOver?: boolean;
 }
 
 export type Ownership = Readonly<{ cluster: string; adopt: boolean }>;
@@ -41,13 +42,13 @@ export class Claims {
   }
 
   /** Why a workload cannot have all the ids that it asks for. */
-  clashOf(key: string, { node, instances }: Claimant): string | undefined {
-    return instances.map(({ service }) => this.#clashOver(service, key, node.Node)).find(Boolean);
+  clashOf(key: string, claimant: Claimant): string | undefined {
+    return claimant.instances.map(({ service }) => this.#clashOver(service, key, claimant)).find(Boolean);
   }
 
-  #clashOver(wanted: Service, key: string, node: string): string | undefined {
+  #clashOver(wanted: Service, key: string, { node, isHandedOver }: Claimant): string | undefined {
     const { cluster, adopt } = this.ownership;
-    const place = (): string => `the instance ${wanted.ID} on the node ${node}`;
+    const place = (): string => `the instance ${wanted.ID} on the node ${node.Node}`;
     if (this.#winners.get(wanted.ID) !== key) {
       const cure = 'rename one, or pick one Service with the annotation consul.hashicorp.com/kubernetes-service';
       return `another workload is ${place()}; ${cure}`;
@@ -55,6 +56,7 @@ export class Claims {
     const present = this.held.get(wanted.ID)?.service;
     if (!present || isOwn(present, cluster)) return undefined;
     if (!isAdoptable(present, wanted)) return `someone else registered ${place()}; deregister it to make way`;
-    return adopt ? undefined : `consul-k8s registered ${place()}; stop its controller and run the bridge with --adopt`;
+    const cure = 'annotate its Service with muster.dev/manage=true, or give the bridge --adopt once consul-k8s is gone';
+    return adopt || isHandedOver ? undefined : `consul-k8s registered ${place()}; ${cure}`;
   }
 }

@@ -1,5 +1,5 @@
 // The parts of Consul's catalog that the bridge has a say in, with Consul's own field names.
-import type { Texts } from '@muster/contracts/core';
+import { isMap, type Texts } from '@muster/contracts/core';
 import type { Verdict } from '../verdict.ts';
 
 export interface Node {
@@ -23,6 +23,8 @@ interface Proxy {
   readonly LocalServicePort?: number;
   readonly Config?: object;
   readonly Upstreams?: readonly Upstream[];
+  readonly Mode?: string;
+  readonly Expose?: object;
 }
 
 export interface Service {
@@ -35,6 +37,8 @@ export interface Service {
   readonly Meta: Texts;
   readonly Weights: Readonly<{ Passing: number; Warning: number }>;
   readonly Proxy?: Proxy;
+  readonly TaggedAddresses?: Readonly<Record<string, object>>;
+  readonly Locality?: object;
 }
 
 export interface Check extends Verdict {
@@ -70,13 +74,28 @@ export type HealthEntry = Readonly<{ Node: Node; Service: StoredService; Checks:
 
 const unlessEmpty = (text: string | undefined): string | undefined => (text === '' ? undefined : text);
 
-/** Keeps only what the bridge writes, so that what is held compares with what is wanted. */
+/** Consul and its agents add these tagged addresses by themselves. */
+const DERIVED_ADDRESS = /^(consul-virtual|[lw]an_ipv[46])$/;
+
+/** Leaves out, at every depth, what Consul gives for a field that was never set. */
+export function withoutBlanks(value: unknown): unknown {
+  if (Array.isArray(value)) return value.length > 0 ? value.map(withoutBlanks) : undefined;
+  if (!isMap(value)) return value === null || value === '' || value === false || value === 0 ? undefined : value;
+  const fields = Object.entries(value)
+    .map(([key, each]) => [key, withoutBlanks(each)] as const)
+    .filter(([, each]) => each !== undefined);
+  return fields.length > 0 ? Object.fromEntries(fields) : undefined;
+}
+
+/** Keeps only what the bridge writes or adopts, so that what is held compares with what is wanted. */
 export function heldOf(stored: StoredService, checks: readonly Check[]): Held {
-  const { Kind, ID, Service, Address, Port, Tags, Meta, Weights, Proxy, ModifyIndex } = stored;
+  const { Kind, ID, Service, Address, Port, Tags, Meta, Weights, Proxy, Locality, ModifyIndex } = stored;
+  const addresses = Object.entries(stored.TaggedAddresses ?? {}).filter(([tag]) => !DERIVED_ADDRESS.test(tag));
+  const places = withoutBlanks({ TaggedAddresses: Object.fromEntries(addresses), Locality }) as object | undefined;
   const check = checks.find(({ ServiceID, CheckID }) => ServiceID === ID && CheckID.endsWith(`/${ID}`));
   const proxy = Kind === 'connect-proxy' && Proxy ? { Kind, Proxy: proxyOf(Proxy) } : {};
   return {
-    service: { ID, Service, Address, Port, Tags: Tags ?? [], Meta: Meta ?? {}, Weights, ...proxy },
+    service: { ID, Service, Address, Port, Tags: Tags ?? [], Meta: Meta ?? {}, Weights, ...places, ...proxy },
     check: check && checkOf(check),
     index: ModifyIndex,
   };
@@ -87,7 +106,8 @@ function checkOf({ CheckID, ServiceID, Name, Notes, Type, Status, Output }: Chec
 }
 
 function proxyOf(proxy: Proxy): Proxy {
-  const { DestinationServiceName, DestinationServiceID, LocalServiceAddress, LocalServicePort, Config } = proxy;
+  const { DestinationServiceName, DestinationServiceID, LocalServiceAddress, LocalServicePort, Config, ...rest } =
+    proxy;
   const Upstreams = proxy.Upstreams?.map((upstream) => ({
     DestinationType: upstream.DestinationType,
     DestinationName: upstream.DestinationName,
@@ -95,5 +115,14 @@ function proxyOf(proxy: Proxy): Proxy {
     Datacenter: unlessEmpty(upstream.Datacenter),
     LocalBindPort: upstream.LocalBindPort,
   }));
-  return { DestinationServiceName, DestinationServiceID, LocalServiceAddress, LocalServicePort, Config, Upstreams };
+  const others = withoutBlanks({ ...rest, Upstreams: undefined }) as object | undefined;
+  return {
+    ...others,
+    DestinationServiceName,
+    DestinationServiceID,
+    LocalServiceAddress,
+    LocalServicePort,
+    Config,
+    Upstreams,
+  };
 }

@@ -4,6 +4,7 @@ import { CHECK_NOTES, podNamesOf, serviceNameOf, verdictOf, type Subject } from 
 import type { Check, Instance, Node, Service } from './entries.ts';
 import { instanceMarks, nodeMarks } from './marks.ts';
 import { proxyServiceOf } from './proxy.ts';
+import { withTransparency } from './transparency.ts';
 
 const HEAVIEST = 65_535;
 
@@ -14,6 +15,8 @@ export interface Listing {
   readonly instances: readonly Instance[];
   /** Why it cannot be registered. If it has been before, its checks are still kept. */
   readonly flaw?: string;
+  /** It takes the place of consul-k8s's instances. */
+  readonly isHandedOver?: boolean;
 }
 
 /** Undefined for a workload that has no place in the catalog. */
@@ -54,8 +57,12 @@ function podListing(subject: Subject, pod: PodFacts, cluster: string): Listing |
   const service = serviceOf(subject, cluster, { ID, Service, port: pod.mainPort, meta });
   const list = (...services: Service[]): Listing => ({
     node: { Node: `${pod.node}-virtual`, Address: pod.hostIp, Meta: nodeMarks(cluster) },
+    isHandedOver: pod.isHandedOver,
     instances: services.map((each) =>
-      instanceOf(subject, each, { Name: 'Kubernetes Readiness Check', Type: 'kubernetes-readiness' }),
+      instanceOf(subject, withTransparency(each, pod), {
+        Name: 'Kubernetes Readiness Check',
+        Type: 'kubernetes-readiness',
+      }),
     ),
   });
   if (!pod.isInjected) return list(service);

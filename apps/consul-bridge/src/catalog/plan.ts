@@ -1,4 +1,5 @@
 import { isSame } from '@muster/contracts/core';
+import { withAdopted } from './adoption.ts';
 import type { HeldNode } from './cache.ts';
 import { Claims, type Ownership } from './claims.ts';
 import type { Held, Instance, Node, Service } from './entries.ts';
@@ -44,7 +45,11 @@ export function planNode(facts: Facts): Plan {
   for (const [key, listing] of listings) {
     const problem = claims.clashOf(key, listing) ?? listing.flaw ?? facts.refusalOf(key);
     problems.set(key, problem);
-    const instances = listing.instances.filter(({ service, check }) => {
+    const wanted = listing.instances.map(({ service, check }) => ({
+      service: withAdopted(service, held.instances.get(service.ID)?.service),
+      check,
+    }));
+    const instances = wanted.filter(({ service, check }) => {
       const present = held.instances.get(service.ID);
       if (problem === undefined) return !isSame(present?.service, service) || !isSame(present?.check, check);
       return claims.holderOf(service.ID) === key && !isSame(present?.check, check);

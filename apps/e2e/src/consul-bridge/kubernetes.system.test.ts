@@ -1,7 +1,7 @@
 import { testContext } from '@muster/testing';
 import { isInstalled, startCluster } from '@muster/testing/lab';
 import { beforeEach, describe, expect, it } from 'vitest';
-import { consulAnnotations, passes, useLab } from './lab.ts';
+import { consulAnnotations, metricOf, passes, useLab } from './lab.ts';
 
 const INJECTED = consulAnnotations({ 'connect-inject-status': 'injected', 'connect-service-port': 'http' });
 const MANAGED = consulAnnotations({ 'connect-inject-managed-by': 'consul-k8s-endpoints-controller' });
@@ -41,6 +41,69 @@ describe.runIf(isInstalled('consul') && isInstalled('kubernetes'))('a Service wi
         args: ['--cluster', 'east', '--adapters', 'pods', '--kubeconfig', kube.kubeconfig()],
       }),
     ]);
+  });
+
+  it('is handed over from consul-k8s and back, and its proxy keeps all that it had', async () => {
+    const MARK = 'consul-k8s-endpoints-controller';
+    const Meta = { 'managed-by': MARK, 'k8s-service-name': 'web', 'k8s-namespace': 'default' };
+    const TaggedAddresses = { virtual: { Address: '10.96.0.9', Port: 80 } };
+    const Proxy = {
+      ...{ DestinationServiceName: 'web', DestinationServiceID: 'managed-web' },
+      Config: { envoy_prometheus_bind_addr: '0.0.0.0:20200' },
+      Expose: { Paths: [{ ListenerPort: 20_400, LocalPathPort: 8080, Path: '/ready' }] },
+    };
+    const theirs = [
+      { ID: 'managed-web', Service: 'web', Port: 8080, TaggedAddresses },
+      {
+        ID: 'managed-web-sidecar-proxy',
+        Service: 'web-sidecar-proxy',
+        Kind: 'connect-proxy',
+        Port: 20_000,
+        TaggedAddresses,
+        Proxy,
+      },
+    ];
+    const node = { Node: 'n1-virtual', Address: '127.0.0.1', NodeMeta: { 'synthetic-node': 'true' } };
+    const registerAsConsulK8s = () =>
+      Promise.all(
+        theirs.map((each) => lab.consul.call('PUT', 'catalog/register', { ...node, Service: { ...each, Meta } })),
+      );
+    const services = async () =>
+      (await Promise.all(['web', 'web-sidecar-proxy'].map(lab.entries))).flat().map(({ Service }) => Service);
+    const markedBy = (mark) => theirs.map((each) => ({ ...each, Meta: { 'managed-by': mark } }));
+    const edit = (metadata) =>
+      kube.kubectl(['patch', 'service', 'web', '--type=merge', '-p', JSON.stringify({ metadata })]);
+    const problems = () => metricOf(bridge, 'consul_problems');
+
+    await registerAsConsulK8s();
+    const spec = { selector: { app: 'web' }, ports: [{ port: 80, targetPort: 8080 }] };
+    await create([
+      { apiVersion: 'v1', kind: 'Node', metadata: { name: 'n1' } },
+      { apiVersion: 'v1', kind: 'Service', metadata: { name: 'web' }, spec },
+      podOf('managed', INJECTED, MANAGED),
+    ]);
+    await setReady('managed', 'True');
+    await expect.poll(problems).toBe(1);
+    expect(await services()).toMatchObject(markedBy(MARK));
+
+    // For an ignored Service, consul-k8s removes each instance that has its mark, and that pod's token.
+    await edit({ annotations: { 'muster.dev/manage': 'true' } });
+    await expect.poll(services).toMatchObject(markedBy('muster'));
+    await edit({ labels: consulAnnotations({ 'service-ignore': 'true' }) });
+    await setReady('managed', 'False');
+    await expect.poll(listed).toEqual({ 'managed-web': 'critical', 'managed-web-sidecar-proxy': 'critical' });
+    await passes(bridge);
+    const writes = await metricOf(bridge, 'consul_writes_total');
+    await setReady('managed', 'True');
+    await expect.poll(listed).toEqual({ 'managed-web': 'passing', 'managed-web-sidecar-proxy': 'passing' });
+    await passes(bridge);
+    expect(await metricOf(bridge, 'consul_writes_total')).toBe(writes + 2);
+    expect(await services()).toMatchObject(markedBy('muster'));
+
+    await edit({ annotations: { 'muster.dev/manage': null }, labels: consulAnnotations({ 'service-ignore': null }) });
+    await expect.poll(() => registerAsConsulK8s().then(problems)).toBe(1);
+    await passes(bridge);
+    expect(await services()).toMatchObject(markedBy(MARK));
   });
 
   it('follows both rules through readiness changes and deletion, and never touches a foreign instance', async () => {

@@ -58,6 +58,15 @@ describeWithConsul('a managed pod', () => {
     await expect.poll(lab.nodes).toEqual(['lab']);
   });
 
+  it('gets the address of its Service and the paths of its probes', async () => {
+    await lab.put(podWorkload('web-0', 'web', { virtualAddress: '10.96.0.9:80', exposedPaths: '20400:8080:/ready' }));
+    const TaggedAddresses = { virtual: { Address: '10.96.0.9', Port: 80 } };
+    const Proxy = { Expose: { Paths: [{ ListenerPort: 20_400, LocalPathPort: 8080, Path: '/ready' }] } };
+    await expect
+      .poll(() => both('web'))
+      .toMatchObject([{ Service: { TaggedAddresses } }, { Service: { TaggedAddresses, Proxy } }]);
+  });
+
   it('has no proxy unless it is injected, and is not held up by plain pods beside it', async () => {
     await lab.put(podWorkload('plain', 'mixed', { consul: '', isInjected: false }));
     await lab.put(podWorkload('unplaced', 'mixed', { hostIp: '' }));

@@ -16,11 +16,12 @@ function evaluate({
   endpoints = [ready],
   imported,
   node,
+  probes,
   ...metadata
 } = {}) {
   const containers = [
-    { ports: [{ name: 'web', containerPort: 8080 }, { containerPort: 8081 }] },
-    { ports: [{ name: 'admin', containerPort: 9000 }] },
+    { name: 'app', ...probes, ports: [{ name: 'web', containerPort: 8080 }, { containerPort: 8081 }] },
+    { name: 'side', ports: [{ name: 'admin', containerPort: 9000 }] },
   ];
   const pod = PODS.slim({
     metadata: { name: 'web-0', namespace: 'shop', uid: 'u1', ...metadata },
@@ -28,7 +29,14 @@ function evaluate({
     status: { hostIP: '203.0.113.1', podIPs: [{ ip: '198.51.100.1' }], ...status },
   });
   const ports = [{ name: 'http', port: 8080 }];
-  const listing = { service: { metadata: { name: 'web', ...service } }, endpoints, ports, imported };
+  const spec = {
+    clusterIP: '10.96.0.9',
+    ports: [
+      { name: 'admin', port: 81 },
+      { name: 'http', port: 80 },
+    ],
+  };
+  const listing = { service: { metadata: { name: 'web', ...service }, spec }, endpoints, ports, imported };
   return instanceOf(pod, listing, { cluster: 'east', node, consulAgent: '' });
 }
 
@@ -43,6 +51,14 @@ it.each([
   [
     'the ignore label is not true',
     { annotations: injected, service: { labels: consul({ 'service-ignore': 'yes' }) } },
+    true,
+  ],
+  [
+    'its Service is ignored to hand it over',
+    {
+      annotations: injected,
+      service: { labels: consul({ 'service-ignore': 'true' }), annotations: { 'muster.dev/manage': 'true' } },
+    },
     true,
   ],
   ['it names another Service', { annotations: consul({ 'kubernetes-service': 'other' }) }, false],
@@ -112,6 +128,25 @@ it.each([
 
 describe('a pod’s workload', () => {
   const factsOf = ({ workload }) => podFactsOf({ ...workload, status: { source: { kind: 'Pod' } } });
+  const probeAt = (port) => ({ readinessProbe: { httpGet: { path: '/ready', port } } });
+  const original = (port) =>
+    JSON.stringify({
+      spec: { containers: [{ name: 'app', ports: [{ name: 'web', containerPort: 8080 }], ...probeAt(port) }] },
+    });
+  const enabled = { 'transparent-proxy-status': 'enabled' };
+
+  it.each([
+    ['is not transparent', {}, [false, '', '']],
+    ['the injector made transparent', enabled, [true, '10.96.0.9:80', '']],
+    ['the CNI plugin has set up', { 'transparent-proxy-status': 'complete' }, [true, '10.96.0.9:80', '']],
+    ['took a probe over', { ...enabled, 'original-pod': original('web') }, [true, '10.96.0.9:80', '20400:8080:/ready']],
+    ['left a probe alone', { ...enabled, 'original-pod': original(20_400) }, [true, '10.96.0.9:80', '']],
+    ['has a broken copy of the pod', { ...enabled, 'original-pod': 'null' }, [true, '10.96.0.9:80', '']],
+  ])('describes a proxy that %s', (_, annotations, want) => {
+    const facts = factsOf(evaluate({ annotations: { ...injected, ...consul(annotations) }, probes: probeAt(20_400) }));
+    expect([facts.isTransparent, facts.virtualAddress, facts.exposedPaths]).toEqual(want);
+  });
+
   const port = (value, more) => consul({ 'connect-service-port': value, ...more });
 
   it.each([

@@ -11,15 +11,16 @@ import {
 } from '@muster/domain/model';
 import { keyOf, pick, type KubeObject } from '@muster/platform/kube';
 import { CLUSTER_LABEL } from '../adapter.ts';
-import type { SliceEndpoint } from '../core-types.ts';
+import type { Service, SliceEndpoint } from '../core-types.ts';
 import { bridgedName } from '../imports.ts';
-import { consulRoleOf, drains, isInjected, isOptedIn } from './opt-in.ts';
+import { consulRoleOf, drains, isHandedOver, isInjected, isOptedIn } from './opt-in.ts';
 import { portsOf } from './ports.ts';
+import { transparencyOf } from './transparent-proxy.ts';
 import { addressesOf, REGION_LABEL, ZONE_LABEL, type NamedPort, type Pod } from './types.ts';
 
 /** What one Service's EndpointSlices say of a pod. */
 export interface Listing {
-  readonly service: KubeObject;
+  readonly service: Service;
   /** None if the pod was listed once and is no longer. */
   readonly endpoints: readonly SliceEndpoint[];
   readonly ports: readonly NamedPort[];
@@ -91,6 +92,8 @@ function describe(
     isInjected: isInjected(pod),
     isTerminating,
     consulAgent: consul === '' ? '' : consulAgent,
+    isHandedOver: isHandedOver(listing.service),
+    ...transparencyOf(pod, listing.service, listing.ports, ports[mainPort]),
   });
   const alias = consulValue(annotations, 'connect-service');
   const hasSeveralNames = alias.includes(',');

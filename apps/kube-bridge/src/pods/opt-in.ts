@@ -1,5 +1,6 @@
 import { consulValue, parseGoBoolean, type PodFacts } from '@muster/domain/model';
 import type { KubeObject } from '@muster/platform/kube';
+import { MANAGE_ANNOTATION } from '../adapter.ts';
 import type { Pod } from './types.ts';
 
 const REGISTER = 'muster.dev/register';
@@ -27,11 +28,15 @@ export function consulRoleOf(pod: Pod): PodFacts['consul'] {
 const registers = ({ metadata }: KubeObject): boolean | undefined =>
   parseGoBoolean(metadata.annotations?.[REGISTER] ?? metadata.labels?.[REGISTER]);
 
+export const isHandedOver = (service: KubeObject): boolean =>
+  service.metadata.annotations?.[MANAGE_ANNOTATION] === 'true';
+
 /** Whether the pod is to be a workload on account of this Service. The pod's own word comes first. */
 export function isOptedIn(pod: Pod, service: KubeObject): boolean {
   const only = consulValue(pod.metadata.annotations, 'kubernetes-service');
   if (only !== '' && only !== service.metadata.name) return false;
-  if (parseGoBoolean(consulValue(service.metadata.labels, 'service-ignore'))) return false;
+  // This label is the only way to make consul-k8s let go of one Service.
+  if (parseGoBoolean(consulValue(service.metadata.labels, 'service-ignore')) && !isHandedOver(service)) return false;
   return registers(pod) ?? (consulRoleOf(pod) !== '' || registers(service) === true);
 }
 

@@ -1,5 +1,6 @@
 import { CONSUL_PREFIX } from '@muster/domain/model';
 import { builtInType, pick, type KubeObject, type ObjectMeta, type ResourceType } from '@muster/platform/kube';
+import { exposedPathsOf } from './exposed-paths.ts';
 
 export const REGION_LABEL = 'topology.kubernetes.io/region';
 export const ZONE_LABEL = 'topology.kubernetes.io/zone';
@@ -12,6 +13,8 @@ export interface NamedPort {
 }
 
 export interface Pod extends KubeObject {
+  /** Worked out as the pod is read, so that neither its probes nor the injector's copy need be kept. */
+  readonly exposedPaths?: string;
   readonly spec: {
     readonly nodeName?: string;
     readonly containers: readonly {
@@ -42,6 +45,7 @@ export const PODS: ResourceType<Pod> = {
   slim: ({ apiVersion, kind, metadata, spec, status }) => ({
     apiVersion,
     kind,
+    exposedPaths: metadata.annotations?.[ORIGINAL_POD] && exposedPathsOf(spec, metadata.annotations[ORIGINAL_POD]),
     metadata: {
       ...identityOf(metadata),
       deletionTimestamp: metadata.deletionTimestamp,

@@ -24,6 +24,14 @@ export interface PodFacts {
   readonly isTerminating: boolean;
   /** For a pod with Consul's annotations, the uid of the ready Consul agent on its node. A new one knows nothing. */
   readonly consulAgent: string;
+  /** Its Service has been handed over from consul-k8s. */
+  readonly isHandedOver: boolean;
+  /** All its traffic is redirected through its proxy. */
+  readonly isTransparent: boolean;
+  /** For a transparent proxy, the Service's cluster IP and port, by which other pods call it: IP:PORT. */
+  readonly virtualAddress: string;
+  /** The probes that the injector has pointed at the proxy, each a line of PROXY_PORT:PORT:PATH. */
+  readonly exposedPaths: string;
 }
 
 export const POD_ANNOTATIONS = {
@@ -37,6 +45,10 @@ export const POD_ANNOTATIONS = {
   isInjected: 'muster.dev/injected',
   isTerminating: 'muster.dev/terminating',
   consulAgent: 'muster.dev/consul-agent',
+  isHandedOver: 'muster.dev/handed-over',
+  isTransparent: 'muster.dev/transparent-proxy',
+  virtualAddress: 'muster.dev/virtual-address',
+  exposedPaths: 'muster.dev/exposed-paths',
 } as const satisfies Record<keyof PodFacts, string>;
 
 export function podAnnotationsOf(facts: PodFacts): Texts {
@@ -60,6 +72,10 @@ export function podFactsOf({ metadata, status }: Workload): PodFacts | undefined
     isInjected: read('isInjected') === 'true',
     isTerminating: read('isTerminating') === 'true',
     consulAgent: read('consulAgent'),
+    isHandedOver: read('isHandedOver') === 'true',
+    isTransparent: read('isTransparent') === 'true',
+    virtualAddress: read('virtualAddress'),
+    exposedPaths: read('exposedPaths'),
   };
 }
 
