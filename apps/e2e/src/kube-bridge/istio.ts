@@ -248,17 +248,17 @@ export function testIstio(lab) {
     });
 
     it('takes a group from istiod once it has a check, leaves nothing to sweep, and gives it back', async () => {
-      const name = 'shop-192.0.2.16';
+      const name = 'till-192.0.2.16';
       const refused = [{ type: 'Healthy', status: 'False', message: 'refused' }];
       const annotate = (type, name, annotations) => kube.api.patch(type, named(name), { metadata: { annotations } });
       const istiod = { [CONTROLLER]: 'istiod-1', [CONNECTED_AT]: '2026-01-05T10:00:00Z' };
-      const config = (checks) => ({ name: 'shop', workloads: [{ group: 'shop', address: '192.0.2.16', checks }] });
-      await addGroup('shop', {}, { metadata: { annotations: CHECKED }, template: {} });
-      await addEntry(name, { [AUTO_GROUP]: 'shop', ...CHECKED, ...istiod }, { address: '192.0.2.16' });
+      const config = (checks) => ({ name: 'till', workloads: [{ group: 'till', address: '192.0.2.16', checks }] });
+      await addGroup('till', {}, { metadata: { annotations: CHECKED }, template: {} });
+      await addEntry(name, { [AUTO_GROUP]: 'till', ...CHECKED, ...istiod }, { address: '192.0.2.16' });
       await setConditions(name, refused);
       const agent = await fleet.startAgent(config([]));
-      await annotate(GROUPS, 'shop', MANAGE);
-      await expect.poll(() => warningsAbout(kube.api, 'shop')).toEqual([expect.stringContaining('has no check')]);
+      await annotate(GROUPS, 'till', MANAGE);
+      await expect.poll(() => warningsAbout(kube.api, 'till')).toEqual([expect.stringContaining('has no check')]);
       expect(await entry(name)).toMatchObject({ metadata: { annotations: istiod }, status: { conditions: refused } });
 
       agent.reload(config(TTL_CHECK));
@@ -270,9 +270,9 @@ export function testIstio(lab) {
       await expect.poll(() => annotations(name)).toMatchObject({ [CONTROLLER]: 'muster' });
       expect(Object.keys(await annotations(name)).filter((key) => /connectedAt$/.test(key))).toEqual([]);
 
-      await annotate(GROUPS, 'shop', { 'muster.dev/manage': null });
+      await annotate(GROUPS, 'till', { 'muster.dev/manage': null });
       await expect
-        .poll(async () => (await resource('workloadgroups', 'shop')).metadata.annotations ?? {})
+        .poll(async () => (await resource('workloadgroups', 'till')).metadata.annotations ?? {})
         .not.toMatchObject(MANAGE);
       await annotate(ENTRIES, name, istiod);
       await setConditions(name, refused);
