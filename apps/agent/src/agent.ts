@@ -17,7 +17,7 @@ import { ActionLog } from './actions/action-log.ts';
 import { Actions } from './actions/actions.ts';
 import { folderAgeMs } from './actions/folder-age.ts';
 import { thisHost } from './config/host.ts';
-import { loadConfig, type AgentConfig } from './config/load.ts';
+import { readConfig, type AgentConfig } from './config/load.ts';
 import { Monitors } from './monitors.ts';
 import { ResultsFile } from './results-file.ts';
 import { AGENT_PORT, agentSettings } from './settings.ts';
@@ -87,16 +87,18 @@ class Agent {
     metrics.gauge(scope, 'agent_refused_workloads', 'Workloads that are refused', () => this.#reporter.refusedClaims);
   }
 
-  reload(load: () => AgentConfig): void {
+  async reload(load: () => Promise<AgentConfig>): Promise<void> {
     const { log, scope } = this.context;
-    if (scope.isOver()) return;
     try {
-      this.#config = this.#checkReload(load());
+      const config = await load();
+      if (scope.isOver()) return;
+      this.#config = this.#checkReload(config);
       logWarnings(this.context, this.#config);
       this.#monitors.configure(this.#config);
       this.#reloads.inc({ outcome: 'done' });
       log.info({ workloads: this.#config.claims.length }, 'reloaded the configuration');
     } catch (error) {
+      if (scope.isOver()) return;
       this.#reloads.inc({ outcome: 'failed' });
       logFailure(log, error, 'cannot reload the configuration; keeping the one in use');
     }
@@ -132,13 +134,13 @@ class Agent {
   }
 }
 
-type StartAgent = (host: Host) => Promise<{ url: string; reload: () => void }>;
+type StartAgent = (host: Host) => Promise<{ url: string; reload: () => Promise<void> }>;
 
 /** Checks the agent's settings and files, and gives the function that starts it in a host. */
-export function prepareAgent(flags: Flags, env: NodeJS.ProcessEnv, version: string): StartAgent {
+export async function prepareAgent(flags: Flags, env: NodeJS.ProcessEnv, version: string): Promise<StartAgent> {
   const settings = readSettings(agentSettings, flags, env);
-  const load = (): AgentConfig => loadConfig(settings, { ...thisHost(), env });
-  const config = load();
+  const load = (): Promise<AgentConfig> => readConfig(settings, { ...thisHost(), env });
+  const config = await load();
   return async (host) => {
     const context = host.context('agent');
     const { identity } = config.bus;
@@ -153,7 +155,7 @@ export function prepareAgent(flags: Flags, env: NodeJS.ProcessEnv, version: stri
 
 /** Makes this process the agent, until it is told to stop or leaves the fleet. */
 export async function runAgent(flags: Flags, version: string): Promise<void> {
-  const start = prepareAgent(flags, process.env, version);
+  const start = await prepareAgent(flags, process.env, version);
   await runProcess(readSettings(logSettings, flags).logLevel, (host) => {
     const started = start(host);
     // Without a listener the signal would end the process, so there is one from the start.

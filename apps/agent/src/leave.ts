@@ -3,7 +3,7 @@ import { agentCalls } from '@muster/contracts';
 import { MusterError, SECOND } from '@muster/contracts/core';
 import { Bus, call } from '@muster/platform/nats';
 import { Host, readSettings, type Flags } from '@muster/platform/runtime';
-import { loadConfig } from './config/load.ts';
+import { readConfig } from './config/load.ts';
 import { ResultsFile } from './results-file.ts';
 import { leaveSettings } from './settings.ts';
 
@@ -12,7 +12,7 @@ const CONNECT_WITHIN_MS = 5 * SECOND;
 /** Speaks as the agent, so it works whether or not that is running. Returns what to tell the user. */
 export async function leaveFleet(flags: Flags): Promise<string> {
   const settings = readSettings(leaveSettings, flags);
-  const { bus: options } = loadConfig(settings);
+  const { bus: options } = await readConfig(settings);
   const { dataDir = defaultDataDir(options.identity) } = settings;
   const host = new Host('silent');
   try {

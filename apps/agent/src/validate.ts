@@ -1,6 +1,6 @@
 import type { Claim } from '@muster/contracts';
 import { readSettings, type Flags } from '@muster/platform/runtime';
-import { loadConfig } from './config/load.ts';
+import { readConfig } from './config/load.ts';
 import { agentSettings } from './settings.ts';
 
 function describe({ name, group, declared, spec }: Claim): string {
@@ -10,8 +10,8 @@ function describe({ name, group, declared, spec }: Claim): string {
 }
 
 /** Says what the agent would report for, or throws what is wrong. It needs no bus and runs no check. */
-export function validateAgent(flags: Flags): string {
-  const { bus, claims, warnings } = loadConfig(readSettings(agentSettings, flags));
+export async function validateAgent(flags: Flags): Promise<string> {
+  const { bus, claims, warnings } = await readConfig(readSettings(agentSettings, flags));
   const workloads = claims.length === 1 ? '1 workload' : `${claims.length} workloads`;
   const summary = `The configuration is valid: the agent ${bus.identity.namespace}/${bus.identity.name} has ${workloads}.`;
   return [...warnings.map((warning) => `warning: ${warning}`), summary, ...claims.map(describe)].join('\n');

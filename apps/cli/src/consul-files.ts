@@ -7,17 +7,8 @@ import {
   unreadable,
   type Document,
 } from '@muster/domain/manifests';
+import { loadHclLibrary } from '@muster/domain/manifests/hcl-library';
 import { manifestReader, type Reader } from './manifest-files.ts';
-
-async function loadHclLibrary(): Promise<(hcl: string) => string> {
-  // It lifts the limit for the whole process.
-  const { stackTraceLimit } = Error;
-  try {
-    return (await import('js-hcl-parser')).default.parse;
-  } finally {
-    Error.stackTraceLimit = stackTraceLimit;
-  }
-}
 
 /** Reads manifests, and hands Consul's definitions, in JSON or HCL, to `onConsul`. */
 export const readerWithConsul = (onConsul: (definition: Document) => void): Reader => ({

@@ -1,4 +1,5 @@
 import type { NameClash } from '@muster/contracts';
+import { foldService, isSameService } from '@muster/contracts/core';
 import { Deadlines, Emitter, type Scope } from '@muster/platform/runtime';
 import type { BridgeSettings } from './settings.ts';
 
@@ -30,13 +31,14 @@ export class ServiceNames {
     private readonly settings: Pick<BridgeSettings, 'sharedServices' | 'orphanGrace'>,
     known: readonly NameClash[],
   ) {
-    this.#holders = new Map(known.map(({ service, holder }) => [service, holder]));
+    this.#holders = new Map(known.map(({ service, holder }) => [foldService(service), holder]));
     this.#vacancies = new Deadlines(scope, (service) => this.#settle(service, { isFree: true }));
   }
 
   /** Notes what a workload asks for, if anything, and returns what stands in its way. */
   claim(key: string, wanted: Claim | undefined): NameClash | undefined {
-    const claim = wanted && !this.settings.sharedServices?.includes(wanted.service) ? wanted : undefined;
+    const isShared = wanted && this.settings.sharedServices?.some((name) => isSameService(name, wanted.service));
+    const claim = wanted && !isShared ? { ...wanted, service: foldService(wanted.service) } : undefined;
     const before = this.#claims.get(key);
     if (before && before.service !== claim?.service) this.#withdraw(key, before);
     if (!claim) return undefined;
@@ -50,7 +52,7 @@ export class ServiceNames {
 
   /** Takes the namespace that Consul lists for each name, which another bridge may have put there. */
   learn(listed: ReadonlyMap<string, string>): void {
-    this.#listed = listed;
+    this.#listed = new Map(Array.from(listed, ([service, holder]) => [foldService(service), holder]));
     for (const service of [...this.#claimants.keys()]) this.#settle(service);
   }
 

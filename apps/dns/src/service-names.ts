@@ -32,7 +32,7 @@ export const ancestorsOf = (name: string): string[] =>
 const asAsked = (tag: string): string => Buffer.from(tag).toString('latin1').split('.').map(toLabel).join('.');
 
 /** A DNS name, that is neither a socket nor has a label too long for a message. */
-const isHostName = (address: string): boolean => /^([a-z\d-]{1,63}(\.|$))+$/i.test(address) && isIP(address) === 0;
+const isHostName = (address: string): boolean => /^([\w-]{1,63}(\.|$))+$/.test(address) && isIP(address) === 0;
 
 const hasHost = ({ address }: HealthEvent): boolean => isIP(address) !== 0 || isHostName(address);
 

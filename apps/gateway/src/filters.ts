@@ -1,5 +1,5 @@
 import type { HealthEvent } from '@muster/contracts';
-import { messageOf, parseSince } from '@muster/contracts/core';
+import { foldService, isSameService, messageOf, parseSince } from '@muster/contracts/core';
 import { fields } from '@muster/domain/manifests';
 import {
   formatMeshRef,
@@ -29,7 +29,7 @@ export function matches(filter: Filter, traits: Traits): boolean {
   return (
     (filter.namespace === undefined || filter.namespace === traits.namespace) &&
     (filter.within === undefined || filter.within.includes(traits.namespace)) &&
-    (filter.service === undefined || filter.service === traits.service) &&
+    (filter.service === undefined || isSameService(filter.service, traits.service ?? '')) &&
     (filter.workload === undefined || filter.workload === traits.workload) &&
     (filter.mesh === undefined || filter.mesh === traits.mesh) &&
     (filter.agent === undefined || filter.agent === traits.agent) &&
@@ -49,12 +49,15 @@ export function selectionOf({
   agent,
   state,
 }: Filter): Selection {
-  return { selector: labelSelector, fields: { workload, agent, service, namespace: namespace ?? within, state, mesh } };
+  return {
+    selector: labelSelector,
+    fields: { workload, agent, service: service && foldService(service), namespace: namespace ?? within, state, mesh },
+  };
 }
 
 export function indexedTraits(traits: Traits): IndexedTraits {
   const { labels, namespace, service = '', workload = '', mesh = '', agent = '', state = '' } = traits;
-  return { labels, fields: { workload, agent, service, namespace, state, mesh } };
+  return { labels, fields: { workload, agent, service: foldService(service), namespace, state, mesh } };
 }
 
 /** Narrows a filter to what the caller may see. */
@@ -89,7 +92,7 @@ export const meshName = parsedBy((text) => formatMeshRef(parseMeshRef(text)));
 export const filterQuery = z
   .strictObject({
     namespace: fields.namespace.describe('Only this namespace.'),
-    service: fields.name.describe('Only instances of this service.'),
+    service: fields.service.describe('Only instances of this service.'),
     workload: fields.name.describe('Only workloads of this name.'),
     state: states.describe('Only these states, with commas between.'),
     labelSelector: selector.describe('Only those whose labels match, as in app=web,tier!=db.'),

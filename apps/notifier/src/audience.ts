@@ -1,4 +1,5 @@
 import type { Webhook } from '@muster/contracts';
+import { foldService } from '@muster/contracts/core';
 import { SelectorIndex, type Selection } from '@muster/domain/model';
 import type { Notice } from './notice.ts';
 
@@ -12,7 +13,7 @@ function selectionOf({ metadata, spec: { events, holdDown } }: Webhook, shape: S
     fields: {
       namespace: namespaces.includes('*') ? [] : namespaces.length > 0 ? namespaces : metadata.namespace,
       topic: types,
-      service: shape.service ? services : [],
+      service: shape.service ? services?.map(foldService) : [],
       // A change that is held down is replaced by any later one.
       state: shape.states && holdDown === '' ? states : [],
     },
@@ -36,7 +37,10 @@ export class Audience<Member extends Readonly<{ webhook: Webhook }>> {
 
   of({ namespace = '', topic = '', service, labels, states }: Notice): Set<Member> {
     const index = this.#indexFor({ service: service !== undefined, labels: !!labels, states: !!states });
-    return index.matching({ labels, fields: { namespace, topic, service: service ?? '', state: states ?? [] } });
+    return index.matching({
+      labels,
+      fields: { namespace, topic, service: foldService(service ?? ''), state: states ?? [] },
+    });
   }
 
   #indexFor(shape: Shape): SelectorIndex<Member> {

@@ -1,4 +1,5 @@
 import type { EventFilter } from '@muster/contracts';
+import { foldService } from '@muster/contracts/core';
 import { matchesSelector } from '@muster/domain/model';
 
 export const MISSED = 'dev.muster.events.missed';
@@ -55,7 +56,7 @@ export function isWanted(filter: EventFilter, home: string, notice: Notice): boo
   return (
     admits(types, notice.topic) &&
     (namespaces.includes('*') || admits(namespaces.length > 0 ? namespaces : [home], notice.namespace)) &&
-    admits(services, notice.service) &&
+    admits(services.map(foldService), notice.service && foldService(notice.service)) &&
     (!selector || !notice.labels || matchesSelector(selector, notice.labels)) &&
     (notice.states?.some((state) => admits(states, state)) ?? true)
   );

@@ -1,5 +1,5 @@
 import { kinds, namesIn, type Workload, type WorkloadGroup } from '@muster/contracts';
-import { agentManager, MusterError } from '@muster/contracts/core';
+import { agentManager, isSameService, MusterError } from '@muster/contracts/core';
 import { nextVersion, titleOf } from '@muster/platform/store';
 import { evaluateClaim, isAttachedTo } from './claims.ts';
 import type { View } from './view.ts';
@@ -13,7 +13,9 @@ export function admitDeclared(view: View, next: Workload, current: Workload | un
   const status = { ...next.status, group: '', takenFrom: wasRegistered ? agent : takenFrom };
   const declared = keepReporting(view, { ...next, status }, now);
   // The service is part of a workload's subject, so under another one it is another workload.
-  return current && current.spec.service !== next.spec.service ? nextVersion(declared, undefined, now) : declared;
+  return current && !isSameService(current.spec.service, next.spec.service)
+    ? nextVersion(declared, undefined, now)
+    : declared;
 }
 
 /** Attaches the agent that it was taken from in the same write, so that its checks are never missing for a moment. */

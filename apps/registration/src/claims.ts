@@ -1,5 +1,5 @@
 import { kinds, type Agent, type Check, type Claim, type Workload, type WorkloadGroup } from '@muster/contracts';
-import { agentManager, isSame } from '@muster/contracts/core';
+import { agentManager, isSame, isSameService } from '@muster/contracts/core';
 import { formatProblem, validateResource } from '@muster/domain/manifests';
 import { checksOf, isLaterSession, mergeChecks } from '@muster/domain/model';
 import { nextVersion } from '@muster/platform/store';
@@ -87,7 +87,7 @@ function register(facts: ClaimFacts): ClaimVerdict {
   const problem = isOwn && isSame(contentOf(described), contentOf(current)) ? undefined : problemWith(described);
   if (problem === undefined) {
     const status = { ...described.status, ...attachment(facts), managedBy: manager, group: claim.group };
-    const predecessor = current?.spec.service === described.spec.service ? current : undefined;
+    const predecessor = current && isSameService(current.spec.service, described.spec.service) ? current : undefined;
     return { workload: nextVersion({ ...described, status }, predecessor, now) };
   }
   if (!isOwn) return refuse(facts, problem);

@@ -1,6 +1,6 @@
 import { lookup } from 'node:dns/promises';
 import { isIP } from 'node:net';
-import { isDnsSubdomain, messageOf, SECOND } from '@muster/contracts/core';
+import { isLooseDnsName, messageOf, SECOND } from '@muster/contracts/core';
 import { Emitter, type Context, type Scope } from '@muster/platform/runtime';
 import type { InstanceChange } from '@muster/views/traffic';
 
@@ -15,8 +15,7 @@ interface Name {
   ip: string;
 }
 
-const isHostName = (address: string): boolean =>
-  isIP(address) === 0 && isDnsSubdomain(address.toLowerCase().replace(/\.$/, ''));
+const isHostName = (address: string): boolean => isIP(address) === 0 && isLooseDnsName(address.replace(/\.$/, ''));
 
 /** IPv4 comes first: a server with both kinds of address more often listens on that one. */
 const lookUpAll = async (name: string): Promise<string[]> =>

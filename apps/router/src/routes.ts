@@ -1,4 +1,4 @@
-import { isDnsLabel, isDnsSubdomain } from '@muster/contracts/core';
+import { foldService, isDnsLabel, isLooseDnsName } from '@muster/contracts/core';
 import { Emitter } from '@muster/platform/runtime';
 import type { InstanceChange } from '@muster/views/traffic';
 import { Backend } from './backend.ts';
@@ -52,9 +52,9 @@ export class Routes {
 
   #assign(key: string, { namespace, service }: { namespace: string; service: string }): Backend | undefined {
     // These were validated when they were stored, but they are the only text of a user's that HAProxy gets.
-    const backend = isDnsLabel(namespace) && isDnsSubdomain(service) ? this.#spare.shift() : undefined;
+    const backend = isDnsLabel(namespace) && isLooseDnsName(service) ? this.#spare.shift() : undefined;
     if (!backend) return undefined;
-    backend.host = `${service}.${namespace}.${this.settings.domain}`;
+    backend.host = `${foldService(service)}.${namespace}.${this.settings.domain}`;
     this.#byService.set(key, backend);
     // Growing before the spares run out keeps new services from waiting for the reload.
     if (this.#spare.length < this.http.length / 4) {

@@ -50,6 +50,12 @@ describe.runIf(isInstalled('haproxy'))('the router', () => {
     await expect.poll(() => router.request('', { headers: { host: 'My.App.DEFAULT.muster.:80' } })).toBe('a');
   });
 
+  it('routes to a service whose name has underscores and capitals', async () => {
+    await put('Disk_Exporter', 'a', { ports: a.ports });
+    await put('disk_exporter', 'b', { ports: b.ports });
+    await shares('Disk_Exporter').toEqual({ a: 6, b: 6 });
+  });
+
   it('fails open while none is routable, and serves no other mesh', async () => {
     await put('open', 'stranger', { ports: b.ports, mesh: 'other/mesh' });
     await put('open', 'a', { ports: a.ports, ...SILENT });

@@ -1,4 +1,4 @@
-import { isDnsLabel, isDnsSubdomain, MusterError } from '@muster/contracts/core';
+import { isDnsLabel, isLooseDnsName, MusterError } from '@muster/contracts/core';
 import {
   ipAddress,
   port,
@@ -26,7 +26,7 @@ const TCP_ROUTE = /^(?<port>\d+)=(?<namespace>[^/]+)\/(?<name>[^:@]+)(?::(?<port
 
 function parseTcpRoute(given: string): TcpRoute {
   const { port = '', namespace = '', name = '', portName, tag } = TCP_ROUTE.exec(given.trim())?.groups ?? {};
-  if (!isDnsLabel(namespace) || !isDnsSubdomain(name)) {
+  if (!isDnsLabel(namespace) || !isLooseDnsName(name)) {
     const cure = 'write PORT=NAMESPACE/SERVICE[:PORT_NAME][@TAG], as in 5432=default/db';
     throw new MusterError('invalid', `${JSON.stringify(given)} is not a route; ${cure}`);
   }

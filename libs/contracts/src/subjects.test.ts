@@ -15,6 +15,8 @@ it.each([
   ['a workload', healthSubject('shop', 'web', 'web-192.0.2.10'), 'muster.v1.health.shop.web.web-192_0_2_10'],
   ['a workload without a service', healthSubject('shop', '', 'vm-1'), 'muster.v1.health.shop._.vm-1'],
   ['a service', serviceSubject('shop', 'api.v2'), 'muster.v1.service.shop.api_v2'],
+  ['a service with an underscore', serviceSubject('shop', 'api_v2'), 'muster.v1.service.shop.api~v2'],
+  ['a service with capitals', healthSubject('shop', 'Web', 'a'), 'muster.v1.health.shop.web.a'],
   ['a resource', resourceSubject('workloads', 'shop', 'a.b'), 'muster.v1.resource.workloads.shop.a_b'],
   ['a resource without a namespace', resourceSubject('namespaces', '', 'shop'), 'muster.v1.resource.namespaces._.shop'],
   ['an agent', identityTokens({ namespace: 'shop', name: 'vm.example.com' }), 'shop.vm_example_com'],
@@ -44,6 +46,10 @@ it('finds the names in a health or service subject', () => {
     }),
     seeded,
   );
+});
+
+it.each(['_', 'a_b', 'a.b', 'a_.b', 'a._b', '__a'])('finds the service %s in its subject', (name) => {
+  expect(namesIn(serviceSubject('shop', name)).name).toBe(name);
 });
 
 it('keys a resource under the prefix of its own kind alone, with its names', () => {

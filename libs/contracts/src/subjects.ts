@@ -1,4 +1,6 @@
-/** Every subject on the bus. Names are validated before they get here, so none holds `_`, a space or a wildcard. */
+// Every subject on the bus. Names are validated before they get here, so none holds a space or a wildcard, and only a
+// service's holds `_`.
+import { foldService } from './core/names.ts';
 
 /** Who a client of the bus is: an agent, or, with an empty namespace, a service. */
 export interface Identity {
@@ -11,11 +13,15 @@ export const toToken = (name: string): string =>
 export const fromToken = (token: string): string =>
   token === '_' ? '' : token.includes('_') ? token.replaceAll('_', '.') : token;
 
+/** `_` stands for a dot, so an underscore needs a character of its own. */
+const toServiceToken = (service: string): string => toToken(foldService(service).replaceAll('_', '~'));
+export const fromServiceToken = (token: string): string => fromToken(token).replaceAll('~', '_');
+
 export const healthSubject = (namespace: string, service: string, workload: string): string =>
-  `muster.v1.health.${namespace}.${toToken(service)}.${toToken(workload)}`;
+  `muster.v1.health.${namespace}.${toServiceToken(service)}.${toToken(workload)}`;
 
 export const serviceSubject = (namespace: string, service: string): string =>
-  `muster.v1.service.${namespace}.${toToken(service)}`;
+  `muster.v1.service.${namespace}.${toServiceToken(service)}`;
 
 export const resourceSubject = (plural: string, namespace: string, name: string): string =>
   `muster.v1.resource.${plural}.${toToken(namespace)}.${toToken(name)}`;
@@ -47,7 +53,7 @@ export const leaseSubject = (service: string): string => `muster.v1.lease.${serv
 export function namesIn(subject: string): { namespace: string; name: string } {
   const [, , family, first = '', second = '', third = ''] = subject.split('.');
   if (family === 'resource') return { namespace: fromToken(second), name: fromToken(third) };
-  return { namespace: first, name: fromToken(family === 'health' ? third : second) };
+  return { namespace: first, name: family === 'health' ? fromToken(third) : fromServiceToken(second) };
 }
 
 /** The two tokens that stand for a client in its subjects and its inbox. */

@@ -90,13 +90,21 @@ describe("Consul's definitions", () => {
     expect(warnings).toEqual([expect.stringContaining('web.json:1: service.token: has no effect')]);
   });
 
+  it("are read beside Consul's own settings, which are passed over", () => {
+    expect(load({ 'a.json': json({ datacenter: 'east', ui: true }), 'b.json': json({ Name: 'db' }) })).toMatchObject({
+      claims: [{ name: 'db-host-1' }],
+      warnings: [expect.stringContaining("a.json:1: datacenter: is a setting of Consul's own agent, like 1 more")],
+    });
+  });
+
   it.each([
     [{ 'web.json': json({ service: { ...web, connect: { native: true } } }) }, 'web.json:1: service.connect: asks for'],
     [
       { 'a.yaml': 'workloads: [{id: web}]', 'web.json': json({ service: web }) },
       'web.json:1: service: is named web-host-1, like',
     ],
-    [{ 'a.yaml': 'workloads: []', 'web.hcl': 'service {}' }, 'web.hcl: is HCL; run "muster convert -f"'],
+    [{ 'a.yaml': 'name: a\naddress: 192.0.2.1' }, 'a.yaml:2: address: is not a known field'],
+    [{ 'a.json': json({ workloads: [], datacenter: 'east' }) }, 'a.json:1: datacenter: is not a known field'],
   ])('are refused in %j', (files, want) => {
     expect(() => load(files)).toThrow(want);
   });

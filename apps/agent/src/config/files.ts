@@ -1,14 +1,18 @@
 import { closeSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { isSame } from '@muster/contracts/core';
 import {
   LARGEST_FILE_BYTES,
+  parseHcl,
   readDocuments,
+  textOfFile,
   translateConsul,
   unreadable,
   type Blame,
   type Document,
   type Problem,
 } from '@muster/domain/manifests';
+import { loadHclLibrary } from '@muster/domain/manifests/hcl-library';
 import { agentFile, type AgentFile } from './schema.ts';
 
 /** One document of the agent's configuration. */
@@ -41,8 +45,10 @@ export function readBounded(file: string): Buffer {
   }
 }
 
-/** Editors and Kubernetes leave hidden files and backups beside the real ones. HCL is taken so as to be refused. */
+/** Editors and Kubernetes leave hidden files and backups beside the real ones. */
 const isConfigName = (name: string): boolean => /^[^.].*\.(ya?ml|json|hcl)$/i.test(name);
+
+const isHclName = (name: string): boolean => /\.hcl$/i.test(name);
 
 function filesAt(path: string): string[] {
   if (!statSync(path).isDirectory()) return [path];
@@ -52,8 +58,21 @@ function filesAt(path: string): string[] {
     .map((name) => join(path, name));
 }
 
+export type HclLibrary = Awaited<ReturnType<typeof loadHclLibrary>>;
+
+/** Only an agent that has HCL pays for the library with its memory. */
+export async function hclLibraryFor(path: string | undefined): Promise<HclLibrary | undefined> {
+  let files: string[] = [];
+  try {
+    if (path !== undefined) files = filesAt(path);
+  } catch {
+    // readParts names the cause.
+  }
+  return files.some(isHclName) ? loadHclLibrary() : undefined;
+}
+
 /** Reads a file, or the files of a folder in the order of their names. */
-export function readParts(path: string): Reading {
+export function readParts(path: string, hcl: HclLibrary | undefined): Reading {
   const parts: Part[] = [];
   const problems: Problem[] = [];
   const definitions: Document[] = [];
@@ -65,6 +84,11 @@ export function readParts(path: string): Reading {
     }
   };
   const readFile = (file: string): void => {
+    if (hcl && isHclName(file)) {
+      const definition = parseHcl(textOfFile(readBounded(file)), file, hcl);
+      if (!isSame(definition.value, {})) definitions.push(definition);
+      return;
+    }
     const source = { file, onConsul: (definition: Document) => definitions.push(definition) };
     problems.push(
       ...readDocuments(readBounded(file), source, agentFile, (content, blame) => parts.push({ content, blame })),
@@ -73,7 +97,7 @@ export function readParts(path: string): Reading {
   attempt(path, () => filesAt(path).forEach((file) => attempt(file, () => readFile(file))));
   // A file that was cut off while being written must not take every workload off the roll.
   if (parts.length + definitions.length + problems.length === 0) {
-    const message = 'holds no YAML or JSON; add workloads, or write "workloads: []" to report for none';
+    const message = 'holds no YAML or JSON, and no HCL; add workloads, or write "workloads: []" to report for none';
     problems.push({ file: path, field: '', message });
   }
 

@@ -5,7 +5,7 @@ import { isSame, MusterError } from '@muster/contracts/core';
 import { formatProblem, textOfFile, unreadable, type Problem } from '@muster/domain/manifests';
 import { DEFAULT_NATS_URL, type BusOptions } from '@muster/platform/nats';
 import { claimOf, claimsOf, type Commands } from './claims.ts';
-import { readBounded, readParts, type Part } from './files.ts';
+import { hclLibraryFor, readBounded, readParts, type HclLibrary, type Part } from './files.ts';
 import { thisHost, type HostFacts } from './host.ts';
 import { readIstioVariables } from './istio.ts';
 import type { AgentFile } from './schema.ts';
@@ -72,13 +72,13 @@ function tokenOf(settings: MergedSettings, env: NodeJS.ProcessEnv): { token: str
 }
 
 /** Flags and their variables win over the files, and those over Istio's variables. Throws every problem at once. */
-export function loadConfig({ config, natsUrl }: Sources, host: HostFacts = thisHost()): AgentConfig {
+export function loadConfig({ config, natsUrl }: Sources, host: HostFacts = thisHost(), hcl?: HclLibrary): AgentConfig {
   const istio = readIstioVariables(host.env, host.address);
   if (config === undefined && !istio.entry && istio.problems.length === 0) {
     const cure = 'give --config, or set ISTIO_META_AUTO_REGISTER_GROUP or ISTIO_META_WORKLOAD_ENTRY';
     throw new MusterError('usage', `the agent has nothing to report for; ${cure}`);
   }
-  const files = config === undefined ? { parts: [], problems: [], warnings: [] } : readParts(config);
+  const files = config === undefined ? { parts: [], problems: [], warnings: [] } : readParts(config, hcl);
   const settings = new MergedSettings(files.parts);
   const get = <Key extends keyof AgentFile>(key: Key): AgentFile[Key] => settings.get(key) ?? istio.settings[key];
 
@@ -111,3 +111,7 @@ export function loadConfig({ config, natsUrl }: Sources, host: HostFacts = thisH
   const heading = problems.length === 1 ? [] : [`the agent's configuration has ${problems.length} problems:`];
   throw new MusterError('invalid', [...heading, ...problems].join('\n'));
 }
+
+/** `loadConfig`, with the library for HCL if a file needs it. */
+export const readConfig = async (sources: Sources, host?: HostFacts): Promise<AgentConfig> =>
+  loadConfig(sources, host, await hclLibraryFor(sources.config));

@@ -16,7 +16,7 @@ export async function define(command: Command): Promise<void> {
   addSettings(command, agentSettings, LETTERS)
     .description("Run the checks of this host's workloads and report their health. SIGHUP reloads the file.")
     .option('--validate', 'check the file, list its workloads and exit')
-    .action((flags: Flags) => (flags.validate ? print(validateAgent(flags)) : runAgent(flags, version)));
+    .action(async (flags: Flags) => (flags.validate ? print(await validateAgent(flags)) : runAgent(flags, version)));
   examples(command, {
     'Run the agent': 'muster agent --config /etc/muster/agent.yaml',
     'Check a folder of files before a reload': 'muster agent --config /etc/muster/agent.d --validate',

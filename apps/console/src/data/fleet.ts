@@ -1,4 +1,5 @@
 import type { HealthEvent } from '@muster/contracts';
+import { foldService, isSameService } from '@muster/contracts/core';
 import { TrafficCount, trafficRoleOf, type TrafficRole } from '@muster/domain/traffic';
 import { Listing } from './listing.ts';
 
@@ -72,7 +73,7 @@ export class Fleet {
       const test = (row: Row): boolean =>
         (state === '' || row.state === state) &&
         (namespace === '' || row.namespace === namespace) &&
-        (service === '' || row.service === service) &&
+        (service === '' || isSameService(row.service, service)) &&
         matches(row.text);
       this.#found = { id, listing: new Listing(this.#all.items, test) };
     }
@@ -82,7 +83,7 @@ export class Fleet {
   #count(row: Row, step: 1 | -1): void {
     add(this.totals, row, step);
     if (row.service === '') return;
-    const key = keyOf(row.namespace, row.service);
+    const key = keyOf(row.namespace, foldService(row.service));
     const service = this.services.get(key) ?? { key, namespace: row.namespace, name: row.service, ...noTotals() };
     add(service, row, step);
     if (service.total > 0) this.services.set(key, service);

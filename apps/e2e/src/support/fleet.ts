@@ -137,7 +137,7 @@ async function startAgentProcess(options: ServiceOptions) {
 
 async function startAgentHere(options: ServiceOptions) {
   let started;
-  const prepare = (flags, env) => async (host) => (started = await prepareAgent(flags, env, 'test')(host)).url;
+  const prepare = (flags, env) => async (host) => (started = await (await prepareAgent(flags, env, 'test'))(host)).url;
   const agent = await startService({ name: 'agent', settings: agentSettings, processSettings: {}, prepare }, options);
   return [agent, () => started.reload()];
 }

@@ -1,4 +1,11 @@
-import { fromToken, healthSubject, namespaceOfSubscription, streams, subscriptionConsumer } from '@muster/contracts';
+import {
+  fromServiceToken,
+  fromToken,
+  healthSubject,
+  namespaceOfSubscription,
+  streams,
+  subscriptionConsumer,
+} from '@muster/contracts';
 import { compareText, formatDuration, formatTime, MusterError, parseDuration } from '@muster/contracts/core';
 import type { Bus } from '@muster/platform/nats';
 import { consumersOf, subscriptionConfig } from '@muster/platform/store';
@@ -22,12 +29,12 @@ export function present(info: ConsumerInfo): SubscriptionInfo {
   const { name: consumer, config, created, num_pending, num_ack_pending } = info;
   const namespace = namespaceOfSubscription(consumer) ?? '';
   const tokens = (config.filter_subject ?? '').split('.').slice(4);
-  const [service = '', workload = ''] = tokens.map((token) => (token === '*' ? '' : fromToken(token)));
+  const [service = '', workload = ''] = tokens.map((token) => (token === '*' ? '' : token));
   return {
     namespace,
     name: consumer.slice(subscriptionConsumer(namespace, '').length),
-    service,
-    workload,
+    service: fromServiceToken(service),
+    workload: fromToken(workload),
     ackWait: formatDuration(millis(config.ack_wait ?? 0)),
     pending: num_pending + num_ack_pending,
     created: formatTime(Date.parse(created)),

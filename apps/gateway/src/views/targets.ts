@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { isIPv6 } from 'node:net';
 import type { HealthEvent } from '@muster/contracts';
-import { compareText } from '@muster/contracts/core';
+import { compareText, foldService } from '@muster/contracts/core';
 import { routeTraffic } from '@muster/domain/traffic';
 
 /** An entry of Prometheus's HTTP service discovery. */
@@ -35,7 +35,7 @@ export function withTraffic(targets: readonly Target[]): Target[] {
   for (const { event } of targets) {
     const { mesh, namespace, service } = event;
     if (mesh === '' || service === '') continue;
-    const key = `${mesh}/${namespace}/${service}`;
+    const key = `${mesh}/${namespace}/${foldService(service)}`;
     const known = services.get(key) ?? { mesh, instances: [] };
     known.instances.push(event);
     services.set(key, known);

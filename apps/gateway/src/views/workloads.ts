@@ -1,5 +1,5 @@
 import { HealthEvent, healthSubject, kinds, type Workload } from '@muster/contracts';
-import { isSame } from '@muster/contracts/core';
+import { isSame, isSameService } from '@muster/contracts/core';
 import type { Change, Store } from '@muster/platform/store';
 import type { HealthView } from './health.ts';
 import { ResourceView, type Entry } from './resources.ts';
@@ -43,7 +43,7 @@ export class WorkloadView extends ResourceView<Workload> {
     if (!event || this.feed.isIdle) return;
     const key = this.kind.key(event.namespace, event.workload);
     const workload = this.table.get(key);
-    if (workload?.spec.service !== event.service) return;
+    if (!workload || !isSameService(workload.spec.service, event.service)) return;
     const version = this.table.versionOf(key);
     const [before, after] = [join(workload, version, previous), join(workload, version, current)];
     if (!isSame(before.joined, after.joined)) this.publish(before, after);

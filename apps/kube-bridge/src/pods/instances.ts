@@ -4,7 +4,7 @@ import {
   CONSUL_PREFIX,
   consulTagsOf,
   consulValue,
-  normaliseName,
+  normaliseService,
   POD_ANNOTATIONS,
   POD_CHECK,
   podAnnotationsOf,
@@ -107,7 +107,7 @@ function describe(
       annotations: { ...pick(annotations, (key) => key.startsWith(CONSUL_PREFIX)), ...facts },
     },
     spec: {
-      service: alias === '' || hasSeveralNames ? service : normaliseName(alias),
+      service: alias === '' || hasSeveralNames ? service : normaliseService(alias),
       ...addresses,
       ports,
       tags: consulTagsOf(annotations, name),

@@ -1,5 +1,5 @@
 import type { HealthEvent } from '@muster/contracts';
-import { hasCode, isDnsLabel, isDnsSubdomain, isSame, SECOND } from '@muster/contracts/core';
+import { foldService, hasCode, isDnsLabel, isLooseDnsName, isSame, SECOND } from '@muster/contracts/core';
 import { KIND_LABEL } from '@muster/domain/manifests';
 import { findCondition, POD_CHECK } from '@muster/domain/model';
 import type { Term } from '@muster/platform/election';
@@ -21,7 +21,7 @@ const MANAGED_BY = { 'endpointslice.kubernetes.io/managed-by': 'muster.dev' };
 export const targetOf = ({ metadata }: Service | EndpointSlice): string | undefined =>
   metadata.annotations?.[SERVICE_ANNOTATION];
 
-export const serviceKeyOf = ({ namespace, service }: HealthEvent): string => `${namespace}/${service}`;
+export const serviceKeyOf = ({ namespace, service }: HealthEvent): string => `${namespace}/${foldService(service)}`;
 
 export function ownerKeyOf(sliceKey: string): string[] {
   const { namespace, name } = nameIn(sliceKey);
@@ -70,13 +70,13 @@ export function exportSlices(term: Term, bridge: Bridge, view: SliceView, { mesh
       return deleteAll(existing);
     }
     const { namespace = '', name } = nameIn(target);
-    if (!isDnsLabel(namespace) || !isDnsSubdomain(name)) {
+    if (!isDnsLabel(namespace) || !isLooseDnsName(name)) {
       const message = `${SERVICE_ANNOTATION}: ${JSON.stringify(target)} names no service; write NAMESPACE/SERVICE, as in default/web`;
       recorder.warn(service, { reason: 'Invalid', message });
       return undefined;
     }
 
-    const instances = eventsByService.values(target).filter((instance) => !isOwnPod(instance));
+    const instances = eventsByService.values(foldService(target)).filter((instance) => !isOwnPod(instance));
     const { backends, warnings } = backendsOf(instances, service.spec.ports ?? [], mesh);
     for (const message of warnings) recorder.warn(service, { reason: 'LeftOut', message });
 

@@ -1,4 +1,5 @@
 import { healthEvents, kinds } from '@muster/contracts';
+import { foldService } from '@muster/contracts/core';
 import { keyOf } from '@muster/platform/kube';
 import { viewSettings, type ViewSettings } from '@muster/views/traffic';
 import type { Adapter } from '../adapter.ts';
@@ -21,7 +22,7 @@ export const slices: Adapter<ViewSettings> = {
     const events = bridge.store.table(healthEvents);
     const view = {
       services,
-      servicesByTarget: services.index((service) => [targetOf(service) ?? []].flat()),
+      servicesByTarget: services.index((service) => [targetOf(service) ?? []].flat().map(foldService)),
       slices: endpointSlices,
       slicesByService: endpointSlices.index(({ metadata }) => ownerKeyOf(keyOf(metadata))),
       events,

@@ -1,5 +1,5 @@
 import type { Maintenance, Workload } from '@muster/contracts';
-import { DAY } from '@muster/contracts/core';
+import { DAY, foldService } from '@muster/contracts/core';
 import { withObserved, type Selection, type Traits } from '@muster/domain/model';
 
 /** An ended maintenance can be looked up for this long, and is then deleted. */
@@ -18,14 +18,14 @@ export const traitsOf = ({
   status: { agent },
 }: Workload): Traits => ({
   labels,
-  fields: { namespace, service, agent },
+  fields: { namespace, service: foldService(service), agent },
 });
 
 type Fields = Readonly<{ name: readonly string[]; agent: string; service: string; namespace: string }>;
 
 export const selectionOf = ({ metadata: { namespace }, spec }: Maintenance): Selection & { fields: Fields } => ({
   selector: spec.selector,
-  fields: { name: spec.workloads, agent: spec.agent, service: spec.service, namespace },
+  fields: { name: spec.workloads, agent: spec.agent, service: foldService(spec.service), namespace },
 });
 
 export function withMaintenanceStatus(maintenance: Maintenance, workloads: number, now: number): Maintenance {

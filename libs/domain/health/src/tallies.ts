@@ -8,6 +8,8 @@ class Tally {
   routable = 0;
   readonly traffic = new TrafficCount();
   readonly states = Object.fromEntries(STATES.filter((state) => state !== 'removed').map((state) => [state, 0]));
+  /** How many instances write the service's name in each way. */
+  readonly spellings = new Map<string, number>();
 
   add({ state, routable }: HealthEvent, amount: 1 | -1): void {
     this.total += amount;
@@ -45,6 +47,9 @@ export class Tallies {
     const key = serviceSubject(event.namespace, event.service);
     const tally = this.of(key);
     tally.add(event, amount);
+    const alike = (tally.spellings.get(event.service) ?? 0) + amount;
+    if (alike > 0) tally.spellings.set(event.service, alike);
+    else tally.spellings.delete(event.service);
     tally.traffic.roles[trafficRoleOf(event)] += amount;
     if (tally.total > 0) this.#services.set(key, tally);
     else this.#services.delete(key);
@@ -54,13 +59,14 @@ export class Tallies {
 /** It is `before` itself if nothing has changed. */
 export function nextTotals(
   key: string,
-  { total, routable, states, traffic: { serving, failingOpen } }: Tally,
+  { total, routable, states, spellings, traffic: { serving, failingOpen } }: Tally,
   before: ServiceHealth | undefined,
   now: number,
 ): ServiceHealth | undefined {
-  const counts = { total, routable, serving, failingOpen, states: { ...states } };
+  const { namespace, name } = namesIn(key);
+  const [service = before?.service ?? name] = [...spellings.keys()].sort();
+  const counts = { service, total, routable, serving, failingOpen, states: { ...states } };
   if (before ? isSame({ ...before, ...counts }, before) : total === 0) return before;
-  const { namespace, name: service } = namesIn(key);
   const revision = (before?.revision ?? 0) + 1;
-  return { namespace, service, revision, time: formatTime(now), ...counts };
+  return { namespace, revision, time: formatTime(now), ...counts };
 }

@@ -1,9 +1,9 @@
 import { isMap } from '@muster/contracts/core';
 import type { z } from 'zod';
+import { shapeOf } from './consul/shape.ts';
 import { isList, locate, partOf, type Document } from './document.ts';
 import { parseFile } from './files/parse.ts';
 import { toProblem, type Path, type Problem } from './problems.ts';
-import { isConsulDefinition } from './recognise.ts';
 import { conform } from './schema/conform.ts';
 import { noTranslation, translateDocument, type Manifest, type Translation } from './translate.ts';
 
@@ -45,7 +45,7 @@ interface Source {
 }
 
 function isSetAside(document: Document, { onConsul }: Source): boolean {
-  if (!onConsul || !isConsulDefinition(document.value)) return false;
+  if (!onConsul || !shapeOf(document)) return false;
   onConsul(document);
   return true;
 }

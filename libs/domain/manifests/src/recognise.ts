@@ -1,5 +1,7 @@
 import { allKinds, API_VERSION } from '@muster/contracts';
 import { isMap } from '@muster/contracts/core';
+import { shapeOf } from './consul/shape.ts';
+import { bareDocument } from './document.ts';
 import type { Format } from './format.ts';
 import { either, quote, type Flaw } from './problems.ts';
 import { formats } from './registry.ts';
@@ -64,19 +66,13 @@ function recogniseNames(apiVersion: string, kind: string): Recognition {
   return { note: { path: ['kind'], message: `${quote(kind)} of ${quote(apiVersion)} is not for Muster; skipped` } };
 }
 
-/** Consul's files have services or checks at the top, and none of the fields of a manifest or an agent's file. */
-export const isConsulDefinition = (value: unknown): boolean =>
-  isMap(value) &&
-  Object.keys(value).some((key) => /^(service|check)s?$/i.test(key)) &&
-  !['apiVersion', 'kind', 'metadata', 'workloads', 'name', 'namespace', 'nats'].some((key) => key in value);
-
 /** Finds the format of a document, and tells a mistake from a document that is meant for another tool. */
 export function recognise(value: unknown): Recognition {
   if (!isMap(value)) {
     const message = `is ${describeValue(value)}, not a manifest; write a map with apiVersion, kind, metadata and spec`;
     return { errors: [{ path: [], message }] };
   }
-  if (isConsulDefinition(value)) {
+  if (shapeOf(bareDocument(value)) && !('kind' in value)) {
     const message = "is a Consul definition, which belongs to a host; give it to that host's muster agent --config";
     return { errors: [{ path: [], message }] };
   }

@@ -188,7 +188,7 @@ describe('a workload', () => {
     ['bytes of annotations', 256 * 1024, (n) => workload({}, { annotations: { a: 'v'.repeat(n - 1) } })],
     ['ports', 128, (n) => workload({ ports: entries(n, 80) })],
     ['characters in a port name', 62, (n) => workload({ ports: { ['a'.repeat(n)]: 80 } })],
-    ['tags', 128, (n) => workload({ tags: Object.keys(entries(n, '')) })],
+    ['tags', 1024, (n) => workload({ tags: Object.keys(entries(n, '')) })],
     ['checks', 64, (n) => workload({ checks: Object.keys(entries(n, '')).map((name) => ({ name, ...tcp })) })],
   ])('has a limit on its %s of %i', (_name, most, make) => {
     expect(errorsOf(make(most))).toEqual([]);

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { isDnsSubdomain, LONGEST_NAME } from '@muster/contracts/core';
+import { isDnsSubdomain, isLooseDnsName, LONGEST_NAME } from '@muster/contracts/core';
 
 /** A valid name stays as it is. Any other is repaired and gets a hash of the original, so that no two collide. */
 export function normaliseName(foreign: string): string {
@@ -15,6 +15,10 @@ export function normaliseName(foreign: string): string {
     .join('.');
   return stem === '' ? hash : `${stem}-${hash}`;
 }
+
+/** A service may have capitals and underscores. Any other name is one that neither DNS nor the router could answer to. */
+export const normaliseService = (foreign: string): string =>
+  isLooseDnsName(foreign) ? foreign : normaliseName(foreign);
 
 /** The name of a workload that an agent registers from a group, as Istio forms it. */
 export function automaticName(group: string, address: string, network: string): string {

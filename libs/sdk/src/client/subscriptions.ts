@@ -1,4 +1,4 @@
-import { hasCode, tryParseDuration } from '@muster/contracts/core';
+import { hasCode, isSameService, tryParseDuration } from '@muster/contracts/core';
 import { notAGateway } from './failures.ts';
 import { segment, type Request, type Transport } from './transport.ts';
 import type { Delivery, SubscriptionInfo, SubscriptionName, SubscriptionSpec } from './types.ts';
@@ -36,7 +36,7 @@ export class Subscriptions {
       const { info } = await this.#send({ path: pathOf(subscription) });
       const { service = info.service, workload = info.workload, ackWait = info.ackWait } = spec;
       const isSameWait = tryParseDuration(ackWait) === tryParseDuration(info.ackWait);
-      if (service === info.service && workload === info.workload && isSameWait) return info;
+      if (isSameService(service, info.service) && workload === info.workload && isSameWait) return info;
       const wanted = { service: service || undefined, workload: workload || undefined, ackWait };
       return (await this.create(subscription, wanted)).info;
     } catch (error) {

@@ -1,5 +1,5 @@
 import { healthEvents, type HealthEvent } from '@muster/contracts';
-import { SECOND } from '@muster/contracts/core';
+import { foldService, SECOND } from '@muster/contracts/core';
 import { InstanceCache } from '@muster/domain/traffic';
 import { Bus } from '@muster/platform/nats';
 import { Emitter, type CancelTimer, type Context } from '@muster/platform/runtime';
@@ -14,7 +14,7 @@ export interface InstanceChange {
   readonly current: HealthEvent | undefined;
 }
 
-export const serviceKey = (namespace: string, service: string): string => `${namespace}/${service}`;
+export const serviceKey = (namespace: string, service: string): string => `${namespace}/${foldService(service)}`;
 
 /**
  * The instances that an output serves, as last known. It stays whole while the bus is down and while the store is

@@ -3,17 +3,22 @@ import type { z } from 'zod';
 import { isList, locate, partOf, type Document } from '../document.ts';
 import { MOST_PROBLEMS, toProblem, type Flaw, type Path, type Problem } from '../problems.ts';
 import { conform } from '../schema/conform.ts';
+import { bearsOnService, plainKey } from './shape.ts';
 
 export type Findings = Readonly<{ warnings: Problem[]; errors: Problem[] }>;
-
-/** Consul's files write tls_skip_verify, and its API TLSSkipVerify. */
-const plainKey = (key: string): string => key.toLowerCase().replaceAll('_', '');
 
 /** The API's names that differ by more than that. */
 const ALIASES = new Map([
   ['scriptargs', 'args'],
   ['checkid', 'id'],
 ]);
+
+const OUT_OF_PLACE =
+  'is not a field of this part, and without it the rest may mean something else; move it into its service or check, or remove it';
+
+/** Tools that write JSON from HCL put each map in a list. */
+const unlisted = (value: unknown): unknown =>
+  isList(value) && value.length === 1 && isMap(value[0]) ? value[0] : value;
 
 /** One map of a Consul definition, such as a service or a check. Problems name its keys as they were written. */
 export class Block {
@@ -23,7 +28,7 @@ export class Block {
     private readonly document: Document,
     private readonly findings: Findings,
     private readonly path: Path = [],
-    private readonly value: unknown = document.value,
+    readonly value: unknown = document.value,
   ) {}
 
   read<T>(schema: z.ZodType<T> & { readonly shape: object }): T | undefined {
@@ -32,16 +37,23 @@ export class Block {
     const value = this.#respell(Object.keys(schema.shape));
     const textOf = (path: Path): string | undefined => this.document.textOf(this.#pathTo(path));
     const result = conform(schema, { ...partOf(this.document, this.path, value), textOf }, { tolerant: true });
-    if (result.ok) this.findings.warnings.push(...this.#locate(result.warnings));
-    else this.findings.errors.push(...this.#locate(result.errors));
-    return result.ok ? result.value : undefined;
+    if (!result.ok) {
+      this.findings.errors.push(...this.#locate(result.errors));
+      return undefined;
+    }
+    for (const { path, message } of result.warnings.slice(0, MOST_PROBLEMS)) {
+      const key = String(path[0]);
+      if (isMap(value) && bearsOnService(key, value[key])) this.refuse(path, OUT_OF_PLACE);
+      else this.warn(path, message);
+    }
+    return result.value;
   }
 
   /** The blocks under some keys, each of which may hold one or a list. Call it after `read`. */
   blocksUnder(...keys: string[]): Block[] {
     return keys.flatMap((key) => {
       const written = this.#written.get(key);
-      const value = written !== undefined && isMap(this.value) ? (this.value[written] ?? []) : [];
+      const value = written !== undefined && isMap(this.value) ? this.value[written] || [] : [];
       const blockAt = (steps: Path, part: unknown): Block =>
         new Block(this.document, this.findings, this.#pathTo([key, ...steps]), part);
       return isList(value) ? value.map((item, index) => blockAt([index], item)) : [blockAt([], value)];
@@ -61,7 +73,7 @@ export class Block {
     this.findings.errors.push(this.problem(path, message));
   }
 
-  /** The map with its keys as `known` spells them. Empty text is absent, as in Consul. */
+  /** The map with its keys as `known` spells them. Empty text and empty lists are absent, as in Consul. */
   #respell(known: readonly string[]): unknown {
     if (!isMap(this.value)) return this.value;
     const spellings = new Map(known.map((key) => [plainKey(key), key]));
@@ -75,7 +87,9 @@ export class Block {
         continue;
       }
       this.#written.set(key, written);
-      if (!known.includes(key) || (value !== '' && value !== null)) entries.push([key, value]);
+      if (!known.includes(key)) entries.push([key, value]);
+      else if (value !== '' && value !== null && !(isList(value) && value.length === 0))
+        entries.push([key, unlisted(value)]);
     }
     return Object.fromEntries(entries);
   }

@@ -1,18 +1,31 @@
 import { unescape } from 'node:querystring';
 import type { Check, ConsulOptions, Draft, HttpHeader } from '@muster/contracts';
-import { parseDuration, SECOND } from '@muster/contracts/core';
+import { formatDuration, isMap, parseDuration, SECOND, tryParseDuration } from '@muster/contracts/core';
 import { z } from 'zod';
 import { bareDocument } from '../document.ts';
 import { either } from '../problems.ts';
-import { line, listOf, mapOf, report, textLike } from '../schema/building.ts';
-import { check, command, consulOptions, count, headerName, headerValue, LONGEST_MS, ttl } from '../schema/checks.ts';
+import { listOf, mapOf, report, textLike } from '../schema/building.ts';
+import {
+  check,
+  command,
+  consulOptions,
+  count,
+  headerName,
+  headerValue,
+  LONGEST_MS,
+  SHORTEST_SECONDS,
+} from '../schema/checks.ts';
 import { conform } from '../schema/conform.ts';
 import { LIMITS } from '../schema/limits.ts';
 import { durationWithin } from '../schema/times.ts';
 import type { Block } from './block.ts';
-import { refused, unused, UNUSED_ANYWHERE, warnOfUnused } from './fields.ts';
+import { isBlank, refused, unused, UNUSED_ANYWHERE, warnOfUnused } from './fields.ts';
 
+/** Of several in one check, Consul runs the first in this order. */
 const KINDS = ['http', 'tcp', 'grpc', 'args', 'ttl'] as const;
+type Kind = (typeof KINDS)[number];
+const kindsIn = (given: Partial<Record<Kind, unknown>>): Kind[] => KINDS.filter((kind) => given[kind] !== undefined);
+
 const STATUSES = { passing: 'passing', warning: 'warning', critical: 'failing' } as const;
 
 const UNUSED = {
@@ -28,16 +41,32 @@ const UNUSED = {
 /** To drop a check would give traffic to what it guards. */
 const cannotRun = refused(`is a kind of check that Muster cannot run; use ${either(KINDS)}`);
 
-const isHttpUrl = (text: string): boolean => /^https?:\/\//i.test(text) && URL.canParse(text);
+/** Go takes a URL without a host for one of this machine. */
+const withHost = (url: string): string => url.replace(/^(https?:\/\/)(?=:\d)/i, '$1localhost');
+const isHttpUrl = (text: string): boolean => /^https?:\/\/[^/]/i.test(text) && URL.canParse(withHost(text));
 const ADDRESS = /^(?:\[([^\]]+)\]|([^:/]*)):(\d+)(?:\/(.*))?$/;
-const period = durationWithin(0, LONGEST_MS).transform((text) => parseDuration(text) / SECOND);
+
+/** Go's durations may have a sign, and be finer than Muster's. Consul takes one below zero for none. */
+function plainDuration(text: string): string {
+  const ms = tryParseDuration(text.replace(/^[-+]/, ''));
+  if (ms === undefined) return text;
+  return formatDuration(text.startsWith('-') || ms === 0 ? 0 : Math.max(ms, 1));
+}
+
+/** In seconds. */
+const period = z
+  .string()
+  .overwrite(plainDuration)
+  .pipe(durationWithin(0, LONGEST_MS))
+  .transform((text) => parseDuration(text) / SECOND);
+const threshold = count.transform((given) => Math.max(given, 0));
 const options = consulOptions.shape;
 
 const definition = z
   .strictObject({
-    id: line(512),
-    name: line(512),
-    service_id: line(512),
+    id: z.string(),
+    name: z.string(),
+    service_id: z.string(),
     status: z.enum(['passing', 'warning', 'critical']),
     http: textLike('an HTTP URL', isHttpUrl, 'write one like http://localhost:8080/health'),
     tcp: textLike('an address', (text) => ADDRESS.test(text) && !text.includes('/'), 'write one like localhost:5432'),
@@ -47,10 +76,10 @@ const definition = z
       'write one like localhost:9090 or localhost:9090/service',
     ),
     args: command,
-    ttl,
+    ttl: period.transform((seconds) => seconds || undefined),
     interval: period,
     timeout: period,
-    method: options.method,
+    method: z.preprocess((name) => (typeof name === 'string' ? name.toUpperCase() : name), options.method),
     body: options.body,
     header: mapOf(headerName, listOf(headerValue, LIMITS.headers), LIMITS.headers),
     disable_redirects: z.boolean(),
@@ -58,9 +87,9 @@ const definition = z
     grpc_use_tls: z.boolean(),
     tls_skip_verify: z.boolean(),
     tls_server_name: options.tlsServerName,
-    success_before_passing: count.min(0),
-    failures_before_warning: count.min(0),
-    failures_before_critical: count.min(0),
+    success_before_passing: threshold,
+    failures_before_warning: threshold,
+    failures_before_critical: threshold,
     script: refused('was removed in Consul 1.0; write args, as in ["sh", "-c", "COMMAND"]'),
     udp: cannotRun,
     h2ping: cannotRun,
@@ -79,11 +108,11 @@ const definition = z
       failures_before_warning: warning = 0,
       failures_before_critical: critical = 0,
     } = payload.value;
-    const [kind, second] = KINDS.filter((key) => payload.value[key] !== undefined);
-    if (kind === undefined) report(payload, [], `checks nothing; add ${either(KINDS)}`);
-    else if (second !== undefined) report(payload, [], `has ${kind} and ${second}; keep one, or write two checks`);
-    else if (kind === 'ttl' && interval > 0) report(payload, ['interval'], 'does not go with ttl; remove it');
-    else if (kind !== 'ttl' && interval === 0) report(payload, ['interval'], 'is missing or 0; write one like "10s"');
+    const kinds = kindsIn(payload.value);
+    if (kinds.length === 0) report(payload, [], `checks nothing; add ${either(KINDS)}`);
+    else if (kinds.includes('ttl') && interval > 0) report(payload, ['interval'], 'does not go with ttl; remove it');
+    else if (kinds[0] !== 'ttl' && interval === 0)
+      report(payload, ['interval'], 'is missing or 0; write one like "10s"');
     if (warning > critical)
       report(payload, ['failures_before_warning'], 'is more than failures_before_critical; lower it');
   });
@@ -112,9 +141,9 @@ function httpGetOf(url: URL, header: Definition['header'] = {}): Draft<Check['ht
 }
 
 function handlerOf({ http, header, tcp, grpc, args, ttl }: Definition): WrittenCheck {
-  if (http !== undefined) return { name: 'http', httpGet: httpGetOf(new URL(http), header) };
+  if (http !== undefined) return { name: 'http', httpGet: httpGetOf(new URL(withHost(http)), header) };
   if (args !== undefined) return { name: 'script', exec: { command: args } };
-  if (ttl !== undefined) return { name: 'ttl', ttl };
+  if (ttl !== undefined) return { name: 'ttl', ttl: formatDuration(Math.max(ttl, SHORTEST_SECONDS) * SECOND) };
   const [, ipv6, host, port, service] = ADDRESS.exec(tcp ?? grpc ?? '') ?? [];
   const endpoint = { host: ipv6 ?? (host || 'localhost'), port };
   if (tcp !== undefined) return { name: 'tcp', tcpSocket: endpoint };
@@ -140,7 +169,7 @@ function optionsOf(given: Definition): Draft<ConsulOptions> | undefined {
 
 const timingOf = (given: Definition): Draft<Check> => ({
   periodSeconds: Math.max(given.interval ?? 0, 1),
-  timeoutSeconds: given.timeout || (given.args ? 30 : 10),
+  timeoutSeconds: Math.max(given.timeout || (given.args ? 30 : 10), SHORTEST_SECONDS),
   successThreshold: given.success_before_passing || 1,
   failureThreshold: given.failures_before_critical || 1,
 });
@@ -159,8 +188,14 @@ export interface ConsulCheck {
 }
 
 export function readCheck(block: Block): ConsulCheck | undefined {
+  if (isMap(block.value) && isBlank(block.value)) return undefined;
   const given = block.read(definition);
   if (!given) return undefined;
+  const [kind = 'http', ...others] = kindsIn(given);
+  for (const other of others) {
+    block.warn([other], `is not run beside ${kind}, as in Consul; give it a check of its own`);
+    given[other] = undefined;
+  }
   warnOfUnused(block, given, UNUSED);
   const handler = handlerOf(given);
   const consul = optionsOf(given);
@@ -174,8 +209,6 @@ export function readCheck(block: Block): ConsulCheck | undefined {
   // What the parts of an address may be is for Muster's own rules to say.
   const result = conform(check, bareDocument(written));
   if (result.ok) return { block, written, serviceId: given.service_id };
-  for (const { path, message } of result.errors) {
-    block.refuse(path[0] === 'timeoutSeconds' ? ['timeout'] : KINDS.filter((kind) => kind in given), message);
-  }
+  for (const { message } of result.errors) block.refuse([kind], message);
   return undefined;
 }

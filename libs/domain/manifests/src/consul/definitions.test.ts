@@ -45,7 +45,7 @@ it.each([
     "the API's spelling",
     {
       Service: {
-        ...{ ID: 'web', Name: 'Web', Port: 8080, Tags: ['v1'], Meta: { version: '2' }, Weights: { Passing: 3 } },
+        ...{ ID: 'web', Name: 'web', Port: 8080, Tags: ['v1'], Meta: { version: '2' }, Weights: { Passing: 3 } },
         Checks: [{ CheckID: 'api', HTTP: CHECK.http, Interval: '5s', TLSSkipVerify: true }],
       },
     },
@@ -66,6 +66,9 @@ it.each([
   ],
   ['a check beside its service', { service: WEB, check: { ...CHECK, ServiceID: 'web' } }],
   ['another spelling of a duration', { service: { ...WEB, check: { ...CHECK, interval: '5000ms', timeout: '0s' } } }],
+  ['no "service" around it, as the API takes it', { ...WEB, check: CHECK }],
+  ['empty parts', { service: { ...WEB, check: {}, checks: [CHECK, { http: '' }], connect: {}, kind: 'typical' } }],
+  ['maps in lists', { service: [{ ...WEB, meta: [WEB.meta], weights: [WEB.weights], check: [CHECK] }] }],
   ['HCL with blocks', HCL],
   ['HCL with services', HCL.replace('service {', 'services {').replace('check {', 'checks {')],
   [
@@ -91,6 +94,14 @@ it.each([
   [
     { grpc: '127.0.0.1:9/a.B', GRPCUseTLS: true },
     { grpc: { port: '9', service: 'a.B' }, consul: { useTls: true } },
+  ],
+  [
+    { http: 'http://:81', tcp: ':1', method: 'head', timeout: '-1s', ttl: '0s' },
+    { httpGet: { host: 'localhost', port: '81' }, timeoutSeconds: 10, consul: { method: 'HEAD' } },
+  ],
+  [
+    { tcp: 'shop_cart_1:80', timeout: '1ms' },
+    { tcpSocket: { host: 'shop_cart_1' }, timeoutSeconds: 0.01 },
   ],
   [{ ScriptArgs: ['true'] }, { name: 'script', exec: { command: ['true'] }, timeoutSeconds: 30 }],
   [
@@ -132,7 +143,7 @@ it.each([
 ])('translates the check %j', (check, want) => {
   expect(readConsul(withCheck({ interval: '5s', ...check }))).toMatchObject({
     errors: [],
-    warnings: [],
+    warnings: check.http && check.tcp ? [expect.stringContaining('tcp: is not run beside http')] : [],
     checks: [want],
   });
 });
@@ -143,9 +154,43 @@ it("gives a node's check to every service, and another to the service that it na
     { service: { name: 'web', check: { ttl: '1s' } }, services: [{ id: 'Db:1', name: 'db' }] },
   );
   expect(entries.map(({ id, checks }) => [id, ...checks.map(({ name }) => name)])).toEqual([
-    ['web', 'ttl', 'ttl-2'],
     [expect.stringMatching(/^db-1-\w{8}$/), 'ttl', 'own'],
+    ['web', 'ttl', 'ttl-2'],
   ]);
+});
+
+it("keeps the check of an API's body with its own service", () => {
+  const { entries } = readConsul(
+    { service: { name: 'web' } },
+    { ID: 'db1', Name: 'db', Check: { TCP: ':1', Interval: '2s' } },
+    { Name: 'fresh', ServiceID: 'db1', TTL: '1m' },
+  );
+  expect(entries.map(({ id, checks = [] }) => [id, ...checks.map(({ name }) => name)])).toEqual([
+    ['web'],
+    ['db1', 'tcp', 'fresh'],
+  ]);
+});
+
+it('keeps names as written, and tells ids apart by case', () => {
+  expect(readConsul({ services: [{ name: 'Job' }, { name: 'a_b' }, { name: 'web' }, { name: 'Web' }] })).toMatchObject({
+    warnings: [],
+    entries: [
+      { id: 'job', service: 'Job' },
+      { service: 'a_b' },
+      { id: 'web', service: 'web' },
+      { id: expect.stringMatching(/^web-\w{8}$/), service: 'Web' },
+    ],
+  });
+});
+
+it.each([
+  [{ bind_addr: '192.0.2.1' }, '192.0.2.1'],
+  [{ bind_addr: '192.0.2.1', advertise_addr: '192.0.2.2' }, '192.0.2.2'],
+  [{ bind_addr: '0.0.0.0' }, undefined],
+  [{ bind_addr: '{{ GetPrivateIP }}' }, undefined],
+])('with the settings %j gives a service the address %s', (settings, want) => {
+  const { entries } = readConsul(settings, { services: [{ name: 'a' }, { name: 'b', address: 'own' }] });
+  expect(entries.map(({ address }) => address)).toEqual([want, 'own']);
 });
 
 it('takes a socket, a locality, and meta that no label could hold', () => {
@@ -176,9 +221,11 @@ it.each([
   ['service.tagged_addresses', { service: { name: 'a', tagged_addresses: { wan: { port: 1 } } } }],
   ['service.weights.warning', { service: { name: 'a', weights: { passing: 5, warning: 1 } } }],
   ['service.meta._a', { service: { name: 'a', meta: { _a: 'b' } } }],
-  ['service.name', { service: { name: 'a_b' } }],
+  ['service.name', { service: { name: 'a b' } }],
   ['service.from_the_future', { service: { name: 'a', from_the_future: 1 } }],
   ['service.check.deregister_critical_service_after', polling({ deregister_critical_service_after: '1m' })],
+  ['service.check.args', polling({ args: ['true'] })],
+  ['services[0]', { services: [{ name: 'a' }, { name: 'a' }] }],
   ['data_dir', { data_dir: '/var/consul', service: { name: 'a' } }],
 ])('warns of %s, which it cannot honour', (field, content) => {
   expect(readConsul(content)).toMatchObject({ entries: [{}], warnings: [expect.stringContaining(`a:1: ${field}: `)] });
@@ -187,25 +234,26 @@ it.each([
 describe('an error names the file, the line and the cause', () => {
   it.each([
     ['1: service.connect: asks for a service mesh', { service: { name: 'a', connect: { sidecar_service: {} } } }],
-    ['1: services[0].Connect: asks for a service mesh', { services: [{ name: 'a', Connect: {} }] }],
+    ['1: services[0].Connect: asks for a service mesh', { services: [{ name: 'a', Connect: { SidecarService: {} } }] }],
     ['4: service.connect: asks for a service mesh', HCL.replace('port = 8080', 'connect { sidecar_service {} }')],
     ['1: service.kind: asks for a service mesh', { service: { name: 'a', kind: 'mesh-gateway' } }],
     ['1: service.port: is the text "80"; write a number, without quotes', { service: { name: 'a', port: '80' } }],
     ['1: service.name: is missing', { service: { port: 1 } }],
     ['1: service.Name: is another spelling of name', { service: { name: 'a', Name: 'b' } }],
-    ['1: services[1]: has the id "a", like the service at a:1', { services: [{ name: 'a' }, { name: 'a' }] }],
+    ['1: Port: is not a field of this part', { Port: 1, Check: { TTL: '1s' } }],
+    ['1: Node: is not a field of this part', { Node: 'vm-1', Service: { Name: 'a' } }],
+    ['1: service.http: is not a field of this part', { service: { name: 'a', http: 'http://a' } }],
+    ['1: service.probe: is not a field of this part', { service: { name: 'a', probe: { tcp: ':1' } } }],
+    ['1: Check.Interval: is missing', { Name: 'a', Check: { TCP: ':1', Interval: '0s' } }],
     [
       '1: check.service_id: no service has the id "b"',
       { service: { name: 'a' }, check: { ttl: '1s', service_id: 'b' } },
     ],
-    ["1: check: is a node's check, and there is no service", { check: { ttl: '1s' } }],
     ['1: service: has 65 checks', { service: { name: 'a', checks: Array(65).fill({ ttl: '1s' }) } }],
     ['1: service.check: checks nothing', withCheck({ interval: '1s' })],
-    ['1: service.check: has tcp and args', polling({ args: ['true'] })],
     ['1: service.check.interval: is missing', withCheck({ tcp: ':1' })],
     ['1: service.check.interval: does not go with ttl', withCheck({ ttl: '1s', interval: '1s' })],
     ['1: service.check.tcp: 70000 is not a port', polling({ tcp: ':70000' })],
-    ['1: service.check.timeout: ', polling({ timeout: '1ms' })],
     ['1: service.check.failures_before_warning: is more than', polling({ failures_before_warning: 2 })],
     ['1: service.check.script: was removed', withCheck({ script: 'true', interval: '1s' })],
     ...['udp', 'h2ping', 'os_service', 'alias_service', 'docker_container_id'].map((kind) => [

@@ -1,6 +1,6 @@
 import type { Check } from '@muster/contracts';
-import { compareText } from '@muster/contracts/core';
-import { AGENT_LIMITS } from '@muster/domain/model';
+import { compareText, isMap } from '@muster/contracts/core';
+import { AGENT_LIMITS, normaliseName } from '@muster/domain/model';
 import { z } from 'zod';
 import type { Document } from '../document.ts';
 import { quote, type Problem } from '../problems.ts';
@@ -9,6 +9,8 @@ import { LIMITS } from '../schema/limits.ts';
 import { Block, type Findings } from './block.ts';
 import { readCheck, type ConsulCheck, type WrittenCheck } from './check.ts';
 import { readService, type Service, type ServiceEntry } from './service.ts';
+import { isSetting, nodeAddressIn } from './settings.ts';
+import { shapeOf } from './shape.ts';
 
 interface ConsulWorkload {
   /** What the agent's file would say, as a person would write it. */
@@ -20,6 +22,45 @@ interface ConsulWorkload {
 
 const part = z.unknown().optional();
 const file = z.strictObject({ service: part, services: part, check: part, checks: part });
+
+/** Takes the settings of Consul's agent out of a file, with one warning for all. */
+function withoutSettings(document: Document, findings: Findings): unknown {
+  if (!isMap(document.value)) return document.value;
+  const [first, ...others] = Object.keys(document.value).filter(isSetting);
+  if (first !== undefined) {
+    const more = others.length > 0 ? `, like ${others.length} more in this file` : '';
+    const message = `is a setting of Consul's own agent${more}; Muster reads only services, checks and the node's address`;
+    new Block(document, findings).warn([first], message);
+  }
+  return Object.fromEntries(Object.entries(document.value).filter(([key]) => !isSetting(key)));
+}
+
+function partsOf(document: Document, findings: Findings): { services: Block[]; checks: Block[] } {
+  const shape = shapeOf(document);
+  if (shape === 'service') return { services: [new Block(document, findings)], checks: [] };
+  if (shape === 'check') return { services: [], checks: [new Block(document, findings)] };
+  const block = new Block(document, findings, [], withoutSettings(document, findings));
+  block.read(file);
+  return { services: block.blocksUnder('services', 'service'), checks: block.blocksUnder('check', 'checks') };
+}
+
+/** As in Consul, a service replaces an earlier one of its id, and ids that differ only in case are two. */
+function withOwnIds(services: readonly Service[]): Service[] {
+  const byId = new Map<string, Service>();
+  for (const service of services) {
+    const { file = '', line = 1 } = service.block.problem([], '');
+    const cause = `is replaced by the service at ${file}:${line}, which has the id ${quote(service.id)} too`;
+    byId.get(service.id)?.block.warn([], `${cause}; give each its own, or remove one`);
+    byId.set(service.id, service);
+  }
+  const users = new Map<string, number>();
+  for (const { entry } of byId.values()) users.set(entry.id, (users.get(entry.id) ?? 0) + 1);
+  return Array.from(byId.values(), (service) =>
+    users.get(service.entry.id) === 1
+      ? service
+      : { ...service, entry: { ...service.entry, id: normaliseName(service.id) } },
+  );
+}
 
 function withOwnNames(checks: readonly ConsulCheck[]): WrittenCheck[] {
   const taken = new Set<string>();
@@ -48,19 +89,12 @@ function refuseMismatches(services: readonly Service[], outer: readonly ConsulCh
     [],
     `is one too many; give an agent at most ${AGENT_LIMITS.workloads} services`,
   );
-  const firsts = new Map<string, Service>();
-  for (const service of services) {
-    const first = firsts.get(service.entry.id)?.block.problem([], '');
-    const cause = `has the id ${quote(service.id)}, like the service at ${first?.file ?? ''}:${first?.line ?? 1}`;
-    if (first) service.block.refuse([], `${cause}; give each its own`);
-    else firsts.set(service.entry.id, service);
-  }
   const ids = new Set(services.map(({ id }) => id));
   for (const { block, serviceId } of outer) {
     if (serviceId !== undefined && !ids.has(serviceId)) {
       block.refuse(['service_id'], `no service has the id ${quote(serviceId)}; correct it, or add the service's file`);
     } else if (ids.size === 0) {
-      block.refuse([], "is a node's check, and there is no service for it to guard; add the services' files");
+      block.warn([], "is a node's check, and there is no service for it to guard; add the services' files");
     }
   }
 }
@@ -71,11 +105,11 @@ const inOrder = (problems: readonly Problem[]): Problem[] =>
 /** Turns the Consul definitions of one host into entries of its agent's file. There are none if there is an error. */
 export function translateConsul(documents: readonly Document[]): Findings & { workloads: ConsulWorkload[] } {
   const findings: Findings = { warnings: [], errors: [] };
-  const blocks = documents.map((document) => new Block(document, findings));
-  for (const block of blocks) block.read(file);
-  const under = (...keys: string[]): Block[] => blocks.flatMap((block) => block.blocksUnder(...keys));
-  const services = under('service', 'services').flatMap((block) => readService(block) ?? []);
-  const outer = under('check', 'checks').flatMap((block) => readCheck(block) ?? []);
+  const parts = documents.map((document) => partsOf(document, findings));
+  const nodeAddress = nodeAddressIn(documents.map(({ value }) => value).filter(isMap));
+  const defined = parts.flatMap((each) => each.services).flatMap((block) => readService(block, nodeAddress) ?? []);
+  const services = withOwnIds(defined);
+  const outer = parts.flatMap((each) => each.checks).flatMap((block) => readCheck(block) ?? []);
   // A service that was refused would seem to be missing.
   if (findings.errors.length === 0) refuseMismatches(services, outer);
   const workloads = findings.errors.length === 0 ? services.flatMap((service) => toWorkload(service, outer)) : [];

@@ -1,8 +1,19 @@
+import { isMap } from '@muster/contracts/core';
 import { z } from 'zod';
+import { isList } from '../document.ts';
 import type { Block } from './block.ts';
 
+/** Go cannot tell its zero values from what is absent, and templates write them for what they do not use. */
+export function isBlank(value: unknown): boolean {
+  if (isList(value)) return value.every(isBlank);
+  if (!isMap(value)) return !value;
+  // An empty sidecar_service asks for a sidecar with the defaults.
+  return Object.entries(value).every(([key, part]) => (/^sidecar/i.test(key) ? !part : isBlank(part)));
+}
+
 /** A field without which the service would seem to be something that it is not. */
-export const refused = (message: string): z.ZodOptional => z.custom(() => false, message).optional();
+export const refused = (message: string, isHarmless = isBlank): z.ZodOptional =>
+  z.custom(isHarmless, message).optional();
 
 /** The fields of `causes`, which are read only to warn of them. */
 export const unused = <Key extends string>(causes: Readonly<Record<Key, string>>): Record<Key, z.ZodOptional> =>
@@ -11,7 +22,7 @@ export const unused = <Key extends string>(causes: Readonly<Record<Key, string>>
     z.ZodOptional<z.ZodUnknown>
   >;
 
-const isDefault = (value: unknown): boolean => !value || value === 'default';
+const isDefault = (value: unknown): boolean => isBlank(value) || value === 'default';
 
 export function warnOfUnused(
   block: Block,

@@ -1,6 +1,7 @@
-import { isLabelKey, isLabelValue, type Texts } from '@muster/contracts/core';
+import { foldService, isLabelKey, isLabelValue, isLooseDnsName, type Texts } from '@muster/contracts/core';
 import { normaliseName } from '@muster/domain/model';
 import { z } from 'zod';
+import { isList } from '../document.ts';
 import { quote } from '../problems.ts';
 import { line, mapOf, report } from '../schema/building.ts';
 import { fields } from '../schema/fields.ts';
@@ -14,33 +15,43 @@ const UNUSED = {
   tagged_addresses: 'a workload has one address, so remove it',
 };
 
-const noProxy = refused(
-  'asks for a service mesh with proxies and mutual TLS, which Muster does not provide; remove it, or keep the service in Consul',
+const NO_PROXY =
+  'asks for a service mesh with proxies and mutual TLS, which Muster does not provide; remove it, or keep the service in Consul';
+
+/** An empty tag picks nothing, and one that was written as a heredoc ends in a line break. */
+const tags = z.preprocess(
+  (list) =>
+    isList(list)
+      ? list
+          .map((tag) => (typeof tag === 'string' ? tag.replace(/[\r\n]+$/, '') : tag))
+          .filter((tag) => tag !== '' && tag !== null)
+      : list,
+  fields.tags,
 );
 
 const definition = z
   .strictObject({
-    id: line(512),
+    id: z.string(),
     address: fields.host,
     socket_path: z
       .string()
       .transform((path) => `unix://${path}`)
       .pipe(fields.address),
     port: z.preprocess((port) => (port === 0 ? undefined : port), fields.port.optional()),
-    tags: fields.tags,
+    tags,
     // These limits are Consul's.
     meta: mapOf(line(128), z.string().max(512), 64),
     weights: z.unknown(),
     locality: z.unknown(),
     check: z.unknown(),
     checks: z.unknown(),
-    kind: noProxy,
-    proxy: noProxy,
-    connect: noProxy,
+    kind: refused(NO_PROXY, (kind) => kind === 'typical'),
+    proxy: refused(NO_PROXY),
+    connect: refused(NO_PROXY),
     ...unused(UNUSED),
   })
   .partial()
-  .extend({ name: line(512) })
+  .extend({ name: z.string() })
   .check((payload) => {
     const { socket_path: socket, address, port } = payload.value;
     if (socket && (address ?? port)) report(payload, ['socket_path'], 'does not go with address or port; keep one');
@@ -96,22 +107,23 @@ function metaOf(block: Block, meta: Texts): Pick<ServiceEntry, 'labels' | 'annot
   return { labels: those(true), annotations: those(false) };
 }
 
-export function readService(block: Block): Service | undefined {
+export function readService(block: Block, nodeAddress: string | undefined): Service | undefined {
   const given = block.read(definition);
   const checks = block.blocksUnder('check', 'checks').flatMap((part) => readCheck(part) ?? []);
   if (!given) return undefined;
   warnOfUnused(block, given, UNUSED);
 
   const { name, id = name, port } = given;
-  // Consul ignores the case of a service's name, and not that of an id.
-  const service = normaliseName(name.toLowerCase());
-  if (service !== name.toLowerCase()) {
-    block.warn(['name'], `${quote(name)} is not a DNS name, so the service is ${service}; use letters, digits and "-"`);
+  const plainName = normaliseName(foldService(name));
+  const service = isLooseDnsName(name) ? name : plainName;
+  if (service !== name) {
+    const cure = 'use letters, digits, "_" and "-"';
+    block.warn(['name'], `${quote(name)} is not a DNS name, so the service is ${service}; ${cure}`);
   }
   const entry: ServiceEntry = {
-    id: given.id === undefined ? service : normaliseName(id),
+    id: given.id === undefined ? plainName : normaliseName(id),
     service,
-    address: given.socket_path ?? given.address,
+    address: given.socket_path ?? given.address ?? nodeAddress,
     ports: port ? { default: port } : undefined,
     tags: given.tags,
     ...metaOf(block, given.meta ?? {}),

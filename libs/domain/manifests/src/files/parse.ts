@@ -137,7 +137,7 @@ export function parseFile(bytes: Uint8Array, file: string, use: Use): Problem[] 
     const text = textOfFile(bytes);
     if (isHcl(text, file))
       throw new UnreadableFileError(
-        `is HCL; run "muster convert -f" on it, and give the agent what that prints in its place`,
+        "is HCL, which belongs to a host; give it to that host's muster agent --config, in a file named *.hcl",
       );
     parseText(text, file, use, report);
   } catch (error) {

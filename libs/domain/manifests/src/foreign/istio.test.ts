@@ -45,7 +45,8 @@ describe('a WorkloadEntry', () => {
     [{ 'app.kubernetes.io/name': 'b', app: 'c' }, 'b'],
     [{ 'app.kubernetes.io/name': '', app: 'c' }, 'c'],
     [{}, 'vm'],
-    [{ app: 'My_App' }, expect.stringMatching(/^my-app-[0-9a-f]{8}$/)],
+    [{ app: 'My_App' }, 'My_App'],
+    [{ app: 'my..app' }, expect.stringMatching(/^my\.app-[0-9a-f]{8}$/)],
   ])('with the labels %j has its canonical service', (labels, service) => {
     expect(accepted(entry({ labels })).spec.service).toEqual(service);
   });

@@ -1,6 +1,6 @@
 import { kinds, type Check, type Draft, type Workload } from '@muster/contracts';
 import { isLabelValue, type Texts } from '@muster/contracts/core';
-import { ISTIO_CLEANUP_AFTER, normaliseName } from '@muster/domain/model';
+import { ISTIO_CLEANUP_AFTER, normaliseService } from '@muster/domain/model';
 import { z } from 'zod';
 import type { Conversion, Format } from '../format.ts';
 import type { Path } from '../problems.ts';
@@ -94,7 +94,7 @@ function localityFrom(allLabels: Texts): string {
 /** The fields that mean the same for an entry and for a group's template. */
 function instanceOf(spec: z.output<typeof entrySpec>, allLabels: Texts, name: string): Draft<Workload['spec']> {
   return {
-    service: normaliseName(firstOf(allLabels, SERVICE_LABELS) ?? name),
+    service: normaliseService(firstOf(allLabels, SERVICE_LABELS) ?? name),
     ports: spec.ports,
     locality: spec.locality ?? localityFrom(allLabels),
     network: spec.network,

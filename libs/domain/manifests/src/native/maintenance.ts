@@ -23,7 +23,7 @@ export const maintenance = nativeKind(kinds.Maintenance, {
     .strictObject({
       selector: selector.optional().describe('Selects by labels. {} selects the whole namespace.'),
       workloads: listOf(fields.name, LIMITS.names).optional().describe('Selects the workloads with these names.'),
-      service: orBlank(fields.name.optional()).describe('Selects the instances of this service.'),
+      service: orBlank(fields.service.optional()).describe('Selects the instances of this service.'),
       agent: orBlank(fields.name.optional()).describe('Selects the workloads that this agent reports for.'),
       reason: z.string().max(1024).optional().describe('Why, for people.'),
       until: orBlank(fields.time.optional()).describe('When it ends, in RFC 3339. By default, when it is deleted.'),

@@ -4,7 +4,7 @@ import { STATES } from '@muster/domain/model';
 import { z } from 'zod';
 import { checkedText, listOf, orBlank, textLike } from '../schema/building.ts';
 import { LIMITS } from '../schema/limits.ts';
-import { name, selector } from '../schema/names.ts';
+import { selector, serviceName } from '../schema/names.ts';
 import { durationWithin } from '../schema/times.ts';
 import { nativeKind } from './kind.ts';
 
@@ -47,7 +47,7 @@ const events = z.strictObject({
   namespaces: listOf(namespaceOrAll, LIMITS.names)
     .optional()
     .describe('Names, or "*" for all. By default, the namespace of the Webhook.'),
-  services: listOf(name, LIMITS.names)
+  services: listOf(serviceName, LIMITS.names)
     .optional()
     .describe('Only these services, for health, service and repair events.'),
   selector: selector.optional().describe('Only workloads with these labels, for health and repair events.'),

@@ -10,7 +10,7 @@ import { checkName } from './names.ts';
 import { intendedWord } from './suggest.ts';
 import { durationWithin } from './times.ts';
 
-const SHORTEST_SECONDS = 0.01;
+export const SHORTEST_SECONDS = 0.01;
 /** Node's timers overflow a little after this. */
 export const LONGEST_MS = 24 * DAY;
 
@@ -68,7 +68,7 @@ export const command = listOf(argument, LIMITS.arguments)
 
 export const exec = z.strictObject({ command });
 
-export const ttl = durationWithin(SHORTEST_SECONDS * SECOND, LONGEST_MS);
+const ttl = durationWithin(SHORTEST_SECONDS * SECOND, LONGEST_MS);
 
 const method = textLike('an HTTP method', (text) => /^[A-Z]{1,32}$/.test(text), 'write one like POST, in capitals');
 

@@ -1,5 +1,5 @@
 import { isIP } from 'node:net';
-import { isDnsSubdomain } from '@muster/contracts/core';
+import { isLooseDnsName } from '@muster/contracts/core';
 import { z } from 'zod';
 import { quote } from '../problems.ts';
 import { checkedText, line, listOf, mapOf, report, textLike } from './building.ts';
@@ -9,9 +9,9 @@ const UNIX = 'unix://';
 
 function isHost(text: string): boolean {
   if (isIP(text) !== 0) return !text.includes('%');
-  const name = text.replace(/[A-Z]/g, (capital) => capital.toLowerCase()).replace(/\.$/, '');
+  const name = text.replace(/\.$/, '');
   // A name that ends in a number is a mistyped IP address.
-  return isDnsSubdomain(name) && !/(^|\.)\d+$/.test(name);
+  return isLooseDnsName(name) && !/(^|\.)\d+$/.test(name);
 }
 
 function evaluateHost(text: string): string | undefined {
@@ -65,7 +65,7 @@ export function refusePortsOnSocket(payload: z.core.ParsePayload<{ address?: str
   }
 }
 
-export const tag = line(256).min(1);
+export const tag = line(LIMITS.tagLength).min(1);
 export const tags = listOf(tag, LIMITS.tags).describe('Words to pick instances of a service by.');
 export const locality = line(2048).describe('Where it runs, as region/zone/subzone.');
 export const network = line(2048).describe('The network in which the address can be reached.');

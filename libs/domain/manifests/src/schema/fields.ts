@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { check, checks, command } from './checks.ts';
 import { address, host, locality, network, portNumber, ports, serviceAccount, tags, weight } from './endpoints.ts';
-import { annotations, checkName, labels, name, namespace, selector } from './names.ts';
+import { annotations, checkName, labels, name, namespace, selector, serviceName } from './names.ts';
 import { duration, time } from './times.ts';
 
 export const CONDITION_STATUSES = ['True', 'False', 'Unknown'] as const;
@@ -21,7 +21,7 @@ export const fields = {
   selector,
   duration,
   time,
-  service: name.describe('The service that it is an instance of. Without one it gets no traffic.'),
+  service: serviceName.describe('The service that it is an instance of. Without one it gets no traffic.'),
   address,
   host,
   port: portNumber,

@@ -4,7 +4,9 @@ export const LIMITS = {
   annotations: 256,
   annotationBytes: 256 * 1024,
   ports: 128,
-  tags: 128,
+  /** Proxies such as Traefik keep their routing rules in tags. */
+  tags: 1024,
+  tagLength: 65_536,
   checks: 64,
   headers: 64,
   arguments: 256,

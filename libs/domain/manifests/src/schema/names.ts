@@ -1,5 +1,5 @@
 import type { Draft, Selector } from '@muster/contracts';
-import { isDnsLabel, isDnsSubdomain, isLabelKey, isLabelValue } from '@muster/contracts/core';
+import { isDnsLabel, isDnsSubdomain, isLabelKey, isLabelValue, isLooseDnsName } from '@muster/contracts/core';
 import { z } from 'zod';
 import { listOf, mapOf, report, textLike } from './building.ts';
 import { LIMITS } from './limits.ts';
@@ -10,6 +10,12 @@ export const name = textLike(
   'a valid name',
   isDnsSubdomain,
   `use up to 253 lower-case letters, digits, "-" and ".", ${ENDS}`,
+).meta({ maxLength: 253 });
+
+export const serviceName = textLike(
+  'a valid name',
+  isLooseDnsName,
+  'use up to 253 letters, digits and "_", with "-" and "." only between them',
 ).meta({ maxLength: 253 });
 
 export const namespace = textLike(
