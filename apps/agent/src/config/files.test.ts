@@ -104,6 +104,7 @@ describe("Consul's definitions", () => {
       'web.json:1: service: is named web-host-1, like',
     ],
     [{ 'a.yaml': 'name: a\naddress: 192.0.2.1' }, 'a.yaml:2: address: is not a known field'],
+    [{ 'a.yaml': 'server: nats://192.0.2.1' }, 'a.yaml:1: server: is not a known field'],
     [{ 'a.json': json({ workloads: [], datacenter: 'east' }) }, 'a.json:1: datacenter: is not a known field'],
   ])('are refused in %j', (files, want) => {
     expect(() => load(files)).toThrow(want);

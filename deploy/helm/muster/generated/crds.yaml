@@ -80,12 +80,12 @@ spec:
                   nullable: true
                 tags:
                   description: Words to pick instances of a service by.
-                  maxItems: 128
+                  maxItems: 1024
                   type: array
                   items:
                     type: string
                     minLength: 1
-                    maxLength: 256
+                    maxLength: 65536
                   nullable: true
                 reporting:
                   type: string
@@ -145,7 +145,7 @@ spec:
                         description: A tag to set while the check passes. It then has no say in the state.
                         type: string
                         minLength: 1
-                        maxLength: 256
+                        maxLength: 65536
                         nullable: true
                       httpGet:
                         description: Passes if a GET request is answered with a status from 200 to 399.
@@ -521,12 +521,12 @@ spec:
                       nullable: true
                     tags:
                       description: Words to pick instances of a service by.
-                      maxItems: 128
+                      maxItems: 1024
                       type: array
                       items:
                         type: string
                         minLength: 1
-                        maxLength: 256
+                        maxLength: 65536
                       nullable: true
                     reporting:
                       type: string
@@ -605,7 +605,7 @@ spec:
                         description: A tag to set while the check passes. It then has no say in the state.
                         type: string
                         minLength: 1
-                        maxLength: 256
+                        maxLength: 65536
                         nullable: true
                       httpGet:
                         description: Passes if a GET request is answered with a status from 200 to 399.

@@ -1,7 +1,7 @@
 import { allKinds, API_VERSION } from '@muster/contracts';
 import { isMap } from '@muster/contracts/core';
 import { shapeOf } from './consul/shape.ts';
-import { bareDocument } from './document.ts';
+import type { Document } from './document.ts';
 import type { Format } from './format.ts';
 import { either, quote, type Flaw } from './problems.ts';
 import { formats } from './registry.ts';
@@ -67,12 +67,13 @@ function recogniseNames(apiVersion: string, kind: string): Recognition {
 }
 
 /** Finds the format of a document, and tells a mistake from a document that is meant for another tool. */
-export function recognise(value: unknown): Recognition {
+export function recognise(document: Document): Recognition {
+  const { value } = document;
   if (!isMap(value)) {
     const message = `is ${describeValue(value)}, not a manifest; write a map with apiVersion, kind, metadata and spec`;
     return { errors: [{ path: [], message }] };
   }
-  if (shapeOf(bareDocument(value)) && !('kind' in value)) {
+  if (shapeOf(document) && !('kind' in value)) {
     const message = "is a Consul definition, which belongs to a host; give it to that host's muster agent --config";
     return { errors: [{ path: [], message }] };
   }

@@ -30,7 +30,7 @@ export function translateDocument(document: Document, namespace: string): Transl
   const nothing = noTranslation();
   const refuse = (flaws: readonly Flaw[]): Translation => ({ ...nothing, errors: locate(document, flaws) });
 
-  const recognition = recognise(document.value);
+  const recognition = recognise(document);
   if ('errors' in recognition) return refuse(recognition.errors);
   if ('note' in recognition) return { ...nothing, notes: locate(document, [recognition.note]) };
 

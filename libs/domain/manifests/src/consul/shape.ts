@@ -21,13 +21,15 @@ export function shapeOf(document: Document): Shape | undefined {
   if (has(...MUSTERS_OWN)) return undefined;
   // An agent's file has name and namespace too, and a workload's fields may have strayed to its top.
   const isAgents = 'name' in value || 'namespace' in value || typeof value.locality === 'string' || 'network' in value;
-  if (isAgents && /\.ya?ml$/i.test(document.placeOf([]).file ?? '')) return undefined;
+  const isYaml = /\.ya?ml$/i.test(document.placeOf([]).file ?? '');
+  if (isAgents && isYaml) return undefined;
   if (has('name') && !has('service', 'services')) {
     if (has(...OF_A_CHECK) && !has('port', 'address', 'check', 'checks')) return 'check';
     return has(...OF_A_SERVICE) || !isAgents ? 'service' : undefined;
   }
   if ('kind' in value) return undefined;
-  return has('service', 'services', 'check', 'checks') || (!isAgents && written.some(isSetting)) ? 'file' : undefined;
+  const isSettings = !isAgents && !isYaml && written.some(isSetting);
+  return isSettings || has('service', 'services', 'check', 'checks') ? 'file' : undefined;
 }
 
 /** Whether a key that is unknown where it stands may say what runs or how it is checked, so that it cannot be left out. */

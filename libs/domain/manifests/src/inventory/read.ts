@@ -62,7 +62,7 @@ function readItem(document: Document, namespace: string): Inventory {
   const record =
     apiVersion === API_VERSION && Object.values(kinds).find(({ name, appliable }) => name === named && !appliable);
   if (record) return skip(record.name);
-  const recognition = recognise(document.value);
+  const recognition = recognise(document);
   const kind = POLICY_KINDS.find((name) => name === named);
   if ('format' in recognition && kind === undefined && named !== 'Workload') return skip(recognition.format.kind);
 
