@@ -189,7 +189,9 @@ describe('an error names the file, the line and the cause', () => {
 
 it('finds all errors of a file at once, and still reads its sound documents', () => {
   const { errors, resources } = read(
-    [`${HEAD}spec:\n  adress: a\n  weight: heavy\n  service: Web\n`, 'a:\n\tb: c\n', `${HEAD}spec: {}\n`].join('---\n'),
+    [`${HEAD}spec:\n  adress: a\n  weight: heavy\n  service: we!b\n`, 'a:\n\tb: c\n', `${HEAD}spec: {}\n`].join(
+      '---\n',
+    ),
   );
   expect(errors.map((error) => error.split(':')[1])).toEqual(['5', '6', '7', '10']);
   expect(resources).toHaveLength(1);
