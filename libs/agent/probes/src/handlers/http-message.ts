@@ -30,7 +30,7 @@ export async function readBody({ body }: Answer, onChunk: (soFar: Buffer) => voi
 }
 
 /** Headers travel as bytes, which Node holds one to a character. Go reads and writes them as UTF-8. */
-export const toWire = (text: string): string => Buffer.from(text).toString('latin1');
+const toWire = (text: string): string => Buffer.from(text).toString('latin1');
 export const fromWire = (bytes: string): string => Buffer.from(bytes, 'latin1').toString();
 
 /** The request's own headers, and those that follow from its URL and body. */
