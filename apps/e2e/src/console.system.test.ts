@@ -134,12 +134,12 @@ describeWithChromium('the console', () => {
     await textOf(page, 'main').toMatch(/recovered.*1\. action restart on vm-1.*<i>back<\/i>/);
   });
 
-  it('says what releasing a mass silence sets off before it does so', async () => {
+  it('shows that a silent service fails open, and what a release sets off before it does so', async () => {
     const clock = fakeClock({ isTicking: true });
     const fleet = await startFleet({ processes: ['gateway'], clock });
     const cable = await startProxy(fleet.nats);
     for (const name of ['a', 'b', 'c']) {
-      const workloads = [{ name, cleanupAfter: '1h' }];
+      const workloads = [{ name, service: 'web', address: '127.0.0.1', cleanupAfter: '1h' }];
       await fleet.startAgent({ name, workloads }, { env: { MUSTER_NATS_URL: cable.url } });
       await stateOf(fleet, name).toBe('healthy');
     }
@@ -147,7 +147,8 @@ describeWithChromium('the console', () => {
     cable.cut();
     await clock.runUntil(held.toHaveLength(3));
 
-    const page = await open('repairs', fleet);
+    const page = await open('services', fleet);
+    await textOf(page, '[role=rowgroup]').toBe('web default failing open 3 of 3 3 unknown');
     await button(page, 'Release agents').click();
     await textOf(page, 'dialog').toContain('3 workloads in default: deleted after 1h a, b, c');
     await button(page.getByRole('dialog'), 'Release agents').click();

@@ -14,9 +14,10 @@ const STATUSES = {
   down: { rank: 0, look: 'bad' },
   /** Instances are well, but in no mesh or of no weight. */
   unrouted: { rank: 1, look: 'warn' },
-  impaired: { rank: 2, look: 'warn' },
-  drained: { rank: 3, look: 'held' },
-  healthy: { rank: 4, look: 'good' },
+  'failing open': { rank: 2, look: 'warn' },
+  impaired: { rank: 3, look: 'warn' },
+  drained: { rank: 4, look: 'held' },
+  healthy: { rank: 5, look: 'good' },
 } as const;
 
 function statusOf({ total, traffic, states }: Service): keyof typeof STATUSES {
@@ -24,6 +25,7 @@ function statusOf({ total, traffic, states }: Service): keyof typeof STATUSES {
   if (onDuty === 0) return 'drained';
   if (traffic.serving === 0)
     return [...states].some(([state, size]) => size > 0 && isRoutableState(state)) ? 'unrouted' : 'down';
+  if (traffic.failingOpen) return 'failing open';
   return states.get('healthy') === onDuty ? 'healthy' : 'impaired';
 }
 
@@ -34,7 +36,7 @@ const COLUMNS: readonly Column<Service>[] = [
   { title: 'Namespace', width: '2fr', class: 'faint', cell: ({ namespace }) => namespace },
   {
     title: 'Status',
-    width: '8rem',
+    width: '9.5rem',
     cell: (service) => <Status look={STATUSES[statusOf(service)].look}>{statusOf(service)}</Status>,
   },
   {
