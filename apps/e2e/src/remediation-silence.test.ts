@@ -44,7 +44,9 @@ it('repairs and deletes nothing when most agents are cut off, until "repairs rel
   await clock.runFor(5000);
   await expect.poll(held).toEqual(['plain', 'rack-1', 'rack-2']);
   expect(await outputOf(fleet, 'repairs status')).toMatch(/fell silent together.*default +rack-2/s);
-  expect(await outputOf(fleet, 'explain rack-1')).toMatch(/Repair:.*muster repairs release/s);
+  expect(await outputOf(fleet, 'explain rack-1')).toMatch(
+    /until its failure can be confirmed.*muster repairs release/s,
+  );
   expect((await fleet.muster(['repairs', 'resume'])).stderr).toContain('still holds 3 agents');
   expect(await fleet.muster(['repairs', 'release'])).toMatchObject({
     code: 1,
@@ -69,7 +71,9 @@ it('keeps a lost workload from cleanup for as long as a policy selects it', asyn
   (await agentsBehindACable({ kept: 'kept' }))();
   await outlastALease(fleet);
   await expect.poll(async () => (await read(fleet, 'remediationpolicies', 'kept')).status.pending).toBe(1);
-  expect(await outputOf(fleet, 'explain kept')).toMatch(/not due for repair yet.*waits until .*Connected is False/s);
+  const explanation = await outputOf(fleet, 'explain kept');
+  expect(explanation).toContain('gone for good, run "muster delete agent kept"');
+  expect(explanation).toMatch(/not due for repair yet.*waits until .*Connected is False/s);
 
   await send(fleet, 'DELETE /v1/namespaces/default/remediationpolicies/kept');
   await stateOf(fleet, 'kept').toBe('removed');

@@ -102,12 +102,15 @@ function explainPolicy(policy: RemediationPolicy, facts: RepairFacts): PolicyExp
   return [{ name, standing, summary, dueAt, remediate, expected, currentHealthy, budget, causes, warnings }];
 }
 
-function describeStanding({ standing, message, dueAt, event }: TargetPlan): string {
+function describeStanding({ standing, message, dueAt, event, causes }: TargetPlan): string {
   switch (standing) {
     case 'unhealthy':
       return `finds it unhealthy: ${message}`;
     case 'pending':
-      return `waits until ${dueAt}: ${message}`;
+      // The clock stands still for a stale target, so the time at which it was due may be long past.
+      return causes.some(({ reason }) => reason === 'Stale')
+        ? 'waits until its failure can be confirmed'
+        : `waits until ${dueAt}: ${message}`;
     case 'excluded':
       return 'leaves it out';
     case 'unsettled':

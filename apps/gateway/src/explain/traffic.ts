@@ -108,7 +108,9 @@ function explainState({ workload, event }: TrafficFacts): Cause[] {
       event.agent === ''
         ? `add {workload: ${name}} to the file of an agent in the namespace ${namespace}`
         : `start the agent ${event.agent}, or see from its log why it does not reach NATS`;
-    return [...causes, cause(connected.reason, connected.message, cure)];
+    const ifGone = `; if the host is gone for good, run "muster delete agent ${event.agent}${namespaceFlag(namespace)}"`;
+    const isLost = event.agent !== '' && connected.status === 'False';
+    return [...causes, cause(connected.reason, connected.message, isLost ? cure + ifGone : cure)];
   }
 
   const harmless = checksOf(workload).filter(({ role, setsTag }) => role === 'advisory' || setsTag !== '');

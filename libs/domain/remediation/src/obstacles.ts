@@ -44,7 +44,9 @@ export function holdsOn(facts: PolicyFacts): Obstacle[] {
   const found = pausesOn(facts);
   const { isOpen, isExceeded, message } = evaluateBudget(spec, targetSet.counts(status.cases));
   if (!isOpen) {
-    const cure = isExceeded ? "bring some back by other means, or raise the policy's budget" : 'widen the range';
+    const cure = isExceeded
+      ? "bring some back, delete those that are gone for good, or raise the policy's budget"
+      : 'widen the range';
     return [...found, { reason: isExceeded ? 'TooManyUnhealthy' : 'TooFewUnhealthy', message, cure }];
   }
   // Until the end of a storm is stored, it has only just ended.
