@@ -1,7 +1,7 @@
 import { jetstreamManager } from '@nats-io/jetstream';
 import { connect } from '@nats-io/transport-node';
 import { existsSync } from 'node:fs';
-import { beforeAll, describe, expect, it } from 'vitest';
+import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { onCleanup } from './cleanup.ts';
 import { startNats } from './nats.ts';
 
@@ -32,17 +32,17 @@ it('answers nothing while frozen', async () => {
 });
 
 describe('cleaning up', () => {
-  let ofFile, ofTest;
+  let ofFile;
   beforeAll(async () => void (ofFile = await startNats()));
 
-  it("leaves a test's server alone while the test runs", async () => {
-    ofTest = await startNats();
+  it("removes a test's server when the test ends, and keeps the file's", async () => {
+    // The last one added runs first, so this follows the server's own clean-up.
+    onTestFinished(async () => {
+      expect(existsSync(ofTest.dataDir)).toBe(false);
+      expect(() => process.kill(ofTest.pid, 0)).toThrow('ESRCH');
+      expect(existsSync(ofFile.dataDir) && process.kill(ofFile.pid, 0)).toBe(true);
+    });
+    const ofTest = await startNats();
     expect(existsSync(ofTest.dataDir)).toBe(true);
-  });
-
-  it("removes it afterwards, and keeps the file's", async () => {
-    expect(existsSync(ofTest.dataDir)).toBe(false);
-    expect(() => process.kill(ofTest.pid, 0)).toThrow('ESRCH');
-    expect(await (await streamsOf(ofFile)).names().next()).toEqual([]);
   });
 });

@@ -110,7 +110,7 @@ export function testPods(lab) {
     await becomes('web-moves.web.east', 'healthy');
     const tag = (value) =>
       api.patch(PODS, at('web-moves'), { metadata: { annotations: { [`${C}service-tags`]: value } } });
-    await tag('x'.repeat(300));
+    await tag('x'.repeat(70_000));
     await setReady('web-moves', true, { podIP: '203.0.113.9', podIPs: [{ ip: '203.0.113.9' }] });
     await expect.poll(() => fleet.health('web-moves.web.east').reason).toContain('has moved to 203.0.113.9');
     await tag(null);
@@ -139,7 +139,7 @@ export function testPods(lab) {
     await addService('mix-headless', { app: 'mix', annotations: {}, clusterIP: 'None' });
     await addPod('mix-plain');
     // It must hold up no other.
-    await addPod('mix-bad', { annotations: { ...INJECTED, [`${C}service-tags`]: 'x'.repeat(300) } });
+    await addPod('mix-bad', { annotations: { ...INJECTED, [`${C}service-tags`]: 'x'.repeat(70_000) } });
     await addPod('mix-legacy', { annotations: INJECTED });
     const annotations = {
       ...INJECTED,
