@@ -177,7 +177,8 @@ describe('a pod’s workload', () => {
 
   it.each([
     ['api', /^api$/, 0],
-    ['My_API', /^my-api-[0-9a-f]{8}$/, 0],
+    ['My_API', /^My_API$/, 0],
+    ['my api', /^my-api-[0-9a-f]{8}$/, 0],
     ['a,b', /^web$/, 1],
   ])('is named after the annotation %s', (name, service, warnings) => {
     const instance = evaluate({ annotations: consul({ 'connect-service': name }) });

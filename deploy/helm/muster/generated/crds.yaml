@@ -59,10 +59,6 @@ spec:
                   maxLength: 256
                   description: An IP address, a DNS name, unix:///path or unix://@name.
                   nullable: true
-                secondaryAddress:
-                  type: string
-                  description: "Of a dual-stack instance: its IP address of the other family. DNS and the router use both."
-                  nullable: true
                 service:
                   type: string
                   maxLength: 253
@@ -119,6 +115,10 @@ spec:
                 failOpen:
                   type: boolean
                   description: Whether it may get traffic while unknown, if no instance is routable. The default is true.
+                  nullable: true
+                secondaryAddress:
+                  type: string
+                  description: "Of a dual-stack instance: its IP address of the other family. DNS and the router use both."
                   nullable: true
                 checks:
                   description: Checks that the agent runs. Each has exactly one of httpGet, tcpSocket, grpc, exec and ttl.

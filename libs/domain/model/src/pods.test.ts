@@ -9,6 +9,7 @@ it('reads back what was noted of a pod, and only from the workload of a pod', ()
   const facts = {
     ...{ name: 'web-0', uid: 'u1', service: 'web', node: 'n1', hostIp: '', mainPort: 'http' },
     ...{ consul: 'legacy', isInjected: true, isTerminating: false, consulAgent: 'u2' },
+    ...{ isHandedOver: true, isTransparent: true, virtualAddress: '192.0.2.7', exposedPaths: '' },
   };
   const metadata = { annotations: podAnnotationsOf(facts) };
   expect(podFactsOf(Workload.create({ metadata, status: { source: { kind: 'Pod' } } }))).toEqual(facts);
