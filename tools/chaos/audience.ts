@@ -1,13 +1,12 @@
-import { kinds } from '@muster/contracts';
+import { HealthEvent, kinds } from '@muster/contracts';
 import { hasCode, messageOf, SECOND } from '@muster/contracts/core';
 import { Client, type WatchedEvent } from '@muster/sdk/client';
-import { FLEET_NAMESPACE } from './checker.ts';
+import { FLEET_NAMESPACE } from './history.ts';
 import type { Program, Stage } from './program.ts';
+import { compare, type States } from './states.ts';
 
 /** A durable subscription hands out one event at a time, so each follows one service. */
 const SUBSCRIBED = ['hosts', 'rack-0'];
-
-type States = ReadonlyMap<string, string>;
 
 /** Those who follow the fleet: a watch on each gateway, and durable subscriptions with a worker on each. */
 export class Audience {
@@ -28,6 +27,11 @@ export class Audience {
       for (const service of SUBSCRIBED) this.#keep(() => this.#work(service, client));
       this.#keep(() => this.#watchRepairs(client));
     }
+  }
+
+  /** Whether some subscriber has the workload in this state. */
+  sees(workload: string, state: string): boolean {
+    return [...this.#views.values()].some((view) => view.get(workload) === state);
   }
 
   /** Where any view departs from the truth. The lists come last, since asking for them slows the recovery that is timed. */
@@ -79,13 +83,18 @@ export class Audience {
     this.#reset(subscriber);
     for await (const signal of client.watch({}, { signal: this.stage.scope.signal })) {
       if (signal.type === 'reset') this.#reset(subscriber);
+      if (signal.type === 'synced') this.stage.note({ type: 'synced', subscriber });
+      if (signal.type === 'reconnected') this.stage.note({ type: 'reconnected', subscriber });
       if (signal.type === 'changed') this.#take(subscriber, signal.item);
     }
   }
 
   async #work(service: string, { subscriptions }: Client): Promise<void> {
     const info = await subscriptions.ensure({ namespace: FLEET_NAMESPACE, name: service }, { service, ackWait: '3s' });
-    if (info.created !== this.#created.get(service)) this.#reset(service);
+    if (info.created !== this.#created.get(service)) {
+      this.#reset(service);
+      this.stage.note({ type: 'synced', subscriber: service, service });
+    }
     this.#created.set(service, info.created);
     await subscriptions.work(info, ({ event }) => this.#take(service, event), { signal: this.stage.scope.signal });
   }
@@ -108,15 +117,10 @@ export class Audience {
   }
 
   #take(subscriber: string, seen: WatchedEvent): void {
-    const { namespace, service, workload, uid, revision, state, previousState, time, gap = false } = seen;
-    const event = { namespace, workload, uid, revision, state, previousState, time, gap };
-    this.stage.note({ type: 'event', subscriber, isDurable: SUBSCRIBED.includes(subscriber), event });
+    const { namespace, service, workload, state, gap = false } = seen;
+    const isDurable = SUBSCRIBED.includes(subscriber);
+    this.stage.note({ type: 'event', subscriber, isDurable, gap, event: HealthEvent.create(seen) });
     this.#services.set(workload, service);
     if (namespace === FLEET_NAMESPACE) this.#views.get(subscriber)?.set(workload, state);
   }
 }
-
-const compare = (name: string, view: States, truth: States): string[] =>
-  [...new Set([...truth.keys(), ...view.keys()])]
-    .filter((workload) => view.get(workload) !== truth.get(workload))
-    .map((workload) => `${name} has ${workload} as ${view.get(workload)}, and it is ${truth.get(workload)}`);

@@ -3,8 +3,9 @@ import { Bus } from '@muster/platform/nats';
 import { Host } from '@muster/platform/runtime';
 import type { TcpProxy } from '@muster/testing/lab';
 import { SCRIPTED_CHECK, ScriptedChecks } from '../scripted-checks.ts';
-import { FLEET_NAMESPACE } from './checker.ts';
+import { noteAcknowledgements } from './acknowledgements.ts';
 import type { Dice } from './dice.ts';
+import { FLEET_NAMESPACE } from './history.ts';
 import { startProxies, type Stage } from './program.ts';
 
 const RACKS = 10;
@@ -41,7 +42,9 @@ export class Crowd {
       const rack = { name: `rack-${index}`, proxies, workloads: [] };
       crowd.racks.push(rack);
       for (let agent = index; agent < agents; agent += RACKS) {
-        crowd.#join(new Bus(context, { url, identity: { namespace: FLEET_NAMESPACE, name: `vm-${agent}` } }), rack);
+        const bus = new Bus(context, { url, identity: { namespace: FLEET_NAMESPACE, name: `vm-${agent}` } });
+        noteAcknowledgements(bus, stage.note).catch(stage.abort);
+        crowd.#join(bus, rack);
       }
     }
     return crowd;

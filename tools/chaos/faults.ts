@@ -2,19 +2,29 @@ import { DAY, MINUTE, SECOND } from '@muster/contracts/core';
 import type { TcpProxy } from '@muster/testing/lab';
 import { jetstream, jetstreamManager } from '@nats-io/jetstream';
 import { connect } from '@nats-io/transport-node';
+import type { Archive } from './archive.ts';
+import type { Audience } from './audience.ts';
 import type { Crowd } from './crowd.ts';
 import type { Dice } from './dice.ts';
-import type { Hosts } from './hosts.ts';
+import type { Part } from './history.ts';
+import type { Hosts, RealHost } from './hosts.ts';
 import type { Operator } from './operator.ts';
 import type { Program, Stage } from './program.ts';
-import { until } from './until.ts';
+import { until, waitAtMost } from './until.ts';
+
+/** Beyond the time by which a dead host must be unknown, whatever other fault it meets. */
+const NOTICE_MS = 90 * SECOND;
+/** Enough for a standby to take over, and for agents to send it what had no answer. */
+const TAKEOVER_MS = 7 * SECOND;
 
 export interface World extends Stage {
   /** The replicas of each service. */
-  readonly services: readonly (readonly Program[])[];
+  readonly services: ReadonlyMap<string, readonly Program[]>;
   readonly crowd: Crowd;
   readonly hosts: Hosts;
   readonly operator: Operator;
+  readonly audience: Audience;
+  readonly archive: Archive;
 }
 
 interface Blow {
@@ -28,15 +38,29 @@ interface Blow {
 
 export interface Fault {
   /** What it takes away. Two faults of one round take different things, so NATS keeps its majority. */
-  readonly takes: 'service' | 'nats' | 'agent' | 'everything';
+  readonly takes: Part;
+  readonly needsCluster?: true;
   /** Settles once it has healed. */
   strike(blow: Blow): Promise<void>;
 }
 
-/** Mostly the leader, since losing a standby shows little. */
-async function pickReplica({ world, dice, hit }: Blow): Promise<Program> {
-  const replicas = dice.pick(world.services);
-  const [any, wantsLeader] = [dice.pick(replicas), dice.chance(80)];
+/** Strikes, and notes when the fault began and when it had healed. */
+export async function inflict(kind: string, fault: Fault, blow: Omit<Blow, 'hit'>): Promise<void> {
+  const { note, say } = blow.world;
+  let struck = { target: '', since: Date.now() };
+  const hit = (target: string): void => {
+    struck = { target, since: Date.now() };
+    note({ type: 'fault', kind, target });
+    say(`${kind}: ${target}`);
+  };
+  await fault.strike({ ...blow, hit });
+  note({ type: 'healed', kind, takes: fault.takes, ...struck });
+}
+
+/** The leader of the service that is named. Of any other mostly so, since losing a standby shows little. */
+export async function pickReplica({ world, dice, hit }: Blow, service?: string): Promise<Program> {
+  const replicas = world.services.get(service ?? dice.pick([...world.services.keys()])) ?? [];
+  const [any, wantsLeader] = [dice.pick(replicas), service !== undefined || dice.chance(80)];
   const leads = await Promise.all(replicas.map((replica) => replica.isLeader()));
   const chosen = (wantsLeader ? replicas[leads.indexOf(true)] : undefined) ?? any;
   hit(chosen.name);
@@ -49,7 +73,7 @@ function pickServer({ world, dice, hit }: Blow): World['cluster']['servers'][num
   return server;
 }
 
-async function kill(victim: { kill(): Promise<void>; start(): unknown }, { last }: Blow): Promise<void> {
+export async function kill(victim: { kill(): Promise<void>; start(): unknown }, { last }: Blow): Promise<void> {
   await victim.kill();
   await last();
   await victim.start();
@@ -72,28 +96,43 @@ async function cut(proxies: readonly TcpProxy[], { dice, last }: Blow): Promise<
   }
 }
 
+/** The leader goes on hearing reports, and what it writes arrives once another has taken its place. */
+async function delayWrites(blow: Blow): Promise<void> {
+  const { proxies } = await pickReplica(blow, 'health-aggregation');
+  for (const proxy of proxies) proxy.mute();
+  await Promise.all([blow.last(), blow.world.scope.sleep(TAKEOVER_MS)]);
+  for (const proxy of proxies) proxy.heal();
+}
+
 async function outOfReach({ world }: Blow, workloads: readonly string[], fault: () => Promise<void>): Promise<void> {
   world.note({ type: 'down', cause: 'unreachable', workloads });
   await fault();
   world.note({ type: 'up', cause: 'unreachable', workloads });
 }
 
-const onHost = (strike: (agent: Program, blow: Blow) => Promise<void>): Fault => ({
+const onHost = (strike: (host: RealHost, blow: Blow) => Promise<void>, chosen?: RealHost): Fault => ({
   takes: 'agent',
   strike(blow) {
-    const { agent, workloads } = blow.dice.pick(blow.world.hosts.all);
-    blow.hit(agent.name);
-    return outOfReach(blow, workloads, () => strike(agent, blow));
+    const host = chosen ?? blow.dice.pick(blow.world.hosts.all);
+    blow.hit(host.agent.name);
+    return outOfReach(blow, host.workloads, () => strike(host, blow));
   },
 });
 
-/** Another stream takes all the room that the account has. */
+export function untilUnknown(world: World, { workloads }: RealHost): Promise<void> {
+  return waitAtMost(NOTICE_MS, world, () => workloads.every((workload) => world.audience.sees(workload, 'unknown')));
+}
+
+export const killAgent = (host?: RealHost): Fault => onHost(({ agent }, blow) => kill(agent, blow), host);
+
+/** Another stream takes all the room that the account has, so that every stream refuses writes. */
 async function fill({ world, hit, last }: Blow): Promise<void> {
   hit('every server');
   const connection = await connect({ servers: world.cluster.url.split(',') });
   world.scope.defer(() => connection.close());
   const { streams } = await jetstreamManager(connection, { checkAPI: false });
-  await until('a stream to fill', world, () => streams.add({ name: 'FILLER', subjects: ['filler'], num_replicas: 3 }));
+  const filler = { name: 'FILLER', subjects: ['filler'], num_replicas: world.cluster.servers.length };
+  await until('a stream to fill', world, () => streams.add(filler));
   const write = (bytes: number): Promise<unknown> => jetstream(connection).publish('filler', Buffer.alloc(bytes));
   for (const bytes of [1_000_000, 20_000, 400]) while (await write(bytes).catch(() => false));
   await last();
@@ -108,11 +147,12 @@ export const FAULTS: Readonly<Record<string, Fault>> = {
   'kill-service': { takes: 'service', strike: async (blow) => kill(await pickReplica(blow), blow) },
   'freeze-service': { takes: 'service', strike: async (blow) => freeze(await pickReplica(blow), blow) },
   'cut-service': { takes: 'service', strike: async (blow) => cut((await pickReplica(blow)).proxies, blow) },
+  'delay-writes': { takes: 'service', strike: delayWrites },
   'restart-services': {
     takes: 'everything',
     async strike({ world, hit }) {
       hit('one by one');
-      for (const replica of world.services.flat()) {
+      for (const replica of [...world.services.values()].flat()) {
         await replica.stop();
         replica.start();
         await until(`${replica.name} to be ready`, world, () => replica.isReady());
@@ -121,10 +161,11 @@ export const FAULTS: Readonly<Record<string, Fault>> = {
   },
   'kill-nats': { takes: 'nats', strike: (blow) => kill(pickServer(blow), blow) },
   'freeze-nats': { takes: 'nats', strike: (blow) => freeze(pickServer(blow).process, blow) },
-  'cut-nats': { takes: 'nats', strike: (blow) => cut(pickServer(blow).routes, blow) },
-  'kill-agent': onHost(kill),
-  'freeze-agent': onHost(freeze),
-  'skew-clock': onHost(async (agent, { dice }) => {
+  'cut-nats': { takes: 'nats', needsCluster: true, strike: (blow) => cut(pickServer(blow).routes, blow) },
+  'kill-agent': killAgent(),
+  'lose-host': onHost((host, blow) => kill(host.agent, { ...blow, last: () => untilUnknown(blow.world, host) })),
+  'freeze-agent': onHost(({ agent }, blow) => freeze(agent, blow)),
+  'skew-clock': onHost(async ({ agent }, { dice }) => {
     agent.skewMs = dice.pick([-DAY, -5 * MINUTE, 5 * MINUTE, DAY]);
     await agent.stop();
     agent.start();
@@ -144,6 +185,7 @@ export const FAULTS: Readonly<Record<string, Fault>> = {
       hit('every server');
       await world.cluster.destroy();
       world.operator.noteLoss();
+      world.archive.startOver();
       await world.cluster.form();
     },
   },
@@ -151,7 +193,7 @@ export const FAULTS: Readonly<Record<string, Fault>> = {
     takes: 'everything',
     async strike({ world, hit }) {
       hit('every service and server, for a minute');
-      const all = [...world.cluster.servers, ...world.services.flat()];
+      const all = [...world.cluster.servers, ...[...world.services.values()].flat()];
       await Promise.all(all.map((victim) => victim.kill()));
       await world.scope.sleep(60 * SECOND);
       for (const victim of all) await victim.start();

@@ -1,21 +1,31 @@
 import type { HealthEvent } from '@muster/contracts';
+import { SECOND } from '@muster/contracts/core';
 
-export type SeenEvent = Pick<
-  HealthEvent,
-  'namespace' | 'workload' | 'uid' | 'revision' | 'state' | 'previousState' | 'time'
-> &
-  Readonly<{ gap: boolean }>;
+/** Where the workloads of agents live. */
+export const FLEET_NAMESPACE = 'default';
+/** How far MUSTER_HEALTH and the subscribers may be behind, once the views have settled. */
+export const TRAIL_MS = 2 * SECOND;
 
-/** What a run notes down. Workloads go by name, and times are milliseconds on the run's own clock. */
+/** What a fault takes away. */
+export type Part = 'service' | 'nats' | 'agent' | 'everything';
+
+/** What a run notes down. Workloads go by name, and times are milliseconds on the machine's clock. */
 export type Fact =
   | { type: 'fault'; kind: string; target: string }
-  /** The store is about to be destroyed. */
+  | { type: 'healed'; kind: string; target: string; takes: Part; since: number }
+  /** The store has been destroyed. */
   | { type: 'store-lost' }
   /** `value` is null for a deletion. One that is not acknowledged may or may not have been stored. */
   | { type: 'write'; key: string; value: string | null; acknowledged: boolean }
   | { type: 'read'; values: Readonly<Record<string, string>> }
-  | { type: 'event'; subscriber: string; isDurable: boolean; event: SeenEvent }
-  | { type: 'reset'; subscriber: string }
+  /** A health report was acknowledged, whose results give the workload this state. */
+  | { type: 'report'; workload: string; state: string; sentAt: number }
+  /** Read from MUSTER_HEALTH, each once and in order. */
+  | { type: 'stored'; sequence: number; event: HealthEvent }
+  | { type: 'event'; subscriber: string; isDurable: boolean; gap: boolean; event: HealthEvent }
+  | { type: 'reset' | 'reconnected'; subscriber: string }
+  /** It is owed every change from now on: of one service of the fleet, or else of everything. */
+  | { type: 'synced'; subscriber: string; service?: string }
   /** Workloads became, or ceased to be, broken or out of reach. */
   | { type: 'down' | 'up'; cause: 'broken' | 'unreachable'; workloads: readonly string[] }
   | { type: 'policy'; name: string; targets: readonly string[]; maxUnhealthy: number; maxInFlight: number }
@@ -23,7 +33,8 @@ export type Fact =
   | { type: 'repair'; uid: string; policy: string; started: number; ended: number | null }
   /** An action ran, or a webhook was called. */
   | { type: 'step'; by: 'action' | 'webhook'; id: string; workload: string }
-  | { type: 'members'; meshes: Readonly<Record<string, readonly string[]>> }
+  /** Namespaces, once for each roll that names or has admitted them. */
+  | { type: 'members'; wanted: readonly string[]; admitted: readonly string[] }
   /** The views were compared with the truth until they agreed, or for longer than is promised. */
   | { type: 'settled'; healedAt: number; differences: readonly string[] };
 

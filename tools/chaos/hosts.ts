@@ -20,6 +20,7 @@ export class Hosts {
   readonly all: RealHost[] = [];
   webhookUrl = '';
   readonly #broken = new Set<string>();
+  readonly #beyondRepair = new Set<string>();
   readonly #dice: Dice;
   /** Each run of an action adds a line. */
   readonly #actionLog: string;
@@ -48,19 +49,35 @@ export class Hosts {
     return this.all.flatMap(({ workloads }) => workloads);
   }
 
+  get actionsRun(): number {
+    return this.#actionsSeen;
+  }
+
   /** Now and then it breaks more than the budget allows, or one recovers by itself. */
   change(): void {
     const workload = this.#dice.pick(this.workloads);
-    if (this.#broken.has(workload)) return this.#mend(workload);
+    if (this.#broken.has(workload)) this.#mend(workload);
+    else this.#break(workload);
+  }
+
+  /** Only `mendAll` mends it. */
+  breakBeyondRepair(workload: string): void {
+    this.#beyondRepair.add(workload);
+    this.#break(workload);
+  }
+
+  mendAll(): void {
+    this.#beyondRepair.clear();
+    for (const workload of this.#broken) this.#mend(workload);
+  }
+
+  #break(workload: string): void {
     this.#broken.add(workload);
     this.stage.note({ type: 'down', cause: 'broken', workloads: [workload] });
   }
 
-  mendAll(): void {
-    for (const workload of this.#broken) this.#mend(workload);
-  }
-
   #mend(workload: string): void {
+    if (this.#beyondRepair.has(workload)) return;
     if (this.#broken.delete(workload)) this.stage.note({ type: 'up', cause: 'broken', workloads: [workload] });
   }
 

@@ -4,38 +4,54 @@ import { join } from 'node:path';
 import { formatTime, messageOf, SECOND } from '@muster/contracts/core';
 import { Scope } from '@muster/platform/runtime';
 import { Option, program } from 'commander';
-import { check, unexercised } from './checker.ts';
+import { check, failuresOf, type Verdict } from './checker.ts';
 import { FAULTS } from './faults.ts';
-import { entriesOf, type Entry } from './history.ts';
 import { run } from './run.ts';
 
-const SHOWN = 20;
+/** Of each promise's breaches. */
+const SHOWN = 5;
 const kinds = Object.keys(FAULTS);
 
 program
   .name('npm run chaos --')
-  .description('Runs a clustered Muster under faults, and checks what happened against its promises.')
+  .description('Runs Muster under faults, and checks what happened against its promises.')
   .option('--seed <number>', 'decides the faults, though not the timing of what they meet', Number, 1)
   .option('--minutes <number>', 'for how long new faults begin', Number, 3)
   .option('--agents <number>', 'how many agents there are', Number, 200)
-  .addOption(new Option('--faults <kind...>', 'what to choose from').choices([...kinds, 'none']).default(kinds, 'all'))
+  .addOption(new Option('--servers <number>', 'of NATS; by default 3 for an odd seed, else 1').choices(['1', '3']))
+  .addOption(new Option('--faults <kind...>', 'what to choose from; by default all').choices([...kinds, 'none']))
   .parse();
-const options = program.opts<{ seed: number; minutes: number; agents: number; faults: string[] }>();
+const options = program.opts<{ seed: number; minutes: number; agents: number; servers?: string; faults?: string[] }>();
+
+const { seed, minutes, agents } = options;
+const isLone = options.servers === undefined ? seed % 2 === 0 : options.servers === '1';
+const isPossible = (kind: string): boolean => !isLone || !FAULTS[kind]?.needsCluster;
+const faults = options.faults ?? kinds.filter(isPossible);
+for (const kind of faults) if (!isPossible(kind)) program.error(`--faults: ${kind} needs a cluster; add --servers 3`);
 
 const folder = mkdtempSync(join(tmpdir(), 'muster-chaos-'));
 const scope = new Scope(console.error);
 process.once('SIGINT', () => void scope.end().then(() => process.exit(130)));
 const say = (line: string, at = Date.now()): void => console.log(`${formatTime(at).slice(11, 23)} ${line}`);
 
+function report(verdicts: readonly Verdict[]): void {
+  console.log('\n  TRIED  BROKEN  PROMISE');
+  for (const { promise, trials, breaches } of verdicts)
+    console.log(`${String(trials).padStart(7)} ${String(breaches.length).padStart(7)}  ${promise}`);
+  console.log();
+  for (const { promise, breaches } of verdicts)
+    for (const { at, breach } of breaches.slice(0, SHOWN)) say(`${promise}: ${breach}`, at);
+}
+
 try {
-  const history = await run(scope, { ...options, longestFaultMs: 25 * SECOND, folder, say });
-  const count = (type: Entry['type']): string => `${entriesOf(history, type).length} ${type}s`;
-  say(`seed ${options.seed}: ${(['fault', 'write', 'event', 'step'] as const).map(count).join(', ')}`);
-  for (const lack of unexercised(history)) say(`not put to the test: ${lack}`);
-  const violations = check(history);
-  for (const { promise, detail, at } of violations.slice(0, SHOWN)) say(`broken: ${promise}: ${detail}`, at);
-  if (violations.length > 0) throw new Error(`${violations.length} violations`);
-  say('every promise held');
+  say(`seed ${seed}, on ${isLone ? 'a lone NATS server' : 'three NATS servers'}`);
+  const command = 'dist/muster.js';
+  const plan = { seed, minutes, agents, faults, longestFaultMs: 25 * SECOND, command, folder, say };
+  const verdicts = check(await run(scope, { ...plan, servers: isLone ? 1 : 3 }));
+  report(verdicts);
+  const failures = failuresOf(verdicts);
+  if (failures.length > 0) throw new Error(failures.join('; '));
+  say('every promise was put to the test, and held');
 } catch (error) {
   say(`failed: ${messageOf(error)}. The history and the logs are in ${folder}`);
   process.exitCode = 1;

@@ -1,8 +1,8 @@
 import { kinds, type Kind } from '@muster/contracts';
 import { hasCode, SECOND } from '@muster/contracts/core';
 import { Client } from '@muster/sdk/client';
-import { FLEET_NAMESPACE } from './checker.ts';
 import type { Dice } from './dice.ts';
+import { FLEET_NAMESPACE } from './history.ts';
 import type { Program, Stage } from './program.ts';
 
 const LEDGER = 'ledger';
@@ -69,6 +69,7 @@ export class Operator {
     }
     for (const namespace of MESHES) await this.#apply(kinds.Mesh, namespace, 'main', {});
     for (const team of TEAMS) await this.#apply(kinds.Namespace, '', team, {});
+    for (const namespace of MESHES) await this.#apply(kinds.MemberRoll, namespace, 'default', { members: TEAMS });
     this.#isSetUp = true;
   }
 
@@ -122,8 +123,11 @@ export class Operator {
 
   async #readRolls(): Promise<void> {
     const rolls = await this.#client.list(kinds.MemberRoll);
-    const meshes = rolls.map(({ metadata, status }) => [metadata.namespace, status.configuredMembers]);
-    this.stage.note({ type: 'members', meshes: Object.fromEntries(meshes) as Record<string, string[]> });
+    this.stage.note({
+      type: 'members',
+      wanted: rolls.flatMap(({ spec }) => (spec.members ?? []) as string[]),
+      admitted: rolls.flatMap(({ status }) => (status.configuredMembers ?? []) as string[]),
+    });
   }
 
   async #apply(kind: Kind, namespace: string, name: string, spec: object, labels = {}): Promise<void> {

@@ -12,8 +12,12 @@ import type { Note } from './history.ts';
 export interface Stage {
   readonly scope: Scope;
   readonly cluster: NatsCluster;
+  /** The file of the built command. */
+  readonly command: string;
   readonly dice: Dice;
   readonly note: Note;
+  /** Tells whoever watches the run. */
+  readonly say: (line: string) => void;
   /** Holds the logs and the history. */
   readonly folder: string;
   /** Ends the run as failed. */
@@ -54,7 +58,7 @@ export class Program {
   start(): void {
     if (this.#process || this.stage.scope.isOver()) return;
     const clock = `data:text/javascript,const now = Date.now; Date.now = () => now() + ${this.skewMs};`;
-    const child = spawnTethered(process.execPath, ['--import', clock, 'dist/muster.js', ...this.args], {
+    const child = spawnTethered(process.execPath, ['--import', clock, this.stage.command, ...this.args], {
       onLine: (line) => appendFileSync(join(this.stage.folder, `${this.name}.log`), `${line}\n`),
     });
     this.#process = child;

@@ -1,17 +1,18 @@
 import { tempDir, testContext } from '@muster/testing';
 import { expect, it } from 'vitest';
-import { check } from './checker.ts';
+import { check, failuresOf } from './checker.ts';
 import { entriesOf } from './history.ts';
 import { run } from './run.ts';
 
-it('keeps its promises while a leader and a NATS server are killed', { timeout: 240_000 }, async () => {
+it('tries and keeps every promise while a leader and a NATS server are killed', { timeout: 300_000 }, async () => {
   const faults = ['kill-service', 'kill-nats'];
-  const plan = { seed: 12, minutes: 0, agents: 20, faults, longestFaultMs: 10_000, folder: tempDir(), say() {} };
-  const history = await run(testContext().scope, plan);
+  const plan = { seed: 12, minutes: 0, agents: 20, faults, longestFaultMs: 10_000, folder: tempDir() };
+  const history = await run(testContext().scope, { ...plan, servers: 3, command: 'dist/muster.js', say() {} });
 
-  expect(new Set(entriesOf(history, 'fault').map(({ kind }) => kind))).toEqual(new Set(faults));
-  expect(entriesOf(history, 'write').some(({ acknowledged }) => acknowledged)).toBe(true);
-  // Other tests share the machine, so the views may take their time.
-  const untimed = history.map((entry) => (entry.type === 'settled' ? { ...entry, healedAt: entry.at } : entry));
-  expect(check(untimed)).toEqual([]);
+  const kinds = entriesOf(history, 'fault').map(({ kind }) => kind);
+  expect(new Set(kinds.slice(-2))).toEqual(new Set(faults));
+  // Other tests share the machine, so Muster may take its time.
+  const verdicts = check(history, 70_000);
+  expect(verdicts.flatMap(({ breaches }) => breaches)).toEqual([]);
+  expect(failuresOf(verdicts)).toEqual([]);
 });

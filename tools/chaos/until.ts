@@ -17,3 +17,13 @@ export async function until(
   }
   throw new Error(`gave up waiting for ${what}${cause}`);
 }
+
+/** For what is Muster's to bring about: if it never comes, the checker says which promise that breaks. */
+export async function waitAtMost(
+  ms: number,
+  { scope }: Readonly<{ scope: Scope }>,
+  condition: () => boolean | Promise<boolean>,
+): Promise<void> {
+  const deadline = Date.now() + ms;
+  while (!(await condition()) && Date.now() < deadline && !scope.isOver()) await scope.sleep(100);
+}

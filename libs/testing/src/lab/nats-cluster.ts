@@ -10,11 +10,12 @@ import { connect } from '@nats-io/transport-node';
 import { reservePorts } from './ports.ts';
 import { startTcpProxy, type TcpProxy } from './tcp-proxy.ts';
 
-const SIZE = 3;
 const FORMING_MS = 60 * SECOND;
 
 interface NatsClusterOptions {
   readonly binary: string;
+  /** Three by default. One is a lone server, which knows of no cluster. */
+  readonly size?: 1 | 3;
   /** Whether each write is synced to disk. */
   readonly sync?: boolean;
   /** The most that the account stores, in bytes, over all servers. */
@@ -36,7 +37,7 @@ interface ClusterServer {
   readonly routes: readonly TcpProxy[];
 }
 
-/** Three real servers with JetStream on loopback, whose routes can be cut. */
+/** Real servers with JetStream on loopback, whose routes can be cut. */
 export class NatsCluster {
   private constructor(
     readonly servers: readonly ClusterServer[],
@@ -44,10 +45,11 @@ export class NatsCluster {
   ) {}
 
   static async start(scope: Scope, options: NatsClusterOptions): Promise<NatsCluster> {
+    const { size = 3 } = options;
     const folder = mkdtempSync(join(tmpdir(), 'muster-nats-'));
     scope.defer(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
-    const [nowhere = 0, ...ports] = await reservePorts(2 * SIZE + 1);
-    const routePorts = ports.splice(SIZE);
+    const [nowhere = 0, ...ports] = await reservePorts(2 * size + 1);
+    const routePorts = ports.splice(size);
     const proxies = await Promise.all(
       routePorts.map((port) => startTcpProxy(scope, { url: `nats://127.0.0.1:${port}` })),
     );
@@ -55,7 +57,7 @@ export class NatsCluster {
     // A ring: each server dials the next. What it says of its own address leads nowhere, so no route avoids the proxies.
     const servers = ports.map(async (port, index): Promise<ClusterServer> => {
       const name = `nats-${index + 1}`;
-      const routes = [index, (index + 1) % SIZE].flatMap((at) => proxies[at] ?? []);
+      const routes = [index, (index + 1) % size].flatMap((at) => proxies[at] ?? []);
       const configFile = join(folder, `${name}.conf`);
       const open = {
         jetstream: { sync_interval: options.sync === true ? 'always' : '2m' },
@@ -63,18 +65,15 @@ export class NatsCluster {
         accounts: { MUSTER: { jetstream: { max_file: options.limit ?? -1 }, users: [{ user: 'anyone' }] } },
         no_auth_user: 'anyone',
       };
-      const config = {
-        server_name: name,
-        ...(options.config === undefined && open),
-        cluster: {
-          name: 'muster',
-          listen: `127.0.0.1:${routePorts[index]}`,
-          advertise: `127.0.0.1:${nowhere}`,
-          routes: [routes[1]?.url],
-          ping_interval: '1s',
-          ping_max: 2,
-        },
+      const cluster = {
+        name: 'muster',
+        listen: `127.0.0.1:${routePorts[index]}`,
+        advertise: `127.0.0.1:${nowhere}`,
+        routes: [routes[1]?.url],
+        ping_interval: '1s',
+        ping_max: 2,
       };
+      const config = { server_name: name, ...(options.config === undefined && open), ...(size > 1 && { cluster }) };
       const entries = Object.entries(config).map(([key, value]) => `${key}: ${JSON.stringify(value, null, 2)}`);
       writeFileSync(configFile, [options.config, ...entries].join('\n'));
       const onLine = (line: string): void => options.onLine?.(name, line);
@@ -100,16 +99,16 @@ export class NatsCluster {
   /** Starts empty servers. */
   async form(): Promise<void> {
     await Promise.all(this.servers.map((server) => server.start()));
-    if (!(await canReplicate(this.url))) throw new Error('three NATS servers formed no cluster');
+    if (!(await canReplicate(this.url, this.servers.length))) throw new Error('the NATS servers formed no cluster');
   }
 }
 
-async function canReplicate(url: string): Promise<boolean> {
+async function canReplicate(url: string, replicas: number): Promise<boolean> {
   const connection = await connect({ servers: url.split(',') });
   const { streams } = await jetstreamManager(connection, { checkAPI: false, timeout: SECOND });
   let isPlaced = false;
   for (const deadline = performance.now() + FORMING_MS; !isPlaced && performance.now() < deadline; await sleep(100)) {
-    isPlaced = await streams.add({ name: 'PROBE', num_replicas: SIZE }).then(Boolean, () => false);
+    isPlaced = await streams.add({ name: 'PROBE', num_replicas: replicas }).then(Boolean, () => false);
   }
   await streams.delete('PROBE').catch(() => undefined);
   await connection.close();

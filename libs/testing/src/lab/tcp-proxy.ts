@@ -10,6 +10,8 @@ export interface TcpProxy {
   readonly accepted: number;
   /** Nothing passes in either direction, not even the close of a connection. */
   cut(): void;
+  /** A cut in one direction: the client hears the server, and is not heard. */
+  mute(): void;
   /** What was sent during the cut arrives late and in order, as it would over TCP. */
   heal(): void;
   /** Closes every connection at both ends. What was held back is lost. */
@@ -22,6 +24,7 @@ export async function startTcpProxy(scope: Scope, target: Readonly<{ url: string
   const targetPort = Number(url.port);
   const sockets = new Set<Socket>();
   let held: (() => void)[] | undefined;
+  let holdsAnswers = false;
   let accepted = 0;
 
   function pass(step: () => void): void {
@@ -29,11 +32,16 @@ export async function startTcpProxy(scope: Scope, target: Readonly<{ url: string
     else held.push(step);
   }
 
-  function forward(from: Socket, to: () => Socket): void {
+  function passAnswer(step: () => void): void {
+    if (holdsAnswers) pass(step);
+    else step();
+  }
+
+  function forward(from: Socket, to: () => Socket, send: typeof pass): void {
     sockets.add(from);
-    from.on('data', (bytes) => pass(() => to().write(bytes)));
-    from.on('end', () => pass(() => to().end()));
-    from.on('error', () => pass(() => to().destroy()));
+    from.on('data', (bytes) => send(() => to().write(bytes)));
+    from.on('end', () => send(() => to().end()));
+    from.on('error', () => send(() => to().destroy()));
     from.on('close', () => sockets.delete(from));
   }
 
@@ -43,9 +51,9 @@ export async function startTcpProxy(scope: Scope, target: Readonly<{ url: string
     // Steps run in order, so the target is dialled before anything is forwarded to it.
     pass(() => {
       upstream = connect({ host: '127.0.0.1', port: targetPort, allowHalfOpen: true, noDelay: true });
-      forward(upstream, () => client);
+      forward(upstream, () => client, passAnswer);
     });
-    forward(client, () => upstream);
+    forward(client, () => upstream, pass);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const { port } = server.address() as AddressInfo;
@@ -68,10 +76,15 @@ export async function startTcpProxy(scope: Scope, target: Readonly<{ url: string
     },
     cut() {
       held ??= [];
+      holdsAnswers = true;
+    },
+    mute() {
+      held ??= [];
     },
     heal() {
       const steps = held ?? [];
       held = undefined;
+      holdsAnswers = false;
       for (const step of steps) step();
     },
     disconnect,
