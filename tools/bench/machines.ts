@@ -46,7 +46,7 @@ export const machines: Benchmark = async ({ scope, scale }) => {
   await Promise.all(
     ['registration', 'health-aggregation', 'remediation'].map((name) => startService(scope, name, natsUrl)),
   );
-  const flags = ['--cluster', 'bench', '--adapters', 'cluster-api', '--manage', 'cluster-api'];
+  const flags = ['--cluster', 'bench', '--adapters', 'cluster-api'];
   await startService(scope, 'kube-bridge', natsUrl, ...flags, '--kubeconfig', management.kubeconfig());
   const type = { group: GROUP, versions: ['v1beta2'], kind: 'Machine', plural: 'machines' } as const;
   const watch = new Informers(api, scope).of<Machine>(type);
@@ -93,7 +93,8 @@ async function populate(api: KubeApi, nodes: KubeApi, kubeconfig: string, count:
   const labels = { [`${GROUP}/cluster-name`]: 'bench', pool: 'workers' };
   async function add(kind: string, name: string, spec: object, status: object): Promise<void> {
     const endpoint = endpointOf(kind);
-    const object = { apiVersion: endpoint.apiVersion, kind, metadata: { ...named(name), labels }, spec };
+    const annotations = kind === 'MachineHealthCheck' ? { [`${GROUP}/paused`]: '', 'muster.dev/manage': 'true' } : {};
+    const object = { apiVersion: endpoint.apiVersion, kind, metadata: { ...named(name), labels, annotations }, spec };
     await api.create(endpoint, object);
     await api.patch(endpoint, named(name), { status }, 'status');
   }

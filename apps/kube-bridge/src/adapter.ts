@@ -5,7 +5,8 @@ import type { Store } from '@muster/platform/store';
 import type { EventRecorder } from './event-recorder.ts';
 import type { Dispatcher } from './repairs/dispatcher.ts';
 
-export const MANAGE_ANNOTATION = 'muster.dev/manage';
+export { MANAGE_ANNOTATION } from '@muster/domain/model';
+
 /** On what is imported from a cluster, or made in it for a repair: the cluster's name. */
 export const CLUSTER_LABEL = 'muster.dev/cluster';
 

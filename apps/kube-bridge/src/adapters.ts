@@ -4,6 +4,7 @@ import { maistra } from './maistra/index.ts';
 import { namespaces } from './namespaces/index.ts';
 import { clusterApi } from './cluster-api/index.ts';
 import { istio } from './istio/index.ts';
+import { machineApi } from './machine-api/index.ts';
 import { medik8s } from './medik8s/index.ts';
 import { nodes } from './nodes/index.ts';
 import { pods } from './pods/index.ts';
@@ -16,6 +17,7 @@ export const ADAPTERS: readonly Adapter[] = [
   istio,
   resources,
   clusterApi,
+  machineApi,
   nodes,
   medik8s,
   namespaces,

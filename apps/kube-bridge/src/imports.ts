@@ -39,6 +39,12 @@ interface ImportRules<T> {
 export const bridgedName = (cluster: string, ...parts: readonly string[]): string =>
   normaliseName([...parts, cluster].join('.'));
 
+/** The same for a namespaced object, by its key. It stays in its namespace. */
+export function bridgedPlace(cluster: string, key: string): { namespace: string; name: string } {
+  const { namespace = '', name } = nameIn(key);
+  return { namespace, name: bridgedName(cluster, name) };
+}
+
 /** What Muster holds of one type of object. It is made once, and `run` in each term. */
 export class Imports<T extends KubeObject> {
   /** Fires with an object's key after each pass, and whenever something imported from it changes in Muster. */

@@ -24,7 +24,7 @@ export const titleOf = ({ kind, namespace, name }: Report): string =>
 /** Why a target is not healthy, though no rule counts against it. */
 function excuseOf({ state, reason, observed }: HealthEvent): string {
   if (observed?.excluded) return 'it is annotated to be left alone';
-  if (observed?.unjudged) return 'its cluster is not up yet';
+  if (observed?.unjudged) return 'its cluster or its provider has yet to start';
   return reason === '' ? `it is ${state}` : reason;
 }
 

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { CHECKS, CLUSTER_NAME, CLUSTERS, HEALTH, MACHINES, OWNER } from './machines.ts';
+import { CHECKS, CLUSTER_NAME, CLUSTERS, HANDED_OVER, HEALTH, MACHINES, OWNER } from './machines.ts';
 import { ago, conditionIn, createNode, eventsAbout, NODES, repairsOf, setReady, untilEvent } from './repairs.ts';
 
 const budget = (triggerIf) => ({ remediation: { triggerIf } });
@@ -22,7 +22,6 @@ export function testVerdicts(lab) {
           targets: ['late-0', 'late-1', 'late-2'],
           conditions: [
             { type: 'RemediationAllowed', status: 'True', reason: 'RemediationAllowed', observedGeneration: 1 },
-            { type: 'Paused', status: 'False', reason: 'NotPaused' },
           ],
         });
       expect((await cluster.get(CHECKS, 'late')).metadata).toMatchObject({
@@ -123,7 +122,7 @@ export function testVerdicts(lab) {
       await cluster.addCheck(budget({ unhealthyInRange: '[1-3]' }));
       await lab.untilHealthy(cluster, 3);
       await cluster.patch(CLUSTERS, 'halt', { spec: { paused: true } });
-      await expect.poll(async () => conditionIn((await cluster.status()).conditions, 'Paused').status).toBe('True');
+      await lab.untilPolicy('halt', { paused: true });
       await setReady(lab.home, 'halt-0', 'False');
       await expect.poll(() => lab.fleet.health('halt-0.east').state).toBe('unready');
       expect(await cluster.status()).toMatchObject({ currentHealthy: 3 });
@@ -147,7 +146,7 @@ export function testVerdicts(lab) {
 
     it('stops at the limit of attempts when each replacement fails too, and says so', async () => {
       const cluster = await lab.cluster('doom', { size: 1 });
-      await cluster.addCheck({ annotations: { 'muster.dev/manage': 'true', 'muster.dev/max-attempts': '1' } });
+      await cluster.addCheck({ annotations: { ...HANDED_OVER, 'muster.dev/max-attempts': '1' } });
       await setReady(lab.home, 'doom-0', 'False');
       await lab.untilMarked(cluster, 'doom-0');
       await expect

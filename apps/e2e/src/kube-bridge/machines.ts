@@ -11,6 +11,8 @@ export const OWNER = 'OwnerRemediated';
 export const EXTERNAL = 'ExternallyRemediated';
 export const SECRETS = { apiVersion: 'v1', plural: 'secrets' };
 export const MANAGED = { 'muster.dev/manage': 'true' };
+export const PAUSED = { 'cluster.x-k8s.io/paused': '' };
+export const HANDED_OVER = { ...PAUSED, ...MANAGED };
 
 export const clusterApiTypes = (version = 'v1beta2') =>
   [CLUSTERS, MACHINES, CHECKS].map((type) => ({ ...type, apiVersion: `${GROUP}/${version}` }));
@@ -64,7 +66,7 @@ export async function createCluster(kube, home, name, { size = 3, nodes, kubecon
         },
         node && { nodeRef: { name: node } },
       ),
-    addCheck: ({ own = name, annotations = MANAGED, timeoutSeconds = 60, ...spec } = {}) =>
+    addCheck: ({ own = name, annotations = HANDED_OVER, timeoutSeconds = 60, ...spec } = {}) =>
       create(
         CHECKS,
         { ...place(own), annotations },

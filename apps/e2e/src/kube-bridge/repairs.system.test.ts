@@ -1,11 +1,13 @@
 import { beforeAll, beforeEach, expect } from 'vitest';
 import { installDefinitions } from './crds.ts';
 import { describeWithKubernetes, startKubernetes, withFleetForEachTest } from './lab.ts';
+import { testHandOver } from './machine-hand-over.ts';
 import { testRequests } from './machine-requests.ts';
 import { testVerdicts } from './machine-verdicts.ts';
 import { clusterApiTypes, createCluster, installClusterApi, OWNER } from './machines.ts';
 import { NHC, testNodes } from './node-checks.ts';
-import { endpointOf, installRemediators, NODES } from './repairs.ts';
+import { MACHINE_API_TYPES, testOpenShiftMachines } from './openshift-machines.ts';
+import { endpointOf, installRemediators, NODES, policyOf } from './repairs.ts';
 import { testOutages, testWorkloadClusters } from './workload-clusters.ts';
 
 // `kube` is the management cluster. `home` holds the Machines' Nodes, and an older Cluster API of its own.
@@ -16,6 +18,7 @@ describeWithKubernetes('with credentials', () => {
       poll(() => cluster.status()).toMatchObject({ currentHealthy: count }),
     untilMarked: (cluster, machine, poll = expect.poll) =>
       poll(() => cluster.condition(machine, OWNER)).toMatchObject({ status: 'False' }),
+    untilPolicy: (check, spec) => expect.poll(() => policyOf(lab.fleet, `${check}.east`)).toMatchObject({ spec }),
     untilState: (machine, state, poll = expect.poll) =>
       poll(() => lab.fleet.health(`${machine}.east`)?.state).toBe(state),
   };
@@ -23,9 +26,14 @@ describeWithKubernetes('with credentials', () => {
   beforeAll(async () => {
     [lab.kube, lab.home] = await Promise.all([
       startKubernetes({
-        swept: [...clusterApiTypes(), NHC, NODES, ...['Reboot', 'Wipe'].map(endpointOf)],
+        swept: [...clusterApiTypes(), ...MACHINE_API_TYPES, NHC, NODES, ...['Reboot', 'Wipe'].map(endpointOf)],
         install: (kube) =>
-          Promise.all([installClusterApi(kube), installDefinitions(kube, 'medik8s', [NHC]), installRemediators(kube)]),
+          Promise.all([
+            installClusterApi(kube),
+            installDefinitions(kube, 'medik8s', [NHC]),
+            installRemediators(kube),
+            installDefinitions(kube, 'machine-api', MACHINE_API_TYPES),
+          ]),
       }),
       startKubernetes({
         swept: [...clusterApiTypes('v1beta1'), NODES],
@@ -45,5 +53,7 @@ describeWithKubernetes('with credentials', () => {
   testWorkloadClusters(lab);
   testVerdicts(lab);
   testRequests(lab);
+  testHandOver(lab);
   testOutages(lab);
+  testOpenShiftMachines(lab);
 });

@@ -75,5 +75,8 @@ export async function listed(fleet, plural, namespace = 'default') {
   return (await (await fetch(`${fleet.url}/v1/namespaces/${namespace}/${plural}`, { headers })).json()).items;
 }
 
+export const policyOf = async (fleet, name) =>
+  (await listed(fleet, 'remediationpolicies')).find(({ metadata }) => metadata.name === name);
+
 export const repairsOf = async (fleet, workload, namespace = 'default') =>
   (await listed(fleet, 'remediations', namespace)).filter(({ spec }) => spec.workload === workload);

@@ -2,13 +2,13 @@ import { readFileSync } from 'node:fs';
 import { startProxy } from '@muster/testing';
 import { describe, expect, it } from 'vitest';
 import { startLink } from './lab.ts';
-import { CHECKS, createCluster, HEALTH, MACHINES, OWNER, secretData, SECRETS } from './machines.ts';
+import { CHECKS, createCluster, HANDED_OVER, HEALTH, MACHINES, OWNER, secretData, SECRETS } from './machines.ts';
 import { conditionIn, createNode, listed, metricsOf, repairsOf, setReady, untilEvent, writesOf } from './repairs.ts';
 import { CORE, isReady, metricOf } from './services.ts';
 
 export function testWorkloadClusters(lab) {
   describe('workload clusters', () => {
-    it('on v1beta1, only shows where the verdicts differ, until --manage has it write in the old style', async () => {
+    it('on v1beta1, only shows where the verdicts differ, until a hand-over has it write in the old style', async () => {
       const rule = { unhealthyConditions: [{ type: 'Ready', status: 'False', timeout: '1m' }] };
       const start = (args, more) =>
         lab.startBridge(['--adapters', 'cluster-api', ...args], { name: 'west', cluster: lab.home, ...more });
@@ -25,13 +25,14 @@ export function testWorkloadClusters(lab) {
       const explain = async (name) => (await lab.fleet.muster(['explain', name])).stdout;
       const explanation = await explain('old-0.west');
       expect(explanation).toContain("the verdicts differ: the check's own controller finds it healthy");
-      expect(explanation).toContain('annotate its check muster.dev/manage=true');
+      expect(explanation).toContain('annotate its check cluster.x-k8s.io/paused=true muster.dev/manage=true');
       expect(await explain('old-1.west')).not.toContain('differ');
       expect(await writesOf(bridge)).toBe(0);
       await bridge.stop();
 
       const proxy = await startProxy(lab.home);
-      const manager = await start(['--manage', 'cluster-api'], { server: proxy.url });
+      await cluster.patch(CHECKS, 'old', { metadata: { annotations: HANDED_OVER } });
+      const manager = await start([], { server: proxy.url });
       await lab.untilMarked(cluster, 'old-0');
       const { status } = await cluster.get(MACHINES, 'old-0');
       expect(conditionIn(status.conditions, HEALTH)).toMatchObject({ reason: 'UnhealthyNode', severity: 'Warning' });

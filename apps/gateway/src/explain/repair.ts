@@ -3,6 +3,7 @@ import { compareText } from '@muster/contracts/core';
 import {
   differsFromIncumbent,
   findCondition,
+  HAND_OVER_ANNOTATIONS,
   INCUMBENT_VERDICT,
   isImportedCheck,
   type Cause,
@@ -27,10 +28,10 @@ export interface RepairFacts extends Omit<Snapshot, 'events'> {
 }
 
 /** A policy that a bridge has imported is changed through its check. */
-const CURES_IN_KUBERNETES: Readonly<Record<string, string>> = {
-  DryRun: 'annotate its check muster.dev/manage=true',
+const curesInKubernetes = ({ status }: RemediationPolicy): Readonly<Record<string, string>> => ({
+  DryRun: `annotate its check ${status.source?.kind === 'MachineHealthCheck' ? HAND_OVER_ANNOTATIONS : 'muster.dev/manage=true'}`,
   Paused: "see its check's status and events in Kubernetes",
-};
+});
 
 export function explainRepair(facts: RepairFacts): RepairExplanation {
   const { event, repairs } = facts;
@@ -91,7 +92,7 @@ function explainPolicy(policy: RemediationPolicy, facts: RepairFacts): PolicyExp
   const [target] = targets;
   if (!target) return [];
   const { standing, dueAt } = target;
-  const cures = isImportedCheck(policy) ? CURES_IN_KUBERNETES : {};
+  const cures = isImportedCheck(policy) ? curesInKubernetes(policy) : {};
   const causes = [...target.causes, ...causesInRecord(policy, target)].map((cause) => ({
     ...cause,
     cure: cures[cause.reason] ?? cause.cure,

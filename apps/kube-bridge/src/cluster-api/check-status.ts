@@ -1,16 +1,14 @@
-import type { RemediationPolicy } from '@muster/contracts';
 import { isSame } from '@muster/contracts/core';
-import { findCondition } from '@muster/domain/model';
 import { targetOf } from '@muster/domain/remediation';
 import type { Term } from '@muster/platform/election';
 import { nameIn, ownerReferenceTo } from '@muster/platform/kube';
 import type { Bridge } from '../adapter.ts';
 import { Reconciler } from '../reconciler.ts';
-import type { Checks } from '../repairs/checks.ts';
+import type { MachineChecks } from '../repairs/machine-checks.ts';
 import { StatusWriter } from '../repairs/status-writer.ts';
 import type { Targets } from '../repairs/targets.ts';
 import type { MachineSource, Management } from './machine-source.ts';
-import { conditionOf, EXTERNAL, patchOf, type Mark } from './marks.ts';
+import { allowedMark, conditionOf, EXTERNAL, patchOf, type Mark } from './marks.ts';
 import {
   CLUSTER_NAME,
   clusterKeyOfCheck,
@@ -31,24 +29,9 @@ const FAILURES = {
 
 interface StatusParts {
   readonly management: Management;
-  readonly checks: Checks<MachineHealthCheck>;
+  readonly checks: MachineChecks<MachineHealthCheck>;
   readonly targets: Targets<Machine>;
   readonly targetSource: MachineSource;
-}
-
-const pausedMark = (isPaused: boolean): Mark => ({
-  type: 'Paused',
-  status: isPaused ? 'True' : 'False',
-  reason: isPaused ? 'Paused' : 'NotPaused',
-  style: 'new',
-});
-
-function allowedMark({ status }: RemediationPolicy): Mark {
-  const type = 'RemediationAllowed';
-  const { status: allowed, reason = '', message } = findCondition(status.conditions, type) ?? {};
-  if (allowed === 'True') return { type, status: 'True', reason: type };
-  // Cluster API has one reason for both ends of a range.
-  return { type, status: 'False', reason: reason === 'TooFewUnhealthy' ? 'TooManyUnhealthy' : reason, message };
 }
 
 function failureMarks(machines: readonly Machine[]): Mark[] {
@@ -84,7 +67,7 @@ export function reportOnChecks(
   }
 
   function writeStatus(check: MachineHealthCheck, cluster: Cluster, counts: Counts, set: Mark[]): Promise<boolean> {
-    const drop = ({ type }: { type: string }): boolean => 'targets' in counts && Object.values(FAILURES).includes(type);
+    const drop = ({ type }: { type: string }): boolean => Object.values(FAILURES).includes(type);
     return writer.write(check, (current) => {
       const conditions = patchOf(current, { set, drop }, term.clock.now(), cluster);
       const { status = {} } = current;
@@ -106,11 +89,8 @@ export function reportOnChecks(
       recorder.warn(check, { reason: 'ClusterUnreachable', message: `no Machine is judged: ${problem}` });
 
     const policy = checks.policyOf(check);
-    if (!bridge.manages(check) || !policy || !checks.isCurrent(policy)) return;
-    if (policy.spec.paused) {
-      await writeStatus(check, cluster, {}, [pausedMark(true)]);
-      return;
-    }
+    // The condition Paused is left to Cluster API, which keeps it on a check that it no longer runs.
+    if (!policy || checks.refusal(policy) !== undefined) return;
     await adopt(check, cluster);
     if (problem !== undefined || policy.status.observedGeneration !== policy.metadata.generation) return;
 
@@ -126,11 +106,8 @@ export function reportOnChecks(
       targets: keys.map((each) => nameIn(each).name).sort(),
     };
     const failures = failureMarks(keys.flatMap((each) => machines.get(each) ?? []));
-    await writeStatus(check, cluster, counts, [allowedMark(policy), pausedMark(false), ...failures]);
-    const allowed = findCondition(policy.status.conditions, 'RemediationAllowed');
-    if (allowed?.status === 'False' && policy.status.unhealthy > 0)
-      checks.warnOf(check, 'RemediationRestricted', allowed);
-    checks.warnOfTroubles(check, policy);
+    await writeStatus(check, cluster, counts, [allowedMark(policy), ...failures]);
+    checks.warnOfRestrictions(check, policy);
   }
 
   const queue = new Reconciler(term, 'status-machinehealthchecks', [checks.source, clusters, machines], reconcile);

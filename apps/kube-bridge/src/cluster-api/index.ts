@@ -1,8 +1,7 @@
 import { machineHealthCheckToPolicy } from '@muster/domain/manifests';
-import { nameIn } from '@muster/platform/kube';
 import type { Adapter } from '../adapter.ts';
-import { bridgedName } from '../imports.ts';
-import { Checks } from '../repairs/checks.ts';
+import { bridgedName, bridgedPlace } from '../imports.ts';
+import { isIncumbents, MachineChecks } from '../repairs/machine-checks.ts';
 import { Repairer } from '../repairs/repairer.ts';
 import { Targets } from '../repairs/targets.ts';
 import { toUse, toWatch } from '../rights.ts';
@@ -28,19 +27,14 @@ export const clusterApi: Adapter = {
   open(bridge) {
     const management = openManagement(bridge);
     const { clusters, machines, checksByCluster } = management;
-    const checks = new Checks(bridge, management.checks, {
+    const checks = new MachineChecks(bridge, management.checks, {
       needs: [clusters],
       nameOf: ({ metadata }) => bridgedName(bridge.cluster, metadata.name),
       translate: (check) => machineHealthCheckToPolicy(check, clusters.get(clusterKeyOfCheck(check))),
     });
-    const targets = new Targets(bridge, machines, (key) => {
-      const { namespace = '', name } = nameIn(key);
-      return { namespace, name: bridgedName(bridge.cluster, name) };
-    });
+    const targets = new Targets(bridge, machines, (key) => bridgedPlace(bridge.cluster, key));
     targets.incumbentOf = (machine) =>
-      checksByCluster.values(clusterKeyOfMachine(machine)).every((check) => bridge.manages(check))
-        ? undefined
-        : incumbentVerdictOf(machine);
+      checksByCluster.values(clusterKeyOfMachine(machine)).some(isIncumbents) ? incumbentVerdictOf(machine) : undefined;
 
     return (term) => {
       const imports = checks.run(term);

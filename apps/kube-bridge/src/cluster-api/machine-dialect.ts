@@ -1,9 +1,8 @@
-import type { RemediationPolicy, StepResult, TemplateStep } from '@muster/contracts';
+import type { RemediationPolicy, StepResult } from '@muster/contracts';
 import { SECOND } from '@muster/contracts/core';
 import { clusterNameOf } from '@muster/domain/manifests';
 import { isImportedCheck } from '@muster/domain/model';
-import { selects } from '@muster/domain/remediation';
-import { groupOf, holds, keyOf, ownerReferenceTo } from '@muster/platform/kube';
+import { holds, keyOf } from '@muster/platform/kube';
 import type { Bridge } from '../adapter.ts';
 import type { Checks } from '../repairs/checks.ts';
 import {
@@ -15,8 +14,9 @@ import {
   type RequestMetadata,
 } from '../repairs/dialect.ts';
 import { accepted, retry } from '../repairs/dispatcher.ts';
-import { CLONED_FROM, isMadeFrom } from '../repairs/request-rules.ts';
-import type { RepairRequest, Template } from '../repairs/requests.ts';
+import { isIncumbentsPolicy } from '../repairs/machine-checks.ts';
+import { MachineRequests } from '../repairs/machine-requests.ts';
+import type { Template } from '../repairs/requests.ts';
 import { StatusWriter } from '../repairs/status-writer.ts';
 import type { Targets } from '../repairs/targets.ts';
 import type { Management } from './machine-source.ts';
@@ -50,21 +50,17 @@ const RECOVERED: Edit = {
 };
 
 /** Repairs as Cluster API's own controller asks for them. */
-export class MachineDialect implements Dialect<Machine> {
+export class MachineDialect extends MachineRequests<Machine, MachineHealthCheck> implements Dialect<Machine> {
   readonly #writer: StatusWriter<Machine>;
 
   constructor(
     private readonly bridge: Bridge,
     private readonly management: Management,
-    private readonly checks: Checks<MachineHealthCheck>,
-    private readonly targets: Targets<Machine>,
+    checks: Checks<MachineHealthCheck>,
+    targets: Targets<Machine>,
   ) {
+    super(checks, targets);
     this.#writer = new StatusWriter(management.machines);
-  }
-
-  serves(policy: RemediationPolicy): boolean {
-    const isOwnCheck = this.checks.imports.sourceKeyOf(policy) !== undefined;
-    return isOwnCheck || (!isImportedCheck(policy) && policy.spec.steps.some((s) => s.ownerCondition ?? s.template));
   }
 
   refusal(policy: RemediationPolicy, machine: Machine | undefined): string | undefined {
@@ -73,41 +69,9 @@ export class MachineDialect implements Dialect<Machine> {
     return cluster?.spec?.paused ? `the Cluster ${keyOf(cluster.metadata)} is paused` : undefined;
   }
 
-  targetKeyOf({ metadata }: RepairRequest): string {
-    return metadata.ownerReferences?.some(({ kind }) => kind === 'Machine') ? keyOf(metadata) : '';
-  }
-
-  inherits(request: RepairRequest, policy: RemediationPolicy): boolean {
-    const { annotations, ownerReferences } = request.metadata;
-    const key = keyOf(request.metadata);
-    const [machine, event] = [this.management.machines.get(key), this.targets.eventOf(key)];
-    return (
-      isImportedCheck(policy) &&
-      event !== undefined &&
-      selects(policy, event) &&
-      annotations?.[CLONED_FROM] !== undefined &&
-      ownerReferences?.some(({ uid }) => uid === machine?.metadata.uid) === true &&
-      policy.spec.steps.some(({ template }) => template && isMadeFrom(request, template))
-    );
-  }
-
-  locate(step: TemplateStep, machine: Machine): TemplateStep {
-    return { ...step, namespace: machine.metadata.namespace };
-  }
-
-  draft({ target }: DueStep<Machine>, { apiVersion, kind, metadata, spec }: Template): RequestMetadata {
-    const { labels, annotations } = spec.template.metadata ?? {};
-    return {
-      namespace: target.metadata.namespace,
-      name: target.metadata.name,
-      labels: { ...labels, [CLUSTER_NAME]: clusterNameOf(target) },
-      annotations: {
-        ...annotations,
-        [CLONED_FROM]: metadata.name,
-        'cluster.x-k8s.io/cloned-from-groupkind': `${kind}.${groupOf(apiVersion)}`,
-      },
-      ownerReferences: [ownerReferenceTo(target)],
-    };
+  override draft(due: DueStep<Machine>, template: Template): RequestMetadata {
+    const metadata = super.draft(due, template);
+    return { ...metadata, labels: { ...metadata.labels, [CLUSTER_NAME]: clusterNameOf(due.target) } };
   }
 
   async report(due: DueStep<Machine>, { reason, message }: { reason: string; message: string }): Promise<void> {
@@ -127,10 +91,19 @@ export class MachineDialect implements Dialect<Machine> {
     return accepted('the Machine is marked for its owner');
   }
 
-  async reconcile({ key, target, evaluations, active, now }: TargetState<Machine>): Promise<number | undefined> {
+  async reconcile({
+    key,
+    target,
+    evaluations,
+    others,
+    active,
+    now,
+  }: TargetState<Machine>): Promise<number | undefined> {
     if (!target || evaluations.length === 0) return undefined;
     if (evaluations.every(({ verdict }) => verdict.standing === 'healthy')) {
-      await this.#edit(target, () => RECOVERED);
+      // Cluster API's marks must stand for as long as a check that it still runs has a cause for them.
+      const isContested = others.some((each) => isIncumbentsPolicy(each.policy) && each.verdict.standing !== 'healthy');
+      if (!isContested) await this.#edit(target, () => RECOVERED);
       return undefined;
     }
     // Where checks overlap, the worst verdict stands, and they do not overwrite each other.

@@ -1,5 +1,6 @@
+import type { RemediationPolicy } from '@muster/contracts';
 import { isSame } from '@muster/contracts/core';
-import type { IncumbentVerdict } from '@muster/domain/model';
+import { findCondition, type IncumbentVerdict } from '@muster/domain/model';
 import type { Verdict } from '@muster/domain/remediation';
 import { conditionIn, withConditions, type Condition, type KubeObject } from '@muster/platform/kube';
 import type { Conditioned } from './types.ts';
@@ -38,6 +39,14 @@ export const HEALTHY: Mark = { type: HEALTH, status: 'True', reason: HEALTH };
 export function unhealthyMark({ reason, condition, message }: Verdict): Mark {
   const byRule = condition.startsWith('machine/') ? 'UnhealthyMachine' : 'UnhealthyNode';
   return { type: HEALTH, status: 'False', message, ...(REASONS[reason] ?? { reason: condition ? byRule : reason }) };
+}
+
+export function allowedMark({ status }: RemediationPolicy): Mark {
+  const type = 'RemediationAllowed';
+  const { status: allowed, reason = '', message } = findCondition(status.conditions, type) ?? {};
+  if (allowed === 'True') return { type, status: 'True', reason: type };
+  // Cluster API has one reason for both ends of a range.
+  return { type, status: 'False', reason: reason === 'TooFewUnhealthy' ? 'TooManyUnhealthy' : reason, message };
 }
 
 const isV1beta2 = ({ apiVersion }: KubeObject): boolean => apiVersion.endsWith('/v1beta2');

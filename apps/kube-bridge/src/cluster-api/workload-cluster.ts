@@ -1,7 +1,8 @@
 import { hasCode, messageOf, MusterError, SECOND } from '@muster/contracts/core';
-import { Informers, keyOf, KubeApi, nameIn, pathOf, unlessMissing, type Informer } from '@muster/platform/kube';
-import { Emitter, WorkQueue, type Context, type Scope } from '@muster/platform/runtime';
+import { Informers, keyOf, KubeApi, nameIn, type Informer } from '@muster/platform/kube';
+import { Emitter, type Context, type Scope } from '@muster/platform/runtime';
 import { SECRETS } from '../core-types.ts';
+import { NodeFinder } from '../nodes/node-finder.ts';
 import { NODES, type Node } from '../nodes/types.ts';
 import { Reachability } from '../repairs/reachability.ts';
 import { toGrantSecrets } from '../rights.ts';
@@ -15,6 +16,7 @@ interface Connection {
   readonly kubeconfig: string;
   readonly scope: Scope;
   readonly nodes: Informer<Node>;
+  readonly finder: NodeFinder;
 }
 
 /** The one watch on a workload cluster's Nodes. It lasts as long as its context's scope. */
@@ -24,9 +26,6 @@ export class WorkloadCluster {
   readonly reachability: Reachability;
   #connection: Connection | undefined;
   #secretProblem = 'its kubeconfig has not been read yet';
-  /** Nodes of which the API server itself has said that they do not exist. */
-  readonly #missing = new Set<string>();
-  readonly #searches: WorkQueue;
 
   constructor(
     private readonly context: Context,
@@ -35,7 +34,6 @@ export class WorkloadCluster {
     private readonly key: string,
   ) {
     this.reachability = new Reachability(context.scope);
-    this.#searches = new WorkQueue(context, `find-nodes-${key}`, (name) => this.#search(name));
     this.#followSecret().catch(context.exit);
   }
 
@@ -44,30 +42,14 @@ export class WorkloadCluster {
     return this.#connection ? this.#connection.nodes.problem : this.#secretProblem;
   }
 
-  /** `unsure` while the API server is asked: a Machine may hear of its Node before this watch does. */
   find(name: string): Node | 'missing' | 'unsure' {
-    const node = this.#connection?.nodes.get(name);
-    if (node) return node;
-    if (this.#missing.has(name)) return 'missing';
-    this.#searches.add(name);
-    return 'unsure';
+    return this.#connection?.finder.find(name) ?? 'unsure';
   }
 
   /** Undefined only if the API server says that there is no such Node. */
   async read(name: string, signal: AbortSignal): Promise<Node | undefined> {
-    const nodes = this.#connection?.nodes;
-    if (!nodes) throw new MusterError('unavailable', this.#secretProblem);
-    return nodes.api.read<Node>(pathOf(nodes, { name }), { signal }).catch(unlessMissing);
-  }
-
-  async #search(name: string): Promise<number | undefined> {
-    const connection = this.#connection;
-    if (!connection?.nodes.synced || connection.nodes.get(name) || this.#missing.has(name)) return undefined;
-    if (await this.read(name, connection.scope.signal)) return SECOND;
-    if (connection !== this.#connection) return 0;
-    this.#missing.add(name);
-    this.nodeChanges.emit(name);
-    return undefined;
+    if (!this.#connection) throw new MusterError('unavailable', this.#secretProblem);
+    return this.#connection.finder.read(name, signal);
   }
 
   async #followSecret(): Promise<void> {
@@ -104,15 +86,10 @@ export class WorkloadCluster {
     const scope = this.context.scope.child();
     try {
       const nodes = new Informers(new KubeApi({ ...this.context, scope }, config), scope).of(NODES);
-      this.#connection = { kubeconfig, scope, nodes };
-      nodes.changes.on(scope, ({ key }) => {
-        this.#missing.delete(key);
-        if (nodes.synced) this.nodeChanges.emit(key);
-      });
-      nodes.syncChanges.on(scope, () => {
-        this.#missing.clear();
-        this.reachability.set(nodes.synced);
-      });
+      const finder = new NodeFinder({ ...this.context, scope }, nodes, `find-nodes-${this.key}`);
+      this.#connection = { kubeconfig, scope, nodes, finder };
+      finder.changes.on(scope, (name) => nodes.synced && this.nodeChanges.emit(name));
+      nodes.syncChanges.on(scope, () => this.reachability.set(nodes.synced));
     } catch (error) {
       void scope.end();
       throw error;

@@ -18,9 +18,11 @@ interface CheckRules<T> {
 /** Another tool's health checks as policies. One that is not managed is a dry run. */
 export class Checks<T extends KubeObject> {
   readonly imports: Imports<T>;
+  /** The cure for a check that is not managed. */
+  protected readonly toManage: string = `annotate it ${MANAGE_ANNOTATION}=true`;
 
   constructor(
-    private readonly bridge: Bridge,
+    protected readonly bridge: Bridge,
     readonly source: Informer<T>,
     private readonly rules: CheckRules<T>,
   ) {
@@ -35,6 +37,10 @@ export class Checks<T extends KubeObject> {
         return { manifests: policy ? [{ kind: kinds.RemediationPolicy, resource: policy }] : [], ...problems };
       },
     });
+  }
+
+  manages(check: T): boolean {
+    return this.bridge.manages(check);
   }
 
   /** The check that a policy was imported from. */
@@ -59,7 +65,7 @@ export class Checks<T extends KubeObject> {
     const check = this.of(policy);
     if (!check) return `its ${this.source.type.kind} is gone`;
     const title = `the ${check.kind} ${keyOf(check.metadata)}`;
-    if (!this.bridge.manages(check)) return `${title} is not managed; annotate it ${MANAGE_ANNOTATION}=true`;
+    if (!this.manages(check)) return `${title} is not managed; ${this.toManage}`;
     if (!this.isCurrent(policy)) return `${title} has changed, and is not imported yet; see its events`;
     return policy.spec.paused ? `${title} is paused` : undefined;
   }
@@ -90,7 +96,7 @@ export class Checks<T extends KubeObject> {
         spec: {
           ...spec,
           selector: { ...spec.selector, matchLabels: { ...spec.selector.matchLabels, ...inCluster } },
-          dryRun: !this.bridge.manages(check),
+          dryRun: !this.manages(check),
         },
       },
     };

@@ -1,4 +1,4 @@
-import type { Remediation, RemediationPolicy, StepResult, TemplateStep } from '@muster/contracts';
+import type { Remediation, RemediationPolicy, Step, StepResult, TemplateStep } from '@muster/contracts';
 import type { Verdict } from '@muster/domain/remediation';
 import type { KubeObject, ObjectMeta } from '@muster/platform/kube';
 import { MANAGE_ANNOTATION } from '../adapter.ts';
@@ -15,6 +15,8 @@ export interface TargetState<T> {
   /** Undefined if it is gone. */
   readonly target: T | undefined;
   readonly evaluations: readonly Evaluation[];
+  /** By the policies for which it may not write. */
+  readonly others: readonly Evaluation[];
   readonly active: Remediation | undefined;
   readonly requests: readonly RepairRequest[];
   readonly now: number;
@@ -49,6 +51,8 @@ export interface Dialect<T> {
   report(due: DueStep<T>, outcome: { readonly reason: string; readonly message: string }): Promise<void> | void;
   removed?(request: RepairRequest, policy: RemediationPolicy): void;
   markForOwner(due: DueStep<T>): Promise<StepResult> | StepResult;
+  /** Carries out `deleteMachine` or `powerCycle`. */
+  actOnMachine?(due: DueStep<T>, step: Step): Promise<StepResult>;
   /** Writes all else that follows from a target's state. It may return when to look again. */
   reconcile?(state: TargetState<T>, requests: RemediationRequests): Promise<number | undefined>;
 }

@@ -74,7 +74,7 @@ export class Repairer<T extends KubeObject> {
   }
 
   /** For an adapter that imports checks. Nothing is written for one while its policy lags behind it. */
-  follow<C extends KubeObject>(checks: Checks<C>): void {
+  follow<C extends KubeObject>(checks: Checks<C>, countDiffering = (): number => this.#differing.size): void {
     const { scope } = this.term;
     const writable = new Set<string>();
     checks.imports.changes.on(scope, (key) => {
@@ -87,7 +87,7 @@ export class Repairer<T extends KubeObject> {
       }
     });
     checks.source.syncChanges.on(scope, () => writable.clear());
-    gaugeDisagreements(this.term, this.name, () => this.#differing.size);
+    gaugeDisagreements(this.term, this.name, countDiffering);
   }
 
   policyOf({ metadata, spec }: Remediation): RemediationPolicy | undefined {
@@ -164,6 +164,8 @@ export class Repairer<T extends KubeObject> {
     if (refusal !== undefined) return retry(refusal);
     const due = { target, policy, repair, verdict };
     const step = repair.spec.steps[repair.status.steps.length - 1];
+    if (step?.deleteMachine ?? step?.powerCycle)
+      return this.dialect.actOnMachine?.(due, step) ?? failed("that step is only for OpenShift's Machines");
     if (!step?.template) return this.dialect.markForOwner(due);
     // A remediator must be told to stop before the next one starts.
     for (const request of this.requests.of(key)) if (this.isOwn(request, policy)) await this.#markEnd(request, repair);
@@ -251,7 +253,8 @@ export class Repairer<T extends KubeObject> {
       wakeUps.push(await this.#reconcileRequest(key, request, policy, found));
     }
     if (target && active) wakeUps.push(await this.#repeat(key, { ...evaluation, target, repair: active }, requests));
-    const state: TargetState<T> = { key, target, evaluations, active, requests, now };
+    const others = all.filter((each) => !evaluations.includes(each));
+    const state: TargetState<T> = { key, target, evaluations, others, active, requests, now };
     wakeUps.push(await dialect.reconcile?.(state, this.requests));
     this.changes.emit(key);
     const wakeAt = Math.min(...wakeUps.map((at) => at ?? Infinity));

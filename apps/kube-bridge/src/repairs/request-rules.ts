@@ -6,12 +6,15 @@ import { requestKindOf, type RepairRequest } from './requests.ts';
 /** On a request that Muster made: the policy and the repair that it is for, each as NAMESPACE/NAME. */
 export const POLICY_ANNOTATION = 'muster.dev/policy';
 export const REPAIR_ANNOTATION = 'muster.dev/repair';
-export const CLONED_FROM = 'cluster.x-k8s.io/cloned-from-name';
 export const TEMPLATE_NAME = 'remediation.medik8s.io/template-name';
 export const TIMED_OUT = 'remediation.medik8s.io/nhc-timed-out';
 
+/** The annotation that names the template of a request for a Machine of this API group. */
+export const clonedFrom = (group: string): string => `${group}/cloned-from-name`;
+const TEMPLATE_ANNOTATIONS = [TEMPLATE_NAME, clonedFrom('cluster.x-k8s.io'), clonedFrom('machine.openshift.io')];
+
 export function isMadeFrom({ apiVersion, kind, metadata }: RepairRequest, step: TemplateStep): boolean {
-  const name = metadata.annotations?.[TEMPLATE_NAME] ?? metadata.annotations?.[CLONED_FROM] ?? step.name;
+  const name = TEMPLATE_ANNOTATIONS.map((key) => metadata.annotations?.[key]).find(Boolean) ?? step.name;
   return kind === requestKindOf(step) && groupOf(apiVersion) === groupOf(step.apiVersion) && name === step.name;
 }
 

@@ -402,7 +402,7 @@ spec:
                       maxLength: 1024
                       nullable: true
                     unjudged:
-                      description: Its cluster is not up yet, so nothing but a failure counts against it.
+                      description: Its cluster or its provider has yet to start, so nothing but a failure counts against it.
                       type: boolean
                       nullable: true
                     deleting:
@@ -411,6 +411,10 @@ spec:
                       nullable: true
                     excluded:
                       description: It is in no policy's count, and is never repaired.
+                      type: boolean
+                      nullable: true
+                    unowned:
+                      description: It is an OpenShift Machine that no controller would replace, so no step deletes it.
                       type: boolean
                       nullable: true
                     confirmedHealthy:
@@ -1509,6 +1513,18 @@ spec:
                             type: string
                             maxLength: 63
                             nullable: true
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                      deleteMachine:
+                        description: Deletes an OpenShift Machine, for its controller to replace.
+                        type: object
+                        properties: {}
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                      powerCycle:
+                        description: Has OpenShift's bare-metal provider power-cycle a Machine.
+                        type: object
+                        properties: {}
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
                       timeout:

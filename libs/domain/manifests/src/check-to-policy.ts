@@ -19,6 +19,8 @@ function translateCheck(check: unknown, namespace: string): TranslatedCheck {
 export const nodeHealthCheckToPolicy = (check: unknown, namespace: string): TranslatedCheck =>
   translateCheck(check, namespace);
 
+export const openShiftCheckToPolicy = (check: unknown): TranslatedCheck => translateCheck(check, 'default');
+
 /** `cluster` is the one that the check names, or undefined if there is none. */
 export function machineHealthCheckToPolicy(check: unknown, cluster: KubeCluster | undefined): TranslatedCheck {
   const { policy, ...problems } = translateCheck(check, cluster?.metadata.namespace ?? 'default');

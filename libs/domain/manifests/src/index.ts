@@ -1,7 +1,13 @@
-export { machineHealthCheckToPolicy, nodeHealthCheckToPolicy, type TranslatedCheck } from './check-to-policy.ts';
+export {
+  machineHealthCheckToPolicy,
+  nodeHealthCheckToPolicy,
+  openShiftCheckToPolicy,
+  type TranslatedCheck,
+} from './check-to-policy.ts';
 export { translateConsul } from './consul/definitions.ts';
 export { bareDocument, type Document } from './document.ts';
 export { isHcl, parseHcl } from './files/hcl.ts';
+export { MACHINE_API, openShiftMachineToWorkload, type OpenShiftMachine } from './foreign/machine-api.ts';
 export { clusterNameOf, isInitialized, machineToWorkload } from './foreign/machines.ts';
 export { nodeToWorkload } from './foreign/nodes.ts';
 export { assemble, type Listed } from './inventory/assemble.ts';

@@ -2,6 +2,7 @@ import { allKinds, API_VERSION } from '@muster/contracts';
 import { isMap } from '@muster/contracts/core';
 import { shapeOf } from './consul/shape.ts';
 import type { Document } from './document.ts';
+import { MACHINE_API } from './foreign/machine-api.ts';
 import type { Format } from './format.ts';
 import { either, quote, type Flaw } from './problems.ts';
 import { formats } from './registry.ts';
@@ -34,6 +35,7 @@ function isSlipFor(format: Format, apiVersion: string): boolean {
 /** The kind of a Kubernetes object that says how a check's targets are doing, and is not applied. */
 export function targetKindOf({ apiVersion, kind }: Readonly<Record<string, unknown>>): string | undefined {
   if (apiVersion === 'v1') return kind === 'Node' ? kind : undefined;
+  if (apiVersion === `${MACHINE_API}/v1beta1`) return kind === 'Machine' ? 'OpenShiftMachine' : undefined;
   const isClusterApi = isText(apiVersion) && groupOf(apiVersion) === 'cluster.x-k8s.io';
   return isClusterApi && (kind === 'Cluster' || kind === 'Machine') ? kind : undefined;
 }

@@ -2,6 +2,7 @@ import type { Kind } from '@muster/contracts';
 import type { z } from 'zod';
 import { clusterApi } from './foreign/cluster-api.ts';
 import { istio } from './foreign/istio.ts';
+import { machineApiCheck } from './foreign/machine-api.ts';
 import { maistra } from './foreign/maistra.ts';
 import { nodeHealthCheck } from './foreign/medik8s.ts';
 import type { Format } from './format.ts';
@@ -22,7 +23,14 @@ const native: readonly NativeFormat[] = [
   webhook,
 ];
 
-export const formats: readonly Format[] = [...native, ...istio, ...maistra, ...clusterApi, nodeHealthCheck];
+export const formats: readonly Format[] = [
+  ...native,
+  ...istio,
+  ...maistra,
+  ...clusterApi,
+  machineApiCheck,
+  nodeHealthCheck,
+];
 
 export const nativeFormatOf = (kind: Kind): NativeFormat | undefined =>
   native.find((format) => format.kind === kind.name);

@@ -1,6 +1,7 @@
 export * from './access.ts';
 export * from './agent-limits.ts';
 export * from './conditions.ts';
+export * from './hand-over.ts';
 export * from './meshes.ts';
 export * from './names.ts';
 export * from './observations.ts';

@@ -1,4 +1,4 @@
-import type { RemediationPolicy, RepairBrake, RepairCase } from '@muster/contracts';
+import type { HealthEvent, RemediationPolicy, RepairBrake, RepairCase } from '@muster/contracts';
 import { formatDuration, formatTime } from '@muster/contracts/core';
 import { bridgeLossIn, matchesSelector, type Cause } from '@muster/domain/model';
 import { evaluateBudget } from './budget.ts';
@@ -99,6 +99,11 @@ export function blocksOn({ spec }: RemediationPolicy, { event }: EvaluatedTarget
   return found;
 }
 
+/** Whether all that the policy could do is to delete a Machine that nothing would replace. */
+export const wouldOnlyDeleteUnowned = ({ spec }: RemediationPolicy, { observed }: HealthEvent): boolean =>
+  observed?.unowned === true &&
+  spec.steps.every(({ deleteMachine, powerCycle }) => deleteMachine ?? (powerCycle && observed.failure !== ''));
+
 /** What keeps a new repair of this one target from starting. `own` is the case of which it is the target or the replacement. */
 export function obstaclesTo(member: EvaluatedTarget, own: RepairCase | undefined, facts: PolicyFacts): Obstacle[] {
   const { policy, targetSet, now } = facts;
@@ -107,6 +112,10 @@ export function obstaclesTo(member: EvaluatedTarget, own: RepairCase | undefined
   // Its owner is already replacing it. A template may do something else, such as fence it.
   if (member.event.observed?.deleting && !spec.steps[0]?.template) {
     found.push({ reason: 'Deleting', message: 'it is being deleted', cure: 'wait for its replacement' });
+  }
+  if (wouldOnlyDeleteUnowned(policy, member.event)) {
+    const message = 'no controller would replace it, so it is not deleted';
+    found.push({ reason: 'NoController', message, cure: 'replace it by hand, or have a MachineSet own it' });
   }
   const other = goesAlone(policy, member) ? status.cases.find(({ alone, ended }) => alone && ended === '') : undefined;
   if (other && other !== own) {

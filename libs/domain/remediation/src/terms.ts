@@ -61,11 +61,14 @@ export const backoffAfter = (attempts: number, { backoffMs, shortestBackoffMs }:
 export const timeoutOf = ({ timeout }: Step): number => zeroIsForEver(spanOf(timeout, 5 * MINUTE));
 
 /** Whether the Kubernetes bridge carries it out. */
-export const isBridged = (step: Step | undefined): boolean => (step?.ownerCondition ?? step?.template) !== undefined;
+export const isBridged = (step: Step | undefined): boolean =>
+  (step?.ownerCondition ?? step?.template ?? step?.deleteMachine ?? step?.powerCycle) !== undefined;
 
-export function describeStep({ agent, webhook, template }: Step): string {
+export function describeStep({ agent, webhook, template, deleteMachine, powerCycle }: Step): string {
   if (agent) return `action ${agent.action}`;
   if (webhook) return `webhook ${webhook.name}`;
+  if (deleteMachine) return 'machine deletion';
+  if (powerCycle) return 'power cycle';
   return template ? `template ${template.kind}/${template.name}` : 'owner condition';
 }
 

@@ -130,6 +130,14 @@ it.each([
   expect(machineHealthCheckToPolicy(old(), cluster)).toMatchObject({ policy: { spec: { paused } }, errors: [] });
 });
 
+it.each([
+  [{ 'cluster.x-k8s.io/paused': 'false' }, true],
+  [{ 'cluster.x-k8s.io/paused': '', 'muster.dev/manage': 'false' }, true],
+  [{ 'cluster.x-k8s.io/paused': '', 'muster.dev/manage': 'true' }, false],
+])('with the annotations %j has paused %s', (annotations, paused) => {
+  expect(accepted(check('v1beta2', {}, annotations)).spec).toMatchObject({ paused });
+});
+
 it('leaves Clusters, Machines and Nodes to Kubernetes', () => {
   const { apiVersion } = old();
   const items = [

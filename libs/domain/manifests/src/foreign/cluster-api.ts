@@ -1,5 +1,6 @@
 import type { Draft, RemediationPolicySpec, TemplateStep } from '@muster/contracts';
 import { formatDuration, MINUTE, parseDuration, SECOND, tryParseDuration } from '@muster/contracts/core';
+import { controllerOfCheck } from '@muster/domain/model';
 import { z } from 'zod';
 import type { Conversion, Converted, Format } from '../format.ts';
 import { KIND_LABEL } from '../native/policy-advice.ts';
@@ -12,16 +13,18 @@ import { labelValue, narrowSelector } from '../schema/names.ts';
 import {
   checkFields,
   intOrPercent,
+  MOST_RULES,
   nativeRules,
   objectReference,
   policyOf,
   ruleFields,
+  rulesOf,
+  timedRule,
   type Rule,
 } from './health-check.ts';
-import { CLUSTER_NAME, PAUSED, VERDICT_CONDITIONS } from './machines.ts';
+import { CLUSTER_NAME, VERDICT_CONDITIONS } from './machines.ts';
 import type { ForeignObject } from './object.ts';
 
-const MOST_RULES = 100;
 const SHORTEST_STARTUP_MS = 30 * SECOND;
 const DEFAULT_STARTUP = formatDuration(10 * MINUTE);
 
@@ -55,9 +58,6 @@ const misplaced = (message: string): z.ZodOptional<z.ZodNever> => z.never({ erro
 const newerField = (version: string): z.ZodOptional<z.ZodNever> =>
   misplaced(`is a field of ${version} and later; raise apiVersion, or remove it`);
 
-const rulesOf = (rule: z.ZodType<Rule>): z.ZodType<Rule[]> =>
-  listOf(rule, MOST_RULES).refine((rules) => rules.length > 0, 'is empty; add a rule');
-
 const machineRuleFields = {
   type: ruleFields.type.refine((type) => !VERDICT_CONDITIONS.has(type), {
     error: ({ input }) => `${quote(String(input))} depends on this check's own verdict; name another condition`,
@@ -83,8 +83,6 @@ function checkClusterName(payload: z.core.ParsePayload<Pick<Check['spec'], 'clus
   const message = `is ${quote(selected)}, but clusterName is ${quote(clusterName)}; make them equal`;
   report(payload, ['selector', 'matchLabels', CLUSTER_NAME], message);
 }
-
-const timedRule = z.strictObject({ ...ruleFields, timeout: fields.duration });
 
 const v1beta1Fields = {
   ...commonFields,
@@ -183,7 +181,7 @@ function inWholeSeconds(duration: string, path: Path, { warn }: Conversion): str
 
 function convert(check: Check, pathOf: PathOf, conversion: Conversion): Converted {
   const { apiVersion, metadata, spec } = check;
-  const { namespace = conversion.namespace, annotations = {} } = metadata;
+  const { namespace = conversion.namespace } = metadata;
   const { clusterName, selector, nodeStartupTimeout = DEFAULT_STARTUP, remediationTemplate: template } = spec;
 
   if ((template?.namespace ?? namespace) !== namespace) {
@@ -210,7 +208,7 @@ function convert(check: Check, pathOf: PathOf, conversion: Conversion): Converte
       startupTimeout: inWholeSeconds(nodeStartupTimeout, pathOf('nodeStartupTimeout'), conversion),
       steps: [{ ...(template ? { template: { ...template, namespace } } : { ownerCondition: {} }), timeout: '0s' }],
       ...budgetOf(check, pathOf, conversion),
-      paused: Object.hasOwn(annotations, PAUSED),
+      paused: controllerOfCheck(metadata) === 'nobody',
     },
     conversion,
   );

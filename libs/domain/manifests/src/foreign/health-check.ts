@@ -4,7 +4,7 @@ import type { Conversion, Converted } from '../format.ts';
 import { templateFields } from '../native/remediation-policy.ts';
 import { quote, type Path } from '../problems.ts';
 import { attemptLimit, inFlightLimit, UNLIMITED } from '../schema/amounts.ts';
-import { line, report } from '../schema/building.ts';
+import { line, listOf, report } from '../schema/building.ts';
 import { booleanAsStatus, fields, isConditionStatus } from '../schema/fields.ts';
 import { LIMITS } from '../schema/limits.ts';
 import { ignored, without } from '../schema/metadata.ts';
@@ -24,7 +24,7 @@ const optIns = z.object(OPT_INS).partial();
 /** Cluster API keeps a copy of the object there, with its ever-changing status. */
 const CONVERSION_DATA = 'cluster.x-k8s.io/conversion-data';
 
-/** What Cluster API's and medik8s' checks have beside their spec. */
+/** What the checks of Cluster API, OpenShift and medik8s have beside their spec. */
 export const checkFields = {
   ...objectFields,
   metadata: objectFields.metadata.check((payload) => {
@@ -37,6 +37,13 @@ export const ruleFields = {
   type: line(LIMITS.conditionType - 'machine/'.length).min(1),
   status: booleanAsStatus(line(256).min(1)),
 };
+
+export const timedRule = z.strictObject({ ...ruleFields, timeout: fields.duration });
+
+export const MOST_RULES = 100;
+
+export const rulesOf = (rule: z.ZodType<Rule>): z.ZodType<Rule[]> =>
+  listOf(rule, MOST_RULES).refine((rules) => rules.length > 0, 'is empty; add a rule');
 
 export const objectReference = z
   .strictObject({ ...templateFields, uid: ignored, resourceVersion: ignored, fieldPath: ignored })
@@ -70,7 +77,7 @@ export function nativeRules(
   });
 }
 
-/** Neither tool limits its repairs, waits between them or gives up, unless the check opts in. */
+/** None of the tools limits its repairs, waits between them or gives up, unless the check opts in. */
 export function policyOf(check: ForeignObject, spec: Draft<RemediationPolicySpec>, conversion: Conversion): Converted {
   const { annotations = {} } = check.metadata;
   const opted = optIns.parse(annotations);

@@ -1,6 +1,6 @@
 import { Workload, type Draft, type Observation, type RemediationPolicy } from '@muster/contracts';
 import { formatTime } from '@muster/contracts/core';
-import { normaliseName } from '@muster/domain/model';
+import { normaliseName, PAUSED_ANNOTATION } from '@muster/domain/model';
 import { KIND_LABEL } from '../native/policy-advice.ts';
 import {
   asLine,
@@ -13,7 +13,6 @@ import {
 } from './nodes.ts';
 
 export const CLUSTER_NAME = 'cluster.x-k8s.io/cluster-name';
-export const PAUSED = 'cluster.x-k8s.io/paused';
 const SKIP = 'cluster.x-k8s.io/skip-remediation';
 const REMEDIATE = 'cluster.x-k8s.io/remediate-machine';
 const CONTROL_PLANE = 'cluster.x-k8s.io/control-plane';
@@ -128,7 +127,7 @@ export function machineToWorkload(
         ...failureOf(machine),
         unjudged: !isEvaluated,
         deleting: Boolean(metadata.deletionTimestamp),
-        excluded: isAnnotated(metadata, SKIP) || isAnnotated(metadata, PAUSED),
+        excluded: isAnnotated(metadata, SKIP) || isAnnotated(metadata, PAUSED_ANNOTATION),
       },
     },
     status: { source: { apiVersion, kind: 'Machine', namespace, name } },

@@ -1,4 +1,5 @@
 import type { RemediationPolicy, Workload } from '@muster/contracts';
+import { MACHINE_API, openShiftMachineToWorkload } from '../foreign/machine-api.ts';
 import {
   CLUSTER_NAME,
   clusterNameOf,
@@ -42,7 +43,7 @@ const homeOf = ({ metadata: { annotations = {} } }: KubeNode): (string | undefin
 
 function keyOfItem(item: Item): string | undefined {
   if (item.kind === 'Node') return keyOf('Node', ...homeOf(item.node), item.node.metadata.name);
-  if (item.kind !== 'Cluster' && item.kind !== 'Machine') return undefined;
+  if (item.kind !== 'Cluster' && !('machine' in item)) return undefined;
   const { namespace, name } = (item.kind === 'Cluster' ? item.cluster : item.machine).metadata;
   return keyOf(item.kind, namespace, name);
 }
@@ -60,7 +61,8 @@ function indexOf(items: readonly Item[]): { index: Index; errors: Problem[] } {
     }
     const { file = '', line = 1 } = first.place;
     const cure = item.kind === 'Node' ? `remove one, or annotate each with its ${CLUSTER_NAME}` : 'remove one';
-    errors.push(problemOf(item, 'metadata.name', `a ${item.kind} of this name is already at ${file}:${line}; ${cure}`));
+    const kind = 'machine' in item ? 'Machine' : item.kind;
+    errors.push(problemOf(item, 'metadata.name', `a ${kind} of this name is already at ${file}:${line}; ${cure}`));
   }
   return { index, errors };
 }
@@ -111,6 +113,29 @@ function listMachines(items: readonly Item[], index: Index, warnings: Problem[])
   return listed;
 }
 
+/** OpenShift's Machines are in the same cluster as their Nodes, whether or not Cluster API has annotated those too. */
+function listOpenShiftMachines(items: readonly Item[], index: Index, warnings: Problem[]): Listed[] {
+  const nodes = items.filter((item) => item.kind === 'Node');
+  const byName = new Map(nodes.map((item) => [item.node.metadata.name, item]));
+  const machines = items.filter((item) => item.kind === 'OpenShiftMachine');
+  const joined = machines.map(({ machine }) => {
+    const name = machine.status?.nodeRef?.name ?? '';
+    const found = index.get(keyOf('Node', undefined, undefined, name)) ?? byName.get(name);
+    return { machine, node: found?.kind === 'Node' ? found.node : undefined };
+  });
+  const bereft = joined.some(({ node }) => node) ? undefined : machines.find(({ machine }) => machine.status?.nodeRef);
+  if (bereft) {
+    const message =
+      'no Node of these Machines is given, so all count as gone; add the output of "oc get nodes -o yaml"';
+    warnings.push(problemOf(bereft, 'status.nodeRef', message));
+  }
+  return joined.map(({ machine, node }) => ({
+    name: machine.metadata.name,
+    workload: openShiftMachineToWorkload(machine, node),
+    health: {},
+  }));
+}
+
 /** Joins each Machine to its Cluster and Node, and each check to its Cluster. Nodes go into `namespace`. */
 export function assemble(items: readonly Item[], namespace: string): Assembly {
   const { index, errors } = indexOf(items);
@@ -127,7 +152,7 @@ export function assemble(items: readonly Item[], namespace: string): Assembly {
           problemOf(item, '', `is planned for the Nodes of ${homes.size} clusters; give only those of its own`),
         );
       }
-      if (kind !== 'MachineHealthCheck') return item;
+      if (kind !== 'MachineHealthCheck' || policy.status.source?.apiVersion.startsWith(MACHINE_API)) return item;
       const name = policy.spec.selector.matchLabels[CLUSTER_NAME] ?? '';
       const cluster = findCluster(index, policy.metadata.namespace, name);
       if (!cluster) {
@@ -142,6 +167,7 @@ export function assemble(items: readonly Item[], namespace: string): Assembly {
   const workloads = [
     ...items.flatMap((item) => (item.kind === 'Workload' ? { ...item, name: item.workload.metadata.name } : [])),
     ...listMachines(items, index, warnings),
+    ...listOpenShiftMachines(items, index, warnings),
     ...nodes.map((node) => ({ name: node.metadata.name, workload: nodeToWorkload(node, namespace), health: {} })),
   ];
   return { policies, workloads, warnings, errors };

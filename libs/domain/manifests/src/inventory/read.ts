@@ -2,6 +2,7 @@ import { API_VERSION, kinds, type RemediationPolicy, type Workload } from '@must
 import { isMap } from '@muster/contracts/core';
 import type { z } from 'zod';
 import { locate, type Document } from '../document.ts';
+import type { OpenShiftMachine } from '../foreign/machine-api.ts';
 import type { KubeCluster, KubeMachine } from '../foreign/machines.ts';
 import type { KubeNode } from '../foreign/nodes.ts';
 import type { Place } from '../problems.ts';
@@ -9,7 +10,14 @@ import { readObjects } from '../read.ts';
 import { recognise, targetKindOf } from '../recognise.ts';
 import { conform } from '../schema/conform.ts';
 import { isOfKind, noTranslation, translateDocument, type Translation } from '../translate.ts';
-import { kubeCluster, kubeMachine, kubeNode, reportedHealth, type ReportedHealth } from './schemas.ts';
+import {
+  kubeCluster,
+  kubeMachine,
+  kubeNode,
+  openShiftMachine,
+  reportedHealth,
+  type ReportedHealth,
+} from './schemas.ts';
 
 /** An object that has a part in a plan. */
 export type Item = { readonly place: Place } & (
@@ -20,6 +28,7 @@ export type Item = { readonly place: Place } & (
   | { readonly kind: 'Workload'; readonly workload: Workload; readonly health: ReportedHealth }
   | { readonly kind: 'Cluster'; readonly cluster: KubeCluster }
   | { readonly kind: 'Machine'; readonly machine: KubeMachine }
+  | { readonly kind: 'OpenShiftMachine'; readonly machine: OpenShiftMachine }
   | { readonly kind: 'Node'; readonly node: KubeNode }
 );
 
@@ -50,6 +59,11 @@ function readItem(document: Document, namespace: string): Inventory {
       return { ...NOTHING, ...take(kubeCluster, (cluster) => ({ kind: 'Cluster', cluster: placed(cluster), place })) };
     case 'Machine':
       return { ...NOTHING, ...take(kubeMachine, (machine) => ({ kind: 'Machine', machine: placed(machine), place })) };
+    case 'OpenShiftMachine':
+      return {
+        ...NOTHING,
+        ...take(openShiftMachine, (machine) => ({ kind: 'OpenShiftMachine', machine: placed(machine), place })),
+      };
     case 'Node':
       return { ...NOTHING, ...take(kubeNode, (node) => ({ kind: 'Node', node, place })) };
   }

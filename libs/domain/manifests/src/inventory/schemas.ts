@@ -52,6 +52,14 @@ export const kubeMachine = z.object({
     .optional(),
 });
 
+export const openShiftMachine = z.object({
+  apiVersion: z.string(),
+  metadata: metadata.extend({ ownerReferences: z.array(z.object({ controller: z.boolean().optional() })).optional() }),
+  status: z
+    .object({ nodeRef: z.object({ name: text }).optional(), phase: text, errorMessage: text, lastUpdated: time })
+    .optional(),
+});
+
 /** What `muster get` prints of a Workload's health. */
 export const reportedHealth = z
   .object({

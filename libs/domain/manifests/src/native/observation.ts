@@ -35,9 +35,12 @@ export const observation = z
     awaitedSince: orBlank(fields.time.optional()).describe('When the startup clock began, while a Node is awaited.'),
     failure: line(256).optional().describe('One CamelCase word. If it is set, the workload is unhealthy at once.'),
     failureMessage: message.optional().describe('The failure, for people.'),
-    unjudged: flag.describe('Its cluster is not up yet, so nothing but a failure counts against it.'),
+    unjudged: flag.describe(
+      'Its cluster or its provider has yet to start, so nothing but a failure counts against it.',
+    ),
     deleting: flag.describe('It is on its way out, so it does not count as healthy.'),
     excluded: flag.describe("It is in no policy's count, and is never repaired."),
+    unowned: flag.describe('It is an OpenShift Machine that no controller would replace, so no step deletes it.'),
     confirmedHealthy: flag.describe("Someone has ended its wait for a policy's healthyDelay."),
     staleSince: orBlank(fields.time.optional()).describe('Since when its source cannot be reached.'),
   })

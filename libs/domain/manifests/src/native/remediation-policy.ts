@@ -12,7 +12,7 @@ import { adviseOnPolicy } from './policy-advice.ts';
 
 /** Node's timers overflow a little after this. */
 const LONGEST_STEP_MS = 24 * DAY;
-const STEP_KINDS = ['agent', 'webhook', 'ownerCondition', 'template'] as const;
+const STEP_KINDS = ['agent', 'webhook', 'ownerCondition', 'template', 'deleteMachine', 'powerCycle'] as const;
 
 const span = orBlank(fields.duration.optional());
 const flag = z.boolean().optional();
@@ -45,11 +45,21 @@ const step = z
       .describe('Sends a repair request to a webhook.'),
     ownerCondition: z.strictObject({}).optional().describe('Marks a Cluster API Machine for its owner to replace.'),
     template: z.strictObject(templateFields).optional().describe('Makes a Kubernetes object from a template.'),
+    deleteMachine: z
+      .strictObject({})
+      .optional()
+      .describe('Deletes an OpenShift Machine, for its controller to replace.'),
+    powerCycle: z.strictObject({}).optional().describe("Has OpenShift's bare-metal provider power-cycle a Machine."),
     timeout: span.describe('How long the target has to recover. The default is 5m, and 0s is for ever.'),
   })
   .check((payload) => {
     const given = STEP_KINDS.filter((kind) => payload.value[kind] !== undefined);
-    if (given.length === 0) report(payload, [], 'does nothing; add agent, webhook, template or "ownerCondition: {}"');
+    if (given.length === 0)
+      report(
+        payload,
+        [],
+        'does nothing; add agent, webhook, template, "ownerCondition: {}", "deleteMachine: {}" or "powerCycle: {}"',
+      );
     if (given.length > 1) report(payload, [], `has ${given.join(' and ')}; give each a step of its own`);
 
     const { agent, webhook, timeout = '' } = payload.value;

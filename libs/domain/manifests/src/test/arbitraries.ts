@@ -88,12 +88,15 @@ const observed = record({
   awaitedSince: maybe(time, ''),
   failure: maybe(word, ''),
   deleting: fc.boolean(),
+  unowned: fc.boolean(),
 });
 
 const step = fc.oneof(
   record({ agent: record({ action: word }), timeout: maybe(duration, '') }),
   record({ webhook: record({ name: word }) }),
   record({ ownerCondition: record({}), timeout: fc.constantFrom('', '0s') }),
+  record({ deleteMachine: record({}) }),
+  record({ powerCycle: record({}) }),
   record({ template: record({ apiVersion: word, kind: word, name: word, namespace: maybe(word, '') }) }),
 );
 
