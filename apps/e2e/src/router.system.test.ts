@@ -38,6 +38,28 @@ describe.runIf(isInstalled('haproxy'))("the router's process", () => {
 });
 
 describe.runIf(isInstalled('haproxy'))('a whole fleet with credentials, under steady load', () => {
+  it("takes the place of OpenShift's router with the manual's flags, and leaves no trace when it goes", async () => {
+    const services = ['registration', 'health-aggregation', 'membership', 'gateway'];
+    const [fleet, port, stats] = await Promise.all([
+      startFleet({ secured: true, services }),
+      reservePort(),
+      reservePort(),
+    ]);
+    const { name, ports } = await startInstance('web-1');
+    await fleet.apply(manifest('Workload', name, { service: 'web', address: '127.0.0.1', ports }));
+    await expect.poll(() => fleet.health(name)).toMatchObject({ state: 'healthy', mesh: expect.stringMatching(/./) });
+    const before = fleet.health(name);
+    const router = await fleet.startService('router', {
+      args: `--bind 0.0.0.0 --host 0.0.0.0 --port ${stats} --http-port ${port}`.split(' '),
+      env: { PATH: process.env.PATH, ROUTER_GRACEFUL_SHUTDOWN_DELAY: '1ms' },
+    });
+    for (const path of ['/healthz', '/healthz/ready', '/healthz/backend-http', '/metrics'])
+      await expect.poll(async () => (await fetch(`http://127.0.0.1:${stats}${path}`)).status).toBe(200);
+    expect(await new RouterClient(port).request('web')).toBe(name);
+    await router.stop();
+    expect(fleet.health(name)).toEqual(before);
+  });
+
   it('fails no request while every instance is drained and replaced in turn', async () => {
     const services = ['registration', 'health-aggregation', 'membership', 'gateway'];
     const [fleet, port] = await Promise.all([startFleet({ secured: true, services }), reservePort()]);

@@ -1,5 +1,7 @@
 import { kinds } from '@muster/contracts';
+import { messageOf } from '@muster/contracts/core';
 import { expect, it } from 'vitest';
+import { typeOf } from './crds.ts';
 import { withFleetForEachTest } from './lab.ts';
 import { binding, CREATED_BY, FINALIZER, member, MEMBER_OF, namespace, plane, roll } from './meshes.ts';
 import { metricOf } from './services.ts';
@@ -81,6 +83,37 @@ export function testIncumbent(lab) {
     await gone(roll('x'));
     await labelled('x1', undefined);
     expect([await get(member('x1')), (await get(member('y1'))).status]).toEqual([undefined, undefined]);
+  });
+
+  it("takes over once the stopped operator's webhook is gone, and leaves all as that operator would on the way back", async () => {
+    const webhooks = typeOf('admissionregistration.k8s.io', ['v1'], 'ValidatingWebhookConfiguration');
+    const stopped = {
+      name: 'smm.validation.maistra.io',
+      clientConfig: { service: { namespace: 'default', name: 'maistra-admission-controller' } },
+      rules: [{ apiGroups: ['maistra.io'], apiVersions: ['*'], resources: ['*'], operations: ['UPDATE'] }],
+      objectSelector: { matchLabels: { guarded: 'true' } },
+      admissionReviewVersions: ['v1'],
+      sideEffects: 'None',
+    };
+    const shop = member('shop', 'old', { finalizers: [FINALIZER], labels: { guarded: 'true' } });
+    const annotate = (annotations) => patch(shop, { metadata: { annotations } }).then(() => 'done', messageOf);
+    await create(...['old', 'shop'].map((name) => namespace(name, { [MEMBER_OF]: 'old' })));
+    await create(plane('old'), binding('old', 'istiod'), shop);
+    await lab.kube.api.create(webhooks, { metadata: { name: 'maistra' }, webhooks: [stopped] });
+    const bridge = await lab.startBridge(['--adapters', 'maistra']);
+    await expect.poll(() => annotate({ tried: 'true' })).toContain('failed calling webhook');
+    await lab.kube.api.delete(webhooks, { name: 'maistra' });
+    await expect.poll(() => annotate({ 'muster.dev/manage': 'true' })).toBe('done');
+    await lab.ready(shop).toMatchObject({ status: 'True' });
+    const copy = await get(binding('shop', 'istiod'));
+    expect(copy.metadata.labels).toMatchObject({ [MEMBER_OF]: 'old' });
+
+    await annotate({ 'muster.dev/manage': null });
+    await lab.rest(bridge);
+    await remove(shop);
+    await lab.rest(bridge);
+    expect((await get(shop)).metadata.finalizers).toEqual([FINALIZER]);
+    expect([await lab.labelOf('shop'), await get(copy)]).toEqual(['old', copy]);
   });
 
   it('follows a member that was made anew for another mesh while the bridge was down, but not one that was edited', async () => {

@@ -278,6 +278,12 @@ export function testIstio(lab) {
       await setConditions(name, refused);
       await expect.poll(() => metric('kube_disagreements')).toBe(1);
       expect(await entry(name)).toMatchObject({ metadata: { annotations: istiod }, status: { conditions: refused } });
+
+      const returned = await entry(name);
+      await agent.stop();
+      await lab.later(async () => (await resource('workloads', name)).status?.managedBy).toBe('kube/east');
+      await expect.poll(state(name)).toBe('unready');
+      expect(await entry(name)).toEqual(returned);
     });
 
     it('writes a verdict that came while the API server was away', async () => {
