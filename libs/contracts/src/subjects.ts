@@ -49,6 +49,8 @@ export const exportProblemSubject = (namespace: string, workload: string, bridge
 
 export const leaseSubject = (service: string): string => `muster.v1.lease.${service}`;
 
+export const presenceSubject = (service: string, replica: string): string => `muster.v1.presence.${service}.${replica}`;
+
 /** The namespace and name in a health, service or resource subject. */
 export function namesIn(subject: string): { namespace: string; name: string } {
   const [, , family, first = '', second = '', third = ''] = subject.split('.');

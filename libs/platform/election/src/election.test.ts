@@ -43,6 +43,17 @@ it('takes over once the lease has stood still for three seconds on its own clock
   expect(clock.monotonic()).toBe(3000);
 });
 
+it('takes over at once from a leader whose connection has closed', async () => {
+  const nats = await startNats();
+  const proxy = await startProxy(nats);
+  await candidate(proxy);
+  const { election, clock } = await candidate(nats);
+  proxy.cut();
+  proxy.disconnect();
+  await expect.poll(async () => (await clock.advance(200), election.isLeader()), { interval: 50 }).toBe(true);
+  expect(clock.monotonic()).toBeLessThan(3000);
+});
+
 it('leads again only on a fresh lease after it was unfit', async () => {
   let isFit = true;
   const { election, clock } = await candidate(await startNats(), () => isFit);

@@ -5,6 +5,7 @@ import { messageOf } from '@muster/contracts/core';
 import type { Bus } from '@muster/platform/nats';
 import { Emitter, type Clock, type Scope } from '@muster/platform/runtime';
 import { openStream, readRecord, UnusableStoreError, writeRecord } from '@muster/platform/store';
+import { Presence } from './presence.ts';
 import { PeerClaim, type Peer } from './peer.ts';
 
 const LEASE_MS = 3000;
@@ -18,7 +19,7 @@ const LONG_DEAD_MS = 30_000;
 
 /**
  * Picks the one replica of a service that leads. A standby takes over once the record has stood still for a whole
- * lease on its own clock, so a wrong clock cannot make leaders alternate. It saves double work; safety rests on compare-and-set.
+ * lease on its own clock, so a wrong clock cannot make leaders alternate, or at once if the leader has left the bus. It saves double work; safety rests on compare-and-set.
  */
 export class Election {
   /** Fires at least as often as `isLeader` changes. */
@@ -29,6 +30,7 @@ export class Election {
   readonly #key: string;
   readonly #clock: Clock;
   readonly #peer: PeerClaim | undefined;
+  readonly #presence: Presence;
   /** The sequence of this replica's last write, while it believes that to be the latest. */
   #written: number | undefined;
   #validUntil = 0;
@@ -45,7 +47,9 @@ export class Election {
   ) {
     this.#peer = peer && new PeerClaim(peer, electionKey ?? '');
     this.#clock = bus.scope.clock;
-    this.#key = leaseSubject(electionKey === undefined ? bus.context.name : `${bus.context.name}.${electionKey}`);
+    const name = electionKey === undefined ? bus.context.name : `${bus.context.name}.${electionKey}`;
+    this.#key = leaseSubject(name);
+    this.#presence = new Presence(bus, name);
   }
 
   isLeader(): boolean {
@@ -65,6 +69,7 @@ export class Election {
   /** Stands for election until the process stops, then hands over. */
   start(): void {
     const scope = this.bus.context.scope.child(this.#clock);
+    this.#presence.show(scope, this.#holder);
     const running = this.#run(scope).catch(this.bus.context.exit);
     // The store that comes back may be another, which knows nothing of this lease.
     this.bus.changes.on(scope, () => (this.#validUntil = 0));
@@ -112,8 +117,15 @@ export class Election {
     const hasRunOut = this.#clock.monotonic() - this.#seen.at >= LEASE_MS;
     const lease = leaseIn(record?.data);
     this.#isTaken = !hasRunOut && !['', this.#holder].includes(lease.holder);
+    if (this.#isTaken) void this.#lookFor(lease.holder, sequence);
     this.#peer?.requireName(lease.peer, this.#isTaken);
     if (!this.#isTaken && this.isFit()) await this.#claim(sequence);
+  }
+
+  async #lookFor(holder: string, sequence: number): Promise<void> {
+    if (!(await this.#presence.hasLeft(holder)) || sequence !== this.#seen.sequence) return;
+    this.#seen.at = -Infinity;
+    this.wake();
   }
 
   async #claim(expected: number): Promise<void> {

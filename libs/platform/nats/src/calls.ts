@@ -77,16 +77,21 @@ export function handle<Request, Reply>(
   isActive = (): boolean => true,
 ): void {
   const subject = subjectOf(definition, definition.family === 'command' ? identityTokens(bus.identity) : '*.*');
+  subscribe(bus, scope, subject, (message) => isActive() && void answer(bus, definition, handler, message));
+}
+
+/** For as long as the scope lasts, from the first connection on. */
+export function subscribe(bus: Bus, scope: Scope, subject: string, take: (message: Msg) => unknown): void {
   const callback = (error: Error | null, message: Msg): void => {
-    if (!error && !scope.isOver() && isActive()) void answer(bus, definition, handler, message);
+    if (!error && !scope.isOver()) take(message);
   };
   let subscription: Subscription | undefined;
   // The client renews a subscription by itself after a reconnect.
-  const subscribe = (): void => {
+  const open = (): void => {
     if (bus.connected) subscription ??= bus.connection.subscribe(subject, { callback });
   };
-  subscribe();
-  bus.changes.on(scope, subscribe);
+  open();
+  bus.changes.on(scope, open);
   scope.defer(() => subscription?.unsubscribe());
 }
 

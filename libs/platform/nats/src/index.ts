@@ -1,5 +1,5 @@
 export { Bus, busSettings, checkNatsUrl, DEFAULT_NATS_URL } from './bus.ts';
-export { call, handle, requestError, tell, type Responder } from './calls.ts';
+export { call, handle, requestError, subscribe, tell, type Responder } from './calls.ts';
 export { connectionOptions, type BusOptions } from './connection-options.ts';
 export type { Credentials, Login } from './credentials.ts';
 export { missingRight, UPGRADE_CURE } from './refusals.ts';
