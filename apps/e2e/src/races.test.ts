@@ -93,7 +93,7 @@ it('stores a report whose first write failed', async () => {
     labels: LARGE_LABELS,
   };
   const results = [{ name: 'up', status: 'failing', message: '' }];
-  const allow = await refuseLargeWrites(bus, streams.health);
+  const allow = await refuseLargeWrites(bus, streams.journal);
   onTestFinished(allow);
   let tries = 0;
   bus.connection.subscribe('muster.v1.agent.default.retried.report', { callback: () => void tries++ });

@@ -31,6 +31,7 @@ import { WorkloadView } from './views/workloads.ts';
 
 export const gateway = defineService({
   name: 'gateway',
+  heap: 'tight',
   settings: {
     host: setting(text('address'), 'where to listen', '127.0.0.1'),
     port: setting(port, 'the port to listen on', '7400'),
@@ -54,7 +55,7 @@ export const gateway = defineService({
   start(context, settings) {
     if (settings.credentials) requireTls(settings);
     const bus = Bus.forService(context, settings);
-    const store = new Store(bus);
+    const store = new Store(bus, { packed: true });
     const callers = new Callers(store, settings.credentials !== undefined);
     const health = new HealthView(store);
     const traffic = new TrafficView(store, settings.holdInstances);

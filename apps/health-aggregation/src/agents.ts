@@ -1,4 +1,4 @@
-import { AgentLimiter, AgentQueue, fewAtATime } from '@muster/agent/server';
+import { AgentLimiter, AgentQueue } from '@muster/agent/server';
 import {
   agentCalls,
   apiCalls,
@@ -8,13 +8,15 @@ import {
   type Heartbeat,
   type Identity,
   type Report,
-  type WorkloadReport,
+  type Workload,
 } from '@muster/contracts';
 import { MusterError } from '@muster/contracts/core';
+import type { News } from '@muster/domain/health';
 import { AGENT_LIMITS, findCondition, isSameSession, MASS_SILENCE } from '@muster/domain/model';
 import type { Term } from '@muster/platform/election';
 import { tell } from '@muster/platform/nats';
 import { inSlices, RateLimiter } from '@muster/platform/runtime';
+import type { JournalWriter } from '@muster/platform/store';
 import type { AgentLeases, Lease } from './leases.ts';
 import type { Publisher } from './publisher.ts';
 import { eventKeyOf, type View } from './view.ts';
@@ -38,7 +40,13 @@ export function trackAgents(term: Term, view: View, leases: AgentLeases): Promis
 }
 
 /** Takes in heartbeats and reports. */
-export function listenToAgents(term: Term, view: View, leases: AgentLeases, publisher: Publisher): void {
+export function listenToAgents(
+  term: Term,
+  view: View,
+  journal: JournalWriter,
+  leases: AgentLeases,
+  publisher: Publisher,
+): void {
   const reports = term.metrics.counter('reports_received_total', 'Reports taken in from agents');
   const limiter = new AgentLimiter(term, 'reports', AGENT_LIMITS.reports);
   const completeReports = new AgentQueue(term, 'complete-reports');
@@ -52,22 +60,49 @@ export function listenToAgents(term: Term, view: View, leases: AgentLeases, publ
     leases.hear(key, lease);
     if (sequence === 0) return undefined;
     if (assignmentChecksum !== view.attachments.checksumOf(key)) return 'refresh';
-    return sequence > lease.stored && sequence >= lease.complete ? 'resend' : undefined;
+    if (sequence <= lease.stored || sequence < lease.complete) return undefined;
+    return lease.stored === 0 && (lease.isInherited ??= isInStore(key)) ? undefined : 'resend';
+  }
+
+  /** An earlier leader acknowledged only what was stored, so an agent need not repeat it unless the store has lost it. */
+  function isInStore(agentKey: string): boolean {
+    const isReported = (workload: Workload): boolean =>
+      findCondition(view.events.get(eventKeyOf(workload))?.conditions ?? [], 'Connected')?.status === 'True';
+    return !view.events.watch.wasReplaced && view.attachments.of(agentKey).every(isReported);
+  }
+
+  function requireLease(key: string, { namespace, name }: Identity, { session }: Report): Lease {
+    const lease = leases.live(key, session);
+    if (lease) return lease;
+    throw new MusterError('session-ended', `the session of ${namespace}/${name} is over; say hello again`);
+  }
+
+  /** Settles once the events that the report causes are stored. */
+  function publish(key: string, agent: Identity, report: Report): Promise<unknown> {
+    const isCurrent = ({ status }: Workload): boolean =>
+      requireLease(key, agent, report).received === report.sequence &&
+      status.agent === agent.name &&
+      isSameSession(status.session, report.session);
+    const successors: (() => Promise<void>)[] = [];
+    for (const { name, results } of report.workloads) {
+      const workload = view.workloads.get(kinds.Workload.key(agent.namespace, name));
+      if (!workload) continue;
+      const eventKey = eventKeyOf(workload);
+      const newsOf = (latest: Workload): News => (isCurrent(latest) ? { report: results } : {});
+      if (!publisher.step(eventKey, workload, newsOf(workload)))
+        successors.push(() => publisher.publish(eventKey, newsOf));
+    }
+    return successors.length === 0
+      ? journal.stored()
+      : Promise.all([journal.stored(), ...successors.map((go) => go())]);
   }
 
   async function store(agent: Identity, report: Report): Promise<void> {
     const key = kinds.Agent.key(agent.namespace, agent.name);
     const { session, sequence } = report;
-    const requireLease = (): Lease => {
-      const lease = leases.live(key, session);
-      if (lease) return lease;
-      throw new MusterError(
-        'session-ended',
-        `the session of ${agent.namespace}/${agent.name} is over; say hello again`,
-      );
-    };
-    if (view.agents.watch.epoch === session.epoch) await view.agents.watch.reach(report.position);
-    const lease = requireLease();
+    const { watch } = view.agents;
+    if (watch.position < report.position && watch.epoch === session.epoch) await watch.reach(report.position);
+    const lease = requireLease(key, agent, report);
     if (sequence < lease.received) return;
     lease.received = sequence;
     leases.hear(key, lease);
@@ -75,17 +110,7 @@ export function listenToAgents(term: Term, view: View, leases: AgentLeases, publ
     // The agent sends a report again if the answer is late.
     if (sequence <= lease.stored) return;
 
-    const publish = async ({ name, results }: WorkloadReport): Promise<void> => {
-      const workload = view.workloads.get(kinds.Workload.key(agent.namespace, name));
-      if (!workload) return;
-      await publisher.publish(eventKeyOf(workload), ({ status }) => {
-        const isCurrent = requireLease().received === sequence;
-        return isCurrent && status.agent === agent.name && isSameSession(status.session, session)
-          ? { report: results }
-          : {};
-      });
-    };
-    const publishAll = (): Promise<unknown> => fewAtATime(report.workloads, publish);
+    const publishAll = (): Promise<unknown> => publish(key, agent, report);
     if (report.complete) lease.complete = sequence;
     await (report.complete ? completeReports.run(agent, report.workloads.length, publishAll) : publishAll());
     if (report.complete || sequence === lease.stored + 1) lease.stored = Math.max(lease.stored, sequence);

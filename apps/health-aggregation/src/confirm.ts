@@ -1,8 +1,8 @@
 import { agentKeyOf } from '@muster/agent/server';
-import { apiCalls, kinds, type Workload } from '@muster/contracts';
+import { apiCalls, commands, kinds, type Workload } from '@muster/contracts';
 import { formatTime, messageOf, SECOND } from '@muster/contracts/core';
 import type { Term } from '@muster/platform/election';
-import { call } from '@muster/platform/nats';
+import { call, tell } from '@muster/platform/nats';
 import type { AgentLeases } from './leases.ts';
 import { isRunning } from './ping.ts';
 import type { Publisher } from './publisher.ts';
@@ -28,6 +28,8 @@ export function confirmHealth(term: Term, view: View, leases: AgentLeases, publi
     if (key === undefined || !lease) return blockingReasonWithoutAgent(workload);
     const to = { namespace: workload.metadata.namespace, name: workload.status.agent };
     if (lease.expiredAt === undefined) {
+      // Its recovery may have been on the way to an earlier leader, which only a complete report rules out.
+      if (lease.complete === 0) tell(term.bus, commands.directive, { session: lease.session, action: 'resend' }, to);
       return lease.liveness === 'heard' && lease.stored >= Math.max(1, lease.complete)
         ? ''
         : `its agent ${to.name} has not been heard from just now`;

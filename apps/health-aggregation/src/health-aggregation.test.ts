@@ -3,7 +3,6 @@ import {
   agentCalls,
   apiCalls,
   commands,
-  healthEvents,
   kinds,
   ServiceHealth,
   serviceSubject,
@@ -14,7 +13,7 @@ import {
 import { findCondition } from '@muster/domain/model';
 import { call, handle, tell } from '@muster/platform/nats';
 import { readOne, Store } from '@muster/platform/store';
-import { fakeClock, metricIn, subscribe } from '@muster/testing';
+import { fakeClock, metricIn, storeEvents, storeInJournal, subscribe } from '@muster/testing';
 import { LARGE_LABELS, refuseLargeWrites, scriptedAgent, stallWatch, startAlone, ttlClaim } from '@muster/testing/bus';
 import { beforeEach, describe, expect, it } from 'vitest';
 import { healthAggregation } from './index.ts';
@@ -91,7 +90,7 @@ it('neither asks for a complete report nor confirms a workload while its agent i
     (await call(bus, apiCalls.confirm, { namespace: 'default', workload: 'resender' })).blockingReason;
   expect(await blockingReason()).toBe('');
 
-  await refuseLargeWrites(bus, streams.health);
+  await refuseLargeWrites(bus, streams.journal);
   await expect(agent.report(welcome, 3, 'failing')).rejects.toThrow('JetStream refused a write');
   expect(await blockingReason()).toContain('has not been heard from');
   beat(welcome.assignmentChecksum);
@@ -99,13 +98,34 @@ it('neither asks for a complete report nor confirms a workload while its agent i
   await expect.poll(() => directives).toEqual(['resend', 'refresh']);
 });
 
+it('asks no agent to repeat what an earlier leader stored, but for one whose workload is to be repaired', async () => {
+  const { agent, welcome } = await startAgent('web-1');
+  const directives = [];
+  handle(agent.bus, agent.bus.context.scope, commands.directive, ({ action }) => (directives.push(action), {}));
+  const beat = (assignmentChecksum) =>
+    tell(agent.bus, agentCalls.heartbeat, { session: welcome.session, assignmentChecksum, sequence: 1 });
+  await service.restart();
+  beat(welcome.assignmentChecksum);
+  beat(welcome.assignmentChecksum + 1);
+  await expect.poll(() => directives).toEqual(['refresh']);
+  const confirm = () => call(bus, apiCalls.confirm, { namespace: 'default', workload: 'web-1' });
+  expect((await confirm()).blockingReason).toContain('has not been heard from');
+  await expect.poll(() => directives).toEqual(['refresh', 'resend']);
+
+  await bus.manager.streams.delete(streams.health.name);
+  await service.restart();
+  beat(welcome.assignmentChecksum);
+  await expect.poll(() => directives).toEqual(['refresh', 'resend', 'resend']);
+});
+
 it("corrects totals that an earlier leader's late write has put back", async () => {
   await startAgent('web-1');
   const key = serviceSubject('default', 'web');
   const totals = () => readOne(bus, serviceTotals, key);
   await expect.poll(totals).toMatchObject({ routable: 1 });
-  await bus.connection.request(key, ServiceHealth.encode({ ...(await totals()), routable: 7 }), { timeout: 30_000 });
-  await expect.poll(totals).toMatchObject({ routable: 1 });
+  const late = { ...(await totals()), routable: 7 };
+  await storeInJournal(bus, [{ key, data: ServiceHealth.encode(late) }]);
+  await expect.poll(totals).toMatchObject({ routable: 1, revision: late.revision + 1 });
 });
 
 it('counts and drops messages that do not decode', async () => {
@@ -114,7 +134,7 @@ it('counts and drops messages that do not decode', async () => {
   const subjects = [
     'agent.default.web-1.report',
     'agent.default.web-1.heartbeat',
-    'health.default.web.web-1',
+    'journal.health',
     'resource.workloads.default.web-1',
   ];
   for (const subject of subjects) bus.connection.publish(`muster.v1.${subject}`, Uint8Array.of(255, 255, 255));
@@ -164,8 +184,7 @@ describe('an added check', () => {
     const event = health('late');
     const added = { manager: 'cron', role: 'readiness', ttl: '10s' };
     const conditions = [...event.conditions, { type: 'check/ran', status: 'True', reason: 'Passing', added }];
-    const late = healthEvents.codec.encode({ ...event, conditions });
-    await bus.connection.request(healthEvents.keyOf(event), late, { timeout: 30_000 });
+    await storeEvents(bus, [{ ...event, conditions }]);
     await clock.runUntil(expect.poll(() => health('late').reason).toBe('ran: not set again within 10s'));
   });
 

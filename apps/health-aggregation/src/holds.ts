@@ -1,4 +1,3 @@
-import { fewAtATime } from '@muster/agent/server';
 import { apiCalls, namesIn } from '@muster/contracts';
 import type { Term } from '@muster/platform/election';
 import pLimit from 'p-limit';
@@ -28,7 +27,7 @@ export function serveHolds(term: Term, view: View, leases: AgentLeases, publishe
   term.handle(apiCalls.resumeSilent, async () => {
     const keys = leases.resume();
     await pLimit(AGENTS_AT_ONCE).map(keys, (key) =>
-      fewAtATime(view.attachments.of(key), (workload) => publisher.publish(eventKeyOf(workload))),
+      Promise.all(view.attachments.of(key).map((workload) => publisher.publish(eventKeyOf(workload)))),
     );
     return { agents: keys.length };
   });

@@ -2,7 +2,7 @@ import { kinds } from '@muster/contracts';
 import { lead } from '@muster/platform/election';
 import { Bus, busSettings } from '@muster/platform/nats';
 import { defineService, duration, setting } from '@muster/platform/runtime';
-import { compact, serveResources, Store, unreadRemovals } from '@muster/platform/store';
+import { compact, JournalWriter, serveResources, Store, unreadRemovals } from '@muster/platform/store';
 import { serveAddedChecks } from './added-checks.ts';
 import { listenToAgents, trackAgents } from './agents.ts';
 import { cleanUpAfterAgents } from './cleanup.ts';
@@ -37,18 +37,19 @@ export const healthAggregation = defineService({
       if (term.scope.isOver()) return;
 
       listening.start();
-      const publisher = new Publisher(term, view, leases, maintenances);
+      const journal = new JournalWriter(term, view.events.watch);
+      const publisher = new Publisher(term, view, journal, leases, maintenances);
 
       serveAddedChecks(term, view, publisher, leases.now);
-      listenToAgents(term, view, leases, publisher);
+      listenToAgents(term, view, journal, leases, publisher);
       cleanUpAfterAgents(term, view, leases, settings.cleanupAfter);
       markOutlived(term, view, leases, publisher);
       serveHolds(term, view, leases, publisher);
       confirmHealth(term, view, leases, publisher);
-      keepTotals(term, view);
+      keepTotals(term, view, journal);
       serveResources(term, kinds.Maintenance, view.maintenances);
-      compact(term, view.events, unreadRemovals);
-      compact(term, view.totals);
+      compact(term, view.events, { journal, keeper: unreadRemovals });
+      compact(term, view.totals, { journal });
     });
     return undefined;
   },

@@ -19,6 +19,8 @@ export interface Lease {
   stored: number;
   /** That of the latest complete report that came in. The agent sends it until it is stored. */
   complete: number;
+  /** Whether the store is taken to have all that earlier leaders acknowledged. Undefined until that matters. */
+  isInherited?: boolean;
 }
 
 const NO_REPORTS = { received: 0, stored: 0, complete: 0 };

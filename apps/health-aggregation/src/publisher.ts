@@ -4,8 +4,8 @@ import { formatTime, MusterError, SECOND } from '@muster/contracts/core';
 import { evaluateOrphan, evaluateOutlived, evaluateRemoved, evaluateWorkload, type News } from '@muster/domain/health';
 import { isSameSession } from '@muster/domain/model';
 import type { Term } from '@muster/platform/election';
-import { KeyedMutex, WorkQueue, type Counter } from '@muster/platform/runtime';
-import { TOMBSTONE_RETENTION_MS } from '@muster/platform/store';
+import { WorkQueue } from '@muster/platform/runtime';
+import { TOMBSTONE_RETENTION_MS, type JournalWriter } from '@muster/platform/store';
 import { Bridges } from './bridges.ts';
 import type { AgentLeases } from './leases.ts';
 import type { Maintenances } from './maintenances.ts';
@@ -15,31 +15,32 @@ import { eventKeyOf, type View } from './view.ts';
 const FIRST_REPORT_MS = SECOND;
 /** How long agents get to rebuild a lost store before their workloads count as unknown. */
 const REBUILD_MS = 10 * SECOND;
+/** Each waits for the journal, so this is how many events that no report has caused fit in a batch. */
+const PASSES_AT_ONCE = 1024;
 
 /** Keeps each workload's health event in line with the facts. Keys are the events' subjects. */
 export class Publisher {
-  readonly #mutex = new KeyedMutex();
   /** Keys are those of workloads, whose records it reads a few at a time. */
   readonly #reviews: WorkQueue;
-  readonly #published: Counter<'state'>;
   readonly #startedAt: number;
   readonly #bridges: Bridges;
 
   constructor(
     private readonly term: Term,
     private readonly view: View,
+    private readonly journal: JournalWriter,
     private readonly leases: AgentLeases,
     private readonly maintenances: Maintenances,
   ) {
     const { scope, metrics } = term;
     this.#startedAt = term.clock.monotonic();
-    const queue = new WorkQueue(term, 'workloads', (key) => this.#reconcile(key));
+    const queue = new WorkQueue(term, 'workloads', (key) => this.#reconcile(key), PASSES_AT_ONCE);
     this.#reviews = new WorkQueue(term, 'reviews', (key) => {
       const workload = view.workloads.get(key);
       if (workload) queue.add(eventKeyOf(workload));
       return Promise.resolve();
     });
-    this.#published = metrics.counter('health_events_total', 'Health events stored', ['state']);
+    const published = metrics.counter('health_events_total', 'Health events stored', ['state']);
 
     view.workloads.changes.on(scope, ({ previous, current }) => {
       if (previous && previous.metadata.uid !== current?.metadata.uid) queue.add(eventKeyOf(previous));
@@ -49,9 +50,9 @@ export class Publisher {
         queue.addSoon(eventKeyOf(current), FIRST_REPORT_MS);
       else queue.add(eventKeyOf(current));
     });
-    view.events.changes.on(scope, ({ key, current, final }) => {
-      // Outside the key's turn, it is the late write of an earlier leader.
-      if (this.#mutex.isLocked(key)) this.#published.inc({ state: (current ?? final)?.state ?? '' });
+    view.events.changes.on(scope, ({ key, current, final, isOwn }) => {
+      if (isOwn) published.inc({ state: (current ?? final)?.state ?? '' });
+      // It may be the late write of an earlier leader.
       else queue.add(key);
     });
     this.#bridges = new Bridges(term, view.bridged);
@@ -75,36 +76,39 @@ export class Publisher {
     for (const key of workloadKeys) this.#reviews.add(key);
   }
 
-  /** Stores the event that is due, if any. `newsOf` is asked at the last moment, and again after a conflict. */
-  publish(key: string, newsOf: (workload: Workload) => News = () => ({})): Promise<void> {
-    return this.#mutex.run(key, async () => {
-      await this.#endIfReplaced(key);
-      await this.#update(key, (before, time) => {
-        const workload = this.#workloadAt(key);
-        if (!workload) return before;
-        if (before && before.uid !== workload.metadata.uid) {
-          throw new MusterError(
-            'unavailable',
-            `the workload ${workload.metadata.name} was replaced just now; try again`,
-          );
-        }
-        const link = this.leases.linkTo(agentKeyOf(workload));
-        const maintenance = this.maintenances.over(workload);
-        const mesh = this.#meshOf(workload, before);
-        return evaluateWorkload(
-          { workload, link, maintenance, mesh, bridges: this.#bridges.states, ...newsOf(workload) },
-          before,
-          time,
-        );
-      });
-    });
+  /**
+   * Puts the event that is due, if any, in the journal's next batch. False if the end of an earlier workload of that name
+   * must be announced first, which only `publish` can do.
+   */
+  step(key: string, workload: Workload, news?: News): boolean {
+    const before = this.#eventAt(key);
+    if (before && before.uid !== workload.metadata.uid) return false;
+    const facts = {
+      workload,
+      link: this.leases.linkTo(agentKeyOf(workload)),
+      maintenance: this.maintenances.over(workload),
+      mesh: this.#meshOf(workload, before),
+      bridges: this.#bridges.states,
+      report: news?.report,
+      editAdded: news?.editAdded,
+    };
+    const event = evaluateWorkload(facts, before, this.#time());
+    if (event !== before) this.journal.put(this.view.events, key, event);
+    return true;
   }
 
-  /** `isDue` is asked at the last moment. */
+  /** Stores the event that is due, if any. `newsOf` is asked at the last moment. */
+  async publish(key: string, newsOf?: (workload: Workload) => News): Promise<void> {
+    if (this.#isStale(key)) await this.#endReplaced(key);
+    const workload = this.#workloadAt(key);
+    if (workload && !this.step(key, workload, newsOf?.(workload))) {
+      throw new MusterError('unavailable', `the workload ${workload.metadata.name} was replaced just now; try again`);
+    }
+    await this.journal.stored();
+  }
+
   async markOutlived(key: string, isDue: (event: HealthEvent) => boolean): Promise<void> {
-    await this.#mutex.run(key, () =>
-      this.#update(key, (before, time) => (before && isDue(before) ? evaluateOutlived(before, time) : before)),
-    );
+    await this.#update(key, (before, time) => (isDue(before) ? evaluateOutlived(before, time) : before));
   }
 
   async #reconcile(key: string): Promise<number | undefined> {
@@ -112,28 +116,24 @@ export class Publisher {
     if (!this.#isOrphan(key)) return undefined;
     const waitMs = this.#startedAt + REBUILD_MS - this.term.clock.monotonic();
     if (waitMs > 0) return waitMs;
-    const event = await this.#mutex.run(key, () =>
-      this.#update(key, (before, time) => {
-        if (!before || !this.#isOrphan(key)) return before;
-        const orphan = evaluateOrphan(before, time);
-        return this.term.clock.now() - Date.parse(orphan.time) < TOMBSTONE_RETENTION_MS
-          ? orphan
-          : evaluateRemoved(before, time);
-      }),
-    );
+    const event = await this.#update(key, (before, time) => {
+      const orphan = evaluateOrphan(before, time);
+      const isRecent = this.term.clock.now() - Date.parse(orphan.time) < TOMBSTONE_RETENTION_MS;
+      return isRecent ? orphan : evaluateRemoved(before, time);
+    });
     return event && Date.parse(event.time) + TOMBSTONE_RETENTION_MS - this.term.clock.now();
   }
 
   /** Announces the removal of a workload that was deleted, or has a successor. */
-  async #endIfReplaced(key: string): Promise<void> {
-    const isStale = (event: HealthEvent | undefined): event is HealthEvent =>
-      event !== undefined && event.uid !== this.#workloadAt(key)?.metadata.uid;
-    if (!isStale(this.view.events.get(key))) return;
+  async #endReplaced(key: string): Promise<void> {
     // The event may be newer than this view of the workloads.
     await this.view.workloads.refresh(workloadKeyAt(key));
-    await this.#update(key, (before, time) =>
-      isStale(before) && !this.#isOrphan(key) ? evaluateRemoved(before, time) : before,
-    );
+    if (this.#isStale(key) && !this.#isOrphan(key)) await this.#update(key, evaluateRemoved);
+  }
+
+  #isStale(key: string): boolean {
+    const event = this.#eventAt(key);
+    return event !== undefined && event.uid !== this.#workloadAt(key)?.metadata.uid;
   }
 
   /** Whether the event's workload has neither a record nor a tombstone: it was not deleted, but lost with the store. */
@@ -152,16 +152,16 @@ export class Publisher {
     return workload && eventKeyOf(workload) === key ? workload : undefined;
   }
 
-  #update(
-    key: string,
-    evaluate: (before: HealthEvent | undefined, time: string) => HealthEvent | undefined,
-  ): Promise<HealthEvent | undefined> {
-    return this.view.events.update(key, (before) => {
-      // The leases of a term that is over say nothing any more.
-      if (this.term.scope.isOver())
-        throw new MusterError('unavailable', `${this.term.name} is handing over; try again`);
-      return evaluate(before, formatTime(this.term.clock.now()));
-    });
+  #eventAt(key: string): HealthEvent | undefined {
+    return this.journal.get(this.view.events, key);
+  }
+
+  #time(): string {
+    return formatTime(this.term.clock.now());
+  }
+
+  #update(key: string, evaluate: (before: HealthEvent, time: string) => HealthEvent): Promise<HealthEvent | undefined> {
+    return this.journal.update(this.view.events, key, (before) => before && evaluate(before, this.#time()));
   }
 }
 

@@ -14,7 +14,7 @@ export const notifier = defineService({
   endpointPort: 7411,
   settings: busSettings,
   start(context, settings) {
-    const store = new Store(Bus.forService(context, settings));
+    const store = new Store(Bus.forService(context, settings), { followsJournal: false });
     const webhooks = store.table(kinds.Webhook);
     const progress = store.table(webhookProgress);
     const refused = store.table(refusedEvents);

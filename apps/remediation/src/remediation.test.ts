@@ -1,9 +1,9 @@
-import { apiCalls, HealthEvent, healthEvents, kinds, Webhook } from '@muster/contracts';
+import { apiCalls, HealthEvent, kinds, Webhook } from '@muster/contracts';
 import { formatTime, HOUR } from '@muster/contracts/core';
 import { findCondition } from '@muster/domain/model';
 import { handle } from '@muster/platform/nats';
 import { applyResource, deleteResource, readOne } from '@muster/platform/store';
-import { fakeClock, metricIn, startHttpServer } from '@muster/testing';
+import { fakeClock, metricIn, startHttpServer, storeEvents } from '@muster/testing';
 import { applyOver, manifest, startAlone } from '@muster/testing/bus';
 import { beforeEach, expect, it } from 'vitest';
 import { remediation } from './index.ts';
@@ -25,7 +25,7 @@ const confirmAll = () => handle(bus, bus.context.scope, apiCalls.confirm, () => 
 async function report(state, more = {}) {
   const conditions = [{ type: 'Live', status: state === 'dead' ? 'False' : 'True', since: formatTime(clock.now()) }];
   const event = HealthEvent.create({ namespace: 'default', workload: 'web', uid: 'u', state, conditions, ...more });
-  await bus.connection.request(healthEvents.keyOf(event), HealthEvent.encode(event), { timeout: 30_000 });
+  await storeEvents(bus, [event]);
 }
 
 function applyPolicy(step) {

@@ -41,8 +41,11 @@ export class WatchedNamespaces {
     const { bus } = this.store;
     const { watch } = this.events;
     if (!watch.synced || !this.#partial.has(namespace)) return;
-    const { epoch } = watch;
-    for await (const record of readLatest(bus, healthEvents.stream, `${healthEvents.prefix}${namespace}.>`)) {
+    const { epoch, journal } = watch;
+    const prefix = `${healthEvents.prefix}${namespace}.`;
+    const recent = journal?.recentRecords().filter(({ key }) => key.startsWith(prefix)) ?? [];
+    for (const record of recent) this.events.take(record);
+    for await (const record of readLatest(bus, healthEvents.stream, `${prefix}>`)) {
       // The store that the watch has come back to is another.
       if (watch.epoch !== epoch) return;
       this.events.take(record);

@@ -21,19 +21,26 @@ import {
 export interface StreamDefinition {
   readonly name: string;
   readonly subjects: readonly string[];
-  /** Records kept for each subject. Below 16, a watch can be told "synced" too early. */
+  /** Records kept for each subject, or -1 for all. Below 16, a watch can be told "synced" too early. */
   readonly history: number;
+  /** Where its records are stored first, in batches. It has one writer, which copies them from there. */
+  readonly journal?: StreamDefinition;
 }
 
+export const JOURNAL_SUBJECT = 'muster.v1.journal.health';
+
+const journal = { name: 'MUSTER_JOURNAL', subjects: [JOURNAL_SUBJECT], history: -1 } as const;
+
 export const streams = {
-  health: { name: 'MUSTER_HEALTH', subjects: ['muster.v1.health.>', 'muster.v1.service.>'], history: 256 },
+  health: { name: 'MUSTER_HEALTH', subjects: ['muster.v1.health.>', 'muster.v1.service.>'], history: 256, journal },
+  journal,
   resources: { name: 'MUSTER_RESOURCES', subjects: ['muster.v1.resource.>'], history: 16 },
   // Opening a large watch blocks writes to its stream for seconds, which would cost a leader its lease.
   leases: { name: 'MUSTER_LEASES', subjects: ['muster.v1.lease.>'], history: 16 },
 } as const satisfies Record<string, StreamDefinition>;
 
-/** The version of all that is stored. Each stream carries it in its metadata. */
-export const STORE_FORMAT = 1;
+/** The version of all that is stored. Each stream carries it in its metadata. Format 1 has no journal. */
+export const STORE_FORMAT = 2;
 
 /** Records of one type, a subject each. The subject is the record's key. */
 export interface Collection<T> {

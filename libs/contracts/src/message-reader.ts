@@ -1,15 +1,19 @@
 import protobuf from 'protobufjs/minimal.js';
 
 const FIRST_NON_ASCII = 0x80;
+/** A string that is cut out of a copy keeps all of that in memory, so a larger message gets none. */
+const LARGEST_COPY_BYTES = 1024;
 
 /** Cuts ASCII strings out of one copy of the message. protobufjs would join each from pieces, which stay in memory. */
 export class MessageReader extends protobuf.BufferReader {
-  readonly #text: string;
+  readonly #buffer: Buffer;
+  readonly #text: string | undefined;
 
   constructor(bytes: Uint8Array) {
     const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
     super(buffer);
-    this.#text = buffer.toString('latin1');
+    this.#buffer = buffer;
+    this.#text = buffer.length <= LARGEST_COPY_BYTES ? buffer.toString('latin1') : undefined;
   }
 
   override stringVerify(): string {
@@ -21,6 +25,6 @@ export class MessageReader extends protobuf.BufferReader {
     for (let at = start; at < end; at++) bits |= buf[at] ?? 0;
     if (bits >= FIRST_NON_ASCII || end > len) return super.stringVerify();
     this.pos = end;
-    return this.#text.slice(start, end);
+    return this.#text?.slice(start, end) ?? this.#buffer.toString('latin1', start, end);
   }
 }

@@ -1,12 +1,12 @@
 import { request, type IncomingHttpHeaders, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { HealthEvent, healthEvents, type Draft } from '@muster/contracts';
-import { MINUTE } from '@muster/contracts/core';
+import { HealthEvent, type Draft } from '@muster/contracts';
 import { Bus } from '@muster/platform/nats';
 import { createParser } from 'eventsource-parser';
 import { expect } from 'vitest';
 import { onCleanup } from './cleanup.ts';
 import { testContext } from './context.ts';
+import { storeEvents } from './journal.ts';
 
 type Server = Readonly<{ url: string }>;
 type Response = Readonly<{ status: number | undefined; headers: IncomingHttpHeaders; body: unknown }>;
@@ -86,8 +86,6 @@ export async function eventWriter(gateway: Server & { nats: Server }, namespace:
   const bus = new Bus(context, { url: gateway.nats.url, identity: { namespace: '', name: 'test' } });
   await bus.whenConnected(context.scope.signal);
   const revisions = new Map<string, number>();
-  const store = (event: HealthEvent): Promise<unknown> =>
-    bus.connection.request(healthEvents.keyOf(event), HealthEvent.encode(event), { timeout: MINUTE });
   return async (workloads, fields = {}) => {
     const usual = { namespace, service: 'web', state: 'healthy', time: new Date().toISOString() };
     const events = [workloads].flat().map((workload) => {
@@ -95,7 +93,7 @@ export async function eventWriter(gateway: Server & { nats: Server }, namespace:
       revisions.set(workload, revision);
       return HealthEvent.create({ ...usual, workload, uid: workload, revision, ...fields });
     });
-    await Promise.all(events.map(store));
+    await storeEvents(bus, events);
     const { workload, revision, state } = events.at(-1) ?? HealthEvent.create();
     await expect
       .poll(() => send(gateway, `GET /v1/health?namespace=${namespace}&workload=${workload}`))

@@ -4,6 +4,7 @@ export { metricIn, testContext } from './context.ts';
 export { eventWriter, listenTo, problem, range, revisionsIn, send } from './gateway.ts';
 export { startGrpcHealthServer } from './grpc-server.ts';
 export { startHttpServer } from './http-server.ts';
+export { storeEvents, storeInJournal } from './journal.ts';
 export { natsBinary, startNats } from './nats.ts';
 export { followOutput, type Output } from './output.ts';
 export { descendantsOf, stillRunning, untilSuspended } from './processes.ts';

@@ -1,9 +1,7 @@
-import { HealthEvent, healthEvents } from '@muster/contracts';
-import { MINUTE } from '@muster/contracts/core';
+import { HealthEvent } from '@muster/contracts';
 import { Bus } from '@muster/platform/nats';
-import { Store } from '@muster/platform/store';
-import { vi } from 'vitest';
 import { testContext } from './context.ts';
+import { storeEvents } from './journal.ts';
 
 type Publish = (...instance: Parameters<typeof instanceEvent>) => Promise<unknown>;
 
@@ -16,12 +14,8 @@ export const instanceEvent = (service: string, workload: string, fields: Partial
 
 /** Stands in for health-aggregation: returns a function that stores an instance's event. */
 export async function startPublisher(nats: Readonly<{ url: string }>): Promise<Publish> {
-  const store = new Store(Bus.forService(testContext('publisher'), { natsUrl: nats.url }));
-  const table = store.table(healthEvents);
-  store.start();
-  await vi.waitUntil(() => store.synced, { timeout: MINUTE, interval: 5 });
-  return (...instance) => {
-    const event = instanceEvent(...instance);
-    return table.update(healthEvents.keyOf(event), () => event);
-  };
+  const context = testContext('publisher');
+  const bus = Bus.forService(context, { natsUrl: nats.url });
+  await storeEvents(bus, []);
+  return (...instance) => storeEvents(bus, [instanceEvent(...instance)]);
 }

@@ -59,7 +59,7 @@ async function resume(health: HealthView, client: StreamClient, lastId: string):
   if (!cursor) return false;
   // A cursor from another gateway may be ahead of this one's watch.
   if (cursor.sequence > health.watch.position) {
-    const lastSequence = await persist(health, scope, () => health.lastSequence());
+    const lastSequence = await persist(health, scope, () => health.watch.lastSequence());
     if (lastSequence === undefined || cursor.sequence > lastSequence) return false;
   }
   await replayAfter(health, client, cursor.sequence);

@@ -99,9 +99,7 @@ it('flags the gap of a workload that outran its history, even if its lost events
 it('passes over a record that does not decode, and starts from a time if told to', async () => {
   const write = await eventWriter(gateway, 'damaged');
   await write('a');
-  const connection = await connect({ servers: gateway.nats.url });
-  onCleanup(() => connection.close());
-  await connection.request('muster.v1.health.damaged.web.a', Buffer.from([255, 255]), { timeout: 60_000 });
+  await storeInJournal((await connectTo()).bus, [{ key: 'muster.v1.health.damaged.web.a', data: Buffer.from([255, 255]) }]);
   await write('a');
   const events = await (await overHttp('damaged', 'audit', { since: '1h' })).take(2);
   expect(revisionsIn(events)).toEqual({ a: [1, 2] });
@@ -130,7 +128,7 @@ it('gives a removal to a subscription that was away for days, and stops one that
   store.start();
   await expect.poll(() => store.synced).toBe(true);
   await clock.advance(DAY + MINUTE);
-  compact(writer, table, unreadRemovals);
+  compact(writer, table, { keeper: unreadRemovals });
   const left = async () => {
     await clock.advance(MINUTE);
     const filters = ['away', 'unfollowed'].map((namespace) => `${healthEvents.prefix}${namespace}.>`);

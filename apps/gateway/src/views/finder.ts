@@ -3,7 +3,7 @@ import type { Table } from '@muster/platform/store';
 import { indexedTraits, selectionOf, type Filter, type Traits } from '../filters.ts';
 
 /** An index takes memory and slows each change, so it is made only once this many scans could have been spared. */
-const SCANS_BEFORE_INDEXING = 16;
+const SCANS_BEFORE_INDEXING = 4;
 
 /** Narrows a table down for a filter, so that many watchers that begin together do not each read all of it. */
 export class Finder<T> {

@@ -2,16 +2,7 @@ import { healthEvents, type HealthEvent } from '@muster/contracts';
 import { compareText } from '@muster/contracts/core';
 import { isGap } from '@muster/domain/health';
 import type { Clock, SecondaryIndex } from '@muster/platform/runtime';
-import {
-  decodeRecord,
-  readRange,
-  Retention,
-  type Change,
-  type Store,
-  type Table,
-  type Watch,
-} from '@muster/platform/store';
-import { askStore } from '../ask-store.ts';
+import { decodeRecord, Retention, type Change, type Store, type Table, type Watch } from '@muster/platform/store';
 import { matches, type Filter } from '../filters.ts';
 import { Broadcaster } from '../streams/broadcaster.ts';
 import { formatCursor } from '../streams/cursor.ts';
@@ -86,7 +77,7 @@ export class HealthView {
   /** What the store still has on these subjects, oldest first. */
   async read(subjects: readonly string[], from: number | Date = 1, limit = Infinity): Promise<EventPage> {
     const { bus } = this.store;
-    const records = await readRange(bus, { stream: healthEvents.stream, filters: subjects, from, limit });
+    const records = await this.watch.read({ filters: subjects, from, limit });
     const events = records.flatMap(({ key, sequence, time, data }) => {
       const event = data && decodeRecord(bus, healthEvents, key, data);
       return event ? [{ key, sequence, time, event }] : [];
@@ -98,16 +89,9 @@ export class HealthView {
     return Retention.of(this.store.bus, healthEvents.stream);
   }
 
-  /** Asks the store, which may be ahead of the watch. */
-  async lastSequence(): Promise<number> {
-    const { bus } = this.store;
-    const { state } = await askStore(bus, bus.manager.streams.info(healthEvents.stream.name));
-    return state.last_seq;
-  }
-
   /** Returns once this view shows all that the store has now. */
   async catchUp(): Promise<void> {
-    await this.watch.reach(await this.lastSequence());
+    await this.watch.reach(await this.watch.lastSequence());
   }
 
   #publish({ sequence, previous, current, final }: Change<HealthEvent>): void {

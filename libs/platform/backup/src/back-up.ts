@@ -10,7 +10,15 @@ import {
 } from '@muster/contracts';
 import { formatTime, MusterError } from '@muster/contracts/core';
 import type { Bus } from '@muster/platform/nats';
-import { consumersOf, openStream, readRange, SNAPSHOT_END, SUBSCRIPTION_LAPSED } from '@muster/platform/store';
+import {
+  consumersOf,
+  openStream,
+  readJournal,
+  readRange,
+  SNAPSHOT_END,
+  SUBSCRIPTION_LAPSED,
+  type StoredRecord,
+} from '@muster/platform/store';
 import type { ConsumerInfo } from '@nats-io/jetstream';
 import { millis } from '@nats-io/transport-node';
 import { FileWriter } from './file-writer.ts';
@@ -55,11 +63,16 @@ export async function backUp(
       bytes = 0;
       onProgress(written, Math.max(written, total));
     };
-    await scan(bus, stream, 'all', ({ key, sequence, data }) => {
+    let end = 0;
+    const add = ({ key, sequence, data }: StoredRecord): void => {
       records.push(BackupRecord.create({ key, sequence, data, deleted: data === undefined }));
+      end = sequence;
       bytes += key.length + (data?.length ?? 0);
       if (bytes >= BATCH_BYTES) flush();
-    });
+    };
+    const journaled = await patiently(bus, () => readUnprojected(bus, stream));
+    await scan(bus, stream, 'all', add);
+    for (const record of journaled) if (record.sequence > end) add(record);
     flush();
   }
   file.finish();
@@ -74,6 +87,14 @@ async function sizeOf(bus: Bus, stream: StreamDefinition): Promise<number> {
   }
   await openStream(bus, stream);
   return info.state.messages;
+}
+
+/** What has been acknowledged, and is only in the stream's journal so far. */
+async function readUnprojected(bus: Bus, stream: StreamDefinition): Promise<StoredRecord[]> {
+  const { epoch, format, lastSequence } = await openStream(bus, stream);
+  if (!stream.journal || format === 1) return [];
+  await openStream(bus, stream.journal);
+  return (await readJournal(bus, epoch)).filter(({ sequence }) => sequence > lastSequence);
 }
 
 async function readSubscriptions(bus: Bus): Promise<BackupSubscription[]> {

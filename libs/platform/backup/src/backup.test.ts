@@ -199,7 +199,7 @@ describe('a file is refused', () => {
   });
 
   it.each([
-    ['with records of a later format', { storeFormat: 2 }, undefined, 'reads format 1; upgrade Muster'],
+    ['with records of a later format', { storeFormat: 3 }, undefined, 'reads format 2; upgrade Muster'],
     ['with another stream', {}, { stream: 'ORDERS' }, 'the unknown stream "ORDERS"'],
     ['with a key outside its stream', {}, { stream: health.name, records: [{ key: 'orders.1' }] }, 'is no key of'],
     ['with a consumer that is no subscription', { subscriptions: [{ consumer: 'a.b' }] }, undefined, 'no subscription'],

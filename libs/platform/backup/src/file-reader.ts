@@ -3,6 +3,7 @@ import { open, stat, type FileHandle } from 'node:fs/promises';
 import { gunzipSync } from 'node:zlib';
 import { BackupBatch, BackupHeader, STORE_FORMAT, type Codec } from '@muster/contracts';
 import { messageOf, MusterError } from '@muster/contracts/core';
+import { isReadableFormat } from '@muster/platform/store';
 import { CHECKSUM_BYTES, FILE_FORMAT, LENGTH_BYTES, OPENING_BYTES, readOpening } from './format.ts';
 
 /** Far more than any that is written. It bounds the memory that a damaged length can claim. */
@@ -24,7 +25,8 @@ export async function readBackup(
     const parts = new Parts(path, file, (await file.stat()).size);
     await parts.begin();
     const header = await parts.next(BackupHeader);
-    if (header.storeFormat !== STORE_FORMAT) throw tooNew(path, 'records of format', header.storeFormat, STORE_FORMAT);
+    if (!isReadableFormat(header.storeFormat))
+      throw tooNew(path, 'records of format', header.storeFormat, STORE_FORMAT);
     while (parts.hasMore) await take(await parts.next(BackupBatch));
     return { header, checksum: await parts.end() };
   } finally {

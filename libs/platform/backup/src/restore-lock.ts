@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { StreamDefinition } from '@muster/contracts';
 import { MusterError, SECOND } from '@muster/contracts/core';
 import type { Bus } from '@muster/platform/nats';
-import { consumersOf, EPOCH, openStream, RESTORING, RestoringError } from '@muster/platform/store';
+import { consumersOf, editMetadata, EPOCH, openStream, RESTORING, RestoringError } from '@muster/platform/store';
 import pLimit from 'p-limit';
 import { patiently } from './scan.ts';
 import { ignoreAbsence, KEPT_STREAMS } from './streams.ts';
@@ -67,13 +67,9 @@ export class RestoreLock {
   }
 
   async #edit(
-    { name }: StreamDefinition,
+    stream: StreamDefinition,
     change: (metadata: Record<string, string>) => Record<string, string>,
   ): Promise<void> {
-    const { bus } = this;
-    await patiently(bus, async () => {
-      const { config } = await bus.promptly(bus.manager.streams.info(name));
-      await bus.promptly(bus.manager.streams.update(name, { metadata: change(config.metadata ?? {}) }));
-    });
+    await patiently(this.bus, () => editMetadata(this.bus, stream, change));
   }
 }

@@ -12,6 +12,7 @@ import { planTokens, recordOf, tokensInStore, type TokenPlan } from './tokens.ts
 import type { Contents } from './verify.ts';
 
 const WRITES_IN_FLIGHT = 512;
+const WRITE_TIMEOUT_MS = 10_000;
 const HEADER_BYTES = 128;
 
 export interface RestoreOptions {
@@ -167,7 +168,7 @@ class Appender {
       const some = records.slice(at, at + WRITES_IN_FLIGHT);
       const sequences = await Promise.all(
         some.map(({ key, data, deleted }, i) =>
-          appendRecord(this.bus, key, deleted ? undefined : data, before + at + i),
+          appendRecord(this.bus, key, deleted ? undefined : data, before + at + i, WRITE_TIMEOUT_MS),
         ),
       );
       if (sequences.some((sequence, i) => sequence !== before + at + i + 1)) {

@@ -27,10 +27,11 @@ export function adminRights(): Rights {
     ...['CREATE', 'DELETE'].map((verb) => `$JS.API.CONSUMER.${verb}.${name}.>`),
     `$JS.FC.${name}.>`,
   ]);
+  const toReadJournal = [...verbs, 'DIRECT.GET'].map((verb) => `$JS.API.${verb}.${streams.journal.name}`);
   const toReadLeases = ['INFO', 'MSG.GET'].map((verb) => `$JS.API.STREAM.${verb}.${streams.leases.name}`);
   const toSeeRoom = ['$JS.API.INFO', `muster.v1.api._.${ADMIN_USER}.${apiCalls.pingRegistration.method}`];
   return {
-    publish: [...toBackUp, ...toReadLeases, ...toSeeRoom, ...Object.values(SERVER_REPORTS)],
+    publish: [...toBackUp, ...toReadJournal, ...toReadLeases, ...toSeeRoom, ...Object.values(SERVER_REPORTS)],
     subscribe: [`${inboxPrefix(`_.${ADMIN_USER}`)}.>`],
     answers: false,
   };

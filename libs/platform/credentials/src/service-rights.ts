@@ -9,7 +9,9 @@ import {
   healthEvents,
   identityTokens,
   inboxPrefix,
+  JOURNAL_SUBJECT,
   leaseSubject,
+  presenceSubject,
   refusedEvents,
   repairBrake,
   serviceTotals,
@@ -53,7 +55,12 @@ const NEEDS: Readonly<Record<string, Needs>> = {
   registration: { calls: [commands.directive, commands.dismiss] },
   'health-aggregation': {
     writes: [healthEvents, serviceTotals],
-    publish: [`$JS.API.CONSUMER.LIST.${HEALTH}`, `$JS.API.CONSUMER.INFO.${HEALTH}.*`],
+    publish: [
+      JOURNAL_SUBJECT,
+      `$JS.API.STREAM.PURGE.${streams.journal.name}`,
+      `$JS.API.CONSUMER.LIST.${HEALTH}`,
+      `$JS.API.CONSUMER.INFO.${HEALTH}.*`,
+    ],
     calls: [apiCalls.release, apiCalls.pingRegistration, commands.directive, commands.setTtlCheck, commands.ping],
   },
   membership: {},
@@ -122,7 +129,7 @@ export function serviceRights(client: string): Rights {
     publish: [
       ...written.map(({ prefix }) => `${prefix}>`),
       ...new Set(written.map(({ stream }) => `$JS.API.STREAM.PURGE.${stream.name}`)),
-      ...(isStateless ? [] : [leaseSubject(client)]),
+      ...(isStateless ? [] : [leaseSubject(client), presenceSubject(client, '*')]),
       ...used.flatMap(({ name }) => [
         ...verbs.map((verb) => `$JS.API.${verb}.${name}`),
         `$JS.API.CONSUMER.CREATE.${name}.>`,
@@ -133,6 +140,7 @@ export function serviceRights(client: string): Rights {
     ],
     subscribe: [
       `${inboxPrefix(own)}.>`,
+      ...(isStateless ? [] : [presenceSubject(client, '*')]),
       ...served.map(({ family, method }) => `muster.v1.${family}.*.*.${method}`),
       ...subscribe,
     ],

@@ -4,6 +4,10 @@ import type { Scope } from './scope.ts';
 export class Emitter<Event = void> {
   readonly #listeners = new Set<(event: Event) => void>();
 
+  get isHeard(): boolean {
+    return this.#listeners.size > 0;
+  }
+
   on(scope: Scope, listener: (event: Event) => void): void {
     const whileAlive = (event: Event): void => {
       if (!scope.isOver()) listener(event);

@@ -1,6 +1,7 @@
 import { MINUTE } from '@muster/contracts/core';
 import type { Responder } from '@muster/platform/nats';
 import { WorkQueue } from '@muster/platform/runtime';
+import type { JournalWriter } from './journal/writer.ts';
 import { storeError } from './streams.ts';
 import type { Table, Tombstone } from './table.ts';
 import { TOMBSTONE_RETENTION_MS } from './watch.ts';
@@ -11,15 +12,19 @@ const PURGE_PAUSE_MS = 200;
 /** Of the records that are due to be purged, oldest first, gives the keys of those that must stay for now. */
 type Keeper = (term: Responder, due: ReadonlyMap<string, Tombstone>) => Promise<ReadonlySet<string>>;
 
+/** `journal` is for a table whose stream has one. */
+type CompactOptions = Readonly<{ keeper?: Keeper; journal?: JournalWriter }>;
+
 const queueName = ({ prefix }: { readonly prefix: string }): string => `compact-${prefix.split('.').at(-2) ?? ''}`;
 
 /** A writer's housekeeping: stores a damaged record again, and purges the history of those that ended long ago. */
-export function compact<T>(term: Responder, table: Table<T>, keeper?: Keeper): void {
+export function compact<T>(term: Responder, table: Table<T>, { keeper, journal }: CompactOptions = {}): void {
   const PURGE = '';
   const purger = new Purger(term, table, keeper);
+  const keep = (value: T | undefined): T | undefined => value;
   const queue = new WorkQueue(term, queueName(table), async (key) => {
     if (key === PURGE) return purger.step();
-    await table.update(key, (value) => value);
+    await (journal ? journal.update(table, key, keep) : table.update(key, keep));
     return undefined;
   });
   table.damage.on(term.scope, (key) => queue.add(key));

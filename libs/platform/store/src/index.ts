@@ -1,12 +1,25 @@
 export { isAckSubject, parseAckSubject } from './ack-subject.ts';
 export { compact, purgeEnded } from './compact.ts';
 export { consume } from './consume.ts';
+export { readJournal, readJournalEnd } from './journal/batch.ts';
+export { JournalWriter } from './journal/writer.ts';
 export { firstSequenceAt, readLatest, readRange } from './range.ts';
-export { appendRecord, decodeRecord, readOne, readRecord, writeRecord, type StoredRecord } from './records.ts';
+export {
+  appendRecord,
+  appendRecords,
+  LARGEST_ATOMIC_BATCH,
+  decodeRecord,
+  readOne,
+  readRecord,
+  writeRecord,
+  type StoredRecord,
+} from './records.ts';
 export { applyResource, deleteResource, serveResources, nextVersion, titleOf } from './resources.ts';
 export { Store } from './store.ts';
 export {
+  editMetadata,
   EPOCH,
+  isReadableFormat,
   openStream,
   RESTORING,
   RestoringError,

@@ -14,7 +14,7 @@ const READS_AT_ONCE = 32;
 const ON_A_CLUSTER = { attempts: 5, timeoutMs: 2 * SECOND };
 const ON_ONE_SERVER = { attempts: 1, timeoutMs: 10 * SECOND };
 
-interface Range {
+export interface Range {
   readonly stream: StreamDefinition;
   readonly filters: readonly string[];
   /** The first sequence or time wanted. */
@@ -30,6 +30,24 @@ export async function readRange(bus: Bus, range: Range): Promise<StoredRecord[]>
   const parts = await pLimit(READS_AT_ONCE).map(filters, (filter) => readPatiently(bus, range, filter));
   const records = parts.flat().filter(({ sequence }) => sequence <= end);
   return records.sort((a, b) => a.sequence - b.sequence).slice(0, limit);
+}
+
+/** Those of the records that lie in the range, whatever its limit. */
+export function selectRange<T extends StoredRecord>(
+  records: readonly T[],
+  { filters, from }: Pick<Range, 'filters' | 'from'>,
+): T[] {
+  const patterns = filters.map((filter) => filter.split('.'));
+  const fits = (tokens: readonly string[]): boolean =>
+    patterns.some(
+      (pattern) =>
+        (pattern.at(-1) === '>' ? tokens.length >= pattern.length : tokens.length === pattern.length) &&
+        pattern.every((token, index) => token === '*' || token === '>' || token === tokens[index]),
+    );
+  return records.filter(
+    ({ key, sequence, time }) =>
+      (from instanceof Date ? time >= from.getTime() : sequence >= from) && fits(key.split('.')),
+  );
 }
 
 /** Where to begin so as to read what was stored from a time on. */

@@ -1,13 +1,15 @@
+import { randomBytes } from 'node:crypto';
 import type { Collection, StreamDefinition } from '@muster/contracts';
 import { messageOf, MusterError } from '@muster/contracts/core';
 import { requestError, type Bus } from '@muster/platform/nats';
 import type { MsgRequest } from '@nats-io/jetstream';
-import { headers, nuid, type MsgHdrs } from '@nats-io/transport-node';
+import { headers, type MsgHdrs } from '@nats-io/transport-node';
 import { storeError, StoreFullError } from './streams.ts';
 
 /** An empty body is not enough to mark a deletion: NATS's own status messages have one. */
 const DELETED_HEADER = 'Muster-Deleted';
 const EXPECTED_HEADER = 'Nats-Expected-Last-Subject-Sequence';
+const EXPECTED_LAST_HEADER = 'Nats-Expected-Last-Sequence';
 /** The record has moved on, or another write to it is in flight. */
 const CONFLICT_CODES = [10071, 10164];
 /** The limit of the account, and that of the server. */
@@ -15,6 +17,8 @@ const FULL_CODES = [10002, 10023];
 const WRITE_TIMEOUT_MS = 10_000;
 /** A write that reaches a stream's leader as it steps down is never answered, and holds up those to its key. */
 const CLUSTER_WRITE_TIMEOUT_MS = 3000;
+/** NATS's own limit. */
+export const LARGEST_ATOMIC_BATCH = 1000;
 
 /** One message of a stream. */
 export interface StoredRecord {
@@ -24,10 +28,14 @@ export interface StoredRecord {
   readonly time: number;
   /** Absent in a tombstone. */
   readonly data: Uint8Array | undefined;
+  /** The data, decoded, if this process wrote it. */
+  readonly value?: unknown;
 }
 
+type Content = Pick<StoredRecord, 'key' | 'data'>;
+
 /** The terms of one `writeRecord`. */
-export type Write = Readonly<{ key: string; data: Uint8Array | undefined; expected: number }>;
+export type Write = Content & Readonly<{ expected: number }>;
 
 type Condition = readonly [header: string, sequence: number];
 
@@ -63,9 +71,9 @@ export function writeRecord(
   key: string,
   data: Uint8Array | undefined,
   expected: number,
-  timeout = bus.isClustered ? CLUSTER_WRITE_TIMEOUT_MS : WRITE_TIMEOUT_MS,
+  timeout = timeoutOn(bus),
 ): Promise<number | undefined> {
-  return publish(bus, key, data, [EXPECTED_HEADER, expected], timeout);
+  return send(bus, key, data, headersOf(data, [EXPECTED_HEADER, expected]), timeout).then(sequenceIn);
 }
 
 /** The same, but `expected` is the last sequence of the whole stream. */
@@ -74,37 +82,54 @@ export const appendRecord = (
   key: string,
   data: Uint8Array | undefined,
   expected: number,
-): Promise<number | undefined> => publish(bus, key, data, ['Nats-Expected-Last-Sequence', expected], WRITE_TIMEOUT_MS);
+  timeout = timeoutOn(bus),
+): Promise<number | undefined> =>
+  send(bus, key, data, headersOf(data, [EXPECTED_LAST_HEADER, expected]), timeout).then(sequenceIn);
+
+/** The same for several records, all or none. False on a conflict. */
+export async function appendRecords(bus: Bus, records: readonly Content[], expected: number): Promise<boolean> {
+  const conditionOf = (_record: Content, index: number): Condition | undefined =>
+    index === 0 ? [EXPECTED_LAST_HEADER, expected] : undefined;
+  return sequenceIn(await sendAtomically(bus, records, conditionOf)) !== undefined;
+}
 
 /**
  * Stores all of the writes or none, under sequences that follow each other. Returns the first, or undefined if the
  * server has refused any. A batch that throws may have been stored.
  */
 export async function writeBatch(bus: Bus, writes: readonly Write[]): Promise<number | undefined> {
-  const id = nuid.next();
-  for (const [index, { key, data, expected }] of writes.entries()) {
-    const header = headersOf(data, [EXPECTED_HEADER, expected]);
+  const { seq, error } = await sendAtomically(bus, writes, ({ expected }) => [EXPECTED_HEADER, expected]);
+  return error || seq === undefined ? undefined : seq - writes.length + 1;
+}
+
+/** A batch costs the server several syncs, so a lone record goes without. */
+async function sendAtomically<T extends Content>(
+  bus: Bus,
+  records: readonly T[],
+  conditionOf: (record: T, index: number) => Condition | undefined,
+): Promise<Acknowledgement> {
+  // Each record keeps it in the store, so it is short.
+  const id = randomBytes(6).toString('base64url');
+  for (const [index, record] of records.entries()) {
+    const { key, data } = record;
+    const header = headersOf(data, conditionOf(record, index));
+    if (records.length === 1) return send(bus, key, data, header, timeoutOn(bus));
     header.append('Nats-Batch-Id', id);
     header.append('Nats-Batch-Sequence', String(index + 1));
-    if (index < writes.length - 1) {
+    if (index < records.length - 1) {
       bus.connection.publish(key, data, { headers: header });
       continue;
     }
     header.append('Nats-Batch-Commit', '1');
-    const { seq, error } = await send(bus, key, data, header, WRITE_TIMEOUT_MS);
-    if (!error && seq !== undefined) return seq - index;
+    return send(bus, key, data, header, timeoutOn(bus));
   }
-  return undefined;
+  throw new Error('a batch needs a record');
 }
 
-async function publish(
-  bus: Bus,
-  key: string,
-  data: Uint8Array | undefined,
-  condition: Condition,
-  timeout: number,
-): Promise<number | undefined> {
-  const { seq, error } = await send(bus, key, data, headersOf(data, condition), timeout);
+const timeoutOn = (bus: Bus): number => (bus.isClustered ? CLUSTER_WRITE_TIMEOUT_MS : WRITE_TIMEOUT_MS);
+
+/** Undefined on a conflict. Throws for any other refusal. */
+function sequenceIn({ seq, error }: Acknowledgement): number | undefined {
   if (!error) return seq;
   if (CONFLICT_CODES.includes(error.err_code)) return undefined;
   if (FULL_CODES.includes(error.err_code)) throw new StoreFullError();
@@ -114,9 +139,9 @@ async function publish(
   );
 }
 
-function headersOf(data: Uint8Array | undefined, [condition, expected]: Condition): MsgHdrs {
+function headersOf(data: Uint8Array | undefined, condition: Condition | undefined): MsgHdrs {
   const header = headers();
-  header.append(condition, String(expected));
+  if (condition) header.append(condition[0], String(condition[1]));
   if (!data) header.append(DELETED_HEADER, 'true');
   return header;
 }

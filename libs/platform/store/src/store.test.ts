@@ -1,5 +1,5 @@
 import { cpSync, rmSync } from 'node:fs';
-import { HealthEvent, healthEvents, kinds, streams, Workload } from '@muster/contracts';
+import { healthEvents, kinds, streams, Workload } from '@muster/contracts';
 import { Bus } from '@muster/platform/nats';
 import { fakeClock, metricIn, startNats, startProxy, tempDir, testContext } from '@muster/testing';
 import { describe, expect, it } from 'vitest';
@@ -19,10 +19,10 @@ function begin({ url }, { clock, busClock } = {}) {
   const bus = new Bus(context, { url, identity: { namespace: '', name: 'test' }, clock: busClock });
   const store = new Store(bus);
   const table = store.table(kinds.Workload);
-  const events = store.table(healthEvents);
+  store.table(healthEvents);
   store.start();
   return {
-    ...{ context, bus, store, table, events },
+    ...{ context, bus, store, table },
     put: (name, address) => table.update(keyOf(name), () => workload(name, address)),
     names: () => [...table.values()].map(({ metadata }) => metadata.name).sort(),
     synced: () => store.changes.until(() => store.synced, context.scope.signal),
@@ -88,18 +88,16 @@ describe('a table', () => {
 
   it('counts and drops what does not decode, keeps the record before, and its writer stores that again', async () => {
     const nats = await startNats();
-    const { bus, context, events } = await open(nats);
-    compact({ ...context, bus }, events);
-    const event = HealthEvent.create({ namespace: 'default', workload: 'a', state: 'healthy' });
-    const key = healthEvents.keyOf(event);
-    await events.update(key, () => event);
-    const strangers = [Uint8Array.of(255, 255, 255), new Uint8Array(), HealthEvent.encode({ ...event, workload: 'b' })];
+    const { bus, context, table, put } = await open(nats);
+    compact({ ...context, bus }, table);
+    const [key, stored] = [keyOf('a'), await put('a', 'x')];
+    const strangers = [Uint8Array.of(255, 255, 255), new Uint8Array(), kinds.Workload.codec.encode(workload('b', 'x'))];
     for (const [i, bytes] of strangers.entries()) {
       await bus.connection.request(key, bytes);
-      await expect.poll(() => events.sequenceOf(key)).toBe(3 + 2 * i);
+      await expect.poll(() => table.sequenceOf(key)).toBe(3 + 2 * i);
     }
     expect(metricIn(await context.endpoints.registry.render(), 'muster_bus_dropped_messages_total')).toBe(3);
-    expect((await open(nats)).events.get(key)).toEqual(event);
+    expect((await open(nats)).table.get(key)).toEqual(stored);
   });
 
   it('purges a record a day after its end, and can then write its key again', async () => {
@@ -241,11 +239,11 @@ describe('a watch', () => {
     const nats = await startNats();
     const { bus, context } = await open(nats);
     await bus.manager.streams.update(streams.resources.name, {
-      metadata: { 'muster.epoch': 'x', 'muster.format': '2' },
+      metadata: { 'muster.epoch': 'x', 'muster.format': '3' },
     });
     await context.scope.end();
     await expect(begin(nats).context.exited).rejects.toThrow(
-      'has format 2 and this release reads format 1; upgrade Muster',
+      'has format 3 and this release reads up to format 2; upgrade Muster',
     );
   });
 });

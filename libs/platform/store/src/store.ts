@@ -6,6 +6,13 @@ import { PackedRows, PlainRows } from './rows.ts';
 import { Table, type Tombstone } from './table.ts';
 import { TOMBSTONE_RETENTION_MS, Watch } from './watch.ts';
 
+interface StoreOptions {
+  /** For a process that reads a few records at a time out of many; see `PackedRows`. */
+  readonly packed?: boolean;
+  /** False for one that keeps a place in a stream's history, and so must see no record before the history has it. */
+  readonly followsJournal?: boolean;
+}
+
 /** A process's view of the store: ask for its tables, then `start` it. */
 export class Store {
   /** Fires when any of its watches gains or loses sync, or is reset. */
@@ -14,10 +21,9 @@ export class Store {
   readonly #tables = new Map<object, unknown>();
   readonly #tombstones: Map<string, Tombstone>[] = [];
 
-  /** `packed` is for a process that reads a few records at a time out of many; see `PackedRows`. */
   constructor(
     readonly bus: Bus,
-    private readonly options: Readonly<{ packed?: boolean }> = {},
+    private readonly options: StoreOptions = {},
   ) {}
 
   get synced(): boolean {
@@ -45,7 +51,7 @@ export class Store {
   }
 
   watch(stream: StreamDefinition): Watch {
-    const watch = this.#watches.get(stream) ?? new Watch(this.bus, stream);
+    const watch = this.#watches.get(stream) ?? new Watch(this.bus, stream, this.options.followsJournal);
     this.#watches.set(stream, watch);
     return watch;
   }

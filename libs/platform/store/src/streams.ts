@@ -7,7 +7,7 @@ import { JetStreamApiCodes, JetStreamApiError, type StreamConfig, type StreamInf
 export const EPOCH = 'muster.epoch';
 /** Set for as long as the stream holds only a part of a backup. */
 export const RESTORING = 'muster.restoring';
-const FORMAT = 'muster.format';
+export const FORMAT = 'muster.format';
 const NAME_IN_USE = 10058;
 const TOO_FEW_SERVERS = 10005;
 const CLUSTER_REPLICAS = 3;
@@ -17,6 +17,7 @@ const MOST_CONSUMERS = 1_000_000;
 export interface StreamState {
   /** Changes when the stream is created, rewound or restored. Sequences compare only within an epoch. */
   readonly epoch: string;
+  readonly format: number;
   readonly lastSequence: number;
   readonly bytes: number;
   readonly metadata: Readonly<Record<string, string>>;
@@ -63,11 +64,11 @@ export const streamInfo = (bus: Bus, { name }: StreamDefinition, filter?: string
   });
 
 /** A longer history, or an endless one, that an admin has given the stream stays. */
-const settingsOf = (bus: Bus, { history }: StreamDefinition, kept = history): Partial<StreamConfig> => ({
+const settingsOf = ({ history }: StreamDefinition, kept = history): Partial<StreamConfig> => ({
   max_msgs_per_subject: kept < 0 ? kept : Math.max(kept, history),
   max_consumers: MOST_CONSUMERS,
   allow_direct: true,
-  ...(!bus.isClustered && { allow_atomic: true }),
+  allow_atomic: true,
 });
 
 const replicasOn = (bus: Bus): number => bus.replicas ?? (bus.isClustered ? CLUSTER_REPLICAS : 1);
@@ -97,7 +98,7 @@ export async function openStream(bus: Bus, stream: StreamDefinition): Promise<St
   }
   const state = stateOf(info);
   if (bus.isReader) return state;
-  const settings = settingsOf(bus, stream, info.config.max_msgs_per_subject);
+  const settings = settingsOf(stream, info.config.max_msgs_per_subject);
   if (Object.entries(settings).some(([name, value]) => info.config[name as keyof StreamConfig] !== value)) {
     await bus.promptly(bus.manager.streams.update(stream.name, settings));
   }
@@ -117,18 +118,28 @@ function raiseReplicas(bus: Bus, { name }: StreamDefinition): void {
   );
 }
 
+type Metadata = StreamState['metadata'];
+
+export async function editMetadata(
+  bus: Bus,
+  { name }: StreamDefinition,
+  edit: (metadata: Metadata) => Metadata,
+): Promise<StreamInfo> {
+  const { config } = await bus.promptly(bus.manager.streams.info(name));
+  return bus.promptly(bus.manager.streams.update(name, { metadata: edit(config.metadata ?? {}) }));
+}
+
 /** Everyone who notices the same rewind derives the same epoch, so they need not agree on who starts it. */
 export async function startNextEpoch(bus: Bus, stream: StreamDefinition, epoch: string): Promise<StreamState> {
-  const { config } = await bus.manager.streams.info(stream.name);
   const next = createHash('sha256').update(epoch).digest('hex').slice(0, 8);
-  return stateOf(await bus.manager.streams.update(stream.name, { metadata: { ...config.metadata, [EPOCH]: next } }));
+  return stateOf(await editMetadata(bus, stream, (metadata) => ({ ...metadata, [EPOCH]: next })));
 }
 
 async function create(bus: Bus, stream: StreamDefinition, replicas = replicasOn(bus)): Promise<StreamInfo> {
   const { name, subjects } = stream;
   if (bus.isReader) throw new MusterError('unavailable', `there is no stream ${name} yet; start health-aggregation`);
   const metadata = { [EPOCH]: randomBytes(4).toString('hex'), [FORMAT]: String(STORE_FORMAT) };
-  const config = { ...settingsOf(bus, stream), name, subjects: [...subjects], num_replicas: replicas, metadata };
+  const config = { ...settingsOf(stream), name, subjects: [...subjects], num_replicas: replicas, metadata };
   try {
     return await bus.manager.streams.add(config);
   } catch (error) {
@@ -140,6 +151,8 @@ async function create(bus: Bus, stream: StreamDefinition, replicas = replicasOn(
   }
 }
 
+export const isReadableFormat = (format: number): boolean => format >= 1 && format <= STORE_FORMAT;
+
 function stateOf({ config, state }: StreamInfo): StreamState {
   const { [EPOCH]: epoch, [FORMAT]: format } = config.metadata ?? {};
   if (epoch === undefined || format === undefined) {
@@ -147,11 +160,12 @@ function stateOf({ config, state }: StreamInfo): StreamState {
       `the stream ${config.name} was not made by Muster; delete it, or use another NATS account`,
     );
   }
-  if (Number(format) !== STORE_FORMAT) {
+  if (!isReadableFormat(Number(format))) {
     throw new UnusableStoreError(
-      `the stream ${config.name} has format ${format} and this release reads format ${STORE_FORMAT}; upgrade Muster`,
+      `the stream ${config.name} has format ${format} and this release reads up to format ${STORE_FORMAT}; upgrade Muster`,
     );
   }
   if (config.metadata?.[RESTORING] !== undefined) throw new RestoringError();
-  return { epoch, lastSequence: state.last_seq, bytes: state.bytes, metadata: config.metadata ?? {} };
+  const { last_seq: lastSequence, bytes } = state;
+  return { epoch, format: Number(format), lastSequence, bytes, metadata: config.metadata ?? {} };
 }

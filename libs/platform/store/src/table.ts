@@ -21,6 +21,8 @@ export interface Change<T> {
   readonly current: T | undefined;
   /** The record that announced the end, in a collection that has those. */
   readonly final: T | undefined;
+  /** It is known to be this process's write. */
+  readonly isOwn: boolean;
 }
 
 /** What is derived from a table's records. It is up to date by the time the table's `changes` fires. */
@@ -40,6 +42,8 @@ export class Table<T> implements Sink {
   readonly changes = new Emitter<Change<T>>();
   /** Fires with a key whose latest stored record does not decode. The table keeps the one before. */
   readonly damage = new Emitter<string>();
+  /** Fires just before it forgets everything, as the store is to be read anew. */
+  readonly clearing = new Emitter();
   /** Oldest first. */
   readonly tombstones = new Map<string, Tombstone>();
   readonly prefix: string;
@@ -70,6 +74,11 @@ export class Table<T> implements Sink {
 
   has(key: string): boolean {
     return this.#rows.sequenceOf(key) !== undefined;
+  }
+
+  /** Whether its latest stored record does not decode. */
+  isDamaged(key: string): boolean {
+    return this.#damaged.has(key);
   }
 
   /** 0 for a key that was never written. */
@@ -106,6 +115,7 @@ export class Table<T> implements Sink {
    * If another writer came between, it reads the record from the store and asks `decide` again.
    */
   update<Next extends T | undefined>(key: string, decide: (current: T | undefined) => Next): Promise<Next> {
+    if (this.collection.stream.journal) throw new Error(`${key} can be written only through the journal`);
     return this.#limit(() => this.#update(key, decide));
   }
 
@@ -124,13 +134,12 @@ export class Table<T> implements Sink {
     this.tombstones.delete(key);
   }
 
-  take({ key, sequence, time, data }: StoredRecord): void {
+  take({ key, sequence, time, data, value: written }: StoredRecord): void {
     if (sequence <= this.sequenceOf(key)) return;
     if (!data) return this.#set(key, undefined, sequence, time);
-    const own = this.#unconfirmed.get(key);
-    const isOwn = own && Buffer.compare(own.data, data) === 0;
-    const value = isOwn ? own.value : decodeRecord(this.bus, this.collection, key, data);
-    if (value !== undefined) return this.#set(key, { value, data }, sequence, time);
+    const own = (written as T | undefined) ?? this.#unconfirmedValue(key, data);
+    const value = own ?? decodeRecord(this.bus, this.collection, key, data);
+    if (value !== undefined) return this.#set(key, { value, data }, sequence, time, own !== undefined);
     if (!this.#rows.renumber(key, sequence)) return this.#set(key, undefined, sequence, time);
     for (const follower of this.#followers) follower.move(key, this.get(key), this.get(key));
     this.#damaged.add(key);
@@ -138,7 +147,13 @@ export class Table<T> implements Sink {
   }
 
   clear(): void {
+    this.clearing.emit();
     for (const part of [this.#rows, this.tombstones, this.#damaged, ...this.#followers]) part.clear();
+  }
+
+  #unconfirmedValue(key: string, data: Uint8Array): T | undefined {
+    const own = this.#unconfirmed.get(key);
+    return own && Buffer.compare(own.data, data) === 0 ? own.value : undefined;
   }
 
   async #update<Next extends T | undefined>(key: string, decide: (current: T | undefined) => Next): Promise<Next> {
@@ -153,7 +168,7 @@ export class Table<T> implements Sink {
       if (epoch !== this.watch.epoch) break;
       if (sequence !== undefined) {
         this.watch.noteWrite(sequence);
-        if (sequence > this.sequenceOf(key)) this.#set(key, content, sequence, this.bus.context.clock.now());
+        if (sequence > this.sequenceOf(key)) this.#set(key, content, sequence, this.bus.context.clock.now(), true);
         return next;
       }
       if (attempt > 1) await this.bus.scope.sleep(backoff(attempt, 2, 200));
@@ -171,7 +186,7 @@ export class Table<T> implements Sink {
     }
   }
 
-  #set(key: string, content: Content<T> | undefined, sequence: number, time: number): void {
+  #set(key: string, content: Content<T> | undefined, sequence: number, time: number, isOwn = false): void {
     const previous = this.get(key);
     const final = content && this.collection.isFinal?.(content.value) ? content.value : undefined;
     const current = final === undefined ? content?.value : undefined;
@@ -184,6 +199,6 @@ export class Table<T> implements Sink {
       this.tombstones.set(key, { sequence, time });
     }
     for (const follower of this.#followers) follower.move(key, previous, current);
-    if (content || previous !== undefined) this.changes.emit({ key, sequence, time, previous, current, final });
+    if (content || previous !== undefined) this.changes.emit({ key, sequence, time, previous, current, final, isOwn });
   }
 }

@@ -4,8 +4,19 @@ import type { Bus } from '@muster/platform/nats';
 import { Emitter, type Scope } from '@muster/platform/runtime';
 import { consume } from './consume.ts';
 import { GroupCommit } from './group-commit.ts';
-import { readRecord, type StoredRecord } from './records.ts';
-import { openStream, RestoringError, startNextEpoch, UnusableStoreError, type StreamState } from './streams.ts';
+import { HighWater } from './high-water.ts';
+import { readJournalEnd } from './journal/batch.ts';
+import { JournalReader } from './journal/reader.ts';
+import { readRange, selectRange, type Range } from './range.ts';
+import type { StoredRecord } from './records.ts';
+import {
+  openStream,
+  RestoringError,
+  startNextEpoch,
+  streamInfo,
+  UnusableStoreError,
+  type StreamState,
+} from './streams.ts';
 
 /** How long the end of a record stays in its stream. Whoever was away for longer must start afresh. */
 export const TOMBSTONE_RETENTION_MS = DAY;
@@ -32,7 +43,10 @@ export interface Sink {
   clear(): void;
 }
 
-/** A process's one watch on a stream: the latest record of each subject, then "synced", then every change. */
+/**
+ * A process's one watch on a stream: the latest record of each subject, then "synced", then every change. If the stream
+ * has a journal, the changes come from there: sooner, and many to a message.
+ */
 export class Watch {
   /** Fires when `synced`, `loaded` or `epoch` changes. */
   readonly changes = new Emitter();
@@ -44,22 +58,28 @@ export class Watch {
   synced = false;
   /** The sinks hold a whole snapshot of this epoch, though it may be out of date. */
   loaded = false;
+  /** It has followed another epoch before this one. */
+  wasReplaced = false;
   /** The stream's, as of a few seconds ago at most. */
   metadata: StreamState['metadata'] = {};
   /** The process's writes to the stream. */
   readonly commits: GroupCommit;
+  readonly journal: JournalReader | undefined;
 
   readonly #sinks: Sink[] = [];
   readonly #progress = new Emitter();
-  #latest: Pick<StoredRecord, 'sequence' | 'time'> | undefined;
-  #highestWritten = 0;
+  readonly #highWater: HighWater;
+  #attempt: Scope | undefined;
   #lastSyncedAt = 0;
 
   constructor(
     private readonly bus: Bus,
     readonly stream: StreamDefinition,
+    followsJournal = true,
   ) {
     this.commits = new GroupCommit(bus);
+    this.journal = stream.journal && followsJournal ? new JournalReader(bus, this) : undefined;
+    this.#highWater = new HighWater(bus, stream);
   }
 
   /** Sinks must be added before `run`. */
@@ -69,7 +89,7 @@ export class Watch {
 
   /** A write of this process, which the watch has yet to deliver, counts when looking for a rewind. */
   noteWrite(sequence: number): void {
-    this.#highestWritten = Math.max(this.#highestWritten, sequence);
+    this.#highWater.reach(sequence);
   }
 
   /** Waits until the sinks have been given the record with this sequence, which must be one that they take. */
@@ -79,13 +99,50 @@ export class Watch {
     throw new MusterError('unavailable', `${this.bus.context.name} is behind the store; try again`);
   }
 
+  /** Asks the store, which may be ahead of the watch. */
+  async lastSequence(): Promise<number> {
+    const [{ state }, journalEnd] = await Promise.all([
+      streamInfo(this.bus, this.stream),
+      this.journal ? readJournalEnd(this.bus, this.epoch) : 0,
+    ]);
+    return Math.max(state.last_seq, journalEnd);
+  }
+
+  /** As `readRange`, and never short of what the watch has had. */
+  async read(range: Omit<Range, 'stream'>): Promise<StoredRecord[]> {
+    const recent = selectRange(this.journal?.recentRecords() ?? [], range);
+    const stored = await readRange(this.bus, { ...range, stream: this.stream });
+    const end = stored.at(-1)?.sequence ?? 0;
+    return [...stored, ...recent.filter(({ sequence }) => sequence > end)].slice(0, range.limit);
+  }
+
+  /** Has it look at the stream anew, as after a lost connection. */
+  reopen(): void {
+    void this.#attempt?.end();
+  }
+
+  /** Gives the sinks those of the records that they have not had. */
+  take(records: readonly StoredRecord[]): void {
+    for (const record of records) {
+      if (record.sequence <= this.position) continue;
+      try {
+        for (const sink of this.#sinks) if (record.key.startsWith(sink.prefix)) sink.take(record);
+      } catch (error) {
+        // Going back for it would fail the same way, and hold up every record after it.
+        this.bus.context.log.error({ err: error, key: record.key }, 'cannot take in a record');
+      }
+      this.position = record.sequence;
+    }
+    this.#progress.emit();
+  }
+
   /** Follows the stream through every outage. Rejects only if the store can never be used. */
   async run(): Promise<void> {
     const { scope, clock, log } = this.bus.context;
     let failures = 0;
     let wasRestoring = false;
     while (!scope.isOver() && (await this.bus.whenConnected(scope.signal))) {
-      const attempt = scope.child(this.bus.scope.clock);
+      const attempt = (this.#attempt = scope.child(this.bus.scope.clock));
       try {
         await this.#follow(attempt, failures);
       } catch (error) {
@@ -112,50 +169,56 @@ export class Watch {
     this.metadata = metadata;
     const isTooLate = this.loaded && this.bus.context.clock.now() - this.#lastSyncedAt > TOMBSTONE_RETENTION_MS / 2;
     if (epoch !== this.epoch || isTooLate) this.#reset(epoch);
-    // Another process may be the one to notice a rewind.
-    attempt.every(EPOCH_CHECK_MS, () => {
-      const known = this.metadata;
-      openStream(this.bus, this.stream).then(
-        (state) => {
-          if (this.metadata === known) this.metadata = state.metadata;
-          if (state.epoch !== epoch) void attempt.end();
-        },
-        () => undefined,
-      );
-    });
+    attempt.every(EPOCH_CHECK_MS, () => void this.#check(attempt).catch(() => undefined));
+
     const catchingUp = attempt.child();
     if (!this.loaded && bytes > LARGE_BYTES) await waitForSnapshotSlot(this.bus, catchingUp);
-    await consume(this.bus, attempt, {
+    await consume(this.bus, this.journal ? catchingUp : attempt, {
       stream: this.stream,
       filters: this.#sinks.map(({ prefix }) => `${prefix}>`),
-      from: this.loaded ? this.position + 1 : 'latest',
+      from: this.loaded ? Math.min(this.position, lastSequence) + 1 : 'latest',
       failures,
-      onRecord: (record) => this.#take(record),
+      onRecord: (record) => {
+        this.#highWater.see(record);
+        this.take([record]);
+      },
       onCaughtUp: () => {
         void catchingUp.end();
-        this.#advance(lastSequence);
-        this.bus.context.log.debug({ stream: this.stream.name }, 'in step with the store');
-        this.synced = this.loaded = true;
-        this.changes.emit();
+        this.#highWater.reach(lastSequence);
+        this.position = Math.max(this.position, lastSequence);
+        this.#progress.emit();
+        if (!this.journal) this.#setSynced();
       },
     });
+    if (!attempt.isOver()) await this.journal?.follow(attempt, failures, () => this.#setSynced());
+  }
+
+  #setSynced(): void {
+    this.bus.context.log.debug({ stream: this.stream.name }, 'in step with the store');
+    this.synced = this.loaded = true;
+    this.changes.emit();
   }
 
   async #open(): Promise<StreamState> {
-    const state = await openStream(this.bus, this.stream);
-    if (state.epoch !== this.epoch || !(await this.#wasRewound(state))) return state;
+    const journal = await this.journal?.open();
+    const state = await this.#highWater.open();
+    if (state.epoch !== this.epoch || !(state.wasRewound || journal?.wasRewound)) return state;
     return startNextEpoch(this.bus, this.stream, state.epoch);
   }
 
-  async #wasRewound({ lastSequence }: StreamState): Promise<boolean> {
-    if (lastSequence < Math.max(this.position, this.#highestWritten)) return true;
-    // It may have grown again since, and then another record has the sequence of the last one seen.
-    const stored = this.#latest && (await readRecord(this.bus, this.stream, { seq: this.#latest.sequence }));
-    return stored !== undefined && stored.time !== this.#latest?.time;
+  /** Another process may be the one to notice a rewind. And a record that went past the journal shows only here. */
+  async #check(attempt: Scope): Promise<void> {
+    const { epoch, metadata: known } = this;
+    const state = await openStream(this.bus, this.stream);
+    if (this.metadata === known) this.metadata = state.metadata;
+    const mayBeBypassed = this.journal && this.synced && state.lastSequence > this.position;
+    const isBypassed = mayBeBypassed && state.lastSequence > (await readJournalEnd(this.bus, epoch));
+    if (state.epoch !== epoch || isBypassed) await attempt.end();
   }
 
   #reset(epoch: string): void {
     if (this.epoch !== '') {
+      this.wasReplaced = true;
       this.bus.context.log.warn(
         { stream: this.stream.name, epoch },
         'the store is not the one last seen; reading it anew',
@@ -163,27 +226,10 @@ export class Watch {
     }
     this.epoch = epoch;
     this.loaded = false;
-    this.position = this.#highestWritten = 0;
-    this.#latest = undefined;
+    this.position = 0;
+    this.#highWater.clear();
+    this.journal?.clear();
     for (const sink of this.#sinks) sink.clear();
     this.changes.emit();
-  }
-
-  #take(record: StoredRecord): void {
-    // A snapshot that broke off starts over.
-    if (record.sequence <= this.position) return;
-    this.#latest = { sequence: record.sequence, time: record.time };
-    try {
-      for (const sink of this.#sinks) if (record.key.startsWith(sink.prefix)) sink.take(record);
-    } catch (error) {
-      // Going back for it would fail the same way, and hold up every record after it.
-      this.bus.context.log.error({ err: error, key: record.key }, 'cannot take in a record');
-    }
-    this.#advance(record.sequence);
-  }
-
-  #advance(sequence: number): void {
-    this.position = Math.max(this.position, sequence);
-    this.#progress.emit();
   }
 }

@@ -4,7 +4,7 @@ import { routeTraffic } from '@muster/domain/traffic';
 import { Bus } from '@muster/platform/nats';
 import { readSettings } from '@muster/platform/runtime';
 import { Store } from '@muster/platform/store';
-import { fakeClock, metricIn, startNats, testContext } from '@muster/testing';
+import { fakeClock, metricIn, startNats, storeEvents, testContext } from '@muster/testing';
 import { expect, it, vi } from 'vitest';
 import { domainSettings } from './settings.ts';
 import { followTraffic } from './view.ts';
@@ -30,7 +30,7 @@ async function open() {
     put(workload, fields = {}) {
       const usual = { namespace: 'default', service: 'web', mesh, state: 'healthy', routable: true, weight: 1 };
       const event = HealthEvent.create({ ...usual, workload, ...fields });
-      return table.update(healthEvents.keyOf(event), () => event);
+      return storeEvents(store.bus, [event]);
     },
     async wipe() {
       const { epoch } = table.watch;
@@ -45,7 +45,7 @@ it('leaves the making of the stream to a service that has the right', async () =
   const context = testContext();
   const warn = vi.spyOn(context.log, 'warn');
   const view = followTraffic(context, { natsUrl, mesh, holdInstances: 0 });
-  await expect.poll(() => warn.mock.calls[0]?.[0].reason).toContain('there is no stream MUSTER_HEALTH yet');
+  await expect.poll(() => warn.mock.calls[0]?.[0].reason).toContain('there is no stream MUSTER_JOURNAL yet');
   expect(view.hasSynced).toBe(false);
   const store = new Store(Bus.forService(testContext('writer'), { natsUrl }));
   store.table(healthEvents);

@@ -26,7 +26,9 @@ export class TrafficView {
   /** Fires once, after the changes that make up the first full state. */
   readonly firstSync = new Emitter();
   readonly #events: Table<HealthEvent>;
-  readonly #cache: InstanceCache;
+  /** Stands in for the table from a reset until no instance is held. */
+  #cache: InstanceCache | undefined;
+  #served = 0;
   #cancelRelease: CancelTimer | undefined;
   #hasSynced = false;
   #isLoaded = false;
@@ -36,28 +38,34 @@ export class TrafficView {
   constructor(
     private readonly store: Store,
     private readonly holdMs: number,
-    serves: (event: HealthEvent) => boolean = () => true,
+    private readonly serves: (event: HealthEvent) => boolean = () => true,
   ) {
     const { scope, clock, metrics } = store.bus.context;
-    this.#cache = new InstanceCache(serves, ({ namespace, service, workload }, current) =>
-      this.changes.emit({ service: serviceKey(namespace, service), workload, current }),
-    );
     this.#outOfStepSince = clock.monotonic();
     scope.defer(() => this.#cancelRelease?.());
     this.#events = store.table(healthEvents);
     this.#events.watch.changes.on(scope, () => this.#followWatch());
-    this.#events.changes.on(scope, ({ key, current }) => {
-      if (this.#isLoaded) this.#cache.take(key, current);
+    this.#events.attach({
+      move: (_key, previous, current) =>
+        (this.#served += Number(this.#isServed(current)) - Number(this.#isServed(previous))),
+      clear: () => (this.#served = 0),
+    });
+    this.#events.clearing.on(scope, () => this.#setAside());
+    this.#events.changes.on(scope, ({ key, previous, current }) => {
+      if (!this.#isLoaded) return;
+      if (this.#cache) return this.#useCache((cache) => cache.take(key, current));
+      if (this.#isServed(current)) this.#emit(current, current);
+      else if (this.#isServed(previous)) this.#emit(previous, undefined);
     });
     metrics.gauge(scope, 'traffic_age_seconds', 'Time since it was last in step with the store', () =>
       this.#outOfStepSince === undefined ? 0 : (clock.monotonic() - this.#outOfStepSince) / SECOND,
     );
-    metrics.gauge(scope, 'traffic_instances', 'Instances that it knows', () => this.#cache.known.size);
+    metrics.gauge(scope, 'traffic_instances', 'Instances that it knows', () => this.#cache?.known.size ?? this.#served);
     metrics.gauge(
       scope,
       'traffic_held_instances',
       'Instances known only from a lost store',
-      () => this.#cache.heldCount,
+      () => this.#cache?.heldCount ?? 0,
     );
   }
 
@@ -66,8 +74,32 @@ export class TrafficView {
     return this.#hasSynced;
   }
 
-  instances(): IterableIterator<HealthEvent> {
-    return this.#cache.known.values();
+  *instances(): IterableIterator<HealthEvent> {
+    if (this.#cache) return yield* this.#cache.known.values();
+    if (this.#hasSynced) for (const event of this.#events.values()) if (this.serves(event)) yield event;
+  }
+
+  #isServed(event: HealthEvent | undefined): event is HealthEvent {
+    return event !== undefined && this.serves(event);
+  }
+
+  #emit({ namespace, service, workload }: HealthEvent, current: HealthEvent | undefined): void {
+    if (this.changes.isHeard) this.changes.emit({ service: serviceKey(namespace, service), workload, current });
+  }
+
+  #setAside(): void {
+    if (this.#cache || !this.#hasSynced) return;
+    const cache = new InstanceCache(
+      this.serves,
+      (instance, current) => this.#cache === cache && this.#emit(instance, current),
+    );
+    for (const key of this.#events.keys()) cache.take(key, this.#events.get(key));
+    this.#cache = cache;
+  }
+
+  #useCache(use: (cache: InstanceCache) => void): void {
+    if (this.#cache) use(this.#cache);
+    if (this.#cache?.heldCount === 0) this.#cache = undefined;
   }
 
   #followWatch(): void {
@@ -79,14 +111,16 @@ export class TrafficView {
     this.#cancelRelease?.();
     if (!loaded) return;
 
-    this.#cache.holdAll();
-    for (const key of this.#events.keys()) this.#cache.take(key, this.#events.get(key));
-    if (this.#cache.heldCount > 0) {
-      log.warn({ instances: this.#cache.heldCount }, 'holding instances that the store has no news of');
-      this.#cancelRelease = clock.after(this.holdMs, () => this.#cache.releaseAll());
-    }
+    this.#useCache((cache) => {
+      cache.holdAll();
+      for (const key of this.#events.keys()) cache.take(key, this.#events.get(key));
+      if (cache.heldCount === 0) return;
+      log.warn({ instances: cache.heldCount }, 'holding instances that the store has no news of');
+      this.#cancelRelease = clock.after(this.holdMs, () => this.#useCache((held) => held.releaseAll()));
+    });
     if (this.#hasSynced) return;
     this.#hasSynced = true;
+    if (this.changes.isHeard) for (const event of this.instances()) this.#emit(event, event);
     this.firstSync.emit();
   }
 }

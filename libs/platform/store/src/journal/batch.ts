@@ -1,0 +1,57 @@
+import { JOURNAL_SUBJECT, JournalBatch, streams } from '@muster/contracts';
+import { messageOf } from '@muster/contracts/core';
+import type { Bus } from '@muster/platform/nats';
+import { readRange } from '../range.ts';
+import { readRecord, type StoredRecord } from '../records.ts';
+
+/** A message of the journal. */
+export interface Batch extends JournalBatch {
+  /** In the journal. */
+  readonly sequence: number;
+  /** When the journal stored it. */
+  readonly time: number;
+}
+
+/** A record that the journal holds. Its sequence is the one that it has, or will have, in its own stream. */
+export interface JournalRecord extends StoredRecord {
+  readonly data: Uint8Array;
+}
+
+const NO_DATA = new Uint8Array();
+
+/** The sequence of its last record. An empty batch ends where the one before it does. */
+export const endOf = ({ first, keys }: JournalBatch): number => first + keys.length - 1;
+
+export const recordsOf = ({ first, keys, records, time }: Batch): JournalRecord[] =>
+  keys.map((key, index) => ({ key, sequence: first + index, time, data: records[index] ?? NO_DATA }));
+
+/** Counts and drops a message that is no batch. */
+export function decodeBatch(bus: Bus, { key, sequence, time, data = NO_DATA }: StoredRecord): Batch | undefined {
+  try {
+    const batch = JournalBatch.decode(data);
+    if (batch.first > 0 && batch.keys.length === batch.records.length) return { ...batch, sequence, time };
+    bus.drop(key, 'the message is no batch');
+  } catch (error) {
+    bus.drop(key, messageOf(error));
+  }
+  return undefined;
+}
+
+/** The sequence of the last record that the journal has stored in this epoch, or 0. */
+export async function readJournalEnd(bus: Bus, epoch: string): Promise<number> {
+  const last = await readRecord(bus, streams.journal, { last_by_subj: JOURNAL_SUBJECT });
+  const batch = last && decodeBatch(bus, last);
+  return batch?.epoch === epoch ? endOf(batch) : 0;
+}
+
+/** All records of this epoch that the journal still holds, oldest first. */
+export async function readJournal(bus: Bus, epoch: string): Promise<JournalRecord[]> {
+  const messages = await readRange(bus, {
+    stream: streams.journal,
+    filters: [JOURNAL_SUBJECT],
+    from: 1,
+    limit: Infinity,
+  });
+  const batches = messages.map((message) => decodeBatch(bus, message));
+  return batches.flatMap((batch) => (batch?.epoch === epoch ? recordsOf(batch) : []));
+}
