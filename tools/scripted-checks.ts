@@ -8,6 +8,11 @@ export const SCRIPTED_CHECK = Check.create({
   ...{ periodSeconds: 10, timeoutSeconds: 1, successThreshold: 1, failureThreshold: 1 },
 });
 
+export const scriptedResult = (isFailing: boolean): CheckResult =>
+  isFailing
+    ? { name: SCRIPTED_CHECK.name, status: 'failing', message: 'HTTP 503' }
+    : { name: SCRIPTED_CHECK.name, status: 'passing', message: 'HTTP 200' };
+
 /** Agents that speak the real protocol, with results that the caller sets. */
 export class ScriptedChecks {
   /** By workload. */
@@ -47,8 +52,6 @@ export class ScriptedChecks {
   }
 
   #resultOf(workload: string): CheckResult {
-    return this.#failing.has(workload)
-      ? { name: SCRIPTED_CHECK.name, status: 'failing', message: 'HTTP 503' }
-      : { name: SCRIPTED_CHECK.name, status: 'passing', message: 'HTTP 200' };
+    return scriptedResult(this.#failing.has(workload));
   }
 }

@@ -42,6 +42,8 @@ export const agentMemory: Benchmark = async ({ scope, scale }) => {
   const pid = runMuster(scope, ['agent', ...flags], console.error);
 
   const rounds = Math.ceil(ROUNDS * scale);
-  await waitFor(`${rounds} rounds of checks`, () => requests >= rounds * WORKLOADS, (2 * rounds + 60) * SECOND);
+  await waitFor(`${rounds} rounds of checks`, () => requests >= rounds * WORKLOADS, {
+    limitMs: (2 * rounds + 60) * SECOND,
+  });
   return { agentMemoryMb: { muster: megabytesOf(pid, 'VmHWM') } };
 };

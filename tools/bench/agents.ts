@@ -1,9 +1,9 @@
-import { Claim } from '@muster/contracts';
+import type { Claim } from '@muster/contracts';
 import { Bus, type BusOptions } from '@muster/platform/nats';
 import { Host, type Context, type Scope } from '@muster/platform/runtime';
 import { connect, type ConnectionOptions, type NatsConnection } from '@nats-io/transport-node';
 import { SCRIPTED_CHECK, ScriptedChecks } from '../scripted-checks.ts';
-import { addressOf, hostName, serviceOf, workloadName, workloadsOn } from './layout.ts';
+import { claimFor, hostName, workloadName, workloadsOn } from './layout.ts';
 import { registerFleet, type Side } from './load.ts';
 import type { Subscriber } from './subscriber.ts';
 
@@ -25,7 +25,7 @@ export interface AgentsOptions {
   readonly secretsOf?: (user: string) => Pick<BusOptions, 'ca' | 'token' | 'login'>;
 }
 
-/** The fleet as Muster's agents, one for each host. */
+/** The fleet as agents that run the agent's own session code, one for each host. */
 export class AgentFleet implements Side {
   /** The agents that have had an answer to a hello. */
   readonly welcomed = new Set<number>();
@@ -61,8 +61,11 @@ export class AgentFleet implements Side {
     await Promise.all(claims.map(({ name }) => subscriber.next(name, 'healthy')));
   }
 
-  async change(index: number): Promise<void> {
-    await this.options.subscriber.next(workloadName(index), this.flip(index) ? 'unready' : 'healthy');
+  async change(workloads: readonly number[]): Promise<void> {
+    const { subscriber } = this.options;
+    await Promise.all(
+      workloads.map((index) => subscriber.next(workloadName(index), this.flip(index) ? 'unready' : 'healthy')),
+    );
   }
 
   /** Turns a workload's check from passing to failing or back, and returns whether it now fails. */
@@ -72,8 +75,6 @@ export class AgentFleet implements Side {
 
   #claimFor(index: number): Claim {
     const { role = SCRIPTED_CHECK.role, placeOf } = this.options;
-    const [service, checks] = [serviceOf(index), [{ ...SCRIPTED_CHECK, role }]];
-    const spec = { service, address: addressOf(index), ports: { http: 8080 }, checks, ...placeOf?.(index) };
-    return Claim.create({ name: workloadName(index), labels: { app: service }, actions: ['restart'], spec });
+    return claimFor(index, { checks: [{ ...SCRIPTED_CHECK, role }], ...placeOf?.(index) });
   }
 }

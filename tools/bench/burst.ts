@@ -1,34 +1,38 @@
 import { findNatsServer } from '@muster/platform/nats-server';
 import type { Scope } from '@muster/platform/runtime';
 import { NatsCluster } from '@muster/testing/lab';
-import { AgentFleet } from './agents.ts';
 import { secondsFor, within, type Benchmark, type Figures, type Run } from './benchmark.ts';
+import { Deployment } from './deployment.ts';
 import { Floor } from './floor.ts';
+import { hostsFor, workloadsOn } from './layout.ts';
 import { registerFleet, type Side } from './load.ts';
-import { startNats, startService } from './processes.ts';
-import { Subscriber } from './subscriber.ts';
+import { startNats } from './processes.ts';
 
-const WORKLOADS = 10_000;
+const WORKLOADS = 100_000;
+const FAILING_SHARE = 0.1;
 
-/** Every workload fails at once. The time runs until a subscriber has seen the last, on one server and on three. */
+/** A tenth of the hosts fail all their workloads at once. The time runs until a subscriber has seen the last. */
 export const burst: Benchmark = async (run) => ({
   burstSeconds: await onServers(run, 1),
   burstOnClusterSeconds: await onServers(run, 3),
 });
 
-async function onServers(run: Run, replicas: number): Promise<Figures> {
+async function onServers(run: Run, servers: number): Promise<Figures> {
   const workloads = Math.ceil(WORKLOADS * run.scale);
-  const { muster, sample } = await within(run, async ({ scope, connections }) => {
-    const natsUrl = await startServers(scope, replicas);
-    for (const name of ['registration', 'health-aggregation'])
-      await startService(scope, name, natsUrl, '--replicas', String(replicas));
-    const subscriber = await Subscriber.start(scope, natsUrl);
-    const agents = new AgentFleet(scope, { natsUrl, subscriber, workloads, connections });
-    return { muster: await failAll(agents, workloads), sample: subscriber.sample };
+  const muster = await within(run, async ({ scope, connections }) => {
+    const deployment = await Deployment.start(scope, {
+      natsUrl: await startServers(scope, servers),
+      workloads,
+      connections,
+    });
+    await registerFleet(deployment, workloads);
+    await deployment.whenAtRest();
+    return failMany(deployment, workloads);
   });
   const floor = await within(run, async ({ scope }) => {
-    const natsUrl = await startServers(scope, replicas);
-    return failAll(await Floor.start(scope, { natsUrl, workloads, sample, replicas }), workloads);
+    const bare = await Floor.start(scope, { natsUrl: await startServers(scope, servers), workloads });
+    await registerFleet(bare, workloads);
+    return failMany(bare, workloads);
   });
   return { muster, floor };
 }
@@ -38,7 +42,11 @@ async function startServers(scope: Scope, count: number): Promise<string> {
   return (await NatsCluster.start(scope, { binary: await findNatsServer(), sync: true })).url;
 }
 
-async function failAll(side: Side, workloads: number): Promise<number> {
-  await registerFleet(side, workloads);
-  return secondsFor(() => Promise.all(Array.from({ length: workloads }, (_, index) => side.change(index))));
+async function failMany(side: Side, workloads: number): Promise<number> {
+  const hosts = Array.from({ length: Math.ceil(hostsFor(workloads) * FAILING_SHARE) }, (_, host) =>
+    workloadsOn(host, workloads),
+  );
+  const seconds = await secondsFor(() => Promise.all(hosts.map((all) => side.change(all))));
+  await side.settle?.();
+  return seconds;
 }

@@ -2,20 +2,24 @@ import type { Scope } from '@muster/platform/runtime';
 import { Pool } from 'undici';
 import { addressOf, hostName, hostOf, serviceOf, workloadName, workloadsOn } from './layout.ts';
 import type { Side } from './load.ts';
+import { Sightings } from './sightings.ts';
 
 const PORT = 8080;
+/** The ways to make a change. */
+export const ROUTES = ['txn', 'catalog/register'] as const;
+/** A transaction holds at most 64 operations. */
+export const HOSTS_PER_TRANSACTION = 6;
+const FAILING = /"CheckID":"w-(\d+)/g;
 
 /**
  * The fleet in Consul's catalog, by its fastest routes. A host is a node, and sends what an agent of Muster's would
  * send: its workloads in one transaction, then a request for each change. There are no client agents, and no gossip.
  */
 export class ConsulFleet implements Side {
-  /** The route that changes take. */
-  route: 'catalog/register' | 'txn' = 'catalog/register';
+  route: (typeof ROUTES)[number] = 'txn';
   readonly #pool: Pool;
-  readonly #failing = new Set<number>();
-  /** By check. */
-  readonly #waiters = new Map<string, { isFailing: boolean; resolve: () => void }>();
+  readonly #failing: Uint8Array;
+  readonly #sightings: Sightings;
 
   constructor(
     scope: Scope,
@@ -23,8 +27,14 @@ export class ConsulFleet implements Side {
     private readonly workloads: number,
   ) {
     this.#pool = new Pool(url);
+    this.#failing = new Uint8Array(workloads);
+    this.#sightings = new Sightings(this.#failing);
     scope.defer(() => this.#pool.destroy());
-    this.#watch().catch((error: unknown) => {
+  }
+
+  /** Starts the subscriber. One blocking query for the failing checks sees every change, and its answer stays short. */
+  watch(scope: Scope): void {
+    this.#follow().catch((error: unknown) => {
       if (!scope.isOver()) throw error;
     });
   }
@@ -40,21 +50,31 @@ export class ConsulFleet implements Side {
     await this.#put('txn', [{ Node: { Verb: 'set', Node: { Node, Address: addressOf(host) } } }, ...operations]);
   }
 
-  async change(index: number): Promise<void> {
-    if (!this.#failing.delete(index)) this.#failing.add(index);
-    const Check = this.#checkOf(index);
-    const isFailing = this.#failing.has(index);
-    const seen = new Promise<void>((resolve) => this.#waiters.set(Check.CheckID, { isFailing, resolve }));
-    const written =
-      this.route === 'txn'
-        ? this.#put('txn', [{ Check: { Verb: 'set', Check } }])
-        : this.#put('catalog/register', { Node: Check.Node, SkipNodeUpdate: true, Check });
+  async change(workloads: readonly number[]): Promise<void> {
+    const written = this.write(workloads);
+    const seen = this.#sightings.of(workloads);
     // A refusal ends the wait, and an acknowledgement does not.
     await Promise.race([seen, written.then(() => seen)]);
   }
 
+  /** Makes a change, and waits only for its acknowledgement. */
+  write(workloads: readonly number[]): Promise<void> {
+    for (const index of workloads) this.#failing[index] = this.#failing[index] ? 0 : 1;
+    const checks = workloads.map((index) => this.#checkOf(index));
+    if (this.route === 'txn')
+      return this.#put(
+        'txn',
+        checks.map((Check) => ({ Check: { Verb: 'set', Check } })),
+      );
+    return this.#put('catalog/register', { Node: checks[0]?.Node, SkipNodeUpdate: true, Checks: checks });
+  }
+
+  async listFailing(): Promise<number[]> {
+    return (await this.#askFailing('')).failing;
+  }
+
   #checkOf(index: number): Record<'Node' | 'CheckID' | 'Name' | 'ServiceID' | 'Status' | 'Output', string> {
-    const [Status, Output] = this.#failing.has(index) ? ['critical', 'HTTP 503'] : ['passing', 'HTTP 200'];
+    const [Status, Output] = this.#failing[index] ? ['critical', 'HTTP 503'] : ['passing', 'HTTP 200'];
     const ServiceID = workloadName(index);
     return { Node: hostName(hostOf(index)), CheckID: `${ServiceID}/ready`, Name: 'ready', ServiceID, Status, Output };
   }
@@ -65,18 +85,18 @@ export class ConsulFleet implements Side {
     if (response.statusCode !== 200) throw new Error(`Consul refused ${path}: ${text}`);
   }
 
-  /** One blocking query for the failing checks sees every change, and its answer stays short. */
-  async #watch(): Promise<never> {
-    for (let index = '0'; ;) {
-      const path = `/v1/health/state/critical?stale&wait=1m&index=${index}`;
-      const { headers, body } = await this.#pool.request({ method: 'GET', path });
-      const failing = new Set(((await body.json()) as { CheckID: string }[]).map(({ CheckID }) => CheckID));
-      index = String(headers['x-consul-index']);
-      for (const [check, { isFailing, resolve }] of this.#waiters) {
-        if (failing.has(check) !== isFailing) continue;
-        this.#waiters.delete(check);
-        resolve();
-      }
+  async #askFailing(query: string): Promise<{ failing: number[]; index: string }> {
+    const { headers, body } = await this.#pool.request({ method: 'GET', path: `/v1/health/state/critical?${query}` });
+    const failing = Array.from((await body.text()).matchAll(FAILING), ([, index]) => Number(index));
+    return { failing, index: String(headers['x-consul-index']) };
+  }
+
+  async #follow(): Promise<never> {
+    for (let known = '0'; ;) {
+      const { failing, index } = await this.#askFailing(`stale&wait=1m&index=${known}`);
+      const listed = new Set(failing);
+      known = index;
+      for (const awaited of this.#sightings.awaited) this.#sightings.see(awaited, listed.has(awaited));
     }
   }
 }

@@ -1,111 +1,137 @@
-import type { HealthEvent } from '@muster/contracts';
+import { isDeepStrictEqual } from 'node:util';
 import { SECOND } from '@muster/contracts/core';
 import { startConsul } from '@muster/testing/lab';
-import { cpuPercentOf, megabytesOf } from '../usage.ts';
-import { AgentFleet } from './agents.ts';
+import { cpuMsOf, cpuPercentOf, megabytesOf } from '../usage.ts';
 import { secondsFor, waitFor, within, type Benchmark, type Figures, type Run } from './benchmark.ts';
-import { ConsulFleet } from './catalog.ts';
+import { ConsulFleet, HOSTS_PER_TRANSACTION, ROUTES } from './catalog.ts';
+import { Deployment } from './deployment.ts';
 import { Floor } from './floor.ts';
-import { Changes, registerFleet, type Side } from './load.ts';
-import { isBusy, startNats, startService, type RunningNats, type RunningService, type Sync } from './processes.ts';
-import { Subscriber } from './subscriber.ts';
+import { age, registerFleet, Storm, type Side } from './load.ts';
+import { startNats } from './processes.ts';
 
 const WORKLOADS = 100_000;
-const CORE = ['health-aggregation', 'registration', 'membership', 'remediation'];
+const RATE_MS = 30 * SECOND;
+/** For the floor's rates, and for finding Consul's better route. */
+const TRIAL_MS = 4 * SECOND;
 const IDLE_MS = 10 * SECOND;
 const KEYS = [
-  ...['latencyP50Ms', 'latencyP99Ms', 'changesPerSecond', 'changesPerSecondNoSync'],
-  ...['registrationsPerSecond', 'memoryMb', 'idleCpuPercent', 'coldStartSeconds'],
+  ...['latencyP50Ms', 'latencyP99Ms', 'changesPerSecond', 'wholeHostChangesPerSecond', 'changesPerSecondNoSync'],
+  ...['registrationsPerSecond', 'memoryMb', 'idleCpuPercent', 'coldStartSeconds', 'loadGeneratorCpuPercent'],
 ] as const;
 
 type Measures = Partial<Record<(typeof KEYS)[number], number>>;
-type Muster = Readonly<{ nats: RunningNats; services: RunningService[]; subscriber: Subscriber; agents: AgentFleet }>;
-type Worked = Required<Omit<Measures, 'changesPerSecondNoSync' | 'idleCpuPercent' | 'coldStartSeconds'>>;
+type Processes = readonly Readonly<{ name: string; pid: number }>[];
 
 /** Muster, Consul and bare JetStream, one after another, with the same fleet and the same load. */
 export const fleet: Benchmark = async (run) => {
   const workloads = Math.ceil(WORKLOADS * run.scale);
-  const { muster, sample } = await within(run, (part) => throughMuster(part, workloads));
-  muster.changesPerSecondNoSync = await within(run, (part) => throughMusterWithoutSync(part, workloads));
+  const muster = await within(run, (part) => throughMuster(part, workloads));
   const consul = await within(run, (part) => throughConsul(part, workloads));
-  const floor = await within(run, (part) => straightIntoJetStream(part, workloads, sample));
+  const floor = await within(run, (part) => straightIntoJetStream(part, workloads));
   const figuresOf = (key: keyof Measures): Figures => ({ muster: muster[key], consul: consul[key], floor: floor[key] });
   return Object.fromEntries(KEYS.map((key) => [key, figuresOf(key)]));
 };
 
 /** Memory is read last, so that it includes what the load has left behind. */
-async function putToWork(side: Side, changes: Changes, workloads: number, pids: number[]): Promise<Worked> {
-  const registrationsPerSecond = await registerFleet(side, workloads);
-  const changesPerSecond = await changes.perSecond();
-  const { p50Ms: latencyP50Ms, p99Ms: latencyP99Ms } = await changes.latency();
-  const memoryMb = pids.reduce((sum, pid) => sum + megabytesOf(pid), 0);
-  return { registrationsPerSecond, changesPerSecond, latencyP50Ms, latencyP99Ms, memoryMb };
-}
+async function putToWork(side: Side, workloads: number, processes: Processes, rateMs = RATE_MS): Promise<Measures> {
+  const all = [...processes, { name: 'load generator', pid: process.pid }];
+  const storm = new Storm(side, workloads, 'workload');
+  const before = all.map(({ pid }) => cpuMsOf(pid));
+  const { changes, perSecond: changesPerSecond } = await storm.sustain(rateMs);
+  const cpuMs = all.map(({ pid }, index) => cpuMsOf(pid) - (before[index] ?? 0));
+  const { p50Ms: latencyP50Ms, p99Ms: latencyP99Ms } = await storm.latency();
+  await storm.end();
+  const hostStorm = new Storm(side, workloads, 'host');
+  const { perSecond: wholeHostChangesPerSecond } = await hostStorm.sustain(rateMs);
+  await hostStorm.end();
 
-async function startMuster({ scope, connections }: Run, workloads: number, sync: Sync): Promise<Muster> {
-  const nats = await startNats(scope, sync);
-  const services = await Promise.all(CORE.map((name) => startService(scope, name, nats.url)));
-  const subscriber = await Subscriber.start(scope, nats.url);
-  const agents = new AgentFleet(scope, { natsUrl: nats.url, subscriber, workloads, connections });
-  return { nats, services, subscriber, agents };
-}
-
-async function throughMuster(run: Run, workloads: number): Promise<{ muster: Measures; sample: HealthEvent }> {
-  const { nats, services, subscriber, agents } = await startMuster(run, workloads, 'always');
-  const pids = [nats, ...services].map(({ pid }) => pid);
-  const measures = await putToWork(agents, new Changes(agents, workloads), workloads, pids);
-  const idleCpuPercent = await cpuPercentOf(services[0]?.pid ?? 0, IDLE_MS);
-
-  let coldStartSeconds = 0;
-  const isAtRest = async (): Promise<boolean> => !(await Promise.all(services.map(isBusy))).includes(true);
-  // Health-aggregation goes last, since it is busy for longest afterwards.
-  for (const [index, service] of [...services.entries()].reverse()) {
-    await waitFor('the services to rest', isAtRest);
-    await service.stop();
-    const start = async (): Promise<unknown> =>
-      (services[index] = await startService(run.scope, service.name, nats.url));
-    coldStartSeconds = Math.max(coldStartSeconds, await secondsFor(start));
+  const megabytes = processes.map(({ pid }) => megabytesOf(pid));
+  for (const [index, { name }] of all.entries()) {
+    const memory = index < megabytes.length ? `, ${megabytes[index]?.toFixed(0)} MB` : '';
+    console.error(`  ${name}: ${((1000 * (cpuMs[index] ?? 0)) / changes).toFixed(1)} µs of CPU a change${memory}`);
   }
-  return { muster: { ...measures, idleCpuPercent, coldStartSeconds }, sample: subscriber.sample };
+  const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
+  return {
+    ...{ changesPerSecond, wholeHostChangesPerSecond, latencyP50Ms, latencyP99Ms, memoryMb: sum(megabytes) },
+    loadGeneratorCpuPercent: (100 * (cpuMs.at(-1) ?? 0)) / sum(cpuMs),
+  };
 }
 
-/** On a fleet of its own: that is sooner registered than the first is back from a restart of NATS. */
-async function throughMusterWithoutSync(run: Run, workloads: number): Promise<number> {
-  const { agents } = await startMuster(run, workloads, 'default');
-  await registerFleet(agents, workloads);
-  return new Changes(agents, workloads).perSecond();
+/** Leaves a few workloads failing, and gives the test of an answer that is to list them. */
+async function failSome(side: Side, workloads: number): Promise<(listed: readonly number[]) => boolean> {
+  const failing = Array.from({ length: 5 }, (_, index) => Math.floor((index * workloads) / 5));
+  for (const index of failing) await side.change([index]);
+  return (listed) =>
+    isDeepStrictEqual(
+      listed.toSorted((a, b) => a - b),
+      failing,
+    );
+}
+
+async function throughMuster({ scope, connections }: Run, workloads: number): Promise<Measures> {
+  const nats = await startNats(scope);
+  const muster = await Deployment.start(scope, { natsUrl: nats.url, workloads, connections });
+  const registrationsPerSecond = await registerFleet(muster, workloads);
+  await age((some) => muster.change(some), workloads);
+  const measures = await putToWork(muster, workloads, [{ name: 'NATS', pid: nats.pid }, ...muster.services]);
+  const idleCpuPercent = await cpuPercentOf(muster.service('health-aggregation').pid, IDLE_MS);
+
+  const isRight = await failSome(muster, workloads);
+  await Promise.all([muster.killServices(), nats.kill()]);
+  const coldStartSeconds = await secondsFor(async () => {
+    await Promise.all([nats.restart('always'), muster.startServices()]);
+    await waitFor('the right answer', async () => isRight(await muster.listFailing()));
+  });
+
+  await Promise.all([muster.killServices(), nats.kill()]);
+  await Promise.all([nats.restart('default'), muster.startServices()]);
+  await muster.whenAtRest();
+  await muster.subscribe();
+  const { perSecond: changesPerSecondNoSync } = await new Storm(muster, workloads, 'workload').sustain(RATE_MS);
+  return { ...measures, registrationsPerSecond, idleCpuPercent, coldStartSeconds, changesPerSecondNoSync };
 }
 
 async function throughConsul({ scope }: Run, workloads: number): Promise<Measures> {
   const consul = await startConsul(scope);
-  const load = scope.child();
-  const catalog = new ConsulFleet(load, consul.url, workloads);
-  const changes = new Changes(catalog, workloads);
-  const measures = await putToWork(catalog, changes, workloads, [consul.pid]);
-  // Consul has a second route for a change, and the better figure counts.
-  catalog.route = 'txn';
-  const changesPerSecond = Math.max(measures.changesPerSecond, await changes.perSecond());
-  const { p50Ms, p99Ms } = await changes.latency();
-  await load.end();
+  const watching = scope.child();
+  const catalog = new ConsulFleet(scope, consul.url, workloads);
+  const registrationsPerSecond = await registerFleet(catalog, workloads);
+  await age((some) => catalog.write(some), workloads, HOSTS_PER_TRANSACTION);
+  catalog.watch(watching);
+
+  const trial = new Storm(catalog, workloads, 'workload');
+  const rates = new Map<ConsulFleet['route'], number>();
+  for (catalog.route of ROUTES) rates.set(catalog.route, (await trial.sustain(TRIAL_MS)).perSecond);
+  const other = await trial.latency();
+  await trial.end();
+  catalog.route = ROUTES.reduce((best, route) => ((rates.get(route) ?? 0) > (rates.get(best) ?? 0) ? route : best));
+  const measures = await putToWork(catalog, workloads, [{ name: `Consul, by ${catalog.route}`, pid: consul.pid }]);
+
+  const isRight = await failSome(catalog, workloads);
+  await watching.end();
   await consul.kill();
-  const coldStartSeconds = await secondsFor(() => consul.restart());
+  const coldStartSeconds = await secondsFor(async () => {
+    await consul.restart();
+    await waitFor('the right answer', async () => isRight(await catalog.listFailing()));
+  });
   return {
     ...measures,
-    latencyP50Ms: Math.min(measures.latencyP50Ms, p50Ms),
-    latencyP99Ms: Math.min(measures.latencyP99Ms, p99Ms),
-    changesPerSecond,
+    latencyP50Ms: Math.min(measures.latencyP50Ms ?? Infinity, other.p50Ms),
+    latencyP99Ms: Math.min(measures.latencyP99Ms ?? Infinity, other.p99Ms),
     // It has no setting that stops it from syncing.
-    changesPerSecondNoSync: changesPerSecond,
+    changesPerSecondNoSync: measures.changesPerSecond,
+    registrationsPerSecond,
     coldStartSeconds,
   };
 }
 
-async function straightIntoJetStream({ scope }: Run, workloads: number, sample: HealthEvent): Promise<Measures> {
+async function straightIntoJetStream({ scope }: Run, workloads: number): Promise<Measures> {
   const nats = await startNats(scope);
-  const floor = await Floor.start(scope, { natsUrl: nats.url, workloads, sample });
-  const changes = new Changes(floor, workloads);
-  const measures = await putToWork(floor, changes, workloads, [nats.pid]);
+  const floor = await Floor.start(scope, { natsUrl: nats.url, workloads });
+  const registrationsPerSecond = await registerFleet(floor, workloads);
+  const measures = await putToWork(floor, workloads, [{ name: 'Bare JetStream', pid: nats.pid }], TRIAL_MS);
   await nats.restart('default');
   await floor.whenConnected();
-  return { ...measures, changesPerSecondNoSync: await changes.perSecond() };
+  const { perSecond: changesPerSecondNoSync } = await new Storm(floor, workloads, 'workload').sustain(TRIAL_MS);
+  return { ...measures, registrationsPerSecond, changesPerSecondNoSync };
 }

@@ -1,60 +1,86 @@
-import { HealthEvent, healthEvents, streams } from '@muster/contracts';
+import { HealthEvent, healthSubject, JOURNAL_SUBJECT, JournalBatch, streams } from '@muster/contracts';
 import { Bus } from '@muster/platform/nats';
 import { Host, type Scope } from '@muster/platform/runtime';
-import { openStream, writeRecord } from '@muster/platform/store';
+import { appendRecord, appendRecords, LARGEST_ATOMIC_BATCH, openStream } from '@muster/platform/store';
 import { serviceOf, workloadName, workloadsOn } from './layout.ts';
 import type { Side } from './load.ts';
-import { Subscriber } from './subscriber.ts';
 
-export interface FloorOptions {
-  readonly natsUrl: string;
-  readonly workloads: number;
-  /** An event of Muster's, which gives these their size. */
-  readonly sample: HealthEvent;
-  readonly replicas?: number;
-}
+/** About the size of an event of the fleet. */
+const EVENT = HealthEvent.encode(HealthEvent.create({ reason: 'x'.repeat(470) }));
+const LARGEST_LAG = 4 * LARGEST_ATOMIC_BATCH;
 
-/** Bare JetStream: one client writes each event straight into the stream, by compare-and-set, with no service between. */
+type Options = Readonly<{ natsUrl: string; workloads: number }>;
+
+/**
+ * Bare JetStream: one client stores ready-made events in the journal and then in `MUSTER_HEALTH`, with no agent, service
+ * or subscriber. A change counts when the journal has acknowledged it.
+ */
 export class Floor implements Side {
-  readonly #sequences: Promise<number | undefined>[] = [];
-  readonly #failing = new Set<number>();
+  readonly #waiting: { keys: string[]; resolve: () => void }[] = [];
+  readonly #unprojected: string[] = [];
+  #journaling: Promise<void> | undefined;
+  #projecting: Promise<void> | undefined;
+  #batches = 0;
+  #projected = 0;
 
   private constructor(
     private readonly bus: Bus,
-    private readonly subscriber: Subscriber,
-    private readonly options: FloorOptions,
+    private readonly workloads: number,
   ) {}
 
-  static async start(scope: Scope, options: FloorOptions): Promise<Floor> {
+  static async start(scope: Scope, options: Options): Promise<Floor> {
     const host = new Host('error');
     scope.defer(() => host.scope.end());
     const bus = Bus.forService(host.context('floor'), options);
     await bus.whenConnected(scope.signal);
-    await openStream(bus, streams.health);
-    return new Floor(bus, await Subscriber.start(scope, options.natsUrl), options);
+    for (const stream of [streams.health, streams.journal]) await openStream(bus, stream);
+    return new Floor(bus, options.workloads);
   }
 
   async whenConnected(): Promise<void> {
     await this.bus.whenConnected(this.bus.context.scope.signal);
   }
 
-  async register(host: number): Promise<void> {
-    await Promise.all(workloadsOn(host, this.options.workloads).map((index) => this.#write(index)));
+  register(host: number): Promise<void> {
+    return this.change(workloadsOn(host, this.workloads));
   }
 
-  change(index: number): Promise<void> {
-    if (!this.#failing.delete(index)) this.#failing.add(index);
-    return this.#write(index);
+  change(workloads: readonly number[]): Promise<void> {
+    const keys = workloads.map((index) => healthSubject('default', serviceOf(index), workloadName(index)));
+    return new Promise((resolve) => {
+      this.#waiting.push({ keys, resolve });
+      this.#journaling ??= this.#journal();
+    });
   }
 
-  async #write(index: number): Promise<void> {
-    const state = this.#failing.has(index) ? 'unready' : 'healthy';
-    const event = { ...this.options.sample, workload: workloadName(index), service: serviceOf(index), state };
-    const expected = (await this.#sequences[index]) ?? 0;
-    const seen = this.subscriber.next(event.workload, state);
-    const written = writeRecord(this.bus, healthEvents.keyOf(event), HealthEvent.encode(event), expected, 60_000);
-    this.#sequences[index] = written;
-    // A refusal ends the wait, and an acknowledgement does not.
-    await Promise.race([seen, written.then(() => seen)]);
+  async settle(): Promise<void> {
+    await this.#journaling;
+    await this.#projecting;
+    await this.#project(1);
+  }
+
+  async #journal(): Promise<void> {
+    await new Promise(setImmediate);
+    while (this.#waiting.length > 0) {
+      if (this.#unprojected.length >= LARGEST_LAG) await this.#projecting;
+      const some = this.#waiting.splice(0, Math.ceil(LARGEST_ATOMIC_BATCH / (this.#waiting[0]?.keys.length ?? 1)));
+      const keys = some.flatMap((each) => each.keys);
+      const batch = JournalBatch.encode(JournalBatch.create({ keys, records: keys.map(() => EVENT) }));
+      if (!(await appendRecord(this.bus, JOURNAL_SUBJECT, batch, this.#batches++)))
+        throw new Error('the journal refused a batch');
+      this.#unprojected.push(...keys);
+      this.#projecting ??= this.#project(LARGEST_ATOMIC_BATCH).finally(() => (this.#projecting = undefined));
+      for (const { resolve } of some) resolve();
+      await new Promise(setImmediate);
+    }
+    this.#journaling = undefined;
+  }
+
+  async #project(least: number): Promise<void> {
+    while (this.#unprojected.length >= least) {
+      const records = this.#unprojected.splice(0, LARGEST_ATOMIC_BATCH).map((key) => ({ key, data: EVENT }));
+      if (!(await appendRecords(this.bus, records, this.#projected))) throw new Error('the stream refused a batch');
+      this.#projected += records.length;
+    }
   }
 }

@@ -1,4 +1,6 @@
 // The fleet that every side of a benchmark is given. Workloads and hosts go by their indexes.
+import { Claim, type Draft, type WorkloadSpec } from '@muster/contracts';
+import { SCRIPTED_CHECK } from '../scripted-checks.ts';
 
 export const WORKLOADS_PER_HOST = 10;
 const WORKLOADS_PER_SERVICE = 100;
@@ -13,4 +15,11 @@ export const hostsFor = (workloads: number): number => Math.ceil(workloads / WOR
 export function workloadsOn(host: number, workloads: number): number[] {
   const first = host * WORKLOADS_PER_HOST;
   return Array.from({ length: Math.min(WORKLOADS_PER_HOST, workloads - first) }, (_, offset) => first + offset);
+}
+
+/** What its agent says of a workload. */
+export function claimFor(index: number, more?: Draft<WorkloadSpec>): Claim {
+  const service = serviceOf(index);
+  const spec = { service, address: addressOf(index), ports: { http: 8080 }, checks: [SCRIPTED_CHECK], ...more };
+  return Claim.create({ name: workloadName(index), labels: { app: service }, actions: ['restart'], spec });
 }

@@ -1,49 +1,77 @@
 import { SECOND } from '@muster/contracts/core';
 import pLimit from 'p-limit';
 import { percentile } from './benchmark.ts';
-import { hostsFor } from './layout.ts';
+import { hostsFor, workloadsOn } from './layout.ts';
 
 /** What the load generator drives. Each operation settles when a subscriber has seen its result. */
 export interface Side {
   /** Adds a host's workloads, all healthy. */
   register(host: number): Promise<void>;
-  /** Turns one workload's check from passing to failing, or back. */
-  change(index: number): Promise<void>;
+  /** One host turns the checks of these workloads from passing to failing, or back. */
+  change(workloads: readonly number[]): Promise<void>;
+  /** Waits for what it still has to do for the operations so far. */
+  settle?(): Promise<void>;
 }
 
 const HOSTS_IN_FLIGHT = 128;
-const CHANGES_IN_FLIGHT = 256;
-const WARM_UP_MS = 3 * SECOND;
-const RATE_MS = 10 * SECOND;
+const REQUESTS_IN_FLIGHT = 256;
 const LATENCY_SAMPLES = 3000;
 /** A prime step visits every workload, and rarely two of one host in a row. */
 const STEP = 7919;
-/** A workload recovers once this many more have failed. */
+/** What has failed recovers once this many more have. */
 const FAILING_AT_REST = 8;
 
 /** Gives workloads per second. */
-export async function registerFleet(side: Side, workloads: number): Promise<number> {
+export async function registerFleet(side: Pick<Side, 'register' | 'settle'>, workloads: number): Promise<number> {
   const start = performance.now();
   await pLimit(HOSTS_IN_FLIGHT).map(Array(hostsFor(workloads)).keys(), (host) => side.register(host));
+  await side.settle?.();
   return (SECOND * workloads) / (performance.now() - start);
 }
 
-/** The same changes for every side: workloads all over the fleet fail, and soon recover. */
-export class Changes {
+/** Gives each workload ten changes, and leaves it healthy. Each request is for `hosts` whole hosts. */
+export async function age(change: Side['change'], workloads: number, hosts = 1): Promise<void> {
+  const groups = Array.from({ length: Math.ceil(hostsFor(workloads) / hosts) }, (_, group) =>
+    Array.from({ length: hosts }, (_, offset) => workloadsOn(group * hosts + offset, workloads)).flat(),
+  );
+  for (let round = 0; round < 10; round++)
+    await pLimit(Math.ceil(REQUESTS_IN_FLIGHT / hosts)).map(groups, (group) => change(group));
+}
+
+/** The same changes for every side: workloads or whole hosts all over the fleet fail, and soon recover. */
+export class Storm {
   /** Failing, or being changed. */
   readonly #taken = new Set<number>();
   readonly #failing: number[] = [];
+  readonly #units: number;
   #cursor = 0;
 
   constructor(
-    private readonly side: Pick<Side, 'change'>,
+    private readonly side: Side,
     private readonly workloads: number,
-  ) {}
+    private readonly unit: 'workload' | 'host',
+  ) {
+    this.#units = unit === 'host' ? hostsFor(workloads) : workloads;
+  }
 
-  /** With a fixed number in flight, after a warm-up. */
-  async perSecond(): Promise<number> {
-    await this.#sustain(WARM_UP_MS);
-    return this.#sustain(RATE_MS);
+  /** The workloads that it has left failing. */
+  get failing(): number[] {
+    return this.#failing.flatMap((unit) => this.#workloadsOf(unit));
+  }
+
+  /** With a fixed number of requests in flight. */
+  async sustain(ms: number): Promise<{ changes: number; perSecond: number }> {
+    const start = performance.now();
+    let changes = 0;
+    const worker = async (): Promise<void> => {
+      while (performance.now() < start + ms) {
+        const changed = await this.#next();
+        changes += changed;
+      }
+    };
+    await Promise.all(Array.from({ length: Math.min(REQUESTS_IN_FLIGHT, this.#units / 2) }, worker));
+    await this.side.settle?.();
+    return { changes, perSecond: (SECOND * changes) / (performance.now() - start) };
   }
 
   /** One at a time. */
@@ -57,26 +85,28 @@ export class Changes {
     return { p50Ms: percentile(samples, 50), p99Ms: percentile(samples, 99) };
   }
 
-  async #sustain(ms: number): Promise<number> {
-    const start = performance.now();
-    let changes = 0;
-    const worker = async (): Promise<void> => {
-      for (; performance.now() < start + ms; changes++) await this.#next();
-    };
-    await Promise.all(Array.from({ length: Math.min(CHANGES_IN_FLIGHT, this.workloads / 2) }, worker));
-    return (SECOND * changes) / (performance.now() - start);
+  /** Leaves every workload healthy. */
+  async end(): Promise<void> {
+    await Promise.all(this.#failing.splice(0).map((unit) => this.side.change(this.#workloadsOf(unit))));
+    this.#taken.clear();
   }
 
-  async #next(): Promise<void> {
+  async #next(): Promise<number> {
     const recovering = this.#failing.length > FAILING_AT_REST ? this.#failing.shift() : undefined;
-    const index = recovering ?? this.#takeHealthy();
-    await this.side.change(index);
-    if (recovering === undefined) this.#failing.push(index);
-    else this.#taken.delete(index);
+    const unit = recovering ?? this.#takeHealthy();
+    const workloads = this.#workloadsOf(unit);
+    await this.side.change(workloads);
+    if (recovering === undefined) this.#failing.push(unit);
+    else this.#taken.delete(unit);
+    return workloads.length;
+  }
+
+  #workloadsOf(unit: number): number[] {
+    return this.unit === 'host' ? workloadsOn(unit, this.workloads) : [unit];
   }
 
   #takeHealthy(): number {
-    do this.#cursor = (this.#cursor + STEP) % this.workloads;
+    do this.#cursor = (this.#cursor + STEP) % this.#units;
     while (this.#taken.has(this.#cursor));
     this.#taken.add(this.#cursor);
     return this.#cursor;

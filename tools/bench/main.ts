@@ -13,6 +13,7 @@ import { durable } from './durable.ts';
 import { fleet } from './fleet.ts';
 import { machines } from './machines.ts';
 import { membership } from './membership.ts';
+import { million } from './million.ts';
 import { pods } from './pods.ts';
 import { reconnect } from './reconnect.ts';
 import { repairs } from './repairs.ts';
@@ -33,6 +34,7 @@ const benchmarks = new Map<string, Benchmark>([
   ['fleet', fleet],
   ['machines', machines],
   ['membership', membership],
+  ['million', million],
   ['pods', pods],
   ['reconnect', reconnect],
   ['repairs', repairs],
@@ -48,12 +50,7 @@ program
   .addArgument(new Argument('[name...]', 'the benchmarks to run').choices([...benchmarks.keys()]).default(['fleet']))
   .option('--runs <number>', 'how many runs each figure is the median of', Number, 3)
   .option('--scale <factor>', 'multiplies the size of each fleet', Number, 1)
-  .option(
-    '--connections <number>',
-    'how many the agents of fleet, burst and repairs share; Infinity for one each',
-    Number,
-    64,
-  )
+  .option('--connections <number>', 'how many the agents of a large fleet share; Infinity for one each', Number, 64)
   .option('--json <file>', 'where to write the figures')
   .option('--chart <file>', 'where to draw them, as SVG')
   .parse();

@@ -21,6 +21,7 @@ export type Sync = 'always' | 'default';
 export interface RunningNats {
   readonly url: string;
   readonly pid: number;
+  kill(): Promise<void>;
   /** On the same port, with the same data. */
   restart(sync: Sync): Promise<void>;
 }
@@ -39,6 +40,10 @@ export async function startNats(scope: Scope, sync: Sync = 'always'): Promise<Ru
     url: server.url,
     get pid() {
       return server.pid;
+    },
+    async kill() {
+      server.signal('SIGKILL');
+      await server.exited;
     },
     async restart(sync) {
       await server.stop();
@@ -75,12 +80,13 @@ export async function startService(
     if (line.includes('"msg":"listening"')) url = (JSON.parse(line) as { url: string }).url;
     else if (!line.includes('"level":"info"') && !scope.isOver()) console.error(line);
   });
-  await waitFor(`${name} to be ready`, async () => url !== '' && (await fetch(`${url}/healthz/ready`)).ok, 60_000);
+  const isReady = async (): Promise<boolean> => url !== '' && (await fetch(`${url}/healthz/ready`)).ok;
+  await waitFor(`${name} to be ready`, isReady, { pauseMs: 50 });
   return { name, url, pid, stop: () => scope.end() };
 }
 
-export const metricOf = async ({ url }: RunningService, name: string): Promise<number> =>
-  sumOfMetric(await (await fetch(`${url}/metrics`)).text(), name);
+export const metricOf = async ({ url }: RunningService, name: string, label?: string): Promise<number> =>
+  sumOfMetric(await (await fetch(`${url}/metrics`)).text(), name, label);
 
 /** Whether it has yet to lead, or to work off its queues. */
 export const isBusy = async (service: RunningService): Promise<boolean> =>

@@ -40,7 +40,7 @@ export const router: Benchmark = async ({ scope, scale }) => {
   const metric = (name: string): Promise<number> => metricOf(server, name);
   await waitFor('the router to know every instance', async () => (await metric('traffic_instances')) === workloads);
   const reloadsBefore = await metric('router_reloads_total');
-  await pLimit(256).map([...Array(workloads).keys()].slice(2), (index) => agents.change(index));
+  await pLimit(256).map([...Array(workloads).keys()].slice(2), (index) => agents.change([index]));
 
   const agent = new Agent({ keepAlive: true });
   scope.defer(() => agent.destroy());
@@ -60,9 +60,9 @@ export const router: Benchmark = async ({ scope, scale }) => {
     const since = performance.now();
     await requestUntil(() => seen.lastAt > since);
     const reportedAt = performance.now();
-    await Promise.all([agents.change(0), requestUntil(() => seen.streak >= STREAK)]);
+    await Promise.all([agents.change([0]), requestUntil(() => seen.streak >= STREAK)]);
     samples.push(Math.max(0, seen.lastAt - reportedAt));
-    await agents.change(0);
+    await agents.change([0]);
   }
   return {
     routerP50Ms: { muster: percentile(samples, 50) },

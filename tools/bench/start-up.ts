@@ -17,7 +17,7 @@ export const startUp: Benchmark = async ({ scope }) => {
     const dev = scope.child();
     const start = performance.now();
     runMuster(dev, ['dev', '--port', '0', '--data-dir', dataDir], console.error);
-    await waitFor('muster dev to be ready', () => existsSync(join(dataDir, 'endpoints.json')), 60_000);
+    await waitFor('muster dev to be ready', () => existsSync(join(dataDir, 'endpoints.json')), { limitMs: 60_000 });
     const took = performance.now() - start;
     await dev.end();
     return took;

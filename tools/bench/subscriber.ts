@@ -4,11 +4,9 @@ import { Emitter, Host, type Scope } from '@muster/platform/runtime';
 import { Store } from '@muster/platform/store';
 import { waitFor } from './benchmark.ts';
 
-/** Follows the public stream, and decodes every health event. An operation counts once it has seen it. */
+/** Follows the store as a service does, and decodes every health event. An operation counts once it has seen it. */
 export class Subscriber {
   readonly events = new Emitter<HealthEvent>();
-  /** The last event that it saw. */
-  sample = HealthEvent.create();
   readonly #waiters = new Map<string, { state: string; resolve: (event: HealthEvent) => void }>();
 
   static async start(scope: Scope, url: string, secrets?: Partial<BusOptions>): Promise<Subscriber> {
@@ -34,7 +32,6 @@ export class Subscriber {
   }
 
   #take(event: HealthEvent): void {
-    this.sample = event;
     this.events.emit(event);
     const waiter = this.#waiters.get(event.workload);
     if (waiter?.state !== event.state) return;

@@ -1,0 +1,93 @@
+import { connect, type Socket } from 'node:net';
+import type { Scope } from '@muster/platform/runtime';
+
+const RECONNECT_MS = 250;
+const SLAB_BYTES = 256 * 1024;
+const LONGEST_LINE = 512;
+const NEWLINE = 0x0a;
+const CONNECT = 'CONNECT {"verbose":false,"headers":true,"no_responders":true,"protocol":1}\r\n';
+
+export interface SocketListener {
+  /** Its subscriptions are gone, and so is all that was sent before. */
+  onConnect(): void;
+  /** A failure or a missing responder comes with headers, and then without its body. */
+  onMessage(sid: number, subject: string, body: Buffer | undefined): void;
+}
+
+/** As much of the NATS protocol as agents need, straight on a socket, so that the load costs next to nothing. */
+export class NatsSocket {
+  #socket: Socket | undefined;
+  #unread: Buffer = Buffer.alloc(0);
+  #slab = Buffer.alloc(0);
+  #sent = 0;
+  #filled = 0;
+
+  constructor(
+    private readonly scope: Scope,
+    private readonly url: URL,
+    private readonly listener: SocketListener,
+  ) {
+    scope.defer(() => this.#socket?.destroy());
+    this.#connect();
+  }
+
+  subscribe(subject: string, sid: number): void {
+    this.#write(`SUB ${subject} ${sid}`);
+  }
+
+  publish(subject: string, body: Uint8Array, reply = ''): void {
+    this.#write(`PUB ${subject} ${reply} ${body.length}\r\n`, body);
+  }
+
+  #connect(): void {
+    if (this.scope.isOver()) return;
+    const socket = connect({ host: this.url.hostname, port: Number(this.url.port), noDelay: true }, () => {
+      this.#socket = socket;
+      this.#unread = Buffer.alloc(0);
+      socket.write(CONNECT);
+      this.listener.onConnect();
+    });
+    socket.on('data', (chunk: Buffer) => this.#read(chunk)).on('error', () => undefined);
+    socket.on('close', () => {
+      this.#socket = undefined;
+      setTimeout(() => this.#connect(), RECONNECT_MS).unref();
+    });
+  }
+
+  #write(line: string, body?: Uint8Array): void {
+    if (!this.#socket) return;
+    const most = LONGEST_LINE + (body?.length ?? 0);
+    if (this.#filled + most > this.#slab.length) {
+      this.#flush();
+      this.#slab = Buffer.allocUnsafe(Math.max(SLAB_BYTES, most));
+      this.#sent = this.#filled = 0;
+    }
+    if (this.#filled === this.#sent) setImmediate(this.#flush);
+    this.#filled += this.#slab.write(line, this.#filled, 'latin1');
+    if (body) this.#slab.set(body, this.#filled);
+    this.#filled = this.#slab.writeUInt16BE(0x0d0a, this.#filled + (body?.length ?? 0));
+  }
+
+  readonly #flush = (): void => {
+    if (this.#filled > this.#sent) this.#socket?.write(this.#slab.subarray(this.#sent, this.#filled));
+    this.#sent = this.#filled;
+  };
+
+  #read(chunk: Buffer): void {
+    const bytes = this.#unread.length === 0 ? chunk : Buffer.concat([this.#unread, chunk]);
+    let at = 0;
+    for (let end = bytes.indexOf(NEWLINE); end >= 0; end = bytes.indexOf(NEWLINE, at)) {
+      const words = bytes.toString('latin1', at, end - 1).split(' ');
+      const [verb, subject = '', sid] = words;
+      const hasBody = verb === 'MSG' || verb === 'HMSG';
+      const next = end + 1 + (hasBody ? Number(words.at(-1)) + 2 : 0);
+      if (next > bytes.length) break;
+      if (hasBody)
+        this.listener.onMessage(Number(sid), subject, verb === 'MSG' ? bytes.subarray(end + 1, next - 2) : undefined);
+      else if (verb === 'PING') this.#write('PONG');
+      else if (verb === '-ERR') throw new Error(`NATS says ${words.join(' ')}`);
+      at = next;
+    }
+    this.#unread = bytes.subarray(at);
+  }
+}
