@@ -6,14 +6,13 @@ import {
   eventWriter,
   fakeClock,
   listenTo,
-  onCleanup,
   problem,
   range,
   revisionsIn,
   send,
+  storeInJournal,
   testContext,
 } from '@muster/testing';
-import { connect } from '@nats-io/transport-node';
 import { beforeAll, expect, it } from 'vitest';
 import { startGateway } from '../test/gateway.ts';
 
@@ -99,7 +98,9 @@ it('flags the gap of a workload that outran its history, even if its lost events
 it('passes over a record that does not decode, and starts from a time if told to', async () => {
   const write = await eventWriter(gateway, 'damaged');
   await write('a');
-  await storeInJournal((await connectTo()).bus, [{ key: 'muster.v1.health.damaged.web.a', data: Buffer.from([255, 255]) }]);
+  await storeInJournal((await connectTo()).bus, [
+    { key: 'muster.v1.health.damaged.web.a', data: Buffer.from([255, 255]) },
+  ]);
   await write('a');
   const events = await (await overHttp('damaged', 'audit', { since: '1h' })).take(2);
   expect(revisionsIn(events)).toEqual({ a: [1, 2] });
