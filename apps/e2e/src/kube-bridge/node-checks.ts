@@ -1,6 +1,8 @@
 import { beforeEach, describe, expect, it } from 'vitest';
 import { typeOf } from './crds.ts';
 import { MANAGED } from './machines.ts';
+import { testGuards } from './node-guards.ts';
+import { testHandOver } from './node-hand-over.ts';
 import { testNativePolicies } from './node-policies.ts';
 import {
   conditionIn,
@@ -292,5 +294,7 @@ export function testNodes(lab) {
     });
   });
 
+  testGuards(lab, { createCheck, request, status, untilStatus, untilCondition });
+  testHandOver(lab, { NHC, createCheck, ref, request, lease, status, untilStatus, untilRemoved });
   testNativePolicies(lab, { ref, request, createPool, untilRequested, untilRemoved, untilStep });
 }

@@ -6,6 +6,8 @@ import { testRequests } from './machine-requests.ts';
 import { testVerdicts } from './machine-verdicts.ts';
 import { clusterApiTypes, createCluster, installClusterApi, OWNER } from './machines.ts';
 import { NHC, testNodes } from './node-checks.ts';
+import { GUARD_TYPES, installOpenShift } from './node-guards.ts';
+import { installOlm, OPERATOR_TYPES } from './node-hand-over.ts';
 import { MACHINE_API_TYPES, testOpenShiftMachines } from './openshift-machines.ts';
 import { endpointOf, installRemediators, NODES, policyOf } from './repairs.ts';
 import { testOutages, testWorkloadClusters } from './workload-clusters.ts';
@@ -26,13 +28,23 @@ describeWithKubernetes('with credentials', () => {
   beforeAll(async () => {
     [lab.kube, lab.home] = await Promise.all([
       startKubernetes({
-        swept: [...clusterApiTypes(), ...MACHINE_API_TYPES, NHC, NODES, ...['Reboot', 'Wipe'].map(endpointOf)],
+        swept: [
+          ...OPERATOR_TYPES,
+          ...GUARD_TYPES,
+          ...clusterApiTypes(),
+          ...MACHINE_API_TYPES,
+          NHC,
+          NODES,
+          ...['Reboot', 'Wipe'].map(endpointOf),
+        ],
         install: (kube) =>
           Promise.all([
             installClusterApi(kube),
             installDefinitions(kube, 'medik8s', [NHC]),
             installRemediators(kube),
             installDefinitions(kube, 'machine-api', MACHINE_API_TYPES),
+            installOpenShift(kube),
+            installOlm(kube),
           ]),
       }),
       startKubernetes({

@@ -1,9 +1,9 @@
 import type { RemediationPolicy } from '@muster/contracts';
 import { MINUTE } from '@muster/contracts/core';
-import { holds, keyOf, kubeTime, ownerReferenceTo } from '@muster/platform/kube';
+import { holds, keyOf, kubeTime, ownerReferenceTo, type OwnerReference } from '@muster/platform/kube';
 import type { Bridge } from '../adapter.ts';
 import { nodeRequests } from '../nodes/node-dialect.ts';
-import { CONFIRMED_HEALTHY, NODES, type Node } from '../nodes/types.ts';
+import { CONFIRMED_HEALTHY, isControlPlane, NODES, type Node } from '../nodes/types.ts';
 import type { Checks } from '../repairs/checks.ts';
 import {
   REQUEST_CREATED,
@@ -15,17 +15,15 @@ import {
 import { TIMED_OUT } from '../repairs/request-rules.ts';
 import type { RemediationRequests, RepairRequest, Template } from '../repairs/requests.ts';
 import { leaseTermsOf, NodeLeases } from './leases.ts';
-import type { NodeHealthCheck } from './types.ts';
+import { owningMachineOf } from './machine-api.ts';
+import { checksOwning, type NodeHealthCheck } from './types.ts';
 
-const CONTROL_PLANE_ROLES = ['node-role.kubernetes.io/control-plane', 'node-role.kubernetes.io/master'];
 const CONTROL_PLANE_REQUEST = 'remediation.medik8s.io/isControlPlaneNode';
 const HEALTHY_DELAY = 'remediation.medik8s.io/healthy-delay';
 const EXCLUDE = 'remediation.medik8s.io/exclude-from-remediation';
 
-const isControlPlane = ({ metadata: { labels = {} } }: Node): boolean =>
-  CONTROL_PLANE_ROLES.some((role) => Object.hasOwn(labels, role));
-
-const holderOf = ({ status }: RemediationPolicy): string => `NodeHealthCheck-${status.source?.name ?? ''}`;
+const holderFor = (check: string): string => `NodeHealthCheck-${check}`;
+const holderOf = ({ status }: RemediationPolicy): string => holderFor(status.source?.name ?? '');
 
 /** Repairs as the node-healthcheck-operator asks for them. */
 export class CheckDialect implements Dialect<Node> {
@@ -64,10 +62,15 @@ export class CheckDialect implements Dialect<Node> {
     return { ...nodeRequests.draft(due, template), labels, ownerReferences: check && [ownerReferenceTo(check)] };
   }
 
+  async moreOwners(due: DueStep<Node>, namespace: string | undefined): Promise<OwnerReference[] | string> {
+    const owners = await owningMachineOf(this.bridge.api, due.target, namespace);
+    if (typeof owners === 'string') this.#tellOfWait(due, owners);
+    return owners;
+  }
+
   async prepare(due: DueStep<Node>, requests: RemediationRequests): Promise<string | undefined> {
     const obstacle = this.#rivalOf(due.target, requests) ?? (await this.#takeLease(due));
-    if (obstacle !== undefined)
-      this.#tell(due.policy, 'warn', 'RemediationSkipped', `${due.target.metadata.name} waits: ${obstacle}`);
+    if (obstacle !== undefined) this.#tellOfWait(due, obstacle);
     return obstacle;
   }
 
@@ -93,6 +96,10 @@ export class CheckDialect implements Dialect<Node> {
       return requests.length > 0 ? this.#keepLease(state, policy, store) : undefined;
     }
     if (requests.length > 0) return undefined;
+    // The Lease stays with the requests of a check that is paused or handed back.
+    const holder = this.#holders.get(key);
+    if (store.of(key).some((request) => checksOwning(request).some((name) => holderFor(name) === holder)))
+      this.#holders.delete(key);
     await this.#release(key);
     const isWell = evaluations.length > 0 && evaluations.every(({ verdict }) => verdict.standing === 'healthy');
     if (isWell && target?.metadata.annotations?.[CONFIRMED_HEALTHY] !== undefined) {
@@ -159,6 +166,10 @@ export class CheckDialect implements Dialect<Node> {
       if (active?.spec.policy === policy.metadata.name && active.status.steps[active.spec.steps.length - 1]?.ended)
         this.#tell(policy, 'warn', 'NoTemplateLeft', `every step has been tried on ${key}`, active.metadata.uid);
     }
+  }
+
+  #tellOfWait({ policy, target }: DueStep<Node>, obstacle: string): void {
+    this.#tell(policy, 'warn', 'RemediationSkipped', `${target.metadata.name} waits: ${obstacle}`);
   }
 
   #tell(policy: RemediationPolicy, tone: 'note' | 'warn', reason: string, message: string, occasion?: string): void {

@@ -2,14 +2,15 @@ import type { RemediationPolicy } from '@muster/contracts';
 import { isSame } from '@muster/contracts/core';
 import { findCondition } from '@muster/domain/model';
 import type { Term } from '@muster/platform/election';
-import { holds, kubeTime } from '@muster/platform/kube';
+import { holds, kubeTime, type Informer } from '@muster/platform/kube';
 import type { Bridge } from '../adapter.ts';
 import { Reconciler } from '../reconciler.ts';
-import { LOOK_AGAIN_MS, type TemplateProblem } from '../repairs/requests.ts';
+import { LOOK_AGAIN_MS } from '../repairs/requests.ts';
 import { StatusWriter } from '../repairs/status-writer.ts';
 import { nodesOf, type CheckParts } from './budget.ts';
+import { conflictWith, misplacedTemplateIn, type MachineCheck } from './machine-api.ts';
 import { calmAt, statusOf } from './status.ts';
-import type { CheckStatus, NodeHealthCheck } from './types.ts';
+import { checksOwning, type CheckStatus, type Disablement, type NodeHealthCheck } from './types.ts';
 
 const MERGE_MS = 100;
 
@@ -21,16 +22,18 @@ const TRANSITIONS = [
 ];
 
 /** Keeps the status and events of each managed check in step with its policy, its templates and its requests. */
-export function reportOnChecks(term: Term, bridge: Bridge, parts: CheckParts): void {
+export function reportOnChecks(
+  term: Term,
+  bridge: Bridge,
+  parts: CheckParts,
+  machineChecks: Informer<MachineCheck>,
+): void {
   const { checks, targets, repairer } = parts;
   const { requests } = repairer;
   const writer = new StatusWriter(checks.source);
-  const lookedAt = new Map<string, { version: string; at: number; problem: TemplateProblem | undefined }>();
+  const lookedAt = new Map<string, { version: string; at: number; problem: Disablement | undefined }>();
 
-  async function templateProblem(
-    check: NodeHealthCheck,
-    policy: RemediationPolicy,
-  ): Promise<TemplateProblem | undefined> {
+  async function templateProblem(check: NodeHealthCheck, policy: RemediationPolicy): Promise<Disablement | undefined> {
     const { name, uid, generation } = check.metadata;
     const version = `${uid} ${generation}`;
     const known = lookedAt.get(name);
@@ -38,7 +41,7 @@ export function reportOnChecks(term: Term, bridge: Bridge, parts: CheckParts): v
     const at = term.clock.now();
     const steps = policy.spec.steps.flatMap(({ template }) => template ?? []);
     const found = await Promise.all(steps.map((step) => requests.readTemplate(step)));
-    const problem = found.find((each) => 'reason' in each);
+    const problem = misplacedTemplateIn(steps) ?? found.find((each) => 'reason' in each);
     // Until its requests are listed, a check would seem to have none.
     if (!problem) await Promise.all(steps.map((step) => requests.watchOf(step)));
     lookedAt.set(name, { version, at, problem });
@@ -68,7 +71,8 @@ export function reportOnChecks(term: Term, bridge: Bridge, parts: CheckParts): v
     const policy = check && checks.policyOf(check);
     if (!check || !bridge.manages(check) || !policy) return void lookedAt.delete(key);
     if (!checks.isCurrent(policy)) return undefined;
-    const problem = await templateProblem(check, policy);
+    const ofTemplates = await templateProblem(check, policy);
+    const problem = conflictWith([...machineChecks.values()]) ?? ofTemplates;
     const now = term.clock.now();
     const nodes = nodesOf(parts, policy, now);
     await writer.write(check, (current) => {
@@ -84,7 +88,15 @@ export function reportOnChecks(term: Term, bridge: Bridge, parts: CheckParts): v
 
   const queue = new Reconciler(term, 'status-nodehealthchecks', [checks.source, targets.source], reconcile);
   checks.imports.changes.on(term.scope, (key) => queue.addSoon(key, MERGE_MS));
-  repairer.changes.on(term.scope, () => {
-    for (const key of checks.source.keys()) queue.addSoon(key, MERGE_MS);
+  machineChecks.changes.on(term.scope, () => queue.addAll(checks.source.keys()));
+
+  /** By Node: the checks that selected it or had a request for it at its last pass. They must learn when that ends. */
+  const concerned = new Map<string, string[]>();
+  repairer.changes.on(term.scope, (node) => {
+    const selecting = targets.policiesOf(node).flatMap((policy) => checks.imports.sourceKeyOf(policy) ?? []);
+    const keys = [...selecting, ...requests.of(node).flatMap(checksOwning)];
+    for (const key of [...(concerned.get(node) ?? []), ...keys]) queue.addSoon(key, MERGE_MS);
+    if (keys.length > 0) concerned.set(node, keys);
+    else concerned.delete(node);
   });
 }

@@ -7,7 +7,7 @@ const NAMESPACE = 'medik8s-leases';
 const SINGLE_TEMPLATE_MS = 10 * MINUTE;
 const MARGIN_MS = MINUTE;
 
-interface Lease extends KubeObject {
+export interface Lease extends KubeObject {
   readonly spec?: {
     readonly holderIdentity?: string;
     readonly leaseDurationSeconds?: number;
@@ -30,7 +30,7 @@ export function leaseTermsOf({ spec, status }: Remediation): LeaseTerms {
 
 const placeOf = (node: string): Name => ({ namespace: NAMESPACE, name: `node-${node}` });
 const microTime = (time: number): string => new Date(time).toISOString().replace('Z', '000Z');
-const expiryOf = ({ spec }: Lease): number =>
+export const expiryOf = ({ spec }: Lease): number =>
   (Date.parse(spec?.renewTime ?? '') || 0) + (spec?.leaseDurationSeconds ?? 0) * SECOND;
 
 /** The leases by which medik8s' operators keep out of each other's way on a Node. */

@@ -1,9 +1,10 @@
 import type { Remediation, RemediationPolicy } from '@muster/contracts';
+import { findCondition } from '@muster/domain/model';
 import { termsOf, type Verdict } from '@muster/domain/remediation';
 import { kubeTime, withConditions, type Condition } from '@muster/platform/kube';
 import { TEMPLATE_NAME, TIMED_OUT } from '../repairs/request-rules.ts';
-import type { RepairRequest, TemplateProblem } from '../repairs/requests.ts';
-import type { CheckStatus, NodeHealthCheck, UnhealthyNode } from './types.ts';
+import type { RepairRequest } from '../repairs/requests.ts';
+import type { CheckStatus, Disablement, NodeHealthCheck, UnhealthyNode } from './types.ts';
 
 export interface NodeFacts {
   readonly name: string;
@@ -17,7 +18,7 @@ export interface StatusFacts {
   readonly check: NodeHealthCheck;
   readonly policy: RemediationPolicy;
   readonly nodes: readonly NodeFacts[];
-  readonly problem: TemplateProblem | undefined;
+  readonly problem: Disablement | undefined;
   readonly now: number;
 }
 
@@ -42,14 +43,15 @@ export function statusOf(facts: StatusFacts): CheckStatus {
   };
 }
 
-function phaseOf({ check, nodes, problem }: StatusFacts): Pick<CheckStatus, 'phase' | 'reason'> {
+function phaseOf({ check, policy, nodes, problem }: StatusFacts): Pick<CheckStatus, 'phase' | 'reason'> {
   const pauses = check.spec?.pauseRequests ?? [];
   const count = nodes.filter(({ requests }) => requests.length > 0).length;
   if (problem) return { phase: 'Disabled', reason: problem.message };
   if (pauses.length > 0) return { phase: 'Paused', reason: `it is paused: ${pauses.join(', ')}` };
   if (count > 0)
     return { phase: 'Remediating', reason: `${count} ${count === 1 ? 'Node is' : 'Nodes are'} under repair` };
-  return { phase: 'Enabled', reason: 'no Node is under repair' };
+  const inDoubt = findCondition(policy.status.conditions, 'InDoubt');
+  return { phase: 'Enabled', reason: inDoubt?.status === 'True' ? inDoubt.message : 'no Node is under repair' };
 }
 
 function conditionsOf({ policy, problem, now }: StatusFacts): Condition[] {

@@ -22,9 +22,19 @@ export interface CheckStatus {
   readonly lastUpdateTime?: string;
 }
 
+/** Why a check is disabled. */
+export interface Disablement {
+  readonly reason: string;
+  readonly message: string;
+}
+
 export interface NodeHealthCheck extends KubeObject {
   readonly spec?: { readonly pauseRequests?: readonly string[] };
   readonly status?: CheckStatus;
 }
 
 export const CHECKS = customType<NodeHealthCheck>('NodeHealthCheck', 'remediation.medik8s.io', 'v1alpha1');
+
+/** The names of the checks among a request's owners. */
+export const checksOwning = ({ metadata }: KubeObject): string[] =>
+  (metadata.ownerReferences ?? []).flatMap(({ kind, name }) => (kind === CHECKS.kind ? name : []));

@@ -8,6 +8,7 @@ import { bridgedName } from '../imports.ts';
 import { Repairer } from '../repairs/repairer.ts';
 import { Targets } from '../repairs/targets.ts';
 import { toWatch } from '../rights.ts';
+import { NodeGuards, TO_GUARD } from './guards.ts';
 import { nativeDialect } from './node-dialect.ts';
 import { NODES, type Node } from './types.ts';
 
@@ -32,7 +33,7 @@ export function nodeTargetsOf(bridge: Bridge, namespace: string): Targets<Node> 
 /** The cluster's own Nodes become workloads, for any policy to select. */
 export const nodes: Adapter<NodeSettings> = {
   name: 'nodes',
-  rights: { observe: toWatch(NODES), manage: [] },
+  rights: { observe: [...toWatch(NODES), ...TO_GUARD], manage: [] },
   settings: {
     nodeNamespace: setting(text('namespace'), "where in Muster the cluster's Nodes and NodeHealthChecks go", 'default'),
   },
@@ -42,6 +43,7 @@ export const nodes: Adapter<NodeSettings> = {
       throw new MusterError('usage', `--node-namespace must name a namespace, with ${rule}`);
     }
     const targets = nodeTargetsOf(bridge, namespace);
+    const guards = new NodeGuards(bridge, targets);
     return (term) => {
       targets.run(term, {
         needs: [],
@@ -49,7 +51,7 @@ export const nodes: Adapter<NodeSettings> = {
         observeAfresh: async ({ metadata }, signal) =>
           nodeToWorkload(await bridge.api.read<Node>(pathOf(targets.source, metadata), { signal }), namespace),
       });
-      new Repairer(term, bridge, targets, nativeDialect(bridge), 'nodes');
+      guards.run(term, new Repairer(term, bridge, targets, nativeDialect(bridge), 'nodes'));
     };
   },
 };

@@ -2,11 +2,19 @@ import { builtInType, pick, type Condition, type KubeObject, type ResourceType }
 import { MANAGE_ANNOTATION } from '../adapter.ts';
 
 export const CONFIRMED_HEALTHY = 'remediation.medik8s.io/manually-confirmed-healthy';
-const KEPT_ANNOTATIONS = [MANAGE_ANNOTATION, CONFIRMED_HEALTHY];
+/** On OpenShift: the Node's Machine as NAMESPACE/NAME, the configuration that it has, and the one that it should have. */
+export const MACHINE = 'machine.openshift.io/machine';
+export const CURRENT_CONFIG = 'machineconfiguration.openshift.io/currentConfig';
+export const DESIRED_CONFIG = 'machineconfiguration.openshift.io/desiredConfig';
+const KEPT_ANNOTATIONS = [MANAGE_ANNOTATION, CONFIRMED_HEALTHY, MACHINE, CURRENT_CONFIG, DESIRED_CONFIG];
+const CONTROL_PLANE_ROLES = ['node-role.kubernetes.io/control-plane', 'node-role.kubernetes.io/master'];
 
 export interface Node extends KubeObject {
   readonly status?: { readonly conditions?: readonly Condition[] };
 }
+
+export const isControlPlane = ({ metadata: { labels = {} } }: Node): boolean =>
+  CONTROL_PLANE_ROLES.some((role) => Object.hasOwn(labels, role));
 
 export const NODES: ResourceType<Node> = {
   ...builtInType('Node'),

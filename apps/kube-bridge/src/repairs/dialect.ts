@@ -1,6 +1,6 @@
 import type { Remediation, RemediationPolicy, Step, StepResult, TemplateStep } from '@muster/contracts';
 import type { Verdict } from '@muster/domain/remediation';
-import type { KubeObject, ObjectMeta } from '@muster/platform/kube';
+import type { KubeObject, ObjectMeta, OwnerReference } from '@muster/platform/kube';
 import { MANAGE_ANNOTATION } from '../adapter.ts';
 import type { RemediationRequests, RepairRequest, Template } from './requests.ts';
 
@@ -45,6 +45,8 @@ export interface Dialect<T> {
   /** Where the template is, if not where the step says. */
   locate?(step: TemplateStep, target: T): TemplateStep;
   draft(due: DueStep<T>, template: Template): RequestMetadata;
+  /** The owners that a request in this namespace has besides those of its draft, or why it must wait. */
+  moreOwners?(due: DueStep<T>, namespace: string | undefined): Promise<OwnerReference[] | string>;
   /** The last word before a request is made: why it must wait. */
   prepare?(due: DueStep<T>, requests: RemediationRequests): Promise<string | undefined>;
   /** Tells how the making of a request went. */

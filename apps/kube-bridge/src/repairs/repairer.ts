@@ -191,6 +191,9 @@ export class Repairer<T extends KubeObject> {
       (await bridge.api.get<RepairRequest>(watch, metadata));
     if (existing) return this.#takeOver(existing, step, policy);
 
+    const owners = (await dialect.moreOwners?.(due, metadata.namespace)) ?? [];
+    if (typeof owners === 'string') return retry(owners);
+    const ownerReferences = [...(metadata.ownerReferences ?? []), ...owners];
     const obstacle = await dialect.prepare?.(due, requests);
     if (obstacle !== undefined) return retry(obstacle);
     if (!this.term.isLeading()) return retry('the bridge is handing over');
@@ -203,7 +206,12 @@ export class Repairer<T extends KubeObject> {
     };
     const labels = { ...metadata.labels, [CLUSTER_LABEL]: bridge.cluster };
     const { spec } = template.spec.template;
-    const body = { apiVersion: step.apiVersion, kind, metadata: { ...metadata, labels, annotations }, spec };
+    const body = {
+      apiVersion: step.apiVersion,
+      kind,
+      metadata: { ...metadata, labels, annotations, ownerReferences },
+      spec,
+    };
     try {
       await bridge.api.create(watch, body);
     } catch (error) {

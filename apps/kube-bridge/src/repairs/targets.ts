@@ -12,7 +12,7 @@ import { INCUMBENT_VERDICT, type IncumbentVerdict } from '@muster/domain/model';
 import { isActive, PolicyIndex, selects, TargetIndex } from '@muster/domain/remediation';
 import type { Term } from '@muster/platform/election';
 import { keyOf, type Informer, type KubeObject } from '@muster/platform/kube';
-import { Emitter, WorkQueue, type SecondaryIndex } from '@muster/platform/runtime';
+import { Emitter, WorkQueue, type Scope, type SecondaryIndex } from '@muster/platform/runtime';
 import { applyResource, type Table } from '@muster/platform/store';
 import { CLUSTER_LABEL, type Bridge } from '../adapter.ts';
 import { Imports } from '../imports.ts';
@@ -43,6 +43,9 @@ export interface TargetSource<T> {
   observeAfresh(object: T, signal: AbortSignal): Promise<Workload>;
 }
 
+/** Gives the reason, if the cluster has one, why no step may be taken on an object. Not knowing is such a reason. */
+type Guard<T> = (object: T, signal: AbortSignal) => Promise<string | undefined> | string | undefined;
+
 /** The Machines or the Nodes of a cluster as workloads, and whether Muster's record of each is true just now. */
 export class Targets<T extends KubeObject> {
   /** Fires with an object's key once the health events have caught up with it. */
@@ -54,6 +57,7 @@ export class Targets<T extends KubeObject> {
   incumbentOf: (object: T, workload: Workload) => IncumbentVerdict | undefined = () => undefined;
   /** Why a policy may take no step, for a reason that only its adapter can see. */
   blockingReasonOfPolicy: (policy: RemediationPolicy) => Promise<string | undefined> = () => Promise.resolve(undefined);
+  readonly #guards = new Set<Guard<T>>();
   readonly #workloads: Table<Workload>;
   readonly #byNamespace: SecondaryIndex<Workload>;
   readonly #events: Table<HealthEvent>;
@@ -118,6 +122,11 @@ export class Targets<T extends KubeObject> {
     this.#freezeWhileCutOff(term, [this.source, ...targetSource.needs]);
   }
 
+  guard(scope: Scope, guard: Guard<T>): void {
+    this.#guards.add(guard);
+    scope.defer(() => this.#guards.delete(guard));
+  }
+
   /** To be called when anything else that `observe` reads has changed. */
   touch(keys: Iterable<string>): void {
     for (const key of [...keys]) {
@@ -147,7 +156,11 @@ export class Targets<T extends KubeObject> {
   /** The policies that select an object's workload. */
   policiesOf(key: string): RemediationPolicy[] {
     const stored = this.stored(key);
-    return stored ? this.#policyIndex.selecting(stored.metadata).flatMap((each) => this.policies.get(each) ?? []) : [];
+    return stored ? this.policiesSelecting(stored) : [];
+  }
+
+  policiesSelecting({ metadata }: Workload): RemediationPolicy[] {
+    return this.#policyIndex.selecting(metadata).flatMap((each) => this.policies.get(each) ?? []);
   }
 
   /** The keys of the objects that a policy selects. */
@@ -167,7 +180,7 @@ export class Targets<T extends KubeObject> {
     );
   }
 
-  /** Why the record of an object, or of one that shares a budget with it, may not be true. Empty if it is. */
+  /** Why the record of an object, or of one that shares a budget with it, may not be true, or a guard's reason. */
   async blockingReason(key: string): Promise<string> {
     const behind = `its bridge has yet to catch up with the ${this.source.type.kind}s`;
     const policies = this.policiesOf(key);
@@ -176,7 +189,7 @@ export class Targets<T extends KubeObject> {
       if (this.#isUnder(policies, other) && awaited.push(other) > MOST_AWAITED) return behind;
     }
     const signal = this.bridge.context.clock.timeout(CONFIRM_MS);
-    const blockingReason = await this.confirm(key, signal);
+    const blockingReason = (await this.#guarded(key, signal)) ?? (await this.confirm(key, signal));
     if (blockingReason !== '') return blockingReason;
     if (!(await this.changes.until(() => awaited.every((other) => !this.#lagging.has(other)), signal))) return behind;
     return (await Promise.all(policies.map((policy) => this.blockingReasonOfPolicy(policy)))).find(Boolean) ?? '';
@@ -195,6 +208,16 @@ export class Targets<T extends KubeObject> {
     } catch (error) {
       return messageOf(error);
     }
+  }
+
+  async #guarded(key: string, signal: AbortSignal): Promise<string | undefined> {
+    const object = this.source.get(key);
+    if (!object || !this.#isSynced()) return undefined;
+    for (const guard of this.#guards) {
+      const reason = await guard(object, signal);
+      if (reason !== undefined) return reason;
+    }
+    return undefined;
   }
 
   #isSynced(): boolean {

@@ -900,6 +900,34 @@ rules:
       - list
       - watch
   - apiGroups:
+      - config.openshift.io
+    resources:
+      - clusterversions
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - apiextensions.k8s.io
+    resources:
+      - customresourcedefinitions
+    verbs:
+      - get
+    resourceNames:
+      - clusterversions.config.openshift.io
+  - apiGroups:
+      - policy
+    resources:
+      - poddisruptionbudgets
+    verbs:
+      - list
+  - apiGroups:
+      - ""
+    resources:
+      - pods
+    verbs:
+      - list
+  - apiGroups:
       - ""
     resources:
       - namespaces
@@ -934,6 +962,34 @@ rules:
       - get
       - list
       - watch
+  - apiGroups:
+      - config.openshift.io
+    resources:
+      - clusterversions
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - apiextensions.k8s.io
+    resources:
+      - customresourcedefinitions
+    verbs:
+      - get
+    resourceNames:
+      - clusterversions.config.openshift.io
+  - apiGroups:
+      - policy
+    resources:
+      - poddisruptionbudgets
+    verbs:
+      - list
+  - apiGroups:
+      - ""
+    resources:
+      - pods
+    verbs:
+      - list
   - apiGroups:
       - ""
     resources:
@@ -965,6 +1021,42 @@ metadata:
   name: muster-medik8s-observe
 rules:
   - apiGroups:
+      - ""
+    resources:
+      - nodes
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - config.openshift.io
+    resources:
+      - clusterversions
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - apiextensions.k8s.io
+    resources:
+      - customresourcedefinitions
+    verbs:
+      - get
+    resourceNames:
+      - clusterversions.config.openshift.io
+  - apiGroups:
+      - policy
+    resources:
+      - poddisruptionbudgets
+    verbs:
+      - list
+  - apiGroups:
+      - ""
+    resources:
+      - pods
+    verbs:
+      - list
+  - apiGroups:
       - remediation.medik8s.io
     resources:
       - nodehealthchecks
@@ -973,9 +1065,9 @@ rules:
       - list
       - watch
   - apiGroups:
-      - ""
+      - machine.openshift.io
     resources:
-      - nodes
+      - machinehealthchecks
     verbs:
       - get
       - list
@@ -988,6 +1080,16 @@ rules:
       - get
     resourceNames:
       - nodehealthchecks.remediation.medik8s.io
+      - machinehealthchecks.machine.openshift.io
+  - apiGroups:
+      - coordination.k8s.io
+    resources:
+      - leases
+    verbs:
+      - list
+      - watch
+    resourceNames:
+      - e1f13584.medik8s.io
   - apiGroups:
       - ""
     resources:
@@ -1016,6 +1118,42 @@ metadata:
   name: muster-medik8s-manage
 rules:
   - apiGroups:
+      - ""
+    resources:
+      - nodes
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - config.openshift.io
+    resources:
+      - clusterversions
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - apiextensions.k8s.io
+    resources:
+      - customresourcedefinitions
+    verbs:
+      - get
+    resourceNames:
+      - clusterversions.config.openshift.io
+  - apiGroups:
+      - policy
+    resources:
+      - poddisruptionbudgets
+    verbs:
+      - list
+  - apiGroups:
+      - ""
+    resources:
+      - pods
+    verbs:
+      - list
+  - apiGroups:
       - remediation.medik8s.io
     resources:
       - nodehealthchecks
@@ -1024,9 +1162,9 @@ rules:
       - list
       - watch
   - apiGroups:
-      - ""
+      - machine.openshift.io
     resources:
-      - nodes
+      - machinehealthchecks
     verbs:
       - get
       - list
@@ -1039,6 +1177,16 @@ rules:
       - get
     resourceNames:
       - nodehealthchecks.remediation.medik8s.io
+      - machinehealthchecks.machine.openshift.io
+  - apiGroups:
+      - coordination.k8s.io
+    resources:
+      - leases
+    verbs:
+      - list
+      - watch
+    resourceNames:
+      - e1f13584.medik8s.io
   - apiGroups:
       - ""
     resources:
@@ -1059,6 +1207,12 @@ rules:
       - nodes
     verbs:
       - patch
+  - apiGroups:
+      - machine.openshift.io
+    resources:
+      - machines
+    verbs:
+      - get
   - apiGroups:
       - coordination.k8s.io
     resources:

@@ -85,7 +85,7 @@ groups:
         for: 10m
         labels: { severity: warning }
         annotations:
-          summary: A repair is due, and the failure cannot be confirmed.
+          summary: A repair is due, but is unconfirmed or held by a guard.
           description: '"muster describe remediationpolicy" gives the reason in the condition InDoubt.'
       - alert: MusterRepairsPaused
         expr: max by (job) (muster_repairs_paused) > 0

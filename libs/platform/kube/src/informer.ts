@@ -109,13 +109,14 @@ export class Informer<T extends KubeObject = KubeObject> implements Endpoint {
       if (!isServed) return;
     }
     const seconds = Math.ceil(this.watchSeconds * (1 + Math.random() / 2));
-    const { labelSelector } = this.type;
+    const { labelSelector, fieldSelector } = this.type;
     const query = {
       watch: 'true',
       allowWatchBookmarks: 'true',
       resourceVersion: this.#resourceVersion,
       timeoutSeconds: `${seconds}`,
       labelSelector,
+      fieldSelector,
     };
     const response = await this.api.open('GET', pathOf(this), { query, signal, timeoutMs: (seconds + 3) * SECOND });
     let rest = '';
@@ -156,6 +157,7 @@ export class Informer<T extends KubeObject = KubeObject> implements Endpoint {
         limit: `${PAGE_SIZE}`,
         continue: page?.metadata.continue,
         labelSelector: this.type.labelSelector,
+        fieldSelector: this.type.fieldSelector,
       };
       page = await this.api.read<Page<T>>(pathOf(this), { query, signal });
       for (const item of page.items) {

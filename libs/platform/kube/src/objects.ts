@@ -50,6 +50,7 @@ export interface ResourceType<T extends KubeObject = KubeObject> {
   /** Its definition may be missing, and come later. */
   readonly isCustom?: boolean;
   readonly labelSelector?: string;
+  readonly fieldSelector?: string;
   /** Keeps what is needed of an object. It saves memory, and a change to anything else wakes nobody. */
   readonly slim?: (object: T) => T;
 }
