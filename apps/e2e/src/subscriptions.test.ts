@@ -42,7 +42,7 @@ it('keeps the order among workers that fail and take their time, through a resta
     if (workload === 'b' && revision === 10 && attempt === 1) await fleet.service('gateway').restart();
     if (!handled.some((done) => done.workload === workload && done.revision >= revision))
       handled.push({ workload, revision });
-    else expect(handled.at(-1)).toEqual({ workload, revision });
+    else expect(attempt).toBeGreaterThan(1);
   }
   const { signal } = stopper();
   const errors = new Set();
@@ -60,6 +60,35 @@ it('keeps the order among workers that fail and take their time, through a resta
   expect({ errors: [...errors], attemptsOfSlowOne }).toEqual({ errors: ['not now'], attemptsOfSlowOne: [1] });
 });
 
+it('takes a backlog in batches, and repeats only the event that failed when a worker throws or stops in one', async () => {
+  const write = await eventWriter(fleet, 'batches');
+  await muster.createSubscription('audit', { namespace: 'batches' });
+  await write(range(1, 200).map(() => 'a'));
+  const pulls = async () => {
+    const lines = (await send(fleet, 'GET /metrics')).body.split('\n').filter((line) => line.includes('/pull-batch"'));
+    return metricIn(lines.join('\n'), 'muster_http_requests_total') || 0;
+  };
+  const pullsBefore = await pulls();
+  const tries = [];
+  function workUpTo(last) {
+    const stop = new AbortController();
+    function handle({ revision }, { attempt }) {
+      tries.push([revision, attempt]);
+      if (revision === 50 && attempt === 1) throw new Error('not now');
+      if (revision === last) stop.abort();
+    }
+    return muster.subscribe('audit', handle, { namespace: 'batches', signal: stop.signal });
+  }
+  await expect(workUpTo(200)).rejects.toThrow('not now');
+  expect(await pendingIn('batches')).toBe(151);
+  await workUpTo(120);
+  expect(await pendingIn('batches')).toBe(80);
+  await workUpTo(200);
+  const once = (first, last) => range(first, last).map((revision) => [revision, 1]);
+  expect(tries).toEqual([...once(1, 50), [50, 2], ...once(51, 200)]);
+  expect((await pulls()) - pullsBefore).toBeLessThan(20);
+});
+
 it.each([
   { call: () => new Muster({ URL: fleet.url }), says: /^URL: is not an option of new Muster; use url/ },
   { call: () => new Muster(fleet.url), says: /options of new Muster are not an object/ },
@@ -68,6 +97,7 @@ it.each([
   { call: () => muster.watch({ state: [] }).next(), says: /^state: is empty/ },
   { call: () => muster.subscribe(undefined, () => undefined), says: /^name: is not a string/ },
   { call: () => muster.subscribe('audit', { namespace: 'shop' }), says: /^handle: is not a function/ },
+  { call: () => muster.subscribe('audit', () => undefined, { batchSize: 0 }), says: /^batchSize: is not a whole/ },
   { call: () => muster.deleteSubscription('audit', { ns: 'shop' }), says: /^ns: is not an option/ },
   { call: () => muster.viewService({ service: 'web' }), says: /^service: is not a string/ },
   { call: () => muster.register(), says: /options of register are not an object/ },

@@ -5,6 +5,7 @@ import {
   RefusedEvent,
   RepairBrake,
   ServiceHealth,
+  SubscriptionProgress,
   Token,
   WebhookProgress,
 } from './generated/messages.ts';
@@ -102,4 +103,14 @@ export const refusedEvents: Collection<RefusedEvent> = {
   prefix: 'muster.v1.resource.refusals.',
   codec: RefusedEvent,
   keyOf: ({ namespace, webhook, id }) => refusedSubject(namespace, webhook, id),
+};
+
+const SUBSCRIPTION_PREFIX = 'muster.v1.subscription.';
+
+/** Nobody watches or backs up its stream, which a gateway makes when it first needs it. */
+export const subscriptionProgress: Collection<SubscriptionProgress> = {
+  stream: { name: 'MUSTER_SUBSCRIPTIONS', subjects: [`${SUBSCRIPTION_PREFIX}>`], history: 1 },
+  prefix: SUBSCRIPTION_PREFIX,
+  codec: SubscriptionProgress,
+  keyOf: ({ consumer }) => SUBSCRIPTION_PREFIX + consumer,
 };

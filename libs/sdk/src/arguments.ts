@@ -14,6 +14,10 @@ export const text: Shape = { expected: 'a string', fits: isText };
 export const setting: Shape = { ...text, mayBeEmpty: true };
 export const texts: Shape = { expected: 'a string or a list of them', fits: (value) => [value].flat().every(isText) };
 export const callback: Shape = { expected: 'a function', fits: (value) => typeof value === 'function' };
+export const countUpTo = (most: number): Shape => ({
+  expected: `a whole number from 1 to ${most}`,
+  fits: (value) => typeof value === 'number' && Number.isInteger(value) && value >= 1 && value <= most,
+});
 export const abortSignal: Shape = {
   expected: 'an AbortSignal',
   fits: (value) => typeof value === 'object' && value !== null && 'aborted' in value,

@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { messageOf, MusterError } from '@muster/contracts/core';
-import { abortSignal, callback, checkArgument, checkObject, checkOptions, moment, setting, text } from './arguments.ts';
+import { abortSignal, callback, checkArgument, checkObject, checkOptions, countUpTo, moment, setting, text } from './arguments.ts';
 import { Client, type SubscriptionSpec } from './client/index.ts';
+import { LARGEST_BATCH } from './client/types.ts';
 import { viewService } from './service-view.ts';
 import type {
   Delivery,
@@ -30,6 +31,7 @@ function readCa(file: string | undefined): string | undefined {
 }
 
 const SUBSCRIPTION = { namespace: text, service: text, workload: text, since: moment, ackWait: text };
+const WORKER = { signal: abortSignal, batchSize: countUpTo(LARGEST_BATCH), onDisconnect: callback };
 
 const specOf = ({ service, workload, since, ackWait }: SubscriptionOptions): SubscriptionSpec => ({
   service,
@@ -77,13 +79,13 @@ export class Muster {
   ): Promise<void> {
     checkArgument('name', name, text);
     checkArgument('handle', handle, callback);
-    checkOptions('subscribe', options, { ...SUBSCRIPTION, signal: abortSignal, onDisconnect: callback });
-    const { namespace, signal, onDisconnect } = options;
+    checkOptions('subscribe', options, { ...SUBSCRIPTION, ...WORKER });
+    const { namespace, signal, batchSize, onDisconnect } = options;
     const { subscriptions } = this.#client;
     await subscriptions.work(
       await subscriptions.ensure({ namespace, name }, specOf(options)),
       ({ event: { gap = false, ...event }, attempt }) => handle(event, { attempt, gap }),
-      { signal, onDisconnect },
+      { signal, batchSize, onDisconnect },
     );
   }
 

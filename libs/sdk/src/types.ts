@@ -108,6 +108,8 @@ export interface SubscriptionOptions {
 export interface SubscribeOptions extends SubscriptionOptions {
   /** Ends this worker, without an error, once the event in hand is done. */
   readonly signal?: AbortSignal;
+  /** The most events to take at once, and so the most that are repeated if this worker dies. 1,000 by default. */
+  readonly batchSize?: number;
   /** Called when an outage begins. The worker goes on trying. */
   readonly onDisconnect?: (error: Error) => void;
 }
@@ -127,7 +129,7 @@ export interface Subscription {
 }
 
 export interface Delivery {
-  /** 1, unless the event was given out before. */
+  /** 1, unless a worker may have had a try at the event before. */
   readonly attempt: number;
   /** Earlier changes of this workload may have been missed. */
   readonly gap: boolean;

@@ -178,7 +178,7 @@ export const answers = {
   }),
   Delivery: named('Delivery', 'An event that a worker holds.', {
     event: watchedEvent,
-    attempt: count.describe('1, unless it was given out before.'),
+    attempt: count.describe('1, unless a worker may have had a try at it before.'),
     receipt: text.describe('For ack, extend and release.'),
   }),
 

@@ -2,24 +2,29 @@ import { HOUR, isDnsLabel, MINUTE, parseDuration, SECOND } from '@muster/contrac
 import { durationWithin } from '@muster/domain/manifests';
 import { reaches, requireWorkOn, type Caller } from '@muster/domain/model';
 import type { Bus } from '@muster/platform/nats';
+import { LARGEST_BATCH, type Delivery } from '@muster/sdk/client/types';
 import type { ConsumerInfo } from '@nats-io/jetstream';
 import { z } from 'zod';
 import { filterQuery, since } from '../filters.ts';
 import { ValidationError } from '../http/problems.ts';
-import { route, type Route } from '../http/route.ts';
+import { route, type Request, type Route } from '../http/route.ts';
 import { Consumers, present, type SubscriptionName } from '../subscriptions/consumers.ts';
 import { Deliveries } from '../subscriptions/deliveries.ts';
+import { ProgressRecords } from '../subscriptions/progress.ts';
 import type { HealthView } from '../views/health.ts';
 
 const pullBody = z.strictObject({
   wait: durationWithin(0, MINUTE).default('20s').describe('How long to wait for an event.'),
 });
+const batchBody = pullBody.extend({
+  limit: z.int().min(1).max(LARGEST_BATCH).default(100).describe('The most events to take.'),
+});
 const receiptBody = z.strictObject({ receipt: z.string().describe('As the pull gave it.') });
 
 const VERDICT_SUMMARIES = {
-  ack: 'Say that an event is done',
-  extend: 'Keep an event for another ackWait',
-  release: 'Have an event given out again',
+  ack: 'Say that an event is done, with those before it in its batch',
+  extend: 'Keep a batch for another ackWait',
+  release: 'Have what is not yet done of a batch given out again',
 };
 
 function checked(subscription: SubscriptionName): SubscriptionName {
@@ -29,8 +34,9 @@ function checked(subscription: SubscriptionName): SubscriptionName {
 }
 
 export function subscriptionRoutes(bus: Bus, health: HealthView, most: number): Route[] {
-  const consumers = new Consumers(bus, most);
-  const deliveries = new Deliveries(bus, health);
+  const records = new ProgressRecords(bus);
+  const consumers = new Consumers(bus, records, most);
+  const deliveries = new Deliveries(bus, health, records);
   const spec = filterQuery.pick({ service: true, workload: true }).extend({
     since: since(health.clock)
       .optional()
@@ -41,6 +47,11 @@ export function subscriptionRoutes(bus: Bus, health: HealthView, most: number): 
   function toWorkOn({ path, caller }: { path: SubscriptionName; caller: Caller }): Promise<ConsumerInfo> {
     requireWorkOn(checked(path), caller);
     return consumers.get(path);
+  }
+
+  async function pull(request: Request<unknown, { wait: string }>, limit: number): Promise<Delivery[]> {
+    const waitMs = parseDuration(request.body.wait);
+    return deliveries.pull(await toWorkOn(request), { limit, waitMs, workerLeft: request.signal });
   }
 
   const routesAt = (path: string, noun: string): Route[] => [
@@ -73,10 +84,17 @@ export function subscriptionRoutes(bus: Bus, health: HealthView, most: number): 
       role: 'reader',
       body: pullBody,
       handle: async (request) => {
-        const consumer = await toWorkOn(request);
-        const delivery = await deliveries.pull(consumer, parseDuration(request.body.wait), request.signal);
+        const [delivery] = await pull(request, 1);
         return delivery && { body: delivery };
       },
+    }),
+    route('POST', `${path}/pull-batch`, {
+      id: `pullBatchOf${noun}`,
+      summary: 'Take the next events',
+      gives: { 200: { when: 'The batch, which is empty if none came within the wait', list: 'Delivery' } },
+      role: 'reader',
+      body: batchBody,
+      handle: async (request) => ({ items: await pull(request, request.body.limit) }),
     }),
     ...(['ack', 'extend', 'release'] as const).map((verdict) =>
       route('POST', `${path}/${verdict}`, {

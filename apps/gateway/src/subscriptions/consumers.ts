@@ -13,6 +13,7 @@ import type { SubscriptionInfo } from '@muster/sdk/client/types';
 import { JetStreamApiCodes, JetStreamApiError, type ConsumerInfo } from '@nats-io/jetstream';
 import { millis, nanos } from '@nats-io/transport-node';
 import { askStore } from '../ask-store.ts';
+import type { ProgressRecords } from './progress.ts';
 
 export const STREAM = streams.health.name;
 const DEFAULT_ACK_WAIT = '30s';
@@ -42,10 +43,11 @@ export function present(info: ConsumerInfo): SubscriptionInfo {
   };
 }
 
-/** Durable subscriptions. All that is known of one is in its JetStream consumer. */
+/** Durable subscriptions. Each is a JetStream consumer, which holds its settings and its place. */
 export class Consumers {
   constructor(
     private readonly bus: Bus,
+    private readonly records: ProgressRecords,
     private readonly most: number,
   ) {}
 
@@ -103,6 +105,7 @@ export class Consumers {
   async delete(subscription: SubscriptionName): Promise<void> {
     const { name } = await this.get(subscription);
     await askStore(this.bus, this.bus.manager.consumers.delete(STREAM, name).catch(ignoreAbsence));
+    await this.records.delete(name);
   }
 
   async #requireCapacity({ namespace, name }: SubscriptionName): Promise<void> {

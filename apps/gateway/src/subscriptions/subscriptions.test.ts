@@ -1,4 +1,4 @@
-import { healthEvents, streams } from '@muster/contracts';
+import { HealthEvent, healthEvents, streams } from '@muster/contracts';
 import { DAY, MINUTE } from '@muster/contracts/core';
 import { Bus } from '@muster/platform/nats';
 import { compact, readRange, Store, trimHistories, unreadRemovals } from '@muster/platform/store';
@@ -6,6 +6,7 @@ import {
   eventWriter,
   fakeClock,
   listenTo,
+  onCleanup,
   problem,
   range,
   revisionsIn,
@@ -13,6 +14,8 @@ import {
   storeInJournal,
   testContext,
 } from '@muster/testing';
+import { jetstream } from '@nats-io/jetstream';
+import { connect } from '@nats-io/transport-node';
 import { beforeAll, expect, it } from 'vitest';
 import { startGateway } from '../test/gateway.ts';
 
@@ -27,18 +30,28 @@ async function overHttp(namespace, name = 'audit', spec = {}) {
   expect((await send(gateway, `PUT ${path}`, spec)).status).toBe(201);
   const pull = async (wait = '30s') => (await send(gateway, `POST ${path}/pull`, { wait })).body;
   const tell = (verdict, { receipt }) => send(gateway, `POST ${path}/${verdict}`, { receipt });
-  /** Pulls and acknowledges so many events. */
-  async function take(count) {
+  const pullBatch = async (limit, wait = '30s') =>
+    (await send(gateway, `POST ${path}/pull-batch`, { limit, wait })).body.items;
+  /** Pulls and acknowledges so many events, by the calls for one event unless there is a limit. */
+  async function take(count, limit?) {
     const events = [];
     while (events.length < count) {
-      const delivery = await pull();
-      expect((await tell('ack', delivery)).status).toBe(204);
-      events.push({ ...delivery.event, attempt: delivery.attempt });
+      const batch = limit ? await pullBatch(limit) : [await pull()];
+      expect((await tell('ack', batch.at(-1))).status).toBe(204);
+      events.push(...batch.map(({ event, attempt }) => ({ ...event, attempt })));
     }
     return events;
   }
-  return { path, pull, tell, take };
+  return { path, consumer: `subscription_${namespace}_${name}`, pull, pullBatch, tell, take };
 }
+
+async function plainClient() {
+  const connection = await connect({ servers: gateway.nats.url });
+  onCleanup(() => connection.close());
+  return connection;
+}
+
+const linesOf = (batch) => batch.map(({ event, attempt }) => `${event.workload}@${event.revision} try ${attempt}`);
 
 const pendingIn = async (namespace) =>
   (await send(gateway, `GET /v1/namespaces/${namespace}/subscriptions`)).body.items.map(({ pending }) => pending);
@@ -46,15 +59,77 @@ const pendingIn = async (namespace) =>
 it("starts with each workload's latest event, however much history lies between them", async () => {
   const write = await eventWriter(gateway, 'old');
   await write([...'abbbbcccdcdde']);
-  const { take } = await overHttp('old');
+  const [single, batched] = [await overHttp('old'), await overHttp('old', 'batched')];
   const written = Date.now();
   await expect.poll(() => Date.now()).toBeGreaterThan(written);
   await overHttp('old', 'news', { since: '0s' });
   await write([...'bb']);
-  const events = await take(7);
-  expect(revisionsIn(events)).toEqual({ a: [1], b: [4, 5, 6], c: [4], d: [3], e: [1] });
-  expect(events.filter(({ attempt, gap }) => attempt > 1 || gap)).toEqual([]);
-  await expect.poll(() => pendingIn('old')).toEqual([0, 2]);
+  for (const events of [await single.take(7), await batched.take(7, 3)]) {
+    expect(revisionsIn(events)).toEqual({ a: [1], b: [4, 5, 6], c: [4], d: [3], e: [1] });
+    expect(events.filter(({ attempt, gap }) => attempt > 1 || gap)).toEqual([]);
+  }
+  await expect.poll(() => pendingIn('old')).toEqual([0, 0, 2]);
+});
+
+it('has one batch out at a time, takes an acknowledgement for all before it, and shares its place with a NATS client', async () => {
+  const write = await eventWriter(gateway, 'batches');
+  const { consumer, pullBatch, tell } = await overHttp('batches');
+  await write([...'abcdefg']);
+  const batch = await pullBatch(4);
+  expect(linesOf(batch)).toEqual(['a@1 try 1', 'b@1 try 1', 'c@1 try 1', 'd@1 try 1']);
+  expect((await tell('ack', batch[1])).status).toBe(204);
+  expect(await pullBatch(4, '0s')).toEqual([]);
+  expect((await tell('release', batch[2])).status).toBe(204);
+  expect(await tell('ack', batch[3])).toMatchObject(problem(409, 'conflict', /given out again/));
+
+  for (const lines of [['c@1 try 2'], ['d@1 try 1', 'e@1 try 1']]) {
+    const next = await pullBatch(2);
+    expect(linesOf(next)).toEqual(lines);
+    await tell('ack', next.at(-1));
+  }
+  expect(await pendingIn('batches')).toEqual([2]);
+  const reader = await jetstream(await plainClient()).consumers.get(streams.health.name, consumer);
+  const message = await reader.next();
+  expect(HealthEvent.decode(message.data).workload).toBe('f');
+  await message.ackAck();
+  expect(linesOf(await pullBatch(4))).toEqual(['g@1 try 1']);
+});
+
+it('reads the store a few times for a batch, whatever it passes over or must check for gaps', async () => {
+  const write = await eventWriter(gateway, 'cheap');
+  const workloads = range(1, 50).map((index) => `w${index}`);
+  await write([...workloads, ...workloads]);
+  const { take } = await overHttp('cheap');
+  await write(workloads, { state: 'removed' });
+  const connection = await plainClient();
+  const reads = connection.subscribe(`$JS.API.*.*.>`, { callback: () => undefined });
+  await connection.flush();
+
+  const events = await take(100, 50);
+  await connection.flush();
+  expect(revisionsIn(events)).toEqual(Object.fromEntries(workloads.map((workload) => [workload, [2, 3]])));
+  expect(events.filter(({ gap }) => gap)).toEqual([]);
+  expect(reads.getReceived()).toBeLessThan(50);
+});
+
+it('repeats nothing when the end of a batch reaches NATS only after later batches', async () => {
+  const write = await eventWriter(gateway, 'late');
+  const { consumer, pullBatch, take } = await overHttp('late');
+  await write([...'abcde']);
+  const connection = await plainClient();
+  const resets = connection.subscribe(`$JS.API.CONSUMER.RESET.*.${consumer}`, { max: 1 });
+  await connection.flush();
+  await take(4, 2);
+  for await (const { subject, data } of resets) await connection.request(subject, data, { timeout: MINUTE });
+  expect(await pendingIn('late')).toEqual([3]);
+  expect(linesOf(await pullBatch(4))).toEqual(['e@1 try 1']);
+});
+
+it('gets through batches while the time that it starts from lies ahead of the store', async () => {
+  const write = await eventWriter(gateway, 'early');
+  const { take } = await overHttp('early', 'audit', { since: new Date(Date.now() + DAY).toISOString() });
+  await write([...'aaaaa']);
+  expect(revisionsIn(await take(5, 3))).toEqual({ a: range(1, 5) });
 });
 
 it('gives the event of a silent worker to another, and takes only the receipt of that one', async () => {
@@ -88,11 +163,18 @@ it('flags the gap of a workload that outran its history, even if its lost events
   const write = await eventWriter(gateway, 'behind');
   await write(['held', 'first', 'calm', 'calm']);
   const { pull, take } = await overHttp('behind', 'audit', { ackWait: '1h' });
+  const batched = await overHttp('behind', 'batched', { ackWait: '1h' });
   expect((await pull()).event.workload).toBe('held');
+  const inHand = await batched.pullBatch(3);
   await write([...range(1, 260).flatMap(() => ['held', 'first']), 'calm']);
-  const events = await take(2 * 256 + 2);
+  const events = await take(2 * 256 + 2, 100);
   expect(revisionsIn(events)).toEqual({ held: range(6, 261), first: range(6, 261), calm: [2, 3] });
   expect(revisionsIn(events.filter(({ gap }) => gap))).toEqual({ held: [6], first: [6] });
+
+  // NATS has let go of the batch's first event, and the rest of it is still its worker's.
+  expect(await batched.pullBatch(3, '0s')).toEqual([]);
+  expect((await batched.tell('ack', inHand.at(-1))).status).toBe(204);
+  expect((await batched.pull()).event).toMatchObject({ workload: 'held', revision: 6, gap: true });
 });
 
 it('passes over a record that does not decode, and starts from a time if told to', async () => {
@@ -148,8 +230,8 @@ it('gives a removal to a subscription that was away for days, and stops one that
 it('flags what a trim has dropped, for a subscription and for a watch that resumes', async () => {
   const write = await eventWriter(gateway, 'trimmed');
   await write(['busy', 'reborn']);
-  const { take } = await overHttp('trimmed');
-  await take(2);
+  const [single, batched] = [await overHttp('trimmed'), await overHttp('trimmed', 'batched')];
+  await Promise.all([single.take(2), batched.take(2, 9)]);
   const watch = await listenTo(gateway, '/v1/events?namespace=trimmed');
   await watch.until('synced');
   const cursor = watch.events.at(-1).id;
@@ -161,7 +243,8 @@ it('flags what a trim has dropped, for a subscription and for a watch that resum
 
   const resumed = await listenTo(gateway, `/v1/events?namespace=trimmed&cursor=${cursor}`);
   await resumed.until('synced');
-  for (const events of [await take(4), resumed.events.slice(0, -1).map(({ data }) => data)]) {
+  const replayed = resumed.events.slice(0, -1).map(({ data }) => data);
+  for (const events of [await single.take(4), await batched.take(4, 9), replayed]) {
     const lines = events.map(({ workload, revision, gap }) => `${workload}@${revision}${gap ? ' gap' : ''}`);
     expect(lines).toEqual(['busy@3 gap', 'reborn@1 gap', 'busy@4', 'new@1']);
   }

@@ -17,6 +17,7 @@ import {
   serviceTotals,
   splitClientName,
   streams,
+  subscriptionProgress,
   tokens,
   webhookProgress,
   type Call,
@@ -44,9 +45,10 @@ const toWrite = (list: readonly Kind[]): AnyCall[] =>
   list.flatMap((kind) => [apiCalls.apply(kind), apiCalls.delete(kind)]);
 const HEALTH = streams.health.name;
 const TO_MANAGE_CONSUMERS = [
-  ...['INFO', 'DELETE', 'MSG.NEXT'].map((verb) => `$JS.API.CONSUMER.${verb}.${HEALTH}.*`),
+  ...['INFO', 'DELETE', 'MSG.NEXT', 'RESET'].map((verb) => `$JS.API.CONSUMER.${verb}.${HEALTH}.*`),
   `$JS.API.CONSUMER.LIST.${HEALTH}`,
   `$JS.ACK.${HEALTH}.>`,
+  ...['INFO', 'CREATE', 'UPDATE', 'MSG.GET'].map((verb) => `$JS.API.STREAM.${verb}.${subscriptionProgress.stream.name}`),
 ];
 const TO_READ_LEASES = ['INFO', 'MSG.GET'].map((verb) => `$JS.API.STREAM.${verb}.${streams.leases.name}`);
 
@@ -72,6 +74,7 @@ const NEEDS: Readonly<Record<string, Needs>> = {
   notifier: { writes: [webhookProgress, refusedEvents] },
   gateway: {
     isStateless: true,
+    writes: [subscriptionProgress],
     calls: [
       ...toWrite(allKinds),
       apiCalls.setCheck,

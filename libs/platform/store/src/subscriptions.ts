@@ -33,6 +33,7 @@ export const subscriptionConfig = (terms: Terms): Partial<ConsumerConfig> => ({
   ack_policy: AckPolicy.Explicit,
   ack_wait: nanos(terms.ackWaitMs),
   // With any more, an event that is given out again could be overtaken by a later one of its workload.
+  // A gateway reads the rest of a batch from the stream.
   max_ack_pending: 1,
   metadata: {
     [SUBSCRIPTION_UID]: randomBytes(8).toString('hex'),

@@ -182,6 +182,9 @@ export type SubscriptionSpec = Readonly<{ service?: string; workload?: string; s
 
 export type { Subscription as SubscriptionInfo } from '../types.ts';
 
+/** The most events that one pull gives. */
+export const LARGEST_BATCH = 1000;
+
 export interface Delivery {
   readonly event: WatchedEvent;
   readonly attempt: number;

@@ -1,14 +1,20 @@
 import { backoff, hasCode, parseDuration, SECOND, type MusterError } from '@muster/contracts/core';
 import { sleep } from './resumable-stream.ts';
 import type { Transport } from './transport.ts';
-import type { Delivery } from './types.ts';
+import { LARGEST_BATCH, type Delivery } from './types.ts';
 
 /** Below the minute after which proxies give up on a silent request. */
 const WAIT_MS = 20 * SECOND;
+/** No event is begun with more work than this unacknowledged. It is well within the shortest `ackWait`. */
+const ACK_EVERY_MS = 250;
+
+type Handle = (delivery: Delivery) => unknown;
 
 export interface WorkOptions {
   /** Ends the work without an error, once the event in hand is done. */
   readonly signal?: AbortSignal;
+  /** The most events to take at once. */
+  readonly batchSize?: number;
   /** Called when an outage begins. The worker tries again by itself, for ever. */
   readonly onDisconnect?: (error: MusterError) => void;
   readonly onReconnect?: () => void;
@@ -17,6 +23,8 @@ export interface WorkOptions {
 /** One worker of a durable subscription. */
 export class SubscriptionWorker {
   readonly #extendEveryMs: number;
+  /** How many events to ask for, going by how long the last ones took. */
+  #limit = 1;
   #failures = 0;
 
   constructor(
@@ -28,43 +36,64 @@ export class SubscriptionWorker {
     this.#extendEveryMs = parseDuration(ackWait) / 3;
   }
 
-  /** Acknowledges each event once `handle` is done. If that throws, it frees the event for another try, and rejects. */
-  async run(handle: (delivery: Delivery) => unknown): Promise<void> {
+  /** Acknowledges the events that `handle` is done with. If that throws, it frees the rest for another try, and rejects. */
+  async run(handle: Handle): Promise<void> {
     while (this.options.signal?.aborted !== true) {
-      const delivery = await this.#persist(() => this.#pull());
-      if (!delivery) continue;
-      const tell = (verdict: string): Promise<boolean> => this.#settle(delivery, verdict);
-      const timer = setInterval(() => void tell('extend').catch(() => undefined), this.#extendEveryMs);
-      try {
-        await handle(delivery);
-      } catch (error) {
-        await tell('release').catch(() => undefined);
-        throw error;
-      } finally {
-        clearInterval(timer);
-      }
-      await this.#persist(() => tell('ack'));
+      const batch = (await this.#persist(() => this.#pull())) ?? [];
+      const [first] = batch;
+      if (!first) continue;
+      const timer = setInterval(() => void this.#settle(first, 'extend').catch(() => undefined), this.#extendEveryMs);
+      await this.#workOn(batch, handle).finally(() => clearInterval(timer));
     }
   }
 
-  async #pull(): Promise<Delivery | undefined> {
+  async #workOn(batch: readonly Delivery[], handle: Handle): Promise<void> {
+    const { signal, batchSize = LARGEST_BATCH } = this.options;
+    const acknowledge = (last: Delivery): Promise<boolean | undefined> =>
+      this.#persist(() => this.#settle(last, 'ack'));
+    const begunAt = performance.now();
+    let acknowledgedAt = begunAt;
+
+    for (const [index, delivery] of batch.entries()) {
+      try {
+        await handle(delivery);
+      } catch (error) {
+        const previous = batch[index - 1];
+        if (previous) await acknowledge(previous).catch(() => undefined);
+        await this.#settle(delivery, 'release').catch(() => undefined);
+        throw error;
+      }
+      const now = performance.now();
+      const isLast = index === batch.length - 1;
+      const mustStop = signal?.aborted === true;
+      if (!isLast && !mustStop && now - acknowledgedAt < ACK_EVERY_MS) continue;
+
+      const pace = (index + 1) / (now - begunAt);
+      this.#limit = Math.max(1, Math.min(Math.floor((pace * ACK_EVERY_MS) / 2), batchSize));
+      acknowledgedAt = now;
+      // A worker that has lost its batch to another must not go on with it.
+      if (!(await acknowledge(delivery)) || isLast) return;
+      if (signal?.aborted === true) return void (await this.#settle(delivery, 'release').catch(() => undefined));
+    }
+  }
+
+  async #pull(): Promise<Delivery[]> {
     const askedAt = performance.now();
-    const answer = await this.transport.send({
+    const batch = await this.transport.items<Delivery>({
       method: 'POST',
-      path: `${this.path}/pull`,
+      path: `${this.path}/pull-batch`,
       // After an outage, a quick answer shows that it is over.
-      body: { wait: `${this.#failures > 0 ? 0 : WAIT_MS}ms` },
+      body: { wait: `${this.#failures > 0 ? 0 : WAIT_MS}ms`, limit: this.#limit },
       holdMs: WAIT_MS,
       signal: this.options.signal,
     });
-    if (answer.status === 204) return undefined;
-    const delivery = this.transport.bodyOf<Delivery>(answer, 'receipt', 'event');
-    // If this process or its link was stalled, another worker may have done this event, and later ones too.
+    const [first] = batch;
+    // If this process or its link was stalled, another worker may have done these events, and later ones too.
     const isFresh = performance.now() - askedAt < this.#extendEveryMs;
-    return isFresh || (await this.#persist(() => this.#settle(delivery, 'extend'))) ? delivery : undefined;
+    return !first || isFresh || (await this.#persist(() => this.#settle(first, 'extend'))) ? batch : [];
   }
 
-  /** False if the event is no longer this worker's. */
+  /** False if the batch is no longer this worker's. */
   async #settle({ receipt }: Delivery, verdict: string): Promise<boolean> {
     try {
       await this.transport.send({ method: 'POST', path: `${this.path}/${verdict}`, body: { receipt } });
