@@ -1,6 +1,16 @@
 import { readFileSync } from 'node:fs';
 import { messageOf, MusterError } from '@muster/contracts/core';
-import { abortSignal, callback, checkArgument, checkObject, checkOptions, countUpTo, moment, setting, text } from './arguments.ts';
+import {
+  abortSignal,
+  callback,
+  checkArgument,
+  checkObject,
+  checkOptions,
+  countUpTo,
+  moment,
+  setting,
+  text,
+} from './arguments.ts';
 import { Client, type SubscriptionSpec } from './client/index.ts';
 import { LARGEST_BATCH } from './client/types.ts';
 import { viewService } from './service-view.ts';

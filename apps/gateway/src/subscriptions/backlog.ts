@@ -68,7 +68,9 @@ export class Backlog {
     const oldest = doubtful.filter(({ key }) => !earlier.has(key));
 
     // Before a first revision, the removal of an earlier workload of that name may be lost.
-    const histories = new Map(keysOf(oldest.filter(({ event }) => event.revision <= 1)).map((key) => [key, [] as DueEvent[]]));
+    const histories = new Map(
+      keysOf(oldest.filter(({ event }) => event.revision <= 1)).map((key) => [key, [] as DueEvent[]]),
+    );
     if (histories.size > 0)
       for (const stored of (await health.read([...histories.keys()])).events) histories.get(stored.key)?.push(stored);
     return oldest.filter(({ key, event }) => event.revision > 1 || retention.mayHaveCut(histories.get(key) ?? []));

@@ -67,7 +67,8 @@ export class Deliveries {
       const head = await this.#heads.take(consumer.name, deadline - clock.monotonic());
       const outcome = head && (await this.#handOutOrGiveBack(consumer, head, pull, stride));
       if (Array.isArray(outcome)) return outcome;
-      if (pull.workerLeft.aborted || clock.monotonic() >= deadline + (outcome === 'passed' ? OVERTIME_MS : 0)) return [];
+      if (pull.workerLeft.aborted || clock.monotonic() >= deadline + (outcome === 'passed' ? OVERTIME_MS : 0))
+        return [];
     }
   }
 

@@ -14,7 +14,7 @@ import {
   storeInJournal,
   testContext,
 } from '@muster/testing';
-import { jetstream } from '@nats-io/jetstream';
+import { jetstream, jetstreamManager } from '@nats-io/jetstream';
 import { connect } from '@nats-io/transport-node';
 import { beforeAll, expect, it } from 'vitest';
 import { startGateway } from '../test/gateway.ts';
@@ -125,9 +125,14 @@ it('repeats nothing when the end of a batch reaches NATS only after later batche
   expect(linesOf(await pullBatch(4))).toEqual(['e@1 try 1']);
 });
 
-it('gets through batches while the time that it starts from lies ahead of the store', async () => {
+it('gets through batches if it starts from a time that the clock of NATS has not reached', async () => {
   const write = await eventWriter(gateway, 'early');
-  const { take } = await overHttp('early', 'audit', { since: new Date(Date.now() + DAY).toISOString() });
+  const { consumer, take } = await overHttp('early');
+  const { consumers } = await jetstreamManager(await plainClient());
+  const { config } = await consumers.info(streams.health.name, consumer);
+  await consumers.delete(streams.health.name, consumer);
+  const opt_start_time = new Date(Date.now() + DAY).toISOString();
+  await consumers.add(streams.health.name, { ...config, deliver_policy: 'by_start_time', opt_start_time });
   await write([...'aaaaa']);
   expect(revisionsIn(await take(5, 3))).toEqual({ a: range(1, 5) });
 });

@@ -48,7 +48,9 @@ const TO_MANAGE_CONSUMERS = [
   ...['INFO', 'DELETE', 'MSG.NEXT', 'RESET'].map((verb) => `$JS.API.CONSUMER.${verb}.${HEALTH}.*`),
   `$JS.API.CONSUMER.LIST.${HEALTH}`,
   `$JS.ACK.${HEALTH}.>`,
-  ...['INFO', 'CREATE', 'UPDATE', 'MSG.GET'].map((verb) => `$JS.API.STREAM.${verb}.${subscriptionProgress.stream.name}`),
+  ...['INFO', 'CREATE', 'UPDATE', 'MSG.GET'].map(
+    (verb) => `$JS.API.STREAM.${verb}.${subscriptionProgress.stream.name}`,
+  ),
 ];
 const TO_READ_LEASES = ['INFO', 'MSG.GET'].map((verb) => `$JS.API.STREAM.${verb}.${streams.leases.name}`);
 
