@@ -1,11 +1,12 @@
 import { HealthEvent, kinds } from '@muster/contracts';
 import { hasCode, messageOf, SECOND } from '@muster/contracts/core';
 import { Client, type WatchedEvent } from '@muster/sdk/client';
+import type { Delivery } from '@muster/sdk/client/types';
 import { FLEET_NAMESPACE } from './history.ts';
 import type { Program, Stage } from './program.ts';
 import { compare, type States } from './states.ts';
 
-/** A durable subscription hands out one event at a time, so each follows one service. */
+/** The services that have a durable subscription. */
 const SUBSCRIBED = ['hosts', 'rack-0'];
 
 /** Those who follow the fleet: a watch on each gateway, and durable subscriptions with a worker on each. */
@@ -96,7 +97,10 @@ export class Audience {
       this.stage.note({ type: 'synced', subscriber: service, service });
     }
     this.#created.set(service, info.created);
-    await subscriptions.work(info, ({ event }) => this.#take(service, event), { signal: this.stage.scope.signal });
+    // A receipt ends with the number of its batch.
+    const take = ({ event, attempt, receipt }: Delivery): void =>
+      this.#take(service, event, attempt === 1 ? receipt.split('-').at(-1) : undefined);
+    await subscriptions.work(info, take, { signal: this.stage.scope.signal });
   }
 
   async #watchRepairs(client: Client): Promise<void> {
@@ -116,10 +120,10 @@ export class Audience {
     this.#views.set(subscriber, new Map());
   }
 
-  #take(subscriber: string, seen: WatchedEvent): void {
+  #take(subscriber: string, seen: WatchedEvent, batch?: string): void {
     const { namespace, service, workload, state, gap = false } = seen;
     const isDurable = SUBSCRIBED.includes(subscriber);
-    this.stage.note({ type: 'event', subscriber, isDurable, gap, event: HealthEvent.create(seen) });
+    this.stage.note({ type: 'event', subscriber, isDurable, gap, event: HealthEvent.create(seen), batch });
     this.#services.set(workload, service);
     if (namespace === FLEET_NAMESPACE) this.#views.get(subscriber)?.set(workload, state);
   }

@@ -5,10 +5,12 @@ const health = (revision, { state = 'healthy', workload = 'w', at = 0, ...rest }
   ...{ namespace: 'default', service: 'web', workload, uid: workload, revision, time: new Date(at).toISOString() },
   ...{ state, lastReportedState: state, previousState: revision > 1 ? 'healthy' : '', ...rest },
 });
-const event = (revision, { gap = false, isDurable = false, ...rest } = {}) => ({
-  ...{ type: 'event', subscriber: 's', isDurable, gap, at: rest.at ?? 0 },
+const event = (revision, { gap = false, isDurable = false, batch = undefined, ...rest } = {}) => ({
+  ...{ type: 'event', subscriber: 's', isDurable, gap, batch, at: rest.at ?? 0 },
   event: health(revision, rest),
 });
+const inBatch = (batch, ...revisions) => revisions.map((revision) => event(revision, { isDurable: true, batch }));
+const again = (...revisions) => inBatch(undefined, ...revisions);
 const stored = (revision, rest = {}) => ({ type: 'stored', at: rest.at ?? 0, event: health(revision, rest) });
 /** So many revisions, from this one on. The stream keeps 256. */
 const storedFrom = (first, length, rest = {}) => Array.from({ length }, (_, index) => stored(first + index, rest));
@@ -96,6 +98,7 @@ const cases = [
       'a flag for nothing': [event(1), event(2, { gap: true })],
       'a flag on the first': [event(2, { gap: true })],
       'a step back, though flagged': [event(2), event(1, { gap: true }), ...storedFrom(1, 256)],
+      'a repeat after a later batch': [...inBatch('1', 1, 2), ...inBatch('2', 3), ...again(2)],
       'a repeat in a watch': [event(1), event(1)],
     },
     held: {
@@ -104,6 +107,7 @@ const cases = [
         event(3, { gap: true, at: 1 }),
         ...storedFrom(3, 256, { at: 1 }),
       ],
+      'a batch that is given out again': [...inBatch('1', 1, 2, 3), ...again(2, 3), ...inBatch('4', 4)],
       'a repeat for a durable subscriber': [event(1, { isDurable: true }), event(1, { isDurable: true })],
     },
     untried: { 'a new snapshot': [event(1), lost(0), reset, event(7)] },

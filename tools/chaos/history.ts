@@ -22,7 +22,8 @@ export type Fact =
   | { type: 'report'; workload: string; state: string; sentAt: number }
   /** Read from MUSTER_HEALTH, each once and in order. */
   | { type: 'stored'; sequence: number; event: HealthEvent }
-  | { type: 'event'; subscriber: string; isDurable: boolean; gap: boolean; event: HealthEvent }
+  /** `batch` is set where a durable subscriber gets an event at the first attempt. */
+  | { type: 'event'; subscriber: string; isDurable: boolean; gap: boolean; event: HealthEvent; batch?: string }
   | { type: 'reset' | 'reconnected'; subscriber: string }
   /** It is owed every change from now on: of one service of the fleet, or else of everything. */
   | { type: 'synced'; subscriber: string; service?: string }

@@ -96,10 +96,10 @@ it('describes what each route takes and gives', async () => {
   await call('revokeToken', { name: (await call('createToken', {}, { role: 'reader' })).id });
   for (const noun of ['Subscription', 'FleetSubscription']) {
     await call(`put${noun}`, {}, { service: 'web' });
-    for (const verdicts of [['extend', 'release'], ['ack']]) {
-      const { receipt } = await call(`pull${noun}`, {}, {});
-      for (const verdict of verdicts) await call(`${verdict}${noun}`, {}, { receipt });
-    }
+    const { receipt } = await call(`pull${noun}`, {}, {});
+    for (const verdict of ['extend', 'release']) await call(`${verdict}${noun}`, {}, { receipt });
+    const { items } = await call(`pullBatchOf${noun}`, {}, { limit: 10 });
+    await call(`ack${noun}`, {}, { receipt: items.at(-1).receipt });
   }
 
   const names = { Namespace: 'shop', Agent: 'vm-1', Remediation: repair };

@@ -11,10 +11,17 @@ const SETTLE_MS = 15 * SECOND;
 export function* revisionsComeInOrder(history: History): Iterable<Trial> {
   const mayBeCut = cutHistories(history);
   const seen = new Map<string, Map<string, number>>();
+  /** What each durable subscriber got in its latest batch, which may yet be given out again. */
+  const batches = new Map<string, { batch: string; ids: Set<string> }>();
   for (const entry of history) {
     if (entry.type === 'reset') seen.delete(entry.subscriber);
     if (entry.type !== 'event') continue;
-    const { subscriber, isDurable, gap, event, at } = entry;
+    const { subscriber, isDurable, gap, event, at, batch } = entry;
+    if (batch !== undefined && batches.get(subscriber)?.batch !== batch)
+      batches.set(subscriber, { batch, ids: new Set() });
+    const inBatch = batches.get(subscriber)?.ids;
+    const isRepeat = batch === undefined && inBatch?.has(idOf(event)) === true;
+    if (batch !== undefined) inBatch?.add(idOf(event));
     const revisions = seen.get(subscriber) ?? new Map<string, number>();
     const before = revisions.get(event.uid);
     seen.set(subscriber, revisions.set(event.uid, event.revision));
@@ -22,7 +29,7 @@ export function* revisionsComeInOrder(history: History): Iterable<Trial> {
     if (gap && !mayBeCut(event, at)) yield { at, breach: `${got}, flagged as a gap where no history was cut` };
     else if (before !== undefined) {
       const step = event.revision - before;
-      yield trial(at, step === 1 || (step > 1 && gap) || (step === 0 && isDurable), got);
+      yield trial(at, step === 1 || (step > 1 && gap) || (step === 0 && isDurable) || (step < 0 && isRepeat), got);
     }
   }
 }

@@ -51,6 +51,10 @@ export class SubscriptionWorker {
     const { signal, batchSize = LARGEST_BATCH } = this.options;
     const acknowledge = (last: Delivery): Promise<boolean | undefined> =>
       this.#persist(() => this.#settle(last, 'ack'));
+    // If it fails, the rest waits for `ackWait`.
+    const release = async (lastTried: Delivery): Promise<void> => {
+      await this.#settle(lastTried, 'release').catch(() => undefined);
+    };
     const begunAt = performance.now();
     let acknowledgedAt = begunAt;
 
@@ -60,7 +64,7 @@ export class SubscriptionWorker {
       } catch (error) {
         const previous = batch[index - 1];
         if (previous) await acknowledge(previous).catch(() => undefined);
-        await this.#settle(delivery, 'release').catch(() => undefined);
+        await release(delivery);
         throw error;
       }
       const now = performance.now();
@@ -73,7 +77,7 @@ export class SubscriptionWorker {
       acknowledgedAt = now;
       // A worker that has lost its batch to another must not go on with it.
       if (!(await acknowledge(delivery)) || isLast) return;
-      if (signal?.aborted === true) return void (await this.#settle(delivery, 'release').catch(() => undefined));
+      if (signal?.aborted === true) return release(delivery);
     }
   }
 
