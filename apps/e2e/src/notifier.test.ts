@@ -39,6 +39,7 @@ it('tells of joins and repairs, live or later, and flags what the history has lo
   await notifier.stop();
   const gappy = await hookIn(fleet, bus, 'shop', 'gappy');
   await Promise.all([flap(300, ['busy']), flap(3, ['calm']), later.server.start()]);
+  await expect.poll(() => fleet.health('busy', 'shop').revision).toBe(302);
   await notifier.restart();
   await expect.poll(() => later.events().length).toBe(4);
   expect(later.events()).toEqual(expect.arrayContaining(seenLive));

@@ -77,14 +77,15 @@ export function listenToAgents(
     throw new MusterError('session-ended', `the session of ${namespace}/${name} is over; say hello again`);
   }
 
-  /** Settles once the events that the report causes are stored. */
-  function publish(key: string, agent: Identity, report: Report): Promise<unknown> {
+  /** Settles once the events that the report causes are stored, from those of this workload in it on. */
+  function publish(key: string, agent: Identity, report: Report, from = 0): Promise<unknown> {
+    const next = from + AGENT_LIMITS.workloadsPerBatch;
     const isCurrent = ({ status }: Workload): boolean =>
       requireLease(key, agent, report).received === report.sequence &&
       status.agent === agent.name &&
       isSameSession(status.session, report.session);
     const successors: (() => Promise<void>)[] = [];
-    for (const { name, results } of report.workloads) {
+    for (const { name, results } of report.workloads.slice(from, next)) {
       const workload = view.workloads.get(kinds.Workload.key(agent.namespace, name));
       if (!workload) continue;
       const eventKey = eventKeyOf(workload);
@@ -92,9 +93,9 @@ export function listenToAgents(
       if (!publisher.step(eventKey, workload, newsOf(workload)))
         successors.push(() => publisher.publish(eventKey, newsOf));
     }
-    return successors.length === 0
-      ? journal.stored()
-      : Promise.all([journal.stored(), ...successors.map((go) => go())]);
+    const stored =
+      successors.length === 0 ? journal.stored() : Promise.all([journal.stored(), ...successors.map((go) => go())]);
+    return next < report.workloads.length ? stored.then(() => publish(key, agent, report, next)) : stored;
   }
 
   async function store(agent: Identity, report: Report): Promise<void> {

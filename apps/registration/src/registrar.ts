@@ -1,4 +1,4 @@
-import { agentKeyOf, AgentQueue, fewAtATime } from '@muster/agent/server';
+import { agentKeyOf, AgentQueue } from '@muster/agent/server';
 import {
   Assignment,
   commands,
@@ -21,7 +21,7 @@ import { describeNoMesh, howToJoin, isSameSession } from '@muster/domain/model';
 import type { Term } from '@muster/platform/election';
 import { call, tell } from '@muster/platform/nats';
 import { Deadlines, inSlices, KeyedMutex, WorkQueue, type Counter } from '@muster/platform/runtime';
-import { readOne } from '@muster/platform/store';
+import { readOne, transact, type Update } from '@muster/platform/store';
 import { assignedSpecOf, evaluateClaim, isAttachedTo, detach, refuse, type ClaimVerdict } from './claims.ts';
 import { checkHello, evaluateHello, hasMissedWelcome, applyCredential, type Timing } from './sessions.ts';
 import { Uptake } from './uptake.ts';
@@ -30,6 +30,8 @@ import { truncateToFit, NO_ROOM, SizeBudget } from './welcome.ts';
 
 /** An agent that does not answer its dismissal in this time is taken for stopped. */
 const DISMISSAL_TIMEOUT_MS = 2000;
+
+type ClaimOutcome = Readonly<{ claim: Claim; group: WorkloadGroup | undefined; verdict: ClaimVerdict | undefined }>;
 
 const isInNoMesh = (namespace: Namespace | undefined): boolean =>
   namespace !== undefined && namespace.status.observedGeneration > 0 && namespace.status.mesh === '';
@@ -120,20 +122,25 @@ export class Registrar {
     const { bus, clock } = this.term;
     const hello = applyCredential(said, await readOne(bus, tokens, tokenSubject(identity.namespace, identity.name)));
     const zone = this.#zoneOf(identity.namespace, hello.claims);
-    const facts = { identity, hello, timing: this.timing, zone, epoch: agents.watch.epoch, now: clock.now() };
-    const agent = await agents.update(key, (current) =>
-      evaluateHello({ ...facts, current, nextSession: () => this.#nextSession(current) }),
-    );
+    await this.#confirmMissingGroups(identity, hello.claims);
+    const { agent, outcomes } = await this.#transact((update) => {
+      const facts = { identity, hello, timing: this.timing, zone, epoch: agents.watch.epoch, now: clock.now() };
+      const agent = update(agents, key, (current) =>
+        evaluateHello({ ...facts, current, nextSession: () => this.#nextSession(current) }),
+      );
+      const budget = new SizeBudget(hello.claims);
+      const outcomes = hello.claims.map((claim) => this.#applyClaim(update, agent, claim, budget));
+      this.#detachAll(update, key, hello.claims);
+      return { agent, outcomes };
+    });
+    this.#noteUptake(agent, outcomes);
     const { session } = agent.status;
     if (!isSameSession(session, hello.previous)) this.#sessions.inc();
-    const budget = new SizeBudget(hello.claims);
-    const verdicts = await fewAtATime(hello.claims, (claim) => this.#applyClaim(agent, claim, budget));
-    await this.#detachAll(key, hello.claims);
 
     const claimed = hello.claims.map(({ name }) => workloads.sequenceOf(kinds.Workload.key(identity.namespace, name)));
     return truncateToFit({
       session,
-      assignments: hello.claims.map((claim, i) => this.#assign(identity, claim, verdicts[i])),
+      assignments: hello.claims.map((claim, i) => this.#assign(identity, claim, outcomes[i]?.verdict)),
       ...this.timing,
       assignmentChecksum: attachments.checksumOf(key),
       position: Math.max(agents.sequenceOf(key), ...claimed),
@@ -149,8 +156,10 @@ export class Registrar {
       if (onlyInstance !== '' && onlyInstance !== instance) return;
       const options = { to: identity, timeoutMs: DISMISSAL_TIMEOUT_MS };
       if (session) await call(this.term.bus, commands.dismiss, { session }, options).catch(() => undefined);
-      await this.#detachAll(key, []);
-      await this.view.agents.update(key, () => undefined);
+      await this.#transact((update) => {
+        this.#detachAll(update, key, []);
+        update(this.view.agents, key, () => undefined);
+      });
     });
   }
 
@@ -166,13 +175,13 @@ export class Registrar {
       const lost = attachments
         .of(key)
         .filter(({ metadata, status }) => due.has(metadata.name) && isSameSession(status.session, session));
-      await Promise.all(
-        lost.map((workload) =>
-          workloads.update(kinds.Workload.keyOf(workload), (current) =>
+      await this.#transact((update) => {
+        for (const workload of lost) {
+          update(workloads, kinds.Workload.keyOf(workload), (current) =>
             isSameSession(current?.status.session, session) ? detach(current, agent) : current,
-          ),
-        ),
-      );
+          );
+        }
+      });
       this.#cleanups.inc(undefined, lost.length);
       if (attachments.of(key).length > 0) return;
       await agents.update(key, (current) => (isSameSession(current?.status.session, session) ? undefined : current));
@@ -192,27 +201,40 @@ export class Registrar {
     if (!agents.get(key)) await agents.refresh(key);
     const agent = agents.get(key);
     const claims = agent?.spec.claims ?? [];
-    if (agent) await fewAtATime(claims, (claim) => this.#applyClaim(agent, claim));
-    await this.#detachAll(key, claims);
+    await this.#confirmMissingGroups(namesIn(key), claims);
+    const outcomes = await this.#transact((update) => {
+      const outcomes = agent ? claims.map((claim) => this.#applyClaim(update, agent, claim)) : [];
+      this.#detachAll(update, key, claims);
+      return outcomes;
+    });
+    if (agent) this.#noteUptake(agent, outcomes);
     if (this.#toNotify.delete(key) && agent) {
       tell(this.term.bus, commands.directive, { session: agent.status.session, action: 'refresh' }, agent.metadata);
     }
   }
 
+  #transact<Result>(plan: (update: Update) => Result): Promise<Result> {
+    return transact(this.term.bus, this.view.workloads.watch, plan);
+  }
+
+  /** A missing group costs its workloads their place, so the store itself must confirm it. */
+  async #confirmMissingGroups({ namespace, name }: Identity, claims: readonly Claim[]): Promise<void> {
+    const { workloads, groups } = this.view;
+    const doubtful = claims
+      .filter(({ group }) => group !== '' && !groups.has(kinds.WorkloadGroup.key(namespace, group)))
+      .filter((claim) => isAttachedTo(workloads.get(kinds.Workload.key(namespace, claim.name)), name));
+    for (const group of new Set(doubtful.map((claim) => claim.group)))
+      await groups.refresh(kinds.WorkloadGroup.key(namespace, group));
+  }
+
   /** Only a hello has `budget`, and only with that is a workload added. */
-  async #applyClaim(agent: Agent, claim: Claim, budget?: SizeBudget): Promise<ClaimVerdict | undefined> {
-    const { groups, workloads } = this.view;
+  #applyClaim(update: Update, agent: Agent, claim: Claim, budget?: SizeBudget): ClaimOutcome {
+    const { workloads, groups } = this.view;
     const { namespace, name } = agent.metadata;
-    const key = kinds.Workload.key(namespace, claim.name);
-    const groupKey = kinds.WorkloadGroup.key(namespace, claim.group);
-    // A missing group costs its workloads their place, so the store itself must confirm it.
-    if (claim.group !== '' && !groups.get(groupKey) && isAttachedTo(workloads.get(key), name))
-      await groups.refresh(groupKey);
+    const group = claim.group === '' ? undefined : groups.get(kinds.WorkloadGroup.key(namespace, claim.group));
     let verdict: ClaimVerdict | undefined;
-    let group: WorkloadGroup | undefined;
-    await workloads.update(key, (current) => {
+    update(workloads, kinds.Workload.key(namespace, claim.name), (current) => {
       if (!budget && !isAttachedTo(current, name)) return current;
-      group = groups.get(groupKey);
       const facts = { agent, claim, group, current, now: this.term.clock.now() };
       verdict = evaluateClaim(facts);
       const { workload } = verdict;
@@ -220,17 +242,20 @@ export class Registrar {
         verdict = refuse(facts, NO_ROOM);
       return verdict.workload;
     });
-    if (verdict && group) this.uptake.note(agent, claim, group, verdict);
-    return verdict;
+    return { claim, group, verdict };
   }
 
-  async #detachAll(agentKey: string, except: readonly Claim[]): Promise<void> {
+  #noteUptake(agent: Agent, outcomes: readonly ClaimOutcome[]): void {
+    for (const { claim, group, verdict } of outcomes)
+      if (verdict && group) this.uptake.note(agent, claim, group, verdict);
+  }
+
+  #detachAll(update: Update, agentKey: string, except: readonly Claim[]): void {
     const { workloads, attachments } = this.view;
-    const kept = new Set(except.map(({ name }) => name));
-    const dropped = attachments.of(agentKey).filter(({ metadata }) => !kept.has(metadata.name));
-    await fewAtATime(dropped, (workload) =>
-      workloads.update(kinds.Workload.keyOf(workload), (current) => detach(current, namesIn(agentKey).name)),
-    );
+    const { namespace, name: agent } = namesIn(agentKey);
+    const kept = new Set(except.map(({ name }) => kinds.Workload.key(namespace, name)));
+    for (const key of attachments.keysOf(agentKey))
+      if (!kept.has(key)) update(workloads, key, (current) => detach(current, agent));
   }
 
   /** Reads the workload anew, so that the assignments and the checksum describe the same moment. */

@@ -54,12 +54,13 @@ it('refuses an old process once a new one has said hello under its name', async 
   await expect(agent.hello({ previous: old.session, renew: true })).rejects.toMatchObject({ code: 'superseded' });
 });
 
-it('finishes a hello that the store broke off, although its agent never asks again', async () => {
+it('stores all of a hello in one write, or none of it', async () => {
   await applyOver(bus, manifest('WorkloadGroup', 'large', { template: { labels: LARGE_LABELS } }));
   const agent = await scriptedAgent(lab, 'halfway', [{ ...ttlClaim('halfway'), group: 'large' }]);
   const { session } = await agent.hello();
   await helloThatTheStoreRefuses(agent, { instance: 'restarted' });
-  await expect.poll(async () => (await stored('halfway')).status.session.number).toBeGreaterThan(session.number);
+  for (const kind of [kinds.Agent, kinds.Workload])
+    expect((await stored('halfway', kind)).status.session).toEqual(session);
 });
 
 it('cleans up no agent whose hello has failed within the last lease', async () => {

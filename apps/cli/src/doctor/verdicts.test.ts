@@ -31,7 +31,10 @@ it.each([
   { name: 'a missing stream', health: { name: 'OTHER' }, want: says('failing', 'there is no MUSTER_HEALTH') },
 ])('judges a store with $name', ({ health, isClustered = true, want }) => {
   const sound = { replicas: 3, hasLeader: true, lagging: [], isRestoring: false };
-  const streams = [{ name: 'MUSTER_HEALTH', ...health }, { name: 'MUSTER_RESOURCES' }, { name: 'MUSTER_LEASES' }];
+  const streams = [
+    { name: 'MUSTER_HEALTH', ...health },
+    ...['JOURNAL', 'RESOURCES', 'LEASES'].map((name) => ({ name: `MUSTER_${name}` })),
+  ];
   const facts = streams.map((stream) => ({ ...sound, ...stream }));
   expect(evaluateStore(facts, isClustered)).toMatchObject(want);
 });

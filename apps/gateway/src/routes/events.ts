@@ -1,4 +1,3 @@
-import { healthEvents } from '@muster/contracts';
 import { backoff, hasCode } from '@muster/contracts/core';
 import type { Scope } from '@muster/platform/runtime';
 import { z } from 'zod';
@@ -67,9 +66,8 @@ async function resume(health: HealthView, client: StreamClient, lastId: string):
 }
 
 async function replaySince(health: HealthView, client: StreamClient, start: Date): Promise<void> {
-  const seen = health.watch.position;
-  const first = await persist(health, client.scope, () => health.read([`${healthEvents.prefix}>`], start, 1));
-  if (first) await replayAfter(health, client, first.end === 0 ? seen : first.end - 1);
+  const first = await persist(health, client.scope, () => health.firstSequenceAt(start));
+  if (first !== undefined) await replayAfter(health, client, first - 1);
 }
 
 async function replayAfter(health: HealthView, client: StreamClient, sequence: number): Promise<void> {

@@ -2,7 +2,15 @@ import { healthEvents, type HealthEvent } from '@muster/contracts';
 import { compareText } from '@muster/contracts/core';
 import { isGap } from '@muster/domain/health';
 import type { Clock, SecondaryIndex } from '@muster/platform/runtime';
-import { decodeRecord, Retention, type Change, type Store, type Table, type Watch } from '@muster/platform/store';
+import {
+  decodeRecord,
+  firstSequenceAt,
+  Retention,
+  type Change,
+  type Store,
+  type Table,
+  type Watch,
+} from '@muster/platform/store';
 import { matches, type Filter } from '../filters.ts';
 import { Broadcaster } from '../streams/broadcaster.ts';
 import { formatCursor } from '../streams/cursor.ts';
@@ -75,7 +83,7 @@ export class HealthView {
   }
 
   /** What the store still has on these subjects, oldest first. */
-  async read(subjects: readonly string[], from: number | Date = 1, limit = Infinity): Promise<EventPage> {
+  async read(subjects: readonly string[], from = 1, limit = Infinity): Promise<EventPage> {
     const { bus } = this.store;
     const records = await this.watch.read({ filters: subjects, from, limit });
     const events = records.flatMap(({ key, sequence, time, data }) => {
@@ -83,6 +91,10 @@ export class HealthView {
       return event ? [{ key, sequence, time, event }] : [];
     });
     return { events, end: records.at(-1)?.sequence ?? 0, reachesPresent: records.length < limit };
+  }
+
+  firstSequenceAt(time: Date): Promise<number> {
+    return firstSequenceAt(this.store.bus, { stream: healthEvents.stream, filters: [`${healthEvents.prefix}>`] }, time);
   }
 
   retention(): Promise<Retention> {

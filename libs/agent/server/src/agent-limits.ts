@@ -2,7 +2,6 @@ import { AgentSpec, identityTokens, type Claim, type Identity } from '@muster/co
 import { MusterError } from '@muster/contracts/core';
 import { AGENT_LIMITS } from '@muster/domain/model';
 import { RateLimiter, type Context, type Counter, type Rate } from '@muster/platform/runtime';
-import pLimit from 'p-limit';
 
 /** Why one agent cannot have all of these workloads, if it cannot. */
 export function excessOf(claims: readonly Claim[]): string | undefined {
@@ -15,10 +14,6 @@ export function excessOf(claims: readonly Claim[]): string | undefined {
   const cause = `an agent's workloads take at most ${specBytes / 1024} KiB, and these take ${Math.ceil(bytes / 1024)}`;
   return `${cause}; spread them over several agents`;
 }
-
-/** Runs the writes for one agent's workloads, so that another agent's queue behind no more than a few. */
-export const fewAtATime = <T, Result>(items: readonly T[], write: (item: T) => Promise<Result>): Promise<Result[]> =>
-  items.length <= AGENT_LIMITS.writes ? Promise.all(items.map(write)) : pLimit(AGENT_LIMITS.writes).map(items, write);
 
 /** Refuses an agent's requests of one sort beyond its share, so that they cost the others nothing. */
 export class AgentLimiter {

@@ -1,3 +1,3 @@
-export { AgentLimiter, excessOf, fewAtATime } from './agent-limits.ts';
+export { AgentLimiter, excessOf } from './agent-limits.ts';
 export { AgentQueue } from './agent-queue.ts';
 export { agentKeyOf, Attachments } from './attachments.ts';

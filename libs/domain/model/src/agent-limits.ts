@@ -10,6 +10,6 @@ export const AGENT_LIMITS = {
   heartbeats: { perSecond: 200, burst: 200 },
   /** Its hellos, or its reports, that may be under way at once. It sends one again if the answer is late. */
   requests: 4,
-  /** How many of a request's writes are in flight, which is all that another agent's write can queue behind. */
-  writes: 16,
+  /** How many of a report's workloads go in one batch, which is all that another agent's change can queue behind. */
+  workloadsPerBatch: 64,
 } as const;

@@ -25,7 +25,7 @@ const writesOf = (count, change = () => ({})) =>
     expected: 0,
     ...change(index),
   }));
-const writeAll = (writes) => Promise.all(writes.map((write) => commits.write(write)));
+const writeAll = (writes) => Promise.all(writes.map((write) => commits.write([write])));
 const storedFor = (writes) => Promise.all(writes.map(({ key }) => readRecord(bus, STREAM, { last_by_subj: key })));
 const isBatched = async (seq) =>
   (await bus.manager.streams.getMessage(STREAM.name, { seq })).header.has('Nats-Batch-Id');
@@ -49,9 +49,17 @@ it.each([
   expect((await openStream(bus, STREAM)).lastSequence).toBe(99);
 });
 
+it('stores the writes of one call together or not at all, whatever becomes of the others', async () => {
+  const writes = writesOf(1500, (index) => (index === 555 ? { expected: 7 } : {}));
+  const units = Array.from({ length: 15 }, (_, unit) => writes.slice(100 * unit, 100 * unit + 100));
+  const firsts = await Promise.all(units.map((unit) => commits.write(unit)));
+  expect(firsts).toEqual([1, 101, 201, 301, 401, undefined, 501, 601, 701, 801, 901, 1001, 1101, 1201, 1301]);
+  expect((await openStream(bus, STREAM)).lastSequence).toBe(1400);
+});
+
 it('lets a record that is too large fail alone', async () => {
   const writes = writesOf(100, (index) => (index === 50 ? { data: new Uint8Array(2 ** 21) } : {}));
-  const outcomes = await Promise.allSettled(writes.map((write) => commits.write(write)));
+  const outcomes = await Promise.allSettled(writes.map((write) => commits.write([write])));
   expect(outcomes.filter(({ reason }) => reason)).toMatchObject([{ reason: { code: 'invalid' } }]);
 });
 
@@ -65,7 +73,7 @@ it('writes to a stream that an older server made, and then has it take batches',
 
 it('fails the writes that wait when the server is lost', async () => {
   await nats.freeze();
-  const outcomes = Promise.allSettled(writesOf(100).map((write) => commits.write(write)));
+  const outcomes = Promise.allSettled(writesOf(100).map((write) => commits.write([write])));
   await nats.kill();
   expect(new Set((await outcomes).map(({ reason }) => reason?.code))).toEqual(new Set(['unavailable']));
 });

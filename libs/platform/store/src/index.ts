@@ -3,7 +3,7 @@ export { compact, purgeEnded } from './compact.ts';
 export { consume } from './consume.ts';
 export { readJournal, readJournalEnd } from './journal/batch.ts';
 export { JournalWriter } from './journal/writer.ts';
-export { firstSequenceAt, readLatest, readRange } from './range.ts';
+export { readLatest, readRange } from './range.ts';
 export {
   appendRecord,
   appendRecords,
@@ -15,6 +15,7 @@ export {
   type StoredRecord,
 } from './records.ts';
 export { applyResource, deleteResource, serveResources, nextVersion, titleOf } from './resources.ts';
+export { firstSequenceAt } from './since.ts';
 export { Store } from './store.ts';
 export {
   editMetadata,
@@ -36,6 +37,7 @@ export {
   subscriptionConfig,
 } from './subscriptions.ts';
 export type { Change, Table } from './table.ts';
+export { transact, type Update } from './transaction.ts';
 export { Retention, trimHistories } from './trim.ts';
 export { unreadRemovals } from './unread.ts';
 export { UrgentRecord } from './urgent-record.ts';

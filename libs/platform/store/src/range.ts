@@ -35,7 +35,7 @@ export async function readRange(bus: Bus, range: Range): Promise<StoredRecord[]>
 /** Those of the records that lie in the range, whatever its limit. */
 export function selectRange<T extends StoredRecord>(
   records: readonly T[],
-  { filters, from }: Pick<Range, 'filters' | 'from'>,
+  { filters, from }: Readonly<{ filters: readonly string[]; from: number }>,
 ): T[] {
   const patterns = filters.map((filter) => filter.split('.'));
   const fits = (tokens: readonly string[]): boolean =>
@@ -44,17 +44,7 @@ export function selectRange<T extends StoredRecord>(
         (pattern.at(-1) === '>' ? tokens.length >= pattern.length : tokens.length === pattern.length) &&
         pattern.every((token, index) => token === '*' || token === '>' || token === tokens[index]),
     );
-  return records.filter(
-    ({ key, sequence, time }) =>
-      (from instanceof Date ? time >= from.getTime() : sequence >= from) && fits(key.split('.')),
-  );
-}
-
-/** Where to begin so as to read what was stored from a time on. */
-export async function firstSequenceAt(bus: Bus, range: Pick<Range, 'stream' | 'filters'>, from: Date): Promise<number> {
-  const { state } = await streamInfo(bus, range.stream);
-  const [first] = await readRange(bus, { ...range, from, limit: 1 });
-  return Math.min(state.last_seq + 1, first?.sequence ?? Infinity);
+  return records.filter(({ key, sequence }) => sequence >= from && fits(key.split('.')));
 }
 
 /** The latest record of each key under the filter, in no order. */

@@ -37,6 +37,15 @@ type Content = Pick<StoredRecord, 'key' | 'data'>;
 /** The terms of one `writeRecord`. */
 export type Write = Content & Readonly<{ expected: number }>;
 
+/** The write is known not to have been stored. */
+export class RefusedWriteError extends MusterError {
+  override readonly name = 'RefusedWriteError';
+
+  constructor(reason: string) {
+    super('unavailable', `JetStream refused a write (${reason}); check its limits and its disk`);
+  }
+}
+
 type Condition = readonly [header: string, sequence: number];
 
 interface Acknowledgement {
@@ -93,13 +102,10 @@ export async function appendRecords(bus: Bus, records: readonly Content[], expec
   return sequenceIn(await sendAtomically(bus, records, conditionOf)) !== undefined;
 }
 
-/**
- * Stores all of the writes or none, under sequences that follow each other. Returns the first, or undefined if the
- * server has refused any. A batch that throws may have been stored.
- */
-export async function writeBatch(bus: Bus, writes: readonly Write[]): Promise<number | undefined> {
-  const { seq, error } = await sendAtomically(bus, writes, ({ expected }) => [EXPECTED_HEADER, expected]);
-  return error || seq === undefined ? undefined : seq - writes.length + 1;
+/** `writeRecord` for several, all or none, under sequences that follow each other. Returns the first. */
+export async function writeRecords(bus: Bus, writes: readonly Write[]): Promise<number | undefined> {
+  const last = sequenceIn(await sendAtomically(bus, writes, ({ expected }) => [EXPECTED_HEADER, expected]));
+  return last === undefined ? undefined : last - writes.length + 1;
 }
 
 /** A batch costs the server several syncs, so a lone record goes without. */
@@ -133,10 +139,7 @@ function sequenceIn({ seq, error }: Acknowledgement): number | undefined {
   if (!error) return seq;
   if (CONFLICT_CODES.includes(error.err_code)) return undefined;
   if (FULL_CODES.includes(error.err_code)) throw new StoreFullError();
-  throw new MusterError(
-    'unavailable',
-    `JetStream refused a write (${error.description}); check its limits and its disk`,
-  );
+  throw new RefusedWriteError(error.description);
 }
 
 function headersOf(data: Uint8Array | undefined, condition: Condition | undefined): MsgHdrs {

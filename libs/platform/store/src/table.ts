@@ -1,13 +1,13 @@
 import type { Collection } from '@muster/contracts';
-import { backoff, isSame, MusterError } from '@muster/contracts/core';
+import { MusterError } from '@muster/contracts/core';
 import type { Bus } from '@muster/platform/nats';
 import { Emitter, SecondaryIndex } from '@muster/platform/runtime';
 import pLimit from 'p-limit';
 import { decodeRecord, readRecord, type StoredRecord } from './records.ts';
 import type { Content, Rows } from './rows.ts';
+import { transact } from './transaction.ts';
 import type { Sink, Watch } from './watch.ts';
 
-const WRITE_ATTEMPTS = 8;
 /** Enough to keep the server busy. With no limit, a burst would queue there until its writes time out. */
 const WRITES_IN_FLIGHT = 256;
 
@@ -49,8 +49,6 @@ export class Table<T> implements Sink {
   readonly prefix: string;
   readonly #rows: Rows<T>;
   readonly #damaged = new Set<string>();
-  /** What is being written. The watch often delivers it ahead of the acknowledgement, and need not decode it. */
-  readonly #unconfirmed = new Map<string, Content<T>>();
   readonly #limit = pLimit(WRITES_IN_FLIGHT);
   readonly #followers: Follower<T>[] = [];
 
@@ -115,8 +113,7 @@ export class Table<T> implements Sink {
    * If another writer came between, it reads the record from the store and asks `decide` again.
    */
   update<Next extends T | undefined>(key: string, decide: (current: T | undefined) => Next): Promise<Next> {
-    if (this.collection.stream.journal) throw new Error(`${key} can be written only through the journal`);
-    return this.#limit(() => this.#update(key, decide));
+    return this.#limit(() => transact(this.bus, this.watch, (update) => update<T, Next>(this, key, decide)));
   }
 
   /** Reads one record from the store itself, as is due before acting on its absence. */
@@ -152,38 +149,8 @@ export class Table<T> implements Sink {
   }
 
   #unconfirmedValue(key: string, data: Uint8Array): T | undefined {
-    const own = this.#unconfirmed.get(key);
-    return own && Buffer.compare(own.data, data) === 0 ? own.value : undefined;
-  }
-
-  async #update<Next extends T | undefined>(key: string, decide: (current: T | undefined) => Next): Promise<Next> {
-    for (let attempt = 1; attempt <= WRITE_ATTEMPTS; attempt++) {
-      const { epoch, loaded } = this.watch;
-      if (!loaded) break;
-      const current = this.get(key);
-      const next = decide(current);
-      if (isSame<T | undefined>(next, current) && !this.#damaged.has(key)) return next;
-      const content = next === undefined ? undefined : { value: next, data: this.collection.codec.encode(next) };
-      const sequence = await this.#write(key, content);
-      if (epoch !== this.watch.epoch) break;
-      if (sequence !== undefined) {
-        this.watch.noteWrite(sequence);
-        if (sequence > this.sequenceOf(key)) this.#set(key, content, sequence, this.bus.context.clock.now(), true);
-        return next;
-      }
-      if (attempt > 1) await this.bus.scope.sleep(backoff(attempt, 2, 200));
-      await this.refresh(key);
-    }
-    throw new MusterError('unavailable', `the store is changing under a write to ${key}; try again`);
-  }
-
-  async #write(key: string, content: Content<T> | undefined): Promise<number | undefined> {
-    if (content) this.#unconfirmed.set(key, content);
-    try {
-      return await this.watch.commits.write({ key, data: content?.data, expected: this.sequenceOf(key) });
-    } finally {
-      this.#unconfirmed.delete(key);
-    }
+    const own = this.watch.unconfirmed.get(key);
+    return own?.data && Buffer.compare(own.data, data) === 0 ? (own.value as T) : undefined;
   }
 
   #set(key: string, content: Content<T> | undefined, sequence: number, time: number, isOwn = false): void {

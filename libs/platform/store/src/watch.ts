@@ -64,6 +64,8 @@ export class Watch {
   metadata: StreamState['metadata'] = {};
   /** The process's writes to the stream. */
   readonly commits: GroupCommit;
+  /** Those under way. The watch often delivers one ahead of its acknowledgement, and then it need not be decoded. */
+  readonly unconfirmed = new Map<string, Pick<StoredRecord, 'data' | 'value'>>();
   readonly journal: JournalReader | undefined;
 
   readonly #sinks: Sink[] = [];
@@ -109,7 +111,7 @@ export class Watch {
   }
 
   /** As `readRange`, and never short of what the watch has had. */
-  async read(range: Omit<Range, 'stream'>): Promise<StoredRecord[]> {
+  async read(range: Omit<Range, 'stream'> & { readonly from: number }): Promise<StoredRecord[]> {
     const recent = selectRange(this.journal?.recentRecords() ?? [], range);
     const stored = await readRange(this.bus, { ...range, stream: this.stream });
     const end = stored.at(-1)?.sequence ?? 0;

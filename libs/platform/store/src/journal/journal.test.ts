@@ -3,6 +3,7 @@ import { Bus } from '@muster/platform/nats';
 import { fakeClock, range, startNats, storeEvents, testContext } from '@muster/testing';
 import { expect, it } from 'vitest';
 import { readRange } from '../range.ts';
+import { firstSequenceAt } from '../since.ts';
 import { Store } from '../store.ts';
 import { editMetadata, FORMAT, openStream, streamInfo } from '../streams.ts';
 import { JournalWriter } from './writer.ts';
@@ -93,6 +94,18 @@ it('serves what only the journal has, and projects it once under the next leader
   await late.lead().put(event('c'));
   await expect.poll(late.projected).toEqual(numbered('a1', 'a2', 'b1', 'c1'));
   expect(late.watch.epoch).toBe(epoch);
+});
+
+it('dates a record by the journal, however late it is projected', async () => {
+  const leader = await open(await startNats());
+  await leader.watch.reach(await storeEvents(leader.bus, [event('a'), event('b')], { isProjected: false }));
+  const storedAt = Date.now();
+  await expect.poll(Date.now).toBeGreaterThan(storedAt);
+  const since = new Date();
+  await leader.lead().put(event('c'));
+  await expect.poll(leader.projected).toHaveLength(3);
+  const firstAt = (time) => firstSequenceAt(leader.bus, { stream: streams.health, filters: ['>'] }, time);
+  expect(await Promise.all([new Date(0), since, new Date(Date.now() + 1000)].map(firstAt))).toEqual([1, 3, 4]);
 });
 
 it('stops taking batches while the projection is stuck, and loses none', async () => {
