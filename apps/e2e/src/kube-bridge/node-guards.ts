@@ -1,11 +1,10 @@
 import { onCleanup } from '@muster/testing';
 import { describe, expect, it } from 'vitest';
 import { installDefinitions, typeOf } from './crds.ts';
-import { MACHINE_API_TYPES } from './openshift-machines.ts';
+import { MACHINE_API_TYPES, VERSIONS } from './openshift-machines.ts';
 import { conditionIn, listed, NODES, repairsOf, setReady, untilEvent } from './repairs.ts';
 import { CORE } from './services.ts';
 
-const VERSIONS = { ...typeOf('config.openshift.io', ['v1'], 'ClusterVersion'), scope: 'Cluster' };
 const [MACHINES, MACHINE_CHECKS] = MACHINE_API_TYPES;
 const BUDGETS = typeOf('policy', ['v1'], 'PodDisruptionBudget');
 const BINDINGS = typeOf('rbac.authorization.k8s.io', ['v1'], 'ClusterRoleBinding');

@@ -7,6 +7,7 @@ import {
   createObject,
   endpointOf,
   NODES,
+  policyOf,
   repairsOf,
   setReady,
   templateRef,
@@ -18,6 +19,7 @@ import { metricOf } from './services.ts';
 const GROUP = 'machine.openshift.io';
 export const MACHINE_API_TYPES = ['Machine', 'MachineHealthCheck'].map((kind) => typeOf(GROUP, ['v1beta1'], kind));
 const [MACHINES, CHECKS] = MACHINE_API_TYPES;
+export const VERSIONS = { ...typeOf('config.openshift.io', ['v1'], 'ClusterVersion'), scope: 'Cluster' };
 const POWER_CYCLE = 'host.metal3.io/external-remediation';
 const place = (name) => ({ namespace: 'default', name });
 
@@ -99,7 +101,16 @@ export function testOpenShiftMachines(lab) {
       expect(await isDeleted('compute-2')).toBe(false);
     });
 
-    it('spare a Machine until a controller would replace it', async () => {
+    it('spare a Machine until a controller would replace it, and then until an upgrade is over', async () => {
+      const setProgressing = (status) =>
+        api.patch(
+          VERSIONS,
+          { name: 'version' },
+          { status: { conditions: [{ type: 'Progressing', status }] } },
+          'status',
+        );
+      await create(VERSIONS, { name: 'version' }, {});
+      await setProgressing('True');
       await addMachine('lone-0', { ownerReferences: [] });
       await addCheck('lone', HANDED_OVER);
       await api.delete(NODES, { name: 'lone-0' });
@@ -113,7 +124,13 @@ export function testOpenShiftMachines(lab) {
         controller: true,
       };
       await api.patch(MACHINES, place('lone-0'), { metadata: { ownerReferences: [owner] } });
-      await expect.poll(() => isDeleted('lone-0')).toBe(true);
+      await expect
+        .poll(async () => (await policyOf(lab.fleet, 'lone.east')).status.conditions)
+        .toContainEqual(expect.objectContaining({ message: expect.stringContaining('is being upgraded') }));
+      expect((await lab.fleet.muster(['explain', 'lone-0.east'])).stdout).toContain('is being upgraded');
+      expect(await isDeleted('lone-0')).toBe(false);
+      await setProgressing('False');
+      await lab.later(() => isDeleted('lone-0')).toBe(true);
     });
 
     it('have bare metal power-cycled, again if that did not help, and deleted once it has failed', async () => {

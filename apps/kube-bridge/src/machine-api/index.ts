@@ -5,6 +5,7 @@ import { NODES } from '../nodes/types.ts';
 import { MachineChecks } from '../repairs/machine-checks.ts';
 import { Repairer } from '../repairs/repairer.ts';
 import { Targets } from '../repairs/targets.ts';
+import { CLUSTER_VERSIONS, upgradeGuard } from '../repairs/upgrade-guard.ts';
 import { toUse, toWatch } from '../rights.ts';
 import { countDiffering, reportOnChecks } from './check-status.ts';
 import { MachineDialect } from './machine-dialect.ts';
@@ -15,7 +16,7 @@ import { CHECKS, MACHINES } from './types.ts';
 export const machineApi: Adapter = {
   name: 'machine-api',
   rights: {
-    observe: toWatch(MACHINES, CHECKS, NODES),
+    observe: toWatch(MACHINES, CHECKS, NODES, CLUSTER_VERSIONS),
     manage: [toUse(MACHINES, ['patch', 'delete']), toUse(CHECKS, ['patch'], 'status')],
   },
   open(bridge) {
@@ -28,8 +29,11 @@ export const machineApi: Adapter = {
       translate: openShiftCheckToPolicy,
     });
     const targets = new Targets(bridge, machines, (key) => bridgedPlace(cluster, key));
+    // OpenShift has its users pause their checks for an upgrade, but one that is Muster's is paused already.
+    const upgrade = upgradeGuard(bridge);
 
     return (term) => {
+      targets.guard(term.scope, upgrade);
       checks.run(term);
       targets.run(term, new MachineSource(term, nodes, targets, machinesByNode));
       const dialect = new MachineDialect(term, bridge, checks, targets);

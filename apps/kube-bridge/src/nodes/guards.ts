@@ -1,24 +1,23 @@
 import { messageOf } from '@muster/contracts/core';
 import type { Term } from '@muster/platform/election';
-import { builtInType, customType, pathOf, type Endpoint, type Informer } from '@muster/platform/kube';
+import { builtInType, pathOf, type Endpoint, type Informer } from '@muster/platform/kube';
 import type { SecondaryIndex } from '@muster/platform/runtime';
 import type { Bridge, Right } from '../adapter.ts';
 import type { Repairer } from '../repairs/repairer.ts';
 import type { Targets } from '../repairs/targets.ts';
+import { CLUSTER_VERSIONS, upgradeGuard } from '../repairs/upgrade-guard.ts';
 import { toUse, toWatch } from '../rights.ts';
 import {
   isUpdating,
   kubeadmQuorumBlockingReason,
   OPENSHIFT_ETCD,
   openShiftQuorumBlockingReason,
-  upgradeBlockingReason,
   type ClusterVersion,
   type DisruptionBudget,
   type EtcdPod,
 } from './guard-rules.ts';
 import { isControlPlane, type Node } from './types.ts';
 
-const CLUSTER_VERSIONS = customType<ClusterVersion>('ClusterVersion', 'config.openshift.io', 'v1');
 const BUDGETS = { ...builtInType('PodDisruptionBudget', 'policy'), apiVersion: 'policy/v1' };
 const PODS = { ...builtInType('Pod'), apiVersion: 'v1' };
 const UPDATING = 'updating';
@@ -32,6 +31,7 @@ export const TO_GUARD: readonly Right[] = [
 /** Keeps any policy from repairing a Node during an upgrade, or at the cost of etcd's quorum. */
 export class NodeGuards {
   readonly #versions: Informer<ClusterVersion>;
+  readonly #upgrade: () => string | undefined;
   readonly #updating: SecondaryIndex<Node>;
 
   constructor(
@@ -39,6 +39,7 @@ export class NodeGuards {
     private readonly targets: Targets<Node>,
   ) {
     this.#versions = bridge.informers.of(CLUSTER_VERSIONS);
+    this.#upgrade = upgradeGuard(bridge);
     this.#updating = targets.source.index((node) => (isUpdating(node) ? [UPDATING] : []));
   }
 
@@ -47,12 +48,6 @@ export class NodeGuards {
       scope,
       (node, signal) => this.#upgrade() ?? this.#update(node, repairer, clock.now()) ?? this.#quorum(node, signal),
     );
-  }
-
-  #upgrade(): string | undefined {
-    const { problem } = this.#versions;
-    if (problem !== undefined) return `its bridge cannot tell whether the cluster is being upgraded (${problem})`;
-    return upgradeBlockingReason([...this.#versions.values()]);
   }
 
   /** As in medik8s' operator, an unhealthy Node that is being updated holds up all of its policy's. */

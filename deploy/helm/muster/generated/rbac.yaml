@@ -780,6 +780,14 @@ rules:
       - list
       - watch
   - apiGroups:
+      - config.openshift.io
+    resources:
+      - clusterversions
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
       - apiextensions.k8s.io
     resources:
       - customresourcedefinitions
@@ -788,6 +796,7 @@ rules:
     resourceNames:
       - machines.machine.openshift.io
       - machinehealthchecks.machine.openshift.io
+      - clusterversions.config.openshift.io
   - apiGroups:
       - ""
     resources:
@@ -840,6 +849,14 @@ rules:
       - list
       - watch
   - apiGroups:
+      - config.openshift.io
+    resources:
+      - clusterversions
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
       - apiextensions.k8s.io
     resources:
       - customresourcedefinitions
@@ -848,6 +865,7 @@ rules:
     resourceNames:
       - machines.machine.openshift.io
       - machinehealthchecks.machine.openshift.io
+      - clusterversions.config.openshift.io
   - apiGroups:
       - ""
     resources:
