@@ -34,7 +34,7 @@ export function define(command: Command): void {
     "See what Cluster API's checks would do":
       'kubectl get machinehealthchecks,clusters,machines -o yaml | muster plan -f - -f nodes.yaml',
     "See what OpenShift's checks would do":
-      'oc get machinehealthchecks,machines,nodes -n openshift-machine-api -o yaml | muster plan -f -',
+      'kubectl get machinehealthchecks,machines,nodes -n openshift-machine-api -o yaml | muster plan -f -',
     'Replay a moment, for a script': 'muster plan -f policy.yaml -f workloads.yaml --now 2026-01-05T10:00:00Z -o json',
   });
 }
