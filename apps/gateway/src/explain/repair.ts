@@ -130,7 +130,7 @@ function causesInRecord({ metadata, spec, status }: RemediationPolicy, { standin
   }
   const inDoubt = findCondition(status.conditions, 'InDoubt');
   if (inDoubt?.status === 'True' && standing === 'unhealthy') {
-    const cure = 'repairs go on once that is over; if it lasts, check on what it names';
+    const cure = 'wait for that to pass, or check on what it names';
     causes.push({ reason: 'InDoubt', message: `the policy is in doubt: ${inDoubt.message}`, cure });
   }
   if (status.observedGeneration !== metadata.generation) {
