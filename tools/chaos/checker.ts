@@ -30,6 +30,8 @@ const PROMISES = {
   'every view equals the truth soon after healing': viewsSettle,
 } satisfies Record<string, Rule>;
 
+export type Promised = keyof typeof PROMISES;
+
 export interface Verdict {
   readonly promise: string;
   /** How often it was put to the test. */

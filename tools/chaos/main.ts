@@ -6,6 +6,8 @@ import { Scope } from '@muster/platform/runtime';
 import { Option, program } from 'commander';
 import { check, failuresOf, type Verdict } from './checker.ts';
 import { FAULTS } from './faults.ts';
+import { bundleWith } from './plant.ts';
+import { PLANTS } from './plants.ts';
 import { run } from './run.ts';
 
 /** Of each promise's breaches. */
@@ -20,13 +22,24 @@ program
   .option('--agents <number>', 'how many agents there are', Number, 200)
   .addOption(new Option('--servers <number>', 'of NATS; by default 3 for an odd seed, else 1').choices(['1', '3']))
   .addOption(new Option('--faults <kind...>', 'what to choose from; by default all').choices([...kinds, 'none']))
+  .addOption(
+    new Option('--plant <bug>', 'run a copy with this bug, and fail unless it is caught').choices(Object.keys(PLANTS)),
+  )
   .parse();
-const options = program.opts<{ seed: number; minutes: number; agents: number; servers?: string; faults?: string[] }>();
+const options = program.opts<{
+  seed: number;
+  minutes: number;
+  agents: number;
+  servers?: string;
+  faults?: string[];
+  plant?: string;
+}>();
 
 const { seed, minutes, agents } = options;
 const isLone = options.servers === undefined ? seed % 2 === 0 : options.servers === '1';
 const isPossible = (kind: string): boolean => !isLone || !FAULTS[kind]?.needsCluster;
-const faults = options.faults ?? kinds.filter(isPossible);
+const plant = options.plant === undefined ? undefined : PLANTS[options.plant];
+const faults = options.faults ?? plant?.faults ?? kinds.filter(isPossible);
 for (const kind of faults) if (!isPossible(kind)) program.error(`--faults: ${kind} needs a cluster; add --servers 3`);
 
 const folder = mkdtempSync(join(tmpdir(), 'muster-chaos-'));
@@ -43,15 +56,25 @@ function report(verdicts: readonly Verdict[]): void {
     for (const { at, breach } of breaches.slice(0, SHOWN)) say(`${promise}: ${breach}`, at);
 }
 
+/** Throws if the run has failed. */
+function conclude(verdicts: readonly Verdict[]): string {
+  if (plant) {
+    const isCaught = verdicts.some(({ promise, breaches }) => promise === plant.breaks && breaches.length > 0);
+    if (!isCaught) throw new Error(`the planted bug was not caught by "${plant.breaks}"`);
+    return `the planted bug was caught by "${plant.breaks}"`;
+  }
+  const failures = failuresOf(verdicts);
+  if (failures.length > 0) throw new Error(failures.join('; '));
+  return 'every promise was put to the test, and held';
+}
+
 try {
   say(`seed ${seed}, on ${isLone ? 'a lone NATS server' : 'three NATS servers'}`);
-  const command = 'dist/muster.js';
+  const command = plant ? await bundleWith(plant, folder) : 'dist/muster.js';
   const plan = { seed, minutes, agents, faults, longestFaultMs: 25 * SECOND, command, folder, say };
   const verdicts = check(await run(scope, { ...plan, servers: isLone ? 1 : 3 }));
   report(verdicts);
-  const failures = failuresOf(verdicts);
-  if (failures.length > 0) throw new Error(failures.join('; '));
-  say('every promise was put to the test, and held');
+  say(conclude(verdicts));
 } catch (error) {
   say(`failed: ${messageOf(error)}. The history and the logs are in ${folder}`);
   process.exitCode = 1;
