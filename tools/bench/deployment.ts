@@ -10,7 +10,7 @@ import type { Side } from './load.ts';
 import { isBusy, startService, type RunningService } from './processes.ts';
 import { Sightings } from './sightings.ts';
 
-export const CORE = ['health-aggregation', 'registration', 'membership', 'remediation', 'gateway'];
+const CORE = ['health-aggregation', 'registration', 'membership', 'remediation', 'gateway'];
 
 type Options = Readonly<{ natsUrl: string; workloads: number; connections: number }>;
 

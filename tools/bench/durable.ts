@@ -1,8 +1,10 @@
-import { HealthEvent, healthEvents, streams } from '@muster/contracts';
+import { HealthEvent, streams } from '@muster/contracts';
+import { Bus } from '@muster/platform/nats';
+import { Host } from '@muster/platform/runtime';
 import { Client } from '@muster/sdk/client';
+import { storeEvents } from '@muster/testing/lab';
 import { jetstream } from '@nats-io/jetstream';
 import { connect } from '@nats-io/transport-node';
-import pLimit from 'p-limit';
 import { cpuMsOf } from '../usage.ts';
 import type { Benchmark } from './benchmark.ts';
 import { startNats, startService } from './processes.ts';
@@ -25,12 +27,14 @@ export const durable: Benchmark = async ({ scope, scale }) => {
   const connection = await connect({ servers: natsUrl, noAsyncTraces: true });
   scope.defer(() => connection.close());
   const client = jetstream(connection, { timeout: 30_000 });
-  await pLimit(256).map(Array(count).keys(), (index) => {
+  const host = new Host('error');
+  scope.defer(() => host.scope.end());
+  const events = Array.from({ length: count }, (_, index) => {
     const workload = `w-${Math.floor(index / CHANGES_PER_WORKLOAD)}`;
     const revision = (index % CHANGES_PER_WORKLOAD) + 1;
-    const event = HealthEvent.create({ namespace: 'default', workload, uid: workload, revision, state: 'healthy' });
-    return client.publish(healthEvents.keyOf(event), HealthEvent.encode(event));
+    return HealthEvent.create({ namespace: 'default', workload, uid: workload, revision, state: 'healthy' });
   });
+  await storeEvents(Bus.forService(host.context('bench'), { natsUrl }), events);
 
   const cpuMs = (): number => cpuMsOf(natsPid) + cpuMsOf(gateway.pid) + cpuMsOf(process.pid);
   /** `isLast` counts an event. The CPU time is that of NATS, the gateway and the worker together. */

@@ -1,5 +1,6 @@
 import { streams, type StreamDefinition } from '@muster/contracts';
 import type { Bus } from '@muster/platform/nats';
+import { endOf, readBatches } from './journal/batch.ts';
 import { openStream, streamInfo } from './streams.ts';
 
 /** In a stream's metadata, followed by how many records were kept. It holds the last sequence that this applied to. */
@@ -24,7 +25,19 @@ export async function trimHistories(bus: Bus, keep: number): Promise<{ before: n
     await update(marked(trimmed.state.last_seq));
     sizes.after += trimmed.state.bytes;
   }
-  return sizes;
+  const journal = await trimJournal(bus);
+  return { before: sizes.before + journal.before, after: sizes.after + journal.after };
+}
+
+/** A leader trims it only as it writes, which it cannot in a full store. */
+async function trimJournal(bus: Bus): Promise<{ before: number; after: number }> {
+  const { epoch, format, lastSequence } = await openStream(bus, streams.health);
+  if (format === 1) return { before: 0, after: 0 };
+  const { bytes: before } = await openStream(bus, streams.journal);
+  const batches = await readBatches(bus);
+  const kept = batches.find((batch) => batch.epoch === epoch && endOf(batch) > lastSequence) ?? batches.at(-1);
+  if (kept && kept !== batches[0]) await bus.manager.streams.purge(streams.journal.name, { seq: kept.sequence });
+  return { before, after: (await streamInfo(bus, streams.journal)).state.bytes };
 }
 
 /** Tells where a stream's histories may have lost their start. It must be read after the records that it is to judge. */

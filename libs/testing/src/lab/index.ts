@@ -1,3 +1,4 @@
+export { storeEvents } from '../journal.ts';
 export { startTcpProxy, type TcpProxy } from './tcp-proxy.ts';
 export { chromiumOptions } from './chromium.ts';
 export { startConsul, type Consul } from './consul.ts';

@@ -44,14 +44,12 @@ export async function readJournalEnd(bus: Bus, epoch: string): Promise<number> {
   return batch?.epoch === epoch ? endOf(batch) : 0;
 }
 
-/** All records of this epoch that the journal still holds, oldest first. */
-export async function readJournal(bus: Bus, epoch: string): Promise<JournalRecord[]> {
-  const messages = await readRange(bus, {
-    stream: streams.journal,
-    filters: [JOURNAL_SUBJECT],
-    from: 1,
-    limit: Infinity,
-  });
-  const batches = messages.map((message) => decodeBatch(bus, message));
-  return batches.flatMap((batch) => (batch?.epoch === epoch ? recordsOf(batch) : []));
+/** All that the journal still holds, oldest first. */
+export async function readBatches(bus: Bus): Promise<Batch[]> {
+  const range = { stream: streams.journal, filters: [JOURNAL_SUBJECT], from: 1, limit: Infinity };
+  return (await readRange(bus, range)).flatMap((message) => decodeBatch(bus, message) ?? []);
 }
+
+/** Those batches' records of this epoch. */
+export const readJournal = async (bus: Bus, epoch: string): Promise<JournalRecord[]> =>
+  (await readBatches(bus)).flatMap((batch) => (batch.epoch === epoch ? recordsOf(batch) : []));

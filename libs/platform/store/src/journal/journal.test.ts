@@ -6,6 +6,7 @@ import { readRange } from '../range.ts';
 import { firstSequenceAt } from '../since.ts';
 import { Store } from '../store.ts';
 import { editMetadata, FORMAT, openStream, streamInfo } from '../streams.ts';
+import { trimHistories } from '../trim.ts';
 import { JournalWriter } from './writer.ts';
 
 const event = (workload, revision = 1, more = {}) =>
@@ -149,6 +150,15 @@ it('trims the journal behind the projection, and a reader that it has passed goe
   follower.watch.journal.take = take;
   await projectedOne(6);
   await expect.poll(() => follower.seen).toEqual(numbered('a1', 'a2', 'a3', 'a4', 'a5', 'a6'));
+});
+
+it("leaves an admin's trim what only the journal has", async () => {
+  const { bus, watch, lead, projected } = await open(await startNats());
+  for (const name of 'abcd') await watch.reach(await storeEvents(bus, [event(name)], { isProjected: name < 'c' }));
+  await trimHistories(bus, 1);
+  expect((await streamInfo(bus, streams.journal)).state.first_seq).toBe(3);
+  lead();
+  await expect.poll(projected).toEqual(numbered('a1', 'b1', 'c1', 'd1'));
 });
 
 it("keeps what it has acknowledged when something else takes a record's sequence, and starts a new epoch", async () => {
