@@ -10,7 +10,7 @@ export class MessageReader extends protobuf.BufferReader {
   readonly #text: string | undefined;
 
   constructor(bytes: Uint8Array) {
-    const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+    const buffer = Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
     super(buffer);
     this.#buffer = buffer;
     this.#text = buffer.length <= LARGEST_COPY_BYTES ? buffer.toString('latin1') : undefined;

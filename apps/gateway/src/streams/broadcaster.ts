@@ -6,11 +6,14 @@ import { lazily } from '../http/batches.ts';
 import { frame, type EventStream } from './event-stream.ts';
 import { StreamClient, type Update } from './client.ts';
 
+/** So many are asked sooner than an index is. */
+const FEW_CLIENTS = 32;
+
 /** Hands the changes of one view to all of its clients. */
 export class Broadcaster {
   readonly #loads = new Emitter();
   readonly #clients = new SelectorIndex<StreamClient>();
-  #count = 0;
+  readonly #all = new Set<StreamClient>();
 
   constructor(
     scope: Scope,
@@ -20,15 +23,12 @@ export class Broadcaster {
   }
 
   get isIdle(): boolean {
-    return this.#count === 0;
+    return this.#all.size === 0;
   }
 
   /** Only the clients whose filters match the thing as it is, or as it was, hear of the update. */
   publish(now: Traits, before: Traits | undefined, update: Update): void {
-    if (this.isIdle) return;
-    const clients = this.#clients.matching(indexedTraits(now));
-    for (const client of before ? this.#clients.matching(indexedTraits(before)) : []) clients.add(client);
-    for (const client of clients) client.take(update);
+    for (const client of this.#all.size <= FEW_CLIENTS ? this.#all : this.#concerned(now, before)) client.take(update);
   }
 
   /**
@@ -64,12 +64,18 @@ export class Broadcaster {
     });
   }
 
+  #concerned(now: Traits, before: Traits | undefined): Set<StreamClient> {
+    const clients = this.#clients.matching(indexedTraits(now));
+    for (const client of before ? this.#clients.matching(indexedTraits(before)) : []) clients.add(client);
+    return clients;
+  }
+
   #file(client: StreamClient): void {
     this.#clients.set(client, selectionOf(client.filter));
-    this.#count++;
+    this.#all.add(client);
     client.scope.defer(() => {
       this.#clients.delete(client);
-      this.#count--;
+      this.#all.delete(client);
     });
   }
 }

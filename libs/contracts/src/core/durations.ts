@@ -40,7 +40,13 @@ export function formatDuration(ms: number): string {
     .join('');
 }
 
-export const formatTime = (epochMs: number): string => new Date(epochMs).toISOString();
+const formatted = { epochMs: NaN, text: '' };
+
+/** In a storm, dozens of events in a row have the same time. */
+export function formatTime(epochMs: number): string {
+  if (epochMs !== formatted.epochMs) [formatted.text, formatted.epochMs] = [new Date(epochMs).toISOString(), epochMs];
+  return formatted.text;
+}
 
 const RFC_3339 = /^(\d{4}-\d\d-\d\d)T\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
 

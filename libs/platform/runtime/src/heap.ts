@@ -1,12 +1,16 @@
 import { setFlagsFromString } from 'node:v8';
 
 /** Left to itself, V8 lets garbage grow the heap to four times what is in use, and keeps that memory. */
-const TIGHT = '--heap-growing-percent=25';
+const TIGHT = [
+  '--heap-growing-percent=25',
+  // After a burst V8 would take short-lived objects for lasting ones, and from then on make them in the old generation.
+  '--no-allocation-site-pretenuring',
+];
 
 const FLAGS = {
-  tight: [TIGHT],
+  tight: TIGHT,
   /** It also keeps the young generation from growing by 45 MB, which makes a process with much work in flight slower. */
-  smallest: [TIGHT, '--semi-space-growth-factor=1'],
+  smallest: [...TIGHT, '--semi-space-growth-factor=1'],
 };
 
 export type HeapSize = keyof typeof FLAGS;

@@ -1,10 +1,12 @@
 import type { Codec } from '@muster/contracts';
+import { Arena, type Slot } from './arena.ts';
 
 /** A record, and the bytes that it is stored as. */
 export type Content<T> = Readonly<{ value: T; data: Uint8Array }>;
 
 /** The most records that packed rows keep decoded. */
-const UNPACKED = 256;
+const UNPACKED = 512;
+const NO_BYTES = Buffer.alloc(0);
 
 /** How a table holds its records. */
 export abstract class Rows<T> {
@@ -54,32 +56,56 @@ export class PlainRows<T> extends Rows<T> {
   }
 }
 
+type PackedRow<T> = Slot & { sequence: number; value: T | undefined };
+
 /**
- * Holds each record as its bytes, and decodes it when it is asked for. That takes a quarter of the memory, and gives
- * the garbage collector one object to visit in place of forty. The bytes are in a string, which costs less than a Buffer.
+ * Holds each record as its bytes, and decodes it when it is asked for. That takes a quarter of the memory. It is not for
+ * messages with a field of bytes, which would be a view of memory that is used again.
  */
 export class PackedRows<T> extends Rows<T> {
-  protected readonly rows = new Map<string, { readonly packed: string; sequence: number }>();
-  #unpacked = new Map<string, T>();
+  protected readonly rows = new Map<string, PackedRow<T>>();
+  #arena = new Arena();
+  /** The rows that have their `value`, as a ring. */
+  readonly #unpacked: (PackedRow<T> | undefined)[] = [];
+  #next = 0;
 
   constructor(private readonly codec: Codec<T>) {
     super();
   }
 
   get(key: string): T | undefined {
-    const packed = this.rows.get(key)?.packed;
-    if (packed === undefined) return undefined;
-    return this.#unpacked.get(key) ?? this.#keep(key, this.codec.decode(Buffer.from(packed, 'latin1')));
+    const row = this.rows.get(key);
+    if (!row) return undefined;
+    return row.value ?? this.#keep(row, this.codec.decode(row.chunk.subarray(row.start, row.start + row.length)));
   }
 
   set(key: string, { value, data }: Content<T>, sequence: number): void {
-    this.rows.set(key, { packed: Buffer.from(data.buffer, data.byteOffset, data.length).toString('latin1'), sequence });
-    this.#keep(key, value);
+    let row = this.rows.get(key);
+    if (!row) this.rows.set(key, (row = { chunk: NO_BYTES, start: 0, capacity: 0, length: 0, sequence, value: undefined }));
+    row.sequence = sequence;
+    this.#arena.write(row, data);
+    this.#keep(row, value);
   }
 
-  #keep(key: string, value: T): T {
-    if (this.#unpacked.size >= UNPACKED) this.#unpacked = new Map();
-    this.#unpacked.set(key, value);
-    return value;
+  override delete(key: string): void {
+    const row = this.rows.get(key);
+    if (row) this.#arena.release(row);
+    super.delete(key);
+  }
+
+  override clear(): void {
+    this.#arena = new Arena();
+    this.#unpacked.length = this.#next = 0;
+    super.clear();
+  }
+
+  #keep(row: PackedRow<T>, value: T): T {
+    if (row.value === undefined) {
+      const oldest = this.#unpacked[this.#next];
+      if (oldest) oldest.value = undefined;
+      this.#unpacked[this.#next] = row;
+      this.#next = (this.#next + 1) % UNPACKED;
+    }
+    return (row.value = value);
   }
 }

@@ -23,6 +23,8 @@ interface Staged extends StoredRecord {
 /** The records of one write, and all who wait for it. */
 class Group {
   readonly records: Staged[] = [];
+  /** The latest of each key. One map for all groups would keep their records from the young generation's collector. */
+  readonly latest = new Map<string, unknown>();
   bytes = 0;
   settle!: (failure?: Error) => void;
   readonly stored = new Promise<void>((resolve, reject) => {
@@ -42,8 +44,6 @@ class Group {
 export class JournalWriter {
   readonly #reader: JournalReader;
   readonly #projector: Projector;
-  /** The latest record of each key that is not stored yet. */
-  readonly #staged = new Map<string, Staged>();
   /** Oldest first. The first may be under way. */
   #groups: Group[] = [];
   #underWay: Group | undefined;
@@ -65,7 +65,7 @@ export class JournalWriter {
 
   /** The record as it will be once all that has been put is stored. */
   get<T>(table: Table<T>, key: string): T | undefined {
-    const staged = this.#staged.get(key)?.value as T | undefined;
+    const staged = this.#groups.findLast(({ latest }) => latest.has(key))?.latest.get(key) as T | undefined;
     if (staged === undefined) return table.get(key);
     return table.collection.isFinal?.(staged) ? undefined : staged;
   }
@@ -82,7 +82,7 @@ export class JournalWriter {
     const record = { key, sequence: group.first + group.records.length, time: this.leader.clock.now(), data, value };
     group.records.push(record);
     group.bytes += bytes;
-    this.#staged.set(key, record);
+    group.latest.set(key, value);
   }
 
   /** Settles once all that has been put is on disk, and what `get` has given is known to be the latest. */
@@ -118,15 +118,12 @@ export class JournalWriter {
     try {
       for (let group = this.#groups[0]; group; group = this.#groups[0]) {
         await this.#write(group);
-        for (const record of group.records)
-          if (this.#staged.get(record.key) === record) this.#staged.delete(record.key);
         this.#groups.shift();
         this.#isFenced = true;
         group.settle();
       }
     } catch (error) {
       this.#isFenced = false;
-      this.#staged.clear();
       for (const group of this.#groups.splice(0)) group.settle(error as Error);
     } finally {
       this.#underWay = undefined;
