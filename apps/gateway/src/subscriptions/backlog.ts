@@ -1,13 +1,15 @@
 import { healthEvents, streams, type HealthEvent } from '@muster/contracts';
 import { isGap } from '@muster/domain/health';
 import type { Bus } from '@muster/platform/nats';
-import { decodeRecord, readRange, SNAPSHOT_END } from '@muster/platform/store';
+import { decodeRecord, readRange, selectRange, SNAPSHOT_END, type StoredRecord } from '@muster/platform/store';
 import type { ConsumerInfo } from '@nats-io/jetstream';
 import type { HealthView } from '../views/health.ts';
 import type { Head } from './heads.ts';
 import { lastSequences } from './last-sequences.ts';
 
 export type DueEvent = Readonly<{ key: string; sequence: number; event: HealthEvent }>;
+
+type Content = Pick<StoredRecord, 'key' | 'sequence' | 'data'>;
 
 export const snapshotEndOf = ({ config }: ConsumerInfo): number => Number(config.metadata?.[SNAPSHOT_END] ?? 0);
 
@@ -21,14 +23,13 @@ export class Backlog {
   /** Those to give out among `count` records from the head on, and the sequence of the last record. */
   async read(consumer: ConsumerInfo, head: Head, count: number): Promise<{ due: DueEvent[]; end: number }> {
     const { bus } = this;
-    // Not through the view, which may be ahead of the stream that the consumer reads.
-    const range = { stream: streams.health, filters: [consumer.config.filter_subject ?? ''], from: head.sequence + 1 };
-    const rest = count > 1 && head.pending > 0 ? await readRange(bus, { ...range, limit: count - 1 }) : [];
-    const events = [head, ...rest].flatMap(({ key, sequence, data }) => {
+    const rest = count > 1 && head.pending > 0 ? await this.#readAfter(consumer, head, count - 1) : [];
+    const current = await this.#dropSuperseded([head, ...rest], snapshotEndOf(consumer));
+    const due = current.flatMap(({ key, sequence, data }) => {
       const event = data && decodeRecord(bus, healthEvents, key, data);
       return event ? [{ key, sequence, event }] : [];
     });
-    return { due: await this.#dropSuperseded(events, snapshotEndOf(consumer)), end: (rest.at(-1) ?? head).sequence };
+    return { due, end: (rest.at(-1) ?? head).sequence };
   }
 
   /** The events before which changes of their workload may be missing. None that is due may lie between them. */
@@ -46,13 +47,22 @@ export class Backlog {
     return new Set([...gaps, ...(await this.#findCutOff(firsts, (events[0]?.sequence ?? 0) - 1))]);
   }
 
+  /** From the stream and not through the view, which may be ahead of what the consumer has. */
+  async #readAfter({ config }: ConsumerInfo, head: Head, limit: number): Promise<StoredRecord[]> {
+    const range = { stream: streams.health, filters: [config.filter_subject ?? ''], from: head.sequence + 1, limit };
+    // A filter can cost NATS twenty times as much for each record, so where most records match it is applied here.
+    const isDense = 2 * head.pending > this.health.watch.position - head.sequence;
+    if (!isDense) return readRange(this.bus, range);
+    return selectRange(await readRange(this.bus, { ...range, filters: ['>'] }), range);
+  }
+
   /** Leaves out those whose workload had changed again by the time that the subscription was made. */
-  async #dropSuperseded(events: readonly DueEvent[], snapshotEnd: number): Promise<DueEvent[]> {
-    const old = events.filter(({ sequence }) => sequence <= snapshotEnd);
+  async #dropSuperseded(records: readonly Content[], snapshotEnd: number): Promise<Content[]> {
+    const old = records.filter(({ sequence }) => sequence <= snapshotEnd);
     const inPage = new Map(old.map(({ key, sequence }) => [key, sequence]));
-    const isWhole = (events.at(-1)?.sequence ?? 0) >= snapshotEnd;
+    const isWhole = (records.at(-1)?.sequence ?? 0) >= snapshotEnd;
     const last = isWhole ? inPage : await lastSequences(this.bus, [...inPage.keys()], snapshotEnd);
-    return events.filter(({ key, sequence }) => sequence >= (last.get(key) ?? inPage.get(key) ?? 0));
+    return records.filter(({ key, sequence }) => sequence >= (last.get(key) ?? inPage.get(key) ?? 0));
   }
 
   /** Of each workload's first event after `position`, those whose predecessor the history may have lost. */

@@ -95,6 +95,16 @@ it('has one batch out at a time, takes an acknowledgement for all before it, and
   expect(linesOf(await pullBatch(4))).toEqual(['g@1 try 1']);
 });
 
+it('keeps the events of other namespaces and services out of a batch', async () => {
+  const [write, writeElsewhere] = [await eventWriter(gateway, 'mine'), await eventWriter(gateway, 'theirs')];
+  const { take } = await overHttp('mine', 'audit', { service: 'web' });
+  await write([...'aaa']);
+  await writeElsewhere('b');
+  await write('c', { service: 'db' });
+  await write([...'aaa']);
+  expect(revisionsIn(await take(6, 10))).toEqual({ a: range(1, 6) });
+});
+
 it('reads the store a few times for a batch, whatever it passes over or must check for gaps', async () => {
   const write = await eventWriter(gateway, 'cheap');
   const workloads = range(1, 50).map((index) => `w${index}`);

@@ -3,7 +3,7 @@ export { compact, purgeEnded } from './compact.ts';
 export { consume } from './consume.ts';
 export { readJournal, readJournalEnd } from './journal/batch.ts';
 export { JournalWriter } from './journal/writer.ts';
-export { readLatest, readRange } from './range.ts';
+export { readLatest, readRange, selectRange } from './range.ts';
 export {
   appendRecord,
   appendRecords,
