@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { readFileSync } from 'node:fs';
 import { apiCalls, HealthEvent, Hello, kinds, SetCheck, subscriptionConsumer, Workload } from '@muster/contracts';
 import { Bus, call } from '@muster/platform/nats';
 import { applyResource, deleteResource } from '@muster/platform/store';
@@ -79,6 +80,8 @@ it('runs the main job and a repair with credentials and TLS, and an agent needs 
     )
     .toEqual(['dead', 'healthy']);
   await agent.restart({ env: { MUSTER_TOKEN: '' }, ready: true });
+  const inAnImage = readFileSync(`${agent.dataDir}/credential`, 'utf8').trim();
+  await expect(asAgent('default/vm-1', '', inAnImage)).rejects.toThrow('Authorization Violation');
   const step = { namespace: 'default', repair: 'web-1-1', id: '', message: '' };
   await expect(call(await bridgeOf('east'), apiCalls.failStep, step)).rejects.toThrow('only for its own cluster');
 

@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { createHmac, randomBytes } from 'node:crypto';
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
@@ -6,7 +6,8 @@ import type { Identity } from '@muster/contracts';
 import { messageOf, MusterError, systemCodeOf } from '@muster/contracts/core';
 import type { BusOptions } from '@muster/platform/nats';
 
-const FORM = /^v1\.[0-9a-f]{64}$/;
+/** A file of `v1` holds the secret itself, and one of `v2` what the secret is made from. */
+const FORM = /^v[12]\.[0-9a-f]{64}$/;
 
 export const defaultDataDir = ({ namespace, name }: Identity): string =>
   join(process.env.XDG_STATE_HOME || join(homedir(), '.local', 'state'), 'muster', 'agents', namespace, name);
@@ -20,22 +21,36 @@ function readSecret(file: string): string | undefined {
   }
 }
 
+/** A host that is cloned from an image gets one of its own. Containers, and systems other than Linux, have none. */
+function readMachineId(): string {
+  try {
+    return readFileSync('/etc/machine-id', 'utf8').trim();
+  } catch {
+    return '';
+  }
+}
+
+/** A copy of the data folder, under another name or on another machine, gives another secret. */
+const secretFrom = (stored: string, user: string, machineId: string): string =>
+  stored.startsWith('v1.') ? stored : `v1.${createHmac('sha256', stored).update(`${user} ${machineId}`).digest('hex')}`;
+
 /**
  * Adds the agent's own secret, which a join token gets tied to its name. It is on the disk before it is first sent, so
  * no crash can leave a name tied to a secret that nobody has. From then on the token is not needed.
  */
-export function withSecret(options: BusOptions, folder = defaultDataDir(options.identity)): BusOptions {
-  const { namespace, name } = options.identity;
+export function withSecret(options: BusOptions, folder = defaultDataDir(options.identity), machineId = readMachineId()): BusOptions {
+  const user = `${options.identity.namespace}/${options.identity.name}`;
   const file = join(folder, 'credential');
   try {
-    let password = readSecret(file);
-    if (password === undefined && options.token !== undefined) {
-      password = `v1.${randomBytes(32).toString('hex')}`;
+    let stored = readSecret(file);
+    if (stored === undefined && options.token !== undefined) {
+      stored = `v2.${randomBytes(32).toString('hex')}`;
       mkdirSync(folder, { recursive: true, mode: 0o700 });
-      writeFileSync(`${file}.new`, `${password}\n`, { mode: 0o600, flush: true });
+      writeFileSync(`${file}.new`, `${stored}\n`, { mode: 0o600, flush: true });
       renameSync(`${file}.new`, file);
     }
-    return password === undefined ? options : { ...options, login: { user: `${namespace}/${name}`, password } };
+    if (stored === undefined) return options;
+    return { ...options, login: { user, password: secretFrom(stored, user, machineId) } };
   } catch (error) {
     throw new MusterError(
       'invalid',
