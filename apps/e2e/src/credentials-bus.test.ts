@@ -141,7 +141,7 @@ it("takes an agent's service account from its token, whatever it says", async ()
     manifest('Workload', 'vault', { address: '127.0.0.1', serviceAccount: 'vault', reporting: 'required' }),
   );
   const workloads = [{ workload: 'vault' }];
-  const { stdout } = await fleet.muster(['token', 'create', '--role', 'agent', '--service-account', 'vault']);
+  const { stdout } = await fleet.muster(['token', 'create', '--role=agent', '--service-account=vault', '--ttl=never']);
   const liar = await fleet.startAgent({ name: 'vm-3', serviceAccount: 'vault', workloads });
   await liar.waitForLine('and this agent has default');
   await fleet.startAgent({ name: 'vm-4', workloads }, { env: { MUSTER_TOKEN: stdout.trim() } });
@@ -263,7 +263,7 @@ it("lets a bridge write only its own cluster's objects", async () => {
 it("refuses a connected agent's name to another, gives it up once that one is gone, and forgets an agent that has left", async () => {
   const clock = fakeClock({ isTicking: true });
   const own = await startFleet({ secured: true, services: ['registration', 'health-aggregation', 'gateway'], clock });
-  const [brief, lasting] = [await createToken(own, 'agent'), await createToken(own, 'agent')];
+  const [brief, lasting] = [await createToken(own, 'agent'), await createToken(own, 'agent', { ttl: 'never' })];
   const start = (name, text, options?) =>
     own.startAgent(
       { name, workloads: [{ name, address: '127.0.0.1' }] },

@@ -199,6 +199,16 @@ it('logs a write whose caller hangs up before the answer', async () => {
   await expect.poll(() => fleet.service('gateway').lines.join()).toContain('/workloads/hasty"');
 });
 
+it.each([
+  { asked: { role: 'agent' }, hours: 24 },
+  { asked: { role: 'agent', ttl: '1h' }, hours: 1 },
+  { asked: { role: 'agent', ttl: 'never' }, hours: NaN },
+  { asked: { role: 'reader' }, hours: NaN },
+])('gives a token of $asked an end after $hours hours', async ({ asked, hours }) => {
+  const { created, expires } = await fleet.client().createToken(asked);
+  expect((Date.parse(expires) - Date.parse(created)) / 3_600_000).toBe(hours);
+});
+
 it('serves HTTPS', async () => {
   const [cert, key] = ['tls.crt', 'tls.key'].map((name) => join(fleet.secrets.folder, 'gateway', name));
   const { url } = await fleet.startService('gateway', { args: ['--tls-cert', cert, '--tls-key', key], ready: false });

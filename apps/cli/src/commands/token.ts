@@ -33,7 +33,7 @@ export function define(command: Command): void {
       if (creating.getOptionValue('role') === undefined) creating.setOptionValue('role', 'reader');
     })
     .addOption(listFlag('-n, --namespace <names>', 'where it may; by default everywhere', String))
-    .addOption(checkedFlag('--ttl <duration>', 'how long it lasts; by default until it is revoked', parseDuration))
+    .addOption(checkedFlag('--ttl <duration>', 'how long it lasts, or never; by default 24h for the role agent, else never', (given) => given === 'never' || parseDuration(given)))
     .addOption(
       listFlag('--mesh <meshes>', 'meshes of other namespaces that an operator may join, as NAMESPACE/NAME', String),
     )
@@ -79,7 +79,8 @@ async function create({ namespace, mesh, subscription, output, ...flags }: Creat
   });
   if (output !== undefined) return printData(output, made);
   print(made.token);
-  if (process.stdout.isTTY) tell(`This is the token ${made.id}. It is never shown again.`);
+  const end = made.expires === '' ? '' : `, which lasts until ${made.expires}`;
+  if (process.stdout.isTTY) tell(`This is the token ${made.id}${end}. It is never shown again.`);
 }
 
 async function list(flags: ClientFlags & Output): Promise<void> {

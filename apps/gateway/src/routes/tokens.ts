@@ -12,6 +12,8 @@ import { route, timeToLive, type Route } from '../http/route.ts';
 import { presentToken } from '../views/tokens.ts';
 
 const MOST_NAMES = 256;
+/** A join token is left behind on hosts and in images, and an agent needs it only once. */
+const JOIN_TTL = '24h';
 
 const tokenBody = z
   .strictObject({
@@ -28,7 +30,7 @@ const tokenBody = z
       .default([])
       .describe('The durable subscriptions, in its namespaces, that a reader may work on.'),
     serviceAccount: fields.name.optional().describe('What agents that join with it are.'),
-    ttl: timeToLive.describe('How long it lasts.'),
+    ttl: z.union([z.literal('never'), timeToLive.unwrap()]).optional().describe(`How long it lasts, or never. By default ${JOIN_TTL} for the role agent, and otherwise never.`),
     description: z.string().max(256).default('').describe('Who or what it is for.'),
   })
   .refine(({ role, namespaces }) => role !== 'admin' || namespaces.length === 0, {
@@ -86,7 +88,8 @@ export function tokenRoutes(bus: Bus, callers: Callers): Route[] {
       handle: async ({ caller, body: { ttl, ...wanted } }) => {
         const { text, id, hash } = mintToken();
         const now = clock.now();
-        const expires = ttl === undefined ? '' : formatTime(now + parseDuration(ttl));
+        const lasts = ttl ?? (wanted.role === 'agent' ? JOIN_TTL : 'never');
+        const expires = lasts === 'never' ? '' : formatTime(now + parseDuration(lasts));
         const token = Token.create({ ...wanted, id, hash, expires, created: formatTime(now), createdBy: caller.name });
         return { status: 201, body: { token: text, ...(await stored(() => call(bus, apiCalls.putToken, token))) } };
       },

@@ -156,6 +156,7 @@ export interface TokenRequest {
   /** The durable subscriptions that a reader may work on. */
   readonly subscriptions?: readonly string[];
   readonly serviceAccount?: string;
+  /** A duration, or `never`. By default 24h for the role `agent`, and otherwise `never`. */
   readonly ttl?: string;
   readonly description?: string;
 }
