@@ -3,6 +3,7 @@ import { peerSettings } from '@muster/platform/election';
 import {
   duration,
   oneOf,
+  networkList,
   setting,
   text,
   toggle,
@@ -11,7 +12,6 @@ import {
   type ValuesOf,
 } from '@muster/platform/runtime';
 import { viewSettings } from '@muster/views/traffic';
-import { networkList } from './agents/addresses.ts';
 
 export type BridgeSettings = ValuesOf<typeof bridgeSettings> & Readonly<{ cluster: string }>;
 

@@ -1,7 +1,8 @@
 import { MusterError, SECOND } from '@muster/contracts/core';
 import { busSettings } from '@muster/platform/nats';
-import { defineService, ipAddress, port, secondsOrDuration, setting, type Format } from '@muster/platform/runtime';
+import { defineService, ipAddress, networkList, port, secondsOrDuration, setting, type Format } from '@muster/platform/runtime';
 import { domainSettings, followTraffic, viewSettings } from '@muster/views/traffic';
+import { clientFilter } from './clients.ts';
 import { respond } from './respond.ts';
 import { serve } from './server.ts';
 import { Zone } from './zone.ts';
@@ -25,6 +26,7 @@ export const dns = defineService({
   settings: {
     bind: setting(ipAddress, 'where to take queries', '127.0.0.1'),
     dnsPort: setting(port, 'the port for queries, over UDP and TCP', '7453'),
+    clientNetworks: setting(networkList, 'whose queries are answered; by default all but public addresses'),
     dnsTtl: setting(ttlSeconds, 'how long a DNS answer may be cached', '0s'),
     ...domainSettings,
     ...viewSettings,
@@ -42,10 +44,11 @@ export const dns = defineService({
     view.changes.on(scope, (change) => zone.take(change));
     view.firstSync.on(scope, () => (zone.isLoaded = true));
 
+    const mayAsk = clientFilter(log, settings.clientNetworks);
     const queries = metrics.counter('dns_queries_total', 'Queries, by response code', ['transport', 'code']);
-    const address = await serve(context, { host: settings.bind, port: settings.dnsPort }, (message, transport) => {
+    const address = await serve(context, { host: settings.bind, port: settings.dnsPort }, (message, transport, client) => {
       try {
-        const response = respond(zone, message, transport);
+        const response = respond(zone, message, transport, mayAsk(client));
         queries.inc({ transport, code: response?.code ?? 'none' });
         return response?.bytes;
       } catch (error) {

@@ -24,15 +24,16 @@ interface Verdict {
 type Response = Readonly<{ code: Verdict['code']; bytes: Buffer }>;
 
 /** Undefined for a scrap, and for a response: answering those could keep two servers talking for ever. */
-export function respond(zone: Zone, message: Buffer, transport: Transport): Response | undefined {
+export function respond(zone: Zone, message: Buffer, transport: Transport, mayAsk = true): Response | undefined {
   if (message.length < HEADER_BYTES || message.readUInt16BE(2) & RESPONSE) return undefined;
   const query = readQuery(message);
-  const verdict: Verdict = message.readUInt16BE(2) & OPCODE ? { code: 'NOTIMP' } : evaluate(zone, query);
+  const verdict: Verdict = message.readUInt16BE(2) & OPCODE ? { code: 'NOTIMP' } : evaluate(zone, query, mayAsk);
   return { code: verdict.code, bytes: write(zone, message, query, verdict, transport) };
 }
 
-function evaluate(zone: Zone, query: Query | undefined): Verdict {
+function evaluate(zone: Zone, query: Query | undefined, mayAsk: boolean): Verdict {
   if (!query) return { code: 'FORMERR' };
+  if (!mayAsk) return { code: 'REFUSED' };
   const { labels, type, edns } = query;
   if (edns && edns.version > 0) return { code: 'BADVERS' };
   const isInternet = query.class === CLASSES.IN || query.class === CLASSES.ANY;

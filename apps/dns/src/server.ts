@@ -51,7 +51,7 @@ async function serveTcp(context: Context, address: Address, answer: Answerer, mo
       cancelTimer = startTimer();
       clients.delete(socket);
       clients.add(socket);
-      return answer(query, 'tcp');
+      return answer(query, 'tcp', socket.remoteAddress ?? '');
     }).catch(() => socket.destroy());
   });
   await listen(server, address, ...FLAGS);

@@ -1,7 +1,9 @@
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
+import { connect } from 'node:net';
+import { buffer } from 'node:stream/consumers';
 import { metricIn, onCleanup, startNats, startPublisher } from '@muster/testing';
-import { decode, encode } from 'dns-packet';
+import { decode, encode, streamDecode, streamEncode } from 'dns-packet';
 import { expect, it } from 'vitest';
 import { startDns } from './test/dns.ts';
 
@@ -28,6 +30,15 @@ it('still answers after a malformed packet, which gets FORMERR', async () => {
   const response = await exchange(dns, '', 'scrap', 'id\0\0 and no question');
   expect(response.toString('latin1')).toBe(`id\x80\x01${'\0'.repeat(8)}`);
   expect((await ask(dns, 'web.service.muster')).answers).toHaveLength(2);
+});
+
+it('refuses a client outside its networks, over UDP and TCP, and names the cure', async () => {
+  const dns = await startDns(await startStore(), { args: ['--client-networks', '10.0.0.0/8'] });
+  expect(await ask(dns, 'web.service.muster')).toMatchObject({ rcode: 'REFUSED', answers: [] });
+  expect(await dns.waitForLine('--client-networks')).toContain('127.0.0.1');
+  const socket = connect(dns.port, '127.0.0.1');
+  socket.end(streamEncode({ questions: [{ name: 'web.service.muster', type: 'A' }] }));
+  expect(streamDecode(await buffer(socket))).toMatchObject({ rcode: 'REFUSED', answers: [] });
 });
 
 it('serves what it last knew without the bus, and says how old that is', async () => {

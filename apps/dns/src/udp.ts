@@ -6,7 +6,7 @@ import { messageOf, SECOND, systemCodeOf } from '@muster/contracts/core';
 import { listenError, type Address, type Context, type Scope } from '@muster/platform/runtime';
 import type { Transport } from './respond.ts';
 
-export type Answerer = (message: Buffer, transport: Transport) => Buffer | undefined;
+export type Answerer = (message: Buffer, transport: Transport, client: string) => Buffer | undefined;
 
 export const FLAGS = ['--dns-port', '--bind'] as const;
 
@@ -78,7 +78,7 @@ async function openSocket({ scope, log }: Context, address: Address, answer: Ans
   scope.defer(() => socket.close());
   socket.on('message', (message, client) => {
     // Only a forged datagram comes from port 0, and sending to it throws.
-    const response = client.port === 0 ? undefined : answer(message, 'udp');
+    const response = client.port === 0 ? undefined : answer(message, 'udp', client.address);
     if (response) socket.send(response, client.port, client.address);
   });
   const listening = once(socket, 'listening');

@@ -1,5 +1,6 @@
+import { networkList } from '@muster/platform/runtime';
 import { expect, it } from 'vitest';
-import { AgentAddresses, networkList } from './addresses.ts';
+import { AgentAddresses } from './addresses.ts';
 
 it.each([
   { networks: undefined, address: '192.0.2.1', want: true },

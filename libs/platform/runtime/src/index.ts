@@ -8,6 +8,7 @@ export { Scope } from './scope.ts';
 export * from './listen.ts';
 export { createLogger, logFailure, type Logger } from './log.ts';
 export type { Counter } from './metrics.ts';
+export { isInNetworks, networkList } from './networks.ts';
 export { defineService, type Service } from './service.ts';
 export * from './settings.ts';
 export { SecondaryIndex } from './secondary-index.ts';
