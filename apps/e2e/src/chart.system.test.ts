@@ -12,7 +12,7 @@ describe.runIf(isInstalled('helm'))('the rendered chart', () => {
   it.each([
     ['rbac', {}],
     ['rbac --secret-namespaces capi', { secretNamespaces: ['capi'] }],
-    ['rbac --manage all', { manage: ['all'] }],
+    ['rbac --manage all --bind-roles view,a:b', { manage: ['all'], bindRoles: ['view', 'a:b'] }],
     [
       'rbac --adapters istio,cluster-api,pods --manage istio,cluster-api',
       { adapters: ['istio', 'cluster-api', 'pods'], allowWrites: ['istio'], manage: ['cluster-api'] },

@@ -44,6 +44,8 @@ export interface Adapter<Values = unknown> {
   readonly rights: { readonly observe: readonly Right[]; readonly manage: readonly Right[] };
   /** The mode in which it gets Secrets by name. That right is given for named namespaces only. */
   readonly readsSecrets?: 'observe' | 'manage';
+  /** To manage, it binds ClusterRoles. That right is given for named roles only. */
+  readonly bindsRoles?: boolean;
   /** It runs whenever this one does, and comes before it in the list of adapters. */
   readonly requires?: Adapter;
   readonly settings?: Settings<Values>;

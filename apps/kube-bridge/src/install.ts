@@ -6,6 +6,7 @@ import { toUse } from './rights.ts';
 
 const RBAC = 'rbac.authorization.k8s.io';
 const EVENTS = { group: '', plural: 'events' };
+const CLUSTER_ROLES = { group: RBAC, plural: 'clusterroles' };
 const ACCOUNT = 'muster-kube-bridge';
 
 interface Installation {
@@ -15,6 +16,8 @@ interface Installation {
   readonly manage: readonly Adapter[];
   /** Where the adapters that need Secrets may get them. */
   readonly secretNamespaces: readonly string[];
+  /** The ClusterRoles that the adapters which copy RoleBindings may bind. */
+  readonly bindRoles: readonly string[];
 }
 
 function secretsGrant(namespace: string, account: object): object[] {
@@ -28,7 +31,7 @@ function secretsGrant(namespace: string, account: object): object[] {
 }
 
 /** The bridge's account and rights. A mode that is not chosen is bound to nobody, so that applying this revokes it. */
-export function accessObjects({ namespace, adapters, manage, secretNamespaces }: Installation): object[] {
+export function accessObjects({ namespace, adapters, manage, secretNamespaces, bindRoles }: Installation): object[] {
   const needsSecrets = adapters.some(
     (adapter) => adapter.readsSecrets === 'observe' || (adapter.readsSecrets && manage.includes(adapter)),
   );
@@ -36,12 +39,15 @@ export function accessObjects({ namespace, adapters, manage, secretNamespaces }:
     const cure = 'leave it out, or add cluster-api to --adapters or resources to --manage';
     throw new MusterError('usage', `--secret-namespaces is given, but no adapter reads Secrets; ${cure}`);
   }
+  // A rule that names no role would cover them all.
+  const binds = bindRoles.length > 0 ? [{ ...toUse(CLUSTER_ROLES, ['bind']), resourceNames: bindRoles }] : [];
   const account = { name: ACCOUNT, namespace };
   const grants = adapters.flatMap((adapter) =>
     (['observe', 'manage'] as const).flatMap((mode) => {
       const { observe: reads, manage: writes } = adapter.rights;
       const observe = [...reads, TO_IDENTIFY];
-      const rules = mode === 'observe' ? observe : [...observe, ...writes, toUse(EVENTS, ['create'])];
+      const further = [...writes, toUse(EVENTS, ['create']), ...(adapter.bindsRoles ? binds : [])];
+      const rules = mode === 'observe' ? observe : [...observe, ...further];
       const metadata = { name: `muster-${adapter.name}-${mode}` };
       const isGranted = mode === 'observe' || manage.includes(adapter);
       const binding = {

@@ -13,6 +13,10 @@ export const toUse = ({ group, plural }: Type, verbs: readonly string[], subreso
 export const toGrantSecrets = (namespace = ''): string =>
   `add ${namespace} to "muster kubernetes rbac --secret-namespaces", or to the chart's kubernetes.secretNamespaces`;
 
+/** The cure for a ClusterRole that the bridge may not bind. */
+export const toGrantRole = (role: string): string =>
+  `add ${role} to "muster kubernetes rbac --bind-roles", or to the chart's kubernetes.bindRoles`;
+
 /** What informers for these types need. */
 export function toWatch(...types: readonly Type[]): Right[] {
   const resourceNames = types.filter(({ isCustom }) => isCustom).map(({ group, plural }) => `${plural}.${group}`);

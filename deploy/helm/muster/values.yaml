@@ -84,6 +84,8 @@ kubernetes:
   manage: []
   # Where the bridge may get Secrets: the namespaces of Cluster API's Clusters, and of Webhooks with a secretRef.
   secretNamespaces: []
+  # The ClusterRoles that maistra may bind in members' namespaces: those of the control planes' RoleBindings.
+  bindRoles: []
   # Install Muster's kinds, and let the resources adapter write their status. Uninstalling leaves them.
   crds: false
   admission:

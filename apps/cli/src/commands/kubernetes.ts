@@ -16,7 +16,13 @@ import { loadYaml, print, tell } from '../output/print.ts';
 
 const parseNamespaces = (given: string): string[] => given.split(',').map((name) => namespaceName.parse(name.trim()));
 
-type AccessFlags = Readonly<{ adapters?: string; manage?: string; secretNamespaces?: string; namespace: string }>;
+function parseRoles(given: string): string[] {
+  const names = given.split(',').map((name) => name.trim());
+  if (names.every((name) => /^[^*/%\s]+$/.test(name))) return names;
+  throw new MusterError('usage', `${JSON.stringify(given)} is not a list of ClusterRoles; give each one's whole name`);
+}
+
+type AccessFlags = Readonly<{ adapters?: string; manage?: string; secretNamespaces?: string; bindRoles?: string; namespace: string }>;
 
 export function define(command: Command): void {
   command
@@ -41,6 +47,7 @@ export function define(command: Command): void {
     .addOption(
       listFlag('--secret-namespaces <names>', 'where cluster-api and resources may get Secrets', parseNamespaces),
     )
+    .addOption(listFlag('--bind-roles <names>', "the ClusterRoles that maistra may bind in members' namespaces", parseRoles))
     .addOption(
       checkedFlag('-n, --namespace <name>', "the account's namespace", (given) => namespaceName.parse(given)).default(
         'muster-system',
@@ -117,7 +124,8 @@ async function printAccess(flags: AccessFlags): Promise<void> {
   if (stray)
     throw new MusterError('usage', `--manage names ${stray.name}, which is not among --adapters; add it there`);
   const secretNamespaces = flags.secretNamespaces === undefined ? [] : parseNamespaces(flags.secretNamespaces);
-  await printObjects(accessObjects({ namespace: flags.namespace, adapters, manage, secretNamespaces }));
+  const bindRoles = flags.bindRoles === undefined ? [] : parseRoles(flags.bindRoles);
+  await printObjects(accessObjects({ namespace: flags.namespace, adapters, manage, secretNamespaces, bindRoles }));
   const idle = adapters.filter((adapter) => adapter.isNative && !manage.includes(adapter)).map(({ name }) => name);
   if (idle.length > 0)
     tell(`note: these adapters must write once they have objects; then add them to --manage: ${idle.join(',')}`);

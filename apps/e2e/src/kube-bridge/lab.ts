@@ -40,7 +40,8 @@ export async function startKubernetes({ controllers, swept, install }) {
 
 async function grantRoles(api) {
   const adapters = adapterList.parse('all');
-  const objects = accessObjects({ namespace: 'muster-system', adapters, manage: [], secretNamespaces: ['default'] });
+  const named = { secretNamespaces: ['default'], bindRoles: ['system:node', 'view'] };
+  const objects = accessObjects({ namespace: 'muster-system', adapters, manage: [], ...named });
   for (const { metadata, rules } of objects.filter(({ kind }) => kind.endsWith('Role'))) {
     const { name } = metadata;
     await api.create({ apiVersion: `${RBAC}/v1`, plural: 'clusterroles' }, { metadata: { name }, rules });

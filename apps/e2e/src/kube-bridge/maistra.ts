@@ -160,7 +160,11 @@ export function testMaistra(lab) {
       reason: 'ErrorConfiguringNamespace',
       message: expect.stringContaining('RoleBinding taken exists'),
     });
+    await create(binding('i', 'owner', undefined, { name: 'cluster-admin' }));
     await remove(binding('i', 'taken'));
+    await ready(member('i1')).toMatchObject({ message: expect.stringMatching(/add cluster-admin to .*--bind-roles/) });
+    expect(await get(binding('i1', 'owner'))).toBeUndefined();
+    await remove(binding('i', 'owner'));
     await ready(member('i1')).toMatchObject(isReady);
     expect((await get(copy)).metadata.labels).toEqual({ app: 'istiod', [MEMBER_OF]: 'i' });
     expect([await get(binding('i1', 'local')), await get(policy('i1', 'internal'))]).toEqual([undefined, undefined]);

@@ -1,4 +1,4 @@
-import { isSame } from '@muster/contracts/core';
+import { hasCode, isSame } from '@muster/contracts/core';
 import { MEMBER_OF } from '@muster/domain/mesh';
 import {
   builtInType,
@@ -9,14 +9,17 @@ import {
   type ResourceType,
 } from '@muster/platform/kube';
 import type { SecondaryIndex } from '@muster/platform/runtime';
+import { toGrantRole } from '../rights.ts';
 import { labelOf } from './objects.ts';
 import { remove } from './writes.ts';
 
 const OWNER = 'maistra.io/owner';
+/** Only these words tell the API server's refusal of a role from its other refusals. */
+const ESCALATION = 'attempting to grant RBAC permissions';
 const DROPPED_LABELS = [OWNER, 'maistra.io/owner-name', 'app.kubernetes.io/version'];
 
 interface Copyable extends KubeObject {
-  readonly roleRef?: { readonly kind: string };
+  readonly roleRef?: { readonly kind: string; readonly name: string };
   readonly subjects?: readonly object[];
   readonly spec?: object;
 }
@@ -71,10 +74,14 @@ export class Copies {
     }
     const obstacles: string[] = [];
     for (const original of originals) {
-      if (await this.#put(copyOf(original, namespace, home))) continue;
-      obstacles.push(
-        `the ${original.kind} ${original.metadata.name} exists and is not this mesh's; rename or delete it`,
-      );
+      const { kind, metadata, roleRef } = original;
+      try {
+        if (await this.#put(copyOf(original, namespace, home))) continue;
+        obstacles.push(`the ${kind} ${metadata.name} exists and is not this mesh's; rename or delete it`);
+      } catch (error) {
+        if (!roleRef || !hasCode(error, 'forbidden') || !error.message.includes(ESCALATION)) throw error;
+        obstacles.push(`the ${kind} ${metadata.name} is not copied; ${toGrantRole(roleRef.name)}`);
+      }
     }
     return obstacles.sort();
   }

@@ -12,6 +12,7 @@ const COPIED = [ROLE_BINDINGS, NETWORK_POLICIES];
 export const maistra: Adapter = {
   name: 'maistra',
   requires: namespaces,
+  bindsRoles: true,
   rights: {
     observe: toWatch(PLANES, MEMBERS, ROLLS, NAMESPACES, ...COPIED),
     manage: [
@@ -20,8 +21,6 @@ export const maistra: Adapter = {
       ...[MEMBERS, ROLLS].map((type) => toUse(type, ['update'], 'status')),
       toUse(NAMESPACES, ['patch']),
       ...COPIED.map((type) => toUse(type, ['create', 'update', 'delete'])),
-      // Without it, Kubernetes lets the bridge bind only roles whose every right it holds itself.
-      toUse({ group: ROLE_BINDINGS.group, plural: 'clusterroles' }, ['bind']),
     ],
   },
   open(bridge) {

@@ -37,6 +37,9 @@ metadata:
   {{- $isGranted := or (hasSuffix "-observe" .object.metadata.name) (has "all" $writers) (has .adapter $writers) }}
   {{- $account := dict "kind" "ServiceAccount" "name" "muster-kube-bridge" "namespace" $.Release.Namespace }}
   {{- $_ := set .object "subjects" (ternary (list $account) list $isGranted) }}
+{{- else if and $values.bindRoles (eq .object.metadata.name "muster-maistra-manage") }}
+  {{- $rule := dict "apiGroups" (list "rbac.authorization.k8s.io") "resources" (list "clusterroles") "verbs" (list "bind") "resourceNames" $values.bindRoles }}
+  {{- $_ := set .object "rules" (append .object.rules $rule) }}
 {{- end }}
 ---
 {{ toYaml .object }}
