@@ -1,5 +1,5 @@
 import { API_VERSION, kinds, type Kind, type MeshMember, type Resource } from '@muster/contracts';
-import { hasCode, isSame } from '@muster/contracts/core';
+import { hasCode, isSame, SECOND } from '@muster/contracts/core';
 import { formatProblem, validateResource, type Manifest, type Problem } from '@muster/domain/manifests';
 import { normaliseName } from '@muster/domain/model';
 import type { Term } from '@muster/platform/election';
@@ -8,6 +8,9 @@ import { Emitter, type SecondaryIndex } from '@muster/platform/runtime';
 import { applyResource, deleteResource, type Table } from '@muster/platform/store';
 import type { Bridge } from './adapter.ts';
 import { areSynced, Reconciler, type Synced } from './reconciler.ts';
+
+/** Nothing that the bridge follows tells when a mesh has lost its last member. */
+const RECHECK_MS = 5 * SECOND;
 
 type Imported = Pick<Manifest, 'kind' | 'resource'>;
 
@@ -54,6 +57,8 @@ export class Imports<T extends KubeObject> {
   readonly #outcomes = new Map<string, { object: T; refusal: Refusal | undefined }>();
   /** By the key in Muster that another owner holds: the objects that want it. */
   readonly #blocked = new Map<string, Set<string>>();
+  /** The keys of objects that are gone, and whose resources stay because they are in use. */
+  readonly #lingering = new Set<string>();
 
   constructor(
     private readonly bridge: Bridge,
@@ -93,6 +98,7 @@ export class Imports<T extends KubeObject> {
     const queue = new Reconciler(term, `import-${source.plural}`, needs, (key) => this.#reconcile(term, key, rules));
     this.#outcomes.clear();
     this.#blocked.clear();
+    this.#lingering.clear();
     source.changes.on(term.scope, ({ key }) => queue.add(key));
     for (const { kind, table, index } of this.#owned) {
       table.changes.on(term.scope, ({ key, previous, current }) => {
@@ -120,6 +126,7 @@ export class Imports<T extends KubeObject> {
     const { manifests, errors = [], warnings = [] } = wanted;
     const invalid: Refusal = { reason: 'Invalid', message: errors.slice(0, 5).map(formatProblem).join('\n') };
     let refusal = errors.length > 0 ? invalid : undefined;
+    let inUse: string | undefined;
 
     if (!refusal) {
       for (const imported of manifests)
@@ -128,7 +135,7 @@ export class Imports<T extends KubeObject> {
       for (const { kind, index } of this.#owned) {
         for (const { metadata } of index.values(key).filter((resource) => !kept.has(kind.keyOf(resource)))) {
           if (!term.isLeading() || !areSynced([source, ...(rules.needs ?? [])]) || source.get(key) !== object) return 0;
-          await this.#remove(term, kind, metadata);
+          inUse = (await this.#remove(term, kind, metadata)) ?? inUse;
         }
       }
     }
@@ -139,22 +146,31 @@ export class Imports<T extends KubeObject> {
     if (object)
       for (const warning of warnings) recorder.warn(object, { reason: 'NotHonoured', message: formatProblem(warning) });
     this.changes.emit(key);
-    return undefined;
+    if (inUse === undefined) {
+      this.#lingering.delete(key);
+      return undefined;
+    }
+    if (!this.#lingering.has(key))
+      term.log.warn({ object: key, reason: inUse }, 'what is gone from Kubernetes stays while it is in use');
+    this.#lingering.add(key);
+    return RECHECK_MS;
   }
 
   /**
-   * Another tool's group takes its workloads with it, as it does in that tool. One of Muster's own stays while it has
-   * any; its status counts them, so the last one's leaving brings another pass. A mesh goes at once, with any members.
+   * Another tool's object goes at once, as it does in that tool. A group or a mesh of Muster's own stays while it is in
+   * use, unless another mesh takes its place. Gives the reason if it stays.
    */
-  async #remove(term: Term, kind: Kind, { namespace, name }: Resource['metadata']): Promise<void> {
+  async #remove(term: Term, kind: Kind, { namespace, name }: Resource['metadata']): Promise<string | undefined> {
     const { manager, store } = this.bridge;
-    const force = kind === kinds.Mesh || this.source.type.group !== groupOf(API_VERSION);
+    const isReplaced = kind === kinds.Mesh && [...this.source.keys()].some((key) => nameIn(key).namespace === namespace);
+    const force = isReplaced || this.source.type.group !== groupOf(API_VERSION);
     try {
       const { position } = await deleteResource(term.bus, kind, { namespace, name }, { manager, force });
       await store.table(kind).watch.reach(position);
+      return undefined;
     } catch (error) {
-      if (force || kind !== kinds.WorkloadGroup || !hasCode(error, 'conflict')) throw error;
-      term.log.warn({ namespace, group: name }, 'a group that is gone from Kubernetes stays until it has no workloads');
+      if (force || (kind !== kinds.WorkloadGroup && kind !== kinds.Mesh) || !hasCode(error, 'conflict')) throw error;
+      return error.message;
     }
   }
 

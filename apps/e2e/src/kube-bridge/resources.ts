@@ -118,13 +118,30 @@ export function testResources(lab) {
     await lab.later(imported(kinds.Mesh, 'live')).toMatchObject({ status: 'True' });
   });
 
+  it('keeps a deleted mesh until its last member has left', async () => {
+    const meshOfShop = async () => (await (await fetch(`${fleet.url}/v1/namespaces/shop`)).json()).status?.mesh;
+    await create(kinds.Mesh, 'prod');
+    await lab.later(imported(kinds.Mesh, 'prod')).toMatchObject({ status: 'True' });
+    await fleet.apply({
+      ...{ apiVersion, kind: 'MeshMember', metadata: { namespace: 'shop', name: 'default' } },
+      spec: { meshRef: named('prod') },
+    });
+    await expect.poll(meshOfShop).toBe('default/prod');
+    await kube.api.delete(endpointOf(kinds.Mesh), named('prod'));
+    expect(await bridge.waitForLine('stays while it is in use')).toContain('shop');
+    expect(await meshOfShop()).toBe('default/prod');
+
+    await fleet.client().delete(kinds.MeshMember, { namespace: 'shop', name: 'default' });
+    await lab.later(async () => (await inMuster(kinds.Mesh, 'prod')).status).toBe(404);
+  });
+
   it('keeps a deleted group until its last workload has left', async () => {
     await create(kinds.WorkloadGroup, 'web', { template: { service: 'web' } });
     await lab.later(imported(kinds.WorkloadGroup, 'web')).toMatchObject({ status: 'True' });
     const agent = await fleet.startAgent({ name: 'vm', workloads: [{ group: 'web', name: 'web-1' }] });
     await lab.later(() => statusOf(kinds.WorkloadGroup, 'web')).toMatchObject({ workloads: 1 });
     await kube.api.delete(endpointOf(kinds.WorkloadGroup), named('web'));
-    await bridge.waitForLine('stays until it has no workloads');
+    await bridge.waitForLine('stays while it is in use');
     expect(fleet.health('web-1').state).toBe('healthy');
 
     agent.reload({ name: 'vm', workloads: [{ name: 'other' }] });
