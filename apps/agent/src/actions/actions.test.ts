@@ -41,6 +41,11 @@ describe('an action', () => {
   it.each([
     { name: 'success', script: 'echo out; echo err >&2', state: 'accepted', message: 'code 0', output: 'out\nerr' },
     { name: 'an exit code', script: 'echo no; exit 3', state: 'failed', message: 'exited with code 3', output: 'no' },
+    {
+      name: 'output without its credentials',
+      script: ['echo', '--token', 'hunter2'],
+      ...{ state: 'accepted', message: 'code 0', output: '--token (hidden)' },
+    },
     { name: 'a signal', script: 'kill -9 $$', state: 'failed', message: 'SIGKILL', output: '' },
     { name: 'a missing program', script: ['/no/such'], state: 'failed', message: 'command not found', output: '' },
     {

@@ -1,8 +1,9 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { collectOutput } from '@muster/agent/probes';
-import type { RunAction, StepResult } from '@muster/contracts';
+import { Check, type RunAction, type StepResult } from '@muster/contracts';
 import { formatDuration } from '@muster/contracts/core';
+import { hideInMessage } from '@muster/domain/model';
 import { describeExit, hostCommandOptions, killTree, whyNotStarted, type Exit } from '@muster/platform/process';
 import type { Clock } from '@muster/platform/runtime';
 
@@ -54,7 +55,9 @@ export async function runCommand(
     await once(child, 'spawn');
     stdin.destroy();
     const exit = await exitWithin(clock, child, timeoutMs);
-    const output = await readOutput(TRAILING_OUTPUT_MS);
+    // Every reader sees it, as they do the message of a check with that command.
+    const asCheck = Check.create({ exec: { command: [program, ...args] } });
+    const output = hideInMessage(asCheck, await readOutput(TRAILING_OUTPUT_MS));
 
     const end = exit ? describeExit(exit) : `was killed after ${formatDuration(timeoutMs)}`;
     return { state: exit?.code === 0 ? 'accepted' : 'failed', message: `the command ${end}`, output };

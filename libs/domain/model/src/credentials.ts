@@ -22,13 +22,21 @@ export const isCredential = (name: string, value: string): boolean =>
   (value === HIDDEN ||
     (!/^host$/i.test(name) && (TELLING_NAME.test(name) || SCHEME.test(value) || looksRandom(value))));
 
+interface Place {
+  readonly name?: string;
+  readonly pattern: RegExp;
+  /** What follows a flag need not be its value, so there the name must tell. */
+  readonly needsName?: boolean;
+}
+
 /** Where a value may stand. A NUL parts a command's arguments. The first place to claim a stretch of text keeps it. */
-const PLACES: readonly Readonly<{ name?: string; pattern: RegExp }>[] = [
+const PLACES: readonly Place[] = [
   { pattern: /(?<![^\s\0])(?:-H|--header)[\0 =]?['"]?(?<name>[\w-]+): *(?<value>[^'"\0\n]+)/dg },
   { name: 'password', pattern: /(?<![^\s\0])(?:-u|--user)[\0 =]['"]?[^:\s\0]*:(?<value>[^\s'"\0]+)/dg },
   { name: 'password', pattern: /:\/\/(?:[^:/\s\0]*:)?(?<value>[^/?\s\0]+)@/dg },
   { pattern: /(?<![\w.%-])(?<name>[\w.%-]+)=['"]?(?<value>[^&#\s'"\0]+)/dg },
   { pattern: /"(?<name>[\w-]+)": *"(?<value>[^"\0]+)"/dg },
+  { needsName: true, pattern: /(?<![^\s\0])--?(?<name>[\w-]+)[\0 ]['"]?(?![-/]|\w+:\/\/)(?<value>[^\s'"\0]+)/dg },
   { name: '/', pattern: /[/?](?<value>[^/?&=#\s'"\0]+)(?![^/?&#\s'"\0])/dg },
 ];
 
@@ -40,6 +48,7 @@ export function credentialsIn(text: string): Credential[] {
   for (const place of PLACES) {
     for (const { groups: { name = place.name ?? '', value = '' } = {}, indices } of text.matchAll(place.pattern)) {
       const [start, end] = indices?.groups?.value ?? [0, 0];
+      if (place.needsName && !TELLING_NAME.test(name)) continue;
       if (!isCredential(name, value) || isClaimed.subarray(start, end).includes(1)) continue;
       isClaimed.fill(1, start, end);
       const count = counts.get(name) ?? 0;

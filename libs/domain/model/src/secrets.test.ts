@@ -21,6 +21,8 @@ it.each([
   ["curl's header in a shell", (v) => command(`sh|-c|curl -H 'X-Token: ${v}' -u me:${v} web`)],
   ["a command's URL", (v) => command(`psql|postgres://me:${v}@db:5432/shop`), 'p@ss'],
   ["a command's option", (v) => command(`mysqladmin|--password=${v}|ping`)],
+  ["an option's next argument", (v) => command(`mongosh|--quiet|--password|${v}|db`)],
+  ["an option's next word in a shell", (v) => command(`sh|-c|consul info -token '${v}'`)],
   ["a Webhook's query", (v) => webhook(`https://example.com/hook?v=1&sig=${v}`)],
   ["a Webhook's path", (v) => webhook(`https://example.com/hooks/12/${v}`), 'Zx9aB7cD5eF3gH1iJ0kL'],
   ['a Slack URL', (v) => webhook(`https://example.com/${v}`, 'slack'), 'a/b'],
@@ -37,6 +39,7 @@ it.each([
   header('Authorization', ''),
   path('/auth/healthz?verbose=1&exclude=etcd'),
   command('pg_isready|-h|auth-db:5432|--dbname=my-shop-prod-eu-west-1'),
+  command('curl|--key|/etc/web.key|--anyauth|https://web/up|--no-keepalive|-f'),
   webhook('https://audit.example.com/muster?source=prod'),
 ])('shows what is no credential: %#', (resource) => {
   expect(withoutSecrets(resource)).toEqual(resource);
