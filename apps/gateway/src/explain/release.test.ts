@@ -21,7 +21,12 @@ it.each([
   {
     name: 'a shut budget',
     spec: { maxUnhealthy: '1' },
-    want: [expect.stringMatching(/^none a,b: .*allows at most 1$/)],
+    want: [expect.stringMatching(/^none a,b: .*\(2 unhealthy\).*allows at most 1$/)],
+  },
+  {
+    name: 'a shut budget and a long timeout',
+    spec: { maxUnhealthy: '1', unhealthyConditions: lostFor('1h') },
+    want: [expect.stringMatching(/^none a,b: .*\(2 not yet timed out\)/)],
   },
   { name: 'a dry run', spec: { dryRun: true }, want: [expect.stringMatching(/^none a,b: .*dry run$/)] },
   { name: 'no rule', spec: { unhealthyConditions: [] }, want: [expect.stringMatching(/^none a,b: .*no rule/)] },

@@ -1,7 +1,7 @@
 import type { HealthEvent, Remediation, RemediationPolicy, Workload } from '@muster/contracts';
 import { agentManager, compareText } from '@muster/contracts/core';
 import { MASS_SILENCE } from '@muster/domain/model';
-import { describeStep, planTargets, type Snapshot, type TargetPlan } from '@muster/domain/remediation';
+import { describeStep, evaluateTarget, planTargets, targetOf, termsOf, type Snapshot, type TargetPlan } from '@muster/domain/remediation';
 import type { ReleaseEffect } from '@muster/sdk/client/types';
 
 interface ReleaseFacts extends Pick<Snapshot, 'brake' | 'now'> {
@@ -25,6 +25,16 @@ const asReleased = (event: HealthEvent): HealthEvent => ({
   ),
 });
 
+/** Timeouts stand still while agents are held, so the policy counts as pending some that a release finds overdue. */
+function recounted(policy: RemediationPolicy, held: readonly HealthEvent[], now: number): RemediationPolicy {
+  const terms = termsOf(policy.spec);
+  const standingOf = (event: HealthEvent): string => evaluateTarget(targetOf(event), terms, now).standing;
+  const { pending, unhealthy } = policy.status;
+  const overdue = held.filter((event) => standingOf(event) === 'pending' && standingOf(asReleased(event)) === 'unhealthy');
+  const moved = Math.min(pending, overdue.length);
+  return { ...policy, status: { ...policy.status, pending: pending - moved, unhealthy: unhealthy + moved } };
+}
+
 /** What would happen to the held workloads if their agents were taken for lost. Those that fare alike come together. */
 export function explainRelease(facts: ReleaseFacts): ReleaseEffect[] {
   const effects = new Map<string, ReleaseEffect & { readonly workloads: string[] }>();
@@ -36,7 +46,7 @@ export function explainRelease(facts: ReleaseFacts): ReleaseEffect[] {
   };
 
   const targetsByPolicy = new Map<RemediationPolicy, HealthEvent[]>();
-  for (const event of facts.held.map(asReleased)) {
+  for (const event of facts.held) {
     const policies = facts.policiesOf(event);
     if (policies.length === 0) note(event, cleanupOf(facts.workloadOf(event)));
     for (const policy of policies) {
@@ -46,7 +56,8 @@ export function explainRelease(facts: ReleaseFacts): ReleaseEffect[] {
     }
   }
   for (const [policy, events] of targetsByPolicy) {
-    const { targets } = planTargets(policy, events, { ...facts, repairs: events.flatMap(facts.repairsOf) });
+    const snapshot = { ...facts, repairs: events.flatMap(facts.repairsOf) };
+    const { targets } = planTargets(recounted(policy, events, facts.now), events.map(asReleased), snapshot);
     for (const target of targets) note(target.event, repairOf(policy, target));
   }
   return [...effects.values()]
