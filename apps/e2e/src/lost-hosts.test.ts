@@ -53,7 +53,8 @@ it('keeps lost hosts on the roll, fails open to those lost last, and counts them
   await clock.runUntil(stateOf(fleet, 'web-3').toBe('removed'));
   await served().toEqual(['127.0.0.2']);
 
-  await fleet.muster(['delete', 'agent', 'web-2']);
+  const { stderr } = await fleet.muster(['delete', 'workload', 'web-2']);
+  await fleet.muster(/gone for good, run "muster (.*)"/.exec(stderr)[1].split(' '));
   await served().toEqual([]);
   await listed().toMatch(/web +0\/2 /);
 

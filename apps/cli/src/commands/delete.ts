@@ -1,5 +1,5 @@
-import type { Kind } from '@muster/contracts';
-import { MusterError } from '@muster/contracts/core';
+import { kinds, type Kind } from '@muster/contracts';
+import { agentManager, MusterError } from '@muster/contracts/core';
 import { examples } from '@muster/platform/command';
 import type { Client, ObjectName } from '@muster/sdk/client';
 import type { Command } from 'commander';
@@ -63,8 +63,19 @@ async function remove(words: readonly string[], flags: DeleteFlags): Promise<voi
 
   for await (const attempt of attemptEach(doomed, ({ kind, name }) => client.delete(kind, name, options))) {
     if ('result' in attempt) printOutcome(attempt.item.kind, attempt.item.name, 'deleted', flags);
+    else if (attempt.error.code === 'conflict') complain(attempt.error.message + (await lostHostCure(client, attempt.item)));
     else if (!mayBeGone || attempt.error.code !== 'not-found') complain(attempt.error.message);
   }
+}
+
+/** The file of a host that is lost cannot be changed. Empty for anything but such a host's workload. */
+async function lostHostCure(client: Client, { kind, name }: Doomed): Promise<string> {
+  if (kind !== kinds.Workload) return '';
+  const workload = await client.get(kind, name).catch(() => undefined);
+  const { state, managedBy = '' } = (workload?.status ?? {}) as { state?: string; managedBy?: string };
+  if (state !== 'unknown' || !managedBy.startsWith(agentManager(''))) return '';
+  const agent = managedBy.slice(agentManager('').length);
+  return `; if its host is gone for good, run "muster delete agent ${agent} -n ${name.namespace}"`;
 }
 
 async function declared(filename: readonly string[], flags: DeleteFlags): Promise<Doomed[]> {
