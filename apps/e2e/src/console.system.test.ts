@@ -54,6 +54,18 @@ describeWithChromium('the console', () => {
     await textOf(page, '[aria-label=Timeline]').toMatch(/removed.*unready.*healthy/);
   });
 
+  it('stays current in more windows than a browser has connections', async () => {
+    const wall = workloadsIn(fleet, 'wall');
+    await wall.add('screen-1');
+    const pages = [];
+    while (pages.length < 7) {
+      pages.push(await open('workloads?namespace=wall'));
+      await textOf(pages.at(-1), '[role=rowgroup]').toMatch(/^screen-1 healthy/);
+    }
+    await wall.set('screen-1', 'failing');
+    for (const page of pages) await textOf(page, '[role=rowgroup]').toMatch(/^screen-1 unready/);
+  });
+
   it('starts and ends a maintenance, and leaves alone another of the same name', async () => {
     const fleet = await newFleet();
     await workloadsIn(fleet, 'default').add('db-1');

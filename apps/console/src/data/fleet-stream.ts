@@ -3,6 +3,7 @@ import { SECOND } from '@muster/contracts/core';
 import { ResumableStream, sleep } from '@muster/sdk/client/stream';
 import { ApiError, type Api } from './api.ts';
 import { Fleet } from './fleet.ts';
+import { withStreamSlot } from './stream-slots.ts';
 
 /** The gateway sends a comment every 10 s. */
 const LONGEST_SILENCE_MS = 25 * SECOND;
@@ -10,6 +11,8 @@ const LONGEST_SILENCE_MS = 25 * SECOND;
 const DRAW_MS = 100;
 /** How long reading may keep the page from input. */
 const TURN_MS = 8;
+/** How often a window that may keep no connection catches up. */
+const CATCH_UP_MS = 2 * SECOND;
 
 /** The fleet, kept current through the page's one stream. It uses fetch, since EventSource cannot send a token. */
 export class FleetStream {
@@ -31,12 +34,23 @@ export class FleetStream {
   async follow(signal: AbortSignal): Promise<void> {
     this.isLive = false;
     this.#changed();
+    while (!signal.aborted) {
+      await withStreamSlot((hasSlot) => this.#read(signal, hasSlot));
+      await sleep(CATCH_UP_MS, signal);
+    }
+  }
+
+  /** Without a slot, it hangs up once it is current. */
+  async #read(until: AbortSignal, hasSlot: boolean): Promise<void> {
+    const current = new AbortController();
+    const signal = AbortSignal.any([until, current.signal]);
     for await (const next of this.#stream.read((cursor) => this.#open(cursor, signal), signal)) {
       if (next.type === 'changed') (this.incoming ?? this.fleet)?.apply(next.item);
       else if (next.type === 'synced') {
         this.fleet = this.incoming ?? this.fleet;
         this.incoming = this.outage = undefined;
         this.isLive = true;
+        if (!hasSlot) current.abort();
       } else if (next.type === 'closed') {
         this.outage = { since: this.outage?.since ?? Date.now(), reason: whyClosed(next.error) };
         this.isLive = false;
