@@ -13,6 +13,7 @@ import {
 } from '@muster/platform/runtime';
 import { jetstreamManager, type JetStreamManager } from '@nats-io/jetstream';
 import { connect, errors, type ConnectionOptions, type NatsConnection } from '@nats-io/transport-node';
+import { hasLearntDeadEnds } from './advertised.ts';
 import { connectionOptions, type BusOptions } from './connection-options.ts';
 import { credentialsFile, type Credentials } from './credentials.ts';
 import { leaveLoneServers } from './lone-server.ts';
@@ -191,7 +192,11 @@ export class Bus {
     let lastReason = '';
     for (let failures = 1; !scope.isOver(); failures++) {
       try {
-        return await this.open(options);
+        const connection = await this.open(options);
+        if (!(await hasLearntDeadEnds(this.scope.clock, connection, options))) return connection;
+        log.info({ nats: this.address }, 'the addresses that NATS gives for its servers are out of reach; using only this one');
+        await connection.close();
+        return await this.open({ ...options, ignoreClusterUpdates: true });
       } catch (error) {
         const reason = describe(error, this.identity);
         if (reason !== lastReason)
