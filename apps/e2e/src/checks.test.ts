@@ -44,13 +44,14 @@ it('shows the present reason with the start of the body, in one event however th
   );
   const port = await listen(server);
   const agent = await startAlone('shop', { checks: [quick('ready', { httpGet: { port }, periodSeconds: 2 })] });
-  await reasonOf('shop').toBe(`ready: connection reset (127.0.0.1:${port})`);
+  await reasonOf('shop').toContain('ready: connection reset');
   const before = fleet.health('shop');
 
   await clock.runUntil(vi.waitUntil(() => requests > 17, { interval: 1, timeout: 45_000 }));
   await agent.stop();
   expect(await outputOf(fleet, 'explain shop')).toContain(`HTTP 503 (127.0.0.1:${port}): the queue is full`);
   const after = fleet.health('shop');
+  expect(before.reason).toBe(`ready: connection reset (127.0.0.1:${port})`);
   expect(after.revision - before.revision).toBeLessThanOrEqual(2);
   expect(after.conditions.map(({ since }) => since)).toEqual(before.conditions.map(({ since }) => since));
 });
@@ -69,6 +70,7 @@ it('gives a restarted workload the time of its startup check, past the timeout o
   const repairs = expect.poll(async () => (await repairsOf(fleet, 'slow')).map(({ status }) => status));
 
   writeFileSync(slow.path('down'), '');
+  await stateOf(fleet, 'slow-1').toBe('starting');
   await repairs.toMatchObject([{ message: 'waiting for it to start' }]);
   await clock.runFor(6000);
   await repairs.toMatchObject([{ outcome: '', message: 'waiting for it to start' }]);

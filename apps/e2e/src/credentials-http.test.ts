@@ -280,10 +280,11 @@ it("hides a check's credentials from everyone, in its messages too, and keeps th
       { name: 'member', address: '127.0.0.1', group: 'guarded' },
     ],
   });
-  await expect.poll(() => fleet.health('own')?.reason).toContain('db://me:(hidden)@db');
+  await expect.poll(() => fleet.health('own')?.reason).toContain('cannot reach db://me:');
   const read = async (path) => (await send(fleet.env.MUSTER_TOKEN, `GET /v1/${path}`)).text();
   const shown = await Promise.all(['workloads', 'workloadgroups', 'health', 'agents'].map(read));
   expect(shown.join().match(/.{0,80}hunter2/g)).toBeNull();
+  expect(fleet.health('own').reason).toContain('db://me:(hidden)@db');
 
   const home = 'namespaces/default/workloadgroups';
   const { spec } = JSON.parse(await read(`${home}/guarded`));

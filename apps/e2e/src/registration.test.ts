@@ -160,10 +160,10 @@ describe('groups', () => {
       return fleet.client().apply(kinds.Workload, { namespace: 'default', name: 'news-1' }, body, { takeOver: true });
     };
 
-    await expect(declare({ ports: {} })).rejects.toThrow(/agent news could not go on reporting.*http/);
     await declare({ weight: 7 });
     await expect.poll(() => fleet.health('news-1')).toMatchObject({ weight: 7, agent: 'news' });
     expect(fleet.eventsOf('news-1').slice(seen)).toMatchObject([{ state: 'healthy' }]);
+    await expect(declare({ ports: {} })).rejects.toThrow(/agent news could not go on reporting.*http/);
 
     await remove(kinds.WorkloadGroup, 'news');
     await deleteResource(bus, kinds.Agent, { namespace: 'default', name: 'news' });

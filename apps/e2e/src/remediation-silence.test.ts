@@ -43,11 +43,12 @@ it('repairs and deletes nothing when most agents are cut off, until "repairs rel
   // The policy's timeout and cleanupAfter both pass.
   await clock.runFor(5000);
   await expect.poll(held).toEqual(['plain', 'rack-1', 'rack-2']);
+  const { stderr } = await fleet.muster(['repairs', 'resume']);
+  expect([await held(), stderr]).toEqual([['plain', 'rack-1', 'rack-2'], expect.stringContaining('still holds 3 agents')]);
   expect(await outputOf(fleet, 'repairs status')).toMatch(/fell silent together.*default +rack-2/s);
   expect(await outputOf(fleet, 'explain rack-1')).toMatch(
     /until its failure can be confirmed.*muster repairs release/s,
   );
-  expect((await fleet.muster(['repairs', 'resume'])).stderr).toContain('still holds 3 agents');
   expect(await fleet.muster(['repairs', 'release'])).toMatchObject({
     code: 1,
     stdout: `Releasing 3 silent agents would set off:

@@ -1,4 +1,4 @@
-import { fakeClock } from '@muster/testing';
+import { fakeClock, send } from '@muster/testing';
 import { expect, it } from 'vitest';
 import { startFleet } from './support/fleet.ts';
 import { manifest } from './support/scenarios.ts';
@@ -6,6 +6,7 @@ import { manifest } from './support/scenarios.ts';
 it('says that health and repairs are stale, and since when, for as long as their services are down', async () => {
   const fleet = await startFleet({ clock: fakeClock({ isTicking: true }), secured: true });
   const [client, clock] = [fleet.client(), fleet.clock];
+  const asAdmin = { authorization: `Bearer ${fleet.env.MUSTER_TOKEN}` };
   const staleServices = async () => (await client.stale()).map(({ service }) => service).sort();
   await fleet.apply(manifest('Workload', 'web-1', { service: 'web', address: '127.0.0.1' }));
   await expect.poll(() => fleet.health('web-1')?.state).toBe('healthy');
@@ -14,6 +15,8 @@ it('says that health and repairs are stale, and since when, for as long as their
   const before = Date.now();
   await Promise.all(services.map((name) => fleet.service(name).stop()));
   const after = Date.now();
+  const listed = async () => (await send(fleet, 'GET /v1/health', undefined, asAdmin)).body;
+  await clock.runUntil(expect.poll(listed).toHaveProperty('stale'));
   await clock.runUntil(expect.poll(staleServices).toEqual(services));
   const stale = await client.stale();
   const { since } = stale.find(({ service }) => service === 'health-aggregation');
