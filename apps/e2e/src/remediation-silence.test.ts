@@ -67,7 +67,7 @@ it('repairs and deletes nothing when most agents are cut off, until "repairs rel
   await stateOf(fleet, 'plain').toBe('removed');
 });
 
-it('keeps a lost workload from cleanup for as long as a policy selects it', async () => {
+it('keeps a lost workload past its cleanupAfter while a policy selects it', async () => {
   await fleet.apply(whenLost('kept', '1h'));
   (await agentsBehindACable({ kept: 'kept' }))();
   await outlastALease(fleet);

@@ -1,8 +1,9 @@
 import { agentKeyOf } from '@muster/agent/server';
 import { apiCalls, kinds, namesIn, type Workload } from '@muster/contracts';
-import { SECOND, tryParseDuration } from '@muster/contracts/core';
+import { agentManager, SECOND, tryParseDuration } from '@muster/contracts/core';
 import { cleanupWaitOf, traitsOf } from '@muster/domain/health';
 import { findCondition } from '@muster/domain/model';
+import { termsOf } from '@muster/domain/remediation';
 import type { Term } from '@muster/platform/election';
 import { call } from '@muster/platform/nats';
 import { inSlices, WorkQueue } from '@muster/platform/runtime';
@@ -21,7 +22,14 @@ export function cleanUpAfterAgents(term: Term, view: View, leases: AgentLeases, 
   const startedAt = term.clock.now();
   const rivals = new Rivals(view, leases);
   /** Cleanup must not hide a failure from a policy, which would then neither count nor repair it. */
-  const isKept = (workload: Workload): boolean => view.policySelectors.matching(traitsOf(workload)).size > 0;
+  function policyTimeoutOf(workload: Workload): number | undefined {
+    const policies = [...view.policySelectors.matching(traitsOf(workload))].flatMap((key) => view.policies.get(key) ?? []);
+    if (policies.length === 0) return undefined;
+    // A declared workload would stay, and look to the policy like one that has never started.
+    if (!workload.status.managedBy.startsWith(agentManager(''))) return Infinity;
+    const timeouts = policies.flatMap(({ spec }) => termsOf(spec).rules.map(({ timeoutMs }) => timeoutMs));
+    return Math.max(0, ...timeouts.filter(Number.isFinite));
+  }
 
   /** Otherwise a leader that changes daily would never clean up. */
   function lostBeforeTermMs(workload: Workload): number {
@@ -41,13 +49,13 @@ export function cleanUpAfterAgents(term: Term, view: View, leases: AgentLeases, 
         ownMs: tryParseDuration(workload.spec.cleanupAfter),
         defaultMs,
         isWanted: rivals.isWanted(kinds.Workload.keyOf(workload)),
+        policyTimeoutMs: policyTimeoutOf(workload),
         listenedMs,
         earlierMs: lostBeforeTermMs(workload),
       });
     const attached = view.attachments.of(key);
-    const workloads = attached.filter((workload) => !isKept(workload));
-    const due = workloads.filter((workload) => waitOf(workload) <= 0).map(({ metadata }) => metadata.name);
-    const waits = workloads.map(waitOf).filter((ms) => ms > 0);
+    const due = attached.filter((workload) => waitOf(workload) <= 0).map(({ metadata }) => metadata.name);
+    const waits = attached.map(waitOf).filter((ms) => ms > 0 && ms < Infinity);
     // With no workload left, this clears away the agent's own record.
     if (due.length > 0 || attached.length === 0) {
       const { namespace, name: agent } = namesIn(key);

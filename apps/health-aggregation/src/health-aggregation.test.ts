@@ -24,7 +24,7 @@ beforeEach(async () => {
   ({ nats, service, bus } = await startAlone(healthAggregation, { clock, env: { MUSTER_CLEANUP_AFTER: '10s' } }));
   ({ events } = subscribe(nats.url));
   store = new Store(bus);
-  for (const kind of [kinds.Workload, kinds.Agent, kinds.Maintenance]) store.table(kind);
+  for (const kind of [kinds.Workload, kinds.Agent, kinds.Maintenance, kinds.RemediationPolicy]) store.table(kind);
   store.start();
   await expect.poll(() => store.synced).toBe(true);
 });
@@ -43,11 +43,11 @@ async function put(kind, name, { labels, ...draft }) {
 const declare = async (name) => (await put(kinds.Workload, name, { spec: { address: '127.0.0.1' } })).uid;
 
 /** An agent that has been welcomed, with one workload of its own name that it has reported as healthy. */
-async function startAgent(name, labels = {}) {
+async function startAgent(name, labels = {}, managedBy = '') {
   const claim = ttlClaim(name);
   const session = { epoch: store.table(kinds.Agent).watch.epoch, number: 1 };
   await put(kinds.Agent, name, { status: { session, leaseMs: 30_000 } });
-  const { position } = await put(kinds.Workload, name, { labels, spec: claim.spec, status: { agent: name, session } });
+  const { position } = await put(kinds.Workload, name, { labels, spec: claim.spec, status: { agent: name, session, managedBy } });
   const welcome = { session, position, assignmentChecksum: position };
   const agent = await scriptedAgent({ nats }, name, [claim]);
   await agent.report(welcome, 1, 'passing');
@@ -75,6 +75,24 @@ it("ends a silent agent's session for good, and asks registration to clean up af
 
   await clock.runUntil(expect.poll(() => releases).not.toEqual([]));
   expect(releases[0]).toMatchObject({ agent: 'silent', session: welcome.session, workloads: ['silent'] });
+});
+
+it('cleans up a lost host that a policy selects after a day, but no declared workload', async () => {
+  const releases = [];
+  handle(bus, bus.context.scope, apiCalls.release, ({ workloads }) => (releases.push(...workloads), {}));
+  const unhealthyConditions = [{ type: 'Connected', status: 'False', timeout: '1h' }];
+  await put(kinds.RemediationPolicy, 'all', { spec: { unhealthyConditions } });
+  await startAgent('declared', {}, 'manifest');
+  await startAgent('host', {}, 'agent/host');
+  await clock.runUntil(stateOf('host').toBe('unknown'));
+  await clock.runFor(15_000);
+  expect(releases).toEqual([]);
+
+  await service.stop();
+  await clock.advance(25 * 3_600_000);
+  await service.restart();
+  await clock.runUntil(expect.poll(() => releases).toContain('host'));
+  expect(releases).not.toContain('declared');
 });
 
 it('neither asks for a complete report nor confirms a workload while its agent is sending one', async () => {
