@@ -1544,12 +1544,6 @@ rules:
       - update
       - delete
   - apiGroups:
-      - rbac.authorization.k8s.io
-    resources:
-      - clusterroles
-    verbs:
-      - bind
-  - apiGroups:
       - ""
     resources:
       - events
