@@ -38,7 +38,11 @@ const secretFrom = (stored: string, user: string, machineId: string): string =>
  * Adds the agent's own secret, which a join token gets tied to its name. It is on the disk before it is first sent, so
  * no crash can leave a name tied to a secret that nobody has. From then on the token is not needed.
  */
-export function withSecret(options: BusOptions, folder = defaultDataDir(options.identity), machineId = readMachineId()): BusOptions {
+export function withSecret(
+  options: BusOptions,
+  folder = defaultDataDir(options.identity),
+  machineId = readMachineId(),
+): BusOptions {
   const user = `${options.identity.namespace}/${options.identity.name}`;
   const file = join(folder, 'credential');
   try {

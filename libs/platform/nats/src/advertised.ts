@@ -19,7 +19,11 @@ async function reach(address: string, signal: AbortSignal): Promise<void> {
  * Whether the client has learnt only addresses that lead nowhere from here, as those of pods do beyond a load balancer.
  * At each reconnect it would wait for them in turn, for longer than a lease.
  */
-export async function hasLearntDeadEnds(clock: Clock, { info }: NatsConnection, options: ConnectionOptions): Promise<boolean> {
+export async function hasLearntDeadEnds(
+  clock: Clock,
+  { info }: NatsConnection,
+  options: ConnectionOptions,
+): Promise<boolean> {
   const learnt = info?.connect_urls ?? [];
   const isGiven = (address: string): boolean => [options.servers].flat().includes(address);
   if (options.ignoreClusterUpdates === true || learnt.length === 0 || learnt.some(isGiven)) return false;

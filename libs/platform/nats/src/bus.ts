@@ -194,7 +194,10 @@ export class Bus {
       try {
         const connection = await this.open(options);
         if (!(await hasLearntDeadEnds(this.scope.clock, connection, options))) return connection;
-        log.info({ nats: this.address }, 'the addresses that NATS gives for its servers are out of reach; using only this one');
+        log.info(
+          { nats: this.address },
+          'the addresses that NATS gives for its servers are out of reach; using only this one',
+        );
         await connection.close();
         return await this.open({ ...options, ignoreClusterUpdates: true });
       } catch (error) {

@@ -4,7 +4,8 @@ import type { Format } from './settings.ts';
 
 const familyOf = (address: string): 'ipv4' | 'ipv6' => (isIP(address) === 6 ? 'ipv6' : 'ipv4');
 
-export const isInNetworks = (networks: BlockList, address: string): boolean => networks.check(address, familyOf(address));
+export const isInNetworks = (networks: BlockList, address: string): boolean =>
+  networks.check(address, familyOf(address));
 
 export const networkList: Format<BlockList> = {
   placeholder: 'networks',

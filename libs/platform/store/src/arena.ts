@@ -40,7 +40,8 @@ export class Arena {
 
   #cut(capacity: number): Pick<Slot, 'chunk' | 'start'> {
     if (capacity > LARGEST_SLOT_BYTES) return { chunk: Buffer.allocUnsafeSlow(capacity), start: 0 };
-    if (this.#used + capacity > this.#chunk.length) [this.#chunk, this.#used] = [Buffer.allocUnsafeSlow(CHUNK_BYTES), 0];
+    if (this.#used + capacity > this.#chunk.length)
+      [this.#chunk, this.#used] = [Buffer.allocUnsafeSlow(CHUNK_BYTES), 0];
     this.#used += capacity;
     return { chunk: this.#chunk, start: this.#used - capacity };
   }

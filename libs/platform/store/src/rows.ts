@@ -81,7 +81,8 @@ export class PackedRows<T> extends Rows<T> {
 
   set(key: string, { value, data }: Content<T>, sequence: number): void {
     let row = this.rows.get(key);
-    if (!row) this.rows.set(key, (row = { chunk: NO_BYTES, start: 0, capacity: 0, length: 0, sequence, value: undefined }));
+    if (!row)
+      this.rows.set(key, (row = { chunk: NO_BYTES, start: 0, capacity: 0, length: 0, sequence, value: undefined }));
     row.sequence = sequence;
     this.#arena.write(row, data);
     this.#keep(row, value);

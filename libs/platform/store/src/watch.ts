@@ -211,6 +211,8 @@ export class Watch {
   /** Another process may be the one to notice a rewind. And a record that went past the journal shows only here. */
   async #check(attempt: Scope): Promise<void> {
     const { epoch, metadata: known } = this;
+    // Opening a stream also gives it the replicas that it lacks.
+    if (this.stream.journal) await openStream(this.bus, this.stream.journal);
     const state = await openStream(this.bus, this.stream);
     if (this.metadata === known) this.metadata = state.metadata;
     const mayBeBypassed = this.journal && this.synced && state.lastSequence > this.position;

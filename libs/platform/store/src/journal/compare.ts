@@ -3,7 +3,7 @@ import type { Bus } from '@muster/platform/nats';
 import { readRange } from '../range.ts';
 import type { StoredRecord } from '../records.ts';
 import { openStream } from '../streams.ts';
-import type { JournalRecord } from './batch.ts';
+import { readJournalEnd, type JournalRecord } from './batch.ts';
 
 /** How many records of another writer's are looked through for the journal's. */
 const MOST_STRANGERS = 10_000;
@@ -11,7 +11,7 @@ const MOST_STRANGERS = 10_000;
 interface Comparison {
   readonly epoch: string;
   readonly lastSequence: number;
-  /** Whether the stream has another record under the sequence of one of them. */
+  /** Whether the stream has another record under the sequence of one of them, or has gone past its journal. */
   readonly displaced: boolean;
   /** Those that the stream lacks, under any sequence. */
   readonly missing: readonly JournalRecord[];
@@ -35,8 +35,10 @@ export async function compareWithStream(
     const own = records[record.sequence - from];
     return own !== undefined && contentOf(own) !== contentOf(record);
   });
+  // The history may have dropped those that would show it.
+  const isBypassed = lastSequence > (await readJournalEnd(bus, epoch));
+  const firstDoubtful = stranger?.sequence ?? (isBypassed ? from : lastSequence + 1);
   const present = new Set(stored.map(contentOf));
-  const doubtful = records.filter(({ sequence }) => sequence >= (stranger?.sequence ?? lastSequence + 1));
-  const missing = doubtful.filter((record) => !present.has(contentOf(record)));
-  return { epoch, lastSequence, displaced: stranger !== undefined, missing };
+  const missing = records.filter((record) => record.sequence >= firstDoubtful && !present.has(contentOf(record)));
+  return { epoch, lastSequence, displaced: stranger !== undefined || isBypassed, missing };
 }
