@@ -1,6 +1,14 @@
 import { MusterError, SECOND } from '@muster/contracts/core';
 import { busSettings } from '@muster/platform/nats';
-import { defineService, ipAddress, networkList, port, secondsOrDuration, setting, type Format } from '@muster/platform/runtime';
+import {
+  defineService,
+  ipAddress,
+  networkList,
+  port,
+  secondsOrDuration,
+  setting,
+  type Format,
+} from '@muster/platform/runtime';
 import { domainSettings, followTraffic, viewSettings } from '@muster/views/traffic';
 import { clientFilter } from './clients.ts';
 import { respond } from './respond.ts';
@@ -46,16 +54,20 @@ export const dns = defineService({
 
     const mayAsk = clientFilter(log, settings.clientNetworks);
     const queries = metrics.counter('dns_queries_total', 'Queries, by response code', ['transport', 'code']);
-    const address = await serve(context, { host: settings.bind, port: settings.dnsPort }, (message, transport, client) => {
-      try {
-        const response = respond(zone, message, transport, mayAsk(client));
-        queries.inc({ transport, code: response?.code ?? 'none' });
-        return response?.bytes;
-      } catch (error) {
-        log.error({ err: error }, 'cannot answer a query');
-        return undefined;
-      }
-    });
+    const address = await serve(
+      context,
+      { host: settings.bind, port: settings.dnsPort },
+      (message, transport, client) => {
+        try {
+          const response = respond(zone, message, transport, mayAsk(client));
+          queries.inc({ transport, code: response?.code ?? 'none' });
+          return response?.bytes;
+        } catch (error) {
+          log.error({ err: error }, 'cannot answer a query');
+          return undefined;
+        }
+      },
+    );
     log.info({ address, domain }, 'answering queries');
     return address;
   },

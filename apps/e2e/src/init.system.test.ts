@@ -38,18 +38,14 @@ async function releasedSecrets() {
 const statusFor = async (fleet, token) =>
   (await send(fleet, 'GET /v1/health', undefined, { authorization: `Bearer ${token}` })).status;
 
-it("names the cure for a released folder's missing rights, and upgrades it under a running fleet", async () => {
+it("names the cure for a released folder's missing rights, and upgrades it under running services", async () => {
   const { secrets, lone } = await releasedSecrets();
   writeFileSync(secrets.natsConfig, `${lone}max_payload: 2MB\n`);
-  const fleet = await startFleet({ secrets, services: ['registration', 'health-aggregation', 'gateway'] });
-  const reader = await createToken(fleet, 'reader');
-  const agent = await fleet.startAgent(
-    { name: 'vm', workloads: [{ name: 'web', address: '127.0.0.1' }] },
-    { ready: true },
+  const fleet = await startFleet({ secrets, services: ['registration'] });
+  const waiting = await Promise.all(
+    ['health-aggregation', 'gateway'].map((name) => fleet.startService(name, { ready: false })),
   );
-  const history = () =>
-    send(fleet, 'GET /v1/namespaces/default/workloads/web/history', undefined, { authorization: `Bearer ${reader}` });
-  await expect.poll(async () => (await history()).body.detail).toMatch(/lacks the right.*muster init FOLDER --upgrade/);
+  for (const service of waiting) await service.waitForLine(/lacks the right.*muster init FOLDER --upgrade/);
   const shared = { MUSTER_CLUSTER: 'east', MUSTER_CREDENTIALS: secrets.credentialsFileOf('consul-bridge') };
   const startBridge = () => fleet.startService('consul-bridge', { env: shared });
   await expect(startBridge()).rejects.toThrow('"muster init FOLDER --upgrade --clusters east"');
@@ -59,8 +55,13 @@ it("names the cure for a released folder's missing rights, and upgrades it under
   expect(readFileSync(secrets.natsConfig, 'utf8')).toMatch(/\nmax_payload: 2MB\n$/);
   expect(readFileSync(secrets.natsConfig, 'utf8')).not.toContain('"kube-bridge"');
   await fleet.nats.restart();
+  for (const service of [fleet.service('registration'), ...waiting]) await service.ready();
+  await fleet.startAgent({ name: 'vm', workloads: [{ name: 'web', address: '127.0.0.1' }] }, { ready: true });
+  const history = () =>
+    send(fleet, 'GET /v1/namespaces/default/workloads/web/history', undefined, {
+      authorization: `Bearer ${fleet.env.MUSTER_TOKEN}`,
+    });
   await expect.poll(async () => (await history()).status).toBe(200);
-  await agent.restart({ env: { MUSTER_TOKEN: '' }, ready: true });
 });
 
 it("gives a released cluster's servers a certificate of their own, and adds and drops clusters", async () => {

@@ -44,7 +44,10 @@ it('repairs and deletes nothing when most agents are cut off, until "repairs rel
   await clock.runFor(5000);
   await expect.poll(held).toEqual(['plain', 'rack-1', 'rack-2']);
   const { stderr } = await fleet.muster(['repairs', 'resume']);
-  expect([await held(), stderr]).toEqual([['plain', 'rack-1', 'rack-2'], expect.stringContaining('still holds 3 agents')]);
+  expect([await held(), stderr]).toEqual([
+    ['plain', 'rack-1', 'rack-2'],
+    expect.stringContaining('still holds 3 agents'),
+  ]);
   expect(await outputOf(fleet, 'repairs status')).toMatch(/fell silent together.*default +rack-2/s);
   expect(await outputOf(fleet, 'explain rack-1')).toMatch(
     /until its failure can be confirmed.*muster repairs release/s,

@@ -23,7 +23,9 @@ export function cleanUpAfterAgents(term: Term, view: View, leases: AgentLeases, 
   const rivals = new Rivals(view, leases);
   /** Cleanup must not hide a failure from a policy, which would then neither count nor repair it. */
   function policyTimeoutOf(workload: Workload): number | undefined {
-    const policies = [...view.policySelectors.matching(traitsOf(workload))].flatMap((key) => view.policies.get(key) ?? []);
+    const policies = [...view.policySelectors.matching(traitsOf(workload))].flatMap(
+      (key) => view.policies.get(key) ?? [],
+    );
     if (policies.length === 0) return undefined;
     // A declared workload would stay, and look to the policy like one that has never started.
     if (!workload.status.managedBy.startsWith(agentManager(''))) return Infinity;

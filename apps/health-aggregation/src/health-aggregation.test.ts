@@ -47,7 +47,11 @@ async function startAgent(name, labels = {}, managedBy = '') {
   const claim = ttlClaim(name);
   const session = { epoch: store.table(kinds.Agent).watch.epoch, number: 1 };
   await put(kinds.Agent, name, { status: { session, leaseMs: 30_000 } });
-  const { position } = await put(kinds.Workload, name, { labels, spec: claim.spec, status: { agent: name, session, managedBy } });
+  const { position } = await put(kinds.Workload, name, {
+    labels,
+    spec: claim.spec,
+    status: { agent: name, session, managedBy },
+  });
   const welcome = { session, position, assignmentChecksum: position };
   const agent = await scriptedAgent({ nats }, name, [claim]);
   await agent.report(welcome, 1, 'passing');

@@ -162,7 +162,8 @@ export class Imports<T extends KubeObject> {
    */
   async #remove(term: Term, kind: Kind, { namespace, name }: Resource['metadata']): Promise<string | undefined> {
     const { manager, store } = this.bridge;
-    const isReplaced = kind === kinds.Mesh && [...this.source.keys()].some((key) => nameIn(key).namespace === namespace);
+    const isReplaced =
+      kind === kinds.Mesh && [...this.source.keys()].some((key) => nameIn(key).namespace === namespace);
     const force = isReplaced || this.source.type.group !== groupOf(API_VERSION);
     try {
       const { position } = await deleteResource(term.bus, kind, { namespace, name }, { manager, force });

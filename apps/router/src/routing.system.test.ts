@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { Agent } from 'node:http';
 import { join } from 'node:path';
-import { RouterClient, tempDir } from '@muster/testing';
+import { RouterClient, startPublisher, tempDir } from '@muster/testing';
 import { isInstalled, reservePort } from '@muster/testing/lab';
 import { beforeEach, describe, expect, it } from 'vitest';
 import { runCommands } from './haproxy/socket.ts';
@@ -126,6 +126,7 @@ describe.runIf(isInstalled('haproxy'))('the router', () => {
     expect(await router.probe('/healthz/ready')).toBe('200 ok');
 
     await nats.restart({ wipe: true });
+    await startPublisher(nats);
     await expect.poll(() => router.metric('traffic_held_instances')).toBeGreaterThan(0);
     expect(await router.tally('kept')).toEqual({ b: 12 });
   });

@@ -63,7 +63,8 @@ async function remove(words: readonly string[], flags: DeleteFlags): Promise<voi
 
   for await (const attempt of attemptEach(doomed, ({ kind, name }) => client.delete(kind, name, options))) {
     if ('result' in attempt) printOutcome(attempt.item.kind, attempt.item.name, 'deleted', flags);
-    else if (attempt.error.code === 'conflict') complain(attempt.error.message + (await lostHostCure(client, attempt.item)));
+    else if (attempt.error.code === 'conflict')
+      complain(attempt.error.message + (await lostHostCure(client, attempt.item)));
     else if (!mayBeGone || attempt.error.code !== 'not-found') complain(attempt.error.message);
   }
 }

@@ -22,7 +22,13 @@ function parseRoles(given: string): string[] {
   throw new MusterError('usage', `${JSON.stringify(given)} is not a list of ClusterRoles; give each one's whole name`);
 }
 
-type AccessFlags = Readonly<{ adapters?: string; manage?: string; secretNamespaces?: string; bindRoles?: string; namespace: string }>;
+type AccessFlags = Readonly<{
+  adapters?: string;
+  manage?: string;
+  secretNamespaces?: string;
+  bindRoles?: string;
+  namespace: string;
+}>;
 
 export function define(command: Command): void {
   command
@@ -47,7 +53,9 @@ export function define(command: Command): void {
     .addOption(
       listFlag('--secret-namespaces <names>', 'where cluster-api and resources may get Secrets', parseNamespaces),
     )
-    .addOption(listFlag('--bind-roles <names>', "the ClusterRoles that maistra may bind in members' namespaces", parseRoles))
+    .addOption(
+      listFlag('--bind-roles <names>', "the ClusterRoles that maistra may bind in members' namespaces", parseRoles),
+    )
     .addOption(
       checkedFlag('-n, --namespace <name>', "the account's namespace", (given) => namespaceName.parse(given)).default(
         'muster-system',

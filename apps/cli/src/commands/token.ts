@@ -33,7 +33,13 @@ export function define(command: Command): void {
       if (creating.getOptionValue('role') === undefined) creating.setOptionValue('role', 'reader');
     })
     .addOption(listFlag('-n, --namespace <names>', 'where it may; by default everywhere', String))
-    .addOption(checkedFlag('--ttl <duration>', 'how long it lasts, or never; by default 24h for the role agent, else never', (given) => given === 'never' || parseDuration(given)))
+    .addOption(
+      checkedFlag(
+        '--ttl <duration>',
+        'how long it lasts, or never; by default 24h for the role agent, else never',
+        (given) => given === 'never' || parseDuration(given),
+      ),
+    )
     .addOption(
       listFlag('--mesh <meshes>', 'meshes of other namespaces that an operator may join, as NAMESPACE/NAME', String),
     )

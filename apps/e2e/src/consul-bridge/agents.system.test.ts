@@ -224,7 +224,9 @@ function testAgentMode() {
       Service: { Service: 'another', Meta: { 'managed-by': 'muster', 'muster-cluster': 'east' } },
     });
     await restart();
-    await expect.poll(() => [stranger, bridge.lines.join()]).toEqual([[], expect.stringContaining('the token may not be sent to 127.0.0.3')]);
+    await expect
+      .poll(() => [stranger, bridge.lines.join()])
+      .toEqual([[], expect.stringContaining('the token may not be sent to 127.0.0.3')]);
 
     await restart('--agent-networks', '127.0.0.2/31');
     await expect.poll(() => stranger.length).toBeGreaterThan(0);

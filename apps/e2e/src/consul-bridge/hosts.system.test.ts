@@ -55,7 +55,12 @@ describeWithConsul('workloads that are no pods', () => {
     await expect.poll(() => lab.statuses('web')).toEqual({ 'web-1.default': 'passing' });
     await lab.fleet.muster(['mesh', 'join', 'blue']);
     await lab.put(blue());
-    await expect.poll(async () => [await lab.statuses('web'), await explain('blue/web-2')]).toEqual([{ 'web-1.default': 'passing' }, expect.stringContaining('the namespace default has the service web in Consul')]);
+    await expect
+      .poll(async () => [await lab.statuses('web'), await explain('blue/web-2')])
+      .toEqual([
+        { 'web-1.default': 'passing' },
+        expect.stringContaining('the namespace default has the service web in Consul'),
+      ]);
     await passes(bridge);
     expect(await lab.statuses('web')).toEqual({ 'web-1.default': 'passing' });
 

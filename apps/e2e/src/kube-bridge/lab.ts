@@ -43,13 +43,13 @@ async function grantRoles(api) {
   const named = { secretNamespaces: ['default'], bindRoles: ['system:node', 'view'] };
   const objects = accessObjects({ namespace: 'muster-system', adapters, manage: [], ...named });
   for (const { metadata, rules } of objects.filter(({ kind }) => kind.endsWith('Role'))) {
-    const { name } = metadata;
+    // Under its own name, `muster kubernetes rbac` would replace it.
+    const name = `lab-${metadata.name}`;
     await api.create({ apiVersion: `${RBAC}/v1`, plural: 'clusterroles' }, { metadata: { name }, rules });
     await api.create(
       { apiVersion: `${RBAC}/v1`, plural: 'clusterrolebindings' },
       {
-        // Under the role's own name, `muster kubernetes rbac` would replace it.
-        metadata: { name: `lab-${name}` },
+        metadata: { name },
         roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name },
         subjects: ['manager', ...(name.endsWith('-manage') ? [] : ['observer'])].map((user) => ({
           kind: 'User',

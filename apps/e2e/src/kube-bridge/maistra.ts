@@ -233,7 +233,7 @@ export function testMaistra(lab) {
     const role = {
       apiVersion: 'rbac.authorization.k8s.io/v1',
       kind: 'ClusterRole',
-      metadata: { name: 'muster-maistra-manage' },
+      metadata: { name: 'lab-muster-maistra-manage' },
     };
     const { rules } = await get(role);
     onCleanup(() => patch(role, { rules }));

@@ -54,7 +54,9 @@ export function testWorkloadClusters(lab) {
       const first = await start(lab.kube);
       const refused = await start(lab.home, [], { ready: false });
       const refusal = `the name local belongs to the cluster ${owner}, and this bridge serves ${second}`;
-      await expect.poll(async () => [await isReady(refused), refused.lines.join()]).toEqual([false, expect.stringContaining(refusal)]);
+      await expect
+        .poll(async () => [await isReady(refused), refused.lines.join()])
+        .toEqual([false, expect.stringContaining(refusal)]);
       await first.stop();
       await lab.clock.runFor(5000);
       expect([await isReady(refused), await metricOf(refused, 'muster_leader')]).toEqual([false, 0]);

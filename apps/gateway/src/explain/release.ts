@@ -1,7 +1,15 @@
 import type { HealthEvent, Remediation, RemediationPolicy, Workload } from '@muster/contracts';
 import { agentManager, compareText } from '@muster/contracts/core';
 import { MASS_SILENCE } from '@muster/domain/model';
-import { describeStep, evaluateTarget, planTargets, targetOf, termsOf, type Snapshot, type TargetPlan } from '@muster/domain/remediation';
+import {
+  describeStep,
+  evaluateTarget,
+  planTargets,
+  targetOf,
+  termsOf,
+  type Snapshot,
+  type TargetPlan,
+} from '@muster/domain/remediation';
 import type { ReleaseEffect } from '@muster/sdk/client/types';
 
 interface ReleaseFacts extends Pick<Snapshot, 'brake' | 'now'> {
@@ -30,7 +38,9 @@ function recounted(policy: RemediationPolicy, held: readonly HealthEvent[], now:
   const terms = termsOf(policy.spec);
   const standingOf = (event: HealthEvent): string => evaluateTarget(targetOf(event), terms, now).standing;
   const { pending, unhealthy } = policy.status;
-  const overdue = held.filter((event) => standingOf(event) === 'pending' && standingOf(asReleased(event)) === 'unhealthy');
+  const overdue = held.filter(
+    (event) => standingOf(event) === 'pending' && standingOf(asReleased(event)) === 'unhealthy',
+  );
   const moved = Math.min(pending, overdue.length);
   return { ...policy, status: { ...policy.status, pending: pending - moved, unhealthy: unhealthy + moved } };
 }

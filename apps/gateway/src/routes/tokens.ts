@@ -30,7 +30,10 @@ const tokenBody = z
       .default([])
       .describe('The durable subscriptions, in its namespaces, that a reader may work on.'),
     serviceAccount: fields.name.optional().describe('What agents that join with it are.'),
-    ttl: z.union([z.literal('never'), timeToLive.unwrap()]).optional().describe(`How long it lasts, or never. By default ${JOIN_TTL} for the role agent, and otherwise never.`),
+    ttl: z
+      .union([z.literal('never'), timeToLive.unwrap()])
+      .optional()
+      .describe(`How long it lasts, or never. By default ${JOIN_TTL} for the role agent, and otherwise never.`),
     description: z.string().max(256).default('').describe('Who or what it is for.'),
   })
   .refine(({ role, namespaces }) => role !== 'admin' || namespaces.length === 0, {
