@@ -20,6 +20,7 @@ export class ConsulFleet implements Side {
   readonly #pool: Pool;
   readonly #failing: Uint8Array;
   readonly #sightings: Sightings;
+  #awaited: number[] = [];
 
   constructor(
     scope: Scope,
@@ -53,6 +54,7 @@ export class ConsulFleet implements Side {
   async change(workloads: readonly number[]): Promise<void> {
     const written = this.write(workloads);
     const seen = this.#sightings.of(workloads);
+    this.#awaited.push(...workloads);
     // A refusal ends the wait, and an acknowledgement does not.
     await Promise.race([seen, written.then(() => seen)]);
   }
@@ -96,7 +98,7 @@ export class ConsulFleet implements Side {
       const { failing, index } = await this.#askFailing(`stale&wait=1m&index=${known}`);
       const listed = new Set(failing);
       known = index;
-      for (const awaited of this.#sightings.awaited) this.#sightings.see(awaited, listed.has(awaited));
+      this.#awaited = this.#awaited.filter((awaited) => !this.#sightings.see(awaited, listed.has(awaited)));
     }
   }
 }

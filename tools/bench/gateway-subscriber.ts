@@ -5,7 +5,8 @@ import { waitFor } from './benchmark.ts';
 import type { Sightings } from './sightings.ts';
 
 /** It reads no more of an event than it needs, as Consul's subscriber does of an answer. */
-const EVENT = /^id: (?:\w+-(\d+)-\w+|none)\ndata: \{.*?"workload":"w-(\d+)".*?"state":"(\w+)"/gm;
+const EVENT = /id: (?:\w+-(\d+)-\w+|none)\ndata: \{.*?"workload":"w-(\d+)".*?"state":"(\w+)"/y;
+const START = 'event: health\n';
 
 /** Follows `GET /v1/events`. */
 export class GatewaySubscriber {
@@ -33,15 +34,16 @@ export class GatewaySubscriber {
 
   #read(chunk: string): void {
     const text = this.#unread + chunk;
-    const end = text.lastIndexOf('\n\n') + 1;
-    const whole = text.slice(0, end);
-    this.#unread = text.slice(end);
-    this.#isSynced ||= whole.includes('event: synced');
-    for (let match = EVENT.exec(whole); match; match = EVENT.exec(whole)) {
-      const [, sequence, index, state] = match;
+    let at = 0;
+    for (let end = text.indexOf('\n\n'); end >= 0; at = end + 2, end = text.indexOf('\n\n', at)) {
+      this.#isSynced ||= text.startsWith('event: synced', at);
+      EVENT.lastIndex = at + START.length;
+      const [, sequence, index, state] = (text.startsWith(START, at) && EVENT.exec(text)) || [];
+      if (state === undefined) continue;
       this.sequence = Number(sequence ?? 0);
       if (state === 'healthy' || state === 'unready') this.sightings.see(Number(index), state === 'unready');
       else this.others++;
     }
+    this.#unread = text.slice(at);
   }
 }

@@ -8,6 +8,8 @@ import type { NatsSocket } from './socket.ts';
 const TIMEOUT_MS = 2 * SECOND;
 const LONGEST_TIMEOUT_MS = 10 * SECOND;
 const RETRY_MS = 100;
+const NONE: readonly number[] = [];
+const RESULTS = [[scriptedResult(false)], [scriptedResult(true)]] as const;
 
 /** What the agents of a fleet share. */
 export interface FleetState {
@@ -20,14 +22,13 @@ export interface FleetState {
 /** An agent's side of the protocol and nothing else: hellos, one report in flight, heartbeats and directives. */
 export class LeanAgent {
   readonly #tokens: string;
-  readonly #changed = new Set<number>();
+  #changed: readonly number[] = NONE;
   #welcome: Welcome | undefined;
   #due: 'renewal' | 'hello' | 'complete' | undefined = 'hello';
   #request: { method: string; body: Uint8Array; inbox: string; sentAt: number; timeoutMs: number } | undefined;
   #requests = 0;
   #sequence = 0;
   #acknowledged = 0;
-  #heartbeat: Uint8Array | undefined;
 
   constructor(
     private readonly socket: NatsSocket,
@@ -53,7 +54,7 @@ export class LeanAgent {
   }
 
   report(workloads: readonly number[]): void {
-    for (const index of workloads) this.#changed.add(index);
+    this.#changed = this.#changed === NONE ? workloads : [...new Set([...this.#changed, ...workloads])];
     this.#next();
   }
 
@@ -64,8 +65,8 @@ export class LeanAgent {
       this.#send(request.method, request.body, Math.min(request.timeoutMs + SECOND, LONGEST_TIMEOUT_MS));
     if (!this.#welcome) return;
     const { session, assignmentChecksum } = this.#welcome;
-    this.#heartbeat ??= Heartbeat.encode({ session, assignmentChecksum, sequence: this.#acknowledged });
-    this.socket.publish(`muster.v1.agent.${this.#tokens}.heartbeat`, this.#heartbeat);
+    const heartbeat = Heartbeat.encode({ session, assignmentChecksum, sequence: this.#acknowledged });
+    this.socket.publish(`muster.v1.agent.${this.#tokens}.heartbeat`, heartbeat);
   }
 
   takeDirective(body: Buffer): void {
@@ -87,7 +88,7 @@ export class LeanAgent {
       ).unref();
       return;
     }
-    this.#request = this.#heartbeat = undefined;
+    this.#request = undefined;
     if (request.method === 'hello') this.#takeWelcome(Welcome.decode(body));
     else this.#acknowledged = this.#sequence;
     this.#next();
@@ -103,7 +104,7 @@ export class LeanAgent {
 
   #next(): void {
     const due = this.#due;
-    if (this.#request || (!due && this.#changed.size === 0)) return;
+    if (this.#request || (!due && this.#changed === NONE)) return;
     this.#due = undefined;
     if (!this.#welcome || due === 'hello' || due === 'renewal') {
       const claims = this.workloads.map((index) => claimFor(index));
@@ -115,11 +116,11 @@ export class LeanAgent {
     }
     const { session, position } = this.#welcome;
     const complete = due === 'complete';
-    const workloads = (complete ? this.workloads : [...this.#changed]).map((index) => ({
+    const workloads = (complete ? this.workloads : this.#changed).map((index) => ({
       name: workloadName(index),
-      results: [scriptedResult(this.fleet.failing[index] === 1)],
+      results: RESULTS[this.fleet.failing[index] ? 1 : 0],
     }));
-    this.#changed.clear();
+    this.#changed = NONE;
     this.#send('report', Report.encode({ session, position, sequence: ++this.#sequence, complete, workloads }));
   }
 

@@ -40,8 +40,8 @@ export async function age(change: Side['change'], workloads: number, hosts = 1):
 
 /** The same changes for every side: workloads or whole hosts all over the fleet fail, and soon recover. */
 export class Storm {
-  /** Failing, or being changed. */
-  readonly #taken = new Set<number>();
+  /** 1 for what is failing, or being changed. */
+  readonly #taken: Uint8Array;
   readonly #failing: number[] = [];
   readonly #units: number;
   #cursor = 0;
@@ -52,6 +52,7 @@ export class Storm {
     private readonly unit: 'workload' | 'host',
   ) {
     this.#units = unit === 'host' ? hostsFor(workloads) : workloads;
+    this.#taken = new Uint8Array(this.#units);
   }
 
   /** The workloads that it has left failing. */
@@ -88,7 +89,7 @@ export class Storm {
   /** Leaves every workload healthy. */
   async end(): Promise<void> {
     await Promise.all(this.#failing.splice(0).map((unit) => this.side.change(this.#workloadsOf(unit))));
-    this.#taken.clear();
+    this.#taken.fill(0);
   }
 
   async #next(): Promise<number> {
@@ -97,7 +98,7 @@ export class Storm {
     const workloads = this.#workloadsOf(unit);
     await this.side.change(workloads);
     if (recovering === undefined) this.#failing.push(unit);
-    else this.#taken.delete(unit);
+    else this.#taken[unit] = 0;
     return workloads.length;
   }
 
@@ -107,8 +108,8 @@ export class Storm {
 
   #takeHealthy(): number {
     do this.#cursor = (this.#cursor + STEP) % this.#units;
-    while (this.#taken.has(this.#cursor));
-    this.#taken.add(this.#cursor);
+    while (this.#taken[this.#cursor]);
+    this.#taken[this.#cursor] = 1;
     return this.#cursor;
   }
 }

@@ -4,21 +4,24 @@ import type { Scope } from '@muster/platform/runtime';
 const RECONNECT_MS = 250;
 const SLAB_BYTES = 256 * 1024;
 const LONGEST_LINE = 512;
+/** All sockets read into it. */
+const INBOUND = Buffer.alloc(64 * 1024);
+const NOTHING = Buffer.alloc(0);
 const NEWLINE = 0x0a;
 const CONNECT = 'CONNECT {"verbose":false,"headers":true,"no_responders":true,"protocol":1}\r\n';
 
 export interface SocketListener {
   /** Its subscriptions are gone, and so is all that was sent before. */
   onConnect(): void;
-  /** A failure or a missing responder comes with headers, and then without its body. */
+  /** The body lasts only for the call. A failure or a missing responder comes with headers, and then without it. */
   onMessage(sid: number, subject: string, body: Buffer | undefined): void;
 }
 
 /** As much of the NATS protocol as agents need, straight on a socket, so that the load costs next to nothing. */
 export class NatsSocket {
   #socket: Socket | undefined;
-  #unread: Buffer = Buffer.alloc(0);
-  #slab = Buffer.alloc(0);
+  #unread = NOTHING;
+  #slab = NOTHING;
   #sent = 0;
   #filled = 0;
 
@@ -41,13 +44,14 @@ export class NatsSocket {
 
   #connect(): void {
     if (this.scope.isOver()) return;
-    const socket = connect({ host: this.url.hostname, port: Number(this.url.port), noDelay: true }, () => {
+    const onread = { buffer: INBOUND, callback: (bytes: number) => this.#read(INBOUND.subarray(0, bytes)) };
+    const socket = connect({ host: this.url.hostname, port: Number(this.url.port), noDelay: true, onread }, () => {
       this.#socket = socket;
-      this.#unread = Buffer.alloc(0);
+      this.#unread = NOTHING;
       socket.write(CONNECT);
       this.listener.onConnect();
     });
-    socket.on('data', (chunk: Buffer) => this.#read(chunk)).on('error', () => undefined);
+    socket.on('error', () => undefined);
     socket.on('close', () => {
       this.#socket = undefined;
       setTimeout(() => this.#connect(), RECONNECT_MS).unref();
@@ -57,6 +61,8 @@ export class NatsSocket {
   #write(line: string, body?: Uint8Array): void {
     if (!this.#socket) return;
     const most = LONGEST_LINE + (body?.length ?? 0);
+    // What has been written is free again, unless the socket still holds it.
+    if (this.#filled === this.#sent && this.#socket.writableLength === 0) this.#sent = this.#filled = 0;
     if (this.#filled + most > this.#slab.length) {
       this.#flush();
       this.#slab = Buffer.allocUnsafe(Math.max(SLAB_BYTES, most));
@@ -73,7 +79,7 @@ export class NatsSocket {
     this.#sent = this.#filled;
   };
 
-  #read(chunk: Buffer): void {
+  #read(chunk: Buffer): true {
     const bytes = this.#unread.length === 0 ? chunk : Buffer.concat([this.#unread, chunk]);
     let at = 0;
     for (let end = bytes.indexOf(NEWLINE); end >= 0; end = bytes.indexOf(NEWLINE, at)) {
@@ -88,6 +94,7 @@ export class NatsSocket {
       else if (verb === '-ERR') throw new Error(`NATS says ${words.join(' ')}`);
       at = next;
     }
-    this.#unread = bytes.subarray(at);
+    this.#unread = at === bytes.length ? NOTHING : Buffer.from(bytes.subarray(at));
+    return true;
   }
 }

@@ -159,9 +159,10 @@ export function serveAddedChecks(term: Term, view: View, publisher: Publisher, n
   void inSlices(term.scope, view.withAddedChecks(), startTimers);
   // A write whose answer was lost, or an earlier leader's late one, shows up only here.
   view.events.changes.on(term.scope, ({ key, previous, current }) => {
-    const added = current?.conditions.filter((condition) => condition.added) ?? [];
-    const fresh = added.filter((condition) => !previous?.conditions.some((old) => isSame(old, condition)));
-    for (const { name } of outcomesIn(fresh)) startTimers(key, name);
+    for (const condition of current?.conditions ?? []) {
+      if (!condition.added || previous?.conditions.some((old) => isSame(old, condition))) continue;
+      for (const { name } of outcomesIn([condition])) startTimers(key, name);
+    }
   });
   term.handle(apiCalls.setCheck, (request, sender) => set(request, sender).then(() => ({})));
 }

@@ -5,6 +5,7 @@ import {
   commands,
   kinds,
   type Agent,
+  type CheckResult,
   type Heartbeat,
   type Identity,
   type Report,
@@ -20,6 +21,8 @@ import type { JournalWriter } from '@muster/platform/store';
 import type { AgentLeases, Lease } from './leases.ts';
 import type { Publisher } from './publisher.ts';
 import { eventKeyOf, type View } from './view.ts';
+
+const STORED = Promise.resolve({});
 
 /** Gives every agent's record a lease. A session that an earlier leader found expired stays so. */
 export function trackAgents(term: Term, view: View, leases: AgentLeases): Promise<void> {
@@ -50,7 +53,7 @@ export function listenToAgents(
   const reports = term.metrics.counter('reports_received_total', 'Reports taken in from agents');
   const limiter = new AgentLimiter(term, 'reports', AGENT_LIMITS.reports);
   const completeReports = new AgentQueue(term, 'complete-reports');
-  const heartbeats = new RateLimiter(term.scope, AGENT_LIMITS.heartbeats);
+  const directives = new RateLimiter(term.scope, AGENT_LIMITS.heartbeats);
 
   /** What the agent must do, if anything. */
   function hear(key: string, { session, assignmentChecksum, sequence }: Heartbeat): string | undefined {
@@ -80,41 +83,48 @@ export function listenToAgents(
   /** Settles once the events that the report causes are stored, from those of this workload in it on. */
   function publish(key: string, agent: Identity, report: Report, from = 0): Promise<unknown> {
     const next = from + AGENT_LIMITS.workloadsPerBatch;
-    const isCurrent = ({ status }: Workload): boolean =>
+    const newsOf = ({ status }: Workload, results: readonly CheckResult[]): News =>
       requireLease(key, agent, report).received === report.sequence &&
       status.agent === agent.name &&
-      isSameSession(status.session, report.session);
+      isSameSession(status.session, report.session)
+        ? { report: results }
+        : {};
     const successors: (() => Promise<void>)[] = [];
     for (const { name, results } of report.workloads.slice(from, next)) {
       const workload = view.workloads.get(kinds.Workload.key(agent.namespace, name));
       if (!workload) continue;
       const eventKey = eventKeyOf(workload);
-      const newsOf = (latest: Workload): News => (isCurrent(latest) ? { report: results } : {});
-      if (!publisher.step(eventKey, workload, newsOf(workload)))
-        successors.push(() => publisher.publish(eventKey, newsOf));
+      if (!publisher.step(eventKey, workload, newsOf(workload, results)))
+        successors.push(() => publisher.publish(eventKey, (latest) => newsOf(latest, results)));
     }
     const stored =
       successors.length === 0 ? journal.stored() : Promise.all([journal.stored(), ...successors.map((go) => go())]);
     return next < report.workloads.length ? stored.then(() => publish(key, agent, report, next)) : stored;
   }
 
-  async function store(agent: Identity, report: Report): Promise<void> {
+  /** It has no `await`, whose state would stay in memory for each report that waits for the journal. */
+  function store(agent: Identity, report: Report): Promise<object> {
     const key = kinds.Agent.key(agent.namespace, agent.name);
-    const { session, sequence } = report;
+    const { session, sequence, position, complete } = report;
     const { watch } = view.agents;
-    if (watch.position < report.position && watch.epoch === session.epoch) await watch.reach(report.position);
+    if (watch.position < position && watch.epoch === session.epoch)
+      return watch.reach(position).then(() => store(agent, report));
     const lease = requireLease(key, agent, report);
-    if (sequence < lease.received) return;
+    if (sequence < lease.received) return STORED;
     lease.received = sequence;
     leases.hear(key, lease);
     reports.inc();
     // The agent sends a report again if the answer is late.
-    if (sequence <= lease.stored) return;
+    if (sequence <= lease.stored) return STORED;
 
-    const publishAll = (): Promise<unknown> => publish(key, agent, report);
-    if (report.complete) lease.complete = sequence;
-    await (report.complete ? completeReports.run(agent, report.workloads.length, publishAll) : publishAll());
-    if (report.complete || sequence === lease.stored + 1) lease.stored = Math.max(lease.stored, sequence);
+    if (complete) lease.complete = sequence;
+    const stored = complete
+      ? completeReports.run(agent, report.workloads.length, () => publish(key, agent, report))
+      : publish(key, agent, report);
+    return stored.then(() => {
+      if (complete || sequence === lease.stored + 1) lease.stored = Math.max(lease.stored, sequence);
+      return {};
+    });
   }
 
   term.handle(apiCalls.lease, ({ namespace, name }) => ({
@@ -122,17 +132,17 @@ export function listenToAgents(
   }));
   term.handle(agentCalls.heartbeat, (heartbeat, agent) => {
     const key = kinds.Agent.key(agent.namespace, agent.name);
-    const action = heartbeats.take(key) ? hear(key, heartbeat) : undefined;
-    if (action !== undefined) tell(term.bus, commands.directive, { session: heartbeat.session, action }, agent);
+    const action = hear(key, heartbeat);
+    if (action !== undefined && directives.take(key))
+      tell(term.bus, commands.directive, { session: heartbeat.session, action }, agent);
     return {};
   });
-  term.handle(agentCalls.report, async (report, agent) => {
+  term.handle(agentCalls.report, (report, agent) => {
     const { length } = report.workloads;
     if (length > AGENT_LIMITS.workloads) {
       const cause = `a report covers at most ${AGENT_LIMITS.workloads} workloads, and this one ${length}`;
       throw new MusterError('invalid', `${cause}; name only those that are assigned, once each`);
     }
-    await limiter.pass(agent, Math.max(1, length), () => store(agent, report));
-    return {};
+    return limiter.pass(agent, Math.max(1, length), () => store(agent, report));
   });
 }

@@ -47,7 +47,8 @@ export function markOutlived(term: Term, view: View, leases: AgentLeases, publis
       deadlines.set(key, undefined);
       overdue.move(key, previous, undefined);
     }
-    if (current?.routable && overdue.keys(serviceOf(current)).size > 0) services.add(serviceOf(current));
+    if (current?.routable && !overdue.isEmpty && overdue.keys(serviceOf(current)).size > 0)
+      services.add(serviceOf(current));
   });
   void inSlices(term.scope, view.mayBeOutlived(), (key) => {
     const event = events.get(key);

@@ -20,6 +20,7 @@ const PASSES_AT_ONCE = 1024;
 
 /** Keeps each workload's health event in line with the facts. Keys are the events' subjects. */
 export class Publisher {
+  readonly #queue: WorkQueue;
   /** Keys are those of workloads, whose records it reads a few at a time. */
   readonly #reviews: WorkQueue;
   readonly #startedAt: number;
@@ -34,7 +35,7 @@ export class Publisher {
   ) {
     const { scope, metrics } = term;
     this.#startedAt = term.clock.monotonic();
-    const queue = new WorkQueue(term, 'workloads', (key) => this.#reconcile(key), PASSES_AT_ONCE);
+    const queue = (this.#queue = new WorkQueue(term, 'workloads', (key) => this.#reconcile(key), PASSES_AT_ONCE));
     this.#reviews = new WorkQueue(term, 'reviews', (key) => {
       const workload = view.workloads.get(key);
       if (workload) queue.add(eventKeyOf(workload));
@@ -93,7 +94,9 @@ export class Publisher {
       editAdded: news?.editAdded,
     };
     const event = evaluateWorkload(facts, before, this.#time());
-    if (event !== before) this.journal.put(this.view.events, key, event);
+    if (event !== before) this.journal.put(this.view.events, key, event, before);
+    // The first report has come, and its agent will send it until it is stored.
+    if (!before && news?.report) this.#queue.callOff(key);
     return true;
   }
 

@@ -4,6 +4,10 @@ import { readLatest, type Store, type Table } from '@muster/platform/store';
 
 const READS_AT_ONCE = 4;
 
+const { length: START } = healthEvents.prefix;
+/** It is asked of every event, for which `namesIn` would take five times as long. */
+const namespaceOfEvent = (key: string): string => key.slice(START, key.indexOf('.', START));
+
 /** The health of the namespaces that have had a policy since this process began. Nothing is kept of the others. */
 export class WatchedNamespaces {
   readonly events: Table<HealthEvent>;
@@ -15,7 +19,7 @@ export class WatchedNamespaces {
 
   constructor(private readonly store: Store) {
     const { context } = store.bus;
-    this.events = store.table(healthEvents, (key) => this.#wanted.has(namesIn(key).namespace));
+    this.events = store.table(healthEvents, (key) => this.#wanted.has(namespaceOfEvent(key)));
     const reads = new WorkQueue(context, 'namespaces', (namespace) => this.#complete(namespace), READS_AT_ONCE);
     const { watch } = this.events;
     store.table(kinds.RemediationPolicy).changes.on(context.scope, ({ key }) => {
@@ -43,7 +47,7 @@ export class WatchedNamespaces {
     if (!watch.synced || !this.#partial.has(namespace)) return;
     const { epoch, journal } = watch;
     const prefix = `${healthEvents.prefix}${namespace}.`;
-    const recent = journal?.recentRecords().filter(({ key }) => key.startsWith(prefix)) ?? [];
+    const recent = journal?.tail.records().filter(({ key }) => key.startsWith(prefix)) ?? [];
     for (const record of recent) this.events.take(record);
     for await (const record of readLatest(bus, healthEvents.stream, `${prefix}>`)) {
       // The store that the watch has come back to is another.

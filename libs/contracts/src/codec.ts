@@ -1,4 +1,5 @@
-import { MessageReader } from './message-reader.ts';
+import protobuf from 'protobufjs/minimal.js';
+import { Reader, type Writer } from './wire.ts';
 
 /** A message with any of its fields left out, at any depth. */
 export type Draft<T> = T extends Uint8Array | string | number | boolean | undefined
@@ -18,24 +19,27 @@ export interface Codec<T> {
   decode(bytes: Uint8Array): T;
 }
 
-/** What protobufjs generates for a message. */
-export interface Wire {
-  encode(message: unknown): { finish(): Uint8Array };
-  decode(reader: MessageReader): never;
-}
+/** Its buffer serves the next message too, so that none has to be grown for each. */
+let idleWriter: Writer | undefined;
 
-export const NO_ITEMS: readonly never[] = Object.freeze([]);
-export const NO_ENTRIES: Readonly<Record<string, never>> = Object.freeze({});
-export const NO_BYTES = new Uint8Array();
-
-/** protobufjs reads 64 bits as a Long, which `Number` would convert by way of text. */
-export const numberOf = (value: number | { toNumber(): number }): number =>
-  typeof value === 'number' ? value : value.toNumber();
-
-export function codec<T>(wire: Wire, create: (draft?: Draft<T>) => T): Codec<T> {
+/** From the functions that are generated for a message. */
+export function codec<T>(
+  create: (draft?: Draft<T>) => T,
+  write: (writer: Writer, message: T) => Writer,
+  read: (reader: Reader, end: number) => T,
+): Codec<T> {
   return {
     create,
-    encode: (message) => wire.encode(message).finish(),
-    decode: (bytes) => create(wire.decode(new MessageReader(bytes))),
+    encode(message) {
+      const writer = idleWriter ?? new protobuf.BufferWriter();
+      idleWriter = undefined;
+      const bytes = write(writer, message).finish();
+      idleWriter = writer.reset();
+      return bytes;
+    },
+    decode(bytes) {
+      const buffer = Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+      return read(new Reader(buffer), buffer.length);
+    },
   };
 }

@@ -14,7 +14,8 @@ export const fromToken = (token: string): string =>
   token === '_' ? '' : token.includes('_') ? token.replaceAll('_', '.') : token;
 
 /** `_` stands for a dot, so an underscore needs a character of its own. */
-const toServiceToken = (service: string): string => toToken(foldService(service).replaceAll('_', '~'));
+const toServiceToken = (service: string): string =>
+  toToken(foldService(service.includes('_') ? service.replaceAll('_', '~') : service));
 export const fromServiceToken = (token: string): string => fromToken(token).replaceAll('~', '_');
 
 export const healthSubject = (namespace: string, service: string, workload: string): string =>

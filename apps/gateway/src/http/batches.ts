@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 
-const BATCH_BYTES = 64 * 1024;
+export const BATCH_BYTES = 64 * 1024;
 
 /** Joins pieces into writes of a good size. Between two, the event loop turns, so a long answer delays no event. */
 export async function* inBatches(pieces: Iterable<Buffer>): AsyncGenerator<Buffer> {

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { MusterError, SECOND } from '@muster/contracts/core';
 import { logFailure, type Context, type Counter, type Scope } from '@muster/platform/runtime';
-import { inBatches } from '../http/batches.ts';
+import { BATCH_BYTES, inBatches } from '../http/batches.ts';
 
 const KEEP_ALIVE_MS = 10 * SECOND;
 /** How long a client may take nothing of what waits for it. */
@@ -15,18 +15,31 @@ export const frame = (event: string, data: object, id?: string): Buffer =>
 
 /** One client's connection. */
 export class EventStream {
+  /** What one batch of changes has for the client goes in one write. */
+  #unwritten: Buffer[] = [];
+  #unwrittenBytes = 0;
+
   constructor(
     readonly scope: Scope,
     private readonly response: ServerResponse,
     private readonly dropped: Counter,
   ) {}
 
-  /** Writes at once, unless the client has yet to take what it was given. */
+  /** Writes within this turn, unless the client has yet to take what it was given. */
   offer(bytes: Buffer): boolean {
     if (this.response.writableNeedDrain || this.scope.isOver()) return false;
-    this.response.write(bytes);
+    if (this.#unwritten.push(bytes) === 1) queueMicrotask(this.flush);
+    this.#unwrittenBytes += bytes.length;
+    if (this.#unwrittenBytes >= BATCH_BYTES) this.flush();
     return true;
   }
+
+  readonly flush = (): void => {
+    const [first, second] = this.#unwritten;
+    if (first) this.response.write(second ? Buffer.concat(this.#unwritten) : first);
+    this.#unwritten = [];
+    this.#unwrittenBytes = 0;
+  };
 
   /** Writes at the client's pace. Returns early if the stream ends. */
   async send(frames: Iterable<Buffer>): Promise<void> {
@@ -87,6 +100,7 @@ export class EventStreams {
     this.#open++;
     scope.defer(() => this.#open--);
     scope.defer(() => {
+      stream.flush();
       // The stream ends after a whole event, unless the client never takes it.
       if (!response.destroyed)
         response

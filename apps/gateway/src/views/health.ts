@@ -1,5 +1,5 @@
 import { healthEvents, type HealthEvent } from '@muster/contracts';
-import { compareText } from '@muster/contracts/core';
+import { compareText, foldService } from '@muster/contracts/core';
 import { isGap } from '@muster/domain/health';
 import type { Clock, SecondaryIndex } from '@muster/platform/runtime';
 import {
@@ -45,7 +45,7 @@ export class HealthView {
   readonly clock: Clock;
   /** The sequence of the latest health event. The watch's position also counts service totals. */
   lastChange = 0;
-  readonly #index: SecondaryIndex<HealthEvent>;
+  readonly #indexes: Record<(typeof INDEXED)[number], SecondaryIndex<HealthEvent>>;
   readonly #finder: Finder<HealthEvent>;
   #syncLostAt: number | undefined;
 
@@ -55,7 +55,11 @@ export class HealthView {
     this.table = store.table(healthEvents);
     this.watch = this.table.watch;
     this.feed = new Broadcaster(scope, [this.watch]);
-    this.#index = this.table.index((event) => INDEXED.map((field) => `${field} ${event[field]}`));
+    this.#indexes = {
+      workload: this.table.index(({ workload }) => [workload]),
+      agent: this.table.index(({ agent }) => [agent]),
+      service: this.table.index(({ service }) => [foldService(service)]),
+    };
     this.#finder = new Finder(this.table, (event) => event);
     this.table.changes.on(scope, (change) => this.#publish(change));
     this.watch.changes.on(scope, () => {
@@ -65,7 +69,8 @@ export class HealthView {
 
   list(filter: Filter): HealthEvent[] {
     const field = INDEXED.find((each) => filter[each] !== undefined);
-    const candidates = field ? this.#index.values(`${field} ${filter[field] ?? ''}`) : this.#finder.candidates(filter);
+    const term = field === 'service' ? foldService(filter.service ?? '') : (filter[field ?? 'workload'] ?? '');
+    const candidates = field ? this.#indexes[field].values(term) : this.#finder.candidates(filter);
     return candidates
       .filter((event) => matches(filter, event))
       .sort((a, b) => compareText(a.namespace, b.namespace) || compareText(a.workload, b.workload));

@@ -1,7 +1,7 @@
 import { AgentSpec, identityTokens, type Claim, type Identity } from '@muster/contracts';
 import { MusterError } from '@muster/contracts/core';
 import { AGENT_LIMITS } from '@muster/domain/model';
-import { RateLimiter, type Context, type Counter, type Rate } from '@muster/platform/runtime';
+import { RateLimiter, type Clock, type Context, type Counter, type Rate } from '@muster/platform/runtime';
 
 /** Why one agent cannot have all of these workloads, if it cannot. */
 export function excessOf(claims: readonly Claim[]): string | undefined {
@@ -18,7 +18,7 @@ export function excessOf(claims: readonly Claim[]): string | undefined {
 /** Refuses an agent's requests of one sort beyond its share, so that they cost the others nothing. */
 export class AgentLimiter {
   readonly #limiter: RateLimiter;
-  readonly #underWay = new Map<string, number>();
+  readonly #clock: Clock;
   readonly #refusals: Counter<'kind'>;
 
   constructor(
@@ -27,30 +27,25 @@ export class AgentLimiter {
     private readonly rate: Rate,
   ) {
     this.#limiter = new RateLimiter(scope, rate);
+    this.#clock = scope.clock;
     this.#refusals = metrics.counter('agent_refusals_total', "Requests beyond an agent's limits", ['kind']);
   }
 
-  async pass<T>(agent: Identity, cost: number, work: () => Promise<T>): Promise<T> {
-    const key = identityTokens(agent);
-    if ((this.#underWay.get(key) ?? 0) >= AGENT_LIMITS.requests) {
+  /** Throws a refusal at once. */
+  pass<T>(agent: Identity, cost: number, work: () => Promise<T>): Promise<T> {
+    const allowance = this.#limiter.allowanceOf(identityTokens(agent));
+    if (allowance.underWay >= AGENT_LIMITS.requests) {
       throw this.#refusal(agent, `has ${AGENT_LIMITS.requests} ${this.sort} under way; wait for their answers`);
     }
-    if (!this.#limiter.take(key, cost)) {
+    if (!allowance.take(this.rate, this.#clock.monotonic(), cost)) {
       const cure = 'look for a check that flaps or a file that keeps changing; what is refused is sent again';
       throw this.#refusal(agent, `is over its limit of ${this.rate.perSecond} ${this.sort} a second; ${cure}`);
     }
-    this.#count(key, 1);
-    try {
-      return await work();
-    } finally {
-      this.#count(key, -1);
-    }
-  }
-
-  #count(key: string, step: number): void {
-    const count = (this.#underWay.get(key) ?? 0) + step;
-    if (count === 0) this.#underWay.delete(key);
-    else this.#underWay.set(key, count);
+    const answer = work();
+    const release = (): number => allowance.underWay--;
+    allowance.underWay++;
+    answer.then(release, release);
+    return answer;
   }
 
   #refusal({ namespace, name }: Identity, what: string): MusterError {

@@ -26,7 +26,7 @@ export class Attachments {
     return this.#index.terms();
   }
 
-  /** A live view. */
+  /** It may change with the table. */
   keysOf(agentKey: string): ReadonlySet<string> {
     return this.#index.keys(agentKey);
   }

@@ -11,10 +11,17 @@ class Tally {
   /** How many instances write the service's name in each way. */
   readonly spellings = new Map<string, number>();
 
-  add({ state, routable }: HealthEvent, amount: 1 | -1): void {
+  add(event: HealthEvent, amount: 1 | -1): void {
     this.total += amount;
-    this.routable += routable ? amount : 0;
-    this.states[state] = (this.states[state] ?? 0) + amount;
+    this.routable += event.routable ? amount : 0;
+    this.states[event.state] = (this.states[event.state] ?? 0) + amount;
+    this.traffic.roles[trafficRoleOf(event)] += amount;
+  }
+
+  spell({ service }: HealthEvent, amount: 1 | -1): void {
+    const alike = (this.spellings.get(service) ?? 0) + amount;
+    if (alike > 0) this.spellings.set(service, alike);
+    else this.spellings.delete(service);
   }
 }
 
@@ -32,27 +39,25 @@ export class Tallies {
   }
 
   move(_key: string, previous: HealthEvent | undefined, current: HealthEvent | undefined): void {
-    if (current) this.#count(current, 1);
-    if (previous) this.#count(previous, -1);
+    if (current) this.fleet.add(current, 1);
+    if (previous) this.fleet.add(previous, -1);
+    // The key names the service, so both events are of one.
+    const { namespace = '', service = '' } = current ?? previous ?? {};
+    if (service === '') return;
+    const key = serviceSubject(namespace, service);
+    let tally = this.#services.get(key);
+    if (!tally) this.#services.set(key, (tally = new Tally()));
+    if (current) tally.add(current, 1);
+    if (previous) tally.add(previous, -1);
+    if (current?.service === previous?.service) return;
+    if (current) tally.spell(current, 1);
+    if (previous) tally.spell(previous, -1);
+    if (tally.total === 0) this.#services.delete(key);
   }
 
   clear(): void {
     this.fleet = new Tally();
     this.#services.clear();
-  }
-
-  #count(event: HealthEvent, amount: 1 | -1): void {
-    this.fleet.add(event, amount);
-    if (event.service === '') return;
-    const key = serviceSubject(event.namespace, event.service);
-    const tally = this.of(key);
-    tally.add(event, amount);
-    const alike = (tally.spellings.get(event.service) ?? 0) + amount;
-    if (alike > 0) tally.spellings.set(event.service, alike);
-    else tally.spellings.delete(event.service);
-    tally.traffic.roles[trafficRoleOf(event)] += amount;
-    if (tally.total > 0) this.#services.set(key, tally);
-    else this.#services.delete(key);
   }
 }
 

@@ -16,9 +16,8 @@ type Reported = Pick<HealthEvent, 'cluster' | 'observed'> & {
 
 /** The clusters whose bridges have a say in a workload's health: by observing it, or by a check that they added. */
 export function reportingClusters({ cluster, observed, conditions }: Reported): string[] {
-  const managers = conditions.flatMap(({ added }) =>
-    added?.manager.startsWith(MANAGER_PREFIX) ? [added.manager] : [],
-  );
-  const clusters = managers.map((manager) => manager.slice(MANAGER_PREFIX.length));
-  return observed && cluster !== '' ? [cluster, ...clusters] : clusters;
+  const clusters = observed && cluster !== '' ? [cluster] : [];
+  for (const { added } of conditions)
+    if (added?.manager.startsWith(MANAGER_PREFIX)) clusters.push(added.manager.slice(MANAGER_PREFIX.length));
+  return clusters;
 }

@@ -1,15 +1,4 @@
-import type { HealthEvent } from '@muster/contracts';
-import { routeTraffic } from './routing.ts';
-
-/** A `fallback` gets traffic only while its service has no `routable` instance. */
-export type TrafficRole = 'routable' | 'fallback' | 'idle';
-
-/** What the instance is to its service, in its own mesh. */
-export function trafficRoleOf(instance: HealthEvent): TrafficRole {
-  const { chosen, isFailingOpen } = routeTraffic([instance], { mesh: instance.mesh });
-  if (instance.mesh === '' || chosen.length === 0) return 'idle';
-  return isFailingOpen ? 'fallback' : 'routable';
-}
+import type { TrafficRole } from './routing.ts';
 
 /** How many of a service's instances get traffic, kept up one change at a time. */
 export class TrafficCount {

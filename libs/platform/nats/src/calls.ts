@@ -1,11 +1,21 @@
-import { Failure, fromToken, identityTokens, inboxPrefix, type Call, type Identity } from '@muster/contracts';
+import {
+  Failure,
+  fromToken,
+  identityTokens,
+  inboxPrefix,
+  type Call,
+  type Codec,
+  type Identity,
+} from '@muster/contracts';
 import { isDnsLabel, isDnsSubdomain, messageOf, MusterError, type ErrorCode } from '@muster/contracts/core';
 import type { Context, Scope } from '@muster/platform/runtime';
-import { errors, headers, type Msg, type Subscription } from '@nats-io/transport-node';
+import { errors, type Msg, type Subscription } from '@nats-io/transport-node';
 import type { Bus } from './bus.ts';
+import { headerLine, publish, type HeaderLines } from './publish.ts';
 import { missingRight } from './refusals.ts';
 
 const FAILURE_HEADER = 'Muster-Failure';
+const PARTY = /^muster\.v1\.\w+\.([^.]*)\.([^.]*)/;
 
 export interface CallOptions {
   /** The agent that a command is for. */
@@ -65,7 +75,11 @@ export function requestError(cause: unknown, receiver: string): MusterError {
 /** Sends a message that gets no reply. While the bus is down it is dropped. */
 export function tell<Request>(bus: Bus, definition: Call<Request, unknown>, message: Request, to?: Identity): void {
   if (!bus.connected) return;
-  bus.connection.publish(subjectOf(definition, identityTokens(to ?? bus.identity)), definition.request.encode(message));
+  publish(
+    bus.connection,
+    subjectOf(definition, identityTokens(to ?? bus.identity)),
+    definition.request.encode(message),
+  );
 }
 
 /** Answers calls for as long as the scope lasts, but for those that come while `isActive` says no. */
@@ -77,7 +91,7 @@ export function handle<Request, Reply>(
   isActive = (): boolean => true,
 ): void {
   const subject = subjectOf(definition, definition.family === 'command' ? identityTokens(bus.identity) : '*.*');
-  subscribe(bus, scope, subject, (message) => isActive() && void answer(bus, definition, handler, message));
+  subscribe(bus, scope, subject, (message) => isActive() && answer(bus, definition, handler, message));
 }
 
 /** For as long as the scope lasts, from the first connection on. */
@@ -95,39 +109,53 @@ export function subscribe(bus: Bus, scope: Scope, subject: string, take: (messag
   scope.defer(() => subscription?.unsubscribe());
 }
 
-async function answer<Request, Reply>(
+function answer<Request, Reply>(
   bus: Bus,
   definition: Call<Request, Reply>,
   handler: Handler<Request, Reply>,
-  message: Msg,
-): Promise<void> {
+  { subject, reply: inbox, data }: Msg,
+): void {
   let party: Identity;
   let request: Request;
   try {
-    party = partyTo(message, definition.family);
-    request = definition.request.decode(message.data);
+    party = partyTo(subject, inbox, definition.family);
+    request = definition.request.decode(data);
   } catch (error) {
-    return bus.drop(message.subject, messageOf(error));
+    return bus.drop(subject, messageOf(error));
   }
-  try {
-    const reply = await handler(request, party);
-    if (message.reply && bus.connected) message.respond(definition.reply.encode(reply));
-  } catch (error) {
+  const refuse = (error: unknown): void => {
     const failure = failureOf(bus, error);
-    const marker = headers();
-    marker.set(FAILURE_HEADER, failure.code);
-    if (bus.connected && !bus.connection.isClosed()) message.respond(Failure.encode(failure), { headers: marker });
+    respond(bus, inbox, Failure, failure, headerLine(FAILURE_HEADER, failure.code));
+  };
+  const accept = (reply: Reply): void => {
+    try {
+      respond(bus, inbox, definition.reply, reply);
+    } catch (error) {
+      refuse(error);
+    }
+  };
+  try {
+    const reply = handler(request, party);
+    if (reply instanceof Promise) reply.then(accept, refuse);
+    else accept(reply);
+  } catch (error) {
+    refuse(error);
   }
 }
 
-function partyTo({ subject, reply }: Msg, family: string): Identity {
-  const [, , , namespace = '', name = ''] = subject.split('.');
+function respond<T>(bus: Bus, inbox: string | undefined, codec: Codec<T>, reply: T, headers?: HeaderLines): void {
+  if (inbox && bus.connected && !bus.connection.isClosed())
+    publish(bus.connection, inbox, codec.encode(reply), { headers });
+}
+
+function partyTo(subject: string, reply: string | undefined, family: string): Identity {
+  const [, namespace = '', name = ''] = PARTY.exec(subject) ?? [];
   const party = { namespace: fromToken(namespace), name: fromToken(name) };
   const isNamed = isDnsSubdomain(party.name) && (family === 'api' || isDnsLabel(party.namespace));
   if (!isNamed) throw new Error('the subject holds no valid name');
   // NATS does not check a reply subject against the sender's rights, so an answer could be aimed into a stream.
-  const inbox = `${inboxPrefix(family === 'command' ? '_' : `${namespace}.${name}`)}.`;
-  if (reply && !reply.startsWith(inbox)) throw new Error("the reply subject is not the sender's inbox");
+  if (reply && !reply.startsWith(`${inboxPrefix(family === 'command' ? '_' : `${namespace}.${name}`)}.`))
+    throw new Error("the reply subject is not the sender's inbox");
   return party;
 }
 

@@ -1,10 +1,11 @@
 import type { CancelTimer, Clock } from '@muster/platform/runtime';
-import { createInbox, errors, type Msg, type MsgHdrs, type NatsConnection } from '@nats-io/transport-node';
+import { createInbox, errors, type Msg, type NatsConnection } from '@nats-io/transport-node';
+import { publish, type HeaderLines } from './publish.ts';
 
 const NO_RESPONDERS = 503;
 
 interface SendOptions {
-  readonly headers?: MsgHdrs;
+  readonly headers?: HeaderLines;
   /** For an answer in several messages: is shown each, and says false of the last, which is then the reply. */
   readonly takePart?: (message: Msg) => boolean;
 }
@@ -23,7 +24,7 @@ interface Pending extends SendOptions {
 export class Requests {
   readonly #inbox: string;
   /** By reply subject. */
-  readonly #pending = new Map<string, Pending>();
+  #pending = new Map<string, Pending>();
   /** How to fail each request that the client itself has made. */
   readonly #adopted = new Set<(error: Error) => void>();
   #sent = 0;
@@ -45,7 +46,7 @@ export class Requests {
     return new Promise((resolve, reject) => {
       if (this.#sent++ === 0) this.#listen();
       const reply = `${this.#inbox}.${this.#sent}`;
-      this.connection.publish(subject, data, { reply, headers });
+      publish(this.connection, subject, data, { reply, headers });
       const cancelTimer = this.clock.after(timeoutMs, () => this.#take(reply)?.reject(new errors.TimeoutError()));
       this.#pending.set(reply, { subject, takePart, cancelTimer, resolve, reject });
     });
@@ -86,6 +87,8 @@ export class Requests {
   #take(reply: string): Pending | undefined {
     const pending = this.#pending.get(reply);
     this.#pending.delete(reply);
+    // A map's outgrown tables point to the next. If one is in the old generation, all that passes through ends up there.
+    if (this.#pending.size === 0) this.#pending = new Map();
     pending?.cancelTimer();
     return pending;
   }

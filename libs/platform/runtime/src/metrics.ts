@@ -12,10 +12,15 @@ interface Reading {
   read(): number;
 }
 
+interface Count {
+  readonly labels: Labels;
+  value: number;
+}
+
 /** The metrics of one process. Each name starts with `muster_`, and each series says which component it is from. */
 export class Registry {
   readonly #registry = new prometheus.Registry();
-  readonly #counters = new Map<string, prometheus.Counter>();
+  readonly #counters = new Map<string, Map<string, Count>>();
   readonly #gauges = new Map<string, Set<Reading>>();
   readonly contentType: string = this.#registry.contentType;
 
@@ -28,12 +33,23 @@ export class Registry {
     return this.#registry.metrics();
   }
 
-  counter(name: string, help: string, labelNames: readonly string[]): prometheus.Counter {
-    const counter =
-      this.#counters.get(name) ??
-      new prometheus.Counter({ name: `muster_${name}`, help, labelNames, registers: [this.#registry] });
-    this.#counters.set(name, counter);
-    return counter;
+  /** The counter's series, for the caller to add to. prom-client would check and sort the labels at each step. */
+  counter(name: string, help: string, labelNames: readonly string[]): Map<string, Count> {
+    const known = this.#counters.get(name);
+    if (known) return known;
+    const counts = new Map<string, Count>();
+    this.#counters.set(name, counts);
+    const counter = new prometheus.Counter({
+      name: `muster_${name}`,
+      help,
+      labelNames,
+      registers: [this.#registry],
+      collect: () => {
+        counter.reset();
+        for (const { labels, value } of counts.values()) counter.inc(labels, value);
+      },
+    });
+    return counts;
   }
 
   /** The gauge's readings, for the caller to add to. */
@@ -65,9 +81,16 @@ export class Metrics {
 
   counter<Label extends string = never>(name: string, help: string, labelNames: readonly Label[] = []): Counter<Label> {
     const { component } = this;
-    const counter = this.registry.counter(name, help, ['component', ...labelNames]);
-    if (labelNames.length === 0) counter.inc({ component }, 0);
-    return { inc: (labels, amount) => counter.inc({ component, ...labels }, amount) };
+    const counts = this.registry.counter(name, help, ['component', ...labelNames]);
+    const inc = (labels?: Labels<Label>, amount = 1): void => {
+      let series = component;
+      for (const label of labelNames) series += `\n${labels?.[label] ?? ''}`;
+      const count = counts.get(series);
+      if (count) count.value += amount;
+      else counts.set(series, { labels: { component, ...labels }, value: amount });
+    };
+    if (labelNames.length === 0) inc(undefined, 0);
+    return { inc };
   }
 
   /** `read` is called on each scrape, for as long as the scope lasts. */

@@ -47,12 +47,17 @@ export class WorkQueue {
     this.#wakeUps.set(key, Math.min(this.#wakeUps.get(key) ?? Infinity, this.context.clock.monotonic() + delayMs));
   }
 
+  /** Takes back an `addSoon`. */
+  callOff(key: string): void {
+    this.#wakeUps.set(key, undefined);
+  }
+
   async #pass(key: string): Promise<void> {
     this.#running.set(key, false);
     // The caller of `add` finishes first, so a pass never sees its change half made.
     await Promise.resolve();
     this.#running.set(key, false);
-    this.#wakeUps.set(key, undefined);
+    this.callOff(key);
     let againInMs: number | undefined;
     try {
       againInMs = (await this.reconcile(key)) ?? undefined;

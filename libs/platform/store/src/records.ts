@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import type { Collection, StreamDefinition } from '@muster/contracts';
 import { messageOf, MusterError } from '@muster/contracts/core';
-import { requestError, type Bus } from '@muster/platform/nats';
+import { headerLine, publish, requestError, type Bus, type HeaderLines } from '@muster/platform/nats';
 import type { MsgRequest } from '@nats-io/jetstream';
-import { headers, type MsgHdrs } from '@nats-io/transport-node';
+import type { MsgHdrs } from '@nats-io/transport-node';
 import { storeError, StoreFullError } from './streams.ts';
 
 /** An empty body is not enough to mark a deletion: NATS's own status messages have one. */
@@ -30,6 +30,8 @@ export interface StoredRecord {
   readonly data: Uint8Array | undefined;
   /** The data, decoded, if this process wrote it. */
   readonly value?: unknown;
+  /** The record that it replaces, decoded, if its writer knows that nothing came between. */
+  readonly previous?: unknown;
 }
 
 type Content = Pick<StoredRecord, 'key' | 'data'>;
@@ -115,19 +117,15 @@ async function sendAtomically<T extends Content>(
   conditionOf: (record: T, index: number) => Condition | undefined,
 ): Promise<Acknowledgement> {
   // Each record keeps it in the store, so it is short.
-  const id = randomBytes(6).toString('base64url');
+  const id = headerLine('Nats-Batch-Id', randomBytes(6).toString('base64url'));
   for (const [index, record] of records.entries()) {
     const { key, data } = record;
-    const header = headersOf(data, conditionOf(record, index));
-    if (records.length === 1) return send(bus, key, data, header, timeoutOn(bus));
-    header.append('Nats-Batch-Id', id);
-    header.append('Nats-Batch-Sequence', String(index + 1));
-    if (index < records.length - 1) {
-      bus.connection.publish(key, data, { headers: header });
-      continue;
-    }
-    header.append('Nats-Batch-Commit', '1');
-    return send(bus, key, data, header, timeoutOn(bus));
+    const own = headersOf(data, conditionOf(record, index));
+    if (records.length === 1) return send(bus, key, data, own, timeoutOn(bus));
+    const headers = own + id + headerLine('Nats-Batch-Sequence', index + 1);
+    if (index === records.length - 1)
+      return send(bus, key, data, headers + headerLine('Nats-Batch-Commit', 1), timeoutOn(bus));
+    publish(bus.connection, key, data, { headers });
   }
   throw new Error('a batch needs a record');
 }
@@ -142,22 +140,18 @@ function sequenceIn({ seq, error }: Acknowledgement): number | undefined {
   throw new RefusedWriteError(error.description);
 }
 
-function headersOf(data: Uint8Array | undefined, condition: Condition | undefined): MsgHdrs {
-  const header = headers();
-  if (condition) header.append(condition[0], String(condition[1]));
-  if (!data) header.append(DELETED_HEADER, 'true');
-  return header;
-}
+const headersOf = (data: Uint8Array | undefined, condition: Condition | undefined): HeaderLines =>
+  (condition ? headerLine(...condition) : '') + (data ? '' : headerLine(DELETED_HEADER, 'true'));
 
 /** A plain request, since the JetStream client builds an error with a stack for each conflict and hides the cause of others. */
 async function send(
   bus: Bus,
   key: string,
   data: Uint8Array | undefined,
-  header: MsgHdrs,
+  headers: HeaderLines,
   timeout: number,
 ): Promise<Acknowledgement> {
-  const reply = await bus.requests.send(key, data, timeout, { headers: header }).catch((error: unknown) => {
+  const reply = await bus.requests.send(key, data, timeout, { headers }).catch((error: unknown) => {
     throw requestError(error, 'JetStream');
   });
   return reply.json<Acknowledgement>();

@@ -4,8 +4,8 @@ import { Arena, type Slot } from './arena.ts';
 /** A record, and the bytes that it is stored as. */
 export type Content<T> = Readonly<{ value: T; data: Uint8Array }>;
 
-/** The most records that packed rows keep decoded. */
-const UNPACKED = 512;
+/** The most records that packed rows keep decoded. More would outlive the young generation, and cost more than they save. */
+const UNPACKED = 32;
 const NO_BYTES = Buffer.alloc(0);
 
 /** How a table holds its records. */

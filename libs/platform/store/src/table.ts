@@ -127,17 +127,19 @@ export class Table<T> implements Sink {
     if (record) return this.take(record);
     if (known === 0 || known !== this.sequenceOf(key)) return;
     // The subject was purged.
-    if (this.has(key)) this.#set(key, undefined, known, this.bus.context.clock.now());
+    if (this.has(key))
+      this.#set({ key, sequence: known, time: this.bus.context.clock.now(), data: undefined }, undefined);
     this.tombstones.delete(key);
   }
 
-  take({ key, sequence, time, data, value: written }: StoredRecord): void {
+  take(record: StoredRecord): void {
+    const { key, sequence, data } = record;
     if (sequence <= this.sequenceOf(key)) return;
-    if (!data) return this.#set(key, undefined, sequence, time);
-    const own = (written as T | undefined) ?? this.#unconfirmedValue(key, data);
+    if (!data) return this.#set(record, undefined);
+    const own = (record.value as T | undefined) ?? this.#unconfirmedValue(key, data);
     const value = own ?? decodeRecord(this.bus, this.collection, key, data);
-    if (value !== undefined) return this.#set(key, { value, data }, sequence, time, own !== undefined);
-    if (!this.#rows.renumber(key, sequence)) return this.#set(key, undefined, sequence, time);
+    if (value !== undefined) return this.#set(record, { value, data }, own !== undefined);
+    if (!this.#rows.renumber(key, sequence)) return this.#set(record, undefined);
     for (const follower of this.#followers) follower.move(key, this.get(key), this.get(key));
     this.#damaged.add(key);
     this.damage.emit(key);
@@ -153,8 +155,9 @@ export class Table<T> implements Sink {
     return own?.data && Buffer.compare(own.data, data) === 0 ? (own.value as T) : undefined;
   }
 
-  #set(key: string, content: Content<T> | undefined, sequence: number, time: number, isOwn = false): void {
-    const previous = this.get(key);
+  #set(record: StoredRecord, content: Content<T> | undefined, isOwn = false): void {
+    const { key, sequence, time } = record;
+    const previous = (record.previous as T | undefined) ?? this.get(key);
     const final = content && this.collection.isFinal?.(content.value) ? content.value : undefined;
     const current = final === undefined ? content?.value : undefined;
     this.#damaged.delete(key);

@@ -1,6 +1,6 @@
 import { streams, type StreamDefinition } from '@muster/contracts';
 import type { Bus } from '@muster/platform/nats';
-import { endOf, readBatches } from './journal/batch.ts';
+import { readBatches } from './journal/batch.ts';
 import { openStream, streamInfo } from './streams.ts';
 
 /** In a stream's metadata, followed by how many records were kept. It holds the last sequence that this applied to. */
@@ -35,7 +35,7 @@ async function trimJournal(bus: Bus): Promise<{ before: number; after: number }>
   if (format === 1) return { before: 0, after: 0 };
   const { bytes: before } = await openStream(bus, streams.journal);
   const batches = await readBatches(bus);
-  const kept = batches.find((batch) => batch.epoch === epoch && endOf(batch) > lastSequence) ?? batches.at(-1);
+  const kept = batches.find((batch) => batch.epoch === epoch && batch.last > lastSequence) ?? batches.at(-1);
   if (kept && kept !== batches[0]) await bus.manager.streams.purge(streams.journal.name, { seq: kept.sequence });
   return { before, after: (await streamInfo(bus, streams.journal)).state.bytes };
 }

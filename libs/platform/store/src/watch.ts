@@ -112,7 +112,7 @@ export class Watch {
 
   /** As `readRange`, and never short of what the watch has had. */
   async read(range: Omit<Range, 'stream'> & { readonly from: number }): Promise<StoredRecord[]> {
-    const recent = selectRange(this.journal?.recentRecords() ?? [], range);
+    const recent = selectRange(this.journal?.tail.records(range.from) ?? [], range);
     const stored = await readRange(this.bus, { ...range, stream: this.stream });
     const end = stored.at(-1)?.sequence ?? 0;
     return [...stored, ...recent.filter(({ sequence }) => sequence > end)].slice(0, range.limit);

@@ -5,7 +5,7 @@ import { migrate } from '../migrate.ts';
 import { appendRecords, LARGEST_ATOMIC_BATCH } from '../records.ts';
 import { startNextEpoch } from '../streams.ts';
 import type { Watch } from '../watch.ts';
-import { endOf, recordsOf, type JournalRecord } from './batch.ts';
+import type { JournalRecord } from './batch.ts';
 import { compareWithStream } from './compare.ts';
 import type { JournalReader } from './reader.ts';
 import { Trimmer } from './trimmer.ts';
@@ -40,7 +40,7 @@ export class Projector {
   ) {
     const { bus, scope, metrics } = leader;
     this.#scope = scope.child(bus.scope.clock);
-    this.position = (reader.recent[0]?.first ?? watch.position + 1) - 1;
+    this.position = (reader.tail.batches[0]?.first ?? watch.position + 1) - 1;
     reader.arrivals.on(scope, () => this.#progress.emit());
     metrics.gauge(scope, 'projection_lag', 'Health events that MUSTER_HEALTH has yet to get', () => this.#lag);
     const running = this.#run();
@@ -73,7 +73,7 @@ export class Projector {
         while (await this.#whenDue(limiter)) {
           await this.#copy(this.#pending(LARGEST_ATOMIC_BATCH));
           failures = 1;
-          trimmer.note(this.reader.recent, this.position);
+          trimmer.note(this.reader.tail.batches, this.position);
         }
       } catch (error) {
         const isNews = failures === 2 && bus.connected && !this.#scope.isOver();
@@ -127,9 +127,7 @@ export class Projector {
   }
 
   #pending(limit: number): JournalRecord[] {
-    const { position } = this;
-    const batches = this.reader.recent.filter((batch) => endOf(batch) > position && batch.first <= position + limit);
-    return batches.flatMap(recordsOf).filter(({ sequence }) => sequence > position && sequence <= position + limit);
+    return this.reader.tail.records(this.position + 1, this.position + limit);
   }
 
   async #copy(records: readonly JournalRecord[]): Promise<void> {

@@ -1,11 +1,12 @@
-import { JOURNAL_SUBJECT, streams } from '@muster/contracts';
+import { JOURNAL_SUBJECT, streams, type JournalBatch } from '@muster/contracts';
 import { MusterError } from '@muster/contracts/core';
 import type { Bus } from '@muster/platform/nats';
 import { Emitter, type Scope } from '@muster/platform/runtime';
 import { consume } from '../consume.ts';
 import { HighWater } from '../high-water.ts';
 import type { StoredRecord } from '../records.ts';
-import { decodeBatch, endOf, recordsOf, type Batch, type JournalRecord } from './batch.ts';
+import { batchOf, decodeBatch, type Batch } from './batch.ts';
+import { Tail } from './tail.ts';
 
 /** The watch that a reader feeds. */
 export interface Followed {
@@ -19,8 +20,8 @@ export interface Followed {
 /** A batch that this process has sent, and need not decode when it comes back. */
 export interface SentBatch {
   readonly data: Uint8Array;
-  readonly batch: Omit<Batch, 'sequence' | 'time'>;
-  /** Each with its `value`. */
+  readonly content: JournalBatch;
+  /** Each with its `value`, and the `previous` one. */
   readonly records: readonly StoredRecord[];
 }
 
@@ -30,8 +31,8 @@ export class JournalReader {
   readonly arrivals = new Emitter();
   /** Of the last message that it has had. */
   sequence = 0;
-  /** The latest batches, with none missing between them. Every record before them is in the watch's own stream. */
-  recent: Batch[] = [];
+  /** What the watch has had and its own stream may lack. */
+  readonly tail = new Tail();
   /** The write that is under way. */
   sent: SentBatch | undefined;
   readonly #highWater: HighWater;
@@ -46,11 +47,6 @@ export class JournalReader {
     this.#highWater = new HighWater(bus, streams.journal);
   }
 
-  /** What the watch has had and its own stream may lack, oldest first. */
-  recentRecords(): JournalRecord[] {
-    return this.recent.flatMap(recordsOf);
-  }
-
   /** Must come before the watch reads its epoch, so that every batch of another one so far is of an earlier. */
   async open(): Promise<{ wasRewound: boolean }> {
     const { epoch, lastSequence, wasRewound } = await this.#highWater.open();
@@ -60,7 +56,7 @@ export class JournalReader {
 
   clear(): void {
     this.sequence = 0;
-    this.recent = [];
+    this.tail.clear();
     this.#highWater.clear();
   }
 
@@ -90,14 +86,16 @@ export class JournalReader {
     if (sequence <= this.sequence) return;
     this.#highWater.reach(sequence);
     const own = data && this.sent && Buffer.compare(data, this.sent.data) === 0 ? this.sent : undefined;
-    const batch = own ? { ...own.batch, sequence, time } : decodeBatch(this.bus, message);
-    if (batch?.epoch === this.watch.epoch) this.#takeBatch(batch, own?.records);
+    const { batch, records = [] } = own
+      ? { batch: batchOf(own.content, { sequence, time, data: own.data }), records: own.records }
+      : (decodeBatch(this.bus, message) ?? {});
+    if (batch?.epoch === this.watch.epoch) this.#takeBatch(batch, records);
     else if (batch && sequence > this.#opened.lastSequence) throw brokeOff('it is of another epoch');
     this.sequence = sequence;
     this.arrivals.emit();
   }
 
-  #takeBatch(batch: Batch, records: readonly StoredRecord[] = recordsOf(batch)): void {
+  #takeBatch(batch: Batch, records: readonly StoredRecord[]): void {
     const { watch } = this;
     watch.noteWrite(batch.projected);
     if (batch.first > watch.position + 1) {
@@ -105,10 +103,7 @@ export class JournalReader {
       watch.noteWrite(batch.first - 1);
       throw brokeOff('it has been trimmed past this reader');
     }
-    const last = this.recent.at(-1);
-    if (last && endOf(last) + 1 !== batch.first) this.recent = [];
-    while (this.recent[0] && endOf(this.recent[0]) <= batch.projected) this.recent.shift();
-    this.recent.push(batch);
+    this.tail.add(batch);
     watch.take(records);
   }
 }

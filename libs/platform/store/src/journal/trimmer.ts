@@ -1,7 +1,7 @@
 import { streams } from '@muster/contracts';
 import { messageOf, SECOND } from '@muster/contracts/core';
 import type { Bus } from '@muster/platform/nats';
-import { endOf, type Batch } from './batch.ts';
+import type { BatchHead } from './batch.ts';
 
 /** A trim is due after so many records or so long. A reader may be one such stretch behind, and still follow. */
 const STRETCH = { records: 25_000, ms: 10 * SECOND };
@@ -13,11 +13,11 @@ export class Trimmer {
 
   constructor(private readonly bus: Bus) {}
 
-  note(recent: readonly Batch[], projected: number): void {
+  note(recent: readonly BatchHead[], projected: number): void {
     const { bus } = this;
     const at = bus.scope.clock.monotonic();
     const { sequence: seq, ...last } = this.#mark;
-    const done = recent.findLast((batch) => endOf(batch) <= projected);
+    const done = recent.findLast((batch) => batch.last <= projected);
     if (!done || (projected - last.projected < STRETCH.records && at - last.at < STRETCH.ms)) return;
     this.#mark = { sequence: done.sequence, projected, at };
     if (seq <= 1) return;

@@ -34,6 +34,12 @@ class Group {
   constructor(readonly first: number) {
     this.stored.catch(() => undefined);
   }
+
+  /** Were the group to reach the old generation, it would pull its records after it. */
+  release(): void {
+    this.records.length = 0;
+    this.latest.clear();
+  }
 }
 
 /**
@@ -65,22 +71,23 @@ export class JournalWriter {
 
   /** The record as it will be once all that has been put is stored. */
   get<T>(table: Table<T>, key: string): T | undefined {
-    const staged = this.#groups.findLast(({ latest }) => latest.has(key))?.latest.get(key) as T | undefined;
+    let staged: T | undefined;
+    for (const { latest } of this.#groups) staged = (latest.get(key) as T | undefined) ?? staged;
     if (staged === undefined) return table.get(key);
     return table.collection.isFinal?.(staged) ? undefined : staged;
   }
 
-  /** The caller must wait for `stored`, in the same turn, before it tells anyone. */
-  put<T>({ collection }: Table<T>, key: string, value: T): void {
-    const data = collection.codec.encode(value);
+  /** `previous` is what `get` has just given. The caller must wait for `stored`, in the same turn, before it tells anyone. */
+  put<T>(table: Table<T>, key: string, value: T, previous: T | undefined): void {
+    const data = table.collection.codec.encode(value);
     const bytes = key.length + data.length + OVERHEAD_BYTES.record;
     const room = (this.leader.bus.connection.info?.max_payload ?? Infinity) - OVERHEAD_BYTES.message;
     if (bytes > room) throw new MusterError('invalid', `the record ${key} is too large for NATS; make it smaller`);
     let group = this.#groups.at(-1);
     const isFull = group && group.bytes + bytes > Math.min(room, LARGEST_BATCH_BYTES);
     if (!group || group === this.#underWay || isFull) group = this.#openGroup();
-    const record = { key, sequence: group.first + group.records.length, time: this.leader.clock.now(), data, value };
-    group.records.push(record);
+    const sequence = group.first + group.records.length;
+    group.records.push({ key, sequence, time: this.leader.clock.now(), data, value, previous });
     group.bytes += bytes;
     group.latest.set(key, value);
   }
@@ -98,7 +105,7 @@ export class JournalWriter {
   ): Promise<T | undefined> {
     const current = this.get(table, key);
     const next = decide(current);
-    if (next !== undefined && (table.isDamaged(key) || !isSame(next, current))) this.put(table, key, next);
+    if (next !== undefined && (table.isDamaged(key) || !isSame(next, current))) this.put(table, key, next, current);
     await this.stored();
     return next;
   }
@@ -121,6 +128,7 @@ export class JournalWriter {
         this.#groups.shift();
         this.#isFenced = true;
         group.settle();
+        group.release();
       }
     } catch (error) {
       this.#isFenced = false;
@@ -136,14 +144,14 @@ export class JournalWriter {
     this.#requireLead();
     this.#underWay = group;
     const { first, records } = group;
-    const batch = {
+    const content = {
       epoch: this.watch.epoch,
       first,
       projected: this.#projector.position,
       keys: records.map(({ key }) => key),
       records: records.map(({ data }) => data),
     };
-    const sent = (this.#reader.sent = { data: JournalBatch.encode(batch), batch, records });
+    const sent = (this.#reader.sent = { data: JournalBatch.encode(content), content, records });
     const sequence = await appendRecord(bus, JOURNAL_SUBJECT, sent.data, this.#expected);
     if (sequence === undefined)
       throw new MusterError('unavailable', 'another write to the journal came first; try again');
