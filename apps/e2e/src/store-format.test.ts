@@ -23,6 +23,9 @@ it.each(fixtures)('opens $file', async ({ file, meant }) => {
   const fleet = await startFleet({ services: [] });
   expect(await fleet.muster(['restore', join(FOLDER, file)])).toMatchObject({ code: 0 });
   const latest = latestOf(await recordsIn(await busOf(fleet.nats.url)));
+  // A restore gives each Webhook's place in the sequences of the new store.
+  for (const record of Object.values(meant))
+    if (record?.cursors) record.cursors = record.cursors.map(({ stream }) => ({ stream }));
   expect(latest).toMatchObject(meant);
   for (const [key, record] of Object.entries(latest).filter(([, record]) => record !== null)) {
     expect(COLLECTIONS.find(({ prefix }) => key.startsWith(prefix)).keyOf(record)).toBe(key);

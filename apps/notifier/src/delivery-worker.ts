@@ -28,11 +28,12 @@ export class DeliveryWorker implements Reader {
     readonly webhook: Webhook,
     private readonly eventLog: EventLog,
     private readonly receiver: Receiver,
-    { epoch, sequence, time }: StreamCursor,
+    { epoch, sequence, time, isUntold }: StreamCursor,
   ) {
     [this.#epoch, this.#position, this.#time] = [epoch, sequence, time];
     this.#outbox = new Outbox(term.clock, receiver);
     this.#holdDown = new HoldDown(tryParseDuration(webhook.spec.holdDown) ?? 0, (notice) => this.#wants(notice));
+    if (isUntold && epoch === eventLog.watch.epoch) this.#tellOfReset();
     eventLog.join(term.scope, this);
   }
 
@@ -46,7 +47,8 @@ export class DeliveryWorker implements Reader {
     // In whole hours, so that a quiet Webhook causes few writes.
     return {
       stream: this.eventLog.watch.stream.name,
-      epoch: isUntold ? '' : this.#epoch,
+      epoch: this.#epoch,
+      isUntold,
       sequence,
       time: time - (time % HOUR),
     };
@@ -105,8 +107,12 @@ export class DeliveryWorker implements Reader {
   #startOver(): void {
     const { end, watch } = this.eventLog;
     [this.#epoch, this.#position, this.#time] = [watch.epoch, end, this.term.clock.now()];
+    this.#tellOfReset();
+  }
+
+  #tellOfReset(): void {
     const news = missed('the store was replaced or rewound');
-    this.#outbox.waiting.add({ ...news, id: this.#resetId, sequence: end + 1, time: this.#time });
+    this.#outbox.waiting.add({ ...news, id: this.#resetId, sequence: this.#position + 1, time: this.term.clock.now() });
   }
 
   #take(page: Page): void {

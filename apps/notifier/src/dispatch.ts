@@ -135,7 +135,13 @@ async function firstProgress(
   const since = isCut ? Date.parse(creationTimestamp) : (history[lastWithout + 1]?.time ?? clock.now());
   const cursors = eventLogs.map(async (eventLog): Promise<StreamCursor> => {
     const { stream, epoch } = eventLog.watch;
-    return { stream: stream.name, epoch, sequence: await eventLog.positionAt(since), time: Math.floor(since) };
+    return {
+      stream: stream.name,
+      epoch,
+      sequence: await eventLog.positionAt(since),
+      time: Math.floor(since),
+      isUntold: false,
+    };
   });
   const delivery = WebhookDelivery.create({ state: 'ok', since: formatTime(clock.now()) });
   return { namespace, name, uid, generation, cursors: await Promise.all(cursors), delivery };

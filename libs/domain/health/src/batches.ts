@@ -4,7 +4,7 @@ import type { SubscriptionProgress as Progress } from '@muster/contracts';
 export type Verdict = 'ack' | 'extend' | 'release';
 
 /** Names one event of one batch. */
-export type Receipt = Readonly<{ batch: number; sequence: number }>;
+type Receipt = Readonly<{ batch: number; sequence: number }>;
 
 /** Takes back the batch that is out, if any. Nobody knows how far its worker got. */
 export const reclaim = (progress: Progress): Progress =>

@@ -6,7 +6,7 @@ export { isMassSilence, SilenceCount, type LivenessState } from './silence.ts';
 export { nextTotals, Tallies } from './tallies.ts';
 export { evaluateBridge, type BridgeState } from './bridges.ts';
 export { isGap, type Step } from './gaps.ts';
-export { applyVerdict, nextBatch, reclaim, type Receipt, type Verdict } from './batches.ts';
+export { applyVerdict, nextBatch, reclaim, type Verdict } from './batches.ts';
 export { cleanupWaitOf } from './cleanup.ts';
 export { mayBeOutlived } from './outlived.ts';
 export { areClientsMoving, evaluateServers, type SilentServers } from './servers.ts';

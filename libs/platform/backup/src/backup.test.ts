@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { BackupBatch, BackupHeader, BRAKE_SUBJECT, kinds, streams, Workload } from '@muster/contracts';
 import { Bus } from '@muster/platform/nats';
 import { appendRecord, openStream, readRange, Store, subscriptionConfig } from '@muster/platform/store';
-import { fakeClock, natsBinary, startNats, tempDir, testContext } from '@muster/testing';
+import { fakeClock, natsBinary, startNats, storeInJournal, tempDir, testContext } from '@muster/testing';
 import { NatsCluster } from '@muster/testing/lab';
 import { jetstream } from '@nats-io/jetstream';
 import { beforeAll, describe, expect, it, vi } from 'vitest';
@@ -103,6 +103,20 @@ it("restores every record in order, and each subscription's place, on a cluster,
   const lone = await connect();
   await restore(lone, await verify(again), QUIET);
   await expectRestored(lone);
+});
+
+it('holds the events that only the journal has so far', async () => {
+  const bus = await connect();
+  const records = ['a', 'b', 'c'].map((name) => ({ key: event(name, '')[0], data: Buffer.from(name) }));
+  await openStream(bus, resources);
+  await storeInJournal(bus, records.slice(0, 1));
+  await storeInJournal(bus, records.slice(1), { isProjected: false });
+  const path = newPath();
+  await backUp(bus, path, QUIET);
+
+  const restored = await connect();
+  await restore(restored, await verify(path), QUIET);
+  expect(await dump(restored)).toEqual(records.map(({ key, data }) => `${key} ${data.toString('base64')}`));
 });
 
 it('refuses a store that is not empty, unless told to replace what it holds', async () => {

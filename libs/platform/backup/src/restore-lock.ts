@@ -27,7 +27,7 @@ export async function isClosed(bus: Bus): Promise<boolean> {
  * process. Every service reads the resources, so they close first and open last.
  */
 export class RestoreLock {
-  readonly #epoch = randomBytes(4).toString('hex');
+  readonly epoch = randomBytes(4).toString('hex');
 
   constructor(private readonly bus: Bus) {}
 
@@ -35,7 +35,7 @@ export class RestoreLock {
   async begin(onWait: () => void): Promise<void> {
     const { scope } = this.bus.context;
     for (const stream of KEPT_STREAMS.toReversed()) {
-      await this.#edit(stream, (metadata) => ({ ...metadata, [RESTORING]: this.#epoch, [EPOCH]: this.#epoch }));
+      await this.#edit(stream, (metadata) => ({ ...metadata, [RESTORING]: this.epoch, [EPOCH]: this.epoch }));
     }
     // The second round is for a watch that was being opened during the first.
     for (let round = 1; round <= 2 && (await patiently(this.bus, () => this.#deleteConsumers())); round++) {
@@ -48,7 +48,7 @@ export class RestoreLock {
   async end(): Promise<void> {
     for (const stream of KEPT_STREAMS) {
       await this.#edit(stream, (metadata) => {
-        if (metadata[EPOCH] !== this.#epoch) {
+        if (metadata[EPOCH] !== this.epoch) {
           throw new MusterError('conflict', 'another restore has taken the store over; let that one finish');
         }
         return Object.fromEntries(Object.entries(metadata).filter(([name]) => name !== RESTORING));

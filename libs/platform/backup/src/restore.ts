@@ -5,6 +5,7 @@ import type { Bus } from '@muster/platform/nats';
 import { appendRecord, storeError, subscriptionConfig } from '@muster/platform/store';
 import { damaged, readBackup } from './file-reader.ts';
 import { occupantsOf } from './occupants.ts';
+import { Places } from './places.ts';
 import { isClosed, RestoreLock } from './restore-lock.ts';
 import { patiently } from './scan.ts';
 import { ignoreAbsence, KEPT_STREAMS } from './streams.ts';
@@ -45,7 +46,7 @@ export async function restore(
     refusal = await check();
     if (!refusal) {
       const plan = await planFor(bus, contents, options);
-      await fill(bus, contents, plan, options.onProgress);
+      await fill(bus, contents, plan, lock.epoch, options.onProgress);
       droppedTokens = plan.unconfirmed.filter((token) => !isFromInit(token)).length;
     }
     await lock.end();
@@ -97,6 +98,7 @@ async function fill(
   bus: Bus,
   contents: Contents,
   plan: TokenPlan,
+  epoch: string,
   onProgress: RestoreOptions['onProgress'],
 ): Promise<void> {
   const { path, header } = contents;
@@ -104,20 +106,11 @@ async function fill(
   // First, so that a restore that breaks off has not forgotten them.
   await writer.append(streams.resources.name, plan.revoked.map(recordOf));
   const leftOut = new Set([...plan.ended, ...plan.unconfirmed.map((token) => tokens.keyOf(token))]);
-  // For the sequences that the subscriptions name in the file: where each falls in the new stream.
-  const places = new Map(
-    header.subscriptions.flatMap(({ done, snapshotEnd }) => [done, snapshotEnd].map((at) => [at, 0])),
-  );
+  const places = new Places(contents);
   let written = 0;
   const { checksum } = await readBackup(path, async ({ stream, records }) => {
-    const before = await writer.append(
-      stream,
-      records.filter(({ key }) => !leftOut.has(key)),
-    );
-    for (const sequence of stream === streams.health.name ? places.keys() : []) {
-      if (sequence < (records[0]?.sequence ?? Infinity)) continue;
-      places.set(sequence, before + 1 + records.findLastIndex((record) => record.sequence <= sequence));
-    }
+    const kept = records.filter(({ key }) => !leftOut.has(key));
+    places.note(stream, kept, await writer.append(stream, kept));
     onProgress((written += records.length), contents.records);
   });
   if (checksum !== contents.checksum) throw damaged(path, 'it changed while it was read');
@@ -129,13 +122,18 @@ async function fill(
     by: 'muster restore',
     reason,
   });
-  await writer.append(streams.resources.name, [BackupRecord.create({ key: BRAKE_SUBJECT, data: brake })]);
+  const own = [...places.webhookRecords(epoch), { key: BRAKE_SUBJECT, data: brake }];
+  await writer.append(
+    streams.resources.name,
+    own.map((record) => BackupRecord.create(record)),
+  );
   for (const subscription of header.subscriptions) await patiently(bus, () => subscribe(bus, subscription, places));
 }
 
-async function subscribe(bus: Bus, saved: BackupSubscription, places: ReadonlyMap<number, number>): Promise<void> {
+async function subscribe(bus: Bus, saved: BackupSubscription, places: Places): Promise<void> {
   const { consumers } = bus.manager;
-  const [done = 0, snapshotEnd = 0] = [places.get(saved.done), places.get(saved.snapshotEnd)];
+  const done = places.of(streams.health.name, saved.done);
+  const snapshotEnd = places.of(streams.health.name, saved.snapshotEnd);
   // A worker that started meanwhile has made it anew, without its place.
   await bus.promptly(consumers.delete(streams.health.name, saved.consumer)).catch(ignoreAbsence);
   await bus.promptly(consumers.add(streams.health.name, subscriptionConfig({ ...saved, snapshotEnd, from: done + 1 })));

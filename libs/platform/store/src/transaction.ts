@@ -6,7 +6,7 @@ import type { Watch } from './watch.ts';
 const ATTEMPTS = 8;
 
 /** What a transaction needs of a table. */
-export interface Writable<T> {
+interface Writable<T> {
   readonly collection: Readonly<{ codec: { encode(value: T): Uint8Array } }>;
   get(key: string): T | undefined;
   sequenceOf(key: string): number;
