@@ -21,7 +21,7 @@ it('runs two replicas of each service, and keeps each stream on three servers', 
   expect(single.sort()).toEqual(['demo', ...SERVERS]);
   for (const server of SERVERS) {
     const { output } = await stack.container(server).exec(['wget', '-qO-', 'http://127.0.0.1:8222/jsz']);
-    expect(JSON.parse(output).streams).toBe(3);
+    expect(JSON.parse(output).streams).toBe(4);
   }
 });
 

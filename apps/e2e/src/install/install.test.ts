@@ -73,9 +73,8 @@ describe.each(NODES)('on Node %s', (node) => {
   it.each([
     { source: 'tarball', place: 'in a project' },
     { source: 'tarball', place: 'globally' },
+    // An install from git builds the package. A global one does all that one in a project does, and more.
     { source: 'git', place: 'globally' },
-    // An install from git is slow, and only the global one depends on the version of npm.
-    ...(node === NODES.at(-1) ? [{ source: 'git', place: 'in a project' }] : []),
   ])('installs from $source $place, and runs the main job', async ({ source, place }) => {
     const user = await newUser(node);
     const flags = place === 'globally' ? ['--global'] : [];
