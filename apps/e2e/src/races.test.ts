@@ -1,5 +1,5 @@
 import { Reporter } from '@muster/agent/session';
-import { agentCalls, apiCalls, kinds, streams } from '@muster/contracts';
+import { agentCalls, apiCalls, Claim, kinds, streams } from '@muster/contracts';
 import { fields } from '@muster/domain/manifests';
 import { call } from '@muster/platform/nats';
 import { readOne } from '@muster/platform/store';
@@ -99,7 +99,7 @@ it('stores a report whose first write failed', async () => {
   bus.connection.subscribe('muster.v1.agent.default.retried.report', { callback: () => void tries++ });
   await bus.connection.flush();
   const link = await connectTo(fleet.nats, { namespace: 'default', name: 'retried' });
-  new Reporter(link, { claims: [claim] }, { assign() {}, resultsOf: () => results });
+  new Reporter(link, { claims: [Claim.create(claim)] }, { assign() {}, resultsOf: () => results });
   await expect.poll(() => tries).toBeGreaterThan(1);
   expect(fleet.health('retried')).toBeUndefined();
   await allow();
