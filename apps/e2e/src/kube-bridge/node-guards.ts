@@ -38,7 +38,7 @@ export function testGuards(lab, { createCheck, request, status, untilStatus, unt
   /** Starts the bridge again without its rights on some resources. What it returns grants those on one. */
   async function restartWithout(withheld) {
     const { api } = lab.kube;
-    const { rules } = await api.get(ROLES, { name: 'muster-medik8s-observe' });
+    const { rules } = await api.get(ROLES, { name: 'lab-muster-medik8s-observe' });
     const missing = new Set(withheld);
     const granted = () => ({ rules: rules.filter(({ resources }) => !missing.has(resources[0])) });
     const metadata = { name: 'too-few-rights' };
