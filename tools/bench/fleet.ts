@@ -12,8 +12,8 @@ import { startNats } from './processes.ts';
 const WORKLOADS = 100_000;
 const RATE_MS = 30 * SECOND;
 /** For the floor's rates, and for finding Consul's better route. */
-const TRIAL_MS = 4 * SECOND;
-const IDLE_MS = 10 * SECOND;
+const TRIAL_MS = 3 * SECOND;
+const IDLE_MS = 6 * SECOND;
 const KEYS = [
   ...['latencyP50Ms', 'latencyP99Ms', 'changesPerSecond', 'wholeHostChangesPerSecond', 'changesPerSecondNoSync'],
   ...['registrationsPerSecond', 'memoryMb', 'idleCpuPercent', 'coldStartSeconds', 'loadGeneratorCpuPercent'],
@@ -50,6 +50,7 @@ async function putToWork(side: Side, workloads: number, processes: Processes, ra
     const memory = index < megabytes.length ? `, ${megabytes[index]?.toFixed(0)} MB` : '';
     console.error(`  ${name}: ${((1000 * (cpuMs[index] ?? 0)) / changes).toFixed(1)} µs of CPU a change${memory}`);
   }
+  console.error(`  ${changesPerSecond.toFixed(0)} changes a second`);
   const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
   return {
     ...{ changesPerSecond, wholeHostChangesPerSecond, latencyP50Ms, latencyP99Ms, memoryMb: sum(megabytes) },
@@ -78,13 +79,11 @@ async function throughMuster({ scope, connections }: Run, workloads: number): Pr
 
   const isRight = await failSome(muster, workloads);
   await Promise.all([muster.killServices(), nats.kill()]);
+  // A start reads the store and writes next to nothing, so this one also serves to turn the syncs off.
   const coldStartSeconds = await secondsFor(async () => {
-    await Promise.all([nats.restart('always'), muster.startServices()]);
+    await Promise.all([nats.restart('default'), muster.startServices()]);
     await waitFor('the right answer', async () => isRight(await muster.listFailing()));
   });
-
-  await Promise.all([muster.killServices(), nats.kill()]);
-  await Promise.all([nats.restart('default'), muster.startServices()]);
   await muster.whenAtRest();
   await muster.subscribe();
   const { perSecond: changesPerSecondNoSync } = await new Storm(muster, workloads, 'workload').sustain(RATE_MS);
@@ -130,6 +129,7 @@ async function straightIntoJetStream({ scope }: Run, workloads: number): Promise
   const floor = await Floor.start(scope, { natsUrl: nats.url, workloads });
   const registrationsPerSecond = await registerFleet(floor, workloads);
   const measures = await putToWork(floor, workloads, [{ name: 'Bare JetStream', pid: nats.pid }], TRIAL_MS);
+  await floor.settle();
   await nats.restart('default');
   await floor.whenConnected();
   const { perSecond: changesPerSecondNoSync } = await new Storm(floor, workloads, 'workload').sustain(TRIAL_MS);

@@ -10,6 +10,8 @@ export const serviceOf = (index: number): string => `s-${Math.floor(index / WORK
 export const hostOf = (index: number): number => Math.floor(index / WORKLOADS_PER_HOST);
 export const hostName = (host: number): string => `vm-${host}`;
 export const addressOf = (index: number): string => `198.51.100.${(index % 250) + 1}`;
+export const peerAddressOf = (host: number): string =>
+  `127.${1 + (host >> 16)}.${(host >> 8) & 255}.${host & 255}:7412`;
 export const hostsFor = (workloads: number): number => Math.ceil(workloads / WORKLOADS_PER_HOST);
 
 export function workloadsOn(host: number, workloads: number): number[] {

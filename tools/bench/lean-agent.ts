@@ -1,7 +1,7 @@
 import { Directive, Heartbeat, Hello, Report, Welcome } from '@muster/contracts';
 import { SECOND } from '@muster/contracts/core';
 import { scriptedResult } from '../scripted-checks.ts';
-import { claimFor, hostName, workloadName } from './layout.ts';
+import { claimFor, hostName, peerAddressOf, workloadName } from './layout.ts';
 import type { NatsSocket } from './socket.ts';
 
 /** As in the agent itself. */
@@ -29,6 +29,9 @@ export class LeanAgent {
   #requests = 0;
   #sequence = 0;
   #acknowledged = 0;
+  #peersChecksum = 0;
+  /** It pings nobody, and says that it reaches all of its peers. */
+  #reached = 0;
 
   constructor(
     private readonly socket: NatsSocket,
@@ -65,15 +68,17 @@ export class LeanAgent {
       this.#send(request.method, request.body, Math.min(request.timeoutMs + SECOND, LONGEST_TIMEOUT_MS));
     if (!this.#welcome) return;
     const { session, assignmentChecksum } = this.#welcome;
-    const heartbeat = Heartbeat.encode({ session, assignmentChecksum, sequence: this.#acknowledged });
+    const [sequence, peersChecksum, reached] = [this.#acknowledged, this.#peersChecksum, this.#reached];
+    const heartbeat = Heartbeat.encode({ session, assignmentChecksum, sequence, peersChecksum, reached, suspected: 0 });
     this.socket.publish(`muster.v1.agent.${this.#tokens}.heartbeat`, heartbeat);
   }
 
   takeDirective(body: Buffer): void {
-    const { session, action } = Directive.decode(body);
+    const { session, action, peers, peersChecksum } = Directive.decode(body);
     if (session.number !== this.#welcome?.session.number) return;
     if (action === 'resend') this.fleet.resends++;
-    if (action === 'renew') [this.#due, this.#request] = ['renewal', undefined];
+    if (action === 'watch') [this.#peersChecksum, this.#reached] = [peersChecksum, 2 ** peers.length - 1];
+    else if (action === 'renew') [this.#due, this.#request] = ['renewal', undefined];
     else this.#due ??= action === 'refresh' ? 'hello' : 'complete';
     this.#next();
   }
@@ -109,10 +114,8 @@ export class LeanAgent {
     if (!this.#welcome || due === 'hello' || due === 'renewal') {
       const claims = this.workloads.map((index) => claimFor(index));
       const hello = { instance: this.#tokens, previous: this.#welcome?.session, renew: due === 'renewal', claims };
-      return this.#send(
-        'hello',
-        Hello.encode(Hello.create({ ...hello, version: 'scripted', refusesRemoteExec: true })),
-      );
+      const about = { version: 'scripted', refusesRemoteExec: true, peerAddress: peerAddressOf(this.host) };
+      return this.#send('hello', Hello.encode(Hello.create({ ...hello, ...about })));
     }
     const { session, position } = this.#welcome;
     const complete = due === 'complete';

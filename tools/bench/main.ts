@@ -1,4 +1,5 @@
 import { writeFile } from 'node:fs/promises';
+import { findNatsServer } from '@muster/platform/nats-server';
 import { Scope } from '@muster/platform/runtime';
 import { Argument, program } from 'commander';
 import { agentMemory } from './agent-memory.ts';
@@ -11,6 +12,10 @@ import { consulSync } from './consul-sync.ts';
 import { dns } from './dns.ts';
 import { durable } from './durable.ts';
 import { fleet } from './fleet.ts';
+import { deadHost } from './hosts/dead-host.ts';
+import { falseAlarms } from './hosts/false-alarms.ts';
+import { enterOwnNetwork } from './hosts/network.ts';
+import { simulatedDay } from './hosts/simulated-day.ts';
 import { machines } from './machines.ts';
 import { membership } from './membership.ts';
 import { million } from './million.ts';
@@ -29,8 +34,10 @@ const benchmarks = new Map<string, Benchmark>([
   ['changes', changes],
   ['console', consoleTable],
   ['consul-sync', consulSync],
+  ['dead-host', deadHost],
   ['dns', dns],
   ['durable', durable],
+  ['false-alarms', falseAlarms],
   ['fleet', fleet],
   ['machines', machines],
   ['membership', membership],
@@ -40,6 +47,7 @@ const benchmarks = new Map<string, Benchmark>([
   ['repairs', repairs],
   ['router', router],
   ['slices', slices],
+  ['simulated-day', simulatedDay],
   ['start-up', startUp],
   ['subscribers', subscribers],
   ['takeover', takeover],
@@ -58,6 +66,11 @@ type Options = Record<'runs' | 'scale' | 'connections', number> & { json?: strin
 const { runs, json, chart, ...sizes } = program.opts<Options>();
 const [names] = program.processedArgs as [string[]];
 
+if (names.includes('dead-host') || names.includes('false-alarms')) {
+  // Nothing can be fetched from there.
+  await findNatsServer();
+  enterOwnNetwork();
+}
 const scope = new Scope(console.error);
 process.once('SIGINT', () => void scope.end().then(() => process.exit(130)));
 

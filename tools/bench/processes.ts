@@ -32,8 +32,8 @@ export async function scratchDir(scope: Scope): Promise<string> {
   return directory;
 }
 
-export async function startNats(scope: Scope, sync: Sync = 'always'): Promise<RunningNats> {
-  const place = { binary: await findNatsServer(), dataDir: await scratchDir(scope) };
+export async function startNats(scope: Scope, sync: Sync = 'always', host?: string): Promise<RunningNats> {
+  const place = { binary: await findNatsServer(), dataDir: await scratchDir(scope), host };
   let server = await startNatsServer({ ...place, port: 0, sync });
   scope.defer(() => server.stop());
   return {

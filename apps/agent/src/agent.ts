@@ -1,4 +1,4 @@
-import { defaultDataDir, Reporter, withSecret, type Introduction } from '@muster/agent/session';
+import { defaultDataDir, Reporter, withSecret, type Introduction, type Workloads } from '@muster/agent/session';
 import type { CheckResult } from '@muster/contracts';
 import { isSame, MusterError, SECOND } from '@muster/contracts/core';
 import { Bus } from '@muster/platform/nats';
@@ -19,6 +19,7 @@ import { folderAgeMs } from './actions/folder-age.ts';
 import { thisHost } from './config/host.ts';
 import { readConfig, type AgentConfig } from './config/load.ts';
 import { Monitors } from './monitors.ts';
+import { Peers, type PeerSettings } from './peers/peers.ts';
 import { ResultsFile } from './results-file.ts';
 import { AGENT_PORT, agentSettings } from './settings.ts';
 
@@ -44,6 +45,7 @@ class Agent {
     private readonly firstConfig: AgentConfig,
     private readonly version: string,
     dataDir: string,
+    peers: PeerSettings | undefined,
   ) {
     const { scope, metrics } = context;
     this.#file = new ResultsFile(dataDir, firstConfig.bus.identity, context.log);
@@ -63,7 +65,7 @@ class Agent {
       commandsOf: (workload) => this.#config.commands.get(workload),
       afterAction: (workload, succeeded) => monitors.afterAction(workload, succeeded),
     });
-    this.#reporter = new Reporter(new Bus(context, withSecret(firstConfig.bus, dataDir)), this.#introduction(), {
+    const workloads: Workloads = {
       assign: (placements) => monitors.assign(placements),
       resultsOf: (workload) => monitors.resultsOf(workload),
       runChecks: (workload, check) => monitors.get(workload).runNow(check),
@@ -77,7 +79,9 @@ class Agent {
         this.#dismissed = true;
         context.exit();
       },
-    });
+    };
+    const bus = new Bus(context, withSecret(firstConfig.bus, dataDir));
+    this.#reporter = new Reporter(bus, this.#introduction(), workloads, peers && new Peers(bus, peers));
     scope.every(SAVE_EVERY_MS, () => void this.#save());
 
     context.readyWhen('session', () => this.#reporter.problem);
@@ -148,7 +152,8 @@ export async function prepareAgent(flags: Flags, env: NodeJS.ProcessEnv, version
     logWarnings(context, config);
     // An agent that cannot have its port must not first take the name from the one that has it.
     const url = await listenForEndpoints(context, settings, AGENT_PORT);
-    const agent = new Agent(context, config, version, settings.dataDir ?? defaultDataDir(identity));
+    const dataDir = settings.dataDir ?? defaultDataDir(identity);
+    const agent = new Agent(context, config, version, dataDir, settings.leaseOnly ? undefined : settings);
     return { url, reload: () => agent.reload(load) };
   };
 }

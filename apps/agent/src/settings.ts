@@ -1,5 +1,6 @@
+import { PEER_PORT } from '@muster/domain/peers';
 import { checkNatsUrl, DEFAULT_NATS_URL } from '@muster/platform/nats';
-import { endpointSettings, logSettings, setting, text } from '@muster/platform/runtime';
+import { endpointSettings, ipAddress, logSettings, port, setting, text, toggle } from '@muster/platform/runtime';
 
 export const AGENT_PORT = 7410;
 
@@ -18,6 +19,12 @@ export const leaveSettings = {
 
 export const agentSettings = {
   ...leaveSettings,
+  advertise: setting(
+    ipAddress,
+    'where other agents reach this host; without it, the address that it reaches NATS from',
+  ),
+  peerPort: setting(port, `the port for other agents' pings (default: ${PEER_PORT}, or a free one if that is taken)`),
+  leaseOnly: setting(toggle, 'neither watch other hosts nor be watched', 'false'),
   ...endpointSettings(AGENT_PORT),
   ...logSettings,
 };

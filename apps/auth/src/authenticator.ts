@@ -19,6 +19,7 @@ import {
   subscriberRights,
   type FindToken,
 } from '@muster/platform/credentials';
+import { logFailure } from '@muster/platform/runtime';
 import { call, type Bus } from '@muster/platform/nats';
 import { consumersOf, type Table } from '@muster/platform/store';
 import type { ConnectRequest, Grant } from './callout.ts';
@@ -93,10 +94,18 @@ export class Authenticator {
     const agent = { namespace, name };
     const verdict = evaluateToken(connect.password, this.#find(name, namespace), this.#find, this.#now());
     const credential = 'token' in verdict ? verdict.token : await this.#join(agent, connect);
+    if (credential.seenAt !== connect.from) await this.#noteAddress(credential, connect.from);
     return { user: userOf(credential), account: ACCOUNTS.muster, rights: agentRights(agent), expires: '' };
   }
 
-  async #join(agent: Identity, { password, token: text }: ConnectRequest): Promise<Token> {
+  /** Registration needs it only to believe the address that the agent advertises, so a full store keeps nobody out. */
+  async #noteAddress({ namespace, id, hash }: Token, seenAt: string): Promise<void> {
+    await this.tokens
+      .update(tokenSubject(namespace, id), (current) => (current?.hash === hash ? { ...current, seenAt } : current))
+      .catch((error: unknown) => logFailure(this.bus.context.log, error, "cannot store an agent's address"));
+  }
+
+  async #join(agent: Identity, { password, token: text, from: seenAt }: ConnectRequest): Promise<Token> {
     const { namespace, name } = agent;
     const title = `the agent ${namespace}/${name}`;
     const token = await this.#check(text, `${title} has no valid credential, and cannot join: `);
@@ -122,6 +131,7 @@ export class Authenticator {
       serviceAccount,
       created: formatTime(this.#now()),
       joinedWith,
+      seenAt,
     });
     await this.tokens.update(key, (current) =>
       current === held ? credential : refuse(`${title} has just joined from elsewhere`),

@@ -5,11 +5,13 @@ import { logFailure } from '@muster/platform/runtime';
 import type { Msg, Subscription } from '@nats-io/transport-node';
 import type { Signer } from './signer.ts';
 
-/** What a client has sent in order to connect. None of it can be trusted. */
+/** What a client has sent in order to connect. None of it can be trusted but `from`. */
 export interface ConnectRequest {
   readonly user: string;
   readonly password: string;
   readonly token: string;
+  /** Its IP address, as NATS sees it. */
+  readonly from: string;
 }
 
 export interface Grant {
@@ -56,12 +58,12 @@ export function answerCallouts(bus: Bus, signer: Signer, decide: (connect: Conne
     const request = (JSON.parse(payload) as { nats: Request }).nats;
     const { user = '', pass: password = '', auth_token: token = '' } = request.connect_opts;
     const sign = (claims: object): string => signer.sign({ sub: request.user_nkey, ...claims }, bus.scope.clock.now());
-    const verdict = await decide({ user, password, token }).then(
+    const from = request.client_info.host ?? '';
+    const verdict = await decide({ user, password, token, from }).then(
       (grant) => ({ jwt: sign(userClaims(grant)) }),
       (error: unknown) => ({ error: messageOf(error) }),
     );
     decisions.inc({ outcome: 'jwt' in verdict ? 'admitted' : 'refused' });
-    const from = request.client_info.host;
     if ('error' in verdict) log.warn({ from, reason: verdict.error }, 'refused a connection to NATS');
     const nats = { type: 'authorization_response', version: 2, ...verdict };
     message.respond(sign({ aud: request.server_id.id, nats }));

@@ -20,6 +20,7 @@ import { withStaleness } from './routes/staleness.ts';
 import { subscriptionRoutes } from './routes/subscriptions.ts';
 import { tokenRoutes } from './routes/tokens.ts';
 import { webhookRoutes } from './routes/webhooks.ts';
+import { AgentView } from './views/agents.ts';
 import { HealthView } from './views/health.ts';
 import { RepairView } from './views/repairs.ts';
 import { ResourceView } from './views/resources.ts';
@@ -64,7 +65,7 @@ export const gateway = defineService({
     const meshes = new MeshView(store);
     const repairs = new RepairView(store, health);
     const webhooks = new WebhookView(store);
-    const special = [workloads, new RollView(store, meshes), repairs, repairs.policies, webhooks];
+    const special = [workloads, new RollView(store, meshes), repairs, repairs.policies, webhooks, new AgentView(store)];
     const others = allKinds
       .filter((kind) => !special.some((view) => view.kind === kind))
       .map((kind) => new ResourceView(store, kind));

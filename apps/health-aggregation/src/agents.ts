@@ -3,9 +3,11 @@ import {
   agentCalls,
   apiCalls,
   commands,
+  Directive,
   kinds,
   type Agent,
   type CheckResult,
+  type Draft,
   type Heartbeat,
   type Identity,
   type Report,
@@ -14,6 +16,7 @@ import {
 import { MusterError } from '@muster/contracts/core';
 import type { News } from '@muster/domain/health';
 import { AGENT_LIMITS, findCondition, isSameSession, MASS_SILENCE } from '@muster/domain/model';
+import type { PeerGraph } from '@muster/domain/peers';
 import type { Term } from '@muster/platform/election';
 import { tell } from '@muster/platform/nats';
 import { inSlices, RateLimiter } from '@muster/platform/runtime';
@@ -49,20 +52,29 @@ export function listenToAgents(
   journal: JournalWriter,
   leases: AgentLeases,
   publisher: Publisher,
+  peers: PeerGraph,
 ): void {
   const reports = term.metrics.counter('reports_received_total', 'Reports taken in from agents');
   const limiter = new AgentLimiter(term, 'reports', AGENT_LIMITS.reports);
   const completeReports = new AgentQueue(term, 'complete-reports');
   const directives = new RateLimiter(term.scope, AGENT_LIMITS.heartbeats);
 
+  function direct(key: string, agent: Identity, directive: Draft<Directive>): void {
+    if (directives.take(key)) tell(term.bus, commands.directive, Directive.create(directive), agent);
+  }
+
   /** What the agent must do, if anything. */
-  function hear(key: string, { session, assignmentChecksum, sequence }: Heartbeat): string | undefined {
-    const lease = leases.live(key, session);
+  function hear(
+    key: string,
+    lease: Lease | undefined,
+    { assignmentChecksum, sequence }: Heartbeat,
+  ): string | undefined {
     // Until its first report is acknowledged, the session may be newer than this view. That report will settle it.
     if (!lease) return sequence === 0 ? undefined : 'renew';
     leases.hear(key, lease);
     if (sequence === 0) return undefined;
     if (assignmentChecksum !== view.attachments.checksumOf(key)) return 'refresh';
+    if (lease.unreachableBy) return 'resend';
     if (sequence <= lease.stored || sequence < lease.complete) return undefined;
     return lease.stored === 0 && (lease.isInherited ??= isInStore(key)) ? undefined : 'resend';
   }
@@ -117,7 +129,8 @@ export function listenToAgents(
     // The agent sends a report again if the answer is late.
     if (sequence <= lease.stored) return STORED;
 
-    if (complete) lease.complete = sequence;
+    if (complete) [lease.complete, lease.unreachableBy] = [sequence, undefined];
+    else if (lease.unreachableBy) direct(key, agent, { session, action: 'resend' });
     const stored = complete
       ? completeReports.run(agent, report.workloads.length, () => publish(key, agent, report))
       : publish(key, agent, report);
@@ -128,13 +141,16 @@ export function listenToAgents(
   }
 
   term.handle(apiCalls.lease, ({ namespace, name }) => ({
-    live: leases.linkTo(kinds.Agent.key(namespace, name)).state === 'live',
+    live: ['live', 'unreachable'].includes(leases.linkTo(kinds.Agent.key(namespace, name)).state),
   }));
   term.handle(agentCalls.heartbeat, (heartbeat, agent) => {
     const key = kinds.Agent.key(agent.namespace, agent.name);
-    const action = hear(key, heartbeat);
-    if (action !== undefined && directives.take(key))
-      tell(term.bus, commands.directive, { session: heartbeat.session, action }, agent);
+    const { session } = heartbeat;
+    const lease = leases.live(key, session);
+    const action = hear(key, lease, heartbeat);
+    if (action !== undefined) direct(key, agent, { session, action });
+    const assignment = lease && peers.hear(key, heartbeat);
+    if (assignment) direct(key, agent, { session, action: 'watch', ...assignment });
     return {};
   });
   term.handle(agentCalls.report, (report, agent) => {

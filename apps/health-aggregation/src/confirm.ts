@@ -1,5 +1,5 @@
 import { agentKeyOf } from '@muster/agent/server';
-import { apiCalls, commands, kinds, type Workload } from '@muster/contracts';
+import { apiCalls, commands, Directive, kinds, type Workload } from '@muster/contracts';
 import { formatTime, messageOf, SECOND } from '@muster/contracts/core';
 import type { Term } from '@muster/platform/election';
 import { call, tell } from '@muster/platform/nats';
@@ -29,8 +29,9 @@ export function confirmHealth(term: Term, view: View, leases: AgentLeases, publi
     const to = { namespace: workload.metadata.namespace, name: workload.status.agent };
     if (lease.expiredAt === undefined) {
       // Its recovery may have been on the way to an earlier leader, which only a complete report rules out.
-      if (lease.complete === 0) tell(term.bus, commands.directive, { session: lease.session, action: 'resend' }, to);
-      return lease.liveness === 'heard' && lease.stored >= Math.max(1, lease.complete)
+      const resend = Directive.create({ session: lease.session, action: 'resend' });
+      if (lease.complete === 0) tell(term.bus, commands.directive, resend, to);
+      return lease.liveness === 'heard' && !lease.unreachableBy && lease.stored >= Math.max(1, lease.complete)
         ? ''
         : `its agent ${to.name} has not been heard from just now`;
     }

@@ -1,12 +1,13 @@
 import { kinds } from '@muster/contracts';
 import { lead } from '@muster/platform/election';
 import { Bus, busSettings } from '@muster/platform/nats';
-import { defineService, duration, setting } from '@muster/platform/runtime';
+import { defineService, duration, setting, toggle } from '@muster/platform/runtime';
 import { compact, JournalWriter, serveResources, Store, unreadRemovals } from '@muster/platform/store';
 import { serveAddedChecks } from './added-checks.ts';
 import { listenToAgents, trackAgents } from './agents.ts';
 import { cleanUpAfterAgents } from './cleanup.ts';
 import { confirmHealth } from './confirm.ts';
+import { watchHosts } from './dead-hosts.ts';
 import { serveHolds } from './holds.ts';
 import { AgentLeases } from './leases.ts';
 import { ListeningClock } from './listening-clock.ts';
@@ -23,6 +24,11 @@ export const healthAggregation = defineService({
   settings: {
     ...busSettings,
     cleanupAfter: setting(duration, 'how long after its lease ends a workload is cleaned up, unless it says', '24h'),
+    leaseOnly: setting(
+      toggle,
+      'have no agent watch another, so that only its lease shows that a host has died',
+      'false',
+    ),
   },
   start(context, settings) {
     const store = new Store(Bus.forService(context, settings), { packed: true });
@@ -41,7 +47,8 @@ export const healthAggregation = defineService({
       const publisher = new Publisher(term, view, journal, leases, maintenances);
 
       serveAddedChecks(term, view, publisher, leases.now);
-      listenToAgents(term, view, journal, leases, publisher);
+      const peers = watchHosts(term, view, leases, !settings.leaseOnly);
+      listenToAgents(term, view, journal, leases, publisher, peers);
       cleanUpAfterAgents(term, view, leases, settings.cleanupAfter);
       markOutlived(term, view, leases, publisher);
       serveHolds(term, view, leases, publisher);

@@ -14,6 +14,8 @@ export interface Lease {
   /** When it last answered a ping, after that. */
   answeredAt?: number;
   liveness: LivenessState | undefined;
+  /** The agents that have found its host dead, until it sends a complete report. */
+  unreachableBy?: readonly string[];
   /** The sequence of the latest report that came in, and of the latest that is stored with none missed before it. */
   received: number;
   stored: number;
@@ -27,7 +29,7 @@ const NO_REPORTS = { received: 0, stored: 0, complete: 0 };
 
 /** Evaluates agents by their silence. It does no I/O. */
 export class AgentLeases {
-  /** Fires with the key of an agent whose lease has expired, or whose hold has begun or ended. */
+  /** Fires with the key of an agent whose lease has expired, whose hold has begun or ended, or whose host is dead. */
   readonly losses = new Emitter<string>();
   readonly #leases = new Map<string, Lease>();
   readonly #held = new Set<string>();
@@ -62,6 +64,7 @@ export class AgentLeases {
 
   linkTo(key: string | undefined): Link {
     const lease = key === undefined ? undefined : this.#leases.get(key);
+    if (lease?.unreachableBy && lease.expiredAt === undefined) return { state: 'unreachable', by: lease.unreachableBy };
     if (lease?.expiredAt === undefined) return { state: lease ? 'live' : 'none' };
     return { state: 'expired', session: lease.session, held: lease.liveness === 'held' };
   }
@@ -94,6 +97,12 @@ export class AgentLeases {
   hear(key: string, lease: Lease): void {
     lease.heardAt = this.now();
     if (lease.liveness !== 'heard') this.#review(key);
+  }
+
+  markUnreachable(key: string, lease: Lease, by: readonly string[]): void {
+    if (this.#leases.get(key) !== lease || lease.expiredAt !== undefined) return;
+    lease.unreachableBy = by;
+    this.losses.emit(key);
   }
 
   /** Holds the agent, and those lost with it, if they are part of a mass silence by now. */

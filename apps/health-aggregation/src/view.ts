@@ -1,5 +1,5 @@
 import { Attachments } from '@muster/agent/server';
-import { healthEvents, healthSubject, kinds, serviceTotals, type Workload } from '@muster/contracts';
+import { healthEvents, healthSubject, kinds, serviceTotals, watchedAgents, type Workload } from '@muster/contracts';
 import { mayBeOutlived, Tallies, traitsOf } from '@muster/domain/health';
 import { TraitIndex } from '@muster/domain/model';
 import { PolicyIndex } from '@muster/domain/remediation';
@@ -21,6 +21,7 @@ export function openView(store: Store) {
   return {
     workloads,
     agents: store.table(kinds.Agent),
+    watchedAgents: store.table(watchedAgents),
     maintenances: store.table(kinds.Maintenance),
     namespaces: store.table(kinds.Namespace),
     policies,

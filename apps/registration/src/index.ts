@@ -4,7 +4,7 @@ import { formatDuration, MusterError } from '@muster/contracts/core';
 import { AGENT_LIMITS, keepSecrets } from '@muster/domain/model';
 import { lead } from '@muster/platform/election';
 import { Bus, busSettings } from '@muster/platform/nats';
-import { defineService, duration, setting } from '@muster/platform/runtime';
+import { defineService, duration, networkList, setting } from '@muster/platform/runtime';
 import { purgeEnded, serveResources, Store } from '@muster/platform/store';
 import { admitDeclared, refuseWhileInUse } from './admission.ts';
 import { keepGroupStatus } from './group-status.ts';
@@ -23,6 +23,10 @@ export const registration = defineService({
     ...busSettings,
     heartbeatInterval: setting(duration, 'how often each agent sends a heartbeat', '2s'),
     lease: setting(duration, 'how long an agent may be silent before its workloads are unknown', '10s'),
+    peerNetworks: setting(
+      networkList,
+      'where an agent may advertise an address other than the one that NATS sees it at',
+    ),
   },
   start(context, settings) {
     const timing = checkTiming(settings.heartbeatInterval, settings.lease);
@@ -31,7 +35,7 @@ export const registration = defineService({
     context.metrics.gauge(context.scope, 'registered_workloads', 'Workloads on the roll', () => view.workloads.size);
 
     lead(store, (term) => {
-      const registrar = new Registrar(term, view, timing);
+      const registrar = new Registrar(term, view, timing, settings.peerNetworks);
       const hellos = new AgentLimiter(term, 'hellos', AGENT_LIMITS.hellos);
       term.handle(agentCalls.hello, (hello, agent) =>
         hellos.pass(agent, 1 + Math.min(hello.claims.length, AGENT_LIMITS.workloads) / CLAIMS_PER_HELLO, () =>

@@ -1,7 +1,9 @@
+import type { BlockList } from 'node:net';
 import { agentKeyOf, AgentQueue } from '@muster/agent/server';
 import {
   Assignment,
   commands,
+  Directive,
   kinds,
   namesIn,
   tokens,
@@ -18,6 +20,7 @@ import {
 } from '@muster/contracts';
 import { hasCode, MusterError } from '@muster/contracts/core';
 import { describeNoMesh, howToJoin, isSameSession } from '@muster/domain/model';
+import { evaluateAdvertised } from '@muster/domain/peers';
 import type { Term } from '@muster/platform/election';
 import { call, tell } from '@muster/platform/nats';
 import { Deadlines, inSlices, KeyedMutex, WorkQueue, type Counter } from '@muster/platform/runtime';
@@ -54,6 +57,7 @@ export class Registrar {
     private readonly term: Term,
     private readonly view: View,
     private readonly timing: Timing,
+    private readonly peerNetworks: BlockList | undefined,
   ) {
     this.#sessions = term.metrics.counter('agent_sessions_total', 'Sessions that agents have started');
     this.#cleanups = term.metrics.counter('workload_cleanups_total', 'Workloads cleaned up after a lease ran out');
@@ -120,11 +124,22 @@ export class Registrar {
   async #enrol(key: string, identity: Identity, said: Hello): Promise<Welcome> {
     const { agents, workloads, attachments } = this.view;
     const { bus, clock } = this.term;
-    const hello = applyCredential(said, await readOne(bus, tokens, tokenSubject(identity.namespace, identity.name)));
+    const credential = await readOne(bus, tokens, tokenSubject(identity.namespace, identity.name));
+    const hello = applyCredential(said, credential);
+    const seenAt = credential?.seenAt ?? (bus.connection.info?.auth_required ? '' : undefined);
+    const peering = evaluateAdvertised(hello.peerAddress, { seenAt, networks: this.peerNetworks });
     const zone = this.#zoneOf(identity.namespace, hello.claims);
     await this.#confirmMissingGroups(identity, hello.claims);
     const { agent, outcomes } = await this.#transact((update) => {
-      const facts = { identity, hello, timing: this.timing, zone, epoch: agents.watch.epoch, now: clock.now() };
+      const facts = {
+        identity,
+        hello,
+        timing: this.timing,
+        zone,
+        peering,
+        epoch: agents.watch.epoch,
+        now: clock.now(),
+      };
       const agent = update(agents, key, (current) =>
         evaluateHello({ ...facts, current, nextSession: () => this.#nextSession(current) }),
       );
@@ -209,7 +224,8 @@ export class Registrar {
     });
     if (agent) this.#noteUptake(agent, outcomes);
     if (this.#toNotify.delete(key) && agent) {
-      tell(this.term.bus, commands.directive, { session: agent.status.session, action: 'refresh' }, agent.metadata);
+      const refresh = Directive.create({ session: agent.status.session, action: 'refresh' });
+      tell(this.term.bus, commands.directive, refresh, agent.metadata);
     }
   }
 

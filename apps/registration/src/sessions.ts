@@ -17,6 +17,7 @@ export interface HelloFacts {
   readonly nextSession: () => Session;
   readonly timing: Timing;
   readonly zone: string;
+  readonly peering: Pick<AgentStatus, 'peerAddress' | 'peerProblem'>;
   /** The store's. A session that came back from a backup has another, and cannot go on. */
   readonly epoch: string;
   readonly now: number;
@@ -54,7 +55,8 @@ const canResume = (held: AgentStatus, hello: Hello): boolean =>
   isSameSession(held.session, hello.previous) ? !hello.renew : hasMissedWelcome(held, hello);
 
 /** The agent's record after a hello. Throws if another process has taken its name. */
-export function evaluateHello({ identity, hello, current, nextSession, timing, zone, epoch, now }: HelloFacts): Agent {
+export function evaluateHello(facts: HelloFacts): Agent {
+  const { identity, hello, current, nextSession, timing, zone, peering, epoch, now } = facts;
   const { instance, previous, claims, serviceAccount, version, refusesRemoteExec } = hello;
   const held = current?.status;
   if (previous && held?.instance !== instance && isLaterSession(held?.session, previous)) {
@@ -62,7 +64,7 @@ export function evaluateHello({ identity, hello, current, nextSession, timing, z
     throw new MusterError('superseded', `another agent has said hello as ${title}; give each agent a name of its own`);
   }
   const session = held?.session.epoch === epoch && canResume(held, hello) ? held.session : nextSession();
-  const status = { managedBy: agentManager(identity.name), session, instance, version, zone, ...timing };
+  const status = { managedBy: agentManager(identity.name), session, instance, version, zone, ...timing, ...peering };
   return nextVersion(
     Agent.create({ metadata: identity, spec: { claims, serviceAccount, refusesRemoteExec }, status }),
     current,

@@ -7,6 +7,7 @@ import {
   ServiceHealth,
   SubscriptionProgress,
   Token,
+  WatchedAgent,
   WebhookProgress,
 } from './generated/messages.ts';
 import {
@@ -17,6 +18,7 @@ import {
   refusedSubject,
   serviceSubject,
   tokenSubject,
+  watchedAgentSubject,
 } from './subjects.ts';
 
 export interface StreamDefinition {
@@ -89,6 +91,13 @@ export const exportProblems: Collection<ExportProblem> = {
   prefix: 'muster.v1.resource.exportproblems.',
   codec: ExportProblem,
   keyOf: (problem) => exportProblemSubject(problem.namespace, problem.workload, problem.bridge),
+};
+
+export const watchedAgents: Collection<WatchedAgent> = {
+  stream: streams.resources,
+  prefix: 'muster.v1.resource.watchedagents.',
+  codec: WatchedAgent,
+  keyOf: ({ namespace, name }) => watchedAgentSubject(namespace, name),
 };
 
 export const webhookProgress: Collection<WebhookProgress> = {

@@ -48,6 +48,9 @@ export const namespaceOfSubscription = (consumer: string): string | undefined =>
 export const exportProblemSubject = (namespace: string, workload: string, bridge: string): string =>
   `${resourceSubject('exportproblems', namespace, workload)}.${toToken(bridge)}`;
 
+export const watchedAgentSubject = (namespace: string, agent: string): string =>
+  resourceSubject('watchedagents', namespace, agent);
+
 export const leaseSubject = (service: string): string => `muster.v1.lease.${service}`;
 
 export const presenceSubject = (service: string, replica: string): string => `muster.v1.presence.${service}.${replica}`;

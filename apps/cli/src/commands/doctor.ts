@@ -19,8 +19,8 @@ const COLUMNS = [
 export function define(command: Command): void {
   command
     .description(
-      'Check NATS, its version and sync setting, the store, each service, the credentials and the token, and say ' +
-        'how to cure what is wrong. It changes nothing, and exits with 1 if a check is failing.',
+      'Check NATS, its version and sync setting, the store, each service, the credentials, the token and which ' +
+        'hosts are watched, and say how to cure what is wrong. It changes nothing, and exits with 1 if a check is failing.',
     )
     .addOption(outputFlag(['json', 'yaml']))
     .action(doctor);

@@ -1,6 +1,8 @@
+import { kinds } from '@muster/contracts';
 import { hasCode, messageOf } from '@muster/contracts/core';
 import { TOKEN_HINT } from '@muster/platform/credentials';
 import type { Client } from '@muster/sdk/client';
+import { evaluateDetection, type AgentFacts } from './detection.ts';
 import { failing, ok, unknown, type Finding } from './finding.ts';
 
 /** An error's message ends with its cure, after a semicolon. */
@@ -21,7 +23,9 @@ export async function examineGateway(client: Client, stranger: Client): Promise<
   const [error, strangersError] = await Promise.all([attempt(client), attempt(stranger)]);
   const answers = ok('gateway', `answers at ${client.url}`);
   if (error === undefined) {
-    return [answers, ok('token', strangersError === undefined ? 'the gateway needs none' : 'the gateway accepts it')];
+    const token = ok('token', strangersError === undefined ? 'the gateway needs none' : 'the gateway accepts it');
+    const agents = await client.list(kinds.Agent).catch(() => undefined);
+    return [answers, token, ...(agents ? [evaluateDetection(agents as unknown as AgentFacts[])] : [])];
   }
   if (
     hasCode(error, 'unauthenticated') ||

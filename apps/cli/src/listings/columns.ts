@@ -80,7 +80,10 @@ const KIND_COLUMNS: Readonly<Record<string, readonly Column[]>> = {
     { title: 'WORKLOADS', cell: (agent) => String(listAt(agent, 'spec.claims').length) },
     field('ZONE', 'status.zone'),
     field('VERSION', 'status.version'),
+    field('DETECTION', 'status.detection'),
+    field('ADDRESS', 'status.peerAddress', wide),
     field('SESSION', 'status.session.number', wide),
+    field('REASON', 'status.detectionReason', { ...wide, prose: true }),
   ],
   Maintenance: [
     { title: 'SELECTS', cell: selectionOf },

@@ -7,6 +7,7 @@ import {
   bridgeLossIn,
   findCondition,
   formatMeshRef,
+  HOST_UNREACHABLE,
   howToJoin,
   isRoutableState,
   OUTLIVED,
@@ -103,6 +104,10 @@ function explainState({ workload, event }: TrafficFacts): Cause[] {
   if (bridgeLoss) return [...causes, cause(bridgeLoss.reason, bridgeLoss.message, 'start that bridge')];
 
   const connected = findCondition(conditions, 'Connected');
+  if (connected?.reason === HOST_UNREACHABLE) {
+    const cure = "check the host's power and network; it is back as soon as its agent reports";
+    return [...causes, cause(connected.reason, connected.message, cure)];
+  }
   if (connected && findCondition(conditions, 'Ready')?.status === 'Unknown') {
     const cure =
       event.agent === ''

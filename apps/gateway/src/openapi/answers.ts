@@ -32,6 +32,10 @@ const JOINED: Partial<Record<KindName, z.ZodRawShape>> = {
     terminatingMembers: texts,
     pendingReasons: z.array(z.object({ namespace: text, reason: text, message: text })),
   },
+  Agent: {
+    detection: z.enum(['peers', 'lease']).describe('What would show that its host has died.'),
+    detectionReason: z.string().optional().describe('Why that is only its lease.'),
+  },
   Webhook: { delivery: message('WebhookDelivery').optional().describe('If it has an event filter.') },
 };
 

@@ -1,6 +1,6 @@
 import type { HealthEvent, Session, Workload } from '@muster/contracts';
 import { formatTime, SECOND, tryParseDuration } from '@muster/contracts/core';
-import { checksOf, findCondition, MASS_SILENCE } from '@muster/domain/model';
+import { checksOf, findCondition, HOST_UNREACHABLE, MASS_SILENCE } from '@muster/domain/model';
 import { ownerReferenceTo, pick, type KubeObject, type OwnerReference } from '@muster/platform/kube';
 import {
   annotationOf,
@@ -69,7 +69,8 @@ export function planEntry(facts: EntryFacts, now: number): Plan {
   const { entry, workload, event, epoch, isHeld } = facts;
   const session = workload?.status.session;
   const connected = session && findCondition(event?.conditions ?? [], 'Connected');
-  if (workload && event && session?.epoch === epoch && connected?.status === 'True') {
+  const hasLease = connected?.status === 'True' || connected?.reason === HOST_UNREACHABLE;
+  if (workload && event && session?.epoch === epoch && hasLease) {
     return connect(facts, workload, event, formatSession(session), now);
   }
   if (!entry || !isControlled(entry) || isHeld) return {};

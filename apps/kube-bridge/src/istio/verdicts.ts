@@ -1,5 +1,5 @@
 import type { CheckResult, HealthEvent, Workload } from '@muster/contracts';
-import { checksOf, findCondition, LONGEST_CHECK_MESSAGE } from '@muster/domain/model';
+import { checksOf, findCondition, HOST_UNREACHABLE, LONGEST_CHECK_MESSAGE } from '@muster/domain/model';
 import { annotationOf, HEALTH_CHECKS, healthyOf, isControlled, type Entry } from './types.ts';
 
 /** The check that carries istiod's verdict on an entry that no agent of Muster's reports for. */
@@ -38,6 +38,7 @@ export const isProbed = (workload: Workload, { conditions }: HealthEvent): boole
 export function verdictIn(event: HealthEvent): Verdict | undefined {
   if (event.state === 'maintenance') return { isHealthy: false, message: event.reason };
   const [connected, ready] = ['Connected', 'Ready'].map((type) => findCondition(event.conditions, type));
+  if (connected?.reason === HOST_UNREACHABLE) return { isHealthy: false, message: connected.message };
   if (connected?.status !== 'True' || !ready || ready.reason === 'CheckPending' || borrowedIn(event)) return undefined;
   return { isHealthy: ready.status === 'True', message: ready.message };
 }

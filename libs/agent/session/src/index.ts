@@ -1,2 +1,3 @@
-export { Reporter, type Introduction, type Placement } from './reporter.ts';
+export { Reporter, type Introduction, type Placement, type Workloads } from './reporter.ts';
+export type { Peering } from './peering.ts';
 export { defaultDataDir, withSecret } from './data-dir.ts';

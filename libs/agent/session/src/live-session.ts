@@ -1,7 +1,8 @@
-import { agentCalls, type CheckResult, type Session, type Welcome } from '@muster/contracts';
+import { agentCalls, Heartbeat, type CheckResult, type Session, type Welcome } from '@muster/contracts';
 import { tell, type Bus } from '@muster/platform/nats';
 import { Emitter, type CancelTimer, type Counter, type Scope } from '@muster/platform/runtime';
 import { Outbox } from './outbox.ts';
+import type { Peering } from './peering.ts';
 import { callUntilAnswered } from './persistent-call.ts';
 
 /** Sends the reports and heartbeats of one session, until its scope ends. */
@@ -16,11 +17,13 @@ export class LiveSession {
     readonly scope: Scope,
     private welcome: Welcome,
     resultsOf: (workload: string) => readonly CheckResult[],
+    private readonly peering: Peering | undefined,
   ) {
     this.#outbox = new Outbox(welcome, resultsOf);
     scope.defer(() => this.#stopHeartbeats?.());
     // Finding out that a server hangs, and reaching another, uses up most of a lease.
     bus.changes.on(scope, () => this.isEstablished && this.#beat());
+    peering?.changes.on(scope, () => this.isEstablished && this.#beat());
   }
 
   get id(): Session {
@@ -79,6 +82,7 @@ export class LiveSession {
 
   #beat(): void {
     const { session, assignmentChecksum } = this.welcome;
-    tell(this.bus, agentCalls.heartbeat, { session, assignmentChecksum, sequence: this.#acknowledged });
+    const heartbeat = { session, assignmentChecksum, sequence: this.#acknowledged, ...this.peering?.view };
+    tell(this.bus, agentCalls.heartbeat, Heartbeat.create(heartbeat));
   }
 }

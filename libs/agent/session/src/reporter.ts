@@ -18,6 +18,7 @@ import { call, handle, type Bus } from '@muster/platform/nats';
 import { Emitter, type CancelTimer, type Counter, type Scope } from '@muster/platform/runtime';
 import { AssignmentLog } from './assignment-log.ts';
 import { LiveSession } from './live-session.ts';
+import type { Peering } from './peering.ts';
 import { callUntilAnswered } from './persistent-call.ts';
 
 /** What an agent says of itself. */
@@ -67,6 +68,7 @@ export class Reporter {
     private readonly bus: Bus,
     introduction: Introduction,
     private readonly workloads: Workloads,
+    private readonly peering?: Peering,
   ) {
     const { scope, log, metrics, exit } = bus.context;
     this.#scope = scope.child();
@@ -130,16 +132,19 @@ export class Reporter {
     while ((await this.#wakeUp.until(isDue, scope.signal)) && !scope.isOver()) {
       if (this.#failedSessions > 0) await scope.sleep(backoff(this.#failedSessions, 100, 2 * SECOND));
       let claims: readonly Claim[] = [];
+      await this.bus.whenConnected(scope.signal);
+      const advertised = this.peering?.address;
+      const peerAddress = (await advertised) ?? '';
       try {
         const welcome = await callUntilAnswered(
           this.bus,
           scope,
           agentCalls.hello,
           () => {
-            this.#helloIsDue = false;
+            this.#helloIsDue = this.peering?.address !== advertised;
             claims = this.#introduction.claims;
             const renew = this.#session?.scope.isOver() ?? false;
-            return { ...this.#introduction, instance: this.#instance, previous: this.#session?.id, renew };
+            return { ...this.#introduction, instance: this.#instance, previous: this.#session?.id, renew, peerAddress };
           },
           ['superseded', 'invalid'],
         );
@@ -174,7 +179,8 @@ export class Reporter {
 
   #begin(welcome: Welcome): void {
     void this.#session?.scope.end();
-    this.#session = new LiveSession(this.bus, this.#scope.child(), welcome, (name) => this.workloads.resultsOf(name));
+    const resultsOf = (name: string): readonly CheckResult[] => this.workloads.resultsOf(name);
+    this.#session = new LiveSession(this.bus, this.#scope.child(), welcome, resultsOf, this.peering);
     this.#session.sendReports(this.#acknowledged).catch(() => this.#renew());
   }
 
@@ -207,10 +213,11 @@ export class Reporter {
   #handleCommands(): void {
     const holdsName = (): boolean => !this.#superseded;
     handle(this.bus, this.#scope, commands.ping, () => ({}), holdsName);
-    this.#handle(commands.directive, ({ action }) => {
+    this.#handle(commands.directive, ({ action, peers, peersChecksum }) => {
       if (action === 'renew') this.#renew();
       else if (action === 'refresh') this.#sayHello();
       else if (action === 'resend') this.#session?.resend();
+      else if (action === 'watch') this.peering?.assign(peers, peersChecksum);
       return {};
     });
     this.#handle(commands.runChecks, async ({ workload, check }) => ({

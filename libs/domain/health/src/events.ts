@@ -5,6 +5,7 @@ import {
   dateConditions,
   evaluateObservation,
   findCondition,
+  HOST_UNREACHABLE,
   isRoutableState,
   MASS_SILENCE,
   type Finding,
@@ -17,6 +18,7 @@ import { asOutlived, keepOutlived, mayBeOutlived } from './outlived.ts';
 /** How things stand with the agent that reports for a workload. */
 export type Link =
   | { readonly state: 'none' | 'live' }
+  | { readonly state: 'unreachable'; readonly by: readonly string[] }
   | { readonly state: 'expired'; readonly session: Session; readonly held: boolean };
 
 /** What has just come in, on top of what is stored. */
@@ -48,7 +50,9 @@ export function evaluateWorkload(facts: Facts, before: HealthEvent | undefined, 
   const agentHasSay = spec.reporting !== 'advisory' && spec.reporting !== 'ignored';
 
   const connected = evaluateLink(facts, before, needsReports);
-  const run = runOutcomes(facts, stored, findCondition(before?.conditions ?? [], 'Connected')?.status === 'True');
+  const isUnreachable = connected.reason === HOST_UNREACHABLE;
+  const wasConnected = findCondition(before?.conditions ?? [], 'Connected')?.status === 'True';
+  const run = runOutcomes(facts, stored, wasConnected || isUnreachable);
   const storedAdded = stored.filter(({ name, added }) => added && !checks.some((check) => check.name === name));
   const added = editAdded?.(storedAdded) ?? storedAdded;
   const setsTag = ({ name }: Outcome): string => checks.find((check) => check.name === name)?.setsTag ?? '';
@@ -56,9 +60,11 @@ export function evaluateWorkload(facts: Facts, before: HealthEvent | undefined, 
 
   // A bridge reports for its own workloads by adding checks to them.
   const ownerReports = checks.length === 0 && added.some((outcome) => outcome.added?.manager === status.managedBy);
-  const isBlind = connected.status === 'False' || (connected.status === 'Unknown' && needsReports && !ownerReports);
+  const isAwaited = connected.status === 'Unknown' && !isUnreachable && needsReports && !ownerReports;
+  // The other conditions of an unreachable host stay as they were, so that timeouts on them run from the end of its lease.
+  const isBlind = connected.status === 'False' || isAwaited;
   const verdict = evaluateChecks(agentHasSay ? deciding : added);
-  const isUnknown = isBlind && agentHasSay;
+  const isUnknown = (isBlind || isUnreachable) && agentHasSay;
   const hasResults = !isUnknown || (link.state !== 'none' && before !== undefined && before.lastReportedState !== '');
 
   let current: { state: State; reason: string } = (spec.observed && evaluateObservation(spec.observed)) ?? verdict;
@@ -149,13 +155,19 @@ function evaluateLink(
     const hold = 'cleanup and repairs wait until they return or `muster repairs release`';
     return { type, status: 'False', reason: MASS_SILENCE, message: `${message}, with those of many others; ${hold}` };
   }
+  // A host is taken out of traffic only while it would otherwise be trusted.
+  const isTrusted = was?.status === 'True' || was?.reason === HOST_UNREACHABLE;
+  if (link.state === 'unreachable' && isTrusted) {
+    const message = `its host does not answer NATS or the agents ${link.by.join(', ')}`;
+    return { type, status: 'Unknown', reason: HOST_UNREACHABLE, message };
+  }
   if (link.state === 'live' && (report || was?.status === 'True')) return { type, status: 'True' };
   // Neither a hello nor cleanup ends a loss; only a report does.
-  if (was?.status === 'False' && link.state === 'live') return was;
+  if (link.state !== 'none' && (was?.status === 'False' || was?.reason === HOST_UNREACHABLE)) return was;
   if (was?.status === 'False' && needsReports) {
     return { type, status: 'False', reason: 'LeaseExpired', message: 'the lease of its agent ran out' };
   }
-  if (link.state === 'live')
+  if (link.state !== 'none')
     return { type, status: 'Unknown', reason: 'NoReport', message: `its agent ${agent} has not reported yet` };
   return { type, status: 'Unknown', reason: 'NoAgent', message: 'no agent reports for it' };
 }

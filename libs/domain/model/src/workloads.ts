@@ -43,6 +43,9 @@ export const isLaterSession = (a: Session | undefined, b: Session): boolean =>
 /** The reason of a false `Connected` condition while cleanup and repairs are held back. */
 export const MASS_SILENCE = 'MassSilence';
 
+/** The reason of an unknown `Connected` condition while other hosts find the host dead, and its lease still runs. */
+export const HOST_UNREACHABLE = 'HostUnreachable';
+
 /** The reason of a true `Started` or `Live` condition that no check could make false. */
 export const NO_CHECK = 'NoCheck';
 

@@ -1,5 +1,5 @@
 import type { Condition, HealthEvent } from '@muster/contracts';
-import { bridgeLossIn, findCondition, MASS_SILENCE, STARTING_ANEW } from '@muster/domain/model';
+import { bridgeLossIn, findCondition, HOST_UNREACHABLE, MASS_SILENCE, STARTING_ANEW } from '@muster/domain/model';
 import { timeOf } from './terms.ts';
 
 /** All that the engine knows of a VM, a Machine or a Node. */
@@ -21,12 +21,28 @@ export const isLost = ({ conditions }: HealthEvent): boolean =>
   findCondition(conditions, 'Connected')?.status === 'False';
 
 /** Whether an action has restarted it, and its checks have yet to say how that went. Their thresholds limit the wait. */
-export const isStartingAnew = ({ state, conditions }: HealthEvent): boolean =>
-  state !== 'unknown' &&
-  state !== 'dead' &&
-  conditions.some(({ status, message, added }) => status === 'Unknown' && message === STARTING_ANEW && !added);
+export function isStartingAnew(event: HealthEvent): boolean {
+  const { state, conditions } = byLeaseAlone(event);
+  return (
+    state !== 'unknown' &&
+    state !== 'dead' &&
+    conditions.some(({ status, message, added }) => status === 'Unknown' && message === STARTING_ANEW && !added)
+  );
+}
 
-export function targetOf(event: HealthEvent): Target {
+/** What other hosts say of a host decides its traffic. For a repair it is connected until its lease ends. */
+function byLeaseAlone(event: HealthEvent): HealthEvent {
+  const connected = findCondition(event.conditions, 'Connected');
+  if (connected?.reason !== HOST_UNREACHABLE) return event;
+  return {
+    ...event,
+    state: event.state === 'unknown' ? event.lastReportedState : event.state,
+    conditions: event.conditions.map((each) => (each === connected ? { ...each, status: 'True', reason: '' } : each)),
+  };
+}
+
+export function targetOf(given: HealthEvent): Target {
+  const event = byLeaseAlone(given);
   const { conditions, observed, state } = event;
   const excluded = state === 'maintenance' || observed?.excluded === true;
   const connected = findCondition(conditions, 'Connected');

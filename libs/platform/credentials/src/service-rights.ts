@@ -19,6 +19,7 @@ import {
   streams,
   subscriptionProgress,
   tokens,
+  watchedAgents,
   webhookProgress,
   type Call,
   type Collection,
@@ -58,7 +59,7 @@ const NEEDS: Readonly<Record<string, Needs>> = {
   auth: { writes: [tokens], calls: [apiCalls.lease], publish: [`$JS.API.CONSUMER.LIST.${HEALTH}`] },
   registration: { calls: [commands.directive, commands.dismiss] },
   'health-aggregation': {
-    writes: [healthEvents, serviceTotals],
+    writes: [healthEvents, serviceTotals, watchedAgents],
     publish: [
       JOURNAL_SUBJECT,
       `$JS.API.STREAM.PURGE.${streams.journal.name}`,

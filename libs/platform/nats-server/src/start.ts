@@ -8,6 +8,8 @@ export interface NatsServerOptions {
   readonly dataDir: string;
   /** With 0 the server takes a free port. */
   readonly port: number;
+  /** Loopback, unless given. */
+  readonly host?: string;
   readonly name?: string;
   /** `always`, unless given, puts each write on the disk before it is acknowledged. */
   readonly sync?: 'always' | 'default';
@@ -28,20 +30,20 @@ export interface NatsServer {
   stop(): Promise<void>;
 }
 
-const HOST = '127.0.0.1';
 const LOG_LINES = 20;
 /** Recovering a large store takes seconds. */
 const START_TIMEOUT_MS = MINUTE;
 
-/** Starts a server with JetStream on loopback and waits until it is ready. It never outlives this process. */
+/** Starts a server with JetStream and waits until it is ready. It never outlives this process. */
 export async function startNatsServer(options: NatsServerOptions): Promise<NatsServer> {
+  const { host = '127.0.0.1' } = options;
   const dataDir = resolve(options.dataDir);
   const configFile = join(dataDir, 'nats-server.conf');
   const unlock = await claim(dataDir, configFile, options.sync ?? 'always');
 
   // The path is an argument, not a line of the config file, where quotes and dollar signs have a meaning.
   const args = ['--config', options.configFile ?? configFile, '--store_dir', dataDir];
-  args.push('--addr', HOST, '--port', String(options.port || -1));
+  args.push('--addr', host, '--port', String(options.port || -1));
   if (options.name !== undefined) args.push('--name', options.name);
   const lines: string[] = [];
   let port = options.port;
@@ -67,7 +69,7 @@ export async function startNatsServer(options: NatsServerOptions): Promise<NatsS
   const outcome = await Promise.race([ready, exited, late]);
   clearTimeout(timer);
   if (outcome === 'ready') {
-    return { url: `nats://${HOST}:${port}`, port, pid: child.pid, exited, log, stop, signal: child.signal };
+    return { url: `nats://${host}:${port}`, port, pid: child.pid, exited, log, stop, signal: child.signal };
   }
 
   await stop();

@@ -1,3 +1,4 @@
+import type { Socket } from 'node:net';
 import { clientName, identityTokens, inboxPrefix, splitClientName, type Identity } from '@muster/contracts';
 import { backoff, messageOf, MusterError, systemCodeOf } from '@muster/contracts/core';
 import {
@@ -118,6 +119,12 @@ export class Bus {
 
   get isClustered(): boolean {
     return Boolean(this.#link?.connection.info?.cluster);
+  }
+
+  /** The IP address that the connection to NATS is from. The client has no call for it. */
+  get localAddress(): string | undefined {
+    return (this.connection as unknown as { protocol: { transport: { socket?: Socket } } }).protocol.transport.socket
+      ?.localAddress;
   }
 
   /** Throws while disconnected, since the client would lose what it is given. */

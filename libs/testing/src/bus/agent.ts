@@ -1,4 +1,4 @@
-import { agentCalls, Hello, Report, type Claim, type Draft, type Welcome } from '@muster/contracts';
+import { agentCalls, Heartbeat, Hello, Report, type Claim, type Draft, type Welcome } from '@muster/contracts';
 import { call, tell, type Bus } from '@muster/platform/nats';
 import type { Clock } from '@muster/platform/runtime';
 import { connectTo } from './client.ts';
@@ -36,7 +36,9 @@ export async function scriptedAgent(
     flush: () => bus.connection.flush(),
     beat({ session, assignmentChecksum, heartbeatMs }) {
       const scope = bus.context.scope.child(clock);
-      scope.every(heartbeatMs, () => tell(bus, agentCalls.heartbeat, { session, assignmentChecksum, sequence: 0 }));
+      scope.every(heartbeatMs, () =>
+        tell(bus, agentCalls.heartbeat, Heartbeat.create({ session, assignmentChecksum })),
+      );
       return () => scope.end();
     },
   };
