@@ -59,6 +59,12 @@ ENV MUSTER_BIND=0.0.0.0
 COPY --from=build /src/dist-images/dns /opt/muster/dist
 CMD ["serve", "dns"]
 
+FROM service AS prober
+# Each look-up of a name takes one of half of these threads.
+ENV UV_THREADPOOL_SIZE=32
+COPY --from=build /src/dist-images/prober /opt/muster/dist
+CMD ["serve", "prober"]
+
 FROM service AS notifier
 COPY --from=build /src/dist-images/notifier /opt/muster/dist
 CMD ["serve", "notifier"]

@@ -34,6 +34,7 @@ services:
   remediation: *doubled
   auth: *doubled
   notifier: *doubled
+  prober: *doubled
   kube-bridge: *doubled
   consul-bridge: *doubled
 

@@ -58,6 +58,7 @@ services:
       - router:/volumes/router
       - dns:/volumes/dns
       - notifier:/volumes/notifier
+      - prober:/volumes/prober
       - kube-bridge:/volumes/kube-bridge
       - consul-bridge:/volumes/consul-bridge
       - demo:/volumes/demo
@@ -72,7 +73,7 @@ services:
     volumes: ['nats:/etc/muster:ro', 'store:/data']
     ports: ['127.0.0.1:${MUSTER_NATS_PORT:-4222}:4222']
     # Changing this has Compose replace the container, which then reads its upgraded configuration.
-    labels: { dev.muster.layout: '2' }
+    labels: { dev.muster.layout: '3' }
     depends_on:
       credentials: { condition: service_completed_successfully, restart: true }
 
@@ -152,6 +153,16 @@ services:
     build: { target: notifier, context: . }
     healthcheck: { <<: *healthcheck, test: [CMD, muster-ready, '7411'] }
     volumes: ['notifier:/etc/muster:ro']
+
+  prober:
+    <<: *service
+    image: muster/prober
+    build: { target: prober, context: . }
+    healthcheck: { <<: *healthcheck, test: [CMD, muster-ready, '7413'] }
+    volumes: ['prober:/etc/muster:ro']
+    environment:
+      <<: *environment
+      MUSTER_ALLOW: ${MUSTER_ALLOW:-public}
 
   kube-bridge:
     <<: *service
@@ -242,6 +253,7 @@ volumes:
   router:
   dns:
   notifier:
+  prober:
   kube-bridge:
   consul-bridge:
   demo:

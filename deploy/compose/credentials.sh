@@ -16,14 +16,15 @@ hand_out() {
       demo) ;;
       # A file for each cluster, so that an `up` with another name leaves a running bridge its own.
       *-bridge) put "$folder/$volume.$cluster/credentials.json" "$volume/$cluster.json" ;;
+      prober) put "$folder/prober.local/credentials.json" prober/credentials.json ;;
       *) for file in "$folder/$volume"/*; do put "$file" "$volume/${file##*/}"; done ;;
     esac
     chown 1000:1000 "$volume"
   done
 }
 
-# Each volume gets ca.crt last, so a run that was cut short is done again.
-is_complete() { for volume in *; do [[ -f $volume/ca.crt ]] || return 1; done; }
+# The admin's volume gets ca.crt last of all, so a run that was cut short is done again. An upgrade may bring new volumes.
+is_complete() { [[ -f admin/ca.crt ]]; }
 
 # `up` takes this script from the checkout, but builds no image that it already has.
 if [[ $(muster init --help) != *--upgrade* ]]; then
@@ -37,7 +38,7 @@ if is_complete; then
   mkdir "$folder"
   cp -r admin nats "$folder"
   rm "$folder"/*/ca.crt
-  muster init "$folder" --upgrade --clusters "$cluster" >/dev/null
+  muster init "$folder" --upgrade --clusters "$cluster" --locations local >/dev/null
   shopt -s nullglob
   hand_out
   rm -f -- *-bridge/credentials.json
@@ -51,5 +52,6 @@ muster init "$folder" --hosts nats,gateway --nats-folder /etc/muster --clusters 
 echo 'http: "127.0.0.1:8222"' >>"$folder/nats/nats.conf"
 hand_out
 sync -f .
-for volume in *; do install -m 644 "$folder/ca.crt" "$volume"; done
+for volume in *; do [[ $volume == admin ]] || install -m 644 "$folder/ca.crt" "$volume"; done
+install -m 644 "$folder/ca.crt" admin
 echo 'Wrote new credentials. Restart any container that was running with older ones.'

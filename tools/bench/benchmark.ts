@@ -1,6 +1,6 @@
 import type { Scope } from '@muster/platform/runtime';
 
-export const SIDES = ['muster', 'consul', 'floor', 'kubernetes'] as const;
+export const SIDES = ['muster', 'consul', 'floor', 'kubernetes', 'blackbox'] as const;
 
 /** One measure, for each side that has such a figure. `floor` is bare JetStream. */
 export type Figures = Partial<Record<(typeof SIDES)[number], number>>;

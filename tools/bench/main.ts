@@ -20,6 +20,7 @@ import { machines } from './machines.ts';
 import { membership } from './membership.ts';
 import { million } from './million.ts';
 import { pods } from './pods.ts';
+import { probes } from './probes.ts';
 import { reconnect } from './reconnect.ts';
 import { repairs } from './repairs.ts';
 import { router } from './router.ts';
@@ -43,6 +44,7 @@ const benchmarks = new Map<string, Benchmark>([
   ['membership', membership],
   ['million', million],
   ['pods', pods],
+  ['probes', probes],
   ['reconnect', reconnect],
   ['repairs', repairs],
   ['router', router],
@@ -66,7 +68,7 @@ type Options = Record<'runs' | 'scale' | 'connections', number> & { json?: strin
 const { runs, json, chart, ...sizes } = program.opts<Options>();
 const [names] = program.processedArgs as [string[]];
 
-if (names.includes('dead-host') || names.includes('false-alarms')) {
+if (['dead-host', 'false-alarms', 'probes'].some((name) => names.includes(name))) {
   // Nothing can be fetched from there.
   await findNatsServer();
   enterOwnNetwork();
@@ -85,7 +87,7 @@ for (const [name, benchmark] of benchmarks) {
 
 const round = (value: number): number => Number(value.toPrecision(3));
 const sides = SIDES.filter(
-  (side) => side !== 'kubernetes' || [...results.values()].flat().some((each) => side in each),
+  (side) => !['kubernetes', 'blackbox'].includes(side) || [...results.values()].flat().some((each) => side in each),
 );
 const tabulate = <Cell>(cellOf: (samples: number[]) => Cell): Record<string, Record<string, Cell>> =>
   Object.fromEntries(

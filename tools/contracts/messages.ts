@@ -24,7 +24,10 @@ export const formOf = (field: protobuf.Field): 'map' | 'list' | 'optional' | 'si
 
 const wireTypeOf = ({ type }: protobuf.Field): number =>
   (protobuf.types.basic as Record<string, number | undefined>)[type] ?? LENGTH_DELIMITED;
-const tagOf = (field: protobuf.Field): number => 8 * field.id + (field.map ? LENGTH_DELIMITED : wireTypeOf(field));
+/** A list of numbers is written as one run of bytes. */
+const isPacked = (field: protobuf.Field): boolean => field.repeated && wireTypeOf(field) !== LENGTH_DELIMITED;
+const tagOf = (field: protobuf.Field): number =>
+  8 * field.id + (field.map || field.repeated ? LENGTH_DELIMITED : wireTypeOf(field));
 /** Of the value in a map's entry. */
 const valueTagOf = (field: protobuf.Field): number => 8 * 2 + wireTypeOf(field);
 const doc = (comment: string | null): string => (comment ? `/** ${comment.replaceAll('*/', '* /')} */\n` : '');
@@ -32,8 +35,6 @@ const doc = (comment: string | null): string => (comment ? `/** ${comment.replac
 function declare(field: protobuf.Field): string {
   const item = scalars[field.type]?.type ?? field.type;
   if (field.map && !scalars[field.type]) throw new Error(`${field.fullName}: a map's values must be scalars`);
-  if (field.repeated && wireTypeOf(field) !== LENGTH_DELIMITED)
-    throw new Error(`${field.fullName}: lists of numbers are packed, which is not generated`);
   const declaration = {
     map: `: Readonly<Record<string, ${item}>>`,
     list: `: readonly ${item}[]`,
@@ -61,6 +62,7 @@ function write(field: protobuf.Field): string {
   const tag = `w.uint32(${tagOf(field)})`;
   const one = (item: string): string =>
     scalars[type] ? `${tag}.${type}(${item});` : `write${type}(${tag}.fork(), ${item}).ldelim();`;
+  if (isPacked(field)) return `if (${value}.length) { ${tag}.fork(); for (const item of ${value}) w.${type}(item); w.ldelim(); }`;
   const entry = `${tag}.fork().uint32(10).string(key).uint32(${valueTagOf(field)}).${type}(item).ldelim();`;
   return {
     map: `for (const key in ${value}) { const item = ${value}[key]; if (item !== undefined) ${entry} }`,
@@ -81,7 +83,9 @@ function read(field: protobuf.Field): string {
     optional: one,
     single: one,
   }[formOf(field)];
-  return `case ${tagOf(field)}: ${value} = ${next}; break;`;
+  if (!isPacked(field)) return `case ${tagOf(field)}: ${value} = ${next}; break;`;
+  return `case ${tagOf(field)}: { const last = r.end(); while (r.pos < last) ${value} = ${next}; r.requireEnd(last); break; }
+case ${8 * field.id + wireTypeOf(field)}: ${value} = ${next}; break;`;
 }
 
 export function generateMessage({ name, comment, fieldsArray }: protobuf.Type): string {

@@ -71,6 +71,7 @@ export class Authenticator {
     const token = await this.#check(connect.token);
     if (token.role === 'agent')
       refuse(`the token ${token.id} is for agents to join with; a subscriber needs one made with --subscription`);
+    if (token.role === 'check-in') refuse(`the token ${token.id} is for a check-in at the gateway`);
     const consumers = (await consumersOf(this.bus, streams.health)).flatMap(({ name: consumer }) => {
       const namespace = namespaceOfSubscription(consumer);
       if (namespace === undefined) return [];

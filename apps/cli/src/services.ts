@@ -25,6 +25,10 @@ export const services: Readonly<Record<string, LazyService>> = {
     summary: 'repairs unhealthy workloads, within budgets',
     load: async () => (await import('@muster/apps/remediation')).remediation,
   },
+  prober: {
+    summary: 'checks what cannot run an agent, from one location',
+    load: async () => (await import('@muster/apps/prober')).prober,
+  },
   notifier: {
     summary: 'sends events to webhooks',
     load: async () => (await import('@muster/apps/notifier')).notifier,

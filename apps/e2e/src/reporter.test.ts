@@ -1,5 +1,5 @@
 import { Reporter } from '@muster/agent/session';
-import { Claim, commands, Heartbeat, Report } from '@muster/contracts';
+import { Claim, commands, Directive, Heartbeat, Report } from '@muster/contracts';
 import { MusterError } from '@muster/contracts/core';
 import { fields } from '@muster/domain/manifests';
 import { Bus, call, tell } from '@muster/platform/nats';
@@ -47,7 +47,7 @@ async function start(name, { nats = fleet.nats, claim = {} } = {}) {
   await expect.poll(() => reporter.problem).toBeUndefined();
   const set = (status) => reporter.report(name, (result = { ...result, status }));
   const direct = (action, session = reports.at(-1).session) =>
-    tell(service, commands.directive, { session, action }, identity);
+    tell(service, commands.directive, Directive.create({ session, action }), identity);
   return { reporter, workloads, identity, reports, heartbeats, set, direct };
 }
 

@@ -5,6 +5,8 @@ import type { Term } from '@muster/platform/election';
 import { call, tell } from '@muster/platform/nats';
 import type { AgentLeases } from './leases.ts';
 import { isRunning } from './ping.ts';
+import type { ProberLocations } from './probers/locations.ts';
+import { shardOf } from './probers/shards.ts';
 import type { Publisher } from './publisher.ts';
 import { eventKeyOf, type View } from './view.ts';
 
@@ -17,12 +19,13 @@ const PING_MS = 200;
  * Confirms a workload's health before it is repaired. A stored failure may be out of date for no fault of the
  * workload's: its recovery cannot be stored while this service, registration or the bus is away.
  */
-export function confirmHealth(term: Term, view: View, leases: AgentLeases, publisher: Publisher): void {
+export function confirmHealth(term: Term, view: View, leases: AgentLeases, locations: ProberLocations, publisher: Publisher): void {
   const { now } = leases;
   let latest = 0;
   view.events.changes.on(term.scope, ({ sequence }) => (latest = Math.max(latest, sequence)));
 
   async function blockingReasonOf(workload: Workload): Promise<string> {
+    if (workload.spec.probeFrom) return blockingReasonOfProbed(workload);
     const key = agentKeyOf(workload);
     const lease = key === undefined ? undefined : leases.get(key);
     if (key === undefined || !lease) return blockingReasonWithoutAgent(workload);
@@ -40,6 +43,14 @@ export function confirmHealth(term: Term, view: View, leases: AgentLeases, publi
     leases.holdIfMassSilence(key);
     const isThere = await isRunning(term.bus, lease, { to, timeoutMs: PING_MS, now });
     return isThere ? `its agent ${to.name} is running, and has yet to report` : '';
+  }
+
+  function blockingReasonOfProbed(workload: Workload): string {
+    if (locations.isNew) return 'its probers have had no time to report since health-aggregation took over';
+    const shard = shardOf(kinds.Workload.keyOf(workload));
+    const results = view.events.get(eventKeyOf(workload))?.probing?.results ?? [];
+    const unheard = results.find(({ location, status }) => status === 'failing' && !locations.ownerOf(location, shard));
+    return unheard ? `its prober at ${unheard.location} has not been heard from just now` : '';
   }
 
   async function blockingReasonWithoutAgent(workload: Workload): Promise<string> {

@@ -8,11 +8,14 @@ import { listenToAgents, trackAgents } from './agents.ts';
 import { cleanUpAfterAgents } from './cleanup.ts';
 import { confirmHealth } from './confirm.ts';
 import { watchHosts } from './dead-hosts.ts';
+import { endFlapHolds } from './flap-holds.ts';
 import { serveHolds } from './holds.ts';
 import { AgentLeases } from './leases.ts';
 import { ListeningClock } from './listening-clock.ts';
 import { Maintenances } from './maintenances.ts';
 import { markOutlived } from './outlived.ts';
+import { ProberLocations } from './probers/locations.ts';
+import { serveProbers } from './probers/serve.ts';
 import { Publisher } from './publisher.ts';
 import { keepTotals } from './totals.ts';
 import { openView } from './view.ts';
@@ -44,15 +47,18 @@ export const healthAggregation = defineService({
 
       listening.start();
       const journal = new JournalWriter(term, view.events.watch);
-      const publisher = new Publisher(term, view, journal, leases, maintenances);
+      const locations = new ProberLocations(term.scope, listening.now);
+      const publisher = new Publisher(term, view, journal, leases, maintenances, locations);
 
       serveAddedChecks(term, view, publisher, leases.now);
       const peers = watchHosts(term, view, leases, !settings.leaseOnly);
       listenToAgents(term, view, journal, leases, publisher, peers);
+      serveProbers(term, view, locations, publisher);
+      endFlapHolds(term, view, publisher);
       cleanUpAfterAgents(term, view, leases, settings.cleanupAfter);
       markOutlived(term, view, leases, publisher);
       serveHolds(term, view, leases, publisher);
-      confirmHealth(term, view, leases, publisher);
+      confirmHealth(term, view, leases, locations, publisher);
       keepTotals(term, view, journal);
       serveResources(term, kinds.Maintenance, view.maintenances);
       compact(term, view.events, { journal, keeper: unreadRemovals });

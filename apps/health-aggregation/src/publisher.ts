@@ -1,8 +1,9 @@
 import { agentKeyOf } from '@muster/agent/server';
-import { kinds, namesIn, type HealthEvent, type Workload } from '@muster/contracts';
+import { kinds, namesIn, serviceSubject, type HealthEvent, type Workload } from '@muster/contracts';
 import { formatTime, MusterError, SECOND } from '@muster/contracts/core';
-import { evaluateOrphan, evaluateOutlived, evaluateRemoved, evaluateWorkload, type News } from '@muster/domain/health';
+import { evaluateOrphan, evaluateOutlived, evaluateRemoved, evaluateWorkload, type Locations, type News } from '@muster/domain/health';
 import { isSameSession } from '@muster/domain/model';
+import { trafficRoleOf } from '@muster/domain/traffic';
 import type { Term } from '@muster/platform/election';
 import { WorkQueue } from '@muster/platform/runtime';
 import { TOMBSTONE_RETENTION_MS, type JournalWriter } from '@muster/platform/store';
@@ -32,6 +33,7 @@ export class Publisher {
     private readonly journal: JournalWriter,
     private readonly leases: AgentLeases,
     private readonly maintenances: Maintenances,
+    private readonly locations: Locations,
   ) {
     const { scope, metrics } = term;
     this.#startedAt = term.clock.monotonic();
@@ -58,11 +60,11 @@ export class Publisher {
     });
     this.#bridges = new Bridges(term, view.bridged);
     this.#bridges.changes.on(scope, (key) => queue.add(key));
-    leases.losses.on(scope, (agentKey) => this.#review(view.attachments.keysOf(agentKey)));
-    maintenances.changes.on(scope, (keys) => this.#review(keys));
+    leases.losses.on(scope, (agentKey) => this.review(view.attachments.keysOf(agentKey)));
+    maintenances.changes.on(scope, (keys) => this.review(keys));
     view.namespaces.changes.on(scope, ({ key, previous, current }) => {
       if (!previous?.status.observedGeneration || previous.status.mesh !== current?.status.mesh)
-        this.#review(view.workloadsByTraits.selected({ fields: { namespace: namesIn(key).name } }));
+        this.review(view.workloadsByTraits.selected({ fields: { namespace: namesIn(key).name } }));
     });
     queue.addInSlices(view.events.keys());
     const newcomers = new WorkQueue(term, 'newcomers', (key) => {
@@ -73,7 +75,7 @@ export class Publisher {
     newcomers.addInSlices(view.workloads.keys());
   }
 
-  #review(workloadKeys: Iterable<string>): void {
+  review(workloadKeys: Iterable<string>): void {
     for (const key of workloadKeys) this.#reviews.add(key);
   }
 
@@ -90,7 +92,10 @@ export class Publisher {
       maintenance: this.maintenances.over(workload),
       mesh: this.#meshOf(workload, before),
       bridges: this.#bridges.states,
+      locations: this.locations,
+      isLast: workload.spec.flapHold && this.#isLast(key, workload),
       report: news?.report,
+      probed: news?.probed,
       editAdded: news?.editAdded,
     };
     const event = evaluateWorkload(facts, before, this.#time());
@@ -148,6 +153,12 @@ export class Publisher {
   #meshOf({ metadata }: Workload, before: HealthEvent | undefined): string {
     const status = this.view.namespaces.get(kinds.Namespace.key('', metadata.namespace))?.status;
     return status?.observedGeneration ? status.mesh : (before?.mesh ?? '');
+  }
+
+  #isLast(key: string, { metadata, spec }: Workload): boolean {
+    const own = this.view.events.get(key);
+    const { routable } = this.view.tallies.of(serviceSubject(metadata.namespace, spec.service)).traffic.roles;
+    return routable <= Number(own !== undefined && trafficRoleOf(own) === 'routable');
   }
 
   #workloadAt(key: string): Workload | undefined {

@@ -1,10 +1,11 @@
 import { Attachments } from '@muster/agent/server';
-import { healthEvents, healthSubject, kinds, serviceTotals, watchedAgents, type Workload } from '@muster/contracts';
+import { healthEvents, healthSubject, kinds, serviceSubject, serviceTotals, watchedAgents, type Workload } from '@muster/contracts';
 import { mayBeOutlived, Tallies, traitsOf } from '@muster/domain/health';
 import { TraitIndex } from '@muster/domain/model';
 import { PolicyIndex } from '@muster/domain/remediation';
 import type { Store } from '@muster/platform/store';
 import { indexByBridge } from './bridges.ts';
+import { Shards } from './probers/shards.ts';
 
 /** What health-aggregation reads from the store. Standbys keep it current too. */
 export type View = Readonly<ReturnType<typeof openView>>;
@@ -36,6 +37,9 @@ export function openView(store: Store) {
     bridged: indexByBridge(events),
     /** The keys of the lost instances that a service could fail open to. */
     mayBeOutlived: () => lost.keys(''),
+    /** Those that a flap hold keeps out of traffic. */
+    heldByService: events.index(({ namespace, service, flapping }) => (flapping?.heldUntil ? [serviceSubject(namespace, service)] : [])),
+    shards: new Shards(workloads),
     tallies: events.attach(new Tallies()),
     totals: store.table(serviceTotals),
     attachments: new Attachments(workloads),

@@ -25,7 +25,7 @@ import type { Term } from '@muster/platform/election';
 import { call, tell } from '@muster/platform/nats';
 import { Deadlines, inSlices, KeyedMutex, WorkQueue, type Counter } from '@muster/platform/runtime';
 import { readOne, transact, type Update } from '@muster/platform/store';
-import { assignedSpecOf, evaluateClaim, isAttachedTo, detach, refuse, type ClaimVerdict } from './claims.ts';
+import { assignedSpecOf, evaluateClaim, isAttachedTo, detach, refuse, withoutExpectations, type ClaimVerdict } from './claims.ts';
 import { checkHello, evaluateHello, hasMissedWelcome, applyCredential, type Timing } from './sessions.ts';
 import { Uptake } from './uptake.ts';
 import type { View } from './view.ts';
@@ -155,7 +155,7 @@ export class Registrar {
     const claimed = hello.claims.map(({ name }) => workloads.sequenceOf(kinds.Workload.key(identity.namespace, name)));
     return truncateToFit({
       session,
-      assignments: hello.claims.map((claim, i) => this.#assign(identity, claim, outcomes[i]?.verdict)),
+      assignments: hello.claims.map((claim, i) => this.#assign(identity, hello, claim, outcomes[i]?.verdict)),
       ...this.timing,
       assignmentChecksum: attachments.checksumOf(key),
       position: Math.max(agents.sequenceOf(key), ...claimed),
@@ -275,7 +275,7 @@ export class Registrar {
   }
 
   /** Reads the workload anew, so that the assignments and the checksum describe the same moment. */
-  #assign(agent: Identity, { name }: Claim, verdict: ClaimVerdict | undefined): Assignment {
+  #assign(agent: Identity, hello: Hello, { name }: Claim, verdict: ClaimVerdict | undefined): Assignment {
     const { refusal, ignored, warning } = verdict ?? {};
     if (refusal !== undefined || ignored) return Assignment.create({ name, refusal, ignored });
     const workload = this.view.workloads.get(kinds.Workload.key(agent.namespace, name));
@@ -286,7 +286,8 @@ export class Registrar {
     if (workload.spec.service !== '' && isInNoMesh(this.view.namespaces.get(kinds.Namespace.key('', namespace)))) {
       warnings.push(`${describeNoMesh(namespace)}; ${howToJoin(namespace)}`);
     }
-    return { name, refusal: '', ignored: false, spec: assignedSpecOf(workload), warnings };
+    const spec = assignedSpecOf(workload);
+    return { name, refusal: '', ignored: false, spec: hello.knowsExpectations ? spec : withoutExpectations(spec), warnings };
   }
 
   /** Numbers follow the store's position, so that they go on rising under a new leader and after an agent's deletion. */

@@ -31,6 +31,7 @@ export function describeWorkload(namespace: string, claim: Claim, group: Workloa
       // The account says who may register, so the group has the last word.
       serviceAccount: either(template.serviceAccount, spec.serviceAccount),
       failOpen: spec.failOpen ?? template.failOpen,
+      flapHold: spec.flapHold ?? template.flapHold,
       cleanupAfter: either(spec.cleanupAfter, cleanupAfter),
     },
   });

@@ -60,6 +60,11 @@ services:
   remediation: {}
   auth: {}
   notifier: {}
+  prober:
+    # It must be among the --locations of `muster init`.
+    location: local
+    # The networks that it may connect to. "public" is the internet.
+    allow: [public]
   kube-bridge: {}
   consul-bridge:
     # Give it CONSUL_HTTP_ADDR in env.

@@ -4,7 +4,10 @@ import type { Identity } from './subjects.ts';
 /** The services that run once for each cluster. */
 export const BRIDGES: readonly string[] = ['kube-bridge', 'consul-bridge'];
 
-/** What a service goes by on the bus and in its credentials. A bridge's name holds its cluster's. */
+/** The service that runs once for each location. */
+export const PROBER = 'prober';
+
+/** What a service goes by on the bus and in its credentials. A bridge's name holds its cluster, and a prober's its location. */
 export const clientName = (service: string, cluster?: string): string =>
   cluster === undefined ? service : `${service}.${cluster}`;
 

@@ -69,6 +69,13 @@ export const apiCalls = {
   failStep: api('fail-step', 'remediation', messages.FailStep, Empty),
 };
 
+/** From a prober to the control plane. */
+export const proberCalls = {
+  heartbeat: api('prober-heartbeat', 'health-aggregation', messages.ProberHeartbeat, messages.ProberShare),
+  fetch: api('prober-fetch', 'health-aggregation', messages.FetchTargets, messages.TargetPage),
+  report: api('prober-report', 'health-aggregation', messages.ProberReport, Empty),
+};
+
 /** To the Kubernetes bridge of one cluster. */
 export const bridgeCalls = {
   confirm: (cluster: string) =>
@@ -81,6 +88,6 @@ export const bridgeCalls = {
 /** Every call that a service answers, but for a bridge's. */
 export function callsTo(service: string): Call<unknown, unknown>[] {
   const writes = allKinds.flatMap((kind) => [apiCalls.apply(kind), apiCalls.delete(kind)]);
-  const all = [...Object.values(agentCalls), ...Object.values(apiCalls), ...writes];
-  return all.filter((call) => typeof call === 'object' && call.receiver === service) as Call<unknown, unknown>[];
+  const all = [...[agentCalls, apiCalls, proberCalls].flatMap((calls) => Object.values<unknown>(calls)), ...writes];
+  return (all as Call<unknown, unknown>[]).filter(({ receiver }) => receiver === service);
 }

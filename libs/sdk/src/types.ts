@@ -48,6 +48,11 @@ export interface HealthEvent {
   readonly address: string;
   /** Of a dual-stack instance: its IP address of the other family. */
   readonly secondaryAddress?: string;
+  /** Of a workload that probers check: what each location has found. */
+  readonly probing?: {
+    readonly quorum: number;
+    readonly results: readonly Readonly<{ location: string; check: string; status: string; message: string }>[];
+  };
   readonly ports: Readonly<Record<string, number>>;
   readonly labels: Readonly<Record<string, string>>;
   readonly tags: readonly string[];

@@ -1,4 +1,4 @@
-// For cut-once.system.test.ts: stops one agent of three and cuts off another host, and prints what came of it.
+// For namespaces.system.test.ts: stops one agent of three and cuts off another host, and prints what came of it.
 import { SECOND } from '@muster/contracts/core';
 import { Scope } from '@muster/platform/runtime';
 import { waitFor } from '../benchmark.ts';

@@ -69,6 +69,11 @@ export class NetworkHost {
     ip(`link set ${this.name} master ${BRIDGE}`);
   }
 
+  /** From now on it cannot reach that address, and can all others. */
+  cutFrom(address: string): void {
+    this.#run(['ip', 'route', 'add', 'unreachable', address]);
+  }
+
   /** Until the scope ends, drops the packets that these matches of nftables select. */
   drop(scope: Scope, matches: Readonly<{ input: string; output: string }>): void {
     const chains = Object.entries(matches).map(([hook, match]) => {

@@ -18,6 +18,7 @@ const described = z.strictObject({
   network: fields.network,
   weight: fields.weight,
   failOpen: fields.failOpen,
+  flapHold: fields.flapHold,
   reporting: fields.reporting.exclude(['ignored']),
   cleanupAfter: fields.cleanupAfter,
   takeOver: z.boolean(),

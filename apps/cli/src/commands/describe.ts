@@ -1,12 +1,13 @@
 import { kinds } from '@muster/contracts';
 import { hasCode } from '@muster/contracts/core';
 import { clean, examples } from '@muster/platform/command';
-import type { ApiObject, Client, Staleness } from '@muster/sdk/client';
+import type { ApiObject, Client, Explanation, Staleness } from '@muster/sdk/client';
 import type { Command } from 'commander';
 import { addGatewayFlags, addScopeFlags, connect } from '../connect.ts';
 import { selectorFlag } from '../flags.ts';
 import { historyTable } from '../listings/history.ts';
 import { resourceListings } from '../listings/listing.ts';
+import { locationLines } from '../listings/locations.ts';
 import { outcomeOf, stepLines } from '../listings/repairs.ts';
 import {
   fetchTarget,
@@ -54,12 +55,13 @@ function description(object: ApiObject, now: number): string[] {
   const { kind, metadata, spec, status } = object;
   const { name, namespace = '', uid, creationTimestamp, generation, labels, annotations } = metadata;
   const created = `${brief(creationTimestamp)} (${age(creationTimestamp, now)} ago)`;
-  const { state, routable, reason, conditions, stale, ...rest } = status;
+  const { state, routable, reason, conditions, stale, probing, ...rest } = status;
   const [staleSince] = ((stale ?? []) as Staleness[]).map(({ since }) => since).sort();
   const fields = { uid, created, generation, labels, annotations, spec };
   const title = paint('bold', clean(`${kind} ${namespace === '' ? '' : `${namespace}/`}${name}`));
   if (kind === kinds.Remediation.name) return [title, ...story(object, created, now)];
-  return [title, ...outline({ ...fields, status: { state, staleSince, routable, reason, ...rest }, conditions }, now)];
+  const locations = probing ? ['locations:', ...locationLines(probing as NonNullable<Explanation['probing']>)] : [];
+  return [title, ...outline({ ...fields, status: { state, staleSince, routable, reason, ...rest }, conditions }, now), ...locations];
 }
 
 /** A repair reads best in the order in which it happened: why, each step, and the outcome. */

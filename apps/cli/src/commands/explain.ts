@@ -4,6 +4,7 @@ import type { Explanation, PolicyExplanation, RepairBrief, RepairExplanation } f
 import type { Command } from 'commander';
 import { addGatewayFlags, addNamespaceFlag, connect, type ClientFlags } from '../connect.ts';
 import { outputFlag } from '../flags.ts';
+import { locationLines } from '../listings/locations.ts';
 import { workloadNamed } from '../listings/targets.ts';
 import { colourOf, paint } from '../output/colour.ts';
 import { indent } from '../output/outline.ts';
@@ -63,10 +64,11 @@ function repairDetails({ active, policies, latest }: RepairExplanation): string[
 async function explain(word: string, flags: ClientFlags & { output?: string }): Promise<void> {
   const explanation = await connect(flags).explain(workloadNamed(word, flags));
   if (flags.output !== undefined) return printData(flags.output, explanation);
-  const { namespace, workload, state, traffic, repair, exports } = explanation;
+  const { namespace, workload, state, traffic, repair, exports, probing } = explanation;
   print([
     `${clean(`${namespace}/${workload}`)} is ${paint(colourOf(state), clean(state))}.`,
     ...section('Traffic', traffic),
+    ...(probing ? ['', `${paint('bold', 'Locations:')} a check fails when it does from ${probing.quorum}.`, ...locationLines(probing)] : []),
     ...exports.flatMap(exportLines),
     ...section('Repair', repair),
     ...repairDetails(repair),

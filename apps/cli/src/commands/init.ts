@@ -6,7 +6,7 @@ import { examples } from '@muster/platform/command';
 import { Option, type Command } from 'commander';
 import { listFlag } from '../flags.ts';
 import { generateFiles } from '../init/files.ts';
-import { DEFAULT_CLUSTER, type Changes } from '../init/upgrade-config.ts';
+import { DEFAULT_NAME, type Changes } from '../init/upgrade-config.ts';
 import { upgradeFolder } from '../init/upgrade.ts';
 import { print } from '../output/print.ts';
 
@@ -18,6 +18,8 @@ type Flags = Readonly<{
   tls: boolean;
   clusters?: string;
   dropClusters?: string;
+  locations?: string;
+  dropLocations?: string;
   keepAdminTokens?: boolean;
   upgrade?: boolean;
 }>;
@@ -36,10 +38,11 @@ export function define(command: Command): void {
     .addOption(
       listFlag(
         '--clusters <names>',
-        `the --cluster of each bridge, with commas between, if not ${DEFAULT_CLUSTER}`,
+        `the --cluster of each bridge, with commas between, if not ${DEFAULT_NAME}`,
         String,
       ),
     )
+    .addOption(listFlag('--locations <names>', `the --location of each prober, with commas between, if not ${DEFAULT_NAME}`, String))
     .option('--nats-folder <path>', 'where NATS will find its folder, if not in <folder>')
     .option(
       '--store-gb <number>',
@@ -50,10 +53,11 @@ export function define(command: Command): void {
     .addOption(
       new Option(
         '--upgrade',
-        "give the folder this release's rights, and add any --clusters; its secrets stay",
+        "give the folder this release's rights, and add any --clusters and --locations; its secrets stay",
       ).conflicts(['hosts', 'natsCluster', 'natsFolder', 'tls', 'keepAdminTokens']),
     )
     .addOption(listFlag('--drop-clusters <names>', "with --upgrade, end these clusters' credentials", String))
+    .addOption(listFlag('--drop-locations <names>', "with --upgrade, end these locations' credentials", String))
     .action((folder: string, flags: Flags) => (flags.upgrade ? upgrade : init)(folder, flags));
   examples(command, {
     'For a server': 'muster init /etc/muster --hosts muster.example.com',
@@ -75,12 +79,13 @@ function readHosts(flag: string, given = ''): string[] {
   );
 }
 
-function readClusters(flag: string, given: string | undefined): string[] {
-  const clusters = given?.split(',').map((cluster) => cluster.trim()) ?? [];
-  const wrong = clusters.find((cluster) => !isDnsLabel(cluster));
-  if (wrong === undefined) return [...new Set(clusters)];
+function readNames(flag: string, given: string | undefined): string[] {
+  const names = given?.split(',').map((name) => name.trim()) ?? [];
+  const wrong = names.find((name) => !isDnsLabel(name));
+  if (wrong === undefined) return [...new Set(names)];
+  const sort = flag.endsWith('locations') ? 'location' : 'cluster';
   const cure = 'use up to 63 lower-case letters, digits and inner hyphens';
-  throw new MusterError('usage', `${flag}: ${JSON.stringify(wrong)} is no name for a cluster; ${cure}`);
+  throw new MusterError('usage', `${flag}: ${JSON.stringify(wrong)} is no name for a ${sort}; ${cure}`);
 }
 
 function readGigabytes(given: string | undefined): number | undefined {
@@ -109,8 +114,10 @@ async function writeFolder(folder: string, files: ReadonlyMap<string, string>): 
 
 async function upgrade(given: string, flags: Flags): Promise<void> {
   const changes: Changes = {
-    clusters: readClusters('--clusters', flags.clusters),
-    dropClusters: readClusters('--drop-clusters', flags.dropClusters),
+    clusters: readNames('--clusters', flags.clusters),
+    dropClusters: readNames('--drop-clusters', flags.dropClusters),
+    locations: readNames('--locations', flags.locations),
+    dropLocations: readNames('--drop-locations', flags.dropLocations),
     storeBytes: readGigabytes(flags.storeGb),
   };
   const { written, removed } = await upgradeFolder(resolve(given), changes);
@@ -128,7 +135,8 @@ async function upgrade(given: string, flags: Flags): Promise<void> {
 }
 
 async function init(given: string, flags: Flags): Promise<void> {
-  const { hosts, natsCluster, natsFolder, storeGb, tls, clusters = DEFAULT_CLUSTER } = flags;
+  const { hosts, natsCluster, natsFolder, storeGb, tls, clusters = DEFAULT_NAME, locations = DEFAULT_NAME } = flags;
+  if (flags.dropLocations !== undefined) throw new MusterError('usage', '--drop-locations needs --upgrade; add that');
   if (flags.dropClusters !== undefined) throw new MusterError('usage', '--drop-clusters needs --upgrade; add that');
   const folder = resolve(given);
   const peers = [...new Set(readHosts('--nats-cluster', natsCluster))];
@@ -138,7 +146,8 @@ async function init(given: string, flags: Flags): Promise<void> {
   const facts = {
     hosts: [...readHosts('--hosts', hosts), ...peers],
     peers,
-    clusters: readClusters('--clusters', clusters),
+    clusters: readNames('--clusters', clusters),
+    locations: readNames('--locations', locations),
     keepsAdminTokens: flags.keepAdminTokens === true,
     storeBytes: readGigabytes(storeGb ?? (peers.length > 0 ? CLUSTER_STORE_GB : undefined)),
     tlsFolder: tls ? (natsFolder ?? join(folder, 'nats')) : undefined,
@@ -159,6 +168,7 @@ async function init(given: string, flags: Flags): Promise<void> {
     `  nats-server --config ${join(given, 'nats/nats.conf')} --store_dir DATA${peers.length > 0 ? ' --name HOST' : ''}`,
     `  muster serve SERVICE --credentials ${join(given, 'SERVICE/credentials.json')}`,
     `  muster serve BRIDGE --cluster NAME --credentials ${join(given, 'BRIDGE.NAME/credentials.json')}`,
+    `  muster serve prober --location NAME --allow NETWORKS --credentials ${join(given, 'prober.NAME/credentials.json')}`,
     '',
     `Agents and clients need ${join(given, 'ca.crt')}. The admin's token is in ${join(given, 'admin/token')}.`,
   ]);

@@ -1,7 +1,7 @@
 import { parseDuration } from '@muster/contracts/core';
 import { ROLES } from '@muster/domain/model';
 import { clean, examples } from '@muster/platform/command';
-import type { TokenRequest } from '@muster/sdk/client';
+import type { TokenInfo, TokenRequest } from '@muster/sdk/client';
 import { Option, type Command } from 'commander';
 import { addGatewayFlags, connect, type ClientFlags } from '../connect.ts';
 import { checkedFlag, listFlag, nameFlag, outputFlag } from '../flags.ts';
@@ -44,11 +44,14 @@ export function define(command: Command): void {
       listFlag('--mesh <meshes>', 'meshes of other namespaces that an operator may join, as NAMESPACE/NAME', String),
     )
     .addOption(nameFlag('--service-account <name>', 'what agents that join with it are'))
+    .addOption(nameFlag('--workload <name>', 'the workload whose check the role check-in may set'))
+    .option('--check <name>', 'that check')
     .option('--description <text>', 'who or what it is for')
     .addOption(outputFlag(['json', 'yaml']))
     .action(create);
   examples(addGatewayFlags(creating), {
     'For a dashboard': 'muster token create --role reader --description dashboard',
+    'For a cron job': 'muster token create --role check-in --workload db-1 --check backup',
     'For the workers of a subscription': 'muster token create --subscription audit -n shop',
   });
 
@@ -73,13 +76,15 @@ export function define(command: Command): void {
 }
 
 async function create({ namespace, mesh, subscription, output, ...flags }: CreateFlags): Promise<void> {
-  const { role, ttl, serviceAccount, description } = flags;
+  const { role, ttl, serviceAccount, description, workload, check } = flags;
   const made = await connect(flags as ClientFlags).createToken({
     role,
     ttl,
     serviceAccount,
     description,
-    namespaces: namespace?.split(','),
+    workload,
+    check,
+    namespaces: namespace?.split(',') ?? (role === 'check-in' ? ['default'] : undefined),
     meshes: mesh?.split(','),
     subscriptions: subscription?.split(','),
   });
@@ -89,12 +94,17 @@ async function create({ namespace, mesh, subscription, output, ...flags }: Creat
   if (process.stdout.isTTY) tell(`This is the token ${made.id}${end}. It is never shown again.`);
 }
 
+function describeRole({ role, subscriptions, workload, check }: TokenInfo): string {
+  const scope = check === '' ? subscriptions.join() : `${workload}/${check}`;
+  return scope === '' ? role : `${role} (${scope})`;
+}
+
 async function list(flags: ClientFlags & Output): Promise<void> {
   const items = await connect(flags).tokens();
   if (flags.output !== undefined) return printData(flags.output, { items });
   const rows = items.map((token) => ({
     ...token,
-    role: token.subscriptions.length > 0 ? `${token.role} (${token.subscriptions.join()})` : token.role,
+    role: describeRole(token),
     namespaces: token.namespaces.join() || 'all',
     description: token.joinedWith === '' ? token.description : `joined with ${token.joinedWith}`,
   }));

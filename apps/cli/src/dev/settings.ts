@@ -47,6 +47,9 @@ export const fixedFlags = (natsUrl: string, ports: Ports): Flags => ({
   tlsCert: undefined,
   tlsKey: undefined,
   bindPortsAfterSync: true,
+  location: 'local',
+  // Only this machine's users can apply a workload.
+  allow: '0.0.0.0/0,::/0',
   // No load balancer stands before the router, so it need not linger when it is stopped.
   gracefulShutdownDelay: '0s',
   maxShutdownTimeout: '0s',

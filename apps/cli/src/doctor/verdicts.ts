@@ -101,6 +101,7 @@ const ROLES: Readonly<Record<string, Role>> = {
   auth: { need: 'core', loss: 'no agent or subscriber can connect' },
   remediation: { need: 'optional', loss: 'nothing is repaired' },
   notifier: { need: 'optional', loss: 'no webhook gets events' },
+  prober: { need: 'bridge', loss: 'no workload with probeFrom is checked', isLeaderless: true },
   router: { need: 'optional', loss: 'no traffic is routed', isLeaderless: true },
   dns: { need: 'optional', loss: 'no DNS query is answered', isLeaderless: true },
   'kube-bridge': { need: 'bridge', loss: 'Kubernetes is not kept in step' },

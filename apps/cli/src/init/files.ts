@@ -17,6 +17,8 @@ export interface InitFacts {
   readonly peers: readonly string[];
   /** Those that get bridges. */
   readonly clusters: readonly string[];
+  /** Those that get probers. */
+  readonly locations: readonly string[];
   readonly storeBytes: number | undefined;
   /** Where NATS will find its folder. Undefined for a bus without TLS. */
   readonly tlsFolder: string | undefined;
@@ -42,7 +44,7 @@ export async function routeFiles(hosts: readonly string[]): Promise<Files> {
 }
 
 /** Every secret of a new installation. Each folder is for one program, which needs no other. */
-export async function generateFiles({ clusters, keepsAdminTokens, ...facts }: InitFacts): Promise<Files> {
+export async function generateFiles({ clusters, locations, keepsAdminTokens, ...facts }: InitFacts): Promise<Files> {
   const hosts = [...new Set([...LOOPBACK, ...facts.hosts])];
   // Services trust only the first, so the gateway's key cannot get their passwords by passing for NATS.
   const nats = await createAuthority('Muster bus', hosts, 'server');
@@ -57,7 +59,7 @@ export async function generateFiles({ clusters, keepsAdminTokens, ...facts }: In
     admin,
     ...(keepsAdminTokens && { keepsAdminTokens }),
   };
-  const services = clientNames(clusters).map(loginFor);
+  const services = clientNames(clusters, locations).map(loginFor);
   const ca = facts.tlsFolder === undefined ? undefined : nats.ca;
   return new Map([
     ['ca.crt', gateway.ca + nats.ca],

@@ -1,4 +1,4 @@
-import { BRIDGES, splitClientName } from '@muster/contracts';
+import { BRIDGES, PROBER, splitClientName } from '@muster/contracts';
 import { MusterError } from '@muster/contracts/core';
 import { ACCOUNTS, ADMIN_USER, clientNames, SERVICE_NAMES } from '@muster/platform/credentials';
 import type { Login } from '@muster/platform/nats';
@@ -10,6 +10,9 @@ export interface Changes {
   /** To add. Without any, a folder whose bridges shared their credentials gets the default cluster. */
   readonly clusters: readonly string[];
   readonly dropClusters: readonly string[];
+  /** The same for probers. */
+  readonly locations: readonly string[];
+  readonly dropLocations: readonly string[];
   readonly storeBytes: number | undefined;
 }
 
@@ -22,20 +25,29 @@ interface Upgraded {
 
 type Tls = Readonly<{ cert_file?: string }>;
 
-export const DEFAULT_CLUSTER = 'local';
+/** Of a cluster, and of a location. */
+export const DEFAULT_NAME = 'local';
 
 const isMusters = ({ user }: Login): boolean => [...SERVICE_NAMES, ADMIN_USER].includes(splitClientName(user).service);
 const loginIn = ({ user, password }: Login): Login => ({ user, password });
 
-function upgradeLogins(before: readonly Login[], { clusters, dropClusters }: Changes): Login[] {
-  const clusterOf = ({ user }: Login): string => splitClientName(user).cluster ?? '';
-  const stranger = dropClusters.find((cluster) => !before.some((login) => clusterOf(login) === cluster));
-  if (stranger !== undefined)
-    throw new MusterError('usage', `--drop-clusters: the folder has no cluster ${stranger}; check its name`);
-  const kept = before.filter((login) => !dropClusters.includes(clusterOf(login)));
-  const isFirst = clusters.length === 0 && before.some(({ user }) => BRIDGES.includes(user));
-  const all = new Set([...kept.map(clusterOf).filter(Boolean), ...(isFirst ? [DEFAULT_CLUSTER] : clusters)]);
-  return clientNames([...all]).map((name) => loginIn(kept.find(({ user }) => user === name) ?? loginFor(name)));
+/** The clusters or locations that these services have logins for, less those to drop. */
+function keptNames(logins: readonly Login[], services: readonly string[], sort: string, toDrop: readonly string[]): string[] {
+  const names = logins.flatMap(({ user }) => {
+    const { service, cluster } = splitClientName(user);
+    return services.includes(service) ? (cluster ?? []) : [];
+  });
+  const stranger = toDrop.find((name) => !names.includes(name));
+  if (stranger === undefined) return names.filter((name) => !toDrop.includes(name));
+  throw new MusterError('usage', `--drop-${sort}s: the folder has no ${sort} ${stranger}; check its name`);
+}
+
+function upgradeLogins(before: readonly Login[], changes: Changes): Login[] {
+  const isFirst = before.some(({ user }) => BRIDGES.includes(user));
+  const orDefault = (names: readonly string[]): readonly string[] => (isFirst && names.length === 0 ? [DEFAULT_NAME] : names);
+  const clusters = new Set([...keptNames(before, BRIDGES, 'cluster', changes.dropClusters), ...orDefault(changes.clusters)]);
+  const locations = new Set([...keptNames(before, [PROBER], 'location', changes.dropLocations), ...orDefault(changes.locations)]);
+  return clientNames([...clusters], [...locations]).map((name) => loginIn(before.find(({ user }) => user === name) ?? loginFor(name)));
 }
 
 /** Servers that showed each other the clients' certificate get their own. A certificate of the admin's choice stays. */

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { chmod, chown, mkdir, readFile, rename, rm, rmdir, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { splitClientName } from '@muster/contracts';
+import { PROBER, splitClientName } from '@muster/contracts';
 import { messageOf, MusterError } from '@muster/contracts/core';
 import { ADMIN_USER } from '@muster/platform/credentials';
 import type { Credentials } from '@muster/platform/nats';
@@ -27,7 +27,10 @@ export async function upgradeFolder(
   const before = await read(CONFIG);
   const { config, logins, added, removed } = upgradeConfig(before, changes);
   const { ca } = JSON.parse(await read(credentialsPath(ADMIN_USER))) as Credentials;
-  const isAskedFor = (user: string): boolean => changes.clusters.includes(splitClientName(user).cluster ?? '');
+  const isAskedFor = (user: string): boolean => {
+    const { service, cluster = '' } = splitClientName(user);
+    return changes[service === PROBER ? 'locations' : 'clusters'].includes(cluster);
+  };
   const hasRoutes = Object.values(ROUTE_FILES).every((file) => has(`nats/${file}`));
   const files: Files = new Map([
     ...logins

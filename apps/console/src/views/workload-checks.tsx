@@ -12,11 +12,13 @@ const RESULT_LOOKS: Partial<Record<string, Look>> = {
   Pending: 'busy',
 };
 
-function describeCheck({ httpGet, tcpSocket, grpc, exec, ttl, periodSeconds }: Draft<Check>): string {
+function describeCheck({ httpGet, tcpSocket, grpc, tls, dns, exec, ttl, periodSeconds }: Draft<Check>): string {
   const period = `every ${periodSeconds ?? 10}s`;
   if (httpGet) return `GET :${httpGet.port ?? ''}${httpGet.path ?? '/'} ${period}`;
   if (tcpSocket) return `TCP :${tcpSocket.port ?? ''} ${period}`;
   if (grpc) return `gRPC :${grpc.port ?? ''} ${period}`;
+  if (tls) return `TLS :${tls.port ?? ''} ${period}`;
+  if (dns) return `DNS ${dns.type ?? ''} ${dns.name ?? ''} ${period}`;
   return exec ? `${exec.command?.join(' ') ?? ''} ${period}` : `set within ${ttl ?? ''}`;
 }
 

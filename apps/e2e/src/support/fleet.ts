@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { agentSettings, prepareAgent } from '@muster/apps/agent';
 import { services as catalog } from '@muster/apps/cli';
-import { BRIDGES, clientName } from '@muster/contracts';
+import { BRIDGES, clientName, PROBER } from '@muster/contracts';
 import { presentResource, readManifests } from '@muster/domain/manifests';
 import { Client } from '@muster/sdk/client';
 import { startNats, startService, subscribe, tempDir, type FakeClock, type ServiceOptions } from '@muster/testing';
@@ -96,7 +96,7 @@ export async function startFleet({ services = SERVICES, processes = [], clock, .
     /** Starts a service that the fleet began without, or a standby. */
     async startService(name: string, { isProcess = processes.includes(name), ...own }: MemberOptions = {}) {
       const cluster = CLUSTERS.find((each) => own.args?.includes(each)) ?? 'east';
-      const credentials = secrets?.credentialsFileOf(clientName(name, BRIDGES.includes(name) ? cluster : undefined));
+      const credentials = secrets?.credentialsFileOf(clientName(name, [PROBER, ...BRIDGES].includes(name) ? cluster : undefined));
       const settings = inFleet({ ...own, env: { MUSTER_CREDENTIALS: credentials, ...own.env } });
       const member = await (isProcess
         ? startProcess(['serve', name], settings)

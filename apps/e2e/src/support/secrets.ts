@@ -5,7 +5,7 @@ import { send, tempDir } from '@muster/testing';
 import type { ConnectionOptions } from '@nats-io/transport-node';
 import { muster } from './muster.ts';
 
-/** Those whose bridges get credentials. */
+/** Those whose bridges, and the locations whose probers, get credentials. */
 export const CLUSTERS = ['east', 'west', 'local'];
 
 /** What `muster init` has written for one fleet. */
@@ -33,7 +33,7 @@ export async function createToken({ url, env }, role, rest = {}): Promise<string
 
 export async function makeSecrets(): Promise<Secrets> {
   const folder = join(tempDir(), 'secrets');
-  const { code, stderr } = await muster(['init', folder, '--clusters', CLUSTERS.join()]);
+  const { code, stderr } = await muster(['init', folder, '--clusters', CLUSTERS.join(), '--locations', CLUSTERS.join()]);
   if (code !== 0) throw new Error(`muster init failed:\n${stderr}`);
   const read = (name: string): string => readFileSync(join(folder, name), 'utf8');
   const [caFile, ca] = [join(folder, 'ca.crt'), read('ca.crt')];

@@ -6,11 +6,13 @@ import {
   describeNoMesh,
   bridgeLossIn,
   findCondition,
+  FLAP_HOLD,
   formatMeshRef,
   HOST_UNREACHABLE,
   howToJoin,
   isRoutableState,
   OUTLIVED,
+  TOO_FEW_LOCATIONS,
   type Cause,
 } from '@muster/domain/model';
 import type { Explanation } from '@muster/sdk/client/types';
@@ -87,10 +89,10 @@ export function maintenanceCause({ namespace, reason }: HealthEvent): Cause {
 }
 
 /** `manager` is whoever added the check, if no agent runs it. */
-function cureOfCheck({ namespace, workload }: HealthEvent, check: string, manager: string | undefined): string {
+function cureOfCheck({ namespace, workload, probing }: HealthEvent, check: string, manager: string | undefined): string {
   const command = (verb: string, more = ''): string =>
     `"muster check ${verb} ${workload} ${check}${namespaceFlag(namespace)}${more}"`;
-  if (manager === undefined) return `make it pass; ${command('run')} runs it now`;
+  if (manager === undefined) return probing ? 'make it pass' : `make it pass; ${command('run')} runs it now`;
   if (manager === MANIFEST_MANAGER) return `run ${command('pass')} or ${command('remove')}`;
   if (manager.startsWith('kube/')) return `make it pass in Kubernetes, from where the bridge ${manager} reports it`;
   return `wait until ${manager}, which added it, sets it to passing, or run ${command('remove', ' --take-over')}`;
@@ -104,6 +106,12 @@ function explainState({ workload, event }: TrafficFacts): Cause[] {
   if (bridgeLoss) return [...causes, cause(bridgeLoss.reason, bridgeLoss.message, 'start that bridge')];
 
   const connected = findCondition(conditions, 'Connected');
+  if (connected?.reason === TOO_FEW_LOCATIONS) {
+    const cure = 'start "muster serve prober --location NAME" there, or change spec.probeFrom';
+    return [...causes, cause(connected.reason, connected.message, cure)];
+  }
+  const hold = findCondition(conditions, FLAP_HOLD);
+  if (hold) causes.push(cause(FLAP_HOLD, hold.message, 'find out why it flaps, or remove spec.flapHold'));
   if (connected?.reason === HOST_UNREACHABLE) {
     const cure = "check the host's power and network; it is back as soon as its agent reports";
     return [...causes, cause(connected.reason, connected.message, cure)];
@@ -130,5 +138,6 @@ function explainState({ workload, event }: TrafficFacts): Cause[] {
         : cause('CheckPending', `its check ${check} has no verdict yet`, cure),
     );
   }
+  if (causes.length === 0 && event.observed) return [cause('Observed', reason, 'see to it in its cluster, from where a bridge reports it')];
   return causes.length > 0 ? causes : [cause('NotJudged', reason, 'check that health-aggregation is running')];
 }

@@ -8,7 +8,7 @@ export const leastRoleOf = ({ method, role }: Operation): Role => role ?? (metho
 export function requireAccess(route: Operation, caller: Caller, namespace: string): void {
   const { method, path, reach } = route;
   const deed = `${method} ${path}`;
-  requireRole(leastRoleOf(route), deed, caller);
+  if (!(route.takesCheckIns && caller.role === 'check-in')) requireRole(leastRoleOf(route), deed, caller);
   if (namespace !== '') return requireNamespace(namespace, caller);
   if (caller.namespaces.length === 0 || reach === 'filtered') return;
   const cure = 'use a token that is not limited to some';

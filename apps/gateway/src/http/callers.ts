@@ -27,8 +27,9 @@ export class Callers {
     if ('refusal' in verdict) throw unauthenticated(`${verdict.refusal}; use another`);
     const { token } = verdict;
     const role = ROLES.find((known) => known === token.role) ?? 'agent';
-    const { namespaces, meshes, subscriptions } = token;
-    return { name: `token/${token.id}`, role, namespaces, meshes, subscriptions };
+    const { namespaces, meshes, subscriptions, workload, check } = token;
+    const checkIn = role === 'check-in' ? { workload, check } : undefined;
+    return { name: `token/${token.id}`, role, namespaces, meshes, subscriptions, checkIn };
   }
 
   /** Ends a stream once its caller's token is revoked or has expired. */

@@ -59,6 +59,8 @@ export interface Operation<Query = unknown, Body = unknown> {
   readonly gives: Readonly<Record<number, Gives>>;
   /** The least that a caller must be: by default a reader for GET, and otherwise an operator. */
   readonly role?: Role;
+  /** The role check-in may call it too. Its handler holds that to its one check. */
+  readonly takesCheckIns?: boolean;
   /**
    * For a path without a namespace, which is otherwise closed to a caller who is limited to some. `filtered`: the
    * handler keeps to the caller's namespaces. `public`: it shows nothing of the fleet, and needs no token.

@@ -24,7 +24,7 @@ const stale = z.array(staleness).optional().describe('Present while some of this
 
 /** The parts of a status that the views join to it. */
 const JOINED: Partial<Record<KindName, z.ZodRawShape>> = {
-  Workload: fieldsOf('HealthEvent', 'state', 'routable', 'reason', 'mesh', 'conditions'),
+  Workload: fieldsOf('HealthEvent', 'state', 'routable', 'reason', 'mesh', 'conditions', 'probing'),
   MemberRoll: {
     members: texts.describe('The configured, pending and terminating ones.'),
     configuredMembers: texts,
@@ -124,7 +124,7 @@ export const answers = {
   Signal: named('Signal', 'The data of an event whose name says all.', {}),
 
   Explanation: named('Explanation', 'Why a workload gets no traffic or no repair.', {
-    ...fieldsOf('HealthEvent', 'namespace', 'workload', 'state'),
+    ...fieldsOf('HealthEvent', 'namespace', 'workload', 'state', 'probing'),
     stale,
     traffic: z.object({ receives: z.boolean(), summary: text, causes }),
     repair: z.object({

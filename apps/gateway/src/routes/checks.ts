@@ -1,7 +1,7 @@
 import { apiCalls, commands, kinds, SetCheck, type CheckResult, type Draft, type Workload } from '@muster/contracts';
 import { LONGEST_TIMER_MS, MusterError, SECOND } from '@muster/contracts/core';
 import { fields } from '@muster/domain/manifests';
-import { CHECK_ROLES, checksOf, LONGEST_CHECK_MESSAGE } from '@muster/domain/model';
+import { CHECK_ROLES, checksOf, findCondition, LONGEST_CHECK_MESSAGE } from '@muster/domain/model';
 import { call, type Bus } from '@muster/platform/nats';
 import { titleOf } from '@muster/platform/store';
 import { z } from 'zod';
@@ -40,14 +40,29 @@ export function checkRoutes(bus: Bus, health: HealthView, workloads: WorkloadVie
     await health.catchUp();
   }
 
+  /** A check-in gives a result in the name of whoever added the check. With its terms it could have a workload restarted. */
+  function asCheckIn<Given extends Request<CheckRequest['query'], z.output<typeof checkBody>>>(request: Given): Given {
+    const { caller, path, query, body } = request;
+    const refuse = (what: string): MusterError => new MusterError('forbidden', `${caller.name} ${what}`);
+    const { workload = '', check = '' } = caller.checkIn ?? {};
+    if (path.name !== workload || path.check !== check) throw refuse(`may set only the check ${check} of ${workload}; use another token`);
+    const { conditions } = workloads.healthOf(workloads.get(path.namespace, path.name).resource);
+    const added = findCondition(conditions, `check/${check}`)?.added;
+    if ((body.role ?? added?.role) !== added?.role || (body.ttl ?? added?.ttl) !== added?.ttl || query.takeOver)
+      throw refuse('may give only a status and a message; have an operator add the check, with its role and ttl');
+    return { ...request, query: { ...query, manager: added?.manager ?? query.manager } };
+  }
+
   return [
     route('PUT', `${WORKLOAD}/checks/{check}`, {
       id: 'setCheck',
       summary: 'Set the result of a ttl check, or add a check',
       gives: { 204: {} },
+      takesCheckIns: true,
       query: writerQuery,
       body: checkBody,
-      handle: (request) => {
+      handle: (given) => {
+        const request = given.caller.role === 'check-in' ? asCheckIn(given) : given;
         const { status, message, role, ttl } = request.body;
         const result = { status, message: message.slice(0, LONGEST_CHECK_MESSAGE) };
         return setCheck(request, { result, added: { role, ttl } });
@@ -84,6 +99,8 @@ async function runChecks(bus: Bus, workload: Workload, only: string | undefined)
     const known = all.length === 0 ? 'it has none' : `use ${all.map((check) => check.name).join(', ')}`;
     throw new MusterError('not-found', `${title} has no check ${only} that an agent runs; ${known}`);
   }
+  if (workload.spec.probeFrom)
+    throw new MusterError('conflict', `probers check ${title}, at their own pace; "muster explain" shows what each has found`);
   if (agent === '' || !session) {
     const cure = "add it to an agent's file";
     throw new MusterError('conflict', `no agent reports for ${title}, so its checks cannot run; ${cure}`);

@@ -54,7 +54,7 @@ export function explainRoutes(
         const exports = problemsByUid
           .values(workload.metadata.uid)
           .map(({ system, bridge, message, since }) => ({ system, bridge, message, since }));
-        return { body: { namespace, workload: name, state: event.state, traffic, repair, exports } };
+        return { body: { namespace, workload: name, state: event.state, probing: event.probing, traffic, repair, exports } };
       },
     }),
   ];

@@ -30,6 +30,8 @@ const tokenBody = z
       .default([])
       .describe('The durable subscriptions, in its namespaces, that a reader may work on.'),
     serviceAccount: fields.name.optional().describe('What agents that join with it are.'),
+    workload: fields.name.optional().describe('For the role check-in: the workload whose check it may set.'),
+    check: fields.checkName.optional().describe('That check.'),
     ttl: z
       .union([z.literal('never'), timeToLive.unwrap()])
       .optional()
@@ -39,6 +41,14 @@ const tokenBody = z
   .refine(({ role, namespaces }) => role !== 'admin' || namespaces.length === 0, {
     path: ['namespaces'],
     error: 'cannot limit an admin, who can make any token; use the role operator',
+  })
+  .refine(({ role, workload, check }) => [workload, check].every((name) => (name !== undefined) === (role === 'check-in')), {
+    path: ['check'],
+    error: 'and workload go with the role check-in, which needs both; give all three, or none',
+  })
+  .refine(({ role, namespaces }) => role !== 'check-in' || namespaces.length === 1, {
+    path: ['namespaces'],
+    error: "must be just the workload's for the role check-in; name that one",
   })
   .refine(({ role, subscriptions }) => role === 'reader' || subscriptions.length === 0, {
     path: ['subscriptions'],

@@ -9,6 +9,8 @@ export const SHOWN_FIELDS = [
   'meshes',
   'subscriptions',
   'serviceAccount',
+  'workload',
+  'check',
   'description',
   'created',
   'createdBy',

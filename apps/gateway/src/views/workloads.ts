@@ -10,12 +10,12 @@ function join(resource: Workload, version: string | undefined, health: HealthEve
   const { metadata, spec, status } = resource;
   const { namespace, name: workload, labels, uid } = metadata;
   // A record with another uid is that of an earlier workload of the same name.
-  const { state, routable, reason, mesh, conditions } = health?.uid === uid ? health : NOT_EVALUATED;
+  const { state, routable, reason, mesh, conditions, probing } = health?.uid === uid ? health : NOT_EVALUATED;
   return {
     resource,
     version,
     traits: { namespace, workload, labels, service: spec.service, agent: status.agent, state, mesh },
-    joined: { state, routable, reason, mesh, conditions },
+    joined: { state, routable, reason, mesh, conditions, ...(probing && { probing }) },
   };
 }
 

@@ -58,6 +58,11 @@ dns:
     - { name: dns, port: 53, targetPort: 7453, protocol: UDP }
     - { name: dns-tcp, port: 53, targetPort: 7453, protocol: TCP }
 notifier: { port: 7411 }
+prober:
+  port: 7413
+  flags:
+    location: {{ .Values.services.prober.location | quote }}
+    allow: {{ join "," .Values.services.prober.allow | quote }}
 {{- end }}
 
 {{/* The services that are switched on, by name, each with the defaults, its own values and its traits. */}}

@@ -1,9 +1,12 @@
 import type { PeerCertificate } from 'node:tls';
 import { formatTime } from '@muster/contracts/core';
+import type { Guard } from './guard.ts';
 import { warning, type Outcome } from './outcome.ts';
 
 /** Whom a run has dealt with. Its handler fills it in as it goes, so that it is known after an error or a timeout too. */
 export interface Contact {
+  /** Whom it may deal with, if not anyone. */
+  readonly guard?: Guard;
   /** The host and port that were tried last. */
   authority?: string;
   /** One for each TLS connection. */

@@ -31,6 +31,14 @@ function start(checks, saved?) {
   return { monitor, app, runs, changes, update };
 }
 
+it('confirms a change at the pace of retrySeconds, and then slows down again', async () => {
+  const { app, runs, changes } = start([{ name: 'ready', periodSeconds: 10, retrySeconds: 1 }]);
+  await pass(5000);
+  app.ready = 'failing';
+  await pass(20_000);
+  expect([runs.ready, changes]).toEqual([[0, 10_000, 11_000, 12_000, 22_000], ['ready passing', 'ready failing']]);
+});
+
 describe('in the dialect consul', () => {
   it('the period counts from the end of a run', async () => {
     const { app, runs } = start([{ name: 'ready', dialect: 'consul' }]);

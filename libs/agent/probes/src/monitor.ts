@@ -2,6 +2,7 @@ import type { Check, CheckResult } from '@muster/contracts';
 import { isSame, MusterError } from '@muster/contracts/core';
 import { STARTING_ANEW } from '@muster/domain/model';
 import type { Clock } from '@muster/platform/runtime';
+import type { Guard } from './guard.ts';
 import { isResult, type Probe, type Verdict } from './outcome.ts';
 import { ProbedCheck } from './probed-check.ts';
 import type { Definition, RunningCheck } from './running-check.ts';
@@ -14,6 +15,7 @@ export interface Plan extends Target {
   readonly checks: readonly Check[];
   /** Functions to run in place of the checks' handlers, by the name of the check. */
   readonly probes?: ReadonlyMap<string, Probe>;
+  readonly guard?: Guard;
 }
 
 interface MonitorOptions {
@@ -42,11 +44,11 @@ export class Monitor {
   }
 
   /** Starts, replaces and stops checks to match the plan. An edited check keeps its verdict until it is probed. */
-  update({ checks, address, ports, probes }: Plan): void {
+  update({ checks, address, ports, probes, guard }: Plan): void {
     const before = this.#checks;
     this.#checks = new Map(
       checks.map((check) => {
-        const definition = { check, target: { address, ports }, probe: probes?.get(check.name) };
+        const definition = { check, target: { address, ports }, probe: probes?.get(check.name), guard };
         const running = before.get(check.name);
         const unchanged = running !== undefined && isSame(running.definition, definition);
         return [check.name, unchanged ? running : this.#create(definition, running)];

@@ -3,6 +3,8 @@ import { formatDuration } from '@muster/contracts/core';
 import { hideInMessage } from '@muster/domain/model';
 import type { Clock } from '@muster/platform/runtime';
 import { describeRun, type Contact } from './contact.ts';
+import { certificate } from './handlers/certificate.ts';
+import { lookUp } from './handlers/dns.ts';
 import { exec } from './handlers/exec.ts';
 import { httpGet } from './handlers/http-get.ts';
 import { tcpSocket } from './handlers/tcp-socket.ts';
@@ -12,8 +14,8 @@ import { settingsOf } from './settings.ts';
 import { authorityOf, endpointOf, type Endpoint, type Target } from './target.ts';
 import { afterRunningFor } from './timeout.ts';
 
-async function builtInProbe(check: Check, target: Target, contact: Contact): Promise<Probe> {
-  const { httpGet: http, tcpSocket: tcp, grpc: rpc, exec: command } = check;
+async function builtInProbe(clock: Clock, check: Check, target: Target, contact: Contact): Promise<Probe> {
+  const { httpGet: http, tcpSocket: tcp, grpc: rpc, exec: command, tls, dns } = check;
   const aim = (handler: Parameters<typeof endpointOf>[0]): Endpoint => {
     const endpoint = endpointOf(handler, target, check.dialect);
     contact.authority = authorityOf(endpoint);
@@ -21,11 +23,13 @@ async function builtInProbe(check: Check, target: Target, contact: Contact): Pro
   };
   if (http) return (signal) => httpGet(http, aim(http), check, contact, signal);
   if (tcp) return (signal) => tcpSocket(aim(tcp), check, contact, signal);
+  if (tls) return (signal) => certificate(tls, aim(tls), clock.now(), contact, signal);
+  if (dns) return (signal) => lookUp(dns, contact, signal);
   if (command) return (signal) => exec(command, check, signal);
   if (!rpc) throw new Error('this agent does not know that kind of check; upgrade it');
   // Only those who need HTTP/2 pay for its memory.
   const { grpc } = await import('./handlers/grpc.ts');
-  return (signal) => grpc(rpc.service, aim(rpc), check, contact, signal);
+  return (signal) => grpc(rpc, aim(rpc), check, contact, signal);
 }
 
 /** Gives nothing if the time runs out. */
@@ -53,10 +57,10 @@ async function withTimeout(
 
 /** Runs a check once. It never rejects: a check that cannot run fails, or its workload would look well for ever. */
 export async function probeOnce(clock: Clock, definition: Definition, cancel: AbortSignal): Promise<Outcome> {
-  const contact: Contact = { certificates: [] };
+  const contact: Contact = { guard: definition.guard, certificates: [] };
   let found: Outcome;
   try {
-    const { check, target, probe = await builtInProbe(check, target, contact) } = definition;
+    const { check, target, probe = await builtInProbe(clock, check, target, contact) } = definition;
     const { timeoutMs } = settingsOf(check);
     found =
       (await withTimeout(clock, probe, timeoutMs, cancel)) ??

@@ -3,7 +3,7 @@ import type { Outcome, Verdict } from './outcome.ts';
 import { probeOnce } from './probe.ts';
 import { RunningCheck } from './running-check.ts';
 import { settingsOf } from './settings.ts';
-import { extendStreak, NO_STREAK, ruleOf } from './thresholds.ts';
+import { extendStreak, isSuccess, NO_STREAK, ruleOf } from './thresholds.ts';
 
 /** A check that is run once a period, one run at a time. */
 export class ProbedCheck extends RunningCheck {
@@ -24,8 +24,10 @@ export class ProbedCheck extends RunningCheck {
     this.alarm.set(at, () => {
       void this.#enqueue().then(() => {
         const now = this.clock.monotonic();
+        const isUnsettled = this.#streak.succeeding ? !isSuccess(this.verdict?.status) : this.verdict?.status !== 'failing';
+        const { periodMs, retryMs } = this.#settings;
         // Consul counts from the end of a run.
-        const next = (this.definition.check.dialect === 'consul' ? now : at) + this.#settings.periodMs;
+        const next = (this.definition.check.dialect === 'consul' ? now : at) + (isUnsettled ? retryMs : periodMs);
         if (!paused.aborted) this.#schedule(Math.max(next, now), paused);
       });
     });

@@ -2,6 +2,7 @@ import type { Check } from '@muster/contracts';
 import { isSame } from '@muster/contracts/core';
 import type { Clock } from '@muster/platform/runtime';
 import { Alarm } from './alarm.ts';
+import type { Guard } from './guard.ts';
 import { isResult, type Outcome, type Probe, type Verdict } from './outcome.ts';
 import { Reason } from './reason.ts';
 import type { CheckState } from './saved.ts';
@@ -14,6 +15,7 @@ export interface Definition {
   readonly target: Target;
   /** Runs in place of the check's handler. */
   readonly probe?: Probe;
+  readonly guard?: Guard;
 }
 
 /** The message of a verdict that no run stands behind. */

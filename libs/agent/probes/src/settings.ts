@@ -4,6 +4,8 @@ import { SECOND } from '@muster/contracts/core';
 export interface Settings {
   readonly initialDelayMs: number;
   readonly periodMs: number;
+  /** The period while the latest result differs from the verdict. */
+  readonly retryMs: number;
   readonly timeoutMs: number;
   readonly successThreshold: number;
   readonly failureThreshold: number;
@@ -15,6 +17,7 @@ export interface Settings {
 export const settingsOf = (check: Check): Settings => ({
   initialDelayMs: check.initialDelaySeconds * SECOND,
   periodMs: (check.periodSeconds || 10) * SECOND,
+  retryMs: (check.retrySeconds || check.periodSeconds || 10) * SECOND,
   timeoutMs: (check.timeoutSeconds || 1) * SECOND,
   successThreshold: check.successThreshold || 1,
   failureThreshold: check.failureThreshold || (check.dialect === 'istio' ? 1 : 3),

@@ -144,7 +144,8 @@ export class Reporter {
             this.#helloIsDue = this.peering?.address !== advertised;
             claims = this.#introduction.claims;
             const renew = this.#session?.scope.isOver() ?? false;
-            return { ...this.#introduction, instance: this.#instance, previous: this.#session?.id, renew, peerAddress };
+            const session = { instance: this.#instance, previous: this.#session?.id, renew };
+            return { ...this.#introduction, ...session, peerAddress, knowsExpectations: true };
           },
           ['superseded', 'invalid'],
         );

@@ -13,7 +13,9 @@ import {
 } from '@muster/domain/model';
 import { findBridgeLoss, type BridgeState } from './bridges.ts';
 import { evaluateChecks, findingOf, outcomesIn, succeeds, summarise, type Outcome } from './checks.ts';
+import { describeHold, evaluateFlapping } from './flapping.ts';
 import { asOutlived, keepOutlived, mayBeOutlived } from './outlived.ts';
+import { evaluateProbing, type LocationReport, type Locations } from './probing.ts';
 
 /** How things stand with the agent that reports for a workload. */
 export type Link =
@@ -25,6 +27,8 @@ export type Link =
 export interface News {
   /** From the agent. */
   readonly report?: readonly CheckResult[];
+  /** From a prober. */
+  readonly probed?: LocationReport;
   /** Changes the list of checks that writers have added. */
   readonly editAdded?: (added: readonly Outcome[]) => readonly Outcome[];
 }
@@ -36,23 +40,28 @@ export interface Facts extends News {
   readonly mesh: string;
   /** By cluster. */
   readonly bridges?: ReadonlyMap<string, BridgeState>;
+  readonly locations?: Locations;
+  /** Whether its service has no other instance that is routable. It matters only with a flap hold. */
+  readonly isLast?: boolean;
 }
 
 const UNKNOWN_SUMMARY: readonly Finding[] = ['Started', 'Live', 'Ready'].map((type) => ({ type, status: 'Unknown' }));
 
 /** The workload's event after `before`, which must have its uid. It is `before` itself if nothing has changed. */
 export function evaluateWorkload(facts: Facts, before: HealthEvent | undefined, time: string): HealthEvent {
-  const { workload, link, maintenance, editAdded } = facts;
+  const { workload, link, maintenance, editAdded, locations, isLast = false } = facts;
   const { metadata, spec, status } = workload;
   const checks = checksOf(workload);
   const stored = outcomesIn(before?.conditions ?? []);
   const needsReports = spec.reporting === 'required' || checks.length > 0;
   const agentHasSay = spec.reporting !== 'advisory' && spec.reporting !== 'ignored';
 
-  const connected = evaluateLink(facts, before, needsReports);
+  const { probeFrom, flapHold } = spec;
+  const probed = probeFrom && locations && evaluateProbing({ probeFrom, checks, locations, report: facts.probed, before: before?.probing, stored });
+  const connected = probed?.connected ?? evaluateLink(facts, before, needsReports);
   const isUnreachable = connected.reason === HOST_UNREACHABLE;
   const wasConnected = findCondition(before?.conditions ?? [], 'Connected')?.status === 'True';
-  const run = runOutcomes(facts, stored, wasConnected || isUnreachable);
+  const run = probed?.outcomes ?? runOutcomes(facts, stored, wasConnected || isUnreachable);
   const storedAdded = stored.filter(({ name, added }) => added && !checks.some((check) => check.name === name));
   const added = editAdded?.(storedAdded) ?? storedAdded;
   const setsTag = ({ name }: Outcome): string => checks.find((check) => check.name === name)?.setsTag ?? '';
@@ -66,8 +75,12 @@ export function evaluateWorkload(facts: Facts, before: HealthEvent | undefined, 
   const verdict = evaluateChecks(agentHasSay ? deciding : added);
   const isUnknown = (isBlind || isUnreachable) && agentHasSay;
   const hasResults = !isUnknown || (link.state !== 'none' && before !== undefined && before.lastReportedState !== '');
+  const reportedState = hasResults ? verdict.state : probed && before ? before.lastReportedState : '';
+  const flapping = flapHold && evaluateFlapping(flapHold, { reportedState, before, isLast, now: Date.parse(time) });
+  const hold = flapHold && flapping?.heldUntil ? describeHold(flapHold, flapping) : undefined;
 
   let current: { state: State; reason: string } = (spec.observed && evaluateObservation(spec.observed)) ?? verdict;
+  if (hold && isRoutableState(current.state)) current = { state: 'unready', reason: hold.message };
   // Where an agent has a say, its word stays current, or its own loss counts.
   const bridgeLoss =
     link.state !== 'none' && agentHasSay ? undefined : findBridgeLoss(workload, added, facts.bridges, before);
@@ -80,6 +93,7 @@ export function evaluateWorkload(facts: Facts, before: HealthEvent | undefined, 
     connected,
     ...(bridgeLoss ? [bridgeLoss] : []),
     ...(isBlind || bridgeLoss ? UNKNOWN_SUMMARY : summarise(deciding)),
+    ...(hold ? [hold] : []),
     ...[...run, ...added].map(findingOf),
   ];
   return advance(before, time, {
@@ -91,7 +105,7 @@ export function evaluateWorkload(facts: Facts, before: HealthEvent | undefined, 
     time: before?.time ?? '',
     state: current.state,
     previousState: before?.previousState ?? '',
-    lastReportedState: hasResults ? verdict.state : '',
+    lastReportedState: reportedState,
     routable: isRoutableState(current.state) && spec.service !== '',
     reason: current.reason,
     mesh: facts.mesh,
@@ -111,6 +125,8 @@ export function evaluateWorkload(facts: Facts, before: HealthEvent | undefined, 
       link.state === 'expired' ? link.session : connected.status === 'False' ? before?.expiredSession : undefined,
     created: metadata.creationTimestamp,
     observed: spec.observed && { ...spec.observed, conditions: [] },
+    probing: probed?.probing,
+    flapping,
   });
 }
 

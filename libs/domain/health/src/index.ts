@@ -8,5 +8,6 @@ export { evaluateBridge, type BridgeState } from './bridges.ts';
 export { isGap, type Step } from './gaps.ts';
 export { applyVerdict, nextBatch, reclaim, type Verdict } from './batches.ts';
 export { cleanupWaitOf } from './cleanup.ts';
+export type { Locations, LocationState } from './probing.ts';
 export { mayBeOutlived } from './outlived.ts';
 export { areClientsMoving, evaluateServers, type SilentServers } from './servers.ts';

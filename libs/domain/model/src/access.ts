@@ -2,7 +2,7 @@ import type { MeshRef } from '@muster/contracts';
 import { MusterError } from '@muster/contracts/core';
 import { formatMeshRef } from './meshes.ts';
 
-export const ROLES = ['agent', 'reader', 'operator', 'admin'] as const;
+export const ROLES = ['agent', 'check-in', 'reader', 'operator', 'admin'] as const;
 export type Role = (typeof ROLES)[number];
 
 /** Who asks, and what they may do. */
@@ -15,6 +15,8 @@ export interface Caller {
   readonly meshes: readonly string[];
   /** The names of the durable subscriptions that it was made for. */
   readonly subscriptions: readonly string[];
+  /** The one check that the role check-in may set. */
+  readonly checkIn?: Readonly<{ workload: string; check: string }>;
 }
 
 /** Whoever reaches a Muster that has no credentials. */

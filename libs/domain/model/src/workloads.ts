@@ -46,6 +46,12 @@ export const MASS_SILENCE = 'MassSilence';
 /** The reason of an unknown `Connected` condition while other hosts find the host dead, and its lease still runs. */
 export const HOST_UNREACHABLE = 'HostUnreachable';
 
+/** The reason of an unknown `Connected` condition while fewer locations than the quorum have probers. */
+export const TOO_FEW_LOCATIONS = 'TooFewLocations';
+
+/** The condition of a workload that its flap hold keeps out of traffic. */
+export const FLAP_HOLD = 'FlapHold';
+
 /** The reason of a true `Started` or `Live` condition that no check could make false. */
 export const NO_CHECK = 'NoCheck';
 

@@ -1,5 +1,5 @@
 import type { Condition, HealthEvent } from '@muster/contracts';
-import { bridgeLossIn, findCondition, HOST_UNREACHABLE, MASS_SILENCE, STARTING_ANEW } from '@muster/domain/model';
+import { bridgeLossIn, findCondition, HOST_UNREACHABLE, MASS_SILENCE, STARTING_ANEW, TOO_FEW_LOCATIONS } from '@muster/domain/model';
 import { timeOf } from './terms.ts';
 
 /** All that the engine knows of a VM, a Machine or a Node. */
@@ -46,7 +46,7 @@ export function targetOf(given: HealthEvent): Target {
   const { conditions, observed, state } = event;
   const excluded = state === 'maintenance' || observed?.excluded === true;
   const connected = findCondition(conditions, 'Connected');
-  const isUnconfirmed = connected?.reason === MASS_SILENCE || connected?.reason === 'RecordMissing';
+  const isUnconfirmed = connected && [MASS_SILENCE, 'RecordMissing', TOO_FEW_LOCATIONS].includes(connected.reason);
   const staleSince = isUnconfirmed
     ? connected.since
     : ([observed?.staleSince, bridgeLossIn(conditions)?.since].find(Boolean) ?? '');

@@ -12,6 +12,8 @@ import {
   JOURNAL_SUBJECT,
   leaseSubject,
   presenceSubject,
+  PROBER,
+  proberCalls,
   refusedEvents,
   repairBrake,
   serviceTotals,
@@ -105,11 +107,12 @@ const bridgeNeeds = (cluster: string): Readonly<Record<string, Needs>> => ({
   'consul-bridge': { publish: [exportProblemSubject('*', '*', clientName('consul-bridge', cluster))] },
 });
 
-export const SERVICE_NAMES: readonly string[] = [...Object.keys(NEEDS), ...BRIDGES];
+export const SERVICE_NAMES: readonly string[] = [...Object.keys(NEEDS), PROBER, ...BRIDGES];
 
-/** All who have a password, where these clusters have bridges. */
-export const clientNames = (clusters: readonly string[]): string[] => [
+/** All who have a password, where these clusters have bridges and these locations probers. */
+export const clientNames = (clusters: readonly string[], locations: readonly string[]): string[] => [
   ...Object.keys(NEEDS),
+  ...locations.map((location) => clientName(PROBER, location)),
   ...clusters.flatMap((cluster) => BRIDGES.map((bridge) => clientName(bridge, cluster))),
   ADMIN_USER,
 ];
@@ -119,6 +122,11 @@ export function serviceRights(client: string): Rights {
   const { service, cluster } = splitClientName(client);
   const isBridge = cluster !== undefined;
   const own = identityTokens({ namespace: '', name: client });
+  // A prober may run in a network that is not the operator's, so it reads nothing of the store.
+  if (service === PROBER) {
+    const publish = Object.values(proberCalls).map(({ method }) => `muster.v1.api.${own}.${method}`);
+    return { publish, subscribe: [`${inboxPrefix(own)}.>`], answers: false };
+  }
   const needs = (isBridge ? bridgeNeeds(cluster) : NEEDS)[service];
   const { writes = [], calls = [], publish = [], subscribe = [], isStateless, isExposed } = needs ?? {};
   const written = [...allKinds.filter((kind) => kind.service === service), ...writes];

@@ -1,5 +1,5 @@
 import type { Socket } from 'node:net';
-import { clientName, identityTokens, inboxPrefix, splitClientName, type Identity } from '@muster/contracts';
+import { clientName, identityTokens, inboxPrefix, PROBER, splitClientName, type Identity } from '@muster/contracts';
 import { backoff, messageOf, MusterError, systemCodeOf } from '@muster/contracts/core';
 import {
   Emitter,
@@ -43,7 +43,7 @@ interface BusSettings {
   readonly credentials?: Credentials;
   readonly replicas?: number;
   readonly isReader?: boolean;
-  /** A bridge's. */
+  /** A bridge's, or a prober's location. */
   readonly cluster?: string;
 }
 
@@ -234,8 +234,9 @@ export class Bus {
 }
 
 function wrongCredentials(given: string, wanted: string): MusterError {
-  const { cluster } = splitClientName(wanted);
-  const source = cluster === undefined ? '' : `, which "muster init FOLDER --upgrade --clusters ${cluster}" writes`;
+  const { service, cluster } = splitClientName(wanted);
+  const flag = service === PROBER ? '--locations' : '--clusters';
+  const source = cluster === undefined ? '' : `, which "muster init FOLDER --upgrade ${flag} ${cluster}" writes`;
   return new MusterError('usage', `--credentials: the file is for ${given}; name ${wanted}/credentials.json${source}`);
 }
 

@@ -77,6 +77,7 @@ export interface Explanation {
   readonly namespace: string;
   readonly workload: string;
   readonly state: string;
+  readonly probing?: HealthEvent['probing'];
   readonly traffic: { readonly receives: boolean; readonly summary: string; readonly causes: readonly Cause[] };
   readonly repair: RepairExplanation;
   /** What keeps a bridge from passing it on to another system. */
@@ -149,13 +150,16 @@ export interface ReleaseEffect {
 }
 
 export interface TokenRequest {
-  /** agent, reader, operator or admin. */
+  /** agent, check-in, reader, operator or admin. */
   readonly role: string;
   readonly namespaces?: readonly string[];
   readonly meshes?: readonly string[];
   /** The durable subscriptions that a reader may work on. */
   readonly subscriptions?: readonly string[];
   readonly serviceAccount?: string;
+  /** The one check that the role check-in may set. */
+  readonly workload?: string;
+  readonly check?: string;
   /** A duration, or `never`. By default 24h for the role `agent`, and otherwise `never`. */
   readonly ttl?: string;
   readonly description?: string;

@@ -1,8 +1,9 @@
 import { once } from 'node:events';
-import { connect, type Socket } from 'node:net';
+import { connect, isIP, type Socket } from 'node:net';
 import { Duplex } from 'node:stream';
 import { connect as connectSecurely, type ConnectionOptions } from 'node:tls';
 import type { Contact } from '../contact.ts';
+import { guardedLookup, requireAllowed } from '../guard.ts';
 import type { Endpoint } from '../target.ts';
 
 /** The socket's data, in a stream that TLS and HTTP/2 can end or destroy without closing the socket. */
@@ -33,7 +34,10 @@ export async function withConnection<T>(
   use: (stream: Duplex) => Promise<T>,
 ): Promise<T> {
   signal.throwIfAborted();
-  const socket = connect({ ...endpoint, allowHalfOpen: true, noDelay: true });
+  const { guard } = contact;
+  if (isIP(endpoint.host) !== 0) requireAllowed(guard, endpoint.host);
+  const lookup = guard && guardedLookup(guard);
+  const socket = connect({ ...endpoint, lookup, autoSelectFamily: true, allowHalfOpen: true, noDelay: true });
   let stream = borrow(socket).on('error', ignore);
   const hangUp = (): void => {
     if (socket.connecting) socket.destroy();

@@ -13,10 +13,12 @@ const contextTrusting = (ca: string[]): SecureContext =>
 let verifying: SecureContext | undefined;
 let unverifying: SecureContext | undefined;
 
-/** Only Consul verifies certificates. A certificate may name an address, but a client may not ask for one by name. */
-export function tlsOptionsOf({ dialect, consul }: Dialect, host: string): ConnectionOptions {
-  const name = consul?.tlsServerName || host;
-  const verifies = dialect === 'consul' && consul?.tlsSkipVerify !== true;
+/** Only Consul verifies certificates. */
+export const tlsOptionsOf = ({ dialect, consul }: Dialect, host: string): ConnectionOptions =>
+  tlsOptionsFor(consul?.tlsServerName || host, dialect === 'consul' && consul?.tlsSkipVerify !== true);
+
+/** A certificate may name an address, but a client may not ask for one by name. */
+export function tlsOptionsFor(name: string, verifies: boolean): ConnectionOptions {
   return {
     host: name,
     servername: isIP(name) === 0 ? name : '',

@@ -1,3 +1,4 @@
+import type { Grpc } from '@muster/contracts';
 import protobuf from 'protobufjs/minimal.js';
 import type { Contact } from '../contact.ts';
 import { failing, passing, type Outcome } from '../outcome.ts';
@@ -43,19 +44,18 @@ function decodeResponse(bytes: Buffer): string {
 
 /** One call needs no gRPC library, whose connections could not be reset. */
 export function grpc(
-  service: string,
+  { service, tls: isSecure }: Pick<Grpc, 'service' | 'tls'>,
   endpoint: Endpoint,
   dialect: Dialect,
   contact: Contact,
   signal: AbortSignal,
 ): Promise<Outcome> {
-  const tls = dialect.consul?.useTls ? { ...tlsOptionsOf(dialect, endpoint.host), ALPNProtocols: ['h2'] } : undefined;
+  const tls = isSecure || dialect.consul?.useTls ? { ...tlsOptionsOf(dialect, endpoint.host), ALPNProtocols: ['h2'] } : undefined;
   const url = new URL(`${tls ? 'https' : 'http'}://${authorityOf(endpoint).replace(/%.*]/, ']')}${METHOD}`);
   const headers = new Map([...HEADERS, ['host', [dialect.consul?.tlsServerName ?? '']]]);
   return withConnection(endpoint, tls, contact, signal, async (stream) => {
     const answer = await askHttp2(stream, { url, method: 'POST', headers, body: encodeRequest(service) });
-    let body: Buffer = Buffer.alloc(0);
-    await readBody(answer, (soFar) => (body = soFar));
+    const body = await readBody(answer);
     const code = answer.headers['grpc-status'];
     if (code === undefined) return failing(`HTTP ${answer.code} without a gRPC status`);
     if (code !== '0') return failing(`gRPC ${CALL_STATUSES[Number(code)] ?? 'UNKNOWN'}`);

@@ -1,11 +1,12 @@
 import { TLSSocket } from 'node:tls';
-import type { HttpGet } from '@muster/contracts';
+import type { HttpExpectation, HttpGet } from '@muster/contracts';
 import { systemCodeOf } from '@muster/contracts/core';
 import type { Contact } from '../contact.ts';
 import { failing, passing, type Outcome } from '../outcome.ts';
 import { authorityOf, type Endpoint } from '../target.ts';
 import { withConnection } from './connection.ts';
 import { tlsOptionsOf, type Dialect } from './dialect.ts';
+import { findFlaw, LONGEST_EXPECTED_BYTES } from './expectation.ts';
 import { readBody, type Answer, type Headers, type Request } from './http-message.ts';
 import { askHttp1 } from './http1.ts';
 
@@ -18,6 +19,8 @@ interface Rules {
   readonly followsToOtherHosts: boolean;
   /** Whether a body that is still coming at the timeout fails the run. */
   readonly needsBodyInTime: boolean;
+  /** Those that pass, if not 200 to 299. */
+  readonly statuses?: readonly number[];
   /** For a status that is not from 200 to 299, and no redirect that is followed. */
   evaluate(code: number): Outcome['status'];
 }
@@ -46,6 +49,14 @@ const RULES: Readonly<Record<string, Rules>> = {
     evaluate: (code) => (code === 429 ? 'warning' : 'failing'),
   },
 };
+
+/** Whoever says what to expect gets no pass, and no mere warning, for anything else. */
+function rulesOf({ dialect }: Dialect, expect: HttpExpectation | undefined): Rules {
+  const rules = RULES[dialect] ?? KUBELET;
+  if (!expect) return rules;
+  const statuses = expect.status.length > 0 ? expect.status : undefined;
+  return { ...rules, statuses, needsBodyInTime: true, evaluate: () => 'failing' };
+}
 
 function headersOf({ httpHeaders }: HttpGet, defaults: Readonly<Record<string, string>>): Headers {
   const headers = new Map<string, string[]>();
@@ -103,7 +114,7 @@ function redirect(request: Request, url: URL, code: number): Request {
 /** The outcome that an answer brings, or the request that it leads to. */
 function evaluate({ code, location }: Answer, request: Request, rules: Rules, { consul }: Dialect): Outcome | Request {
   const message = `HTTP ${code}`;
-  if (isSuccess(code)) return passing(message);
+  if (rules.statuses?.includes(code) ?? isSuccess(code)) return passing(message);
   if (!REDIRECTS.has(code) || location === '' || consul?.disableRedirects) {
     return { status: rules.evaluate(code), message };
   }
@@ -123,7 +134,9 @@ export async function httpGet(
   contact: Contact,
   signal: AbortSignal,
 ): Promise<Outcome> {
-  const rules = RULES[dialect.dialect] ?? KUBELET;
+  const { expect } = handler;
+  const rules = rulesOf(dialect, expect);
+  const looksAtBody = expect !== undefined && (expect.body !== '' || Object.keys(expect.json).length > 0);
   let request: Request = {
     url: new URL(`${handler.scheme || 'http'}://${authorityOf(endpoint)}/${handler.path.replace(/^\//, '')}`),
     method: dialect.consul?.method.toUpperCase() || 'GET',
@@ -135,10 +148,11 @@ export async function httpGet(
       const found = evaluate(answer, request, rules, dialect);
       if ('status' in found && !rules.needsBodyInTime) contact.outcome = found;
       // Even a body that is not shown is read, or the server would log a broken pipe.
-      await readBody(answer, (soFar) => {
-        if (!isSuccess(answer.code)) contact.body = soFar.toString();
-      });
-      return found;
+      const passes = 'status' in found && found.status === 'passing';
+      const show = (soFar: Buffer): unknown => (contact.body = soFar.toString());
+      const body = await readBody(answer, passes && looksAtBody ? LONGEST_EXPECTED_BYTES : undefined, passes && !looksAtBody ? undefined : show);
+      const flaw = passes && looksAtBody ? findFlaw(expect, body) : undefined;
+      return flaw === undefined ? found : failing(`HTTP ${answer.code}, but ${flaw}`);
     });
     if ('status' in next) return next;
     request = next;

@@ -15,18 +15,23 @@ export interface Answer {
 /** As much as Go takes. */
 export const LONGEST_HEAD_BYTES = 10 * 2 ** 20;
 
-/** The start of a body. One that breaks off or is malformed ends there. */
-export async function readBody({ body }: Answer, onChunk: (soFar: Buffer) => void): Promise<void> {
-  let soFar = Buffer.alloc(0);
+/** A body in tiny pieces would take far more memory than its length. */
+const MOST_CHUNKS = LONGEST_OUTPUT_BYTES;
+
+/** The start of a body. One that breaks off or is malformed ends there. `onExcerpt` is shown its first bytes as they come. */
+export async function readBody({ body }: Answer, most = LONGEST_OUTPUT_BYTES, onExcerpt?: (soFar: Buffer) => void): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let length = 0;
   try {
     for await (const chunk of body) {
-      soFar = Buffer.concat([soFar, chunk]);
-      onChunk(soFar);
-      if (soFar.length >= LONGEST_OUTPUT_BYTES) return;
+      chunks.push(chunk);
+      if (length < LONGEST_OUTPUT_BYTES) onExcerpt?.(Buffer.concat(chunks));
+      if ((length += chunk.length) >= most || chunks.length >= MOST_CHUNKS) break;
     }
   } catch {
-    // The status has come, and it alone decides.
+    // The status has come, and what was read stands.
   }
+  return Buffer.concat(chunks);
 }
 
 /** Headers travel as bytes, which Node holds one to a character. Go reads and writes them as UTF-8. */

@@ -6,8 +6,8 @@ import { systemClock } from '@muster/platform/runtime';
 import { onTestFinished } from 'vitest';
 import { probeOnce } from '../probe.ts';
 
-export const run = (check, { clock = systemClock, ports = {}, signal = new AbortController().signal } = {}) =>
-  probeOnce(clock, { check: Check.create({ timeoutSeconds: 30, ...check }), target: { address: '', ports } }, signal);
+export const run = (check, { clock = systemClock, ports = {}, guard, signal = new AbortController().signal } = {}) =>
+  probeOnce(clock, { check: Check.create({ timeoutSeconds: 30, ...check }), target: { address: '', ports }, guard }, signal);
 
 /** The port, as a check names it. */
 export async function listen(server) {

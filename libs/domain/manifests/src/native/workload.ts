@@ -6,6 +6,7 @@ import { refusePortsOnSocket, requireTwoFamilies, secondaryAddress } from '../sc
 import { fields } from '../schema/fields.ts';
 import { nativeKind } from './kind.ts';
 import { observation } from './observation.ts';
+import { probeFrom, requireProbeable } from './probe-from.ts';
 
 /** What a workload and a group's template have in common. */
 export const instanceFields = {
@@ -18,6 +19,7 @@ export const instanceFields = {
   weight: fields.weight.optional(),
   serviceAccount: fields.serviceAccount.optional(),
   failOpen: fields.failOpen.optional(),
+  flapHold: fields.flapHold.optional(),
 };
 
 export const workload = nativeKind(kinds.Workload, {
@@ -28,10 +30,11 @@ export const workload = nativeKind(kinds.Workload, {
       ...instanceFields,
       secondaryAddress: secondaryAddress.optional(),
       checks: fields.checks.optional(),
+      probeFrom: probeFrom.optional(),
       cleanupAfter: orBlank(fields.cleanupAfter.optional()),
       observed: observation.optional(),
     })
-    .check(refusePortsOnSocket, requireTwoFamilies, (payload) => {
+    .check(refusePortsOnSocket, requireTwoFamilies, requireProbeable, (payload) => {
       const { checks = [], ports = {} } = payload.value;
       for (const { path, message } of unknownPorts(checks, ports)) report(payload, ['checks', ...path], message);
     }),

@@ -1,8 +1,9 @@
+import { DAY } from '@muster/contracts/core';
 import { z } from 'zod';
 import { check, checks, command } from './checks.ts';
 import { address, host, locality, network, portNumber, ports, serviceAccount, tags, weight } from './endpoints.ts';
 import { annotations, checkName, labels, name, namespace, selector, serviceName } from './names.ts';
-import { duration, time } from './times.ts';
+import { duration, durationWithin, time } from './times.ts';
 
 export const CONDITION_STATUSES = ['True', 'False', 'Unknown'] as const;
 
@@ -43,6 +44,13 @@ export const fields = {
   cleanupAfter: duration.describe(
     "How long after the end of its agent's lease a workload is cleaned up. The default is 24h.",
   ),
+  flapHold: z
+    .strictObject({
+      changes: z.int().min(2).max(100).describe('How many times it must go into or out of traffic.'),
+      within: durationWithin(1, DAY).describe('In how long a time.'),
+      for: durationWithin(1, DAY).describe('How long it must then be steady.'),
+    })
+    .describe("Keeps it out of traffic while it flaps, unless it is its service's last instance."),
   conditionStatus: booleanAsStatus(z.enum(CONDITION_STATUSES)).describe('True, False or Unknown.'),
   checkName,
   check,

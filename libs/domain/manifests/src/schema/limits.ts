@@ -10,6 +10,8 @@ export const LIMITS = {
   checks: 64,
   headers: 64,
   arguments: 256,
+  expectations: 64,
+  locations: 32,
   selectorTerms: 256,
   names: 1024,
   members: 10_000,
