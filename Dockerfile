@@ -65,6 +65,10 @@ ENV UV_THREADPOOL_SIZE=32
 COPY --from=build /src/dist-images/prober /opt/muster/dist
 CMD ["serve", "prober"]
 
+FROM service AS incidents
+COPY --from=build /src/dist-images/incidents /opt/muster/dist
+CMD ["serve", "incidents"]
+
 FROM service AS notifier
 COPY --from=build /src/dist-images/notifier /opt/muster/dist
 CMD ["serve", "notifier"]

@@ -33,6 +33,7 @@ services:
   membership: *doubled
   remediation: *doubled
   auth: *doubled
+  incidents: *doubled
   notifier: *doubled
   prober: *doubled
   kube-bridge: *doubled

@@ -57,6 +57,7 @@ services:
       - auth:/volumes/auth
       - router:/volumes/router
       - dns:/volumes/dns
+      - incidents:/volumes/incidents
       - notifier:/volumes/notifier
       - prober:/volumes/prober
       - kube-bridge:/volumes/kube-bridge
@@ -146,6 +147,13 @@ services:
     healthcheck: { <<: *healthcheck, test: [CMD, muster-ready, '7409'] }
     volumes: ['dns:/etc/muster:ro']
     ports: ['127.0.0.1:${MUSTER_DNS_PORT:-7453}:7453/udp', '127.0.0.1:${MUSTER_DNS_PORT:-7453}:7453/tcp']
+
+  incidents:
+    <<: *service
+    image: muster/incidents
+    build: { target: incidents, context: . }
+    healthcheck: { <<: *healthcheck, test: [CMD, muster-ready, '7414'] }
+    volumes: ['incidents:/etc/muster:ro']
 
   notifier:
     <<: *service
@@ -252,6 +260,7 @@ volumes:
   auth:
   router:
   dns:
+  incidents:
   notifier:
   prober:
   kube-bridge:

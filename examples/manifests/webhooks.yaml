@@ -7,6 +7,16 @@ spec:
   secret: whsec_cmVwbGFjZSB0aGlzIHdpdGggeW91ciBvd24ga2V5ISE=
   events: { namespaces: ['*'] }
 ---
+# One page for each incident.
+apiVersion: muster.dev/v1
+kind: Webhook
+metadata: { name: pager }
+spec:
+  url: https://events.pagerduty.com/v2/enqueue
+  format: pagerduty
+  secret: ROUTING-KEY
+  events: { namespaces: ['*'] }
+---
 # Failures and repairs of one service, for people.
 apiVersion: muster.dev/v1
 kind: Webhook

@@ -7,6 +7,7 @@ const LOOKS: Record<Side, { label: string; colour: string }> = {
   consul: { label: 'Consul', colour: '#c2497d' },
   floor: { label: 'Bare JetStream', colour: '#9aa4b1' },
   kubernetes: { label: 'Kubernetes', colour: '#2f9e6e' },
+  blackbox: { label: 'Blackbox exporter', colour: '#e6522c' },
 };
 const COLUMNS = 2;
 const PANEL = { width: 420, height: 104, margin: 16, label: 104, longestBar: 230, row: 22 };

@@ -15,8 +15,6 @@ export interface Side {
 
 const HOSTS_IN_FLIGHT = 128;
 const REQUESTS_IN_FLIGHT = 256;
-/** Ageing a store is not timed. */
-const HOSTS_AGEING = 1024;
 const LATENCY_SAMPLES = 2000;
 /** A prime step visits every workload, and rarely two of one host in a row. */
 const STEP = 7919;
@@ -37,7 +35,7 @@ export async function age(change: Side['change'], workloads: number, hosts = 1):
     Array.from({ length: hosts }, (_, offset) => workloadsOn(group * hosts + offset, workloads)).flat(),
   );
   for (let round = 0; round < 10; round++)
-    await pLimit(Math.ceil(HOSTS_AGEING / hosts)).map(groups, (group) => change(group));
+    await pLimit(Math.ceil(REQUESTS_IN_FLIGHT / hosts)).map(groups, (group) => change(group));
 }
 
 /** The same changes for every side: workloads or whole hosts all over the fleet fail, and soon recover. */

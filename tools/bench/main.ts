@@ -16,6 +16,7 @@ import { deadHost } from './hosts/dead-host.ts';
 import { falseAlarms } from './hosts/false-alarms.ts';
 import { enterOwnNetwork } from './hosts/network.ts';
 import { simulatedDay } from './hosts/simulated-day.ts';
+import { incidents } from './incidents.ts';
 import { machines } from './machines.ts';
 import { membership } from './membership.ts';
 import { million } from './million.ts';
@@ -40,6 +41,7 @@ const benchmarks = new Map<string, Benchmark>([
   ['durable', durable],
   ['false-alarms', falseAlarms],
   ['fleet', fleet],
+  ['incidents', incidents],
   ['machines', machines],
   ['membership', membership],
   ['million', million],

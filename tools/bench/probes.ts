@@ -36,21 +36,29 @@ const addressOf = (index: number): string => `127.1.${index >> 8}.${index & 255}
 
 const startMuster: Start = async (scope, periodSeconds) => {
   const nats = await startNats(scope);
-  const [health] = await Promise.all([startService(scope, 'health-aggregation', nats.url), startService(scope, 'registration', nats.url)]);
+  const [health] = await Promise.all([
+    startService(scope, 'health-aggregation', nats.url),
+    startService(scope, 'registration', nats.url),
+  ]);
   const prober = await startService(scope, 'prober', nats.url, '--allow', '127.1.0.0/16');
   const host = new Host('error');
   scope.defer(() => host.scope.end());
   const bus = Bus.forService(host.context('bench'), { natsUrl: nats.url });
   await bus.whenConnected(scope.signal);
   // With a threshold of 1, every false result shows.
-  const checks = [fields.check.parse({ name: 'up', httpGet: { port: PORT }, periodSeconds, timeoutSeconds: 2, failureThreshold: 1 })];
+  const checks = [
+    fields.check.parse({ name: 'up', httpGet: { port: PORT }, periodSeconds, timeoutSeconds: 2, failureThreshold: 1 }),
+  ];
   let count = 0;
   return {
     pids: [prober.pid, health.pid, nats.pid],
     async grow(targets) {
       const indexes = Array.from({ length: targets - count }, () => count++);
       await pLimit(256).map(indexes, (index) => {
-        const draft = { metadata: { namespace: 'default', name: `w-${index}` }, spec: { address: addressOf(index), probeFrom: {}, checks } };
+        const draft = {
+          metadata: { namespace: 'default', name: `w-${index}` },
+          spec: { address: addressOf(index), probeFrom: {}, checks },
+        };
         return applyResource(bus, kinds.Workload, Workload.create(draft));
       });
     },
@@ -86,27 +94,48 @@ const startBlackbox: Start = async (scope, periodSeconds) => {
   const config = { global: { scrape_interval: `${periodSeconds}s`, scrape_timeout: '2s' }, scrape_configs: [job] };
   return Promise.resolve({
     pids: [
-      run('prometheus-blackbox-exporter', `--config.file=${write('blackbox.yml', { modules })}`, '--web.listen-address=127.0.0.1:9115'),
-      run('prometheus', `--config.file=${write('prometheus.yml', config)}`, `--storage.tsdb.path=${folder}/data`, '--web.listen-address=127.0.0.1:9090'),
+      run(
+        'prometheus-blackbox-exporter',
+        `--config.file=${write('blackbox.yml', { modules })}`,
+        '--web.listen-address=127.0.0.1:9115',
+      ),
+      run(
+        'prometheus',
+        `--config.file=${write('prometheus.yml', config)}`,
+        `--storage.tsdb.path=${folder}/data`,
+        '--web.listen-address=127.0.0.1:9090',
+      ),
     ],
-    grow: (targets) => Promise.resolve(void write('targets.json', [{ targets: Array.from({ length: targets }, (_, index) => `${addressOf(index)}:${PORT}`) }])),
+    grow: (targets) =>
+      Promise.resolve(
+        void write('targets.json', [
+          { targets: Array.from({ length: targets }, (_, index) => `${addressOf(index)}:${PORT}`) },
+        ]),
+      ),
     async failures() {
       const query = encodeURIComponent('count(min_over_time(probe_success[1h]) == 0 or min_over_time(up[1h]) == 0)');
-      const answer = (await (await fetch(`http://127.0.0.1:9090/api/v1/query?query=${query}`)).json()) as { data: { result: { value: string[] }[] } };
+      const answer = (await (await fetch(`http://127.0.0.1:9090/api/v1/query?query=${query}`)).json()) as {
+        data: { result: { value: string[] }[] };
+      };
       return Number(answer.data.result[0]?.value[1] ?? 0);
     },
   });
 };
 
 /** Answers for every address of loopback, and counts the probes that come more than a tenth of a period late. */
-async function startTargets(scope: Scope, periodSeconds: number): Promise<{ seen: Map<string, number>; probes: number; late: number }> {
+async function startTargets(
+  scope: Scope,
+  periodSeconds: number,
+): Promise<{ seen: Map<string, number>; probes: number; late: number }> {
   const tally = { seen: new Map<string, number>(), probes: 0, late: 0 };
   const server = createServer((socket) => {
     const [address, now] = [socket.localAddress ?? '', performance.now()];
     tally.probes++;
     if (now - (tally.seen.get(address) ?? now) > 1.1 * periodSeconds * SECOND) tally.late++;
     tally.seen.set(address, now);
-    socket.on('error', () => undefined).once('data', () => socket.end('HTTP/1.1 200 OK\r\nContent-Length: 2\r\nConnection: close\r\n\r\nok'));
+    socket
+      .on('error', () => undefined)
+      .once('data', () => socket.end('HTTP/1.1 200 OK\r\nContent-Length: 2\r\nConnection: close\r\n\r\nok'));
   });
   await once(server.listen({ port: PORT, host: '0.0.0.0', backlog: 4096 }), 'listening');
   scope.defer(() => server.close());
@@ -117,7 +146,13 @@ type Measures = Record<'probeCpuUs' | 'probeMemoryMb' | 'probesLate' | 'probesFa
 
 async function measure(run: Run, start: Start): Promise<Measures> {
   const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
-  async function hold(scope: Scope, prober: Prober, tally: Awaited<ReturnType<typeof startTargets>>, targets: number, ms: number): Promise<{ probes: number; late: number; cpuMs: number }> {
+  async function hold(
+    scope: Scope,
+    prober: Prober,
+    tally: Awaited<ReturnType<typeof startTargets>>,
+    targets: number,
+    ms: number,
+  ): Promise<{ probes: number; late: number; cpuMs: number }> {
     await prober.grow(targets);
     await waitFor('every target to be probed', () => tally.seen.size >= targets);
     await scope.sleep(ms / 3);
@@ -127,9 +162,20 @@ async function measure(run: Run, start: Start): Promise<Measures> {
   }
   const steady = await within(run, async ({ scope, scale }) => {
     const [tally, prober] = [await startTargets(scope, PERIOD_SECONDS), await start(scope, PERIOD_SECONDS)];
-    const { probes, late, cpuMs } = await hold(scope, prober, tally, Math.ceil(TARGETS * scale), 2 * PERIOD_SECONDS * SECOND);
+    const { probes, late, cpuMs } = await hold(
+      scope,
+      prober,
+      tally,
+      Math.ceil(TARGETS * scale),
+      2 * PERIOD_SECONDS * SECOND,
+    );
     const probeMemoryMb = sum(prober.pids.map((pid) => megabytesOf(pid)));
-    return { probeCpuUs: (1000 * cpuMs) / probes, probeMemoryMb, probesLate: late, probesFalse: await prober.failures() };
+    return {
+      probeCpuUs: (1000 * cpuMs) / probes,
+      probeMemoryMb,
+      probesLate: late,
+      probesFalse: await prober.failures(),
+    };
   });
   const mostProbesPerSecond = await within(run, async ({ scope }) => {
     const [tally, prober] = [await startTargets(scope, RAMP.periodSeconds), await start(scope, RAMP.periodSeconds)];

@@ -62,7 +62,8 @@ function write(field: protobuf.Field): string {
   const tag = `w.uint32(${tagOf(field)})`;
   const one = (item: string): string =>
     scalars[type] ? `${tag}.${type}(${item});` : `write${type}(${tag}.fork(), ${item}).ldelim();`;
-  if (isPacked(field)) return `if (${value}.length) { ${tag}.fork(); for (const item of ${value}) w.${type}(item); w.ldelim(); }`;
+  if (isPacked(field))
+    return `if (${value}.length) { ${tag}.fork(); for (const item of ${value}) w.${type}(item); w.ldelim(); }`;
   const entry = `${tag}.fork().uint32(10).string(key).uint32(${valueTagOf(field)}).${type}(item).ldelim();`;
   return {
     map: `for (const key in ${value}) { const item = ${value}[key]; if (item !== undefined) ${entry} }`,

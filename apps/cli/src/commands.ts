@@ -89,6 +89,11 @@ export const commands: Commands = {
     summary: 'take workloads out of traffic for a time',
     load: () => import('./commands/maintenance.ts'),
   },
+  silence: {
+    group: 'Follow and steer health:',
+    summary: 'stop pages for a time',
+    load: () => import('./commands/silence.ts'),
+  },
   webhook: {
     group: 'Follow and steer health:',
     summary: 'see and resend the events that a Webhook has refused',
@@ -96,7 +101,7 @@ export const commands: Commands = {
   },
   repairs: {
     group: 'Follow and steer health:',
-    summary: 'pause, resume or release repairs, or see how they stand',
+    summary: 'pause, resume, retry or release repairs, or see how they stand',
     load: () => import('./commands/repairs.ts'),
   },
   completion: {

@@ -25,6 +25,10 @@ export const services: Readonly<Record<string, LazyService>> = {
     summary: 'repairs unhealthy workloads, within budgets',
     load: async () => (await import('@muster/apps/remediation')).remediation,
   },
+  incidents: {
+    summary: 'groups outages by their cause, so that each pages once',
+    load: async () => (await import('@muster/apps/incidents')).incidents,
+  },
   prober: {
     summary: 'checks what cannot run an agent, from one location',
     load: async () => (await import('@muster/apps/prober')).prober,

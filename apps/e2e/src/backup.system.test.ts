@@ -29,8 +29,16 @@ const SUBSCRIPTION = '/v1/namespaces/default/subscriptions/audit';
 const pull = () => send(`POST ${SUBSCRIPTION}/pull`, { wait: '5s' });
 
 beforeAll(async () => {
-  const services = ['registration', 'health-aggregation', 'membership', 'remediation', 'notifier', 'gateway'];
-  fleet = await startFleet({ services, secured: true });
+  const services = [
+    'registration',
+    'health-aggregation',
+    'membership',
+    'remediation',
+    'incidents',
+    'notifier',
+    'gateway',
+  ];
+  fleet = await startFleet({ services, secured: true, env: { MUSTER_PEER_NETWORKS: '127.0.0.0/8' } });
   admin = fleet.secrets.flagsOf('admin');
   file = join(tempDir(), 'muster.backup');
   const receiver = await startHttpServer();
@@ -48,12 +56,19 @@ beforeAll(async () => {
     manifest('MeshMember', 'default', { meshRef: { namespace: 'edge', name: 'prod' } }, { namespace: 'shop' }),
     manifest('Webhook', 'audit', { ...hook, events: {} }),
     policy('web'),
+    manifest('ServicePolicy', 'db', { alertAfter: '0s', objective: '99.9%' }),
+    manifest('Silence', 'db', { service: 'db', reason: 'Replacing a disk' }),
   ]);
   await send(`PUT ${SUBSCRIPTION}`, { service: 'web' });
   writeFileSync(web.path('down'), '');
   const workloads = [{ ...web.entry, group: 'web', address: '192.0.2.10' }];
   await Promise.all([fleet.startAgent({ name: 'vm-1', workloads }), run('delete workload db-2')]);
   await until(async () => (await get('remediations/web-1-1')).status.outcome === 'recovered');
+  await Promise.all(
+    [2, 3].map((n) => fleet.startAgent({ name: `vm-${n}`, workloads: [] }, { args: ['--advertise', `127.0.2.${n}`] })),
+  );
+  await until(async () => (await get('agents')).items.some(({ status }) => status.detection === 'peers'));
+  await until(async () => (await get('incidents')).items.some(({ status }) => status.silencedBy === 'maintenance'));
   await until(async () => (await get('webhooks/audit')).status.delivery?.setAside === 1);
 
   const bus = await busOf(fleet.nats.url, { credentials: fleet.secrets.credentialsOf('admin') });

@@ -28,7 +28,7 @@ describe.runIf(['helm', 'kubernetes', 'consul', 'haproxy'].every(isInstalled))('
       apiVersion: 'v1',
       kind: 'Secret',
       metadata: { name: `muster-${name}` },
-      stringData: Object.fromEntries(filesIn(name.endsWith('-bridge') ? `${name}.local` : name)),
+      stringData: Object.fromEntries(filesIn(/-bridge$|^prober$/.test(name) ? `${name}.local` : name)),
     }));
     await kubectl('create -f -', JSON.stringify({ apiVersion: 'v1', kind: 'List', items }));
   }
@@ -113,6 +113,7 @@ describe.runIf(['helm', 'kubernetes', 'consul', 'haproxy'].every(isInstalled))('
     // The notifier counts requests only once it has somewhere to send them.
     const receiver = await startHttpServer();
     await kubectl('create -f -', JSON.stringify(manifest('Webhook', 'ops', { url: receiver.url, events: {} })));
+    await kubectl('create -f -', JSON.stringify(manifest('ServicePolicy', 'web', { objective: '99.9%' })));
     const config = join(tempDir(), 'agent.json');
     const workloads = [{ name: 'web-1', service: 'web', address: '127.0.0.1' }];
     writeFileSync(config, JSON.stringify({ nats: { url: nats.url }, workloads }));

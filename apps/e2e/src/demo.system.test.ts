@@ -18,6 +18,7 @@ it('has a demo that shows a failure, a recovery and a repair, suggests commands 
   await dev.waitForLine(/web-2 +unready +was healthy +ready: HTTP 503/);
   await dev.waitForLine(/web-2 +healthy +was unready/);
   await dev.waitForLine('The policy restart-dead repairs api-1 with the action restart');
+  await dev.waitForLine(/The incident api-1 pages once: .* Down with it: jobs\./);
   await dev.waitForLine('The repair api-1-1 has ended: recovered');
   expect(dev.stderr).toEqual([]);
   const family = descendantsOf(dev.pid).map(({ pid }) => pid);

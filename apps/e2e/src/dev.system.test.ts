@@ -131,7 +131,7 @@ describe('muster dev --demo', () => {
     const family = descendantsOf(dev.pid);
     // Each child has a child of its own, the shell that tethers it, whose command line quotes its own.
     const children = family.filter(({ parent }) => parent === dev.pid);
-    expect(children.filter(({ command }) => /demo-server\.js|muster\.js agent/.test(command))).toHaveLength(5);
+    expect(children.filter(({ command }) => /demo-server\.js|muster\.js agent/.test(command))).toHaveLength(6);
     dev.signal('SIGKILL');
     await expect.poll(() => stillRunning(family.map(({ pid }) => pid))).toEqual([]);
   });

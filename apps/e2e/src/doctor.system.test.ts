@@ -28,7 +28,18 @@ it('finds all well with "muster dev", and says what to start once that has stopp
   const findings = await doctor(env);
   expect(Object.keys(findings)).toEqual([
     ...['nats', 'credentials', 'nats-version', 'nats-sync', 'store', 'registration', 'health-aggregation'],
-    ...['membership', 'remediation', 'notifier', 'router', 'dns', 'gateway', 'token'],
+    ...[
+      'membership',
+      'remediation',
+      'incidents',
+      'notifier',
+      'prober',
+      'router',
+      'dns',
+      'gateway',
+      'token',
+      'dead-hosts',
+    ],
   ]);
   expect(notWell(findings)).toEqual(isInstalled('haproxy') ? [] : ['router']);
 

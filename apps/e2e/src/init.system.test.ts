@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { X509Certificate } from 'node:crypto';
-import { chmodSync, existsSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { SERVICE_NAMES } from '@muster/platform/credentials';
 import { natsBinary, send, tempDir } from '@muster/testing';
@@ -21,13 +21,15 @@ async function releasedSecrets() {
     for (const cluster of CLUSTERS) rmSync(join(folder, `${bridge}.${cluster}`), { recursive: true, force: true });
     writeFileSync(secrets.credentialsFileOf(bridge), JSON.stringify(shared));
   }
+  for (const name of readdirSync(folder).filter((each) => each.startsWith('prober.')))
+    rmSync(join(folder, name), { recursive: true });
   for (const file of ['route.crt', 'route.key', 'route-ca.crt']) rmSync(join(folder, 'nats', file));
   const { callout, system, issuer } = credentialsOf('auth').auth;
   const logins = [
     callout,
     system,
     { user: 'route', password: 'word' },
-    ...[...SERVICE_NAMES, 'admin'].map(credentialsOf),
+    ...[...SERVICE_NAMES.filter((name) => name !== 'prober'), 'admin'].map(credentialsOf),
   ];
   const clustered = RELEASED.replaceAll('FOLDER', folder)
     .replace('ISSUER', issuer)

@@ -27,6 +27,10 @@ const HEALTHY = {
   muster_repairs_paused: '0+0x100 1+0x199',
   muster_router_restarts_total: '0+0x295 1+0x4',
   muster_traffic_age_seconds: steady(0),
+  'muster_service_serving{service="web"}': steady(2),
+  'muster_service_up{service="web"}': '1+0x200 0 1+0x98',
+  'muster_service_objective_ratio{service="web"}': steady(0.999),
+  'muster_incidents_open{severity="critical",silenced="true"}': steady(1),
 };
 
 /** Each alert, and the one series that differs from a healthy fleet's when it alone fires. */
@@ -49,6 +53,9 @@ const TROUBLES = [
   ['MusterWebhookFailing', 'muster_webhooks{state="retrying"}', steady(1)],
   ['MusterWebhookEventsSkipped', 'muster_webhook_requests_total{outcome="skipped"}', '2+0x295 3+0x4'],
   ['MusterWebhookEventsSkipped', 'muster_webhook_requests_total{outcome="skipped"}', '_x295 1+0x5'],
+  ['MusterServiceWithoutTraffic', 'muster_service_serving{service="web"}', steady(0)],
+  ['MusterObjectiveAtRisk', 'muster_service_up{service="web"}', '1+0x200 0+0x5 1+0x93'],
+  ['MusterIncidentUnresolved', 'muster_incidents_open{severity="critical",silenced="false"}', steady(1)],
   ['MusterConsulBehind', 'muster_consul_problems', steady(1)],
   ['MusterClusterUnreachable', 'muster_kube_workload_clusters{state="unreachable"}', steady(1)],
 ];

@@ -37,6 +37,8 @@ const SPECS = {
     maxAttempts: 1,
   },
   Webhook: { url: 'http://127.0.0.1:1/', secret: 'key', events: { selector } },
+  ServicePolicy: { service: 'absent', dependsOn: ['db'], minHealthy: 1, alertAfter: '0s' },
+  Silence: { selector },
 };
 
 /** Calls operations by name, and holds each request and answer against the document. */
@@ -76,7 +78,7 @@ it('describes what each route takes and gives', async () => {
   const clock = fakeClock({ isTicking: true });
   // Only the built gateway has the console's files.
   const fleet = await startFleet({ secured: true, processes: ['gateway'], clock, env: { MUSTER_CLEANUP_AFTER: '1h' } });
-  await fleet.startService('notifier');
+  await Promise.all(['notifier', 'incidents'].map((name) => fleet.startService(name)));
   const { call, uncalled } = await clientOf(fleet);
   for (const [kind, spec] of Object.entries(SPECS)) {
     await call(`put${kind}`, kind === 'Namespace' ? { name: 'shop' } : {}, {
@@ -102,12 +104,16 @@ it('describes what each route takes and gives', async () => {
     await call(`ack${noun}`, {}, { receipt: items.at(-1).receipt });
   }
 
-  const names = { Namespace: 'shop', Agent: 'vm-1', Remediation: repair };
+  const incident = { name: 'absent-1' };
+  await expect.poll(async () => (await call('getIncident', incident)).kind).toBe('Incident');
+  const names = { Namespace: 'shop', Agent: 'vm-1', Remediation: repair, Incident: incident.name };
   for (const { name: kind } of allKinds) await call(`get${kind}`, { name: names[kind] ?? 'default' });
   for (const id of uncalled) if (!/^(delete|remove|revoke)/.test(id)) await call(id);
   expect(await call('getWorkload', { name: 'No Name' })).toMatchObject({ status: 400, errors: [{ field: 'name' }] });
 
   await call('removeCheck', { check: 'alive' });
+  await call('deleteServicePolicy');
+  await clock.runUntil(expect.poll(async () => (await call('getIncident', incident)).status.state).toBe('resolved'));
   await call('revokeAgent', { name: 'vm-1' });
   await clock.runUntil(agent.stop());
   await clock.runUntil(expect.poll(() => fleet.health('default', 'shop').state).toBe('unknown'));

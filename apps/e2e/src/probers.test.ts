@@ -15,29 +15,50 @@ import { busOf } from './support/store.ts';
 
 const QUICK = { periodSeconds: 0.2, timeoutSeconds: 20, failureThreshold: 1 };
 const probed = (name, handler, probeFrom = {}) =>
-  manifest('Workload', name, { service: 'db', address: '127.0.0.1', probeFrom, checks: [{ name: 'up', ...QUICK, ...handler }] });
+  manifest('Workload', name, {
+    service: 'db',
+    address: '127.0.0.1',
+    probeFrom,
+    checks: [{ name: 'up', ...QUICK, ...handler }],
+  });
 const startProber = (fleet, location, { allow = '127.0.0.1', ...more } = {}) =>
   fleet.startService('prober', { args: ['--location', location, '--allow', allow], ...more });
 const stateOf = (fleet, name) => expect.poll(() => fleet.health(name)?.state);
 const targetsOf = async ({ url }) => metricIn(await (await fetch(`${url}/metrics`)).text(), 'muster_prober_targets');
 
 it("goes by most of the locations, shows each, and takes no prober's word for another's", async () => {
-  const [fleet, server] = await Promise.all([startFleet({ secured: true }), startHttpServer({ '/': { body: '{"db":"UP"}' } })]);
-  await Promise.all([startProber(fleet, 'east'), startProber(fleet, 'west'), startProber(fleet, 'local', { allow: 'public' })]);
+  const [fleet, server] = await Promise.all([
+    startFleet({ secured: true }),
+    startHttpServer({ '/': { body: '{"db":"UP"}' } }),
+  ]);
+  await Promise.all([
+    startProber(fleet, 'east'),
+    startProber(fleet, 'west'),
+    startProber(fleet, 'local', { allow: 'public' }),
+  ]);
   const httpGet = { port: server.port, expect: { json: { db: 'UP' } } };
   await fleet.apply([probed('db', { httpGet }), probed('only-east', { httpGet }, { locations: ['east'] })]);
   await stateOf(fleet, 'db').toBe('degraded');
   await stateOf(fleet, 'only-east').toBe('healthy');
   const table = /east +up +passing\s+local +up +failing +not probed: 127.0.0.1 is not within.*\s+west +up +passing/;
-  for (const command of [['explain', 'db'], ['describe', 'workload', 'db']])
+  for (const command of [
+    ['explain', 'db'],
+    ['describe', 'workload', 'db'],
+  ])
     await expect.poll(async () => (await fleet.muster(command)).stdout).toMatch(table);
 
   server.answerAll({ body: '{"db":"DOWN"}' });
   await stateOf(fleet, 'db').toBe('unready');
-  await expect.poll(() => fleet.health('only-east').reason).toContain('from east: HTTP 200, but db is "DOWN", not "UP"');
+  await expect
+    .poll(() => fleet.health('only-east').reason)
+    .toContain('from east: HTTP 200, but db is "DOWN", not "UP"');
 
   const west = await busOf(fleet.nats.url, { credentials: fleet.secrets.credentialsOf('prober.west') });
-  const forged = call({ requests: west.requests, identity: { namespace: '', name: 'prober.east' } }, proberCalls.report, ProberReport.create());
+  const forged = call(
+    { requests: west.requests, identity: { namespace: '', name: 'prober.east' } },
+    proberCalls.report,
+    ProberReport.create(),
+  );
   await expect(forged).rejects.toThrow(/prober_east/);
   await expect(west.manager.streams.info(kinds.Workload.stream.name)).rejects.toThrow(/Permissions Violation/);
 });
@@ -47,7 +68,11 @@ it('shares the work among replicas, changes nothing when one goes, and says unkn
   const [fleet, server] = await Promise.all([startFleet({ clock }), startHttpServer()]);
   const names = Array.from({ length: 12 }, (_, index) => `db-${index}`);
   const replicas = await Promise.all([startProber(fleet, 'east'), startProber(fleet, 'east')]);
-  await fleet.apply(names.map((name, index) => probed(name, { httpGet: { port: server.port, path: `/${index % 2}` }, periodSeconds: 2 })));
+  await fleet.apply(
+    names.map((name, index) =>
+      probed(name, { httpGet: { port: server.port, path: `/${index % 2}` }, periodSeconds: 2 }),
+    ),
+  );
   server.answer('/1', 503);
   const states = () => names.map((name) => fleet.health(name)?.state);
   const settled = names.map((_, index) => (index % 2 ? 'unready' : 'healthy'));
@@ -66,15 +91,21 @@ it('shares the work among replicas, changes nothing when one goes, and says unkn
 
   await replicas[1].stop();
   await clock.runUntil(expect.poll(states).toEqual(names.map(() => 'unknown')));
-  await expect.poll(() => fleet.client().explain({ namespace: 'default', name: 'db-0' })).toMatchObject({
-    traffic: { causes: [{ reason: 'TooFewLocations' }] },
-  });
+  await expect
+    .poll(() => fleet.client().explain({ namespace: 'default', name: 'db-0' }))
+    .toMatchObject({
+      traffic: { causes: [{ reason: 'TooFewLocations' }] },
+    });
 });
 
 it('judges certificates, and calls gRPC over TLS', async () => {
-  const request = 'req -x509 -days 30 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout - -subj /CN=db -addext'.split(' ');
+  const request =
+    'req -x509 -days 30 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout - -subj /CN=db -addext'.split(' ');
   const serve = async () => {
-    const pem = execFileSync('openssl', [...request, 'subjectAltName=DNS:db.test'], { stdio: 'pipe', encoding: 'utf8' });
+    const pem = execFileSync('openssl', [...request, 'subjectAltName=DNS:db.test'], {
+      stdio: 'pipe',
+      encoding: 'utf8',
+    });
     const server = createSecureServer({ key: pem, cert: pem }, (_request, response) => {
       response.addTrailers({ 'grpc-status': '0' });
       response.end(Buffer.from([0, 0, 0, 0, 2, 8, 1]));
@@ -105,7 +136,10 @@ it("holds a workload that flaps until it is steady, or is its service's last", a
   const clock = fakeClock({ isTicking: true });
   const fleet = await startFleet({ clock });
   const workloads = workloadsIn(fleet, 'default');
-  await Promise.all([workloads.add('steady'), workloads.add('flappy', { flapHold: { changes: 2, within: '1h', for: '20s' } })]);
+  await Promise.all([
+    workloads.add('steady'),
+    workloads.add('flappy', { flapHold: { changes: 2, within: '1h', for: '20s' } }),
+  ]);
   await expect.poll(() => fleet.health('steady').mesh).not.toBe('');
   const flap = async () => {
     for (const status of ['failing', 'passing']) await workloads.set('flappy', status);
@@ -122,7 +156,14 @@ it("holds a workload that flaps until it is steady, or is its service's last", a
 it('lets a check-in token give one check a result, and do nothing else', async () => {
   const fleet = await startFleet({ secured: true });
   await fleet.apply(['db-1', 'db-2'].map((name) => manifest('Workload', name, {})));
-  await fleet.client().setCheck({ namespace: 'default', name: 'db-1' }, 'backup', { status: 'passing', role: 'advisory', ttl: '25h' }, { manager: 'ops' });
+  await fleet
+    .client()
+    .setCheck(
+      { namespace: 'default', name: 'db-1' },
+      'backup',
+      { status: 'passing', role: 'advisory', ttl: '25h' },
+      { manager: 'ops' },
+    );
   const { stdout } = await fleet.muster('token create --role check-in --workload db-1 --check backup'.split(' '));
   const as = async (line, body) => (await send(fleet, line, body, { authorization: `Bearer ${stdout.trim()}` })).status;
   const path = '/v1/namespaces/default/workloads';
@@ -139,5 +180,7 @@ it('lets a check-in token give one check a result, and do nothing else', async (
     as('GET /v1/health'),
   ]);
   expect(new Set(refused)).toEqual(new Set([403]));
-  await expect(createToken(fleet, 'check-in', { namespaces: ['default'], workload: 'db-1' })).rejects.toThrow('needs both');
+  await expect(createToken(fleet, 'check-in', { namespaces: ['default'], workload: 'db-1' })).rejects.toThrow(
+    'needs both',
+  );
 });

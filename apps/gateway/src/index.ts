@@ -22,6 +22,7 @@ import { tokenRoutes } from './routes/tokens.ts';
 import { webhookRoutes } from './routes/webhooks.ts';
 import { AgentView } from './views/agents.ts';
 import { HealthView } from './views/health.ts';
+import { IncidentView } from './views/incidents.ts';
 import { RepairView } from './views/repairs.ts';
 import { ResourceView } from './views/resources.ts';
 import { RollView } from './views/rolls.ts';
@@ -65,7 +66,16 @@ export const gateway = defineService({
     const meshes = new MeshView(store);
     const repairs = new RepairView(store, health);
     const webhooks = new WebhookView(store);
-    const special = [workloads, new RollView(store, meshes), repairs, repairs.policies, webhooks, new AgentView(store)];
+    const incidents = new IncidentView(store, health);
+    const special = [
+      workloads,
+      incidents,
+      new RollView(store, meshes),
+      repairs,
+      repairs.policies,
+      webhooks,
+      new AgentView(store),
+    ];
     const others = allKinds
       .filter((kind) => !special.some((view) => view.kind === kind))
       .map((kind) => new ResourceView(store, kind));
@@ -73,7 +83,7 @@ export const gateway = defineService({
       ...[...special, ...others].flatMap((view) => resourceRoutes(bus, view as ResourceView)),
       ...healthRoutes(health, totals, workloads),
       ...discoveryRoutes(traffic),
-      ...explainRoutes(store, totals, workloads, meshes, repairs),
+      ...explainRoutes(store, totals, workloads, meshes, repairs, incidents),
       ...repairRoutes(bus, health, workloads, repairs),
       ...webhookRoutes(bus, webhooks),
       ...tokenRoutes(bus, callers),

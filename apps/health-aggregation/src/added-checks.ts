@@ -103,7 +103,9 @@ async function forwardToAgent(bus: Bus, workload: Workload, request: SetCheck): 
   const title = `the check ${result.name} of ${titleOfWorkload(request)}`;
   if (remove) throw conflict(`${title} is part of its spec; remove it where it is defined`);
   if (checksOf(workload).find(({ name }) => name === result.name)?.ttl === undefined) {
-    throw conflict(`${title} is one that its ${workload.spec.probeFrom ? 'probers run' : 'agent runs'}; only a ttl check can be set, or one of another name`);
+    throw conflict(
+      `${title} is one that its ${workload.spec.probeFrom ? 'probers run' : 'agent runs'}; only a ttl check can be set, or one of another name`,
+    );
   }
   if (!session) throw conflict(`no agent holds ${title}; name the workload in an agent's file`);
   const options = { to: { namespace: request.namespace, name: agent }, timeoutMs: 5 * SECOND };

@@ -19,7 +19,13 @@ const PING_MS = 200;
  * Confirms a workload's health before it is repaired. A stored failure may be out of date for no fault of the
  * workload's: its recovery cannot be stored while this service, registration or the bus is away.
  */
-export function confirmHealth(term: Term, view: View, leases: AgentLeases, locations: ProberLocations, publisher: Publisher): void {
+export function confirmHealth(
+  term: Term,
+  view: View,
+  leases: AgentLeases,
+  locations: ProberLocations,
+  publisher: Publisher,
+): void {
   const { now } = leases;
   let latest = 0;
   view.events.changes.on(term.scope, ({ sequence }) => (latest = Math.max(latest, sequence)));

@@ -1,7 +1,14 @@
 import { agentKeyOf } from '@muster/agent/server';
 import { kinds, namesIn, serviceSubject, type HealthEvent, type Workload } from '@muster/contracts';
 import { formatTime, MusterError, SECOND } from '@muster/contracts/core';
-import { evaluateOrphan, evaluateOutlived, evaluateRemoved, evaluateWorkload, type Locations, type News } from '@muster/domain/health';
+import {
+  evaluateOrphan,
+  evaluateOutlived,
+  evaluateRemoved,
+  evaluateWorkload,
+  type Locations,
+  type News,
+} from '@muster/domain/health';
 import { isSameSession } from '@muster/domain/model';
 import { trafficRoleOf } from '@muster/domain/traffic';
 import type { Term } from '@muster/platform/election';

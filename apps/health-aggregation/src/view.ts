@@ -1,5 +1,13 @@
 import { Attachments } from '@muster/agent/server';
-import { healthEvents, healthSubject, kinds, serviceSubject, serviceTotals, watchedAgents, type Workload } from '@muster/contracts';
+import {
+  healthEvents,
+  healthSubject,
+  kinds,
+  serviceSubject,
+  serviceTotals,
+  watchedAgents,
+  type Workload,
+} from '@muster/contracts';
 import { mayBeOutlived, Tallies, traitsOf } from '@muster/domain/health';
 import { TraitIndex } from '@muster/domain/model';
 import { PolicyIndex } from '@muster/domain/remediation';
@@ -38,7 +46,9 @@ export function openView(store: Store) {
     /** The keys of the lost instances that a service could fail open to. */
     mayBeOutlived: () => lost.keys(''),
     /** Those that a flap hold keeps out of traffic. */
-    heldByService: events.index(({ namespace, service, flapping }) => (flapping?.heldUntil ? [serviceSubject(namespace, service)] : [])),
+    heldByService: events.index(({ namespace, service, flapping }) =>
+      flapping?.heldUntil ? [serviceSubject(namespace, service)] : [],
+    ),
     shards: new Shards(workloads),
     tallies: events.attach(new Tallies()),
     totals: store.table(serviceTotals),

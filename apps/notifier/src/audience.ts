@@ -35,7 +35,9 @@ export class Audience<Member extends Readonly<{ webhook: Webhook }>> {
     for (const { index } of this.#indexes.values()) index.delete(member);
   }
 
-  of({ namespace = '', topic = '', service, labels, states }: Notice): Set<Member> {
+  of({ namespace = '', topic = '', service, labels, states, reach }: Notice): Set<Member> {
+    // Such notices are few.
+    if (reach) return this.#members;
     const index = this.#indexFor({ service: service !== undefined, labels: !!labels, states: !!states });
     return index.matching({
       labels,

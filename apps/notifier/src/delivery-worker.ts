@@ -60,6 +60,14 @@ export class DeliveryWorker implements Reader {
     this.#wake();
   }
 
+  /** Sends these too, if it has sent all else. So they never overtake a later event of their subjects, nor follow one. */
+  remind(notices: readonly Omit<Notice, 'sequence'>[]): void {
+    if (!this.#wake || this.#outbox.waiting.size > 0) return;
+    for (const notice of notices.map((each) => ({ ...each, sequence: this.#position + 1 })))
+      if (this.#wants(notice)) this.#outbox.waiting.add(notice);
+    this.onNotice(this.eventLog.end + 1);
+  }
+
   /** Runs until the term ends. */
   async run(): Promise<void> {
     const { eventLog } = this;

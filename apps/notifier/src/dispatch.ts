@@ -5,16 +5,19 @@ import {
   refusedEvents,
   StreamCursor,
   WebhookDelivery,
+  type Incident,
   type RefusedEvent,
   type Webhook,
   type WebhookProgress,
 } from '@muster/contracts';
 import { formatTime, MINUTE } from '@muster/contracts/core';
+import { withEventTypes } from '@muster/domain/model';
 import type { Term } from '@muster/platform/election';
 import { WorkQueue, type Scope, type SecondaryIndex } from '@muster/platform/runtime';
 import { compact, decodeRecord, readRange, type Table } from '@muster/platform/store';
 import { DeliveryWorker } from './delivery-worker.ts';
 import type { EventLog } from './event-log.ts';
+import { reminderOf } from './incident-topic.ts';
 import { Receiver } from './receiver.ts';
 import { serveRequests } from './requests.ts';
 import { SetAside } from './set-aside.ts';
@@ -38,6 +41,7 @@ interface Tables {
   readonly progress: Table<WebhookProgress>;
   readonly refused: Table<RefusedEvent>;
   readonly refusedByOwner: SecondaryIndex<RefusedEvent>;
+  openIncidents(): Incident[];
 }
 
 /** Keeps a round going for each Webhook that has an event filter, and its progress stored. */
@@ -61,6 +65,12 @@ export function dispatch(term: Term, tables: Tables, eventLogs: readonly EventLo
       return new DeliveryWorker(own, webhook, eventLog, receiver, cursor);
     });
     for (const worker of workers) worker.run().catch(term.exit);
+    const { remindMs } = receiver.format;
+    const forIncidents = workers.find((_, index) => eventLogs[index]?.watch.stream === kinds.Incident.stream);
+    if (remindMs)
+      scope.every(remindMs, () =>
+        forIncidents?.remind(tables.openIncidents().map((each) => reminderOf(each, term.clock.now()))),
+      );
     setAside.resendTo(receiver).catch(term.exit);
     const progress = (): WebhookProgress => ({
       ...from,
@@ -84,7 +94,7 @@ export function dispatch(term: Term, tables: Tables, eventLogs: readonly EventLo
       if (webhook) {
         progress ??= await firstProgress(term, webhook, eventLogs);
         if (term.scope.isOver()) return;
-        const next = begin(key, webhook, progress);
+        const next = begin(key, withEventTypes(webhook), progress);
         rounds.set(key, next);
         progress = next.progress();
       }

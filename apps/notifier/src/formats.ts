@@ -1,6 +1,6 @@
 import { formatTime } from '@muster/contracts/core';
-import type { Delivery } from '@muster/platform/webhooks';
-import type { Notice } from './notice.ts';
+import type { Format } from './format.ts';
+import { alertmanager, pagerduty } from './paging.ts';
 
 const LONGEST_TEXT = 1000;
 const ESCAPES: Readonly<Record<string, string>> = {
@@ -10,13 +10,6 @@ const ESCAPES: Readonly<Record<string, string>> = {
   // Slack needs angle brackets for a mention, but servers that take its format find one in a bare @channel.
   '@': '@\u200b',
 };
-
-export interface Format {
-  /** How many requests may be under way for each stream. */
-  readonly width: number;
-  shows(notice: Notice): boolean;
-  render(notice: Notice): Delivery;
-}
 
 const cloudEvents: Format = {
   width: 8,
@@ -60,4 +53,6 @@ const slack: Format = {
   }),
 };
 
-export const formatOf = (name: string): Format => (name === 'slack' ? slack : cloudEvents);
+const FORMATS: Readonly<Record<string, Format>> = { slack, pagerduty, alertmanager };
+
+export const formatOf = (name: string): Format => FORMATS[name] ?? cloudEvents;

@@ -7,6 +7,7 @@ import { dispatch } from './dispatch.ts';
 import { EventLog } from './event-log.ts';
 import { ownerOf } from './set-aside.ts';
 import { sourceOf } from './source.ts';
+import { incident, isAnnounced } from './incident-topic.ts';
 import { health, membership, repair, service } from './topics.ts';
 
 export const notifier = defineService({
@@ -18,10 +19,12 @@ export const notifier = defineService({
     const webhooks = store.table(kinds.Webhook);
     const progress = store.table(webhookProgress);
     const refused = store.table(refusedEvents);
-    const tables = { webhooks, progress, refused, refusedByOwner: refused.index((event) => [ownerOf(event)]) };
+    const announced = store.table(kinds.Incident).index((each) => (isAnnounced(each) ? [''] : []));
+    const refusedByOwner = refused.index((event) => [ownerOf(event)]);
+    const tables = { webhooks, progress, refused, refusedByOwner, openIncidents: () => announced.values('') };
     const sourcesByStream = [
       [sourceOf(store, health), sourceOf(store, service)],
-      [sourceOf(store, membership), sourceOf(store, repair)],
+      [sourceOf(store, membership), sourceOf(store, repair), sourceOf(store, incident)],
     ] as const;
     lead(store, (term) => {
       const eventLogs = sourcesByStream.map((sources) => new EventLog(term, sources));

@@ -13,6 +13,12 @@ export interface Origin {
   readonly labels?: Readonly<Record<string, string>>;
 }
 
+/** Whom an event concerns, where that is more than its origin. No list of namespaces means all. */
+export interface Reach {
+  readonly namespaces: readonly string[] | undefined;
+  readonly services: readonly string[];
+}
+
 /** What a change of a record means. */
 export interface News {
   readonly type: string;
@@ -23,6 +29,9 @@ export interface News {
   readonly states?: readonly string[];
   /** It holds its subject's whole state, so it can stand in for earlier ones. */
   readonly supersedes?: boolean;
+  readonly reach?: Reach;
+  /** Those whom this reaches have heard it before. */
+  readonly knownTo?: Reach;
 }
 
 /** One event, as it is for every Webhook and format. */
@@ -53,6 +62,13 @@ const admits = (wanted: readonly string[], value: string | undefined): boolean =
 /** `home` is the Webhook's namespace. */
 export function isWanted(filter: EventFilter, home: string, notice: Notice): boolean {
   const { types, namespaces, services, selector, states } = filter;
+  const isReached = (reach: Reach): boolean =>
+    (namespaces.includes('*') ||
+      (reach.namespaces?.some((each) => admits(namespaces.length > 0 ? namespaces : [home], each)) ?? true)) &&
+    (reach.services.length === 0 ||
+      reach.services.some((each) => admits(services.map(foldService), foldService(each))));
+  const { reach, knownTo } = notice;
+  if (reach) return admits(types, notice.topic) && isReached(reach) && !(knownTo && isReached(knownTo));
   return (
     admits(types, notice.topic) &&
     (namespaces.includes('*') || admits(namespaces.length > 0 ? namespaces : [home], notice.namespace)) &&

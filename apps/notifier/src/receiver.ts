@@ -3,7 +3,8 @@ import { backoff, formatTime, SECOND } from '@muster/contracts/core';
 import type { Term } from '@muster/platform/election';
 import { Emitter, logFailure, type Counter } from '@muster/platform/runtime';
 import { post, type Receipt } from '@muster/platform/webhooks';
-import { formatOf, type Format } from './formats.ts';
+import type { Format } from './format.ts';
+import { formatOf } from './formats.ts';
 import { MISSED, type Notice } from './notice.ts';
 import { takeTurn } from './pace.ts';
 
@@ -73,11 +74,11 @@ export class Receiver {
   /** Tries until the answer is about the event itself. Undefined if the term ends first. */
   async #post(notice: Notice): Promise<Receipt | undefined> {
     const { scope } = this.term;
-    const request = this.format.render(notice);
     for (let tries = 1; await this.#whenWelcome(); tries++) {
       if (this.term.isLeading()) {
         const number = ++this.#begun;
-        const receipt = await post(this.webhook.spec, request, scope);
+        const { spec } = this.webhook;
+        const receipt = await post(spec, this.format.render(notice, spec, scope.clock.now()), scope);
         if (receipt.outcome === 'accepted') {
           this.#accepted(notice, number);
           return receipt;

@@ -20,7 +20,8 @@ export const allowList: Format<Guard> = {
     const networks = named.length > 0 ? networkList.parse(named.join()) : undefined;
     return (ip) => {
       if (isInNetworks(NEVER, ip) || isInNetworks(UNSPECIFIED, ip)) return `not probed: no prober connects to ${ip}`;
-      if ((networks && isInNetworks(networks, ip)) || (words.includes(PUBLIC) && !isInNetworks(NOT_PUBLIC, ip))) return undefined;
+      if ((networks && isInNetworks(networks, ip)) || (words.includes(PUBLIC) && !isInNetworks(NOT_PUBLIC, ip)))
+        return undefined;
       return `not probed: ${ip} is not within the prober's --allow`;
     };
   },

@@ -25,7 +25,11 @@ export const prober = defineService({
     allow: setting(allowList, 'the networks that it may connect to, or "public" for the internet; required'),
   },
   start(context, { allow, location, ...settings }) {
-    if (!allow) throw new MusterError('usage', 'a prober connects only where it is allowed; give --allow, as in --allow 10.0.0.0/8,public');
+    if (!allow)
+      throw new MusterError(
+        'usage',
+        'a prober connects only where it is allowed; give --allow, as in --allow 10.0.0.0/8,public',
+      );
     new Replica(Bus.forService(context, { ...settings, cluster: location }), allow);
     return undefined;
   },

@@ -45,7 +45,8 @@ export class Replica {
         if (isNew) this.#targets.reportEverything();
       } catch (error) {
         this.#problem = messageOf(error);
-        if (++failures === 20) log.warn({ reason: this.#problem }, 'cannot reach health-aggregation; trying until it answers');
+        if (++failures === 20)
+          log.warn({ reason: this.#problem }, 'cannot reach health-aggregation; trying until it answers');
       }
       await scope.sleep(failures === 0 ? HEARTBEAT_MS : HEARTBEAT_MS / 4);
     }

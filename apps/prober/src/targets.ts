@@ -19,7 +19,14 @@ function aimAt(address: string, check: Check): Check {
   const aim = <Handler extends { host: string }>(handler?: Handler): Handler | undefined =>
     handler && { ...handler, host: handler.host || address };
   const { httpGet, tcpSocket, grpc, tls } = check;
-  return { ...check, httpGet: aim(httpGet), tcpSocket: aim(tcpSocket), grpc: aim(grpc), tls: aim(tls), exec: undefined };
+  return {
+    ...check,
+    httpGet: aim(httpGet),
+    tcpSocket: aim(tcpSocket),
+    grpc: aim(grpc),
+    tls: aim(tls),
+    exec: undefined,
+  };
 }
 
 /** Runs the checks of a replica's targets, and knows whose results have yet to be reported. */

@@ -44,7 +44,9 @@ export const assignedSpecOf = (workload: Workload): Workload['spec'] =>
 /** An agent fails a check that has no handler, and asks for an upgrade. One that it half understood might pass. */
 export const withoutExpectations = (spec: Workload['spec']): Workload['spec'] => ({
   ...spec,
-  checks: spec.checks.map((check) => (check.httpGet?.expect || check.grpc?.tls ? { ...check, httpGet: undefined, grpc: undefined } : check)),
+  checks: spec.checks.map((check) =>
+    check.httpGet?.expect || check.grpc?.tls ? { ...check, httpGet: undefined, grpc: undefined } : check,
+  ),
 });
 
 /** A workload that is taken over by a manifest without checks keeps those of its group, even once that is gone. */
@@ -63,7 +65,8 @@ function attach(facts: ClaimFacts): ClaimVerdict {
   const mismatch = checkIdentity(agent, current);
   if (mismatch !== undefined) return refuse(facts, mismatch);
   if (current.spec.reporting === 'ignored') return { workload: detach(current, agent.metadata.name), ignored: true };
-  if (current.spec.probeFrom) return refuse(facts, "probers check it; take it out of the agent's file, or remove its probeFrom");
+  if (current.spec.probeFrom)
+    return refuse(facts, "probers check it; take it out of the agent's file, or remove its probeFrom");
   if (isLaterSession(session, agent.status.session)) {
     return refuse(facts, `the agent ${current.status.agent} has claimed it since; name it in one agent's file only`);
   }

@@ -25,7 +25,15 @@ import type { Term } from '@muster/platform/election';
 import { call, tell } from '@muster/platform/nats';
 import { Deadlines, inSlices, KeyedMutex, WorkQueue, type Counter } from '@muster/platform/runtime';
 import { readOne, transact, type Update } from '@muster/platform/store';
-import { assignedSpecOf, evaluateClaim, isAttachedTo, detach, refuse, withoutExpectations, type ClaimVerdict } from './claims.ts';
+import {
+  assignedSpecOf,
+  evaluateClaim,
+  isAttachedTo,
+  detach,
+  refuse,
+  withoutExpectations,
+  type ClaimVerdict,
+} from './claims.ts';
 import { checkHello, evaluateHello, hasMissedWelcome, applyCredential, type Timing } from './sessions.ts';
 import { Uptake } from './uptake.ts';
 import type { View } from './view.ts';
@@ -287,7 +295,13 @@ export class Registrar {
       warnings.push(`${describeNoMesh(namespace)}; ${howToJoin(namespace)}`);
     }
     const spec = assignedSpecOf(workload);
-    return { name, refusal: '', ignored: false, spec: hello.knowsExpectations ? spec : withoutExpectations(spec), warnings };
+    return {
+      name,
+      refusal: '',
+      ignored: false,
+      spec: hello.knowsExpectations ? spec : withoutExpectations(spec),
+      warnings,
+    };
   }
 
   /** Numbers follow the store's position, so that they go on rising under a new leader and after an agent's deletion. */

@@ -1,4 +1,5 @@
 import type { HealthEvent, Remediation, RemediationPolicy, RepairBrake, StepResult } from '@muster/contracts';
+import type { FindDependencies } from '@muster/domain/remediation';
 import type { Table } from '@muster/platform/store';
 
 /** A view of stored records that may be behind, and compare-and-set on the store itself. */
@@ -28,5 +29,6 @@ export interface Ports {
   event(key: string): HealthEvent | undefined;
   /** The workloads that the policy selects. */
   targetsOf(policy: RemediationPolicy): readonly HealthEvent[];
+  readonly dependenciesOf?: FindDependencies;
   repairsOf(namespace: string, workload: string): readonly Remediation[];
 }

@@ -3,6 +3,7 @@ import { kinds, namesIn } from '@muster/contracts';
 import { isActive } from '@muster/domain/remediation';
 import type { Term } from '@muster/platform/election';
 import { Deadlines, inSlices, WorkQueue } from '@muster/platform/runtime';
+import { followDependencies } from './dependents.ts';
 import { PassScheduler } from './pass-scheduler.ts';
 import type { Ports } from './ports.ts';
 import { BusStepExecutor } from './step-executor.ts';
@@ -27,6 +28,7 @@ export function runRepairs(term: Term, view: View): void {
     brake: () => view.brake.get(),
     event: (key) => view.events.get(key),
     targetsOf: (policy) => view.targets.selectedBy(policy).flatMap((key) => view.events.get(key) ?? []),
+    dependenciesOf: view.dependencies.of,
     repairsOf: (namespace, workload) => view.repairsOf(namespace, workload),
   };
   /** Namespaces whose policies are being taken in. Until all are, a policy's status would miss its overlaps. */
@@ -69,6 +71,7 @@ export function runRepairs(term: Term, view: View): void {
   );
   view.watched.completions.on(scope, (namespace) => loads.add(namespace));
   view.events.changes.on(scope, ({ previous, current }) => scheduler.onWorkload(previous, current));
+  followDependencies(term, view, (event) => scheduler.onWorkload(event, event));
   view.policies.changes.on(scope, ({ key }) => reviewPolicy(key));
   view.repairs.changes.on(scope, ({ key, current }) => scheduler.onRepair(key, current));
   view.brake.changes.on(scope, () => scheduler.onBrake());

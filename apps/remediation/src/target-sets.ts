@@ -51,7 +51,7 @@ export class TargetSets {
     this.#overlaps.update(formerUids, (keys) => keys.filter((other) => other !== key));
     if (!policy) return true;
 
-    this.#sets.set(key, new TargetSet(policy));
+    this.#sets.set(key, new TargetSet(policy, this.ports.dependenciesOf));
     const events = this.ports.targetsOf(policy);
     for (const event of events) this.#place(key, event.uid, event);
     this.#overlaps.update(new Set(events.map((event) => event.uid)), (keys) => [...keys, key]);

@@ -1,4 +1,5 @@
 import { BRAKE_SUBJECT, kinds, repairBrake, type HealthEvent } from '@muster/contracts';
+import { Dependencies, serviceKey } from '@muster/domain/incidents';
 import { TargetIndex } from '@muster/domain/remediation';
 import { UrgentRecord, type Store } from '@muster/platform/store';
 import { WatchedNamespaces } from './watched-namespaces.ts';
@@ -12,7 +13,11 @@ export function openView(store: Store) {
   const watched = new WatchedNamespaces(store);
   const { events } = watched;
   const byWorkload = repairs.index(({ metadata, spec }) => [`${metadata.namespace}/${spec.workload}`]);
+  const dependencies = events.attach(new Dependencies());
+  store.table(kinds.ServicePolicy).attach(dependencies.policies);
   return {
+    dependencies,
+    eventsByService: events.index(({ namespace, service }) => [serviceKey(namespace, service)]),
     policies,
     policiesByNamespace: policies.index(({ metadata }) => [metadata.namespace]),
     repairs,

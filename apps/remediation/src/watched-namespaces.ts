@@ -8,12 +8,13 @@ const { length: START } = healthEvents.prefix;
 /** It is asked of every event, for which `namesIn` would take five times as long. */
 const namespaceOfEvent = (key: string): string => key.slice(START, key.indexOf('.', START));
 
-/** The health of the namespaces that have had a policy since this process began. Nothing is kept of the others. */
+/** The health of the namespaces that have had a policy, or a service's dependency, since this process began. Nothing is kept of the others. */
 export class WatchedNamespaces {
   readonly events: Table<HealthEvent>;
   /** Fires with a namespace whose earlier events have been read. */
   readonly completions = new Emitter<string>();
   readonly #wanted = new Set<string>();
+  readonly #dependedOn = new Set<string>();
   /** Those of them that the watch has passed over events of. */
   readonly #partial = new Set<string>();
 
@@ -22,13 +23,21 @@ export class WatchedNamespaces {
     this.events = store.table(healthEvents, (key) => this.#wanted.has(namespaceOfEvent(key)));
     const reads = new WorkQueue(context, 'namespaces', (namespace) => this.#complete(namespace), READS_AT_ONCE);
     const { watch } = this.events;
-    store.table(kinds.RemediationPolicy).changes.on(context.scope, ({ key }) => {
-      const { namespace } = namesIn(key);
+    const want = (namespace: string): void => {
       if (this.#wanted.has(namespace)) return;
       this.#wanted.add(namespace);
       if (watch.position === 0) return;
       this.#partial.add(namespace);
       reads.add(namespace);
+    };
+    store.table(kinds.RemediationPolicy).changes.on(context.scope, ({ key }) => want(namesIn(key).namespace));
+    store.table(kinds.ServicePolicy).changes.on(context.scope, ({ current }) => {
+      for (const reference of current?.spec.dependsOn ?? []) {
+        const namespace = reference.includes('/') ? reference.slice(0, reference.indexOf('/')) : undefined;
+        if (namespace === undefined) continue;
+        this.#dependedOn.add(namespace);
+        want(namespace);
+      }
     });
     watch.changes.on(context.scope, () => {
       for (const namespace of this.#partial) reads.add(namespace);
@@ -37,7 +46,7 @@ export class WatchedNamespaces {
 
   /** Until it is, a policy would take the workloads that are missing for gone. */
   isWhole(namespace: string): boolean {
-    return this.#wanted.has(namespace) && !this.#partial.has(namespace);
+    return this.#wanted.has(namespace) && ![namespace, ...this.#dependedOn].some((each) => this.#partial.has(each));
   }
 
   /** The watch goes on beside this, and the table keeps the later of two records. */
@@ -56,6 +65,6 @@ export class WatchedNamespaces {
     }
     if (watch.epoch !== epoch) return;
     this.#partial.delete(namespace);
-    this.completions.emit(namespace);
+    for (const each of this.#dependedOn.has(namespace) ? this.#wanted : [namespace]) this.completions.emit(each);
   }
 }

@@ -59,6 +59,7 @@ services:
   membership: {}
   remediation: {}
   auth: {}
+  incidents: {}
   notifier: {}
   prober:
     # It must be among the --locations of `muster init`.

@@ -66,6 +66,7 @@ export const apiCalls = {
   putToken: api('put-token', 'auth', messages.Token, messages.WriteResult),
   revokeToken: api('revoke-token', 'auth', messages.TokenName, messages.WriteResult),
   setBrake: api('set-brake', 'remediation', messages.RepairBrake, messages.WriteResult),
+  retryRepairs: api('retry-repairs', 'remediation', messages.RetryRepairs, messages.Tally),
   failStep: api('fail-step', 'remediation', messages.FailStep, Empty),
 };
 

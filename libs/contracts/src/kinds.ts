@@ -79,6 +79,13 @@ export const kinds = {
     appliable: false,
   }),
   Webhook: kind(messages.Webhook, { name: 'Webhook', plural: 'webhooks', service: 'remediation' }),
+  ServicePolicy: kind(messages.ServicePolicy, {
+    name: 'ServicePolicy',
+    plural: 'servicepolicies',
+    service: 'incidents',
+  }),
+  Silence: kind(messages.Silence, { name: 'Silence', plural: 'silences', service: 'incidents' }),
+  Incident: kind(messages.Incident, { name: 'Incident', plural: 'incidents', service: 'incidents', appliable: false }),
 };
 
 export const allKinds: readonly Kind[] = Object.values(kinds);

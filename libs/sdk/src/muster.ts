@@ -17,6 +17,7 @@ import { viewService } from './service-view.ts';
 import type {
   Delivery,
   HealthEvent,
+  IncidentUpdate,
   MusterOptions,
   RegisterOptions,
   Registration,
@@ -28,7 +29,7 @@ import type {
   WatchOptions,
   WatchUpdate,
 } from './types.ts';
-import { formatSince, watch } from './watch.ts';
+import { formatSince, watch, watchIncidents } from './watch.ts';
 
 const variable = (name: string): string | undefined => process.env[name] || undefined;
 
@@ -70,6 +71,11 @@ export class Muster {
   /** A snapshot, `synced`, then every change. The first connection must succeed; after that it resumes by itself. */
   watch(options: WatchOptions = {}): AsyncGenerator<WatchUpdate, void> {
     return watch(this.#client, options);
+  }
+
+  /** The stored incidents, `synced`, then each change of one. After a break it starts over, with `reset`. */
+  watchIncidents(options: Pick<WatchOptions, 'namespace' | 'signal'> = {}): AsyncGenerator<IncidentUpdate, void> {
+    return watchIncidents(this.#client, options);
   }
 
   /** Keeps track of the instances that should get a service's traffic. Settles once it knows them. */

@@ -99,6 +99,30 @@ export type WatchUpdate =
   /** The watch goes on trying, and says `synced` when it has caught up. */
   | { readonly type: 'disconnected'; readonly error: Error };
 
+/** One cause of trouble, with all that it has taken down. Times are RFC 3339, and empty until they have come. */
+export interface Incident {
+  readonly metadata: Readonly<{ namespace: string; name: string; uid: string }>;
+  readonly status: {
+    /** `open`, `recovering` or `resolved`. */
+    readonly state: string;
+    /** `warning` or `critical`. */
+    readonly severity: string;
+    readonly summary: string;
+    readonly cause: Readonly<{ type: string; namespace: string; name: string; service: string }>;
+    readonly affected: readonly Readonly<{ namespace: string; service: string }>[];
+    readonly started: string;
+    readonly paged: string;
+    readonly resolved: string;
+    /** Empty unless a Silence or a maintenance covers it. */
+    readonly silencedBy: string;
+    readonly timeline: readonly Readonly<{ time: string; message: string }>[];
+  };
+}
+
+export type IncidentUpdate =
+  | { readonly type: 'snapshot' | 'change' | 'deleted'; readonly incident: Incident }
+  | Exclude<WatchUpdate, { readonly event: HealthEvent }>;
+
 export interface SubscriptionOptions {
   /** The namespace that it follows and belongs to. Without one it follows all. */
   readonly namespace?: string;

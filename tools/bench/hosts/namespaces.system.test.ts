@@ -6,14 +6,21 @@ const hasNamespaces = spawnSync('unshare', ['--net', 'ip', 'link', 'set', 'lo', 
 
 /** A script runs in a network of its own, which a test's process cannot enter. */
 async function outcomeOf(script) {
-  const { stdout } = await promisify(execFile)(process.execPath, ['--import', 'tsx', `${import.meta.dirname}/${script}`]);
+  const { stdout } = await promisify(execFile)(process.execPath, [
+    '--import',
+    'tsx',
+    `${import.meta.dirname}/${script}`,
+  ]);
   return JSON.parse(stdout);
 }
 
 describe.skipIf(!hasNamespaces)('on real links', () => {
   it('tells a dead host from a stopped agent', async () => {
     const { connected, states } = await outcomeOf('cut-once.ts');
-    expect(connected).toMatchObject({ reason: 'HostUnreachable', message: expect.stringMatching(/agents vm-\d, vm-\d/) });
+    expect(connected).toMatchObject({
+      reason: 'HostUnreachable',
+      message: expect.stringMatching(/agents vm-\d, vm-\d/),
+    });
     expect(states).not.toContain('unknown');
   });
 

@@ -16,17 +16,40 @@ const [gateway] = await Promise.all([
 ]);
 const start = (number: number): Promise<NetworkHost> => NetworkHost.start(scope, number);
 const [target, east, west, north] = await Promise.all([start(0), start(1), start(2), start(3)]);
-target.spawn([process.execPath, '--eval', "require('node:net').createServer((socket) => socket.on('error', () => {})).listen(5432)"]);
+target.spawn([
+  process.execPath,
+  '--eval',
+  "require('node:net').createServer((socket) => socket.on('error', () => {})).listen(5432)",
+]);
 const [doomed] = Object.entries({ west, east, north })
   .concat([['west', west]])
-  .map(([location, host]) => host.spawn([process.execPath, MUSTER_BIN, 'serve', 'prober', '--location', location, '--allow', target.address, '--nats-url', natsUrl]));
+  .map(([location, host]) =>
+    host.spawn([
+      process.execPath,
+      MUSTER_BIN,
+      'serve',
+      'prober',
+      '--location',
+      location,
+      '--allow',
+      target.address,
+      '--nats-url',
+      natsUrl,
+    ]),
+  );
 
 const client = new Client(gateway);
 const name = { namespace: 'default', name: 'db' };
 const checks = [{ name: 'up', tcpSocket: { port: 5432 }, periodSeconds: 0.2 }];
-await client.apply(kinds.Workload, name, { spec: { address: target.address, probeFrom: { locations: ['east', 'west', 'north'] }, checks } });
+await client.apply(kinds.Workload, name, {
+  spec: { address: target.address, probeFrom: { locations: ['east', 'west', 'north'] }, checks },
+});
 const untilFrom = (status: string, count: number): Promise<void> =>
-  waitFor(`${count} locations to be ${status}`, async () => (await client.explain(name)).probing?.results.filter((each) => each.status === status).length === count, { limitMs: 60 * SECOND, pauseMs: 100 });
+  waitFor(
+    `${count} locations to be ${status}`,
+    async () => (await client.explain(name)).probing?.results.filter((each) => each.status === status).length === count,
+    { limitMs: 60 * SECOND, pauseMs: 100 },
+  );
 await untilFrom('passing', 3);
 const { length: since } = await client.history(name);
 doomed?.signal('SIGKILL');

@@ -82,7 +82,7 @@ export class Rig {
   async whenWell(): Promise<void> {
     await waitFor('every host to be healthy', () => this.hosts.every((host) => this.stateOf(host) === 'healthy'));
     const countWatched = async (): Promise<number> =>
-      (await this.client.list(kinds.Agent)).filter(({ status }) => status?.detection === 'peers').length;
+      (await this.client.list(kinds.Agent)).filter(({ status }) => status.detection === 'peers').length;
     await waitFor('every host to be watched', async () => (await countWatched()) >= this.hosts.length, {
       pauseMs: 250,
     });

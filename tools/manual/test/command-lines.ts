@@ -12,7 +12,7 @@ const read = (path: string): string => readFileSync(path, 'utf8');
 
 /** Other people's programs. Of their command lines, only the syntax and the paths in this repository are checked. */
 const FOREIGN = new Set(
-  `. [ ./backup.sh ./next-step alias basename cat cd consul dig echo eval export git install jq kubectl ln nats-server node npx openssl source
+  `. [ ./backup.sh ./next-step alias basename cat cd consul cut dig echo eval export git install jq kubectl ln nats-server node npx openssl source
    systemctl tar useradd`.split(/\s+/),
 );
 

@@ -6,6 +6,7 @@ import type { Command } from 'commander';
 import { addGatewayFlags, addScopeFlags, connect } from '../connect.ts';
 import { selectorFlag } from '../flags.ts';
 import { historyTable } from '../listings/history.ts';
+import { incidentLines } from '../listings/incidents.ts';
 import { resourceListings } from '../listings/listing.ts';
 import { locationLines } from '../listings/locations.ts';
 import { outcomeOf, stepLines } from '../listings/repairs.ts';
@@ -60,8 +61,13 @@ function description(object: ApiObject, now: number): string[] {
   const fields = { uid, created, generation, labels, annotations, spec };
   const title = paint('bold', clean(`${kind} ${namespace === '' ? '' : `${namespace}/`}${name}`));
   if (kind === kinds.Remediation.name) return [title, ...story(object, created, now)];
+  if (kind === kinds.Incident.name) return [title, ...incidentLines(object, now)];
   const locations = probing ? ['locations:', ...locationLines(probing as NonNullable<Explanation['probing']>)] : [];
-  return [title, ...outline({ ...fields, status: { state, staleSince, routable, reason, ...rest }, conditions }, now), ...locations];
+  return [
+    title,
+    ...outline({ ...fields, status: { state, staleSince, routable, reason, ...rest }, conditions }, now),
+    ...locations,
+  ];
 }
 
 /** A repair reads best in the order in which it happened: why, each step, and the outcome. */

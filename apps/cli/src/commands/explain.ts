@@ -33,6 +33,14 @@ function section(title: string, { summary, causes }: { summary: string; causes: 
   return ['', `${paint('bold', `${title}:`)} ${clean(`it ${summary}.`)}`, ...causeLines(causes)];
 }
 
+const rootCauseLines = ({ summary, incident }: NonNullable<Explanation['rootCause']>): string[] => [
+  '',
+  `${paint('bold', 'Root cause:')} ${clean(summary)}.`,
+  ...(incident === ''
+    ? []
+    : [clean(`  See "muster describe incident ${incident.split('/').reverse().join(' -n ')}".`)]),
+];
+
 const exportLines = ({ system, bridge, message, since }: Explanation['exports'][number]): string[] => [
   '',
   `${paint('bold', `${clean(system)}:`)} ${clean(`${bridge} has not been able to keep it current for ${age(since, Date.now())}.`)}`,
@@ -64,11 +72,18 @@ function repairDetails({ active, policies, latest }: RepairExplanation): string[
 async function explain(word: string, flags: ClientFlags & { output?: string }): Promise<void> {
   const explanation = await connect(flags).explain(workloadNamed(word, flags));
   if (flags.output !== undefined) return printData(flags.output, explanation);
-  const { namespace, workload, state, traffic, repair, exports, probing } = explanation;
+  const { namespace, workload, state, traffic, repair, exports, probing, rootCause } = explanation;
   print([
     `${clean(`${namespace}/${workload}`)} is ${paint(colourOf(state), clean(state))}.`,
+    ...(rootCause ? rootCauseLines(rootCause) : []),
     ...section('Traffic', traffic),
-    ...(probing ? ['', `${paint('bold', 'Locations:')} a check fails when it does from ${probing.quorum}.`, ...locationLines(probing)] : []),
+    ...(probing
+      ? [
+          '',
+          `${paint('bold', 'Locations:')} a check fails when it does from ${probing.quorum}.`,
+          ...locationLines(probing),
+        ]
+      : []),
     ...exports.flatMap(exportLines),
     ...section('Repair', repair),
     ...repairDetails(repair),

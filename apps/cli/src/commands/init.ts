@@ -42,7 +42,13 @@ export function define(command: Command): void {
         String,
       ),
     )
-    .addOption(listFlag('--locations <names>', `the --location of each prober, with commas between, if not ${DEFAULT_NAME}`, String))
+    .addOption(
+      listFlag(
+        '--locations <names>',
+        `the --location of each prober, with commas between, if not ${DEFAULT_NAME}`,
+        String,
+      ),
+    )
     .option('--nats-folder <path>', 'where NATS will find its folder, if not in <folder>')
     .option(
       '--store-gb <number>',

@@ -3,9 +3,10 @@ import { MusterError } from '@muster/contracts/core';
 import { clean, examples } from '@muster/platform/command';
 import type { ReleaseEffect, RepairsOverview } from '@muster/sdk/client';
 import type { Command } from 'commander';
-import { addGatewayFlags, connect, type ClientFlags } from '../connect.ts';
+import { addGatewayFlags, addNamespaceFlag, connect, type ClientFlags } from '../connect.ts';
 import { outputFlag } from '../flags.ts';
 import { REPAIR_PROGRESS_COLUMNS } from '../listings/repairs.ts';
+import { workloadNamed } from '../listings/targets.ts';
 import { paint } from '../output/colour.ts';
 import { indent } from '../output/outline.ts';
 import { count, print, printData, tell } from '../output/print.ts';
@@ -16,7 +17,9 @@ const MOST_NAMED = 10;
 
 export function define(command: Command): void {
   command
-    .description('Pause or resume all repairs of the fleet, release a mass silence, or see how they stand.')
+    .description(
+      'Pause or resume all repairs of the fleet, release a mass silence, retry a workload, or see how they stand.',
+    )
     .helpCommand(false);
   examples(command, { 'Stop all repairs': 'muster repairs pause --reason "network work"' });
 
@@ -50,6 +53,16 @@ export function define(command: Command): void {
     'The hosts really are gone': 'muster repairs release --yes',
   });
 
+  const retrying = command
+    .command('retry')
+    .summary("clear a workload's attempts")
+    .description(
+      'Clear the attempts that policies have made on a workload. If it is still due, a repair starts at once.',
+    )
+    .argument('<workload>', 'NAME, or NAMESPACE/NAME')
+    .action(retry);
+  examples(addGatewayFlags(addNamespaceFlag(retrying)), { 'After mending the cause': 'muster repairs retry web-1' });
+
   const showing = command
     .command('status')
     .summary('show active repairs, and what holds others back')
@@ -77,6 +90,13 @@ async function resume(flags: ClientFlags): Promise<void> {
   print('Repairs are resumed.');
   const { length } = (await client.repairs()).heldAgents;
   if (length > 0) tell(`A mass silence still holds ${count(length, 'agent')}; see "muster repairs release".`);
+}
+
+async function retry(word: string, flags: ClientFlags): Promise<void> {
+  const workload = workloadNamed(word, flags);
+  const { count: policies } = await connect(flags).retryRepairs(workload);
+  const title = clean(`${workload.namespace}/${workload.name}`);
+  print(policies > 0 ? `The attempts on ${title} are cleared.` : `No policy has counted an attempt on ${title}.`);
 }
 
 function effectLines({ namespace, workloads, message }: ReleaseEffect): string[] {

@@ -31,7 +31,7 @@ export function banner(facts: Facts): string {
     ...(demo
       ? [
           [
-            'The demo has three HTTP servers, two agents, and a policy that restarts a dead server:',
+            'The demo has four HTTP servers, two agents, and a policy that restarts a dead server:',
             ...columns(demo.cast),
           ],
         ]
@@ -41,7 +41,7 @@ export function banner(facts: Facts): string {
       ...exportsFor(endpoints).map((line) => `  ${line}`),
       ...columns(suggestions(facts).map(([command, what]) => [command, paint('dim', `# ${what}`)])),
     ],
-    ...(demo ? [['Health events and repairs, as they happen:']] : []),
+    ...(demo ? [['Health events, repairs and incidents, as they happen:']] : []),
   ];
   return paragraphs.map((lines) => `\n${lines.join('\n')}\n`).join('');
 }
@@ -64,6 +64,7 @@ function suggestions({ muster, endpoints, domain, demo }: Facts): Row[] {
     [`${muster} describe workload web-2`, 'its checks and conditions'],
     [`${muster} history web-2`, 'its changes so far'],
     [`${muster} get repairs`, 'what was restarted, and how that went'],
+    [`${muster} get incidents`, 'one for each crash of api, which takes jobs down with it'],
     [`curl ${endpoints.gateway ?? ''}/v1/health`, 'the fleet as JSON'],
     ...routed,
     [`dig @${dns.replace(':', ' -p ')} web.service.${domain} SRV`, 'the healthy web servers, by DNS'],

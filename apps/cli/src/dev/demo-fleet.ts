@@ -6,12 +6,15 @@ export interface DemoWorkload {
   readonly agent: string;
   /** What it does now and then. */
   readonly habit?: 'fails' | 'crashes';
+  /** An earlier workload, without which it is not ready. */
+  readonly needs?: string;
 }
 
 export const WORKLOADS: readonly DemoWorkload[] = [
   { name: 'api-1', group: 'api', agent: 'vm-1', habit: 'crashes' },
   { name: 'web-1', group: 'web', agent: 'vm-1' },
   { name: 'web-2', group: 'web', agent: 'vm-2', habit: 'fails' },
+  { name: 'jobs-1', group: 'jobs', agent: 'vm-1', needs: 'api-1' },
 ];
 
 const groupManifest = (name: string): string => `apiVersion: muster.dev/v1
@@ -37,6 +40,18 @@ spec:
   stableAfter: 5s
   steps:
     - {agent: {action: restart}, timeout: 20s}
+`;
+
+/** A service that has a policy is down while it has no instances, so these wait until the demo's are up. */
+export const SERVICE_POLICIES = `apiVersion: muster.dev/v1
+kind: ServicePolicy
+metadata: {name: jobs}
+spec: {dependsOn: [api], alertAfter: 1s}
+---
+apiVersion: muster.dev/v1
+kind: ServicePolicy
+metadata: {name: api}
+spec: {alertAfter: 1s}
 `;
 
 export const MANIFESTS = [...GROUPS.map(groupManifest), POLICY].join('---\n');

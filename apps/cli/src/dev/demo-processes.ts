@@ -26,10 +26,11 @@ export class DemoProcesses {
 
   /** Gives the server's port, which a restart keeps. */
   async startServer(workload: DemoWorkload): Promise<number> {
-    const { name, habit } = workload;
+    const { name, habit, needs } = workload;
     const earlier = this.#servers.get(name);
     const args = [
       ...[bundledFile('demo-server.js'), '--port', String(earlier?.port ?? 0)],
+      ...(needs === undefined ? [] : ['--needs', String(this.#servers.get(needs)?.port)]),
       ...(habit === 'fails' ? ['--flaky'] : []),
       ...(habit === 'crashes' ? ['--crash-after', String(earlier ? LATER_CRASH_MS : FIRST_CRASH_MS)] : []),
     ];

@@ -1,6 +1,7 @@
 // The demo's workload, a program of its own: an HTTP server that prints its port.
 // With --flaky, /ready fails now and then. With --crash-after, it exits so many milliseconds after its first check.
-import { createServer } from 'node:http';
+// With --needs, /ready fails while the server on that port does not answer.
+import { createServer, get } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { parseArgs } from 'node:util';
 import { SECOND } from '@muster/contracts/core';
@@ -15,6 +16,7 @@ const { values: flags } = parseArgs({
     port: { type: 'string', default: '0' },
     flaky: { type: 'boolean', default: false },
     'crash-after': { type: 'string' },
+    needs: { type: 'string' },
   },
 });
 
@@ -31,6 +33,10 @@ function isReady(): boolean {
 
 const server = createServer((request, response) => {
   if (request.url !== '/ready') response.end(`Hello from Muster's demo, on port ${request.socket.localPort ?? 0}.\n`);
+  else if (flags.needs !== undefined)
+    get(`http://${flags.host}:${flags.needs}/`, { agent: false }, (answer) => answer.pipe(response)).on('error', () =>
+      response.writeHead(503).end('the api does not answer\n'),
+    );
   else if (isReady()) response.end('ready\n');
   else response.writeHead(503).end('too busy\n');
 });

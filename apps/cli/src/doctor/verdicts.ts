@@ -100,6 +100,7 @@ const ROLES: Readonly<Record<string, Role>> = {
   membership: { need: 'core', loss: 'no namespace joins or leaves a mesh' },
   auth: { need: 'core', loss: 'no agent or subscriber can connect' },
   remediation: { need: 'optional', loss: 'nothing is repaired' },
+  incidents: { need: 'optional', loss: 'no incident is opened, so nobody is paged' },
   notifier: { need: 'optional', loss: 'no webhook gets events' },
   prober: { need: 'bridge', loss: 'no workload with probeFrom is checked', isLeaderless: true },
   router: { need: 'optional', loss: 'no traffic is routed', isLeaderless: true },

@@ -32,7 +32,12 @@ const isMusters = ({ user }: Login): boolean => [...SERVICE_NAMES, ADMIN_USER].i
 const loginIn = ({ user, password }: Login): Login => ({ user, password });
 
 /** The clusters or locations that these services have logins for, less those to drop. */
-function keptNames(logins: readonly Login[], services: readonly string[], sort: string, toDrop: readonly string[]): string[] {
+function keptNames(
+  logins: readonly Login[],
+  services: readonly string[],
+  sort: string,
+  toDrop: readonly string[],
+): string[] {
   const names = logins.flatMap(({ user }) => {
     const { service, cluster } = splitClientName(user);
     return services.includes(service) ? (cluster ?? []) : [];
@@ -44,10 +49,19 @@ function keptNames(logins: readonly Login[], services: readonly string[], sort: 
 
 function upgradeLogins(before: readonly Login[], changes: Changes): Login[] {
   const isFirst = before.some(({ user }) => BRIDGES.includes(user));
-  const orDefault = (names: readonly string[]): readonly string[] => (isFirst && names.length === 0 ? [DEFAULT_NAME] : names);
-  const clusters = new Set([...keptNames(before, BRIDGES, 'cluster', changes.dropClusters), ...orDefault(changes.clusters)]);
-  const locations = new Set([...keptNames(before, [PROBER], 'location', changes.dropLocations), ...orDefault(changes.locations)]);
-  return clientNames([...clusters], [...locations]).map((name) => loginIn(before.find(({ user }) => user === name) ?? loginFor(name)));
+  const orDefault = (names: readonly string[]): readonly string[] =>
+    isFirst && names.length === 0 ? [DEFAULT_NAME] : names;
+  const clusters = new Set([
+    ...keptNames(before, BRIDGES, 'cluster', changes.dropClusters),
+    ...orDefault(changes.clusters),
+  ]);
+  const locations = new Set([
+    ...keptNames(before, [PROBER], 'location', changes.dropLocations),
+    ...orDefault(changes.locations),
+  ]);
+  return clientNames([...clusters], [...locations]).map((name) =>
+    loginIn(before.find(({ user }) => user === name) ?? loginFor(name)),
+  );
 }
 
 /** Servers that showed each other the clients' certificate get their own. A certificate of the admin's choice stays. */

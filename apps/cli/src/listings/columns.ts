@@ -3,6 +3,7 @@ import { wordsOf } from '../maintenance-plan.ts';
 import { statesOf } from '../output/event-line.ts';
 import { ageField, field, type Column } from '../output/table.ts';
 import { brief, listAt, span, textAt, valueAt } from '../output/values.ts';
+import { faultsOf, INCIDENT_COLUMNS } from './incidents.ts';
 import { modeOf, outcomeOf, REPAIR_PROGRESS_COLUMNS, stepsOf, troubleOf } from './repairs.ts';
 
 const wide = { wide: true };
@@ -23,7 +24,10 @@ function ends(maintenance: object, now: number): string {
 }
 
 const eventsOf = (webhook: object): string =>
-  valueAt(webhook, 'spec.events') === undefined ? '' : textAt(webhook, 'spec.events.types') || 'all';
+  valueAt(webhook, 'spec.events') === undefined
+    ? ''
+    : textAt(webhook, 'spec.events.types') ||
+      (['', 'cloudevents'].includes(textAt(webhook, 'spec.format')) ? 'all' : 'incident');
 
 function lastErrorOf(webhook: object, now: number): string {
   const text = (name: string): string => textAt(webhook, `status.delivery.${name}`);
@@ -93,6 +97,22 @@ const KIND_COLUMNS: Readonly<Record<string, readonly Column[]>> = {
     manager,
     field('REASON', 'spec.reason', { prose: true }),
   ],
+  Silence: [
+    { title: 'SELECTS', cell: selectionOf },
+    { title: 'ENDS', cell: ends },
+    field('UNTIL', 'spec.until', wide),
+    manager,
+    field('REASON', 'spec.reason', { prose: true }),
+  ],
+  ServicePolicy: [
+    field('DEPENDS ON', 'spec.dependsOn'),
+    { title: 'MIN HEALTHY', cell: (policy) => textAt(policy, 'spec.minHealthy') || '1' },
+    field('ALERT AFTER', 'spec.alertAfter'),
+    field('OBJECTIVE', 'spec.objective'),
+    manager,
+    { title: 'REASON', cell: faultsOf, prose: true },
+  ],
+  Incident: INCIDENT_COLUMNS,
   Namespace: [field('MESH', 'status.mesh'), manager, messageOf('InMesh')],
   Mesh: readiness,
   MeshMember: [

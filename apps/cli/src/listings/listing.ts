@@ -33,6 +33,8 @@ const SHORT_NAMES: Readonly<Record<string, readonly string[]>> = {
   RemediationPolicy: ['rp', 'policy', 'policies', 'mhc', 'nhc'],
   Remediation: ['repair', 'repairs'],
   Webhook: ['hook', 'hooks'],
+  ServicePolicy: ['sp'],
+  Incident: ['inc'],
 };
 
 const WORKLOAD_FILTERS = ['labelSelector', 'service', 'state', 'mesh'] as const;

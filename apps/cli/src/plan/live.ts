@@ -1,7 +1,16 @@
-import { HealthEvent, kinds, Remediation, RemediationPolicyStatus, type RemediationPolicy } from '@muster/contracts';
+import {
+  HealthEvent,
+  kinds,
+  Remediation,
+  RemediationPolicyStatus,
+  ServicePolicy,
+  type RemediationPolicy,
+} from '@muster/contracts';
 import { MusterError } from '@muster/contracts/core';
+import { Dependencies } from '@muster/domain/incidents';
 import { formatProblem, isOfKind, translate } from '@muster/domain/manifests';
 import type { ApiObject, Client } from '@muster/sdk/client';
+import { textAt } from '../output/values.ts';
 import { reportOn, type PolicyItem, type Report } from './report.ts';
 
 function storedPolicy(object: ApiObject): RemediationPolicy {
@@ -18,6 +27,22 @@ function inPlaceOf(stored: ReadonlyMap<string, RemediationPolicy>, { kind, polic
   return { kind, policy: { ...policy, status: { ...status, source: policy.status.source } } };
 }
 
+/** A dependency may be in any namespace. */
+async function readDependencies(client: Client): Promise<Dependencies['of']> {
+  const dependencies = new Dependencies();
+  const policies = await client.list(kinds.ServicePolicy);
+  for (const [position, { metadata, spec }] of policies.entries()) {
+    const minHealthy = textAt(spec, 'minHealthy');
+    dependencies.policies.move(
+      String(position),
+      undefined,
+      ServicePolicy.create({ metadata, spec: { ...spec, minHealthy } }),
+    );
+  }
+  for (const event of policies.length > 0 ? await client.health() : []) dependencies.move('', undefined, event);
+  return dependencies.of;
+}
+
 /** Plans the given policies, or else those stored in `scope`, against the running fleet. */
 export async function planLive(
   client: Client,
@@ -26,11 +51,12 @@ export async function planLive(
 ): Promise<Report[]> {
   const wanted = given ? new Set(given.map(({ policy }) => policy.metadata.namespace)) : new Set([scope]);
   const filter = { namespace: wanted.size === 1 ? [...wanted][0] : undefined };
-  const [policies, repairs, events, { brake }] = await Promise.all([
+  const [policies, repairs, events, { brake }, dependenciesOf] = await Promise.all([
     client.list(kinds.RemediationPolicy, filter),
     client.list(kinds.Remediation, filter),
     client.health(filter),
     client.repairs(),
+    readDependencies(client),
   ]);
   const stored = policies.map(storedPolicy);
   const byKey = new Map(stored.map((policy) => [kinds.RemediationPolicy.keyOf(policy), policy]));
@@ -39,6 +65,7 @@ export async function planLive(
     events: events.map((event) => HealthEvent.create(event)),
     repairs: repairs.map((repair) => Remediation.create(repair)),
     brake,
+    dependenciesOf,
     now,
   });
 }

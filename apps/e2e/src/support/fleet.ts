@@ -96,7 +96,9 @@ export async function startFleet({ services = SERVICES, processes = [], clock, .
     /** Starts a service that the fleet began without, or a standby. */
     async startService(name: string, { isProcess = processes.includes(name), ...own }: MemberOptions = {}) {
       const cluster = CLUSTERS.find((each) => own.args?.includes(each)) ?? 'east';
-      const credentials = secrets?.credentialsFileOf(clientName(name, [PROBER, ...BRIDGES].includes(name) ? cluster : undefined));
+      const credentials = secrets?.credentialsFileOf(
+        clientName(name, [PROBER, ...BRIDGES].includes(name) ? cluster : undefined),
+      );
       const settings = inFleet({ ...own, env: { MUSTER_CREDENTIALS: credentials, ...own.env } });
       const member = await (isProcess
         ? startProcess(['serve', name], settings)

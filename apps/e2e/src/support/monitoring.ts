@@ -18,5 +18,5 @@ export const dashboardQueries = [
 export function metricsIn(query: string): string[] {
   const bare = query.replace(/\{[^}]*\}|\[[^\]]*\]|\b(by|on|group_right) \([^)]*\)|offset \w+/g, ' ');
   const words = bare.match(/\b[a-z_]\w*\b(?!\()/g) ?? [];
-  return words.filter((word) => !['sum', 'max', 'group', 'or', 'unless'].includes(word));
+  return words.filter((word) => !['sum', 'max', 'group', 'avg', 'and', 'or', 'unless'].includes(word));
 }

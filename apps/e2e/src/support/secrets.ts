@@ -33,7 +33,14 @@ export async function createToken({ url, env }, role, rest = {}): Promise<string
 
 export async function makeSecrets(): Promise<Secrets> {
   const folder = join(tempDir(), 'secrets');
-  const { code, stderr } = await muster(['init', folder, '--clusters', CLUSTERS.join(), '--locations', CLUSTERS.join()]);
+  const { code, stderr } = await muster([
+    'init',
+    folder,
+    '--clusters',
+    CLUSTERS.join(),
+    '--locations',
+    CLUSTERS.join(),
+  ]);
   if (code !== 0) throw new Error(`muster init failed:\n${stderr}`);
   const read = (name: string): string => readFileSync(join(folder, name), 'utf8');
   const [caFile, ca] = [join(folder, 'ca.crt'), read('ca.crt')];

@@ -7,6 +7,7 @@ import {
   serviceTotals,
   streams,
   tokens,
+  watchedAgents,
   webhookProgress,
 } from '@muster/contracts';
 import { Bus } from '@muster/platform/nats';
@@ -20,6 +21,7 @@ export const COLLECTIONS = [
   repairBrake,
   tokens,
   exportProblems,
+  watchedAgents,
   webhookProgress,
   refusedEvents,
 ];

@@ -46,7 +46,8 @@ export function explainRepair(facts: RepairFacts): RepairExplanation {
       .flatMap((each) => explainPolicy(each, facts)),
     facts,
   );
-  const causes = generalCauses(event, policies);
+  const down = event.routable ? undefined : facts.dependenciesOf?.(event)?.down;
+  const causes = [...generalCauses(event, policies), ...(down === undefined ? [] : [dependencyCause(down)])];
   return {
     summary: active ? 'is being repaired' : summarise(causes, policies),
     causes,
@@ -67,6 +68,12 @@ function withDisagreement(all: PolicyExplanation[], { policies, annotations = {}
     names.has(each.name) && each.standing !== theirs ? { ...each, warnings: [...each.warnings, warning] } : each,
   );
 }
+
+const dependencyCause = (down: string): Cause => ({
+  reason: 'DependencyDown',
+  message: `it depends on ${down}, which is down`,
+  cure: `bring ${down} back; the policies' timeouts then start afresh`,
+});
 
 function generalCauses(event: HealthEvent, policies: readonly PolicyExplanation[]): Cause[] {
   if (event.uid === '') {
@@ -113,7 +120,7 @@ function describeStanding({ standing, message, dueAt, event, causes }: TargetPla
         ? 'waits until its failure can be confirmed'
         : `waits until ${dueAt}: ${message}`;
     case 'excluded':
-      return 'leaves it out';
+      return message === '' ? 'leaves it out' : `leaves it alone and counts no attempt: ${message}`;
     case 'unsettled':
       return `does not count it as healthy, but has no rule that matches it while it is ${event.state}`;
     case 'healthy':

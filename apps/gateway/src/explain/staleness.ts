@@ -1,18 +1,14 @@
-import { DAY, formatTime, SECOND } from '@muster/contracts/core';
-import type { Leadership } from '@muster/platform/election';
+import { lapseOf, type Leadership } from '@muster/platform/election';
 import type { Staleness } from '@muster/sdk/client/types';
 
-/** Longer than a standby needs to take over from a leader that has died, and from one that has handed over. */
-const TAKEOVER_MS = 5 * SECOND;
-const HANDOVER_MS = SECOND;
-
 /** Those whose status rests on health or repairs. */
-export const KINDS_WITH_HEALTH = ['Workload', 'Agent', 'Maintenance', 'RemediationPolicy', 'Remediation'];
+export const KINDS_WITH_HEALTH = ['Workload', 'Agent', 'Maintenance', 'RemediationPolicy', 'Remediation', 'Incident'];
 
 /** What is out of date without each service. */
 const STALE: Readonly<Record<string, (cluster: string) => string>> = {
   'health-aggregation': () => 'health is',
   remediation: () => 'repairs are',
+  incidents: () => 'incidents are',
   'kube-bridge': (cluster) => `what comes from or goes to the cluster ${cluster} is`,
   'consul-bridge': () => 'health in Consul is',
   gateway: () => 'all that it shows is',
@@ -34,13 +30,6 @@ export function staleSince(name: string, since: string, cause = 'is not running'
 
 /** Undefined while the service does its work. */
 export function evaluateLeadership(name: string, seen: Leadership): Staleness | undefined {
-  const { lease, writtenAt, ageMs, silentMs, troubledMs } = seen;
-  if (Math.max(ageMs, silentMs) >= (lease.holder === '' ? HANDOVER_MS : TAKEOVER_MS)) {
-    const since = [lease.troubleSince, formatTime(writtenAt)].find(Boolean) ?? '';
-    return staleSince(name, since, lease.holder === '' ? 'has stopped' : 'is down');
-  }
-  return troubledMs >= TAKEOVER_MS ? staleSince(name, lease.troubleSince, `is cut off (${lease.trouble})`) : undefined;
+  const lapse = lapseOf(seen);
+  return lapse && staleSince(name, lapse.since, lapse.cause);
 }
-
-/** A bridge that was shut down, and has not been back for a day. */
-export const isRetired = ({ lease, ageMs }: Leadership): boolean => lease.holder === '' && ageMs > DAY;

@@ -89,7 +89,11 @@ export function maintenanceCause({ namespace, reason }: HealthEvent): Cause {
 }
 
 /** `manager` is whoever added the check, if no agent runs it. */
-function cureOfCheck({ namespace, workload, probing }: HealthEvent, check: string, manager: string | undefined): string {
+function cureOfCheck(
+  { namespace, workload, probing }: HealthEvent,
+  check: string,
+  manager: string | undefined,
+): string {
   const command = (verb: string, more = ''): string =>
     `"muster check ${verb} ${workload} ${check}${namespaceFlag(namespace)}${more}"`;
   if (manager === undefined) return probing ? 'make it pass' : `make it pass; ${command('run')} runs it now`;
@@ -138,6 +142,7 @@ function explainState({ workload, event }: TrafficFacts): Cause[] {
         : cause('CheckPending', `its check ${check} has no verdict yet`, cure),
     );
   }
-  if (causes.length === 0 && event.observed) return [cause('Observed', reason, 'see to it in its cluster, from where a bridge reports it')];
+  if (causes.length === 0 && event.observed)
+    return [cause('Observed', reason, 'see to it in its cluster, from where a bridge reports it')];
   return causes.length > 0 ? causes : [cause('NotJudged', reason, 'check that health-aggregation is running')];
 }

@@ -15,7 +15,7 @@ const named = (id: string, description: string, shape: z.ZodRawShape): z.ZodObje
   z.object(shape).meta({ id, description });
 
 const staleness = named('Staleness', 'A service whose work is out of date.', {
-  service: text.describe('health-aggregation, remediation, kube-bridge, consul-bridge or gateway.'),
+  service: text.describe('health-aggregation, remediation, incidents, kube-bridge, consul-bridge or gateway.'),
   cluster: text.describe("A bridge's name. Empty for any other service."),
   since: text,
   message: text,
@@ -126,6 +126,10 @@ export const answers = {
   Explanation: named('Explanation', 'Why a workload gets no traffic or no repair.', {
     ...fieldsOf('HealthEvent', 'namespace', 'workload', 'state', 'probing'),
     stale,
+    rootCause: z
+      .object({ summary: text, incident: text.describe('NAMESPACE/NAME, or empty while there is none.') })
+      .optional()
+      .describe('Present while it is out of traffic, and an incident covers it or a dependency is down.'),
     traffic: z.object({ receives: z.boolean(), summary: text, causes }),
     repair: z.object({
       summary: text,

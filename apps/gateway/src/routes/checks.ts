@@ -45,7 +45,8 @@ export function checkRoutes(bus: Bus, health: HealthView, workloads: WorkloadVie
     const { caller, path, query, body } = request;
     const refuse = (what: string): MusterError => new MusterError('forbidden', `${caller.name} ${what}`);
     const { workload = '', check = '' } = caller.checkIn ?? {};
-    if (path.name !== workload || path.check !== check) throw refuse(`may set only the check ${check} of ${workload}; use another token`);
+    if (path.name !== workload || path.check !== check)
+      throw refuse(`may set only the check ${check} of ${workload}; use another token`);
     const { conditions } = workloads.healthOf(workloads.get(path.namespace, path.name).resource);
     const added = findCondition(conditions, `check/${check}`)?.added;
     if ((body.role ?? added?.role) !== added?.role || (body.ttl ?? added?.ttl) !== added?.ttl || query.takeOver)
@@ -100,7 +101,10 @@ async function runChecks(bus: Bus, workload: Workload, only: string | undefined)
     throw new MusterError('not-found', `${title} has no check ${only} that an agent runs; ${known}`);
   }
   if (workload.spec.probeFrom)
-    throw new MusterError('conflict', `probers check ${title}, at their own pace; "muster explain" shows what each has found`);
+    throw new MusterError(
+      'conflict',
+      `probers check ${title}, at their own pace; "muster explain" shows what each has found`,
+    );
   if (agent === '' || !session) {
     const cure = "add it to an agent's file";
     throw new MusterError('conflict', `no agent reports for ${title}, so its checks cannot run; ${cure}`);

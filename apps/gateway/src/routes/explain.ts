@@ -1,11 +1,12 @@
 import { exportProblems } from '@muster/contracts';
 import { evaluateNamespace } from '@muster/domain/mesh';
-import { formatMeshRef } from '@muster/domain/model';
+import { formatMeshRef, reaches } from '@muster/domain/model';
 import type { Store } from '@muster/platform/store';
 import type { MeshView } from '@muster/views/mesh';
 import { explainRepair } from '../explain/repair.ts';
 import { explainPlacement, explainTraffic } from '../explain/traffic.ts';
 import { route, type Route } from '../http/route.ts';
+import type { IncidentView } from '../views/incidents.ts';
 import type { RepairView } from '../views/repairs.ts';
 import type { TotalsView } from '../views/totals.ts';
 import type { WorkloadView } from '../views/workloads.ts';
@@ -17,6 +18,7 @@ export function explainRoutes(
   workloads: WorkloadView,
   meshes: MeshView,
   repairs: RepairView,
+  incidents: IncidentView,
 ): Route[] {
   const problemsByUid = store.table(exportProblems).index(({ uid }) => [uid]);
   return [
@@ -36,7 +38,7 @@ export function explainRoutes(
       mayBeStale: true,
       summary: 'Why a workload gets no traffic or no repair',
       gives: { 200: { one: 'Explanation' } },
-      handle: ({ path: { namespace, name } }) => {
+      handle: ({ caller, path: { namespace, name } }) => {
         const workload = workloads.get(namespace, name).resource;
         const event = workloads.healthOf(workload);
         const placement = evaluateNamespace(meshes.factsOf(namespace));
@@ -49,12 +51,25 @@ export function explainRoutes(
           policies: repairs.policiesOf(event),
           repairs: repairs.of(namespace, name),
           brake: repairs.brake,
+          dependenciesOf: incidents.dependencies.of,
           now: store.bus.context.clock.now(),
         });
         const exports = problemsByUid
           .values(workload.metadata.uid)
           .map(({ system, bridge, message, since }) => ({ system, bridge, message, since }));
-        return { body: { namespace, workload: name, state: event.state, probing: event.probing, traffic, repair, exports } };
+        const rootCause = incidents.rootCauseOf(event, (other) => reaches(caller, other));
+        return {
+          body: {
+            namespace,
+            workload: name,
+            state: event.state,
+            probing: event.probing,
+            rootCause,
+            traffic,
+            repair,
+            exports,
+          },
+        };
       },
     }),
   ];

@@ -85,6 +85,16 @@ export function repairRoutes(bus: Bus, health: HealthView, workloads: WorkloadVi
         return { body: { brake: repairs.brake } };
       },
     }),
+    route('POST', '/v1/namespaces/{namespace}/workloads/{name}/retry-repairs', {
+      id: 'retryRepairs',
+      summary: 'Clear the attempts that policies have made on a workload. The count is of the policies',
+      gives: { 200: { one: 'Tally' } },
+      body: z.strictObject({}),
+      handle: async ({ path: { namespace, name } }) => {
+        workloads.get(namespace, name);
+        return { body: await call(bus, apiCalls.retryRepairs, { namespace, workload: name }) };
+      },
+    }),
     route('GET', '/v1/repairs/release', {
       id: 'planRelease',
       summary: 'What releasing the agents that fell silent together would set off',

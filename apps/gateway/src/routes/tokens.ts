@@ -42,10 +42,13 @@ const tokenBody = z
     path: ['namespaces'],
     error: 'cannot limit an admin, who can make any token; use the role operator',
   })
-  .refine(({ role, workload, check }) => [workload, check].every((name) => (name !== undefined) === (role === 'check-in')), {
-    path: ['check'],
-    error: 'and workload go with the role check-in, which needs both; give all three, or none',
-  })
+  .refine(
+    ({ role, workload, check }) => [workload, check].every((name) => (name !== undefined) === (role === 'check-in')),
+    {
+      path: ['check'],
+      error: 'and workload go with the role check-in, which needs both; give all three, or none',
+    },
+  )
   .refine(({ role, namespaces }) => role !== 'check-in' || namespaces.length === 1, {
     path: ['namespaces'],
     error: "must be just the workload's for the role check-in; name that one",

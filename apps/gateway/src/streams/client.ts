@@ -2,8 +2,8 @@ import { Emitter, type Scope } from '@muster/platform/runtime';
 import type { Filter } from '../filters.ts';
 import type { EventStream } from './event-stream.ts';
 
-/** About ten thousand health events. Clients share the bytes, so many slow ones cost little more than one. */
-const LARGEST_BACKLOG_BYTES = 8 * 2 ** 20;
+/** About twenty-five thousand health events. Clients share the bytes, so many slow ones cost little more than one. */
+const LARGEST_BACKLOG_BYTES = 24 * 2 ** 20;
 
 /** One change, for all clients. */
 export interface Update {

@@ -50,7 +50,7 @@ it('drops a client that stops reading, without delaying another, and lets it res
 
   // Far more than the backlog and the kernel's buffers hold together.
   const reason = 'x'.repeat(100_000);
-  for (let round = 1; round <= 20; round++) {
+  for (let round = 1; round <= 30; round++) {
     await write(names(15), { reason });
     await expect.poll(() => eventsOf(quick).length).toBe(15 * round);
   }

@@ -1,11 +1,11 @@
 import { healthEvents, healthSubject, kinds, type HealthEvent } from '@muster/contracts';
 import { formatTime, SECOND } from '@muster/contracts/core';
 import { reportingClusters, type Caller } from '@muster/domain/model';
-import { Leaders } from '@muster/platform/election';
+import { isRetired, Leaders } from '@muster/platform/election';
 import type { SecondaryIndex } from '@muster/platform/runtime';
 import type { Store } from '@muster/platform/store';
 import type { Staleness } from '@muster/sdk/client/types';
-import { bearsOnHealth, evaluateLeadership, isRetired, partsOf, staleSince } from '../explain/staleness.ts';
+import { bearsOnHealth, evaluateLeadership, partsOf, staleSince } from '../explain/staleness.ts';
 
 /** Services that start together get this long to lead. */
 const FIRST_LEAD_MS = 5 * SECOND;

@@ -64,15 +64,24 @@ export class ProberLocations implements Locations {
 
   hear(name: string, replica: string): void {
     const [now, wasLive] = [this.now(), this.stateOf(name) === 'live'];
-    const location: Location = this.#locations.get(name) ?? { replicas: new Map(), order: [], session: '', heardAt: now };
+    const location: Location = this.#locations.get(name) ?? {
+      replicas: new Map(),
+      order: [],
+      session: '',
+      heardAt: now,
+    };
     this.#locations.set(name, location);
     const { replicas } = location;
     for (const [other, heardAt] of replicas) if (now >= heardAt + REPLICA_MS) replicas.delete(other);
     const isNew = !replicas.has(replica);
     if (isNew && replicas.size >= MOST_REPLICAS)
-      throw new MusterError('unavailable', `the location ${name} has ${MOST_REPLICAS} probers, which is the most; stop one`);
+      throw new MusterError(
+        'unavailable',
+        `the location ${name} has ${MOST_REPLICAS} probers, which is the most; stop one`,
+      );
     replicas.set(replica, (location.heardAt = now));
-    if (isNew || replicas.size !== location.order.length) [location.order, location.session] = [[...replicas.keys()].sort(), randomUUID()];
+    if (isNew || replicas.size !== location.order.length)
+      [location.order, location.session] = [[...replicas.keys()].sort(), randomUUID()];
     this.#deadlines.set(name, now + SILENT_MS);
     if (!wasLive) this.changes.emit(name);
   }

@@ -1,4 +1,12 @@
-import { kinds, PROBER, proberCalls, splitClientName, type Identity, type TargetReport, type Workload } from '@muster/contracts';
+import {
+  kinds,
+  PROBER,
+  proberCalls,
+  splitClientName,
+  type Identity,
+  type TargetReport,
+  type Workload,
+} from '@muster/contracts';
 import { isDnsLabel, MusterError } from '@muster/contracts/core';
 import type { News } from '@muster/domain/health';
 import type { Term } from '@muster/platform/election';
@@ -15,10 +23,16 @@ function locationOf({ name }: Identity): string {
 }
 
 /** Shares out each location's workloads among its probers, and takes in what they find. */
-export function serveProbers(term: Term, { workloads, shards }: View, locations: ProberLocations, publisher: Publisher): void {
+export function serveProbers(
+  term: Term,
+  { workloads, shards }: View,
+  locations: ProberLocations,
+  publisher: Publisher,
+): void {
   term.metrics.gauge(term.scope, 'prober_locations', 'Locations that have a prober', () => locations.live.length);
   locations.changes.on(term.scope, (location) => {
-    if (location !== undefined) term.log.info({ location, state: locations.stateOf(location) }, "a location's probers have changed");
+    if (location !== undefined)
+      term.log.info({ location, state: locations.stateOf(location) }, "a location's probers have changed");
     publisher.review(shards.keysAt(location));
   });
 
@@ -38,10 +52,13 @@ export function serveProbers(term: Term, { workloads, shards }: View, locations:
       const key = kinds.Workload.key(namespace, name);
       const workload = workloads.get(key);
       const newsOf = ({ metadata }: Workload): News =>
-        metadata.uid === uid && locations.ownerOf(location, shardOf(key)) === replica ? { probed: { location, results } } : {};
+        metadata.uid === uid && locations.ownerOf(location, shardOf(key)) === replica
+          ? { probed: { location, results } }
+          : {};
       if (workload?.spec.probeFrom) await publisher.publish(eventKeyOf(workload), newsOf);
     };
-    if (session !== locations.sessionOf(location)) throw new MusterError('session-ended', 'the probers of this location have changed');
+    if (session !== locations.sessionOf(location))
+      throw new MusterError('session-ended', 'the probers of this location have changed');
     await Promise.all(targets.map(store));
     return {};
   });

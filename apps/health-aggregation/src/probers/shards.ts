@@ -10,7 +10,7 @@ const EVERYWHERE = '';
 
 export const shardOf = (workloadKey: string): number => crc32(workloadKey) % SHARDS;
 
-export const isProbedFrom = (location: string, { spec: { probeFrom } }: Workload): boolean =>
+const isProbedFrom = (location: string, { spec: { probeFrom } }: Workload): boolean =>
   probeFrom !== undefined && (probeFrom.locations.length === 0 || probeFrom.locations.includes(location));
 
 /** The workloads that probers check, in the parts that a location's replicas share out. */
@@ -20,12 +20,15 @@ export class Shards {
   readonly #versions = new Map<number, number>();
 
   constructor(private readonly workloads: Table<Workload>) {
-    this.#byShard = workloads.index((workload) => (workload.spec.probeFrom ? [String(shardOf(kinds.Workload.keyOf(workload)))] : []));
+    this.#byShard = workloads.index((workload) =>
+      workload.spec.probeFrom ? [String(shardOf(kinds.Workload.keyOf(workload)))] : [],
+    );
     this.#byLocation = workloads.index(({ spec: { probeFrom } }) =>
       probeFrom?.locations.length === 0 ? [EVERYWHERE] : (probeFrom?.locations ?? []),
     );
     workloads.attach({
-      move: (key, previous, current) => (previous?.spec.probeFrom ?? current?.spec.probeFrom) && this.#versions.delete(shardOf(key)),
+      move: (key, previous, current) =>
+        (previous?.spec.probeFrom ?? current?.spec.probeFrom) && this.#versions.delete(shardOf(key)),
       clear: () => this.#versions.clear(),
     });
   }
@@ -56,7 +59,8 @@ export class Shards {
 
   #versionOf(shard: number): number {
     const keys = this.#byShard.keys(String(shard));
-    const version = this.#versions.get(shard) ?? [...keys].reduce((sum, key) => sum + this.workloads.sequenceOf(key), 0);
+    const version =
+      this.#versions.get(shard) ?? [...keys].reduce((sum, key) => sum + this.workloads.sequenceOf(key), 0);
     this.#versions.set(shard, version);
     return version;
   }

@@ -93,6 +93,11 @@ const LOOKS: Readonly<Record<string, { readonly shortName: string; readonly colu
       column('Allowed', condition('RemediationAllowed')),
     ],
   },
+  ServicePolicy: {
+    shortName: 'msp',
+    columns: [column('Depends on', '.spec.dependsOn'), column('Cycle', condition('Cycle'))],
+  },
+  Silence: { shortName: 'msilence', columns: [column('Active', condition('Active')), column('Until', '.spec.until')] },
   Webhook: { shortName: 'mhook', columns: [column('Signed', '.status.signed', 'boolean'), wide('URL', '.spec.url')] },
 };
 

@@ -116,12 +116,33 @@ spec:
                   type: boolean
                   description: Whether it may get traffic while unknown, if no instance is routable. The default is true.
                   nullable: true
+                flapHold:
+                  type: object
+                  required:
+                    - changes
+                    - within
+                    - for
+                  description: Keeps it out of traffic while it flaps, unless it is its service's last instance.
+                  properties:
+                    changes:
+                      type: integer
+                      minimum: 2
+                      maximum: 100
+                      description: How many times it must go into or out of traffic.
+                    within:
+                      type: string
+                      description: In how long a time.
+                    for:
+                      type: string
+                      description: How long it must then be steady.
+                  x-kubernetes-preserve-unknown-fields: true
+                  nullable: true
                 secondaryAddress:
                   type: string
                   description: "Of a dual-stack instance: its IP address of the other family. DNS and the router use both."
                   nullable: true
                 checks:
-                  description: Checks that the agent runs. Each has exactly one of httpGet, tcpSocket, grpc, exec and ttl.
+                  description: Checks that the agent or the probers run. Each has exactly one of httpGet, tcpSocket, grpc, tls, dns, exec and ttl.
                   maxItems: 64
                   type: array
                   items:
@@ -192,6 +213,34 @@ spec:
                                   nullable: true
                               x-kubernetes-preserve-unknown-fields: true
                             nullable: true
+                          expect:
+                            description: All that the answer must be to pass.
+                            type: object
+                            properties:
+                              status:
+                                description: The statuses that pass, in place of 200 to 299. A redirect among them is not followed.
+                                maxItems: 64
+                                type: array
+                                items:
+                                  type: integer
+                                  minimum: 100
+                                  maximum: 599
+                                nullable: true
+                              body:
+                                description: Text that the first MiB of the body must contain.
+                                type: string
+                                maxLength: 4096
+                                nullable: true
+                              json:
+                                description: Values that a JSON body must have, by paths such as checks.db.status or items.0.ready.
+                                type: object
+                                maxProperties: 64
+                                additionalProperties:
+                                  x-kubernetes-int-or-string: true
+                                  nullable: true
+                                nullable: true
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
                       tcpSocket:
@@ -227,6 +276,69 @@ spec:
                             type: string
                             maxLength: 1024
                             nullable: true
+                          tls:
+                            description: Use TLS. Any certificate is accepted, as with HTTPS.
+                            type: boolean
+                            nullable: true
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                      tls:
+                        description: Passes if the server's chain of certificates is valid for its name.
+                        type: object
+                        required:
+                          - port
+                        properties:
+                          port:
+                            description: A number, or the name of a workload's port.
+                            x-kubernetes-int-or-string: true
+                          host:
+                            description: The host to connect to, in place of the workload's address.
+                            type: string
+                            nullable: true
+                          serverName:
+                            description: The name that the certificate must have, in place of the host.
+                            type: string
+                            nullable: true
+                          expiresWithin:
+                            description: It warns when a certificate of the chain expires this soon.
+                            type: string
+                            nullable: true
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                      dns:
+                        description: Passes if a name has records of a type.
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            type: string
+                            description: The name to look up. For PTR, an IP address will do.
+                          type:
+                            description: The type of record.
+                            type: string
+                            enum:
+                              - A
+                              - AAAA
+                              - CNAME
+                              - MX
+                              - NS
+                              - PTR
+                              - SRV
+                              - TXT
+                            nullable: true
+                          server:
+                            description: The server to ask, in place of the host's own.
+                            type: string
+                            nullable: true
+                          expect:
+                            description: Values that must all be among the answers. For MX a host, and for SRV host:port.
+                            maxItems: 64
+                            type: array
+                            items:
+                              type: string
+                              maxLength: 4096
+                            nullable: true
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
                       exec:
@@ -255,6 +367,12 @@ spec:
                         nullable: true
                       periodSeconds:
                         description: The time from one run to the next.
+                        type: number
+                        minimum: 0.01
+                        maximum: 2073600
+                        nullable: true
+                      retrySeconds:
+                        description: The period after a result that differs from the verdict, until a threshold is met.
                         type: number
                         minimum: 0.01
                         maximum: 2073600
@@ -331,6 +449,25 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
                     x-kubernetes-preserve-unknown-fields: true
+                  nullable: true
+                probeFrom:
+                  type: object
+                  description: Has probers run its checks, in place of an agent.
+                  properties:
+                    locations:
+                      description: Whose probers check it. By default, all.
+                      maxItems: 32
+                      type: array
+                      items:
+                        type: string
+                      nullable: true
+                    quorum:
+                      description: How many must see a check fail. By default, most.
+                      type: integer
+                      minimum: 0
+                      maximum: 32
+                      nullable: true
+                  x-kubernetes-preserve-unknown-fields: true
                   nullable: true
                 cleanupAfter:
                   type: string
@@ -565,6 +702,27 @@ spec:
                       type: boolean
                       description: Whether it may get traffic while unknown, if no instance is routable. The default is true.
                       nullable: true
+                    flapHold:
+                      type: object
+                      required:
+                        - changes
+                        - within
+                        - for
+                      description: Keeps it out of traffic while it flaps, unless it is its service's last instance.
+                      properties:
+                        changes:
+                          type: integer
+                          minimum: 2
+                          maximum: 100
+                          description: How many times it must go into or out of traffic.
+                        within:
+                          type: string
+                          description: In how long a time.
+                        for:
+                          type: string
+                          description: How long it must then be steady.
+                      x-kubernetes-preserve-unknown-fields: true
+                      nullable: true
                     labels:
                       description: Labels, which selectors match.
                       type: object
@@ -585,7 +743,7 @@ spec:
                   x-kubernetes-preserve-unknown-fields: true
                   nullable: true
                 checks:
-                  description: Checks that the agent runs. Each has exactly one of httpGet, tcpSocket, grpc, exec and ttl.
+                  description: Checks that the agent or the probers run. Each has exactly one of httpGet, tcpSocket, grpc, tls, dns, exec and ttl.
                   maxItems: 64
                   type: array
                   items:
@@ -656,6 +814,34 @@ spec:
                                   nullable: true
                               x-kubernetes-preserve-unknown-fields: true
                             nullable: true
+                          expect:
+                            description: All that the answer must be to pass.
+                            type: object
+                            properties:
+                              status:
+                                description: The statuses that pass, in place of 200 to 299. A redirect among them is not followed.
+                                maxItems: 64
+                                type: array
+                                items:
+                                  type: integer
+                                  minimum: 100
+                                  maximum: 599
+                                nullable: true
+                              body:
+                                description: Text that the first MiB of the body must contain.
+                                type: string
+                                maxLength: 4096
+                                nullable: true
+                              json:
+                                description: Values that a JSON body must have, by paths such as checks.db.status or items.0.ready.
+                                type: object
+                                maxProperties: 64
+                                additionalProperties:
+                                  x-kubernetes-int-or-string: true
+                                  nullable: true
+                                nullable: true
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
                       tcpSocket:
@@ -691,6 +877,69 @@ spec:
                             type: string
                             maxLength: 1024
                             nullable: true
+                          tls:
+                            description: Use TLS. Any certificate is accepted, as with HTTPS.
+                            type: boolean
+                            nullable: true
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                      tls:
+                        description: Passes if the server's chain of certificates is valid for its name.
+                        type: object
+                        required:
+                          - port
+                        properties:
+                          port:
+                            description: A number, or the name of a workload's port.
+                            x-kubernetes-int-or-string: true
+                          host:
+                            description: The host to connect to, in place of the workload's address.
+                            type: string
+                            nullable: true
+                          serverName:
+                            description: The name that the certificate must have, in place of the host.
+                            type: string
+                            nullable: true
+                          expiresWithin:
+                            description: It warns when a certificate of the chain expires this soon.
+                            type: string
+                            nullable: true
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                      dns:
+                        description: Passes if a name has records of a type.
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            type: string
+                            description: The name to look up. For PTR, an IP address will do.
+                          type:
+                            description: The type of record.
+                            type: string
+                            enum:
+                              - A
+                              - AAAA
+                              - CNAME
+                              - MX
+                              - NS
+                              - PTR
+                              - SRV
+                              - TXT
+                            nullable: true
+                          server:
+                            description: The server to ask, in place of the host's own.
+                            type: string
+                            nullable: true
+                          expect:
+                            description: Values that must all be among the answers. For MX a host, and for SRV host:port.
+                            maxItems: 64
+                            type: array
+                            items:
+                              type: string
+                              maxLength: 4096
+                            nullable: true
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
                       exec:
@@ -719,6 +968,12 @@ spec:
                         nullable: true
                       periodSeconds:
                         description: The time from one run to the next.
+                        type: number
+                        minimum: 0.01
+                        maximum: 2073600
+                        nullable: true
+                      retrySeconds:
+                        description: The period after a result that differs from the verdict, until a threshold is met.
                         type: number
                         minimum: 0.01
                         maximum: 2073600
@@ -1780,20 +2035,27 @@ spec:
                   maxLength: 4096
                   description: Where requests are sent, by http or https.
                 secret:
-                  description: "The key that requests are signed with: whsec_ and base64, or plain text. It is never shown, and a write without one keeps the stored one."
+                  description: "The key that requests are signed with: whsec_ and base64, or plain text. For pagerduty, the routing key. It is never shown, and a write without one keeps the stored one."
                   type: string
                   maxLength: 1024
+                  nullable: true
+                headers:
+                  description: Sent with each request, such as Authorization. Their values are never shown.
+                  type: object
+                  additionalProperties:
+                    type: string
+                    nullable: true
                   nullable: true
                 timeout:
                   description: For one request. The default is 10s.
                   type: string
                   nullable: true
                 events:
-                  description: "Which events it gets: all that is set must hold. Without this, it gets none."
+                  description: "Which events it gets: all that is set must hold. Without this it gets none, unless its format is for paging."
                   type: object
                   properties:
                     types:
-                      description: The types of event. By default, all.
+                      description: The types of event. By default, all for cloudevents, and incident for the other formats.
                       maxItems: 1024
                       type: array
                       items:
@@ -1803,6 +2065,7 @@ spec:
                           - service
                           - membership
                           - repair
+                          - incident
                       nullable: true
                     namespaces:
                       description: Names, or "*" for all. By default, the namespace of the Webhook.
@@ -1812,7 +2075,7 @@ spec:
                         type: string
                       nullable: true
                     services:
-                      description: Only these services, for health, service and repair events.
+                      description: Only these services, for all but membership events.
                       maxItems: 1024
                       type: array
                       items:
@@ -1889,6 +2152,8 @@ spec:
                   enum:
                     - cloudevents
                     - slack
+                    - pagerduty
+                    - alertmanager
                   nullable: true
                 holdDown:
                   description: How long a change of a workload or a service waits for further ones, to be sent as one message.
@@ -1911,6 +2176,250 @@ spec:
                       maxLength: 253
                       nullable: true
                   x-kubernetes-preserve-unknown-fields: true
+                  nullable: true
+              x-kubernetes-preserve-unknown-fields: true
+            status:
+              type: object
+              description: What Muster observes. The condition Imported says whether it took the object, or why not.
+              x-kubernetes-preserve-unknown-fields: true
+              properties:
+                observedGeneration:
+                  type: integer
+                conditions:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                      status:
+                        type: string
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      lastTransitionTime:
+                        type: string
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: servicepolicies.muster.dev
+spec:
+  group: muster.dev
+  scope: Namespaced
+  names:
+    kind: ServicePolicy
+    plural: servicepolicies
+    shortNames:
+      - msp
+    categories:
+      - muster
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Depends on
+          jsonPath: .spec.dependsOn
+          type: string
+        - name: Cycle
+          jsonPath: .status.conditions[?(@.type=="Cycle")].status
+          type: string
+        - name: Imported
+          jsonPath: .status.conditions[?(@.type=="Imported")].status
+          type: string
+        - name: Problem
+          jsonPath: .status.conditions[?(@.type=="Imported")].message
+          type: string
+          priority: 1
+        - name: Age
+          jsonPath: .metadata.creationTimestamp
+          type: date
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: What a service depends on, and when it counts as down.
+          required:
+            - spec
+          x-kubernetes-preserve-unknown-fields: true
+          properties:
+            spec:
+              type: object
+              description: What is wanted.
+              properties:
+                service:
+                  description: The service. By default, the policy's name.
+                  type: string
+                  maxLength: 253
+                  nullable: true
+                dependsOn:
+                  description: The services that it cannot work without, as SERVICE or NAMESPACE/SERVICE.
+                  maxItems: 1024
+                  type: array
+                  items:
+                    type: string
+                  nullable: true
+                minHealthy:
+                  description: "With fewer routable instances it is down: a number, or a percentage that is rounded up. The default is 1."
+                  x-kubernetes-int-or-string: true
+                  nullable: true
+                alertAfter:
+                  description: How long it may be down before that is an incident. The default is 30s.
+                  type: string
+                  nullable: true
+                objective:
+                  description: The share of the time that it should be up, such as 99.9%.
+                  type: string
+                  nullable: true
+              x-kubernetes-preserve-unknown-fields: true
+            status:
+              type: object
+              description: What Muster observes. The condition Imported says whether it took the object, or why not.
+              x-kubernetes-preserve-unknown-fields: true
+              properties:
+                observedGeneration:
+                  type: integer
+                conditions:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                      status:
+                        type: string
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      lastTransitionTime:
+                        type: string
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: silences.muster.dev
+spec:
+  group: muster.dev
+  scope: Namespaced
+  names:
+    kind: Silence
+    plural: silences
+    shortNames:
+      - msilence
+    categories:
+      - muster
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Active
+          jsonPath: .status.conditions[?(@.type=="Active")].status
+          type: string
+        - name: Until
+          jsonPath: .spec.until
+          type: string
+        - name: Imported
+          jsonPath: .status.conditions[?(@.type=="Imported")].status
+          type: string
+        - name: Problem
+          jsonPath: .status.conditions[?(@.type=="Imported")].message
+          type: string
+          priority: 1
+        - name: Age
+          jsonPath: .metadata.creationTimestamp
+          type: date
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: "Workloads of its namespace whose incidents page nobody for a time: those that meet each of selector, workloads, service and agent that is set."
+          required:
+            - spec
+          x-kubernetes-preserve-unknown-fields: true
+          properties:
+            spec:
+              type: object
+              description: What is wanted.
+              properties:
+                selector:
+                  description: Selects by labels. {} selects the whole namespace.
+                  type: object
+                  properties:
+                    matchLabels:
+                      description: Labels that must have exactly these values.
+                      type: object
+                      maxProperties: 256
+                      additionalProperties:
+                        type: string
+                        maxLength: 63
+                        nullable: true
+                      nullable: true
+                    matchExpressions:
+                      description: Further demands on labels.
+                      maxItems: 256
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - key
+                          - operator
+                        properties:
+                          key:
+                            type: string
+                            description: The label to look at.
+                          operator:
+                            type: string
+                            enum:
+                              - In
+                              - NotIn
+                              - Exists
+                              - DoesNotExist
+                            description: How the label must relate to the values.
+                          values:
+                            description: For In and NotIn, and only for them.
+                            maxItems: 1024
+                            type: array
+                            items:
+                              type: string
+                              maxLength: 63
+                            nullable: true
+                        x-kubernetes-preserve-unknown-fields: true
+                      nullable: true
+                  x-kubernetes-preserve-unknown-fields: true
+                  nullable: true
+                workloads:
+                  description: Selects the workloads with these names.
+                  maxItems: 1024
+                  type: array
+                  items:
+                    type: string
+                    maxLength: 253
+                  nullable: true
+                service:
+                  description: Selects the instances of this service.
+                  type: string
+                  maxLength: 253
+                  nullable: true
+                agent:
+                  description: Selects the workloads that this agent reports for.
+                  type: string
+                  maxLength: 253
+                  nullable: true
+                reason:
+                  description: Why, for people.
+                  type: string
+                  maxLength: 1024
+                  nullable: true
+                until:
+                  description: When it ends, in RFC 3339. By default, when it is deleted.
+                  type: string
+                  format: date-time
                   nullable: true
               x-kubernetes-preserve-unknown-fields: true
             status:

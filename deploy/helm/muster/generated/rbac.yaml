@@ -413,6 +413,22 @@ rules:
       - list
       - watch
   - apiGroups:
+      - muster.dev
+    resources:
+      - servicepolicies
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - muster.dev
+    resources:
+      - silences
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
       - apiextensions.k8s.io
     resources:
       - customresourcedefinitions
@@ -427,6 +443,8 @@ rules:
       - memberrolls.muster.dev
       - remediationpolicies.muster.dev
       - webhooks.muster.dev
+      - servicepolicies.muster.dev
+      - silences.muster.dev
   - apiGroups:
       - ""
     resources:
@@ -519,6 +537,22 @@ rules:
       - list
       - watch
   - apiGroups:
+      - muster.dev
+    resources:
+      - servicepolicies
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - muster.dev
+    resources:
+      - silences
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
       - apiextensions.k8s.io
     resources:
       - customresourcedefinitions
@@ -533,6 +567,8 @@ rules:
       - memberrolls.muster.dev
       - remediationpolicies.muster.dev
       - webhooks.muster.dev
+      - servicepolicies.muster.dev
+      - silences.muster.dev
   - apiGroups:
       - ""
     resources:
@@ -587,6 +623,18 @@ rules:
       - muster.dev
     resources:
       - webhooks/status
+    verbs:
+      - update
+  - apiGroups:
+      - muster.dev
+    resources:
+      - servicepolicies/status
+    verbs:
+      - update
+  - apiGroups:
+      - muster.dev
+    resources:
+      - silences/status
     verbs:
       - update
   - apiGroups:

@@ -135,6 +135,29 @@ groups:
         annotations:
           summary: The notifier has set aside events that a Webhook refused.
           description: '"muster get webhooks -A" shows for which, and "muster webhook resend" sends them again.'
+      - alert: MusterServiceWithoutTraffic
+        expr: max by (job, namespace, service) (muster_service_serving) == 0 and on (job, namespace, service) muster_service_up == 1
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $labels.namespace }}/{{ $labels.service }} is up, but none of its instances gets traffic.'
+          description: Its namespace is in no mesh, or its weights are 0. "muster explain" says which.
+      - alert: MusterObjectiveAtRisk
+        # At this rate, a month's error budget is gone in five days.
+        expr: >-
+          1 - avg by (job, namespace, service) (avg_over_time(muster_service_up[6h]))
+          > 6 * (1 - max by (job, namespace, service) (muster_service_objective_ratio))
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $labels.namespace }}/{{ $labels.service }} was down for {{ $value | humanizePercentage }} of the last 6 hours.'
+          description: '"muster get incidents" shows why.'
+      - alert: MusterIncidentUnresolved
+        expr: max by (job) (muster_incidents_open{severity="critical",silenced="false"}) > 0
+        for: 4h
+        labels: { severity: warning }
+        annotations:
+          summary: Critical incidents have been open for four hours without a break.
+          description: '"muster get incidents -A" shows them. If nobody was paged, check "muster get webhooks -A".'
       - alert: MusterConsulBehind
         expr: max by (job) (muster_consul_problems) > 0
         for: 10m

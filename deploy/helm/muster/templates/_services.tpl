@@ -57,6 +57,7 @@ dns:
   exposes:
     - { name: dns, port: 53, targetPort: 7453, protocol: UDP }
     - { name: dns-tcp, port: 53, targetPort: 7453, protocol: TCP }
+incidents: { port: 7414 }
 notifier: { port: 7411 }
 prober:
   port: 7413

@@ -15,12 +15,19 @@ it.each([
 ])('connects to $name only if that is allowed', async ({ check }) => {
   const server = await startHttpServer();
   const outcome = await run(check(String(server.port)), { guard: only('127.0.0.9') });
-  expect([outcome, server.requests]).toEqual([{ status: 'failing', message: expect.stringMatching(/^not (127\.0\.0\.1|::1)/) }, []]);
+  expect([outcome, server.requests]).toEqual([
+    { status: 'failing', message: expect.stringMatching(/^not (127\.0\.0\.1|::1)/) },
+    [],
+  ]);
 });
 
 it('follows a name to its allowed address, and no redirect beyond', async () => {
   const server = await startHttpServer({ '/away': { status: 302, headers: { location: 'http://127.0.0.9:1/' } } });
-  const get = (path) => run({ dialect: 'istio', httpGet: { port: String(server.port), host: 'localhost', path } }, { guard: only('127.0.0.1') });
+  const get = (path) =>
+    run(
+      { dialect: 'istio', httpGet: { port: String(server.port), host: 'localhost', path } },
+      { guard: only('127.0.0.1') },
+    );
   expect([await get('/'), await get('/away')]).toEqual([
     { status: 'passing', message: 'HTTP 200' },
     { status: 'failing', message: 'not 127.0.0.9 (127.0.0.9:1)' },

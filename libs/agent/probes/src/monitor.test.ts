@@ -36,7 +36,10 @@ it('confirms a change at the pace of retrySeconds, and then slows down again', a
   await pass(5000);
   app.ready = 'failing';
   await pass(20_000);
-  expect([runs.ready, changes]).toEqual([[0, 10_000, 11_000, 12_000, 22_000], ['ready passing', 'ready failing']]);
+  expect([runs.ready, changes]).toEqual([
+    [0, 10_000, 11_000, 12_000, 22_000],
+    ['ready passing', 'ready failing'],
+  ]);
 });
 
 describe('in the dialect consul', () => {

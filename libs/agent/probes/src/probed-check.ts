@@ -24,7 +24,9 @@ export class ProbedCheck extends RunningCheck {
     this.alarm.set(at, () => {
       void this.#enqueue().then(() => {
         const now = this.clock.monotonic();
-        const isUnsettled = this.#streak.succeeding ? !isSuccess(this.verdict?.status) : this.verdict?.status !== 'failing';
+        const isUnsettled = this.#streak.succeeding
+          ? !isSuccess(this.verdict?.status)
+          : this.verdict?.status !== 'failing';
         const { periodMs, retryMs } = this.#settings;
         // Consul counts from the end of a run.
         const next = (this.definition.check.dialect === 'consul' ? now : at) + (isUnsettled ? retryMs : periodMs);

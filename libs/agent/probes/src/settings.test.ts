@@ -9,6 +9,7 @@ it.each([
   expect(settingsOf(Check.create({ dialect }))).toEqual({
     initialDelayMs: 0,
     periodMs: 10_000,
+    retryMs: 10_000,
     timeoutMs: 1000,
     successThreshold: 1,
     failureThreshold,

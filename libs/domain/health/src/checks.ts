@@ -21,7 +21,8 @@ const FORMS = [
   { result: 'failing', status: 'False', reason: 'Failing' },
 ] as const;
 
-export const succeeds = ({ status }: Pick<CheckResult, 'status'>): boolean => status === 'passing' || status === 'warning';
+export const succeeds = ({ status }: Pick<CheckResult, 'status'>): boolean =>
+  status === 'passing' || status === 'warning';
 
 /** Results are stored as `check/NAME` conditions, and nowhere else. */
 export function findingOf({ name, status: result, message, added }: Outcome): Finding {

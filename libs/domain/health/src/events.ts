@@ -57,7 +57,10 @@ export function evaluateWorkload(facts: Facts, before: HealthEvent | undefined, 
   const agentHasSay = spec.reporting !== 'advisory' && spec.reporting !== 'ignored';
 
   const { probeFrom, flapHold } = spec;
-  const probed = probeFrom && locations && evaluateProbing({ probeFrom, checks, locations, report: facts.probed, before: before?.probing, stored });
+  const probed =
+    probeFrom &&
+    locations &&
+    evaluateProbing({ probeFrom, checks, locations, report: facts.probed, before: before?.probing, stored });
   const connected = probed?.connected ?? evaluateLink(facts, before, needsReports);
   const isUnreachable = connected.reason === HOST_UNREACHABLE;
   const wasConnected = findCondition(before?.conditions ?? [], 'Connected')?.status === 'True';

@@ -19,12 +19,14 @@ export function evaluateFlapping(hold: FlapHold, { reportedState, before, isLast
   const was = before?.lastReportedState ?? '';
   const isWell = isRoutableState(reportedState);
   // Its first start is no change, but coming back through a restart is.
-  const isChange = isWell !== isRoutableState(was) && isVerdict(reportedState) && (isVerdict(was) || earlier.length > 0);
+  const isChange =
+    isWell !== isRoutableState(was) && isVerdict(reportedState) && (isVerdict(was) || earlier.length > 0);
   const recent = (): string[] => earlier.filter((time) => now - Date.parse(time) < parseDuration(hold.within));
   const changes = isChange ? [...recent(), formatTime(now)].slice(-hold.changes) : earlier;
   const isHeld = now < Date.parse(heldUntil);
   if (isLast && isWell) return { changes, heldUntil: '' };
-  if (isChange && (isHeld || changes.length >= hold.changes)) return { changes, heldUntil: formatTime(now + parseDuration(hold.for)) };
+  if (isChange && (isHeld || changes.length >= hold.changes))
+    return { changes, heldUntil: formatTime(now + parseDuration(hold.for)) };
   return { changes, heldUntil: isHeld ? heldUntil : '' };
 }
 

@@ -5,10 +5,13 @@ import { withObserved, type Selection, type Traits } from '@muster/domain/model'
 /** An ended maintenance can be looked up for this long, and is then deleted. */
 const KEEP_MS = DAY;
 
-export const endOf = ({ spec }: Maintenance): number => (spec.until === '' ? Infinity : Date.parse(spec.until));
+/** A Maintenance or a Silence. */
+type Timed = Pick<Maintenance, 'metadata' | 'spec'> & { readonly status: Pick<Maintenance['status'], 'source'> };
+
+export const endOf = ({ spec }: Timed): number => (spec.until === '' ? Infinity : Date.parse(spec.until));
 
 /** One that a bridge imported goes with its object, since the bridge would put it back at once. */
-export const expiryOf = (maintenance: Maintenance): number =>
+export const expiryOf = (maintenance: Timed): number =>
   maintenance.status.source ? Infinity : endOf(maintenance) + KEEP_MS;
 
 /** What a workload is selected by, besides its name. */
@@ -23,7 +26,7 @@ export const traitsOf = ({
 
 type Fields = Readonly<{ name: readonly string[]; agent: string; service: string; namespace: string }>;
 
-export const selectionOf = ({ metadata: { namespace }, spec }: Maintenance): Selection & { fields: Fields } => ({
+export const selectionOf = ({ metadata: { namespace }, spec }: Timed): Selection & { fields: Fields } => ({
   selector: spec.selector,
   fields: { name: spec.workloads, agent: spec.agent, service: foldService(spec.service), namespace },
 });

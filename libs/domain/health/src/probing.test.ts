@@ -28,16 +28,36 @@ function play(probeFrom, live, steps) {
 const three = { locations: ['a', 'b', 'c'] };
 
 it.each([
-  { name: 'most must see it fail', steps: 'a+ b+ c+ a- b- a+ b+', want: 'healthy healthy healthy degraded unready degraded healthy' },
+  {
+    name: 'most must see it fail',
+    steps: 'a+ b+ c+ a- b- a+ b+',
+    want: 'healthy healthy healthy degraded unready degraded healthy',
+  },
   { name: 'a dead one is never routable', steps: 'a- b- c-', want: 'starting unready unready' },
   { name: 'a warning degrades', steps: 'a+ b!', want: 'healthy degraded' },
   { name: 'a quorum of one', probeFrom: { ...three, quorum: 1 }, steps: 'a+ b-', want: 'healthy unready' },
   { name: 'a silent location has no vote', steps: 'a+ b+ c- c. b-', want: 'healthy healthy degraded healthy degraded' },
   { name: 'too few make it unknown', steps: 'a- b- c+ a. b.', want: 'starting unready unready degraded unknown' },
-  { name: 'one that returns must report first', steps: 'a+ b+ b. c. b^ b+', want: 'healthy healthy healthy unknown unknown healthy' },
-  { name: 'a new location changes nothing', probeFrom: {}, live: 'a', steps: 'a+ b^ b+', want: 'healthy healthy healthy' },
+  {
+    name: 'one that returns must report first',
+    steps: 'a+ b+ b. c. b^ b+',
+    want: 'healthy healthy healthy unknown unknown healthy',
+  },
+  {
+    name: 'a new location changes nothing',
+    probeFrom: {},
+    live: 'a',
+    steps: 'a+ b^ b+',
+    want: 'healthy healthy healthy',
+  },
   { name: 'nor does it for a dead one', probeFrom: {}, live: 'a', steps: 'a- b^ b-', want: 'unready unready unready' },
-  { name: 'a location counts until it is retired', probeFrom: {}, live: 'ab', steps: 'a+ b+ b. b~', want: 'healthy healthy unknown healthy' },
+  {
+    name: 'a location counts until it is retired',
+    probeFrom: {},
+    live: 'ab',
+    steps: 'a+ b+ b. b~',
+    want: 'healthy healthy unknown healthy',
+  },
   { name: 'no prober at all', probeFrom: {}, live: '', steps: 'a.', want: 'unknown' },
 ])('$name', ({ probeFrom = three, live = 'abc', steps, want }) => {
   expect(play(probeFrom, live, steps).states).toBe(want);

@@ -24,7 +24,8 @@ interface ProbingFacts {
 
 const SILENT = 'silent';
 
-const namesOf = (results: readonly LocationResult[]): string => [...new Set(results.map(({ location }) => location))].join(', ');
+const namesOf = (results: readonly LocationResult[]): string =>
+  [...new Set(results.map(({ location }) => location))].join(', ');
 
 /** With none named, a location counts from its first prober until it is retired. */
 function locationsOf({ probeFrom, locations, before }: ProbingFacts): readonly string[] {
@@ -42,7 +43,11 @@ function resultOf({ locations, report, before }: ProbingFacts, location: string,
   return { location, check, status, message: status === 'passing' ? '' : message.slice(0, LONGEST_CHECK_MESSAGE) };
 }
 
-function vote(results: readonly LocationResult[], quorum: number, earlier: CheckResult | undefined): Omit<CheckResult, 'name'> {
+function vote(
+  results: readonly LocationResult[],
+  quorum: number,
+  earlier: CheckResult | undefined,
+): Omit<CheckResult, 'name'> {
   const those = (status: string): LocationResult[] => results.filter((result) => result.status === status);
   const from = (some: readonly LocationResult[]): string => `from ${namesOf(some)}: ${some[0]?.message ?? ''}`;
   const [failing, warning] = [those('failing'), those('warning')];
@@ -63,7 +68,9 @@ export function evaluateProbing(facts: ProbingFacts): { probing: Probing; connec
   const isBlind = byCheck.some((some) => some.filter(({ status }) => status !== SILENT).length < quorum);
   const outcomes = checks.map(({ name, role }, index) => {
     const earlier = stored.find((outcome) => outcome.name === name && !outcome.added);
-    const { status, message } = isBlind ? { status: 'pending', message: '' } : vote(byCheck[index] ?? [], quorum, earlier);
+    const { status, message } = isBlind
+      ? { status: 'pending', message: '' }
+      : vote(byCheck[index] ?? [], quorum, earlier);
     return { name, role, status, message };
   });
   const silent = namesOf(results.filter(({ status }) => status === SILENT));

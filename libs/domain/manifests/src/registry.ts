@@ -7,9 +7,10 @@ import { maistra } from './foreign/maistra.ts';
 import { nodeHealthCheck } from './foreign/medik8s.ts';
 import type { Format } from './format.ts';
 import type { NativeFormat } from './native/kind.ts';
-import { maintenance } from './native/maintenance.ts';
+import { maintenance, silence } from './native/maintenance.ts';
 import { meshKinds } from './native/meshes.ts';
 import { remediationPolicy } from './native/remediation-policy.ts';
+import { servicePolicy } from './native/service-policy.ts';
 import { webhook } from './native/webhook.ts';
 import { workloadGroup } from './native/workload-group.ts';
 import { workload } from './native/workload.ts';
@@ -21,6 +22,8 @@ const native: readonly NativeFormat[] = [
   ...meshKinds,
   remediationPolicy,
   webhook,
+  servicePolicy,
+  silence,
 ];
 
 export const formats: readonly Format[] = [

@@ -138,7 +138,7 @@ describe('a workload', () => {
       'spec.ports: cannot go with a Unix socket',
     ],
     ['a misspelt choice', workload({ reporting: 'Required' }), 'did you mean required?'],
-    ['a check without a handler', withCheck({}), 'has no handler; add httpGet, tcpSocket, grpc, exec or ttl'],
+    ['a check without a handler', withCheck({}), 'has no handler; add httpGet, tcpSocket, grpc, tls, dns, exec or ttl'],
     ['a check with two handlers', withCheck({ ...tcp, ttl: '1s' }), 'has tcpSocket and ttl; keep one handler'],
     ['a misspelt handler', withCheck({ http_get: { port: 80 } }), 'did you mean httpGet?'],
     ['a misspelt required field', withCheck({ grpc: { prot: 80 } }), 'did you mean port?'],

@@ -82,6 +82,23 @@ function keepInUrl(url: string, stored: Holder['spec'] | undefined): string {
   return stored.format === 'slack' ? url : restoreCredentials(url, stored.url);
 }
 
+const mapHeaders = (
+  headers: WebhookSpec['headers'],
+  valueOf: (name: string, value: string) => string,
+): WebhookSpec['headers'] =>
+  Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, valueOf(name, value)]));
+
+/** A signing key stays with Muster, but a routing key is sent, so it too never moves to another server. */
+function keepSecret(
+  { secret = '', format }: Holder['spec'],
+  stored: Holder['spec'] | undefined,
+  onSameServer: Holder['spec'] | undefined,
+): string {
+  if (secret !== '' || format !== 'pagerduty') return secret || (stored?.secret ?? '');
+  if (onSameServer?.format === format && onSameServer.secret) return onSameServer.secret;
+  throw new MusterError('invalid', "spec.secret: is missing; give the routing key of PagerDuty's integration");
+}
+
 /** The resource as everyone sees it. */
 export function withoutSecrets<T extends Resource>(resource: T): T {
   const { spec, status } = resource as Holder;
@@ -92,6 +109,7 @@ export function withoutSecrets<T extends Resource>(resource: T): T {
       ...(spec.checks && { checks: spec.checks.map(hideInCheck) }),
       ...(spec.claims && { claims: spec.claims.map(hideInClaim) }),
       ...(spec.url !== undefined && { url: hideInUrl(spec.url, spec.format), secret: '' }),
+      ...(spec.headers && { headers: mapHeaders(spec.headers, () => HIDDEN) }),
     },
     status: { ...status, ...(status.agentChecks && { agentChecks: status.agentChecks.map(hideInCheck) }) },
   };
@@ -105,10 +123,11 @@ export function keepSecrets<T extends Resource>(wanted: T, current: T | undefine
     const url = requireWhole('spec.url', keepInUrl(spec.url, stored?.spec));
     // Without its format, a URL that only that has hidden would show.
     if (url !== spec.url && hideInUrl(url, spec.format) === url) requireWhole('spec.url', spec.url);
-    return {
-      ...wanted,
-      spec: { ...spec, url, secret: spec.secret === '' ? (stored?.spec.secret ?? '') : spec.secret },
-    };
+    const onSameServer = originOf(url) === originOf(stored?.spec.url) ? stored?.spec : undefined;
+    const headers = mapHeaders(spec.headers ?? {}, (name, value) =>
+      requireWhole(`spec.headers.${name}`, value === HIDDEN ? (onSameServer?.headers?.[name] ?? HIDDEN) : value),
+    );
+    return { ...wanted, spec: { ...spec, url, headers, secret: keepSecret(spec, stored?.spec, onSameServer) } };
   }
   const known = [...(stored?.spec.checks ?? []), ...(stored?.status.agentChecks ?? [])];
   const storedAs = (check: Check): Check | undefined => known.find(({ name }) => name === check.name);

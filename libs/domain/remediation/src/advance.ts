@@ -79,7 +79,7 @@ export function advance(repair: Remediation, { facts, event, blockingReason, now
   const member = facts.targetSet.get(event.uid);
   if (!member) return finish(progress, 'cancelled', 'its policy no longer selects the workload');
   if (member.verdict.standing === 'excluded')
-    return finish(progress, 'cancelled', 'the workload is in maintenance or excluded');
+    return finish(progress, 'cancelled', member.verdict.message || 'the workload is in maintenance or excluded');
   if (!step)
     return member.verdict.standing === 'unhealthy'
       ? escalate(progress, member)

@@ -5,6 +5,7 @@ import type { PolicyFacts } from './obstacles.ts';
 import type { Newcomer } from './target-set.ts';
 import { isLost } from './target.ts';
 import { timeOf } from './terms.ts';
+import { DEPENDENCY_DOWN } from './verdict.ts';
 
 /** How long after a target has gone a newcomer still inherits its attempts. */
 const INHERITANCE_MS = HOUR;
@@ -16,7 +17,7 @@ type FindRepair = (name: string) => Remediation | 'deleted' | undefined;
 export function reviewCases(facts: PolicyFacts, findRepair: FindRepair): { policy: RemediationPolicy; wakeAt: number } {
   const { policy, targetSet, now } = facts;
   const { spec, status } = policy;
-  const released = status.cases.map((each) => release(each, findRepair(each.repair), now));
+  const released = status.cases.map((each) => release(each, findRepair(each.repair), facts));
   const ends = released.filter(
     (each, index) => each !== status.cases[index] && each.attempts === status.cases[index]?.attempts,
   );
@@ -32,7 +33,15 @@ export function reviewCases(facts: PolicyFacts, findRepair: FindRepair): { polic
   };
 }
 
-function release(own: RepairCase, repair: ReturnType<FindRepair>, now: number): RepairCase {
+/** A repair that is under way becomes the workload's first. */
+export function forgetAttempts(policy: RemediationPolicy, workload: string): RemediationPolicy {
+  const cases = policy.status.cases.flatMap((own) =>
+    own.workload !== workload ? own : own.ended === '' ? { ...own, attempts: 1 } : [],
+  );
+  return { ...policy, status: { ...policy.status, cases } };
+}
+
+function release(own: RepairCase, repair: ReturnType<FindRepair>, { targetSet, now }: PolicyFacts): RepairCase {
   if (own.ended !== '' || repair === undefined) return own;
   if (repair === 'deleted') return { ...own, ended: formatTime(now) };
   // Another policy was quicker to write the record of that name.
@@ -40,7 +49,8 @@ function release(own: RepairCase, repair: ReturnType<FindRepair>, now: number): 
     return { ...own, ended: formatTime(now), attempts: own.attempts - 1, dryRun: false };
   const { outcome, ended, steps } = repair.status;
   if (outcome === '') return own;
-  const wasAttempt = steps.length > 0 || own.dryRun;
+  const isExcused = targetSet.get(own.uid)?.verdict.reason === DEPENDENCY_DOWN;
+  const wasAttempt = (steps.length > 0 && !isExcused) || own.dryRun;
   return { ...own, ended, attempts: wasAttempt ? own.attempts : own.attempts - 1 };
 }
 

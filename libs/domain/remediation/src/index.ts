@@ -1,6 +1,6 @@
 export { advance, type Move } from './advance.ts';
 export { evaluateBudget } from './budget.ts';
-export { reviewCases } from './cases.ts';
+export { forgetAttempts, reviewCases } from './cases.ts';
 export { chooseRepairs, type Choice } from './choose.ts';
 export { PolicyIndex, TargetIndex } from './indexes.ts';
 export { wouldOnlyDeleteUnowned, type PolicyFacts } from './obstacles.ts';
@@ -9,6 +9,6 @@ export { plannerFor, planTargets, type PolicyPlan, type Snapshot, type TargetPla
 export { isActive, isOpen, nameRepair, openRepair, recordResult } from './record.ts';
 export { TargetSet, selects } from './target-set.ts';
 export { withStatus } from './status.ts';
-export { isLost, targetOf } from './target.ts';
-export { describeStep, isBridged, termsOf } from './terms.ts';
+export { isLost, targetOf, type DependencyState, type FindDependencies } from './target.ts';
+export { amountOf, describeStep, isBridged, termsOf } from './terms.ts';
 export { evaluateTarget, type Verdict } from './verdict.ts';

@@ -127,7 +127,11 @@ export function obstaclesTo(member: EvaluatedTarget, own: RepairCase | undefined
   return [...found, { reason: 'TooManyCases', message, cure: 'split the policy, or lower its stableAfter' }];
 }
 
-function obstaclesIn({ ended, repair, dryRun, attempts }: RepairCase, { terms }: TargetSet, now: number): Obstacle[] {
+function obstaclesIn(
+  { workload, ended, repair, dryRun, attempts }: RepairCase,
+  { terms }: TargetSet,
+  now: number,
+): Obstacle[] {
   if (ended === '') return [{ reason: 'UnderRepair', message: `the repair ${repair} is under way`, cure: 'wait' }];
   if (dryRun) {
     const message = `the policy is a dry run; ${repair} shows what it would have done`;
@@ -136,7 +140,7 @@ function obstaclesIn({ ended, repair, dryRun, attempts }: RepairCase, { terms }:
   const tried = attempts === 1 ? 'one repair' : `${attempts} repairs in a row`;
   if (attempts >= terms.maxAttempts) {
     const message = `${tried} of it or its forerunners did not last, which is all that maxAttempts allows`;
-    const cure = `find the cause, or raise maxAttempts; the count ends once it has been healthy for ${formatDuration(terms.stableMs)}`;
+    const cure = `find the cause and run "muster repairs retry ${workload}"; the count also ends once it has been healthy for ${formatDuration(terms.stableMs)}`;
     return [{ reason: 'AttemptsExhausted', message, cure }];
   }
   const until = attempts === 0 ? -Infinity : timeOf(ended) + backoffAfter(attempts, terms);

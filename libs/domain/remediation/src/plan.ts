@@ -9,6 +9,7 @@ import { holdsOn, limitsOn, obstaclesTo, type PolicyFacts } from './obstacles.ts
 import { isActive } from './record.ts';
 import { TargetSet, type EvaluatedTarget } from './target-set.ts';
 import { warningFor } from './status.ts';
+import type { FindDependencies } from './target.ts';
 import type { Standing } from './verdict.ts';
 
 /** The fleet at one moment. */
@@ -16,6 +17,7 @@ export interface Snapshot {
   readonly events: readonly HealthEvent[];
   readonly repairs: readonly Remediation[];
   readonly brake: RepairBrake | undefined;
+  readonly dependenciesOf?: FindDependencies;
   readonly now: number;
 }
 
@@ -46,14 +48,20 @@ export interface PolicyPlan {
 }
 
 /** Gives what the service would make of a policy, by the same decisions. A dry run is planned as if it were none. */
-export function plannerFor({ events, repairs, brake, now }: Snapshot): (policy: RemediationPolicy) => PolicyPlan {
+export function plannerFor({
+  events,
+  repairs,
+  brake,
+  dependenciesOf,
+  now,
+}: Snapshot): (policy: RemediationPolicy) => PolicyPlan {
   const index = new TargetIndex<HealthEvent>((event) => (event.state === 'removed' ? undefined : event));
   for (const [position, event] of events.entries()) index.move(String(position), undefined, event);
   const byKey = new Map(repairs.map((repair) => [kinds.Remediation.keyOf(repair), repair]));
   const active = activeByUid(repairs);
 
   return (stored) => {
-    const targetSet = new TargetSet(stored);
+    const targetSet = new TargetSet(stored, dependenciesOf);
     for (const event of index.selectedBy(stored).flatMap((position) => events[Number(position)] ?? []))
       targetSet.set(event, now);
     const { policy } = reviewCases({ policy: withoutDryRun(stored), targetSet, brake, now }, (name) =>
@@ -74,9 +82,9 @@ const activeByUid = (repairs: readonly Remediation[]): Map<string, Remediation> 
 export function planTargets(
   stored: RemediationPolicy,
   events: readonly HealthEvent[],
-  { repairs, brake, now }: Omit<Snapshot, 'events'>,
+  { repairs, brake, dependenciesOf, now }: Omit<Snapshot, 'events'>,
 ): PolicyPlan {
-  const targetSet = new RecordedTargetSet(stored);
+  const targetSet = new RecordedTargetSet(stored, dependenciesOf);
   for (const event of events) targetSet.set(event, now);
   const warning = findCondition(stored.status.conditions, 'UnusedRules');
   const warnings = warning?.status === 'True' ? [warning.message] : [];

@@ -1,7 +1,7 @@
 import type { HealthEvent, RemediationPolicy, RepairCase } from '@muster/contracts';
 import { findCondition, matchesSelector, NO_CHECK } from '@muster/domain/model';
 import type { Counts } from './budget.ts';
-import { targetOf } from './target.ts';
+import { targetOf, type FindDependencies } from './target.ts';
 import { termsOf, timeOf, type Terms } from './terms.ts';
 import { evaluateTarget, type Standing, type Verdict } from './verdict.ts';
 
@@ -36,7 +36,10 @@ export class TargetSet {
   #counted: { readonly cases: readonly RepairCase[]; readonly counts: Counts } | undefined;
 
   /** Of the policy, only the metadata and spec stay current. */
-  constructor(readonly policy: RemediationPolicy) {
+  constructor(
+    readonly policy: RemediationPolicy,
+    private readonly dependenciesOf?: FindDependencies,
+  ) {
     this.terms = termsOf(policy.spec);
     this.#withCondition = new Map(this.terms.rules.map(({ type }) => [type, 0]));
     this.#newSince = earliestStart(policy.status.cases);
@@ -55,7 +58,7 @@ export class TargetSet {
   }
 
   set(event: HealthEvent, now: number): Verdict {
-    const member = { event, verdict: evaluateTarget(targetOf(event), this.terms, now) };
+    const member = { event, verdict: evaluateTarget(targetOf(event, this.dependenciesOf?.(event)), this.terms, now) };
     this.#count(this.#members.get(event.uid), -1);
     this.#members.set(event.uid, member);
     this.#count(member, 1);

@@ -1,6 +1,23 @@
 import type { Condition, HealthEvent } from '@muster/contracts';
-import { bridgeLossIn, findCondition, HOST_UNREACHABLE, MASS_SILENCE, STARTING_ANEW, TOO_FEW_LOCATIONS } from '@muster/domain/model';
+import {
+  bridgeLossIn,
+  findCondition,
+  HOST_UNREACHABLE,
+  MASS_SILENCE,
+  STARTING_ANEW,
+  TOO_FEW_LOCATIONS,
+} from '@muster/domain/model';
 import { timeOf } from './terms.ts';
+
+/** How things stand with all that a service depends on, directly or not. */
+export interface DependencyState {
+  /** The deepest of them that is down, as NAMESPACE/SERVICE. */
+  readonly down: string | undefined;
+  /** When the last of them came back. */
+  readonly backAt: number;
+}
+
+export type FindDependencies = (event: HealthEvent) => DependencyState | undefined;
 
 /** All that the engine knows of a VM, a Machine or a Node. */
 export interface Target {
@@ -15,6 +32,7 @@ export interface Target {
   readonly excluded: boolean;
   /** Since when what is known of it may be wrong. */
   readonly staleSince: number | undefined;
+  readonly dependencies?: DependencyState;
 }
 
 export const isLost = ({ conditions }: HealthEvent): boolean =>
@@ -41,7 +59,7 @@ function byLeaseAlone(event: HealthEvent): HealthEvent {
   };
 }
 
-export function targetOf(given: HealthEvent): Target {
+export function targetOf(given: HealthEvent, dependencies?: DependencyState): Target {
   const event = byLeaseAlone(given);
   const { conditions, observed, state } = event;
   const excluded = state === 'maintenance' || observed?.excluded === true;
@@ -62,6 +80,7 @@ export function targetOf(given: HealthEvent): Target {
     unjudged: observed?.unjudged ?? false,
     deleting: observed?.deleting ?? false,
     excluded,
+    dependencies,
     staleSince: staleSince === '' ? undefined : timeOf(staleSince),
   };
 }

@@ -8,7 +8,7 @@ export type Standing = 'healthy' | 'pending' | 'unhealthy' | 'unsettled' | 'excl
 
 export interface Verdict {
   readonly standing: Standing;
-  /** ConditionTimeout, StartupTimeout, Missing, or the target's own failure. */
+  /** ConditionTimeout, StartupTimeout, Missing, DependencyDown, or the target's own failure. */
   readonly reason: string;
   readonly message: string;
   /** The type of the condition that counts against it, if one does. */
@@ -21,6 +21,8 @@ export interface Verdict {
 
 type Violation = Pick<Verdict, 'reason' | 'message' | 'condition' | 'dueAt'>;
 
+export const DEPENDENCY_DOWN = 'DependencyDown';
+
 const NO_VIOLATION = { reason: '', message: '', condition: '', dueAt: Infinity, wakeAt: undefined };
 const HEALTHY: Verdict = { ...NO_VIOLATION, standing: 'healthy' };
 const UNSETTLED: Verdict = { ...NO_VIOLATION, standing: 'unsettled' };
@@ -30,6 +32,12 @@ const EXCLUDED: Verdict = { ...NO_VIOLATION, standing: 'excluded' };
 export function evaluateTarget(target: Target, terms: Terms, now: number): Verdict {
   if (target.excluded) return EXCLUDED;
   const violations = violationsOf(target, terms);
+  // Any violation that is no failure and is never due has a time that cannot be read.
+  if (target.attachment === 'found' && !target.deleting && violations.length === 0) return HEALTHY;
+  const down = target.dependencies?.down;
+  // It is out of the budget too, which would otherwise shut and keep the dependency itself from its repair.
+  if (down !== undefined)
+    return { ...EXCLUDED, reason: DEPENDENCY_DOWN, message: `it depends on ${down}, which is down` };
   const clock = Math.min(now, target.staleSince ?? now);
   const expired = violations.find(({ dueAt }) => dueAt < clock);
   if (expired) return { ...expired, standing: 'unhealthy', wakeAt: undefined };
@@ -37,14 +45,14 @@ export function evaluateTarget(target: Target, terms: Terms, now: number): Verdi
   const [next] = violations.filter(({ dueAt }) => dueAt < Infinity).sort((a, b) => a.dueAt - b.dueAt);
   if (next)
     return { ...next, standing: 'pending', wakeAt: target.staleSince === undefined ? next.dueAt + 1 : undefined };
-  // Any violation that is left has a time that cannot be read.
-  return target.attachment === 'found' && !target.deleting && violations.length === 0 ? HEALTHY : UNSETTLED;
+  return UNSETTLED;
 }
 
 /** In order of precedence. */
 function violationsOf(target: Target, { rules, startupMs }: Terms): Violation[] {
   const violations: Violation[] = target.failure ? [{ ...target.failure, condition: '', dueAt: -Infinity }] : [];
   if (target.unjudged) return violations;
+  const backAt = target.dependencies?.backAt ?? -Infinity;
   for (const { type, status, timeoutMs } of rules) {
     const condition = findCondition(target.conditions, type);
     if (condition?.status !== status || timeoutMs === Infinity) continue;
@@ -54,7 +62,7 @@ function violationsOf(target: Target, { rules, startupMs }: Terms): Violation[] 
       reason: 'ConditionTimeout',
       message,
       condition: type,
-      dueAt: timeOf(condition.since) + timeoutMs,
+      dueAt: Math.max(timeOf(condition.since), backAt) + timeoutMs,
     });
   }
   if (target.attachment === 'missing') {
@@ -62,7 +70,12 @@ function violationsOf(target: Target, { rules, startupMs }: Terms): Violation[] 
   }
   if (target.attachment === 'awaited' && startupMs < Infinity) {
     const message = `it has not started, which the policy allows for ${formatDuration(startupMs)}`;
-    violations.push({ reason: 'StartupTimeout', message, condition: '', dueAt: target.awaitedSince + startupMs });
+    violations.push({
+      reason: 'StartupTimeout',
+      message,
+      condition: '',
+      dueAt: Math.max(target.awaitedSince, backAt) + startupMs,
+    });
   }
   return violations;
 }

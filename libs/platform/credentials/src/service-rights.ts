@@ -76,6 +76,7 @@ const NEEDS: Readonly<Record<string, Needs>> = {
     calls: [apiCalls.confirm, apiCalls.release, commands.runAction],
     publish: ['muster.v1.api._.remediation.bridge.>', SERVER_REPORTS.jetStream],
   },
+  incidents: {},
   notifier: { writes: [webhookProgress, refusedEvents] },
   gateway: {
     isStateless: true,
@@ -85,6 +86,7 @@ const NEEDS: Readonly<Record<string, Needs>> = {
       apiCalls.setCheck,
       apiCalls.resumeSilent,
       apiCalls.setBrake,
+      apiCalls.retryRepairs,
       apiCalls.enableWebhook,
       apiCalls.resendEvents,
       apiCalls.discardEvents,

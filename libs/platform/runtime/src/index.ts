@@ -7,7 +7,7 @@ export { Host, runProcess, type Context } from './host.ts';
 export { Scope } from './scope.ts';
 export * from './listen.ts';
 export { createLogger, logFailure, type Logger } from './log.ts';
-export type { Counter } from './metrics.ts';
+export type { Counter, Sample } from './metrics.ts';
 export { isInNetworks, networkList } from './networks.ts';
 export { defineService, type Service } from './service.ts';
 export * from './settings.ts';

@@ -7,10 +7,9 @@ export interface Counter<Label extends string = never> {
   inc(labels?: Labels<Label>, amount?: number): void;
 }
 
-interface Reading {
-  readonly labels: Labels;
-  read(): number;
-}
+export type Sample = readonly [labels: Labels, value: number];
+
+type Reading = () => readonly Sample[];
 
 interface Count {
   readonly labels: Labels;
@@ -65,7 +64,7 @@ export class Registry {
       registers: [this.#registry],
       collect: () => {
         gauge.reset();
-        for (const reading of readings) gauge.set(reading.labels, reading.read());
+        for (const read of readings) for (const [labels, value] of read()) gauge.set(labels, value);
       },
     });
     return readings;
@@ -95,8 +94,13 @@ export class Metrics {
 
   /** `read` is called on each scrape, for as long as the scope lasts. */
   gauge(scope: Scope, name: string, help: string, read: () => number, labels: Labels = {}): void {
-    const reading = { labels: { component: this.component, ...labels }, read };
-    const readings = this.registry.gauge(name, help, Object.keys(reading.labels));
+    this.gauges(scope, name, help, Object.keys(labels), () => [[labels, read()]]);
+  }
+
+  /** For series that come and go. */
+  gauges(scope: Scope, name: string, help: string, labelNames: readonly string[], read: Reading): void {
+    const reading: Reading = () => read().map(([labels, value]) => [{ component: this.component, ...labels }, value]);
+    const readings = this.registry.gauge(name, help, ['component', ...labelNames]);
     readings.add(reading);
     scope.defer(() => readings.delete(reading));
   }

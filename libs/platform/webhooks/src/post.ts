@@ -40,7 +40,10 @@ function retryTimeOf(header: string | null, now: number): number | undefined {
 }
 
 /** Sends one signed request. Redirects are not followed: only an admin chooses where requests go. */
-export async function post({ url, secret, timeout }: WebhookSpec, delivery: Delivery, scope: Scope): Promise<Receipt> {
+export async function post(spec: WebhookSpec, delivery: Delivery, scope: Scope): Promise<Receipt> {
+  const { url, timeout, format } = spec;
+  // PagerDuty's secret is a routing key, which is in the body.
+  const secret = format === 'pagerduty' ? '' : spec.secret;
   const { id, contentType = 'application/json' } = delivery;
   const body = JSON.stringify(delivery.body);
   const timeoutMs = Math.min(Math.ceil(tryParseDuration(timeout) ?? DEFAULT_TIMEOUT_MS), LONGEST_TIMER_MS);
@@ -54,6 +57,7 @@ export async function post({ url, secret, timeout }: WebhookSpec, delivery: Deli
         'content-type': contentType,
         'user-agent': 'muster',
         'idempotency-key': id,
+        ...Object.fromEntries(new Headers(spec.headers)),
         ...signatureHeaders(id, body, secret, scope.clock.now()),
       },
       body,

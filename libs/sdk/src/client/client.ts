@@ -140,6 +140,11 @@ export class Client {
     return this.#answer({ method: 'POST', path: '/v1/repairs/resume', body: {} }, 'brake');
   }
 
+  /** Clears the attempts on a workload, and says how many policies had made any. */
+  retryRepairs(workload: ObjectName): Promise<{ count: number }> {
+    return this.#answer({ method: 'POST', path: `${workloadPath(workload)}/retry-repairs`, body: {} }, 'count');
+  }
+
   /** What `releaseAgents` would set off now. */
   planRelease(): Promise<ReleasePlan> {
     return this.#answer({ path: '/v1/repairs/release' }, 'effects');

@@ -78,6 +78,8 @@ export interface Explanation {
   readonly workload: string;
   readonly state: string;
   readonly probing?: HealthEvent['probing'];
+  /** `incident` is NAMESPACE/NAME, or empty while there is none. */
+  readonly rootCause?: Readonly<{ summary: string; incident: string }>;
   readonly traffic: { readonly receives: boolean; readonly summary: string; readonly causes: readonly Cause[] };
   readonly repair: RepairExplanation;
   /** What keeps a bridge from passing it on to another system. */

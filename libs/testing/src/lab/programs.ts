@@ -19,6 +19,7 @@ const TOOLSETS = {
   haproxy: { programs: ['haproxy'], packages: [] },
   dig: { programs: ['dig'], packages: [] },
   prometheus: { programs: ['prometheus', 'promtool'], packages: [] },
+  alertmanager: { programs: ['prometheus-alertmanager'], packages: [] },
 } as const;
 
 type Toolset = keyof typeof TOOLSETS;

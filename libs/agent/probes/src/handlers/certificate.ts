@@ -1,4 +1,5 @@
-import type { DetailedPeerCertificate, TLSSocket } from 'node:tls';
+import assert from 'node:assert';
+import { TLSSocket, type DetailedPeerCertificate } from 'node:tls';
 import type { Tls } from '@muster/contracts';
 import { formatTime, tryParseDuration } from '@muster/contracts/core';
 import type { Contact } from '../contact.ts';
@@ -10,7 +11,8 @@ import { tlsOptionsFor } from './dialect.ts';
 /** From the server's own to its authority's, which is its own issuer. */
 function chainOf(socket: TLSSocket): DetailedPeerCertificate[] {
   const chain = [socket.getPeerCertificate(true)];
-  for (const { issuerCertificate: issuer } of chain as Partial<DetailedPeerCertificate>[]) if (issuer && !chain.includes(issuer)) chain.push(issuer);
+  for (const { issuerCertificate: issuer } of chain as Partial<DetailedPeerCertificate>[])
+    if (issuer && !chain.includes(issuer)) chain.push(issuer);
   return chain;
 }
 
@@ -23,7 +25,8 @@ export function certificate(
   signal: AbortSignal,
 ): Promise<Outcome> {
   return withConnection(endpoint, tlsOptionsFor(serverName || endpoint.host, true), contact, signal, async (stream) => {
-    const expiries = chainOf(stream as TLSSocket).map(({ valid_to }) => Date.parse(valid_to));
+    assert(stream instanceof TLSSocket);
+    const expiries = chainOf(stream).map(({ valid_to }) => Date.parse(valid_to));
     const expiry = Math.min(...expiries);
     const message = `${expiry === expiries[0] ? 'the certificate' : "an issuer's certificate"} expires at ${formatTime(expiry)}`;
     // Ending the stream sends what is left of the handshake.

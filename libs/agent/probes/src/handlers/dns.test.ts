@@ -23,7 +23,8 @@ beforeAll(async () => {
     const [{ name, type }] = questions;
     const answers = (name === 'web.test' ? (RECORDS[type] ?? []) : []).map((data) => ({ name, type, data }));
     const flags = name === 'web.test' ? 0 : NXDOMAIN;
-    if (name !== 'mute.test') socket.send(dnsPacket.encode({ id, type: 'response', flags, questions, answers }), port, address);
+    if (name !== 'mute.test')
+      socket.send(dnsPacket.encode({ id, type: 'response', flags, questions, answers }), port, address);
   });
   await once(socket, 'listening');
   server = `127.0.0.1:${socket.address().port}`;
@@ -31,7 +32,11 @@ beforeAll(async () => {
 
 it.each([
   { type: 'A', want: 'passing A of web.test is 192.0.2.1, 192.0.2.2' },
-  { type: 'A', expect: ['192.0.2.1', '192.0.2.3'], want: 'failing A of web.test is 192.0.2.1, 192.0.2.2, without 192.0.2.3' },
+  {
+    type: 'A',
+    expect: ['192.0.2.1', '192.0.2.3'],
+    want: 'failing A of web.test is 192.0.2.1, 192.0.2.2, without 192.0.2.3',
+  },
   { type: 'AAAA', expect: ['2001:DB8:0::1'], want: 'passing' },
   { type: 'MX', expect: ['mail.test.'], want: 'passing' },
   { type: 'SRV', expect: ['db.test:5432'], want: 'passing' },

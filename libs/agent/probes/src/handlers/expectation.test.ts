@@ -15,7 +15,10 @@ it.each([
   { expect: { body: '"UP"' }, want: 'passing' },
   { expect: { body: 'ready' }, want: /^failing HTTP 200, but the body lacks "ready" \(.*\): {"status":"UP"/ },
   { expect: { json: { status: 'UP', 'checks.a.b.ok': 'true', 'items.0.n': '1' } }, want: 'passing' },
-  { expect: { json: { 'checks.db.status': 'UP' } }, want: 'failing HTTP 200, but checks.db.status is "DOWN", not "UP"' },
+  {
+    expect: { json: { 'checks.db.status': 'UP' } },
+    want: 'failing HTTP 200, but checks.db.status is "DOWN", not "UP"',
+  },
   { expect: { json: { checks: 'UP' } }, want: 'checks is an object, not "UP"' },
   { expect: { json: { 'status.length': '2' } }, want: 'the body has no status.length' },
   { expect: { json: { constructor: 'x' } }, want: 'the body has no constructor' },

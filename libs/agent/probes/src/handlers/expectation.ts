@@ -28,8 +28,14 @@ export function findFlaw({ body: part, json }: HttpExpectation, bytes: Buffer): 
     const value = valueAt(document, path.split('.'));
     if (value === undefined) return `the body has no ${path}`;
     // A value of any depth could be too much to turn back into text.
-    const found = typeof value === 'object' && value !== null ? (Array.isArray(value) ? 'a list' : 'an object') : JSON.stringify(value);
-    if (value !== wanted && found !== wanted) return `${path} is ${found.slice(0, LONGEST_VALUE)}, not ${JSON.stringify(wanted)}`;
+    const found =
+      typeof value === 'object' && value !== null
+        ? Array.isArray(value)
+          ? 'a list'
+          : 'an object'
+        : JSON.stringify(value);
+    if (value !== wanted && found !== wanted)
+      return `${path} is ${found.slice(0, LONGEST_VALUE)}, not ${JSON.stringify(wanted)}`;
   }
   return undefined;
 }

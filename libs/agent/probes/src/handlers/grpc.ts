@@ -50,7 +50,8 @@ export function grpc(
   contact: Contact,
   signal: AbortSignal,
 ): Promise<Outcome> {
-  const tls = isSecure || dialect.consul?.useTls ? { ...tlsOptionsOf(dialect, endpoint.host), ALPNProtocols: ['h2'] } : undefined;
+  const tls =
+    isSecure || dialect.consul?.useTls ? { ...tlsOptionsOf(dialect, endpoint.host), ALPNProtocols: ['h2'] } : undefined;
   const url = new URL(`${tls ? 'https' : 'http'}://${authorityOf(endpoint).replace(/%.*]/, ']')}${METHOD}`);
   const headers = new Map([...HEADERS, ['host', [dialect.consul?.tlsServerName ?? '']]]);
   return withConnection(endpoint, tls, contact, signal, async (stream) => {

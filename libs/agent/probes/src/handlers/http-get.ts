@@ -150,7 +150,11 @@ export async function httpGet(
       // Even a body that is not shown is read, or the server would log a broken pipe.
       const passes = 'status' in found && found.status === 'passing';
       const show = (soFar: Buffer): unknown => (contact.body = soFar.toString());
-      const body = await readBody(answer, passes && looksAtBody ? LONGEST_EXPECTED_BYTES : undefined, passes && !looksAtBody ? undefined : show);
+      const body = await readBody(
+        answer,
+        passes && looksAtBody ? LONGEST_EXPECTED_BYTES : undefined,
+        passes && !looksAtBody ? undefined : show,
+      );
       const flaw = passes && looksAtBody ? findFlaw(expect, body) : undefined;
       return flaw === undefined ? found : failing(`HTTP ${answer.code}, but ${flaw}`);
     });

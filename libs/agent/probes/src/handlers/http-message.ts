@@ -19,7 +19,11 @@ export const LONGEST_HEAD_BYTES = 10 * 2 ** 20;
 const MOST_CHUNKS = LONGEST_OUTPUT_BYTES;
 
 /** The start of a body. One that breaks off or is malformed ends there. `onExcerpt` is shown its first bytes as they come. */
-export async function readBody({ body }: Answer, most = LONGEST_OUTPUT_BYTES, onExcerpt?: (soFar: Buffer) => void): Promise<Buffer> {
+export async function readBody(
+  { body }: Answer,
+  most = LONGEST_OUTPUT_BYTES,
+  onExcerpt?: (soFar: Buffer) => void,
+): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let length = 0;
   try {

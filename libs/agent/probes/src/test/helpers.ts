@@ -7,7 +7,11 @@ import { onTestFinished } from 'vitest';
 import { probeOnce } from '../probe.ts';
 
 export const run = (check, { clock = systemClock, ports = {}, guard, signal = new AbortController().signal } = {}) =>
-  probeOnce(clock, { check: Check.create({ timeoutSeconds: 30, ...check }), target: { address: '', ports }, guard }, signal);
+  probeOnce(
+    clock,
+    { check: Check.create({ timeoutSeconds: 30, ...check }), target: { address: '', ports }, guard },
+    signal,
+  );
 
 /** The port, as a check names it. */
 export async function listen(server) {

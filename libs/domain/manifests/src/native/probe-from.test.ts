@@ -5,7 +5,12 @@ const tcp = { name: 'up', tcpSocket: { port: 1 } };
 const one = (handler) => ({ checks: [{ name: 'up', ...handler }] });
 
 function read(spec) {
-  const document = { apiVersion: 'muster.dev/v1', kind: 'Workload', metadata: { name: 'db' }, spec: { address: 'db.test', probeFrom: {}, checks: [tcp], ...spec } };
+  const document = {
+    apiVersion: 'muster.dev/v1',
+    kind: 'Workload',
+    metadata: { name: 'db' },
+    spec: { address: 'db.test', probeFrom: {}, checks: [tcp], ...spec },
+  };
   return readManifests(Buffer.from(JSON.stringify(document)), { file: 'db.json', namespace: 'default' });
 }
 
@@ -30,5 +35,9 @@ it.each([
 
 it('takes a lone status, and any scalar as a value', () => {
   const { manifests } = read(one({ httpGet: { port: 1, expect: { status: 204, json: { ok: true, n: 1 } } } }));
-  expect(manifests[0].resource.spec.checks[0].httpGet.expect).toEqual({ status: [204], body: '', json: { ok: 'true', n: '1' } });
+  expect(manifests[0].resource.spec.checks[0].httpGet.expect).toEqual({
+    status: [204],
+    body: '',
+    json: { ok: 'true', n: '1' },
+  });
 });

@@ -57,11 +57,18 @@ export const httpGet = z.strictObject({
   httpHeaders: listOf(header, LIMITS.headers).optional().describe('Headers to send. A name may repeat.'),
 });
 
-const jsonPath = textLike('a path', (text) => /^[^.]+(\.[^.]+)*$/.test(text), 'write keys with dots between, like checks.db.status').max(512);
+const jsonPath = textLike(
+  'a path',
+  (text) => /^[^.]+(\.[^.]+)*$/.test(text),
+  'write keys with dots between, like checks.db.status',
+).max(512);
 
 const expectation = z.strictObject({
   status: z
-    .preprocess((value) => (typeof value === 'number' ? [value] : value), listOf(z.int().min(100).max(599), LIMITS.expectations))
+    .preprocess(
+      (value) => (typeof value === 'number' ? [value] : value),
+      listOf(z.int().min(100).max(599), LIMITS.expectations),
+    )
     .optional()
     .describe('The statuses that pass, in place of 200 to 299. A redirect among them is not followed.'),
   body: z.string().max(4096).optional().describe('Text that the first MiB of the body must contain.'),
@@ -80,20 +87,26 @@ export const grpc = z.strictObject({
 const tls = z.strictObject({
   ...target,
   serverName: orBlank(host.optional()).describe('The name that the certificate must have, in place of the host.'),
-  expiresWithin: orBlank(durationWithin(0, Infinity).default('336h')).describe('It warns when a certificate of the chain expires this soon.'),
+  expiresWithin: orBlank(durationWithin(0, Infinity).default('336h')).describe(
+    'It warns when a certificate of the chain expires this soon.',
+  ),
 });
 
 const isServer = (text: string): boolean => {
   const [, v6, v4, port] = /^(?:\[(.+)\]|([\d.]+)):(\d+)$/.exec(text) ?? [];
-  return port === undefined ? isIP(text) !== 0 : isIP(v6 ?? v4 ?? '') !== 0 && Number(port) > 0 && Number(port) <= 65_535;
+  return port === undefined
+    ? isIP(text) !== 0
+    : isIP(v6 ?? v4 ?? '') !== 0 && Number(port) > 0 && Number(port) <= 65_535;
 };
 
 const dns = z.strictObject({
   name: host.describe('The name to look up. For PTR, an IP address will do.'),
-  type: orBlank(z.enum(['A', 'AAAA', 'CNAME', 'MX', 'NS', 'PTR', 'SRV', 'TXT']).default('A')).describe('The type of record.'),
-  server: orBlank(textLike('an IP address, with or without a port', isServer, 'write one like 192.0.2.53:53').optional()).describe(
-    "The server to ask, in place of the host's own.",
+  type: orBlank(z.enum(['A', 'AAAA', 'CNAME', 'MX', 'NS', 'PTR', 'SRV', 'TXT']).default('A')).describe(
+    'The type of record.',
   ),
+  server: orBlank(
+    textLike('an IP address, with or without a port', isServer, 'write one like 192.0.2.53:53').optional(),
+  ).describe("The server to ask, in place of the host's own."),
   expect: z
     .preprocess((value) => (typeof value === 'string' ? [value] : value), listOf(line(4096), LIMITS.expectations))
     .optional()
@@ -141,7 +154,10 @@ export const check = z
       .default('readiness')
       .describe('What a failure means for the state. An advisory check only makes it degraded.'),
     setsTag: orBlank(tag.optional()).describe('A tag to set while the check passes. It then has no say in the state.'),
-    httpGet: httpGet.extend({ expect: expectation.optional().describe('All that the answer must be to pass.') }).optional().describe('Passes if a GET request is answered with a status from 200 to 399.'),
+    httpGet: httpGet
+      .extend({ expect: expectation.optional().describe('All that the answer must be to pass.') })
+      .optional()
+      .describe('Passes if a GET request is answered with a status from 200 to 399.'),
     tcpSocket: tcpSocket.optional().describe('Passes if a connection opens.'),
     grpc: grpc
       .extend({ tls: z.boolean().optional().describe('Use TLS. Any certificate is accepted, as with HTTPS.') })
@@ -153,7 +169,10 @@ export const check = z
     ttl: ttl.optional().describe('The application sets the result itself, and must do so again within this duration.'),
     initialDelaySeconds: seconds.min(0).default(0).describe('The wait before the first run.'),
     periodSeconds: seconds.min(SHORTEST_SECONDS).default(10).describe('The time from one run to the next.'),
-    retrySeconds: seconds.min(SHORTEST_SECONDS).optional().describe('The period after a result that differs from the verdict, until a threshold is met.'),
+    retrySeconds: seconds
+      .min(SHORTEST_SECONDS)
+      .optional()
+      .describe('The period after a result that differs from the verdict, until a threshold is met.'),
     timeoutSeconds: seconds.min(SHORTEST_SECONDS).default(1).describe('A run that takes longer fails.'),
     successThreshold: count.min(1).default(1).describe('Successes in a row that make it pass.'),
     failureThreshold: count.min(1).default(3).describe('Failures in a row that make it fail.'),
@@ -164,7 +183,8 @@ export const check = z
   })
   .check(requireOneOf(['httpGet', 'tcpSocket', 'grpc', 'tls', 'dns', 'exec', 'ttl']), (payload) => {
     const { role, successThreshold, setsTag, dialect, consul, retrySeconds = 0, periodSeconds } = payload.value;
-    if (retrySeconds > periodSeconds) report(payload, ['retrySeconds'], `is longer than the period of ${periodSeconds} s; shorten or remove it`);
+    if (retrySeconds > periodSeconds)
+      report(payload, ['retrySeconds'], `is longer than the period of ${periodSeconds} s; shorten or remove it`);
     if (consul && dialect !== 'consul') report(payload, ['consul'], 'needs dialect: consul; add that, or remove it');
     if (role === 'readiness') return;
     if (consul?.initialStatus)
@@ -188,7 +208,9 @@ export const checks = listOf(check, LIMITS.checks)
       report(payload, [index, 'name'], `${quote(name)} is the name of an earlier check; give each its own`);
     }
   })
-  .describe('Checks that the agent or the probers run. Each has exactly one of httpGet, tcpSocket, grpc, tls, dns, exec and ttl.');
+  .describe(
+    'Checks that the agent or the probers run. Each has exactly one of httpGet, tcpSocket, grpc, tls, dns, exec and ttl.',
+  );
 
 /** Finds the handlers that name a port which is not among `ports`. The paths start at the list of checks. */
 export function unknownPorts(list: readonly Check[], ports: Readonly<Record<string, number>>): Flaw[] {
