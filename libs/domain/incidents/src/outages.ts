@@ -180,7 +180,10 @@ class Survey {
     const { fleet, graph, silences, now } = this.facts;
     const policy = graph.policies.get(key);
     const retiredAt = (tally?.vanishedAt ?? -Infinity) + VANISHED_MS;
-    if (policy ? graph.needed(key, 0) === 0 : now >= retiredAt) return fleet.forget(key);
+    if (policy ? graph.needed(key, 0) === 0 : now >= retiredAt) {
+      fleet.forget(key);
+      return undefined;
+    }
     if (!policy) this.wakeAt = Math.min(this.wakeAt, retiredAt);
     const [namespace, name] = policy
       ? [policy.metadata.namespace, serviceOf(policy)]

@@ -30,7 +30,7 @@ export function certificate(
     const expiry = Math.min(...expiries);
     const message = `${expiry === expiries[0] ? 'the certificate' : "an issuer's certificate"} expires at ${formatTime(expiry)}`;
     // Ending the stream sends what is left of the handshake.
-    await new Promise((resolve) => stream.end(resolve));
+    await new Promise<void>((resolve) => stream.end(resolve));
     return (now + (tryParseDuration(expiresWithin) ?? 0) >= expiry ? warning : passing)(message);
   });
 }
