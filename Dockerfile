@@ -59,6 +59,14 @@ ENV MUSTER_BIND=0.0.0.0
 COPY --from=build /src/dist-images/dns /opt/muster/dist
 CMD ["serve", "dns"]
 
+FROM service AS consul-api
+COPY --from=build /src/dist-images/consul-api /opt/muster/dist
+CMD ["serve", "consul-api"]
+
+FROM service AS xds
+COPY --from=build /src/dist-images/xds /opt/muster/dist
+CMD ["serve", "xds"]
+
 FROM service AS prober
 # Each look-up of a name takes one of half of these threads.
 ENV UV_THREADPOOL_SIZE=32

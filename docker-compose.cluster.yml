@@ -5,6 +5,8 @@ name: muster-cluster
 
 x-doubled: &doubled
   deploy: { replicas: 2 }
+  # Each check starts a process, and so many would keep a small machine busy.
+  healthcheck: { interval: 10s, start_period: 3m }
   environment:
     MUSTER_NATS_URL: &servers nats://nats:4222,nats://nats-2:4222,nats://nats-3:4222
 
@@ -51,6 +53,12 @@ services:
     ports: !override
       - 127.0.0.1:${MUSTER_DNS_PORT:-7453-7454}:7453/udp
       - 127.0.0.1:${MUSTER_DNS_PORT:-7453-7454}:7453/tcp
+  consul-api:
+    <<: *doubled
+    ports: !override ['127.0.0.1:${MUSTER_CONSUL_PORT:-8500-8501}:8500']
+  xds:
+    <<: *doubled
+    ports: !override ['127.0.0.1:${MUSTER_XDS_PORT:-7416-7417}:7416']
 
   demo:
     environment: { MUSTER_NATS_URL: *servers }

@@ -57,6 +57,8 @@ services:
       - auth:/volumes/auth
       - router:/volumes/router
       - dns:/volumes/dns
+      - consul-api:/volumes/consul-api
+      - xds:/volumes/xds
       - incidents:/volumes/incidents
       - notifier:/volumes/notifier
       - prober:/volumes/prober
@@ -147,6 +149,29 @@ services:
     healthcheck: { <<: *healthcheck, test: [CMD, muster-ready, '7409'] }
     volumes: ['dns:/etc/muster:ro']
     ports: ['127.0.0.1:${MUSTER_DNS_PORT:-7453}:7453/udp', '127.0.0.1:${MUSTER_DNS_PORT:-7453}:7453/tcp']
+
+  consul-api:
+    <<: *service
+    image: muster/consul-api
+    build: { target: consul-api, context: . }
+    healthcheck: { <<: *healthcheck, test: [CMD, muster-ready, '8500'] }
+    volumes: ['consul-api:/etc/muster:ro']
+    environment: &plain-on-loopback
+      <<: *environment
+      # As for the gateway.
+      MUSTER_BEHIND_TLS_PROXY: 'true'
+    ports: ['127.0.0.1:${MUSTER_CONSUL_PORT:-8500}:8500']
+    profiles: [consul-api]
+
+  xds:
+    <<: *service
+    image: muster/xds
+    build: { target: xds, context: . }
+    healthcheck: { <<: *healthcheck, test: [CMD, muster-ready, '7415'] }
+    volumes: ['xds:/etc/muster:ro']
+    environment: *plain-on-loopback
+    ports: ['127.0.0.1:${MUSTER_XDS_PORT:-7416}:7416']
+    profiles: [xds]
 
   incidents:
     <<: *service
@@ -260,6 +285,8 @@ volumes:
   auth:
   router:
   dns:
+  consul-api:
+  xds:
   incidents:
   notifier:
   prober:

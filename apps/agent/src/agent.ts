@@ -18,6 +18,7 @@ import { Actions } from './actions/actions.ts';
 import { folderAgeMs } from './actions/folder-age.ts';
 import { thisHost } from './config/host.ts';
 import { readConfig, type AgentConfig } from './config/load.ts';
+import type { LocalAgent } from './consul/local.ts';
 import { Monitors } from './monitors.ts';
 import { Peers, type PeerSettings } from './peers/peers.ts';
 import { ResultsFile } from './results-file.ts';
@@ -31,13 +32,16 @@ function logWarnings({ log }: Context, { warnings }: AgentConfig): void {
 }
 
 /** Joins the monitors, the actions, the reporter and the saved results. */
-class Agent {
-  readonly #monitors: Monitors;
+class Agent implements LocalAgent {
+  readonly monitors: Monitors;
+  readonly reporter: Reporter;
+  readonly bus: Bus;
   readonly #file: ResultsFile;
-  readonly #reporter: Reporter;
   readonly #changes: Counter<'status'>;
   readonly #reloads: Counter<'outcome'>;
-  #config: AgentConfig;
+  /** What its files say. */
+  #written: AgentConfig;
+  config: AgentConfig;
   #dismissed = false;
 
   constructor(
@@ -46,14 +50,17 @@ class Agent {
     private readonly version: string,
     dataDir: string,
     peers: PeerSettings | undefined,
+    /** Adds what applications have registered. */
+    private readonly extend: (written: AgentConfig) => AgentConfig = (written) => written,
   ) {
     const { scope, metrics } = context;
     this.#file = new ResultsFile(dataDir, firstConfig.bus.identity, context.log);
-    const monitors = new Monitors(context.clock, firstConfig, this.#file.read(), (workload, result) =>
+    this.#written = firstConfig;
+    this.config = extend(firstConfig);
+    const monitors = new Monitors(context.clock, this.config, this.#file.read(), (workload, result) =>
       this.#changed(workload, result),
     );
-    this.#config = firstConfig;
-    this.#monitors = monitors;
+    this.monitors = monitors;
     // Clean-ups run last first, so by then nothing can start a monitor again.
     scope.defer(() => {
       monitors.stop();
@@ -62,17 +69,14 @@ class Agent {
     const actions = new Actions(context, {
       actionLog: new ActionLog(dataDir),
       logAgeMs: folderAgeMs(dataDir),
-      commandsOf: (workload) => this.#config.commands.get(workload),
+      commandsOf: (workload) => this.config.commands.get(workload),
       afterAction: (workload, succeeded) => monitors.afterAction(workload, succeeded),
     });
     const workloads: Workloads = {
       assign: (placements) => monitors.assign(placements),
       resultsOf: (workload) => monitors.resultsOf(workload),
       runChecks: (workload, check) => monitors.get(workload).runNow(check),
-      setTtlCheck: (workload, result) => {
-        monitors.get(workload).setTtl(result);
-        return this.#save();
-      },
+      setTtlCheck: (workload, result) => this.setTtl(workload, result),
       runAction: (request) => actions.handle(request),
       dismissed: () => {
         context.log.info('the agent has left the fleet');
@@ -80,15 +84,15 @@ class Agent {
         context.exit();
       },
     };
-    const bus = new Bus(context, withSecret(firstConfig.bus, dataDir));
-    this.#reporter = new Reporter(bus, this.#introduction(), workloads, peers && new Peers(bus, peers));
+    const bus = (this.bus = new Bus(context, withSecret(firstConfig.bus, dataDir)));
+    this.reporter = new Reporter(bus, this.#introduction(), workloads, peers && new Peers(bus, peers));
     scope.every(SAVE_EVERY_MS, () => void this.#save());
 
-    context.readyWhen('session', () => this.#reporter.problem);
+    context.readyWhen('session', () => this.reporter.problem);
     this.#changes = metrics.counter('agent_check_changes_total', "Changes of a check's status or reason", ['status']);
     this.#reloads = metrics.counter('agent_reloads_total', 'Reloads of the configuration', ['outcome']);
     metrics.gauge(scope, 'agent_workloads', 'Workloads whose checks are run', () => monitors.size);
-    metrics.gauge(scope, 'agent_refused_workloads', 'Workloads that are refused', () => this.#reporter.refusedClaims);
+    metrics.gauge(scope, 'agent_refused_workloads', 'Workloads that are refused', () => this.reporter.refusedClaims);
   }
 
   async reload(load: () => Promise<AgentConfig>): Promise<void> {
@@ -96,17 +100,27 @@ class Agent {
     try {
       const config = await load();
       if (scope.isOver()) return;
-      this.#config = this.#checkReload(config);
-      logWarnings(this.context, this.#config);
-      this.#monitors.configure(this.#config);
+      this.#written = this.#checkReload(config);
+      logWarnings(this.context, config);
       this.#reloads.inc({ outcome: 'done' });
-      log.info({ workloads: this.#config.claims.length }, 'reloaded the configuration');
+      log.info({ workloads: config.claims.length }, 'reloaded the configuration');
     } catch (error) {
       if (scope.isOver()) return;
       this.#reloads.inc({ outcome: 'failed' });
       logFailure(log, error, 'cannot reload the configuration; keeping the one in use');
     }
-    this.#reporter.introduce(this.#introduction());
+    this.reconfigure();
+  }
+
+  reconfigure(): void {
+    this.config = this.extend(this.#written);
+    this.monitors.configure(this.config);
+    this.reporter.introduce(this.#introduction());
+  }
+
+  setTtl(workload: string, result: CheckResult): Promise<void> {
+    this.monitors.get(workload).setTtl(result);
+    return this.#save();
   }
 
   #checkReload(config: AgentConfig): AgentConfig {
@@ -119,12 +133,12 @@ class Agent {
   }
 
   #introduction(): Introduction {
-    const { claims, serviceAccount, allowRemoteExec } = this.#config;
+    const { claims, serviceAccount, allowRemoteExec } = this.config;
     return { claims, serviceAccount, version: this.version, refusesRemoteExec: !allowRemoteExec };
   }
 
   #changed(workload: string, result: CheckResult): void {
-    this.#reporter.report(workload, result);
+    this.reporter.report(workload, result);
     void this.#save();
     this.#changes.inc({ status: result.status });
     const fields = { workload, check: result.name, status: result.status, reason: result.message };
@@ -134,7 +148,7 @@ class Agent {
 
   async #save(): Promise<void> {
     // The agent that has taken the name may have taken the folder with it.
-    if (!this.#reporter.isSuperseded) await this.#file.write(() => this.#monitors.save());
+    if (!this.reporter.isSuperseded) await this.#file.write(() => this.monitors.save());
   }
 }
 
@@ -153,7 +167,14 @@ export async function prepareAgent(flags: Flags, env: NodeJS.ProcessEnv, version
     // An agent that cannot have its port must not first take the name from the one that has it.
     const url = await listenForEndpoints(context, settings, AGENT_PORT);
     const dataDir = settings.dataDir ?? defaultDataDir(identity);
-    const agent = new Agent(context, config, version, dataDir, settings.leaseOnly ? undefined : settings);
+    // Only an agent that serves Consul's API pays for its code.
+    const consul =
+      settings.consulApi === undefined
+        ? undefined
+        : await (await import('./consul/index.ts')).openConsulApi(context, settings.consulApi, dataDir);
+    const peers = settings.leaseOnly ? undefined : settings;
+    const agent = new Agent(context, config, version, dataDir, peers, consul?.extend);
+    consul?.serve(agent);
     return { url, reload: () => agent.reload(load) };
   };
 }

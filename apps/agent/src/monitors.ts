@@ -1,6 +1,6 @@
 import { Monitor, type SavedCheck } from '@muster/agent/probes';
 import type { Placement } from '@muster/agent/session';
-import type { CheckResult } from '@muster/contracts';
+import type { CheckResult, WorkloadSpec } from '@muster/contracts';
 import { MusterError } from '@muster/contracts/core';
 import type { Clock } from '@muster/platform/runtime';
 import type { AgentConfig } from './config/load.ts';
@@ -41,6 +41,11 @@ export class Monitors {
 
   resultsOf(workload: string): readonly CheckResult[] {
     return this.#running.get(workload)?.results() ?? [];
+  }
+
+  /** As the control plane has assigned it. */
+  specOf(workload: string): WorkloadSpec | undefined {
+    return this.#placements.get(workload)?.assignment.spec;
   }
 
   get(workload: string): Monitor {

@@ -25,6 +25,7 @@ export const agentSettings = {
   ),
   peerPort: setting(port, `the port for other agents' pings (default: ${PEER_PORT}, or a free one if that is taken)`),
   leaseOnly: setting(toggle, 'neither watch other hosts nor be watched', 'false'),
+  consulApi: setting(port, "serve Consul's HTTP API on this port of loopback, for applications to register with"),
   ...endpointSettings(AGENT_PORT),
   ...logSettings,
 };

@@ -14,6 +14,7 @@ export const commands: Commands = {
     summary: 'print the CRDs and rights for the Kubernetes bridge',
     load: () => import('./commands/kubernetes.ts'),
   },
+  xds: { group: 'Run:', summary: 'print the bootstrap file of an xDS client', load: () => import('./commands/xds.ts') },
   init: {
     group: 'Run:',
     summary: 'write credentials and the configuration of NATS',

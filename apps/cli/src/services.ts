@@ -49,6 +49,14 @@ export const services: Readonly<Record<string, LazyService>> = {
     summary: 'runs an HAProxy that sends traffic to routable instances',
     load: async () => (await import('@muster/apps/router')).router,
   },
+  'consul-api': {
+    summary: "answers Consul's HTTP API for one mesh",
+    load: async () => (await import('@muster/apps/consul-api')).consulApi,
+  },
+  xds: {
+    summary: 'tells gRPC clients and Envoy of routable instances',
+    load: async () => (await import('@muster/apps/xds')).xds,
+  },
   auth: {
     summary: 'keeps tokens, and lets agents and subscribers on to the bus',
     isLeftOutOfDev: true,

@@ -9,7 +9,7 @@ import {
   setting,
   type Format,
 } from '@muster/platform/runtime';
-import { domainSettings, followTraffic, viewSettings } from '@muster/views/traffic';
+import { datacenterSettings, domainSettings, NodeView, openTraffic, viewSettings } from '@muster/views/traffic';
 import { clientFilter } from './clients.ts';
 import { respond } from './respond.ts';
 import { serve } from './server.ts';
@@ -37,20 +37,22 @@ export const dns = defineService({
     clientNetworks: setting(networkList, 'whose queries are answered; by default all but public addresses'),
     dnsTtl: setting(ttlSeconds, 'how long a DNS answer may be cached', '0s'),
     ...domainSettings,
+    ...datacenterSettings,
     ...viewSettings,
     ...busSettings,
   },
   async start(context, settings) {
     const { scope, log, metrics } = context;
-    const { domain, mesh } = settings;
+    const { domain, mesh, datacenter } = settings;
     if (domain.length > LONGEST_DOMAIN || domain.split('.').some(({ length }) => length > 63)) {
       const cure = `keep it within ${LONGEST_DOMAIN} characters, and each label within 63`;
       throw new MusterError('usage', `--domain is too long for DNS; ${cure}`);
     }
-    const view = followTraffic(context, settings);
-    const zone = new Zone({ domain, mesh, ttl: settings.dnsTtl });
+    const view = openTraffic(context, settings);
+    const zone = new Zone({ domain, mesh, datacenter, ttl: settings.dnsTtl }, new NodeView(view, mesh));
     view.changes.on(scope, (change) => zone.take(change));
     view.firstSync.on(scope, () => (zone.isLoaded = true));
+    view.store.start();
 
     const mayAsk = clientFilter(log, settings.clientNetworks);
     const queries = metrics.counter('dns_queries_total', 'Queries, by response code', ['transport', 'code']);

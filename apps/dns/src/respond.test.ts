@@ -33,9 +33,12 @@ const SERVICES = {
   'service/cart': [{ address: '192.0.2.10' }],
 };
 
+const NODES = { 'default/vm-1': '192.0.2.21', 'shop/vm.east': '2001:db8::22' };
+const nodes = { get: (namespace, name) => NODES[`${namespace}/${name}`] && { address: NODES[`${namespace}/${name}`] } };
+
 function zoneOf({ domain = 'muster', isLoaded = true } = {}) {
   const usual = { mesh, state: 'healthy', routable: true, weight: 1, ports: { http: 80 } };
-  const zone = Object.assign(new Zone({ mesh, domain, ttl: 7 }), { isLoaded });
+  const zone = Object.assign(new Zone({ mesh, domain, datacenter: 'dc1', ttl: 7 }, nodes), { isLoaded });
   for (const [service, all] of Object.entries(SERVICES)) {
     all.forEach((own, i) =>
       zone.take({ service, workload: `w-${i}`, current: HealthEvent.create({ ...usual, ...own }) }),

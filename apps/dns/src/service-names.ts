@@ -15,6 +15,7 @@ import {
 export interface ZoneSettings {
   readonly mesh: string;
   readonly domain: string;
+  readonly datacenter: string;
   /** In seconds. */
   readonly ttl: number;
 }
@@ -88,14 +89,13 @@ export class ServiceNames {
     return (type) => {
       const hasPort = (instance: HealthEvent): unknown => portOf(instance, port);
       if (type === TYPES.SRV) return (services ??= serviceRecords(choose(hasPort), port, settings));
-      addresses ??= addressRecords(choose(port === undefined ? hasHost : hasPort), settings);
+      addresses ??= addressRecords(choose(port === undefined ? hasHost : hasPort).flatMap(addressesOf), settings);
       return addresses.get(type) ?? [];
     };
   }
 }
 
-function addressRecords(instances: readonly HealthEvent[], { ttl }: ZoneSettings): Map<number, Encoded[]> {
-  const addresses = instances.flatMap(addressesOf);
+export function addressRecords(addresses: readonly string[], { ttl }: ZoneSettings): Map<number, Encoded[]> {
   const ofFamily = (family: number): Encoded[] => {
     const all = addresses.filter((address) => isIP(address) === family);
     const distinct = new Map(all.map((address) => [labelOfAddress(address), address]));

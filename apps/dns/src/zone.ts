@@ -1,11 +1,18 @@
 import { isIPv4 } from 'node:net';
 import type { HealthEvent } from '@muster/contracts';
 import { SecondaryIndex } from '@muster/platform/runtime';
-import { serviceKey, type InstanceChange } from '@muster/views/traffic';
+import { serviceKey, type InstanceChange, type NodeView } from '@muster/views/traffic';
 import type { Answer } from 'dns-packet';
 import { TYPES } from './query.ts';
 import { addressesOfLabel, addressRecord, encodeAnswer, encodeRecord, type Records } from './records.ts';
-import { ancestorsOf, isProtocol, NO_RECORDS, ServiceNames, type ZoneSettings } from './service-names.ts';
+import {
+  addressRecords,
+  ancestorsOf,
+  isProtocol,
+  NO_RECORDS,
+  ServiceNames,
+  type ZoneSettings,
+} from './service-names.ts';
 
 interface Service {
   /** By workload. */
@@ -36,7 +43,10 @@ export class Zone {
    */
   readonly #below = new SecondaryIndex(namesAbove, (service) => service);
 
-  constructor(private readonly settings: ZoneSettings) {
+  constructor(
+    private readonly settings: ZoneSettings,
+    private readonly nodes: Pick<NodeView, 'get'>,
+  ) {
     const { domain: name, ttl } = settings;
     this.#domain = name.split('.');
     // As RFC 6303 has them for a zone that is served locally and never transferred.
@@ -69,12 +79,21 @@ export class Zone {
   /** Takes a name that the zone contains. Undefined if neither it nor any name below it exists. */
   find(name: readonly string[]): Records | undefined {
     const labels = name.slice(0, -this.#domain.length);
+    if (labels.length === 0) return this.#apex;
+    if (labels.at(-1) !== this.settings.datacenter) return this.#inDatacenter(labels);
+    // A namespace of that name comes first.
+    return firstOf([this.#inDatacenter(labels), this.#inDatacenter(labels.slice(0, -1))]);
+  }
+
+  #inDatacenter(labels: readonly string[]): Records | undefined {
     const last = labels.at(-1);
-    if (last === undefined) return this.#apex;
+    if (last === undefined) return NO_RECORDS;
     return firstOf([
       labels.at(-2) === 'service' ? this.#inNamespace(last, labels.slice(0, -2)) : undefined,
       last === 'service' ? this.#inNamespace(DEFAULT_NAMESPACE, labels.slice(0, -1)) : undefined,
       last.startsWith('_') ? this.#inConsulForm(DEFAULT_NAMESPACE, labels) : undefined,
+      labels.at(-2) === 'node' ? this.#node(last, labels.slice(0, -2)) : undefined,
+      last === 'node' ? this.#node(DEFAULT_NAMESPACE, labels.slice(0, -1)) : undefined,
       last === 'addr' ? this.#address(labels.slice(0, -1)) : undefined,
       labels.length === 1 ? this.#above(last, '') : undefined,
     ]);
@@ -106,6 +125,12 @@ export class Zone {
       addresses
         .filter((address) => type === (isIPv4(address) ? TYPES.A : TYPES.AAAA))
         .map((address) => ({ bytes: encodeAnswer(addressRecord(address, this.settings.ttl)) }));
+  }
+
+  #node(namespace: string, labels: readonly string[]): Records | undefined {
+    if (labels.length === 0) return this.#above(namespace, '');
+    const node = this.nodes.get(namespace, labels.join('.'));
+    return node && ((type) => addressRecords([node.address], this.settings).get(type) ?? []);
   }
 
   #above(namespace: string, name: string): Records | undefined {

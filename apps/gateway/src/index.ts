@@ -1,13 +1,12 @@
 import { allKinds } from '@muster/contracts';
+import { httpSettings, requireTls } from '@muster/platform/http';
 import { Bus, busSettings } from '@muster/platform/nats';
-import { defineService, port, setting, text, toggle, wholeNumber } from '@muster/platform/runtime';
+import { defineService, setting, wholeNumber } from '@muster/platform/runtime';
 import { Store } from '@muster/platform/store';
+import { Callers } from '@muster/views/callers';
 import { MeshView } from '@muster/views/mesh';
 import { TrafficView, viewSettings } from '@muster/views/traffic';
-import { Callers } from './http/callers.ts';
-import { hostNames } from './http/guard.ts';
 import { serve } from './http/server.ts';
-import { requireTls } from './http/tls.ts';
 import { checkRoutes } from './routes/checks.ts';
 import { consoleRoutes } from './routes/console.ts';
 import { discoveryRoutes } from './routes/discovery.ts';
@@ -35,16 +34,7 @@ export const gateway = defineService({
   name: 'gateway',
   heap: 'tight',
   settings: {
-    host: setting(text('address'), 'where to listen', '127.0.0.1'),
-    port: setting(port, 'the port to listen on', '7400'),
-    allowedHosts: setting(hostNames, 'further names that clients reach it by, with commas between'),
-    tlsCert: setting(text('file'), 'serve HTTPS with this certificate'),
-    tlsKey: setting(text('file'), "the certificate's key"),
-    behindTlsProxy: setting(
-      toggle,
-      'take tokens over plain HTTP beyond loopback, since a proxy in front provides TLS',
-      'false',
-    ),
+    ...httpSettings(7400),
     maxStreams: setting(wholeNumber(1, 1_000_000), 'the most event streams that it serves at once', '10000'),
     maxSubscriptions: setting(
       wholeNumber(1, 1_000_000),

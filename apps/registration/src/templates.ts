@@ -32,6 +32,7 @@ export function describeWorkload(namespace: string, claim: Claim, group: Workloa
       serviceAccount: either(template.serviceAccount, spec.serviceAccount),
       failOpen: spec.failOpen ?? template.failOpen,
       flapHold: spec.flapHold ?? template.flapHold,
+      consul: spec.consul,
       cleanupAfter: either(spec.cleanupAfter, cleanupAfter),
     },
   });

@@ -1,11 +1,10 @@
 import { busSettings } from '@muster/platform/nats';
 import { defineService, hostAndPort, Scope, type Context } from '@muster/platform/runtime';
-import { followTraffic } from '@muster/views/traffic';
+import { openTraffic, Resolver } from '@muster/views/traffic';
 import { findHaproxy } from './haproxy/find.ts';
 import { HaproxySupervisor } from './haproxy/supervisor.ts';
 import { checkPorts } from './ports.ts';
 import { addProbes, type Probed } from './probes.ts';
-import { Resolver } from './resolver.ts';
 import { Routes } from './routes.ts';
 import { routerSettings, type RouterSettings } from './settings.ts';
 
@@ -33,9 +32,10 @@ export const router = defineService({
     probed = { url, haproxy };
 
     const resolver = new Resolver(context, (change) => routes.take(change));
-    const view = followTraffic(context, settings);
+    const view = openTraffic(context, settings);
     view.changes.on(scope, (change) => resolver.take(change));
     view.firstSync.on(scope, () => void resolver.settle().then(() => haproxy.load()));
+    view.store.start();
     await haproxy.start();
     outer.scope.defer(() => shutDown(context, haproxy, settings));
     log.info({ url }, 'routing');

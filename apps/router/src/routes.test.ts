@@ -2,10 +2,10 @@ import { routeTraffic } from '@muster/domain/traffic';
 import { fakeClock, instanceEvent, testContext } from '@muster/testing';
 import { serviceKey } from '@muster/views/traffic';
 import fc from 'fast-check';
+import { Resolver } from '@muster/views/traffic';
 import { expect, it } from 'vitest';
 import { renderConfig, renderHosts } from './haproxy/config.ts';
 import { RuntimeState } from './haproxy/runtime-state.ts';
-import { Resolver } from './resolver.ts';
 import { Routes } from './routes.ts';
 import { SILENT, UNREADY } from './test/router.ts';
 

@@ -80,6 +80,15 @@ services:
   dns:
     enabled: false
     service: { type: ClusterIP, annotations: {} }
+  consul-api:
+    enabled: false
+    # As for the gateway.
+    tls: true
+    service: { type: ClusterIP, annotations: {} }
+  xds:
+    enabled: false
+    tls: true
+    service: { type: ClusterIP, annotations: {} }
 
 # What kube-bridge may do. As it stands, it only reads.
 kubernetes:

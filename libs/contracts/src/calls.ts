@@ -36,6 +36,7 @@ export const agentCalls = {
   leave: fromAgent('leave', 'registration', messages.Leave, Empty),
   report: fromAgent('report', 'health-aggregation', messages.Report, Empty),
   heartbeat: fromAgent('heartbeat', 'health-aggregation', messages.Heartbeat, Empty),
+  readConsul: fromAgent('read-consul', 'consul-api', messages.ConsulRead, messages.ConsulAnswer),
 };
 
 /** From the control plane to an agent. */

@@ -5,7 +5,7 @@ import type { Part } from './files.ts';
 import type { AgentFile, Entry } from './schema.ts';
 
 /** For the entries that do not give their own. */
-type EntryDefaults = Pick<AgentFile, 'network' | 'locality'> &
+export type EntryDefaults = Pick<AgentFile, 'network' | 'locality'> &
   Readonly<{ agent: string; hostAddress: string | undefined }>;
 
 /** A workload's actions by name. Only the names leave the host. */

@@ -102,8 +102,8 @@ export function readParts(path: string, hcl: HclLibrary | undefined): Reading {
   }
 
   const { workloads, warnings, errors } = translateConsul(definitions);
-  for (const { written, checks, blame } of workloads) {
-    parts.push({ content: { workloads: [{ ...written, checks }] }, blame: (_, message) => blame(message) });
+  for (const { written, checks, consul, blame } of workloads) {
+    parts.push({ content: { workloads: [{ ...written, checks, consul }] }, blame: (_, message) => blame(message) });
   }
   return { parts, problems: [...problems, ...errors], warnings };
 }

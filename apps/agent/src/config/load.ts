@@ -4,7 +4,7 @@ import type { Claim } from '@muster/contracts';
 import { isSame, MusterError } from '@muster/contracts/core';
 import { formatProblem, textOfFile, unreadable, type Problem } from '@muster/domain/manifests';
 import { DEFAULT_NATS_URL, type BusOptions } from '@muster/platform/nats';
-import { claimOf, claimsOf, type Commands } from './claims.ts';
+import { claimOf, claimsOf, type Commands, type EntryDefaults } from './claims.ts';
 import { hclLibraryFor, readBounded, readParts, type HclLibrary, type Part } from './files.ts';
 import { thisHost, type HostFacts } from './host.ts';
 import { readIstioVariables } from './istio.ts';
@@ -17,13 +17,15 @@ export interface AgentConfig {
   /** By the name of the workload. */
   readonly commands: ReadonlyMap<string, Commands>;
   readonly allowRemoteExec: boolean;
+  readonly allowApiExec: boolean;
+  readonly defaults: EntryDefaults;
   readonly probesLoopback: boolean;
   /** What was given and has no effect. */
   readonly warnings: readonly string[];
 }
 
 /** The flags that bear on the configuration. */
-type Sources = Readonly<{ config: string | undefined; natsUrl: string | undefined }>;
+type Sources = Readonly<{ config: string | undefined; natsUrl: string | undefined; consulApi?: number }>;
 
 /** The settings of all parts. A setting may stand in several only if they agree. */
 class MergedSettings {
@@ -72,9 +74,13 @@ function tokenOf(settings: MergedSettings, env: NodeJS.ProcessEnv): { token: str
 }
 
 /** Flags and their variables win over the files, and those over Istio's variables. Throws every problem at once. */
-export function loadConfig({ config, natsUrl }: Sources, host: HostFacts = thisHost(), hcl?: HclLibrary): AgentConfig {
+export function loadConfig(
+  { config, natsUrl, consulApi }: Sources,
+  host: HostFacts = thisHost(),
+  hcl?: HclLibrary,
+): AgentConfig {
   const istio = readIstioVariables(host.env, host.address);
-  if (config === undefined && !istio.entry && istio.problems.length === 0) {
+  if ((config ?? consulApi) === undefined && !istio.entry && istio.problems.length === 0) {
     const cure = 'give --config, or set ISTIO_META_AUTO_REGISTER_GROUP or ISTIO_META_WORKLOAD_ENTRY';
     throw new MusterError('usage', `the agent has nothing to report for; ${cure}`);
   }
@@ -103,6 +109,8 @@ export function loadConfig({ config, natsUrl }: Sources, host: HostFacts = thisH
     claims,
     commands,
     allowRemoteExec: get('allowRemoteExec') ?? false,
+    allowApiExec: get('allowApiExec') ?? false,
+    defaults,
     probesLoopback: istio.probesLoopback,
     warnings: [...files.warnings.map(formatProblem), ...warnings],
   };

@@ -1,3 +1,4 @@
+import type { ConsulService, Draft } from '@muster/contracts';
 import { messageOf } from '@muster/contracts/core';
 import { fields, report, unknownPorts } from '@muster/domain/manifests';
 import { checkNatsUrl } from '@muster/platform/nats';
@@ -19,6 +20,7 @@ const described = z.strictObject({
   weight: fields.weight,
   failOpen: fields.failOpen,
   flapHold: fields.flapHold,
+  consul: fields.consul,
   reporting: fields.reporting.exclude(['ignored']),
   cleanupAfter: fields.cleanupAfter,
   takeOver: z.boolean(),
@@ -65,9 +67,10 @@ export const agentFile = z
     network: fields.network,
     locality: fields.locality,
     allowRemoteExec: z.boolean(),
+    allowApiExec: z.boolean(),
     workloads: z.array(entry),
   })
   .partial();
 
-export type Entry = z.infer<typeof entry>;
-export type AgentFile = z.infer<typeof agentFile>;
+export type Entry = Omit<z.infer<typeof entry>, 'consul'> & { readonly consul?: Draft<ConsulService> };
+export type AgentFile = Omit<z.infer<typeof agentFile>, 'workloads'> & { readonly workloads?: readonly Entry[] };

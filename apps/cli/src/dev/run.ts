@@ -10,10 +10,19 @@ import { banner } from './banner.ts';
 import { claimDataDir, publishEndpoints } from './data-dir.ts';
 import { startDemo } from './demo.ts';
 import { invocation } from './invocation.ts';
-import { DEV_SERVER_NAME, devSettings, fixedFlags, LOOPBACK, portsOf, sharedSettings } from './settings.ts';
+import {
+  DEV_SERVER_NAME,
+  devSettings,
+  fixedFlags,
+  LOOPBACK,
+  portsOf,
+  PREFERRED_PORTS,
+  sharedSettings,
+  USUAL_PORTS,
+} from './settings.ts';
 
 /** They cannot make the store, and would warn that it is missing if they started before the others are ready. */
-const READERS = new Set(['dns', 'router']);
+const READERS = new Set(['dns', 'router', 'consul-api', 'xds']);
 
 /** Makes this process NATS's parent and every service, until it is told to stop. Parts stop in reverse order. */
 export async function runDev(services: readonly Service[], flags: Flags): Promise<void> {
@@ -23,13 +32,16 @@ export async function runDev(services: readonly Service[], flags: Flags): Promis
   readSettings(sharedSettings(services), flags);
   const { domain } = readSettings(domainSettings, flags);
   await demandFreePorts(ports);
+  const [consulPort, xdsPort] = [await choosePort('consulPort', settings), await choosePort('xdsPort', settings)];
 
   await runProcess(settings.logLevel, async (host) => {
     const { scope } = host;
     process.on('SIGHUP', () => host.exit());
     const dataDir = await claimDataDir(scope, settings);
     const nats = await startNats(host, join(dataDir.path, 'nats'), ports.natsPort);
-    const { addresses, absent } = await startServices(host, services, { ...flags, ...fixedFlags(nats, ports) });
+    const shared = { ...flags, ...fixedFlags(nats, ports), xdsPort: String(xdsPort) };
+    const flagsOf = (name: string): Flags => (name === 'consul-api' ? { ...shared, port: String(consulPort) } : shared);
+    const { addresses, absent } = await startServices(host, services, flagsOf);
     const endpoints = { ...addresses, nats };
     const demo = settings.demo ? await startDemo(host.context('demo'), join(dataDir.path, 'demo'), nats) : undefined;
 
@@ -45,6 +57,21 @@ async function demandFreePorts(portsBySetting: Readonly<Record<string, number>>)
     const server = createServer((socket) => socket.destroy());
     await listen(server, { host: LOOPBACK, port }, flagOf(name));
     await new Promise((resolve) => server.close(resolve));
+  }
+}
+
+async function choosePort(
+  name: keyof typeof PREFERRED_PORTS,
+  settings: Readonly<Partial<Record<typeof name, number>> & { port: number }>,
+): Promise<number> {
+  const given = settings[name];
+  const port = given ?? (settings.port === USUAL_PORTS.gateway ? PREFERRED_PORTS[name] : 0);
+  try {
+    await demandFreePorts({ [name]: port });
+    return port;
+  } catch (error) {
+    if (given !== undefined) throw error;
+    return 0;
   }
 }
 
@@ -64,7 +91,7 @@ async function startNats(host: Host, dataDir: string, port: number): Promise<str
 async function startServices(
   host: Host,
   services: readonly Service[],
-  flags: Flags,
+  flagsOf: (service: string) => Flags,
 ): Promise<Record<'addresses' | 'absent', Record<string, string>>> {
   const { scope } = host;
   const addresses: Record<string, string> = {};
@@ -72,13 +99,13 @@ async function startServices(
   for (const service of services) {
     if (READERS.has(service.name)) await untilReady(host);
     scope.signal.throwIfAborted();
-    const address = await service.start(host.context(service.name), flags).catch((error: unknown) => {
+    const address = await service.start(host.context(service.name), flagsOf(service.name)).catch((error: unknown) => {
       // It needs a program that is not installed, and the rest works without it.
       if (!hasCode(error, 'not-found')) throw error;
       absent[service.name] = error.message;
       return undefined;
     });
-    if (address !== undefined) addresses[service.name] = address;
+    if (address !== undefined) addresses[service.name.replace(/-api$/, '')] = address;
   }
   await untilReady(host);
   return { addresses, absent };

@@ -5,6 +5,8 @@ export const LOOPBACK = '127.0.0.1';
 /** By this name `muster doctor` knows the server, whose settings no client can see. */
 export const DEV_SERVER_NAME = 'muster-dev';
 export const USUAL_PORTS = { gateway: 7400, nats: 4222, router: 7480, dns: 7453 };
+/** A real Consul may have 8500. Where one of these is taken, a free port serves. */
+export const PREFERRED_PORTS = { consulPort: 7485, xdsPort: 7416 };
 
 export const devSettings = {
   demo: setting(toggle, 'add a few HTTP servers under agents, one of which fails now and then', 'false'),
@@ -19,6 +21,8 @@ export const devSettings = {
     `the router's HTTP port; without it ${USUAL_PORTS.router}, or a free one if --port is changed`,
   ),
   dnsPort: setting(port, `the port for DNS; without it ${USUAL_PORTS.dns}, or a free one if --port is changed`),
+  consulPort: setting(port, `the port for Consul's API; without it ${PREFERRED_PORTS.consulPort}, or a free one`),
+  xdsPort: setting(port, `the port for xDS; without it ${PREFERRED_PORTS.xdsPort}, or a free one`),
   logLevel: { ...logSettings.logLevel, fallback: 'warn' },
 };
 
@@ -59,6 +63,8 @@ export const fixedFlags = (natsUrl: string, ports: Ports): Flags => ({
 export function sharedSettings(services: readonly Service[]): Record<string, Setting<unknown>> {
   const fixed = fixedFlags('', portsOf({ port: 0 }));
   return Object.fromEntries(
-    services.flatMap((service) => Object.entries(service.settings)).filter(([name]) => !(name in fixed)),
+    services
+      .flatMap((service) => Object.entries(service.settings))
+      .filter(([name]) => !(name in fixed || name in PREFERRED_PORTS)),
   );
 }

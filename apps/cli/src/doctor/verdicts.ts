@@ -105,6 +105,8 @@ const ROLES: Readonly<Record<string, Role>> = {
   prober: { need: 'bridge', loss: 'no workload with probeFrom is checked', isLeaderless: true },
   router: { need: 'optional', loss: 'no traffic is routed', isLeaderless: true },
   dns: { need: 'optional', loss: 'no DNS query is answered', isLeaderless: true },
+  'consul-api': { need: 'bridge', loss: "Consul's clients get no answer", isLeaderless: true },
+  xds: { need: 'bridge', loss: 'xDS clients hear of no change', isLeaderless: true },
   'kube-bridge': { need: 'bridge', loss: 'Kubernetes is not kept in step' },
   'consul-bridge': { need: 'bridge', loss: "Consul's catalog is not kept in step" },
 };

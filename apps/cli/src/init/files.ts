@@ -33,6 +33,20 @@ export function credentialsFile(content: Omit<Credentials, 'format'>): [path: st
   return [credentialsPath(content.user), `${JSON.stringify({ format: 1, ...content }, null, 2)}\n`];
 }
 
+/** The same clients give the same tokens to all of these, so they share a certificate. */
+export const TOKEN_TAKERS = ['gateway', 'consul-api', 'xds'];
+
+export const tlsFiles = (services: readonly string[], pair: Readonly<{ certificate: string; key: string }>): Files =>
+  new Map(
+    services.flatMap(
+      (service) =>
+        [
+          [`${service}/tls.crt`, pair.certificate],
+          [`${service}/tls.key`, pair.key],
+        ] as const,
+    ),
+  );
+
 /** What NATS servers show each other. Their authority signs nothing else, so no other certificate can join them. */
 export async function routeFiles(hosts: readonly string[]): Promise<Files> {
   const { ca, certificate, key } = await createAuthority('Muster routes', hosts, 'peer');
@@ -68,8 +82,7 @@ export async function generateFiles({ clusters, locations, keepsAdminTokens, ...
     ...services.map((login) => credentialsFile({ ...login, ca, ...(login.user === 'auth' && { auth }) })),
     ['nats/tls.crt', nats.certificate],
     ['nats/tls.key', nats.key],
-    ['gateway/tls.crt', gateway.certificate],
-    ['gateway/tls.key', gateway.key],
+    ...tlsFiles(TOKEN_TAKERS, gateway),
     ...(await routeFiles(hosts)),
   ]);
 }

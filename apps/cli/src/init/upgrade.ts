@@ -6,7 +6,7 @@ import { messageOf, MusterError } from '@muster/contracts/core';
 import { ADMIN_USER } from '@muster/platform/credentials';
 import type { Credentials } from '@muster/platform/nats';
 import { hostsIn } from './certificates.ts';
-import { credentialsFile, credentialsPath, routeFiles, type Files } from './files.ts';
+import { credentialsFile, credentialsPath, routeFiles, tlsFiles, TOKEN_TAKERS, type Files } from './files.ts';
 import { ROUTE_FILES } from './nats-config.ts';
 import { upgradeConfig, type Changes } from './upgrade-config.ts';
 
@@ -32,10 +32,16 @@ export async function upgradeFolder(
     return changes[service === PROBER ? 'locations' : 'clusters'].includes(cluster);
   };
   const hasRoutes = Object.values(ROUTE_FILES).every((file) => has(`nats/${file}`));
+  const lackingTls = has('gateway/tls.key') ? TOKEN_TAKERS.filter((service) => !has(`${service}/tls.key`)) : [];
+  const pair = lackingTls.length > 0 && {
+    certificate: await read('gateway/tls.crt'),
+    key: await read('gateway/tls.key'),
+  };
   const files: Files = new Map([
     ...logins
       .filter(({ user }) => added.includes(user) || (isAskedFor(user) && !has(credentialsPath(user))))
       .map((login) => credentialsFile({ ...login, ca })),
+    ...(pair ? tlsFiles(lackingTls, pair) : []),
     ...(hasRoutes ? [] : await routeFiles(hostsIn(await read('nats/tls.crt')))),
   ]);
   // Last, since it is what tells the next run which of the others are done.

@@ -1,11 +1,11 @@
 import { Resolver } from 'node:dns/promises';
 import { SERVICE_NAMES } from '@muster/platform/credentials';
 import { request } from 'undici';
-import { beforeAll, expect, it } from 'vitest';
+import { beforeAll, expect, it, onTestFinished } from 'vitest';
 import { docker, startStack } from './stack.ts';
 
-const isBridge = (name) => name.endsWith('-bridge');
-const SERVICES = SERVICE_NAMES.filter((name) => !isBridge(name));
+/** Those that need no profile. */
+const SERVICES = SERVICE_NAMES.filter((name) => !/-bridge$|^consul-api$|^xds$/.test(name));
 
 let stack;
 let token;
@@ -89,7 +89,7 @@ it('gives each service its own credentials and no others', async () => {
     const name = serviceOf(container);
     expect(container.Mounts.map(({ Destination }) => Destination)).toEqual(['/etc/muster']);
     const { stdout } = await stack.container(name).exec(['cat', '/etc/muster/credentials.json']);
-    expect(JSON.parse(stdout).user).toBe(name);
+    expect(JSON.parse(stdout).user).toBe(name === 'prober' ? 'prober.local' : name);
   }
 });
 
@@ -114,6 +114,15 @@ it('answers for the demo over DNS', async () => {
   resolver.setServers([await stack.addressOf('dns', '7453/udp')]);
   const [{ spec }] = await list('workloads');
   await expect.poll(() => resolver.resolve4('web.service.muster')).toContain(spec.address);
+});
+
+it("answers Consul's clients, and serves xDS, with those profiles", async () => {
+  const profiles = ['--profile', 'consul-api', '--profile', 'xds'];
+  onTestFinished(async () => void (await stack.compose(...profiles, 'rm', '--stop', '--force', 'consul-api', 'xds')));
+  await stack.compose(...profiles, 'up', '--wait', '--no-deps', 'consul-api', 'xds');
+  const url = `http://${await stack.compose(...profiles, 'port', 'consul-api', '8500')}/v1/catalog/services`;
+  expect((await fetch(url)).status).toBe(403);
+  expect(await (await fetch(url, { headers: { 'X-Consul-Token': token } })).json()).toHaveProperty('web');
 });
 
 it('keeps each idle service under 100 MB', async () => {

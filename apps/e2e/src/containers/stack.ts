@@ -5,7 +5,12 @@ import { onCleanup } from '@muster/testing';
 import { DockerComposeEnvironment, getContainerRuntimeClient, Wait } from 'testcontainers';
 
 /** Free ports and a project of its own, so that a stack that is already running is left alone. */
-const PORTS = Object.fromEntries(['GATEWAY', 'NATS', 'ROUTER', 'DNS'].map((name) => [`MUSTER_${name}_PORT`, '0']));
+const PORTS = Object.fromEntries(
+  ['GATEWAY', 'NATS', 'ROUTER', 'DNS', 'CONSUL', 'XDS'].map((name) => [`MUSTER_${name}_PORT`, '0']),
+);
+
+/** Every stack has the same images. */
+let built;
 
 export async function docker(...args) {
   const { stdout } = await promisify(execFile)('docker', args, {
@@ -28,8 +33,7 @@ export async function startStack(...overrides) {
     .withStartupTimeout(120_000);
 
   // A builder without BuildKit would run the shared stage once for each image.
-  await compose('build', 'credentials');
-  await compose('--profile', '*', 'build');
+  await (built ??= compose('build', 'credentials').then(() => compose('--profile', '*', 'build')));
   onCleanup(async () => void (await compose('--profile', '*', 'down', '--volumes', '--timeout', '0')));
   let started = await environment.up();
 

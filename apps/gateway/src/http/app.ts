@@ -1,16 +1,16 @@
 import { Readable } from 'node:stream';
 import { hideTokens, messageOf, MusterError, systemCodeOf } from '@muster/contracts/core';
 import type { Caller } from '@muster/domain/model';
+import { requireOwnSite, type OwnNames } from '@muster/platform/http';
 import type { Logger } from '@muster/platform/runtime';
 import type { Store } from '@muster/platform/store';
+import type { Callers } from '@muster/views/callers';
 import fastify, { type FastifyInstance, type FastifyReply, type FastifyServerFactory } from 'fastify';
 import type { ZodTypeProvider } from 'fastify-type-provider-zod';
 import { z } from 'zod';
 import { EventStreams } from '../streams/event-stream.ts';
 import { requireAccess } from './access.ts';
 import { inBatches } from './batches.ts';
-import type { Callers } from './callers.ts';
-import { refusalOf, type OwnNames } from './guard.ts';
 import { ProtocolError, sendProblem } from './problems.ts';
 import { pathParameters, urlOf, type Answer, type Route } from './route.ts';
 import { validateQuery, validatorCompiler } from './validation.ts';
@@ -56,13 +56,9 @@ export function createApp(
     }
   });
 
-  app.addHook('onRequest', ({ headers: { host, origin }, socket, is404, method, url }, reply, done) => {
-    // No page can make a browser add a bearer token.
-    const refusal = callers.needsTokens
-      ? undefined
-      : refusalOf({ host, origin, localAddress: socket.localAddress }, settings);
-    if (refusal !== undefined) done(new MusterError('forbidden', refusal));
-    else done(is404 ? noSuchRoute(app, method, url, reply) : undefined);
+  app.addHook('onRequest', ({ raw, is404, method, url }, reply, done) => {
+    if (!callers.needsTokens) requireOwnSite(raw, settings);
+    done(is404 ? noSuchRoute(app, method, url, reply) : undefined);
   });
   // Unlike onResponse, this also runs for a caller who has hung up, whose write takes effect all the same.
   app.addHook('onSend', (raw, { statusCode }, _payload, done) => {

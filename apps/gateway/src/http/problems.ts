@@ -1,23 +1,11 @@
 import { STATUS_CODES } from 'node:http';
-import { hideTokens, MusterError, type ErrorCode } from '@muster/contracts/core';
+import { hideTokens, MusterError } from '@muster/contracts/core';
 import { formatProblem, type Problem } from '@muster/domain/manifests';
+import { statusOf } from '@muster/platform/http';
 import type { FastifyReply } from 'fastify';
 
 /** Enough to go on with, and a bound on the answer to a request that is wrong throughout. */
 const MOST_PROBLEMS = 50;
-
-const STATUSES: Readonly<Record<string, number>> = {
-  invalid: 400,
-  usage: 400,
-  unauthenticated: 401,
-  forbidden: 403,
-  'not-found': 404,
-  conflict: 409,
-  superseded: 409,
-  'session-ended': 409,
-  internal: 500,
-  unavailable: 503,
-} satisfies Record<ErrorCode, number>;
 
 /** A request with wrong fields or parameters. */
 export class ValidationError extends MusterError {
@@ -46,8 +34,7 @@ export class ProtocolError extends MusterError {
 /** Answers as RFC 9457 says. */
 export function sendProblem(reply: FastifyReply, error: MusterError): void {
   const { code, message: detail } = error;
-  // A service of a later release may answer with a code that this one lacks.
-  const status = error instanceof ProtocolError ? error.status : (STATUSES[code] ?? 500);
+  const status = error instanceof ProtocolError ? error.status : statusOf(error);
   const errors = error instanceof ValidationError ? error.problems : undefined;
   if (code === 'unauthenticated') reply.header('WWW-Authenticate', 'Bearer realm="muster"');
   if (code === 'unavailable') reply.header('Retry-After', 1);

@@ -57,6 +57,22 @@ dns:
   exposes:
     - { name: dns, port: 53, targetPort: 7453, protocol: UDP }
     - { name: dns-tcp, port: 53, targetPort: 7453, protocol: TCP }
+{{- $consul := index .Values.services "consul-api" }}
+consul-api:
+  port: 8500
+  scheme: {{ ternary "https" "http" $consul.tls }}
+  {{- if $consul.tls }}
+  flags: { tls-cert: /etc/muster/tls.crt, tls-key: /etc/muster/tls.key }
+  {{- end }}
+  exposes:
+    - { name: {{ ternary "https" "http" $consul.tls }}, port: 8500, targetPort: 8500, protocol: TCP }
+xds:
+  port: 7415
+  {{- if .Values.services.xds.tls }}
+  flags: { tls-cert: /etc/muster/tls.crt, tls-key: /etc/muster/tls.key }
+  {{- end }}
+  exposes:
+    - { name: grpc, port: 7416, targetPort: 7416, protocol: TCP }
 incidents: { port: 7414 }
 notifier: { port: 7411 }
 prober:

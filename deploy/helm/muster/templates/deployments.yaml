@@ -85,7 +85,7 @@ spec:
             {{- with $.Values.nats.replicas }}
             - { name: MUSTER_REPLICAS, value: {{ quote . }} }
             {{- end }}
-            {{- if and (eq .name "gateway") (not .tls) }}
+            {{- if and (has .name (list "gateway" "consul-api" "xds")) (not .tls) }}
             - { name: MUSTER_BEHIND_TLS_PROXY, value: 'true' }
             {{- end }}
             {{- with .env }}

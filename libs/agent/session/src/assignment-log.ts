@@ -11,6 +11,10 @@ export class AssignmentLog {
     return [...this.#last.values()].filter(({ refusal }) => refusal !== '').length;
   }
 
+  refusalOf(workload: string): string | undefined {
+    return this.#last.get(workload)?.refusal || undefined;
+  }
+
   note(assignments: readonly Assignment[]): void {
     for (const { name: workload, refusal, ignored, warnings } of assignments) {
       const before = this.#last.get(workload);

@@ -1,6 +1,6 @@
 import { agentCalls, Heartbeat, type CheckResult, type Session, type Welcome } from '@muster/contracts';
 import { tell, type Bus } from '@muster/platform/nats';
-import { Emitter, type CancelTimer, type Counter, type Scope } from '@muster/platform/runtime';
+import { Emitter, type CancelTimer, type Scope } from '@muster/platform/runtime';
 import { Outbox } from './outbox.ts';
 import type { Peering } from './peering.ts';
 import { callUntilAnswered } from './persistent-call.ts';
@@ -9,6 +9,7 @@ import { callUntilAnswered } from './persistent-call.ts';
 export class LiveSession {
   readonly #outbox: Outbox;
   readonly #news = new Emitter();
+  #sent = 0;
   #acknowledged = 0;
   #stopHeartbeats: CancelTimer | undefined;
 
@@ -35,6 +36,11 @@ export class LiveSession {
     return this.#acknowledged > 0;
   }
 
+  /** Whether all results so far are stored. */
+  get isIdle(): boolean {
+    return this.#outbox.isEmpty && this.#acknowledged === this.#sent;
+  }
+
   refresh(welcome: Welcome): void {
     const intervalChanged = welcome.heartbeatMs !== this.welcome.heartbeatMs;
     this.welcome = welcome;
@@ -54,10 +60,11 @@ export class LiveSession {
   }
 
   /** Rejects if the control plane ends the session. */
-  async sendReports(acknowledged: Counter): Promise<void> {
+  async sendReports(onAcknowledged: () => void): Promise<void> {
     const { scope } = this;
     while ((await this.#news.until(() => !this.#outbox.isEmpty, scope.signal)) && !scope.isOver()) {
       const report = this.#outbox.take();
+      this.#sent = report.sequence;
       const reply = await callUntilAnswered(
         this.bus,
         scope,
@@ -71,7 +78,7 @@ export class LiveSession {
       );
       if (!reply) return;
       this.#acknowledged = report.sequence;
-      acknowledged.inc();
+      onAcknowledged();
     }
   }
 

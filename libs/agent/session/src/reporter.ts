@@ -50,9 +50,12 @@ export class Reporter {
   /** Ends ahead of the rest, since a hello that followed a leave would undo it. */
   readonly #helloScope: Scope;
   readonly #wakeUp = new Emitter();
+  readonly #progress = new Emitter();
   readonly #log: AssignmentLog;
   readonly #acknowledged: Counter;
   #introduction: Introduction;
+  /** Those of the latest welcome. */
+  #welcomedClaims: readonly Claim[] | undefined;
   /** Stays after its end, for the next hello to name. */
   #session: LiveSession | undefined;
   #helloIsDue = true;
@@ -112,6 +115,18 @@ export class Reporter {
     this.#session?.report(workload, result);
   }
 
+  /** Waits until the control plane has stored the claims and the results so far. False if the signal aborts first. */
+  whenStored(signal: AbortSignal): Promise<boolean> {
+    const isStored = (): boolean =>
+      this.#welcomedClaims === this.#introduction.claims && this.#session?.isIdle === true;
+    return this.#progress.until(isStored, signal);
+  }
+
+  /** Why the latest welcome refused the claim, if it did. */
+  refusalOf(workload: string): string | undefined {
+    return this.#log.refusalOf(workload);
+  }
+
   /** Stops for good, and removes what this process registered, unless another has taken its name since. */
   async leave(): Promise<void> {
     void this.#helloScope.end();
@@ -160,6 +175,7 @@ export class Reporter {
 
   #accept(welcome: Welcome, claims: readonly Claim[]): void {
     this.#refusal = undefined;
+    this.#welcomedClaims = claims;
     const isNew = !isSameSession(welcome.session, this.#session?.id);
     if (isNew) this.bus.context.log.info({ session: welcome.session.number }, 'started a session');
     this.#log.note(welcome.assignments);
@@ -182,7 +198,11 @@ export class Reporter {
     void this.#session?.scope.end();
     const resultsOf = (name: string): readonly CheckResult[] => this.workloads.resultsOf(name);
     this.#session = new LiveSession(this.bus, this.#scope.child(), welcome, resultsOf, this.peering);
-    this.#session.sendReports(this.#acknowledged).catch(() => this.#renew());
+    const onAcknowledged = (): void => {
+      this.#acknowledged.inc();
+      this.#progress.emit();
+    };
+    this.#session.sendReports(onAcknowledged).catch(() => this.#renew());
   }
 
   #renew(): void {

@@ -89,6 +89,7 @@ export function evaluateWorkload(facts: Facts, before: HealthEvent | undefined, 
     link.state !== 'none' && agentHasSay ? undefined : findBridgeLoss(workload, added, facts.bridges, before);
   if (bridgeLoss) current = { state: 'unknown', reason: bridgeLoss.message ?? '' };
   else if (isUnknown) current = { state: 'unknown', reason: connected.message ?? '' };
+  if (spec.consul?.maintenance) current = { state: 'maintenance', reason: spec.consul.maintenance };
   if (maintenance) current = { state: 'maintenance', reason: describeMaintenance(maintenance) };
 
   const earned = run.filter(succeeds).map(setsTag).filter(Boolean);
@@ -130,6 +131,7 @@ export function evaluateWorkload(facts: Facts, before: HealthEvent | undefined, 
     observed: spec.observed && { ...spec.observed, conditions: [] },
     probing: probed?.probing,
     flapping,
+    consul: spec.consul,
   });
 }
 

@@ -10,6 +10,8 @@ export const AGENT_LIMITS = {
   heartbeats: { perSecond: 200, burst: 200 },
   /** Its hellos, or its reports, that may be under way at once. It sends one again if the answer is late. */
   requests: 4,
+  /** The reads of Consul's API that it may have passed on at once. */
+  consulReads: 1000,
   /** How many of a report's workloads go in one batch, which is all that another agent's change can queue behind. */
   workloadsPerBatch: 64,
 } as const;

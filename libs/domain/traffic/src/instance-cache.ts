@@ -10,10 +10,10 @@ export class InstanceCache {
   /** Each with what the new store says of it, if anything. */
   readonly #held = new Map<string, HealthEvent | undefined>();
 
-  /** `onChange` gets the instance as last seen, and as it is now unless it has gone. */
+  /** `onChange` gets the instance as last seen, as it is now unless it has gone, and as it was unless it is new. */
   constructor(
     private readonly keeps: (event: HealthEvent) => boolean,
-    private readonly onChange?: (instance: HealthEvent, current: HealthEvent | undefined) => void,
+    private readonly onChange?: (instance: HealthEvent, current?: HealthEvent, previous?: HealthEvent) => void,
   ) {}
 
   get known(): ReadonlyMap<string, HealthEvent> {
@@ -41,10 +41,11 @@ export class InstanceCache {
 
   #set(key: string, event: HealthEvent | undefined): void {
     const current = event && this.keeps(event) ? event : undefined;
-    const instance = current ?? this.#known.get(key);
+    const previous = this.#known.get(key);
+    const instance = current ?? previous;
     this.#held.delete(key);
     if (current) this.#known.set(key, current);
     else this.#known.delete(key);
-    if (instance) this.onChange?.(instance, current);
+    if (instance) this.onChange?.(instance, current, previous);
   }
 }

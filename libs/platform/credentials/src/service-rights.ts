@@ -98,6 +98,8 @@ const NEEDS: Readonly<Record<string, Needs>> = {
   },
   router: { isStateless: true, isExposed: true },
   dns: { isStateless: true, isExposed: true },
+  'consul-api': { isStateless: true, isExposed: true },
+  xds: { isStateless: true, isExposed: true },
 };
 
 /** The services that answer a bridge's calls see to it that it writes only its own cluster's objects. */

@@ -50,11 +50,12 @@ export function defineService<Values>(definition: Definition<Values>): Service {
     };
   };
 
+  const ofEndpoints = endpointPort === undefined ? {} : endpointSettings(endpointPort);
   return {
     name,
     settings,
     processSettings: {
-      ...(endpointPort === undefined ? {} : endpointSettings(endpointPort)),
+      ...Object.fromEntries(Object.entries<Setting<unknown>>(ofEndpoints).filter(([own]) => !(own in settings))),
       ...exposureSettings,
       ...logSettings,
     },

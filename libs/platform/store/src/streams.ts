@@ -17,6 +17,7 @@ const MOST_CONSUMERS = 1_000_000;
 export interface StreamState {
   /** Changes when the stream is created, rewound or restored. Sequences compare only within an epoch. */
   readonly epoch: string;
+  readonly createdAt: number;
   readonly format: number;
   readonly lastSequence: number;
   readonly bytes: number;
@@ -153,7 +154,7 @@ async function create(bus: Bus, stream: StreamDefinition, replicas = replicasOn(
 
 export const isReadableFormat = (format: number): boolean => format >= 1 && format <= STORE_FORMAT;
 
-function stateOf({ config, state }: StreamInfo): StreamState {
+function stateOf({ config, state, created }: StreamInfo): StreamState {
   const { [EPOCH]: epoch, [FORMAT]: format } = config.metadata ?? {};
   if (epoch === undefined || format === undefined) {
     throw new UnusableStoreError(
@@ -167,5 +168,12 @@ function stateOf({ config, state }: StreamInfo): StreamState {
   }
   if (config.metadata?.[RESTORING] !== undefined) throw new RestoringError();
   const { last_seq: lastSequence, bytes } = state;
-  return { epoch, format: Number(format), lastSequence, bytes, metadata: config.metadata ?? {} };
+  return {
+    epoch,
+    createdAt: Date.parse(created),
+    format: Number(format),
+    lastSequence,
+    bytes,
+    metadata: config.metadata ?? {},
+  };
 }

@@ -52,6 +52,8 @@ export class Watch {
   readonly changes = new Emitter();
   /** Empty until the stream has been reached. */
   epoch = '';
+  /** When the stream of that epoch was made. */
+  createdAt = 0;
   /** The sinks have been given everything up to this sequence. */
   position = 0;
   /** Caught up, and following. */
@@ -167,7 +169,8 @@ export class Watch {
   }
 
   async #follow(attempt: Scope, failures: number): Promise<void> {
-    const { epoch, lastSequence, bytes, metadata } = await this.#open();
+    const { epoch, createdAt, lastSequence, bytes, metadata } = await this.#open();
+    this.createdAt = createdAt;
     this.metadata = metadata;
     const isTooLate = this.loaded && this.bus.context.clock.now() - this.#lastSyncedAt > TOMBSTONE_RETENTION_MS / 2;
     if (epoch !== this.epoch || isTooLate) this.#reset(epoch);

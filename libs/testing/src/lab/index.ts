@@ -5,4 +5,4 @@ export { startConsul, type Consul } from './consul.ts';
 export { startCluster, type Cluster } from './kubernetes.ts';
 export { NatsCluster } from './nats-cluster.ts';
 export { reservePort, reservePorts } from './ports.ts';
-export { howToGet, installMissing, installNode, isInstalled, programPath } from './programs.ts';
+export { howToGet, installFullPrometheus, installMissing, installNode, isInstalled, programPath } from './programs.ts';

@@ -13,6 +13,7 @@ const TOOLSETS = {
     packages: ['kubernetes-server=1.34', 'kubernetes-client=1.34', 'etcd'],
   },
   consul: { programs: ['consul'], packages: ['consul'] },
+  traefik: { programs: ['traefik'], packages: ['traefik'] },
   helm: { programs: ['helm'], packages: ['kubernetes-helm'] },
   shells: { programs: ['zsh', 'fish'], packages: ['zsh', 'fish'] },
   // These come from the system's package manager.
@@ -67,6 +68,13 @@ export async function installNode(version: string): Promise<string> {
   if (find('micromamba') === undefined) throw new Error(`cannot fetch Node ${version}; install micromamba`);
   await fromCondaForge(`node-${version}`, [`nodejs=${version}`]);
   return folder;
+}
+
+/** Debian's build of Prometheus leaves out `consul_sd_configs`. Undefined without micromamba. */
+export async function installFullPrometheus(): Promise<string | undefined> {
+  const path = join(prefixOf('full-prometheus'), 'bin', 'prometheus');
+  if (!existsSync(path) && find('micromamba')) await fromCondaForge('full-prometheus', ['prometheus']);
+  return existsSync(path) ? path : undefined;
 }
 
 /** Installs what is missing into the user's cache, where micromamba exists. Returns what is still missing. */

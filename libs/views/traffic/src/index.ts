@@ -1,2 +1,4 @@
-export { domainSettings, viewSettings, type ViewSettings } from './settings.ts';
-export { followTraffic, serviceKey, TrafficView, type InstanceChange } from './view.ts';
+export { NodeView } from './nodes.ts';
+export { Resolver } from './resolver.ts';
+export { datacenterSettings, domainSettings, viewSettings, type ViewSettings } from './settings.ts';
+export { openTraffic, serviceKey, TrafficView, type InstanceChange } from './view.ts';

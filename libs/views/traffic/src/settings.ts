@@ -18,6 +18,19 @@ export const viewSettings: Settings<ViewSettings> = {
   holdInstances: setting(duration, 'how long instances keep their traffic after the store is lost or rewound', '5m'),
 };
 
+function parseDatacenter(given: string): string {
+  if (/^[\w-]{1,63}$/.test(given)) return given.toLowerCase();
+  throw new MusterError('invalid', `${JSON.stringify(given)} is no name for a datacenter; write one like dc1`);
+}
+
+export const datacenterSettings: Settings<{ datacenter: string }> = {
+  datacenter: setting(
+    { placeholder: 'name', parse: parseDatacenter },
+    "what Consul's clients know this fleet as",
+    'dc1',
+  ),
+};
+
 function parseDomain(given: string): string {
   const domain = given.toLowerCase().replace(/^\.|\.$/g, '');
   if (isDnsSubdomain(domain)) return domain;

@@ -7,7 +7,7 @@ import { Store } from '@muster/platform/store';
 import { fakeClock, metricIn, startNats, storeEvents, testContext } from '@muster/testing';
 import { expect, it, vi } from 'vitest';
 import { domainSettings } from './settings.ts';
-import { followTraffic } from './view.ts';
+import { openTraffic } from './view.ts';
 
 const mesh = 'muster-system/default';
 const unready = { state: 'unready', routable: false };
@@ -19,7 +19,8 @@ async function open() {
   const table = store.table(healthEvents);
   store.start();
   const context = testContext('test', clock);
-  const view = followTraffic(context, { natsUrl: nats.url, mesh, holdInstances: HOUR });
+  const view = openTraffic(context, { natsUrl: nats.url, mesh, holdInstances: HOUR });
+  view.store.start();
   const changes = [];
   view.changes.on(context.scope, ({ service, workload, current }) => changes.push([service, workload, !!current]));
   await expect.poll(() => view.hasSynced && store.synced).toBe(true);
@@ -44,7 +45,8 @@ it('leaves the making of the stream to a service that has the right', async () =
   const { url: natsUrl } = await startNats();
   const context = testContext();
   const warn = vi.spyOn(context.log, 'warn');
-  const view = followTraffic(context, { natsUrl, mesh, holdInstances: 0 });
+  const view = openTraffic(context, { natsUrl, mesh, holdInstances: 0 });
+  view.store.start();
   await expect.poll(() => warn.mock.calls[0]?.[0].reason).toContain('there is no stream MUSTER_JOURNAL yet');
   expect(view.hasSynced).toBe(false);
   const store = new Store(Bus.forService(testContext('writer'), { natsUrl }));

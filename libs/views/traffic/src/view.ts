@@ -12,6 +12,7 @@ export interface InstanceChange {
   readonly workload: string;
   /** Undefined once it is removed or has left the mesh. */
   readonly current: HealthEvent | undefined;
+  readonly previous?: HealthEvent;
 }
 
 export const serviceKey = (namespace: string, service: string): string => `${namespace}/${foldService(service)}`;
@@ -36,7 +37,7 @@ export class TrafficView {
 
   /** The store must not have been started yet. */
   constructor(
-    private readonly store: Store,
+    readonly store: Store,
     private readonly holdMs: number,
     private readonly serves: (event: HealthEvent) => boolean = () => true,
   ) {
@@ -54,8 +55,9 @@ export class TrafficView {
     this.#events.changes.on(scope, ({ key, previous, current }) => {
       if (!this.#isLoaded) return;
       if (this.#cache) return this.#useCache((cache) => cache.take(key, current));
-      if (this.#isServed(current)) this.#emit(current, current);
-      else if (this.#isServed(previous)) this.#emit(previous, undefined);
+      const served = this.#isServed(previous) ? previous : undefined;
+      if (this.#isServed(current)) this.#emit(current, current, served);
+      else if (served) this.#emit(served, undefined, served);
     });
     metrics.gauge(scope, 'traffic_age_seconds', 'Time since it was last in step with the store', () =>
       this.#outOfStepSince === undefined ? 0 : (clock.monotonic() - this.#outOfStepSince) / SECOND,
@@ -74,6 +76,12 @@ export class TrafficView {
     return this.#hasSynced;
   }
 
+  /** By the subject of its events. */
+  instance(key: string): HealthEvent | undefined {
+    const event = this.#cache ? this.#cache.known.get(key) : this.#events.get(key);
+    return this.#isServed(event) ? event : undefined;
+  }
+
   *instances(): IterableIterator<HealthEvent> {
     if (this.#cache) return yield* this.#cache.known.values();
     if (this.#hasSynced) for (const event of this.#events.values()) if (this.serves(event)) yield event;
@@ -83,16 +91,14 @@ export class TrafficView {
     return event !== undefined && this.serves(event);
   }
 
-  #emit({ namespace, service, workload }: HealthEvent, current: HealthEvent | undefined): void {
-    if (this.changes.isHeard) this.changes.emit({ service: serviceKey(namespace, service), workload, current });
+  #emit({ namespace, service, workload }: HealthEvent, current?: HealthEvent, previous?: HealthEvent): void {
+    if (this.changes.isHeard)
+      this.changes.emit({ service: serviceKey(namespace, service), workload, current, previous });
   }
 
   #setAside(): void {
     if (this.#cache || !this.#hasSynced) return;
-    const cache = new InstanceCache(
-      this.serves,
-      (instance, current) => this.#cache === cache && this.#emit(instance, current),
-    );
+    const cache = new InstanceCache(this.serves, (...change) => this.#cache === cache && this.#emit(...change));
     for (const key of this.#events.keys()) cache.take(key, this.#events.get(key));
     this.#cache = cache;
   }
@@ -126,17 +132,17 @@ export class TrafficView {
 }
 
 /**
- * One mesh's services, for an output that needs nothing else from the bus. Its one readiness check is `has-synced`:
+ * One mesh's services, for an output, which then starts the view's store. Its one readiness check is `has-synced`:
  * were a lost bus to make it unready, every replica would be taken out of service at once.
  */
-export function followTraffic(
+export function openTraffic(
   context: Context,
   settings: ViewSettings & Parameters<typeof Bus.forService>[1],
+  options?: ConstructorParameters<typeof Store>[1],
 ): TrafficView {
-  const store = new Store(Bus.forService({ ...context, readyWhen: () => undefined }, { ...settings, isReader: true }));
+  const bus = Bus.forService({ ...context, readyWhen: () => undefined }, { ...settings, isReader: true });
   const isInMesh = ({ mesh, service }: HealthEvent): boolean => mesh === settings.mesh && service !== '';
-  const view = new TrafficView(store, settings.holdInstances, isInMesh);
+  const view = new TrafficView(new Store(bus, options), settings.holdInstances, isInMesh);
   context.readyWhen('has-synced', () => (view.hasSynced ? undefined : `${context.name} not synced`));
-  store.start();
   return view;
 }

@@ -33,7 +33,6 @@ const UNUSED = {
   deregister_critical_service_after:
     'a failing workload gets no traffic and stays listed, so remove it or repair by a policy',
   output_max_size: 'Muster keeps 1,024 characters, so remove it',
-  notes: 'make it a comment, or remove it',
   shell: 'name the shell in args',
   h2ping_use_tls: 'remove it',
 };
@@ -66,6 +65,7 @@ const definition = z
   .strictObject({
     id: z.string(),
     name: z.string(),
+    notes: z.string(),
     service_id: z.string(),
     status: z.enum(['passing', 'warning', 'critical']),
     http: textLike('an HTTP URL', isHttpUrl, 'write one like http://localhost:8080/health'),
@@ -185,6 +185,11 @@ export interface ConsulCheck {
   readonly block: Block;
   readonly written: WrittenCheck;
   readonly serviceId: string | undefined;
+  /** These four are as Consul's API shows them. */
+  readonly id: string | undefined;
+  readonly title: string | undefined;
+  readonly notes: string;
+  readonly type: string;
 }
 
 export function readCheck(block: Block): ConsulCheck | undefined {
@@ -208,7 +213,8 @@ export function readCheck(block: Block): ConsulCheck | undefined {
   };
   // What the parts of an address may be is for Muster's own rules to say.
   const result = conform(check, bareDocument(written));
-  if (result.ok) return { block, written, serviceId: given.service_id };
+  const shown = { id: given.id, title: given.name, notes: given.notes ?? '', type: handler.name };
+  if (result.ok) return { block, written, serviceId: given.service_id, ...shown };
   for (const { message } of result.errors) block.refuse([kind], message);
   return undefined;
 }

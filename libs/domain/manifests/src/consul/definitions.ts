@@ -1,10 +1,11 @@
-import type { Check } from '@muster/contracts';
+import type { Check, ConsulService } from '@muster/contracts';
 import { compareText, isMap } from '@muster/contracts/core';
 import { AGENT_LIMITS, normaliseName } from '@muster/domain/model';
 import { z } from 'zod';
 import type { Document } from '../document.ts';
 import { quote, type Problem } from '../problems.ts';
 import { checks as nativeChecks } from '../schema/checks.ts';
+import { LONGEST_NOTES } from '../schema/consul.ts';
 import { LIMITS } from '../schema/limits.ts';
 import { Block, type Findings } from './block.ts';
 import { readCheck, type ConsulCheck, type WrittenCheck } from './check.ts';
@@ -17,6 +18,7 @@ interface ConsulWorkload {
   readonly written: ServiceEntry & { readonly checks?: readonly WrittenCheck[] };
   /** Its checks with the defaults filled in. */
   readonly checks: Check[];
+  readonly consul: ConsulService;
   readonly blame: (message: string) => Problem;
 }
 
@@ -73,7 +75,7 @@ function withOwnNames(checks: readonly ConsulCheck[]): WrittenCheck[] {
 }
 
 /** A check outside a service is for the one that it names. If it names none it is the node's, and counts for all. */
-function toWorkload({ block, id, entry, checks: own }: Service, outer: readonly ConsulCheck[]): ConsulWorkload[] {
+function toWorkload({ block, id, entry, meta, checks: own }: Service, outer: readonly ConsulCheck[]): ConsulWorkload[] {
   const all = [...own, ...outer.filter(({ serviceId = id }) => serviceId === id)];
   if (all.length > LIMITS.checks) {
     block.refuse([], `has ${all.length} checks, with those of its node; give at most ${LIMITS.checks}`);
@@ -81,7 +83,12 @@ function toWorkload({ block, id, entry, checks: own }: Service, outer: readonly 
   }
   const checks = withOwnNames(all);
   const written = { ...entry, checks: checks.length > 0 ? checks : undefined };
-  return [{ written, checks: nativeChecks.parse(checks), blame: (message) => block.problem([], message) }];
+  const shown = all.map(({ id: given, title = '', notes, type }, index) => {
+    const name = checks[index]?.name ?? '';
+    return { name, id: given ?? (title || name), title, notes: notes.slice(0, LONGEST_NOTES), type };
+  });
+  const consul = { id, meta, checks: shown };
+  return [{ written, checks: nativeChecks.parse(checks), consul, blame: (message) => block.problem([], message) }];
 }
 
 function refuseMismatches(services: readonly Service[], outer: readonly ConsulCheck[]): void {

@@ -3,7 +3,8 @@ import { normaliseName } from '@muster/domain/model';
 import { z } from 'zod';
 import { isList } from '../document.ts';
 import { quote } from '../problems.ts';
-import { line, mapOf, report } from '../schema/building.ts';
+import { line, report } from '../schema/building.ts';
+import { consulMeta } from '../schema/consul.ts';
 import { fields } from '../schema/fields.ts';
 import type { Block } from './block.ts';
 import { readCheck, type ConsulCheck } from './check.ts';
@@ -39,8 +40,7 @@ const definition = z
       .pipe(fields.address),
     port: z.preprocess((port) => (port === 0 ? undefined : port), fields.port.optional()),
     tags,
-    // These limits are Consul's.
-    meta: mapOf(line(128), z.string().max(512), 64),
+    meta: consulMeta,
     weights: z.unknown(),
     locality: z.unknown(),
     check: z.unknown(),
@@ -79,6 +79,8 @@ export interface Service {
   /** As Consul has it. */
   readonly id: string;
   readonly entry: ServiceEntry;
+  /** That which is no label. */
+  readonly meta: Texts;
   readonly checks: readonly ConsulCheck[];
 }
 
@@ -132,5 +134,12 @@ export function readService(block: Block, nodeAddress: string | undefined): Serv
     // Consul gives out no instance whose agent is silent.
     failOpen: false,
   };
-  return { block, id, entry, checks };
+  const meta = Object.entries(given.meta ?? {}).filter(([key]) => !Object.hasOwn(entry.labels ?? {}, key));
+  // Consul names them so.
+  const named = checks.map((check, index) => ({
+    ...check,
+    id: check.id ?? `service:${id}${checks.length > 1 ? `:${index + 1}` : ''}`,
+    title: check.title ?? `Service '${name}' check`,
+  }));
+  return { block, id, entry, meta: Object.fromEntries(meta), checks: named };
 }

@@ -8,7 +8,16 @@ type Shape = 'file' | 'service' | 'check';
 /** Consul's files write tls_skip_verify, and its API TLSSkipVerify. */
 export const plainKey = (key: string): string => key.toLowerCase().replaceAll('_', '');
 
-const MUSTERS_OWN = ['apiversion', 'metadata', 'spec', 'workloads', 'nats', 'serviceaccount', 'allowremoteexec'];
+const MUSTERS_OWN = [
+  'apiversion',
+  'metadata',
+  'spec',
+  'workloads',
+  'nats',
+  'serviceaccount',
+  'allowremoteexec',
+  'allowapiexec',
+];
 const OF_A_CHECK = ['http', 'tcp', 'udp', 'grpc', 'h2ping', 'args', 'scriptargs', 'ttl', 'interval', 'serviceid'];
 const OF_A_SERVICE = ['id', 'port', 'address', 'socketpath', 'tags', 'meta', 'weights', 'check', 'checks'];
 

@@ -32,6 +32,7 @@ export const workload = nativeKind(kinds.Workload, {
       checks: fields.checks.optional(),
       probeFrom: probeFrom.optional(),
       cleanupAfter: orBlank(fields.cleanupAfter.optional()),
+      consul: fields.consul.optional(),
       observed: observation.optional(),
     })
     .check(refusePortsOnSocket, requireTwoFamilies, requireProbeable, (payload) => {

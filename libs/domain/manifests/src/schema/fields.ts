@@ -1,6 +1,7 @@
 import { DAY } from '@muster/contracts/core';
 import { z } from 'zod';
 import { check, checks, command } from './checks.ts';
+import { consulService } from './consul.ts';
 import { address, host, locality, network, portNumber, ports, serviceAccount, tags, weight } from './endpoints.ts';
 import { annotations, checkName, labels, name, namespace, selector, serviceName } from './names.ts';
 import { duration, durationWithin, time } from './times.ts';
@@ -51,6 +52,7 @@ export const fields = {
       for: durationWithin(1, DAY).describe('How long it must then be steady.'),
     })
     .describe("Keeps it out of traffic while it flaps, unless it is its service's last instance."),
+  consul: consulService,
   conditionStatus: booleanAsStatus(z.enum(CONDITION_STATUSES)).describe('True, False or Unknown.'),
   checkName,
   check,

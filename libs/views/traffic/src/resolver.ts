@@ -2,7 +2,7 @@ import { lookup } from 'node:dns/promises';
 import { isIP } from 'node:net';
 import { isLooseDnsName, messageOf, SECOND } from '@muster/contracts/core';
 import { Emitter, type Context, type Scope } from '@muster/platform/runtime';
-import type { InstanceChange } from '@muster/views/traffic';
+import type { InstanceChange } from './view.ts';
 
 const REFRESH_MS = 10 * SECOND;
 const LONGEST_WAIT_MS = 2 * SECOND;
@@ -21,7 +21,7 @@ const isHostName = (address: string): boolean => isIP(address) === 0 && isLooseD
 const lookUpAll = async (name: string): Promise<string[]> =>
   (await lookup(name, { all: true })).sort((a, b) => a.family - b.family).map(({ address }) => address);
 
-/** Passes changes on with an IP address in place of a host name, since HAProxy resolves none for a server added late. */
+/** Passes changes on with an IP address in place of a host name, for clients that resolve none. */
 export class Resolver {
   readonly #names = new Map<string, Name>();
   readonly #nameOfInstance = new Map<string, Name>();

@@ -1,10 +1,11 @@
+import type { IncomingMessage } from 'node:http';
 import { isIPv6 } from 'node:net';
 import { MusterError } from '@muster/contracts/core';
 import { isLoopback, type Format } from '@muster/platform/runtime';
 
 const AUTHORITY = /^(?:\[(?<address>[\da-f:.]+)\]|(?<name>[\w.-]+?)\.?)(?::(?<port>\d+))?$/;
 
-/** The names that the gateway goes by, besides those of loopback. */
+/** The names that a server goes by, besides those of loopback. */
 export interface OwnNames {
   readonly host: string;
   readonly allowedHosts: readonly string[] | undefined;
@@ -47,10 +48,16 @@ export function refusalOf({ host = '', origin, localAddress }: Arrival, own: Own
 
   const target = readAuthority(host);
   if (!target || !(isOwn(target.name) || isAllowed(target.name))) {
-    return `the Host ${JSON.stringify(host)} is not a name of this gateway; ${cure}`;
+    return `the Host ${JSON.stringify(host)} is not a name of this server; ${cure}`;
   }
   if (origin === undefined) return undefined;
   const page = readAuthority(/^https?:\/\/(.*)$/.exec(origin)?.[1] ?? '');
   if (page && (isAllowed(page.name) || (isOwn(page.name) && page.port === target.port))) return undefined;
   return `the Origin ${JSON.stringify(origin)} is another site; ${cure}`;
+}
+
+/** For a server that takes no tokens. No page can make a browser add one. */
+export function requireOwnSite({ headers: { host, origin }, socket }: IncomingMessage, own: OwnNames): void {
+  const refusal = refusalOf({ host, origin, localAddress: socket.localAddress }, own);
+  if (refusal !== undefined) throw new MusterError('forbidden', refusal);
 }

@@ -2,10 +2,11 @@ import { tokens, tokenSubject, type Token } from '@muster/contracts';
 import { MusterError, SECOND } from '@muster/contracts/core';
 import { ANYONE, ROLES, type Caller } from '@muster/domain/model';
 import { evaluateToken, readToken, refusalOf, TOKEN_HINT, type FindToken } from '@muster/platform/credentials';
+import { bearerOf } from '@muster/platform/http';
 import type { Scope } from '@muster/platform/runtime';
 import type { Store, Table } from '@muster/platform/store';
 
-/** Tells who is calling. A gateway without credentials takes everyone for an admin. */
+/** Tells who is calling. A service without credentials takes everyone for an admin. */
 export class Callers {
   readonly table: Table<Token>;
   readonly find: FindToken = (id, namespace) => this.table.get(tokenSubject(namespace, id));
@@ -18,9 +19,14 @@ export class Callers {
   }
 
   identify(authorization: string | undefined): Caller {
+    return this.holderOf(bearerOf(authorization), 'the request has no bearer token; set MUSTER_TOKEN');
+  }
+
+  /** `ifMissing` says where a token belongs. */
+  holderOf(text: string | undefined, ifMissing: string): Caller {
     if (!this.needsTokens) return ANYONE;
-    const [, text] = /^Bearer +(\S+) *$/i.exec(authorization ?? '') ?? [];
-    if (text === undefined) throw unauthenticated('the request has no bearer token; set MUSTER_TOKEN');
+    if (text === undefined) throw unauthenticated(ifMissing);
+    if (!this.table.watch.loaded) throw new MusterError('unavailable', 'the tokens are still being read; try again');
     const id = readToken(text);
     const now = this.store.bus.context.clock.now();
     const verdict = evaluateToken(text, id === undefined ? undefined : this.find(id, ''), this.find, now);

@@ -8,14 +8,14 @@ export interface TlsFiles {
   readonly tlsKey: string | undefined;
 }
 
-/** For a gateway that takes tokens. */
+/** For a server that takes tokens. */
 export function requireTls(settings: TlsFiles & Readonly<{ host: string; behindTlsProxy: boolean }>): void {
   const { host, tlsCert, behindTlsProxy } = settings;
   if (isLoopback(host) || tlsCert !== undefined || behindTlsProxy) return;
   throw new MusterError(
     'usage',
     `refusing to take tokens over plain HTTP on ${JSON.stringify(host)}, where others could read them; give --tls-cert ` +
-      'and --tls-key (gateway/tls.crt and tls.key from "muster init"), or --behind-tls-proxy if a proxy provides TLS',
+      'and --tls-key (tls.crt and tls.key in its folder from "muster init"), or --behind-tls-proxy if a proxy provides TLS',
   );
 }
 

@@ -1,0 +1,1 @@
+export { nodeNameOf, nodeOfAgent, nodeOfInstance, type NodeFacts } from './nodes.ts';

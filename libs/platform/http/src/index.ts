@@ -1,0 +1,6 @@
+export { bearerOf } from './bearer.ts';
+export { requireOwnSite, type OwnNames } from './guard.ts';
+export { createHttpServer, listenUntilEnd } from './server.ts';
+export { httpSettings, tlsSettings } from './settings.ts';
+export { statusOf } from './statuses.ts';
+export { readTls, requireTls, type TlsFiles } from './tls.ts';

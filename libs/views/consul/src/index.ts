@@ -1,0 +1,1 @@
+export { Body, consulListener, jsonAnswer, type Answer, type ConsulRequest } from './http.ts';
