@@ -8,6 +8,7 @@ import { burst } from './burst.ts';
 import { changes } from './changes.ts';
 import { drawChart } from './chart.ts';
 import { consoleTable } from './console.ts';
+import { consulApi } from './consul-api.ts';
 import { consulSync } from './consul-sync.ts';
 import { dns } from './dns.ts';
 import { durable } from './durable.ts';
@@ -29,12 +30,14 @@ import { slices } from './slices.ts';
 import { startUp } from './start-up.ts';
 import { subscribers } from './subscribers.ts';
 import { takeover } from './takeover.ts';
+import { xds } from './xds.ts';
 
 const benchmarks = new Map<string, Benchmark>([
   ['agent-memory', agentMemory],
   ['burst', burst],
   ['changes', changes],
   ['console', consoleTable],
+  ['consul-api', consulApi],
   ['consul-sync', consulSync],
   ['dead-host', deadHost],
   ['dns', dns],
@@ -55,6 +58,7 @@ const benchmarks = new Map<string, Benchmark>([
   ['start-up', startUp],
   ['subscribers', subscribers],
   ['takeover', takeover],
+  ['xds', xds],
 ]);
 
 program

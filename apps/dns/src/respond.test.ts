@@ -93,6 +93,14 @@ it.each([
   ['dual.service.muster', 'SRV', [`1 80 ${DUAL}`]],
   [DUAL, 'A', ['192.0.2.2']],
   [DUAL, 'AAAA', ['2001:db8::2']],
+  ['web.service.dc1.muster', 'A', ['192.0.2.1', '192.0.2.2']],
+  ['primary.web.service.DC1.muster', 'A', ['192.0.2.1']],
+  ['web.service.shop.dc1.muster', 'A', ['192.0.2.9']],
+  ['_web._tcp.service.dc1.muster', 'SRV', WEB],
+  ['c0000201.addr.dc1.muster', 'A', ['192.0.2.1']],
+  ['vm-1.node.muster', 'A', ['192.0.2.21']],
+  ['VM-1.node.dc1.muster', 'A', ['192.0.2.21']],
+  ['vm.east.node.shop.dc1.muster', 'AAAA', ['2001:db8::22']],
   ['muster', 'SOA', ['muster']],
   ['muster', 'NS', ['muster']],
 ])('answers %s %s, spelt as it was asked', (name, type, want) => {
@@ -225,4 +233,8 @@ it('gives any bytes a well-formed response or none, and never answers a response
     }),
     { seed: 53, numRuns: 10_000 },
   );
+});
+
+it.each(['web.service.dc2.muster', 'vm-2.node.muster', 'vm-1.node.dc2.muster'])('has no %s', (name) => {
+  expect(ask(query(name)).rcode).toBe('NXDOMAIN');
 });

@@ -82,7 +82,13 @@ export function explainPlacement(namespace: string, { mesh, claims }: Placement)
 
 const namespaceFlag = (namespace: string): string => (namespace === 'default' ? '' : ` -n ${namespace}`);
 
-export function maintenanceCause({ namespace, reason }: HealthEvent): Cause {
+export function maintenanceCause({ namespace, reason, consul }: HealthEvent): Cause {
+  if (reason === consul?.maintenance)
+    return cause(
+      'Maintenance',
+      `its application has put it in maintenance: ${reason}`,
+      'run "consul maint -disable" on its host',
+    );
   const maintenance = /^maintenance ([^:]+)/.exec(reason)?.[1] ?? '';
   const cure = `wait for its end, or run "muster maintenance end ${maintenance}${namespaceFlag(namespace)}"`;
   return cause('Maintenance', `it is under ${reason}`, cure);
