@@ -4,7 +4,7 @@ import { nodeNameOf } from '@muster/domain/consul';
 import type { Catalog, Query } from '@muster/domain/consul/api';
 import { TrafficCount, trafficRoleOf } from '@muster/domain/traffic';
 import { Emitter } from '@muster/platform/runtime';
-import type { Table, Watch } from '@muster/platform/store';
+import type { Change, Table, Watch } from '@muster/platform/store';
 import { NodeView, serviceKey, type InstanceChange, type TrafficView } from '@muster/views/traffic';
 
 /** One part of the answers. */
@@ -37,10 +37,8 @@ export class Fleet {
     this.#events = store.table(healthEvents);
     this.#totals = store.table(serviceTotals);
     this.watch = this.#events.watch;
-    this.#events.attach({
-      move: (key, previous, current) => this.#noteSequence(key, current ?? previous),
-      clear: () => this.#sequences.clear(),
-    });
+    this.#events.changes.on(scope, (change) => this.#noteSequence(change));
+    this.#events.clearing.on(scope, () => this.#sequences.clear());
     this.#nodes = new NodeView(traffic, settings.mesh);
     traffic.changes.on(scope, (change) => this.#take(change));
     this.#nodes.changes.on(scope, ({ namespace, name }) => {
@@ -90,8 +88,12 @@ export class Fleet {
     return [...(this.#services.get(service)?.keys ?? [])].flatMap((key) => this.traffic.instance(key) ?? []);
   }
 
-  #noteSequence(key: string, event: HealthEvent | undefined): void {
-    if (event) this.#sequences.set(serviceKey(event.namespace, event.service), this.#events.sequenceOf(key));
+  #noteSequence({ sequence, current, final }: Change<HealthEvent>): void {
+    const event = current ?? final;
+    if (!event) return;
+    const service = serviceKey(event.namespace, event.service);
+    if (this.watch.loaded && !this.#services.has(service)) this.#sequences.delete(service);
+    else this.#sequences.set(service, sequence);
   }
 
   #take({ service: id, previous, current }: InstanceChange): void {
@@ -104,7 +106,7 @@ export class Fleet {
     if (current) count.roles[trafficRoleOf(current)]++;
     keys[current ? 'add' : 'delete'](healthEvents.keyOf(instance));
     if (keys.size > 0) this.#services.set(id, service);
-    else for (const map of [this.#services, this.#sequences]) map.delete(id);
+    else this.#services.delete(id);
 
     const { namespace } = instance;
     this.changes.emit({ namespace, by: 'service', name: foldService(instance.service) });

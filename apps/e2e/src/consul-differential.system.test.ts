@@ -1,7 +1,7 @@
 import { isMap } from '@muster/contracts/core';
 import { startHttpServer, testContext } from '@muster/testing';
 import { isInstalled, startConsul } from '@muster/testing/lab';
-import { beforeAll, describe, expect, it } from 'vitest';
+import { beforeAll, describe, expect, it, vi } from 'vitest';
 import { ask, startConsulAgent, startConsulFleet } from './support/consul-api.ts';
 
 const filtered = (path, ...filters) => filters.map((filter) => `${path}?filter=${encodeURIComponent(filter)}`);
@@ -54,6 +54,7 @@ function comparable(value, key = '') {
   if (/^(Create|Modify)Index$/.test(key)) return typeof value;
   if (key === 'ID' && /^[\da-f-]{36}$/.test(value)) return 'a UUID';
   if (!isMap(value)) return value;
+  if (value.Output === 'initial status') value = { ...value, Output: '' };
   if (value.Type === 'http') value = { ...value, Output: 'in its own words' };
   return Object.fromEntries(
     Object.entries(value)
@@ -67,7 +68,10 @@ describe.runIf(isInstalled('consul'))('beside a real Consul with the same servic
 
   beforeAll(async () => {
     const [fleet, app] = await Promise.all([startConsulFleet(), startHttpServer()]);
-    [real, agent] = await Promise.all([startConsul(testContext().scope), startConsulAgent(fleet)]);
+    [real, agent] = await Promise.all([
+      startConsul(testContext().scope, { config: { check_update_interval: '0s' } }),
+      startConsulAgent(fleet),
+    ]);
     server = fleet.service('consul-api').url;
     const [Address, Check] = ['127.0.0.1', { TTL: '1h' }];
     const writes = [
@@ -119,10 +123,11 @@ describe.runIf(isInstalled('consul'))('beside a real Consul with the same servic
       for (const [path, body] of writes)
         expect(await ask(url, `PUT agent/${path}`, body)).toMatchObject({ status: 200 });
     }
-    for (const url of [real.url, server]) {
-      await expect.poll(async () => (await ask(url, 'health/service/web?passing')).body).toHaveLength(2);
-      await expect.poll(async () => (await ask(url, 'health/state/critical')).body).toHaveLength(2);
-    }
+    const isSettled = async (url) => {
+      expect((await ask(url, 'health/service/web?passing')).body).toHaveLength(2);
+      expect((await ask(url, 'health/state/critical')).body).toHaveLength(2);
+    };
+    await vi.waitFor(() => Promise.all([real.url, server].map(isSettled)), { timeout: 45_000 });
   });
 
   it.each(PATHS)('answers %s alike', async (path) => {

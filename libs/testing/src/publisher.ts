@@ -1,5 +1,6 @@
-import { HealthEvent } from '@muster/contracts';
+import { HealthEvent, streams } from '@muster/contracts';
 import { Bus } from '@muster/platform/nats';
+import { openStream } from '@muster/platform/store';
 import { testContext } from './context.ts';
 import { storeEvents } from './journal.ts';
 
@@ -17,5 +18,6 @@ export async function startPublisher(nats: Readonly<{ url: string }>): Promise<P
   const context = testContext('publisher');
   const bus = Bus.forService(context, { natsUrl: nats.url });
   await storeEvents(bus, []);
+  await openStream(bus, streams.resources);
   return (...instance) => storeEvents(bus, [instanceEvent(...instance)]);
 }

@@ -473,6 +473,66 @@ spec:
                   type: string
                   description: How long after the end of its agent's lease a workload is cleaned up. The default is 24h.
                   nullable: true
+                consul:
+                  type: object
+                  description: What Consul's HTTP API shows of it. An agent fills this in from a definition in Consul's form.
+                  properties:
+                    id:
+                      description: Its ID. The default is the workload's name.
+                      type: string
+                      maxLength: 512
+                      nullable: true
+                    meta:
+                      description: Its Meta, besides the labels.
+                      type: object
+                      maxProperties: 64
+                      additionalProperties:
+                        type: string
+                        maxLength: 512
+                        nullable: true
+                      nullable: true
+                    checks:
+                      description: How its checks are shown.
+                      maxItems: 64
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - name
+                          - id
+                        properties:
+                          name:
+                            type: string
+                            description: The name of one of the workload's checks.
+                          id:
+                            type: string
+                            maxLength: 1024
+                            description: Its CheckID.
+                          title:
+                            description: Its Name.
+                            type: string
+                            maxLength: 1024
+                            nullable: true
+                          notes:
+                            description: Its Notes.
+                            type: string
+                            maxLength: 1024
+                            nullable: true
+                          type:
+                            description: Its Type.
+                            type: string
+                            maxLength: 16
+                            nullable: true
+                        x-kubernetes-preserve-unknown-fields: true
+                      nullable: true
+                    maintenance:
+                      description: The reason, while its application has put it in maintenance.
+                      type: string
+                      minLength: 1
+                      maxLength: 1024
+                      nullable: true
+                  x-kubernetes-preserve-unknown-fields: true
+                  nullable: true
                 observed:
                   type: object
                   description: What a bridge sees of a machine or a Kubernetes Node.

@@ -34,8 +34,9 @@ type Entry = Readonly<{ instance: HealthEvent; facts: NodeFacts; node: Node; get
 
 const items = (list: readonly unknown[]): string => JSON.stringify(list).slice(1, -1);
 const asList = (parts: string): string => `[${parts}]`;
+const idOf = (instance: HealthEvent): string => `${serviceIdOf(instance).toLowerCase()} ${instance.workload}`;
 const inOrder = (instances: HealthEvent[]): HealthEvent[] =>
-  instances.sort((a, b) => compareText(nodeNameOf(a), nodeNameOf(b)) || compareText(serviceIdOf(a), serviceIdOf(b)));
+  instances.sort((a, b) => compareText(nodeNameOf(a), nodeNameOf(b)) || compareText(idOf(a), idOf(b)));
 
 /** The parameters that narrow an answer. */
 class Narrowing {

@@ -32,6 +32,6 @@ export function dialByXds(scope: Pick<Scope, 'defer'>, target: string, bootstrap
   scope.defer(() => client.close());
   return () =>
     new Promise((resolve) =>
-      client.makeUnaryRequest(METHOD, toBytes, toText, '', (error, name) => resolve(error?.message ?? name ?? '')),
+      client.makeUnaryRequest(METHOD, toBytes, toText, 'name?', (error, name) => resolve(error?.message ?? name ?? '')),
     );
 }
