@@ -13,6 +13,7 @@ import { consulSync } from './consul-sync.ts';
 import { dns } from './dns.ts';
 import { durable } from './durable.ts';
 import { fleet } from './fleet.ts';
+import { history } from './history.ts';
 import { deadHost } from './hosts/dead-host.ts';
 import { falseAlarms } from './hosts/false-alarms.ts';
 import { enterOwnNetwork } from './hosts/network.ts';
@@ -44,6 +45,7 @@ const benchmarks = new Map<string, Benchmark>([
   ['durable', durable],
   ['false-alarms', falseAlarms],
   ['fleet', fleet],
+  ['history', history],
   ['incidents', incidents],
   ['machines', machines],
   ['membership', membership],

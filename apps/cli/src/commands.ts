@@ -34,6 +34,11 @@ export const commands: Commands = {
     summary: 'create or update resources from manifests',
     load: () => import('./commands/apply.ts'),
   },
+  diff: {
+    group: 'Manage resources:',
+    summary: 'show what apply would change',
+    load: () => import('./commands/diff.ts'),
+  },
   convert: {
     group: 'Manage resources:',
     summary: "check manifests, and print them in Muster's own form",
@@ -65,15 +70,15 @@ export const commands: Commands = {
     summary: 'print the state of workloads, then every change',
     load: () => import('./commands/watch.ts'),
   },
+  wait: {
+    group: 'Follow and steer health:',
+    summary: 'wait until workloads have a state',
+    load: () => import('./commands/wait.ts'),
+  },
   subscription: {
     group: 'Follow and steer health:',
     summary: 'make, list or delete durable subscriptions',
     load: () => import('./commands/subscription.ts'),
-  },
-  history: {
-    group: 'Follow and steer health:',
-    summary: "show a workload's past changes",
-    load: () => import('./commands/history.ts'),
   },
   explain: {
     group: 'Follow and steer health:',
@@ -90,6 +95,11 @@ export const commands: Commands = {
     summary: 'take workloads out of traffic for a time',
     load: () => import('./commands/maintenance.ts'),
   },
+  weight: {
+    group: 'Follow and steer health:',
+    summary: "replace a workload's share of traffic",
+    load: () => import('./commands/weight.ts'),
+  },
   silence: {
     group: 'Follow and steer health:',
     summary: 'stop pages for a time',
@@ -105,6 +115,17 @@ export const commands: Commands = {
     summary: 'pause, resume, retry or release repairs, or see how they stand',
     load: () => import('./commands/repairs.ts'),
   },
+  history: {
+    group: 'Look back:',
+    summary: 'show what happened to a namespace, a service or a workload',
+    load: () => import('./commands/history.ts'),
+  },
+  availability: {
+    group: 'Look back:',
+    summary: 'show for how much of the time services were up',
+    load: () => import('./commands/availability.ts'),
+  },
+  audit: { group: 'Look back:', summary: 'show who changed what', load: () => import('./commands/audit.ts') },
   completion: {
     group: 'Help:',
     summary: 'print a completion script for bash, zsh or fish',

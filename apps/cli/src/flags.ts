@@ -1,4 +1,4 @@
-import { messageOf, MusterError, parseSince } from '@muster/contracts/core';
+import { messageOf, MusterError } from '@muster/contracts/core';
 import { parseMeshRef, parseSelector, STATES } from '@muster/domain/model';
 import { offer } from '@muster/platform/command';
 import { oneOf } from '@muster/platform/runtime/settings';
@@ -42,10 +42,11 @@ export const stateFlag = (description: string): Option => {
   return offer(listFlag('--state <states>', description, parse), STATES);
 };
 
-export const sinceFlag = (): Option =>
-  checkedFlag('--since <time>', 'start with the changes since a time, or within a duration such as 15m', (given) =>
-    parseSince(given, Date.now()),
-  );
+const TIMES = 'as in 03:00, 2026-01-05, "2026-01-05 03:00" or 8h';
+
+export const sinceFlag = (description: string): Option => nameFlag('--since <time>', `${description}, ${TIMES}`);
+
+export const untilFlag = (): Option => nameFlag('--until <time>', 'up to this time, in place of now');
 
 export const outputFlag = (formats: readonly string[]): Option => {
   const description = `print as ${formats.join(', ').replace(/, (?=\w+$)/, ' or ')}`;

@@ -6,7 +6,7 @@ import { busSettings } from '@muster/platform/nats';
 import { defineService, setting, type Format } from '@muster/platform/runtime';
 import { Callers } from '@muster/views/callers';
 import { consulListener } from '@muster/views/consul';
-import { datacenterSettings, openTraffic, viewSettings } from '@muster/views/traffic';
+import { announceProgress, datacenterSettings, openTraffic, viewSettings } from '@muster/views/traffic';
 import { serveAgents } from './agents.ts';
 import { Fleet } from './fleet.ts';
 import { Reads } from './reads.ts';
@@ -42,6 +42,7 @@ export const consulApi = defineService({
     context.readyWhen('has-loaded', () => (isLoaded() ? undefined : 'consul-api has yet to read the store'));
     const reads = new Reads(context, new Fleet(traffic, { mesh, datacenter }), settings, isLoaded);
     serveAgents(store.bus, callers, reads);
+    announceProgress(traffic);
     store.start();
 
     const listener = consulListener(context, (request) => {

@@ -9,7 +9,14 @@ import {
   setting,
   type Format,
 } from '@muster/platform/runtime';
-import { datacenterSettings, domainSettings, NodeView, openTraffic, viewSettings } from '@muster/views/traffic';
+import {
+  announceProgress,
+  datacenterSettings,
+  domainSettings,
+  NodeView,
+  openTraffic,
+  viewSettings,
+} from '@muster/views/traffic';
 import { clientFilter } from './clients.ts';
 import { respond } from './respond.ts';
 import { serve } from './server.ts';
@@ -52,6 +59,7 @@ export const dns = defineService({
     const zone = new Zone({ domain, mesh, datacenter, ttl: settings.dnsTtl }, new NodeView(view, mesh));
     view.changes.on(scope, (change) => zone.take(change));
     view.firstSync.on(scope, () => (zone.isLoaded = true));
+    announceProgress(view);
     view.store.start();
 
     const mayAsk = clientFilter(log, settings.clientNetworks);

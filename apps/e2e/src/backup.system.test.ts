@@ -51,6 +51,7 @@ beforeAll(async () => {
     manifest('Workload', 'db-1', { service: 'db', address: '192.0.2.1' }, { labels: { app: 'db' } }),
     manifest('Workload', 'db-2', { service: 'db', address: '192.0.2.3' }),
     manifest('Maintenance', 'disk', { workloads: ['db-1'], reason: 'Replacing a disk' }),
+    manifest('WeightOverride', 'db-1', { weight: 3 }),
     manifest('Mesh', 'prod', {}, { namespace: 'edge' }),
     manifest('MemberRoll', 'default', { members: ['shop'] }, { namespace: 'edge' }),
     manifest('MeshMember', 'default', { meshRef: { namespace: 'edge', name: 'prod' } }, { namespace: 'shop' }),
@@ -69,6 +70,7 @@ beforeAll(async () => {
   );
   await until(async () => (await get('agents')).items.some(({ status }) => status.detection === 'peers'));
   await until(async () => (await get('incidents')).items.some(({ status }) => status.silencedBy === 'maintenance'));
+  await until(async () => (await send('GET /v1/availability')).items.length > 0);
   await until(async () => (await get('webhooks/audit')).status.delivery?.setAside === 1);
 
   const bus = await busOf(fleet.nats.url, { credentials: fleet.secrets.credentialsOf('admin') });

@@ -25,6 +25,7 @@ const SPECS = {
   },
   WorkloadGroup: { template: { service: 'web' }, checks: [{ name: 'up', tcpSocket: { port: 80 } }] },
   Maintenance: { selector: { matchLabels: { app: 'db' } }, reason: 'a move', until: '2999-01-01T00:00:00Z' },
+  WeightOverride: { weight: 2 },
   Namespace: {},
   Mesh: {},
   MeshMember: { meshRef: { namespace: 'shop', name: 'default' } },

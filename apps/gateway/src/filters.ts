@@ -1,5 +1,6 @@
 import type { HealthEvent } from '@muster/contracts';
-import { foldService, isSameService, messageOf, parseSince } from '@muster/contracts/core';
+import { foldService, isSameService, messageOf, MusterError, parseSince } from '@muster/contracts/core';
+import type { Period } from '@muster/domain/history';
 import { fields } from '@muster/domain/manifests';
 import {
   formatMeshRef,
@@ -73,7 +74,7 @@ const states = z.string().transform((text, context) => {
   return words;
 });
 
-const parsedBy = <T>(parse: (text: string) => T): z.ZodType<T, string> =>
+export const parsedBy = <T>(parse: (text: string) => T): z.ZodType<T, string> =>
   z.string().transform((text, context) => {
     try {
       return parse(text);
@@ -86,6 +87,20 @@ const parsedBy = <T>(parse: (text: string) => T): z.ZodType<T, string> =>
 const selector = parsedBy(parseSelector);
 export const since = (clock: Clock): z.ZodType<Date, string> =>
   parsedBy((text) => new Date(parseSince(text, clock.now())));
+/** The query parameters that choose a stretch of the past. */
+export const intervalQuery = (
+  clock: Clock,
+  usual: string,
+): Record<'since', z.ZodType<Date>> & Record<'until', z.ZodType<Date | undefined>> => ({
+  since: since(clock).prefault(usual).describe(`From this time with a zone, or this long ago. By default ${usual}.`),
+  until: since(clock).optional().describe('Up to this time, or this long ago. By default now.'),
+});
+
+export function periodIn({ since: from, until }: Readonly<{ since: Date; until?: Date }>): Period {
+  if (until && until < from) throw new MusterError('invalid', 'until is before since; swap them');
+  return { from: from.getTime(), to: until?.getTime() ?? Infinity };
+}
+
 export const meshName = parsedBy((text) => formatMeshRef(parseMeshRef(text)));
 
 /** The query parameters that make a `Filter`. */

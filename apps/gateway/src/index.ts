@@ -6,6 +6,7 @@ import { Store } from '@muster/platform/store';
 import { Callers } from '@muster/views/callers';
 import { MeshView } from '@muster/views/mesh';
 import { TrafficView, viewSettings } from '@muster/views/traffic';
+import { withAudit } from './audit/routes.ts';
 import { serve } from './http/server.ts';
 import { checkRoutes } from './routes/checks.ts';
 import { consoleRoutes } from './routes/console.ts';
@@ -13,11 +14,13 @@ import { discoveryRoutes } from './routes/discovery.ts';
 import { eventRoutes } from './routes/events.ts';
 import { explainRoutes } from './routes/explain.ts';
 import { healthRoutes } from './routes/health.ts';
+import { historyRoutes } from './routes/history.ts';
 import { repairRoutes } from './routes/repairs.ts';
 import { resourceRoutes } from './routes/resources.ts';
 import { withStaleness } from './routes/staleness.ts';
 import { subscriptionRoutes } from './routes/subscriptions.ts';
 import { tokenRoutes } from './routes/tokens.ts';
+import { waitingRoutes } from './routes/waiting.ts';
 import { webhookRoutes } from './routes/webhooks.ts';
 import { AgentView } from './views/agents.ts';
 import { HealthView } from './views/health.ts';
@@ -72,6 +75,8 @@ export const gateway = defineService({
     const routes = [
       ...[...special, ...others].flatMap((view) => resourceRoutes(bus, view as ResourceView)),
       ...healthRoutes(health, totals, workloads),
+      ...historyRoutes(store, health),
+      ...waitingRoutes(store, health),
       ...discoveryRoutes(traffic),
       ...explainRoutes(store, totals, workloads, meshes, repairs, incidents),
       ...repairRoutes(bus, health, workloads, repairs),
@@ -84,6 +89,6 @@ export const gateway = defineService({
     ];
     const staleness = new StalenessView(store);
     store.start();
-    return serve(store, settings, callers, withStaleness(staleness, routes));
+    return serve(store, settings, callers, withAudit(bus, callers, withStaleness(staleness, routes)));
   },
 });

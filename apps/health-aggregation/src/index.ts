@@ -1,8 +1,7 @@
-import { kinds } from '@muster/contracts';
 import { lead } from '@muster/platform/election';
 import { Bus, busSettings } from '@muster/platform/nats';
 import { defineService, duration, setting, toggle } from '@muster/platform/runtime';
-import { compact, JournalWriter, serveResources, Store, unreadRemovals } from '@muster/platform/store';
+import { compact, JournalWriter, Store, unreadRemovals } from '@muster/platform/store';
 import { serveAddedChecks } from './added-checks.ts';
 import { listenToAgents, trackAgents } from './agents.ts';
 import { cleanUpAfterAgents } from './cleanup.ts';
@@ -19,6 +18,7 @@ import { serveProbers } from './probers/serve.ts';
 import { Publisher } from './publisher.ts';
 import { keepTotals } from './totals.ts';
 import { openView } from './view.ts';
+import { keepWeights } from './weights.ts';
 
 export const healthAggregation = defineService({
   name: 'health-aggregation',
@@ -60,7 +60,8 @@ export const healthAggregation = defineService({
       serveHolds(term, view, leases, publisher);
       confirmHealth(term, view, leases, locations, publisher);
       keepTotals(term, view, journal);
-      serveResources(term, kinds.Maintenance, view.maintenances);
+      maintenances.serve();
+      keepWeights(term, view);
       compact(term, view.events, { journal, keeper: unreadRemovals });
       compact(term, view.totals, { journal });
     });

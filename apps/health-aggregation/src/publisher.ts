@@ -2,6 +2,7 @@ import { agentKeyOf } from '@muster/agent/server';
 import { kinds, namesIn, serviceSubject, type HealthEvent, type Workload } from '@muster/contracts';
 import { formatTime, MusterError, SECOND } from '@muster/contracts/core';
 import {
+  endOf,
   evaluateOrphan,
   evaluateOutlived,
   evaluateRemoved,
@@ -69,6 +70,10 @@ export class Publisher {
     this.#bridges.changes.on(scope, (key) => queue.add(key));
     leases.losses.on(scope, (agentKey) => this.review(view.attachments.keysOf(agentKey)));
     maintenances.changes.on(scope, (keys) => this.review(keys));
+    view.weights.changes.on(scope, ({ key }) => {
+      const { namespace, name } = namesIn(key);
+      this.review([kinds.Workload.key(namespace, name)]);
+    });
     view.namespaces.changes.on(scope, ({ key, previous, current }) => {
       if (!previous?.status.observedGeneration || previous.status.mesh !== current?.status.mesh)
         this.review(view.workloadsByTraits.selected({ fields: { namespace: namesIn(key).name } }));
@@ -93,10 +98,13 @@ export class Publisher {
   step(key: string, workload: Workload, news?: News): boolean {
     const before = this.#eventAt(key);
     if (before && before.uid !== workload.metadata.uid) return false;
+    const maintenance = this.maintenances.over(workload);
     const facts = {
       workload,
       link: this.leases.linkTo(agentKeyOf(workload)),
-      maintenance: this.maintenances.over(workload),
+      maintenance,
+      closeAt: maintenance && this.maintenances.closeAtOf(workload),
+      weight: this.#weightOf(workload),
       mesh: this.#meshOf(workload, before),
       bridges: this.#bridges.states,
       locations: this.locations,
@@ -160,6 +168,12 @@ export class Publisher {
   #meshOf({ metadata }: Workload, before: HealthEvent | undefined): string {
     const status = this.view.namespaces.get(kinds.Namespace.key('', metadata.namespace))?.status;
     return status?.observedGeneration ? status.mesh : (before?.mesh ?? '');
+  }
+
+  #weightOf({ metadata: { namespace, name } }: Workload): number | undefined {
+    const { weights } = this.view;
+    const override = weights.size === 0 ? undefined : weights.get(kinds.WeightOverride.key(namespace, name));
+    return override && this.term.clock.now() < endOf(override) ? override.spec.weight : undefined;
   }
 
   #isLast(key: string, { metadata, spec }: Workload): boolean {

@@ -32,6 +32,7 @@ export function openView(store: Store) {
     agents: store.table(kinds.Agent),
     watchedAgents: store.table(watchedAgents),
     maintenances: store.table(kinds.Maintenance),
+    weights: store.table(kinds.WeightOverride),
     namespaces: store.table(kinds.Namespace),
     policies,
     policySelectors: policies.attach(new PolicyIndex()),

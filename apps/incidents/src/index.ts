@@ -1,13 +1,14 @@
 import { kinds, type Incident } from '@muster/contracts';
 import { MusterError } from '@muster/contracts/core';
 import { isUnresolved } from '@muster/domain/incidents';
-import { lead } from '@muster/platform/election';
+import { lead, Leaders } from '@muster/platform/election';
 import { Bus, busSettings } from '@muster/platform/nats';
 import { defineService, duration, setting } from '@muster/platform/runtime';
 import { serveResources, Store } from '@muster/platform/store';
 import { keepHouse } from './housekeeping.ts';
 import { reportServices } from './report.ts';
 import { keepIncidents } from './review.ts';
+import { keepUptimes } from './uptimes.ts';
 import { openView } from './view.ts';
 
 export const incidents = defineService({
@@ -30,7 +31,9 @@ export const incidents = defineService({
       serveResources(term, kinds.ServicePolicy, view.policies);
       serveResources(term, kinds.Silence, view.silences);
       serveResources(term, kinds.Incident, view.incidents, { isUnowned: () => true, beforeDelete: refuseWhileOpen });
-      keepIncidents(term, view, settings.alertAfter);
+      const leaders = new Leaders(term.bus, term.scope, (name) => name !== 'incidents');
+      keepIncidents(term, view, leaders, settings.alertAfter);
+      keepUptimes(term, view, leaders);
       keepHouse(term, view, settings.keepIncidents);
       reportServices(term, view);
     });

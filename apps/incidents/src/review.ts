@@ -10,7 +10,7 @@ import {
   type OutageFacts,
 } from '@muster/domain/incidents';
 import { DEFAULT_MESH, normaliseName } from '@muster/domain/model';
-import { isRetired, lapseOf, Leaders, type Term } from '@muster/platform/election';
+import { isRetired, lapseOf, type Leaders, type Term } from '@muster/platform/election';
 import { WorkQueue } from '@muster/platform/runtime';
 import type { View } from './view.ts';
 
@@ -21,9 +21,8 @@ const MOST_LOAD = 0.2;
 const LONGEST_STEM = 200;
 
 /** Reviews all incidents whenever something that is wrong changes, and when one is due. */
-export function keepIncidents(term: Term, view: View, alertAfterMs: number): void {
+export function keepIncidents(term: Term, view: View, leaders: Leaders, alertAfterMs: number): void {
   const { scope, clock } = term;
-  const leaders = new Leaders(term.bus, scope, (name) => name !== 'incidents');
   // After an outage of the whole control plane, the other services get their time to start too.
   const ledSince = clock.now();
   let lapsed: OutageFacts['lapsed'] | undefined;

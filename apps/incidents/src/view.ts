@@ -1,4 +1,4 @@
-import { healthEvents, kinds, serviceTotals, type RemediationPolicy } from '@muster/contracts';
+import { coverage, healthEvents, kinds, serviceTotals, uptimes, type RemediationPolicy } from '@muster/contracts';
 import { DependencyGraph, Fleet, isUnresolved, serviceKey } from '@muster/domain/incidents';
 import type { Store } from '@muster/platform/store';
 
@@ -33,6 +33,8 @@ export function openView(store: Store) {
   return {
     ...{ events, fleet, policies, incidents, repairPolicies, repairs },
     totals: store.table(serviceTotals),
+    uptimes: store.table(uptimes),
+    coverage: store.table(coverage),
     silences: store.table(kinds.Silence),
     graph: () => (graph ??= new DependencyGraph(policies.values())),
     unresolved: () => unresolved.values(ALL),

@@ -47,6 +47,13 @@ export class Backend {
     return candidate && this.#serverOf(candidate);
   }
 
+  /** BACKEND/SERVER of each of the workload's. */
+  pathsOf(workload: string): string[] {
+    return [1, 2]
+      .flatMap((slot) => this.#serverNames.get(`${slot}/${workload}`) ?? [])
+      .map((name) => `${this.name}/${name}`);
+  }
+
   /** A workload has a candidate for each of its one or two addresses. */
   set(workload: string, [first, second]: readonly Candidate[]): void {
     this.#setSlot(`1/${workload}`, first);

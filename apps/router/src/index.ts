@@ -1,6 +1,7 @@
 import { busSettings } from '@muster/platform/nats';
 import { defineService, hostAndPort, Scope, type Context } from '@muster/platform/runtime';
-import { openTraffic, Resolver } from '@muster/views/traffic';
+import { announceProgress, openTraffic, Resolver } from '@muster/views/traffic';
+import { Drains } from './drains.ts';
 import { findHaproxy } from './haproxy/find.ts';
 import { HaproxySupervisor } from './haproxy/supervisor.ts';
 import { checkPorts } from './ports.ts';
@@ -35,6 +36,9 @@ export const router = defineService({
     const view = openTraffic(context, settings);
     view.changes.on(scope, (change) => resolver.take(change));
     view.firstSync.on(scope, () => void resolver.settle().then(() => haproxy.load()));
+    const drains = new Drains(context, routes, haproxy);
+    view.changes.on(scope, (change) => drains.take(change));
+    announceProgress(view, () => drains.review());
     view.store.start();
     await haproxy.start();
     outer.scope.defer(() => shutDown(context, haproxy, settings));

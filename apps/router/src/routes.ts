@@ -50,6 +50,11 @@ export class Routes {
     this.#spare.push(backend);
   }
 
+  pathsOf({ service, workload }: InstanceChange): string[] {
+    const tcp = this.tcp.filter((route) => route.service === service).map(({ backend }) => backend);
+    return [...tcp, this.#byService.get(service)].flatMap((backend) => backend?.pathsOf(workload) ?? []);
+  }
+
   #assign(key: string, { namespace, service }: { namespace: string; service: string }): Backend | undefined {
     // These were validated when they were stored, but they are the only text of a user's that HAProxy gets.
     const backend = isDnsLabel(namespace) && isLooseDnsName(service) ? this.#spare.shift() : undefined;

@@ -7,7 +7,7 @@ import type { Locality } from './messages.ts';
 /** The weights of one priority must add up to a uint32. */
 const HEAVIEST = 2 ** 31;
 
-export type Endpoint = Readonly<{ addresses: readonly string[]; port: number; weight: number }>;
+type Endpoint = Readonly<{ addresses: readonly string[]; port: number; weight: number }>;
 
 export interface Group {
   readonly locality: Locality & Readonly<{ subZone: string }>;

@@ -2,7 +2,7 @@ import { requireTls, tlsSettings } from '@muster/platform/http';
 import { busSettings } from '@muster/platform/nats';
 import { defineService, port, setting, text } from '@muster/platform/runtime';
 import { Callers } from '@muster/views/callers';
-import { domainSettings, openTraffic, Resolver, viewSettings } from '@muster/views/traffic';
+import { announceProgress, domainSettings, openTraffic, Resolver, viewSettings } from '@muster/views/traffic';
 import { serve } from './server.ts';
 import { Services } from './services.ts';
 
@@ -28,6 +28,7 @@ export const xds = defineService({
     traffic.changes.on(scope, (change) => resolver.take(change));
     const isLoaded = (): boolean => traffic.hasSynced && (store.loaded || !callers.needsTokens);
     const whenLoaded = store.changes.until(isLoaded, scope.signal).then(() => resolver.settle());
+    announceProgress(traffic);
     store.start();
     const address = await serve(context, { ...settings, port: settings.xdsPort }, { services, callers, whenLoaded });
     log.info({ address }, 'serving xDS');

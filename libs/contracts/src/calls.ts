@@ -68,6 +68,7 @@ export const apiCalls = {
   revokeToken: api('revoke-token', 'auth', messages.TokenName, messages.WriteResult),
   setBrake: api('set-brake', 'remediation', messages.RepairBrake, messages.WriteResult),
   retryRepairs: api('retry-repairs', 'remediation', messages.RetryRepairs, messages.Tally),
+  outputProgress: api('output-progress', 'gateway', messages.OutputProgress, Empty),
   failStep: api('fail-step', 'remediation', messages.FailStep, Empty),
 };
 

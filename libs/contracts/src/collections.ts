@@ -1,5 +1,7 @@
 import type { Codec } from './codec.ts';
 import {
+  AuditBatch,
+  Coverage,
   ExportProblem,
   HealthEvent,
   RefusedEvent,
@@ -7,17 +9,21 @@ import {
   ServiceHealth,
   SubscriptionProgress,
   Token,
+  Uptime,
   WatchedAgent,
   WebhookProgress,
 } from './generated/messages.ts';
 import {
+  auditSubject,
   BRAKE_SUBJECT,
+  COVERAGE_SUBJECT,
   exportProblemSubject,
   healthSubject,
   progressSubject,
   refusedSubject,
   serviceSubject,
   tokenSubject,
+  uptimeSubject,
   watchedAgentSubject,
 } from './subjects.ts';
 
@@ -112,6 +118,28 @@ export const refusedEvents: Collection<RefusedEvent> = {
   prefix: 'muster.v1.resource.refusals.',
   codec: RefusedEvent,
   keyOf: ({ namespace, webhook, id }) => refusedSubject(namespace, webhook, id),
+};
+
+export const uptimes: Collection<Uptime> = {
+  stream: streams.resources,
+  prefix: 'muster.v1.resource.uptimes.',
+  codec: Uptime,
+  keyOf: ({ namespace, service }) => uptimeSubject(namespace, service),
+};
+
+export const coverage: Collection<Coverage> = {
+  stream: streams.resources,
+  prefix: 'muster.v1.resource.coverage.',
+  codec: Coverage,
+  keyOf: () => COVERAGE_SUBJECT,
+};
+
+/** Nobody watches it. */
+export const auditLog: Collection<AuditBatch> = {
+  stream: streams.resources,
+  prefix: 'muster.v1.resource.audit.',
+  codec: AuditBatch,
+  keyOf: ({ day, id }) => auditSubject(day, id),
 };
 
 const SUBSCRIPTION_PREFIX = 'muster.v1.subscription.';

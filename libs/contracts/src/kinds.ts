@@ -58,6 +58,11 @@ export const kinds = {
     plural: 'maintenances',
     service: 'health-aggregation',
   }),
+  WeightOverride: kind(messages.WeightOverride, {
+    name: 'WeightOverride',
+    plural: 'weightoverrides',
+    service: 'health-aggregation',
+  }),
   Namespace: kind(messages.Namespace, {
     name: 'Namespace',
     plural: 'namespaces',

@@ -29,6 +29,13 @@ export const resourceSubject = (plural: string, namespace: string, name: string)
 
 export const BRAKE_SUBJECT = resourceSubject('brakes', '', 'repairs');
 
+export const COVERAGE_SUBJECT = resourceSubject('coverage', '', 'uptime');
+
+export const uptimeSubject = (namespace: string, service: string): string =>
+  `muster.v1.resource.uptimes.${namespace}.${toServiceToken(service)}`;
+
+export const auditSubject = (day: string, id: string): string => `muster.v1.resource.audit.${day}.${id}`;
+
 export const progressSubject = (namespace: string, webhook: string): string =>
   resourceSubject('deliveries', namespace, webhook);
 

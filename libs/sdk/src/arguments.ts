@@ -13,6 +13,7 @@ const isText = (value: unknown): boolean => typeof value === 'string';
 export const text: Shape = { expected: 'a string', fits: isText };
 export const setting: Shape = { ...text, mayBeEmpty: true };
 export const texts: Shape = { expected: 'a string or a list of them', fits: (value) => [value].flat().every(isText) };
+export const flag: Shape = { expected: 'true or false', fits: (value) => typeof value === 'boolean' };
 export const callback: Shape = { expected: 'a function', fits: (value) => typeof value === 'function' };
 export const countUpTo = (most: number): Shape => ({
   expected: `a whole number from 1 to ${most}`,

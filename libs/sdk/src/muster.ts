@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { messageOf, MusterError } from '@muster/contracts/core';
+import { messageOf, MusterError, parseDuration } from '@muster/contracts/core';
 import {
   abortSignal,
   callback,
@@ -7,25 +7,33 @@ import {
   checkObject,
   checkOptions,
   countUpTo,
+  flag,
   moment,
   setting,
   text,
 } from './arguments.ts';
-import { Client, type SubscriptionSpec } from './client/index.ts';
+import { Client, waitFor, type SubscriptionSpec } from './client/index.ts';
 import { LARGEST_BATCH } from './client/types.ts';
+import { nameOf, routeOf } from './resources.ts';
 import { viewService } from './service-view.ts';
 import type {
+  ApplyOptions,
+  DeleteOptions,
   Delivery,
   HealthEvent,
   IncidentUpdate,
+  ListOptions,
+  Manifest,
   MusterOptions,
   RegisterOptions,
   Registration,
+  Resource,
   ServiceView,
   ServiceViewOptions,
   SubscribeOptions,
   Subscription,
   SubscriptionOptions,
+  WaitOptions,
   WatchOptions,
   WatchUpdate,
 } from './types.ts';
@@ -42,6 +50,7 @@ function readCa(file: string | undefined): string | undefined {
 }
 
 const SUBSCRIPTION = { namespace: text, service: text, workload: text, since: moment, ackWait: text };
+const WRITER = { manager: text, takeOver: flag, dryRun: flag };
 const WORKER = { signal: abortSignal, batchSize: countUpTo(LARGEST_BATCH), onDisconnect: callback };
 
 const specOf = ({ service, workload, since, ackWait }: SubscriptionOptions): SubscriptionSpec => ({
@@ -66,6 +75,45 @@ export class Muster {
     } = options;
     this.#options = { token, ca, natsUrl };
     this.#client = new Client({ url, token, ca });
+  }
+
+  /** `kind` is as in a manifest, such as `Workload`. */
+  async get(kind: string, name: string, options: Pick<ListOptions, 'namespace'> = {}): Promise<Resource> {
+    checkArgument('name', name, text);
+    checkOptions('get', options, { namespace: text });
+    return this.#client.get(routeOf(kind), { namespace: options.namespace ?? 'default', name });
+  }
+
+  async list(kind: string, options: ListOptions = {}): Promise<Resource[]> {
+    checkOptions('list', options, { namespace: text, selector: text });
+    return this.#client.list(routeOf(kind), { namespace: options.namespace, labelSelector: options.selector });
+  }
+
+  /** Creates or replaces a resource. If its metadata has a `resourceVersion`, that must be the stored one. */
+  async apply(manifest: Manifest, options: ApplyOptions = {}): Promise<{ outcome: string; resource: Resource }> {
+    checkOptions('apply', options, WRITER);
+    const { kind, ...name } = nameOf(manifest);
+    const { outcome, object } = await this.#client.apply(routeOf(kind), name, manifest, options);
+    return { outcome, resource: object };
+  }
+
+  async delete(kind: string, name: string, options: DeleteOptions = {}): Promise<void> {
+    checkArgument('name', name, text);
+    checkOptions('delete', options, { ...WRITER, namespace: text, force: flag });
+    const { namespace = 'default', ...writer } = options;
+    await this.#client.delete(routeOf(kind), { namespace, name }, writer);
+  }
+
+  /** Settles once the selected workloads meet the goal. Rejects with the code `timeout`, and what is missing. */
+  async wait(options: WaitOptions): Promise<void> {
+    const selection = { namespace: text, workload: text, service: text, agent: text, selector: text };
+    checkOptions('wait', options, { ...selection, for: text, timeout: text, signal: abortSignal });
+    const { namespace = 'default', workload, service, agent, selector, timeout = '5m', signal } = options;
+    checkArgument('for', options.for, text);
+    if ((workload ?? service ?? agent ?? selector) === undefined)
+      throw new MusterError('invalid', 'wait selects nothing; give workload, service, agent or selector');
+    const filter = { namespace, workload, service, agent, labelSelector: selector };
+    await waitFor(this.#client, filter, options.for, { timeoutMs: parseDuration(timeout), signal });
   }
 
   /** A snapshot, `synced`, then every change. The first connection must succeed; after that it resumes by itself. */

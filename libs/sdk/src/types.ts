@@ -65,6 +65,60 @@ export interface HealthEvent {
   readonly created: string;
 }
 
+type Fields = Readonly<Record<string, unknown>>;
+
+/** One of Muster's own kinds, as in a file. */
+export interface Manifest {
+  readonly apiVersion?: string;
+  readonly kind: string;
+  /** The namespace is `default` by default. */
+  readonly metadata: Fields & Readonly<{ name: string; namespace?: string }>;
+  readonly spec: Fields;
+}
+
+/** A manifest as it is stored, with what Muster observes. */
+export interface Resource extends Manifest {
+  readonly status: Fields;
+}
+
+export interface ListOptions {
+  /** Without one, a list has all that the token may see, and a name is looked up in `default`. */
+  readonly namespace?: string;
+  /** Labels, as in `app=web,tier!=db`. */
+  readonly selector?: string;
+}
+
+export interface ApplyOptions {
+  /** Who writes, if not `manifest`. Only a resource's manager changes or deletes it. */
+  readonly manager?: string;
+  /** Write even though another manages it. */
+  readonly takeOver?: boolean;
+  /** Get the answer, and store nothing. */
+  readonly dryRun?: boolean;
+}
+
+export interface DeleteOptions extends ApplyOptions {
+  /** `default` by default. */
+  readonly namespace?: string;
+  /** Delete a WorkloadGroup that has workloads, or a Mesh that has members. */
+  readonly force?: boolean;
+}
+
+/** It waits for the workloads that meet all of `workload`, `service`, `agent` and `selector` that are set. */
+export interface WaitOptions {
+  /** As in `state=healthy`, `state=healthy,degraded`, `routable=3` or `routable=all`. */
+  readonly for: string;
+  /** `default` by default. */
+  readonly namespace?: string;
+  readonly workload?: string;
+  readonly service?: string;
+  readonly agent?: string;
+  readonly selector?: string;
+  /** A duration, `5m` by default. */
+  readonly timeout?: string;
+  readonly signal?: AbortSignal;
+}
+
 /** All filters that are set must hold. */
 export interface WatchOptions {
   readonly namespace?: string;

@@ -5,7 +5,14 @@ import { systemCodeOf } from '@muster/contracts/core';
 import { onCleanup } from './cleanup.ts';
 import { reservePort } from './lab/index.ts';
 
-type Instance = Readonly<{ name: string; ports: { http: number }; held: unknown[]; release(): void; stop(): void }>;
+type Instance = Readonly<{
+  name: string;
+  ports: { http: number };
+  held: unknown[];
+  release(): void;
+  stop(): void;
+  start(): Promise<unknown>;
+}>;
 
 /** A server behind the router, which answers with its name. It holds requests for /slow/NAME until `release`. */
 export async function startInstance(name: string): Promise<Instance> {
@@ -14,10 +21,11 @@ export async function startInstance(name: string): Promise<Instance> {
     url === `/slow/${name}` ? held.push(response) : response.end(name),
   );
   const http = await reservePort();
-  await once(server.listen(http, '127.0.0.1'), 'listening');
+  const start = (): Promise<unknown> => once(server.listen(http, '127.0.0.1'), 'listening');
+  await start();
   const stop = (): void => server.close().closeAllConnections();
   onCleanup(stop);
-  return { name, ports: { http }, held, release: () => held.splice(0).forEach((each) => each.end(name)), stop };
+  return { name, ports: { http }, held, release: () => held.splice(0).forEach((each) => each.end(name)), stop, start };
 }
 
 /** Sends requests to a router's port, for the services of the default namespace. */

@@ -16,6 +16,7 @@ export function define(command: Command): void {
   addScopeFlags(command)
     .addOption(selectorFlag())
     .addOption(nameFlag('--service <name>', "only this service's workloads"))
+    .addOption(nameFlag('--agent <name>', 'only workloads that this agent reports for'))
     .addOption(stateFlag('only workloads in these states, as in unready,dead'))
     .addOption(meshFlag('only workloads in this mesh'))
     .addOption(outputFlag(LIST_FORMATS))

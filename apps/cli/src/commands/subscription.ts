@@ -7,6 +7,7 @@ import { checkedFlag, nameFlag, outputFlag, sinceFlag } from '../flags.ts';
 import { complain, print, printData, tell } from '../output/print.ts';
 import { ageField, field, TextTable, type Column } from '../output/table.ts';
 import { textAt } from '../output/values.ts';
+import { sinceOf } from '../times.ts';
 
 const filterField = (title: string, path: string): Column => ({
   title,
@@ -35,7 +36,7 @@ export function define(command: Command): void {
     .argument('<name>')
     .addOption(nameFlag('--service <name>', "only this service's workloads"))
     .addOption(nameFlag('--workload <name>', 'only this workload'))
-    .addOption(sinceFlag())
+    .addOption(sinceFlag('start with the changes since a time'))
     .addOption(
       checkedFlag('--ack-wait <duration>', 'how long a silent worker keeps its event, if not 30s', parseDuration),
     )
@@ -64,7 +65,8 @@ export function define(command: Command): void {
 }
 
 async function create(name: string, flags: ClientFlags & SubscriptionSpec): Promise<void> {
-  const { service, workload, since, ackWait } = flags;
+  const { service, workload, ackWait } = flags;
+  const since = sinceOf(flags.since);
   const subscription = { namespace: chosenNamespace(flags), name };
   const { isNew } = await connect(flags).subscriptions.create(subscription, { service, workload, since, ackWait });
   print(clean(`subscription/${name} ${isNew ? 'created' : 'exists, and keeps its place'}`));

@@ -10,9 +10,10 @@ import type { TargetFlags } from '../listings/targets.ts';
 import { eventLines, totalsLine } from '../output/event-line.ts';
 import { print, tell, toJsonLine } from '../output/print.ts';
 import { StaleWarnings } from '../staleness.ts';
+import { sinceOf } from '../times.ts';
 
 type WatchFlags = TargetFlags &
-  Readonly<{ workload?: string; agent?: string; since?: string; durable?: string; totals?: boolean; output?: string }>;
+  Readonly<{ workload?: string; since?: string; durable?: string; totals?: boolean; output?: string }>;
 
 /** Filters that no subject can express. */
 const CONTENT_FILTERS = ['selector', 'agent', 'mesh', 'state'];
@@ -31,7 +32,7 @@ export function define(command: Command): void {
     .addOption(nameFlag('--agent <name>', 'only those that this agent reports for'))
     .addOption(meshFlag('only those in this mesh'))
     .addOption(stateFlag('only these states, as in unready,dead'))
-    .addOption(sinceFlag())
+    .addOption(sinceFlag('start with the changes since a time'))
     .addOption(
       nameFlag('--durable <name>', 'go on where the last watch of this name stopped').conflicts(CONTENT_FILTERS),
     )
@@ -50,7 +51,8 @@ export function define(command: Command): void {
   });
 }
 
-async function watch(flags: WatchFlags): Promise<void> {
+async function watch(given: WatchFlags): Promise<void> {
+  const flags = { ...given, since: sinceOf(given.since) };
   const { selector: labelSelector, service, workload, agent, mesh, state, since } = flags;
   const namespace = flags.allNamespaces === true ? undefined : chosenNamespace(flags);
   const client = connect(flags);

@@ -13,12 +13,15 @@ export function selectionOf(item: object): string {
   const text = (name: string): string => textAt(item, `spec.${name}`);
   const selector = valueAt(item, 'spec.selector') as Partial<Selector> | undefined;
   const labels = wordsOf({ matchLabels: {}, matchExpressions: [], ...selector });
-  const named = ['service', 'agent'].map((name) => text(name) && `${name}/${text(name)}`);
+  const named = ['service', 'agent', 'locality'].map((name) => text(name) && `${name}/${text(name)}`);
   return [text('workloads'), ...named, labels].filter((part) => part !== '').join(',') || 'all';
 }
 
 function ends(maintenance: object, now: number): string {
   const left = Date.parse(textAt(maintenance, 'spec.until')) - now;
+  const ahead = Date.parse(textAt(maintenance, 'spec.from')) - now;
+  const isWaiting = !(left <= 0) && !Number.isNaN(ahead) && textAt(maintenance, 'status.started') === '';
+  if (isWaiting) return ahead > 0 ? `starts in ${span(ahead)}` : 'waits to start';
   if (Number.isNaN(left)) return 'never';
   return left > 0 ? `in ${span(left)}` : 'ended';
 }
@@ -96,6 +99,12 @@ const KIND_COLUMNS: Readonly<Record<string, readonly Column[]>> = {
     field('UNTIL', 'spec.until', wide),
     manager,
     field('REASON', 'spec.reason', { prose: true }),
+  ],
+  WeightOverride: [
+    field('WEIGHT', 'spec.weight'),
+    { title: 'ENDS', cell: ends },
+    field('UNTIL', 'spec.until', wide),
+    manager,
   ],
   Silence: [
     { title: 'SELECTS', cell: selectionOf },

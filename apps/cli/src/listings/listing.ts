@@ -26,6 +26,7 @@ const SHORT_NAMES: Readonly<Record<string, readonly string[]>> = {
   Workload: ['wl', 'we', 'workloadentry', 'workloadentries'],
   WorkloadGroup: ['wg', 'group', 'groups'],
   Maintenance: ['maint'],
+  WeightOverride: ['weight', 'weights'],
   Namespace: ['ns'],
   Mesh: ['smcp'],
   MeshMember: ['smm', 'member', 'members'],
@@ -37,7 +38,7 @@ const SHORT_NAMES: Readonly<Record<string, readonly string[]>> = {
   Incident: ['inc'],
 };
 
-const WORKLOAD_FILTERS = ['labelSelector', 'service', 'state', 'mesh'] as const;
+const WORKLOAD_FILTERS = ['labelSelector', 'service', 'state', 'mesh', 'agent'] as const;
 
 const nameAt =
   (namespacePath: string, namePath: string) =>

@@ -13,7 +13,7 @@ export interface Target<L extends Listing = Listing> {
 }
 
 export type TargetFlags = ClientFlags &
-  Readonly<{ selector?: string; service?: string; state?: string; mesh?: string }>;
+  Readonly<{ selector?: string; service?: string; state?: string; mesh?: string; agent?: string }>;
 
 const pluralsOf = (listings: readonly Listing[]): string => listings.map(({ plural }) => plural).join(', ');
 
@@ -65,12 +65,13 @@ export function readTargets<L extends Listing>(words: readonly string[], listing
 
 /** Refuses flags that would have no effect on the target. */
 export function filterOf({ listing, names }: Target, flags: TargetFlags): Filter {
-  const { selector: labelSelector, service, state, mesh } = flags;
+  const { selector: labelSelector, service, state, mesh, agent } = flags;
   const given = [
     ['--selector', 'labelSelector', labelSelector],
     ['--service', 'service', service],
     ['--state', 'state', state],
     ['--mesh', 'mesh', mesh],
+    ['--agent', 'agent', agent],
   ] as const;
   for (const [flag, filter] of given.filter(([, , value]) => value !== undefined)) {
     if (names.length > 0) throw new MusterError('usage', `give names or ${flag}, not both`);
@@ -81,7 +82,7 @@ export function filterOf({ listing, names }: Target, flags: TargetFlags): Filter
   if (names.length > 0 && flags.allNamespaces === true) {
     throw new MusterError('usage', 'a name is looked up in one namespace; give -n in place of -A');
   }
-  return { namespace: scopeOf(flags), labelSelector, service, state, mesh };
+  return { namespace: scopeOf(flags), labelSelector, service, state, mesh, agent };
 }
 
 /** Fetches the target's items. A name that is not found is reported, and the others are still fetched. */
@@ -101,8 +102,8 @@ export async function fetchTarget(client: Client, target: Target, flags: TargetF
   return items;
 }
 
-export const isNarrowed = ({ selector, service, state, mesh }: TargetFlags): boolean =>
-  (selector ?? service ?? state ?? mesh) !== undefined;
+export const isNarrowed = ({ selector, service, state, mesh, agent }: TargetFlags): boolean =>
+  (selector ?? service ?? state ?? mesh ?? agent) !== undefined;
 
 /** What to say when a list is empty. */
 export function nothingFound(listings: readonly Listing[], flags: TargetFlags): string {

@@ -16,6 +16,8 @@ const STATE_COLOURS = new Map<string, Colour>([
   ['recovered', 'green'],
   ['replaced', 'green'],
   ['ok', 'green'],
+  ['up', 'green'],
+  ['down', 'red'],
   ['resolved', 'green'],
   ['recovering', 'cyan'],
   ['silenced', 'yellow'],

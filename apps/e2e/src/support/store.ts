@@ -1,5 +1,7 @@
 import {
   allKinds,
+  auditLog,
+  coverage,
   exportProblems,
   healthEvents,
   refusedEvents,
@@ -7,6 +9,7 @@ import {
   serviceTotals,
   streams,
   tokens,
+  uptimes,
   watchedAgents,
   webhookProgress,
 } from '@muster/contracts';
@@ -24,6 +27,9 @@ export const COLLECTIONS = [
   watchedAgents,
   webhookProgress,
   refusedEvents,
+  uptimes,
+  coverage,
+  auditLog,
 ];
 
 export async function busOf(natsUrl, { credentials = undefined, replicas = 1 } = {}) {

@@ -28,11 +28,17 @@ export interface TrafficFacts {
 /** The causes are everything that stands in the way, not only what decides the state. */
 export function explainTraffic(facts: TrafficFacts): Explanation['traffic'] {
   const { workload, event, placement, routable } = facts;
-  const { service, address, ports, weight } = workload.spec;
+  const { service, address, ports } = workload.spec;
+  const toRaise =
+    event.ownWeight === undefined
+      ? 'raise spec.weight'
+      : `run "muster weight ${event.workload} --reset${namespaceFlag(event.namespace)}"`;
   const placed = [
     ...(service === '' ? [cause('NoService', 'it belongs to no service', 'set spec.service')] : []),
     ...(service === '' ? [] : explainAddress(address)),
-    ...(weight === 0 ? [cause('NoWeight', 'its weight is 0', 'raise spec.weight')] : []),
+    ...((event.ownWeight === undefined ? workload.spec : event).weight === 0
+      ? [cause('NoWeight', 'its weight is 0', toRaise)]
+      : []),
     ...explainPlacement(event.namespace, placement),
   ];
   const causes = [...(isRoutableState(event.state) ? [] : explainState(facts)), ...placed];

@@ -99,7 +99,16 @@ export function createApp(
           throw validateQuery(querystring, query as object, raw.method).error ?? error;
         if (error) throw error;
         if (!isPublic && !store.loaded) throw notLoaded(store);
-        const answer = await route.handle({ path, caller, query, body: raw.body, headers, signal: departureOf(reply) });
+        const signal = departureOf(reply);
+        const answer = await route.handle({
+          path,
+          caller,
+          query,
+          body: raw.body,
+          headers,
+          signal,
+          note: () => undefined,
+        });
         // A pull may have waited for a minute, and outlasted its token.
         if (route.role === 'reader') callers.identify(headers.authorization);
         if (!answer || !('events' in answer)) return send(reply.headers(COMMON_HEADERS), answer ?? { status: 204 });

@@ -24,6 +24,8 @@ export interface Request<Query, Body> {
   readonly headers: IncomingHttpHeaders;
   /** Aborts if the client leaves before it is answered. */
   readonly signal: AbortSignal;
+  /** Says for the audit log what a write has changed, or with no words that it has changed nothing. */
+  readonly note: (change: string, isRoutine?: boolean) => void;
 }
 
 export type Answer =

@@ -113,6 +113,9 @@ const heldAgents = z
   .array(z.object({ namespace: text, name: text, since: text }))
   .describe('Agents that fell silent together, whose cleanup and repairs wait.');
 
+const next = text.optional().describe('If there are too many: the time of the first that is left out.');
+const seconds = z.number();
+
 /** All that the gateway answers with. Routes refer to these by name, so that they are built only for the document. */
 export const answers = {
   ...resources,
@@ -148,6 +151,46 @@ export const answers = {
     claims: z.array(message('MeshClaim')),
     causes,
   }),
+
+  WaitResult: named('WaitResult', 'How a wait has ended.', {
+    stale,
+    met: z.boolean().describe('False if the time ran out.'),
+    message: text.describe('How things stand, and what is missing.'),
+  }),
+  Drain: named('Drain', 'Whether traffic has left the workloads of a maintenance.', {
+    drained: z.boolean(),
+    waitingFor: texts,
+  }),
+  HistoryPage: named('HistoryPage', 'What has happened, oldest first.', {
+    stale,
+    items: z.array(
+      z.object({
+        time: text,
+        type: text.describe('health, maintenance, repair, incident or service.'),
+        namespace: text,
+        service: text,
+        name: text.describe('Of the workload, the incident or the service.'),
+        state: text.describe('In one word: a state, or what has happened.'),
+        message: text,
+      }),
+    ),
+    next,
+  }),
+  Availability: named('Availability', 'How one service fared. The seconds add up to the time in which it existed.', {
+    namespace: text,
+    service: text,
+    from: text,
+    to: text,
+    availability: z.number().optional().describe('The share of the known time that it was up, from 0 to 1.'),
+    upSeconds: seconds,
+    downSeconds: seconds,
+    unknownSeconds: seconds,
+    outages: count,
+    meanRecoverySeconds: seconds.optional(),
+    objective: z.number().optional(),
+    budgetLeftSeconds: seconds.optional().describe('Below 0 once the objective is missed.'),
+  }),
+  AuditPage: named('AuditPage', 'Who changed what, oldest first.', { items: z.array(message('AuditEntry')), next }),
 
   RepairsOverview: named('RepairsOverview', 'The repairs under way, and what holds others back.', {
     stale,

@@ -62,11 +62,13 @@ export function checkRoutes(bus: Bus, health: HealthView, workloads: WorkloadVie
       takesCheckIns: true,
       query: writerQuery,
       body: checkBody,
-      handle: (given) => {
+      handle: async (given) => {
         const request = given.caller.role === 'check-in' ? asCheckIn(given) : given;
         const { status, message, role, ttl } = request.body;
         const result = { status, message: message.slice(0, LONGEST_CHECK_MESSAGE) };
-        return setCheck(request, { result, added: { role, ttl } });
+        await setCheck(request, { result, added: { role, ttl } });
+        // A job may set the same result every minute.
+        request.note(`set the check ${request.path.check} of ${request.path.name} to ${status}`, true);
       },
     }),
     route('DELETE', `${WORKLOAD}/checks/{check}`, {

@@ -70,7 +70,8 @@ export function repairRoutes(bus: Bus, health: HealthView, workloads: WorkloadVi
       summary: 'Stop all repairs',
       gives: { 200: { one: 'RepairsPaused' } },
       body: z.strictObject({ reason: z.string().max(LONGEST_REASON).default('').describe('Why, for people.') }),
-      handle: async ({ caller, body: { reason } }) => {
+      handle: async ({ caller, body: { reason }, note }) => {
+        note(`paused repairs${reason && `: ${reason}`}`);
         await setBrake({ paused: true, by: caller.name, reason });
         return { body: { brake: repairs.brake } };
       },
@@ -80,7 +81,8 @@ export function repairRoutes(bus: Bus, health: HealthView, workloads: WorkloadVi
       summary: 'Let repairs go on after a pause',
       gives: { 200: { one: 'RepairsResumed' } },
       body: z.strictObject({}),
-      handle: async ({ caller }) => {
+      handle: async ({ caller, note }) => {
+        note('resumed repairs');
         await setBrake({ paused: false, by: caller.name });
         return { body: { brake: repairs.brake } };
       },

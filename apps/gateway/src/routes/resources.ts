@@ -3,6 +3,7 @@ import { requireNamespace } from '@muster/domain/model';
 import type { Bus } from '@muster/platform/nats';
 import { applyResource, deleteResource } from '@muster/platform/store';
 import { z } from 'zod';
+import { describeWrite } from '../audit/changes.ts';
 import { filterQuery, seenBy, type Filter } from '../filters.ts';
 import { lazily } from '../http/batches.ts';
 import { ValidationError } from '../http/problems.ts';
@@ -62,7 +63,9 @@ export function resourceRoutes(bus: Bus, view: ResourceView): Route[] {
     handle: async (request) => {
       const { resource, resourceVersion, warnings } = readManifest(kind, request.path, request.body);
       requireRightToWrite(kind, resource, request.caller);
+      const before = view.table.get(kind.keyOf(resource));
       const result = await applyResource(bus, kind, resource, { ...request.query, resourceVersion });
+      request.note(describeWrite(kind, result.outcome, before, kind.codec.decode(result.resource)));
       return written(view, result, warnings);
     },
   });
@@ -72,7 +75,10 @@ export function resourceRoutes(bus: Bus, view: ResourceView): Route[] {
     gives: { 200: { one, headers: WRITE_HEADERS } },
     role,
     query: deleteQuery,
-    handle: async (request) => written(view, await deleteResource(bus, kind, request.path, request.query)),
+    handle: async ({ path: name, query, note }) => {
+      note(`deleted ${kind.name} ${name.name}`);
+      return written(view, await deleteResource(bus, kind, name, query));
+    },
   });
   const lists = [...new Set([everywhere, home])].map((listPath) => listRoute(view, listPath));
   return [...lists, get, ...(kind.appliable ? [put] : []), remove];

@@ -101,8 +101,11 @@ export function tokenRoutes(bus: Bus, callers: Callers): Route[] {
       gives: { 201: { one: 'NewToken' } },
       role: 'admin',
       body: tokenBody,
-      handle: async ({ caller, body: { ttl, ...wanted } }) => {
+      handle: async ({ caller, body: { ttl, ...wanted }, note }) => {
         const { text, id, hash } = mintToken();
+        note(
+          `created the token ${id}, of the role ${wanted.role}${wanted.description && `, for ${wanted.description}`}`,
+        );
         const now = clock.now();
         const lasts = ttl ?? (wanted.role === 'agent' ? JOIN_TTL : 'never');
         const expires = lasts === 'never' ? '' : formatTime(now + parseDuration(lasts));

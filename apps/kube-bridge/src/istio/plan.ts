@@ -106,7 +106,7 @@ function connect(
   const stored = healthyOf(entry);
   const keepsGate = isGated && stored && (stored.reason !== OWN_REASON || event.state === 'maintenance');
   const gate = keepsGate && { [HEALTH_CHECKS]: annotationOf(entry, HEALTH_CHECKS) };
-  const body = group ? automaticEntry(workload, group, { ...gate, ...connection }) : annotate(entry, connection);
+  const body = group ? automaticEntry(workload, event, group, { ...gate, ...connection }) : annotate(entry, connection);
   if (body.metadata.annotations?.[HEALTH_CHECKS] === undefined) {
     return group ? { body, conditions: othersThanHealthy(entry) } : {};
   }
@@ -114,8 +114,9 @@ function connect(
   return { body, conditions: withoutChecks(entry, event, now), lacksCheck: true };
 }
 
-function automaticEntry(workload: Workload, group: KubeObject, connection: Annotations): Body {
-  const { address, ports, network, locality, weight, serviceAccount, reporting } = workload.spec;
+function automaticEntry(workload: Workload, event: HealthEvent, group: KubeObject, connection: Annotations): Body {
+  const { address, ports, network, locality, serviceAccount, reporting } = workload.spec;
+  const weight = event.ownWeight === undefined ? workload.spec.weight : event.weight;
   const labels = pick(workload.metadata.labels, (key) => key !== 'istio-locality');
   const isChecked = reporting === 'required' || (reporting === '' && checksOf(workload).length > 0);
   const annotations = {

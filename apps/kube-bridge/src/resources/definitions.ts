@@ -97,6 +97,10 @@ const LOOKS: Readonly<Record<string, { readonly shortName: string; readonly colu
     shortName: 'msp',
     columns: [column('Depends on', '.spec.dependsOn'), column('Cycle', condition('Cycle'))],
   },
+  WeightOverride: {
+    shortName: 'mweight',
+    columns: [column('Weight', '.spec.weight', 'integer'), column('Until', '.spec.until')],
+  },
   Silence: { shortName: 'msilence', columns: [column('Active', condition('Active')), column('Until', '.spec.until')] },
   Webhook: { shortName: 'mhook', columns: [column('Signed', '.status.signed', 'boolean'), wide('URL', '.spec.url')] },
 };

@@ -8,15 +8,20 @@ import type { RouterSettings } from '../settings.ts';
 import { CONFIG_FILE, HOSTS_FILE, renderConfig, renderHosts } from './config.ts';
 import { makeFolder } from './folder.ts';
 import { RuntimeState } from './runtime-state.ts';
-import { runCommands } from './socket.ts';
+import { AdminConnection, runCommands } from './socket.ts';
 
 const TIMEOUT_MS = 10 * SECOND;
 const START_TIMEOUT_MS = 60 * SECOND;
 const COMMANDS_AT_ONCE = 500;
+const DRAIN_POLL_MS = 100;
 const LINES_KEPT = 8;
+const SESSION = /^(0x[\da-f]+): .* be=(\S+) srv=(\S+)/gm;
 const SUCCESS = /^$|New server registered/;
 
 export type HaproxySettings = RouterSettings & Readonly<{ binary: string; env: NodeJS.ProcessEnv }>;
+
+/** A client's request or TCP connection, and the BACKEND/SERVER that it goes to. */
+export type Session = Readonly<{ path: string; close(): Promise<unknown> }>;
 
 interface Options extends HaproxySettings {
   /** It listens for traffic. */
@@ -41,6 +46,8 @@ export class HaproxyProcess {
   readonly #lastLines: string[] = [];
   #process: TetheredProcess | undefined;
   #isUpdating = true;
+  /** Once it drains. */
+  #admin: AdminConnection | undefined;
 
   constructor(
     private readonly context: Context,
@@ -99,10 +106,33 @@ export class HaproxyProcess {
     return runCommands(this.#socket, ['show version'], timeoutMs).then(() => undefined, messageOf);
   }
 
+  /** It has been told of every change. */
+  get isCurrent(): boolean {
+    return !this.#isUpdating && !this.#following.isOver();
+  }
+
+  async sessions(): Promise<Session[]> {
+    const admin = this.#admin;
+    const run = async (command: string): Promise<string> => admin?.run(command) ?? (await this.#run([command])).join();
+    return Array.from((await run('show sess')).matchAll(SESSION), ([, id = '', backend = '', server = '']) => ({
+      path: `${backend}/${server}`,
+      // A process that drains refuses every command that names a server.
+      close: () => run(admin ? `shutdown session ${id}` : `shutdown sessions server ${backend}/${server}`),
+    }));
+  }
+
   /** It takes no more connections, and ends when those it has are done. */
   async drain(): Promise<void> {
     void this.#following.end();
+    const admin = (this.#admin = new AdminConnection(this.#socket));
+    await Promise.race([admin.run('show version').catch(() => undefined), this.scope.sleep(SECOND)]);
     this.#process?.signal('SIGUSR1');
+    // This connection would keep it alive too.
+    const isBusy = async (): Promise<boolean> =>
+      /^CurrConns: [1-9]/m.test(await admin.run('show info').catch(() => ''));
+    do await this.scope.sleep(DRAIN_POLL_MS);
+    while (!this.scope.isOver() && (await isBusy()));
+    admin.close();
     await this.#process?.exited;
   }
 

@@ -1,7 +1,7 @@
 import { backoff, SECOND } from '@muster/contracts/core';
 import { Emitter, logFailure, type Context, type Counter } from '@muster/platform/runtime';
 import type { Routes } from '../routes.ts';
-import { HaproxyProcess, type HaproxySettings } from './process.ts';
+import { HaproxyProcess, type HaproxySettings, type Session } from './process.ts';
 
 /** All that calls for a reload within this time of the last one shares the next. */
 const RELOAD_GAP_MS = 250;
@@ -16,6 +16,8 @@ export class HaproxySupervisor {
   readonly #changes = new Emitter();
   readonly #reloads: Counter;
   readonly #restarts: Counter;
+  /** Those that have been replaced, and still have connections. */
+  readonly #former = new Set<HaproxyProcess>();
   #current: HaproxyProcess | undefined;
   /** Resolves when all those before the current one have ended. */
   #drained: Promise<unknown> | undefined;
@@ -57,6 +59,21 @@ export class HaproxySupervisor {
     const reason = asked ? await asked.whySilent(PROBE_TIMEOUT_MS) : 'haproxy is not running';
     // One that drains has closed its admin socket, as it should.
     return this.#isDraining || (asked !== this.#running && this.#running) ? undefined : reason;
+  }
+
+  /** It sends traffic by the routes as they are now. */
+  get isCurrent(): boolean {
+    return this.hasLoaded && this.#running?.isCurrent === true;
+  }
+
+  /** By BACKEND/SERVER, in all of its processes. */
+  async sessions(): Promise<Map<string, Session[]>> {
+    const processes = [...this.#former, ...(this.#running ? [this.#running] : [])];
+    const byPath = new Map<string, Session[]>();
+    for (const session of (await Promise.all(processes.map((each) => each.sessions()))).flat()) {
+      if (!byPath.get(session.path)?.push(session)) byPath.set(session.path, [session]);
+    }
+    return byPath;
   }
 
   /** Closes the ports, and returns when the last connection has ended. */
@@ -120,6 +137,8 @@ export class HaproxySupervisor {
     this.hasLoaded ||= isStateKnown;
     // It may have ended before its failure counted.
     this.#isDue ||= worker.scope.isOver();
+    if (predecessor) this.#former.add(predecessor);
+    predecessor?.scope.defer(() => this.#former.delete(predecessor));
     this.#drained = Promise.all([this.#drained, predecessor?.drain()]).then(() => undefined);
     this.#changes.emit();
   }

@@ -24,6 +24,13 @@ export function tryParseDuration(text: string): number | undefined {
   return read > 0 && read === text.length && ms <= LONGEST_MS ? ms : undefined;
 }
 
+/** A duration that may start with weeks and days, as in 30d. */
+export function tryParseLongDuration(text: string): number | undefined {
+  const [, weeks = '0', days = '0', rest = ''] = /^(?:(\d{1,4})w)?(?:(\d{1,5})d)?(.*)$/s.exec(text) ?? [];
+  const ms = rest === '' && text !== '' ? 0 : tryParseDuration(rest);
+  return ms === undefined ? undefined : (7 * Number(weeks) + Number(days)) * DAY + ms;
+}
+
 export function parseDuration(text: string): number {
   const ms = tryParseDuration(text);
   if (ms !== undefined) return ms;
@@ -58,7 +65,7 @@ export function parseSince(text: string, now: number): number {
   const day = RFC_3339.exec(text)?.[1];
   // Date.parse takes 30 February for a day in March.
   const isTime = day !== undefined && !Number.isNaN(Date.parse(text)) && formatTime(Date.parse(day)).startsWith(day);
-  const time = isTime ? Date.parse(text) : now - (tryParseDuration(text) ?? NaN);
+  const time = isTime ? Date.parse(text) : now - (tryParseLongDuration(text) ?? NaN);
   if (time > now + CLOCK_SKEW_MS) {
     throw new MusterError('invalid', `${text} is in the future, as it is now ${formatTime(now)}; check its zone`);
   }

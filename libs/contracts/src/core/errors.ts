@@ -6,6 +6,7 @@ export type ErrorCode =
   | 'unauthenticated'
   | 'forbidden'
   | 'unavailable'
+  | 'timeout'
   | 'superseded'
   | 'session-ended'
   | 'internal';

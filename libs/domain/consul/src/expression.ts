@@ -1,6 +1,6 @@
 import { MusterError } from '@muster/contracts/core';
 
-export type Operator = '==' | 'contains' | 'matches' | 'is empty';
+type Operator = '==' | 'contains' | 'matches' | 'is empty';
 
 export interface Match {
   readonly selector: readonly string[];

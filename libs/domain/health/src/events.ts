@@ -37,6 +37,10 @@ export interface Facts extends News {
   readonly workload: Workload;
   readonly link: Link;
   readonly maintenance: Maintenance | undefined;
+  /** The earliest deadline of its maintenances. */
+  readonly closeAt?: string;
+  /** That of its WeightOverride. */
+  readonly weight?: number;
   readonly mesh: string;
   /** By cluster. */
   readonly bridges?: ReadonlyMap<string, BridgeState>;
@@ -122,7 +126,7 @@ export function evaluateWorkload(facts: Facts, before: HealthEvent | undefined, 
     tags: earned.length === 0 ? spec.tags : [...new Set([...spec.tags, ...earned])],
     locality: spec.locality,
     network: spec.network,
-    weight: spec.weight ?? 1,
+    weight: facts.weight ?? spec.weight ?? 1,
     conditions: [...dateConditions(findings, before?.conditions ?? [], time), ...(spec.observed?.conditions ?? [])],
     failOpen: spec.failOpen ?? true,
     expiredSession:
@@ -132,6 +136,8 @@ export function evaluateWorkload(facts: Facts, before: HealthEvent | undefined, 
     probing: probed?.probing,
     flapping,
     consul: spec.consul,
+    ownWeight: facts.weight === undefined ? undefined : (spec.weight ?? 1),
+    closeAt: facts.closeAt,
   });
 }
 

@@ -74,6 +74,12 @@ export class DependencyGraph {
     return amountOf(policy.spec.minHealthy || '1', Math.max(1, instances), Math.ceil);
   }
 
+  /** From 0 to 1. */
+  objectiveOf(key: string): number | undefined {
+    const objective = this.policies.get(key)?.spec.objective;
+    return objective ? Number(`${objective.slice(0, -1)}e-2`) : undefined;
+  }
+
   /** Those of its dependencies that depend on it in turn. */
   inCycleWith(policy: ServicePolicy): string[] {
     const component = this.#components.get(keyOf(policy));

@@ -5,3 +5,4 @@ export { DependencyGraph, findingsOn, serviceOf } from './graph.ts';
 export { reviewIncidents } from './incidents.ts';
 export { findOutages, type OutageFacts } from './outages.ts';
 export { Silences } from './silences.ts';
+export { evaluateUptime } from './uptime.ts';

@@ -5,12 +5,8 @@ export {
   type TranslatedCheck,
 } from './check-to-policy.ts';
 export { translateConsul } from './consul/definitions.ts';
-export {
-  readCheckRequest,
-  readServiceRequest,
-  type RegisteredCheck,
-  type RegisteredService,
-} from './consul/requests.ts';
+export { readCheckRequest, readServiceRequest, type RegisteredCheck } from './consul/requests.ts';
+export { differencesOf, type Difference } from './differences.ts';
 export { bareDocument, type Document } from './document.ts';
 export { isHcl, parseHcl } from './files/hcl.ts';
 export { MACHINE_API, openShiftMachineToWorkload, type OpenShiftMachine } from './foreign/machine-api.ts';

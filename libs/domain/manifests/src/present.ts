@@ -18,6 +18,7 @@ export const NUMERIC_FIELDS: ReadonlySet<string> = new Set([
   'port',
   'maxUnhealthy',
   'minHealthy',
+  'minAvailable',
   'maxInFlight',
   'maxAttempts',
 ]);

@@ -12,6 +12,7 @@ import { meshKinds } from './native/meshes.ts';
 import { remediationPolicy } from './native/remediation-policy.ts';
 import { servicePolicy } from './native/service-policy.ts';
 import { webhook } from './native/webhook.ts';
+import { weightOverride } from './native/weight-override.ts';
 import { workloadGroup } from './native/workload-group.ts';
 import { workload } from './native/workload.ts';
 
@@ -19,6 +20,7 @@ const native: readonly NativeFormat[] = [
   workload,
   workloadGroup,
   maintenance,
+  weightOverride,
   ...meshKinds,
   remediationPolicy,
   webhook,

@@ -11,6 +11,7 @@ export type { Selection, Traits } from './selections.ts';
 export * from './selector-index.ts';
 export * from './selectors.ts';
 export * from './trait-index.ts';
+export * from './waiting.ts';
 export * from './webhooks.ts';
 export * from './workloads.ts';
 export * from './bridges.ts';

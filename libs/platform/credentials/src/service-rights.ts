@@ -1,10 +1,12 @@
 import {
   allKinds,
   apiCalls,
+  auditLog,
   BRIDGES,
   callsTo,
   clientName,
   commands,
+  coverage,
   exportProblemSubject,
   healthEvents,
   identityTokens,
@@ -21,6 +23,7 @@ import {
   streams,
   subscriptionProgress,
   tokens,
+  uptimes,
   watchedAgents,
   webhookProgress,
   type Call,
@@ -57,6 +60,8 @@ const TO_MANAGE_CONSUMERS = [
 ];
 const TO_READ_LEASES = ['INFO', 'MSG.GET'].map((verb) => `$JS.API.STREAM.${verb}.${streams.leases.name}`);
 
+const OUTPUT: Needs = { isStateless: true, isExposed: true, calls: [apiCalls.outputProgress] };
+
 const NEEDS: Readonly<Record<string, Needs>> = {
   auth: { writes: [tokens], calls: [apiCalls.lease], publish: [`$JS.API.CONSUMER.LIST.${HEALTH}`] },
   registration: { calls: [commands.directive, commands.dismiss] },
@@ -76,11 +81,11 @@ const NEEDS: Readonly<Record<string, Needs>> = {
     calls: [apiCalls.confirm, apiCalls.release, commands.runAction],
     publish: ['muster.v1.api._.remediation.bridge.>', SERVER_REPORTS.jetStream],
   },
-  incidents: {},
+  incidents: { writes: [uptimes, coverage] },
   notifier: { writes: [webhookProgress, refusedEvents] },
   gateway: {
     isStateless: true,
-    writes: [subscriptionProgress],
+    writes: [subscriptionProgress, auditLog],
     calls: [
       ...toWrite(allKinds),
       apiCalls.setCheck,
@@ -96,10 +101,10 @@ const NEEDS: Readonly<Record<string, Needs>> = {
     ],
     publish: [...TO_MANAGE_CONSUMERS, ...TO_READ_LEASES],
   },
-  router: { isStateless: true, isExposed: true },
-  dns: { isStateless: true, isExposed: true },
-  'consul-api': { isStateless: true, isExposed: true },
-  xds: { isStateless: true, isExposed: true },
+  router: OUTPUT,
+  dns: OUTPUT,
+  'consul-api': OUTPUT,
+  xds: OUTPUT,
 };
 
 /** The services that answer a bridge's calls see to it that it writes only its own cluster's objects. */

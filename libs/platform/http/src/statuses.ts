@@ -11,6 +11,7 @@ const STATUSES: Readonly<Record<string, number>> = {
   'session-ended': 409,
   internal: 500,
   unavailable: 503,
+  timeout: 504,
 } satisfies Record<ErrorCode, number>;
 
 /** A service of a later release may answer with a code that this one lacks. */

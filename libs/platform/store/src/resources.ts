@@ -31,6 +31,8 @@ export interface ResourceRules<T> {
   readonly admit?: (next: T, current: T | undefined, options: WriteOptions) => T;
   /** Resources that give the same text are applied one after another, so that `admit` sees the earlier ones. */
   readonly lockKeyOf?: (wanted: T) => string;
+  /** For a service that takes those locks for work of its own too. */
+  readonly mutex?: KeyedMutex;
   /** Whether anyone may write the resource without taking it over, as when Muster made it up by itself. */
   readonly isUnowned?: (current: T) => boolean;
   /** Runs before a deletion, and throws to refuse it. */
@@ -60,7 +62,7 @@ export function serveResources<T extends Resource>(
 ): void {
   const writer = new ResourceWriter(kind, table, rules, term.clock);
   if (kind.appliable) {
-    const mutex = new KeyedMutex();
+    const { mutex = new KeyedMutex() } = rules;
     term.handle(apiCalls.apply(kind), ({ resource, options }, sender) => {
       const wanted = decodeResource(kind, resource);
       const { metadata, status } = wanted;

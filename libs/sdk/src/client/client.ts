@@ -5,12 +5,18 @@ import { Subscriptions } from './subscriptions.ts';
 import { segment, Transport, type ClientOptions, type Request } from './transport.ts';
 import type {
   ApiObject,
+  AuditEntry,
+  AvailabilityReport,
   CheckUpdate,
   DeleteOptions,
+  Drain,
   Explanation,
   Filter,
+  HistoryEntry,
+  Interval,
   NamespaceExplanation,
   ObjectName,
+  Page,
   ReleasePlan,
   RepairsOverview,
   Staleness,
@@ -113,6 +119,27 @@ export class Client {
   /** Oldest first. */
   async history(workload: ObjectName): Promise<HealthEvent[]> {
     return this.#transport.items({ path: `${workloadPath(workload)}/history` });
+  }
+
+  /** Health, repairs, maintenances and incidents, oldest first. */
+  timeline(namespace: string, query: Interval & Pick<Filter, 'service'>): Promise<Page<HistoryEntry>> {
+    return this.#answer({ path: `/v1/namespaces/${segment(namespace)}/history`, query }, 'items');
+  }
+
+  availability(query: Interval & Pick<Filter, 'namespace' | 'service'>): Promise<AvailabilityReport[]> {
+    return this.#transport.items({ path: '/v1/availability', query });
+  }
+
+  audit(query: Interval & Pick<Filter, 'namespace'>): Promise<Page<AuditEntry>> {
+    return this.#answer({ path: '/v1/audit', query }, 'items');
+  }
+
+  /** Whether traffic has left the workloads of a maintenance. */
+  drain(maintenance: ObjectName): Promise<Drain> {
+    return this.#answer(
+      { path: `${objectPath({ plural: 'maintenances', namespaced: true }, maintenance)}/drain` },
+      'drained',
+    );
   }
 
   /** Why the workload gets no traffic or no repair, and what would change that. */

@@ -1,4 +1,5 @@
-import type { HealthEvent, MeshClaim, RepairBrake } from '@muster/contracts';
+import type { AuditEntry, HealthEvent, MeshClaim, RepairBrake } from '@muster/contracts';
+import type { AvailabilityReport, HistoryEntry } from '@muster/domain/history';
 import type { Cause } from '@muster/domain/model';
 
 type Fields = Readonly<Record<string, unknown>>;
@@ -54,6 +55,19 @@ export type DeleteOptions = WriteOptions &
     /** Delete a WorkloadGroup that has workloads, or a Mesh that has members. */
     force?: boolean;
   }>;
+
+/** Each is a time with a zone, or a duration before now. */
+export type Interval = Readonly<{ since?: string; until?: string }>;
+
+/** `next` is the time of the first that is left out, if there were too many. */
+export type Page<Item> = Readonly<{ items: readonly Item[]; next?: string }>;
+
+export type { AuditEntry, AvailabilityReport, HistoryEntry };
+
+export interface Drain {
+  readonly drained: boolean;
+  readonly waitingFor: readonly string[];
+}
 
 export interface CheckUpdate {
   readonly status: 'passing' | 'warning' | 'failing';

@@ -131,7 +131,11 @@ const specs = {
     agent: maybe(word, ''),
     reason: fc.string(),
     until: maybe(time, ''),
+    locality: fc.constantFrom('', 'eu', 'eu/west/1'),
+    minAvailable: fc.constantFrom('', '2', '50%'),
+    deadline: maybe(duration, ''),
   }).filter(({ selector, service }) => selector !== undefined || service !== ''),
+  WeightOverride: record({ weight: fc.nat(1000), until: maybe(time, '') }),
 };
 
 /** A valid contract message of any kind that can be applied. */
