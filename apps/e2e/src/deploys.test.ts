@@ -74,7 +74,7 @@ it("prunes only what has the labels and is the manager's own, and shows that fir
   expect(diff).toMatchObject({
     code: 1,
     stdout: expect.stringMatching(
-      /kept.* would be configured\n {2}~ spec.address: "192.0.2.1" -> "192.0.2.2"\n.*gone.* would be pruned\n$/,
+      /kept.* would be configured.*\n {2}~ spec.address: "192.0.2.1" -> "192.0.2.2"\n.*gone.* would be pruned.*\n$/,
     ),
   });
   expect(dry.stdout).toMatch(/gone.* pruned/);

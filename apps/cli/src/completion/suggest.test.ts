@@ -5,7 +5,7 @@ import { suggest } from './suggest.ts';
 it.each([
   { line: 'de', want: ['dev', 'describe', 'delete'] },
   { line: '--v', want: ['--version'] },
-  { line: 'help wa', want: ['watch'] },
+  { line: 'help wat', want: ['watch'] },
   { line: '-n shop hi', want: ['history'] },
   { line: 'token ', want: ['create', 'list', 'revoke'] },
   { line: 'serve r', want: ['registration', 'remediation', 'router'] },

@@ -1182,7 +1182,7 @@ spec:
       schema:
         openAPIV3Schema:
           type: object
-          description: "Workloads of its namespace that get no traffic and no repair for a time: those that meet each of selector, workloads, service and agent that is set."
+          description: "Workloads of its namespace that get no traffic and no repair for a time: those that meet each of the fields that select."
           required:
             - spec
           x-kubernetes-preserve-unknown-fields: true
@@ -1255,6 +1255,11 @@ spec:
                   type: string
                   maxLength: 253
                   nullable: true
+                locality:
+                  description: Selects those within this region, zone or subzone.
+                  type: string
+                  maxLength: 2048
+                  nullable: true
                 reason:
                   description: Why, for people.
                   type: string
@@ -1262,6 +1267,104 @@ spec:
                   nullable: true
                 until:
                   description: When it ends, in RFC 3339. By default, when it is deleted.
+                  type: string
+                  format: date-time
+                  nullable: true
+                from:
+                  description: When it starts, in RFC 3339. By default, at once.
+                  type: string
+                  format: date-time
+                  nullable: true
+                minAvailable:
+                  description: "It does not start if it would leave a service fewer instances with traffic: a number, or a percentage that is rounded up."
+                  x-kubernetes-int-or-string: true
+                  nullable: true
+                deadline:
+                  description: How long after its start the routers close the connections that remain. By default, never.
+                  type: string
+                  nullable: true
+              x-kubernetes-preserve-unknown-fields: true
+            status:
+              type: object
+              description: What Muster observes. The condition Imported says whether it took the object, or why not.
+              x-kubernetes-preserve-unknown-fields: true
+              properties:
+                observedGeneration:
+                  type: integer
+                conditions:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                      status:
+                        type: string
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      lastTransitionTime:
+                        type: string
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: weightoverrides.muster.dev
+spec:
+  group: muster.dev
+  scope: Namespaced
+  names:
+    kind: WeightOverride
+    plural: weightoverrides
+    shortNames:
+      - mweight
+    categories:
+      - muster
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Weight
+          jsonPath: .spec.weight
+          type: integer
+        - name: Until
+          jsonPath: .spec.until
+          type: string
+        - name: Imported
+          jsonPath: .status.conditions[?(@.type=="Imported")].status
+          type: string
+        - name: Problem
+          jsonPath: .status.conditions[?(@.type=="Imported")].message
+          type: string
+          priority: 1
+        - name: Age
+          jsonPath: .metadata.creationTimestamp
+          type: date
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: Replaces the weight of the workload of its name, whoever owns that.
+          required:
+            - spec
+          x-kubernetes-preserve-unknown-fields: true
+          properties:
+            spec:
+              type: object
+              required:
+                - weight
+              description: What is wanted.
+              properties:
+                weight:
+                  type: integer
+                  minimum: 0
+                  maximum: 4294967295
+                  description: The workload's share of its service's traffic. With 0 it gets none.
+                until:
+                  description: When it is deleted, in RFC 3339. By default, never.
                   type: string
                   format: date-time
                   nullable: true
@@ -2398,7 +2501,7 @@ spec:
       schema:
         openAPIV3Schema:
           type: object
-          description: "Workloads of its namespace whose incidents page nobody for a time: those that meet each of selector, workloads, service and agent that is set."
+          description: "Workloads of its namespace whose incidents page nobody for a time: those that meet each of the fields that select."
           required:
             - spec
           x-kubernetes-preserve-unknown-fields: true

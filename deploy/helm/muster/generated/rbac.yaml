@@ -375,6 +375,14 @@ rules:
   - apiGroups:
       - muster.dev
     resources:
+      - weightoverrides
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - muster.dev
+    resources:
       - meshes
     verbs:
       - get
@@ -438,6 +446,7 @@ rules:
       - workloads.muster.dev
       - workloadgroups.muster.dev
       - maintenances.muster.dev
+      - weightoverrides.muster.dev
       - meshes.muster.dev
       - meshmembers.muster.dev
       - memberrolls.muster.dev
@@ -499,6 +508,14 @@ rules:
   - apiGroups:
       - muster.dev
     resources:
+      - weightoverrides
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - muster.dev
+    resources:
       - meshes
     verbs:
       - get
@@ -562,6 +579,7 @@ rules:
       - workloads.muster.dev
       - workloadgroups.muster.dev
       - maintenances.muster.dev
+      - weightoverrides.muster.dev
       - meshes.muster.dev
       - meshmembers.muster.dev
       - memberrolls.muster.dev
@@ -593,6 +611,12 @@ rules:
       - muster.dev
     resources:
       - maintenances/status
+    verbs:
+      - update
+  - apiGroups:
+      - muster.dev
+    resources:
+      - weightoverrides/status
     verbs:
       - update
   - apiGroups:

@@ -26,7 +26,7 @@ it('keeps an empty selector, and every field of the status', () => {
     kind: 'Maintenance',
     metadata: {},
     spec: { selector: {} },
-    status: { managedBy: '', conditions: [], observedGeneration: 0, workloads: 0 },
+    status: { managedBy: '', conditions: [], observedGeneration: 0, workloads: 0, started: '' },
   });
 });
 
