@@ -36,7 +36,7 @@ import {
 } from './claims.ts';
 import { checkHello, evaluateHello, hasMissedWelcome, applyCredential, type Timing } from './sessions.ts';
 import { Uptake } from './uptake.ts';
-import type { View } from './view.ts';
+import { versionsOfNeeds, type View } from './view.ts';
 import { truncateToFit, NO_ROOM, SizeBudget } from './welcome.ts';
 
 /** An agent that does not answer its dismissal in this time is taken for stopped. */
@@ -138,7 +138,7 @@ export class Registrar {
     const peering = evaluateAdvertised(hello.peerAddress, { seenAt, networks: this.peerNetworks });
     const zone = this.#zoneOf(identity.namespace, hello.claims);
     await this.#confirmMissingGroups(identity, hello.claims);
-    const { agent, outcomes } = await this.#transact((update) => {
+    const { agent, outcomes, needs } = await this.#transact((update) => {
       const facts = {
         identity,
         hello,
@@ -154,8 +154,10 @@ export class Registrar {
       const budget = new SizeBudget(hello.claims);
       const outcomes = hello.claims.map((claim) => this.#applyClaim(update, agent, claim, budget));
       this.#detachAll(update, key, hello.claims);
-      return { agent, outcomes };
+      return { agent, outcomes, needs: versionsOfNeeds(this.view, agent) };
     });
+    // Until its record was stored, an edit of what it claims could not find it.
+    if (needs !== versionsOfNeeds(this.view, agent)) this.#wake([key]);
     this.#noteUptake(agent, outcomes);
     const { session } = agent.status;
     if (!isSameSession(session, hello.previous)) this.#sessions.inc();

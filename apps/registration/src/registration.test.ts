@@ -75,16 +75,23 @@ it('cleans up no agent whose hello has failed within the last lease', async () =
 });
 
 it('tells an agent of a workload that began to take reports during its hello', async () => {
-  const entry = (reporting) => manifest('Workload', 'switched', { address: '127.0.0.1', reporting });
-  await applyOver(bus, entry('ignored'));
-  const agent = await scriptedAgent(lab, 'switched', [{ name: 'switched', declared: true }, ttlClaim('beside')]);
-  const directives = [];
-  handle(agent.bus, agent.bus.context.scope, commands.directive, ({ action }) => directives.push(action));
-  await agent.flush();
-
-  const [{ assignments }] = await Promise.all([agent.hello(), applyOver(bus, entry('required'))]);
-  // If the edit was stored first, the welcome itself tells of it.
-  await expect.poll(() => !assignments[0].ignored || directives.includes('refresh')).toBe(true);
+  const entry = (name, reporting) => manifest('Workload', name, { address: '127.0.0.1', reporting });
+  // Which of the two is stored first is up to the bus, so there are many tries.
+  const tries = Array.from({ length: 30 }, async (_, index) => {
+    const name = `switched-${index}`;
+    await applyOver(bus, entry(name, 'ignored'));
+    const agent = await scriptedAgent(lab, name, [{ name, declared: true }]);
+    const directives = [];
+    handle(agent.bus, agent.bus.context.scope, commands.directive, ({ action }) => directives.push(action));
+    await agent.flush();
+    return { name, agent, directives };
+  });
+  const races = (await Promise.all(tries)).map(async ({ name, agent, directives }) => {
+    const [, { assignments }] = await Promise.all([applyOver(bus, entry(name, 'required')), agent.hello()]);
+    // If the edit was stored first, the welcome itself tells of it.
+    await expect.poll(() => !assignments[0].ignored || directives.includes('refresh')).toBe(true);
+  });
+  await Promise.all(races);
 });
 
 it("counts a group's workloads, carries its edits to them, and takes them with it", async () => {

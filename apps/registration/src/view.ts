@@ -14,6 +14,13 @@ const needsOf = ({ metadata: { namespace }, spec }: Agent): string[] =>
     return group === '' ? [] : [kinds.WorkloadGroup.key(namespace, group)];
   });
 
+/** Changes whenever the spec of a group or a declared workload that the agent claims does. */
+export const versionsOfNeeds = ({ workloads, groups }: View, agent: Agent): string =>
+  [...new Set(needsOf(agent))]
+    .map((key) => (workloads.get(key) ?? groups.get(key))?.metadata)
+    .map((metadata) => metadata && `${metadata.uid} ${metadata.generation}`)
+    .join();
+
 export function openView(store: Store) {
   const workloads = store.table(kinds.Workload);
   const agents = store.table(kinds.Agent);
