@@ -56,6 +56,8 @@ describe.runIf(['helm', 'kubernetes', 'consul', 'haproxy'].every(isInstalled))('
         'consul-bridge': { enabled: true, env: [{ name: 'CONSUL_HTTP_ADDR', value: consul.url }] },
         router: { enabled: true, tcp: [`${tcpPort}=default/db`], args: [`--http-port=${httpPort}`] },
         dns: { enabled: true, args: ['--dns-port=0'], service: { type: 'LoadBalancer' } },
+        'consul-api': { enabled: true },
+        xds: { enabled: true, args: ['--xds-port=0'] },
       },
       kubernetes: { crds: true, admission: { enabled: true } },
       monitoring: { dashboard: true },

@@ -33,6 +33,8 @@ describe('muster dev', () => {
       gateway: expect.stringMatching(/^http:\/\/127\.0\.0\.1:\d+$/),
       ...(hasRouter && { router: expect.stringMatching(/^http:\/\/127\.0\.0\.1:\d+$/) }),
       dns: expect.stringMatching(/^127\.0\.0\.1:\d+$/),
+      consul: expect.stringMatching(/^http:\/\/127\.0\.0\.1:\d+$/),
+      xds: expect.stringMatching(/^127\.0\.0\.1:\d+$/),
       nats: expect.stringMatching(/^nats:\/\/127\.0\.0\.1:\d+$/),
     });
     expect((await fetch(`${endpoints.gateway}/healthz/ready`)).status).toBe(200);

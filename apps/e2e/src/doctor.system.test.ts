@@ -36,6 +36,8 @@ it('finds all well with "muster dev", and says what to start once that has stopp
       'prober',
       'router',
       'dns',
+      'consul-api',
+      'xds',
       'gateway',
       'token',
       'dead-hosts',

@@ -53,7 +53,7 @@ export function testResources(lab) {
     writeFileSync(kubeconfig, JSON.stringify(config));
     bridge = await fleet.startService('kube-bridge', { args: ['--cluster', 'east', '--kubeconfig', kubeconfig] });
 
-    expect((await install('crds')).match(/created/g)).toHaveLength(10);
+    expect((await install('crds')).match(/created/g)).toHaveLength(11);
     await untilEstablished(kube);
     await bridge.ready();
     expect(await mayWrite()).toBe(false);
