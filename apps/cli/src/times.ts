@@ -39,7 +39,7 @@ export function parseFuture(flag: string, text: string, now: number, anchor = no
   throw new MusterError('usage', `${flag}: ${JSON.stringify(text)} has passed`);
 }
 
-export function parsePast(flag: string, text: string, now: number): number {
+function parsePast(flag: string, text: string, now: number): number {
   const time = parse(flag, text, now, -1);
   if (time <= now) return Math.max(0, time);
   throw new MusterError(
@@ -72,7 +72,7 @@ export const localTime = (time: number): string =>
     .slice(0, -1);
 
 /** Such as Europe/Berlin (UTC+01:00). */
-export function zoneAt(time: number): string {
+function zoneAt(time: number): string {
   const format = new Intl.DateTimeFormat('en', { timeZoneName: 'longOffset' });
   const offset = format
     .formatToParts(time)

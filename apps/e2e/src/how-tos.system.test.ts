@@ -1,12 +1,12 @@
 import { execFile } from 'node:child_process';
-import { existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { RouterClient, startInstance, tempDir } from '@muster/testing';
 import { isInstalled, reservePort } from '@muster/testing/lab';
 import { beforeEach, describe, expect, it } from 'vitest';
-import { readPage } from '../../../tools/manual/test/pages.ts';
 import { startFleet } from './support/fleet.ts';
 import { MUSTER_BIN } from './support/muster.ts';
+import { blocksOf } from './support/manual.ts';
 import { manifest, quick, stateOf } from './support/scenarios.ts';
 
 describe.runIf(isInstalled('haproxy'))('with three hosts behind a router', () => {
@@ -54,13 +54,9 @@ describe.runIf(isInstalled('haproxy'))('with three hosts behind a router', () =>
 
   /** A function that runs each of the page's blocks of commands. */
   function stepsOf(page, count) {
-    const steps = readPage(page).blocks.filter(({ language }) => language === 'sh');
+    const steps = blocksOf(page, 'sh');
     expect(steps).toHaveLength(count);
-    return steps.map(
-      ({ text }) =>
-        () =>
-          shell(text),
-    );
+    return steps.map((text) => () => shell(text));
   }
 
   async function holdRequestTo({ name, held }) {
@@ -78,7 +74,7 @@ describe.runIf(isInstalled('haproxy'))('with three hosts behind a router', () =>
     mkdirSync(join(folder, 'fleet'));
     writeFileSync(
       join(folder, 'fleet/web-4.yaml'),
-      readPage(page).blocks[0].text.replace('192.0.2.14', '127.0.0.1').replace('8080', ports.http),
+      blocksOf(page, 'yaml')[0].replace('192.0.2.14', '127.0.0.1').replace('8080', ports.http),
     );
     expect(await diff()).toEqual(printing(/web-4 would be created\n[^]*\+ spec.service: "web"/, 1));
     expect(await apply()).toEqual(printing(/service\/web: 4 of 4 routable/));

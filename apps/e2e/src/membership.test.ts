@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, it } from 'vitest';
 import { startFleet } from './support/fleet.ts';
+import { blocksOf } from './support/manual.ts';
 import { manifest } from './support/scenarios.ts';
 
 const services = ['registration', 'health-aggregation', 'membership', 'gateway'];
@@ -15,9 +16,7 @@ const run = (line, own = fleet) => own.muster(line.split(' '));
 const get = async (path, { url } = fleet) => (await fetch(`${url}/v1/${path}`)).json();
 
 it("does what the manual's examples say", async () => {
-  const page = readFileSync('docs/membership.md', 'utf8');
-  const blocks = (language) =>
-    [...page.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, 'gms'))].map(([, text]) => text);
+  const blocks = (language) => blocksOf('docs/membership.md', language);
   const own = await startOwnFleet();
   await own.apply(blocks('yaml'));
   await expect

@@ -9,7 +9,9 @@ export function define(command: Command): void {
     .description(
       'Stop the pages of the workloads that meet all you give, and leave their traffic and repairs alone. Give it again to move its end; "muster delete silence NAME" ends it.',
     )
-    .action(async (words: string[], flags: StartFlags) => void (await start(kinds.Silence, words, flags)));
+    .action(async (words: string[], flags: StartFlags) => {
+      await start(kinds.Silence, words, flags);
+    });
   examples(addGatewayFlags(addWriterFlags(command)), {
     'A service, for two hours': 'muster silence --service web --for 2h --reason "load test"',
     'By labels': 'muster silence -l rack=r7 --until 18:30',
