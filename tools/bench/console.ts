@@ -8,16 +8,19 @@ import { formatTime, MINUTE } from '@muster/contracts/core';
 import { ANYONE } from '@muster/domain/model';
 import type { Scope } from '@muster/platform/runtime';
 import { chromiumOptions, isInstalled } from '@muster/testing/lab';
-import { chromium } from 'playwright-core';
-import { percentile, type Benchmark, type Figures } from './benchmark.ts';
+import { chromium, type Browser } from 'playwright-core';
+import { percentile, secondsFor, within, type Benchmark, type Figures, type Run } from './benchmark.ts';
+import { Deployment } from './deployment.ts';
+import { registerFleet } from './load.ts';
+import { startNats } from './processes.ts';
 
-const CHANGES_PER_SECOND = 2000;
+const CHANGES_PER_SECOND = 10_000;
 const TICK_MS = 50;
 
 const ANSWERS = new Map<string, object>([
   ['/v1/whoami', ANYONE],
   ['/v1/repairs', { brake: RepairBrake.create(), heldAgents: [], active: [], blocked: [] }],
-  ['/healthz/ready', {}],
+  ['/v1/stale', { items: [] }],
 ]);
 
 /** Runs in the page: scrolls on every frame, and gives the time between frames. */
@@ -46,6 +49,12 @@ const SEARCH = `(async () => {
   }
   return times;
 })()`;
+
+/** Runs in the page. Playwright's own wait looks only twice a second. */
+const untilDrawn = (selector: string): string => `new Promise((resolve) => {
+  const look = () => requestAnimationFrame(document.querySelector(${JSON.stringify(selector)}) ? resolve : look);
+  look();
+})`;
 
 function frameOf(number: number, state: string): string {
   const service = `service-${number % 500}`;
@@ -88,25 +97,54 @@ async function serveSyntheticFleet(scope: Scope, size: number): Promise<string> 
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 }
 
-/** The console's workload table, while changes stream in. */
-export const consoleTable: Benchmark = async ({ scope, scale }): Promise<Record<string, Figures>> => {
-  if (!isInstalled('chromium')) return {};
-  const size = Math.ceil(100_000 * scale);
-  const url = await serveSyntheticFleet(scope, size);
-  const browser = await chromium.launch(chromiumOptions());
-  scope.defer(() => browser.close());
-  const page = await browser.newPage();
+/** How long each view takes to load from a real gateway, each in a new window. */
+async function measureLoading(
+  { scope, connections }: Run,
+  browser: Browser,
+  workloads: number,
+): Promise<Record<string, Figures>> {
+  const { url: natsUrl } = await startNats(scope);
+  const deployment = await Deployment.start(scope, { natsUrl, workloads, connections });
+  await registerFleet(deployment, workloads);
+  await deployment.whenAtRest();
+  async function timeUntil(view: string, selector: string): Promise<Figures> {
+    const page = await browser.newPage();
+    const seconds = await secondsFor(async () => {
+      await page.goto(`${deployment.service('gateway').url}/#/${view}`);
+      await page.evaluate(untilDrawn(selector));
+    });
+    await page.close();
+    return { muster: 1000 * seconds };
+  }
+  return {
+    firstPageMs: await timeUntil('', '.followed:not(.stale) .tiles'),
+    servicesMs: await timeUntil('services', '[role=gridcell]'),
+    firstWorkloadsMs: await timeUntil('workloads', '[role=gridcell]'),
+    allWorkloadsMs: await timeUntil('workloads', `[aria-rowcount="${workloads + 1}"]`),
+  };
+}
 
-  const began = performance.now();
-  await page.goto(`${url}/#/workloads`);
-  await page.waitForSelector(`[aria-rowcount="${size + 1}"]`, { timeout: 2 * MINUTE });
-  const loaded = performance.now() - began;
+/** The table of workloads, the one view that gets every change. */
+async function measureStorm({ scope }: Run, browser: Browser, workloads: number): Promise<Record<string, Figures>> {
+  const page = await browser.newPage();
+  await page.goto(`${await serveSyntheticFleet(scope, workloads)}/#/workloads`);
+  await page.waitForSelector(`[aria-rowcount="${workloads + 1}"]`, { timeout: 2 * MINUTE });
   const gaps = await page.evaluate<number[]>(SCROLL);
   const keys = await page.evaluate<number[]>(SEARCH);
   return {
-    [`console, ${size} workloads: first table (ms)`]: { muster: loaded },
-    'console: frame while scrolling, p50 (ms)': { muster: percentile(gaps, 50) },
-    'console: frame while scrolling, p99 (ms)': { muster: percentile(gaps, 99) },
-    'console: key to search result, p50 (ms)': { muster: percentile(keys, 50) },
+    stormFrameP50Ms: { muster: percentile(gaps, 50) },
+    stormFrameP99Ms: { muster: percentile(gaps, 99) },
+    stormKeyToResultP50Ms: { muster: percentile(keys, 50) },
+  };
+}
+
+export const consoleViews: Benchmark = async (run) => {
+  if (!isInstalled('chromium')) return {};
+  const workloads = Math.ceil(100_000 * run.scale);
+  const browser = await chromium.launch(chromiumOptions());
+  run.scope.defer(() => browser.close());
+  return {
+    ...(await within(run, (part) => measureLoading(part, browser, workloads))),
+    ...(await measureStorm(run, browser, workloads)),
   };
 };

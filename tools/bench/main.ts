@@ -7,7 +7,7 @@ import { percentile, SIDES, within, type Benchmark, type Figures } from './bench
 import { burst } from './burst.ts';
 import { changes } from './changes.ts';
 import { drawChart } from './chart.ts';
-import { consoleTable } from './console.ts';
+import { consoleViews } from './console.ts';
 import { consulApi } from './consul-api.ts';
 import { consulSync } from './consul-sync.ts';
 import { dns } from './dns.ts';
@@ -37,7 +37,7 @@ const benchmarks = new Map<string, Benchmark>([
   ['agent-memory', agentMemory],
   ['burst', burst],
   ['changes', changes],
-  ['console', consoleTable],
+  ['console', consoleViews],
   ['consul-api', consulApi],
   ['consul-sync', consulSync],
   ['dead-host', deadHost],

@@ -1,4 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
+import { withQuery } from './data/api.ts';
 
 /** The view is named after the `#`, so the gateway needs one page for all of them. */
 export interface Place {
@@ -8,10 +9,7 @@ export interface Place {
 
 type Query = Readonly<Record<string, string>>;
 
-export function hrefOf(path: readonly string[], query: Query = {}): string {
-  const search = new URLSearchParams(Object.entries(query).filter(([, value]) => value !== '')).toString();
-  return `#/${path.join('/')}${search === '' ? '' : `?${search}`}`;
-}
+export const hrefOf = (path: readonly string[], query: Query = {}): string => withQuery(`#/${path.join('/')}`, query);
 
 function here(): Place {
   const [, path = '', query = ''] = /^#?([^?]*)\??(.*)$/.exec(location.hash) ?? [];

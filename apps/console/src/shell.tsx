@@ -1,151 +1,97 @@
 import { SECOND } from '@muster/contracts/core';
 import type { Staleness } from '@muster/sdk/client/types';
 import type { VNode } from 'preact';
-import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
-import { FleetStream } from './data/fleet-stream.ts';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { now } from './data/clock.ts';
 import { useReading, type Reading } from './data/reading.ts';
-import { useSession } from './data/session.ts';
+import { mayWrite, useSession } from './data/session.ts';
 import type { List, Overview } from './data/shapes.ts';
-import { whileVisible } from './data/visibility.ts';
-import { hrefOf, usePlace, type Place } from './location.ts';
+import { hrefOf, usePlace } from './location.ts';
+import { Dialogs } from './parts/action.tsx';
 import { BrakeNotices } from './parts/brake.tsx';
-import { Notice, Page, Placeholder } from './parts/page.tsx';
-import { Status, type Look } from './parts/status.tsx';
+import { LastContact, Notice } from './parts/page.tsx';
+import { Status } from './parts/status.tsx';
 import { ThemeButton } from './parts/theme.tsx';
-import { Maintenances } from './views/maintenances.tsx';
-import { Meshes } from './views/meshes.tsx';
-import { Policies } from './views/policies.tsx';
-import { RepairPage } from './views/repair.tsx';
-import { Repairs } from './views/repairs.tsx';
-import { Services } from './views/services.tsx';
-import { WorkloadPage } from './views/workload.tsx';
-import { Workloads } from './views/workloads.tsx';
-import { capitalise, figure, sentence } from './words.ts';
+import { SECTIONS, View } from './views/index.tsx';
+import { capitalise, sentence } from './words.ts';
 
-const SECTIONS = ['services', 'workloads', 'meshes', 'policies', 'repairs', 'maintenance'];
+/** A gateway that hangs gives no error for a long time. */
+const LONGEST_SILENCE_MS = 8 * SECOND;
+
+const LOOKS = { Live: 'good', Syncing: 'busy', Stale: 'warn', Offline: 'bad' } as const;
+
+function freshnessOf({ value, error, at = 0 }: Reading<List<Staleness>>): keyof typeof LOOKS {
+  if (error) return 'Offline';
+  if (!value || now() - at > LONGEST_SILENCE_MS) return 'Syncing';
+  return value.items.length > 0 ? 'Stale' : 'Live';
+}
 
 export function Shell({ onSignOut }: { readonly onSignOut: () => void }): VNode {
   const { api, caller } = useSession();
   const place = usePlace();
-  const feed = useFeed();
   const overview = useReading<Overview>('v1/repairs');
-  // A gateway that has lost NATS keeps its streams open, and only this tells.
-  const isStale = (useReading('healthz/ready').error?.status ?? 0) >= 500;
-  const lapses =
-    useReading<List<Staleness>>('v1/stale').value?.items.filter(({ service }) => service !== 'gateway') ?? [];
-  const [section = 'services'] = place.path;
+  const staleness = useReading<List<Staleness>>('v1/stale');
+  const freshness = freshnessOf(staleness);
+  const [section = 'incidents'] = place.path;
   const address = place.path.join('/');
   const main = useRef<HTMLElement>(null);
   useLayoutEffect(() => main.current?.focus(), [address]);
+  useEachSecond();
 
-  const tallies: Partial<Record<string, number>> = {
-    services: feed.fleet?.services.size,
-    workloads: feed.fleet?.totals.total,
-    repairs: overview.value?.active.length,
-  };
-  const [look, word] = connectionOf(feed, isStale || lapses.length > 0);
   return (
-    <div class="shell">
-      <header>
-        <a class="brand" href={hrefOf([])}>
-          <img src="console/icon.svg" alt="" /> Muster
-        </a>
-        <nav aria-label="Sections">
-          {SECTIONS.map((name) => (
-            <a key={name} href={hrefOf([name])} aria-current={name === section ? 'page' : undefined}>
-              {capitalise(name)}
-              {(tallies[name] ?? 0) > 0 && <span class="tally">{figure(tallies[name] ?? 0)}</span>}
-            </a>
-          ))}
-        </nav>
-        <span role="status">
-          <Status look={look}>{word}</Status>
-        </span>
-        <ThemeButton />
-        {api.token !== undefined && (
-          <>
-            <span class="faint" title={`${caller.name}, in ${caller.namespaces.join(', ') || 'all namespaces'}`}>
-              {caller.role}
-            </span>
-            <button onClick={onSignOut}>Sign out</button>
-          </>
-        )}
-      </header>
-      {feed.outage ? (
-        <Notice look="bad" title="Disconnected.">
-          {sentence(feed.outage.reason)} Trying again.
-          {feed.fleet && ` This is what was known at ${new Date(feed.outage.since).toLocaleTimeString()}.`}
-        </Notice>
-      ) : (
-        isStale && (
-          <Notice look="warn" title="The gateway is not following the store.">
-            This is what it last knew. Check that NATS is running.
+    <Dialogs>
+      <div class={freshness === 'Live' ? 'shell' : `shell stale ${freshness.toLowerCase()}`}>
+        <header>
+          <a class="brand" href={hrefOf([])}>
+            <img src="console/icon.svg" alt="" /> Muster
+          </a>
+          <nav aria-label="Sections">
+            {SECTIONS.filter((name) => name !== 'audit' || mayWrite(caller)).map((name) => (
+              <a key={name} href={hrefOf([name])} aria-current={name === section ? 'page' : undefined}>
+                {capitalise(name)}
+              </a>
+            ))}
+          </nav>
+          <span role="status">
+            <Status look={LOOKS[freshness]}>{freshness}</Status>
+          </span>
+          <ThemeButton />
+          {api.token !== undefined && (
+            <>
+              <span
+                class="faint caller"
+                title={`${caller.name}, in ${caller.namespaces.join(', ') || 'all namespaces'}`}
+              >
+                {[caller.description, caller.role].filter(Boolean).join(' · ')}
+              </span>
+              <button onClick={onSignOut}>Sign out</button>
+            </>
+          )}
+        </header>
+        {staleness.error && (
+          <Notice look="bad" title="Disconnected.">
+            {sentence(staleness.error.message)} Trying again. <LastContact at={staleness.at} />
           </Notice>
-        )
-      )}
-      {lapses.map(({ message, since }) => (
-        <Notice key={message} look="warn" title="Out of date.">
-          {message.replace(since, new Date(since).toLocaleString())}.
-        </Notice>
-      ))}
-      {overview.value && <BrakeNotices {...overview.value} />}
-      <main key={address} ref={main} tabIndex={-1}>
-        {viewOf(place, feed, overview)}
-      </main>
-    </div>
+        )}
+        {staleness.value?.items.map(({ service, message }) => (
+          <Notice key={message} look="warn" title="Out of date.">
+            {sentence(message)} {service === 'gateway' && 'Check that NATS is running.'}
+          </Notice>
+        ))}
+        {overview.value && <BrakeNotices {...overview.value} />}
+        <main key={address} ref={main} tabIndex={-1}>
+          <View place={place} overview={overview.value} />
+        </main>
+      </div>
+    </Dialogs>
   );
 }
 
-/** Draws the shell, and so the view, after changes and each second, which keeps every age on the page current. */
-function useFeed(): FleetStream {
-  const { api } = useSession();
+/** Draws the shell, and so the view, which keeps every age on the page current. */
+function useEachSecond(): void {
   const [, setDrawn] = useState(0);
-  const draw = (): void => setDrawn((times) => times + 1);
-  const feed = useMemo(() => new FleetStream(api, draw), [api]);
   useEffect(() => {
-    const timer = setInterval(draw, SECOND);
-    const stop = whileVisible((signal) => feed.follow(signal));
-    return () => {
-      clearInterval(timer);
-      stop();
-    };
-  }, [feed]);
-  return feed;
-}
-
-function connectionOf({ outage, isLive }: FleetStream, isStale: boolean): [Look, string] {
-  if (outage) return ['bad', 'Offline'];
-  if (isStale) return ['warn', 'Stale'];
-  return isLive ? ['good', 'Live'] : ['busy', 'Syncing'];
-}
-
-function viewOf({ path, query }: Place, feed: FleetStream, overview: Reading<Overview>): VNode {
-  const [section = 'services', namespace = '', name = ''] = path;
-  const words = query.get('q') ?? '';
-  switch (path.length === 3 ? `${section}/one` : path.length > 1 ? '' : section) {
-    case 'services':
-      return <Services feed={feed} words={words} />;
-    case 'workloads':
-      return <Workloads feed={feed} query={query} />;
-    case 'workloads/one':
-      return <WorkloadPage namespace={namespace} name={name} row={feed.fleet?.get(namespace, name)} />;
-    case 'meshes':
-      return <Meshes />;
-    case 'policies':
-      return <Policies words={words} />;
-    case 'repairs':
-      return <Repairs words={words} overview={overview.value} />;
-    case 'repairs/one':
-      return <RepairPage namespace={namespace} name={name} />;
-    case 'maintenance':
-      return <Maintenances />;
-    default:
-      return (
-        <Page title="Not found">
-          <Placeholder title="There is no such view">
-            <a href={hrefOf([])}>Go to the services</a>
-          </Placeholder>
-        </Page>
-      );
-  }
+    const timer = setInterval(() => setDrawn((times) => times + 1), SECOND);
+    return () => clearInterval(timer);
+  }, []);
 }

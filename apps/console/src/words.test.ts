@@ -16,7 +16,12 @@ it.each([
 
 it('counts, and makes sentences of clauses', () => {
   expect([count(1, 'agent'), count(1200, 'policy', 'policies')]).toEqual(['1 agent', '1,200 policies']);
-  expect(['it is down', 'is it down?'].map(sentence)).toEqual(['It is down.', 'Is it down?']);
+  expect(['it is down', 'is it down?', 'web-1 is down'].map(sentence)).toEqual([
+    'It is down.',
+    'Is it down?',
+    'web-1 is down.',
+  ]);
+  expect(sentence('it waits until 2030-01-05T10:00:07.250Z')).toMatch(/^It waits until [^Z]*:07\.$/);
 });
 
 it('says what an empty selector selects', () => {

@@ -35,13 +35,14 @@ describeWithChromium('the console', () => {
     const shop = workloadsIn(fleet, 'shop');
     await Promise.all([shop.add('web-1'), shop.add('web-2')]);
     const page = await open('services?q=shop');
-    await textOf(page, '[role=rowgroup]').toBe('web shop unrouted 0 of 2');
+    await textOf(page, '[role=rowgroup]').toBe('web shop no traffic 0 of 2 its namespace is in no mesh');
     await fleet.muster(['mesh', 'join', 'shop']);
     await textOf(page, '[role=rowgroup]').toBe('web shop healthy 2 of 2');
     await shop.set('web-2', 'failing');
     await textOf(page, '[role=rowgroup]').toBe('web shop impaired 1 of 2 1 unready');
 
     for (const key of ['/', 'ArrowDown', 'Enter']) await page.keyboard.press(key);
+    await page.getByRole('link', { name: 'Search them' }).press('Enter');
     await textOf(page, '.heading').toContain('Workloads 2 workloads');
     await page.getByRole('searchbox').pressSequentially('UNREADY');
     await textOf(page, '[role=rowgroup]').toMatch(/^web-2 unready shop web/);
@@ -79,13 +80,13 @@ describeWithChromium('the console', () => {
     await act(page, 'End maintenance');
     await stateOf(fleet, 'db-1').toBe('healthy');
     await page.getByRole('link', { name: 'Maintenance' }).click();
-    await textOf(page, 'tbody').toBe('db-1 active default db-9 0 no end set End maintenance');
+    await textOf(page, '.entries').toBe('active db-1 default · db-9 · 0 workloads · no end set End maintenance');
   });
 
   it('shows why a write is refused', async () => {
     await send(fleet, 'PUT /v1/namespaces/ops/maintenances/theirs?manager=robot', { spec: { service: 'web' } });
     const page = await open('maintenance');
-    await button(page.getByRole('row', { name: 'theirs' }), 'End maintenance').click();
+    await button(page.getByRole('listitem', { name: 'theirs' }), 'End maintenance').click();
     await button(page.getByRole('dialog'), 'End maintenance').click();
     await textOf(page, 'dialog').toMatch(/That failed.*robot/);
   });
@@ -110,7 +111,7 @@ describeWithChromium('the console', () => {
     await textOf(page, '[aria-label=Details]').toContain('<b>tag</b>');
     await act(page, 'Start maintenance', HOSTILE);
     await page.goto(`${fleet.url}/#/maintenance`);
-    await shows('tbody');
+    await shows('.entries');
     await page.goto(`${fleet.url}/#/workloads?namespace=hostile`);
     await shows('[role=rowgroup]');
     expect(await page.title()).toBe('Workloads · Muster');
@@ -134,7 +135,8 @@ describeWithChromium('the console', () => {
     await textOf(page, '[role=alert]').toContain(HOSTILE);
     writeFileSync(cache.path('down'), '');
     await page.getByRole('link', { name: 'Policies' }).click();
-    await textOf(page, '[aria-label=cache]').toMatch(/paused 1 unhealthy/);
+    await page.getByRole('link', { name: 'cache', exact: true }).click();
+    await textOf(page, 'main').toMatch(/paused.* 1 unhealthy/);
 
     await button(page, 'Resume repairs').click();
     await textOf(page, 'dialog').toContain('stay held');
@@ -160,7 +162,9 @@ describeWithChromium('the console', () => {
     await clock.runUntil(held.toHaveLength(3));
 
     const page = await open('services', fleet);
-    await textOf(page, '[role=rowgroup]').toBe('web default failing open 3 of 3 3 unknown');
+    await textOf(page, '[role=rowgroup]').toBe(
+      'web default failing open 3 of 3 traffic goes to its silent instances 3 unknown',
+    );
     await button(page, 'Release agents').click();
     await textOf(page, 'dialog').toContain('3 workloads in default: deleted after 1h a, b, c');
     await button(page.getByRole('dialog'), 'Release agents').click();
@@ -180,13 +184,17 @@ describeWithChromium('the console', () => {
           stream.enqueue(new TextEncoder().encode(`${snapshot}event: synced\ndata: {}\n\n`));
         }
         window.fetch = async (path, init) =>
-          path.startsWith('v1/events') ? new Response(new ReadableStream({ start })) : fetch(path, init);
+          path === 'v1/events' ? new Response(new ReadableStream({ start })) : fetch(path, init);
       },
-      { namespace: 'big', service: 'web', state: 'healthy', labels: {}, tags: [] },
+      { namespace: 'big', service: 'web', state: 'healthy', reason: '', labels: {}, tags: [] },
     );
     await page.goto(`${fleet.url}/#/workloads`);
-    await textOf(page, '.heading').toContain('100,000 workloads');
+    await textOf(page, '.heading').toMatch(/100,000 workloads(?! so far)/);
     for (const key of ['/', 'ArrowDown', 'End']) await page.keyboard.press(key);
+    await textOf(page, '#chosen-row').toMatch(/^vm-199999 healthy/);
+    await page.keyboard.press('Enter');
+    await textOf(page, 'h1').toBe('vm-199999');
+    await page.goBack();
     await textOf(page, '#chosen-row').toMatch(/^vm-199999 healthy/);
     expect(await page.getByRole('row').count()).toBeLessThan(60);
     await page.getByRole('searchbox').fill('vm-154321');
@@ -227,6 +235,6 @@ describeWithChromium('the console', () => {
       /Stale.*health-aggregation has stopped, so health is stale since.*web-1 unready/,
     );
     await fleet.nats.stop();
-    await textOf(page, 'body').toMatch(/Stale.*not following the store.*web-1 unready/);
+    await textOf(page, 'body').toMatch(/Stale.*not in step with the store.*NATS.*web-1 unready/);
   });
 });

@@ -20,6 +20,7 @@ async function startPagingFleet() {
 it('pages once for a database and its dependents, and restarts only the database', async () => {
   const { fleet, clock, incidents, pagerDuty, actions } = await startPagingFleet();
   const [slack, audit] = await Promise.all([startHttpServer(), startHttpServer()]);
+  const consoleUrl = 'https://example.com/muster';
   const db = patient('db-1', 'shop', { restart: 'test -e mended && rm down' });
   const dependents = ['web-1', 'web-2', 'web-3', 'api-1', 'api-2', 'api-3'].map((name) => patient(name, 'shop'));
   const workloads = [db, ...dependents].map(({ entry }) => ({
@@ -33,8 +34,8 @@ it('pages once for a database and its dependents, and restarts only the database
   await fleet.apply([
     ...['web', 'api'].map((name) => manifest('ServicePolicy', name, { dependsOn: ['db'], minHealthy: '50%' })),
     policy('shop', { unhealthyConditions: [{ type: 'Live', status: 'False', timeout: '3s' }] }),
-    manifest('Webhook', 'on-call', pagerDuty.spec),
-    manifest('Webhook', 'chat', { url: slack.url, format: 'slack', events: {} }),
+    manifest('Webhook', 'on-call', { ...pagerDuty.spec, consoleUrl }),
+    manifest('Webhook', 'chat', { url: slack.url, consoleUrl, format: 'slack', events: {} }),
     manifest('Webhook', 'audit', {
       url: audit.url,
       headers: { Authorization: 'Bearer sesame' },
@@ -73,11 +74,12 @@ it('pages once for a database and its dependents, and restarts only the database
   await clock.advance(30_000);
   await expect.poll(actions).toEqual(['trigger', 'resolve']);
   expect(new Set(pagerDuty.accepted.map((each) => each.dedup_key)).size).toBe(1);
+  expect(pagerDuty.accepted[0].client_url).toBe(`${consoleUrl}/#/incidents/default/db-1`);
   expect([db, ...dependents].map(({ runs }) => runs().length)).toEqual([2, 0, 0, 0, 0, 0, 0]);
   await expect
     .poll(() => slack.requests.map(({ body }) => JSON.parse(body).text))
     .toEqual([
-      expect.stringMatching(/^Incident default\/db-1 \(critical\).*Down with it: api, web$/),
+      expect.stringMatching(/^Incident default\/db-1 \(critical\).*Down with it: api, web <https:\S+\/db-1>$/),
       expect.stringContaining('is resolved after'),
     ]);
   await expect

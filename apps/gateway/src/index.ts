@@ -89,6 +89,6 @@ export const gateway = defineService({
     ];
     const staleness = new StalenessView(store);
     store.start();
-    return serve(store, settings, callers, withAudit(bus, callers, withStaleness(staleness, routes)));
+    return serve(store, settings, callers, withAudit(bus, withStaleness(staleness, routes)));
   },
 });

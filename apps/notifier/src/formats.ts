@@ -1,6 +1,7 @@
+import { Incident } from '@muster/contracts';
 import { formatTime } from '@muster/contracts/core';
 import type { Format } from './format.ts';
-import { alertmanager, pagerduty } from './paging.ts';
+import { alertmanager, linkTo, pagerduty } from './paging.ts';
 
 const LONGEST_TEXT = 1000;
 const ESCAPES: Readonly<Record<string, string>> = {
@@ -41,16 +42,11 @@ const slack: Format = {
   // A channel is read from top to bottom.
   width: 1,
   shows: ({ summary }) => summary !== undefined,
-  render: ({ id, summary = '', changes }) => ({
-    id,
-    body: {
-      text: `${changes === undefined ? '' : `After ${changes} changes: `}${asSlackText(summary)}`,
-      mrkdwn: false,
-      parse: 'none',
-      unfurl_links: false,
-      unfurl_media: false,
-    },
-  }),
+  render({ id, type, summary = '', changes, data }, spec) {
+    const link = type.startsWith('dev.muster.incident.') ? linkTo(Incident.create(data), spec) : undefined;
+    const text = `${changes === undefined ? '' : `After ${changes} changes: `}${asSlackText(summary)}${link ? ` <${link}>` : ''}`;
+    return { id, body: { text, mrkdwn: false, parse: 'none', unfurl_links: false, unfurl_media: false } };
+  },
 };
 
 const FORMATS: Readonly<Record<string, Format>> = { slack, pagerduty, alertmanager };

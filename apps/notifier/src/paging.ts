@@ -1,5 +1,5 @@
 // The formats of the systems that wake people: PagerDuty's Events API v2, and Alertmanager's API v2.
-import { Incident } from '@muster/contracts';
+import { Incident, type WebhookSpec } from '@muster/contracts';
 import { formatTime, HOUR, MINUTE } from '@muster/contracts/core';
 import { isUnresolved } from '@muster/domain/incidents';
 import type { Format } from './format.ts';
@@ -15,6 +15,12 @@ const shows = ({ type, summary }: Notice): boolean => type.startsWith('dev.muste
 const describeCommand = ({ metadata }: Incident): string =>
   `muster describe incident ${metadata.name} -n ${metadata.namespace}`;
 
+/** Its page in the console, if the Webhook says where that is. */
+export const linkTo = ({ metadata }: Incident, { consoleUrl }: WebhookSpec): string | undefined =>
+  consoleUrl === ''
+    ? undefined
+    : new URL(`#/incidents/${metadata.namespace}/${metadata.name}`, consoleUrl.replace(/\/?(#.*)?$/, '/')).href;
+
 const affectedBy = ({ status }: Incident): string[] =>
   status.affected.slice(0, MOST_AFFECTED).map(({ namespace, service }) => `${namespace}/${service}`);
 
@@ -25,10 +31,10 @@ function cutToBytes(text: string, bytes: number): string {
 export const pagerduty: Format = {
   width: 1,
   shows,
-  render({ id, data }, { secret }) {
+  render({ id, data }, spec) {
     const incident = Incident.create(data);
     const { cause, severity, started, timeline } = incident.status;
-    const event = { routing_key: secret, dedup_key: incident.metadata.uid };
+    const event = { routing_key: spec.secret, dedup_key: incident.metadata.uid };
     if (!isUnresolved(incident)) return { id, body: { ...event, event_action: 'resolve' } };
     const payload = {
       summary: cutToBytes(headlineOf(incident), LONGEST_SUMMARY),
@@ -40,7 +46,10 @@ export const pagerduty: Format = {
       ...(cause.service !== '' && { component: cause.service }),
       custom_details: { affected: affectedBy(incident), timeline, more: describeCommand(incident) },
     };
-    return { id, body: { ...event, event_action: 'trigger', client: 'Muster', payload } };
+    return {
+      id,
+      body: { ...event, event_action: 'trigger', client: 'Muster', client_url: linkTo(incident, spec), payload },
+    };
   },
 };
 
@@ -49,7 +58,7 @@ export const alertmanager: Format = {
   shows,
   // It keeps alerts in memory alone.
   remindMs: MINUTE,
-  render({ id, data }, _spec, now) {
+  render({ id, data }, webhook, now) {
     const incident = Incident.create(data);
     const { metadata, spec, status } = incident;
     // The labels are the alert's identity, so they come from what never changes. Only a rise in severity pages again.
@@ -66,6 +75,7 @@ export const alertmanager: Format = {
       },
       startsAt: status.started,
       endsAt,
+      generatorURL: linkTo(incident, webhook),
     });
     // An outage of the notifier must not pass for a recovery.
     const current = alert(status.severity, status.resolved || formatTime(now + HOUR));

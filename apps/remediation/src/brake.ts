@@ -8,12 +8,12 @@ import { compact, StoreFullError, type UrgentRecord } from '@muster/platform/sto
 /** Answers requests to pause or resume all repairs. It needs no room in the store, and no lead. */
 export function serveBrake(responder: Responder, brake: UrgentRecord<RepairBrake>): void {
   const { log, clock } = responder;
-  responder.handle(apiCalls.setBrake, async ({ paused, by, reason }) => {
+  responder.handle(apiCalls.setBrake, async ({ paused, by, byDescription, reason }) => {
     const isChange = paused !== (brake.get()?.paused ?? false);
     const stored = await brake.update((current) =>
       current?.paused === paused
         ? { ...current, reason: reason || current.reason }
-        : { paused, by, reason, since: formatTime(clock.now()) },
+        : { paused, by, byDescription, reason, since: formatTime(clock.now()) },
     );
     if (isChange) log.warn({ by, reason }, paused ? 'all repairs are paused' : 'repairs are resumed');
     const position = brake.table.sequenceOf(repairBrake.keyOf(stored));

@@ -1,4 +1,5 @@
 import { SECOND } from '@muster/contracts/core';
+import { formatShare } from '@muster/domain/history';
 import { examples } from '@muster/platform/command';
 import type { AvailabilityReport } from '@muster/sdk/client';
 import type { Command } from 'commander';
@@ -24,19 +25,17 @@ const figure = (title: string, path: string, show: (value: number) => string): C
   },
 });
 
-/** Rounded down, so that only a service that was never down has 100%. */
-const percent = (share: number): string => `${Math.floor(share * 1e5 + 1e-6) / 1e3}%`;
 const length = (seconds: number): string =>
   seconds > 0 && seconds < 1 ? `${Math.round(seconds * SECOND)}ms` : span(seconds * SECOND);
 
 const COLUMNS: readonly Column[] = [
   field('SERVICE', 'service'),
-  figure('AVAILABLE', 'availability', percent),
+  figure('AVAILABLE', 'availability', formatShare),
   figure('DOWN', 'downSeconds', length),
   figure('UNKNOWN', 'unknownSeconds', length),
   field('OUTAGES', 'outages'),
   figure('MEAN RECOVERY', 'meanRecoverySeconds', length),
-  figure('OBJECTIVE', 'objective', (share) => `${Number((100 * share).toFixed(6))}%`),
+  figure('OBJECTIVE', 'objective', formatShare),
   figure('BUDGET LEFT', 'budgetLeftSeconds', (seconds) => `${seconds < 0 ? '-' : ''}${length(Math.abs(seconds))}`),
   { title: 'SINCE', cell: (item) => localTime(Date.parse(textAt(item, 'from'))).slice(0, -':00.000'.length) },
 ];

@@ -72,10 +72,10 @@ export function define(command: Command): void {
   examples(addGatewayFlags(showing), { 'For a script': 'muster repairs status -o json' });
 }
 
-function describeBrake({ paused, since, by, reason }: RepairBrake): string {
+function describeBrake({ paused, since, by, byDescription, reason }: RepairBrake): string {
   if (!paused) return 'Repairs are not paused.';
   const why = reason === '' ? '' : ` (${reason})`;
-  const facts = clean(`by ${by}, ${age(since, Date.now())} ago${why}`);
+  const facts = clean(`by ${by}${byDescription && ` (${byDescription})`}, ${age(since, Date.now())} ago${why}`);
   return `Repairs are ${paint('red', 'paused')} ${facts}. "muster repairs resume" ends that.`;
 }
 

@@ -1,4 +1,6 @@
 import { SECOND } from '@muster/contracts/core';
+import { withoutColours } from '../words.ts';
+import { setClockBy } from './clock.ts';
 
 const TIMEOUT_MS = 20 * SECOND;
 
@@ -23,8 +25,9 @@ export class Api {
 
   async get<T>(path: string, signal: AbortSignal): Promise<T> {
     const response = await this.open(path, { signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]) });
-    const isText = response.headers.get('Content-Type')?.startsWith('text/plain') === true;
-    return (await (isText ? response.text() : response.json())) as T;
+    const text = await response.text();
+    const tidy = (_key: string, value: unknown): unknown => (typeof value === 'string' ? withoutColours(value) : value);
+    return JSON.parse(text, text.includes('\\u001b') ? tidy : undefined) as T;
   }
 
   async write(method: 'PUT' | 'POST' | 'DELETE', path: string, body?: object): Promise<void> {
@@ -44,6 +47,7 @@ export class Api {
     const response = await fetch(path, { ...init, headers, cache: 'no-store' }).catch(() => {
       throw new ApiError(0, 'the gateway does not answer');
     });
+    setClockBy(response);
     if (response.ok) return response;
     const { detail } = (await response.json().catch(() => ({}))) as { detail?: string };
     const error = new ApiError(response.status, detail ?? `the gateway answered with the status ${response.status}`);
@@ -56,3 +60,9 @@ export class Api {
 
 export const pathOf = (plural: string, namespace: string, name?: string): string =>
   `v1/namespaces/${[namespace, plural, ...(name === undefined ? [] : [name])].map(encodeURIComponent).join('/')}`;
+
+/** Leaves out the parameters that are empty. */
+export function withQuery(path: string, query: Readonly<Record<string, string>>): string {
+  const search = new URLSearchParams(Object.entries(query).filter(([, value]) => value !== '')).toString();
+  return search === '' ? path : `${path}?${search}`;
+}

@@ -2,6 +2,7 @@ import { LONGEST_TIMER_MS, messageOf, SECOND } from '@muster/contracts/core';
 import { sleep } from '@muster/sdk/client/stream';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { ApiError } from './api.ts';
+import { now } from './clock.ts';
 import { useSession } from './session.ts';
 import { whileVisible } from './visibility.ts';
 
@@ -12,6 +13,8 @@ const SHORTEST_REST_MS = 250;
 export interface Reading<T> {
   readonly value?: T;
   readonly error?: ApiError;
+  /** When the value was read. */
+  readonly at?: number;
 }
 
 interface Options {
@@ -31,6 +34,7 @@ export function useReading<T>(path: string, { version, poll = true }: Options = 
   useEffect(() => {
     const markStale = (): void => stale.current?.abort();
     let value: T | undefined;
+    let at: number | undefined;
     const stop = whileVisible(async (signal) => {
       const isOver = (): boolean => signal.aborted;
       while (!isOver()) {
@@ -39,12 +43,13 @@ export function useReading<T>(path: string, { version, poll = true }: Options = 
         let error: ApiError | undefined;
         try {
           value = await api.get<T>(path, signal);
+          at = now();
         } catch (cause) {
           error = cause instanceof ApiError ? cause : new ApiError(0, messageOf(cause));
           if (error.status === 404) value = undefined;
         }
         if (isOver()) return;
-        setReading({ path, value, error });
+        setReading({ path, value, error, at });
         // A slow answer is asked for less often.
         const took = error ? 0 : performance.now() - began;
         const wait = poll || error ? Math.max(POLL_MS, 5 * took) : LONGEST_TIMER_MS;

@@ -12,6 +12,10 @@ export interface List<T> {
   readonly items: readonly T[];
 }
 
+export type Incident = Shown<stored.Incident>;
+export type ServicePolicy = Shown<stored.ServicePolicy>;
+export type Silence = Shown<stored.Silence>;
+export type WeightOverride = Shown<stored.WeightOverride>;
 export type Maintenance = Shown<stored.Maintenance>;
 export type Mesh = Shown<stored.Mesh>;
 export type Namespace = Shown<stored.Namespace>;

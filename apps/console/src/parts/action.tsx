@@ -1,6 +1,8 @@
-import { messageOf } from '@muster/contracts/core';
-import type { ComponentChildren, VNode } from 'preact';
-import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { formatTime, messageOf, parseDuration } from '@muster/contracts/core';
+import { createContext, type ComponentChildren, type VNode } from 'preact';
+import { useContext, useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { now } from '../data/clock.ts';
+import { mayWrite, useSession } from '../data/session.ts';
 import { sentence } from '../words.ts';
 import { Notice } from './page.tsx';
 
@@ -15,15 +17,23 @@ interface Props {
   readonly children: ComponentChildren;
 }
 
-/** A button that asks before it changes anything. */
-export function Action(props: Props): VNode {
-  const [isOpen, setOpen] = useState(false);
+const Asking = createContext<(action: Props) => void>(() => undefined);
+
+/** Holds the open dialog, so that it and its error stay when its button goes. */
+export function Dialogs({ children }: { readonly children: ComponentChildren }): VNode {
+  const [asked, ask] = useState<Props>();
   return (
-    <>
-      <button onClick={() => setOpen(true)}>{props.label}</button>
-      {isOpen && <Dialog {...props} onClose={() => setOpen(false)} />}
-    </>
+    <Asking.Provider value={ask}>
+      {children}
+      {asked && <Dialog {...asked} onClose={() => ask(undefined)} />}
+    </Asking.Provider>
   );
+}
+
+/** A button that asks before it changes anything. A reader has none. */
+export function Action(props: Props): VNode | null {
+  const ask = useContext(Asking);
+  return mayWrite(useSession().caller) ? <button onClick={() => ask(props)}>{props.label}</button> : null;
 }
 
 function Dialog({ label, question, perform, children, onClose }: Props & { readonly onClose: () => void }): VNode {
@@ -48,7 +58,12 @@ function Dialog({ label, question, perform, children, onClose }: Props & { reado
   }
 
   return (
-    <dialog ref={dialog} aria-labelledby={titleId} onClose={onClose}>
+    <dialog
+      ref={dialog}
+      aria-labelledby={titleId}
+      onClose={onClose}
+      onCancel={(event) => isBusy && event.preventDefault()}
+    >
       <form
         onSubmit={(event) => {
           event.preventDefault();
@@ -63,7 +78,7 @@ function Dialog({ label, question, perform, children, onClose }: Props & { reado
           </Notice>
         )}
         <div class="tools">
-          <button type="button" onClick={() => dialog.current?.close()}>
+          <button type="button" disabled={isBusy} onClick={() => dialog.current?.close()}>
             Cancel
           </button>
           <button class="primary" aria-busy={isBusy}>
@@ -81,3 +96,22 @@ export const ReasonField = (): VNode => (
     <input name="reason" maxLength={1024} autocomplete="off" placeholder="For whoever sees it next" />
   </label>
 );
+
+const LENGTHS = { '15m': '15 minutes', '1h': '1 hour', '4h': '4 hours', '24h': '1 day', never: 'Until it is ended' };
+
+export const LengthField = (): VNode => (
+  <label>
+    Lasts
+    <select name="length">
+      {Object.entries(LENGTHS).map(([length, words]) => (
+        <option key={length} value={length} selected={length === '1h'}>
+          {words}
+        </option>
+      ))}
+    </select>
+  </label>
+);
+
+/** The end that a `LengthField` gives. */
+export const untilIn = (field: Field, start = now()): string | undefined =>
+  field('length') === 'never' ? undefined : formatTime(start + parseDuration(field('length')));

@@ -16,7 +16,7 @@ export function BrakeNotices({ brake, heldAgents }: Overview): VNode {
     <>
       {brake.paused && (
         <Notice look="held" title="Repairs are paused." tools={<ResumeRepairs />}>
-          By {brake.by}, <When time={brake.since} />
+          By {brake.byDescription || brake.by}, <When time={brake.since} />
           {brake.reason === '' ? '.' : `: ${brake.reason}`}
         </Notice>
       )}

@@ -1,39 +1,20 @@
-import { formatTime, MANIFEST_MANAGER, parseDuration } from '@muster/contracts/core';
+import type { HealthEvent } from '@muster/contracts';
+import { formatTime } from '@muster/contracts/core';
+import { findCondition } from '@muster/domain/model';
 import type { VNode } from 'preact';
-import { pathOf } from '../data/api.ts';
-import { mayWrite, useSession } from '../data/session.ts';
-import type { List, Maintenance } from '../data/shapes.ts';
-import { count, describeSelector } from '../words.ts';
-import { Action, ReasonField, type Field } from './action.tsx';
+import { pathOf, withQuery } from '../data/api.ts';
+import type { Row } from '../data/fleet.ts';
+import { useReading } from '../data/reading.ts';
+import { describeSelection, hasEnded, heldWithout, phaseOf, putSelection, selectedBy } from '../data/selections.ts';
+import { useSession } from '../data/session.ts';
+import { keyOf, type List, type Maintenance } from '../data/shapes.ts';
+import { count, sentence } from '../words.ts';
+import { Action, LengthField, ReasonField, untilIn, type Field } from './action.tsx';
+import { Some } from './lists.tsx';
+import { Card, When } from './page.tsx';
+import { Status } from './status.tsx';
 
-const LENGTHS = { '15m': '15 minutes', '1h': '1 hour', '4h': '4 hours', '24h': '1 day', never: 'Until it is ended' };
-
-export const isRunning = ({ spec }: Maintenance): boolean =>
-  spec.until === undefined || Date.parse(spec.until) > Date.now();
-
-export const selectionOf = ({ spec: { workloads, service, agent, selector } }: Maintenance): string =>
-  [
-    workloads?.join(', '),
-    service && `service ${service}`,
-    agent && `agent ${agent}`,
-    selector && describeSelector(selector),
-  ]
-    .filter(Boolean)
-    .join('; ');
-
-/** The command line's name for it, unless that is taken: replacing a maintenance would end it, unasked. */
-function freeName(wanted: string, existing: readonly Maintenance[]): string {
-  const taken = new Set(
-    existing
-      .filter((each) => isRunning(each) || each.status.managedBy !== MANIFEST_MANAGER)
-      .map(({ metadata }) => metadata.name),
-  );
-  let name = wanted;
-  for (let number = 2; taken.has(name) || name.length > 253; number++) {
-    name = `${wanted.slice(0, 240).replace(/[-.]+$/, '')}-${number}`;
-  }
-  return name;
-}
+const LOOKS = { active: 'held', scheduled: 'busy', waiting: 'warn', ended: 'idle' } as const;
 
 interface StartProps {
   readonly namespace: string;
@@ -41,43 +22,40 @@ interface StartProps {
   readonly name: string;
 }
 
-export function StartMaintenance({ namespace, kind, name }: StartProps): VNode | null {
-  const { api, caller } = useSession();
-  if (!mayWrite(caller)) return null;
+export function StartMaintenance({ namespace, kind, name }: StartProps): VNode {
+  const { api } = useSession();
 
-  async function start(field: Field): Promise<void> {
-    const { items } = await api.get<List<Maintenance>>(pathOf('maintenances', namespace), new AbortController().signal);
-    const until = field('length') === 'never' ? undefined : formatTime(Date.now() + parseDuration(field('length')));
+  function start(field: Field): Promise<void> {
+    const at = field('from') === '' ? undefined : Date.parse(field('from'));
     const [wanted, selection] =
       kind === 'service' ? [`service-${name}`, { service: name }] : [name, { workloads: [name] }];
-    const spec = { ...selection, reason: field('reason'), until };
-    await api.write('PUT', pathOf('maintenances', namespace, freeName(wanted, items)), { spec });
+    const terms = {
+      reason: field('reason'),
+      from: at === undefined ? undefined : formatTime(at),
+      until: untilIn(field, at),
+    };
+    if (hasEnded({ spec: terms })) throw new Error('it would have ended already; choose a later start');
+    return putSelection(api, 'maintenances', namespace, wanted, { ...selection, ...terms });
   }
 
   return (
     <Action label="Start maintenance" question={`Take ${name} out of traffic?`} perform={start}>
       <p>
         {kind === 'service' ? <strong>Every instance of the service</strong> : 'The workload'} gets no traffic and no
-        repair until the maintenance ends.
+        repair until the maintenance ends. Starting it again moves its end.
       </p>
       <ReasonField />
       <label>
-        Lasts
-        <select name="length">
-          {Object.entries(LENGTHS).map(([length, words]) => (
-            <option key={length} value={length} selected={length === '1h'}>
-              {words}
-            </option>
-          ))}
-        </select>
+        Starts, if not now
+        <input name="from" type="datetime-local" />
       </label>
+      <LengthField />
     </Action>
   );
 }
 
-export function EndMaintenance({ maintenance }: { readonly maintenance: Maintenance }): VNode | null {
-  const { api, caller } = useSession();
-  if (!mayWrite(caller)) return null;
+function EndMaintenance({ maintenance }: { readonly maintenance: Maintenance }): VNode {
+  const { api } = useSession();
   const { namespace, name } = maintenance.metadata;
   return (
     <Action
@@ -85,10 +63,94 @@ export function EndMaintenance({ maintenance }: { readonly maintenance: Maintena
       question={`End the maintenance ${name}?`}
       perform={() => api.write('DELETE', pathOf('maintenances', namespace, name))}
     >
-      <p>
-        This opens <strong>{count(maintenance.status.workloads, 'workload')}</strong> ({selectionOf(maintenance)}) to
-        traffic and repairs again.
-      </p>
+      {phaseOf(maintenance) === 'active' ? (
+        <EndEffects maintenance={maintenance} />
+      ) : (
+        <p>It has not started, and then never will.</p>
+      )}
     </Action>
+  );
+}
+
+function EndEffects({ maintenance }: { readonly maintenance: Maintenance }): VNode {
+  const { namespace } = maintenance.metadata;
+  const all = useReading<List<Maintenance>>(pathOf('maintenances', namespace));
+  const events = useReading<List<HealthEvent>>(withQuery('v1/health', { namespace, state: 'maintenance' }));
+  const error = all.error ?? events.error;
+  if (!all.value || !events.value) return <p>{error ? sentence(error.message) : 'Working out what this changes…'}</p>;
+  const { held, by } = heldWithout(maintenance, all.value.items, events.value.items);
+  const freed = selectedBy(maintenance, events.value.items).length - held;
+  return (
+    <>
+      {(freed > 0 || held === 0) && (
+        <p>
+          This opens <strong>{count(freed, 'workload')}</strong> ({describeSelection(maintenance.spec)}) to repairs, and
+          to traffic if well.
+        </p>
+      )}
+      {held > 0 && (
+        <p>
+          <strong>{count(held, 'workload stays', 'workloads stay')} out of traffic</strong>, held by {by.join(' and ')}.
+        </p>
+      )}
+    </>
+  );
+}
+
+export function MaintenanceEntry({ maintenance }: { readonly maintenance: Maintenance }): VNode {
+  const { metadata, spec, status } = maintenance;
+  const phase = phaseOf(maintenance);
+  return (
+    <div role="listitem" aria-label={metadata.name}>
+      <div class="line">
+        <Status look={LOOKS[phase]}>{phase}</Status>
+        <strong>{metadata.name}</strong>
+        <span class="faint">
+          {metadata.namespace} · {describeSelection(spec)}
+          {phase === 'active' && ` · ${count(status.workloads, 'workload')}`}
+          {phase === 'scheduled' && (
+            <>
+              {' '}
+              · starts <When time={spec.from} />
+            </>
+          )}
+          {spec.until === undefined ? (
+            ' · no end set'
+          ) : (
+            <>
+              {' '}
+              · {phase === 'ended' ? 'ended' : 'ends'} <When time={spec.until} />
+            </>
+          )}
+        </span>
+        <div class="tools">{phase !== 'ended' && <EndMaintenance maintenance={maintenance} />}</div>
+      </div>
+      {spec.reason && <p>{spec.reason}</p>}
+      {phase === 'waiting' && (
+        <p class="faint">{sentence(findCondition(status.conditions, 'Active')?.message ?? '')}</p>
+      )}
+    </div>
+  );
+}
+
+/** Those that cover any of these workloads, or will. */
+export function MaintenancesOver({
+  namespace,
+  rows,
+}: {
+  readonly namespace: string;
+  readonly rows: readonly Row[];
+}): VNode | null {
+  const { items = [] } = useReading<List<Maintenance>>(pathOf('maintenances', namespace)).value ?? {};
+  const covering = items.filter((each) => !hasEnded(each) && selectedBy(each, rows).length > 0);
+  if (covering.length === 0) return null;
+  return (
+    <Card title="Maintenance">
+      <div class="entries" role="list">
+        <Some items={covering} first={5}>
+          {(each) => <MaintenanceEntry key={keyOf(each)} maintenance={each} />}
+        </Some>
+      </div>
+    </Card>
   );
 }

@@ -1,14 +1,17 @@
-import { SECOND } from '@muster/contracts/core';
+import { formatTime, SECOND } from '@muster/contracts/core';
 import { Fragment, type ComponentChildren, type VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import type { FleetStream } from '../data/fleet-stream.ts';
+import { now } from '../data/clock.ts';
+import type { FleetFeed } from '../data/following.ts';
 import type { Reading } from '../data/reading.ts';
 import { refine } from '../location.ts';
-import { count, roughly, sentence } from '../words.ts';
+import { moment, roughly, sentence } from '../words.ts';
 import { Icon, type Look } from './status.tsx';
 
 interface Titled {
   readonly title: string;
+  /** Where the title leads. */
+  readonly href?: string;
   /** These follow the title; the note is faint. */
   readonly note?: string;
   readonly aside?: ComponentChildren;
@@ -16,9 +19,16 @@ interface Titled {
   readonly children?: ComponentChildren;
 }
 
-const Heading = ({ level: Title, title, note, aside, tools }: Titled & { readonly level: 'h1' | 'h2' }): VNode => (
+const Heading = ({
+  level: Title,
+  title,
+  href,
+  note,
+  aside,
+  tools,
+}: Titled & { readonly level: 'h1' | 'h2' }): VNode => (
   <div class="heading">
-    <Title>{title}</Title>
+    <Title>{href ? <a href={href}>{title}</a> : title}</Title>
     {note && <span class="faint">{note}</span>}
     {aside}
     <div class="tools">{tools}</div>
@@ -69,9 +79,47 @@ export const Awaited = ({ reading: { error } }: { readonly reading: Reading<unkn
     <Placeholder title="Loading…" />
   );
 
-export const AwaitedFleet = ({ feed: { incoming } }: { readonly feed: FleetStream }): VNode => (
-  <Placeholder title="Loading…">{incoming && `${count(incoming.totals.total, 'workload')} so far`}</Placeholder>
+type FeedState = Pick<FleetFeed, 'isLive' | 'outage' | 'heardAt'>;
+
+/** Around what comes from a stream, which can fail while other requests are answered. */
+export const Followed = ({
+  feed,
+  children,
+}: {
+  readonly feed: FeedState;
+  readonly children: ComponentChildren;
+}): VNode => (
+  <div class={feed.isLive ? 'followed' : 'followed stale'}>
+    {feed.outage !== undefined && (
+      <Notice look="bad" title="This view is not following changes.">
+        {sentence(feed.outage)} <LastContact at={feed.heardAt} />
+      </Notice>
+    )}
+    {children}
+  </div>
 );
+
+export const LastContact = ({ at }: { readonly at: number | undefined }): VNode | null =>
+  at === undefined ? null : (
+    <>
+      This is what was known at <Moment time={formatTime(at)} />.
+    </>
+  );
+
+export const Moment = ({ time }: { readonly time: string | undefined }): VNode | null =>
+  time ? <time dateTime={time}>{moment(time)}</time> : null;
+
+export const Tag = ({ children }: { readonly children: ComponentChildren }): VNode => (
+  <span class="tag">{children}</span>
+);
+
+export const DryRun = ({ dryRun }: { readonly dryRun?: boolean }): VNode | null =>
+  dryRun ? (
+    <>
+      {' '}
+      <Tag>dry run</Tag>
+    </>
+  ) : null;
 
 export const NoMatch = (): VNode => <Placeholder title="Nothing matches">Try fewer words or filters.</Placeholder>;
 
@@ -98,13 +146,15 @@ export const chips = (texts: readonly string[]): VNode | undefined =>
     </span>
   );
 
+/** The gateway's clock is known only to the second. */
+export const isAhead = (time: string): boolean => Date.parse(time) > now() + 2 * SECOND;
+
 export function When({ time = '' }: { readonly time: string | undefined }): VNode | null {
   if (time === '') return null;
-  const ahead = Date.parse(time) - Date.now();
-  // The browser's clock may be a little behind the fleet's.
-  const words = ahead > 2 * SECOND ? `in ${roughly(ahead)}` : `${roughly(-ahead)} ago`;
+  const ahead = Date.parse(time) - now();
+  const words = isAhead(time) ? `in ${roughly(ahead)}` : ahead > 0 ? 'now' : `${roughly(-ahead)} ago`;
   return (
-    <time dateTime={time} title={time}>
+    <time dateTime={time} title={moment(time)}>
       {words}
     </time>
   );

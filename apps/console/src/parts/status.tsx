@@ -1,5 +1,4 @@
 import type { ComponentChildren, VNode } from 'preact';
-import type { Totals } from '../data/fleet.ts';
 import { figure } from '../words.ts';
 
 /** Each look has a shape of its own as well as a colour. */
@@ -27,7 +26,19 @@ const STATE_LOOKS = new Map<string, Look>([
 ]);
 export const LISTED_STATES = [...STATE_LOOKS.keys()];
 
-const lookOf = (state: string): Look => STATE_LOOKS.get(state) ?? 'idle';
+/** Of what a timeline tells of services, repairs and incidents. */
+const OTHER_LOOKS: Partial<Record<string, Look>> = {
+  down: 'bad',
+  open: 'bad',
+  failed: 'bad',
+  up: 'good',
+  recovered: 'good',
+  replaced: 'good',
+  started: 'busy',
+  escalated: 'busy',
+};
+
+const lookOf = (state: string): Look => STATE_LOOKS.get(state) ?? OTHER_LOOKS[state] ?? 'idle';
 
 export const Icon = ({ look }: { readonly look: Look }): VNode => (
   <svg class={`icon ${look}`} viewBox="0 0 16 16" aria-hidden="true">
@@ -50,8 +61,8 @@ export interface Share {
   readonly size: number;
 }
 
-export const sharesOf = ({ states }: Totals): Share[] =>
-  LISTED_STATES.map((name) => ({ look: lookOf(name), name, size: states.get(name) ?? 0 }));
+export const sharesOf = ({ states }: Readonly<{ states: Readonly<Record<string, number>> }>): Share[] =>
+  LISTED_STATES.map((name) => ({ look: lookOf(name), name, size: states[name] ?? 0 }));
 
 export function Bar({ shares }: { readonly shares: readonly Share[] }): VNode {
   const present = shares.filter(({ size }) => size > 0);
@@ -65,13 +76,19 @@ export function Bar({ shares }: { readonly shares: readonly Share[] }): VNode {
   );
 }
 
-export const Legend = ({ shares }: { readonly shares: readonly Share[] }): VNode => (
+export const Legend = ({
+  shares,
+  format = figure,
+}: {
+  readonly shares: readonly Share[];
+  readonly format?: typeof figure;
+}): VNode => (
   <span class="legend">
     {shares
       .filter(({ size }) => size > 0)
       .map(({ look, name, size }) => (
         <Status key={name} look={look}>
-          {figure(size)} {name}
+          {format(size)} {name}
         </Status>
       ))}
   </span>

@@ -1,17 +1,23 @@
 import type { VNode } from 'preact';
+import { pathOf } from '../data/api.ts';
 import { useReading } from '../data/reading.ts';
-import { keyOf, type List, type Maintenance } from '../data/shapes.ts';
+import { describeSelection, hasEnded } from '../data/selections.ts';
+import { useSession } from '../data/session.ts';
+import { keyOf, type List, type Maintenance, type Silence, type WeightOverride } from '../data/shapes.ts';
 import { hrefOf } from '../location.ts';
-import { EndMaintenance, isRunning, selectionOf } from '../parts/maintenance.tsx';
-import { Awaited, Page, Placeholder, When } from '../parts/page.tsx';
+import { Action } from '../parts/action.tsx';
+import { Some } from '../parts/lists.tsx';
+import { MaintenanceEntry } from '../parts/maintenance.tsx';
+import { ResetWeight } from '../parts/overrides.tsx';
+import { Awaited, Card, Page, Placeholder, When } from '../parts/page.tsx';
 import { Status } from '../parts/status.tsx';
-import { figure } from '../words.ts';
 
-const TITLES = ['Maintenance', 'Status', 'Namespace', 'Selects', 'Workloads', 'Reason', 'Ends'];
-
+/** All that people have put on for a time. */
 export function Maintenances(): VNode {
   const reading = useReading<List<Maintenance>>('v1/maintenances');
-  const items = reading.value?.items.toSorted((a, b) => Number(isRunning(b)) - Number(isRunning(a)));
+  const silences = useReading<List<Silence>>('v1/silences').value?.items.filter((each) => !hasEnded(each));
+  const weights = useReading<List<WeightOverride>>('v1/weightoverrides').value?.items.filter((each) => !hasEnded(each));
+  const items = reading.value?.items.toSorted((a, b) => Number(hasEnded(a)) - Number(hasEnded(b)));
   return (
     <Page title="Maintenance" note="Start one from a workload or a service.">
       {!items ? (
@@ -21,41 +27,78 @@ export function Maintenances(): VNode {
           A maintenance keeps <a href={hrefOf(['workloads'])}>workloads</a> from traffic and repairs for a time.
         </Placeholder>
       ) : (
-        <div class="sheet">
-          <table>
-            <thead>
-              <tr>
-                {TITLES.map((title) => (
-                  <th key={title}>{title}</th>
-                ))}
-                <th aria-label="Actions" />
-              </tr>
-            </thead>
-            <tbody>
-              {items.map((maintenance) => (
-                <Entry key={keyOf(maintenance)} maintenance={maintenance} />
-              ))}
-            </tbody>
-          </table>
-        </div>
+        <Entries
+          title="Maintenances"
+          items={items}
+          draw={(each) => <MaintenanceEntry key={keyOf(each)} maintenance={each} />}
+        />
       )}
+      <Entries title="Silences" items={silences} draw={(each) => <SilenceEntry key={keyOf(each)} {...each} />} />
+      <Entries title="Weights" items={weights} draw={(each) => <WeightEntry key={keyOf(each)} {...each} />} />
     </Page>
   );
 }
 
-function Entry({ maintenance }: { readonly maintenance: Maintenance }): VNode {
-  const { metadata, spec, status } = maintenance;
-  const isOn = isRunning(maintenance);
+const Entries = <T,>({
+  title,
+  items = [],
+  draw,
+}: Readonly<{ title: string; items: readonly T[] | undefined; draw: (item: T) => VNode }>): VNode | null =>
+  items.length === 0 ? null : (
+    <Card title={title}>
+      <div class="entries" role="list">
+        <Some items={items} first={50}>
+          {draw}
+        </Some>
+      </div>
+    </Card>
+  );
+
+const End = ({ until }: { readonly until?: string }): VNode =>
+  until ? (
+    <>
+      ends <When time={until} />
+    </>
+  ) : (
+    <>no end set</>
+  );
+
+function SilenceEntry({ metadata: { namespace, name }, spec }: Silence): VNode {
+  const { api } = useSession();
   return (
-    <tr>
-      <th scope="row">{metadata.name}</th>
-      <td>{isOn ? <Status look="held">active</Status> : <Status look="idle">ended</Status>}</td>
-      <td class="faint">{metadata.namespace}</td>
-      <td>{selectionOf(maintenance)}</td>
-      <td>{isOn && figure(status.workloads)}</td>
-      <td>{spec.reason}</td>
-      <td class="faint">{spec.until === undefined ? 'no end set' : <When time={spec.until} />}</td>
-      <td>{isOn && <EndMaintenance maintenance={maintenance} />}</td>
-    </tr>
+    <div role="listitem">
+      <div class="line">
+        <Status look="held">silent</Status>
+        <strong>{name}</strong>
+        <span class="faint">
+          {namespace} · {describeSelection(spec)} · <End until={spec.until} />
+        </span>
+        <div class="tools">
+          <Action
+            label="End silence"
+            question={`End the silence ${name}?`}
+            perform={() => api.write('DELETE', pathOf('silences', namespace, name))}
+          >
+            <p>An open incident that nothing else silences pages at once, unless it has paged before.</p>
+          </Action>
+        </div>
+      </div>
+      {spec.reason && <p>{spec.reason}</p>}
+    </div>
   );
 }
+
+const WeightEntry = ({ metadata: { namespace, name }, spec }: WeightOverride): VNode => (
+  <div role="listitem" class="line">
+    <Status look="held">weight {spec.weight}</Status>
+    <strong>
+      <a href={hrefOf(['workloads', namespace, name])}>{name}</a>
+    </strong>
+    <span class="faint">
+      {namespace} · <End until={spec.until} />
+    </span>
+    <div class="tools">
+      <ResetWeight namespace={namespace} name={name} />
+    </div>
+  </div>
+);

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useReading } from '../data/reading.ts';
+import { useSession } from '../data/session.ts';
 import { keyOf, type List, type Mesh, type Namespace, type Roll } from '../data/shapes.ts';
 import { hrefOf } from '../location.ts';
 import { Awaited, Card, Page, Placeholder } from '../parts/page.tsx';
@@ -29,6 +30,7 @@ interface Props {
 }
 
 function Membership({ meshes, rolls, namespaces }: Props): VNode {
+  const isPartial = useSession().caller.namespaces.length > 0;
   // A caller who is limited to some namespaces may see a member and not its mesh.
   const members = new Map<string, Namespace[]>(meshes.map((mesh) => [keyOf(mesh), []]));
   const outside = namespaces.filter(({ status }) => status.mesh === '');
@@ -48,7 +50,7 @@ function Membership({ meshes, rolls, namespaces }: Props): VNode {
           <Card
             key={mesh}
             title={mesh}
-            note={count(joined.length, 'member')}
+            note={`${count(joined.length, 'member')}${isPartial ? ' that this token may see, and perhaps others' : ''}`}
             tools={pending.length > 0 && <Status look="busy">{pending.length} pending</Status>}
           >
             <div class="chips">{joined.map(({ metadata }) => linkTo(metadata.name))}</div>

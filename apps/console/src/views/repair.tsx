@@ -3,15 +3,23 @@ import { pathOf } from '../data/api.ts';
 import { useReading } from '../data/reading.ts';
 import type { Repair } from '../data/shapes.ts';
 import { hrefOf } from '../location.ts';
-import { Awaited, Card, Facts, Page, When } from '../parts/page.tsx';
+import { RetryRepairs } from '../parts/overrides.tsx';
+import { Awaited, Card, Facts, isAhead, Moment, Page, When } from '../parts/page.tsx';
 import { nameOf, Outcome, StepState } from '../parts/steps.tsx';
-import { count, sentence } from '../words.ts';
+import { count, sentence, withLocalTimes } from '../words.ts';
 
 export function RepairPage({ namespace, name }: { readonly namespace: string; readonly name: string }): VNode {
   const reading = useReading<Repair>(pathOf('remediations', namespace, name));
   const repair = reading.value;
   return (
-    <Page title={`Repair ${name}`} note={namespace} aside={repair && <Outcome outcome={repair.status.outcome} />}>
+    <Page
+      title={`Repair ${name}`}
+      note={namespace}
+      aside={repair && <Outcome repair={repair} />}
+      tools={
+        repair?.status.outcome === 'failed' && <RetryRepairs namespace={namespace} name={repair.spec.workload ?? ''} />
+      }
+    >
       {repair ? (
         <div class="columns">
           <div>
@@ -45,12 +53,20 @@ const Steps = ({ repair }: { readonly repair: Repair }): VNode => (
                 {record?.agent && `on ${record.agent} `}
                 {record && record.tries > 1 && `after ${count(record.tries, 'try', 'tries')} `}
               </span>
-              <When time={record?.started} />
+              <Moment time={record?.started} />
             </div>
             {record?.message && <p>{sentence(record.message)}</p>}
             {isWaiting && (
               <p class="faint">
-                It times out <When time={record.deadline} />.
+                {isAhead(record.deadline) ? (
+                  <>
+                    It times out <When time={record.deadline} />.
+                  </>
+                ) : (
+                  <>
+                    Its time was up at <Moment time={record.deadline} />, and nothing has followed yet.
+                  </>
+                )}
               </p>
             )}
             {record?.output && <pre>{record.output}</pre>}
@@ -68,12 +84,12 @@ function Details({ repair: { metadata, spec, status } }: { readonly repair: Repa
       <Facts
         facts={{
           Workload: <a href={hrefOf(['workloads', metadata.namespace, workload])}>{workload}</a>,
-          Policy: <a href={hrefOf(['policies'], { q: `${metadata.namespace}/${policy}` })}>{policy}</a>,
-          Cause: spec.message,
-          Status: status.message,
+          Policy: <a href={hrefOf(['policies', metadata.namespace, policy])}>{policy}</a>,
+          Cause: withLocalTimes(spec.message ?? ''),
+          Status: withLocalTimes(status.message),
           Attempt: spec.attempt,
-          Started: <When time={metadata.creationTimestamp} />,
-          Ended: status.ended && <When time={status.ended} />,
+          Started: <Moment time={metadata.creationTimestamp} />,
+          Ended: status.ended && <Moment time={status.ended} />,
         }}
       />
     </Card>

@@ -1,15 +1,15 @@
 import type { VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
-import { matcherOf } from '../data/fleet.ts';
 import { useReading } from '../data/reading.ts';
 import { keyOf, type List, type Overview, type Repair } from '../data/shapes.ts';
 import { hrefOf } from '../location.ts';
 import { PauseRepairs } from '../parts/brake.tsx';
-import { Grid, type Column } from '../parts/grid.tsx';
-import { Awaited, Card, NoMatch, Page, Placeholder, SearchBox, When } from '../parts/page.tsx';
+import { Grid, search, type Column } from '../parts/grid.tsx';
+import { Some } from '../parts/lists.tsx';
+import { Awaited, Card, DryRun, NoMatch, Page, Placeholder, SearchBox, When } from '../parts/page.tsx';
 import { Status } from '../parts/status.tsx';
-import { nameOf, Outcome } from '../parts/steps.tsx';
-import { sentence } from '../words.ts';
+import { nameOf, Outcome, outcomeOf } from '../parts/steps.tsx';
+import { sentence, withLocalTimes } from '../words.ts';
 
 function stepOf({ spec: { steps = [] }, status }: Repair): string {
   const step = steps[status.steps.length - 1];
@@ -17,19 +17,33 @@ function stepOf({ spec: { steps = [] }, status }: Repair): string {
 }
 
 const COLUMNS: readonly Column<Repair>[] = [
-  { title: 'Repair', width: '3fr', cell: ({ metadata }) => metadata.name },
-  { title: 'Outcome', width: '9rem', cell: ({ status }) => <Outcome outcome={status.outcome} /> },
-  { title: 'Namespace', width: '2fr', class: 'faint', cell: ({ metadata }) => metadata.namespace },
-  { title: 'Policy', width: '2.4fr', cell: ({ spec }) => spec.policy },
-  { title: 'Step', width: '4fr', cell: stepOf },
-  { title: 'Message', width: '6fr', class: 'faint', cell: ({ status }) => status.message },
+  { title: 'Repair', width: '3.5fr', narrow: '1fr', text: ({ metadata }) => metadata.name },
+  {
+    title: 'Outcome',
+    width: '13.5rem',
+    narrow: '13rem',
+    text: (repair) => `${outcomeOf(repair)}${repair.spec.dryRun ? ' dry run' : ''}`,
+    cell: (repair) => <Outcome repair={repair} />,
+  },
+  { title: 'Namespace', width: '2fr', class: 'faint', text: ({ metadata }) => metadata.namespace },
+  { title: 'Policy', width: '2.4fr', text: ({ spec }) => spec.policy ?? '' },
+  { title: 'Step', width: '4fr', text: stepOf },
+  { title: 'Message', width: '6fr', class: 'faint', text: ({ status }) => withLocalTimes(status.message) },
   {
     title: 'Started',
     width: '6.5rem',
     class: 'faint',
+    text: () => '',
     cell: ({ metadata }) => <When time={metadata.creationTimestamp} />,
   },
 ];
+
+/** So that a policy's link finds its own repairs and no others. */
+const labelsOf = ({ metadata, spec }: Repair): Record<string, string> => ({
+  ...metadata.labels,
+  namespace: metadata.namespace,
+  policy: spec.policy ?? '',
+});
 
 const activeThenNewest = (a: Repair, b: Repair): number =>
   Number(a.status.outcome !== '') - Number(b.status.outcome !== '') ||
@@ -37,14 +51,10 @@ const activeThenNewest = (a: Repair, b: Repair): number =>
 
 export function Repairs({ words, overview }: Readonly<{ words: string; overview: Overview | undefined }>): VNode {
   const reading = useReading<List<Repair>>('v1/remediations');
-  const found = useMemo(() => {
-    const matches = matcherOf(words);
-    return (reading.value?.items ?? [])
-      .filter(({ metadata, spec, status }) =>
-        matches(`${metadata.name} ${metadata.namespace}/${spec.policy ?? ''} ${status.outcome}`),
-      )
-      .sort(activeThenNewest);
-  }, [reading.value, words]);
+  const found = useMemo(
+    () => search(reading.value?.items ?? [], COLUMNS, words, labelsOf).sort(activeThenNewest),
+    [reading.value, words],
+  );
   return (
     <Page
       title="Repairs"
@@ -80,18 +90,21 @@ export function Repairs({ words, overview }: Readonly<{ words: string; overview:
 
 const Blocked = ({ blocked }: Pick<Overview, 'blocked'>): VNode => (
   <Card title="Held back">
-    <ul class="entries">
-      {blocked.map(({ namespace, policy, reason, message, since }) => (
-        <li key={`${namespace} ${policy} ${reason}`} class="line">
-          <Status look="warn">
-            <a href={hrefOf(['policies'], { q: `${namespace}/${policy}` })}>
-              {namespace}/{policy}
-            </a>
-          </Status>
-          <span>{sentence(message)}</span>
-          <When time={since} />
-        </li>
-      ))}
-    </ul>
+    <div class="entries" role="list">
+      <Some items={blocked} first={5}>
+        {({ namespace, policy, dryRun, reason, message, since }) => (
+          <div key={`${namespace} ${policy} ${reason}`} role="listitem" class="line">
+            <Status look="warn">
+              <a href={hrefOf(['policies', namespace, policy])}>
+                {namespace}/{policy}
+              </a>
+              <DryRun dryRun={dryRun} />
+            </Status>
+            <span>{sentence(message)}</span>
+            <When time={since} />
+          </div>
+        )}
+      </Some>
+    </div>
   </Card>
 );

@@ -1,102 +1,84 @@
+import type { ServiceHealth } from '@muster/contracts';
 import { compareText } from '@muster/contracts/core';
-import { isRoutableState } from '@muster/domain/model';
 import type { VNode } from 'preact';
-import { matcherOf, type Fleet, type Service } from '../data/fleet.ts';
-import type { FleetStream } from '../data/fleet-stream.ts';
-import { hrefOf } from '../location.ts';
-import { Grid, type Column } from '../parts/grid.tsx';
-import { AwaitedFleet, NoMatch, Page, Placeholder, SearchBox } from '../parts/page.tsx';
-import { Bar, Legend, sharesOf, Status } from '../parts/status.tsx';
+import { useServices } from '../data/following.ts';
+import { keyOfService } from '../data/services.ts';
+import { Grid, search, type Column } from '../parts/grid.tsx';
+import { Followed, NoMatch, Page, Placeholder, SearchBox } from '../parts/page.tsx';
+import { linkToService, rankOf, ServiceStatus, statusOf, Tiles, useTrafficNotes } from '../parts/service-status.tsx';
+import { Bar, Legend, sharesOf, type Share } from '../parts/status.tsx';
 import { figure } from '../words.ts';
 
-/** The worst first, as in the table. */
-const STATUSES = {
-  down: { rank: 0, look: 'bad' },
-  /** Instances are well, but in no mesh or of no weight. */
-  unrouted: { rank: 1, look: 'warn' },
-  'failing open': { rank: 2, look: 'warn' },
-  impaired: { rank: 3, look: 'warn' },
-  drained: { rank: 4, look: 'held' },
-  healthy: { rank: 5, look: 'good' },
-} as const;
+const troublesOf = (service: ServiceHealth): Share[] =>
+  sharesOf(service).filter(({ name, size }) => name !== 'healthy' && size > 0);
 
-function statusOf({ total, traffic, states }: Service): keyof typeof STATUSES {
-  const onDuty = total - (states.get('maintenance') ?? 0);
-  if (onDuty === 0) return 'drained';
-  if (traffic.serving === 0)
-    return [...states].some(([state, size]) => size > 0 && isRoutableState(state)) ? 'unrouted' : 'down';
-  if (traffic.failingOpen) return 'failing open';
-  return states.get('healthy') === onDuty ? 'healthy' : 'impaired';
-}
-
-const rankOf = (service: Service): number => STATUSES[statusOf(service)].rank;
-
-const COLUMNS: readonly Column<Service>[] = [
-  { title: 'Service', width: '3fr', cell: ({ name }) => name },
-  { title: 'Namespace', width: '2fr', class: 'faint', cell: ({ namespace }) => namespace },
+const columnsWith = (noteOn: (service: ServiceHealth) => string): Column<ServiceHealth>[] => [
+  { title: 'Service', width: '3fr', narrow: '1fr', text: ({ service }) => service },
+  { title: 'Namespace', width: '2fr', class: 'faint', text: ({ namespace }) => namespace },
   {
     title: 'Status',
     width: '9.5rem',
-    cell: (service) => <Status look={STATUSES[statusOf(service)].look}>{statusOf(service)}</Status>,
+    narrow: '8.5rem',
+    text: statusOf,
+    cell: (service) => <ServiceStatus service={service} />,
   },
   {
     title: 'Get traffic',
     width: '9.5rem',
-    cell: ({ traffic, total }) => `${figure(traffic.serving)} of ${figure(total)}`,
+    narrow: '7.5rem',
+    text: ({ serving, total }) => `${figure(serving)} of ${figure(total)}`,
   },
-  { title: 'Health', width: '4fr', cell: (service) => <Bar shares={sharesOf(service)} /> },
+  { title: 'Health', width: '3fr', text: () => '', cell: (service) => <Bar shares={sharesOf(service)} /> },
   {
-    title: 'Not healthy',
-    width: '6fr',
-    cell: (service) => <Legend shares={sharesOf(service).filter(({ name }) => name !== 'healthy')} />,
+    title: 'Why',
+    width: '7fr',
+    text: (service) =>
+      [noteOn(service), ...troublesOf(service).map(({ size, name }) => `${figure(size)} ${name}`)].join(' '),
+    cell: (service) => (
+      <span class="legend">
+        {noteOn(service) && <span>{noteOn(service)}</span>}
+        <Legend shares={troublesOf(service)} />
+      </span>
+    ),
   },
 ];
 
-export function Services({ feed, words }: { readonly feed: FleetStream; readonly words: string }): VNode {
-  const { fleet } = feed;
-  return (
-    <Page title="Services" tools={<SearchBox words={words} label="Search services" />}>
-      {fleet && fleet.totals.total > 0 && <Summary fleet={fleet} />}
-      {fleet ? <Table fleet={fleet} words={words} /> : <AwaitedFleet feed={feed} />}
-    </Page>
-  );
-}
-
-const Summary = ({ fleet }: { readonly fleet: Fleet }): VNode => (
-  <div class="tiles">
-    {sharesOf(fleet.totals).map(({ look, name, size }) => (
-      <a key={name} class={size === 0 ? 'card none' : 'card'} href={hrefOf(['workloads'], { state: name })}>
-        <strong>{figure(size)}</strong>
-        <Status look={look}>{name}</Status>
-      </a>
-    ))}
-  </div>
+export const NoServices = (): VNode => (
+  <Placeholder title="No services yet">
+    One appears with its first workload. Run <code>muster agent</code> on a host, or <code>muster apply</code> a
+    Workload.
+  </Placeholder>
 );
 
-function Table({ fleet, words }: { readonly fleet: Fleet; readonly words: string }): VNode {
-  if (fleet.services.size === 0) {
-    return (
-      <Placeholder title="No services yet">
-        One appears with its first workload. Run <code>muster agent</code> on a host, or <code>muster apply</code> a
-        Workload.
-      </Placeholder>
-    );
-  }
-  const matches = matcherOf(words);
-  const services = [...fleet.services.values()]
-    .filter(({ key }) => matches(key))
-    .map((service) => ({ service, rank: rankOf(service) }))
-    .sort((a, b) => a.rank - b.rank || compareText(a.service.key, b.service.key))
+export function ServiceList({ words }: { readonly words: string }): VNode {
+  const feed = useServices();
+  const columns = columnsWith(useTrafficNotes());
+  const all = [...(feed.model?.values() ?? [])];
+  const found = search(all, columns, words)
+    .map((service) => ({ service, order: `${rankOf(service)} ${service.namespace} ${service.service}` }))
+    .sort((a, b) => compareText(a.order, b.order))
     .map(({ service }) => service);
-  if (services.length === 0) return <NoMatch />;
   return (
-    <Grid
-      key={words}
-      label="Services"
-      columns={COLUMNS}
-      items={services}
-      keyOf={({ key }) => key}
-      linkOf={({ namespace, name }) => hrefOf(['workloads'], { namespace, service: name })}
-    />
+    <Page title="Services" tools={<SearchBox words={words} label="Search services" />}>
+      <Followed feed={feed}>
+        <Tiles version={feed.version} />
+        {!feed.model ? (
+          <Placeholder title="Loading…" />
+        ) : all.length === 0 ? (
+          <NoServices />
+        ) : found.length === 0 ? (
+          <NoMatch />
+        ) : (
+          <Grid
+            key={words}
+            label="Services"
+            columns={columns}
+            items={found}
+            keyOf={keyOfService}
+            linkOf={linkToService}
+          />
+        )}
+      </Followed>
+    </Page>
   );
 }

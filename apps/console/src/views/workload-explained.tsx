@@ -2,21 +2,38 @@ import type { Cause } from '@muster/domain/model';
 import type { Explanation, RepairBrief } from '@muster/sdk/client/types';
 import type { VNode } from 'preact';
 import { hrefOf } from '../location.ts';
-import { Card, When } from '../parts/page.tsx';
+import { RetryRepairs } from '../parts/overrides.tsx';
+import { Card, DryRun, When } from '../parts/page.tsx';
 import { Icon } from '../parts/status.tsx';
-import { sentence } from '../words.ts';
+import { sentence, withLocalTimes } from '../words.ts';
 
 /** What `muster explain` says. */
-export function Explained({ namespace, traffic, repair, exports }: Explanation): VNode {
+export function Explained({ namespace, workload, traffic, repair, rootCause, exports }: Explanation): VNode {
   const { active, latest, policies } = repair;
-  const link = ({ name }: RepairBrief): VNode => <a href={hrefOf(['repairs', namespace, name])}>{name}</a>;
+  const link = ({ name, dryRun }: RepairBrief): VNode => (
+    <>
+      <a href={hrefOf(['repairs', namespace, name])}>{name}</a>
+      <DryRun dryRun={dryRun} />
+    </>
+  );
+  const isGivenUp = policies.some(({ causes }) => causes.some(({ reason }) => reason === 'AttemptsExhausted'));
   const isDue = policies.some(({ standing }) => standing === 'unhealthy' || standing === 'pending');
   return (
     <div class="pair">
       <Card title="Traffic">
         <p class="verdict">
-          <Icon look={traffic.receives ? 'good' : 'poor'} /> It {traffic.summary}.
+          <Icon look={!traffic.receives ? 'poor' : traffic.causes.length > 0 ? 'warn' : 'good'} /> It {traffic.summary}.
         </p>
+        {rootCause && (
+          <p>
+            Root cause:{' '}
+            {rootCause.incident ? (
+              <a href={hrefOf(['incidents', rootCause.incident])}>{withLocalTimes(rootCause.summary)}</a>
+            ) : (
+              rootCause.summary
+            )}
+          </p>
+        )}
         <Causes causes={traffic.causes} />
         {exports.map(({ system, bridge, message }) => (
           <p key={`${system} ${bridge}`}>
@@ -24,7 +41,7 @@ export function Explained({ namespace, traffic, repair, exports }: Explanation):
           </p>
         ))}
       </Card>
-      <Card title="Repair">
+      <Card title="Repair" tools={isGivenUp && <RetryRepairs namespace={namespace} name={workload} />}>
         <p class="verdict">
           <Icon look={active ? 'busy' : isDue ? 'warn' : 'idle'} /> It {repair.summary}.
         </p>
@@ -35,10 +52,11 @@ export function Explained({ namespace, traffic, repair, exports }: Explanation):
           </p>
         )}
         <Causes causes={repair.causes} />
-        {policies.map(({ name, summary, budget, causes, warnings }) => (
+        {policies.map(({ name, dryRun, summary, budget, causes, warnings }) => (
           <div key={name}>
             <p>
-              The policy <a href={hrefOf(['policies'], { q: `${namespace}/${name}` })}>{name}</a> {summary}.
+              The policy <a href={hrefOf(['policies', namespace, name])}>{name}</a>
+              <DryRun dryRun={dryRun} /> {withLocalTimes(summary)}.
             </p>
             <p class="faint">
               {[budget, ...warnings]
@@ -59,7 +77,7 @@ export function Explained({ namespace, traffic, repair, exports }: Explanation):
   );
 }
 
-const Causes = ({ causes }: { readonly causes: readonly Cause[] }): VNode => (
+export const Causes = ({ causes }: { readonly causes: readonly Cause[] }): VNode => (
   <ul class="causes">
     {causes.map(({ message, cure }) => (
       <li key={message}>

@@ -3,23 +3,25 @@ import type { Explanation } from '@muster/sdk/client/types';
 import type { VNode } from 'preact';
 import { pathOf } from '../data/api.ts';
 import type { Row } from '../data/fleet.ts';
+import { useFleet } from '../data/following.ts';
 import { useReading } from '../data/reading.ts';
-import type { List, Maintenance, Workload } from '../data/shapes.ts';
+import type { List, Workload } from '../data/shapes.ts';
 import { hrefOf } from '../location.ts';
-import { EndMaintenance, StartMaintenance } from '../parts/maintenance.tsx';
-import { Awaited, Card, chips, Facts, Page, When } from '../parts/page.tsx';
+import { Timeline, type Happening } from '../parts/lists.tsx';
+import { MaintenancesOver, StartMaintenance } from '../parts/maintenance.tsx';
+import { ResetWeight, SetWeight } from '../parts/overrides.tsx';
+import { Awaited, Card, chips, Facts, Followed, Page, When } from '../parts/page.tsx';
+import { linkToService } from '../parts/service-status.tsx';
 import { State } from '../parts/status.tsx';
-import { Checks, Conditions } from './workload-checks.tsx';
+import { withLocalTimes } from '../words.ts';
+import { Checks, Conditions, Locations } from './workload-checks.tsx';
 import { Explained } from './workload-explained.tsx';
 
-interface Props {
-  readonly namespace: string;
-  readonly name: string;
-  readonly row: Row | undefined;
-}
-
-export function WorkloadPage({ namespace, name, row }: Props): VNode {
+export function WorkloadPage({ namespace, name }: Readonly<{ namespace: string; name: string }>): VNode {
   const path = pathOf('workloads', namespace, name);
+  const feed = useFleet(namespace, 'workload', name);
+  const rows = feed.model?.all ?? [];
+  const [row] = rows;
   const version = row && `${row.uid} ${row.revision}`;
   const workload = useReading<Workload>(path, { version });
   const explanation = useReading<Explanation>(`${path}/explain`, { version });
@@ -28,64 +30,63 @@ export function WorkloadPage({ namespace, name, row }: Props): VNode {
   const status = workload.value?.status;
   const isRemoved = !status && history.value?.items.at(-1)?.state === 'removed';
   const state = row?.state ?? status?.state ?? (isRemoved ? 'removed' : undefined);
-  const maintenance =
-    state === 'maintenance' ? /^maintenance ([^:]+)/.exec((row ?? status)?.reason ?? '')?.[1] : undefined;
 
   const timeline = (
     <Card title="Timeline">
-      {history.value ? <Timeline events={history.value.items} /> : <Awaited reading={history} />}
+      {!history.value ? (
+        <Awaited reading={history} />
+      ) : history.value.items.length === 0 ? (
+        <p class="faint">Its health has not been judged yet.</p>
+      ) : (
+        <Timeline entries={history.value.items.map(entryOf)} />
+      )}
     </Card>
   );
+  const tools = row && (
+    <>
+      {row.ownWeight !== undefined && <ResetWeight namespace={namespace} name={name} />}
+      {row.service !== '' && <SetWeight namespace={namespace} name={name} weight={row.weight} />}
+      <StartMaintenance kind="workload" namespace={namespace} name={name} />
+    </>
+  );
   return (
-    <Page
-      title={name}
-      note={namespace}
-      aside={state && <State state={state} />}
-      tools={
-        maintenance === undefined ? (
-          status && <StartMaintenance kind="workload" namespace={namespace} name={name} />
+    <Page title={name} note={namespace} aside={state && <State state={state} />} tools={tools}>
+      <Followed feed={feed}>
+        {workload.value ? (
+          <div class="columns">
+            <div>
+              {explanation.value ? <Explained {...explanation.value} /> : <Awaited reading={explanation} />}
+              <MaintenancesOver namespace={namespace} rows={rows} />
+              <Checks {...workload.value} />
+              <Locations probing={explanation.value?.probing} />
+              {timeline}
+            </div>
+            <div>
+              <Details {...workload.value} row={row} />
+              <Conditions {...workload.value} />
+            </div>
+          </div>
+        ) : isRemoved ? (
+          timeline
         ) : (
-          <EndNamed namespace={namespace} name={maintenance} />
-        )
-      }
-    >
-      {workload.value ? (
-        <div class="columns">
-          <div>
-            {explanation.value ? <Explained {...explanation.value} /> : <Awaited reading={explanation} />}
-            <Checks {...workload.value} />
-            {timeline}
-          </div>
-          <div>
-            <Details {...workload.value} />
-            <Conditions {...workload.value} />
-          </div>
-        </div>
-      ) : isRemoved ? (
-        timeline
-      ) : (
-        <Awaited reading={workload} />
-      )}
+          <Awaited reading={workload} />
+        )}
+      </Followed>
     </Page>
   );
-}
-
-function EndNamed({ namespace, name }: Omit<Props, 'row'>): VNode | null {
-  const { value } = useReading<Maintenance>(pathOf('maintenances', namespace, name));
-  return value ? <EndMaintenance maintenance={value} /> : null;
 }
 
 const pairs = (map: Readonly<Record<string, string | number>> = {}): string[] =>
   Object.entries(map).map(([key, value]) => `${key}=${value}`);
 
-function Details({ metadata, spec, status }: Workload): VNode {
+function Details({ metadata, spec, status, row }: Workload & { readonly row: Row | undefined }): VNode {
   const { namespace } = metadata;
   const { service } = spec;
   return (
     <Card title="Details">
       <Facts
         facts={{
-          Service: service && <a href={hrefOf(['workloads'], { namespace, service })}>{service}</a>,
+          Service: service && <a href={linkToService({ namespace, service })}>{service}</a>,
           Mesh: <a href={hrefOf(['meshes'])}>{status.mesh || 'none'}</a>,
           Address: spec.address && <span class="mono">{spec.address}</span>,
           Ports: chips(pairs(spec.ports)),
@@ -93,7 +94,10 @@ function Details({ metadata, spec, status }: Workload): VNode {
           Group: status.group,
           Locality: spec.locality,
           Network: spec.network,
-          Weight: spec.weight?.toString(),
+          Weight:
+            row?.ownWeight === undefined
+              ? spec.weight?.toString()
+              : `${row.weight}, in place of its own ${row.ownWeight}`,
           Labels: chips(pairs(metadata.labels)),
           Annotations: chips(pairs(metadata.annotations)),
           Tags: chips(spec.tags ?? []),
@@ -106,34 +110,11 @@ function Details({ metadata, spec, status }: Workload): VNode {
   );
 }
 
-const MOMENTS = new Intl.DateTimeFormat(undefined, {
-  month: 'short',
-  day: 'numeric',
-  hour: '2-digit',
-  minute: '2-digit',
-  second: '2-digit',
-  hourCycle: 'h23',
-});
-
-function Timeline({ events }: { readonly events: readonly HealthEvent[] }): VNode {
-  if (events.length === 0) return <p class="faint">Its health has not been judged yet.</p>;
-  return (
-    <ol class="timeline">
-      {events.toReversed().map(({ uid, revision, time, state, previousState, reason }) => (
-        <li key={`${uid} ${revision}`}>
-          <time class="faint" dateTime={time} title={time}>
-            {MOMENTS.format(Date.parse(time))}
-          </time>
-          <State state={state} />
-          {reason === '' ? (
-            <span class="faint">
-              {revision === 1 ? 'registered' : state === previousState ? 'details changed' : `was ${previousState}`}
-            </span>
-          ) : (
-            <span>{reason}</span>
-          )}
-        </li>
-      ))}
-    </ol>
-  );
+function entryOf({ revision, time, state, previousState, reason }: HealthEvent): Happening {
+  const change = revision === 1 ? 'registered' : state === previousState ? 'details changed' : `was ${previousState}`;
+  return {
+    time,
+    status: <State state={state} />,
+    text: reason ? withLocalTimes(reason) : <span class="faint">{change}</span>,
+  };
 }

@@ -8,7 +8,7 @@ export const describeWithChromium = describe.runIf(isInstalled('chromium'));
 export async function startBrowser() {
   const browser = await chromium.launch(chromiumOptions());
   onCleanup(() => browser.close());
-  return browser.newContext({ viewport: { width: 1280, height: 720 } });
+  return browser.newContext({ viewport: { width: 1280, height: 720 }, ignoreHTTPSErrors: true });
 }
 
 /** A new tab. The test fails if the page throws or breaks its Content-Security-Policy. */
@@ -30,7 +30,7 @@ export async function visit(browser, url) {
 
 /** Polls the text of all that a selector finds. */
 export const textOf = (page, selector) =>
-  expect.poll(async () => (await page.locator(selector).allInnerTexts()).join(' ').replace(/\s+/g, ' '));
+  expect.poll(async () => (await page.locator(selector).allInnerTexts()).join(' ').replace(/\s+/g, ' ').trim());
 
 export const button = (page, name) => page.getByRole('button', { name, exact: true });
 

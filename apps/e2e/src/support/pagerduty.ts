@@ -10,6 +10,7 @@ const event = z.discriminatedUnion('event_action', [
     ...common,
     event_action: z.literal('trigger'),
     client: text.optional(),
+    client_url: z.url().optional(),
     payload: z.strictObject({
       summary: text.max(1024),
       source: text,

@@ -2,7 +2,6 @@ import type { AuditEntry } from '@muster/contracts';
 import { compareText, formatTime, hasCode, hideTokens, HOUR } from '@muster/contracts/core';
 import { reaches } from '@muster/domain/model';
 import type { Bus } from '@muster/platform/nats';
-import type { Callers } from '@muster/views/callers';
 import { filterQuery, intervalQuery, periodIn, seenBy } from '../filters.ts';
 import { route, type Request, type Route } from '../http/route.ts';
 import { MOST_ENTRIES, pageOf } from '../pages.ts';
@@ -17,7 +16,7 @@ function describe({ summary }: Route, { path: { name, check } }: Request<unknown
 }
 
 /** Has each write recorded, and adds the route that reads the record. */
-export function withAudit(bus: Bus, callers: Callers, routes: readonly Route[]): Route[] {
+export function withAudit(bus: Bus, routes: readonly Route[]): Route[] {
   const { clock, scope } = bus.context;
   const log = new AuditLog(bus);
   /** By caller, operation and target: the routine change that was last recorded in this hour. */
@@ -29,7 +28,7 @@ export function withAudit(bus: Bus, callers: Callers, routes: readonly Route[]):
     { caller, path }: Request<unknown, unknown>,
     change: string,
   ): Promise<void> {
-    const description = callers.find(caller.name.replace(/^token\//, ''), '')?.description ?? '';
+    const { description } = caller;
     const entry = {
       time: formatTime(clock.now()),
       caller: caller.name,

@@ -107,7 +107,21 @@ function explainPolicy(policy: RemediationPolicy, facts: RepairFacts): PolicyExp
   const remediate = target.remediate && causes.length === 0;
   const { name } = policy.metadata;
   const summary = describeStanding(target);
-  return [{ name, standing, summary, dueAt, remediate, expected, currentHealthy, budget, causes, warnings }];
+  return [
+    {
+      name,
+      dryRun: policy.spec.dryRun,
+      standing,
+      summary,
+      dueAt,
+      remediate,
+      expected,
+      currentHealthy,
+      budget,
+      causes,
+      warnings,
+    },
+  ];
 }
 
 function describeStanding({ standing, message, dueAt, event, causes }: TargetPlan): string {
@@ -153,6 +167,7 @@ function briefOf({ metadata, spec, status }: Remediation): RepairBrief {
   return {
     name: metadata.name,
     policy: spec.policy,
+    dryRun: spec.dryRun,
     attempt: spec.attempt,
     step: step ? `${number} of ${spec.steps.length}, ${describeStep(step)}` : '',
     outcome: status.outcome,

@@ -17,7 +17,14 @@ import { validateQuery, validatorCompiler } from './validation.ts';
 
 const LARGEST_BODY_MIB = 1;
 const METHODS = ['GET', 'HEAD', 'PUT', 'POST', 'DELETE'] as const;
-const NOBODY: Caller = { name: 'anonymous', role: 'agent', namespaces: [], meshes: [], subscriptions: [] };
+const NOBODY: Caller = {
+  name: 'anonymous',
+  description: '',
+  role: 'agent',
+  namespaces: [],
+  meshes: [],
+  subscriptions: [],
+};
 const COMMON_HEADERS = { 'Cache-Control': 'no-store', 'X-Content-Type-Options': 'nosniff' };
 const NO_QUERY = z.strictObject({});
 

@@ -76,6 +76,7 @@ const causes = z.array(
 const repairBrief = named('RepairBrief', 'A repair, in short.', {
   name: text,
   policy: text,
+  dryRun: z.boolean(),
   attempt: count,
   step: text.describe('As in "1 of 2, action restart". Empty before the first.'),
   outcome: text,
@@ -86,6 +87,7 @@ const repairBrief = named('RepairBrief', 'A repair, in short.', {
 
 const policyExplanation = named('PolicyExplanation', 'What one policy makes of a workload.', {
   name: text,
+  dryRun: z.boolean(),
   standing: text.describe('healthy, pending, unhealthy, unsettled or excluded.'),
   summary: text,
   dueAt: text.describe('When it is due for repair, if it is pending.'),
@@ -152,6 +154,7 @@ export const answers = {
     causes,
   }),
 
+  StateCounts: named('StateCounts', 'How many workloads have each state.', { stale, states: z.record(text, count) }),
   WaitResult: named('WaitResult', 'How a wait has ended.', {
     stale,
     met: z.boolean().describe('False if the time ran out.'),
@@ -198,7 +201,7 @@ export const answers = {
     heldAgents,
     active: z.array(resources.Remediation).describe('Oldest first.'),
     blocked: z
-      .array(z.object({ namespace: text, policy: text, reason: text, message: text, since: text }))
+      .array(z.object({ namespace: text, policy: text, dryRun: z.boolean(), reason: text, message: text, since: text }))
       .describe('What keeps a policy from repairing, besides the brake.'),
   }),
   RepairsPaused: named('RepairsPaused', 'The brake, once it is on.', { brake }),
@@ -244,7 +247,7 @@ export const answers = {
   Caller: named('Caller', 'Who a request is from, and what they may do.', {
     name: text,
     role: z.enum(ROLES),
-    ...fieldsOf('Token', 'namespaces', 'meshes', 'subscriptions'),
+    ...fieldsOf('Token', 'description', 'namespaces', 'meshes', 'subscriptions'),
   }),
 
   PrometheusTargets: z

@@ -1,5 +1,5 @@
 import { healthSubject } from '@muster/contracts';
-import { filterQuery, seenBy } from '../filters.ts';
+import { filterQuery, matches, seenBy } from '../filters.ts';
 import { listOrWatch, route, watchFlag, type Route } from '../http/route.ts';
 import type { HealthView } from '../views/health.ts';
 import type { TotalsView } from '../views/totals.ts';
@@ -14,6 +14,18 @@ export const healthRoutes = (health: HealthView, totals: TotalsView, workloads: 
     reach: 'filtered',
     query: filterQuery,
     handle: ({ caller, query }) => ({ items: health.list(seenBy(caller, query)) }),
+  }),
+  route('GET', '/v1/states', {
+    id: 'countStates',
+    mayBeStale: true,
+    summary: 'How many workloads have each state',
+    gives: { 200: { one: 'StateCounts' } },
+    reach: 'filtered',
+    query: filterQuery.pick({ namespace: true }),
+    handle: ({ caller, query }) => {
+      const filter = seenBy(caller, query);
+      return { body: { states: health.states.within((namespace) => matches(filter, { namespace, labels: {} })) } };
+    },
   }),
   route('GET', '/v1/services', {
     id: 'listServices',

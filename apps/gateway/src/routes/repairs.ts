@@ -22,12 +22,12 @@ const BLOCKS = [
 /** The brake is shown once, not for each policy, and a fleet that is too healthy for a range is no trouble. */
 const NO_BLOCKS = ['RepairsPaused', 'TooFewUnhealthy'];
 
-function blocksOn({ metadata: { namespace, name }, status }: RemediationPolicy): RepairsOverview['blocked'] {
+function blocksOn({ metadata: { namespace, name }, spec, status }: RemediationPolicy): RepairsOverview['blocked'] {
   return BLOCKS.flatMap(([type, when]) => {
     const condition = findCondition(status.conditions, type);
     if (condition?.status !== when || NO_BLOCKS.includes(condition.reason)) return [];
     const { reason, message, since } = condition;
-    return [{ namespace, policy: name, reason, message, since }];
+    return [{ namespace, policy: name, dryRun: spec.dryRun, reason, message, since }];
   });
 }
 
@@ -72,7 +72,7 @@ export function repairRoutes(bus: Bus, health: HealthView, workloads: WorkloadVi
       body: z.strictObject({ reason: z.string().max(LONGEST_REASON).default('').describe('Why, for people.') }),
       handle: async ({ caller, body: { reason }, note }) => {
         note(`paused repairs${reason && `: ${reason}`}`);
-        await setBrake({ paused: true, by: caller.name, reason });
+        await setBrake({ paused: true, by: caller.name, byDescription: caller.description, reason });
         return { body: { brake: repairs.brake } };
       },
     }),

@@ -17,6 +17,7 @@ import { formatCursor } from '../streams/cursor.ts';
 import { frame } from '../streams/event-stream.ts';
 import { flagged } from '../streams/gaps.ts';
 import { Finder } from './finder.ts';
+import { StateCounts } from './states.ts';
 
 /** The narrowest first. */
 const INDEXED = ['workload', 'agent', 'service'] as const;
@@ -42,6 +43,7 @@ export class HealthView {
   readonly table: Table<HealthEvent>;
   readonly watch: Watch;
   readonly feed: Broadcaster;
+  readonly states: StateCounts;
   readonly clock: Clock;
   /** The sequence of the latest health event. The watch's position also counts service totals. */
   lastChange = 0;
@@ -55,6 +57,7 @@ export class HealthView {
     this.table = store.table(healthEvents);
     this.watch = this.table.watch;
     this.feed = new Broadcaster(scope, [this.watch]);
+    this.states = this.table.attach(new StateCounts());
     this.#indexes = {
       workload: this.table.index(({ workload }) => [workload]),
       agent: this.table.index(({ agent }) => [agent]),

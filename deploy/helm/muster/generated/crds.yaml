@@ -2309,6 +2309,11 @@ spec:
                       nullable: true
                   x-kubernetes-preserve-unknown-fields: true
                   nullable: true
+                consoleUrl:
+                  description: Where people open the console. Pages link to their incident there.
+                  type: string
+                  maxLength: 4096
+                  nullable: true
                 format:
                   description: Of events. The default is cloudevents.
                   type: string

@@ -6,17 +6,16 @@ import { SelectorIndex, withObserved, type Selection, type Traits } from '@muste
 const KEEP_MS = DAY;
 
 /** A Maintenance or a Silence. */
-interface Timed {
-  readonly metadata: Maintenance['metadata'];
-  readonly spec: Silence['spec'] & Readonly<{ locality?: string }>;
-  readonly status: Pick<Maintenance['status'], 'source'>;
+interface Selecting {
+  readonly metadata: Pick<Maintenance['metadata'], 'namespace'>;
+  readonly spec: Omit<Silence['spec'], 'reason' | 'until'> & Readonly<{ locality?: string }>;
 }
 
 export const endOf = ({ spec }: Readonly<{ spec: Readonly<{ until: string }> }>): number =>
   spec.until === '' ? Infinity : Date.parse(spec.until);
 
 /** One that a bridge imported goes with its object, since the bridge would put it back at once. */
-export const expiryOf = (maintenance: Timed): number =>
+export const expiryOf = (maintenance: Maintenance | Silence): number =>
   maintenance.status.source ? Infinity : endOf(maintenance) + KEEP_MS;
 
 /** Of eu/west/1: eu, eu/west and itself. */
@@ -41,7 +40,7 @@ type Fields = Readonly<{
   namespace: string;
 }>;
 
-export const selectionOf = ({ metadata: { namespace }, spec }: Timed): Selection & { fields: Fields } => ({
+export const selectionOf = ({ metadata: { namespace }, spec }: Selecting): Selection & { fields: Fields } => ({
   selector: spec.selector,
   fields: {
     name: spec.workloads,
@@ -53,9 +52,11 @@ export const selectionOf = ({ metadata: { namespace }, spec }: Timed): Selection
 });
 
 /** The same choice, among events. */
-export function selectedAmong(events: readonly HealthEvent[], timed: Timed): HealthEvent[] {
+export function selectedAmong<
+  Event extends Pick<HealthEvent, 'namespace' | 'workload' | 'service' | 'agent' | 'locality' | 'labels'>,
+>(events: readonly Event[], selecting: Selecting): Event[] {
   const index = new SelectorIndex();
-  index.set('', selectionOf(timed));
+  index.set('', selectionOf(selecting));
   return events.filter(({ namespace, workload: name, service, agent, locality, labels }) => {
     const fields = { namespace, name, service: foldService(service), agent, locality: placesOf(locality) };
     return index.matching({ labels, fields }).size > 0;

@@ -82,3 +82,6 @@ export class Availability {
     return (this.#before[low] ?? 0) + Math.max(0, time - (this.#gaps[low]?.from ?? time));
   }
 }
+
+/** As a percentage that is rounded down, so that only a service that was never down has 100%. */
+export const formatShare = (share: number): string => `${Math.floor(share * 1e6 + 1e-6) / 1e4}%`;

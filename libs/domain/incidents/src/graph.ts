@@ -1,20 +1,28 @@
 import type { ServicePolicy } from '@muster/contracts';
 import { compareText } from '@muster/contracts/core';
 import type { Finding } from '@muster/domain/model';
-import { amountOf } from '@muster/domain/remediation';
+import { amountOf } from '@muster/domain/remediation/terms';
 import { serviceKey } from './causes.ts';
 
 const MOST_NAMED = 10;
 
-export const serviceOf = ({ metadata, spec }: ServicePolicy): string => spec.service || metadata.name;
+type Declaration = Readonly<{
+  metadata: Pick<ServicePolicy['metadata'], 'namespace' | 'name'>;
+  spec: Pick<ServicePolicy['spec'], 'service' | 'dependsOn'>;
+}>;
 
-const keyOf = (policy: ServicePolicy): string => serviceKey(policy.metadata.namespace, serviceOf(policy));
+export const serviceOf = ({ metadata, spec }: Declaration): string => spec.service || metadata.name;
 
-const namedBy = ({ metadata, spec }: ServicePolicy): string[] =>
+const keyOf = (policy: Declaration): string => serviceKey(policy.metadata.namespace, serviceOf(policy));
+
+const namedBy = ({ metadata, spec }: Declaration): string[] =>
   spec.dependsOn.map((reference) => {
     const [service = '', namespace = metadata.namespace] = reference.split('/').reverse();
     return serviceKey(namespace, service);
   });
+
+/** The key of a policy's service, and those of the services that it names. */
+export const dependenciesIn = (policy: Declaration): [string, string[]] => [keyOf(policy), namedBy(policy)];
 
 /** Tarjan's strongly connected components, each after those that it leads to. A long chain would overflow a recursion. */
 function componentsOf(edges: ReadonlyMap<string, readonly string[]>): string[][] {
@@ -59,7 +67,7 @@ export class DependencyGraph {
   constructor(policies: Iterable<ServicePolicy>) {
     for (const policy of [...policies].sort((a, b) => compareText(b.metadata.name, a.metadata.name)))
       this.policies.set(keyOf(policy), policy);
-    const edges = new Map([...this.policies].map(([key, policy]) => [key, namedBy(policy)]));
+    const edges = new Map([...this.policies.values()].map(dependenciesIn));
     for (const component of componentsOf(edges)) {
       for (const key of component) this.#components.set(key, component);
       for (const key of component)

@@ -8,6 +8,8 @@ export type Role = (typeof ROLES)[number];
 /** Who asks, and what they may do. */
 export interface Caller {
   readonly name: string;
+  /** That of its token. */
+  readonly description: string;
   readonly role: Role;
   /** Empty for all. */
   readonly namespaces: readonly string[];
@@ -20,7 +22,14 @@ export interface Caller {
 }
 
 /** Whoever reaches a Muster that has no credentials. */
-export const ANYONE: Caller = { name: 'anonymous', role: 'admin', namespaces: [], meshes: [], subscriptions: [] };
+export const ANYONE: Caller = {
+  name: 'anonymous',
+  description: '',
+  role: 'admin',
+  namespaces: [],
+  meshes: [],
+  subscriptions: [],
+};
 
 /** The right to enrol a namespace in a mesh. It goes by the mesh's name, so the mesh need not exist. */
 export function requireUseOf(mesh: MeshRef, { name, role, namespaces, meshes }: Caller): void {

@@ -120,6 +120,7 @@ async function fill(
     paused: true,
     since: formatTime(bus.context.clock.now()),
     by: 'muster restore',
+    byDescription: '',
     reason,
   });
   const own = [...places.webhookRecords(epoch), { key: BRAKE_SUBJECT, data: brake }];

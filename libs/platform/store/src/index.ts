@@ -36,7 +36,7 @@ export {
   SUBSCRIPTION_UID,
   subscriptionConfig,
 } from './subscriptions.ts';
-export type { Change, Table } from './table.ts';
+export type { Change, Follower, Table } from './table.ts';
 export { transact, type Update } from './transaction.ts';
 export { Retention, trimHistories } from './trim.ts';
 export { unreadRemovals } from './unread.ts';

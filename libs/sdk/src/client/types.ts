@@ -113,6 +113,7 @@ export interface RepairExplanation {
 
 export interface PolicyExplanation {
   readonly name: string;
+  readonly dryRun: boolean;
   /** healthy, pending, unhealthy, unsettled or excluded. */
   readonly standing: string;
   readonly summary: string;
@@ -130,6 +131,7 @@ export interface PolicyExplanation {
 export interface RepairBrief {
   readonly name: string;
   readonly policy: string;
+  readonly dryRun: boolean;
   readonly attempt: number;
   /** As in "1 of 2, action restart". Empty before the first. */
   readonly step: string;
@@ -147,7 +149,9 @@ export interface RepairsOverview {
   /** The Remediations that have not ended, oldest first. */
   readonly active: readonly ApiObject[];
   /** What keeps a policy from repairing, besides the brake. */
-  readonly blocked: readonly Readonly<Record<'namespace' | 'policy' | 'reason' | 'message' | 'since', string>>[];
+  readonly blocked: readonly Readonly<
+    Record<'namespace' | 'policy' | 'reason' | 'message' | 'since', string> & { dryRun: boolean }
+  >[];
 }
 
 /** What comes of releasing the agents that fell silent together. */

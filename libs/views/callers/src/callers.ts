@@ -33,9 +33,9 @@ export class Callers {
     if ('refusal' in verdict) throw unauthenticated(`${verdict.refusal}; use another`);
     const { token } = verdict;
     const role = ROLES.find((known) => known === token.role) ?? 'agent';
-    const { namespaces, meshes, subscriptions, workload, check } = token;
+    const { description, namespaces, meshes, subscriptions, workload, check } = token;
     const checkIn = role === 'check-in' ? { workload, check } : undefined;
-    return { name: `token/${token.id}`, role, namespaces, meshes, subscriptions, checkIn };
+    return { name: `token/${token.id}`, description, role, namespaces, meshes, subscriptions, checkIn };
   }
 
   /** Ends a stream once its caller's token is revoked or has expired. */

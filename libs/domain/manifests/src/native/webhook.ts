@@ -93,6 +93,7 @@ export const webhook = nativeKind(kinds.Webhook, {
       .describe(
         'Which events it gets: all that is set must hold. Without this it gets none, unless its format is for paging.',
       ),
+    consoleUrl: orBlank(url.optional()).describe('Where people open the console. Pages link to their incident there.'),
     format: orBlank(z.enum(['cloudevents', 'slack', 'pagerduty', 'alertmanager']).optional()).describe(
       'Of events. The default is cloudevents.',
     ),

@@ -1,8 +1,7 @@
-import type { HealthEvent } from '@muster/contracts';
 import { SECOND } from '@muster/contracts/core';
 import { ResumableStream, sleep } from '@muster/sdk/client/stream';
-import { ApiError, type Api } from './api.ts';
-import { Fleet } from './fleet.ts';
+import { ApiError, withQuery, type Api } from './api.ts';
+import { now } from './clock.ts';
 import { withStreamSlot } from './stream-slots.ts';
 
 /** The gateway sends a comment every 10 s. */
@@ -14,20 +13,36 @@ const TURN_MS = 8;
 /** How often a window that may keep no connection catches up. */
 const CATCH_UP_MS = 2 * SECOND;
 
-/** The fleet, kept current through the page's one stream. It uses fetch, since EventSource cannot send a token. */
-export class FleetStream {
+export interface Model<Item> {
+  apply(item: Item, isDeleted: boolean): void;
+}
+
+export interface Source<Item, Kept extends Model<Item>> {
+  readonly path: string;
+  readonly query: Readonly<Record<string, string>>;
+  create(): Kept;
+}
+
+/** What a stream of the gateway's has told. It uses fetch, since EventSource cannot send a token. */
+export class Feed<Item, Kept extends Model<Item>> {
   /** Undefined until the first snapshot is whole. Through an outage or a new snapshot it is what was last known. */
-  fleet: Fleet | undefined;
+  model: Kept | undefined;
   /** A snapshot that is still arriving. */
-  incoming: Fleet | undefined;
+  incoming: Kept | undefined;
   isLive = false;
-  outage: { readonly since: number; readonly reason: string } | undefined;
-  readonly #stream = new ResumableStream<HealthEvent>(250, 4 * SECOND);
+  /** Why the stream is closed. */
+  outage: string | undefined;
+  /** When the model was last known to be current. */
+  heardAt: number | undefined;
+  /** Rises with each change. */
+  version = 0;
+  onChange = (): void => undefined;
+  readonly #stream = new ResumableStream<Item>(250, 4 * SECOND);
   #isDrawDue = false;
 
   constructor(
     private readonly api: Pick<Api, 'open'>,
-    private readonly draw: () => void,
+    private readonly source: Source<Item, Kept>,
   ) {}
 
   /** Reconnects until the signal aborts. A later call goes on where this one stopped. */
@@ -45,17 +60,18 @@ export class FleetStream {
     const current = new AbortController();
     const signal = AbortSignal.any([until, current.signal]);
     for await (const next of this.#stream.read((cursor) => this.#open(cursor, signal), signal)) {
-      if (next.type === 'changed') (this.incoming ?? this.fleet)?.apply(next.item);
+      if ('item' in next) (this.incoming ?? this.model)?.apply(next.item, next.type === 'deleted');
       else if (next.type === 'synced') {
-        this.fleet = this.incoming ?? this.fleet;
+        this.model = this.incoming ?? this.model;
+        this.heardAt = now();
         this.incoming = this.outage = undefined;
         this.isLive = true;
         if (!hasSlot) current.abort();
       } else if (next.type === 'closed') {
-        this.outage = { since: this.outage?.since ?? Date.now(), reason: whyClosed(next.error) };
+        this.outage = whyClosed(next.error);
         this.isLive = false;
-      } else if (next.type === 'reset' || (next.type === 'opened' && !next.isResumed)) {
-        this.incoming = new Fleet();
+      } else if (next.type === 'reset' || !next.isResumed) {
+        this.incoming = this.source.create();
         this.isLive = false;
       }
       this.#changed();
@@ -67,20 +83,23 @@ export class FleetStream {
     const silence = new AbortController();
     let watchdog: ReturnType<typeof setTimeout> | undefined;
     const onProgress = (): void => {
+      if (this.isLive) this.heardAt = now();
       clearTimeout(watchdog);
       watchdog = setTimeout(() => silence.abort(), LONGEST_SILENCE_MS);
     };
     onProgress();
     const signal = AbortSignal.any([until, silence.signal]);
-    return textOf(await this.api.open(`v1/events?cursor=${encodeURIComponent(cursor)}`, { signal }), onProgress);
+    const { path, query } = this.source;
+    return textOf(await this.api.open(withQuery(path, { ...query, cursor }), { signal }), onProgress);
   }
 
   #changed(): void {
+    this.version++;
     if (this.#isDrawDue) return;
     this.#isDrawDue = true;
     setTimeout(() => {
       this.#isDrawDue = false;
-      this.draw();
+      this.onChange();
     }, DRAW_MS);
   }
 }
