@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { renameSync, writeFileSync } from 'node:fs';
+import { existsSync, renameSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { kinds, Workload } from '@muster/contracts';
@@ -19,6 +19,7 @@ const TARGETS = 10_000;
 const PERIOD_SECONDS = 10;
 /** For finding the most that a side holds: these rates in turn, at a short period. */
 const RAMP = { periodSeconds: 2, perSecond: [500, 750, 1000, 1500, 2000, 3000, 4000, 6000] };
+const START_MS = 30 * SECOND;
 const PORT = 8080;
 
 /** One side, with no targets yet. */
@@ -154,11 +155,17 @@ async function measure(run: Run, start: Start): Promise<Measures> {
     ms: number,
   ): Promise<{ probes: number; late: number; cpuMs: number }> {
     await prober.grow(targets);
-    await waitFor('every target to be probed', () => tally.seen.size >= targets);
+    // A side that is overloaded may never get to its new targets, which then count as late.
+    const giveUpAt = performance.now() + START_MS;
+    await waitFor('every target to be probed', () => tally.seen.size >= targets || performance.now() > giveUpAt);
     await scope.sleep(ms / 3);
     const [{ probes, late }, cpuMs] = [tally, sum(prober.pids.map(cpuMsOf))];
     await scope.sleep(ms);
-    return { probes: tally.probes - probes, late: tally.late - late, cpuMs: sum(prober.pids.map(cpuMsOf)) - cpuMs };
+    return {
+      probes: tally.probes - probes,
+      late: tally.late - late + targets - tally.seen.size,
+      cpuMs: sum(prober.pids.map(cpuMsOf)) - cpuMs,
+    };
   }
   const steady = await within(run, async ({ scope, scale }) => {
     const [tally, prober] = [await startTargets(scope, PERIOD_SECONDS), await start(scope, PERIOD_SECONDS)];
@@ -182,6 +189,7 @@ async function measure(run: Run, start: Start): Promise<Measures> {
     let most = 0;
     for (const rate of RAMP.perSecond) {
       const { probes } = await hold(scope, prober, tally, rate * RAMP.periodSeconds, 4 * SECOND);
+      console.error(`  ${(probes / 4).toFixed(0)} of ${rate} probes a second`);
       if (probes < 0.97 * rate * 4 || (await prober.failures()) > 0) break;
       most = rate;
     }
@@ -192,6 +200,8 @@ async function measure(run: Run, start: Start): Promise<Measures> {
 
 /** A prober beside Prometheus' blackbox exporter. Each side's figures include what takes in and stores its results. */
 export const probes: Benchmark = async (run) => {
+  for (const program of ['prometheus', 'prometheus-blackbox-exporter'])
+    if (!existsSync(programPath(program))) throw new Error(`install ${program} with the system's package manager`);
   const [muster, blackbox] = [await measure(run, startMuster), await measure(run, startBlackbox)];
   const figuresOf = (key: keyof Measures): Figures => ({ muster: muster[key], blackbox: blackbox[key] });
   return Object.fromEntries(Object.keys(muster).map((key) => [key, figuresOf(key as keyof Measures)]));
