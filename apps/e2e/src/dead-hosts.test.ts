@@ -1,11 +1,8 @@
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
-import { agentCalls, commands, Heartbeat, kinds } from '@muster/contracts';
 import { findCondition } from '@muster/domain/model';
 import { targetOf } from '@muster/domain/remediation';
-import { handle, tell } from '@muster/platform/nats';
-import { fakeClock, metricIn, onCleanup } from '@muster/testing';
-import { scriptedAgent, ttlClaim } from '@muster/testing/bus';
+import { metricIn, onCleanup } from '@muster/testing';
 import { expect, it } from 'vitest';
 import { startFleet } from './support/fleet.ts';
 import { agentsIn, kill, startScripted, startWatched } from './support/watched-hosts.ts';
