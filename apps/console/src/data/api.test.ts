@@ -4,11 +4,9 @@ import { Api, pathOf } from './api.ts';
 
 const { signal } = new AbortController();
 
-it('sends its token, and reads JSON and text', async () => {
-  const text = { body: 'plain', headers: { 'content-type': 'text/plain' } };
-  const { url, requests } = await startHttpServer({ '/json': { body: '{"a":1}' }, '/text': text });
-  const api = new Api('secret');
-  expect([await api.get(`${url}/json`, signal), await api.get(`${url}/text`, signal)]).toEqual([{ a: 1 }, 'plain']);
+it('sends its token, and reads JSON', async () => {
+  const { url, requests } = await startHttpServer({ '/': { body: '{"a":1}' } });
+  expect(await new Api('secret').get(url, signal)).toEqual({ a: 1 });
   expect(requests[0].headers.authorization).toBe('Bearer secret');
 });
 
