@@ -55,6 +55,20 @@ describeWithChromium('the console', () => {
     await textOf(page, '[aria-label=Timeline]').toMatch(/removed.*unready.*healthy/);
   });
 
+  it('shows the removal of a workload that went before its page began to follow changes', async () => {
+    const brief = workloadsIn(fleet, 'brief');
+    await brief.add('job-1');
+    const page = await open('meshes');
+    let letThrough;
+    const held = new Promise((resolve) => (letThrough = resolve));
+    await page.route('**/v1/events?*', (route) => held.then(() => route.continue()));
+    await page.goto(`${fleet.url}/#/workloads/brief/job-1`);
+    await textOf(page, '[aria-label=Timeline]').toContain('healthy');
+    await brief.remove('job-1');
+    letThrough();
+    await textOf(page, '[aria-label=Timeline]').toMatch(/removed.*healthy/);
+  });
+
   it('stays current in more windows than a browser has connections', async () => {
     const wall = workloadsIn(fleet, 'wall');
     await wall.add('screen-1');

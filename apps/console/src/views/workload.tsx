@@ -22,7 +22,8 @@ export function WorkloadPage({ namespace, name }: Readonly<{ namespace: string; 
   const feed = useFleet(namespace, 'workload', name);
   const rows = feed.model?.all ?? [];
   const [row] = rows;
-  const version = row && `${row.uid} ${row.revision}`;
+  // It may go after it is read, and before the feed has a row to lose.
+  const version = row ? `${row.uid} ${row.revision}` : feed.model && 'absent';
   const workload = useReading<Workload>(path, { version });
   const explanation = useReading<Explanation>(`${path}/explain`, { version });
   // It is read from the store, and only a new event changes it.
