@@ -1,11 +1,12 @@
 import { promisify } from 'node:util';
-import { Server, ServerCredentials, status, type ServerDuplexStream } from '@grpc/grpc-js';
+import { Server, status, type ServerDuplexStream } from '@grpc/grpc-js';
 import { MusterError, SECOND, type ErrorCode } from '@muster/contracts/core';
 import { requireRole } from '@muster/domain/model';
-import { bearerOf, readTls, type TlsFiles } from '@muster/platform/http';
+import { bearerOf, type TlsFiles } from '@muster/platform/http';
 import { hostAndPort, listenError, type Address, type Context, type Scope } from '@muster/platform/runtime';
 import type { Callers } from '@muster/views/callers';
 import { Client, type ClientFacts, type Shared } from './client.ts';
+import { serverCredentials } from './credentials.ts';
 import { decodeRequest, encodeResponse, type DiscoveryRequest, type DiscoveryResponse } from './messages.ts';
 import type { Services } from './services.ts';
 
@@ -87,10 +88,7 @@ export async function serve(
   };
   server.register(METHOD, open, encodeResponse, decodeRequest, 'bidi');
 
-  const tls = readTls(settings);
-  const credentials = tls
-    ? ServerCredentials.createSsl(null, [{ cert_chain: tls.cert, private_key: tls.key }])
-    : ServerCredentials.createInsecure();
+  const credentials = serverCredentials(context, settings);
   scope.defer(() => server.forceShutdown());
   const port = await promisify(server.bindAsync.bind(server))(
     hostAndPort(settings.host, settings.port),

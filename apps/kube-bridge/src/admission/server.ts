@@ -1,14 +1,12 @@
-import { readFileSync } from 'node:fs';
 import type { IncomingMessage } from 'node:http';
 import { createServer } from 'node:https';
-import { createSecureContext } from 'node:tls';
-import { isSame, messageOf, MusterError, SECOND } from '@muster/contracts/core';
+import { messageOf } from '@muster/contracts/core';
+import { followKeyPair } from '@muster/platform/http';
 import { listen, type Address, type Context } from '@muster/platform/runtime';
 import { z } from 'zod';
 import { admissionRequest, type Reviewer } from './reviewer.ts';
 
 export const ADMISSION_PATH = '/validate';
-const REREAD_MS = SECOND;
 /** Twice the largest object that the API server takes, and some more. */
 const LARGEST_BODY_BYTES = 8 * 1024 * 1024;
 const REVIEW = { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview' } as const;
@@ -18,23 +16,6 @@ const review = z.object({ request: admissionRequest });
 interface KeyFiles {
   readonly certFile: string;
   readonly keyFile: string;
-}
-
-type Keys = Readonly<{ cert: string; key: string }>;
-
-function checkedKeys(files: KeyFiles, known?: Keys): Keys {
-  try {
-    const keys = { cert: readFileSync(files.certFile, 'utf8'), key: readFileSync(files.keyFile, 'utf8') };
-    if (known && isSame(keys, known)) return known;
-    if (keys.cert === '' || keys.key === '') throw new Error('a file is empty');
-    createSecureContext(keys);
-    return keys;
-  } catch (cause) {
-    const cure = 'give a certificate and its key, in PEM';
-    throw new MusterError('usage', `cannot use ${files.certFile} and ${files.keyFile}: ${messageOf(cause)}; ${cure}`, {
-      cause,
-    });
-  }
 }
 
 /** Serves the webhook until the scope ends. Throws at once if the files are of no use, and resolves once it listens. */
@@ -55,7 +36,9 @@ export function serveAdmission(context: Context, address: Address, files: KeyFil
     return [200, { ...REVIEW, response: { uid: parsed.data.request.uid, allowed: !denial, status: denial } }];
   }
 
-  let keys = checkedKeys(files);
+  const keys = followKeyPair(context, { what: "the webhook's certificate", ...files }, (renewed) =>
+    server.setSecureContext(renewed),
+  );
   const server = createServer(keys, (request, response) => {
     const send = ([status, body]: [number, object]): void => {
       response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
@@ -63,21 +46,6 @@ export function serveAdmission(context: Context, address: Address, files: KeyFil
     answer(request).then(send, (error: unknown) =>
       send([400, { message: `cannot read the body: ${messageOf(error)}` }]),
     );
-  });
-
-  // Kubernetes renews a mounted Secret by swapping a link to its folder, which a watch on the files would miss.
-  let complaint: string | undefined;
-  scope.every(REREAD_MS, () => {
-    try {
-      const next = checkedKeys(files, keys);
-      complaint = undefined;
-      if (next === keys) return;
-      server.setSecureContext((keys = next));
-      log.info("renewed the webhook's certificate");
-    } catch (error) {
-      if (complaint !== messageOf(error)) log.warn({ reason: messageOf(error) }, "keeping the webhook's certificate");
-      complaint = messageOf(error);
-    }
   });
 
   return listen(server, address, '--admission-port', '--admission-host').then((url) => {

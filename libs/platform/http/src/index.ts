@@ -3,4 +3,4 @@ export { requireOwnSite, type OwnNames } from './guard.ts';
 export { createHttpServer, listenUntilEnd } from './server.ts';
 export { httpSettings, tlsSettings } from './settings.ts';
 export { statusOf } from './statuses.ts';
-export { readTls, requireTls, type TlsFiles } from './tls.ts';
+export { checkKeyPair, followKeyPair, followTls, requireTls, type KeyPair, type TlsFiles } from './tls.ts';

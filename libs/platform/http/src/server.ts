@@ -3,7 +3,7 @@ import { createServer, type RequestListener, type Server } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import { SECOND } from '@muster/contracts/core';
 import { listen, type Address, type Context } from '@muster/platform/runtime';
-import { readTls, type TlsFiles } from './tls.ts';
+import { followTls, type TlsFiles } from './tls.ts';
 
 /** Probes and scrapes come by any name, and must be answered in any state. */
 const ENDPOINT_PATH = /^\/(healthz|metrics)($|[/?])/;
@@ -12,14 +12,16 @@ const KEEP_ALIVE_MS = 75 * SECOND;
 const SHUTDOWN_GRACE_MS = SECOND;
 
 /** It serves the process's endpoints too. */
-export function createHttpServer({ endpoints }: Context, files: TlsFiles, handle: RequestListener): Server {
-  const tls = readTls(files);
-  const options = { keepAliveTimeout: KEEP_ALIVE_MS, ...tls };
+export function createHttpServer(context: Context, files: TlsFiles, handle: RequestListener): Server {
+  const options = { keepAliveTimeout: KEEP_ALIVE_MS };
   const listener: RequestListener = (request, response) => {
-    if (ENDPOINT_PATH.test(request.url ?? '')) endpoints.serve(request, response);
+    if (ENDPOINT_PATH.test(request.url ?? '')) context.endpoints.serve(request, response);
     else handle(request, response);
   };
-  return tls ? createTlsServer(options, listener) : createServer(options, listener);
+  const pair = followTls(context, files, (renewed) => server.setSecureContext(renewed));
+  if (!pair) return createServer(options, listener);
+  const server = createTlsServer({ ...options, ...pair }, listener);
+  return server;
 }
 
 /** Returns its URL. At the end, requests that are under way get a moment to finish. */

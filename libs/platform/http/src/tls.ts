@@ -1,7 +1,8 @@
+import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { createSecureContext } from 'node:tls';
 import { messageOf, MusterError } from '@muster/contracts/core';
-import { isLoopback } from '@muster/platform/runtime';
+import { isLoopback, reread, type Context } from '@muster/platform/runtime';
 
 export interface TlsFiles {
   readonly tlsCert: string | undefined;
@@ -19,17 +20,37 @@ export function requireTls(settings: TlsFiles & Readonly<{ host: string; behindT
   );
 }
 
-/** Undefined for plain HTTP. */
-export function readTls({ tlsCert, tlsKey }: TlsFiles): { cert: Buffer; key: Buffer } | undefined {
-  if (tlsCert === undefined && tlsKey === undefined) return undefined;
-  if (tlsCert === undefined || tlsKey === undefined)
-    throw new MusterError('usage', '--tls-cert and --tls-key go together; give both');
+export type KeyPair = Readonly<{ cert: string; key: string }>;
+
+/** Throws unless the key is the certificate's. */
+export function checkKeyPair(pair: KeyPair): void {
+  if (pair.cert === '' || pair.key === '') throw new Error('a file is empty');
+  createSecureContext(pair);
+  // OpenSSL takes a key of another algorithm without a word, and then fails every handshake.
+  if (!new X509Certificate(pair.cert).checkPrivateKey(createPrivateKey(pair.key)))
+    throw new Error("the key is not the certificate's");
+}
+
+/** What the two files hold now. `onRenewal` gets each later pair that fits together. */
+export function followKeyPair(
+  context: Context,
+  { what, certFile, keyFile }: Readonly<Record<'what' | 'certFile' | 'keyFile', string>>,
+  onRenewal: (pair: KeyPair) => void,
+): KeyPair {
+  const read = (): KeyPair => ({ cert: readFileSync(certFile, 'utf8'), key: readFileSync(keyFile, 'utf8') });
   try {
-    const pair = { cert: readFileSync(tlsCert), key: readFileSync(tlsKey) };
-    createSecureContext(pair);
-    return pair;
-  } catch (error) {
-    const cure = 'name a certificate and its key, in PEM';
-    throw new MusterError('usage', `cannot use --tls-cert and --tls-key: ${messageOf(error)}; ${cure}`);
+    return reread(context, { what, read, check: checkKeyPair }, onRenewal);
+  } catch (cause) {
+    const cure = 'give a certificate and its key, in PEM';
+    throw new MusterError('usage', `cannot use ${certFile} and ${keyFile}: ${messageOf(cause)}; ${cure}`, { cause });
   }
+}
+
+/** Undefined for plain HTTP. */
+export function followTls(context: Context, files: TlsFiles, onRenewal: (pair: KeyPair) => void): KeyPair | undefined {
+  const { tlsCert: certFile, tlsKey: keyFile } = files;
+  if (certFile === undefined && keyFile === undefined) return undefined;
+  if (certFile === undefined || keyFile === undefined)
+    throw new MusterError('usage', '--tls-cert and --tls-key go together; give both');
+  return followKeyPair(context, { what: 'the certificate', certFile, keyFile }, onRenewal);
 }
