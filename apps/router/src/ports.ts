@@ -3,17 +3,24 @@ import { MusterError } from '@muster/contracts/core';
 import { holdFreePort, listen } from '@muster/platform/runtime';
 import type { RouterSettings } from './settings.ts';
 
-async function tryPort(host: string, port: number, flag: string): Promise<number> {
+async function tryPort(host: string, port: number, flag: string): Promise<void> {
   const server = createServer((socket) => socket.destroy());
   await listen(server, { host, port }, flag, '--bind');
   await new Promise((resolve) => server.close(resolve));
-  return port;
 }
 
 /** Names a port that cannot be had now, though HAProxy may bind it much later. Returns the port for HTTP. */
-export async function checkPorts({ bind, httpPort, tcp }: RouterSettings): Promise<number> {
-  const twice = [httpPort, ...tcp.map(({ port }) => port)].find((port, index, all) => all.indexOf(port) < index);
-  if (twice !== undefined) throw new MusterError('usage', `--tcp: port ${twice} has two uses; give each route its own`);
-  for (const { port } of tcp) await tryPort(bind, port, '--tcp');
-  return httpPort === 0 ? holdFreePort(bind, '--bind') : tryPort(bind, httpPort, '--http-port');
+export async function checkPorts({ bind, httpPort, httpsPort, certificates, tcp }: RouterSettings): Promise<number> {
+  const uses = [
+    { port: httpPort, flag: '--http-port' },
+    ...(certificates === undefined ? [] : [{ port: httpsPort, flag: '--https-port' }]),
+    ...tcp.map(({ port }) => ({ port, flag: '--tcp' })),
+  ];
+  const taken = new Set<number>();
+  for (const { port, flag } of uses) {
+    if (taken.has(port)) throw new MusterError('usage', `${flag}: port ${port} has two uses; give each route its own`);
+    taken.add(port);
+  }
+  for (const { port, flag } of uses) await tryPort(bind, port, flag);
+  return httpPort === 0 ? holdFreePort(bind, '--bind') : httpPort;
 }

@@ -4,7 +4,7 @@ import { serviceKey } from '@muster/views/traffic';
 import fc from 'fast-check';
 import { Resolver } from '@muster/views/traffic';
 import { expect, it } from 'vitest';
-import { renderConfig, renderHosts } from './haproxy/config.ts';
+import { renderFiles } from './haproxy/config.ts';
 import { RuntimeState } from './haproxy/runtime-state.ts';
 import { Routes } from './routes.ts';
 import { SILENT, UNREADY } from './test/router.ts';
@@ -152,7 +152,8 @@ it('lets no name, label, tag or address add a line to the configuration or a com
     String.raw`^(add server http\d+/s\d+ ${endpoint}|enable server http\d+/s\d+|add map hosts\.map ${entry})$`,
   );
   const serverLine = new RegExp(String.raw`^  server s\d+ ${endpoint}( disabled)?\n`, 'gm');
-  const configOf = (routes) => renderConfig(routes, settings, '1.sock', true);
+  const filesOf = (routes) => renderFiles(routes, { ...settings, keyPairs: [], isOpen: true }, '1.sock');
+  const configOf = (routes) => filesOf(routes)['haproxy.cfg'];
   const { scope } = testContext();
   let routed = 0;
   const holds = fc.property(fc.array(event), (events) => {
@@ -161,7 +162,7 @@ it('lets no name, label, tag or address add a line to the configuration or a com
     routed += commands.length;
     expect(commands.filter((line) => !command.test(line))).toEqual([]);
     expect(configOf(routes).replace(serverLine, '')).toBe(configOf(new Routes(settings)));
-    expect(renderHosts(routes)).toMatch(new RegExp(`^(${entry}\n)*$`));
+    expect(filesOf(routes)['hosts.map']).toMatch(new RegExp(`^(${entry}\n)*$`));
   });
   fc.assert(holds, { seed: 7, numRuns: 300 });
   expect(routed).toBeGreaterThan(100);

@@ -1,3 +1,4 @@
+import type { KeyPair } from '@muster/platform/http';
 import { hostAndPort } from '@muster/platform/runtime';
 import type { Backend } from '../backend.ts';
 import type { Routes } from '../routes.ts';
@@ -5,6 +6,7 @@ import type { RouterSettings } from '../settings.ts';
 
 export const CONFIG_FILE = 'haproxy.cfg';
 export const HOSTS_FILE = 'hosts.map';
+const CERTIFICATES_FILE = 'certificates.list';
 /** HAProxy answers this itself. It is the OpenShift router's path, which load balancers may already ask for. */
 export const MONITOR_PATH = '/_______internal_router_healthz';
 
@@ -16,9 +18,19 @@ const serverLines = (backend: Backend): string[] =>
     return `  server ${name} ${endpoint} weight ${weight}${isEnabled ? '' : ' disabled'}`;
   });
 
-/** With `isOpen` false, HAProxy listens on nothing but its admin socket. Files are named relative to its own folder. */
-export function renderConfig(routes: Routes, settings: RouterSettings, socket: string, isOpen: boolean): string {
-  const { bind, httpPort, domain, maxConnections } = settings;
+export interface ConfigFacts extends RouterSettings {
+  readonly keyPairs: readonly KeyPair[];
+  /** Otherwise it listens on nothing but its admin socket. */
+  readonly isOpen: boolean;
+}
+
+/** With no proxy in front to provide TLS, a client's own word on its scheme is not believed. */
+const httpsLines = ({ bind, httpsPort }: ConfigFacts): string => `
+  bind ${hostAndPort(bind, httpsPort)} ssl crt-list ${CERTIFICATES_FILE} ssl-min-ver TLSv1.2 alpn h2,http/1.1
+  http-request set-header X-Forwarded-Proto %[ssl_fc,iif(https,http)]`;
+
+function renderConfig(routes: Routes, settings: ConfigFacts, socket: string): string {
+  const { bind, httpPort, domain, maxConnections, keyPairs, isOpen } = settings;
   const global = `global
   stats socket unix@${socket} mode 600 level admin expose-fd listeners
   stats maxconn 100
@@ -47,7 +59,7 @@ defaults
   http-error ${refusal('No instance of %[var(txn.host)] is routable, or none answers. See why with: muster get workloads')}
 
 frontend http
-  bind ${hostAndPort(bind, httpPort)}
+  bind ${hostAndPort(bind, httpPort)}${keyPairs.length > 0 ? httpsLines(settings) : ''}
   monitor-uri ${MONITOR_PATH}
   http-request set-var(txn.host) req.hdr(host),field(1,:),lower,rtrim(.)
   http-request set-var(txn.backend) var(txn.host),map_str(${HOSTS_FILE})
@@ -78,5 +90,15 @@ defaults
   ].join('\n');
 }
 
-export const renderHosts = (routes: Routes): string =>
-  routes.http.map(({ host, name }) => (host === undefined ? '' : `${host} ${name}\n`)).join('');
+/** By name. They name each other relative to HAProxy's own folder. */
+export function renderFiles(routes: Routes, facts: ConfigFacts, socket: string): Record<string, string> {
+  const certificates = facts.keyPairs.map(
+    ({ cert, key }, index) => [`${index}.pem`, cert === key ? cert : `${cert}\n${key}`] as const,
+  );
+  return {
+    [CONFIG_FILE]: renderConfig(routes, facts, socket),
+    [HOSTS_FILE]: routes.http.map(({ host, name }) => (host === undefined ? '' : `${host} ${name}\n`)).join(''),
+    [CERTIFICATES_FILE]: certificates.map(([name]) => `${name}\n`).join(''),
+    ...Object.fromEntries(certificates),
+  };
+}

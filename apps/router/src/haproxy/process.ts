@@ -5,7 +5,7 @@ import { describeExit, spawnTethered, type TetheredProcess } from '@muster/platf
 import type { Context, Scope } from '@muster/platform/runtime';
 import type { Routes } from '../routes.ts';
 import type { RouterSettings } from '../settings.ts';
-import { CONFIG_FILE, HOSTS_FILE, renderConfig, renderHosts } from './config.ts';
+import { CONFIG_FILE, renderFiles, type ConfigFacts } from './config.ts';
 import { makeFolder } from './folder.ts';
 import { RuntimeState } from './runtime-state.ts';
 import { AdminConnection, runCommands } from './socket.ts';
@@ -23,9 +23,7 @@ export type HaproxySettings = RouterSettings & Readonly<{ binary: string; env: N
 /** A client's request or TCP connection, and the BACKEND/SERVER that it goes to. */
 export type Session = Readonly<{ path: string; close(): Promise<unknown> }>;
 
-interface Options extends HaproxySettings {
-  /** It listens for traffic. */
-  readonly isOpen: boolean;
+interface Options extends HaproxySettings, ConfigFacts {
   /** No two of a router's processes have the same. */
   readonly number: number;
   /** It has ended unasked, or can no longer be kept in step. */
@@ -60,10 +58,7 @@ export class HaproxyProcess {
     this.#following = this.scope.child();
     // A successor takes over every socket whose name it shares, and this one is not for it.
     this.#socketName = `${number}.sock`;
-    this.#files = {
-      [CONFIG_FILE]: renderConfig(routes, options, this.#socketName, isOpen),
-      [HOSTS_FILE]: renderHosts(routes),
-    };
+    this.#files = renderFiles(routes, options, this.#socketName);
     this.#runtime = new RuntimeState(isOpen ? [...routes.http, ...routes.tcp.map(({ backend }) => backend)] : []);
     routes.changes.on(this.#following, ({ backend, server }) => {
       this.#runtime.note(backend, server);

@@ -1,5 +1,7 @@
 import { backoff, SECOND } from '@muster/contracts/core';
+import type { KeyPair } from '@muster/platform/http';
 import { Emitter, logFailure, type Context, type Counter } from '@muster/platform/runtime';
+import { followCertificates } from '../certificates.ts';
 import type { Routes } from '../routes.ts';
 import { HaproxyProcess, type HaproxySettings, type Session } from './process.ts';
 
@@ -22,6 +24,7 @@ export class HaproxySupervisor {
   /** Resolves when all those before the current one have ended. */
   #drained: Promise<unknown> | undefined;
   #supervising: Promise<void> | undefined;
+  #keyPairs: readonly KeyPair[] = [];
   #started = 0;
   #isDue = false;
   #isDraining = false;
@@ -37,6 +40,11 @@ export class HaproxySupervisor {
     this.#restarts = metrics.counter('router_restarts_total', 'Times that HAProxy was started after a crash');
     routes.growth.on(scope, () => {
       if (this.#isStateKnown) this.#askForReload();
+    });
+    if (settings.certificates === undefined) return;
+    this.#keyPairs = followCertificates(context, settings.certificates, (renewed) => {
+      this.#keyPairs = renewed;
+      this.#askForReload();
     });
   }
 
@@ -118,6 +126,7 @@ export class HaproxySupervisor {
     this.#isDue = false;
     const worker: HaproxyProcess = new HaproxyProcess(this.context, this.routes, {
       ...this.settings,
+      keyPairs: this.#keyPairs,
       isOpen: isStateKnown || !this.settings.bindPortsAfterSync,
       number: ++this.#started,
       onFailure: (reason) => {
