@@ -11,8 +11,9 @@ import { isBusy, startService, type RunningService } from './processes.ts';
 import { Sightings } from './sightings.ts';
 
 const CORE = ['health-aggregation', 'registration', 'membership', 'remediation', 'gateway'];
+const FOR_ALL = '--consul-port 0 --xds-port 0 --dns-port 0 --http-port 0 --graceful-shutdown-delay 0'.split(' ');
 
-type Options = Readonly<{ natsUrl: string; workloads: number; connections: number }>;
+type Options = Readonly<{ natsUrl: string; workloads: number; connections: number; isOneProcess?: boolean }>;
 
 /** Muster's side of a load: the core services and the gateway, a fleet of agents, and a subscriber to the gateway. */
 export class Deployment implements Side {
@@ -47,7 +48,10 @@ export class Deployment implements Side {
   /** All at once. Settles when all are ready. */
   async startServices(): Promise<void> {
     const scope = (this.#running = this.scope.child());
-    this.services = await Promise.all(CORE.map((name) => startService(scope, name, this.options.natsUrl)));
+    const { natsUrl, isOneProcess } = this.options;
+    this.services = isOneProcess
+      ? [{ ...(await startService(scope, 'all', natsUrl, ...FOR_ALL)), name: 'gateway' }]
+      : await Promise.all(CORE.map((name) => startService(scope, name, natsUrl)));
   }
 
   async subscribe(): Promise<void> {

@@ -22,6 +22,7 @@ import { incidents } from './incidents.ts';
 import { machines } from './machines.ts';
 import { membership } from './membership.ts';
 import { million } from './million.ts';
+import { oneProcess } from './one-process.ts';
 import { pods } from './pods.ts';
 import { probes } from './probes.ts';
 import { reconnect } from './reconnect.ts';
@@ -50,6 +51,7 @@ const benchmarks = new Map<string, Benchmark>([
   ['machines', machines],
   ['membership', membership],
   ['million', million],
+  ['one-process', oneProcess],
   ['pods', pods],
   ['probes', probes],
   ['reconnect', reconnect],

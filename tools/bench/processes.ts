@@ -77,7 +77,7 @@ export async function startService(
   const scope = parent.child();
   let url = '';
   const pid = runMuster(scope, ['serve', name, '--port', '0', '--nats-url', natsUrl, ...flags], (line) => {
-    if (line.includes('"msg":"listening"')) url = (JSON.parse(line) as { url: string }).url;
+    if (line.includes('"msg":"listening"')) url ||= (JSON.parse(line) as { url: string }).url;
     else if (!line.includes('"level":"info"') && !scope.isOver()) console.error(line);
   });
   const isReady = async (): Promise<boolean> => url !== '' && (await fetch(`${url}/healthz/ready`)).ok;

@@ -4,7 +4,8 @@ import { flagTable, rowOf } from './flags.ts';
 import { linkTo, page, plain } from './markdown.ts';
 
 export function settingsPage(all: readonly NamedCommand[]): string {
-  const services = all.filter(({ words }) => words.length === 2 && words[0] === 'serve').map(({ command }) => command);
+  const served = all.filter(({ words }) => words.length === 2 && words[0] === 'serve').map(({ command }) => command);
+  const services = served.filter((command) => command.name() !== 'all');
   const has = (options: readonly Option[], option: Option): boolean =>
     options.some((other) => rowOf(other).join() === rowOf(option).join());
   const isShared = (option: Option): boolean => services.every(({ options }) => has(options, option));
@@ -15,6 +16,11 @@ export function settingsPage(all: readonly NamedCommand[]): string {
     services.map((service) => linkTo(service.name())).join(' · '),
     '## Every service',
     flagTable(services[0]?.options.filter(isShared) ?? []),
+    '## Several in one process',
+    '`muster serve all` and `muster serve a,b,c` take the flags of their services, with these differences.',
+    flagTable(
+      served.flatMap(({ options }) => options).filter((own) => !services.some(({ options }) => has(options, own))),
+    ),
     ...services.flatMap((service) => [
       `## ${service.name()}`,
       plain(service.description()),

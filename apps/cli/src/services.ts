@@ -2,8 +2,8 @@ import type { Service } from '@muster/platform/runtime';
 
 export interface LazyService {
   readonly summary: string;
-  /** It needs what `muster dev` lacks: credentials, or another system to connect. */
-  readonly isLeftOutOfDev?: boolean;
+  /** It shows what others store, and cannot make the store itself. */
+  readonly isOutput?: boolean;
   load(): Promise<Service>;
 }
 
@@ -43,33 +43,34 @@ export const services: Readonly<Record<string, LazyService>> = {
   },
   dns: {
     summary: 'answers DNS queries with routable instances',
+    isOutput: true,
     load: async () => (await import('@muster/apps/dns')).dns,
   },
   router: {
     summary: 'runs an HAProxy that sends traffic to routable instances',
+    isOutput: true,
     load: async () => (await import('@muster/apps/router')).router,
   },
   'consul-api': {
     summary: "answers Consul's HTTP API for one mesh",
+    isOutput: true,
     load: async () => (await import('@muster/apps/consul-api')).consulApi,
   },
   xds: {
     summary: 'tells gRPC clients and Envoy of routable instances',
+    isOutput: true,
     load: async () => (await import('@muster/apps/xds')).xds,
   },
   auth: {
     summary: 'keeps tokens, and lets agents and subscribers on to the bus',
-    isLeftOutOfDev: true,
     load: async () => (await import('@muster/apps/auth')).auth,
   },
   'kube-bridge': {
     summary: 'connects one Kubernetes cluster',
-    isLeftOutOfDev: true,
     load: async () => (await import('@muster/apps/kube-bridge')).kubeBridge,
   },
   'consul-bridge': {
     summary: "keeps Consul's catalog in step with one mesh",
-    isLeftOutOfDev: true,
     load: async () => (await import('@muster/apps/consul-bridge')).consulBridge,
   },
 };

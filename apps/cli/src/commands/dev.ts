@@ -2,12 +2,10 @@ import { addSettings, examples, type Flags } from '@muster/platform/command';
 import type { Command } from 'commander';
 import { runDev } from '../dev/run.ts';
 import { devSettings, sharedSettings } from '../dev/settings.ts';
-import { services as lazyServices } from '../services.ts';
+import { ALL, loadServices } from '../serve/together.ts';
 
 export async function define(command: Command): Promise<void> {
-  const services = await Promise.all(
-    Object.values(lazyServices).flatMap((service) => (service.isLeftOutOfDev ? [] : service.load())),
-  );
+  const services = await loadServices(ALL.filter((name) => name !== 'auth'));
   addSettings(command, { ...devSettings, ...sharedSettings(services) })
     .description('Run NATS and every service on loopback, with no credentials. Gets nats-server if it is missing.')
     .action((flags: Flags) => runDev(services, flags));

@@ -1,11 +1,13 @@
 import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { hasCode, MusterError } from '@muster/contracts/core';
+import { MusterError } from '@muster/contracts/core';
 import type { Flags } from '@muster/platform/command';
 import { findNatsServer, startNatsServer } from '@muster/platform/nats-server';
 import { describeExit } from '@muster/platform/process';
 import { flagOf, listen, readSettings, runProcess, type Host, type Service } from '@muster/platform/runtime';
 import { domainSettings } from '@muster/views/traffic';
+import { startTogether, type Started } from '../serve/together.ts';
+import { services as catalog } from '../services.ts';
 import { banner } from './banner.ts';
 import { claimDataDir, publishEndpoints } from './data-dir.ts';
 import { startDemo } from './demo.ts';
@@ -20,9 +22,6 @@ import {
   sharedSettings,
   USUAL_PORTS,
 } from './settings.ts';
-
-/** They cannot make the store, and would warn that it is missing if they started before the others are ready. */
-const READERS = new Set(['dns', 'router', 'consul-api', 'xds']);
 
 /** Makes this process NATS's parent and every service, until it is told to stop. Parts stop in reverse order. */
 export async function runDev(services: readonly Service[], flags: Flags): Promise<void> {
@@ -40,9 +39,11 @@ export async function runDev(services: readonly Service[], flags: Flags): Promis
     const dataDir = await claimDataDir(scope, settings);
     const nats = await startNats(host, join(dataDir.path, 'nats'), ports.natsPort);
     const shared = { ...flags, ...fixedFlags(nats, ports), xdsPort: String(xdsPort) };
-    const flagsOf = (name: string): Flags => (name === 'consul-api' ? { ...shared, port: String(consulPort) } : shared);
+    const flagsOf = ({ name }: Service): Flags =>
+      name === 'consul-api' ? { ...shared, port: String(consulPort) } : shared;
     const { addresses, absent } = await startServices(host, services, flagsOf);
-    const endpoints = { ...addresses, nats };
+    const { 'consul-api': consul = '', ...others } = addresses;
+    const endpoints = { ...others, consul, nats };
     const demo = settings.demo ? await startDemo(host.context('demo'), join(dataDir.path, 'demo'), nats) : undefined;
 
     scope.signal.throwIfAborted();
@@ -87,28 +88,20 @@ async function startNats(host: Host, dataDir: string, port: number): Promise<str
   return server.url;
 }
 
-/** Waits until all are ready, and gives the addresses of those that listen, and why any is absent. */
+/** Waits until all are ready. The outputs come last, or they would warn that the store is missing. */
 async function startServices(
   host: Host,
   services: readonly Service[],
-  flagsOf: (service: string) => Flags,
-): Promise<Record<'addresses' | 'absent', Record<string, string>>> {
-  const { scope } = host;
-  const addresses: Record<string, string> = {};
-  const absent: Record<string, string> = {};
-  for (const service of services) {
-    if (READERS.has(service.name)) await untilReady(host);
-    scope.signal.throwIfAborted();
-    const address = await service.start(host.context(service.name), flagsOf(service.name)).catch((error: unknown) => {
-      // It needs a program that is not installed, and the rest works without it.
-      if (!hasCode(error, 'not-found')) throw error;
-      absent[service.name] = error.message;
-      return undefined;
-    });
-    if (address !== undefined) addresses[service.name.replace(/-api$/, '')] = address;
-  }
-  await untilReady(host);
-  return { addresses, absent };
+  flagsOf: (service: Service) => Flags,
+): Promise<Started> {
+  const start = async (areOutputs: boolean): Promise<Started> => {
+    const some = services.filter(({ name }) => Boolean(catalog[name]?.isOutput) === areOutputs);
+    const started = await startTogether(host, some, { flagsOf, isOptional: () => true });
+    await untilReady(host);
+    return started;
+  };
+  const [core, outputs] = [await start(false), await start(true)];
+  return { addresses: { ...core.addresses, ...outputs.addresses }, absent: outputs.absent };
 }
 
 async function untilReady({ endpoints, scope }: Host): Promise<void> {

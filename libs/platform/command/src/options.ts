@@ -22,7 +22,8 @@ export async function addCommands(
   for (const [name, lazy] of Object.entries(commands)) {
     const { summary, group } = lazy;
     const sentence = `${summary.charAt(0).toUpperCase()}${summary.slice(1)}.`;
-    const command = parent.command(name).summary(summary).description(sentence).helpGroup(group);
+    // Named afterwards, or what follows a space in a list of services would be taken for an argument.
+    const command = parent.command('_').name(name).summary(summary).description(sentence).helpGroup(group);
     if (name === args[at]) await (await lazy.load()).define(command, args.slice(at + 1));
   }
 }
