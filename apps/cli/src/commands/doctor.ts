@@ -4,6 +4,7 @@ import type { Command } from 'commander';
 import { storeSettings } from '../backup/store.ts';
 import { addGatewayFlags, connect, type ClientFlags } from '../connect.ts';
 import { examineBus } from '../doctor/bus.ts';
+import { examineCertificates } from '../doctor/certificates.ts';
 import type { Finding } from '../doctor/finding.ts';
 import { examineGateway } from '../doctor/gateway.ts';
 import { outputFlag } from '../flags.ts';
@@ -19,7 +20,7 @@ const COLUMNS = [
 export function define(command: Command): void {
   command
     .description(
-      'Check NATS, its version and sync setting, the store, each service, the credentials, the token and which ' +
+      'Check NATS, its version and sync setting, the store, each service, the credentials, certificates, the token and which ' +
         'hosts are watched, and say how to cure what is wrong. It changes nothing, and exits with 1 if a check is failing.',
     )
     .addOption(outputFlag(['json', 'yaml']))
@@ -43,7 +44,12 @@ async function doctor(flags: Flags & ClientFlags & { output?: string }): Promise
   const { natsUrl, credentials } = readSettings(storeSettings, flags);
   const withoutToken = { ...flags, token: '' };
   const [client, stranger] = [connect(flags), connect(withoutToken)];
-  const items = (await Promise.all([examineBus(natsUrl, credentials), examineGateway(client, stranger)])).flat();
+  const examinations = [
+    examineBus(natsUrl, credentials),
+    examineGateway(client, stranger),
+    examineCertificates(natsUrl, client.url),
+  ];
+  const items = (await Promise.all(examinations)).flat();
   if (items.some(({ status }) => status === 'failing')) process.exitCode = 1;
   if (flags.output !== undefined) return printData(flags.output, { items });
   print([...new TextTable(COLUMNS, { wide: true }).render(items), '', ...cureLines(items)]);

@@ -1,11 +1,16 @@
-import { mkdir, mkdtemp, readdir, rename, rm, writeFile } from 'node:fs/promises';
+import { readdir } from 'node:fs/promises';
 import { isIP } from 'node:net';
-import { dirname, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { isDnsLabel, isDnsSubdomain, messageOf, MusterError, systemCodeOf } from '@muster/contracts/core';
 import { examples } from '@muster/platform/command';
 import { Option, type Command } from 'commander';
 import { listFlag } from '../flags.ts';
+import { readAuthority } from '../init/authority.ts';
+import type { Authority } from '../init/certificates.ts';
 import { generateFiles } from '../init/files.ts';
+import { Folder } from '../init/folder.ts';
+import { renewFolder } from '../init/renew.ts';
+import { DEFAULT_DAYS } from '../init/tls-files.ts';
 import { DEFAULT_NAME, type Changes } from '../init/upgrade-config.ts';
 import { upgradeFolder } from '../init/upgrade.ts';
 import { print } from '../output/print.ts';
@@ -22,6 +27,10 @@ type Flags = Readonly<{
   dropLocations?: string;
   keepAdminTokens?: boolean;
   upgrade?: boolean;
+  renew?: boolean;
+  days?: string;
+  caCert?: string;
+  caKey?: string;
 }>;
 
 /** A replica that reaches its own server's limit can come to differ from the others for good. The account's limit is clean. */
@@ -30,7 +39,7 @@ const CLUSTER_STORE_GB = '15';
 export function define(command: Command): void {
   command
     .description("Write NATS's configuration, each service's credentials, certificates and the first admin token.")
-    .argument('<folder>', 'a folder that is new or empty, or with --upgrade an earlier one')
+    .argument('<folder>', 'a folder that is new or empty, or with --upgrade or --renew an earlier one')
     .addOption(
       listFlag('--hosts <names>', 'the names and addresses of NATS and the gateway, with commas between', String),
     )
@@ -55,20 +64,30 @@ export function define(command: Command): void {
       `the most that the store may hold, over all its replicas; ${CLUSTER_STORE_GB} on a cluster`,
     )
     .option('--no-tls', 'leave the bus unencrypted, for a network that encrypts by itself')
+    .option('--days <number>', `how long the certificates last, if not ${DEFAULT_DAYS}`)
+    .option('--ca-cert <file>', 'an authority of your own to sign them, with those above it')
+    .option('--ca-key <file>', "that authority's key, which is not copied")
     .option('--keep-admin-tokens', 'leave the admin tokens of earlier folders valid')
     .addOption(
       new Option(
         '--upgrade',
         "give the folder this release's rights, and add any --clusters and --locations; its secrets stay",
-      ).conflicts(['hosts', 'natsCluster', 'natsFolder', 'tls', 'keepAdminTokens']),
+      ).conflicts(['hosts', 'natsCluster', 'natsFolder', 'tls', 'keepAdminTokens', 'days', 'caCert', 'caKey', 'renew']),
+    )
+    .addOption(
+      new Option('--renew', 'sign its certificates anew, and add any --hosts and --nats-cluster').conflicts([
+        ...['natsFolder', 'tls', 'keepAdminTokens', 'storeGb'],
+        ...['clusters', 'locations', 'dropClusters', 'dropLocations'],
+      ]),
     )
     .addOption(listFlag('--drop-clusters <names>', "with --upgrade, end these clusters' credentials", String))
     .addOption(listFlag('--drop-locations <names>', "with --upgrade, end these locations' credentials", String))
-    .action((folder: string, flags: Flags) => (flags.upgrade ? upgrade : init)(folder, flags));
+    .action((folder: string, flags: Flags) => (flags.upgrade ? upgrade : flags.renew ? renew : init)(folder, flags));
   examples(command, {
     'For a server': 'muster init /etc/muster --hosts muster.example.com',
     'After installing a new release': 'muster init /etc/muster --upgrade',
     'For the bridges of a further cluster': 'muster init /etc/muster --upgrade --clusters west',
+    'For a further server': 'muster init /etc/muster --renew --nats-cluster muster-4.example.com',
   });
 }
 
@@ -103,19 +122,30 @@ function readGigabytes(given: string | undefined): number | undefined {
   );
 }
 
-/** All of the files appear at once, or none. */
-async function writeFolder(folder: string, files: ReadonlyMap<string, string>): Promise<void> {
-  await mkdir(dirname(folder), { recursive: true });
-  const draft = await mkdtemp(`${folder}.`);
-  try {
-    for (const [name, content] of files) {
-      await mkdir(dirname(join(draft, name)), { recursive: true, mode: 0o700 });
-      await writeFile(join(draft, name), content, { mode: name.endsWith('.crt') ? 0o644 : 0o600, flush: true });
-    }
-    await rename(draft, folder);
-  } finally {
-    await rm(draft, { recursive: true, force: true });
-  }
+function readDays(given = String(DEFAULT_DAYS)): number {
+  if (/^[1-9]\d{0,3}$/.test(given)) return Number(given);
+  throw new MusterError('usage', `--days: ${JSON.stringify(given)} is not a number of days; write one like 365`);
+}
+
+async function ownAuthority({ caCert, caKey }: Flags): Promise<Authority | undefined> {
+  if (caCert === undefined && caKey === undefined) return undefined;
+  if (caCert !== undefined && caKey !== undefined) return readAuthority(caCert, caKey);
+  throw new MusterError('usage', '--ca-cert and --ca-key go together; give both');
+}
+
+async function renew(given: string, flags: Flags): Promise<void> {
+  const peers = readHosts('--nats-cluster', flags.natsCluster);
+  const written = await renewFolder(new Folder(resolve(given)), {
+    hosts: [...readHosts('--hosts', flags.hosts), ...peers],
+    peers,
+    days: readDays(flags.days),
+    authority: await ownAuthority(flags),
+  });
+  print([
+    ...written.map((path) => `Wrote ${join(given, path)}`),
+    '',
+    'Copy each to where its program runs, and send NATS a SIGHUP. The services read theirs by themselves.',
+  ]);
 }
 
 async function upgrade(given: string, flags: Flags): Promise<void> {
@@ -126,7 +156,7 @@ async function upgrade(given: string, flags: Flags): Promise<void> {
     dropLocations: readNames('--drop-locations', flags.dropLocations),
     storeBytes: readGigabytes(flags.storeGb),
   };
-  const { written, removed } = await upgradeFolder(resolve(given), changes);
+  const { written, removed } = await upgradeFolder(new Folder(resolve(given)), changes);
   if (written.length === 0) return print(`${given} is up to date.`);
   const hasNewRoutes = written.some((path) => path.startsWith('nats/route'));
   print([
@@ -154,6 +184,8 @@ async function init(given: string, flags: Flags): Promise<void> {
     peers,
     clusters: readNames('--clusters', clusters),
     locations: readNames('--locations', locations),
+    days: readDays(flags.days),
+    authority: await ownAuthority(flags),
     keepsAdminTokens: flags.keepAdminTokens === true,
     storeBytes: readGigabytes(storeGb ?? (peers.length > 0 ? CLUSTER_STORE_GB : undefined)),
     tlsFolder: tls ? (natsFolder ?? join(folder, 'nats')) : undefined,
@@ -164,14 +196,15 @@ async function init(given: string, flags: Flags): Promise<void> {
       `${folder} is not empty, and credentials are never overwritten; choose another folder, or add --upgrade`,
     );
   }
-  await writeFolder(folder, await generateFiles(facts)).catch((error: unknown) => {
+  await new Folder(folder).create(await generateFiles(facts)).catch((error: unknown) => {
     const cure = systemCodeOf(error) === 'EBUSY' ? 'name a folder inside it' : 'choose a folder that you can write to';
     throw new MusterError('invalid', `cannot write ${folder}: ${messageOf(error)}; ${cure}`);
   });
   print([
-    `Wrote ${folder}. Give each program its own folder, and no other:`,
+    `Wrote ${folder}. Give each program its own folders, and keep admin/ off the servers:`,
     '',
     `  nats-server --config ${join(given, 'nats/nats.conf')} --store_dir DATA${peers.length > 0 ? ' --name HOST' : ''}`,
+    `  muster serve all --credentials ${given}`,
     `  muster serve SERVICE --credentials ${join(given, 'SERVICE/credentials.json')}`,
     `  muster serve BRIDGE --cluster NAME --credentials ${join(given, 'BRIDGE.NAME/credentials.json')}`,
     `  muster serve prober --location NAME --allow NETWORKS --credentials ${join(given, 'prober.NAME/credentials.json')}`,

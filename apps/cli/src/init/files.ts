@@ -2,13 +2,11 @@ import { randomBytes } from 'node:crypto';
 import { clientNames, mintToken } from '@muster/platform/credentials';
 import type { Credentials, Login } from '@muster/platform/nats';
 import { createAccount } from '@nats-io/nkeys';
-import { createAuthority } from './certificates.ts';
-import { natsConfig, ROUTE_FILES } from './nats-config.ts';
+import type { Authority } from './certificates.ts';
+import { natsConfig } from './nats-config.ts';
+import { tlsFiles, type Files } from './tls-files.ts';
 
 const LOOPBACK = ['localhost', '127.0.0.1', '::1'];
-
-/** Contents by path, in the order of writing. */
-export type Files = Map<string, string>;
 
 export interface InitFacts {
   /** The names and addresses by which NATS and the gateway are reached, besides loopback. */
@@ -23,6 +21,10 @@ export interface InitFacts {
   /** Where NATS will find its folder. Undefined for a bus without TLS. */
   readonly tlsFolder: string | undefined;
   readonly keepsAdminTokens: boolean;
+  /** How long the certificates last. */
+  readonly days: number;
+  /** The user's own. */
+  readonly authority: Authority | undefined;
 }
 
 export const loginFor = (user: string): Login => ({ user, password: randomBytes(32).toString('hex') });
@@ -33,36 +35,14 @@ export function credentialsFile(content: Omit<Credentials, 'format'>): [path: st
   return [credentialsPath(content.user), `${JSON.stringify({ format: 1, ...content }, null, 2)}\n`];
 }
 
-/** The same clients give the same tokens to all of these, so they share a certificate. */
-export const TOKEN_TAKERS = ['gateway', 'consul-api', 'xds'];
-
-export const tlsFiles = (services: readonly string[], pair: Readonly<{ certificate: string; key: string }>): Files =>
-  new Map(
-    services.flatMap(
-      (service) =>
-        [
-          [`${service}/tls.crt`, pair.certificate],
-          [`${service}/tls.key`, pair.key],
-        ] as const,
-    ),
-  );
-
-/** What NATS servers show each other. Their authority signs nothing else, so no other certificate can join them. */
-export async function routeFiles(hosts: readonly string[]): Promise<Files> {
-  const { ca, certificate, key } = await createAuthority('Muster routes', hosts, 'peer');
-  return new Map([
-    [`nats/${ROUTE_FILES.cert_file}`, certificate],
-    [`nats/${ROUTE_FILES.key_file}`, key],
-    [`nats/${ROUTE_FILES.ca_file}`, ca],
-  ]);
-}
-
 /** Every secret of a new installation. Each folder is for one program, which needs no other. */
 export async function generateFiles({ clusters, locations, keepsAdminTokens, ...facts }: InitFacts): Promise<Files> {
-  const hosts = [...new Set([...LOOPBACK, ...facts.hosts])];
+  const terms = { hosts: [...new Set([...LOOPBACK, ...facts.hosts])], days: facts.days };
   // Services trust only the first, so the gateway's key cannot get their passwords by passing for NATS.
-  const nats = await createAuthority('Muster bus', hosts, 'server');
-  const gateway = await createAuthority('Muster gateway', hosts, 'server');
+  const nats = await tlsFiles('bus', terms, facts.authority);
+  const gateway = await tlsFiles('gateway', terms, facts.authority);
+  // Never the user's, or whatever else that has signed could join the cluster.
+  const routes = await tlsFiles('routes', terms);
   const account = createAccount();
   const { text, ...admin } = mintToken();
   const auth = {
@@ -74,15 +54,14 @@ export async function generateFiles({ clusters, locations, keepsAdminTokens, ...
     ...(keepsAdminTokens && { keepsAdminTokens }),
   };
   const services = clientNames(clusters, locations).map(loginFor);
-  const ca = facts.tlsFolder === undefined ? undefined : nats.ca;
+  const ca = facts.tlsFolder === undefined ? undefined : nats.root;
   return new Map([
-    ['ca.crt', gateway.ca + nats.ca],
+    ['ca.crt', [...new Set([gateway.root, nats.root])].join('')],
     ['admin/token', `${text}\n`],
     ['nats/nats.conf', natsConfig({ ...facts, ...auth, services, route: loginFor('route') })],
     ...services.map((login) => credentialsFile({ ...login, ca, ...(login.user === 'auth' && { auth }) })),
-    ['nats/tls.crt', nats.certificate],
-    ['nats/tls.key', nats.key],
-    ...tlsFiles(TOKEN_TAKERS, gateway),
-    ...(await routeFiles(hosts)),
+    ...nats.files,
+    ...gateway.files,
+    ...routes.files,
   ]);
 }

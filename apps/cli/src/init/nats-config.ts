@@ -1,4 +1,3 @@
-import { isIPv6 } from 'node:net';
 import { streams } from '@muster/contracts';
 import {
   ACCOUNTS,
@@ -9,6 +8,7 @@ import {
   serviceRights,
 } from '@muster/platform/credentials';
 import type { Login } from '@muster/platform/nats';
+import { hostAndPort } from '@muster/platform/runtime';
 import { formatEntry } from './config-entries.ts';
 
 const ROUTE_PORT = 6222;
@@ -65,14 +65,15 @@ export const routeSettings = (tlsFolder: string | undefined): object => ({
   ...(tlsFolder !== undefined && { tls: tlsIn(tlsFolder, ROUTE_FILES) }),
 });
 
+export const routeUrl = ({ user, password }: Login, host: string): string =>
+  `nats://${user}:${password}@${hostAndPort(host, ROUTE_PORT)}`;
+
 function clusterOf({ peers, route, tlsFolder }: NatsFacts): object {
-  const urlOf = (host: string): string =>
-    `nats://${route.user}:${route.password}@${isIPv6(host) ? `[${host}]` : host}:${ROUTE_PORT}`;
   return {
     name: 'muster',
     port: ROUTE_PORT,
     authorization: route,
-    routes: peers.map(urlOf),
+    routes: peers.map((host) => routeUrl(route, host)),
     ...routeSettings(tlsFolder),
   };
 }
