@@ -50,7 +50,9 @@ const step = z
       .optional()
       .describe('Deletes an OpenShift Machine, for its controller to replace.'),
     powerCycle: z.strictObject({}).optional().describe("Has OpenShift's bare-metal provider power-cycle a Machine."),
-    timeout: span.describe('How long the target has to recover. The default is 5m, and 0s is for ever.'),
+    timeout: span.describe(
+      'How long the target has to recover. The default is 5m. Except in an agent or webhook step, 0s is for ever.',
+    ),
   })
   .check((payload) => {
     const given = STEP_KINDS.filter((kind) => payload.value[kind] !== undefined);
