@@ -20,7 +20,7 @@ describe.runIf(canBePacked)('the unpacked tarball', () => {
   beforeAll(async () => {
     root = tempDir();
     for (const folder of ['opt', 'bin', 'etc/muster']) mkdirSync(join(root, folder), { recursive: true });
-    await run(process.execPath, ['--import', 'tsx', 'tools/pack-agent.ts', join(root, 'agent.tar')]);
+    await run(process.execPath, ['--import', 'tsx', 'tools/pack/agent.ts', join(root, 'agent.tar')]);
     await run('tar', ['-xf', join(root, 'agent.tar'), '-C', join(root, 'opt')]);
     symlinkSync(join(root, 'opt/muster-agent/bin/muster'), join(root, 'bin/muster'));
     symlinkSync(execFileSync('sh', ['-c', 'command -v readlink']).toString().trim(), join(root, 'bin/readlink'));

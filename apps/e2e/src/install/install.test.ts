@@ -4,6 +4,7 @@ import { spawnTethered } from '@muster/platform/process';
 import { onCleanup, tempDir } from '@muster/testing';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { version } from '../../../../package.json';
+import { startFleet } from '../support/fleet.ts';
 import { newUser, snapshotCheckout } from './machine.ts';
 
 const NODES = ['20.19', '24'];
@@ -27,13 +28,15 @@ await registration.close();
 void (() => muster.register({ service: 'shop' }));
 `;
 
-const sources = { tarball: '', git: '' };
+const sources = { tarball: '', git: '', sdk: '' };
 
 beforeAll(async () => {
   const [repository, clone] = [await snapshotCheckout(), tempDir()];
   const { run } = await newUser(NODES[0]);
   await run(['git', 'clone', '-q', repository, clone]);
   const { stdout } = await run(['npm', 'pack', '--silent'], clone);
+  await run(['node', '--import', 'tsx', 'tools/pack/sdk.ts'], clone);
+  sources.sdk = join(clone, `packages/muster-sdk-${version}.tgz`);
   Object.assign(sources, { tarball: join(clone, stdout.trim()), git: `git+file://${repository}` });
 });
 
@@ -47,15 +50,18 @@ async function startDemo({ project, env }) {
   return { ...JSON.parse(readFileSync(join(project, 'data/endpoints.json'), 'utf8')), prints };
 }
 
-async function expectMainJob(user) {
-  const { project, env, run } = user;
-  const { gateway, nats, prints } = await startDemo(user);
-  Object.assign(env, { MUSTER_URL: gateway, MUSTER_NATS_URL: nats });
-
-  writeFileSync(join(project, 'shop.mts'), PROGRAM);
+async function expectProgramToRun({ project, run }, name) {
+  writeFileSync(join(project, 'shop.mts'), PROGRAM.replace('muster-health', name));
   await run(['node', resolve('node_modules/typescript/bin/tsc'), '--strict', '--module', 'nodenext', 'shop.mts']);
   expect(await run(['node', 'shop.mjs'])).toEqual({ stdout: 'shop-1 healthy unready\n', stderr: '' });
-  expect((await run(['node', '--print', "require('muster-health').Muster.name"])).stdout).toBe('Muster\n');
+  expect((await run(['node', '--print', `require('${name}').Muster.name`])).stdout).toBe('Muster\n');
+}
+
+async function expectMainJob(user) {
+  const { env, run } = user;
+  const { gateway, nats, prints } = await startDemo(user);
+  Object.assign(env, { MUSTER_URL: gateway, MUSTER_NATS_URL: nats });
+  await expectProgramToRun(user, 'muster-health');
 
   expect((await run(['muster', 'doctor'])).stdout).toMatch(/^health-aggregation +ok/m);
   expect((await fetch(`${gateway}/console/app.js`)).headers.get('content-type')).toContain('javascript');
@@ -68,6 +74,14 @@ describe.each(NODES)('on Node %s', (node) => {
     expect((await run(['node', '--version'])).stdout).toMatch(`v${node}.`);
     const { stderr } = await run(['npm', 'ci', '--dry-run', '--ignore-scripts'], await snapshotCheckout());
     expect(stderr).not.toContain('EBADENGINE');
+  });
+
+  it('installs the SDK alone, in a small package, and runs the main job', async () => {
+    const [user, fleet] = await Promise.all([newUser(node), startFleet()]);
+    expect((await user.run(['npm', 'install', sources.sdk])).stdout).toContain('added 1 package');
+    expect(parseInt((await user.run(['du', '-sk', 'node_modules'])).stdout)).toBeLessThan(2500);
+    Object.assign(user.env, { MUSTER_URL: fleet.url, MUSTER_NATS_URL: fleet.nats.url });
+    await expectProgramToRun(user, 'muster-sdk');
   });
 
   it.each([

@@ -18,6 +18,8 @@ const TOOLSETS = {
   shells: { programs: ['zsh', 'fish'], packages: ['zsh', 'fish'] },
   // These come from the system's package manager.
   haproxy: { programs: ['haproxy'], packages: [] },
+  rpm: { programs: ['rpm', 'rpmbuild'], packages: [] },
+  systemd: { programs: ['systemd-analyze'], packages: [] },
   dig: { programs: ['dig'], packages: [] },
   prometheus: { programs: ['prometheus', 'promtool'], packages: [] },
   alertmanager: { programs: ['prometheus-alertmanager'], packages: [] },
