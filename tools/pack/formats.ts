@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import manifest from '../../package.json' with { type: 'json' };
 import { afterInstall, beforeRemoval, settingsOf, UNITS, type SystemPackage } from './packages.ts';
 
-export interface Job {
+interface Job {
   /** A folder for anything, with the package's files under `root`. */
   readonly stage: string;
   readonly version: string;
