@@ -1,5 +1,6 @@
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { withSecret } from '@muster/agent/session';
 import { tempDir } from '@muster/testing';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
@@ -22,6 +23,15 @@ workloads:
       { name: 'db-1', group: '', declared: true },
       { name: 'cache-1', takeOver: true, spec: { service: 'cache', checks: [{ name: 'up', failureThreshold: 3 }] } },
     ]);
+  });
+
+  it('may name a join token that has been deleted, once the agent has joined', () => {
+    const [config, dataDir] = [join(tempDir(), 'agent.yaml'), tempDir()];
+    writeFileSync(config, 'nats: {tokenFile: token}');
+    const busOf = () => loadConfig({ config, dataDir }, { name: 'host-1', env: { MUSTER_TOKEN: 'of-the-shell' } }).bus;
+    expect(busOf).toThrow('token does not exist');
+    withSecret({ identity: { namespace: 'default', name: 'host-1' }, token: 'join' }, dataDir);
+    expect(busOf().token).toBeUndefined();
   });
 
   it('needs nothing but its workloads, and allows no remote command by default', () => {

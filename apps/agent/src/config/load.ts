@@ -1,7 +1,8 @@
 import { dirname, resolve } from 'node:path';
 import { excessOf } from '@muster/agent/server';
+import { defaultDataDir, hasSecret } from '@muster/agent/session';
 import type { Claim } from '@muster/contracts';
-import { isSame, MusterError } from '@muster/contracts/core';
+import { isSame, MusterError, systemCodeOf } from '@muster/contracts/core';
 import { formatProblem, textOfFile, unreadable, type Problem } from '@muster/domain/manifests';
 import { DEFAULT_NATS_URL, type BusOptions } from '@muster/platform/nats';
 import { claimOf, claimsOf, type Commands, type EntryDefaults } from './claims.ts';
@@ -25,7 +26,12 @@ export interface AgentConfig {
 }
 
 /** The flags that bear on the configuration. */
-type Sources = Readonly<{ config: string | undefined; natsUrl: string | undefined; consulApi?: number }>;
+type Sources = Readonly<{
+  config: string | undefined;
+  natsUrl: string | undefined;
+  dataDir?: string;
+  consulApi?: number;
+}>;
 
 /** The settings of all parts. A setting may stand in several only if they agree. */
 class MergedSettings {
@@ -43,8 +49,12 @@ class MergedSettings {
     return first.content[key];
   }
 
+  get namesTokenFile(): boolean {
+    return this.parts.some(({ content }) => content.nats?.tokenFile !== undefined);
+  }
+
   /** The text of the file that a setting under `nats` names. */
-  readNamedFile(key: 'caFile' | 'tokenFile'): string | undefined {
+  readNamedFile(key: 'caFile' | 'tokenFile', mayBeGone = false): string | undefined {
     const part = this.parts.find(({ content }) => content.nats);
     const name = part?.content.nats?.[key];
     if (!part || name === undefined) return undefined;
@@ -56,16 +66,23 @@ class MergedSettings {
       else if (key === 'caFile' && !text.includes('BEGIN CERTIFICATE')) refuse('holds no certificate; give a PEM file');
       return text;
     } catch (error) {
-      refuse(unreadable(path, error).message);
+      if (!mayBeGone || systemCodeOf(error) !== 'ENOENT') refuse(unreadable(path, error).message);
       return undefined;
     }
   }
 }
 
-/** A shell may hold its user's own token, for the command line, so the one that the agent's file names comes first. */
-function tokenOf(settings: MergedSettings, env: NodeJS.ProcessEnv): { token: string | undefined; warnings: string[] } {
-  const [named, exported] = [settings.readNamedFile('tokenFile'), env.MUSTER_TOKEN || undefined];
-  const token = named ?? exported;
+/**
+ * A shell may hold its user's own token, for the command line, so the one that the agent's file names comes first.
+ * An agent that has joined needs none, so people delete that file.
+ */
+function tokenOf(
+  settings: MergedSettings,
+  env: NodeJS.ProcessEnv,
+  hasJoined: boolean,
+): { token: string | undefined; warnings: string[] } {
+  const exported = env.MUSTER_TOKEN || undefined;
+  const token = settings.namesTokenFile ? settings.readNamedFile('tokenFile', hasJoined) : exported;
   const isPassedOver = exported !== undefined && exported !== token;
   return {
     token,
@@ -75,7 +92,7 @@ function tokenOf(settings: MergedSettings, env: NodeJS.ProcessEnv): { token: str
 
 /** Flags and their variables win over the files, and those over Istio's variables. Throws every problem at once. */
 export function loadConfig(
-  { config, natsUrl, consulApi }: Sources,
+  { config, natsUrl, dataDir, consulApi }: Sources,
   host: HostFacts = thisHost(),
   hcl?: HclLibrary,
 ): AgentConfig {
@@ -97,10 +114,11 @@ export function loadConfig(
   if (excess !== undefined) clashes.push({ file: config, field: 'workloads', message: excess });
 
   const { url = DEFAULT_NATS_URL } = get('nats') ?? {};
-  const { token, warnings } = tokenOf(settings, host.env);
+  const identity = { namespace: get('namespace') ?? 'default', name: agent };
+  const { token, warnings } = tokenOf(settings, host.env, hasSecret(dataDir ?? defaultDataDir(identity)));
   const loaded = {
     bus: {
-      identity: { namespace: get('namespace') ?? 'default', name: agent },
+      identity,
       url: natsUrl ?? url,
       ca: settings.readNamedFile('caFile'),
       token,

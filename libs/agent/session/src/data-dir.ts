@@ -1,5 +1,5 @@
 import { createHmac, randomBytes } from 'node:crypto';
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Identity } from '@muster/contracts';
@@ -11,6 +11,10 @@ const FORM = /^v[12]\.[0-9a-f]{64}$/;
 
 export const defaultDataDir = ({ namespace, name }: Identity): string =>
   join(process.env.XDG_STATE_HOME || join(homedir(), '.local', 'state'), 'muster', 'agents', namespace, name);
+
+const fileIn = (folder: string): string => join(folder, 'credential');
+
+export const hasSecret = (folder: string): boolean => existsSync(fileIn(folder));
 
 function readSecret(file: string): string | undefined {
   try {
@@ -44,7 +48,7 @@ export function withSecret(
   machineId = readMachineId(),
 ): BusOptions {
   const user = `${options.identity.namespace}/${options.identity.name}`;
-  const file = join(folder, 'credential');
+  const file = fileIn(folder);
   try {
     let stored = readSecret(file);
     if (stored === undefined && options.token !== undefined) {

@@ -1,3 +1,3 @@
 export { Reporter, type Introduction, type Placement, type Workloads } from './reporter.ts';
 export type { Peering } from './peering.ts';
-export { defaultDataDir, withSecret } from './data-dir.ts';
+export { defaultDataDir, hasSecret, withSecret } from './data-dir.ts';
