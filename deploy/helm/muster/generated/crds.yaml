@@ -1946,7 +1946,7 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
                       timeout:
-                        description: How long the target has to recover. The default is 5m, and 0s is for ever.
+                        description: How long the target has to recover. The default is 5m. Except in an agent or webhook step, 0s is for ever.
                         type: string
                         nullable: true
                     x-kubernetes-preserve-unknown-fields: true
