@@ -17,7 +17,7 @@ export function settingsPage(all: readonly NamedCommand[]): string {
     '## Every service',
     flagTable(services[0]?.options.filter(isShared) ?? []),
     '## Several in one process',
-    '`muster serve all` and `muster serve a,b,c` take the flags of their services, with these differences.',
+    '`muster serve all`, and a list such as `registration,gateway`, take the flags of their services, with these differences.',
     flagTable(
       served.flatMap(({ options }) => options).filter((own) => !services.some(({ options }) => has(options, own))),
     ),

@@ -12,8 +12,8 @@ const read = (path: string): string => readFileSync(path, 'utf8');
 
 /** Other people's programs. Of their command lines, only the syntax and the paths in this repository are checked. */
 const FOREIGN = new Set(
-  `. [ ./backup.sh ./next-step alias basename cat cd consul cut dig echo eval export git install jq kubectl ln nats-server node npx openssl source
-   systemctl tar useradd`.split(/\s+/),
+  `. [ ./backup.sh ./next-step alias apt basename cat cd consul cut dig echo eval export git install jq kubectl ln nats-server node npx openssl
+   rsync sed source systemctl tar useradd`.split(/\s+/),
 );
 
 /** Every simple command of a script, those in pipes, loops and substitutions included. */
@@ -60,7 +60,7 @@ export async function checkMuster(args: readonly string[]) {
   });
   const takesKinds = chosen?.parent === program && ['get', 'describe', 'delete'].includes(chosen.name());
   if (takesKinds && chosen.args.length > 0) readTargets(chosen.args, allListings);
-  if (chosen?.parent.name() === 'serve') {
+  if (chosen?.parent.name() === 'serve' && Object.hasOwn(services, chosen.name())) {
     const { settings, processSettings } = await services[chosen.name()].load();
     for (const [name, given] of Object.entries(chosen.opts())) {
       const { format } = settings[name] ?? processSettings[name];
