@@ -30,8 +30,10 @@ function readFolder(folder: string): Record<string, KeyPair> {
     const place = placesOf(name).find((paths) => paths.every(has));
     if (place) pairs[place[0]] = { cert: read(place[0]), key: read(place[1]) };
     else if (name.endsWith('.key')) throw new Error(`${name} has no certificate beside it`);
-    else if (name.endsWith('.pem') && read(name).includes('PRIVATE KEY'))
-      pairs[name] = { cert: read(name), key: read(name) };
+    else if (name.endsWith('.pem')) {
+      const both = read(name);
+      if (both.includes('PRIVATE KEY')) pairs[name] = { cert: both, key: both };
+    }
   }
   return pairs;
 }

@@ -101,7 +101,7 @@ async function startServices(
     return started;
   };
   const [core, outputs] = [await start(false), await start(true)];
-  return { addresses: { ...core.addresses, ...outputs.addresses }, absent: outputs.absent };
+  return { addresses: { ...core.addresses, ...outputs.addresses }, absent: { ...core.absent, ...outputs.absent } };
 }
 
 async function untilReady({ endpoints, scope }: Host): Promise<void> {

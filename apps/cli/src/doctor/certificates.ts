@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { connect, isIP } from 'node:net';
 import { connect as connectTls } from 'node:tls';
 import { DAY, SECOND } from '@muster/contracts/core';
+import { serversIn } from '@muster/platform/nats';
 import { failing, ok, warning, type Finding } from './finding.ts';
 
 const WARN_MS = 30 * DAY;
@@ -50,9 +51,8 @@ export function evaluateExpiry(expiries: readonly Expiry[], now: number): Findin
 
 /** Those that the servers show now, which are not the folder's until they have been copied. */
 export async function examineCertificates(natsUrls: string, gatewayUrl: string): Promise<Finding[]> {
-  const ofNats = natsUrls.split(',').map((url) => (url.includes('://') ? url.trim() : `nats://${url.trim()}`));
-  const urls = [...ofNats, ...(gatewayUrl.startsWith('https:') ? [gatewayUrl] : [])];
-  const expiries = await Promise.all(urls.map((url) => expiryAt(new URL(url))));
+  const urls = [...serversIn(natsUrls), ...(gatewayUrl.startsWith('https:') ? [new URL(gatewayUrl)] : [])];
+  const expiries = await Promise.all(urls.map(expiryAt));
   return evaluateExpiry(
     expiries.filter((expiry) => expiry !== undefined),
     Date.now(),

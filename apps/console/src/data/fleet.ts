@@ -64,22 +64,7 @@ export class Fleet {
 }
 
 function rowOf(key: string, event: HealthEvent): Row {
-  const {
-    namespace,
-    workload,
-    service,
-    uid,
-    revision,
-    time,
-    state,
-    address,
-    agent,
-    labels,
-    locality,
-    mesh,
-    weight,
-    ownWeight,
-  } = event;
+  const { service, state, address, agent, labels, locality } = event;
   const reason = withoutColours(event.reason);
   const text = [key, service, state, reason, address, agent, locality, ...event.tags, ...Object.entries(labels).flat()]
     .join(' ')
@@ -87,20 +72,20 @@ function rowOf(key: string, event: HealthEvent): Row {
   return {
     key,
     text,
-    namespace,
-    workload,
     service,
-    uid,
-    revision,
-    time,
     state,
     reason,
     address,
     agent,
     labels,
     locality,
-    mesh,
-    weight,
-    ownWeight,
+    namespace: event.namespace,
+    workload: event.workload,
+    uid: event.uid,
+    revision: event.revision,
+    time: event.time,
+    mesh: event.mesh,
+    weight: event.weight,
+    ownWeight: event.ownWeight,
   };
 }

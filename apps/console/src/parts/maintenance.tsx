@@ -97,6 +97,15 @@ function EndEffects({ maintenance }: { readonly maintenance: Maintenance }): VNo
   );
 }
 
+export const End = ({ until }: { readonly until?: string }): VNode =>
+  until ? (
+    <>
+      {hasEnded({ spec: { until } }) ? 'ended' : 'ends'} <When time={until} />
+    </>
+  ) : (
+    <>no end set</>
+  );
+
 export function MaintenanceEntry({ maintenance }: { readonly maintenance: Maintenance }): VNode {
   const { metadata, spec, status } = maintenance;
   const phase = phaseOf(maintenance);
@@ -114,14 +123,8 @@ export function MaintenanceEntry({ maintenance }: { readonly maintenance: Mainte
               · starts <When time={spec.from} />
             </>
           )}
-          {spec.until === undefined ? (
-            ' · no end set'
-          ) : (
-            <>
-              {' '}
-              · {phase === 'ended' ? 'ended' : 'ends'} <When time={spec.until} />
-            </>
-          )}
+          {' · '}
+          <End until={spec.until} />
         </span>
         <div class="tools">{phase !== 'ended' && <EndMaintenance maintenance={maintenance} />}</div>
       </div>

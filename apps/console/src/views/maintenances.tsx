@@ -7,9 +7,9 @@ import { keyOf, type List, type Maintenance, type Silence, type WeightOverride }
 import { hrefOf } from '../location.ts';
 import { Action } from '../parts/action.tsx';
 import { Some } from '../parts/lists.tsx';
-import { MaintenanceEntry } from '../parts/maintenance.tsx';
+import { End, MaintenanceEntry } from '../parts/maintenance.tsx';
 import { ResetWeight } from '../parts/overrides.tsx';
-import { Awaited, Card, Page, Placeholder, When } from '../parts/page.tsx';
+import { Awaited, Card, Page, Placeholder } from '../parts/page.tsx';
 import { Status } from '../parts/status.tsx';
 
 /** All that people have put on for a time. */
@@ -52,15 +52,6 @@ const Entries = <T,>({
         </Some>
       </div>
     </Card>
-  );
-
-const End = ({ until }: { readonly until?: string }): VNode =>
-  until ? (
-    <>
-      ends <When time={until} />
-    </>
-  ) : (
-    <>no end set</>
   );
 
 function SilenceEntry({ metadata: { namespace, name }, spec }: Silence): VNode {

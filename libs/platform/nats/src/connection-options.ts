@@ -25,8 +25,10 @@ export interface BusOptions {
   readonly clock?: Clock;
 }
 
+export const serversIn = (urls: string): URL[] => urls.split(',').map((part) => new URL(part.trim()));
+
 export function connectionOptions({ url, identity, token, login, purpose, ca }: BusOptions): ConnectionOptions {
-  const servers = url.split(',').map((part) => new URL(part.trim()));
+  const servers = serversIn(url);
   const { username = '', password = '' } = servers.find((server) => server.username !== '') ?? {};
   const user = username === '' ? login : { user: decodeURIComponent(username), password: decodeURIComponent(password) };
   const secrets = {
