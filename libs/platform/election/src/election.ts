@@ -14,6 +14,7 @@ const POLL_MS = 200;
 /** For a bridge that cannot reach its peer, or is refused its name. */
 const REFUSED_POLL_MS = 1000;
 const RELEASE_MS = 1500;
+const REPLICAS_CHECK_MS = 5000;
 /** Far more than two clocks should differ by. If they do, it costs one needless takeover. */
 const LONG_DEAD_MS = 30_000;
 
@@ -74,6 +75,10 @@ export class Election {
     // The store that comes back may be another, which knows nothing of this lease.
     this.bus.changes.on(scope, () => (this.#validUntil = 0));
     scope.every(POLL_MS, () => this.changes.emit());
+    // Opening it gives it any replicas that it lacks. No watch does that for this stream, and a renewal must not wait.
+    scope.every(REPLICAS_CHECK_MS, () => {
+      if (this.bus.isClustered) void openStream(this.bus, streams.leases).catch(() => undefined);
+    });
     scope.defer(async () => {
       // A store that does not answer must not hold up the exit; the lease then runs out by itself.
       await Promise.race([running.then(() => this.#release()), once(this.#clock.timeout(RELEASE_MS), 'abort')]);

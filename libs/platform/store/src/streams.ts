@@ -107,7 +107,7 @@ export async function openStream(bus: Bus, stream: StreamDefinition): Promise<St
   return state;
 }
 
-/** The store is of use meanwhile. Each watch opens its stream every few seconds, so a failure is tried again. */
+/** The store is of use meanwhile. Each watch and election opens its stream every few seconds, so a failure is tried again. */
 function raiseReplicas(bus: Bus, { name }: StreamDefinition): void {
   const { log } = bus.context;
   const facts = { stream: name, replicas: replicasOn(bus) };
