@@ -34,7 +34,12 @@ export async function startStack(...overrides) {
 
   // A builder without BuildKit would run the shared stage once for each image.
   await (built ??= compose('build', 'credentials').then(() => compose('--profile', '*', 'build')));
-  onCleanup(async () => void (await compose('--profile', '*', 'down', '--volumes', '--timeout', '0')));
+  onCleanup(async () => {
+    // One at a time: after many have left at once, Docker 20.10 may refuse to remove their network (moby/moby#43286).
+    const containers = await compose('--profile', '*', 'ps', '--all', '--quiet');
+    for (const id of containers.match(/\S+/g) ?? []) await docker('rm', '--force', '--volumes', id);
+    await compose('--profile', '*', 'down', '--volumes', '--timeout', '0');
+  });
   let started = await environment.up();
 
   const container = (service) => started.getContainer(`${service}-1`);
