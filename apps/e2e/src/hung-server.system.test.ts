@@ -30,7 +30,7 @@ async function chooseVictim(cluster, fleet) {
     return own.toSorted((a, b) => a.created.localeCompare(b.created)).at(-1).cluster.leader === victim.name;
   }
   // NATS places a watch at random. With credentials, nobody may list them.
-  while (!fleet.secrets && ((await isWatchedOnVictim(streams.health)) || (await isWatchedOnVictim(streams.resources))))
+  while (!fleet.secrets && ((await isWatchedOnVictim(streams.journal)) || (await isWatchedOnVictim(streams.resources))))
     await fleet.service('health-aggregation').restart();
   await connection.close();
   return victim;
