@@ -2,7 +2,7 @@ import { setFlagsFromString } from 'node:v8';
 
 /** Left to itself, V8 lets garbage grow the heap to four times what is in use, and keeps that memory. */
 const TIGHT = [
-  '--heap-growing-percent=25',
+  '--heap-growing-percent=60', '--no-parallel-scavenge',
   // After a burst V8 would take short-lived objects for lasting ones, and from then on make them in the old generation.
   '--no-allocation-site-pretenuring',
 ];

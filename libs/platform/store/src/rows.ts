@@ -56,17 +56,18 @@ export class PlainRows<T> extends Rows<T> {
   }
 }
 
-type PackedRow<T> = Slot & { sequence: number; value: T | undefined };
+/** `place` is where it last was among the unpacked rows. */
+type PackedRow = Slot & { sequence: number; place: number };
 
 /**
  * Holds each record as its bytes, and decodes it when it is asked for. That takes a quarter of the memory. It is not for
  * messages with a field of bytes, which would be a view of memory that is used again.
  */
 export class PackedRows<T> extends Rows<T> {
-  protected readonly rows = new Map<string, PackedRow<T>>();
+  protected readonly rows = new Map<string, PackedRow>();
   #arena = new Arena();
-  /** The rows that have their `value`, as a ring. */
-  readonly #unpacked: (PackedRow<T> | undefined)[] = [];
+  /** The latest rows, as a ring. Were a row to point to its value, each young collection would have to visit it. */
+  readonly #unpacked: ({ readonly row: PackedRow; readonly value: T } | undefined)[] = [];
   #next = 0;
 
   constructor(private readonly codec: Codec<T>) {
@@ -76,13 +77,14 @@ export class PackedRows<T> extends Rows<T> {
   get(key: string): T | undefined {
     const row = this.rows.get(key);
     if (!row) return undefined;
-    return row.value ?? this.#keep(row, this.codec.decode(row.chunk.subarray(row.start, row.start + row.length)));
+    const unpacked = this.#unpacked[row.place];
+    if (unpacked?.row === row) return unpacked.value;
+    return this.#keep(row, this.codec.decode(row.chunk.subarray(row.start, row.start + row.length)));
   }
 
   set(key: string, { value, data }: Content<T>, sequence: number): void {
     let row = this.rows.get(key);
-    if (!row)
-      this.rows.set(key, (row = { chunk: NO_BYTES, start: 0, capacity: 0, length: 0, sequence, value: undefined }));
+    if (!row) this.rows.set(key, (row = { chunk: NO_BYTES, start: 0, capacity: 0, length: 0, sequence, place: 0 }));
     row.sequence = sequence;
     this.#arena.write(row, data);
     this.#keep(row, value);
@@ -100,13 +102,12 @@ export class PackedRows<T> extends Rows<T> {
     super.clear();
   }
 
-  #keep(row: PackedRow<T>, value: T): T {
-    if (row.value === undefined) {
-      const oldest = this.#unpacked[this.#next];
-      if (oldest) oldest.value = undefined;
-      this.#unpacked[this.#next] = row;
+  #keep(row: PackedRow, value: T): T {
+    if (this.#unpacked[row.place]?.row !== row) {
+      row.place = this.#next;
       this.#next = (this.#next + 1) % UNPACKED;
     }
-    return (row.value = value);
+    this.#unpacked[row.place] = { row, value };
+    return value;
   }
 }
