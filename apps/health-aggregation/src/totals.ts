@@ -1,4 +1,3 @@
-import { serviceSubject } from '@muster/contracts';
 import { nextTotals } from '@muster/domain/health';
 import type { Term } from '@muster/platform/election';
 import { inSlices, WorkQueue } from '@muster/platform/runtime';
@@ -11,17 +10,15 @@ const MERGE_MS = 250;
 const PACE = { writers: 4, pauseMs: 20 };
 
 /** Keeps each service's totals, and the fleet's as metrics. */
-export function keepTotals(term: Term, { events, totals, tallies }: View, journal: JournalWriter): void {
+export function keepTotals(term: Term, { totals, tallies }: View, journal: JournalWriter): void {
   const write = async (key: string): Promise<void> => {
     const sequence = totals.sequenceOf(key);
-    await journal.update(totals, key, (before) => nextTotals(key, tallies.of(key), before, term.clock.now()));
+    await journal.update(totals, key, (before) => nextTotals(key, tallies.take(key), before, term.clock.now()));
     if (totals.sequenceOf(key) !== sequence) await term.scope.sleep(PACE.pauseMs);
   };
   const queue = new WorkQueue(term, 'totals', write, PACE.writers);
 
-  events.changes.on(term.scope, ({ previous, current = previous }) => {
-    if (current?.service) queue.addSoon(serviceSubject(current.namespace, current.service), MERGE_MS);
-  });
+  tallies.onNews = (key) => queue.addSoon(key, MERGE_MS);
   // An earlier leader's last write may come after this one has counted.
   totals.changes.on(term.scope, ({ key, isOwn }) => isOwn || queue.addSoon(key, MERGE_MS));
   for (const keys of [tallies.keys(), totals.keys()])

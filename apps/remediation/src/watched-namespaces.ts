@@ -8,14 +8,14 @@ const { length: START } = healthEvents.prefix;
 /** It is asked of every event, for which `namesIn` would take five times as long. */
 const namespaceOfEvent = (key: string): string => key.slice(START, key.indexOf('.', START));
 
-/** The health of the namespaces that have had a policy, or a service's dependency, since this process began. Nothing is kept of the others. */
+/** The health of the namespaces that have had a policy, or a service's dependency, since this process began. Nothing is kept of the others, and health is not followed until there is one. */
 export class WatchedNamespaces {
   readonly events: Table<HealthEvent>;
   /** Fires with a namespace whose earlier events have been read. */
   readonly completions = new Emitter<string>();
   readonly #wanted = new Set<string>();
   readonly #dependedOn = new Set<string>();
-  /** Those of them that the watch has passed over events of. */
+  /** Those of them that the watch has passed over events of, or has yet to load. */
   readonly #partial = new Set<string>();
 
   constructor(private readonly store: Store) {
@@ -23,10 +23,12 @@ export class WatchedNamespaces {
     this.events = store.table(healthEvents, (key) => this.#wanted.has(namespaceOfEvent(key)));
     const reads = new WorkQueue(context, 'namespaces', (namespace) => this.#complete(namespace), READS_AT_ONCE);
     const { watch } = this.events;
+    const follow = store.onDemand(watch);
     const want = (namespace: string): void => {
       if (this.#wanted.has(namespace)) return;
       this.#wanted.add(namespace);
-      if (watch.position === 0) return;
+      follow();
+      if (watch.position === 0 && !store.synced) return;
       this.#partial.add(namespace);
       reads.add(namespace);
     };

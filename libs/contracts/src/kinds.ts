@@ -32,7 +32,13 @@ function kind<T extends Resource>(
   codec: Codec<T>,
   facts: Pick<KindFacts, 'name' | 'plural' | 'service'> & Partial<KindFacts>,
 ): Kind<T> {
-  const key = (namespace: string, name: string): string => resourceSubject(facts.plural, namespace, name);
+  // One change asks for the same key several times, and a new string costs a lookup more than the lookup itself does.
+  let last = { namespace: '', name: '', key: resourceSubject(facts.plural, '', '') };
+  const key = (namespace: string, name: string): string => {
+    if (name !== last.name || namespace !== last.namespace)
+      last = { namespace, name, key: resourceSubject(facts.plural, namespace, name) };
+    return last.key;
+  };
   return {
     namespaced: true,
     appliable: true,

@@ -4,6 +4,8 @@ import { STATES } from '@muster/domain/model';
 import { TrafficCount, trafficRoleOf } from '@muster/domain/traffic';
 
 class Tally {
+  /** Whether it has changed since it was last taken. */
+  isNews = false;
   total = 0;
   routable = 0;
   readonly traffic = new TrafficCount();
@@ -27,6 +29,8 @@ class Tally {
 
 /** Counts workloads by state, in the fleet and in each service. A service goes by the subject of its totals. */
 export class Tallies {
+  /** Called when a service's tally changes, and then not again until that has been taken. */
+  onNews: (service: string) => void = () => undefined;
   fleet = new Tally();
   readonly #services = new Map<string, Tally>();
 
@@ -36,6 +40,12 @@ export class Tallies {
 
   of(service: string): Tally {
     return this.#services.get(service) ?? new Tally();
+  }
+
+  take(service: string): Tally {
+    const tally = this.of(service);
+    tally.isNews = false;
+    return tally;
   }
 
   move(_key: string, previous: HealthEvent | undefined, current: HealthEvent | undefined): void {
@@ -49,6 +59,8 @@ export class Tallies {
     if (!tally) this.#services.set(key, (tally = new Tally()));
     if (current) tally.add(current, 1);
     if (previous) tally.add(previous, -1);
+    if (!tally.isNews) this.onNews(key);
+    tally.isNews = true;
     if (current?.service === previous?.service) return;
     if (current) tally.spell(current, 1);
     if (previous) tally.spell(previous, -1);

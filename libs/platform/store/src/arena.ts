@@ -1,6 +1,7 @@
 /** Slots come in sizes this far apart, so that a record which grows a little can mostly stay where it is. */
 const STEP_BYTES = 32;
-const CHUNK_BYTES = 256 * 1024;
+/** Each is twice the last, so that a small table takes little and a large one has few to keep in the processor's cache. */
+const CHUNK_BYTES = { least: 64 * 1024, most: 16 * 2 ** 20 };
 /** A larger record gets a buffer of its own. */
 const LARGEST_SLOT_BYTES = 8 * 1024;
 
@@ -40,8 +41,10 @@ export class Arena {
 
   #cut(capacity: number): Pick<Slot, 'chunk' | 'start'> {
     if (capacity > LARGEST_SLOT_BYTES) return { chunk: Buffer.allocUnsafeSlow(capacity), start: 0 };
-    if (this.#used + capacity > this.#chunk.length)
-      [this.#chunk, this.#used] = [Buffer.allocUnsafeSlow(CHUNK_BYTES), 0];
+    if (this.#used + capacity > this.#chunk.length) {
+      const bytes = Math.min(Math.max(2 * this.#chunk.length, CHUNK_BYTES.least), CHUNK_BYTES.most);
+      [this.#chunk, this.#used] = [Buffer.allocUnsafeSlow(bytes), 0];
+    }
     this.#used += capacity;
     return { chunk: this.#chunk, start: this.#used - capacity };
   }

@@ -18,6 +18,9 @@ export class Store {
   /** Fires when any of its watches gains or loses sync, or is reset. */
   readonly changes = new Emitter();
   readonly #watches = new Map<StreamDefinition, Watch>();
+  /** Those on demand that have yet to begin, and those that the store does not wait for. */
+  readonly #unbegun = new Set<Watch>();
+  readonly #unawaited = new Set<Watch>();
   readonly #tables = new Map<object, unknown>();
   readonly #tombstones: Map<string, Tombstone>[] = [];
 
@@ -27,12 +30,12 @@ export class Store {
   ) {}
 
   get synced(): boolean {
-    return [...this.#watches.values()].every((watch) => watch.synced);
+    return [...this.#watches.values()].every((watch) => watch.synced || this.#unawaited.has(watch));
   }
 
   /** Its tables are whole, though they may be out of date. */
   get loaded(): boolean {
-    return [...this.#watches.values()].every((watch) => watch.loaded);
+    return [...this.#watches.values()].every((watch) => watch.loaded || this.#unawaited.has(watch));
   }
 
   /** All who ask for a collection share one table. With `keeps`, the watch gives it only those keys. */
@@ -56,15 +59,34 @@ export class Store {
     return watch;
   }
 
+  /**
+   * Has a watch begin only when the returned function is called, after `start`. If the store is in step by then it stays
+   * so meanwhile, and the caller must wait for the watch to have loaded.
+   */
+  onDemand(watch: Watch): () => void {
+    for (const watches of [this.#unbegun, this.#unawaited]) watches.add(watch);
+    return () => {
+      if (!this.#unbegun.delete(watch)) return;
+      if (!this.synced) this.#unawaited.delete(watch);
+      this.#run(watch);
+    };
+  }
+
   start(): void {
-    const { scope, metrics, readyWhen, exit } = this.bus.context;
+    const { scope, metrics, readyWhen } = this.bus.context;
     readyWhen('synced', () => (this.synced ? undefined : 'not synced with the store'));
     metrics.gauge(scope, 'store_synced', '1 while in step with the store', () => Number(this.synced));
     scope.every(MINUTE, () => this.#forgetTombstones());
-    for (const watch of this.#watches.values()) {
-      watch.changes.on(scope, () => this.changes.emit());
-      watch.run().catch(exit);
-    }
+    for (const watch of this.#watches.values()) if (!this.#unbegun.has(watch)) this.#run(watch);
+  }
+
+  #run(watch: Watch): void {
+    const { scope, exit } = this.bus.context;
+    watch.changes.on(scope, () => {
+      if (watch.synced) this.#unawaited.delete(watch);
+      this.changes.emit();
+    });
+    watch.run().catch(exit);
   }
 
   /** Their writer has long since purged them, which no watch is told. */
