@@ -5,7 +5,7 @@ import { endpointSettings, ipAddress, logSettings, port, setting, text, toggle }
 export const AGENT_PORT = 7410;
 
 /** Enough to know who the agent is, and where its bus and its data are. */
-export const leaveSettings = {
+const identitySettings = {
   config: setting(text('path'), "the agent's file, or a folder of them"),
   natsUrl: setting(
     { placeholder: 'url', isList: true, parse: checkNatsUrl },
@@ -17,8 +17,13 @@ export const leaveSettings = {
   ),
 };
 
+export const leaveSettings = {
+  ...identitySettings,
+  consulApi: setting(port, 'in place of --config, for an agent that was started with only this'),
+};
+
 export const agentSettings = {
-  ...leaveSettings,
+  ...identitySettings,
   advertise: setting(
     ipAddress,
     'where other agents reach this host; without it, the address that it reaches NATS from',

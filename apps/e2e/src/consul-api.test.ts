@@ -2,6 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { MINUTE } from '@muster/contracts/core';
 import { fakeClock, tempDir } from '@muster/testing';
+import { reservePort } from '@muster/testing/lab';
 import Consul from 'consul';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { ask, startConsulAgent, startConsulFleet } from './support/consul-api.ts';
@@ -18,6 +19,17 @@ describe("an agent with Consul's API", () => {
   const register = (agent, definition) =>
     ask(agent.consul, 'PUT agent/service/register', { Address: '127.0.0.1', ...definition });
   const listed = async (agent) => Object.keys((await ask(agent.consul, 'agent/services')).body);
+
+  it('leaves the fleet though it has no file', async () => {
+    const env = { MUSTER_DATA_DIR: tempDir(), MUSTER_PORT: '0', MUSTER_LEASE_ONLY: 'true' };
+    const flags = ['--consul-api', String(await reservePort())];
+    const agent = fleet.spawnMuster(['agent', ...flags], { env });
+    await agent.waitForLine('started a session');
+    await register({ consul: `http://127.0.0.1:${flags[1]}` }, { Name: 'fileless' });
+    expect(await fleet.muster(['agent', 'leave', ...flags], { env })).toMatchObject({ code: 0 });
+    expect(await agent.exited).toMatchObject({ code: 0 });
+    await expect.poll(() => fleet.events.findLast(({ service }) => service === 'fileless').state).toBe('removed');
+  });
 
   it('serves the npm client from its registration to its leaving', async () => {
     const agent = await startConsulAgent(fleet, { name: 'npm' });

@@ -1,8 +1,10 @@
 import { readdirSync } from 'node:fs';
 import { descendantsOf, RouterClient, startInstance, stillRunning, tempDir, untilSuspended } from '@muster/testing';
-import { isInstalled, reservePort } from '@muster/testing/lab';
+import { isInstalled, reservePort, reservePorts } from '@muster/testing/lab';
 import { describe, expect, it } from 'vitest';
 import { startFleet } from './support/fleet.ts';
+import { startLoadBalancer } from './support/load-balancer.ts';
+import { migrationSteps } from './support/manual.ts';
 import { manifest } from './support/scenarios.ts';
 
 describe.runIf(isInstalled('haproxy'))("the router's process", () => {
@@ -38,25 +40,40 @@ describe.runIf(isInstalled('haproxy'))("the router's process", () => {
 });
 
 describe.runIf(isInstalled('haproxy'))('a whole fleet with credentials, under steady load', () => {
-  it("takes the place of OpenShift's router with the manual's flags, and leaves no trace when it goes", async () => {
+  it("takes the place of OpenShift's router by the manual's steps and gives it back, and fails no request", async () => {
+    const [[[, , service, ...words]]] = migrationSteps('The OpenShift router');
     const services = ['registration', 'health-aggregation', 'membership', 'gateway'];
-    const [fleet, port, stats] = await Promise.all([
+    const [fleet, [port, stats], old, { name, ports }] = await Promise.all([
       startFleet({ secured: true, services }),
-      reservePort(),
-      reservePort(),
+      reservePorts(2),
+      startInstance('old-router'),
+      startInstance('web-1'),
     ]);
-    const { name, ports } = await startInstance('web-1');
+    const balancer = await startLoadBalancer({ old: old.ports.http, muster: port, stats });
+    await expect.poll(() => balancer.request('web')).toBe(old.name);
+    const load = balancer.load('web');
     await fleet.apply(manifest('Workload', name, { service: 'web', address: '127.0.0.1', ports }));
     await expect.poll(() => fleet.health(name)).toMatchObject({ state: 'healthy', mesh: expect.stringMatching(/./) });
     const before = fleet.health(name);
-    const router = await fleet.startService('router', {
-      args: `--bind 0.0.0.0 --host 0.0.0.0 --port ${stats} --http-port ${port}`.split(' '),
+
+    const router = await fleet.startService(service, {
+      args: [...words.map((word) => (word === '1936' ? String(stats) : word)), '--http-port', String(port)],
       env: { PATH: process.env.PATH, ROUTER_GRACEFUL_SHUTDOWN_DELAY: '1ms' },
     });
     for (const path of ['/healthz', '/healthz/ready', '/healthz/backend-http', '/metrics'])
       await expect.poll(async () => (await fetch(`http://127.0.0.1:${stats}${path}`)).status).toBe(200);
-    expect(await new RouterClient(port).request('web')).toBe(name);
+    const asRoute = { headers: { host: 'web-default.apps.example.test' } };
+    expect(await new RouterClient(port).request('web', asRoute)).toMatch(/^503 /);
+
+    await balancer.moveTo('muster');
+    await expect.poll(() => balancer.tally('web')).toEqual({ [name]: 12 });
+    await expect.poll(() => load.answers).toContain(name);
+
+    await balancer.moveTo('old');
+    await expect.poll(() => balancer.tally('web')).toEqual({ [old.name]: 12 });
     await router.stop();
+    await load.stop();
+    expect(new Set(load.answers)).toEqual(new Set([old.name, name]));
     expect(fleet.health(name)).toEqual(before);
   });
 

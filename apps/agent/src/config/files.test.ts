@@ -90,6 +90,15 @@ describe("Consul's definitions", () => {
     expect(warnings).toEqual([expect.stringContaining('web.json:1: service.token: has no effect')]);
   });
 
+  it.each([
+    ["the host's name", {}, 'host-1'],
+    ["the node's name", { 'b.json': '{"node_name": "old"}', 'c.json': '{"node_name": "VM-7"}' }, 'vm-7'],
+    ['its own name', { 'b.json': '{"node_name": "vm-7"}', 'muster.yaml': 'name: own' }, 'own'],
+  ])('give the agent %s', (_name, files, name) => {
+    const { bus, claims } = load({ 'a.json': '{"service": {"name": "web"}}', ...files });
+    expect([bus.identity.name, claims[0].name]).toEqual([name, `web-${name}`]);
+  });
+
   it("are read beside Consul's own settings, which are passed over", () => {
     expect(load({ 'a.json': json({ datacenter: 'east', ui: true }), 'b.json': json({ Name: 'db' }) })).toMatchObject({
       claims: [{ name: 'db-host-1' }],

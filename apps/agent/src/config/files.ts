@@ -25,6 +25,8 @@ export interface Reading {
   readonly parts: readonly Part[];
   readonly problems: readonly Problem[];
   readonly warnings: readonly Problem[];
+  /** What Consul's settings call the host. */
+  readonly nodeName?: string;
 }
 
 /** Stops once there is more than a file may hold, since a device or a pipe need never end. */
@@ -101,9 +103,9 @@ export function readParts(path: string, hcl: HclLibrary | undefined): Reading {
     problems.push({ file: path, field: '', message });
   }
 
-  const { workloads, warnings, errors } = translateConsul(definitions);
+  const { workloads, warnings, errors, nodeName } = translateConsul(definitions);
   for (const { written, checks, consul, blame } of workloads) {
     parts.push({ content: { workloads: [{ ...written, checks, consul }] }, blame: (_, message) => blame(message) });
   }
-  return { parts, problems: [...problems, ...errors], warnings };
+  return { parts, problems: [...problems, ...errors], warnings, nodeName };
 }

@@ -6,7 +6,7 @@ import { isSame, MusterError, systemCodeOf } from '@muster/contracts/core';
 import { formatProblem, textOfFile, unreadable, type Problem } from '@muster/domain/manifests';
 import { DEFAULT_NATS_URL, type BusOptions } from '@muster/platform/nats';
 import { claimOf, claimsOf, type Commands, type EntryDefaults } from './claims.ts';
-import { hclLibraryFor, readBounded, readParts, type HclLibrary, type Part } from './files.ts';
+import { hclLibraryFor, readBounded, readParts, type HclLibrary, type Part, type Reading } from './files.ts';
 import { thisHost, type HostFacts } from './host.ts';
 import { readIstioVariables } from './istio.ts';
 import type { AgentFile } from './schema.ts';
@@ -98,14 +98,14 @@ export function loadConfig(
 ): AgentConfig {
   const istio = readIstioVariables(host.env, host.address);
   if ((config ?? consulApi) === undefined && !istio.entry && istio.problems.length === 0) {
-    const cure = 'give --config, or set ISTIO_META_AUTO_REGISTER_GROUP or ISTIO_META_WORKLOAD_ENTRY';
+    const cure = 'give --config or --consul-api, or set ISTIO_META_AUTO_REGISTER_GROUP or ISTIO_META_WORKLOAD_ENTRY';
     throw new MusterError('usage', `the agent has nothing to report for; ${cure}`);
   }
-  const files = config === undefined ? { parts: [], problems: [], warnings: [] } : readParts(config, hcl);
+  const files: Reading = config === undefined ? { parts: [], problems: [], warnings: [] } : readParts(config, hcl);
   const settings = new MergedSettings(files.parts);
   const get = <Key extends keyof AgentFile>(key: Key): AgentFile[Key] => settings.get(key) ?? istio.settings[key];
 
-  const agent = get('name') ?? host.name;
+  const agent = get('name') ?? files.nodeName ?? host.name;
   const defaults = { agent, network: get('network'), locality: get('locality'), hostAddress: host.address };
   const { claims, commands, problems: clashes } = claimsOf(files.parts, defaults);
   const fromIstio = istio.entry && claimOf(istio.entry, defaults);

@@ -1,4 +1,6 @@
+import type { HealthEvent } from '@muster/contracts';
 import { messageOf, type Texts } from '@muster/contracts/core';
+import { metaOf } from '@muster/domain/consul';
 import { consulMetaOf, normaliseName, POD_ANNOTATIONS, type PodFacts } from '@muster/domain/model';
 import { CHECK_NOTES, podNamesOf, serviceNameOf, verdictOf, type Subject } from '../verdict.ts';
 import type { Check, Instance, Node, Service } from './entries.ts';
@@ -35,12 +37,19 @@ function hostListing(subject: Subject, cluster: string): Listing {
     ID: `${workload}.${namespace}`,
     Service: serviceNameOf(subject),
     port,
+    meta: definedMetaOf(subject.event),
   });
   const nodeName = `${normaliseName(`${cluster}-${address.replace(/[.:]/g, '-')}`)}-virtual`;
   return {
     node: { Node: nodeName, Address: address, Meta: nodeMarks(cluster) },
     instances: [instanceOf(subject, service, { Name: 'Muster Health Check' })],
   };
+}
+
+/** A service that was defined in Consul's form keeps its meta, less the keys for which Consul would refuse it. */
+function definedMetaOf(event: HealthEvent): Texts {
+  const entries = event.consul ? Object.entries(metaOf(event)) : [];
+  return Object.fromEntries(entries.filter(([key]) => /^(?!consul-)[\w-]+$/.test(key)));
 }
 
 /** Everything is named as consul-k8s names it, so that its sidecars and its users see no difference. */

@@ -198,6 +198,29 @@ function testAgentMode() {
     await expect.poll(() => idsOf('pay')).toEqual(['pay-9-pay']);
   });
 
+  it('is handed over from consul-k8s with its Service, and back', async () => {
+    const MARK = 'consul-k8s-endpoints-controller';
+    const Meta = { 'managed-by': MARK, 'k8s-service-name': 'pay', 'k8s-namespace': 'default' };
+    const registerAsConsulK8s = () => register({ ID: 'pay-0-pay', Name: 'pay', Meta });
+    const owner = async () => (await lab.consul.call('GET', 'agent/service/pay-0-pay')).Meta['managed-by'];
+    const problems = () => metricOf(bridge, 'consul_problems');
+    await restart();
+    await registerAsConsulK8s();
+    await lab.put(managed('pay-0', 'pay'));
+    await expect.poll(problems).toBe(1);
+    expect(await owner()).toBe(MARK);
+
+    await lab.put(managed('pay-0', 'pay', { isHandedOver: true }));
+    await expect.poll(owner).toBe('muster');
+    await expect.poll(() => checkOf('pay-0', 'pay')).toMatchObject({ Status: 'passing' });
+    await expect.poll(problems).toBe(0);
+
+    await lab.put(managed('pay-0', 'pay'));
+    await expect.poll(() => registerAsConsulK8s().then(problems)).toBe(1);
+    await passes(bridge);
+    expect(await owner()).toBe(MARK);
+  });
+
   it('is removed by its marks, also if it ended while the bridge was away or its agent is dead', async () => {
     const marks = { 'managed-by': 'muster', 'muster-cluster': 'east', 'muster-namespace': 'default' };
     const pods = [managed('api-0', 'api'), managed('api-1', 'api'), managed('new-1', 'web')];

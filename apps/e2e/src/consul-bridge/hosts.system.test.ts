@@ -39,6 +39,14 @@ describeWithConsul('workloads that are no pods', () => {
     await expect.poll(lab.nodes).toEqual(['lab']);
   });
 
+  it("keep the meta of a definition in Consul's form, less the keys that Consul refuses", async () => {
+    const meta = { path: '/a b', 'a.b': 'c', 'consul-x': 'y', 'managed-by': 'puppet' };
+    await lab.put(vmWorkload('web-1', 'web', { consul: { meta } }));
+    await expect
+      .poll(() => lab.entries('web'))
+      .toMatchObject([{ Service: { Meta: { path: '/a b', 'managed-by': 'muster' } } }]);
+  });
+
   it('are listed only while their namespace is in the mesh', async () => {
     await lab.put(vmWorkload('lone-1', 'lone', { namespace: 'lone' }));
     await passes(bridge);

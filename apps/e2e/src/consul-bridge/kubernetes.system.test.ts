@@ -1,6 +1,7 @@
 import { testContext } from '@muster/testing';
 import { isInstalled, startCluster } from '@muster/testing/lab';
 import { beforeEach, describe, expect, it } from 'vitest';
+import { migrationSteps } from '../support/manual.ts';
 import { consulAnnotations, metricOf, passes, useLab } from './lab.ts';
 
 const INJECTED = consulAnnotations({ 'connect-inject-status': 'injected', 'connect-service-port': 'http' });
@@ -8,7 +9,7 @@ const MANAGED = consulAnnotations({ 'connect-inject-managed-by': 'consul-k8s-end
 const PODS = ['legacy', 'managed', 'plain'];
 
 describe.runIf(isInstalled('consul') && isInstalled('kubernetes'))('a Service with legacy and managed pods', () => {
-  const lab = useLab({ secured: true, hasKubeBridge: true });
+  const lab = useLab({ secured: true, hasKubeBridge: true, services: ['gateway'] });
   let kube, bridge;
   const create = (items) =>
     kube.kubectl(['create', '-f', '-'], { input: JSON.stringify({ apiVersion: 'v1', kind: 'List', items }) });
@@ -84,6 +85,8 @@ describe.runIf(isInstalled('consul') && isInstalled('kubernetes'))('a Service wi
     ]);
     await setReady('managed', 'True');
     await expect.poll(problems).toBe(1);
+    const pods = ['get', 'workloads', '-A', '-l', 'muster.dev/kind=Pod'];
+    expect((await lab.fleet.muster(pods)).stdout).toContain('managed.web.east');
     expect(await services()).toMatchObject(markedBy(MARK));
 
     // For an ignored Service, consul-k8s removes each instance that has its mark, and that pod's token.
@@ -100,7 +103,12 @@ describe.runIf(isInstalled('consul') && isInstalled('kubernetes'))('a Service wi
     expect(await metricOf(bridge, 'consul_writes_total')).toBe(writes + 2);
     expect(await services()).toMatchObject(markedBy('muster'));
 
-    await edit({ annotations: { 'muster.dev/manage': null }, labels: consulAnnotations({ 'service-ignore': null }) });
+    // It also removes a node whose last instance it has removed.
+    await lab.consul.call('PUT', 'catalog/deregister', { Node: node.Node });
+    await expect.poll(listed).toEqual({ 'managed-web': 'passing', 'managed-web-sidecar-proxy': 'passing' });
+
+    const [[[, ...wayBack]]] = migrationSteps('consul-k8s');
+    await kube.kubectl(wayBack.map((word) => word.replaceAll("'", '')));
     await expect.poll(() => registerAsConsulK8s().then(problems)).toBe(1);
     await passes(bridge);
     expect(await services()).toMatchObject(markedBy(MARK));

@@ -286,6 +286,43 @@ export function testIstio(lab) {
       expect(await entry(name)).toEqual(returned);
     });
 
+    it('cleans up nothing on the way back, and lets the admin remove what istiod has not taken again', async () => {
+      const stray = 'back-192.0.2.17';
+      const release = (type, name) =>
+        kube.api.patch(type, named(name), { metadata: { annotations: { 'muster.dev/manage': null } } });
+      await Promise.all([addGroup('back', MANAGE), addEntry('hand-made', { ...MANAGE, ...CHECKED })]);
+      const workloads = [
+        { group: 'back', address: '192.0.2.17', checks: TTL_CHECK },
+        { workload: 'hand-made', checks: TTL_CHECK },
+      ];
+      const agent = await fleet.startAgent({ name: 'back', workloads });
+      for (const name of [stray, 'hand-made']) {
+        await setCheck(name, 'passing');
+        await expect.poll(() => conditions(name)).toMatchObject([{ status: 'True', reason: 'Muster' }]);
+      }
+
+      await Promise.all([release(GROUPS, 'back'), release(ENTRIES, 'hand-made')]);
+      await lab.rest(bridge);
+      // Istio's agent reaches istiod for the manual entry alone.
+      await kube.api.patch(ENTRIES, named('hand-made'), { metadata: { annotations: { [CONTROLLER]: 'istiod-1' } } });
+      await setConditions('hand-made', [{ type: 'Healthy', status: 'False', message: 'refused' }]);
+      const [left, returned] = await Promise.all([stray, 'hand-made'].map(entry));
+      await agent.stop();
+      await lab.later(state(stray)).toBe('removed');
+      await lab.rest(bridge);
+      expect([state(stray)(), state('hand-made')()]).toEqual(['removed', 'unknown']);
+      expect(await entry(stray)).toEqual(left);
+      expect(left.metadata.annotations).toMatchObject({ [CONTROLLER]: 'muster' });
+
+      await kube.api.delete(ENTRIES, named(stray));
+      expect(await fleet.muster(['delete', 'workload', 'hand-made', '--take-over'])).toMatchObject({ code: 0 });
+      await expect.poll(() => fleet.health('hand-made')).toMatchObject({ state: 'unready', reason: 'istio: refused' });
+      await lab.rest(bridge);
+      expect(await Promise.all([stray, 'hand-made'].map(entry))).toEqual([undefined, returned]);
+      await setConditions('hand-made', [{ type: 'Healthy', status: 'True' }]);
+      await expect.poll(state('hand-made')).toBe('healthy');
+    });
+
     it('writes a verdict that came while the API server was away', async () => {
       await addEntry('good');
       await expect.poll(state('good')).toBe('healthy');

@@ -1,6 +1,6 @@
-import { readFileSync } from 'node:fs';
 import { reservePort } from '@muster/testing/lab';
 import { describe, expect, it } from 'vitest';
+import { migrationSteps } from '../support/manual.ts';
 import { installDefinitions, typeOf } from './crds.ts';
 import { MANAGED } from './machines.ts';
 import { createObject, endpointOf, repairsOf, setReady, TIMED_OUT, untilEvent } from './repairs.ts';
@@ -20,16 +20,8 @@ export async function installOlm(kube) {
   await kube.api.create(CORE('namespaces'), { metadata: { name: NAMESPACE } });
 }
 
-/** The commands of the manual's hand-over, and those of its way back. */
-function manualSteps() {
-  const [section] = /^## medik8s\n.*?^## /ms.exec(readFileSync('docs/migrating.md', 'utf8'));
-  return [...section.matchAll(/^```sh\n(.*?)\n```/gms)].map(([, text]) =>
-    text.split(/(?<!\\)\n/).map((line) => line.split(/[\s\\]+/).slice(1)),
-  );
-}
-
 export function testHandOver(lab, { NHC, createCheck, ref, request, lease, status, untilStatus, untilRemoved }) {
-  const [handOver, wayBack] = manualSteps();
+  const [handOver, wayBack] = migrationSteps('medik8s');
   const escalatingRemediations = ['Reboot', 'Wipe'].map((kind, order) => ({
     order,
     timeout: '1h',
@@ -41,7 +33,7 @@ export function testHandOver(lab, { NHC, createCheck, ref, request, lease, statu
     lab.later(() => repairsOf(lab.fleet, `${node}.node.east`)).toMatchObject([{ status: { outcome: 'dry-run' } }]);
 
   async function follow(steps) {
-    for (const args of steps) await lab.kube.kubectl(args);
+    for (const [, ...args] of steps) await lab.kube.kubectl(args);
   }
 
   /** What OLM leaves of an operator that has been scaled to zero: a webhook that nobody serves. */

@@ -1,7 +1,20 @@
 import { readFileSync } from 'node:fs';
 
+const blocksIn = (text, language) =>
+  [...text.matchAll(new RegExp(`^ *\`\`\`${language}\n(.*?)^ *\`\`\``, 'gms'))].map(([, block]) => block);
+
 /** The text of each of a page's blocks of code in that language. */
-export const blocksOf = (page, language) =>
-  [...readFileSync(page, 'utf8').matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, 'gms'))].map(
-    ([, text]) => text,
+export const blocksOf = (page, language) => blocksIn(readFileSync(page, 'utf8'), language);
+
+/** The blocks of commands under a heading of the page on migrating, with each command as its words. */
+export function migrationSteps(heading) {
+  const sections = readFileSync('docs/migrating.md', 'utf8').split(/^## /m);
+  const section = sections.find((text) => text.startsWith(`${heading}\n`));
+  const wordsOf = (command) => command.trim().split(/[\s\\]+/);
+  return blocksIn(section, 'sh').map((block) =>
+    block
+      .trim()
+      .split(/(?<!\\)\n/)
+      .map(wordsOf),
   );
+}

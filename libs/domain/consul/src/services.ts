@@ -27,12 +27,14 @@ const NO_PROXY = { MeshGateway: {}, Expose: {} };
 
 export const serviceIdOf = ({ consul, workload }: Instance): string => consul?.id || workload;
 
+export const metaOf = ({ labels, consul }: Instance): Texts => ({ ...labels, ...consul?.meta });
+
 /** Consul has one port for each instance. */
 const portOf = ({ ports }: Instance): number =>
   ports.default ?? ports.http ?? ports[Object.keys(ports).sort()[0] ?? ''] ?? 0;
 
 export function describeService(instance: Instance): AgentService {
-  const { service, address, secondaryAddress = '', tags, labels, weight, consul } = instance;
+  const { service, address, secondaryAddress = '', tags, weight } = instance;
   const Port = portOf(instance);
   const tagged = [address, secondaryAddress]
     .filter((Address) => isIP(Address) !== 0)
@@ -43,7 +45,7 @@ export function describeService(instance: Instance): AgentService {
     Tags: tags,
     Address: address,
     ...(tagged.length > 0 && { TaggedAddresses: Object.fromEntries(tagged) }),
-    Meta: { ...labels, ...consul?.meta },
+    Meta: metaOf(instance),
     Port,
     Weights: { Passing: weight, Warning: weight },
     EnableTagOverride: false,

@@ -10,7 +10,7 @@ import { LIMITS } from '../schema/limits.ts';
 import { Block, type Findings } from './block.ts';
 import { readCheck, type ConsulCheck, type WrittenCheck } from './check.ts';
 import { readService, type Service, type ServiceEntry } from './service.ts';
-import { isSetting, nodeAddressIn } from './settings.ts';
+import { isSetting, nodeIn } from './settings.ts';
 import { shapeOf } from './shape.ts';
 
 interface ConsulWorkload {
@@ -22,6 +22,11 @@ interface ConsulWorkload {
   readonly blame: (message: string) => Problem;
 }
 
+interface Translation extends Findings {
+  readonly workloads: ConsulWorkload[];
+  readonly nodeName: string | undefined;
+}
+
 const part = z.unknown().optional();
 const file = z.strictObject({ service: part, services: part, check: part, checks: part });
 
@@ -31,7 +36,7 @@ function withoutSettings(document: Document, findings: Findings): unknown {
   const [first, ...others] = Object.keys(document.value).filter(isSetting);
   if (first !== undefined) {
     const more = others.length > 0 ? `, like ${others.length} more in this file` : '';
-    const message = `is a setting of Consul's own agent${more}; Muster reads only services, checks and the node's address`;
+    const message = `is a setting of Consul's own agent${more}; Muster reads only services, checks and the node's name and address`;
     new Block(document, findings).warn([first], message);
   }
   return Object.fromEntries(Object.entries(document.value).filter(([key]) => !isSetting(key)));
@@ -110,16 +115,21 @@ const inOrder = (problems: readonly Problem[]): Problem[] =>
   problems.toSorted((a, b) => compareText(a.file ?? '', b.file ?? '') || (a.line ?? 0) - (b.line ?? 0));
 
 /** Turns the Consul definitions of one host into entries of its agent's file. There are none if there is an error. */
-export function translateConsul(documents: readonly Document[]): Findings & { workloads: ConsulWorkload[] } {
+export function translateConsul(documents: readonly Document[]): Translation {
   const findings: Findings = { warnings: [], errors: [] };
   const parts = documents.map((document) => partsOf(document, findings));
-  const nodeAddress = nodeAddressIn(documents.map(({ value }) => value).filter(isMap));
-  const defined = parts.flatMap((each) => each.services).flatMap((block) => readService(block, nodeAddress) ?? []);
+  const node = nodeIn(documents.map(({ value }) => value).filter(isMap));
+  const defined = parts.flatMap((each) => each.services).flatMap((block) => readService(block, node.address) ?? []);
   const services = withOwnIds(defined);
   const outer = parts.flatMap((each) => each.checks).flatMap((block) => readCheck(block) ?? []);
   // A service that was refused would seem to be missing.
   if (findings.errors.length === 0) refuseMismatches(services, outer);
   const workloads = findings.errors.length === 0 ? services.flatMap((service) => toWorkload(service, outer)) : [];
   const { warnings, errors } = findings;
-  return { warnings: inOrder(warnings), errors: inOrder(errors), workloads: errors.length === 0 ? workloads : [] };
+  return {
+    warnings: inOrder(warnings),
+    errors: inOrder(errors),
+    workloads: errors.length === 0 ? workloads : [],
+    nodeName: node.name,
+  };
 }

@@ -1,4 +1,5 @@
 import { isIP } from 'node:net';
+import { normaliseName } from '@muster/domain/model';
 
 /** The starts of families of keys, such as acl_token and acl_datacenter. */
 const FAMILIES =
@@ -20,9 +21,19 @@ export const isSetting = (key: string): boolean => FAMILIES.test(key.toLowerCase
 const isOneAddress = (value: unknown): value is string =>
   typeof value === 'string' && isIP(value) !== 0 && !/^[0.:]+$|%/.test(value);
 
-/** The address that Consul gives a service without its own, if the settings spell it out. Later files win. */
-export function nodeAddressIn(files: readonly Readonly<Record<string, unknown>>[]): string | undefined {
+interface ConsulNode {
+  /** As an agent may have it. */
+  readonly name: string | undefined;
+  /** That of each service without its own. */
+  readonly address: string | undefined;
+}
+
+/** What the settings spell out about the node. Later files win. */
+export function nodeIn(files: readonly Readonly<Record<string, unknown>>[]): ConsulNode {
   const last = (key: string): unknown => files.findLast((settings) => settings[key])?.[key];
-  const address = last('advertise_addr') ?? last('bind_addr');
-  return isOneAddress(address) ? address : undefined;
+  const [name, address] = [last('node_name'), last('advertise_addr') ?? last('bind_addr')];
+  return {
+    name: typeof name === 'string' ? normaliseName(name.toLowerCase()) : undefined,
+    address: isOneAddress(address) ? address : undefined,
+  };
 }
