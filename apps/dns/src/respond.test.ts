@@ -3,6 +3,7 @@ import { decode, DNSSEC_OK, encode, RECURSION_DESIRED } from 'dns-packet';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { respond } from './respond.ts';
+import { nodesOf } from './test/nodes.ts';
 import { Zone } from './zone.ts';
 
 const mesh = 'muster-system/default';
@@ -34,11 +35,10 @@ const SERVICES = {
 };
 
 const NODES = { 'default/vm-1': '192.0.2.21', 'shop/vm.east': '2001:db8::22' };
-const nodes = { get: (namespace, name) => NODES[`${namespace}/${name}`] && { address: NODES[`${namespace}/${name}`] } };
 
-function zoneOf({ domain = 'muster', isLoaded = true } = {}) {
+function zoneOf({ domain = 'muster', isLoaded = true, nodes = NODES } = {}) {
   const usual = { mesh, state: 'healthy', routable: true, weight: 1, ports: { http: 80 } };
-  const zone = Object.assign(new Zone({ mesh, domain, datacenter: 'dc1', ttl: 7 }, nodes), { isLoaded });
+  const zone = Object.assign(new Zone({ mesh, domain, datacenter: 'dc1', ttl: 7 }, nodesOf(nodes)), { isLoaded });
   for (const [service, all] of Object.entries(SERVICES)) {
     all.forEach((own, i) =>
       zone.take({ service, workload: `w-${i}`, current: HealthEvent.create({ ...usual, ...own }) }),
@@ -139,7 +139,7 @@ it.each([
 });
 
 it('forgets the names above a service with the last service below them', () => {
-  const own = zoneOf();
+  const own = zoneOf({ nodes: {} });
   for (const service of ['shop/web', 'default/api.eu']) own.take({ service, workload: 'w-0', current: undefined });
   const codes = ['shop', 'eu.service', 'service'].map((name) => ask(query(`${name}.muster`), 'udp', own).rcode);
   expect(codes).toEqual(['NXDOMAIN', 'NXDOMAIN', 'NOERROR']);

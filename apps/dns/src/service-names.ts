@@ -1,6 +1,7 @@
 import { isIP } from 'node:net';
 import type { HealthEvent } from '@muster/contracts';
 import { addressesOf, routeTraffic } from '@muster/domain/traffic';
+import { ancestorsOf } from '@muster/views/traffic';
 import { toLabel, TYPES } from './query.ts';
 import {
   addressRecord,
@@ -25,10 +26,6 @@ const HEAVIEST = 0xffff;
 export const NO_RECORDS: Records = () => [];
 
 export const isProtocol = (label: string | undefined): boolean => label === '_tcp' || label === '_udp';
-
-/** Of `a.b.c`: `b.c` and `c`. */
-export const ancestorsOf = (name: string): string[] =>
-  Array.from(name.matchAll(/\./g), ({ index }) => name.slice(index + 1));
 
 const asAsked = (tag: string): string => Buffer.from(tag).toString('latin1').split('.').map(toLabel).join('.');
 

@@ -32,6 +32,18 @@ it('still answers after a malformed packet, which gets FORMERR', async () => {
   expect((await ask(dns, 'web.service.muster')).answers).toHaveLength(2);
 });
 
+it("has the end of a node's dotted name for as long as it has the node", async () => {
+  const nats = await startNats();
+  const put = await startPublisher(nats);
+  await put('web', 'web-1', { agent: 'vm-1.example.test' });
+  const dns = await startDns(nats);
+  const codes = () =>
+    Promise.all(['example.test', 'example.org'].map(async (name) => (await ask(dns, `${name}.node.muster`)).rcode));
+  expect(await codes()).toEqual(['NOERROR', 'NXDOMAIN']);
+  await put('web', 'web-1', { agent: 'vm-1.example.org' });
+  await expect.poll(codes).toEqual(['NXDOMAIN', 'NOERROR']);
+});
+
 it('refuses a client outside its networks, over UDP and TCP, and names the cure', async () => {
   const dns = await startDns(await startStore(), { args: ['--client-networks', '10.0.0.0/8'] });
   expect(await ask(dns, 'web.service.muster')).toMatchObject({ rcode: 'REFUSED', answers: [] });

@@ -1,18 +1,10 @@
 import { isIPv4 } from 'node:net';
 import type { HealthEvent } from '@muster/contracts';
-import { SecondaryIndex } from '@muster/platform/runtime';
-import { serviceKey, type InstanceChange, type NodeView } from '@muster/views/traffic';
+import { NamesAbove, serviceKey, type InstanceChange, type NodeView } from '@muster/views/traffic';
 import type { Answer } from 'dns-packet';
 import { TYPES } from './query.ts';
 import { addressesOfLabel, addressRecord, encodeAnswer, encodeRecord, type Records } from './records.ts';
-import {
-  addressRecords,
-  ancestorsOf,
-  isProtocol,
-  NO_RECORDS,
-  ServiceNames,
-  type ZoneSettings,
-} from './service-names.ts';
+import { addressRecords, isProtocol, NO_RECORDS, ServiceNames, type ZoneSettings } from './service-names.ts';
 
 interface Service {
   /** By workload. */
@@ -23,11 +15,6 @@ interface Service {
 
 const DEFAULT_NAMESPACE = 'default';
 
-function namesAbove(service: string): string[] {
-  const [namespace = '', name = ''] = service.split('/');
-  return ['', ...ancestorsOf(name)].map((ancestor) => serviceKey(namespace, ancestor));
-}
-
 /** Which names exist under the domain, and their records. */
 export class Zone {
   /** It has had a full state, so a name that it lacks does not exist. */
@@ -37,15 +24,11 @@ export class Zone {
   readonly #domain: readonly string[];
   readonly #apex: Records;
   readonly #services = new Map<string, Service>();
-  /**
-   * The services below each `NAMESPACE/` and each `NAMESPACE/END_OF_A_DOTTED_NAME`. Such a name has no records, but
-   * NXDOMAIN for it would tell a resolver that nothing below it exists either (RFC 8020).
-   */
-  readonly #below = new SecondaryIndex(namesAbove, (service) => service);
+  readonly #aboveServices = new NamesAbove();
 
   constructor(
     private readonly settings: ZoneSettings,
-    private readonly nodes: Pick<NodeView, 'get'>,
+    private readonly nodes: Pick<NodeView, 'get' | 'hasBelow'>,
   ) {
     const { domain: name, ttl } = settings;
     this.#domain = name.split('.');
@@ -68,7 +51,7 @@ export class Zone {
     const exists = instances.size > 0;
     if (exists) this.#services.set(service, { instances });
     else this.#services.delete(service);
-    if (exists !== !!known) this.#below.move(service, known && service, exists ? service : undefined);
+    if (exists !== !!known) this.#aboveServices.count(service, exists ? 1 : -1);
   }
 
   contains(name: readonly string[]): boolean {
@@ -95,7 +78,7 @@ export class Zone {
       labels.at(-2) === 'node' ? this.#node(last, labels.slice(0, -2)) : undefined,
       last === 'node' ? this.#node(DEFAULT_NAMESPACE, labels.slice(0, -1)) : undefined,
       last === 'addr' ? this.#address(labels.slice(0, -1)) : undefined,
-      labels.length === 1 ? this.#above(last, '') : undefined,
+      labels.length === 1 ? (this.#above(last, '') ?? this.#node(last, [])) : undefined,
     ]);
   }
 
@@ -128,13 +111,14 @@ export class Zone {
   }
 
   #node(namespace: string, labels: readonly string[]): Records | undefined {
-    if (labels.length === 0) return this.#above(namespace, '');
-    const node = this.nodes.get(namespace, labels.join('.'));
-    return node && ((type) => addressRecords([node.address], this.settings).get(type) ?? []);
+    const name = labels.join('.');
+    const node = this.nodes.get(namespace, name);
+    if (node) return (type) => addressRecords([node.address], this.settings).get(type) ?? [];
+    return this.nodes.hasBelow(namespace, name) ? NO_RECORDS : undefined;
   }
 
   #above(namespace: string, name: string): Records | undefined {
-    return this.#below.keys(serviceKey(namespace, name)).size > 0 ? NO_RECORDS : undefined;
+    return this.#aboveServices.has(serviceKey(namespace, name)) ? NO_RECORDS : undefined;
   }
 
   #service(namespace: string, labels: readonly string[]): ServiceNames | undefined {

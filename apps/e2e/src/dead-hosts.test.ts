@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { findCondition } from '@muster/domain/model';
 import { targetOf } from '@muster/domain/remediation';
 import { metricIn, onCleanup } from '@muster/testing';
+import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { startFleet } from './support/fleet.ts';
 import { agentsIn, kill, startScripted, startWatched } from './support/watched-hosts.ts';
@@ -77,9 +78,11 @@ it('has real agents meet with no setting but their addresses, and answers no str
   onCleanup(() => void stranger.close());
   const [ip, port] = (await agentsIn(fleet))['vm-2'].peerAddress.split(':');
   const first = once(stranger, 'message');
-  stranger.send(Buffer.from([1]), Number(port), ip);
+  const noise = fc.sample(fc.uint8Array({ maxLength: 1400, size: 'max' }), { seed: 1, numRuns: 50 });
+  for (const ping of [Buffer.from([1]), Buffer.alloc(0), Buffer.alloc(65_507), ...noise])
+    stranger.send(ping, Number(port), ip);
   // A command takes far longer than an answer would.
-  await table();
+  expect(await table()).toMatch(/^vm-2 .* peers /m);
   stranger.send('own', stranger.address().port, '127.0.0.1');
   expect(String((await first)[0])).toBe('own');
 });

@@ -6,3 +6,9 @@ export const isMap = (value: unknown): value is Readonly<Record<string, unknown>
 
 /** By code unit, which unlike a locale's order is the same everywhere. */
 export const compareText = (a: string, b: string): number => (a < b ? -1 : Number(a > b));
+
+const LONGEST_QUOTE = 64;
+
+/** A user's text, cut short enough to stand in a message. */
+export const quote = (text: string): string =>
+  JSON.stringify(text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text);

@@ -30,6 +30,7 @@ it.each([
   ['Service.Meta.absent != x', true],
   ['Service.Meta.env matches "^pr.d$"', true],
   ['Service.Meta.env not matches `ro`', false],
+  ['Service.ID not matches `^(\\d{1,3}\\.){3}\\d{1,3}-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[а-я]{1,63}$`', true],
   ['eb in Service.Service', true],
   ['Service.Kind == ""', true],
   ['Service.Connect.Native == false', true],
@@ -55,6 +56,10 @@ it.each([
   [' ', 'expected a selector or a value'],
   ['('.repeat(100), 'nested too deeply'],
   ['x'.repeat(5000), 'too long'],
+  [`Service.ID matches "${'a{1000}'.repeat(500)}"`, 'more than 20000 steps; use * or +'],
+  [`Service.ID matches "(${'a'.repeat(500)}){1000}"`, 'more than 20000 steps'],
+  [`Service.ID matches "(?i)${'[!-\u{1e943}]'.repeat(500)}"`, 'more than 20000 steps'],
+  [Array(100).fill('Service.ID matches "a{1000}"').join(' or '), 'more than 20000 steps'],
 ])('refuses %.40s', (text, cause) => {
   expect(() => compileFilter(text, HEALTH_ENTRY)).toThrow(cause);
 });
@@ -64,18 +69,94 @@ it('is not held up by a pattern that backtracks', () => {
   expect(matches({ Service: { Service: `${'a'.repeat(200)}b` } })).toBe(false);
 });
 
+const OUTCOMES = /^(true$|false$|filter: )/;
+
+function outcomeOf(source) {
+  try {
+    return String(compileFilter(source, HEALTH_ENTRY)(entry));
+  } catch (error) {
+    return error.message;
+  }
+}
+
 it('evaluates any run of its words, or refuses it as a bad filter', () => {
   const words = 'Service Checks Meta Tags Status . [ ] ( ) == != in not is empty and or matches "a" 1'.split(' ');
   fc.assert(
     fc.property(fc.array(fc.constantFrom(...words), { minLength: 1, maxLength: 9 }), (tokens) => {
-      let outcome;
-      try {
-        outcome = String(compileFilter(tokens.join(' '), HEALTH_ENTRY)(entry));
-      } catch (error) {
-        outcome = error.message;
-      }
-      expect(outcome).toMatch(/^(true$|false$|filter: )/);
+      expect(outcomeOf(tokens.join(' '))).toMatch(OUTCOMES);
     }),
     { seed: 1, numRuns: 500 },
+  );
+});
+
+const text = fc.oneof(
+  fc.constantFrom('web', 'and', ''),
+  fc.string({ unit: fc.constantFrom(...'a"`\\ .()\né'), maxLength: 3 }),
+);
+const spell = (value) =>
+  fc.constantFrom(
+    JSON.stringify(value),
+    ...(value.includes('`') ? [] : [`\`${value}\``]),
+    ...(/^\w+$/.test(value) ? [value] : []),
+  );
+const entries = fc.record({
+  Service: fc.record({
+    ID: text,
+    Tags: fc.array(text, { maxLength: 2 }),
+    Meta: fc.dictionary(text, text, { maxKeys: 2 }),
+  }),
+  Checks: fc.array(fc.record({ Status: text }), { maxLength: 2 }),
+});
+
+/** Each is a filter's text, and what it should give for an entry. `rank` is 0 for `or`, 1 for `and`, and else 2. */
+const match = text.chain((value) =>
+  spell(value).chain((v) =>
+    fc
+      .constantFrom(
+        [`Service.ID == ${v}`, ({ Service }) => Service.ID === value],
+        [`Service["ID"]!=${v}`, ({ Service }) => Service.ID !== value],
+        [`Service.ID not contains ${v}`, ({ Service }) => !Service.ID.includes(value)],
+        [`${v} in Service.Tags`, ({ Service }) => Service.Tags.includes(value)],
+        [`${v} not in Service.Meta`, ({ Service }) => !Object.keys(Service.Meta).includes(value)],
+        [`Service.Meta[${v}] == web`, ({ Service }) => Service.Meta[value] === 'web'],
+        [`Service.Meta[${v}] is not empty`, ({ Service }) => Boolean(Service.Meta[value])],
+        [`Checks.Status != ${v}`, ({ Checks }) => Checks.some(({ Status }) => Status !== value)],
+      )
+      .map(([source, holds]) => ({ source, holds, rank: 2 })),
+  ),
+);
+const within = (rank, part) => (part.rank < rank ? `(${part.source})` : part.source);
+const joined = (word, rank, method) => (parts) => ({
+  source: parts.map((part) => within(rank, part)).join(` ${word}\t`),
+  holds: (value) => parts[method](({ holds }) => holds(value)),
+  rank,
+});
+const { filter } = fc.letrec((tie) => ({
+  pair: fc.tuple(tie('filter'), tie('filter')),
+  filter: fc.oneof(
+    { maxDepth: 3 },
+    match,
+    tie('pair').map(joined('or', 0, 'some')),
+    tie('pair').map(joined('and', 1, 'every')),
+    tie('filter').map((part) => ({ source: `not ${within(2, part)}`, holds: (value) => !part.holds(value), rank: 2 })),
+  ),
+}));
+
+it('agrees with a model, whatever the nesting and the quoting', () => {
+  fc.assert(
+    fc.property(filter, fc.array(entries, { minLength: 3, maxLength: 3 }), ({ source, holds }, values) => {
+      expect(values.map(compileFilter(source, HEALTH_ENTRY)), source).toEqual(values.map(holds));
+    }),
+    { seed: 1, numRuns: 300 },
+  );
+});
+
+it('evaluates a filter with any piece replaced, or refuses it as a bad filter', () => {
+  fc.assert(
+    fc.property(filter, fc.nat(), fc.nat(3), fc.string({ maxLength: 3 }), ({ source }, place, length, piece) => {
+      const at = place % source.length;
+      expect(outcomeOf(`${source.slice(0, at)}${piece}${source.slice(at + length)}`)).toMatch(OUTCOMES);
+    }),
+    { seed: 1, numRuns: 300 },
   );
 });

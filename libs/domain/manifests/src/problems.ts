@@ -1,3 +1,5 @@
+export { quote } from '@muster/contracts/core';
+
 /** Where something was written. It is empty for what did not come from a file. */
 export interface Place {
   readonly file?: string;
@@ -22,13 +24,8 @@ export interface Flaw {
 /** A file with more than this is not a manifest with mistakes but something else. */
 export const MOST_PROBLEMS = 1000;
 
-const LONGEST_QUOTE = 64;
 /** What a terminal would obey or hide: controls, marks that reorder text, and every space but the plain one. */
 const UNPRINTABLE = /(?! )[\p{Cc}\p{Cf}\p{Cs}\p{Z}]/gu;
-
-/** A user's text, cut short enough to stand in a message. */
-export const quote = (text: string): string =>
-  JSON.stringify(text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text);
 
 /** `a, b or c` */
 export const either = (words: readonly string[]): string =>

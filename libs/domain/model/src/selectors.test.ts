@@ -104,3 +104,25 @@ it('reads any text to a selector that it can write, or refuses it as invalid', (
     { seed: 1, numRuns: 2000 },
   );
 });
+
+it('reads the same selector whatever the white space between its words', () => {
+  const spaces = fc.infiniteStream(fc.constantFrom('', ' ', '\t', '\n', ' \r\n '));
+  fc.assert(
+    fc.property(selector, spaces, (s, space) => {
+      const text = formatSelector(s);
+      const spaced = text.replace(/!=|[=!,() ]/g, (mark) => `${space.next().value}${mark}${space.next().value}`);
+      expect(parseSelector(spaced)).toEqual(parseSelector(text));
+    }),
+    { seed: 1, numRuns: 300 },
+  );
+});
+
+// At this length, a parser whose time grows with the square needs a minute.
+it('refuses a long run of any piece at once, in a short message', { timeout: 10_000 }, () => {
+  const pieces = [',', ' ', '(', ')', '=', '!', 'a', 'a.', '-', ' in ', ' in ('];
+  for (const start of ['', 'a=', 'a in ('])
+    for (const piece of pieces)
+      expect(() => parseSelector(`${start}${piece.repeat(250_000 / piece.length)}?`)).toThrow(
+        /^.{1,80} is not a label selector; write/,
+      );
+});

@@ -1,5 +1,5 @@
 import type { Selector, SelectorRequirement } from '@muster/contracts';
-import { isLabelKey, isLabelValue, MusterError } from '@muster/contracts/core';
+import { isLabelKey, isLabelValue, MusterError, quote } from '@muster/contracts/core';
 
 type Labels = Readonly<Record<string, string>>;
 
@@ -28,26 +28,38 @@ export function matchesSelector({ matchLabels, matchExpressions }: Selector, lab
 }
 
 function readTerm(term: string): SelectorRequirement {
-  const [, setKey, word, list = ''] = /^(\S+)\s+(in|notin)\s*\((.+)\)$/.exec(term) ?? [];
+  const [, setKey, word, list = ''] = /^(\S+)\s+(in|notin)\s*\((.+)\)$/s.exec(term) ?? [];
   if (setKey !== undefined) {
     return { key: setKey, operator: word === 'in' ? 'In' : 'NotIn', values: list.split(',').map((v) => v.trim()) };
   }
-  const [, key, sign, value = ''] = /^([^!=]*)(!=|==?)(.*)$/.exec(term) ?? [];
+  const [, key, sign, value = ''] = /^([^!=]*)(!=|==?)(.*)$/s.exec(term) ?? [];
   if (key !== undefined) return { key: key.trim(), operator: sign === '!=' ? 'NotIn' : 'In', values: [value.trim()] };
   if (term.startsWith('!')) return { key: term.slice(1).trim(), operator: 'DoesNotExist', values: [] };
   return { key: term, operator: 'Exists', values: [] };
+}
+
+/** Splits at each comma outside parentheses. */
+function* termsOf(text: string): Generator<string> {
+  let [start, isInList] = [0, false];
+  for (const { 0: mark, index } of text.matchAll(/[(),]/g)) {
+    if (mark !== ',') isInList = mark === '(';
+    if (mark !== ',' || isInList) continue;
+    yield text.slice(start, index);
+    start = index + 1;
+  }
+  if (start > 0 || text.trim() !== '') yield text.slice(start);
 }
 
 /** Reads the form of kubectl's `-l`: `app=web,tier!=db,zone in (a,b),canary,!legacy`. */
 export function parseSelector(text: string): Selector {
   const matchLabels: Record<string, string> = {};
   const matchExpressions: SelectorRequirement[] = [];
-  for (const term of text.trim() === '' ? [] : text.split(/,(?![^(]*\))/)) {
+  for (const term of termsOf(text)) {
     const requirement = readTerm(term.trim());
     const { key, operator, values } = requirement;
     if (!isLabelKey(key) || !values.every(isLabelValue)) {
       const cure = 'write terms like app=web, tier!=db, "zone in (a,b)", canary or !legacy, with commas between';
-      throw new MusterError('invalid', `${JSON.stringify(term.trim())} is not a label selector; ${cure}`);
+      throw new MusterError('invalid', `${quote(term.trim())} is not a label selector; ${cure}`);
     }
     const [only] = operator === 'In' && values.length === 1 ? values : [];
     if (only !== undefined && !Object.hasOwn(matchLabels, key)) matchLabels[key] = only;

@@ -1,6 +1,7 @@
-import { BlockList } from 'node:net';
+import { BlockList, isIP } from 'node:net';
+import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { evaluateAdvertised } from './addresses.ts';
+import { evaluateAdvertised, splitAddress } from './addresses.ts';
 
 const networks = new BlockList();
 networks.addSubnet('198.51.100.0', 24);
@@ -33,4 +34,45 @@ it.each([
     peerAddress: '',
     peerProblem: expect.stringContaining(problem),
   });
+});
+
+const evaluate = (advertised, seenAt?) => evaluateAdvertised(advertised, { seenAt, networks: undefined });
+
+it('treats each spelling of an IPv4 address alike, and takes it only if it names one host', () => {
+  const octet = fc.oneof(fc.constantFrom(0, 1, 169, 223, 224, 254, 255), fc.nat(255));
+  const port = fc.oneof(fc.constantFrom(1023, 1024, 65_535, 65_536), fc.nat(99_999));
+  fc.assert(
+    fc.property(octet, octet, octet, octet, port, (a, b, c, d, port) => {
+      const ip = [a, b, c, d].join('.');
+      const isUsable = a > 0 && a < 224 && !(a === 169 && b === 254) && port >= 1024 && port <= 65_535;
+      const hex = `${(a * 256 + b).toString(16)}:${(c * 256 + d).toString(16)}`;
+      for (const host of [ip, `[::ffff:${ip}]`, `[0:0:0:0:0:FFFF:${hex}]`])
+        expect(evaluate(`${host}:${port}`, ip).peerAddress).toBe(isUsable ? `${ip}:${port}` : '');
+    }),
+    { seed: 1, numRuns: 500 },
+  );
+});
+
+it('makes any text an address that a watcher reads back, or says what is wrong', () => {
+  const sound = fc.oneof(
+    fc.ipV4().map((ip) => `${ip}:7412`),
+    fc.ipV6().map((ip) => `[${ip}]:7412`),
+  );
+  const piece = fc.string({ unit: fc.constantFrom(...'[]:.%0f \n'), maxLength: 2 });
+  fc.assert(
+    fc.property(sound, fc.nat(), fc.nat(2), piece, (address, place, length, piece) => {
+      const at = place % address.length;
+      const { peerAddress, peerProblem } = evaluate(address.slice(0, at) + piece + address.slice(at + length));
+      if (peerAddress === '') return void expect(peerProblem).toContain('check --advertise');
+      const { ip } = splitAddress(peerAddress);
+      expect(isIP(ip)).not.toBe(0);
+      expect(evaluate(peerAddress, ip)).toEqual({ peerAddress, peerProblem: '' });
+    }),
+    { seed: 1, numRuns: 1000 },
+  );
+});
+
+it('refuses a long run of any piece at once', { timeout: 10_000 }, () => {
+  for (const piece of [':', '1', '1:', '[', '1.'])
+    expect(evaluate(`${piece.repeat(250_000)}:7412`).peerProblem).toContain('no address of one host');
 });

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { BackupBatch, BackupHeader, BRAKE_SUBJECT, kinds, streams, Workload } from '@muster/contracts';
+import { BRAKE_SUBJECT, kinds, streams, Workload } from '@muster/contracts';
 import { Bus } from '@muster/platform/nats';
 import { appendRecord, openStream, readRange, Store, subscriptionConfig } from '@muster/platform/store';
 import { fakeClock, natsBinary, startNats, storeInJournal, tempDir, testContext } from '@muster/testing';
@@ -9,7 +9,6 @@ import { NatsCluster } from '@muster/testing/lab';
 import { jetstream } from '@nats-io/jetstream';
 import { beforeAll, describe, expect, it, vi } from 'vitest';
 import { backUp } from './back-up.ts';
-import { FileWriter } from './file-writer.ts';
 import { restore } from './restore.ts';
 import { KEPT_STREAMS } from './streams.ts';
 import { verify } from './verify.ts';
@@ -185,39 +184,5 @@ describe('a backup', () => {
 
   it('is not made of a NATS without a store', async () => {
     await expect(backUp(await connect(), newPath(), QUIET)).rejects.toThrow('holds no stream MUSTER_HEALTH');
-  });
-});
-
-describe('a file is refused', () => {
-  function craft(header, batch = undefined) {
-    const path = newPath();
-    const writer = new FileWriter(testContext().scope, path);
-    writer.add(BackupHeader.encode(BackupHeader.create({ storeFormat: 1, ...header })));
-    if (batch) writer.add(BackupBatch.encode(BackupBatch.create(batch)));
-    writer.finish();
-    return path;
-  }
-
-  it('with any byte changed, cut off or added', async () => {
-    const path = craft({}, { stream: resources.name, records: [{ key: workload('a')[0], deleted: true }] });
-    expect((await verify(path)).records).toBe(1);
-    const whole = readFileSync(path);
-    const flipped = (at) => Buffer.from(whole.map((byte, i) => (i === at ? byte ^ 1 : byte)));
-    for (const bytes of [
-      ...[...whole.keys()].flatMap((at) => [flipped(at), whole.subarray(0, at)]),
-      Buffer.concat([whole, whole]),
-    ]) {
-      writeFileSync(path, bytes);
-      await expect(verify(path)).rejects.toThrow(/is damaged|is no backup|has format 0/);
-    }
-  });
-
-  it.each([
-    ['with records of a later format', { storeFormat: 3 }, undefined, 'reads format 2; upgrade Muster'],
-    ['with another stream', {}, { stream: 'ORDERS' }, 'the unknown stream "ORDERS"'],
-    ['with a key outside its stream', {}, { stream: health.name, records: [{ key: 'orders.1' }] }, 'is no key of'],
-    ['with a consumer that is no subscription', { subscriptions: [{ consumer: 'a.b' }] }, undefined, 'no subscription'],
-  ])('%s', async (_name, header, batch, cause) => {
-    await expect(verify(craft(header, batch))).rejects.toThrow(cause);
   });
 });

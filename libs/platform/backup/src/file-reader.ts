@@ -4,10 +4,13 @@ import { gunzipSync } from 'node:zlib';
 import { BackupBatch, BackupHeader, STORE_FORMAT, type Codec } from '@muster/contracts';
 import { messageOf, MusterError } from '@muster/contracts/core';
 import { isReadableFormat } from '@muster/platform/store';
+import protobuf from 'protobufjs/minimal.js';
 import { CHECKSUM_BYTES, FILE_FORMAT, LENGTH_BYTES, OPENING_BYTES, readOpening } from './format.ts';
 
 /** Far more than any that is written. It bounds the memory that a damaged length can claim. */
 const LARGEST_PART_BYTES = 128 * 2 ** 20;
+/** So is this. A decoded record takes far more memory than its bytes. */
+const MOST_FIELDS = 250_000;
 
 export const damaged = (path: string, sign: string): MusterError =>
   new MusterError('invalid', `${path} is damaged: ${sign}; copy it again, or use another backup`);
@@ -44,6 +47,16 @@ async function openFile(path: string): Promise<FileHandle> {
   }
 }
 
+function decodePart<T>(codec: Codec<T>, packed: Buffer): T {
+  const bytes = gunzipSync(packed, { maxOutputLength: LARGEST_PART_BYTES });
+  const reader = protobuf.Reader.create(bytes);
+  for (let fields = 1; reader.pos < reader.len; fields++) {
+    if (fields > MOST_FIELDS) throw new RangeError('a part has too many fields');
+    reader.skipType(reader.uint32() & 7);
+  }
+  return codec.decode(bytes);
+}
+
 class Parts {
   readonly #hash = createHash('sha256');
   #position = 0;
@@ -69,7 +82,7 @@ class Parts {
     const start = this.#position;
     const packed = await this.#take((await this.#take(LENGTH_BYTES)).readUInt32BE());
     try {
-      return codec.decode(gunzipSync(packed, { maxOutputLength: LARGEST_PART_BYTES }));
+      return decodePart(codec, packed);
     } catch {
       throw damaged(this.path, `the part at byte ${start} does not decode`);
     }

@@ -12,6 +12,6 @@ export const OPENING_BYTES = 32;
 
 /** Undefined if they are not a backup's. */
 export function readOpening(bytes: Buffer): { format: number; length: number } | undefined {
-  const [line, format] = new RegExp(`^${SIGNATURE}(\\d+)\n`).exec(bytes.toString('latin1')) ?? [];
+  const [line, format] = new RegExp(`^${SIGNATURE}([1-9]\\d*)\n`).exec(bytes.toString('latin1')) ?? [];
   return line === undefined ? undefined : { format: Number(format), length: line.length };
 }

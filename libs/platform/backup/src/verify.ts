@@ -1,11 +1,15 @@
 import {
   namespaceOfSubscription,
+  streams,
   tokens,
   webhookProgress,
   type BackupHeader,
   type BackupRecord,
+  type BackupSubscription,
+  type StreamDefinition,
   type WebhookProgress,
 } from '@muster/contracts';
+import { quote } from '@muster/contracts/core';
 import { damaged, readBackup } from './file-reader.ts';
 import { streamNamed } from './streams.ts';
 import { tokenIn, type TokenRecords } from './tokens.ts';
@@ -20,6 +24,24 @@ export interface Contents {
   /** The last progress of each, by its key. */
   readonly webhooks: ReadonlyMap<string, WebhookProgress>;
 }
+
+/** Well within the line that NATS takes. */
+const LONGEST_SUBJECT = 2048;
+const LONGEST_CONSUMER = 255;
+
+/** A restore empties the store first, so whatever NATS would then refuse must be refused here. */
+const isFilterOf = ({ subjects }: StreamDefinition, text: string): boolean =>
+  Buffer.byteLength(text) <= LONGEST_SUBJECT &&
+  !/[\s\p{Cc}]|\.\.|\.$|\.>\./u.test(text) &&
+  subjects.some((subject) => text.startsWith(subject.slice(0, -1)));
+
+const isKeyOf = (stream: StreamDefinition, text: string): boolean =>
+  isFilterOf(stream, text) && !/\.[*>](\.|$)/.test(text);
+
+const isSubscription = ({ consumer, filter }: BackupSubscription): boolean =>
+  consumer.length <= LONGEST_CONSUMER &&
+  namespaceOfSubscription(consumer) !== undefined &&
+  (filter === '' || isFilterOf(streams.health, filter));
 
 /** One that does not decode is restored as it is, and the notifier drops it. */
 function progressIn({ data, deleted }: BackupRecord): WebhookProgress | undefined {
@@ -36,22 +58,19 @@ export async function verify(path: string): Promise<Contents> {
   const saved: TokenRecords = new Map();
   const progress = new Map<string, BackupRecord>();
   const { header, checksum } = await readBackup(path, (batch) => {
-    const prefixes = streamNamed(batch.stream)?.subjects.map((subject) => subject.slice(0, -1));
-    if (!prefixes) throw damaged(path, `it holds the unknown stream ${JSON.stringify(batch.stream)}`);
+    const stream = streamNamed(batch.stream);
+    if (!stream) throw damaged(path, `it holds the unknown stream ${quote(batch.stream)}`);
     for (const record of batch.records) {
       const { key, data } = record;
-      // The key becomes the subject of a write.
-      if (/\s/.test(key) || !prefixes.some((prefix) => key.startsWith(prefix))) {
-        throw damaged(path, `${JSON.stringify(key)} is no key of ${batch.stream}`);
-      }
+      if (!isKeyOf(stream, key)) throw damaged(path, `${quote(key)} is no key of ${batch.stream}`);
       largestRecordBytes = Math.max(largestRecordBytes, data.length);
       if (key.startsWith(tokens.prefix)) saved.set(key, tokenIn(record));
       if (key.startsWith(webhookProgress.prefix)) progress.set(key, record);
     }
     records += batch.records.length;
   });
-  const stranger = header.subscriptions.find(({ consumer }) => namespaceOfSubscription(consumer) === undefined);
-  if (stranger) throw damaged(path, `${JSON.stringify(stranger.consumer)} is no subscription`);
+  const stranger = header.subscriptions.find((subscription) => !isSubscription(subscription));
+  if (stranger) throw damaged(path, `${quote(stranger.consumer)} is no subscription`);
   const webhooks = new Map<string, WebhookProgress>();
   for (const [key, record] of progress) {
     const last = progressIn(record);
