@@ -173,7 +173,7 @@ describe("Istio's variables", () => {
 
   it('count for nothing without a group or an entry', () => {
     expect(load('workloads: []', { env: { POD_NAMESPACE: 'shop' } }).bus.identity.namespace).toBe('default');
-    expect(() => load(undefined)).toThrow('give --config, or set ISTIO_META_AUTO_REGISTER_GROUP');
+    expect(() => load(undefined)).toThrow('give --config or --consul-api, or set ISTIO_META_AUTO_REGISTER_GROUP');
   });
 
   it.each([

@@ -101,7 +101,7 @@ it.runIf(isInstalled('consul'))(
     const token = await createToken(fleet, 'reader');
     const catalogAt = (CONSUL_HTTP_ADDR, more?) => runConsul(['catalog', 'services'], { CONSUL_HTTP_ADDR, ...more });
     await expect.poll(() => catalogAt(consul.url)).toBe('cache\nconsul\nweb\n');
-    expect(await catalogAt(api.url, { CONSUL_HTTP_TOKEN: token })).toBe('cache\nweb\n');
+    await expect.poll(() => catalogAt(api.url, { CONSUL_HTTP_TOKEN: token })).toBe('cache\nweb\n');
 
     await bridge.stop();
     await consul.kill();

@@ -1,4 +1,6 @@
-export { quote } from '@muster/contracts/core';
+import { quote } from '@muster/contracts/core';
+
+export { quote };
 
 /** Where something was written. It is empty for what did not come from a file. */
 export interface Place {

@@ -215,8 +215,9 @@ describe('a hostile file is refused', () => {
     ['deep brackets after large items', `{"items": [${LARGE}, ${LARGE}, ${'['.repeat(200)}`, 'is nested more than'],
     ['large documents with errors', `--- ${LARGE}\n`.repeat(9), 'mend these first'],
     ['endless documents', '---\n'.repeat(1e6), 'more than 50000 documents'],
+    ['too many documents, before any is read', '--- 1\n'.repeat(50_001), ':50001: has more than 50000 documents'],
     ['endless stray brackets', ']'.repeat(1e6), 'is not YAML or JSON'],
-    ['endless errors', '--- 1\n'.repeat(1e6), 'has too many errors'],
+    ['endless errors', '--- 1\n'.repeat(50_000), 'has too many errors'],
     ['endless unknown fields', json(native('Workload', entries(5000, 1))), 'has too many errors'],
   ])('%s', (_name, content, cause) => {
     const { errors, manifests } = read(content);

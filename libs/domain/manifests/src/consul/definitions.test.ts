@@ -278,6 +278,23 @@ describe('an error names the file, the line and the cause', () => {
   });
 });
 
+it('reads no further than the service that is one too many', () => {
+  const services = Array.from({ length: 1001 }, (_, i) => ({ name: `s${i}` }));
+  expect(readConsul({ services: [...services, { port: 'none' }] }).errors).toEqual([
+    'a:1: services[1000]: is one too many; give an agent at most 1000 services',
+  ]);
+});
+
+it.each([
+  { own: 0, ofNode: 64, errors: [] },
+  { own: 1, ofNode: 64, errors: ['a:1: services[0]: has 65 checks, with those of its node; give at most 64'] },
+  { own: 0, ofNode: 65, errors: ['a:1: checks[64]: is one too many; give a node at most 64 checks'] },
+])('has a limit on checks, with $own of a service and $ofNode of its node', ({ own, ofNode, errors }) => {
+  const checks = (length) => Array.from({ length }, (_, i) => ({ name: `c${i}`, ttl: '1s' }));
+  const services = [{ name: 'a', checks: checks(own) }, { name: 'b' }];
+  expect(readConsul({ services, checks: checks(ofNode) }).errors).toEqual(errors);
+});
+
 it('stops at a thousand errors', () => {
   expect(readConsul({ services: Array(5000).fill(1) }).errors).toHaveLength(1000);
 });

@@ -96,11 +96,23 @@ function toWorkload({ block, id, entry, meta, checks: own }: Service, outer: rea
   return [{ written, checks: nativeChecks.parse(checks), consul, blame: (message) => block.problem([], message) }];
 }
 
+/** Reads no further than one that is too many. Those with one id count once. */
+function readServices(blocks: readonly Block[], nodeAddress: string | undefined): Service[] {
+  const [services, ids] = [[] as Service[], new Set<string>()];
+  for (const block of blocks) {
+    const service = readService(block, nodeAddress);
+    if (!service) continue;
+    services.push(service);
+    if (ids.add(service.id).size <= AGENT_LIMITS.workloads) continue;
+    block.refuse([], `is one too many; give an agent at most ${AGENT_LIMITS.workloads} services`);
+    break;
+  }
+  return withOwnIds(services);
+}
+
 function refuseMismatches(services: readonly Service[], outer: readonly ConsulCheck[]): void {
-  services[AGENT_LIMITS.workloads]?.block.refuse(
-    [],
-    `is one too many; give an agent at most ${AGENT_LIMITS.workloads} services`,
-  );
+  const ofNode = outer.filter(({ serviceId }) => serviceId === undefined);
+  ofNode[LIMITS.checks]?.block.refuse([], `is one too many; give a node at most ${LIMITS.checks} checks`);
   const ids = new Set(services.map(({ id }) => id));
   for (const { block, serviceId } of outer) {
     if (serviceId !== undefined && !ids.has(serviceId)) {
@@ -119,8 +131,10 @@ export function translateConsul(documents: readonly Document[]): Translation {
   const findings: Findings = { warnings: [], errors: [] };
   const parts = documents.map((document) => partsOf(document, findings));
   const node = nodeIn(documents.map(({ value }) => value).filter(isMap));
-  const defined = parts.flatMap((each) => each.services).flatMap((block) => readService(block, node.address) ?? []);
-  const services = withOwnIds(defined);
+  const services = readServices(
+    parts.flatMap((each) => each.services),
+    node.address,
+  );
   const outer = parts.flatMap((each) => each.checks).flatMap((block) => readCheck(block) ?? []);
   // A service that was refused would seem to be missing.
   if (findings.errors.length === 0) refuseMismatches(services, outer);

@@ -1,4 +1,5 @@
 import { CST } from 'yaml';
+import { UnreadableFileError } from './text.ts';
 
 const DEEPEST_NESTING = 100;
 const MOST_OBJECTS = 50_000;
@@ -8,6 +9,15 @@ const MOST_TOKENS = { object: 250_000, document: 1_000_000 };
 const MOST_WASTED_TOKENS = 250_000;
 /** The fields that hold a list of objects: in kubectl's output, an agent's file, and Consul's. */
 const LIST_FIELD = /^["']?(items|workloads|services)["']?$/;
+const TOO_MANY_OBJECTS = `has more than ${MOST_OBJECTS} documents or items; split it into several files`;
+
+/** The line that starts a document can mean nothing else, so a file with too many is refused before it is parsed. */
+export function requireFewDocuments(text: string): void {
+  let count = 0;
+  for (const { index } of text.matchAll(/(?<![^\n])---(?![^ \t\r\n])/g))
+    if (++count > MOST_OBJECTS)
+      throw new UnreadableFileError(TOO_MANY_OBJECTS, text.slice(0, index).split('\n').length);
+}
 
 type Sequence = CST.BlockSequence | CST.FlowCollection;
 
@@ -37,9 +47,7 @@ export class Budget {
     const list = listIn(stack);
     if (list && list.items.length !== this.#items) [this.#items, this.#inObject] = [list.items.length, 0];
     if (stack.length > DEEPEST_NESTING) return `is nested more than ${DEEPEST_NESTING} levels deep; flatten it`;
-    if (this.#objects + Math.max(this.#items - 1, 0) > MOST_OBJECTS) {
-      return `has more than ${MOST_OBJECTS} documents or items; split it into several files`;
-    }
+    if (this.#objects + Math.max(this.#items - 1, 0) > MOST_OBJECTS) return TOO_MANY_OBJECTS;
     if (++this.#inObject > MOST_TOKENS.object) {
       return `has an object of more than ${MOST_TOKENS.object} tokens; make it smaller`;
     }

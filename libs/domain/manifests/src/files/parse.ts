@@ -11,7 +11,7 @@ import {
 } from 'yaml';
 import type { Document } from '../document.ts';
 import { MOST_PROBLEMS, toProblem, type Path, type Problem } from '../problems.ts';
-import { Budget } from './budget.ts';
+import { Budget, requireFewDocuments } from './budget.ts';
 import { isHcl } from './hcl.ts';
 import { textOfFile, unreadable, UnreadableFileError } from './text.ts';
 import { TreeBuilder, type Tree } from './tree.ts';
@@ -101,6 +101,7 @@ function toDocument(root: Tree, file: string): Document {
 }
 
 function parseText(text: string, file: string, use: Use, onErrors: Report): void {
+  requireFewDocuments(text);
   const lines = new LineCounter();
   const lineAt = (offset: number): number => lines.linePos(offset).line;
   const builder = new TreeBuilder(lineAt);
