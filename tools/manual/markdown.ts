@@ -7,7 +7,9 @@ export const plain = (text: string): string =>
 
 export const code = (text: string): string => (text === '' ? '' : `\`${text}\``);
 
-export const capitalised = (text: string): string => `${text.charAt(0).toUpperCase()}${text.slice(1)}`;
+/** A first word that is typed as it stands, such as `state=healthy` or a path, keeps its case. */
+export const capitalised = (text: string): string =>
+  /^\S*[=/]/.test(text) ? text : `${text.charAt(0).toUpperCase()}${text.slice(1)}`;
 
 /** The anchor that GitHub gives a heading. */
 export const anchorOf = (heading: string): string =>
