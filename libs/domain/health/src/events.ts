@@ -97,13 +97,12 @@ export function evaluateWorkload(facts: Facts, before: HealthEvent | undefined, 
   if (maintenance) current = { state: 'maintenance', reason: describeMaintenance(maintenance) };
 
   const earned = run.filter(succeeds).map(setsTag).filter(Boolean);
-  const findings = [
-    connected,
-    ...(bridgeLoss ? [bridgeLoss] : []),
-    ...(isBlind || bridgeLoss ? UNKNOWN_SUMMARY : summarise(deciding)),
-    ...(hold ? [hold] : []),
-    ...[...run, ...added].map(findingOf),
-  ];
+  const findings = bridgeLoss ? [connected, bridgeLoss] : [connected];
+  findings.push(...(isBlind || bridgeLoss ? UNKNOWN_SUMMARY : summarise(deciding)));
+  if (hold) findings.push(hold);
+  for (const outcome of run) findings.push(findingOf(outcome));
+  for (const outcome of added) findings.push(findingOf(outcome));
+  const conditions = dateConditions(findings, before?.conditions ?? [], time);
   return advance(before, time, {
     namespace: metadata.namespace,
     service: spec.service,
@@ -127,7 +126,7 @@ export function evaluateWorkload(facts: Facts, before: HealthEvent | undefined, 
     locality: spec.locality,
     network: spec.network,
     weight: facts.weight ?? spec.weight ?? 1,
-    conditions: [...dateConditions(findings, before?.conditions ?? [], time), ...(spec.observed?.conditions ?? [])],
+    conditions: spec.observed ? [...conditions, ...spec.observed.conditions] : conditions,
     failOpen: spec.failOpen ?? true,
     expiredSession:
       link.state === 'expired' ? link.session : connected.status === 'False' ? before?.expiredSession : undefined,
@@ -161,11 +160,14 @@ export function evaluateOrphan(before: HealthEvent, time: string): HealthEvent {
   return advance(before, time, { ...before, state: 'unknown', routable: false, reason, conditions });
 }
 
-/** `draft` has the revision, time and previous state of `before`, so that it equals it unless something has changed. */
+/**
+ * `next` has the revision, time and previous state of `before`, so that it equals it unless something has changed. It
+ * is nobody else's, and so is finished in place.
+ */
 function advance(before: HealthEvent | undefined, time: string, next: HealthEvent): HealthEvent {
   const draft = keepOutlived(next, before);
   if (before && isSame(draft, before)) return before;
-  return { ...draft, revision: draft.revision + 1, time, previousState: before?.state ?? '' };
+  return Object.assign(draft, { revision: draft.revision + 1, time, previousState: before?.state ?? '' });
 }
 
 function evaluateLink(
