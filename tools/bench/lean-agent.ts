@@ -1,4 +1,4 @@
-import { Directive, Heartbeat, Hello, Report, Welcome } from '@muster/contracts';
+import { Directive, Heartbeat, Hello, Report, Welcome, type Session } from '@muster/contracts';
 import { SECOND } from '@muster/contracts/core';
 import { scriptedResult } from '../scripted-checks.ts';
 import { claimFor, hostName, peerAddressOf, workloadName } from './layout.ts';
@@ -11,6 +11,11 @@ const RETRY_MS = 100;
 const NONE: readonly number[] = [];
 const RESULTS = [[scriptedResult(false)], [scriptedResult(true)]] as const;
 
+/** `report` has the workloads that changed, and `complete` all of them. */
+type Request = 'hello' | 'renewal' | 'complete' | 'report';
+
+const isHello = (request: Request | undefined): boolean => request === 'hello' || request === 'renewal';
+
 /** What the agents of a fleet share. */
 export interface FleetState {
   /** By workload. */
@@ -19,14 +24,24 @@ export interface FleetState {
   resends: number;
 }
 
-/** An agent's side of the protocol and nothing else: hellos, one report in flight, heartbeats and directives. */
+/**
+ * An agent's side of the protocol and nothing else: hellos, one report in flight, heartbeats and directives. Its state is
+ * small numbers and shared strings, since among 10,000 agents each further object costs a read from main memory.
+ */
 export class LeanAgent {
-  readonly #tokens: string;
   #changed: readonly number[] = NONE;
-  #welcome: Welcome | undefined;
-  #due: 'renewal' | 'hello' | 'complete' | undefined = 'hello';
-  #request: { method: string; body: Uint8Array; inbox: string; sentAt: number; timeoutMs: number } | undefined;
+  #due: Request | undefined = 'hello';
+  /** The request that is under way, and the workloads in it. */
+  #request: Request | undefined;
+  #reported: readonly number[] = NONE;
   #requests = 0;
+  #repeatAt = 0;
+  #timeoutMs = 0;
+  /** Of the last welcome. The session's number is 0 until then. */
+  #epoch = '';
+  #session = 0;
+  #position = 0;
+  #assignmentChecksum = 0;
   #sequence = 0;
   #acknowledged = 0;
   #peersChecksum = 0;
@@ -38,9 +53,7 @@ export class LeanAgent {
     private readonly host: number,
     private readonly workloads: readonly number[],
     private readonly fleet: FleetState,
-  ) {
-    this.#tokens = `default.${hostName(host)}`;
-  }
+  ) {}
 
   /** Nothing is under way or due. */
   get isAtRest(): boolean {
@@ -63,19 +76,22 @@ export class LeanAgent {
 
   /** Call it once in each heartbeat interval. */
   beat(now: number): void {
-    const request = this.#request;
-    if (request && now >= request.sentAt + request.timeoutMs)
-      this.#send(request.method, request.body, Math.min(request.timeoutMs + SECOND, LONGEST_TIMEOUT_MS));
-    if (!this.#welcome) return;
-    const { session, assignmentChecksum } = this.#welcome;
-    const [sequence, peersChecksum, reached] = [this.#acknowledged, this.#peersChecksum, this.#reached];
-    const heartbeat = Heartbeat.encode({ session, assignmentChecksum, sequence, peersChecksum, reached, suspected: 0 });
+    if (this.#request && now >= this.#repeatAt) this.#send(Math.min(this.#timeoutMs + SECOND, LONGEST_TIMEOUT_MS));
+    if (this.#session === 0) return;
+    const heartbeat = Heartbeat.encode({
+      session: this.#sessionOf(),
+      assignmentChecksum: this.#assignmentChecksum,
+      sequence: this.#acknowledged,
+      peersChecksum: this.#peersChecksum,
+      reached: this.#reached,
+      suspected: 0,
+    });
     this.socket.publish(`muster.v1.agent.${this.#tokens}.heartbeat`, heartbeat);
   }
 
   takeDirective(body: Buffer): void {
     const { session, action, peers, peersChecksum } = Directive.decode(body);
-    if (session.number !== this.#welcome?.session.number) return;
+    if (session.number !== this.#session) return;
     if (action === 'resend') this.fleet.resends++;
     if (action === 'watch') [this.#peersChecksum, this.#reached] = [peersChecksum, 2 ** peers.length - 1];
     else if (action === 'renew') [this.#due, this.#request] = ['renewal', undefined];
@@ -83,53 +99,78 @@ export class LeanAgent {
     this.#next();
   }
 
-  takeReply(inbox: string, body: Buffer | undefined): void {
+  /** `number` is the last token of the inbox. */
+  takeReply(number: number, body: Buffer | undefined): void {
     const request = this.#request;
-    if (request?.inbox !== inbox) return;
+    if (!request || number !== this.#requests) return;
     if (!body) {
-      setTimeout(
-        () => this.#request === request && this.#send(request.method, request.body),
-        RETRY_MS * (1 + 9 * Math.random()),
-      ).unref();
+      const retry = (): unknown => this.#request && number === this.#requests && this.#send();
+      setTimeout(retry, RETRY_MS * (1 + 9 * Math.random())).unref();
       return;
     }
     this.#request = undefined;
-    if (request.method === 'hello') this.#takeWelcome(Welcome.decode(body));
+    this.#reported = NONE;
+    if (isHello(request)) this.#takeWelcome(Welcome.decode(body));
     else this.#acknowledged = this.#sequence;
     this.#next();
   }
 
-  #takeWelcome(welcome: Welcome): void {
-    const refusal = welcome.assignments.find((assignment) => assignment.refusal !== '')?.refusal;
+  get #tokens(): string {
+    return `default.${hostName(this.host)}`;
+  }
+
+  #sessionOf(): Session {
+    return { epoch: this.#epoch, number: this.#session };
+  }
+
+  #takeWelcome({ assignments, session, position, assignmentChecksum }: Welcome): void {
+    const refusal = assignments.find((assignment) => assignment.refusal !== '')?.refusal;
     if (refusal !== undefined) throw new Error(`a workload was refused: ${refusal}`);
-    if (welcome.session.number !== this.#welcome?.session.number) this.#sequence = this.#acknowledged = 0;
-    this.#welcome = { ...welcome, assignments: [] };
+    if (session.number !== this.#session) this.#sequence = this.#acknowledged = 0;
+    [this.#epoch, this.#session] = [session.epoch, session.number];
+    [this.#position, this.#assignmentChecksum] = [position, assignmentChecksum];
     this.#due ??= 'complete';
   }
 
   #next(): void {
-    const due = this.#due;
-    if (this.#request || (!due && this.#changed === NONE)) return;
+    if (this.#request || (!this.#due && this.#changed === NONE)) return;
+    this.#request = this.#session === 0 ? 'hello' : (this.#due ?? 'report');
     this.#due = undefined;
-    if (!this.#welcome || due === 'hello' || due === 'renewal') {
-      const claims = this.workloads.map((index) => claimFor(index));
-      const hello = { instance: this.#tokens, previous: this.#welcome?.session, renew: due === 'renewal', claims };
-      const about = { version: 'scripted', refusesRemoteExec: true, peerAddress: peerAddressOf(this.host) };
-      return this.#send('hello', Hello.encode(Hello.create({ ...hello, ...about })));
+    if (!isHello(this.#request)) {
+      this.#reported = this.#request === 'complete' ? this.workloads : this.#changed;
+      this.#changed = NONE;
+      this.#sequence++;
     }
-    const { session, position } = this.#welcome;
-    const complete = due === 'complete';
-    const workloads = (complete ? this.workloads : this.#changed).map((index) => ({
-      name: workloadName(index),
-      results: RESULTS[this.fleet.failing[index] ? 1 : 0],
-    }));
-    this.#changed = NONE;
-    this.#send('report', Report.encode({ session, position, sequence: ++this.#sequence, complete, workloads }));
+    this.#send();
   }
 
-  #send(method: string, body: Uint8Array, timeoutMs = TIMEOUT_MS): void {
-    const inbox = `_INBOX.${this.#tokens}.${++this.#requests}`;
-    this.#request = { method, body, inbox, sentAt: performance.now(), timeoutMs };
-    this.socket.publish(`muster.v1.agent.${this.#tokens}.${method}`, body, inbox);
+  #send(timeoutMs = TIMEOUT_MS): void {
+    const tokens = this.#tokens;
+    const inbox = `_INBOX.${tokens}.${++this.#requests}`;
+    this.#timeoutMs = timeoutMs;
+    this.#repeatAt = Math.ceil(performance.now() + timeoutMs) | 0;
+    if (isHello(this.#request)) this.socket.publish(`muster.v1.agent.${tokens}.hello`, this.#hello(), inbox);
+    else this.socket.publish(`muster.v1.agent.${tokens}.report`, this.#report(), inbox);
+  }
+
+  #hello(): Uint8Array {
+    const claims = this.workloads.map((index) => claimFor(index));
+    const previous = this.#session === 0 ? undefined : this.#sessionOf();
+    const hello = { instance: this.#tokens, previous, renew: this.#request === 'renewal', claims };
+    const about = { version: 'scripted', refusesRemoteExec: true, peerAddress: peerAddressOf(this.host) };
+    return Hello.encode(Hello.create({ ...hello, ...about }));
+  }
+
+  #report(): Uint8Array {
+    return Report.encode({
+      session: this.#sessionOf(),
+      position: this.#position,
+      sequence: this.#sequence,
+      complete: this.#request === 'complete',
+      workloads: this.#reported.map((index) => ({
+        name: workloadName(index),
+        results: RESULTS[this.fleet.failing[index] ? 1 : 0],
+      })),
+    });
   }
 }

@@ -54,8 +54,8 @@ export class LeanFleet implements FleetState {
       onConnect: () => {
         for (let host = number; host < this.#agents.length; host += connections) this.#agents[host]?.connect();
       },
-      onMessage: (sid, subject, body) => {
-        if (sid >= 0) this.#agents[sid]?.takeReply(subject, body);
+      onMessage: (sid, number, body) => {
+        if (sid >= 0) this.#agents[sid]?.takeReply(number, body);
         else if (body) this.#agents[~sid]?.takeDirective(body);
       },
     });

@@ -7,14 +7,22 @@ const LONGEST_LINE = 512;
 /** All sockets read into it. */
 const INBOUND = Buffer.alloc(64 * 1024);
 const NOTHING = Buffer.alloc(0);
-const NEWLINE = 0x0a;
+const LINE = /(?:(H?)MSG \S*\.(\w+) (\S+) (?:\S+ )*(\d+)|(.*))\r\n/y;
 const CONNECT = 'CONNECT {"verbose":false,"headers":true,"no_responders":true,"protocol":1}\r\n';
+
+function lineAt(text: string, at: number): RegExpExecArray | null {
+  LINE.lastIndex = at;
+  return LINE.exec(text);
+}
 
 export interface SocketListener {
   /** Its subscriptions are gone, and so is all that was sent before. */
   onConnect(): void;
-  /** The body lasts only for the call. A failure or a missing responder comes with headers, and then without it. */
-  onMessage(sid: number, subject: string, body: Buffer | undefined): void;
+  /**
+   * `number` is the subject's last token, if that is one. The body lasts only for the call. A failure or a missing
+   * responder comes with headers, and then without it.
+   */
+  onMessage(sid: number, number: number, body: Buffer | undefined): void;
 }
 
 /** As much of the NATS protocol as agents need, straight on a socket, so that the load costs next to nothing. */
@@ -81,17 +89,18 @@ export class NatsSocket {
 
   #read(chunk: Buffer): true {
     const bytes = this.#unread.length === 0 ? chunk : Buffer.concat([this.#unread, chunk]);
+    const text = bytes.toString('latin1');
     let at = 0;
-    for (let end = bytes.indexOf(NEWLINE); end >= 0; end = bytes.indexOf(NEWLINE, at)) {
-      const words = bytes.toString('latin1', at, end - 1).split(' ');
-      const [verb, subject = '', sid] = words;
-      const hasBody = verb === 'MSG' || verb === 'HMSG';
-      const next = end + 1 + (hasBody ? Number(words.at(-1)) + 2 : 0);
+    for (let line = lineAt(text, 0); line; line = lineAt(text, at)) {
+      const [{ length }, hasHeaders, number, sid, size, other] = line;
+      const next = at + length + (size === undefined ? 0 : Number(size) + 2);
       if (next > bytes.length) break;
-      if (hasBody)
-        this.listener.onMessage(Number(sid), subject, verb === 'MSG' ? bytes.subarray(end + 1, next - 2) : undefined);
-      else if (verb === 'PING') this.#write('PONG');
-      else if (verb === '-ERR') throw new Error(`NATS says ${words.join(' ')}`);
+      if (other === 'PING') this.#write('PONG');
+      else if (other?.startsWith('-ERR')) throw new Error(`NATS says ${other}`);
+      else if (other === undefined) {
+        const body = size === '0' ? NOTHING : bytes.subarray(at + length, next - 2);
+        this.listener.onMessage(Number(sid), Number(number), hasHeaders ? undefined : body);
+      }
       at = next;
     }
     this.#unread = at === bytes.length ? NOTHING : Buffer.from(bytes.subarray(at));
