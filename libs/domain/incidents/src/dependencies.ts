@@ -55,13 +55,13 @@ export class Dependencies {
     const event = current ?? previous;
     if (!event || event.service === '' || previous?.routable === current?.routable) return;
     const key = serviceKey(event.namespace, event.service);
-    const wasDown = this.#isDown(key);
     const tally = this.#tallies.get(key) ?? { instances: 0, routable: 0, backAt: -Infinity };
+    const wasDown = this.#isDown(key, tally);
     tally.instances += Number(!previous) - Number(!current);
     tally.routable += Number(current?.routable ?? false) - Number(previous?.routable ?? false);
     if (tally.instances === 0) this.#tallies.delete(key);
     else if (!previous) this.#tallies.set(key, tally);
-    const isDown = this.#isDown(key);
+    const isDown = this.#isDown(key, tally);
     const isFirst = tally.instances === 1 && !previous;
     if (isDown === wasDown && !isFirst) return;
     // An event that is read at the start may be much later than the recovery.
@@ -75,8 +75,8 @@ export class Dependencies {
     this.#invalidate();
   }
 
-  #isDown(key: string): boolean {
-    const { instances = 0, routable = 0 } = this.#tallies.get(key) ?? {};
+  #isDown(key: string, tally = this.#tallies.get(key)): boolean {
+    const { instances = 0, routable = 0 } = tally ?? {};
     return routable < this.#drawn().needed(key, instances);
   }
 

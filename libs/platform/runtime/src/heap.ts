@@ -2,7 +2,10 @@ import { setFlagsFromString } from 'node:v8';
 
 /** Left to itself, V8 lets garbage grow the heap to four times what is in use, and keeps that memory. */
 const TIGHT = [
-  '--heap-growing-percent=60', '--no-parallel-scavenge',
+  // With less room than the young generation takes, it would begin a full collection every few seconds of a storm.
+  '--heap-growing-percent=60',
+  // Little survives, so waking other threads costs more than they do.
+  '--no-parallel-scavenge',
   // After a burst V8 would take short-lived objects for lasting ones, and from then on make them in the old generation.
   '--no-allocation-site-pretenuring',
 ];
