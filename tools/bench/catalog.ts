@@ -5,8 +5,6 @@ import type { Side } from './load.ts';
 import { Sightings } from './sightings.ts';
 
 const PORT = 8080;
-/** The ways to make a change. */
-export const ROUTES = ['txn', 'catalog/register'] as const;
 /** A transaction holds at most 64 operations. */
 export const HOSTS_PER_TRANSACTION = 6;
 const FAILING = /"CheckID":"w-(\d+)/g;
@@ -16,7 +14,8 @@ const FAILING = /"CheckID":"w-(\d+)/g;
  * send: its workloads in one transaction, then a request for each change. There are no client agents, and no gossip.
  */
 export class ConsulFleet implements Side {
-  route: (typeof ROUTES)[number] = 'txn';
+  /** By which it makes a change. */
+  route: 'txn' | 'catalog/register' = 'txn';
   readonly #pool: Pool;
   readonly #failing: Uint8Array;
   readonly #sightings: Sightings;

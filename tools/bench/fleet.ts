@@ -3,7 +3,7 @@ import { SECOND } from '@muster/contracts/core';
 import { startConsul } from '@muster/testing/lab';
 import { cpuMsOf, cpuPercentOf, megabytesOf } from '../usage.ts';
 import { secondsFor, waitFor, within, type Benchmark, type Figures, type Run } from './benchmark.ts';
-import { ConsulFleet, HOSTS_PER_TRANSACTION, ROUTES } from './catalog.ts';
+import { ConsulFleet, HOSTS_PER_TRANSACTION } from './catalog.ts';
 import { Deployment } from './deployment.ts';
 import { Floor } from './floor.ts';
 import { age, registerFleet, Storm, type Side } from './load.ts';
@@ -11,8 +11,8 @@ import { startNats } from './processes.ts';
 
 const WORKLOADS = 100_000;
 const RATE_MS = 30 * SECOND;
-/** For the floor's rates, and for finding Consul's better route. */
-const TRIAL_MS = 3 * SECOND;
+/** For the floor's rates. */
+const FLOOR_MS = 3 * SECOND;
 const IDLE_MS = 6 * SECOND;
 const KEYS = [
   ...['latencyP50Ms', 'latencyP99Ms', 'changesPerSecond', 'wholeHostChangesPerSecond', 'changesPerSecondNoSync'],
@@ -98,12 +98,13 @@ async function throughConsul({ scope }: Run, workloads: number): Promise<Measure
   await age((some) => catalog.write(some), workloads, HOSTS_PER_TRANSACTION);
   catalog.watch(watching);
 
-  const trial = new Storm(catalog, workloads, 'workload');
-  const rates = new Map<ConsulFleet['route'], number>();
-  for (catalog.route of ROUTES) rates.set(catalog.route, (await trial.sustain(TRIAL_MS)).perSecond);
-  const other = await trial.latency();
-  await trial.end();
-  catalog.route = ROUTES.reduce((best, route) => ((rates.get(route) ?? 0) > (rates.get(best) ?? 0) ? route : best));
+  // Which of its two routes is the better changes from run to run, so each gets the whole time.
+  catalog.route = 'catalog/register';
+  const storm = new Storm(catalog, workloads, 'workload');
+  const other = { ...(await storm.sustain(RATE_MS)), ...(await storm.latency()) };
+  console.error(`  Consul, by ${catalog.route}: ${other.perSecond.toFixed(0)} changes a second`);
+  await storm.end();
+  catalog.route = 'txn';
   const measures = await putToWork(catalog, workloads, [{ name: `Consul, by ${catalog.route}`, pid: consul.pid }]);
 
   const isRight = await failSome(catalog, workloads);
@@ -113,12 +114,14 @@ async function throughConsul({ scope }: Run, workloads: number): Promise<Measure
     await consul.restart();
     await waitFor('the right answer', async () => isRight(await catalog.listFailing()));
   });
+  const changesPerSecond = Math.max(measures.changesPerSecond ?? 0, other.perSecond);
   return {
     ...measures,
+    changesPerSecond,
     latencyP50Ms: Math.min(measures.latencyP50Ms ?? Infinity, other.p50Ms),
     latencyP99Ms: Math.min(measures.latencyP99Ms ?? Infinity, other.p99Ms),
     // It has no setting that stops it from syncing.
-    changesPerSecondNoSync: measures.changesPerSecond,
+    changesPerSecondNoSync: changesPerSecond,
     registrationsPerSecond,
     coldStartSeconds,
   };
@@ -128,10 +131,10 @@ async function straightIntoJetStream({ scope }: Run, workloads: number): Promise
   const nats = await startNats(scope);
   const floor = await Floor.start(scope, { natsUrl: nats.url, workloads });
   const registrationsPerSecond = await registerFleet(floor, workloads);
-  const measures = await putToWork(floor, workloads, [{ name: 'Bare JetStream', pid: nats.pid }], TRIAL_MS);
+  const measures = await putToWork(floor, workloads, [{ name: 'Bare JetStream', pid: nats.pid }], FLOOR_MS);
   await floor.settle();
   await nats.restart('default');
   await floor.whenConnected();
-  const { perSecond: changesPerSecondNoSync } = await new Storm(floor, workloads, 'workload').sustain(TRIAL_MS);
+  const { perSecond: changesPerSecondNoSync } = await new Storm(floor, workloads, 'workload').sustain(FLOOR_MS);
   return { ...measures, registrationsPerSecond, changesPerSecondNoSync };
 }
