@@ -4,6 +4,8 @@ import { scriptedResult } from '../scripted-checks.ts';
 import { claimFor, hostName, peerAddressOf, workloadName } from './layout.ts';
 import type { NatsSocket } from './socket.ts';
 
+/** Registration's default. */
+export const HEARTBEAT_MS = 2 * SECOND;
 /** As in the agent itself. */
 const TIMEOUT_MS = 2 * SECOND;
 const LONGEST_TIMEOUT_MS = 10 * SECOND;
@@ -20,6 +22,8 @@ const isHello = (request: Request | undefined): boolean => request === 'hello' |
 export interface FleetState {
   /** By workload. */
   readonly failing: Uint8Array;
+  /** By host: when. */
+  readonly heartbeatsDue: Float64Array;
   /** How often a leader has asked an agent for a complete report. */
   resends: number;
 }
@@ -74,19 +78,12 @@ export class LeanAgent {
     this.#next();
   }
 
-  /** Call it once in each heartbeat interval. */
+  /** Call it when a heartbeat is due. */
   beat(now: number): void {
+    const heartbeat = this.#takeHeartbeat(now);
+    if (this.#session !== 0)
+      this.socket.publish(`muster.v1.agent.${this.#tokens}.heartbeat`, Heartbeat.encode(heartbeat));
     if (this.#request && now >= this.#repeatAt) this.#send(Math.min(this.#timeoutMs + SECOND, LONGEST_TIMEOUT_MS));
-    if (this.#session === 0) return;
-    const heartbeat = Heartbeat.encode({
-      session: this.#sessionOf(),
-      assignmentChecksum: this.#assignmentChecksum,
-      sequence: this.#acknowledged,
-      peersChecksum: this.#peersChecksum,
-      reached: this.#reached,
-      suspected: 0,
-    });
-    this.socket.publish(`muster.v1.agent.${this.#tokens}.heartbeat`, heartbeat);
   }
 
   takeDirective(body: Buffer): void {
@@ -123,6 +120,18 @@ export class LeanAgent {
     return { epoch: this.#epoch, number: this.#session };
   }
 
+  #takeHeartbeat(now: number): Heartbeat {
+    this.fleet.heartbeatsDue[this.host] = now + HEARTBEAT_MS;
+    return {
+      session: this.#sessionOf(),
+      assignmentChecksum: this.#assignmentChecksum,
+      sequence: this.#acknowledged,
+      peersChecksum: this.#peersChecksum,
+      reached: this.#reached,
+      suspected: 0,
+    };
+  }
+
   #takeWelcome({ assignments, session, position, assignmentChecksum }: Welcome): void {
     const refusal = assignments.find((assignment) => assignment.refusal !== '')?.refusal;
     if (refusal !== undefined) throw new Error(`a workload was refused: ${refusal}`);
@@ -148,9 +157,10 @@ export class LeanAgent {
     const tokens = this.#tokens;
     const inbox = `_INBOX.${tokens}.${++this.#requests}`;
     this.#timeoutMs = timeoutMs;
-    this.#repeatAt = Math.ceil(performance.now() + timeoutMs) | 0;
+    const now = performance.now();
+    this.#repeatAt = (now + timeoutMs) | 0;
     if (isHello(this.#request)) this.socket.publish(`muster.v1.agent.${tokens}.hello`, this.#hello(), inbox);
-    else this.socket.publish(`muster.v1.agent.${tokens}.report`, this.#report(), inbox);
+    else this.socket.publish(`muster.v1.agent.${tokens}.report`, this.#report(now), inbox);
   }
 
   #hello(): Uint8Array {
@@ -161,8 +171,10 @@ export class LeanAgent {
     return Hello.encode(Hello.create({ ...hello, ...about }));
   }
 
-  #report(): Uint8Array {
+  #report(now: number): Uint8Array {
+    const isNear = this.#acknowledged > 0 && (this.fleet.heartbeatsDue[this.host] ?? 0) - now <= HEARTBEAT_MS / 2;
     return Report.encode({
+      heartbeat: isNear ? this.#takeHeartbeat(now) : undefined,
       session: this.#sessionOf(),
       position: this.#position,
       sequence: this.#sequence,

@@ -1,17 +1,17 @@
-import { SECOND } from '@muster/contracts/core';
 import type { Scope } from '@muster/platform/runtime';
 import { hostOf, hostsFor, workloadsOn } from './layout.ts';
-import { LeanAgent, type FleetState } from './lean-agent.ts';
+import { HEARTBEAT_MS, LeanAgent, type FleetState } from './lean-agent.ts';
 import { NatsSocket } from './socket.ts';
 
-/** Registration's default. */
-const HEARTBEAT_MS = 2 * SECOND;
+/** Each agent is looked at this often, and beats at the look that is nearest to its time. */
+const ROUND_MS = HEARTBEAT_MS / 8;
 
 type Options = Readonly<{ natsUrl: string; workloads: number; connections: number }>;
 
 /** An agent for each host, with their heartbeats spread evenly over the interval. */
 export class LeanFleet implements FleetState {
   readonly failing: Uint8Array;
+  readonly heartbeatsDue: Float64Array;
   resends = 0;
   readonly #agents: (LeanAgent | undefined)[] = [];
   readonly #sockets: NatsSocket[] = [];
@@ -22,12 +22,13 @@ export class LeanFleet implements FleetState {
   ) {
     this.failing = new Uint8Array(options.workloads);
     const hosts = hostsFor(options.workloads);
-    const beatsBy = (now: number): number => Math.floor((now * hosts) / HEARTBEAT_MS);
-    let beats = beatsBy(performance.now());
+    const due = (this.heartbeatsDue = new Float64Array(hosts));
+    const looksBy = (now: number): number => Math.floor((now * hosts) / ROUND_MS);
+    let looks = looksBy(performance.now());
     scope.every(1, () => {
       const now = performance.now();
-      for (beats = Math.max(beats, beatsBy(now) - hosts); beats < beatsBy(now); beats++)
-        this.#agents[beats % hosts]?.beat(now);
+      for (looks = Math.max(looks, looksBy(now) - hosts); looks < looksBy(now); looks++)
+        if ((due[looks % hosts] ?? 0) < now + ROUND_MS / 2) this.#agents[looks % hosts]?.beat(now);
     });
   }
 
@@ -37,6 +38,7 @@ export class LeanFleet implements FleetState {
 
   start(host: number): void {
     const { workloads, connections } = this.options;
+    this.heartbeatsDue[host] = performance.now() + ((host * ROUND_MS) % HEARTBEAT_MS);
     const socket = (this.#sockets[host % connections] ??= this.#open(host % connections));
     (this.#agents[host] = new LeanAgent(socket, host, workloadsOn(host, workloads), this)).connect();
   }

@@ -19,7 +19,7 @@ const stateOf = (name) => () => fleet.health(name)?.state;
 const checks = [fields.check.parse({ name: 'up', ttl: '1h' })];
 
 /** A reporter for one workload of its own name, with a record of what it sends. */
-async function start(name, { nats = fleet.nats, claim = {} } = {}) {
+async function start(name, { nats = fleet.nats, claim = {}, clock: own = clock } = {}) {
   const identity = { namespace: 'default', name };
   const [reports, heartbeats] = [[], []];
   const overhear = (method, codec, list) =>
@@ -40,7 +40,7 @@ async function start(name, { nats = fleet.nats, claim = {} } = {}) {
   };
   const claims = [Claim.create({ name, spec: { checks }, ...claim })];
   const reporter = new Reporter(
-    new Bus(testContext('agent', clock), { url: nats.url, identity }),
+    new Bus(testContext('agent', own), { url: nats.url, identity }),
     { claims, serviceAccount: '', version: '' },
     workloads,
   );
@@ -60,6 +60,26 @@ it('sends a complete report, then changes alone, and heartbeats that name the la
   await expect.poll(() => heartbeats.at(-1)?.sequence).toBe(2);
   expect(reports[0]).toMatchObject({ sequence: 1, complete: true });
   expect(reports.at(-1)).toMatchObject({ sequence: 2, complete: false });
+});
+
+it('puts a heartbeat that is nearly due in a report, and sends the next an interval later', async () => {
+  const env = { MUSTER_HEARTBEAT_INTERVAL: '1m', MUSTER_LEASE: '5m' };
+  fleet = await startFleet({ services: ['registration', 'health-aggregation'], clock, env });
+  service = await connectTo(fleet.nats);
+  const own = fakeClock();
+  const { reports, heartbeats, set } = await start('busy', { clock: own });
+  const change = async (afterMs, status, state) => {
+    await own.advance(afterMs);
+    set(status);
+    await expect.poll(stateOf('busy')).toBe(state);
+    await service.connection.flush();
+  };
+  await change(29_000, 'failing', 'unready');
+  await change(1000, 'passing', 'healthy');
+  await change(59_000, 'failing', 'unready');
+  expect([reports.map(({ heartbeat }) => heartbeat?.sequence), heartbeats]).toEqual([[undefined, undefined, 2, 3], []]);
+  await own.advance(60_000);
+  await expect.poll(() => heartbeats).toHaveLength(1);
 });
 
 it('obeys resend, refresh and renew, but not those for another session', async () => {

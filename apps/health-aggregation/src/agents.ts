@@ -79,6 +79,17 @@ export function listenToAgents(
     return lease.stored === 0 && (lease.isInherited ??= isInStore(key)) ? undefined : 'resend';
   }
 
+  function takeHeartbeat(heartbeat: Heartbeat, agent: Identity): object {
+    const key = kinds.Agent.key(agent.namespace, agent.name);
+    const { session } = heartbeat;
+    const lease = leases.live(key, session);
+    const action = hear(key, lease, heartbeat);
+    if (action !== undefined) direct(key, agent, { session, action });
+    const assignment = lease && peers.hear(key, heartbeat);
+    if (assignment) direct(key, agent, { session, action: 'watch', ...assignment });
+    return {};
+  }
+
   /** An earlier leader acknowledged only what was stored, so an agent need not repeat it unless the store has lost it. */
   function isInStore(agentKey: string): boolean {
     const isReported = (workload: Workload): boolean =>
@@ -143,17 +154,10 @@ export function listenToAgents(
   term.handle(apiCalls.lease, ({ namespace, name }) => ({
     live: ['live', 'unreachable'].includes(leases.linkTo(kinds.Agent.key(namespace, name)).state),
   }));
-  term.handle(agentCalls.heartbeat, (heartbeat, agent) => {
-    const key = kinds.Agent.key(agent.namespace, agent.name);
-    const { session } = heartbeat;
-    const lease = leases.live(key, session);
-    const action = hear(key, lease, heartbeat);
-    if (action !== undefined) direct(key, agent, { session, action });
-    const assignment = lease && peers.hear(key, heartbeat);
-    if (assignment) direct(key, agent, { session, action: 'watch', ...assignment });
-    return {};
-  });
+  term.handle(agentCalls.heartbeat, takeHeartbeat);
   term.handle(agentCalls.report, (report, agent) => {
+    // It counts even if the report is refused.
+    if (report.heartbeat) takeHeartbeat(report.heartbeat, agent);
     const { length } = report.workloads;
     if (length > AGENT_LIMITS.workloads) {
       const cause = `a report covers at most ${AGENT_LIMITS.workloads} workloads, and this one ${length}`;

@@ -120,6 +120,16 @@ it('neither asks for a complete report nor confirms a workload while its agent i
   await expect.poll(() => directives).toEqual(['resend', 'refresh']);
 });
 
+it('answers a heartbeat that comes in a report', async () => {
+  const { agent, welcome } = await startAgent('web-1');
+  const directives = [];
+  handle(agent.bus, agent.bus.context.scope, commands.directive, ({ action }) => (directives.push(action), {}));
+  const { session, assignmentChecksum } = welcome;
+  const heartbeat = { session, assignmentChecksum: assignmentChecksum + 1, sequence: 1 };
+  await call(agent.bus, agentCalls.report, agentCalls.report.request.create({ session, sequence: 2, heartbeat }));
+  await expect.poll(() => directives).toEqual(['refresh']);
+});
+
 it('asks no agent to repeat what an earlier leader stored, but for one whose workload is to be repaired', async () => {
   const { agent, welcome } = await startAgent('web-1');
   const directives = [];

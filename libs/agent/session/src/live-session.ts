@@ -11,6 +11,7 @@ export class LiveSession {
   readonly #news = new Emitter();
   #sent = 0;
   #acknowledged = 0;
+  #beatAt = 0;
   #stopHeartbeats: CancelTimer | undefined;
 
   constructor(
@@ -72,7 +73,7 @@ export class LiveSession {
         () => {
           // A heartbeat ahead of the first report would only get that report asked for.
           if (!this.#stopHeartbeats) this.#startHeartbeats();
-          return report;
+          return this.#isHeartbeatNear() ? { ...report, heartbeat: this.#takeHeartbeat() } : report;
         },
         ['superseded', 'session-ended'],
       );
@@ -84,12 +85,23 @@ export class LiveSession {
 
   #startHeartbeats(): void {
     this.#stopHeartbeats?.();
-    this.#stopHeartbeats = this.scope.clock.every(this.welcome.heartbeatMs, () => this.#beat());
+    if (this.scope.isOver()) return;
+    this.#beatAt = this.scope.clock.monotonic();
+    this.#stopHeartbeats = this.scope.clock.after(this.welcome.heartbeatMs, () => this.#beat());
+  }
+
+  #isHeartbeatNear(): boolean {
+    return this.isEstablished && this.scope.clock.monotonic() - this.#beatAt >= this.welcome.heartbeatMs / 2;
+  }
+
+  /** The next is due an interval after this one. */
+  #takeHeartbeat(): Heartbeat {
+    this.#startHeartbeats();
+    const { session, assignmentChecksum } = this.welcome;
+    return Heartbeat.create({ session, assignmentChecksum, sequence: this.#acknowledged, ...this.peering?.view });
   }
 
   #beat(): void {
-    const { session, assignmentChecksum } = this.welcome;
-    const heartbeat = { session, assignmentChecksum, sequence: this.#acknowledged, ...this.peering?.view };
-    tell(this.bus, agentCalls.heartbeat, Heartbeat.create(heartbeat));
+    tell(this.bus, agentCalls.heartbeat, this.#takeHeartbeat());
   }
 }
