@@ -9,6 +9,7 @@ import { addGatewayFlags, addNamespaceFlag, addWriterFlags, namespaceOf, writeOp
 import { filesFlag, recursiveFlag, selectorFlag } from './flags.ts';
 import { readManifestFiles, refuse, rivalMeshesIn, type FileFlags } from './manifest-files.ts';
 import { count, tell } from './output/print.ts';
+import { ProgressLine } from './output/progress.ts';
 import { attemptEach, preconditionOf } from './writes.ts';
 
 export type ApplyFlags = FileFlags & Readonly<{ prune?: boolean; selector?: string }>;
@@ -91,9 +92,15 @@ export async function foresee(client: Client, flags: ApplyFlags): Promise<{ fore
   const manifests = chosenOf(all, flags);
   const foreseen: Foreseen[] = [];
   const refusals = rivalMeshesIn(manifests);
-  for await (const attempt of attemptEach(manifests, (manifest) => put(client, manifest, flags, true))) {
-    if ('result' in attempt) foreseen.push({ manifest: attempt.item, ...attempt.result });
-    else refusals.push({ ...attempt.item.place, field: '', message: attempt.error.message });
+  const progress = new ProgressLine();
+  progress.show(() => `checked ${foreseen.length} of ${count(manifests.length, 'manifest')}`);
+  try {
+    for await (const attempt of attemptEach(manifests, (manifest) => put(client, manifest, flags, true))) {
+      if ('result' in attempt) foreseen.push({ manifest: attempt.item, ...attempt.result });
+      else refusals.push({ ...attempt.item.place, field: '', message: attempt.error.message });
+    }
+  } finally {
+    progress.end();
   }
   refuse(refusals, NOTHING_WRITTEN);
   return { foreseen, strays: flags.prune ? await findStrays(client, all, flags) : [] };

@@ -2,7 +2,7 @@ import { clean } from '@muster/platform/command';
 import { connect } from '../connect.ts';
 import { followItems, interruption } from '../follow.ts';
 import { warnOfNoMesh } from '../mesh-warnings.ts';
-import { loadYaml, print, printData, tell, toJsonLine } from '../output/print.ts';
+import { loadYaml, print, printData, printList, tell, toJsonLine } from '../output/print.ts';
 import { TextTable, type Column } from '../output/table.ts';
 import { valueAt } from '../output/values.ts';
 import { StaleWarnings } from '../staleness.ts';
@@ -39,7 +39,8 @@ export async function show(targets: readonly Target[], flags: ShowFlags): Promis
 
   const { output } = flags;
   const list = { ...(warnings.all.length > 0 && { stale: warnings.all }), items };
-  if (output === 'json' || output === 'yaml') return printData(output, named === 1 ? items[0] : list);
+  if (output === 'json' || output === 'yaml')
+    return named === 1 ? printData(output, items[0]) : printList(output, list);
   if (output === 'name')
     return print(groups.flatMap((group) => group.items.map((item) => titleOf(group.listing, item))));
   const listings = targets.map(({ listing }) => listing);

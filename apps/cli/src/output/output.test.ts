@@ -5,7 +5,7 @@ import { afterEach, describe, expect, it, vi } from 'vitest';
 import { parse } from 'yaml';
 import { eventLines } from './event-line.ts';
 import { outline } from './outline.ts';
-import { loadYaml, toJson, toJsonLine } from './print.ts';
+import { loadYaml, printList, toJson, toJsonLine } from './print.ts';
 import { field, TextTable } from './table.ts';
 import { span } from './values.ts';
 
@@ -51,6 +51,14 @@ describe("users' text", () => {
       expect(json + line + yaml).not.toMatch(OBEYED);
     });
     fc.assert(property, { seed: 1, numRuns: 150 });
+  });
+
+  it.each([0, 1, 50, 51, 120])('is the same YAML for a list of %i that is printed in parts', async (length) => {
+    const list = { stale: ['x'], items: Array.from({ length }, (_, index) => ({ text: `items:\n${index}\n\n` })) };
+    let printed = '';
+    const write = vi.spyOn(process.stdout, 'write').mockImplementation((text) => Boolean((printed += text)));
+    await printList('yaml', list).finally(() => write.mockRestore());
+    expect(printed).toBe(`${(await loadYaml())(list)}\n`);
   });
 
   it('stays text for a reader of YAML 1.1', async () => {

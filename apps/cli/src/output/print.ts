@@ -1,5 +1,7 @@
 import { clean, cleanLines } from '@muster/platform/command';
 
+const ITEMS_AT_ONCE = 50;
+
 /** Writes lines that are already safe to standard output. */
 export function print(lines: string | readonly string[]): void {
   const all = [lines].flat();
@@ -27,6 +29,16 @@ export const loadYaml = async (): Promise<(value: unknown) => string> => (await 
 /** Prints the value in the format of `-o json` or `-o yaml`. */
 export async function printData(format: string, value: unknown): Promise<void> {
   print(format === 'yaml' ? (await loadYaml())(value) : toJson(value));
+}
+
+/** As `printData`. YAML goes a part at a time, since its library takes many times the memory of what it writes. */
+export async function printList(format: string, list: Readonly<{ items: readonly object[] }>): Promise<void> {
+  const { items } = list;
+  if (format !== 'yaml') return printData(format, list);
+  const toYaml = await loadYaml();
+  print(toYaml({ ...list, items: items.slice(0, ITEMS_AT_ONCE) }));
+  for (let at = ITEMS_AT_ONCE; at < items.length; at += ITEMS_AT_ONCE)
+    print(toYaml({ items: items.slice(at, at + ITEMS_AT_ONCE) }).slice('items:\n'.length));
 }
 
 export const count = (amount: number, thing: string): string => `${amount} ${thing}${amount === 1 ? '' : 's'}`;
