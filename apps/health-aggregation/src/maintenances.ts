@@ -60,7 +60,7 @@ export class Maintenances {
   readonly #statuses: WorkQueue;
   readonly #selections: WorkQueue;
   readonly #tries: Counter;
-  /** Those of a namespace start one at a time, so that each counts what the others have taken. */
+  /** Those of a namespace that have a `minAvailable` start one at a time, so that each counts what the others have taken. */
   readonly #starts = new KeyedMutex();
   #tried: number;
 
@@ -100,7 +100,7 @@ export class Maintenances {
   /** Takes writes of Maintenances. */
   serve(): void {
     serveResources(this.term, kinds.Maintenance, this.view.maintenances, {
-      lockKeyOf: ({ metadata }) => metadata.namespace,
+      lockKeyOf: ({ metadata: { namespace, name }, spec }) => (spec.minAvailable ? namespace : `${namespace}/${name}`),
       mutex: this.#starts,
       admit: (next, current) => this.#admit(next, current),
     });
