@@ -87,8 +87,9 @@ describe.each(NODES)('on Node %s', (node) => {
   it.each([
     { source: 'tarball', place: 'in a project' },
     { source: 'tarball', place: 'globally' },
-    // An install from git builds the package. A global one does all that one in a project does, and more.
-    { source: 'git', place: 'globally' },
+    // An install from git builds the package, as the images do on the newest Node. A global one does all that one in a
+    // project does, and more.
+    ...(node === NODES[0] ? [{ source: 'git', place: 'globally' }] : []),
   ])('installs from $source $place, and runs the main job', async ({ source, place }) => {
     const user = await newUser(node);
     const flags = place === 'globally' ? ['--global'] : [];
