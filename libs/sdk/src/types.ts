@@ -257,6 +257,8 @@ export interface CheckOptions {
   readonly initialDelaySeconds?: number;
   /** 10 by default. */
   readonly periodSeconds?: number;
+  /** The period after a result that differs from the verdict, until a threshold is met. */
+  readonly retrySeconds?: number;
   /** 1 by default. */
   readonly timeoutSeconds?: number;
   /** 1 by default. */

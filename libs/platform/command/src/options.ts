@@ -37,7 +37,8 @@ export function addSettings(
   for (const [name, { format, description, fallback, foreignVariable }] of Object.entries(settings)) {
     const short = name in letters ? `-${letters[name]}, ` : '';
     const value = format.placeholder === undefined ? '' : ` <${format.placeholder}>`;
-    const shown = value === '' || fallback === undefined || fallback === '' ? '' : `default: ${fallback}, `;
+    const isOff = fallback === undefined || fallback === '' || (value === '' && fallback === 'false');
+    const shown = isOff ? '' : `default: ${fallback}, `;
     const variables = variableOf(name) + (foreignVariable === undefined ? '' : ` or ${foreignVariable}`);
     const option = new Option(`${short}${flagOf(name)}${value}`, `${description} (${shown}env: ${variables})`);
     if (format.isList) option.argParser((given, earlier?: string) => (earlier ? `${earlier},${given}` : given));
