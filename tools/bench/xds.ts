@@ -1,3 +1,5 @@
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import { hostAndPort, type Scope } from '@muster/platform/runtime';
 import { reservePort } from '@muster/testing/lab';
 import pLimit from 'p-limit';
@@ -85,6 +87,9 @@ async function lastCall({ scope }: Run): Promise<{ samples: number[]; failures: 
   );
   await waitFor('a first answer', async () => (await call()) === 'ok');
 
+  // A full collection would stop the client and the agent that reports, both in this process, for up to 50 ms.
+  setFlagsFromString('--expose-gc');
+  const collectGarbage = runInNewContext('gc') as () => void;
   const samples: number[] = [];
   let failures = 0;
   const isDone = (): boolean => samples.length === WARM_UP_CHANGES + CHANGES;
@@ -93,6 +98,7 @@ async function lastCall({ scope }: Run): Promise<{ samples: number[]; failures: 
   };
   const load = send();
   while (!isDone()) {
+    collectGarbage();
     const back = performance.now();
     await waitFor('the instance to get calls', () => lastAt > back);
     const start = performance.now();
