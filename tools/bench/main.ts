@@ -7,6 +7,7 @@ import { percentile, SIDES, within, type Benchmark, type Figures } from './bench
 import { burst } from './burst.ts';
 import { changes } from './changes.ts';
 import { drawChart } from './chart.ts';
+import { commands } from './commands.ts';
 import { consoleViews } from './console.ts';
 import { consulApi } from './consul-api.ts';
 import { consulSync } from './consul-sync.ts';
@@ -38,6 +39,7 @@ const benchmarks = new Map<string, Benchmark>([
   ['agent-memory', agentMemory],
   ['burst', burst],
   ['changes', changes],
+  ['commands', commands],
   ['console', consoleViews],
   ['consul-api', consulApi],
   ['consul-sync', consulSync],

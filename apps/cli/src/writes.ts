@@ -6,7 +6,8 @@ import type { Client, ObjectName } from '@muster/sdk/client';
 import { scopeOf, type ClientFlags } from './connect.ts';
 import { print } from './output/print.ts';
 
-const IN_FLIGHT = 32;
+/** More would be faster, but would hold up the events that pass through the same gateway. */
+const IN_FLIGHT = 64;
 
 export type Attempt<Item, Result> = { item: Item; result: Result } | { item: Item; error: MusterError };
 
