@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { RunAction, StepResult } from '@muster/contracts';
 import { messageOf, SECOND } from '@muster/contracts/core';
-import type { Context, Counter } from '@muster/platform/runtime';
+import type { Clock, Context, Counter } from '@muster/platform/runtime';
 import type { Commands } from '../config/claims.ts';
 import type { ActionLog } from './action-log.ts';
 import { runCommand } from './command.ts';
@@ -9,7 +9,7 @@ import { runCommand } from './command.ts';
 const ANSWER_WITHIN_MS = 2 * SECOND;
 
 export interface ActionPorts {
-  readonly actionLog: ActionLog;
+  readonly actionLog: Pick<ActionLog, keyof ActionLog>;
   /** How far back the action log reaches, at the start. */
   readonly logAgeMs: number;
   /** What the agent's file says now. Undefined for a workload that it does not name. */
@@ -39,6 +39,11 @@ export class Actions {
   constructor(
     private readonly context: Context,
     private readonly ports: ActionPorts,
+    private readonly execute: (
+      clock: Clock,
+      command: readonly string[],
+      request: RunAction,
+    ) => Promise<StepResult> = runCommand,
   ) {
     this.#logBegan = context.clock.monotonic() - ports.logAgeMs;
     this.#ended = context.metrics.counter('agent_actions_total', 'Actions that were run to their end', ['outcome']);
@@ -102,7 +107,7 @@ export class Actions {
     const { log } = this.context;
     const { actionLog } = this.ports;
     log.info({ id, workload, action }, 'running an action');
-    const result = await runCommand(this.context.clock, command, request);
+    const result = await this.execute(this.context.clock, command, request);
     log.info({ id, workload, action, outcome: result.state, reason: result.message }, 'an action has ended');
     this.#ended.inc({ outcome: result.state });
     this.ports.afterAction(workload, result.state === 'accepted');
