@@ -29,12 +29,14 @@ export function natsBinary(): string {
 
 /**
  * A real server with JetStream on a free port, removed with its data when the test or file ends. It runs in a
- * container if TEST_NATS_IMAGE names an image.
+ * container if TEST_NATS_IMAGE names an image. With TEST_NATS_SIMULATED it is the simulator's, inside this process.
  */
 export async function startNats(configFile?: string): Promise<TestNats> {
   const dataDir = join(tempDir(), 'nats');
   const port = await reservePort();
+  const isSimulated = Boolean(process.env.TEST_NATS_SIMULATED);
   async function start(): Promise<Omit<NatsServer, 'log'>> {
+    if (isSimulated) return (await import('./simulated-nats/listen.ts')).listenAsNats({ dataDir, port });
     const image = process.env.TEST_NATS_IMAGE;
     if (!image) return startNatsServer({ binary: natsBinary(), dataDir, port, sync: 'default', configFile });
     const { startNatsContainer } = await import('./nats-container.ts');
@@ -64,7 +66,7 @@ export async function startNats(configFile?: string): Promise<TestNats> {
     },
     freeze() {
       server.signal('SIGSTOP');
-      return untilSuspended(server.pid);
+      return isSimulated ? Promise.resolve() : untilSuspended(server.pid);
     },
     thaw: () => server.signal('SIGCONT'),
   };

@@ -20,6 +20,7 @@ export { Store } from './store.ts';
 export {
   editMetadata,
   EPOCH,
+  FORMAT,
   isReadableFormat,
   openStream,
   RESTORING,
