@@ -5,7 +5,11 @@ import type { Note } from './history.ts';
 const { method, request } = agentCalls.report;
 
 /** Notes each report of a scripted agent that is acknowledged. An agent tells nobody, so this listens on its bus. */
-export async function noteAcknowledgements(bus: Bus, note: Note): Promise<void> {
+export async function noteAcknowledgements(
+  bus: Bus,
+  note: Note,
+  failingStateOf: (workload: string) => string = () => 'unready',
+): Promise<void> {
   if (!(await bus.whenConnected(bus.scope.signal))) return;
   const { requests } = bus;
   const send = requests.send.bind(requests);
@@ -15,7 +19,7 @@ export async function noteAcknowledgements(bus: Bus, note: Note): Promise<void> 
     // Only a refusal has headers.
     if (!subject.endsWith(`.${method}`) || !data || reply.headers) return reply;
     for (const { name, results } of request.decode(data).workloads) {
-      const state = results.every(({ status }) => status === 'passing') ? 'healthy' : 'unready';
+      const state = results.every(({ status }) => status === 'passing') ? 'healthy' : failingStateOf(name);
       note({ type: 'report', workload: name, state, sentAt });
     }
     return reply;

@@ -12,7 +12,7 @@ import {
   viewsSettle,
 } from './rules/subscribers.ts';
 
-const PROMISES = {
+export const PROMISES = {
   'no acknowledged write is lost': writesSurvive,
   'no acknowledged health report is lost': reportsSurvive,
   'each revision is stored once': revisionsAreStoredOnce,
@@ -40,8 +40,8 @@ export interface Verdict {
 }
 
 /** A verdict on each promise. `slackMs` is added to each limit on how long Muster may take. */
-export const check = (history: History, slackMs = 0): Verdict[] =>
-  Object.entries<Rule>(PROMISES).map(([promise, rule]) => {
+export const check = (history: History, slackMs = 0, promises: Readonly<Record<string, Rule>> = PROMISES): Verdict[] =>
+  Object.entries(promises).map(([promise, rule]) => {
     const trials = [...rule(history, slackMs)];
     return { promise, trials: trials.length, breaches: trials.filter(({ breach }) => breach !== undefined) };
   });
@@ -52,3 +52,12 @@ export const failuresOf = (verdicts: readonly Verdict[]): string[] =>
     if (trials === 0) return [`never put to the test: ${promise}`];
     return breaches.length > 0 ? [`broken: ${promise}`] : [];
   });
+
+/** How often each promise was put to the test, and broken. */
+export const tableOf = (verdicts: readonly Verdict[]): string =>
+  [
+    ['TRIED', 'BROKEN', 'PROMISE'],
+    ...verdicts.map(({ promise, trials, breaches }) => [trials, breaches.length, promise]),
+  ]
+    .map(([tried, broken, promise]) => `${String(tried).padStart(8)} ${String(broken).padStart(7)}  ${promise}`)
+    .join('\n');

@@ -27,13 +27,19 @@ export type Fact =
   | { type: 'reset' | 'reconnected'; subscriber: string }
   /** It is owed every change from now on: of one service of the fleet, or else of everything. */
   | { type: 'synced'; subscriber: string; service?: string }
-  /** Workloads became, or ceased to be, broken or out of reach. */
-  | { type: 'down' | 'up'; cause: 'broken' | 'unreachable'; workloads: readonly string[] }
+  /** Workloads became, or ceased to be, broken or out of reach. Those of a host that is `off` are out of reach too. */
+  | { type: 'down' | 'up'; cause: 'broken' | 'unreachable' | 'off'; workloads: readonly string[] }
   | { type: 'policy'; name: string; targets: readonly string[]; maxUnhealthy: number; maxInFlight: number }
   /** A repair's record, as stored. */
   | { type: 'repair'; uid: string; policy: string; started: number; ended: number | null }
   /** An action ran, or a webhook was called. */
   | { type: 'step'; by: 'action' | 'webhook'; id: string; workload: string }
+  /** The targets of a policy need a service. */
+  | { type: 'dependency'; policy: string; service: string }
+  /** An incident's record, as stored, with the services that it covers. Once it is resolved they are none. */
+  | { type: 'incident'; uid: string; services: readonly string[] }
+  /** What an output now makes of a workload. */
+  | { type: 'traffic'; output: string; workload: string; isRouted: boolean }
   /** Namespaces, once for each roll that names or has admitted them. */
   | { type: 'members'; wanted: readonly string[]; admitted: readonly string[] }
   /** The views were compared with the truth until they agreed, or for longer than is promised. */

@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { formatTime, messageOf, SECOND } from '@muster/contracts/core';
 import { Scope } from '@muster/platform/runtime';
 import { Option, program } from 'commander';
-import { check, failuresOf, type Verdict } from './checker.ts';
+import { check, failuresOf, tableOf, type Verdict } from './checker.ts';
 import { FAULTS } from './faults.ts';
-import { bundleWith } from './plant.ts';
+import { bundle } from './plant.ts';
 import { PLANTS } from './plants.ts';
 import { run } from './run.ts';
 
@@ -48,10 +48,7 @@ process.once('SIGINT', () => void scope.end().then(() => process.exit(130)));
 const say = (line: string, at = Date.now()): void => console.log(`${formatTime(at).slice(11, 23)} ${line}`);
 
 function report(verdicts: readonly Verdict[]): void {
-  console.log('\n  TRIED  BROKEN  PROMISE');
-  for (const { promise, trials, breaches } of verdicts)
-    console.log(`${String(trials).padStart(7)} ${String(breaches.length).padStart(7)}  ${promise}`);
-  console.log();
+  console.log(`\n${tableOf(verdicts)}\n`);
   for (const { promise, breaches } of verdicts)
     for (const { at, breach } of breaches.slice(0, SHOWN)) say(`${promise}: ${breach}`, at);
 }
@@ -70,7 +67,7 @@ function conclude(verdicts: readonly Verdict[]): string {
 
 try {
   say(`seed ${seed}, on ${isLone ? 'a lone NATS server' : 'three NATS servers'}`);
-  const command = plant ? await bundleWith(plant, folder) : 'dist/muster.js';
+  const command = plant ? await bundle('apps/cli/src/main.ts', join(folder, 'planted'), plant) : 'dist/muster.js';
   const plan = { seed, minutes, agents, faults, longestFaultMs: 25 * SECOND, command, folder, say };
   const verdicts = check(await run(scope, { ...plan, servers: isLone ? 1 : 3 }));
   report(verdicts);

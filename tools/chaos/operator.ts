@@ -1,9 +1,9 @@
 import { kinds, type Kind } from '@muster/contracts';
-import { hasCode, SECOND } from '@muster/contracts/core';
-import { Client } from '@muster/sdk/client';
+import { hasCode } from '@muster/contracts/core';
+import type { ApiObject } from '@muster/sdk/client/types';
 import type { Dice } from './dice.ts';
 import { FLEET_NAMESPACE } from './history.ts';
-import type { Program, Stage } from './program.ts';
+import type { Stage } from './program.ts';
 
 const LEDGER = 'ledger';
 const LEDGER_KEYS = 400;
@@ -17,9 +17,25 @@ export interface Policy {
   readonly maxInFlight: number;
 }
 
+type Name = Readonly<{ namespace: string; name: string }>;
+
+/** A gateway's client, or what stands in for one. */
+export interface Api {
+  apply(kind: Kind, name: Name, manifest: object): Promise<unknown>;
+  delete(kind: Kind, name: Name): Promise<unknown>;
+  list(kind: Kind, filter?: Partial<Name>): Promise<Pick<ApiObject, 'metadata' | 'spec' | 'status'>[]>;
+}
+
+/** What the policies rest on. */
+interface Extras {
+  /** For a second step of each repair. */
+  readonly webhookUrl?: string;
+  /** The services that each service depends on. */
+  readonly dependencies?: Readonly<Record<string, readonly string[]>>;
+}
+
 /** Writes through the gateways: the policies, a ledger of declared workloads, and two rolls that want the same teams. */
 export class Operator {
-  readonly #clients: Client[];
   readonly #dice: Dice;
   /** A write that timed out may land at any time until the faults heal, so each key is written once between reads. */
   #unwritten: string[] = [];
@@ -30,12 +46,11 @@ export class Operator {
   #isSetUp = false;
 
   constructor(
-    private readonly stage: Stage,
-    gateways: readonly Program[],
+    private readonly stage: Pick<Stage, 'dice' | 'note' | 'abort'>,
+    private readonly clients: readonly Api[],
     private readonly policies: readonly Policy[],
-    private readonly webhookUrl: string,
+    private readonly extras: Extras,
   ) {
-    this.#clients = gateways.map(({ url }) => new Client({ url, timeoutMs: 3 * SECOND }));
     this.#dice = stage.dice.named('operator');
     for (const policy of policies) stage.note({ type: 'policy', ...policy });
   }
@@ -49,10 +64,11 @@ export class Operator {
   /** Applies what a pipeline would, at first and after a lost store. */
   async setUp(): Promise<void> {
     if (this.#isSetUp) return;
-    await this.#apply(kinds.Webhook, FLEET_NAMESPACE, 'repair', {
-      url: this.webhookUrl,
-      secret: 'whsec_Y2hhb3NjaGFvc2NoYW9zY2hhb3NjaGFvcw==',
-    });
+    const { webhookUrl: url, dependencies = {} } = this.extras;
+    const secret = 'whsec_Y2hhb3NjaGFvc2NoYW9zY2hhb3NjaGFvcw==';
+    if (url !== undefined) await this.#apply(kinds.Webhook, FLEET_NAMESPACE, 'repair', { url, secret });
+    for (const [service, dependsOn] of Object.entries(dependencies))
+      await this.#apply(kinds.ServicePolicy, FLEET_NAMESPACE, service, { dependsOn });
     for (const { name, maxUnhealthy, maxInFlight } of this.policies) {
       await this.#apply(kinds.RemediationPolicy, FLEET_NAMESPACE, name, {
         ...{ maxUnhealthy, maxInFlight, maxAttempts: 'unlimited', backoff: '1s', stableAfter: '2s' },
@@ -63,7 +79,7 @@ export class Operator {
         ],
         steps: [
           { agent: { action: 'restart' }, timeout: '3s' },
-          { webhook: { name: 'repair' }, timeout: '3s' },
+          ...(url === undefined ? [] : [{ webhook: { name: 'repair' }, timeout: '3s' }]),
         ],
       });
     }
@@ -92,8 +108,8 @@ export class Operator {
     this.#unwritten = Array.from({ length: LEDGER_KEYS }, (_, index) => `entry-${index}`);
   }
 
-  get #client(): Client {
-    return this.#dice.pick(this.#clients);
+  get #client(): Api {
+    return this.#dice.pick(this.clients);
   }
 
   async #writeLedger(): Promise<void> {

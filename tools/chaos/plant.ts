@@ -8,13 +8,12 @@ import type { Plant } from './plants.ts';
 export function plantedSource({ file, text, replacement }: Plant): string {
   const parts = readFileSync(file, 'utf8').split(text);
   if (parts.length === 2) return parts.join(replacement);
-  throw new Error(`${file} has "${text}" ${parts.length - 1} times, not once; bring tools/chaos/plants.ts up to date`);
+  throw new Error(`${file} has "${text}" ${parts.length - 1} times, not once; bring the planted bug up to date`);
 }
 
-/** Bundles a copy of the command that has the bug, and returns its file. */
-export async function bundleWith(plant: Plant, folder: string): Promise<string> {
+function planter(plant: Plant): Plugin {
   const contents = plantedSource(plant);
-  const planter: Plugin = {
+  return {
     name: 'plant',
     setup(bundler) {
       bundler.onLoad({ filter: /\.ts$/ }, ({ path }) =>
@@ -22,16 +21,19 @@ export async function bundleWith(plant: Plant, folder: string): Promise<string> 
       );
     },
   };
-  const outdir = join(folder, 'planted');
+}
+
+/** Bundles a program, with the bug if there is one, and returns its file. */
+export async function bundle(entry: string, outdir: string, plant?: Plant): Promise<string> {
   const { metafile } = await build({
     ...forNode,
-    plugins: [planter, ...(forNode.plugins ?? [])],
-    entryPoints: { muster: 'apps/cli/src/main.ts' },
+    plugins: [...(plant ? [planter(plant)] : []), ...(forNode.plugins ?? [])],
+    entryPoints: { muster: entry },
     outdir,
     outExtension: { '.js': '.mjs' },
     metafile: true,
   });
-  if (!(plant.file in metafile.inputs))
-    throw new Error(`${plant.file} is no part of the command; bring tools/chaos/plants.ts up to date`);
+  if (plant && !(plant.file in metafile.inputs))
+    throw new Error(`${plant.file} is no part of ${entry}; bring the planted bug up to date`);
   return join(outdir, 'muster.mjs');
 }

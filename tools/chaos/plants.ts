@@ -1,20 +1,20 @@
 import type { Promised } from './checker.ts';
 
 /** A bug that shows that the checker can fail. It is a change of the source's text, so the product has no trace of it. */
-export interface Plant {
+export interface Plant<Broken extends string = string> {
   readonly file: string;
   /** It must be in the file once. */
   readonly text: string;
   readonly replacement: string;
   /** Those that bring it out. */
   readonly faults: readonly string[];
-  readonly breaks: Promised;
+  readonly breaks: Broken;
 }
 
 const WRITER = 'libs/platform/store/src/journal/writer.ts';
 const WRITE = 'await this.#write(group);';
 
-export const PLANTS: Readonly<Record<string, Plant>> = {
+export const PLANTS: Readonly<Record<string, Plant<Promised>>> = {
   'acknowledge-early': {
     file: WRITER,
     text: WRITE,

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { MINUTE, SECOND } from '@muster/contracts/core';
 import { findNatsServer } from '@muster/platform/nats-server';
 import type { Scope } from '@muster/platform/runtime';
+import { Client } from '@muster/sdk/client';
 import { NatsCluster } from '@muster/testing/lab';
 import { Archive } from './archive.ts';
 import { Audience } from './audience.ts';
@@ -77,7 +78,8 @@ async function build(stage: Stage, { agents }: Plan): Promise<World> {
     { name: 'hosts', targets: hosts.workloads, ...HOST_LIMITS },
     { name: 'crowd', targets: crowd.guarded, maxUnhealthy: Math.ceil(agents / 5), maxInFlight: 5 },
   ];
-  const operator = new Operator(stage, gateways, policies, hosts.webhookUrl);
+  const clients = gateways.map(({ url }) => new Client({ url, timeoutMs: 3 * SECOND }));
+  const operator = new Operator(stage, clients, policies, { webhookUrl: hosts.webhookUrl });
   await until('the manifests to be applied', stage, () => operator.setUp());
   const [audience, archive] = [new Audience(stage, gateways), new Archive(stage)];
   return { ...stage, services, crowd, hosts, operator, audience, archive };

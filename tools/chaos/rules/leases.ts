@@ -1,6 +1,7 @@
 // Who counts as alive.
 import { SECOND } from '@muster/contracts/core';
 import { entriesOf, type History } from '../history.ts';
+import { deadlines } from './deadlines.ts';
 import { downtime, outages } from './downtime.ts';
 import { byWorkload, currentDuring, fleetEvents } from './events.ts';
 import { trial, type Trial } from './rule.ts';
@@ -30,18 +31,11 @@ export function* theLivingStayKnown(history: History): Iterable<Trial> {
   }
 }
 
-/** The time that Muster has starts anew with the end of each fault of its own. */
 export function* theDeadTurnUnknown(history: History, slackMs: number): Iterable<Trial> {
   const eventsOf = byWorkload(fleetEvents(history));
-  const faults = entriesOf(history, 'healed')
-    .filter(({ takes }) => takes !== 'agent')
-    .sort((a, b) => a.since - b.since);
+  const deadlineOf = deadlines(history, NOTICE_MS + slackMs, { service: 0, nats: MOVING_MS });
   for (const { workload, from, to } of outages(history, ['unreachable'])) {
-    let deadline = from + NOTICE_MS + slackMs;
-    for (const { takes, since, at } of faults) {
-      const recoveredAt = takes === 'service' ? at : at + MOVING_MS;
-      if (since < deadline) deadline = Math.max(deadline, recoveredAt + NOTICE_MS + slackMs);
-    }
+    const deadline = deadlineOf(from);
     const end = Math.min(to, history.at(-1)?.at ?? 0);
     const states = currentDuring(eventsOf(workload), from, Math.min(end, deadline)).map(({ state }) => state);
     if (!states.includes('unknown') && !states.includes('removed') && end <= deadline) continue;
