@@ -68,10 +68,15 @@ export function confirmHealth(
   term.handle(apiCalls.confirm, async ({ namespace, workload: name }) => {
     const workload = view.workloads.get(kinds.Workload.key(namespace, name));
     if (!workload) return { blockingReason: 'it has been deleted', position: 0 };
-    const blockingReason = await blockingReasonOf(workload);
+    const lease = leases.get(agentKeyOf(workload) ?? '');
+    const received = lease?.expiredAt === undefined ? (lease?.received ?? 0) : 0;
+    let blockingReason = await blockingReasonOf(workload);
     const key = eventKeyOf(workload);
     // A maintenance or a hold may be waiting its turn to be published.
     await publisher.publish(key);
+    // A report whose write has failed is dropped until its agent repeats it, and the agent's later ones wait behind it.
+    if (lease && lease.stored < received)
+      blockingReason ||= `the last report of its agent ${workload.status.agent} is not stored yet`;
     const position = Math.max(latest, view.events.sequenceOf(key));
     return { blockingReason, position, time: formatTime(term.clock.now()) };
   });

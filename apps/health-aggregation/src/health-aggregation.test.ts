@@ -120,6 +120,21 @@ it('neither asks for a complete report nor confirms a workload while its agent i
   await expect.poll(() => directives).toEqual(['resend', 'refresh']);
 });
 
+it("confirms no workload while its agent's last report, which may hold a recovery, is not stored", async () => {
+  const { agent, welcome } = await startAgent('web-1', LARGE_LABELS);
+  const blockingReason = async () =>
+    (await call(bus, apiCalls.confirm, { namespace: 'default', workload: 'web-1' })).blockingReason;
+  const workloads = [{ name: 'web-1', results: [{ name: 'up', status: 'failing', message: '' }] }];
+  const report = () => call(agent.bus, agentCalls.report, { ...welcome, sequence: 2, complete: false, workloads });
+
+  const allowWrites = await refuseLargeWrites(bus, streams.journal);
+  await expect(report()).rejects.toThrow('JetStream refused a write');
+  await allowWrites();
+  expect(await blockingReason()).toBe('the last report of its agent web-1 is not stored yet');
+  await report();
+  expect(await blockingReason()).toBe('');
+});
+
 it('asks no agent to repeat what an earlier leader stored, but for one whose workload is to be repaired', async () => {
   const { agent, welcome } = await startAgent('web-1');
   const directives = [];
