@@ -3,7 +3,7 @@ import { check, failuresOf } from './checker.ts';
 
 const health = (revision, { state = 'healthy', workload = 'w', at = 0, ...rest } = {}) => ({
   ...{ namespace: 'default', service: 'web', workload, uid: workload, revision, time: new Date(at).toISOString() },
-  ...{ state, lastReportedState: state, previousState: revision > 1 ? 'healthy' : '', ...rest },
+  ...{ state, lastReportedState: state, previousState: revision > 1 ? 'healthy' : '', conditions: [], ...rest },
 });
 const event = (revision, { gap = false, isDurable = false, batch = undefined, ...rest } = {}) => ({
   ...{ type: 'event', subscriber: 's', isDurable, gap, batch, at: rest.at ?? 0 },
@@ -27,6 +27,11 @@ const healed = (takes, target, since = 0, at = 0) => ({ type: 'healed', kind: 'k
 const policy = { type: 'policy', name: 'p', targets: ['a', 'b', 'c'], maxUnhealthy: 1, maxInFlight: 1 };
 const repair = (uid, started, ended) => ({ type: 'repair', uid, policy: 'p', started, ended });
 const dead = (workload, at) => event(1, { workload, state: 'dead', at });
+const takenForDead = (workload, at) =>
+  event(2, {
+    ...{ workload, at, state: 'unknown', lastReportedState: 'healthy' },
+    conditions: [{ type: 'Connected', reason: 'HostUnreachable' }],
+  });
 const members = (wanted, admitted) => ({ type: 'members', wanted, admitted });
 const settled = (at, differences = []) => ({ type: 'settled', healedAt: 0, at, differences });
 const [reset, reconnected, synced] = ['reset', 'reconnected', 'synced'].map((type) => ({ type, subscriber: 's' }));
@@ -202,7 +207,10 @@ const cases = [
     promise: 'no repair starts while its budget is shut',
     broken: { 'a repair': [policy, dead('a', 0), dead('b', 0), repair('x', 1000, null)] },
     held: { 'a death that is left alone': [policy, dead('a', 0), dead('b', 0), dead('c', 1000)] },
-    untried: { 'a repair decided just before it shut': [policy, dead('a', 0), dead('b', 1), repair('x', 1000, null)] },
+    untried: {
+      'a repair decided just before it shut': [policy, dead('a', 0), dead('b', 1), repair('x', 1000, null)],
+      'a host that only its peers have lost': [policy, dead('a', 0), takenForDead('b', 0), repair('x', 1000, null)],
+    },
   },
   {
     promise: 'no limit on repairs in flight is exceeded',

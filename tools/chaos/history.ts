@@ -27,8 +27,8 @@ export type Fact =
   | { type: 'reset' | 'reconnected'; subscriber: string }
   /** It is owed every change from now on: of one service of the fleet, or else of everything. */
   | { type: 'synced'; subscriber: string; service?: string }
-  /** Workloads became, or ceased to be, broken or out of reach. Those of a host that is `off` are out of reach too. */
-  | { type: 'down' | 'up'; cause: 'broken' | 'unreachable' | 'off'; workloads: readonly string[] }
+  /** Workloads became, or ceased to be, broken or out of reach. `isolated` adds that no peer reaches their host. */
+  | { type: 'down' | 'up'; cause: 'broken' | 'unreachable' | 'isolated'; workloads: readonly string[] }
   | { type: 'policy'; name: string; targets: readonly string[]; maxUnhealthy: number; maxInFlight: number }
   /** A repair's record, as stored. */
   | { type: 'repair'; uid: string; policy: string; started: number; ended: number | null }

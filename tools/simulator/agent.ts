@@ -37,6 +37,7 @@ export class Agent {
   readonly program: Program;
   readonly workloadNames: readonly string[];
   readonly #actionLog = memoryActionLog();
+  #bus: Bus | undefined;
   #reporter: Reporter | undefined;
 
   constructor(
@@ -53,6 +54,10 @@ export class Agent {
     );
   }
 
+  get isConnected(): boolean {
+    return this.#bus?.connected ?? false;
+  }
+
   /** Has the workload's check find its present result. */
   probe(workload: string): void {
     this.program.process?.post(() => this.#reporter?.report(workload, this.workloads.resultOf(workload)));
@@ -60,7 +65,7 @@ export class Agent {
 
   #run(bus: Bus): void {
     const { claims, workloads, stage } = this;
-    const { context } = bus;
+    const { context } = (this.#bus = bus);
     noteAcknowledgements(bus, stage.note, (name) => workloads.failingStateOf(name)).catch(stage.abort);
     const actions = new Actions(
       context,

@@ -4,7 +4,7 @@ import { waitAtMost } from '../chaos/until.ts';
 import { inflict, leadersAmong } from './faults/fault.ts';
 import { aggregators, FAULTS, type FaultKind } from './faults/index.ts';
 import type { Program } from './program.ts';
-import { ACQUAINTANCE_MS } from './rules/traffic.ts';
+import { ACQUAINTANCE_MS, LEAVE_MS } from './rules/traffic.ts';
 import { WORKER_LIMITS, type World } from './world.ts';
 
 /** The first round of every run. It puts each promise to the test, whichever faults the seed goes on to choose. */
@@ -20,13 +20,16 @@ export async function drill(world: World): Promise<void> {
   // A service is down with its dependency, and more repairs are due than may be in flight.
   fleet.breakBeyondRepair(fleet.workloads('db'));
   await scope.sleep(DECISION_MS);
-  fleet.breakBeyondRepair([...fleet.workloads('web'), ...workers.slice(0, WORKER_LIMITS.maxInFlight + 1)]);
-  await scope.sleep(ACQUAINTANCE_MS);
+  fleet.breakBeyondRepair([...fleet.workloads('web'), ...workers.splice(0, WORKER_LIMITS.maxUnhealthy)]);
+  // One more shuts the budget, and then another falls due.
+  for (const workload of workers.splice(0, 2)) {
+    await scope.sleep(ACQUAINTANCE_MS / 3);
+    fleet.breakBeyondRepair([workload]);
+  }
+  await scope.sleep(ACQUAINTANCE_MS / 3);
 
   await strike('power-off-host', doomed.program, async () => {
-    // That shuts the budget, and one more repair falls due.
-    await scope.sleep(SECOND + DECISION_MS);
-    fleet.breakBeyondRepair(workers.slice(WORKER_LIMITS.maxInFlight + 1).slice(0, 1));
+    await scope.sleep(LEAVE_MS + 1);
     // A new leader must tell the dead host from one that only hangs, and a subscriber must resume.
     for (const leader of await leadersAmong(aggregators(world)))
       await strike('kill-service', leader, () => Promise.resolve());

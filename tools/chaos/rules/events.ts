@@ -1,5 +1,6 @@
 // What the rules ask of the events in a history.
 import { streams, type HealthEvent } from '@muster/contracts';
+import { findCondition, HOST_UNREACHABLE } from '@muster/domain/model';
 import { entriesOf, FLEET_NAMESPACE, TRAIL_MS, type History } from '../history.ts';
 
 /** `at` is when it was made. */
@@ -10,6 +11,10 @@ export const idOf = ({ uid, revision }: HealthEvent): string => `${uid} ${revisi
 export const titleOf = ({ workload, revision }: HealthEvent): string => `${workload} ${revision}`;
 
 export const timeOf = ({ time }: HealthEvent): number => Date.parse(time);
+
+/** Whether its host's peers have found that dead, and its lease has yet to end. */
+export const isTakenForDead = ({ conditions }: HealthEvent): boolean =>
+  findCondition(conditions, 'Connected')?.reason === HOST_UNREACHABLE;
 
 /** Each event that was stored or delivered, once, in the order made. */
 function knownEvents(history: History): Dated[] {

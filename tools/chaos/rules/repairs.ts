@@ -2,7 +2,7 @@
 import { SECOND } from '@muster/contracts/core';
 import { entriesOf, type Entry, type History } from '../history.ts';
 import { downtime } from './downtime.ts';
-import { fleetEvents, sameStore, type Dated } from './events.ts';
+import { fleetEvents, isTakenForDead, sameStore, type Dated } from './events.ts';
 import { trial, type Trial } from './rule.ts';
 
 /** A budget counts as shut once it has been for this long, since a repair is stored a moment after it is decided. */
@@ -23,9 +23,12 @@ function policiesIn(history: History): Policy[] {
   const all = fleetEvents(history);
   return entriesOf(history, 'policy').map((policy) => {
     const events = all.filter(({ workload }) => policy.targets.includes(workload));
+    // What its peers say of a host counts for traffic only.
     const downAt = (time: number): number => {
       const known = events.filter(({ at }) => at <= time && isSameStore(at, time));
-      const states = new Map(known.map(({ workload, state }) => [workload, state]));
+      const states = new Map(
+        known.map((event) => [event.workload, isTakenForDead(event) ? event.lastReportedState : event.state]),
+      );
       return [...states.values()].filter((state) => state === 'dead' || state === 'unknown').length;
     };
     const fewestDown = (from: number, to: number): number =>

@@ -4,7 +4,8 @@ import type { Program } from '../program.ts';
 import type { World } from '../world.ts';
 import { crashAfterWrite, delayMessages, loseMessages, losePower, loseStore, stallDisk } from './bus.ts';
 import type { Blow, Fault } from './fault.ts';
-import { crashAt, cutFromNats, cutWhile, kill, pause, powerOff, restart, skewClock } from './processes.ts';
+import { cutFromPeers, outOfReach, powerOffHost } from './hosts.ts';
+import { crashAt, cutFromNats, kill, pause, powerOff, restart, skewClock } from './processes.ts';
 
 type Strike = Fault['strike'];
 
@@ -28,17 +29,10 @@ const onNats = (strike: Strike, takes: Fault['takes'] = 'nats'): Fault => ({
   strike,
 });
 
-/** `causes` says what it means to the host's workloads. */
-const onHost = (strike: Strike, ...causes: readonly ('unreachable' | 'off')[]): Fault => ({
+const onHost = (strike: Strike): Fault => ({
   takes: 'agent',
   victims: ({ fleet }) => fleet.agents.map(({ program }) => program),
-  async strike(blow) {
-    const { fleet, note } = blow.world;
-    const workloads = fleet.agents.find(({ program }) => program === blow.victim)?.workloadNames ?? [];
-    for (const cause of causes) note({ type: 'down', cause, workloads });
-    await strike(blow);
-    for (const cause of causes) note({ type: 'up', cause, workloads });
-  },
+  strike,
 });
 
 function crashInSnapshot(blow: Blow): Promise<void> {
@@ -53,11 +47,6 @@ const crashInWrite = (blow: Blow, subjects: readonly string[]): Promise<void> =>
     ({ direction, message }) =>
       direction === 'from' && subjects.some((each) => message.subject.startsWith(each.replace('>', ''))),
   );
-
-function cutFromPeers(blow: Blow): Promise<void> {
-  const [own, server] = [blow.victim.machine, blow.world.nats.program.machine];
-  return cutWhile(blow, (from, to) => [from, to].includes(own) && ![from, to].includes(server));
-}
 
 export const FAULTS = {
   'kill-service': onService(kill),
@@ -78,12 +67,12 @@ export const FAULTS = {
   'crash-nats': onNats(crashAfterWrite),
   'lose-power': onNats(losePower, 'everything'),
   'lose-store': onNats(loseStore, 'everything'),
-  'kill-agent': onHost(kill, 'unreachable'),
-  'pause-agent': onHost(pause, 'unreachable'),
-  'cut-agent': onHost(cutFromNats, 'unreachable'),
+  'kill-agent': onHost(outOfReach(kill)),
+  'pause-agent': onHost(outOfReach(pause)),
+  'cut-agent': onHost(outOfReach(cutFromNats)),
   'cut-from-peers': onHost(cutFromPeers),
   'skew-agent': onHost(skewClock),
-  'power-off-host': onHost(powerOff, 'unreachable', 'off'),
+  'power-off-host': onHost(powerOffHost),
 } satisfies Record<string, Fault>;
 
 export type FaultKind = keyof typeof FAULTS;

@@ -1,16 +1,15 @@
 // Which hosts get traffic.
 import { SECOND } from '@muster/contracts/core';
-import { findCondition, HOST_UNREACHABLE } from '@muster/domain/model';
 import { entriesOf, type History } from '../../chaos/history.ts';
 import { downtime } from '../../chaos/rules/downtime.ts';
-import { fleetEvents } from '../../chaos/rules/events.ts';
+import { fleetEvents, isTakenForDead } from '../../chaos/rules/events.ts';
 import { trial, type Trial } from '../../chaos/rules/rule.ts';
 
 /** For hosts to be told of their peers and to reach them, which takes a few heartbeats. */
 export const ACQUAINTANCE_MS = 6 * SECOND;
 /** A host that its peers could not reach is set aside for this long. */
 const ASIDE_MS = 30 * SECOND;
-const LEAVE_MS = SECOND;
+export const LEAVE_MS = SECOND;
 /** They leave the host's kernel running, or its way to NATS open. */
 const FALSE_DEATHS = ['kill-agent', 'pause-agent', 'cut-agent', 'cut-from-peers'];
 
@@ -18,7 +17,7 @@ const FALSE_DEATHS = ['kill-agent', 'pause-agent', 'cut-agent', 'cut-from-peers'
 export function* deadHostsLeaveTraffic(history: History): Iterable<Trial> {
   const [faults, traffic] = [entriesOf(history, 'healed'), entriesOf(history, 'traffic')];
   for (const { cause, workloads, at: diedAt } of entriesOf(history, 'down')) {
-    if (cause !== 'off') continue;
+    if (cause !== 'isolated') continue;
     const at = diedAt + LEAVE_MS;
     const [own, ...others] = faults.filter(
       (fault) =>
@@ -36,12 +35,13 @@ export function* deadHostsLeaveTraffic(history: History): Iterable<Trial> {
 export function* liveHostsStayInTraffic(history: History): Iterable<Trial> {
   for (const { kind, since, at } of entriesOf(history, 'healed'))
     if (FALSE_DEATHS.includes(kind) && at - since > LEAVE_MS) yield { at };
-  const wasOff = downtime(history, ['off']);
+  const wasIsolated = downtime(history, ['isolated']);
   const isOut = new Set<string>();
-  for (const { workload, conditions, at } of fleetEvents(history)) {
+  for (const event of fleetEvents(history)) {
+    const { workload, at } = event;
     const wasOut = isOut.delete(workload);
-    if (findCondition(conditions, 'Connected')?.reason !== HOST_UNREACHABLE) continue;
+    if (!isTakenForDead(event)) continue;
     isOut.add(workload);
-    if (!wasOut && !wasOff(workload, at)) yield { at, breach: `the live host of ${workload} was taken for dead` };
+    if (!wasOut && !wasIsolated(workload, at)) yield { at, breach: `the live host of ${workload} was taken for dead` };
   }
 }
