@@ -1,4 +1,5 @@
 import type { HealthEvent, IncidentCause } from '@muster/contracts';
+import { HOUR } from '@muster/contracts/core';
 import {
   bridgeLossIn,
   findCondition,
@@ -7,6 +8,9 @@ import {
   TOO_FEW_LOCATIONS,
 } from '@muster/domain/model';
 import { causeKey, causeOf, serviceKey } from './causes.ts';
+
+/** Cleaning up a service's last lost instance is no recovery. After this long the service is taken to be retired. */
+export const VANISHED_MS = HOUR;
 
 /** A workload that is not in order. */
 export interface Casualty extends Pick<
@@ -26,6 +30,8 @@ export interface ServiceTally {
   readonly out: Map<string, Casualty>;
   /** How many of those each loss accounts for. */
   readonly lostWith: Map<string, number>;
+  /** The same for those that have been cleaned up, until the service is found to be up. */
+  readonly cleanedUp: Map<string, number>;
   /** When its last instance was cleaned up, if that one was lost. */
   vanishedAt?: number;
 }
@@ -40,7 +46,7 @@ export interface Loss {
 
 const zoneOf = ({ locality }: HealthEvent): string => locality.split('/', 2).join('/');
 
-function lossIn(event: HealthEvent): { cause: IncidentCause; since: string } | undefined {
+export function lossIn(event: HealthEvent): { cause: IncidentCause; since: string } | undefined {
   const { namespace, agent, conditions } = event;
   const bridge = bridgeLossIn(conditions);
   if (bridge) return { ...bridge, cause: causeOf('muster', '', `kube-bridge.${reportingClusters(event)[0] ?? ''}`) };
@@ -60,7 +66,7 @@ function count(counts: Map<string, number>, key: string, step: number): void {
 export class Fleet {
   /** By `serviceKey`. Workloads without a service are under their namespace's empty name. */
   readonly services = new Map<string, ServiceTally>();
-  /** The keys of those that have an instance out, or that have vanished. */
+  /** The keys of those that have an instance out or just cleaned up, or that have vanished. */
   readonly troubled = new Set<string>();
   /** By `causeKey`. */
   readonly losses = new Map<string, Loss>();
@@ -78,18 +84,27 @@ export class Fleet {
     const key = serviceKey(event.namespace, event.service);
     const tally: ServiceTally = this.services.get(key) ?? {
       ...{ namespace: event.namespace, name: event.service },
-      ...{ instances: 0, out: new Map(), lostWith: new Map() },
+      ...{ instances: 0, out: new Map(), lostWith: new Map(), cleanedUp: new Map() },
     };
     const before = tally.out.get(event.workload);
     const lossBefore = previous && this.#remove(tally, previous);
     if (current && current.state !== 'removed') this.#add(tally, current, before?.since);
     if (lossBefore?.casualties.size === 0) this.losses.delete(causeKey(lossBefore.cause));
+    const cleanedUpAfter = event.state === 'removed' ? lossIn(event) : undefined;
+    if (cleanedUpAfter) count(tally.cleanedUp, causeKey(cleanedUpAfter.cause), 1);
     const hasVanished = tally.instances === 0 && event.service !== '' && lossIn(event) !== undefined;
     tally.vanishedAt = hasVanished ? Date.parse(event.time) : undefined;
-    if (tally.out.size > 0 || hasVanished) this.troubled.add(key);
+    if (tally.out.size > 0 || hasVanished || (tally.instances > 0 && tally.cleanedUp.size > 0)) this.troubled.add(key);
     else this.troubled.delete(key);
     if (tally.instances > 0 || hasVanished) this.services.set(key, tally);
     else this.services.delete(key);
+  }
+
+  /** The service is up, so no later outage is the doing of what it has lost so far. */
+  forgetCleanups(key: string): void {
+    const tally = this.services.get(key);
+    tally?.cleanedUp.clear();
+    if (tally?.out.size === 0) this.troubled.delete(key);
   }
 
   forget(key: string): void {

@@ -38,6 +38,9 @@ const racks = () =>
     },
   );
 
+const pair = (minHealthy) =>
+  new World({ db: { minHealthy } }, { 'db-1': { agent: 'a' }, 'cache-1': { agent: 'a' }, 'db-2': {}, 'web-1': {} });
+
 it.each([
   ['a short outage', () => mend(fail(shop(), 'mail-1').wait(29), 'mail-1').wait(99), []],
   ['a service without a policy', () => fail(shop(), 'mail-1').wait(30), ['mail open']],
@@ -122,6 +125,21 @@ it.each([
     'the cleanup of a last instance',
     () => lose(shop(), 'mail-1').wait(10).set('mail-1', 'removed').wait(3000),
     ['mail open'],
+  ],
+  [
+    'the cleanup of a last instance on a host that stays lost',
+    () => lose(racks(), 'db-1', 'cache-1').wait(40).set('db-1', 'removed').wait(99),
+    ['host:a+cache+db open'],
+  ],
+  [
+    'the cleanup of one instance that a service needed',
+    () => lose(pair('2'), 'db-1', 'cache-1').wait(40).set('db-1', 'removed').wait(99),
+    ['host:a+cache+db open'],
+  ],
+  [
+    'a failure some time after a cleanup',
+    () => fail(lose(pair('1'), 'db-1', 'cache-1').wait(40).set('db-1', 'removed').wait(9), 'db-2').wait(30),
+    ['host:a+cache open', 'db open'],
   ],
   ['a service that is retired', () => fail(shop(), 'mail-1').wait(10).set('mail-1', 'removed').wait(99), []],
   ['a policy that gives up', () => stuck(fail(shop(), 'web-1'), EXHAUSTED).wait(2), ['repairs-exhausted:restart open']],

@@ -1,15 +1,13 @@
 import type { IncidentCause, RemediationPolicy } from '@muster/contracts';
-import { HOUR, SECOND, tryParseDuration } from '@muster/contracts/core';
+import { SECOND, tryParseDuration } from '@muster/contracts/core';
 import { isMassSilence } from '@muster/domain/health';
 import { findCondition } from '@muster/domain/model';
 import { selects } from '@muster/domain/remediation';
 import { causeKey, causeOf, serviceKey } from './causes.ts';
-import type { Casualty, Fleet, Loss, ServiceTally } from './fleet.ts';
+import { VANISHED_MS, type Casualty, type Fleet, type Loss, type ServiceTally } from './fleet.ts';
 import { serviceOf, type DependencyGraph } from './graph.ts';
 import type { Silences } from './silences.ts';
 
-/** Cleaning up a service's last lost instance is no recovery. After this long the service is taken to be retired. */
-const VANISHED_MS = HOUR;
 /** A policy's status trails its targets' health by a moment. */
 const SETTLING_MS = 2 * SECOND;
 const LONGEST_REASON = 200;
@@ -155,7 +153,10 @@ class Survey {
     if (!tally || tally.instances === 0) return this.#findEmptyService(key, tally, dependency);
     const { namespace, name, instances, out } = tally;
     const [routable, needed] = [instances - out.size, graph.needed(key, instances)];
-    if (name === '' || routable >= needed) return undefined;
+    if (name === '' || routable >= needed) {
+      fleet.forgetCleanups(key);
+      return undefined;
+    }
 
     // It went down with the instance that was one too many. If it has too few in all, nothing says since when.
     const since = this.#since(
@@ -164,19 +165,24 @@ class Survey {
     );
     const [first] = out.values();
     const example = first ? `; ${first.workload} is ${first.state}: ${first.reason.slice(0, LONGEST_REASON)}` : '';
-    const losses = [...tally.lostWith].sort(([, a], [, b]) => b - a);
-    const isLost = losses.length > 0 && losses.reduce((sum, [, lost]) => sum + lost, routable) >= needed;
     return this.#add({
       cause: causeOf('service', namespace, name),
       summary: `${namespace}/${name} has ${routable} of ${instances} instances routable, and needs ${needed}${example}`,
       since,
       isCritical: true,
       silencedBy: silences.over(first ? out.values() : [wholeService(namespace, name)]),
-      parent: isLost ? this.outages.get(losses[0]?.[0] ?? '') : dependency,
+      parent: this.#lossBehind(tally, needed - routable) ?? dependency,
     });
   }
 
-  #findEmptyService(key: string, tally: ServiceTally | undefined, parent: Outage | undefined): Outage | undefined {
+  /** The loss that took the most of its instances, if it would be up but for those that were lost. */
+  #lossBehind({ lostWith, cleanedUp }: ServiceTally, lacking: number): Outage | undefined {
+    const losses = [...lostWith, ...cleanedUp].filter(([key]) => this.outages.has(key)).sort(([, a], [, b]) => b - a);
+    const lost = losses.reduce((sum, [, instances]) => sum + instances, 0);
+    return lost >= lacking ? this.outages.get(losses[0]?.[0] ?? '') : undefined;
+  }
+
+  #findEmptyService(key: string, tally: ServiceTally | undefined, dependency: Outage | undefined): Outage | undefined {
     const { fleet, graph, silences, now } = this.facts;
     const policy = graph.policies.get(key);
     const retiredAt = (tally?.vanishedAt ?? -Infinity) + VANISHED_MS;
@@ -194,7 +200,7 @@ class Survey {
       since: this.#since(key, () => tally?.vanishedAt),
       isCritical: true,
       silencedBy: silences.over([wholeService(namespace, name)]),
-      parent,
+      parent: (tally && this.#lossBehind(tally, graph.needed(key, 1))) ?? dependency,
     });
   }
 
