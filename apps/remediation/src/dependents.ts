@@ -15,7 +15,9 @@ export function followDependencies(term: Term, view: View, evaluate: (event: Hea
     const [before, after] = [known, (known = dependencies.states)];
     for (const key of new Set([...before.keys(), ...after.keys()]))
       if (!isSame(before.get(key), after.get(key))) services.add(key);
-    return Promise.resolve();
+    const { changeAt } = dependencies;
+    return Promise.resolve(changeAt === Infinity ? undefined : changeAt - term.clock.now());
   });
+  graph.add('');
   dependencies.onChange = () => term.scope.isOver() || graph.add('');
 }

@@ -13,7 +13,9 @@ export function openView(store: Store) {
   const watched = new WatchedNamespaces(store);
   const { events } = watched;
   const byWorkload = repairs.index(({ metadata, spec }) => [`${metadata.namespace}/${spec.workload}`]);
-  const dependencies = events.attach(new Dependencies());
+  const { clock, scope } = store.bus.context;
+  const dependencies = events.attach(new Dependencies(clock.now));
+  events.changes.on(scope, ({ final }) => final && dependencies.takeRemoval(final));
   store.table(kinds.ServicePolicy).attach(dependencies.policies);
   return {
     dependencies,

@@ -29,7 +29,7 @@ function inPlaceOf(stored: ReadonlyMap<string, RemediationPolicy>, { kind, polic
 
 /** A dependency may be in any namespace. */
 async function readDependencies(client: Client): Promise<Dependencies['of']> {
-  const dependencies = new Dependencies();
+  const dependencies = new Dependencies(Date.now);
   const policies = await client.list(kinds.ServicePolicy);
   for (const [position, { metadata, spec }] of policies.entries()) {
     const minHealthy = textAt(spec, 'minHealthy');

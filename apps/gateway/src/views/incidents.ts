@@ -8,13 +8,15 @@ import { ResourceView } from './resources.ts';
 
 /** Incidents, and what services depend on. */
 export class IncidentView extends ResourceView<Incident> {
-  readonly dependencies = new Dependencies();
+  readonly dependencies: Dependencies;
   /** Those that are not resolved, by the key of their cause and of each service that they affect. */
   readonly #unresolved: SecondaryIndex<Incident>;
 
   constructor(store: Store, health: HealthView) {
     super(store, kinds.Incident);
-    health.table.attach(this.dependencies);
+    const { clock, scope } = store.bus.context;
+    this.dependencies = health.table.attach(new Dependencies(clock.now));
+    health.table.changes.on(scope, ({ final }) => final && this.dependencies.takeRemoval(final));
     store.table(kinds.ServicePolicy).attach(this.dependencies.policies);
     this.#unresolved = this.table.index((incident) => {
       const { cause, affected } = incident.status;

@@ -1,5 +1,5 @@
 import { HealthEvent, RemediationPolicy } from '@muster/contracts';
-import { formatTime } from '@muster/contracts/core';
+import { formatTime, HOUR } from '@muster/contracts/core';
 import { plannerFor } from '@muster/domain/remediation';
 import { expect, it } from 'vitest';
 import { Dependencies, DependencyGraph, findingsOn } from './index.ts';
@@ -35,7 +35,7 @@ it('keeps a dependent from its repair and out of the budget, and starts its time
       ...{ state: isUp ? 'healthy' : 'dead', routable: isUp },
       conditions: [{ type: 'Live', status: isUp ? 'True' : 'False', since: formatTime(at) }],
     });
-  const dependencies = new Dependencies();
+  const dependencies = new Dependencies(() => 0);
   dependencies.policies.move('web', undefined, policyOf('web', { dependsOn: ['api'] }));
   dependencies.policies.move('api', undefined, policyOf('api', { dependsOn: ['db'] }));
   const [db, api, web] = ['db', 'api', 'web'].map((service) => eventOf(service, false, 0));
@@ -54,4 +54,25 @@ it('keeps a dependent from its repair and out of the budget, and starts its time
     { standing: 'pending', dueAt: formatTime(70_000) },
     { message: 'it depends on default/api, which is down' },
   ]);
+});
+
+it.each([
+  { name: 'lost, within the hour', connected: 'False', now: HOUR - 1, down: 'default/db' },
+  { name: 'lost, after an hour', connected: 'False', now: HOUR, down: undefined },
+  { name: 'taken out by its agent', connected: 'True', now: 0, down: undefined },
+  { name: 'lost, and has been replaced', connected: 'False', now: 0, isReplaced: true, down: undefined },
+])('says what is down once the last instance of a dependency was $name', ({ connected, now, isReplaced, down }) => {
+  let time = 0;
+  const dependencies = new Dependencies(() => time);
+  dependencies.policies.move('web', undefined, policyOf('web', { dependsOn: ['db'] }));
+  const conditions = [{ type: 'Connected', status: connected }];
+  const db = HealthEvent.create({ namespace: 'default', service: 'db', agent: 'a', time: formatTime(0), conditions });
+  const web = HealthEvent.create({ namespace: 'default', service: 'web' });
+  dependencies.move('', undefined, db);
+  dependencies.move('', db, undefined);
+  dependencies.takeRemoval({ ...db, state: 'removed' });
+  if (isReplaced) dependencies.move('', undefined, { ...db, routable: true });
+  dependencies.of(web);
+  time = now;
+  expect(dependencies.of(web).down).toBe(down);
 });

@@ -2,6 +2,7 @@ import type { HealthEvent, ServicePolicy } from '@muster/contracts';
 import { findCondition } from '@muster/domain/model';
 import type { DependencyState, FindDependencies } from '@muster/domain/remediation';
 import { serviceKey } from './causes.ts';
+import { lossIn, VANISHED_MS } from './fleet.ts';
 import { DependencyGraph } from './graph.ts';
 
 interface Tally {
@@ -16,9 +17,14 @@ export class Dependencies {
   /** Called when `states` may have changed. */
   onChange = (): void => undefined;
   readonly #tallies = new Map<string, Tally>();
+  /** Services whose last instance was lost and then cleaned up, with when each is taken to be retired. */
+  readonly #vanished = new Map<string, number>();
   readonly #policies = new Map<string, ServicePolicy>();
   #graph: DependencyGraph | undefined;
   #states: Map<string, DependencyState> | undefined;
+  #changeAt = Infinity;
+
+  constructor(private readonly now: () => number) {}
 
   readonly policies = {
     move: (key: string, previous: ServicePolicy | undefined, current: ServicePolicy | undefined): void => {
@@ -34,6 +40,7 @@ export class Dependencies {
 
   /** By `serviceKey`, for each service that has dependencies. */
   get states(): ReadonlyMap<string, DependencyState> {
+    if (this.now() >= this.#changeAt) this.#retire();
     if (this.#states) return this.#states;
     const states = (this.#states = new Map<string, DependencyState>());
     for (const [key, dependencies] of this.#drawn().services) {
@@ -48,6 +55,11 @@ export class Dependencies {
     return states;
   }
 
+  /** When `states` may change though no record does. */
+  get changeAt(): number {
+    return this.#changeAt;
+  }
+
   readonly of: FindDependencies = ({ namespace, service }) =>
     this.#policies.size === 0 ? undefined : this.states.get(serviceKey(namespace, service));
 
@@ -56,6 +68,7 @@ export class Dependencies {
     if (!event || event.service === '' || previous?.routable === current?.routable) return;
     const key = serviceKey(event.namespace, event.service);
     const wasDown = this.#isDown(key);
+    this.#vanished.delete(key);
     const tally = this.#tallies.get(key) ?? { instances: 0, routable: 0, backAt: -Infinity };
     tally.instances += Number(!previous) - Number(!current);
     tally.routable += Number(current?.routable ?? false) - Number(previous?.routable ?? false);
@@ -70,14 +83,35 @@ export class Dependencies {
     if (this.#drawn().services.has(key)) this.#invalidate();
   }
 
+  /** Takes the event of a workload's removal, after `move`. */
+  takeRemoval(event: HealthEvent): void {
+    const key = serviceKey(event.namespace, event.service);
+    if (this.#tallies.has(key)) return;
+    const retiredAt = Date.parse(event.time) + VANISHED_MS;
+    if (lossIn(event)) this.#vanished.set(key, retiredAt);
+    else if (!this.#vanished.delete(key)) return;
+    this.#changeAt = Math.min(this.#changeAt, retiredAt);
+    if (this.#drawn().services.has(key)) this.#invalidate();
+  }
+
   clear(): void {
     this.#tallies.clear();
+    this.#vanished.clear();
     this.#invalidate();
   }
 
   #isDown(key: string): boolean {
     const { instances = 0, routable = 0 } = this.#tallies.get(key) ?? {};
-    return routable < this.#drawn().needed(key, instances);
+    return routable < this.#drawn().needed(key, this.#vanished.has(key) ? 1 : instances);
+  }
+
+  #retire(): void {
+    this.#states = undefined;
+    this.#changeAt = Infinity;
+    for (const [key, retiredAt] of this.#vanished) {
+      if (this.now() >= retiredAt) this.#vanished.delete(key);
+      else this.#changeAt = Math.min(this.#changeAt, retiredAt);
+    }
   }
 
   #drawn(): DependencyGraph {
