@@ -32,14 +32,14 @@ const options = program.opts<{
   agents: number;
   servers?: string;
   faults?: string[];
-  plant?: string;
+  plant?: keyof typeof PLANTS;
 }>();
 
 const { seed, minutes, agents } = options;
 const isLone = options.servers === undefined ? seed % 2 === 0 : options.servers === '1';
 const isPossible = (kind: string): boolean => !isLone || !FAULTS[kind]?.needsCluster;
 const plant = options.plant === undefined ? undefined : PLANTS[options.plant];
-const faults = options.faults ?? plant?.faults ?? kinds.filter(isPossible);
+const faults: readonly string[] = options.faults ?? plant?.faults ?? kinds.filter(isPossible);
 for (const kind of faults) if (!isPossible(kind)) program.error(`--faults: ${kind} needs a cluster; add --servers 3`);
 
 const folder = mkdtempSync(join(tmpdir(), 'muster-chaos-'));

@@ -23,7 +23,7 @@ type Name = Readonly<{ namespace: string; name: string }>;
 export interface Api {
   apply(kind: Kind, name: Name, manifest: object): Promise<unknown>;
   delete(kind: Kind, name: Name): Promise<unknown>;
-  list(kind: Kind, filter?: Partial<Name>): Promise<Pick<ApiObject, 'metadata' | 'spec' | 'status'>[]>;
+  list(kind: Kind, filter?: Partial<Name>): Promise<Record<'metadata' | 'spec' | 'status', ApiObject['spec']>[]>;
 }
 
 /** What the policies rest on. */
@@ -102,7 +102,7 @@ export class Operator {
     await Promise.all(this.#pending);
     const entries = await this.#client.list(kinds.Workload, { namespace: LEDGER });
     const values = entries.map(
-      ({ metadata }) => [metadata.name, (metadata.labels as { value: string }).value] as const,
+      ({ metadata }) => [String(metadata.name), (metadata.labels as { value: string }).value] as const,
     );
     this.stage.note({ type: 'read', values: Object.fromEntries(values) });
     this.#unwritten = Array.from({ length: LEDGER_KEYS }, (_, index) => `entry-${index}`);

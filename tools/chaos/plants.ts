@@ -14,7 +14,7 @@ export interface Plant<Broken extends string = string> {
 const WRITER = 'libs/platform/store/src/journal/writer.ts';
 const WRITE = 'await this.#write(group);';
 
-export const PLANTS: Readonly<Record<string, Plant<Promised>>> = {
+export const PLANTS = {
   'acknowledge-early': {
     file: WRITER,
     text: WRITE,
@@ -38,4 +38,4 @@ export const PLANTS: Readonly<Record<string, Plant<Promised>>> = {
     faults: ['delay-writes'],
     breaks: 'each revision is stored once',
   },
-};
+} as const satisfies Record<string, Plant<Promised>>;

@@ -2,7 +2,7 @@ import { MINUTE, SECOND } from '@muster/contracts/core';
 import { DECISION_MS } from '../chaos/rules/repairs.ts';
 import { waitAtMost } from '../chaos/until.ts';
 import { inflict, leadersAmong } from './faults/fault.ts';
-import { aggregators, FAULTS, type FaultKind } from './faults/index.ts';
+import { FAULTS, type FaultKind } from './faults/index.ts';
 import type { Program } from './program.ts';
 import { ACQUAINTANCE_MS, LEAVE_MS } from './rules/traffic.ts';
 import { WORKER_LIMITS, type World } from './world.ts';
@@ -30,8 +30,8 @@ export async function drill(world: World): Promise<void> {
 
   await strike('power-off-host', doomed.program, async () => {
     await scope.sleep(LEAVE_MS + 1);
-    // A new leader must tell the dead host from one that only hangs, and a subscriber must resume.
-    for (const leader of await leadersAmong(aggregators(world)))
+    // New leaders must go on from the store and tell the dead host from one that hangs. A subscriber must resume.
+    for (const leader of await leadersAmong(world.replicas))
       await strike('kill-service', leader, () => Promise.resolve());
     await Promise.all([
       strike('pause-agent', frozen.program, () => scope.sleep(2 * SECOND)),

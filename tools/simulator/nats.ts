@@ -21,12 +21,14 @@ export class Nats {
 
   constructor(private readonly stage: Stage) {
     const { scheduler } = stage.network;
+    // Muster writes, waits and reads in other ways on a cluster.
+    const cluster = stage.dice.named('nats').chance(50) ? 'simulated' : undefined;
     this.program = new Program(stage, 'nats', 'nats', ({ scope }, process) => {
       const sync = (write: () => void): void => {
         this.#idleAt = Math.max(this.#idleAt, scheduler.now) + Math.random() * LONGEST_SYNC_MS;
         scheduler.add(this.#idleAt, process, write);
       };
-      const server = (this.server = new SimulatedNats(scope, { files: this.files, sync }));
+      const server = (this.server = new SimulatedNats(scope, { files: this.files, sync }, cluster));
       server.jetstream.stored.on(scope, (message) => this.stored.emit(message));
       server.passages.on(scope, (passage) => this.passages.emit(passage));
       process.machine.tcp.set(PORT, { process, accept: (socket) => server.accept(socket) });

@@ -54,8 +54,8 @@ export async function crashAfterWrite({ world, victim, last }: Blow): Promise<vo
 export async function losePower({ world, dice, victim, last }: Blow): Promise<void> {
   const all = [victim, ...world.replicas];
   // So that there are writes to lose.
-  world.nats.stallDisk(100);
-  await world.scope.sleep(dice.between(0, 120));
+  world.nats.stallDisk(SECOND);
+  await world.scope.sleep(dice.between(0, SECOND));
   for (const program of all) program.powerOff();
   await last();
   await Promise.all(all.map((program) => world.scope.sleep(dice.between(0, 2 * SECOND)).then(() => program.start())));

@@ -1,4 +1,4 @@
-import { JOURNAL_SUBJECT, streams } from '@muster/contracts';
+import { agentCalls, JOURNAL_SUBJECT, streams } from '@muster/contracts';
 import { isAckSubject } from '@muster/platform/store';
 import type { Program } from '../program.ts';
 import type { World } from '../world.ts';
@@ -40,6 +40,11 @@ function crashInSnapshot(blow: Blow): Promise<void> {
   return crashAt(blow, 40, ({ message }) => isAckSubject(message.reply));
 }
 
+function crashInHello(blow: Blow): Promise<void> {
+  blow.victim.kill();
+  return crashAt(blow, 1, ({ message }) => message.subject.endsWith(`.${agentCalls.hello.method}`));
+}
+
 const crashInWrite = (blow: Blow, subjects: readonly string[]): Promise<void> =>
   crashAt(
     blow,
@@ -68,6 +73,7 @@ export const FAULTS = {
   'lose-power': onNats(losePower, 'everything'),
   'lose-store': onNats(loseStore, 'everything'),
   'kill-agent': onHost(outOfReach(kill)),
+  'crash-in-hello': onHost(outOfReach(crashInHello)),
   'pause-agent': onHost(outOfReach(pause)),
   'cut-agent': onHost(outOfReach(cutFromNats)),
   'cut-from-peers': onHost(cutFromPeers),

@@ -9,6 +9,8 @@ import { describeStream, getBatch, getMessage, type Query } from './reads.ts';
 import { Stream, type StoredMessage, type StreamFile } from './stream.ts';
 import { Batches, refusalOf } from './writes.ts';
 
+export const SERVER_NAME = 'simulated';
+
 const API = /^\$JS\.API\.((?:STREAM|CONSUMER|DIRECT)(?:\.MSG)?\.[A-Z]+)\.([^.]+)(?:\.([^.]+))?/;
 
 export interface Disk {
@@ -26,6 +28,7 @@ export class JetStream {
   readonly streams = new Map<string, Stream>();
   readonly #consumers = new Set<Consumer>();
   readonly #batches = new Batches();
+  #consumersMade = 0;
 
   constructor(
     private readonly scope: Scope,
@@ -41,14 +44,14 @@ export class JetStream {
     const stream = [...this.streams.values()].find(({ takes }) => takes(message.subject));
     if (!stream) return false;
     const write = this.#batches.take(stream, message);
-    if ('error' in write) answer(this.router, message, write);
+    if ('error' in write) answer(this.router, message, { ...write, seq: 0 });
     else if (write.length > 0) this.disk.sync(() => this.#store(stream, write, message));
     return true;
   }
 
   #store(stream: Stream, messages: readonly Message[], request: Message): void {
     const refusal = refusalOf(stream, messages);
-    if (refusal) return answer(this.router, request, refusal);
+    if (refusal) return answer(this.router, request, { ...refusal, seq: 0 });
     const stored = messages.map((message) => stream.append(message));
     for (const message of stored) this.stored.emit(message);
     // NATS sends the acknowledgement and the deliveries from different threads.
@@ -80,7 +83,7 @@ export class JetStream {
     if (!isSame(stream.file.config, config)) return ERRORS.nameInUse;
     this.streams.set(config.name, stream);
     this.disk.files.set(config.name, stream.file);
-    return describeStream(stream, 0);
+    return this.#describe(stream);
   }
 
   #operate(operation: string, stream: Stream, consumerName: string, body: Body): object {
@@ -88,10 +91,10 @@ export class JetStream {
       case 'STREAM.MSG.GET':
         return getMessage(stream, body);
       case 'STREAM.INFO':
-        return describeStream(stream, this.#consumersOf(stream).length, body);
+        return this.#describe(stream, body);
       case 'STREAM.UPDATE':
         stream.configure(body);
-        return describeStream(stream, this.#consumersOf(stream).length);
+        return this.#describe(stream);
       case 'STREAM.PURGE':
         return { success: true, purged: stream.purge(body.filter, body.seq) };
       case 'STREAM.DELETE':
@@ -99,7 +102,8 @@ export class JetStream {
         this.streams.delete(stream.name);
         return { success: this.disk.files.delete(stream.name) };
       case 'CONSUMER.CREATE': {
-        const consumer = new Consumer(this.scope.child(), this.router, stream, consumerName, body.config);
+        const name = consumerName || `consumer-${++this.#consumersMade}`;
+        const consumer = new Consumer(this.scope.child(), this.router, stream, name, body.config);
         this.#consumers.add(consumer);
         consumer.scope.defer(() => this.#consumers.delete(consumer));
         return consumer.info;
@@ -117,6 +121,10 @@ export class JetStream {
       default:
         throw notSimulated(operation);
     }
+  }
+
+  #describe(stream: Stream, query?: Query): object {
+    return { ...describeStream(stream, this.#consumersOf(stream).length, query), cluster: { leader: SERVER_NAME } };
   }
 
   #consumersOf(stream: Stream): Consumer[] {

@@ -1,10 +1,17 @@
 import { OLDEST_NATS } from '@muster/platform/nats';
 import { Emitter, type Scope } from '@muster/platform/runtime';
-import { JetStream, type Disk } from './jetstream.ts';
+import { JetStream, SERVER_NAME, type Disk } from './jetstream.ts';
 import { matcher, statusMessage, type Message, type Router } from './message.ts';
 import { CommandReader, encodeDelivery, type Command } from './protocol.ts';
 
-const INFO = { version: OLDEST_NATS, proto: 1, headers: true, jetstream: true, max_payload: 2 ** 20 };
+const INFO = {
+  server_name: SERVER_NAME,
+  version: OLDEST_NATS,
+  proto: 1,
+  headers: true,
+  jetstream: true,
+  max_payload: 2 ** 20,
+};
 
 /** As much of a TCP socket as the server uses. */
 export interface Connection {
@@ -37,7 +44,12 @@ export class SimulatedNats implements Router {
   tamper: ((passage: Passage, pass: () => void) => void) | undefined;
   #subscriptions: Subscription[] = [];
 
-  constructor(scope: Scope, disk: Disk) {
+  /** With the name of a `cluster`, clients treat it as one that has elected its leaders, and whose replicas never lag. */
+  constructor(
+    scope: Scope,
+    disk: Disk,
+    private readonly cluster?: string,
+  ) {
     this.jetstream = new JetStream(scope, this, disk);
   }
 
@@ -47,7 +59,7 @@ export class SimulatedNats implements Router {
       for (const command of reader.read(packet)) if (!client.destroyed) this.#obey(client, command);
     });
     client.on('close', () => this.#unsubscribe(client));
-    client.write(Buffer.from(`INFO ${JSON.stringify(INFO)}\r\n`));
+    client.write(Buffer.from(`INFO ${JSON.stringify({ ...INFO, cluster: this.cluster })}\r\n`));
   }
 
   hasInterest(subject: string): boolean {
