@@ -18,6 +18,7 @@ import { hasLearntDeadEnds } from './advertised.ts';
 import { connectionOptions, type BusOptions } from './connection-options.ts';
 import { credentialsFile, type Credentials } from './credentials.ts';
 import { leaveLoneServers } from './lone-server.ts';
+import { redialWhateverTheDate } from './redial.ts';
 import { missingRight, UPGRADE_CURE } from './refusals.ts';
 import { Requests } from './requests.ts';
 
@@ -176,6 +177,7 @@ export class Bus {
     const { scope } = this.context;
     const connection = await this.#dial(options);
     if (!connection) return;
+    redialWhateverTheDate(connection);
     const manager = await jetstreamManager(connection, { checkAPI: false, timeout: 10_000 });
     const requests = new Requests(connection, inboxPrefix(identityTokens(this.identity)), this.scope.clock);
     this.#link = { connection, manager, requests };
