@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { formatTime, messageOf, SECOND } from '@muster/contracts/core';
 import { Scope } from '@muster/platform/runtime';
 import { Option, program } from 'commander';
-import { check, failuresOf, type Verdict } from './checker.ts';
+import { check, failuresOf, tableOf, type Verdict } from './checker.ts';
 import { FAULTS } from './faults.ts';
-import { bundleWith } from './plant.ts';
+import { bundle } from './plant.ts';
 import { PLANTS } from './plants.ts';
 import { run } from './run.ts';
 
@@ -32,14 +32,14 @@ const options = program.opts<{
   agents: number;
   servers?: string;
   faults?: string[];
-  plant?: string;
+  plant?: keyof typeof PLANTS;
 }>();
 
 const { seed, minutes, agents } = options;
 const isLone = options.servers === undefined ? seed % 2 === 0 : options.servers === '1';
 const isPossible = (kind: string): boolean => !isLone || !FAULTS[kind]?.needsCluster;
 const plant = options.plant === undefined ? undefined : PLANTS[options.plant];
-const faults = options.faults ?? plant?.faults ?? kinds.filter(isPossible);
+const faults: readonly string[] = options.faults ?? plant?.faults ?? kinds.filter(isPossible);
 for (const kind of faults) if (!isPossible(kind)) program.error(`--faults: ${kind} needs a cluster; add --servers 3`);
 
 const folder = mkdtempSync(join(tmpdir(), 'muster-chaos-'));
@@ -48,10 +48,7 @@ process.once('SIGINT', () => void scope.end().then(() => process.exit(130)));
 const say = (line: string, at = Date.now()): void => console.log(`${formatTime(at).slice(11, 23)} ${line}`);
 
 function report(verdicts: readonly Verdict[]): void {
-  console.log('\n  TRIED  BROKEN  PROMISE');
-  for (const { promise, trials, breaches } of verdicts)
-    console.log(`${String(trials).padStart(7)} ${String(breaches.length).padStart(7)}  ${promise}`);
-  console.log();
+  console.log(`\n${tableOf(verdicts)}\n`);
   for (const { promise, breaches } of verdicts)
     for (const { at, breach } of breaches.slice(0, SHOWN)) say(`${promise}: ${breach}`, at);
 }
@@ -70,7 +67,7 @@ function conclude(verdicts: readonly Verdict[]): string {
 
 try {
   say(`seed ${seed}, on ${isLone ? 'a lone NATS server' : 'three NATS servers'}`);
-  const command = plant ? await bundleWith(plant, folder) : 'dist/muster.js';
+  const command = plant ? await bundle('apps/cli/src/main.ts', join(folder, 'planted'), plant) : 'dist/muster.js';
   const plan = { seed, minutes, agents, faults, longestFaultMs: 25 * SECOND, command, folder, say };
   const verdicts = check(await run(scope, { ...plan, servers: isLone ? 1 : 3 }));
   report(verdicts);
