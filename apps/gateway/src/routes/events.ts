@@ -42,7 +42,7 @@ export const eventRoutes = (health: HealthView): Route[] => [
 
 async function sendSnapshot(health: HealthView, client: StreamClient, isReset: boolean): Promise<void> {
   const { stream, filter } = client;
-  const events = health.list(filter);
+  const events = health.list(filter).now();
   client.clearBacklog();
   client.position = health.watch.position;
   const synced = frame('synced', {}, health.cursorAt(client.position));

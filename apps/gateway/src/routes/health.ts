@@ -13,7 +13,7 @@ export const healthRoutes = (health: HealthView, totals: TotalsView, workloads: 
     gives: { 200: { list: 'HealthEvent' } },
     reach: 'filtered',
     query: filterQuery,
-    handle: ({ caller, query }) => ({ items: health.list(seenBy(caller, query)) }),
+    handle: async ({ caller, query }) => ({ items: await health.list(seenBy(caller, query)).inSlices() }),
   }),
   route('GET', '/v1/states', {
     id: 'countStates',

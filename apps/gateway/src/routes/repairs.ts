@@ -61,7 +61,10 @@ export function repairRoutes(bus: Bus, health: HealthView, workloads: WorkloadVi
           brake: repairs.brake,
           heldAgents: repairs.heldAgents().filter(({ namespace }) => reaches(caller, namespace)),
           active: repairs.active(caller),
-          blocked: repairs.policies.list(seenBy(caller, {})).flatMap(({ resource }) => blocksOn(resource)),
+          blocked: repairs.policies
+            .list(seenBy(caller, {}))
+            .now()
+            .flatMap(({ resource }) => blocksOn(resource)),
         },
       }),
     }),

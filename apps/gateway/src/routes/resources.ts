@@ -1,4 +1,4 @@
-import { kinds, type WriteResult } from '@muster/contracts';
+import { kinds, type Resource, type WriteResult } from '@muster/contracts';
 import { requireNamespace } from '@muster/domain/model';
 import type { Bus } from '@muster/platform/nats';
 import { applyResource, deleteResource } from '@muster/platform/store';
@@ -10,7 +10,7 @@ import { ValidationError } from '../http/problems.ts';
 import { flag, listOrWatch, route, watchFlag, type Answer, type Route } from '../http/route.ts';
 import { KINDS_WITH_HEALTH } from '../explain/staleness.ts';
 import type { KindName } from '../openapi/answers.ts';
-import type { ResourceView } from '../views/resources.ts';
+import type { Entry, ResourceView } from '../views/resources.ts';
 import { WorkloadView } from '../views/workloads.ts';
 import { bodySchemaOf, readManifest } from './manifest.ts';
 import { requireRightToWrite } from './rights.ts';
@@ -97,12 +97,13 @@ function listRoute(view: ResourceView, path: string): Route {
     mayBeStale: KINDS_WITH_HEALTH.includes(one),
     reach: 'filtered',
     query,
-    handle: (request) => {
+    handle: async (request) => {
       const filter = seenBy(request.caller, within(request.path.namespace, request.query));
-      const list = (): Iterable<object> => lazily(view.list(filter), (entry) => view.present(entry));
+      const present = (entries: readonly Entry<Resource>[]): Iterable<object> =>
+        lazily(entries, (entry) => view.present(entry));
       return request.query.watch
-        ? { events: (stream) => view.feed.serveList(stream, filter, list) }
-        : { items: list() };
+        ? { events: (stream) => view.feed.serveList(stream, filter, () => present(view.list(filter).now())) }
+        : { items: present(await view.list(filter).inSlices()) };
     },
   });
 }

@@ -36,7 +36,7 @@ export function waitingRoutes(store: Store, health: HealthView): Route[] {
     };
     const named = spec.workloads.length > 0 ? spec.workloads : [undefined];
     const selected = selectedAmong(
-      named.flatMap((workload) => health.list({ ...filter, workload })),
+      named.flatMap((workload) => health.list({ ...filter, workload }).now()),
       maintenance,
     );
     const sequence = selected.reduce(
@@ -58,7 +58,7 @@ export function waitingRoutes(store: Store, health: HealthView): Route[] {
         const filter = seenBy(caller, query);
         const [progress, changes, own] = [new Progress(goal), new Emitter(), scope.child()];
         const isMet = (): boolean => health.watch.loaded && progress.isMet;
-        for (const event of health.list(filter)) progress.take(event);
+        for (const event of health.list(filter).now()) progress.take(event);
         health.table.clearing.on(own, () => progress.clear());
         health.watch.changes.on(own, () => changes.emit());
         health.table.changes.on(own, ({ previous, current, final }) => {

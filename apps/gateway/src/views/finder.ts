@@ -17,15 +17,15 @@ export class Finder<T> {
     private readonly ignored: readonly (keyof Filter)[] = [],
   ) {}
 
-  /** All that match, and perhaps others. */
-  candidates(filter: Filter): T[] {
+  /** The keys of all that match, and perhaps of others. */
+  candidates(filter: Filter): Iterable<string> {
     const selection = selectionOf({ ...filter, ...Object.fromEntries(this.ignored.map((part) => [part, undefined])) });
     const { matchLabels = {}, matchExpressions = [] } = selection.selector ?? {};
     const isNarrow =
       [...Object.values(selection.fields ?? {}), ...Object.keys(matchLabels)].some(Boolean) ||
       matchExpressions.some(({ operator }) => operator === 'In' || operator === 'Exists');
-    if (!isNarrow || ++this.#scans <= SCANS_BEFORE_INDEXING) return [...this.table.values()];
+    if (!isNarrow || ++this.#scans <= SCANS_BEFORE_INDEXING) return this.table.keys();
     this.#index ??= this.table.attach(new TraitIndex((record: T) => indexedTraits(this.traitsOf(record))));
-    return [...this.#index.selected(selection)].flatMap((key) => this.table.get(key) ?? []);
+    return this.#index.selected(selection);
   }
 }

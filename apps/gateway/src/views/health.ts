@@ -17,6 +17,7 @@ import { formatCursor } from '../streams/cursor.ts';
 import { frame } from '../streams/event-stream.ts';
 import { flagged } from '../streams/gaps.ts';
 import { Finder } from './finder.ts';
+import { Query } from './query.ts';
 import { StateCounts } from './states.ts';
 
 /** The narrowest first. */
@@ -70,13 +71,16 @@ export class HealthView {
     });
   }
 
-  list(filter: Filter): HealthEvent[] {
+  list(filter: Filter): Query<HealthEvent, HealthEvent> {
     const field = INDEXED.find((each) => filter[each] !== undefined);
     const term = field === 'service' ? foldService(filter.service ?? '') : (filter[field ?? 'workload'] ?? '');
-    const candidates = field ? this.#indexes[field].values(term) : this.#finder.candidates(filter);
-    return candidates
-      .filter((event) => matches(filter, event))
-      .sort((a, b) => compareText(a.namespace, b.namespace) || compareText(a.workload, b.workload));
+    return new Query(
+      this.store,
+      this.table,
+      field ? this.#indexes[field].keys(term) : this.#finder.candidates(filter),
+      (event) => (matches(filter, event) ? event : undefined),
+      (a, b) => compareText(a.namespace, b.namespace) || compareText(a.workload, b.workload),
+    );
   }
 
   /** So close to its workload's latest event that the history has its predecessor, even if this view trails, but for a trim. */

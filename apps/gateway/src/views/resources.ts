@@ -7,6 +7,7 @@ import { matches, type Filter, type Traits } from '../filters.ts';
 import { Broadcaster } from '../streams/broadcaster.ts';
 import { frame } from '../streams/event-stream.ts';
 import { Finder } from './finder.ts';
+import { Query } from './query.ts';
 
 /** A resource at one moment, with all that is needed to filter and show it later. */
 export interface Entry<T> {
@@ -26,7 +27,7 @@ export class ResourceView<T extends Resource = Resource> {
   #updates = 0;
 
   constructor(
-    store: Store,
+    private readonly store: Store,
     readonly kind: Kind<T>,
     joinedWatches: readonly Watch[] = [],
   ) {
@@ -56,16 +57,20 @@ export class ResourceView<T extends Resource = Resource> {
     return this.#stored(resource);
   }
 
-  list(filter: Filter): Entry<T>[] {
+  list(filter: Filter): Query<T, Entry<T>> {
     const { namespace, service, workload, agent, labelSelector } = filter;
     const isWholeNamespace = namespace !== undefined && (service ?? workload ?? agent ?? labelSelector) === undefined;
-    return (isWholeNamespace ? this.#byNamespace.values(namespace) : this.#finder.candidates(filter))
-      .map((resource) => this.#stored(resource))
-      .filter(({ traits }) => matches(filter, traits))
-      .sort(
-        ({ resource: { metadata: a } }, { resource: { metadata: b } }) =>
-          compareText(a.namespace, b.namespace) || compareText(a.name, b.name),
-      );
+    return new Query(
+      this.store,
+      this.table,
+      isWholeNamespace ? this.#byNamespace.keys(namespace) : this.#finder.candidates(filter),
+      (resource) => {
+        const entry = this.#stored(resource);
+        return matches(filter, entry.traits) ? entry : undefined;
+      },
+      ({ resource: { metadata: a } }, { resource: { metadata: b } }) =>
+        compareText(a.namespace, b.namespace) || compareText(a.name, b.name),
+    );
   }
 
   present({ resource, version, joined }: Entry<T>): object {

@@ -29,8 +29,8 @@ export class TotalsView {
   }
 
   list(filter: Filter): ServiceHealth[] {
-    return this.#finder
-      .candidates(filter)
+    return [...this.#finder.candidates(filter)]
+      .flatMap((key) => this.#table.get(key) ?? [])
       .filter((totals) => selects(filter, totals))
       .sort((a, b) => compareText(a.namespace, b.namespace) || compareText(a.service, b.service));
   }
