@@ -18,7 +18,7 @@ it('runs several at a time, gives the results in order, and goes on after a refu
   const seen = [];
   for await (const attempt of attempts) seen.push('result' in attempt ? attempt.result : attempt.error.message);
   expect(seen).toEqual(numbers.map((number) => (number === 7 ? 'refused' : number)));
-  expect(most).toBe(32);
+  expect(most).toBe(64);
 });
 
 it('starts no more once Muster is unavailable, but gives all that succeeded', async () => {
@@ -33,5 +33,5 @@ it('starts no more once Muster is unavailable, but gives all that succeeded', as
     for await (const { item } of attempts) seen.push(item);
   }).rejects.toThrow('gone');
   expect(seen).toEqual(done);
-  expect(done.length).toBeLessThan(80);
+  expect(done.length).toBeLessThan(112);
 });
