@@ -4,7 +4,7 @@ import { isInstalled, reservePort, reservePorts } from '@muster/testing/lab';
 import { describe, expect, it } from 'vitest';
 import { startFleet } from './support/fleet.ts';
 import { startLoadBalancer } from './support/load-balancer.ts';
-import { migrationSteps } from './support/manual.ts';
+import { stepsUnder } from './support/manual.ts';
 import { manifest } from './support/scenarios.ts';
 
 describe.runIf(isInstalled('haproxy'))("the router's process", () => {
@@ -41,7 +41,7 @@ describe.runIf(isInstalled('haproxy'))("the router's process", () => {
 
 describe.runIf(isInstalled('haproxy'))('a whole fleet with credentials, under steady load', () => {
   it("takes the place of OpenShift's router by the manual's steps and gives it back, and fails no request", async () => {
-    const [[[, , service, ...words]]] = migrationSteps('The OpenShift router');
+    const [[[, , service, ...words]]] = stepsUnder('docs/migrating.md', 'The OpenShift router');
     const services = ['registration', 'health-aggregation', 'membership', 'gateway'];
     const [fleet, [port, stats], old, { name, ports }] = await Promise.all([
       startFleet({ secured: true, services }),

@@ -1,7 +1,7 @@
 import { testContext } from '@muster/testing';
 import { isInstalled, startCluster } from '@muster/testing/lab';
 import { beforeEach, describe, expect, it } from 'vitest';
-import { migrationSteps } from '../support/manual.ts';
+import { stepsUnder } from '../support/manual.ts';
 import { consulAnnotations, metricOf, passes, useLab } from './lab.ts';
 
 const INJECTED = consulAnnotations({ 'connect-inject-status': 'injected', 'connect-service-port': 'http' });
@@ -107,7 +107,7 @@ describe.runIf(isInstalled('consul') && isInstalled('kubernetes'))('a Service wi
     await lab.consul.call('PUT', 'catalog/deregister', { Node: node.Node });
     await expect.poll(listed).toEqual({ 'managed-web': 'passing', 'managed-web-sidecar-proxy': 'passing' });
 
-    const [[[, ...wayBack]]] = migrationSteps('consul-k8s');
+    const [[[, ...wayBack]]] = stepsUnder('docs/migrating.md', 'consul-k8s');
     await kube.kubectl(wayBack.map((word) => word.replaceAll("'", '')));
     await expect.poll(() => registerAsConsulK8s().then(problems)).toBe(1);
     await passes(bridge);

@@ -9,10 +9,13 @@ import { isInstalled, programPath, reservePorts, startConsul } from '@muster/tes
 import { expect, it } from 'vitest';
 import { ask } from '../support/consul-api.ts';
 import { startFleet } from '../support/fleet.ts';
-import { migrationSteps } from '../support/manual.ts';
+import { stepsUnder } from '../support/manual.ts';
 import { createToken } from '../support/secrets.ts';
 
-const [services, [validate, consulLeave, musterAgent], [musterLeave, consulAgent]] = migrationSteps('Consul');
+const [services, [validate, consulLeave, musterAgent], [musterLeave, consulAgent]] = stepsUnder(
+  'docs/migrating.md',
+  'Consul',
+);
 const WEB = { Service: 'web', Address: '127.0.0.1', Tags: ['v1'], Meta: { team: 'blue', path: '/own/metrics' } };
 
 const runConsul = async (args, env) =>

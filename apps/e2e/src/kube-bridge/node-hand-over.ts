@@ -1,6 +1,6 @@
 import { reservePort } from '@muster/testing/lab';
 import { describe, expect, it } from 'vitest';
-import { migrationSteps } from '../support/manual.ts';
+import { stepsUnder } from '../support/manual.ts';
 import { installDefinitions, typeOf } from './crds.ts';
 import { MANAGED } from './machines.ts';
 import { createObject, endpointOf, repairsOf, setReady, TIMED_OUT, untilEvent } from './repairs.ts';
@@ -21,7 +21,7 @@ export async function installOlm(kube) {
 }
 
 export function testHandOver(lab, { NHC, createCheck, ref, request, lease, status, untilStatus, untilRemoved }) {
-  const [handOver, wayBack] = migrationSteps('medik8s');
+  const [handOver, wayBack] = stepsUnder('docs/migrating.md', 'medik8s');
   const escalatingRemediations = ['Reboot', 'Wipe'].map((kind, order) => ({
     order,
     timeout: '1h',

@@ -6,9 +6,9 @@ const blocksIn = (text, language) =>
 /** The text of each of a page's blocks of code in that language. */
 export const blocksOf = (page, language) => blocksIn(readFileSync(page, 'utf8'), language);
 
-/** The blocks of commands under a heading of the page on migrating, with each command as its words. */
-export function migrationSteps(heading) {
-  const sections = readFileSync('docs/migrating.md', 'utf8').split(/^## /m);
+/** The blocks of commands under a heading of the page, with each command as its words. */
+export function stepsUnder(page, heading) {
+  const sections = readFileSync(page, 'utf8').split(/^## /m);
   const section = sections.find((text) => text.startsWith(`${heading}\n`));
   const wordsOf = (command) => command.trim().split(/[\s\\]+/);
   return blocksIn(section, 'sh').map((block) =>
