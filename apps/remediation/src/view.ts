@@ -13,9 +13,7 @@ export function openView(store: Store) {
   const watched = new WatchedNamespaces(store);
   const { events } = watched;
   const byWorkload = repairs.index(({ metadata, spec }) => [`${metadata.namespace}/${spec.workload}`]);
-  const { clock, scope } = store.bus.context;
-  const dependencies = events.attach(new Dependencies(clock.now));
-  events.changes.on(scope, ({ final }) => final && dependencies.takeRemoval(final));
+  const dependencies = events.attach(new Dependencies(store.bus.context.clock.now));
   store.table(kinds.ServicePolicy).attach(dependencies.policies);
   return {
     dependencies,

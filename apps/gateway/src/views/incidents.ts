@@ -14,9 +14,7 @@ export class IncidentView extends ResourceView<Incident> {
 
   constructor(store: Store, health: HealthView) {
     super(store, kinds.Incident);
-    const { clock, scope } = store.bus.context;
-    this.dependencies = health.table.attach(new Dependencies(clock.now));
-    health.table.changes.on(scope, ({ final }) => final && this.dependencies.takeRemoval(final));
+    this.dependencies = health.table.attach(new Dependencies(store.bus.context.clock.now));
     store.table(kinds.ServicePolicy).attach(this.dependencies.policies);
     this.#unresolved = this.table.index((incident) => {
       const { cause, affected } = incident.status;

@@ -28,6 +28,8 @@ export interface Change<T> {
 /** What is derived from a table's records. It is up to date by the time the table's `changes` fires. */
 export interface Follower<T> {
   move(key: string, previous: T | undefined, current: T | undefined): void;
+  /** After `move`, with the record that announced the end, in a collection that has those. */
+  takeRemoval?(final: T): void;
   clear(): void;
 }
 
@@ -169,6 +171,7 @@ export class Table<T> implements Sink {
       this.tombstones.set(key, { sequence, time });
     }
     for (const follower of this.#followers) follower.move(key, previous, current);
+    if (final !== undefined) for (const follower of this.#followers) follower.takeRemoval?.(final);
     if (content || previous !== undefined) this.changes.emit({ key, sequence, time, previous, current, final, isOwn });
   }
 }
