@@ -27,6 +27,8 @@ import { eventKeyOf, type View } from './view.ts';
 
 const STORED = Promise.resolve({});
 
+const keyOf = ({ namespace, name }: Identity): string => kinds.Agent.key(namespace, name);
+
 /** Gives every agent's record a lease. A session that an earlier leader found expired stays so. */
 export function trackAgents(term: Term, view: View, leases: AgentLeases): Promise<void> {
   const storedExpiry = (key: string, { status }: Agent): { held: boolean } | undefined => {
@@ -79,8 +81,7 @@ export function listenToAgents(
     return lease.stored === 0 && (lease.isInherited ??= isInStore(key)) ? undefined : 'resend';
   }
 
-  function takeHeartbeat(heartbeat: Heartbeat, agent: Identity): object {
-    const key = kinds.Agent.key(agent.namespace, agent.name);
+  function takeHeartbeat(key: string, agent: Identity, heartbeat: Heartbeat): object {
     const { session } = heartbeat;
     const lease = leases.live(key, session);
     const action = hear(key, lease, heartbeat);
@@ -126,12 +127,11 @@ export function listenToAgents(
   }
 
   /** It has no `await`, whose state would stay in memory for each report that waits for the journal. */
-  function store(agent: Identity, report: Report): Promise<object> {
-    const key = kinds.Agent.key(agent.namespace, agent.name);
+  function store(key: string, agent: Identity, report: Report): Promise<object> {
     const { session, sequence, position, complete } = report;
     const { watch } = view.agents;
     if (watch.position < position && watch.epoch === session.epoch)
-      return watch.reach(position).then(() => store(agent, report));
+      return watch.reach(position).then(() => store(key, agent, report));
     const lease = requireLease(key, agent, report);
     if (sequence < lease.received) return STORED;
     lease.received = sequence;
@@ -151,18 +151,21 @@ export function listenToAgents(
     });
   }
 
-  term.handle(apiCalls.lease, ({ namespace, name }) => ({
-    live: ['live', 'unreachable'].includes(leases.linkTo(kinds.Agent.key(namespace, name)).state),
+  term.handle(apiCalls.lease, (agent) => ({
+    live: ['live', 'unreachable'].includes(leases.linkTo(keyOf(agent)).state),
   }));
-  term.handle(agentCalls.heartbeat, takeHeartbeat);
+  term.handle(agentCalls.heartbeat, (heartbeat, agent) => takeHeartbeat(keyOf(agent), agent, heartbeat));
   term.handle(agentCalls.report, (report, agent) => {
+    const key = keyOf(agent);
     // It counts even if the report is refused.
-    if (report.heartbeat) takeHeartbeat(report.heartbeat, agent);
+    if (report.heartbeat) takeHeartbeat(key, agent, report.heartbeat);
     const { length } = report.workloads;
     if (length > AGENT_LIMITS.workloads) {
       const cause = `a report covers at most ${AGENT_LIMITS.workloads} workloads, and this one ${length}`;
       throw new MusterError('invalid', `${cause}; name only those that are assigned, once each`);
     }
-    return limiter.pass(agent, Math.max(1, length), () => store(agent, report));
+    const lease = leases.get(key);
+    const allowance = lease && (lease.allowance ??= limiter.allowanceOf(agent));
+    return limiter.pass(agent, Math.max(1, length), () => store(key, agent, report), allowance);
   });
 }

@@ -1,7 +1,7 @@
 import type { AgentStatus, Session } from '@muster/contracts';
 import { evaluateLease, SilenceCount, type Link, type LivenessState } from '@muster/domain/health';
 import { isSameSession } from '@muster/domain/model';
-import { Deadlines, Emitter, type Scope } from '@muster/platform/runtime';
+import { Deadlines, Emitter, type Allowance, type Scope } from '@muster/platform/runtime';
 
 /** What this leader knows of an agent's current session. Times are on the listening clock. */
 export interface Lease {
@@ -23,8 +23,12 @@ export interface Lease {
   complete: number;
   /** Whether the store is taken to have all that earlier leaders acknowledged. Undefined until that matters. */
   isInherited?: boolean;
+  /** The agent's share of reports, which would take as long to look up as the lease does. */
+  allowance?: Allowance;
 }
 
+/** Most leases turn out to have been renewed, so they are looked at together, a little early. */
+const ROUND_MS = 250;
 const NO_REPORTS = { received: 0, stored: 0, complete: 0 };
 
 /** Evaluates agents by their silence. It does no I/O. */
@@ -132,9 +136,11 @@ export class AgentLeases {
   #review(key: string): void {
     const lease = this.#leases.get(key);
     if (!lease || lease.liveness === 'held') return;
-    const { liveness, wakeAt } = evaluateLease(lease, this.now());
+    const now = this.now();
+    const { liveness, wakeAt } = evaluateLease(lease, now);
     this.#setLiveness(key, lease, liveness);
-    this.#deadlines.set(key, wakeAt);
+    const round = wakeAt && wakeAt - (wakeAt % ROUND_MS);
+    this.#deadlines.set(key, round && round > now ? round : wakeAt);
     if (liveness !== 'lost' || lease.expiredAt !== undefined) return;
     lease.expiredAt = this.now();
     this.holdIfMassSilence(key);

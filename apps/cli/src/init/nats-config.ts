@@ -143,6 +143,8 @@ export function natsConfig(facts: NatsFacts): string {
   const { peers, tlsFolder } = facts;
   const config = {
     jetstream: { sync_interval: 'always' },
+    // It holds 1,024 subjects, and a fleet has several for each agent and workload.
+    no_sublist_cache: true,
     ...(tlsFolder !== undefined && { tls: tlsIn(tlsFolder, CLIENT_FILES) }),
     ...(peers.length > 0 && { cluster: clusterOf(facts) }),
     ...accessSettings(facts),

@@ -1,7 +1,14 @@
 import { AgentSpec, identityTokens, type Claim, type Identity } from '@muster/contracts';
 import { MusterError } from '@muster/contracts/core';
 import { AGENT_LIMITS } from '@muster/domain/model';
-import { RateLimiter, type Clock, type Context, type Counter, type Rate } from '@muster/platform/runtime';
+import {
+  RateLimiter,
+  type Allowance,
+  type Clock,
+  type Context,
+  type Counter,
+  type Rate,
+} from '@muster/platform/runtime';
 
 /** Why one agent cannot have all of these workloads, if it cannot. */
 export function excessOf(claims: readonly Claim[]): string | undefined {
@@ -31,9 +38,12 @@ export class AgentLimiter {
     this.#refusals = metrics.counter('agent_refusals_total', "Requests beyond an agent's limits", ['kind']);
   }
 
+  allowanceOf(agent: Identity): Allowance {
+    return this.#limiter.allowanceOf(identityTokens(agent));
+  }
+
   /** Throws a refusal at once. */
-  pass<T>(agent: Identity, cost: number, work: () => Promise<T>): Promise<T> {
-    const allowance = this.#limiter.allowanceOf(identityTokens(agent));
+  pass<T>(agent: Identity, cost: number, work: () => Promise<T>, allowance = this.allowanceOf(agent)): Promise<T> {
     if (allowance.underWay >= AGENT_LIMITS.requests) {
       throw this.#refusal(agent, `has ${AGENT_LIMITS.requests} ${this.sort} under way; wait for their answers`);
     }

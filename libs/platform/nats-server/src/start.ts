@@ -89,7 +89,8 @@ async function claim(dataDir: string, configFile: string, sync: 'always' | 'defa
   try {
     await mkdir(dataDir, { recursive: true, mode: 0o700 });
     unlock = await lockDirectory(dataDir);
-    if (unlock) await writeFile(configFile, `jetstream {${sync === 'always' ? ' sync_interval: always ' : ''}}\n`);
+    const jetstream = sync === 'always' ? 'sync_interval: always' : '';
+    if (unlock) await writeFile(configFile, `jetstream { ${jetstream} }\nno_sublist_cache: true\n`);
   } catch (cause) {
     await unlock?.();
     const message = `cannot keep data in ${dataDir} (${messageOf(cause)}); choose a directory that you can write to`;

@@ -1,5 +1,5 @@
 export { PacedQueue, type QueuedJob } from './paced-queue.ts';
-export { RateLimiter, type Rate } from './rate-limiter.ts';
+export { RateLimiter, type Allowance, type Rate } from './rate-limiter.ts';
 export { systemClock, type CancelTimer, type Clock } from './clock.ts';
 export { Deadlines } from './deadlines.ts';
 export { Emitter } from './emitter.ts';

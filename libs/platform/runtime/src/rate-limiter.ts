@@ -4,7 +4,7 @@ import type { Scope } from './scope.ts';
 export type Rate = Readonly<{ perSecond: number; burst: number }>;
 
 /** One sender's share. */
-class Allowance {
+export class Allowance {
   /** When it will have its whole burst again. */
   restedAt = -Infinity;
   /** For a caller that also limits how many requests wait for their answers. */
