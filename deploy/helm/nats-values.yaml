@@ -7,7 +7,7 @@ config:
     enabled: true
     fileStore:
       pvc: { size: 10Gi }
-    merge: { sync_interval: always }
+    merge: { sync_interval: always, limits: { batch: { max_msgs: 4000 } } }
   cluster:
     enabled: true
     replicas: 3

@@ -1,4 +1,11 @@
-import { HealthEvent, healthSubject, JOURNAL_SUBJECT, JournalBatch, streams } from '@muster/contracts';
+import {
+  HealthEvent,
+  healthSubject,
+  JOURNAL_SUBJECT,
+  JournalBatch,
+  PROJECTION_BATCH,
+  streams,
+} from '@muster/contracts';
 import { Bus } from '@muster/platform/nats';
 import { Host, type Scope } from '@muster/platform/runtime';
 import { appendRecord, appendRecords, LARGEST_ATOMIC_BATCH, openStream } from '@muster/platform/store';
@@ -7,7 +14,7 @@ import type { Side } from './load.ts';
 
 /** About the size of an event of the fleet. */
 const EVENT = HealthEvent.encode(HealthEvent.create({ reason: 'x'.repeat(470) }));
-const LARGEST_LAG = 4 * LARGEST_ATOMIC_BATCH;
+const LARGEST_LAG = 2 * PROJECTION_BATCH;
 
 type Options = Readonly<{ natsUrl: string; workloads: number }>;
 
@@ -69,7 +76,7 @@ export class Floor implements Side {
       if (!(await appendRecord(this.bus, JOURNAL_SUBJECT, batch, this.#batches++)))
         throw new Error('the journal refused a batch');
       this.#unprojected.push(...keys);
-      this.#projecting ??= this.#project(LARGEST_ATOMIC_BATCH).finally(() => (this.#projecting = undefined));
+      this.#projecting ??= this.#project(PROJECTION_BATCH).finally(() => (this.#projecting = undefined));
       for (const { resolve } of some) resolve();
       await new Promise(setImmediate);
     }
@@ -78,7 +85,7 @@ export class Floor implements Side {
 
   async #project(least: number): Promise<void> {
     while (this.#unprojected.length >= least) {
-      const records = this.#unprojected.splice(0, LARGEST_ATOMIC_BATCH).map((key) => ({ key, data: EVENT }));
+      const records = this.#unprojected.splice(0, PROJECTION_BATCH).map((key) => ({ key, data: EVENT }));
       if (!(await appendRecords(this.bus, records, this.#projected))) throw new Error('the stream refused a batch');
       this.#projected += records.length;
     }

@@ -81,6 +81,7 @@ it("gives a released cluster's servers a certificate of their own, and adds and 
   expect((await upgrade()).stdout).toContain("Restart a cluster's servers together");
   for (const kept of ['"max_file": 7000000000', '"its own"', 'route:word@127.0.0.3', `"${folder}/nats/route-ca.crt"`])
     expect(read('nats/nats.conf')).toContain(kept);
+  expect(read('nats/nats.conf')).toMatch(/"sync_interval": "always",[^]*"max_msgs": 4000[^]*^no_sublist_cache: true$/m);
   expect(spawnSync(natsBinary(), ['-t', '--config', natsConfig]).status).toBe(0);
   expect(statSync(join(folder, 'nats/route.key')).mode & 0o777).toBe(0o640);
   const [authority, route, server] = ['route-ca', 'route', 'tls'].map(

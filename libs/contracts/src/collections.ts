@@ -37,6 +37,8 @@ export interface StreamDefinition {
 }
 
 export const JOURNAL_SUBJECT = 'muster.v1.journal.health';
+/** The most of its records that go to `MUSTER_HEALTH` in one write. Muster's settings for NATS allow as many. */
+export const PROJECTION_BATCH = 4000;
 
 const journal = { name: 'MUSTER_JOURNAL', subjects: [JOURNAL_SUBJECT], history: -1 } as const;
 

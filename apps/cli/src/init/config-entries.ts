@@ -4,7 +4,10 @@ import { MusterError } from '@muster/contracts/core';
 const blockNamed = (name: string): RegExp => new RegExp(`^${name}: (\\{$[^]*?^\\})`, 'm');
 
 /** NATS reads JSON as its own format, and JSON's quotes keep a `$` from being taken for a variable. */
-export const formatEntry = (name: string, value: unknown): string => `${name}: ${JSON.stringify(value, null, 2)}`;
+export const formatEntries = (entries: object): string =>
+  Object.entries(entries)
+    .map(([name, value]) => `${name}: ${JSON.stringify(value, null, 2)}`)
+    .join('\n');
 
 export const hasEntry = (config: string, name: string): boolean => new RegExp(`^"?${name}\\b`, 'm').test(config);
 
@@ -22,4 +25,4 @@ export function readEntry(config: string, name: string): unknown {
 
 /** Replaces a block that `readEntry` can read. */
 export const setEntry = (config: string, name: string, value: unknown): string =>
-  config.replace(blockNamed(name), () => formatEntry(name, value));
+  config.replace(blockNamed(name), () => formatEntries({ [name]: value }));

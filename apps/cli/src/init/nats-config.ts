@@ -8,8 +8,9 @@ import {
   serviceRights,
 } from '@muster/platform/credentials';
 import type { Login } from '@muster/platform/nats';
+import { natsSettings } from '@muster/platform/nats-server';
 import { hostAndPort } from '@muster/platform/runtime';
-import { formatEntry } from './config-entries.ts';
+import { formatEntries } from './config-entries.ts';
 
 const ROUTE_PORT = 6222;
 const CLIENT_FILES = { cert_file: 'tls.crt', key_file: 'tls.key' };
@@ -142,13 +143,10 @@ export function accessSettings({ services, callout, system, issuer, storeBytes }
 export function natsConfig(facts: NatsFacts): string {
   const { peers, tlsFolder } = facts;
   const config = {
-    jetstream: { sync_interval: 'always' },
-    // It holds 1,024 subjects, and a fleet has several for each agent and workload.
-    no_sublist_cache: true,
+    ...natsSettings(),
     ...(tlsFolder !== undefined && { tls: tlsIn(tlsFolder, CLIENT_FILES) }),
     ...(peers.length > 0 && { cluster: clusterOf(facts) }),
     ...accessSettings(facts),
   };
-  const entries = Object.entries(config).map(([name, value]) => `${formatEntry(name, value)}\n`);
-  return `# Written by "muster init". It holds passwords.\n${entries.join('')}`;
+  return `# Written by "muster init". It holds passwords.\n${formatEntries(config)}\n`;
 }

@@ -2,7 +2,8 @@ import { BRIDGES, PROBER, splitClientName } from '@muster/contracts';
 import { MusterError } from '@muster/contracts/core';
 import { ACCOUNTS, ADMIN_USER, clientNames, SERVICE_NAMES } from '@muster/platform/credentials';
 import type { Login } from '@muster/platform/nats';
-import { hasEntry, readEntry, setEntry } from './config-entries.ts';
+import { natsSettings } from '@muster/platform/nats-server';
+import { formatEntries, hasEntry, readEntry, setEntry } from './config-entries.ts';
 import { loginFor } from './files.ts';
 import { accessSettings, routeSettings, type AccessSettings } from './nats-config.ts';
 
@@ -72,6 +73,12 @@ function upgradeCluster(config: string): string {
   return setEntry(config, 'cluster', { ...cluster, ...routeSettings(folder) });
 }
 
+/** A `jetstream` block that the admin has changed stays. */
+function upgradeSpeed(config: string): string {
+  if (hasEntry(config, 'no_sublist_cache')) return config;
+  return config.replace(formatEntries({ jetstream: { sync_interval: 'always' } }), formatEntries(natsSettings()));
+}
+
 /** Gives a nats.conf today's users and rights. Passwords stay, as do the admin's own settings, accounts and users. */
 export function upgradeConfig(config: string, changes: Changes): Upgraded {
   const accounts = readEntry(config, 'accounts') as AccessSettings['accounts'];
@@ -111,7 +118,7 @@ export function upgradeConfig(config: string, changes: Changes): Upgraded {
   const without = (some: readonly Login[], rest: readonly Login[]): string[] =>
     some.flatMap(({ user, password }) => (rest.some((login) => login.password === password) ? [] : user));
   return {
-    config: upgradeCluster(withUsers),
+    config: upgradeSpeed(upgradeCluster(withUsers)),
     logins,
     added: without(logins, before),
     removed: before.flatMap(({ user }) => (logins.some((login) => login.user === user) ? [] : user)),

@@ -29,7 +29,7 @@ it.each([
 ])('$name', async ({ sync, want }) => {
   const dataDir = tempDir();
   await start({ dataDir, sync });
-  expect(readFileSync(join(dataDir, 'nats-server.conf'), 'utf8').includes('sync_interval: always')).toBe(want);
+  expect(readFileSync(join(dataDir, 'nats-server.conf'), 'utf8').includes('"sync_interval": "always"')).toBe(want);
 });
 
 it('keeps its data in a directory of any name', async () => {

@@ -2,6 +2,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { formatDuration, messageOf, MINUTE, MusterError } from '@muster/contracts/core';
 import { describeExit, lockDirectory, spawnTethered, type Exit, type Unlock } from '@muster/platform/process';
+import { natsSettings } from './settings.ts';
 
 export interface NatsServerOptions {
   readonly binary: string;
@@ -89,8 +90,7 @@ async function claim(dataDir: string, configFile: string, sync: 'always' | 'defa
   try {
     await mkdir(dataDir, { recursive: true, mode: 0o700 });
     unlock = await lockDirectory(dataDir);
-    const jetstream = sync === 'always' ? 'sync_interval: always' : '';
-    if (unlock) await writeFile(configFile, `jetstream { ${jetstream} }\nno_sublist_cache: true\n`);
+    if (unlock) await writeFile(configFile, JSON.stringify(natsSettings(sync), undefined, 2));
   } catch (cause) {
     await unlock?.();
     const message = `cannot keep data in ${dataDir} (${messageOf(cause)}); choose a directory that you can write to`;

@@ -17,7 +17,7 @@ const FULL_CODES = [10002, 10023];
 const WRITE_TIMEOUT_MS = 10_000;
 /** A write that reaches a stream's leader as it steps down is never answered, and holds up those to its key. */
 const CLUSTER_WRITE_TIMEOUT_MS = 3000;
-/** NATS's own limit. */
+/** NATS's own limit, unless its settings raise it. */
 export const LARGEST_ATOMIC_BATCH = 1000;
 
 /** One message of a stream. */

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '@muster/contracts/core';
-import { startNatsServer, type NatsServer } from '@muster/platform/nats-server';
+import { natsSettings, startNatsServer, type NatsServer } from '@muster/platform/nats-server';
 import type { Scope } from '@muster/platform/runtime';
 import { jetstreamManager } from '@nats-io/jetstream';
 import { connect } from '@nats-io/transport-node';
@@ -60,7 +60,7 @@ export class NatsCluster {
       const routes = [index, (index + 1) % size].flatMap((at) => proxies[at] ?? []);
       const configFile = join(folder, `${name}.conf`);
       const open = {
-        jetstream: { sync_interval: options.sync === true ? 'always' : '2m' },
+        ...natsSettings(options.sync === true ? 'always' : 'default'),
         // A server's own limit is checked as each replica stores a record, so reaching it makes them differ for good.
         accounts: { MUSTER: { jetstream: { max_file: options.limit ?? -1 }, users: [{ user: 'anyone' }] } },
         no_auth_user: 'anyone',

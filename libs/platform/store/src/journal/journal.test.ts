@@ -1,6 +1,9 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { HealthEvent, healthEvents, JOURNAL_SUBJECT, streams } from '@muster/contracts';
 import { Bus } from '@muster/platform/nats';
-import { fakeClock, range, startNats, storeEvents, testContext } from '@muster/testing';
+import { natsSettings } from '@muster/platform/nats-server';
+import { fakeClock, range, startNats, storeEvents, tempDir, testContext } from '@muster/testing';
 import { expect, it } from 'vitest';
 import { readRange } from '../range.ts';
 import { firstSequenceAt } from '../since.ts';
@@ -115,16 +118,34 @@ it('stops taking batches while the projection is stuck, and loses none', async (
   await put();
   const limit = (bytes) => leader.bus.manager.streams.update(streams.health.name, { max_msg_size: bytes });
   await limit(10);
-  await put(...range(1, 4000).map((n) => event(`w${n}-`)));
+  await put(...range(1, 8000).map((n) => event(`w${n}-`)));
   await expect(put(event('refused'))).rejects.toThrow('JetStream refused a write');
   await limit(-1);
-  await expect.poll(async () => (await streamInfo(leader.bus, streams.health)).state.messages).toBe(4000);
+  await expect.poll(async () => (await streamInfo(leader.bus, streams.health)).state.messages).toBe(8000);
   await put(event('next'));
   expect(leader.seen.slice(-2)).toEqual([
-    [4000, 'w4000-1'],
-    [4001, 'next1'],
+    [8000, 'w8000-1'],
+    [8001, 'next1'],
   ]);
 });
+
+it.for([
+  ["Muster's", natsSettings('default'), '2500'],
+  ['its own', { jetstream: {} }, '500'],
+])(
+  'projects a storm in as few writes as a server with %s settings takes',
+  async ([, settings, lastWrite], { skip }) => {
+    skip(Boolean(process.env.TEST_NATS_SIMULATED), 'the simulated server reads no settings');
+    const file = join(tempDir(), 'nats.conf');
+    writeFileSync(file, JSON.stringify(settings));
+    const leader = await open(await startNats(file));
+    await leader.lead().put(...range(1, 2500).map((n) => event(`w${n}-`)));
+    await expect.poll(async () => (await streamInfo(leader.bus, streams.health)).state.messages).toBe(2500);
+    expect(await leader.projected()).toEqual(leader.seen);
+    const last = await leader.bus.manager.streams.getMessage(streams.health.name, { seq: 2500 });
+    expect(last.header.get('Nats-Batch-Sequence')).toBe(lastWrite);
+  },
+);
 
 it('trims the journal behind the projection, and a reader that it has passed goes on from there', async () => {
   const nats = await startNats();

@@ -1,8 +1,9 @@
 import { once } from 'node:events';
+import { PROJECTION_BATCH } from '@muster/contracts';
 import { backoff, messageOf, MusterError, SECOND } from '@muster/contracts/core';
 import { Emitter, RateLimiter, type Scope } from '@muster/platform/runtime';
 import { migrate } from '../migrate.ts';
-import { appendRecords, LARGEST_ATOMIC_BATCH } from '../records.ts';
+import { appendRecords, LARGEST_ATOMIC_BATCH, RefusedWriteError } from '../records.ts';
 import { startNextEpoch } from '../streams.ts';
 import type { Watch } from '../watch.ts';
 import type { JournalRecord } from './batch.ts';
@@ -12,12 +13,14 @@ import { Trimmer } from './trimmer.ts';
 import type { Leader } from './writer.ts';
 
 /** In records. Past it the journal waits. */
-const LARGEST_LAG = 4 * LARGEST_ATOMIC_BATCH;
+const LARGEST_LAG = 2 * PROJECTION_BATCH;
 const LONGEST_WAIT_MS = 5 * SECOND;
 /** For the last records, when the term is over. A store that does not answer must not hold up an exit. */
 const FINISH_MS = SECOND;
 /** Of writes that are not full. Each costs NATS several syncs, which the journal's would queue behind. */
 const SMALL_WRITES = { perSecond: 10, burst: 20 };
+/** After a write of so many records, the next waits this long to fill up. */
+const STORM = { records: 1000, pauseMs: 200 };
 
 /**
  * Copies the journal's records to their own stream, in order. Each write names the sequence before it, so a record is
@@ -30,6 +33,9 @@ export class Projector {
   readonly #progress = new Emitter();
   #state: 'migrating' | 'copying' | 'displaced' = 'migrating';
   #failure: unknown;
+  /** In records. */
+  #largestWrite = PROJECTION_BATCH;
+  #lastWrite = 0;
 
   constructor(
     private readonly leader: Leader,
@@ -71,7 +77,7 @@ export class Projector {
         if (this.#state === 'migrating') await migrate(bus);
         await this.#findPlace();
         while (await this.#whenDue(limiter)) {
-          await this.#copy(this.#pending(LARGEST_ATOMIC_BATCH));
+          await this.#copy(this.#pending(this.#largestWrite));
           failures = 1;
           trimmer.note(this.reader.tail.batches, this.position);
         }
@@ -118,9 +124,11 @@ export class Projector {
   /** False once the term is over and nothing is left. */
   async #whenDue(limiter: RateLimiter): Promise<boolean> {
     await this.#progress.until(() => this.#lag > 0, this.#scope.signal);
-    if (this.#lag < LARGEST_ATOMIC_BATCH && !limiter.take('') && !this.#scope.isOver()) {
-      const pause = this.#scope.clock.timeout(SECOND / SMALL_WRITES.perSecond);
-      await this.#progress.until(() => this.#lag >= LARGEST_ATOMIC_BATCH, pause);
+    const isFull = (): boolean => this.#lag >= this.#largestWrite;
+    const isStorm = this.#lastWrite >= STORM.records;
+    if (!isFull() && (isStorm || !limiter.take('')) && !this.#scope.isOver()) {
+      const pauseMs = isStorm ? STORM.pauseMs : SECOND / SMALL_WRITES.perSecond;
+      await this.#progress.until(isFull, this.#scope.clock.timeout(pauseMs));
       limiter.take('');
     }
     return this.#lag > 0 && this.#state === 'copying';
@@ -132,8 +140,16 @@ export class Projector {
 
   async #copy(records: readonly JournalRecord[]): Promise<void> {
     if (records[0]?.sequence !== this.position + 1) throw new MusterError('unavailable', 'another leader has gone on');
-    await this.#append(records, this.position);
+    try {
+      await this.#append(records, this.position);
+    } catch (error) {
+      if (!(error instanceof RefusedWriteError) || records.length <= LARGEST_ATOMIC_BATCH) throw error;
+      // A server with settings of its own does not say what its limit is.
+      this.#largestWrite = LARGEST_ATOMIC_BATCH;
+      return;
+    }
     this.position += records.length;
+    this.#lastWrite = records.length;
     this.#failure = undefined;
     this.#progress.emit();
   }

@@ -45,7 +45,7 @@ export class Tail {
     const old = this.#bytes;
     const start = this.#held[0]?.start ?? this.#end;
     const needed = 2 * (this.#end - start + more);
-    if (needed > old.length) this.#bytes = Buffer.allocUnsafeSlow(Math.max(SMALLEST_BYTES, 2 * needed));
+    if (needed > old.length) this.#bytes = Buffer.allocUnsafeSlow(Math.max(SMALLEST_BYTES, needed + (needed >> 2)));
     this.#end = old.copy(this.#bytes, 0, start, this.#end);
     for (const batch of this.#held) batch.start -= start;
   }
