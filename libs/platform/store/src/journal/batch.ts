@@ -43,7 +43,7 @@ export function decodeBatch(bus: Bus, message: StoredRecord): { batch: Batch; re
   try {
     const content = JournalBatch.decode(data);
     const batch = batchOf(content, { ...message, data });
-    if (batch.first > 0 && content.keys.length === content.records.length)
+    if (batch.first > 0 && Number.isSafeInteger(batch.last + 1) && content.keys.length === content.records.length)
       return { batch, records: recordsOf(batch, content) };
     bus.drop(key, 'the message is no batch');
   } catch (error) {
