@@ -19,7 +19,7 @@ const stateOf = (name) => () => fleet.health(name)?.state;
 const checks = [fields.check.parse({ name: 'up', ttl: '1h' })];
 
 /** A reporter for one workload of its own name, with a record of what it sends. */
-async function start(name, { nats = fleet.nats, claim = {}, clock: own = clock } = {}) {
+async function start(name, { nats = fleet.nats, claim = {}, clock: own = clock, isWelcomed = true } = {}) {
   const identity = { namespace: 'default', name };
   const [reports, heartbeats] = [[], []];
   const overhear = (method, codec, list) =>
@@ -44,7 +44,7 @@ async function start(name, { nats = fleet.nats, claim = {}, clock: own = clock }
     { claims, serviceAccount: '', version: '' },
     workloads,
   );
-  await expect.poll(() => reporter.problem).toBeUndefined();
+  if (isWelcomed) await expect.poll(() => reporter.problem).toBeUndefined();
   const set = (status) => reporter.report(name, (result = { ...result, status }));
   const direct = (action, session = reports.at(-1).session) =>
     tell(service, commands.directive, Directive.create({ session, action }), identity);
@@ -127,6 +127,19 @@ it('starts a new session when its lease has run out, and tells what changed mean
   proxy.heal();
   await expect.poll(stateOf('lapsed')).toBe('degraded');
   expect(reports.at(-1).session.number).toBeGreaterThan(reports[0].session.number);
+});
+
+it('keeps the lease of its name after a restart, for as long as it waits for registration', async () => {
+  const proxy = await startProxy(fleet.nats);
+  await Promise.all(['restarted', 'gone'].map((name) => start(name, { nats: proxy })));
+  await fleet.service('registration').stop();
+  const { reporter } = await start('restarted', { isWelcomed: false });
+  proxy.cut();
+  await clock.runUntil(expect.poll(stateOf('gone')).toBe('unknown'));
+  await clock.runFor(5000);
+  await fleet.service('registration').restart();
+  await clock.runUntil(expect.poll(() => reporter.problem).toBeUndefined());
+  expect(fleet.eventsOf('restarted').filter(({ previousState }) => previousState === 'healthy')).toEqual([]);
 });
 
 it('keeps asking for a claim that is refused', async () => {

@@ -83,6 +83,7 @@ export function listenToAgents(
 
   function takeHeartbeat(key: string, agent: Identity, heartbeat: Heartbeat): object {
     const { session } = heartbeat;
+    if (session.epoch === '') leases.hearWaiting(key);
     const lease = leases.live(key, session);
     const action = hear(key, lease, heartbeat);
     if (action !== undefined) direct(key, agent, { session, action });

@@ -103,6 +103,12 @@ export class AgentLeases {
     if (lease.liveness !== 'heard') this.#review(key);
   }
 
+  /** Of an agent that runs, and waits for registration to give it a session. */
+  hearWaiting(key: string): void {
+    const lease = this.#leases.get(key);
+    if (lease && lease.expiredAt === undefined) this.hear(key, lease);
+  }
+
   markUnreachable(key: string, lease: Lease, by: readonly string[]): void {
     if (this.#leases.get(key) !== lease || lease.expiredAt !== undefined) return;
     lease.unreachableBy = by;

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import {
   agentCalls,
   commands,
+  Heartbeat,
   type Assignment,
   type Call,
   type CheckResult,
@@ -14,7 +15,7 @@ import {
 } from '@muster/contracts';
 import { backoff, hasCode, isSame, SECOND } from '@muster/contracts/core';
 import { isSameSession } from '@muster/domain/model';
-import { call, handle, type Bus } from '@muster/platform/nats';
+import { call, handle, tell, type Bus } from '@muster/platform/nats';
 import { Emitter, type CancelTimer, type Counter, type Scope } from '@muster/platform/runtime';
 import { AssignmentLog } from './assignment-log.ts';
 import { LiveSession } from './live-session.ts';
@@ -40,6 +41,9 @@ export interface Workloads {
   /** The agent has left the fleet. The reporter has stopped for good, and the bus may be closed. */
   dismissed(): void;
 }
+
+/** Until a welcome names the interval. */
+const WAITING_HEARTBEAT_MS = 2 * SECOND;
 
 const NO_ACTIONS: StepResult = { state: 'failed', message: 'not run: this agent has no actions', output: '' };
 
@@ -150,6 +154,7 @@ export class Reporter {
       await this.bus.whenConnected(scope.signal);
       const advertised = this.peering?.address;
       const peerAddress = (await advertised) ?? '';
+      const stopBeating = scope.clock.every(WAITING_HEARTBEAT_MS, () => this.#beatWithoutSession());
       try {
         const welcome = await callUntilAnswered(
           this.bus,
@@ -169,8 +174,15 @@ export class Reporter {
         if (hasCode(error, 'invalid')) this.#takeRefusal(error.message);
         else if (hasCode(error, 'superseded')) this.#stopAsSuperseded();
         else throw error;
+      } finally {
+        stopBeating();
       }
     }
+  }
+
+  /** The name's lease runs meanwhile, and the wait for a welcome is no fault of this host. */
+  #beatWithoutSession(): void {
+    if (this.#session?.scope.isOver() ?? true) tell(this.bus, agentCalls.heartbeat, Heartbeat.create({}));
   }
 
   #accept(welcome: Welcome, claims: readonly Claim[]): void {
