@@ -1,4 +1,6 @@
+import { LeaderLease, leaseSubject, streams } from '@muster/contracts';
 import { Bus } from '@muster/platform/nats';
+import { writeRecord } from '@muster/platform/store';
 import { fakeClock, startNats, startProxy, testContext } from '@muster/testing';
 import { expect, it } from 'vitest';
 import { Election } from './election.ts';
@@ -6,14 +8,12 @@ import { Election } from './election.ts';
 /** A replica with a clock of its own, once it has read the lease. */
 async function candidate({ url }, isFit = () => true) {
   const [context, clock] = [testContext('registration'), fakeClock()];
-  const election = new Election(
-    new Bus(context, { url, identity: { namespace: '', name: context.name }, clock }),
-    isFit,
-  );
+  const bus = new Bus(context, { url, identity: { namespace: '', name: context.name }, clock });
+  const election = new Election(bus, isFit);
   const hasLooked = () => new Promise((resolve) => election.changes.on(context.scope, resolve));
   election.start();
   await hasLooked();
-  return { election, clock };
+  return { election, clock, bus };
 }
 
 it('gives up the lead when it has not renewed its lease for three seconds', async () => {
@@ -25,6 +25,17 @@ it('gives up the lead when it has not renewed its lease for three seconds', asyn
   await clock.advance(1);
   expect(election.isLeader()).toBe(false);
   proxy.disconnect();
+});
+
+it('leaves a whole lease to a leader that shows no presence, as one of 0.1.0', async () => {
+  const nats = await startNats();
+  const { bus } = await candidate(nats, () => false);
+  await writeRecord(bus, leaseSubject('registration'), LeaderLease.encode(LeaderLease.create({ holder: 'old' })), 0);
+  const standby = await candidate(nats);
+  // Enough for it to ask after the leader, and to read and take the lease.
+  for (let trips = 0; trips < 10; trips++) await standby.bus.manager.streams.info(streams.leases.name);
+  expect([standby.election.isLeader(), standby.election.hasOtherLeader()]).toEqual([false, true]);
+  await standby.clock.runUntil(expect.poll(() => standby.election.isLeader()).toBe(true));
 });
 
 it('takes over once the lease has stood still for three seconds on its own clock', async () => {

@@ -122,7 +122,7 @@ export class Election {
     const hasRunOut = this.#clock.monotonic() - this.#seen.at >= LEASE_MS;
     const lease = leaseIn(record?.data);
     this.#isTaken = !hasRunOut && !['', this.#holder].includes(lease.holder);
-    if (this.#isTaken) void this.#lookFor(lease.holder, sequence);
+    if (this.#isTaken && lease.showsPresence) void this.#lookFor(lease.holder, sequence);
     this.#peer?.requireName(lease.peer, this.#isTaken);
     if (!this.#isTaken && this.isFit()) await this.#claim(sequence);
   }
@@ -146,7 +146,7 @@ export class Election {
   }
 
   async #write(holder: string, expected: number): Promise<number | undefined> {
-    const lease = LeaderLease.create({ holder, ...this.#peer?.fields(this.#clock.now()) });
+    const lease = LeaderLease.create({ holder, showsPresence: true, ...this.#peer?.fields(this.#clock.now()) });
     return writeRecord(this.bus, this.#key, LeaderLease.encode(lease), expected, LEASE_MS);
   }
 }
