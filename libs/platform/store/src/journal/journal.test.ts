@@ -195,6 +195,19 @@ it("keeps what it has acknowledged when something else takes a record's sequence
   expect(leader.names()).toEqual(['a1', 'b1', 'c1', 'stranger1']);
 });
 
+it('reads what a leader of format 1 has stored past the journal, before its own first batch', async () => {
+  const { bus, watch, store, names, lead, projected } = await open(await startNats());
+  const { epoch } = watch;
+  await bus.connection.request(keyOf('a'), HealthEvent.encode(event('a')));
+  const early = lead();
+  await expect(early.put(event('b'))).rejects.toThrow('has yet to read');
+  await early.scope.end();
+  await expect.poll(() => store.synced && names()).toEqual(['a1']);
+  await lead().put(event('b'));
+  await expect.poll(projected).toEqual(numbered('a1', 'b1'));
+  expect(watch.epoch).toBe(epoch);
+});
+
 it.each([
   { lost: streams.health, left: [] },
   { lost: streams.journal, left: ['a1'] },

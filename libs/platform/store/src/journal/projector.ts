@@ -6,7 +6,7 @@ import { migrate } from '../migrate.ts';
 import { appendRecords, LARGEST_ATOMIC_BATCH, RefusedWriteError } from '../records.ts';
 import { startNextEpoch } from '../streams.ts';
 import type { Watch } from '../watch.ts';
-import type { JournalRecord } from './batch.ts';
+import { readJournalEnd, type JournalRecord } from './batch.ts';
 import { compareWithStream } from './compare.ts';
 import type { JournalReader } from './reader.ts';
 import { Trimmer } from './trimmer.ts';
@@ -97,6 +97,11 @@ export class Projector {
     const { stream, position: compared } = this.watch;
     const { epoch, lastSequence, displaced } = await compareWithStream(bus, stream, this.#pending(Infinity));
     if (displaced || epoch !== this.watch.epoch || lastSequence < this.position) return this.#startOver();
+    if (lastSequence > this.watch.position && lastSequence > (await readJournalEnd(bus, epoch))) {
+      // A leader of format 1 wrote these, and the journal must not give their sequences to others.
+      this.watch.reopen();
+      throw new MusterError('unavailable', `${stream.name} has records that this leader has yet to read; try again`);
+    }
     this.position = Math.min(lastSequence, compared);
     this.#state = 'copying';
     if (this.#lag === 0) this.#failure = undefined;
