@@ -1,10 +1,13 @@
 import { HealthEvent, kinds } from '@muster/contracts';
-import { hasCode, messageOf, SECOND } from '@muster/contracts/core';
-import { Client, type WatchedEvent } from '@muster/sdk/client';
+import { messageOf, SECOND } from '@muster/contracts/core';
+import { isRoutableState } from '@muster/domain/model';
+import type { Client, WatchedEvent } from '@muster/sdk/client';
 import type { Delivery } from '@muster/sdk/client/types';
 import { FLEET_NAMESPACE } from './history.ts';
-import type { Program, Stage } from './program.ts';
+import type { Services } from './services.ts';
+import type { Stage } from './stage.ts';
 import { compare, type States } from './states.ts';
+import { keepRunning } from './until.ts';
 
 /** The services that have a durable subscription. */
 const SUBSCRIBED = ['hosts', 'rack-0'];
@@ -20,13 +23,13 @@ export class Audience {
 
   constructor(
     private readonly stage: Stage,
-    gateways: readonly Program[],
+    services: Services,
   ) {
-    this.#clients = gateways.map(({ name, url }) => [name, new Client({ url, timeoutMs: 5 * SECOND })]);
+    this.#clients = services.clients(5 * SECOND).map((client, index) => [`gateway-${index + 1}`, client]);
     for (const [name, client] of this.#clients) {
-      this.#keep(() => this.#watch(`watch of ${name}`, client));
-      for (const service of SUBSCRIBED) this.#keep(() => this.#work(service, client));
-      this.#keep(() => this.#watchRepairs(client));
+      keepRunning(stage, () => this.#watch(`watch of ${name}`, client));
+      for (const service of SUBSCRIBED) keepRunning(stage, () => this.#work(service, client));
+      keepRunning(stage, () => this.#watchRepairs(client));
     }
   }
 
@@ -57,7 +60,7 @@ export class Audience {
       client.list(kinds.Remediation),
     ]);
     const routable = totals.reduce((sum, service) => sum + service.routable, 0);
-    const healthy = [...truth.values()].filter((state) => state === 'healthy').length;
+    const healthy = [...truth.values()].filter(isRoutableState).length;
     return [
       ...compare(name, new Map(events.map(({ workload, state }) => [workload, state])), truth),
       ...(routable === healthy ? [] : [`${name} counts ${routable} routable, of ${healthy}`]),
@@ -65,19 +68,6 @@ export class Audience {
         .filter(({ status }) => !status.outcome)
         .map(({ metadata }) => `${name} has ${metadata.name} under way`),
     ];
-  }
-
-  /** A first request may meet an outage, and a subscription may be lost with the store. */
-  #keep(task: () => Promise<void>): void {
-    const { scope, abort } = this.stage;
-    const run = async (): Promise<void> => {
-      for (; !scope.isOver(); await scope.sleep(200)) {
-        await task().catch((error: unknown) => {
-          if (!hasCode(error, 'unavailable') && !hasCode(error, 'not-found')) throw error;
-        });
-      }
-    };
-    run().catch(abort);
   }
 
   async #watch(subscriber: string, client: Client): Promise<void> {

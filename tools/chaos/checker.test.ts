@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { check, failuresOf } from './checker.ts';
+import { check, failuresOf, PROMISES, PROMISES_OF } from './checker.ts';
 
 const health = (revision, { state = 'healthy', workload = 'w', at = 0, ...rest } = {}) => ({
   ...{ namespace: 'default', service: 'web', workload, uid: workload, revision, time: new Date(at).toISOString() },
@@ -37,6 +37,16 @@ const settled = (at, differences = []) => ({ type: 'settled', healedAt: 0, at, d
 const [reset, reconnected, synced] = ['reset', 'reconnected', 'synced'].map((type) => ({ type, subscriber: 's' }));
 const lost = (at) => ({ type: 'store-lost', at });
 const end = settled(9000);
+const compared = (view, at, differences = []) => ({ ...settled(at, differences), type: 'compared', view });
+const agreementCase = (promise, view) => ({
+  promise,
+  broken: { 'a lasting difference': [compared(view, 1, ['w differs'])], 'a late agreement': [compared(view, 15_001)] },
+  held: { 'an agreement just in time': [compared(view, 15_000)] },
+  untried: { 'another view': [compared('another', 1)] },
+});
+const posted = (...revisions) => revisions.map((revision) => ({ type: 'posted', event: health(revision) }));
+const owed = [{ type: 'hooked' }, ...storedFrom(1, 2, { at: 1 })];
+const probed = { type: 'probed', workloads: ['w'] };
 
 const cases = [
   {
@@ -245,10 +255,47 @@ const cases = [
   },
 ];
 
-it.each(cases)('holds a history to: $promise', ({ promise, broken, held, untried }) => {
+/** Those of incidents are with the simulator's. */
+const casesOfParts = [
+  agreementCase('every output agrees after healing', 'xds'),
+  agreementCase("a Service's EndpointSlices agree after healing", 'slices'),
+  agreementCase('only a valid token is served after healing', 'tokens'),
+  {
+    promise: 'the router fails no request',
+    broken: { 'a refusal': [{ type: 'request' }, { type: 'request', failure: '503' }] },
+    held: { 'an answer': [{ type: 'request' }] },
+    untried: { 'no traffic': [end] },
+  },
+  {
+    promise: 'a Webhook gets each event in order, at least once',
+    broken: {
+      'one that never comes': [...owed, ...posted(2), end],
+      'one that is overtaken': [...owed, ...posted(2, 1), end],
+      'a backlog that stays': [...owed, ...posted(1, 2), end, compared('webhook', 1, ['w is missing'])],
+    },
+    held: { 'repeats after a takeover': [...owed, ...posted(1, 2, 1, 2), end] },
+    untried: { 'events from before its filter': [stored(1), { type: 'hooked', at: 1 }, end] },
+  },
+  {
+    promise: 'one location alone fails no workload',
+    broken: { 'a failure of one that is well': [probed, unready(2, 1)] },
+    held: {
+      'a failure of one that is broken': [probed, down('broken', 0), unready(2, 1)],
+      'a warning': [probed, stored(2, { state: 'degraded' })],
+    },
+    untried: { "an agent's workload": [unready(2, 1)] },
+  },
+];
+const promises = Object.assign({}, PROMISES, ...Object.values(PROMISES_OF));
+
+it.each([...cases, ...casesOfParts])('holds a history to: $promise', ({ promise, broken, held, untried }) => {
   const expectEach = (histories, failures) => {
     for (const [name, facts] of Object.entries(histories)) {
-      const verdicts = check(facts.map((fact) => ({ at: 0, ...fact })));
+      const verdicts = check(
+        facts.map((fact) => ({ at: 0, ...fact })),
+        0,
+        promises,
+      );
       expect(failuresOf(verdicts.filter((verdict) => verdict.promise === promise)), name).toEqual(failures);
     }
   };

@@ -1,6 +1,10 @@
-import type { History } from './history.ts';
+import { entriesOf, type History } from './history.ts';
+import { agreementOf, viewsSettle } from './rules/agreement.ts';
+import { dependentsAreSpared } from './rules/dependencies.ts';
+import { outagesHaveOneIncident } from './rules/incidents.ts';
 import { theDeadTurnUnknown, theLivingStayKnown } from './rules/leases.ts';
 import { meshesAreDisjoint } from './rules/meshes.ts';
+import { probersNeedQuorum } from './rules/probers.ts';
 import { actionsRunOnce, budgetsHold, inFlightLimitsHold, theLivingAreSpared } from './rules/repairs.ts';
 import type { Rule, Trial } from './rules/rule.ts';
 import { reportsSurvive, revisionsAreStoredOnce, writesSurvive } from './rules/store.ts';
@@ -9,9 +13,10 @@ import {
   placesAreKept,
   revisionsComeInOrder,
   storedEventsAreDelivered,
-  viewsSettle,
 } from './rules/subscribers.ts';
+import { webhooksGetEachEvent } from './rules/webhooks.ts';
 
+/** Those of every run. */
 export const PROMISES = {
   'no acknowledged write is lost': writesSurvive,
   'no acknowledged health report is lost': reportsSurvive,
@@ -30,7 +35,26 @@ export const PROMISES = {
   'every view equals the truth soon after healing': viewsSettle,
 } satisfies Record<string, Rule>;
 
-export type Promised = keyof typeof PROMISES;
+/** Those of a run that has a part. */
+export const PROMISES_OF = {
+  outputs: { 'every output agrees after healing': agreementOf('dns', 'router', 'consul-api', 'xds') },
+  router: {
+    'the router fails no request': (history) =>
+      entriesOf(history, 'request').map(({ at, failure }) => ({ at, breach: failure })),
+  },
+  notifier: { 'a Webhook gets each event in order, at least once': webhooksGetEachEvent },
+  probers: { 'one location alone fails no workload': probersNeedQuorum },
+  incidents: {
+    'every outage is in one Incident': outagesHaveOneIncident,
+    'nothing is repaired while its dependency is down': dependentsAreSpared,
+  },
+  kubernetes: { "a Service's EndpointSlices agree after healing": agreementOf('slices') },
+  credentials: { 'only a valid token is served after healing': agreementOf('tokens') },
+} satisfies Record<string, Record<string, Rule>>;
+
+type KeysOf<Union> = Union extends unknown ? keyof Union : never;
+
+export type Promised = KeysOf<typeof PROMISES | (typeof PROMISES_OF)[keyof typeof PROMISES_OF]>;
 
 export interface Verdict {
   readonly promise: string;
@@ -52,6 +76,16 @@ export const failuresOf = (verdicts: readonly Verdict[]): string[] =>
     if (trials === 0) return [`never put to the test: ${promise}`];
     return breaches.length > 0 ? [`broken: ${promise}`] : [];
   });
+
+/** One verdict on each promise, of those of several runs. */
+export function totalsOf(verdicts: readonly Verdict[]): Verdict[] {
+  const totals = new Map<string, Verdict>();
+  for (const { promise, trials, breaches } of verdicts) {
+    const sum = totals.get(promise) ?? { trials: 0, breaches: [] };
+    totals.set(promise, { promise, trials: sum.trials + trials, breaches: [...sum.breaches, ...breaches] });
+  }
+  return [...totals.values()];
+}
 
 /** How often each promise was put to the test, and broken. */
 export const tableOf = (verdicts: readonly Verdict[]): string =>

@@ -2,30 +2,18 @@ import { DAY, MINUTE, SECOND } from '@muster/contracts/core';
 import type { TcpProxy } from '@muster/testing/lab';
 import { jetstream, jetstreamManager } from '@nats-io/jetstream';
 import { connect } from '@nats-io/transport-node';
-import type { Archive } from './archive.ts';
-import type { Audience } from './audience.ts';
-import type { Crowd } from './crowd.ts';
 import type { Dice } from './dice.ts';
-import type { Part } from './history.ts';
-import type { Hosts, RealHost } from './hosts.ts';
-import type { Operator } from './operator.ts';
-import type { Program, Stage } from './program.ts';
+import type { Loss } from './history.ts';
+import type { RealHost } from './hosts.ts';
+import type { PartName } from './parts/index.ts';
+import type { Program } from './program.ts';
 import { until, waitAtMost } from './until.ts';
+import type { World } from './world.ts';
 
 /** Beyond the time by which a dead host must be unknown, whatever other fault it meets. */
 const NOTICE_MS = 90 * SECOND;
 /** Enough for a standby to take over, and for agents to send it what had no answer. */
 const TAKEOVER_MS = 7 * SECOND;
-
-export interface World extends Stage {
-  /** The replicas of each service. */
-  readonly services: ReadonlyMap<string, readonly Program[]>;
-  readonly crowd: Crowd;
-  readonly hosts: Hosts;
-  readonly operator: Operator;
-  readonly audience: Audience;
-  readonly archive: Archive;
-}
 
 interface Blow {
   readonly world: World;
@@ -38,8 +26,9 @@ interface Blow {
 
 export interface Fault {
   /** What it takes away. Two faults of one round take different things, so NATS keeps its majority. */
-  readonly takes: Part;
-  readonly needsCluster?: true;
+  readonly takes: Loss;
+  /** Whether a run can have it. Without this, each can. */
+  readonly fits?: (run: Readonly<{ servers: number; parts: readonly PartName[] }>) => boolean;
   /** Settles once it has healed. */
   strike(blow: Blow): Promise<void>;
 }
@@ -58,8 +47,12 @@ export async function inflict(kind: string, fault: Fault, blow: Omit<Blow, 'hit'
 }
 
 /** The leader of the service that is named. Of any other mostly so, since losing a standby shows little. */
-export async function pickReplica({ world, dice, hit }: Blow, service?: string): Promise<Program> {
-  const replicas = world.services.get(service ?? dice.pick([...world.services.keys()])) ?? [];
+export async function pickReplica(
+  { world, dice, hit }: Blow,
+  sort: 'service' | 'edge',
+  service?: string,
+): Promise<Program> {
+  const replicas = world.services.of(service ?? dice.pick(world.services.names(sort)));
   const [any, wantsLeader] = [dice.pick(replicas), service !== undefined || dice.chance(80)];
   const leads = await Promise.all(replicas.map((replica) => replica.isLeader()));
   const chosen = (wantsLeader ? replicas[leads.indexOf(true)] : undefined) ?? any;
@@ -98,7 +91,7 @@ async function cut(proxies: readonly TcpProxy[], { dice, last }: Blow): Promise<
 
 /** The leader goes on hearing reports, and what it writes arrives once another has taken its place. */
 async function delayWrites(blow: Blow): Promise<void> {
-  const { proxies } = await pickReplica(blow, 'health-aggregation');
+  const { proxies } = await pickReplica(blow, 'service', 'health-aggregation');
   for (const proxy of proxies) proxy.mute();
   await Promise.all([blow.last(), blow.world.scope.sleep(TAKEOVER_MS)]);
   for (const proxy of proxies) proxy.heal();
@@ -143,25 +136,49 @@ async function fill({ world, hit, last }: Blow): Promise<void> {
   await connection.close();
 }
 
+const onReplica = (takes: 'service' | 'edge', strike: (victim: Program, blow: Blow) => Promise<void>): Fault => ({
+  takes,
+  fits: ({ parts }) => takes === 'service' || parts.some((part) => part !== 'upgrade'),
+  strike: async (blow) => strike(await pickReplica(blow, takes), blow),
+});
+
+const cutOff = ({ proxies }: Program, blow: Blow): Promise<void> => cut(proxies, blow);
+
+/** Filling the store takes rights that no user has, and tokens are lost with it. */
+const withoutCredentials: Fault['fits'] = ({ parts }) => !parts.includes('credentials');
+
+export const killApiServer: Fault = {
+  takes: 'edge',
+  fits: ({ parts }) => parts.includes('kubernetes'),
+  async strike(blow) {
+    blow.hit('kube-apiserver');
+    for (const { apiServer } of blow.world.parts) if (apiServer) await kill(apiServer, blow);
+  },
+};
+
 export const FAULTS: Readonly<Record<string, Fault>> = {
-  'kill-service': { takes: 'service', strike: async (blow) => kill(await pickReplica(blow), blow) },
-  'freeze-service': { takes: 'service', strike: async (blow) => freeze(await pickReplica(blow), blow) },
-  'cut-service': { takes: 'service', strike: async (blow) => cut((await pickReplica(blow)).proxies, blow) },
+  'kill-service': onReplica('service', kill),
+  'freeze-service': onReplica('service', freeze),
+  'cut-service': onReplica('service', cutOff),
+  'kill-edge': onReplica('edge', kill),
+  'freeze-edge': onReplica('edge', freeze),
+  'cut-edge': onReplica('edge', cutOff),
+  'kill-apiserver': killApiServer,
   'delay-writes': { takes: 'service', strike: delayWrites },
   'restart-services': {
     takes: 'everything',
     async strike({ world, hit }) {
       hit('one by one');
-      for (const replica of [...world.services.values()].flat()) {
-        await replica.stop();
-        replica.start();
-        await until(`${replica.name} to be ready`, world, () => replica.isReady());
-      }
+      for (const replica of world.services.all) await replica.restart();
     },
   },
   'kill-nats': { takes: 'nats', strike: (blow) => kill(pickServer(blow), blow) },
   'freeze-nats': { takes: 'nats', strike: (blow) => freeze(pickServer(blow).process, blow) },
-  'cut-nats': { takes: 'nats', needsCluster: true, strike: (blow) => cut(pickServer(blow).routes, blow) },
+  'cut-nats': {
+    takes: 'nats',
+    fits: ({ servers }) => servers > 1,
+    strike: (blow) => cut(pickServer(blow).routes, blow),
+  },
   'kill-agent': killAgent(),
   'lose-host': onHost((host, blow) => kill(host.agent, { ...blow, last: () => untilUnknown(blow.world, host) })),
   'freeze-agent': onHost(({ agent }, blow) => freeze(agent, blow)),
@@ -178,9 +195,10 @@ export const FAULTS: Readonly<Record<string, Fault>> = {
       return outOfReach(blow, workloads, () => cut(proxies, blow));
     },
   },
-  'fill-store': { takes: 'everything', strike: fill },
+  'fill-store': { takes: 'everything', fits: withoutCredentials, strike: fill },
   'lose-store': {
     takes: 'everything',
+    fits: withoutCredentials,
     async strike({ world, hit }) {
       hit('every server');
       await world.cluster.destroy();
@@ -193,7 +211,7 @@ export const FAULTS: Readonly<Record<string, Fault>> = {
     takes: 'everything',
     async strike({ world, hit }) {
       hit('every service and server, for a minute');
-      const all = [...world.cluster.servers, ...[...world.services.values()].flat()];
+      const all = [...world.cluster.servers, ...world.services.all];
       await Promise.all(all.map((victim) => victim.kill()));
       await world.scope.sleep(60 * SECOND);
       for (const victim of all) await victim.start();

@@ -6,13 +6,13 @@ export const FLEET_NAMESPACE = 'default';
 /** How far MUSTER_HEALTH and the subscribers may be behind, once the views have settled. */
 export const TRAIL_MS = 2 * SECOND;
 
-/** What a fault takes away. */
-export type Part = 'service' | 'nats' | 'agent' | 'everything';
+/** What a fault takes away. An `edge` is an output, a bridge or the like, which the other services do not wait for. */
+export type Loss = 'service' | 'edge' | 'nats' | 'agent' | 'everything';
 
 /** What a run notes down. Workloads go by name, and times are milliseconds on the machine's clock. */
 export type Fact =
   | { type: 'fault'; kind: string; target: string }
-  | { type: 'healed'; kind: string; target: string; takes: Part; since: number }
+  | { type: 'healed'; kind: string; target: string; takes: Loss; since: number }
   /** The store has been destroyed. */
   | { type: 'store-lost' }
   /** `value` is null for a deletion. One that is not acknowledged may or may not have been stored. */
@@ -43,7 +43,17 @@ export type Fact =
   /** Namespaces, once for each roll that names or has admitted them. */
   | { type: 'members'; wanted: readonly string[]; admitted: readonly string[] }
   /** The views were compared with the truth until they agreed, or for longer than is promised. */
-  | { type: 'settled'; healedAt: number; differences: readonly string[] };
+  | { type: 'settled'; healedAt: number; differences: readonly string[] }
+  /** So was one that follows from them, such as an output. */
+  | { type: 'compared'; view: string; healedAt: number; differences: readonly string[] }
+  /** The Webhook is owed every health event from now on. */
+  | { type: 'hooked' }
+  /** It has accepted one. */
+  | { type: 'posted'; event: HealthEvent }
+  /** A request through a router that was running. */
+  | { type: 'request'; failure?: string }
+  /** Probers check these. */
+  | { type: 'probed'; workloads: readonly string[] };
 
 export type Entry = Readonly<Fact & { at: number }>;
 

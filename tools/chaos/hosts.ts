@@ -1,14 +1,16 @@
-import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import type { Dice } from './dice.ts';
-import { Program, type Stage } from './program.ts';
+import { Program } from './program.ts';
+import { serve } from './serve.ts';
+import type { Stage } from './stage.ts';
 
 const HOSTS = 3;
 const WORKLOADS_PER_HOST = 4;
+/** The first host also has these, of the service and policy `web`. The others' are `hosts`. */
+export const WEBS = ['web-0', 'web-1'];
 
 export interface RealHost {
   readonly agent: Program;
@@ -18,7 +20,8 @@ export interface RealHost {
 /** Real agents, whose workloads break and are mended by most repairs. One server is both workload and webhook. */
 export class Hosts {
   readonly all: RealHost[] = [];
-  webhookUrl = '';
+  /** A workload's health is at its name. */
+  port = 0;
   readonly #broken = new Set<string>();
   readonly #beyondRepair = new Set<string>();
   readonly #dice: Dice;
@@ -31,17 +34,16 @@ export class Hosts {
     this.#actionLog = join(stage.folder, 'actions.log');
   }
 
-  static async start(stage: Stage): Promise<Hosts> {
+  static async start(stage: Stage, token?: string): Promise<Hosts> {
     const hosts = new Hosts(stage);
-    const server = createServer((request, response) => void hosts.#answer(request, response).catch(() => undefined));
-    await once(server.listen(0, '127.0.0.1'), 'listening');
-    stage.scope.defer(() => server.close().closeAllConnections());
-    const { port } = server.address() as AddressInfo;
-    hosts.webhookUrl = `http://127.0.0.1:${port}/repair`;
+    hosts.port = await serve(stage, (request, response) => hosts.#answer(request, response));
+    const tokenFile = join(stage.folder, 'join-token');
+    if (token !== undefined) writeFileSync(tokenFile, token);
+    const nats = stage.secrets && { tokenFile, caFile: stage.secrets.file('ca.crt') };
 
     writeFileSync(hosts.#actionLog, '');
     stage.scope.every(100, () => hosts.#readActions());
-    for (let index = 1; index <= HOSTS; index++) await hosts.#add(`host-${index}`, port);
+    for (let index = 1; index <= HOSTS; index++) await hosts.#add(`host-${index}`, index === 1 ? WEBS : [], nats);
     return hosts;
   }
 
@@ -49,13 +51,16 @@ export class Hosts {
     return this.all.flatMap(({ workloads }) => workloads);
   }
 
+  get webhookUrl(): string {
+    return `http://127.0.0.1:${this.port}/repair`;
+  }
+
   get actionsRun(): number {
     return this.#actionsSeen;
   }
 
   /** Now and then it breaks more than the budget allows, or one recovers by itself. */
-  change(): void {
-    const workload = this.#dice.pick(this.workloads);
+  change(workload = this.#dice.pick(this.workloads)): void {
     if (this.#broken.has(workload)) this.#mend(workload);
     else this.#break(workload);
   }
@@ -81,15 +86,21 @@ export class Hosts {
     if (this.#broken.delete(workload)) this.stage.note({ type: 'up', cause: 'broken', workloads: [workload] });
   }
 
-  async #add(name: string, port: number): Promise<void> {
-    const workloads = Array.from({ length: WORKLOADS_PER_HOST }, (_, index) => `${name}-${index}`);
+  async #add(name: string, webs: readonly string[], nats: object | undefined): Promise<void> {
+    const workloads = [...Array.from({ length: WORKLOADS_PER_HOST }, (_, index) => `${name}-${index}`), ...webs];
+    const serviceOf = (workload: string): string => (webs.includes(workload) ? 'web' : 'hosts');
     const entryOf = (workload: string): object => ({
-      ...{ name: workload, service: 'hosts', address: '127.0.0.1', labels: { policy: 'hosts' } },
+      ...{
+        name: workload,
+        service: serviceOf(workload),
+        address: '127.0.0.1',
+        labels: { policy: serviceOf(workload) },
+      },
       checks: [
         {
           name: 'alive',
           role: 'liveness',
-          httpGet: { port, path: `/${workload}` },
+          httpGet: { port: this.port, path: `/${workload}` },
           periodSeconds: 0.25,
           timeoutSeconds: 10,
         },
@@ -97,9 +108,9 @@ export class Hosts {
       actions: { restart: { command: ['sh', '-c', 'echo "$MUSTER_STEP_ID $0" >>"$1"', workload, this.#actionLog] } },
     });
     const file = join(this.stage.folder, `${name}.json`);
-    writeFileSync(file, JSON.stringify({ name, workloads: workloads.map(entryOf) }));
+    writeFileSync(file, JSON.stringify({ name, nats, workloads: workloads.map(entryOf) }));
     const args = ['agent', '--config', file, '--data-dir', join(this.stage.folder, name)];
-    this.all.push({ agent: await Program.start(this.stage, name, args), workloads });
+    this.all.push({ agent: await Program.start(this.stage, name, () => args), workloads });
   }
 
   #readActions(): void {

@@ -3,10 +3,11 @@ import { hasCode } from '@muster/contracts/core';
 import type { ApiObject } from '@muster/sdk/client/types';
 import type { Dice } from './dice.ts';
 import { FLEET_NAMESPACE } from './history.ts';
-import type { Stage } from './program.ts';
+import type { Stage } from './stage.ts';
 
 const LEDGER = 'ledger';
 const LEDGER_KEYS = 400;
+export const WEBHOOK_SECRET = 'whsec_Y2hhb3NjaGFvc2NoYW9zY2hhb3NjaGFvcw==';
 const MESHES = ['mesh-a', 'mesh-b'];
 const TEAMS = Array.from({ length: 8 }, (_, index) => `team-${index}`);
 
@@ -26,14 +27,6 @@ export interface Api {
   list(kind: Kind, filter?: Partial<Name>): Promise<Record<'metadata' | 'spec' | 'status', ApiObject['spec']>[]>;
 }
 
-/** What the policies rest on. */
-interface Extras {
-  /** For a second step of each repair. */
-  readonly webhookUrl?: string;
-  /** The services that each service depends on. */
-  readonly dependencies?: Readonly<Record<string, readonly string[]>>;
-}
-
 /** Writes through the gateways: the policies, a ledger of declared workloads, and two rolls that want the same teams. */
 export class Operator {
   readonly #dice: Dice;
@@ -44,15 +37,30 @@ export class Operator {
   /** A destroyed store must not be followed by the acknowledgement of a write to it. */
   #store = 0;
   #isSetUp = false;
+  readonly #declared: (() => Promise<void>)[] = [];
 
   constructor(
     private readonly stage: Pick<Stage, 'dice' | 'note' | 'abort'>,
     private readonly clients: readonly Api[],
     private readonly policies: readonly Policy[],
-    private readonly extras: Extras,
+    /** For a second step of each repair. */
+    private readonly webhookUrl?: string,
   ) {
     this.#dice = stage.dice.named('operator');
     for (const policy of policies) stage.note({ type: 'policy', ...policy });
+    if (webhookUrl !== undefined) this.declare(kinds.Webhook, 'repair', { url: webhookUrl, secret: WEBHOOK_SECRET });
+  }
+
+  /** Adds to what `setUp` applies. */
+  declare(kind: Kind, name: string, spec: object, onApplied?: () => void): void {
+    this.#declared.push(() => this.#apply(kind, FLEET_NAMESPACE, name, spec).then(onApplied));
+    this.#isSetUp = false;
+  }
+
+  /** The dependent service has a policy of its name. */
+  declareDependency(dependent: string, service: string): void {
+    this.declare(kinds.ServicePolicy, dependent, { dependsOn: [service] });
+    this.stage.note({ type: 'dependency', policy: dependent, service });
   }
 
   noteLoss(): void {
@@ -64,11 +72,7 @@ export class Operator {
   /** Applies what a pipeline would, at first and after a lost store. */
   async setUp(): Promise<void> {
     if (this.#isSetUp) return;
-    const { webhookUrl: url, dependencies = {} } = this.extras;
-    const secret = 'whsec_Y2hhb3NjaGFvc2NoYW9zY2hhb3NjaGFvcw==';
-    if (url !== undefined) await this.#apply(kinds.Webhook, FLEET_NAMESPACE, 'repair', { url, secret });
-    for (const [service, dependsOn] of Object.entries(dependencies))
-      await this.#apply(kinds.ServicePolicy, FLEET_NAMESPACE, service, { dependsOn });
+    for (const apply of this.#declared) await apply();
     for (const { name, maxUnhealthy, maxInFlight } of this.policies) {
       await this.#apply(kinds.RemediationPolicy, FLEET_NAMESPACE, name, {
         ...{ maxUnhealthy, maxInFlight, maxAttempts: 'unlimited', backoff: '1s', stableAfter: '2s' },
@@ -79,7 +83,7 @@ export class Operator {
         ],
         steps: [
           { agent: { action: 'restart' }, timeout: '3s' },
-          ...(url === undefined ? [] : [{ webhook: { name: 'repair' }, timeout: '3s' }]),
+          ...(this.webhookUrl === undefined ? [] : [{ webhook: { name: 'repair' }, timeout: '3s' }]),
         ],
       });
     }

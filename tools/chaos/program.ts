@@ -1,28 +1,10 @@
-import { appendFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { describeExit, spawnTethered, type TetheredProcess } from '@muster/platform/process';
-import type { Scope } from '@muster/platform/runtime';
-import { reservePort, startTcpProxy, type NatsCluster, type TcpProxy } from '@muster/testing/lab';
+import { reservePort, startTcpProxy, type TcpProxy } from '@muster/testing/lab';
+import { fetch } from 'undici';
 import { sumOfMetric } from '../metrics.ts';
 import { megabytesOf } from '../usage.ts';
-import type { Dice } from './dice.ts';
-import type { Note } from './history.ts';
-
-/** What all parts of a run share. */
-export interface Stage {
-  readonly scope: Scope;
-  readonly cluster: NatsCluster;
-  /** The file of the built command. */
-  readonly command: string;
-  readonly dice: Dice;
-  readonly note: Note;
-  /** Tells whoever watches the run. */
-  readonly say: (line: string) => void;
-  /** Holds the logs and the history. */
-  readonly folder: string;
-  /** Ends the run as failed. */
-  readonly abort: (error: unknown) => void;
-}
+import { logLine, type Stage } from './stage.ts';
+import { until } from './until.ts';
 
 /** One client's own way to each NATS server. */
 export async function startProxies({ scope, cluster }: Stage): Promise<{ proxies: TcpProxy[]; natsUrl: string }> {
@@ -39,31 +21,38 @@ export class Program {
   private constructor(
     private readonly stage: Stage,
     readonly name: string,
-    private readonly args: readonly string[],
+    private readonly args: () => readonly string[],
     readonly url: string,
     readonly proxies: readonly TcpProxy[],
   ) {}
 
-  static async start(stage: Stage, name: string, args: readonly string[]): Promise<Program> {
+  /** `args` is asked at each start. */
+  static async start(stage: Stage, name: string, args: () => readonly string[], scheme = 'http'): Promise<Program> {
     const port = await reservePort();
     const { proxies, natsUrl } = await startProxies(stage);
-    const all = [...args, '--port', String(port), '--nats-url', natsUrl];
-    const program = new Program(stage, name, all, `http://127.0.0.1:${port}`, proxies);
+    const all = (): string[] => [...args(), '--port', String(port), '--nats-url', natsUrl];
+    const program = new Program(stage, name, all, `${scheme}://127.0.0.1:${port}`, proxies);
     stage.scope.defer(() => program.kill());
     program.start();
     return program;
   }
 
+  /** Undefined from when it is told to end. */
+  get pid(): number | undefined {
+    return this.#process?.pid;
+  }
+
   /** Does nothing if it runs. */
   start(): void {
-    if (this.#process || this.stage.scope.isOver()) return;
+    const { stage } = this;
+    if (this.#process || stage.scope.isOver()) return;
     const clock = `data:text/javascript,const now = Date.now; Date.now = () => now() + ${this.skewMs};`;
-    const child = spawnTethered(process.execPath, ['--import', clock, this.stage.command, ...this.args], {
-      onLine: (line) => appendFileSync(join(this.stage.folder, `${this.name}.log`), `${line}\n`),
+    const child = spawnTethered(process.execPath, ['--import', clock, stage.installed.command, ...this.args()], {
+      onLine: (line) => logLine(stage, this.name, line),
     });
     this.#process = child;
     void child.exited.then((exit) => {
-      if (this.#process === child) this.stage.abort(new Error(`${this.name} ${describeExit(exit)} by itself`));
+      if (this.#process === child) stage.abort(new Error(`${this.name} ${describeExit(exit)} by itself`));
     });
   }
 
@@ -78,23 +67,37 @@ export class Program {
     await child?.stop(graceMs);
   }
 
-  signal(signal: 'SIGSTOP' | 'SIGCONT'): void {
+  /** Settles once it is ready again. */
+  async restart(): Promise<void> {
+    await this.stop();
+    this.start();
+    await this.whenReady();
+  }
+
+  signal(signal: NodeJS.Signals): void {
     this.#process?.signal(signal);
   }
 
   async isReady(): Promise<boolean> {
-    return (await this.#get('/healthz/ready'))?.ok ?? false;
+    return (await this.#get('/healthz/ready')) !== undefined;
+  }
+
+  async whenReady(): Promise<void> {
+    await until(`${this.name} to be ready`, this.stage, () => this.isReady());
   }
 
   async isLeader(): Promise<boolean> {
-    return sumOfMetric((await (await this.#get('/metrics'))?.text()) ?? '', 'leader') === 1;
+    return sumOfMetric((await this.#get('/metrics')) ?? '', 'leader') === 1;
   }
 
   get memoryMb(): number {
     return this.#process ? Math.round(megabytesOf(this.#process.pid)) : 0;
   }
 
-  #get(path: string): Promise<Response | undefined> {
-    return fetch(this.url + path, { signal: AbortSignal.timeout(1000) }).catch(() => undefined);
+  /** Undefined unless it succeeds. */
+  #get(path: string): Promise<string | undefined> {
+    return fetch(this.url + path, { dispatcher: this.stage.dispatcher, signal: AbortSignal.timeout(1000) })
+      .then((response) => response.text().then((text) => (response.ok ? text : undefined)))
+      .catch(() => undefined);
   }
 }

@@ -6,7 +6,7 @@ import { run } from './run.ts';
 
 it('tries and keeps every promise while a leader and a NATS server are killed', { timeout: 300_000 }, async () => {
   const faults = ['kill-service', 'kill-nats'];
-  const plan = { seed: 12, minutes: 0, agents: 20, faults, longestFaultMs: 10_000, folder: tempDir() };
+  const plan = { seed: 12, minutes: 0, agents: 20, parts: [], faults, longestFaultMs: 10_000, folder: tempDir() };
   const history = await run(testContext().scope, { ...plan, servers: 3, command: 'dist/muster.js', say() {} });
 
   const kinds = entriesOf(history, 'fault').map(({ kind }) => kind);

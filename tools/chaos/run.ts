@@ -1,27 +1,20 @@
 import { appendFileSync, closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { MINUTE, SECOND } from '@muster/contracts/core';
-import { findNatsServer } from '@muster/platform/nats-server';
 import type { Scope } from '@muster/platform/runtime';
-import { Client } from '@muster/sdk/client';
-import { NatsCluster } from '@muster/testing/lab';
-import { Archive } from './archive.ts';
-import { Audience } from './audience.ts';
-import { Crowd } from './crowd.ts';
 import { Dice } from './dice.ts';
-import { drill, HOST_LIMITS } from './drill.ts';
-import { FAULTS, inflict, type World } from './faults.ts';
+import { drill } from './drill.ts';
+import { FAULTS, inflict } from './faults.ts';
 import { TRAIL_MS, type Entry, type Fact, type History } from './history.ts';
-import { Hosts } from './hosts.ts';
-import { Operator } from './operator.ts';
-import { Program, type Stage } from './program.ts';
-import { describeStore } from './store-size.ts';
-import { until, waitAtMost } from './until.ts';
+import { PARTS, startParts, type PartName } from './parts/index.ts';
+import { settle } from './settle.ts';
+import { openStage } from './stage.ts';
+import { until } from './until.ts';
+import { upgradeTo } from './upgrade.ts';
+import { buildWorld, truthOf, type World } from './world.ts';
 
-const SERVICES = ['registration', 'health-aggregation', 'membership', 'remediation', 'gateway'];
 /** Small enough to be filled in seconds, and more than a run of half an hour stores. */
 const STORE_LIMIT = 96 * 2 ** 20;
-const GIVE_UP_MS = MINUTE;
 
 export interface Plan {
   readonly seed: number;
@@ -30,6 +23,9 @@ export interface Plan {
   readonly servers: 1 | 3;
   /** The file of the built command. */
   readonly command: string;
+  /** That of the release, if the run begins with it and is upgraded. */
+  readonly released?: string;
+  readonly parts: readonly PartName[];
   /** The kinds to choose from. With none, there are only changes. */
   readonly faults: readonly string[];
   readonly longestFaultMs: number;
@@ -49,93 +45,87 @@ export function run(scope: Scope, plan: Plan): Promise<History> {
       if (!scope.isOver()) appendFileSync(file, `${JSON.stringify(entry)}\n`);
     };
     const play = async (): Promise<void> => {
-      const binary = await findNatsServer();
-      const onLine = (name: string, line: string): void =>
-        appendFileSync(join(plan.folder, `${name}.log`), `${line}\n`);
-      const limit = plan.faults.includes('fill-store') ? STORE_LIMIT : undefined;
-      const cluster = await NatsCluster.start(scope, { binary, size: plan.servers, sync: true, limit, onLine });
-      const { command, folder, say } = plan;
-      const stage = { scope, cluster, command, dice: new Dice(String(plan.seed)), note, say, folder, abort };
-      await playRounds(await build(stage, plan), plan);
+      const { command, released, servers, parts, folder, say } = plan;
+      const [installed, dice] = [{ command: released ?? command }, new Dice(String(plan.seed))];
+      const storeLimit = plan.faults.includes('fill-store') ? STORE_LIMIT : undefined;
+      const layout = { servers, isSecured: parts.includes('credentials'), isReleased: !!released, storeLimit };
+      const stage = await openStage({ scope, installed, dice, note, say, folder, abort }, layout);
+      await playRounds(await buildWorld(stage, plan.agents), plan);
     };
     play().then(() => resolve([...history]), abort);
   });
 }
 
-async function build(stage: Stage, { agents }: Plan): Promise<World> {
-  const replicas = String(stage.cluster.servers.length);
-  const startPair = async (service: string): Promise<[string, Program[]]> => {
-    const args = ['serve', service, '--replicas', replicas];
-    return [service, await Promise.all([1, 2].map((number) => Program.start(stage, `${service}-${number}`, args)))];
-  };
-  const services = new Map(await Promise.all(SERVICES.map(startPair)));
-  for (const replica of [...services.values()].flat())
-    await until(`${replica.name} to be ready`, stage, () => replica.isReady());
+/** Starts the parts, and waits for the fleet to register. */
+async function extend(world: World, parts: readonly PartName[]): Promise<void> {
+  await startParts(world, parts);
+  await until('the manifests to be applied', world, () => world.operator.setUp());
+  await until('the fleet to register', world, () => {
+    const [workload, state] = [...truthOf(world)].find((each) => !world.audience.sees(...each)) ?? [];
+    return workload ? Promise.reject(new Error(`${workload} is not ${state}`)) : world.operator.audit();
+  });
+}
 
-  const gateways = services.get('gateway') ?? [];
-  const [crowd, hosts] = [await Crowd.start(stage, agents), await Hosts.start(stage)];
-  const policies = [
-    { name: 'hosts', targets: hosts.workloads, ...HOST_LIMITS },
-    { name: 'crowd', targets: crowd.guarded, maxUnhealthy: Math.ceil(agents / 5), maxInFlight: 5 },
-  ];
-  const clients = gateways.map(({ url }) => new Client({ url, timeoutMs: 3 * SECOND }));
-  const operator = new Operator(stage, clients, policies, { webhookUrl: hosts.webhookUrl });
-  await until('the manifests to be applied', stage, () => operator.setUp());
-  const [audience, archive] = [new Audience(stage, gateways), new Archive(stage)];
-  return { ...stage, services, crowd, hosts, operator, audience, archive };
+/** Runs the release, upgrades it under changes, and adds what is new. */
+async function playUpgrade(world: World, { parts, command }: Plan): Promise<boolean> {
+  const added = parts.filter((name) => PARTS[name].isNew);
+  await extend(
+    world,
+    parts.filter((name) => !added.includes(name)),
+  );
+  const hasSettled = await playRound(world, async () => {
+    await inflict('upgrade', upgradeTo(command), { world, dice: world.dice, last: () => Promise.resolve() });
+  });
+  if (hasSettled) await extend(world, added);
+  return hasSettled;
 }
 
 async function playRounds(world: World, plan: Plan): Promise<void> {
-  const { scope, hosts, operator } = world;
-  await until('the fleet to register', world, async () => (await differences(world)).length === 0);
-  await operator.audit();
+  const { scope, archive } = world;
+  if (plan.released === undefined) await extend(world, plan.parts);
+  else if (!(await playUpgrade(world, plan))) return;
 
   const end = Date.now() + plan.minutes * MINUTE;
-  let hasSettled = await playRound(world, () => drill(world));
-  for (let round = 1; hasSettled && (round === 1 || Date.now() < end) && !scope.isOver(); round++) {
-    hasSettled = await playRound(world, (changes) => {
-      changes.every(1500, () => hosts.change());
-      return injectFaults(world, plan, world.dice.named(`round ${round}`));
-    });
-  }
+  let hasSettled = await playRound(world, drill);
+  // An upgrade counts as the one round of faults that every run has.
+  const fewest = plan.released === undefined ? 1 : 0;
+  for (let round = 1; hasSettled && (round <= fewest || Date.now() < end) && !scope.isOver(); round++)
+    hasSettled = await playRound(world, () => injectFaults(world, plan, world.dice.named(`round ${round}`)));
   if (!hasSettled) return;
   // So that the last changes are due in every view, too.
   await scope.sleep(TRAIL_MS);
-  await settle(world);
-  await until("the store's size", world, async () => plan.say(`stored: ${await describeStore(world.cluster)}`));
+  await settleAll(world);
+  const sizes = await until("the store's size", world, () => archive.sizes());
+  const parts = sizes.map(({ name, bytes, history }) => `${name} ${(bytes / 1e6).toFixed(1)} MB (history ${history})`);
+  plan.say(`stored: ${parts.join(', ')}`);
 }
 
 /** False if the views do not come to agree afterwards. */
-async function playRound(world: World, disturb: (changes: Scope) => Promise<void>): Promise<boolean> {
-  const { scope, crowd, hosts, operator } = world;
-  const changes = scope.child();
+async function playRound(world: World, disturb: (world: World) => Promise<void>): Promise<boolean> {
+  const { scope, crowd, hosts, operator, services } = world;
+  const [changes, isDrill] = [scope.child(), disturb === drill];
   changes.every(100, () => crowd.change());
   changes.every(250, () => operator.change());
-  await disturb(changes);
+  if (!isDrill) changes.every(1500, () => hosts.change());
+  for (const part of world.parts) part.change?.(changes, isDrill);
+  await disturb(world);
   await changes.end();
   hosts.mendAll();
 
   const healedAt = Date.now();
-  const hasSettled = await settle(world);
+  const hasSettled = await settleAll(world);
   const seconds = ((Date.now() - healedAt) / SECOND).toFixed(1);
-  const memory = [...world.services.values()].map((replicas) => Math.max(...replicas.map(({ memoryMb }) => memoryMb)));
-  world.say(`${hasSettled ? 'settled' : 'not settled'} after ${seconds} s; services use ${memory.join(', ')} MB`);
+  const memory = Math.max(...services.all.map(({ memoryMb }) => memoryMb));
+  world.say(`${hasSettled ? 'settled' : 'not settled'} after ${seconds} s; the largest service uses ${memory} MB`);
   if (hasSettled) await until('the ledger', world, () => operator.audit());
   return hasSettled;
 }
 
-async function settle(world: World): Promise<boolean> {
-  const healedAt = Date.now();
-  await until('the manifests to be applied again', world, () => world.operator.setUp());
-  let left: string[] = [];
-  await waitAtMost(GIVE_UP_MS, world, async () => (left = await differences(world)).length === 0);
-  world.note({ type: 'settled', healedAt, differences: left });
-  return left.length === 0;
-}
-
-async function differences({ crowd, hosts, audience, archive }: World): Promise<string[]> {
-  const truth = new Map([...crowd.truth(), ...hosts.workloads.map((name) => [name, 'healthy'] as const)]);
-  return (await Promise.all([audience.differences(truth), archive.differences(truth)])).flat();
+function settleAll(world: World): Promise<boolean> {
+  const { audience, archive, parts } = world;
+  const main = async (): Promise<string[]> =>
+    (await Promise.all([audience, archive].map((view) => view.differences(truthOf(world))))).flat();
+  return settle(world, main, Object.fromEntries(parts.flatMap(({ views = {} }) => Object.entries(views))));
 }
 
 /** One fault, or two that overlap. */

@@ -1,7 +1,8 @@
 import { formatTime, messageOf, MINUTE, SECOND } from '@muster/contracts/core';
 import { Scope } from '@muster/platform/runtime';
-import { InvalidArgumentError, Option, program } from 'commander';
-import { failuresOf, tableOf, type Verdict } from '../chaos/checker.ts';
+import { Option, program } from 'commander';
+import { failuresOf, tableOf, totalsOf } from '../chaos/checker.ts';
+import { count } from '../chaos/count.ts';
 import { PLANTS } from './plants.ts';
 import type { Outcome } from './run.ts';
 import { startSimulator } from './simulator.ts';
@@ -9,11 +10,6 @@ import { startSimulator } from './simulator.ts';
 /** Of each promise's breaches in a seed. */
 const SHOWN = 2;
 const ROUNDS = 4;
-
-function count(text: string): number {
-  if (/^\d{1,15}$/.test(text)) return Number(text);
-  throw new InvalidArgumentError('It must be a whole number.');
-}
 
 program
   .name('npm run simulate --')
@@ -62,13 +58,8 @@ const isCaught = ({ verdicts }: Outcome): boolean =>
   verdicts.some(({ promise, breaches }) => promise === plant?.breaks && breaches.length > 0);
 
 function summarise(outcomes: readonly Outcome[], tookMs: number): void {
-  const totals = new Map<string, Verdict>();
-  for (const { promise, trials, breaches } of outcomes.flatMap(({ verdicts }) => verdicts)) {
-    const sum = totals.get(promise) ?? { trials: 0, breaches: [] };
-    totals.set(promise, { promise, trials: sum.trials + trials, breaches: [...sum.breaches, ...breaches] });
-  }
   const minutes = outcomes.reduce((sum, { simulatedMs }) => sum + simulatedMs, 0) / MINUTE;
-  console.log(`${tableOf([...totals.values()])}\n`);
+  console.log(`${tableOf(totalsOf(outcomes.flatMap(({ verdicts }) => verdicts)))}\n`);
   console.log(
     `${outcomes.length} seeds, ${minutes.toFixed(1)} simulated minutes, in ${(tookMs / SECOND).toFixed(1)} s`,
   );

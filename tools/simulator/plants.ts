@@ -33,21 +33,8 @@ export const PLANTS: Readonly<Record<string, SimulatedPlant>> = {
     faults: ['power-off-host'],
     breaks: 'no repair starts while its budget is shut',
   },
-  'ignore-dependency': {
-    file: 'libs/domain/remediation/src/verdict.ts',
-    text: 'target.dependencies?.down',
-    replacement: 'undefined',
-    faults: ['kill-service'],
-    breaks: 'nothing is repaired while its dependency is down',
-  },
-  // A new leader does not read the incidents that are open.
-  'forget-incidents': {
-    file: 'apps/incidents/src/review.ts',
-    text: 'view.unresolved();',
-    replacement: 'view.unresolved().filter(({ metadata }) => Date.parse(metadata.creationTimestamp) >= ledSince);',
-    faults: ['restart-service'],
-    breaks: 'every outage is in one Incident',
-  },
+  'ignore-dependency': { ...OF_CHAOS_RUNS['ignore-dependency'], faults: ['kill-service'] },
+  'forget-incidents': { ...OF_CHAOS_RUNS['forget-incidents'], faults: ['restart-service'] },
   'ping-seldom': {
     file: 'libs/domain/peers/src/watcher.ts',
     text: 'const PING_MS = 200;',

@@ -1,5 +1,6 @@
-import { healthEvents, kinds, type Incident, type Remediation } from '@muster/contracts';
+import { healthEvents, kinds, type Remediation } from '@muster/contracts';
 import type { Fact } from '../chaos/history.ts';
+import { incidentFact } from '../chaos/rules/incidents.ts';
 import type { Nats } from './nats.ts';
 import type { Stage } from './stage.ts';
 
@@ -7,12 +8,6 @@ const repairFact = ({ metadata, spec, status }: Remediation): Fact => ({
   ...{ type: 'repair', uid: metadata.uid, policy: spec.policy },
   started: Date.parse(metadata.creationTimestamp),
   ended: Date.parse(status.ended) || null,
-});
-
-const incidentFact = ({ metadata, status }: Incident): Fact => ({
-  type: 'incident',
-  uid: metadata.uid,
-  services: status.state === 'resolved' ? [] : [status.cause, ...status.affected].map(({ service }) => service),
 });
 
 /** Notes each health event, repair and incident at the moment that it is stored. */

@@ -1,7 +1,7 @@
-import { MINUTE, SECOND } from '@muster/contracts/core';
+import { SECOND } from '@muster/contracts/core';
 import type { Dice } from '../chaos/dice.ts';
 import { TRAIL_MS } from '../chaos/history.ts';
-import { until, waitAtMost } from '../chaos/until.ts';
+import { settle } from '../chaos/settle.ts';
 import { drill } from './drill.ts';
 import { inflict, leadersAmong } from './faults/fault.ts';
 import { FAULTS, type FaultKind } from './faults/index.ts';
@@ -23,7 +23,7 @@ export async function playRounds(world: World, rounds: number, kinds: readonly F
   if (!hasSettled) return;
   // So that the last changes are due in every view, too.
   await world.scope.sleep(TRAIL_MS);
-  await settle(world);
+  await settleAll(world);
 }
 
 /** False if the views do not come to agree afterwards. */
@@ -39,18 +39,16 @@ async function playRound(
   await disturb();
   await changes.end();
   fleet.mend();
-  const hasSettled = await settle(world);
+  const hasSettled = await settleAll(world);
   if (hasSettled) await operator.audit();
   return hasSettled;
 }
 
-async function settle(world: World): Promise<boolean> {
-  const healedAt = Date.now();
-  await until('the manifests to be applied again', world, () => world.operator.setUp());
-  let left: string[] = [];
-  await waitAtMost(MINUTE, world, () => (left = differences(world)).length === 0);
-  world.note({ type: 'settled', healedAt, differences: left });
-  return left.length === 0;
+function settleAll(world: World): Promise<boolean> {
+  const outputs = world.outputs.map(
+    (each) => [each.program.name, () => each.differences(world.fleet.truth())] as const,
+  );
+  return settle(world, () => differences(world), Object.fromEntries(outputs));
 }
 
 /** A few faults that overlap, each on a program of its own, or one that takes everything. */

@@ -13,7 +13,10 @@ export async function startSimulator(scope: Scope, plant?: Plant): Promise<(plan
   const folder = mkdtempSync(join(tmpdir(), 'muster-simulator-'));
   scope.defer(() => rmSync(folder, { recursive: true, force: true }));
   // With no variables, since the services would take their settings from them.
-  const worker = new Worker(await bundle('tools/simulator/worker.ts', folder, plant), { env: {}, execArgv: [] });
+  const worker = new Worker(await bundle('tools/simulator/worker.ts', folder, plant ? [plant] : []), {
+    env: {},
+    execArgv: [],
+  });
   scope.defer(() => worker.terminate());
   return async (plan) => {
     worker.postMessage(plan);

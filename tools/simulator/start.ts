@@ -19,7 +19,9 @@ export async function start(world: World): Promise<void> {
 
   const dice = world.dice.named('start');
   const victim = dice.pick(aggregators(world));
-  const last = (): Promise<void> => until('a crash in the migration', world, () => Promise.resolve(!victim.process));
+  const last = async (): Promise<void> => {
+    await until('a crash in the migration', world, () => Promise.resolve(!victim.process));
+  };
   await crashAt({ world, dice, victim, lengthMs: SECOND, last }, old.length, ({ message }) =>
     message.subject.startsWith('$JS.API.STREAM.UPDATE.'),
   );

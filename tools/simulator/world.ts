@@ -8,6 +8,7 @@ import { Bus } from '@muster/platform/nats';
 import type { Context } from '@muster/platform/runtime';
 import { FLEET_NAMESPACE } from '../chaos/history.ts';
 import { Operator } from '../chaos/operator.ts';
+import { ALERT_AFTER_MS } from '../chaos/rules/incidents.ts';
 import { compare } from '../chaos/states.ts';
 import { openBusApi } from './bus-api.ts';
 import { Fleet } from './fleet.ts';
@@ -15,7 +16,6 @@ import { Nats } from './nats.ts';
 import { Output } from './output.ts';
 import { Program } from './program.ts';
 import { recordStore } from './recorder.ts';
-import { ALERT_AFTER_MS } from './rules/incidents.ts';
 import type { Stage } from './stage.ts';
 
 const SERVICES = [registration, healthAggregation, membership, remediation, incidents];
@@ -54,12 +54,12 @@ export function buildWorld(stage: Stage, context: Context): World {
     { name: 'web', targets: webs, maxUnhealthy: webs.length, maxInFlight: webs.length },
   ];
   const bus = Bus.forService(context, flags);
-  const operator = new Operator(stage, [openBusApi(bus, nats)], policies, { dependencies: { web: ['db'] } });
-  stage.note({ type: 'dependency', policy: 'web', service: 'db' });
+  const operator = new Operator(stage, [openBusApi(bus, nats)], policies);
+  operator.declareDependency('web', 'db');
   return { ...stage, nats, replicas, outputs, fleet, operator, bus, struck: new Set() };
 }
 
-/** Where the store or an output departs from the truth. */
+/** Where the store or a subscriber departs from the truth. */
 export function differences({ nats, outputs, fleet }: World): string[] {
   const truth = fleet.truth();
   const isOfFleet = ({ namespace }: Readonly<{ namespace: string }>): boolean => namespace === FLEET_NAMESPACE;
@@ -77,7 +77,7 @@ export function differences({ nats, outputs, fleet }: World): string[] {
   const underWay = nats.list(kinds.Remediation).filter(({ status }) => !status.outcome);
   return [
     ...compare(healthEvents.stream.name, stored, truth),
-    ...outputs.flatMap((output) => output.differences(truth)),
+    ...outputs.flatMap((output) => (output.isSubscriber ? output.differences(truth) : [])),
     ...(routable === healthy ? [] : [`the totals count ${routable} routable, of ${healthy}`]),
     ...underWay.map(({ metadata }) => `${metadata.name} is under way`),
   ];

@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { streams } from '@muster/contracts';
 import { natsBinary, testContext } from '@muster/testing';
 import { NatsCluster } from '@muster/testing/lab';
@@ -40,8 +39,7 @@ async function chooseVictim(cluster, fleet) {
 async function falseAlarms(secured, onVictim) {
   let cluster;
   async function launchNats(configFile) {
-    const config = configFile && readFileSync(configFile, 'utf8');
-    cluster = await NatsCluster.start(testContext().scope, { binary: natsBinary(), config });
+    cluster = await NatsCluster.start(testContext().scope, { binary: natsBinary(), configFile });
     return cluster.servers[0];
   }
   const services = ['registration', 'health-aggregation', 'gateway'];

@@ -10,7 +10,7 @@ export function deadlines(
   recoveryMs: Readonly<{ service: number; nats: number }>,
 ): (from: number) => number {
   const faults = entriesOf(history, 'healed')
-    .filter(({ takes }) => takes !== 'agent')
+    .filter(({ takes }) => takes !== 'agent' && takes !== 'edge')
     .sort((a, b) => a.since - b.since);
   return (from) => {
     let deadline = from + allowedMs;

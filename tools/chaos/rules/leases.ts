@@ -14,7 +14,8 @@ const MOVING_MS = 30 * SECOND;
 /** An agent loses its lease to no fault of a service or of a NATS server. Only the loss of the store excuses that. */
 export function* theLivingStayKnown(history: History): Iterable<Trial> {
   for (const { kind, takes, target, at } of entriesOf(history, 'healed')) {
-    const stopsListening = takes === 'service' ? target.startsWith('health-aggregation') : takes !== 'agent';
+    const stopsListening =
+      takes === 'service' ? target.startsWith('health-aggregation') : takes === 'nats' || takes === 'everything';
     if (stopsListening && kind !== 'lose-store') yield { at };
   }
   const wasUnreachable = downtime(history, ['unreachable']);

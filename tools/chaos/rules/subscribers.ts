@@ -1,12 +1,9 @@
 // What subscribers get.
 import { isDeepStrictEqual } from 'node:util';
 import type { HealthEvent } from '@muster/contracts';
-import { SECOND } from '@muster/contracts/core';
 import { entriesOf, type History } from '../history.ts';
 import { byWorkload, cutHistories, dueTimes, idOf, sameStore, timeOf, titleOf } from './events.ts';
 import { trial, type Trial } from './rule.ts';
-
-const SETTLE_MS = 15 * SECOND;
 
 export function* revisionsComeInOrder(history: History): Iterable<Trial> {
   const mayBeCut = cutHistories(history);
@@ -85,12 +82,5 @@ export function* placesAreKept(history: History): Iterable<Trial> {
     if (type === 'event' && hasReturned) yield { at };
     if (type === 'reset' && begun.has(subscriber) && !isExcused)
       yield { at, breach: `${subscriber} had to start over` };
-  }
-}
-
-export function* viewsSettle(history: History, slackMs: number): Iterable<Trial> {
-  for (const { healedAt, differences, at } of entriesOf(history, 'settled')) {
-    if (differences.length > 0) yield { at, breach: `${differences.length} remain, such as: ${differences[0]}` };
-    else yield trial(at, at - healedAt <= SETTLE_MS + slackMs, `the views agreed only after ${at - healedAt} ms`);
   }
 }

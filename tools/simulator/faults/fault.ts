@@ -1,5 +1,5 @@
 import type { Dice } from '../../chaos/dice.ts';
-import type { Part } from '../../chaos/history.ts';
+import type { Loss } from '../../chaos/history.ts';
 import type { Program } from '../program.ts';
 import type { World } from '../world.ts';
 
@@ -13,7 +13,7 @@ export interface Blow {
 }
 
 export interface Fault {
-  readonly takes: Part;
+  readonly takes: Loss;
   /** Those that it may strike. */
   readonly victims: (world: World) => readonly Program[];
   /** Settles once it has healed. */

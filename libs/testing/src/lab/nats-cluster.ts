@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -20,8 +20,8 @@ interface NatsClusterOptions {
   readonly sync?: boolean;
   /** The most that the account stores, in bytes, over all servers. */
   readonly limit?: number;
-  /** The text of a nats.conf with accounts of its own. `start` then does not wait for the cluster to form. */
-  readonly config?: string;
+  /** A nats.conf with accounts of its own, read at each start. `start` then does not wait for the cluster to form. */
+  readonly configFile?: string;
   readonly onLine?: (server: string, line: string) => void;
 }
 
@@ -73,16 +73,23 @@ export class NatsCluster {
         ping_interval: '1s',
         ping_max: 2,
       };
-      const config = { server_name: name, ...(options.config === undefined && open), ...(size > 1 && { cluster }) };
+      const config = { server_name: name, ...(options.configFile === undefined && open), ...(size > 1 && { cluster }) };
       const entries = Object.entries(config).map(([key, value]) => `${key}: ${JSON.stringify(value, null, 2)}`);
-      writeFileSync(configFile, [options.config, ...entries].join('\n'));
       const onLine = (line: string): void => options.onLine?.(name, line);
-      return launch(scope, { name, routes }, () =>
-        startNatsServer({ binary: options.binary, dataDir: join(folder, 'data', name), port, configFile, onLine }),
-      );
+      return launch(scope, { name, routes }, () => {
+        const given = options.configFile && readFileSync(options.configFile, 'utf8');
+        writeFileSync(configFile, [given, ...entries].join('\n'));
+        return startNatsServer({
+          binary: options.binary,
+          dataDir: join(folder, 'data', name),
+          port,
+          configFile,
+          onLine,
+        });
+      });
     });
     const cluster = new NatsCluster(await Promise.all(servers), folder);
-    if (options.config === undefined) await cluster.form();
+    if (options.configFile === undefined) await cluster.form();
     return cluster;
   }
 

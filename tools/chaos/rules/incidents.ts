@@ -1,13 +1,21 @@
+import type { Incident } from '@muster/contracts';
 import { SECOND } from '@muster/contracts/core';
-import { entriesOf, type History } from '../../chaos/history.ts';
-import { deadlines } from '../../chaos/rules/deadlines.ts';
-import { trial, type Trial } from '../../chaos/rules/rule.ts';
+import { entriesOf, type Fact, type History } from '../history.ts';
+import { deadlines } from './deadlines.ts';
+import { trial, type Trial } from './rule.ts';
 import { serviceOutages } from './service-outages.ts';
 
 export const ALERT_AFTER_MS = 2 * SECOND;
-const REVIEW_MS = SECOND;
+/** An outage is in an incident by then. */
+export const INCIDENT_DUE_MS = ALERT_AFTER_MS + SECOND;
 /** For a request that a fault has swallowed to time out. */
 const RECOVERY_MS = 10 * SECOND;
+
+export const incidentFact = ({ metadata, status }: Incident): Fact => ({
+  type: 'incident',
+  uid: metadata.uid,
+  services: status.state === 'resolved' ? [] : [status.cause, ...status.affected].map(({ service }) => service),
+});
 
 /**
  * From when it is due, an outage is in an unresolved incident, and no two have taken it on. A lost host's incident goes
@@ -15,7 +23,7 @@ const RECOVERY_MS = 10 * SECOND;
  */
 export function* outagesHaveOneIncident(history: History): Iterable<Trial> {
   const records = entriesOf(history, 'incident');
-  const deadlineOf = deadlines(history, ALERT_AFTER_MS + REVIEW_MS, { service: RECOVERY_MS, nats: RECOVERY_MS });
+  const deadlineOf = deadlines(history, INCIDENT_DUE_MS, { service: RECOVERY_MS, nats: RECOVERY_MS });
   for (const { service, from, to } of serviceOutages(history)) {
     const lostAt = entriesOf(history, 'store-lost').findLast(({ at }) => at <= from)?.at ?? 0;
     const covering = (time: number): string[] => {

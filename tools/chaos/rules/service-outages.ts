@@ -1,5 +1,5 @@
-import { FLEET_NAMESPACE, type History } from '../../chaos/history.ts';
-import { timeOf } from '../../chaos/rules/events.ts';
+import { FLEET_NAMESPACE, type History } from '../history.ts';
+import { timeOf } from './events.ts';
 
 export interface ServiceOutage {
   readonly service: string;

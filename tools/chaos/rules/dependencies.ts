@@ -1,7 +1,7 @@
-import { entriesOf, type History } from '../../chaos/history.ts';
-import { byWorkload, currentDuring, fleetEvents } from '../../chaos/rules/events.ts';
-import { DECISION_MS } from '../../chaos/rules/repairs.ts';
-import type { Trial } from '../../chaos/rules/rule.ts';
+import { entriesOf, type History } from '../history.ts';
+import { byWorkload, currentDuring, fleetEvents } from './events.ts';
+import { DECISION_MS } from './repairs.ts';
+import type { Trial } from './rule.ts';
 import { serviceOutages } from './service-outages.ts';
 
 /** It is put to the test by each target that is dead for long enough to be repaired while its dependency is down. */
