@@ -87,6 +87,8 @@ export class Dependencies {
   takeRemoval(event: HealthEvent): void {
     const key = serviceKey(event.namespace, event.service);
     if (this.#tallies.has(key)) return;
+    // Without a ServicePolicy nobody asks for `states`.
+    if (this.now() >= this.#changeAt) this.#retire();
     const retiredAt = Date.parse(event.time) + VANISHED_MS;
     if (lossIn(event)) this.#vanished.set(key, retiredAt);
     else if (!this.#vanished.delete(key)) return;

@@ -70,6 +70,8 @@ export class Fleet {
   readonly troubled = new Set<string>();
   /** By `causeKey`. */
   readonly losses = new Map<string, Loss>();
+  /** Of `services`, oldest first. */
+  readonly #vanished = new Set<string>();
   /** For each zone, how many workloads each host has in it. */
   readonly #zones = new Map<string, Map<string, number>>();
 
@@ -91,9 +93,11 @@ export class Fleet {
     if (current && current.state !== 'removed') this.#add(tally, current, before?.since);
     if (lossBefore?.casualties.size === 0) this.losses.delete(causeKey(lossBefore.cause));
     const cleanedUpAfter = event.state === 'removed' ? lossIn(event) : undefined;
-    if (cleanedUpAfter) count(tally.cleanedUp, causeKey(cleanedUpAfter.cause), 1);
+    if (cleanedUpAfter) this.#countCleanup(tally, causeKey(cleanedUpAfter.cause), Date.parse(event.time));
     const hasVanished = tally.instances === 0 && event.service !== '' && lossIn(event) !== undefined;
     tally.vanishedAt = hasVanished ? Date.parse(event.time) : undefined;
+    this.#vanished.delete(key);
+    if (hasVanished) this.#vanished.add(key);
     if (tally.out.size > 0 || hasVanished || (tally.instances > 0 && tally.cleanedUp.size > 0)) this.troubled.add(key);
     else this.troubled.delete(key);
     if (tally.instances > 0 || hasVanished) this.services.set(key, tally);
@@ -108,11 +112,21 @@ export class Fleet {
   }
 
   forget(key: string): void {
-    for (const part of [this.services, this.troubled]) part.delete(key);
+    for (const part of [this.services, this.troubled, this.#vanished]) part.delete(key);
   }
 
   clear(): void {
-    for (const part of [this.services, this.troubled, this.losses, this.#zones]) part.clear();
+    for (const part of [this.services, this.troubled, this.#vanished, this.losses, this.#zones]) part.clear();
+  }
+
+  /** It also drops what earlier cleanups have left, since a standby makes no review that would. */
+  #countCleanup({ cleanedUp }: ServiceTally, loss: string, time: number): void {
+    for (const key of cleanedUp.keys()) if (key !== loss && !this.losses.has(key)) cleanedUp.delete(key);
+    count(cleanedUp, loss, 1);
+    for (const key of this.#vanished) {
+      if (time < (this.services.get(key)?.vanishedAt ?? 0) + VANISHED_MS) break;
+      this.forget(key);
+    }
   }
 
   #add(tally: ServiceTally, event: HealthEvent, outSince: number | undefined): void {
