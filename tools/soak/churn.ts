@@ -7,13 +7,14 @@ import { busOptionsOf } from '../chaos/crowd.ts';
 import type { Stage } from '../chaos/stage.ts';
 import { SCRIPTED_CHECK, scriptedResult } from '../scripted-checks.ts';
 
-const HOST_EVERY_MS = SECOND;
-const HOSTS_PER_SERVICE = 5;
-const STEP_MS = 3 * SECOND;
+const HOST_EVERY_MS = 4 * SECOND;
+const HOSTS_PER_SERVICE = 3;
+/** Longer than that, so that the lasting service always has an instance. */
+const STEP_MS = 5 * SECOND;
 export const POLICY = 'churn';
 
-/** Each name that comes and goes holds the number of the host that brought it. */
-const nameOf = (host: number, suffix: string): string => `soak${host}-${suffix}`;
+/** Each name that comes and goes holds the number of the host that brought it. It is too long for the decoder's cache of words. */
+const nameOf = (host: number, suffix: string): string => `soak${host}-passing-${suffix}`;
 
 /** The hosts that a text names. */
 export const hostsIn = (text: string): number[] => [
@@ -45,7 +46,9 @@ export class Churn {
     const [first, second, third] = [nameOf(number, 'a'), nameOf(number, 'b'), nameOf(number, 'c')];
     const introduction = (...names: string[]): Introduction => ({
       ...{ serviceAccount: '', refusesRemoteExec: true, version: 'scripted' },
-      claims: names.map((name) => claimOf(name, service, number, name === first && number % 3 === 0)),
+      claims: names.map((name) =>
+        claimOf(name, name === third ? 'lasting' : service, number, name === first && number % 3 === 0),
+      ),
     });
     let isFailing = false;
     const resultsOf = (name: string): CheckResult[] => [scriptedResult(isFailing && name === first)];
@@ -64,7 +67,7 @@ export class Churn {
     if (scope.isOver()) return;
     if (reporter.problem !== undefined) throw new Error(`${options.identity.name} is ${reporter.problem}`);
     // So few die that they are no mass silence.
-    if (number % 7 !== 0) await reporter.leave();
+    if (number % 5 !== 0) await reporter.leave();
     await scope.end();
   }
 }

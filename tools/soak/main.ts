@@ -12,7 +12,7 @@ import { soak, type Outcome } from './run.ts';
 import { evaluateGrowth } from './verdict.ts';
 
 /** Two thirds of a run must outlast a host's life and all that is kept of it. */
-const FEWEST_MINUTES = 3;
+const FEWEST_MINUTES = 5;
 /** Of the hosts that have long gone, for what a process's compiled code and caches hold by chance. */
 const MOST_REMEMBERED = 3;
 

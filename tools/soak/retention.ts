@@ -8,13 +8,13 @@ export const FLAGS = {
   auth: ['--forget-after', '10s'],
 };
 
-const edit = (file: string, start: string, value: string, ms: number): Edit => ({
+const edit = (file: string, start: string, value: string, shorter: number): Edit => ({
   file,
   text: start + value,
-  replacement: start + String(ms),
+  replacement: start + String(shorter),
 });
 
-/** For what has no flag. */
+/** For what has no flag, and for caches that would take hours to fill. */
 export const EDITS = [
   edit('libs/platform/store/src/watch.ts', 'TOMBSTONE_RETENTION_MS = ', 'DAY', 20_000),
   edit('libs/platform/store/src/store.ts', 'scope.every(', 'MINUTE', 5000),
@@ -28,4 +28,7 @@ export const EDITS = [
   edit('libs/domain/incidents/src/fleet.ts', 'VANISHED_MS = ', 'HOUR', 5000),
   edit('libs/domain/remediation/src/cases.ts', 'INHERITANCE_MS = ', 'HOUR', 5000),
   edit('apps/incidents/src/uptimes.ts', 'scope.every(', 'DAY', 10_000),
+  edit('apps/notifier/src/event-log.ts', 'PAGE_RECORDS = ', '256', 2),
+  edit('libs/platform/store/src/rows.ts', 'UNPACKED = ', '32', 2),
+  edit('libs/contracts/src/collections.ts', 'history: ', '256', 16),
 ];

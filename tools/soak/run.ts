@@ -9,7 +9,10 @@ import { install } from './installation.ts';
 import { answerFile, QUESTIONS } from './questions.ts';
 import type { Series } from './verdict.ts';
 
-const SAMPLES = 30;
+/** Of memory. Each takes full collections. */
+const SAMPLES = 15;
+/** The journal's size is a sawtooth, so the store is sampled more often. */
+const STORE_EVERY_MS = 3100;
 const ALLOWED_PERCENT = { 'MB in use': 5, 'MB resident': 15, 'kB stored': 15 };
 
 export interface Outcome {
@@ -40,6 +43,12 @@ export async function soak(stage: Stage, lengthMs: number): Promise<Outcome> {
   ];
   const cpuMs = (): number => pids.reduce((sum, pid) => sum + cpuMsOf(pid), 0);
 
+  const sampleStore = async (): Promise<void> => {
+    for (const { name, bytes } of await archive.sizes()) record(name, 'kB stored', bytes / 1e3);
+  };
+  const sampling = stage.scope.child();
+  sampling.every(STORE_EVERY_MS, () => void sampleStore().catch(stage.abort));
+
   const [began, cpuBefore] = [Date.now(), cpuMs()];
   for (let sample = 1; sample <= SAMPLES; sample++) {
     await stage.scope.sleep(began + (sample * lengthMs) / SAMPLES - Date.now());
@@ -47,12 +56,11 @@ export async function soak(stage: Stage, lengthMs: number): Promise<Outcome> {
       record(replica.name, 'MB in use', Number(await ask(stage, replica, 'bytes')) / 1e6);
       record(replica.name, 'MB resident', replica.memoryMb);
     }
-    const sizes = await archive.sizes();
-    for (const { name, bytes } of sizes) record(name, 'kB stored', bytes / 1e3);
-    const stored = sizes.map(({ name, subjects }) => `${subjects.length} in ${name}`).join(', ');
+    const stored = (await archive.sizes()).map(({ name, subjects }) => `${subjects.length} in ${name}`).join(', ');
     const load = Math.round((100 * (cpuMs() - cpuBefore)) / (Date.now() - began));
     stage.say(`${churn.hosts} hosts so far, on ${load}% of a core; subjects: ${stored}`);
   }
+  await sampling.end();
 
   const lastOld = churn.hosts / 3;
   const oldIn = (text: string): number[] => hostsIn(text).filter((host) => host < lastOld);
