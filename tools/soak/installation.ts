@@ -38,7 +38,8 @@ export async function install(stage: Stage): Promise<{ services: Services; churn
   const { signal } = scope;
   for (const client of clients) {
     keepRunning(stage, async () => {
-      for await (const each of client.watch({}, { signal })) void each;
+      const watch = client.watch({}, { signal });
+      while (!(await watch.next()).done);
     });
   }
   keepRunning(stage, async () => {

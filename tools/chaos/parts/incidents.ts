@@ -23,7 +23,7 @@ export async function startIncidents(world: World): Promise<Running> {
         const { uid, resourceVersion } = signal.item.metadata;
         if (Number(resourceVersion) <= (versions.get(String(uid)) ?? 0)) continue;
         versions.set(String(uid), Number(resourceVersion));
-        note(incidentFact(Incident.create(signal.item as object)));
+        note(incidentFact(Incident.create(signal.item)));
       }
     });
   }

@@ -29,6 +29,8 @@ export async function startProbers(world: World): Promise<Running> {
       [DB, 'healthy'],
       [PARTNER, 'degraded'],
     ],
-    change: (round, isDrill) => void (isDrill || round.every(4300, () => hosts.change(DB))),
+    change(round, isDrill) {
+      if (!isDrill) round.every(4300, () => hosts.change(DB));
+    },
   };
 }
