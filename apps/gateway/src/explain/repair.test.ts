@@ -64,6 +64,14 @@ it.each([
   },
   { name: 'a dry run', event: dead, spec: { dryRun: true }, summary: BLOCKED, reasons: ['DryRun'] },
   {
+    name: 'a dry run that has left its record',
+    event: dead,
+    spec: { dryRun: true },
+    status: { cases: [{ workload: 'web-1', uid: 'web-1', dryRun: true, ended: '2026-01-05T10:00:30.000Z' }] },
+    summary: BLOCKED,
+    reasons: ['DryRun'],
+  },
+  {
     name: 'a late service',
     event: dead,
     status: { observedGeneration: 1 },

@@ -143,9 +143,11 @@ function describeStanding({ standing, message, dueAt, event, causes }: TargetPla
 }
 
 /** What a plan leaves out: that the policy is a dry run, and what only its service knows. */
-function causesInRecord({ metadata, spec, status }: RemediationPolicy, { standing, repair }: TargetPlan): Cause[] {
+function causesInRecord({ metadata, spec, status }: RemediationPolicy, target: TargetPlan): Cause[] {
+  const { standing, repair } = target;
   const causes: Cause[] = [];
-  if (spec.dryRun && !repair && (standing === 'pending' || standing === 'unhealthy')) {
+  const hasRecord = target.causes.some(({ reason }) => reason === 'DryRun');
+  if (spec.dryRun && !repair && !hasRecord && (standing === 'pending' || standing === 'unhealthy')) {
     const message = 'the policy is a dry run, so it records a repair and sends nothing';
     causes.push({ reason: 'DryRun', message, cure: 'set its dryRun to false' });
   }
