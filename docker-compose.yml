@@ -88,7 +88,6 @@ services:
     volumes: ['gateway:/etc/muster:ro']
     environment:
       <<: *environment
-      MUSTER_ALLOWED_HOSTS: gateway
       # Plain HTTP does not leave this machine, as the port is on loopback. To publish it beyond, put a TLS proxy in front.
       MUSTER_BEHIND_TLS_PROXY: 'true'
     ports: ['127.0.0.1:${MUSTER_GATEWAY_PORT:-7400}:7400']

@@ -51,8 +51,6 @@ services:
   gateway:
     # Serve HTTPS with tls.crt and tls.key of its Secret. With false, a proxy in front of it must provide TLS.
     tls: true
-    # Further names that clients reach it by. Those of its Service are known.
-    allowedHosts: []
     service: { type: ClusterIP, annotations: {} }
   registration: {}
   health-aggregation: {}

@@ -1,18 +1,14 @@
 {{/* What sets each service apart: its port for probes and metrics, its own flags, and the ports of its Service. */}}
 {{- define "muster.traits" -}}
 {{- $gateway := .Values.services.gateway }}
-{{- $host := printf "%s-gateway" .Release.Name }}
-{{- $inNamespace := printf "%s.%s" $host .Release.Namespace }}
-{{- $hosts := list $host $inNamespace (print $inNamespace ".svc") (print $inNamespace ".svc.cluster.local") }}
 gateway:
   port: 7400
   scheme: {{ ternary "https" "http" $gateway.tls }}
+  {{- if $gateway.tls }}
   flags:
-    allowed-hosts: {{ concat $hosts $gateway.allowedHosts | join "," | quote }}
-    {{- if $gateway.tls }}
     tls-cert: /etc/muster/tls.crt
     tls-key: /etc/muster/tls.key
-    {{- end }}
+  {{- end }}
   exposes:
     - { name: {{ ternary "https" "http" $gateway.tls }}, port: 7400, targetPort: 7400, protocol: TCP }
 registration: { port: 7401 }

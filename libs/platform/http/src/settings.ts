@@ -17,6 +17,6 @@ export const tlsSettings: Settings<TlsSettings> = {
 export const httpSettings = (usualPort: number): Settings<OwnNames & TlsSettings & Readonly<{ port: number }>> => ({
   host: setting(text('address'), 'where to listen', '127.0.0.1'),
   port: setting(port, 'the port to listen on', String(usualPort)),
-  allowedHosts: setting(hostNames, 'further names that clients reach it by, with commas between'),
+  allowedHosts: setting(hostNames, 'without credentials, further names that clients reach it by, with commas between'),
   ...tlsSettings,
 });
