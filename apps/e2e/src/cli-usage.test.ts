@@ -58,6 +58,14 @@ it.each(['get workloads', 'watch', 'apply -f -'])('%s names a gateway that is no
   expect(stderr).toMatch(new RegExp(`^error: the gateway is not running at ${stopped.url}; .*"muster dev".*\n$`));
 });
 
+it('resumes repairs although the services do not lead yet, as just after a restore', async () => {
+  const gateway = await startHttpServer();
+  const refusal = { status: 503, body: JSON.stringify({ code: 'unavailable', detail: 'remediation has no leader' }) };
+  gateway.answerAll(() => (gateway.requests.length === 1 ? refusal : { body: '{"brake": {}, "heldAgents": []}' }));
+  const result = await muster(['repairs', 'resume', '--url', gateway.url]);
+  expect(result).toEqual({ code: 0, stdout: 'Repairs are resumed.\n', stderr: '' });
+});
+
 describe('reading manifests', () => {
   it('reports every problem of every file, with its place, and sends nothing', async () => {
     const cwd = tempDir();

@@ -1,5 +1,6 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { RepairBrake } from '@muster/contracts';
-import { MusterError } from '@muster/contracts/core';
+import { hasCode, MusterError, SECOND } from '@muster/contracts/core';
 import { clean, examples } from '@muster/platform/command';
 import type { ReleaseEffect, RepairsOverview } from '@muster/sdk/client';
 import type { Command } from 'commander';
@@ -14,6 +15,8 @@ import { ageField, field, TextTable, type Column } from '../output/table.ts';
 import { age } from '../output/values.ts';
 
 const MOST_NAMED = 10;
+/** After a restore, the services take a moment to read the store and to lead again. */
+const PATIENCE = { ms: 10 * SECOND, pauseMs: 250 };
 
 export function define(command: Command): void {
   command
@@ -84,11 +87,22 @@ async function pause(flags: ClientFlags & { reason?: string }): Promise<void> {
   print('Repairs are paused until "muster repairs resume".');
 }
 
+/** Asks again while the gateway answers that Muster is unavailable. */
+async function patiently<T>(ask: () => Promise<T>, limit = AbortSignal.timeout(PATIENCE.ms)): Promise<T> {
+  try {
+    return await ask();
+  } catch (error) {
+    if (!hasCode(error, 'unavailable') || error.cause !== undefined || limit.aborted) throw error;
+    await sleep(PATIENCE.pauseMs);
+    return patiently(ask, limit);
+  }
+}
+
 async function resume(flags: ClientFlags): Promise<void> {
   const client = connect(flags);
-  await client.resumeRepairs();
+  await patiently(() => client.resumeRepairs());
   print('Repairs are resumed.');
-  const { length } = (await client.repairs()).heldAgents;
+  const { length } = (await patiently(() => client.repairs())).heldAgents;
   if (length > 0) tell(`A mass silence still holds ${count(length, 'agent')}; see "muster repairs release".`);
 }
 
