@@ -25,7 +25,7 @@ export const incidents = defineService({
     keepIncidents: setting(duration, 'how long the record of a resolved incident is kept', '2160h'),
   },
   start(context, settings) {
-    const store = new Store(Bus.forService(context, settings), { packed: true });
+    const store = new Store(Bus.forService(context, settings), { packed: true, keepsTail: false });
     const view = openView(store);
     lead(store, (term) => {
       serveResources(term, kinds.ServicePolicy, view.policies);

@@ -4,13 +4,11 @@ import type { Bus } from '@muster/platform/nats';
 import { Emitter } from '@muster/platform/runtime';
 import { PackedRows, PlainRows } from './rows.ts';
 import { Table, type Tombstone } from './table.ts';
-import { TOMBSTONE_RETENTION_MS, Watch } from './watch.ts';
+import { TOMBSTONE_RETENTION_MS, Watch, type WatchOptions } from './watch.ts';
 
-interface StoreOptions {
+interface StoreOptions extends WatchOptions {
   /** For a process that reads a few records at a time out of many; see `PackedRows`. */
   readonly packed?: boolean;
-  /** False for one that keeps a place in a stream's history, and so must see no record before the history has it. */
-  readonly followsJournal?: boolean;
 }
 
 /** A process's view of the store: ask for its tables, then `start` it. */
@@ -54,7 +52,7 @@ export class Store {
   }
 
   watch(stream: StreamDefinition): Watch {
-    const watch = this.#watches.get(stream) ?? new Watch(this.bus, stream, this.options.followsJournal);
+    const watch = this.#watches.get(stream) ?? new Watch(this.bus, stream, this.options);
     this.#watches.set(stream, watch);
     return watch;
   }

@@ -43,6 +43,13 @@ export interface Sink {
   clear(): void;
 }
 
+export interface WatchOptions {
+  /** False for one that keeps a place in a stream's history, and so must see no record before the history has it. */
+  readonly followsJournal?: boolean;
+  /** False for one that neither calls `read` nor looks at the journal's tail. */
+  readonly keepsTail?: boolean;
+}
+
 /**
  * A process's one watch on a stream: the latest record of each subject, then "synced", then every change. If the stream
  * has a journal, the changes come from there: sooner, and many to a message.
@@ -79,10 +86,10 @@ export class Watch {
   constructor(
     private readonly bus: Bus,
     readonly stream: StreamDefinition,
-    followsJournal = true,
+    { followsJournal = true, keepsTail = true }: WatchOptions,
   ) {
     this.commits = new GroupCommit(bus);
-    this.journal = stream.journal && followsJournal ? new JournalReader(bus, this) : undefined;
+    this.journal = stream.journal && followsJournal ? new JournalReader(bus, this, keepsTail) : undefined;
     this.#highWater = new HighWater(bus, stream);
   }
 

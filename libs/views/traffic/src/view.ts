@@ -142,7 +142,8 @@ export function openTraffic(
 ): TrafficView {
   const bus = Bus.forService({ ...context, readyWhen: () => undefined }, { ...settings, isReader: true });
   const isInMesh = ({ mesh, service }: HealthEvent): boolean => mesh === settings.mesh && service !== '';
-  const view = new TrafficView(new Store(bus, options), settings.holdInstances, isInMesh);
+  const store = new Store(bus, { ...options, keepsTail: false });
+  const view = new TrafficView(store, settings.holdInstances, isInMesh);
   context.readyWhen('has-synced', () => (view.hasSynced ? undefined : `${context.name} not synced`));
   return view;
 }

@@ -43,6 +43,7 @@ export class JournalReader {
   constructor(
     private readonly bus: Bus,
     private readonly watch: Followed,
+    private readonly keepsTail: boolean,
   ) {
     this.#highWater = new HighWater(bus, streams.journal);
   }
@@ -103,7 +104,7 @@ export class JournalReader {
       watch.noteWrite(batch.first - 1);
       throw brokeOff('it has been trimmed past this reader');
     }
-    this.tail.add(batch);
+    if (this.keepsTail) this.tail.add(batch);
     watch.take(records);
   }
 }
