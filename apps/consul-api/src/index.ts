@@ -1,4 +1,4 @@
-import { isDnsLabel, MusterError } from '@muster/contracts/core';
+import { isDnsLabel, MusterError, USUAL_PORTS } from '@muster/contracts/core';
 import { isRead, requireMethod } from '@muster/domain/consul/api';
 import type { Caller } from '@muster/domain/model';
 import { createHttpServer, httpSettings, listenUntilEnd, requireOwnSite, requireTls } from '@muster/platform/http';
@@ -24,7 +24,7 @@ const namespaceName: Format<string> = {
 export const consulApi = defineService({
   name: 'consul-api',
   settings: {
-    ...httpSettings(8500),
+    ...httpSettings(USUAL_PORTS.consulApi),
     ...datacenterSettings,
     defaultNamespace: setting(namespaceName, "the namespace of a request to Consul's API that names none", 'default'),
     ...viewSettings,

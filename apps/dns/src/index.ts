@@ -1,4 +1,4 @@
-import { MusterError, SECOND } from '@muster/contracts/core';
+import { MusterError, SECOND, USUAL_PORTS } from '@muster/contracts/core';
 import { busSettings } from '@muster/platform/nats';
 import {
   defineService,
@@ -40,7 +40,7 @@ export const dns = defineService({
   endpointPort: 7409,
   settings: {
     bind: setting(ipAddress, 'where to take queries', '127.0.0.1'),
-    dnsPort: setting(port, 'the port for queries, over UDP and TCP', '7453'),
+    dnsPort: setting(port, 'the port for queries, over UDP and TCP', String(USUAL_PORTS.dns)),
     clientNetworks: setting(networkList, 'whose queries are answered; by default all but public addresses'),
     dnsTtl: setting(ttlSeconds, 'how long a DNS answer may be cached', '0s'),
     ...domainSettings,

@@ -1,4 +1,5 @@
 import { allKinds } from '@muster/contracts';
+import { USUAL_PORTS } from '@muster/contracts/core';
 import { httpSettings, requireTls } from '@muster/platform/http';
 import { Bus, busSettings } from '@muster/platform/nats';
 import { defineService, setting, wholeNumber } from '@muster/platform/runtime';
@@ -37,7 +38,7 @@ export const gateway = defineService({
   name: 'gateway',
   heap: 'tight',
   settings: {
-    ...httpSettings(7400),
+    ...httpSettings(USUAL_PORTS.gateway),
     maxStreams: setting(wholeNumber(1, 1_000_000), 'the most event streams that it serves at once', '10000'),
     maxSubscriptions: setting(
       wholeNumber(1, 1_000_000),

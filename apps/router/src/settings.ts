@@ -1,4 +1,4 @@
-import { isDnsLabel, isLooseDnsName, MusterError } from '@muster/contracts/core';
+import { isDnsLabel, isLooseDnsName, MusterError, USUAL_PORTS } from '@muster/contracts/core';
 import {
   ipAddress,
   port,
@@ -41,7 +41,7 @@ const tcpRoutes: Format<TcpRoute[]> = {
 
 export const routerSettings = {
   bind: setting(ipAddress, 'where to take traffic', '127.0.0.1'),
-  httpPort: setting(port, 'the port for HTTP, which is routed by Host', '7480'),
+  httpPort: setting(port, 'the port for HTTP, which is routed by Host', String(USUAL_PORTS.router)),
   certificates: setting(text('folder'), 'serve HTTPS too, with the certificates in this folder as it changes'),
   httpsPort: setting(wholeNumber(1, 65535, 'port'), 'the port for HTTPS', '7483'),
   tcp: setting(tcpRoutes, 'TCP routes, each PORT=NAMESPACE/SERVICE[:PORT_NAME][@TAG], with commas between', ''),

@@ -1,3 +1,4 @@
+import { USUAL_PORTS } from '@muster/contracts/core';
 import { requireTls, tlsSettings } from '@muster/platform/http';
 import { busSettings } from '@muster/platform/nats';
 import { defineService, port, setting, text } from '@muster/platform/runtime';
@@ -11,7 +12,7 @@ export const xds = defineService({
   endpointPort: 7415,
   settings: {
     host: setting(text('address'), 'where to listen', '127.0.0.1'),
-    xdsPort: setting(port, 'the port for xDS clients', '7416'),
+    xdsPort: setting(port, 'the port for xDS clients', String(USUAL_PORTS.xds)),
     ...tlsSettings,
     ...domainSettings,
     ...viewSettings,

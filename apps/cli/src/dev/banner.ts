@@ -1,8 +1,9 @@
+import { USUAL_PORTS } from '@muster/contracts/core';
 import { clean } from '@muster/platform/command';
 import { paint } from '../output/colour.ts';
 import type { DataDir, Endpoints } from './data-dir.ts';
 import type { Demo } from './demo.ts';
-import { LOOPBACK, USUAL_PORTS } from './settings.ts';
+import { LOOPBACK } from './settings.ts';
 
 interface Facts {
   /** How to run the command in another terminal. */

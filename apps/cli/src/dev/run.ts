@@ -1,6 +1,6 @@
 import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { MusterError } from '@muster/contracts/core';
+import { MusterError, USUAL_PORTS } from '@muster/contracts/core';
 import type { Flags } from '@muster/platform/command';
 import { findNatsServer, startNatsServer } from '@muster/platform/nats-server';
 import { describeExit } from '@muster/platform/process';
@@ -20,7 +20,6 @@ import {
   portsOf,
   PREFERRED_PORTS,
   sharedSettings,
-  USUAL_PORTS,
 } from './settings.ts';
 
 /** Makes this process NATS's parent and every service, until it is told to stop. Parts stop in reverse order. */

@@ -1,12 +1,12 @@
+import { USUAL_PORTS } from '@muster/contracts/core';
 import type { Flags } from '@muster/platform/command';
 import { logSettings, port, setting, text, toggle, type Service, type Setting } from '@muster/platform/runtime';
 
 export const LOOPBACK = '127.0.0.1';
 /** By this name `muster doctor` knows the server, whose settings no client can see. */
 export const DEV_SERVER_NAME = 'muster-dev';
-export const USUAL_PORTS = { gateway: 7400, nats: 4222, router: 7480, dns: 7453 };
 /** A real Consul may have 8500. Where one of these is taken, a free port serves. */
-export const PREFERRED_PORTS = { consulPort: 7485, xdsPort: 7416 };
+export const PREFERRED_PORTS = { consulPort: 7485, xdsPort: USUAL_PORTS.xds };
 
 export const devSettings = {
   demo: setting(toggle, 'add a few HTTP servers under agents, one of which fails now and then', 'false'),

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { connect, isIP } from 'node:net';
 import { connect as connectTls } from 'node:tls';
-import { DAY, SECOND } from '@muster/contracts/core';
+import { DAY, SECOND, USUAL_PORTS } from '@muster/contracts/core';
 import { serversIn } from '@muster/platform/nats';
 import { failing, ok, warning, type Finding } from './finding.ts';
 
@@ -19,7 +19,7 @@ async function expiryAt({ protocol, hostname, port }: URL): Promise<Expiry | und
   const isNats = protocol !== 'https:';
   const host = hostname.replace(/^\[|\]$/g, '');
   const signal = AbortSignal.timeout(TIMEOUT_MS);
-  let socket = connect({ host, port: Number(port) || (isNats ? 4222 : 443) });
+  let socket = connect({ host, port: Number(port) || (isNats ? USUAL_PORTS.nats : 443) });
   try {
     // NATS greets in plain text first.
     const [greeting] = (await once(socket, isNats ? 'data' : 'connect', { signal })) as [Buffer?];

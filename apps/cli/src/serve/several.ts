@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { clientName, PROBER } from '@muster/contracts';
-import { MusterError } from '@muster/contracts/core';
+import { MusterError, USUAL_PORTS } from '@muster/contracts/core';
 import { addSettings, examples, type Flags } from '@muster/platform/command';
 import {
   exposureSettings,
@@ -21,8 +21,6 @@ import type { Command } from 'commander';
 import { services as catalog } from '../services.ts';
 import { ALL, loadServices, startTogether } from './together.ts';
 
-const GATEWAY_PORT = 7400;
-
 const initFolder: Format<string> = {
   placeholder: 'folder',
   parse(path) {
@@ -35,12 +33,12 @@ const initFolder: Format<string> = {
 const processSettings = {
   credentials: setting(initFolder, 'the folder from "muster init", in which each service has its own'),
   host: setting(text('address'), 'where to serve the APIs, /healthz and /metrics', '127.0.0.1'),
-  port: setting(port, `the port for the gateway, /healthz and /metrics, if not ${GATEWAY_PORT}`),
+  port: setting(port, `the port for the gateway, /healthz and /metrics, if not ${USUAL_PORTS.gateway}`),
   ...exposureSettings,
   ...logSettings,
 };
 
-const consulSettings = { consulPort: setting(port, "the port for Consul's API", '8500') };
+const consulSettings = { consulPort: setting(port, "the port for Consul's API", String(USUAL_PORTS.consulApi)) };
 
 function namesIn(list: string): string[] {
   const names = list
@@ -84,7 +82,8 @@ async function run(loaded: readonly Service[], named: readonly string[], flags: 
     const context = host.context('muster');
     let isStarting = true;
     context.readyWhen('started', () => (isStarting ? 'the services are starting' : undefined));
-    if (!services.some(({ name }) => name === 'gateway')) await listenForEndpoints(context, address, GATEWAY_PORT);
+    if (!services.some(({ name }) => name === 'gateway'))
+      await listenForEndpoints(context, address, USUAL_PORTS.gateway);
     const { absent } = await startTogether(host, services, { flagsOf, isOptional });
     isStarting = false;
     for (const { name } of loaded) {

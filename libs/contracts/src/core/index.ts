@@ -5,4 +5,5 @@ export * from './equality.ts';
 export * from './errors.ts';
 export * from './managers.ts';
 export * from './names.ts';
+export * from './ports.ts';
 export * from './values.ts';
