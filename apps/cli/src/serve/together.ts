@@ -30,7 +30,7 @@ export async function startTogether(host: Host, services: readonly Service[], pl
   for (const service of services) {
     host.scope.signal.throwIfAborted();
     try {
-      const address = await service.start(host.context(service.name), plan.flagsOf(service));
+      const address = await service.start(host.serviceContext(service.name), plan.flagsOf(service));
       if (address !== undefined) started.addresses[service.name] = address;
     } catch (error) {
       if (!hasCode(error, 'not-found') || !plan.isOptional(service)) throw error;

@@ -61,6 +61,11 @@ export class Host {
     };
   }
 
+  /** For one of several services. It goes on working until the later ones have stopped, as a router takes a while to. */
+  serviceContext(name: string): Context {
+    return { ...this.context(name), scope: this.scope.child() };
+  }
+
   exit(error?: unknown): void {
     this.#exit(error);
   }
