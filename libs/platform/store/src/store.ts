@@ -1,4 +1,4 @@
-import type { Collection, StreamDefinition } from '@muster/contracts';
+import { streams, type Collection, type StreamDefinition } from '@muster/contracts';
 import { MINUTE } from '@muster/contracts/core';
 import type { Bus } from '@muster/platform/nats';
 import { Emitter } from '@muster/platform/runtime';
@@ -39,8 +39,10 @@ export class Store {
   /** All who ask for a collection share one table. With `keeps`, the watch gives it only those keys. */
   table<T>(collection: Collection<T>, keeps?: (key: string) => boolean): Table<T> {
     if (this.#tables.has(collection)) return this.#tables.get(collection) as Table<T>;
-    const rows = this.options.packed ? new PackedRows(collection.codec) : new PlainRows<T>();
-    const table = new Table(this.bus, collection, this.watch(collection.stream), rows);
+    // Most services hold all of health, and one decoded copy between them takes less than a packed one for each.
+    const cache = collection.stream === streams.health ? this.bus.context.decodeCache : undefined;
+    const rows = this.options.packed && !cache ? new PackedRows(collection.codec) : new PlainRows<T>();
+    const table = new Table(this.bus, collection, this.watch(collection.stream), rows, cache);
     table.watch.add({
       prefix: table.prefix,
       take: (record) => (!keeps || keeps(record.key) ? table.take(record) : undefined),
