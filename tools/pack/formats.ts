@@ -19,7 +19,8 @@ interface Format {
 }
 
 const isArm = process.arch === 'arm64';
-const run = (program: string, args: readonly string[]): unknown => execFileSync(program, args, { stdio: 'pipe' });
+const run = (program: string, args: readonly string[]): string =>
+  execFileSync(program, args, { stdio: 'pipe', encoding: 'utf8' });
 
 async function buildDeb(pack: SystemPackage, { stage, version, isQuick }: Job): Promise<string> {
   const architecture = isArm ? 'arm64' : 'amd64';
@@ -31,6 +32,7 @@ Package: ${pack.name}
 Version: ${version}
 Architecture: ${architecture}
 Maintainer: Muster's developers
+Installed-Size: ${parseInt(run('du', ['-sk', '--apparent-size', join(stage, 'root')]))}
 Section: admin
 Priority: optional
 Depends: libc6, libstdc++6, passwd

@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { onCleanup, tempDir } from '@muster/testing';
@@ -105,6 +105,13 @@ it('installs on Debian, runs the main job with credentials and TLS, and keeps al
 
   await shell('dpkg --remove muster-agent && muster --version && dpkg --purge muster-server');
   expect(await shell('ls /etc/muster /var/lib/muster-nats; ! command -v muster')).toMatch(/^server$.*^jetstream$/ms);
+});
+
+it('tells apt how much disk each package takes', async () => {
+  for (const file of readdirSync(folder.first)) {
+    const { stdout } = await run('dpkg-deb', ['--field', join(folder.first, file), 'Installed-Size']);
+    expect(Number(stdout) * 1024).toBeGreaterThan(statSync(process.execPath).size);
+  }
 });
 
 it.runIf(isInstalled('systemd'))('has units that systemd accepts', async () => {
