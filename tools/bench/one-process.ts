@@ -1,10 +1,11 @@
+import { findNatsServer, SMALL_NATS_ENV, startNatsServer } from '@muster/platform/nats-server';
 import { startConsul } from '@muster/testing/lab';
 import { megabytesOf } from '../usage.ts';
 import { within, type Benchmark, type Run } from './benchmark.ts';
 import { ConsulFleet, HOSTS_PER_TRANSACTION } from './catalog.ts';
 import { Deployment } from './deployment.ts';
 import { age, registerFleet } from './load.ts';
-import { startNats } from './processes.ts';
+import { scratchDir } from './processes.ts';
 
 const WORKLOADS = 10_000;
 
@@ -12,7 +13,9 @@ const WORKLOADS = 10_000;
 type Sizes = readonly [registered: number, aged: number];
 
 async function ofMuster({ scope, connections }: Run, workloads: number): Promise<Sizes> {
-  const nats = await startNats(scope);
+  const place = { binary: await findNatsServer(), dataDir: await scratchDir(scope), port: 0 };
+  const nats = await startNatsServer({ ...place, env: SMALL_NATS_ENV });
+  scope.defer(() => nats.stop());
   const muster = await Deployment.start(scope, { natsUrl: nats.url, workloads, connections, isOneProcess: true });
   const { pid } = muster.service('gateway');
   // The router's HAProxy is left out, as Consul has none.

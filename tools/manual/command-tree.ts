@@ -8,8 +8,8 @@ export async function programFor(words: readonly string[]): Promise<Command> {
   const silence = (): void => undefined;
   const program = createProgram().configureOutput({ writeOut: silence, writeErr: silence });
   await addCommands(program, commands, words);
-  // Defining `agent` turns the optimising compiler off, which would slow every later test in this process.
-  setFlagsFromString('--turbofan');
+  // Defining `agent` turns the optimising compiler off, and `dev` tightens the heap, which would slow every later test.
+  setFlagsFromString('--turbofan --heap-growing-percent=0');
   return program;
 }
 

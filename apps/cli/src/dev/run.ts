@@ -2,7 +2,7 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { MusterError, USUAL_PORTS } from '@muster/contracts/core';
 import type { Flags } from '@muster/platform/command';
-import { findNatsServer, startNatsServer } from '@muster/platform/nats-server';
+import { findNatsServer, SMALL_NATS_ENV, startNatsServer } from '@muster/platform/nats-server';
 import { describeExit } from '@muster/platform/process';
 import { flagOf, listen, readSettings, runProcess, type Host, type Service } from '@muster/platform/runtime';
 import { domainSettings } from '@muster/views/traffic';
@@ -78,7 +78,7 @@ async function choosePort(
 async function startNats(host: Host, dataDir: string, port: number): Promise<string> {
   const binary = await findNatsServer({ onProgress: (message) => process.stderr.write(`${message}\n`) });
   host.scope.signal.throwIfAborted();
-  const starting = startNatsServer({ binary, dataDir, port, name: DEV_SERVER_NAME });
+  const starting = startNatsServer({ binary, dataDir, port, name: DEV_SERVER_NAME, env: SMALL_NATS_ENV });
   host.scope.defer(async () => (await starting.catch(() => undefined))?.stop());
   const server = await starting;
   void server.exited.then((exit) => {

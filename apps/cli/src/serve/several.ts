@@ -5,7 +5,6 @@ import { MusterError, USUAL_PORTS } from '@muster/contracts/core';
 import { addSettings, examples, type Flags } from '@muster/platform/command';
 import {
   exposureSettings,
-  limitHeap,
   listenForEndpoints,
   logSettings,
   port,
@@ -77,7 +76,6 @@ async function run(loaded: readonly Service[], named: readonly string[], flags: 
   // Every mistake is named before any service starts.
   for (const service of services) readSettings(service.settings, flagsOf(service));
 
-  limitHeap('tight');
   await runProcess(logLevel, async (host) => {
     const context = host.context('muster');
     let isStarting = true;

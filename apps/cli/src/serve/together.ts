@@ -1,15 +1,18 @@
 import { BRIDGES } from '@muster/contracts';
 import { hasCode } from '@muster/contracts/core';
 import type { Flags } from '@muster/platform/command';
-import type { Host, Service } from '@muster/platform/runtime';
+import { limitHeap, type Host, type Service } from '@muster/platform/runtime';
 import { services as catalog } from '../services.ts';
 
 /** What `all` stands for. A bridge needs another system to connect, so it runs only where it is named. */
 export const ALL = Object.keys(catalog).filter((name) => !BRIDGES.includes(name));
 
 /** In the catalog's order. They stop in the reverse. */
-export const loadServices = (names: readonly string[]): Promise<Service[]> =>
-  Promise.all(Object.entries(catalog).flatMap(([name, lazy]) => (names.includes(name) ? lazy.load() : [])));
+export function loadServices(names: readonly string[]): Promise<Service[]> {
+  // Loading them is enough to take the young generation to its full size.
+  limitHeap('shared');
+  return Promise.all(Object.entries(catalog).flatMap(([name, lazy]) => (names.includes(name) ? lazy.load() : [])));
+}
 
 export interface Started {
   /** Of those that listen, by service. */

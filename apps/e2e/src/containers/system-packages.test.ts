@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import { SMALL_NATS_ENV } from '@muster/platform/nats-server';
 import { onCleanup, tempDir } from '@muster/testing';
 import { isInstalled } from '@muster/testing/lab';
 import { beforeAll, expect, it } from 'vitest';
@@ -112,6 +113,11 @@ it('tells apt how much disk each package takes', async () => {
     const { stdout } = await run('dpkg-deb', ['--field', join(folder.first, file), 'Installed-Size']);
     expect(Number(stdout) * 1024).toBeGreaterThan(statSync(process.execPath).size);
   }
+});
+
+it('gives NATS the variables that its memory is measured with', () => {
+  const lines = readFileSync('deploy/server/muster-nats.service', 'utf8').match(/(?<=^Environment=).*/gm);
+  expect(Object.fromEntries(lines.map((line) => line.split('=')))).toEqual(SMALL_NATS_ENV);
 });
 
 it.runIf(isInstalled('systemd'))('has units that systemd accepts', async () => {

@@ -1,3 +1,3 @@
 export { findNatsServer } from './find.ts';
-export { startNatsServer, type NatsServer, type NatsServerOptions } from './start.ts';
+export { SMALL_NATS_ENV, startNatsServer, type NatsServer, type NatsServerOptions } from './start.ts';
 export { natsSettings } from './settings.ts';

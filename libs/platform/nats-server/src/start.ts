@@ -4,6 +4,12 @@ import { formatDuration, messageOf, MINUTE, MusterError } from '@muster/contract
 import { describeExit, lockDirectory, spawnTethered, type Exit, type Unlock } from '@muster/platform/process';
 import { natsSettings } from './settings.ts';
 
+/**
+ * For a NATS beside `muster serve all` or `muster dev`. Go would let the heap double between collections, and only
+ * those free the buffers that NATS pools.
+ */
+export const SMALL_NATS_ENV = { GOGC: '25' };
+
 export interface NatsServerOptions {
   readonly binary: string;
   readonly dataDir: string;
@@ -16,6 +22,8 @@ export interface NatsServerOptions {
   readonly sync?: 'always' | 'default';
   /** A configuration to use in place of the plain one. `sync` then has no effect. */
   readonly configFile?: string;
+  /** Variables, which this process's own win over. */
+  readonly env?: NodeJS.ProcessEnv;
   readonly onLine?: (line: string) => void;
 }
 
@@ -51,6 +59,7 @@ export async function startNatsServer(options: NatsServerOptions): Promise<NatsS
   let onReady: (outcome: 'ready') => void;
   const ready = new Promise<'ready'>((resolve) => (onReady = resolve));
   const child = spawnTethered(options.binary, args, {
+    env: { ...options.env, ...process.env },
     onLine(line) {
       options.onLine?.(line);
       if (lines.push(line) > LOG_LINES) lines.shift();

@@ -10,10 +10,14 @@ const TIGHT = [
   '--no-allocation-site-pretenuring',
 ];
 
+/** It also keeps the young generation from growing by 45 MB, which makes a process with much work in flight slower. */
+const SMALLEST = [...TIGHT, '--semi-space-growth-factor=1'];
+
 const FLAGS = {
   tight: TIGHT,
-  /** It also keeps the young generation from growing by 45 MB, which makes a process with much work in flight slower. */
-  smallest: [...TIGHT, '--semi-space-growth-factor=1'],
+  smallest: SMALLEST,
+  /** For several services in one process. Between them they hold so much that a smaller share of it is room enough. */
+  shared: [...SMALLEST, '--heap-growing-percent=30'],
 };
 
 export type HeapSize = keyof typeof FLAGS;
