@@ -4,7 +4,15 @@ import { MusterError, USUAL_PORTS } from '@muster/contracts/core';
 import type { Flags } from '@muster/platform/command';
 import { findNatsServer, SMALL_NATS_ENV, startNatsServer } from '@muster/platform/nats-server';
 import { describeExit } from '@muster/platform/process';
-import { flagOf, listen, readSettings, runProcess, type Host, type Service } from '@muster/platform/runtime';
+import {
+  flagOf,
+  listen,
+  readSettings,
+  relaxHeapOnceLarge,
+  runProcess,
+  type Host,
+  type Service,
+} from '@muster/platform/runtime';
 import { domainSettings } from '@muster/views/traffic';
 import { startTogether, type Started } from '../serve/together.ts';
 import { services as catalog } from '../services.ts';
@@ -34,6 +42,7 @@ export async function runDev(services: readonly Service[], flags: Flags): Promis
 
   await runProcess(settings.logLevel, async (host) => {
     const { scope } = host;
+    relaxHeapOnceLarge(scope);
     process.on('SIGHUP', () => host.exit());
     const dataDir = await claimDataDir(scope, settings);
     const nats = await startNats(host, join(dataDir.path, 'nats'), ports.natsPort);

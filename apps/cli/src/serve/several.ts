@@ -9,6 +9,7 @@ import {
   logSettings,
   port,
   readSettings,
+  relaxHeapOnceLarge,
   requireLoopback,
   runProcess,
   setting,
@@ -77,6 +78,7 @@ async function run(loaded: readonly Service[], named: readonly string[], flags: 
   for (const service of services) readSettings(service.settings, flagsOf(service));
 
   await runProcess(logLevel, async (host) => {
+    relaxHeapOnceLarge(host.scope);
     const context = host.context('muster');
     let isStarting = true;
     context.readyWhen('started', () => (isStarting ? 'the services are starting' : undefined));

@@ -1,4 +1,9 @@
-import { setFlagsFromString } from 'node:v8';
+import { getHeapStatistics, setFlagsFromString } from 'node:v8';
+import { SECOND } from '@muster/contracts/core';
+import type { Scope } from './scope.ts';
+
+/** About what 20,000 workloads take under `serve all`. */
+const LARGE_BYTES = 200 * 2 ** 20;
 
 /** Left to itself, V8 lets garbage grow the heap to four times what is in use, and keeps that memory. */
 const TIGHT = [
@@ -14,9 +19,9 @@ const TIGHT = [
 const SMALLEST = [...TIGHT, '--semi-space-growth-factor=1'];
 
 const FLAGS = {
-  tight: TIGHT,
+  tight: [...TIGHT, '--semi-space-growth-factor=2'],
   smallest: SMALLEST,
-  /** For several services in one process. Between them they hold so much that a smaller share of it is room enough. */
+  /** For several services in one process. It must give way to `tight` as the fleet grows. */
   shared: [...SMALLEST, '--heap-growing-percent=30'],
 };
 
@@ -24,4 +29,14 @@ export type HeapSize = keyof typeof FLAGS;
 
 export function limitHeap(size: HeapSize): void {
   for (const flag of FLAGS[size]) setFlagsFromString(flag);
+}
+
+/** In a large heap each collection takes long, and to make many would hold up the leaders' leases. */
+export function relaxHeapOnceLarge(parent: Scope): void {
+  const scope = parent.child();
+  scope.every(SECOND, () => {
+    if (getHeapStatistics().used_heap_size < LARGE_BYTES) return;
+    limitHeap('tight');
+    void scope.end();
+  });
 }

@@ -4,7 +4,7 @@ export { systemClock, type CancelTimer, type Clock } from './clock.ts';
 export { Deadlines } from './deadlines.ts';
 export type { DecodeCache } from './decode-cache.ts';
 export { Emitter } from './emitter.ts';
-export { limitHeap } from './heap.ts';
+export { limitHeap, relaxHeapOnceLarge } from './heap.ts';
 export { Host, runProcess, type Context } from './host.ts';
 export { Scope } from './scope.ts';
 export * from './listen.ts';
