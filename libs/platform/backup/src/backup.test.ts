@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { BRAKE_SUBJECT, kinds, streams, Workload } from '@muster/contracts';
 import { Bus } from '@muster/platform/nats';
-import { appendRecord, openStream, readRange, Store, subscriptionConfig } from '@muster/platform/store';
+import { appendRecord, consumersOf, openStream, readRange, Store, subscriptionConfig } from '@muster/platform/store';
 import { fakeClock, natsBinary, startNats, storeInJournal, tempDir, testContext } from '@muster/testing';
 import { NatsCluster } from '@muster/testing/lab';
 import { jetstream } from '@nats-io/jetstream';
@@ -98,6 +98,15 @@ it("restores every record in order, and each subscription's place, on a cluster,
   const again = newPath();
   await backUp(bus, again, QUIET);
   await expectRestored(bus);
+
+  // It also restores while a server is away, whose watches NATS still lists.
+  const watch = () => bus.manager.consumers.add(health.name, { ack_policy: 'none', inactive_threshold: 60e9 });
+  const places = (await Promise.all(Array.from({ length: 20 }, watch))).map(({ cluster }) => cluster.leader);
+  const away = places.find((name) => name !== bus.connection.info.server_name);
+  await cluster.servers.find(({ name }) => name === away).process.stop();
+  await expect.poll(async () => (await consumersOf(bus, health)).some(({ name }) => name === '')).toBe(true);
+  await restore(bus, await verify(again), { ...QUIET, replace: true });
+  expect((await bus.manager.consumers.info(health.name, 'subscription__fresh')).num_pending).toBe(515);
 
   const lone = await connect();
   await restore(lone, await verify(again), QUIET);

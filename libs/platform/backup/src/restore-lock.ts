@@ -59,7 +59,9 @@ export class RestoreLock {
   /** Whether any was being read. */
   async #deleteConsumers(): Promise<boolean> {
     const { bus } = this;
-    const consumers = (await Promise.all(KEPT_STREAMS.map((stream) => consumersOf(bus, stream)))).flat();
+    const listed = (await Promise.all(KEPT_STREAMS.map((stream) => consumersOf(bus, stream)))).flat();
+    // One whose server is away is listed without a name. A watch has then ended; a subscription will get another leader.
+    const consumers = listed.filter(({ name, config }) => name !== '' || config.durable_name !== undefined);
     await pLimit(DELETIONS_IN_FLIGHT).map(consumers, ({ stream_name: stream, name }) =>
       bus.promptly(bus.manager.consumers.delete(stream, name)).catch(ignoreAbsence),
     );
