@@ -1,5 +1,6 @@
 import {
   isHcl,
+  LARGEST_MANIFESTS_BYTES,
   noTranslation,
   parseHcl,
   readManifests,
@@ -16,8 +17,8 @@ export const readerWithConsul = (onConsul: (definition: Document) => void): Read
   async read(bytes, { file, namespace }) {
     let document;
     try {
-      const text = textOfFile(bytes);
-      document = isHcl(text, file) ? parseHcl(text, file, await loadHclLibrary()) : undefined;
+      if (isHcl(textOfFile(bytes, LARGEST_MANIFESTS_BYTES), file))
+        document = parseHcl(textOfFile(bytes), file, await loadHclLibrary());
     } catch (error) {
       return { ...noTranslation(), errors: [unreadable(file, error)] };
     }

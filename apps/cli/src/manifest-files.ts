@@ -7,8 +7,9 @@ import { compareText, MusterError } from '@muster/contracts/core';
 import {
   either,
   formatProblem,
-  LARGEST_FILE_BYTES,
+  LARGEST_MANIFESTS_BYTES,
   readManifests,
+  requireAtMost,
   unreadable,
   type Manifest,
   type Problem,
@@ -42,14 +43,14 @@ async function filesIn(folder: string, recursive: boolean, extensions: readonly 
   return files;
 }
 
-/** Stops once there is more than a file may hold, since a device or a pipe need never end. */
+/** Throws once there is more than a file may hold, since a device or a pipe need never end. */
 async function readBounded(stream: Readable): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of stream as AsyncIterable<Buffer>) {
     chunks.push(chunk);
     size += chunk.length;
-    if (size > LARGEST_FILE_BYTES) break;
+    requireAtMost(LARGEST_MANIFESTS_BYTES, size);
   }
   return Buffer.concat(chunks);
 }

@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { stringify } from 'yaml';
 import { z } from 'zod';
-import { fields, formatProblem, LARGEST_FILE_BYTES, readDocuments } from './index.ts';
+import { fields, formatProblem, LARGEST_FILE_BYTES, LARGEST_MANIFESTS_BYTES, readDocuments } from './index.ts';
 import { entries, native, read } from './test/documents.ts';
 
 const HEAD = 'apiVersion: muster.dev/v1\nkind: Workload\nmetadata: {name: web-1}\n';
@@ -197,25 +198,77 @@ it('finds all errors of a file at once, and still reads its sound documents', ()
   expect(resources).toHaveLength(1);
 });
 
+describe('a list that is too long to be parsed whole', () => {
+  const filler = `"]}, # '\\\n- x\n---\n${'x'.repeat(30_000)}`;
+  const items = ['a', 'b', 'c'].map((name) => native('Workload', { weight: 1 }, { name, annotations: { filler } }));
+  const yaml = (value, options?) => stringify(value, { aliasDuplicateObjects: false, lineWidth: 0, ...options });
+  const untyped = items.map(({ metadata, spec }) => ({ metadata, spec }));
+  const forms = [
+    ['as muster get prints it', yaml({ stale: [{ service: 'a' }], items })],
+    ['as kubectl prints it', yaml({ apiVersion: 'v1', items, kind: 'List' }, { indentSeq: false })],
+    ['with its type after its items', yaml({ items: untyped, kind: 'WorkloadList', apiVersion: 'muster.dev/v1' })],
+    ['bare, with comments', `# a\n---\n${yaml(items).replaceAll('\n- api', '\n# - b\n\n- api')}...\n`],
+    ['in flow style', yaml({ items }, { collectionStyle: 'flow' }).replace('[', "[ # it's [,\n")],
+    ['as JSON', json({ stale: [{ items: [] }], items })],
+    ['as a JSON array on one line', JSON.stringify(items)],
+  ];
+  const lineOf = (text, offset) => text.slice(0, offset).split('\n').length;
+
+  it.each(forms)('is read %s', (_name, text) => {
+    const { resources, errors } = read(text);
+    expect(errors).toEqual([]);
+    expect(resources).toEqual(items.flatMap((item) => read(json(item)).resources));
+  });
+
+  it.each(forms)('has the line of an error %s', (_name, text) => {
+    const at = text.lastIndexOf('weight');
+    const { errors } = read(`${text.slice(0, at)}wieght${text.slice(at + 'weight'.length)}`);
+    expect(errors).toEqual([`f.yaml:${lineOf(text, at)}: spec.wieght: is not a known field; did you mean weight?`]);
+  });
+
+  it('has the line of an error after it', () => {
+    const text = `${yaml({ items })}items: []`;
+    expect(read(text).errors).toEqual([expect.stringContaining(`:${lineOf(text, Infinity)}: items: is repeated`)]);
+  });
+
+  it('shares anchors among its items', () => {
+    const text = yaml(items).replace('weight: 1', 'weight: &w 7').replaceAll('weight: 1', 'weight: *w');
+    expect(read(text).resources.map(({ spec }) => spec.weight)).toEqual([7, 7, 7]);
+  });
+
+  it('stays in the field of any other document', () => {
+    const text = yaml({ workloads: items, name: 'vm-1' });
+    const seen = [];
+    readDocuments(Buffer.from(text), { file: 'f.yaml' }, z.unknown(), (value, blame) =>
+      seen.push(value, blame(['workloads', 2, 'spec', 'weight'], '').line, blame(['name'], '').line),
+    );
+    const lines = ['weight', 'name'].map((key) => lineOf(text, text.lastIndexOf(key)));
+    expect(seen).toEqual([{ workloads: items, name: 'vm-1' }, ...lines]);
+  });
+});
+
 describe('a hostile file is refused', () => {
   /** Line breaks are the tokens that cost the test least. */
   const LARGE = `{${'\n'.repeat(2e5)}  }`;
   const levels = (make) => Array.from({ length: 30 }, (_, i) => `a${i + 1}: &a${i + 1} ${make(`*a${i}`)}\n`).join('');
 
   it.each([
-    ['one that is too large', Buffer.alloc(LARGEST_FILE_BYTES + 1, '#'), 'is larger than 8 MiB'],
+    ['one that is too large', Buffer.alloc(LARGEST_MANIFESTS_BYTES + 1), 'is larger than 384 MiB'],
     ['deep brackets', '['.repeat(1e6), 'is nested more than 100 levels deep'],
     ['deep lists', '- '.repeat(1e6), 'is nested more than 100 levels deep'],
     ['an alias bomb', `a0: &a0 x\n${levels((alias) => `[${Array(9).fill(alias)}]`)}`, 'has aliases that expand'],
     ['a merge bomb', `a0: &a0 {x: y}\n${levels((a) => `{l: {<<: ${a}}, r: {<<: ${a}}}`)}`, 'has aliases that expand'],
     ['aliases of a long text', `a: &a ${'x'.repeat(1e5)}\nb: [${Array(100).fill('*a')}]`, 'has aliases that expand'],
-    ['an endless list', `[${'1,'.repeat(1e6)}]`, 'more than 50000 documents or items'],
+    ['an endless list', `[${'1,'.repeat(1e6)}]`, 'more than 250000 documents or items'],
+    ['one item too many', `items:\n${'- 1\n'.repeat(250_001)}`, 'more than 250000 documents or items'],
     ['an endless field', `spec: {tags: [${LARGE}, ${LARGE}]}`, 'an object of more than 250000 tokens'],
-    ['a list of large objects', `items:\n${`- ${LARGE}\n`.repeat(6)}`, 'more than a million tokens'],
-    ['deep brackets after large items', `{"items": [${LARGE}, ${LARGE}, ${'['.repeat(200)}`, 'is nested more than'],
-    ['large documents with errors', `--- ${LARGE}\n`.repeat(9), 'mend these first'],
-    ['endless documents', '---\n'.repeat(1e6), 'more than 50000 documents'],
-    ['too many documents, before any is read', '--- 1\n'.repeat(50_001), ':50001: has more than 50000 documents'],
+    ['an endless text', `a: ${'x'.repeat(LARGEST_FILE_BYTES)}`, 'an object of more than 8 MiB'],
+    ['large documents with errors', `--- {a: ${'x'.repeat(1e5)}}\n`.repeat(9), 'mend these first'],
+    [
+      'one document too many, before any is read',
+      `1\n${'--- 1\n'.repeat(250_000)}`,
+      ':250001: has more than 250000 documents',
+    ],
     ['endless stray brackets', ']'.repeat(1e6), 'is not YAML or JSON'],
     ['endless errors', '--- 1\n'.repeat(50_000), 'has too many errors'],
     ['endless unknown fields', json(native('Workload', entries(5000, 1))), 'has too many errors'],

@@ -1,28 +1,14 @@
-import { isMap } from '@muster/contracts/core';
 import type { z } from 'zod';
 import { shapeOf } from './consul/shape.ts';
-import { isList, locate, partOf, type Document } from './document.ts';
+import { locate, type Document } from './document.ts';
 import { parseFile } from './files/parse.ts';
+import { LARGEST_FILE_BYTES, LARGEST_MANIFESTS_BYTES } from './files/text.ts';
 import { toProblem, type Path, type Problem } from './problems.ts';
 import { conform } from './schema/conform.ts';
 import { noTranslation, translateDocument, type Manifest, type Translation } from './translate.ts';
 
 const byLine = (problems: readonly Problem[]): Problem[] =>
   problems.toSorted((a, b) => (a.line ?? Infinity) - (b.line ?? Infinity));
-
-/** The objects in a document, which may be a list as kubectl, Kubernetes' API, `muster get` or jq prints it. */
-function objectsIn(document: Document): Document[] {
-  const { value } = document;
-  if (isList(value)) return value.map((item, index) => partOf(document, [index], item));
-  if (!isMap(value)) return [document];
-  const { apiVersion, kind = 'List', items } = value;
-  if (typeof kind !== 'string' || !kind.endsWith('List')) return [document];
-  if (items === null) return [];
-  if (!isList(items)) return [document];
-  // The API leaves the type out of the items of a list that has only one.
-  const type = kind === 'List' ? {} : { apiVersion, kind: kind.slice(0, -'List'.length) };
-  return items.map((item, index) => partOf(document, ['items', index], isMap(item) ? { ...type, ...item } : item));
-}
 
 function repeatsIn(manifests: readonly Manifest[]): Problem[] {
   const firsts = new Map<string, Manifest>();
@@ -58,12 +44,10 @@ export const readManifests = (bytes: Uint8Array, source: Source & { readonly nam
 
 export function readObjects(bytes: Uint8Array, file: string, read: (object: Document) => Translation): Translation {
   const parts: Translation[] = [];
-  const errors = parseFile(bytes, file, (document, report) => {
-    for (const object of objectsIn(document)) {
-      const part = read(object);
-      parts.push(part);
-      report(part.errors);
-    }
+  const errors = parseFile(bytes, file, LARGEST_MANIFESTS_BYTES, (object) => {
+    const part = read(object);
+    parts.push(part);
+    return part.errors;
   });
   const manifests = parts.flatMap((part) => part.manifests);
   return {
@@ -87,12 +71,12 @@ export function readDocuments<T>(
   schema: z.ZodType<T>,
   visit: (value: T, blame: Blame) => void,
 ): Problem[] {
-  const errors = parseFile(bytes, source.file, (document, report) => {
-    for (const object of objectsIn(document).filter((each) => !isSetAside(each, source))) {
-      const result = conform(schema, object);
-      if (result.ok) visit(result.value, (path, message) => toProblem({ path, message }, object.placeOf(path)));
-      else report(locate(object, result.errors));
-    }
+  const errors = parseFile(bytes, source.file, LARGEST_FILE_BYTES, (object) => {
+    if (isSetAside(object, source)) return [];
+    const result = conform(schema, object);
+    if (!result.ok) return locate(object, result.errors);
+    visit(result.value, (path, message) => toProblem({ path, message }, object.placeOf(path)));
+    return [];
   });
   return byLine(errors);
 }

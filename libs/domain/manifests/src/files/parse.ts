@@ -1,146 +1,136 @@
-import {
-  Composer,
-  Lexer,
-  LineCounter,
-  Parser,
-  visit,
-  type CST,
-  type Document as YamlDocument,
-  type ErrorCode,
-  type YAMLError,
-} from 'yaml';
-import type { Document } from '../document.ts';
-import { MOST_PROBLEMS, toProblem, type Path, type Problem } from '../problems.ts';
-import { Budget, requireFewDocuments } from './budget.ts';
+import { isMap } from '@muster/contracts/core';
+import { isList, partOf, type Document } from '../document.ts';
+import { MOST_PROBLEMS, type Path, type Problem } from '../problems.ts';
 import { isHcl } from './hcl.ts';
-import { textOfFile, unreadable, UnreadableFileError } from './text.ts';
-import { TreeBuilder, type Tree } from './tree.ts';
+import { documentsIn, listIn, type List } from './outline.ts';
+import { PieceReader, type Piece } from './piece.ts';
+import { LONGEST_PLAIN_TEXT } from './plain.ts';
+import { breaksIn, textOfFile, unreadable, UnreadableFileError } from './text.ts';
 
-/** Takes a well-formed document that is not empty, and reports what is wrong with it. */
-type Use = (document: Document, report: Report) => void;
-type Report = (errors: readonly Problem[]) => void;
+/** Takes a well-formed object that is not empty, and says what is wrong with it. */
+type Use = (object: Document) => readonly Problem[];
 
-const YAML_OPTIONS = { schema: 'core', merge: false, resolveKnownTags: false, uniqueKeys: false } as const;
+type Outline = Readonly<{ text: string; line: number; list: List | undefined }>;
 
-const CHECK_INDENTATION = 'check the indentation, and put text that holds ": " in quotes';
-const SYNTAX_MESSAGES: Partial<Record<ErrorCode, string>> = {
-  TAB_AS_INDENT: 'is indented with a tab, which YAML forbids; indent with spaces',
-  BLOCK_AS_IMPLICIT_KEY: `has a key where a value should be; ${CHECK_INDENTATION}`,
-  MULTILINE_IMPLICIT_KEY: 'has a key without ": " after it; add the colon and the space, or check the indentation',
-  BAD_DQ_ESCAPE: 'has a backslash that starts no escape; double it, or use single quotes',
-  TAG_RESOLVE_FAILED: 'has a !tag that Muster cannot read; remove it, or put the text in quotes',
-};
+const MOST_OBJECTS = 250_000;
+const TOO_MANY_OBJECTS = `has more than ${MOST_OBJECTS} documents or items; split it into several files`;
 
-/** What comes along when text is copied from a page. The parser's own account of it would mislead. */
-const PASTED: readonly (readonly [RegExp, string])[] = [
-  [/^\s*```/, 'has the fence of a Markdown block; remove that line'],
-  [/^\s*\/[/*]/, 'has a comment that YAML and JSON do not allow; start it with #'],
-  [/(^ *|[:-])(?! )\p{Zs}/u, 'has a no-break space, or another that only looks like a space; type a plain one'],
-];
-
-const describeSyntax = ({ code, message }: YAMLError, line: string): string =>
-  PASTED.find(([pattern]) => pattern.test(line))?.[1] ??
-  SYNTAX_MESSAGES[code] ??
-  `is not valid YAML or JSON (${message.slice(0, 120)}); check the indentation, quotes and brackets up to here`;
-
-/** One mistake derails the rest of its document, so only tabs are worth reporting after the first. */
-function worthReporting(errors: readonly YAMLError[], text: string): readonly YAMLError[] {
-  // JSON may have tabs, and they become errors only when a comment makes YAML of it.
-  const tabs = text.startsWith('/') ? [] : errors.filter(({ code }) => code === 'TAB_AS_INDENT');
-  return tabs.length > 0 ? tabs : errors.slice(0, 1);
-}
-
-/** A quote that is not closed shows only at the end of the document, far from the line to mend. */
-function offsetOf({ code, pos: [offset] }: YAMLError, document: YamlDocument): number {
-  let start = offset;
-  if (code !== 'MISSING_CHAR') return start;
-  visit(document, {
-    Scalar(_key, { type, range }) {
-      if (type?.startsWith('QUOTE') && range?.[1] === offset) start = range[0];
-    },
-  });
-  return start;
-}
-
-/** Feeds the parser a token at a time, to stop before a hostile file has used up the stack or the heap. */
-function* tokensOf(text: string, lines: LineCounter, budget: Budget): Generator<CST.Token> {
-  const parser = new Parser(lines.addNewLine);
-  const refuse = (message: string): never => {
-    throw new UnreadableFileError(message, lines.linePos(parser.offset).line);
-  };
-  let strays = 0;
-  lines.addNewLine(0);
-  for (const lexeme of new Lexer().lex(text)) {
-    for (const token of parser.next(lexeme)) {
-      if (token.type === 'error' && ++strays > MOST_PROBLEMS)
-        refuse('is not YAML or JSON; check that it is the right file');
-      if (token.type === 'document') budget.endDocument();
-      yield token;
-    }
-    const excess = budget.spend(parser.stack);
-    if (excess !== undefined) refuse(excess);
+/** Nothing is parsed yet, so a file with too many objects is refused at once. */
+function outlinesOf(whole: string): Outline[] {
+  const outlines: Outline[] = [];
+  let [objects, line, counted] = [0, 1, 0];
+  for (const { start, end } of documentsIn(whole)) {
+    [line, counted] = [line + breaksIn(whole, counted, start), start];
+    const text = whole.slice(start, end);
+    const list = text.length > LONGEST_PLAIN_TEXT ? listIn(text, MOST_OBJECTS) : undefined;
+    objects += list?.items.length ?? 1;
+    if (objects > MOST_OBJECTS) throw new UnreadableFileError(TOO_MANY_OBJECTS, line);
+    outlines.push({ text, line, list });
   }
-  yield* parser.end();
+  return outlines;
 }
 
-function toDocument(root: Tree, file: string): Document {
-  const nearest = (path: Path): Tree => {
-    let tree = root;
-    for (const step of path) {
-      const child = tree.children?.get(step);
-      if (child === undefined) break;
-      tree = child;
-    }
-    return tree;
+/** The document with its list left empty. */
+function headOf({ text, line }: Outline, { start, end, indent }: List): Piece {
+  const [before, skipped] = [breaksIn(text, 0, start), breaksIn(text, start, end)];
+  const isBlock = indent > 0;
+  return {
+    text: `${text.slice(0, start)} []${isBlock ? '\n' : ''}${text.slice(end)}`,
+    lineOf: (index) => line + index + (index > before ? skipped - Number(isBlock) : 0),
+  };
+}
+
+function* itemsOf({ text, line: first }: Outline, { items, indent, field }: List): Generator<Piece> {
+  let [next, counted] = [first, 0];
+  for (const [position, { start, end }] of items.entries()) {
+    const line = next + breaksIn(text, counted, start);
+    [next, counted] = [line, start];
+    const path = field === undefined ? [position] : [field, position];
+    // JSON may be indented with tabs.
+    const own =
+      indent > 0
+        ? ' '.repeat(indent) + text.slice(start, end)
+        : text.slice(start, end).replace(/^\s+/, (space) => space.replace(/[ \t]/g, ''));
+    yield { text: own, lineOf: (index) => line + index, path };
+  }
+}
+
+/** Set for a list as kubectl, Kubernetes' API, `muster get` or jq prints it: where its items are, and what they inherit. */
+function listingOf({
+  value,
+}: Document): Readonly<{ path: Path; items: readonly unknown[]; type?: object }> | undefined {
+  if (isList(value)) return { path: [], items: value };
+  if (!isMap(value)) return undefined;
+  const { apiVersion, kind = 'List', items } = value;
+  if (typeof kind !== 'string' || !kind.endsWith('List') || (items !== null && !isList(items))) return undefined;
+  // The API leaves the type out of the items of a list that has only one.
+  const type = kind === 'List' ? undefined : { apiVersion, kind: kind.slice(0, -'List'.length) };
+  return { path: ['items'], items: items ?? [], type };
+}
+
+const typed = (item: Document, type: object | undefined): Document =>
+  type && isMap(item.value) ? { ...item, value: { ...type, ...item.value } } : item;
+
+/** Puts the items back into the field that they were cut from. */
+function joined(head: Document, field: string, items: readonly Document[]): Document {
+  const ownerOf = (path: Path): [Document, Path] => {
+    const item = path[0] === field && typeof path[1] === 'number' ? items[path[1]] : undefined;
+    return item ? [item, path.slice(2)] : [head, path];
   };
   return {
-    value: root.value,
-    placeOf: (path) => ({ file, line: nearest(path).line }),
-    textOf: (path) => nearest(path).text,
+    value: { ...(isMap(head.value) && head.value), [field]: items.map(({ value }) => value) },
+    placeOf: (path) => {
+      const [owner, rest] = ownerOf(path);
+      return owner.placeOf(rest);
+    },
+    textOf: (path) => {
+      const [owner, rest] = ownerOf(path);
+      return owner.textOf(rest);
+    },
   };
 }
 
-function parseText(text: string, file: string, use: Use, onErrors: Report): void {
-  requireFewDocuments(text);
-  const lines = new LineCounter();
-  const lineAt = (offset: number): number => lines.linePos(offset).line;
-  const builder = new TreeBuilder(lineAt);
-  const budget = new Budget();
-  const report: Report = (errors) => {
-    if (errors.length > 0) budget.waste();
-    onErrors(errors);
-  };
-  for (const parsed of new Composer(YAML_OPTIONS).compose(tokensOf(text, lines, budget), true, text.length)) {
-    budget.evaluateNext();
-    const unreadTags = parsed.warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED');
-    const mistakes = worthReporting([...parsed.errors, ...unreadTags], text);
-    for (const mistake of mistakes) {
-      const line = lineAt(offsetOf(mistake, parsed));
-      const [start = 0, end] = lines.lineStarts.slice(line - 1, line + 1);
-      report([{ file, line, field: '', message: describeSyntax(mistake, text.slice(start, end).slice(0, 1000)) }]);
-    }
-    if (mistakes.length > 0 || parsed.contents === null) continue;
-    const { tree, flaws } = builder.build(parsed.contents);
-    for (const flaw of flaws) report([toProblem(flaw, { file, line: flaw.line })]);
-    if (flaws.length === 0 && tree.value !== null) use(toDocument(tree, file), report);
+/** A long list is parsed an item at a time, since a parser takes many times the memory of its text. */
+function* objectsOf(outline: Outline, reader: PieceReader): Generator<Document> {
+  const { text, line, list } = outline;
+  reader.startDocument();
+  const head = reader.read(list ? headOf(outline, list) : { text, lineOf: (index) => line + index });
+  const listing = head && listingOf(head);
+  const isListing = listing !== undefined && listing.path[0] === list?.field;
+  const kept: Document[] = [];
+  // Even if the head has an error, which a bracket that is missing from an item would cause.
+  for (const piece of list ? itemsOf(outline, list) : []) {
+    const item = reader.read(piece);
+    if (item && isListing) yield typed(item, listing.type);
+    else if (item && head) kept.push(item);
   }
+  if (!head) return;
+  if (!listing) return yield list?.field === undefined ? head : joined(head, list.field, kept);
+  for (const [index, item] of listing.items.entries())
+    yield typed(partOf(head, [...listing.path, index], item), listing.type);
 }
 
-/** Hands the documents of a YAML or JSON file to `use`. Returns the file's errors, with those that `use` reports. */
-export function parseFile(bytes: Uint8Array, file: string, use: Use): Problem[] {
+/** Hands the objects of a YAML or JSON file to `use`. Returns the file's errors, with those that `use` finds. */
+export function parseFile(bytes: Uint8Array, file: string, largestBytes: number, use: Use): Problem[] {
   const errors: Problem[] = [];
-  const report: Report = (found) => {
+  const reader = new PieceReader(file, (found) => {
     errors.push(...found);
     if (errors.length < MOST_PROBLEMS) return;
     throw new UnreadableFileError('has too many errors to read on; check that it is the right file');
-  };
+  });
   try {
-    const text = textOfFile(bytes);
+    const text = textOfFile(bytes, largestBytes);
     if (isHcl(text, file))
       throw new UnreadableFileError(
         "is HCL, which belongs to a host; give it to that host's muster agent --config, in a file named *.hcl",
       );
-    parseText(text, file, use, report);
+    let objects = 0;
+    for (const outline of outlinesOf(text)) {
+      for (const object of objectsOf(outline, reader)) {
+        if (++objects > MOST_OBJECTS) throw new UnreadableFileError(TOO_MANY_OBJECTS, object.placeOf([]).line);
+        reader.report(use(object));
+      }
+    }
   } catch (error) {
     if (!(error instanceof UnreadableFileError)) throw error;
     errors.push(unreadable(file, error));

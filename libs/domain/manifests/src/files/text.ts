@@ -1,8 +1,10 @@
 import { messageOf, systemCodeOf } from '@muster/contracts/core';
 import type { Problem } from '../problems.ts';
 
-/** A caller need not read more than one byte past this. */
+/** Of an agent's file, or one in HCL. A caller need not read more than one byte past a limit. */
 export const LARGEST_FILE_BYTES = 8 * 1024 * 1024;
+/** Of a file of manifests, which may be the export of a whole fleet. */
+export const LARGEST_MANIFESTS_BYTES = 384 * 1024 * 1024;
 
 /** Ends the reading of a whole file. */
 export class UnreadableFileError extends Error {
@@ -40,7 +42,14 @@ function encodingOf([first, second]: Uint8Array): string {
   return 'utf-8';
 }
 
-const lineAt = (text: string, offset: number): number => text.slice(0, offset).split('\n').length;
+export function breaksIn(text: string, start: number, end: number): number {
+  const part = text.slice(start, end);
+  let breaks = 0;
+  for (let at = part.indexOf('\n'); at >= 0; at = part.indexOf('\n', at + 1)) breaks++;
+  return breaks;
+}
+
+const lineAt = (text: string, offset: number): number => 1 + breaksIn(text, 0, offset);
 
 function decode(bytes: Uint8Array): string {
   const encoding = encodingOf(bytes);
@@ -53,11 +62,14 @@ function decode(bytes: Uint8Array): string {
   }
 }
 
+export function requireAtMost(largestBytes: number, bytes: number): void {
+  if (bytes > largestBytes)
+    throw new UnreadableFileError(`is larger than ${largestBytes / 2 ** 20} MiB; split it into several files`);
+}
+
 /** The file's text, with plain line ends and no byte-order marks. */
-export function textOfFile(bytes: Uint8Array): string {
-  if (bytes.length > LARGEST_FILE_BYTES) {
-    throw new UnreadableFileError(`is larger than ${LARGEST_FILE_BYTES / 2 ** 20} MiB; split it into several files`);
-  }
+export function textOfFile(bytes: Uint8Array, largestBytes = LARGEST_FILE_BYTES): string {
+  requireAtMost(largestBytes, bytes.length);
   // Files that were joined with cat have a mark wherever one of them began.
   const text = decode(bytes)
     .replace(/\r\n?/g, '\n')

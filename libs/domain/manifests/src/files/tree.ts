@@ -34,13 +34,17 @@ export class TreeBuilder {
   private readonly anchors = new Map<string, Tree>();
   private flaws: LineFlaw[] = [];
   private aliasedSize = 0;
+  private lineAt: (offset: number) => number = () => 1;
 
-  constructor(private readonly lineAt: (offset: number) => number) {}
-
-  build(root: ParsedNode): { tree: Tree; flaws: LineFlaw[] } {
+  forgetAnchors(): void {
     this.anchors.clear();
+  }
+
+  /** `path` is where the root is in its document. */
+  build(root: ParsedNode, path: Path, lineAt: (offset: number) => number): { tree: Tree; flaws: LineFlaw[] } {
+    this.lineAt = lineAt;
     this.flaws = [];
-    return { tree: this.read(root, []), flaws: this.flaws };
+    return { tree: this.read(root, path), flaws: this.flaws };
   }
 
   private read(node: ParsedNode, path: Path): Tree {
