@@ -53,12 +53,14 @@ describe("users' text", () => {
     fc.assert(property, { seed: 1, numRuns: 150 });
   });
 
-  it.each([0, 1, 50, 51, 120])('is the same YAML for a list of %i that is printed in parts', async (length) => {
+  it.each([0, 1, 50, 51, 120])('is the same for a list of %i that is printed in parts', async (length) => {
     const list = { stale: ['x'], items: Array.from({ length }, (_, index) => ({ text: `items:\n${index}\n\n` })) };
     let printed = '';
     const write = vi.spyOn(process.stdout, 'write').mockImplementation((text) => Boolean((printed += text)));
-    await printList('yaml', list).finally(() => write.mockRestore());
-    expect(printed).toBe(`${(await loadYaml())(list)}\n`);
+    await printList('yaml', list)
+      .then(() => printList('json', list))
+      .finally(() => write.mockRestore());
+    expect(printed).toBe(`${(await loadYaml())(list)}\n${toJson(list)}\n`);
   });
 
   it('stays text for a reader of YAML 1.1', async () => {

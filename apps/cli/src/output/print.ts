@@ -31,14 +31,16 @@ export async function printData(format: string, value: unknown): Promise<void> {
   print(format === 'yaml' ? (await loadYaml())(value) : toJson(value));
 }
 
-/** As `printData`. YAML goes a part at a time, since its library takes many times the memory of what it writes. */
+/** As `printData`, a part at a time, since the whole text would take many times the memory of the items. */
 export async function printList(format: string, list: Readonly<{ items: readonly object[] }>): Promise<void> {
   const { items } = list;
-  if (format !== 'yaml') return printData(format, list);
-  const toYaml = await loadYaml();
-  print(toYaml({ ...list, items: items.slice(0, ITEMS_AT_ONCE) }));
-  for (let at = ITEMS_AT_ONCE; at < items.length; at += ITEMS_AT_ONCE)
-    print(toYaml({ items: items.slice(at, at + ITEMS_AT_ONCE) }).slice('items:\n'.length));
+  const [toText, opening, closing, comma] =
+    format === 'yaml' ? [await loadYaml(), 'items:\n', '', ''] : [toJson, '{\n  "items": [\n', '\n  ]\n}', ','];
+  for (let at = 0; at === 0 || at < items.length; at += ITEMS_AT_ONCE) {
+    const some = items.slice(at, at + ITEMS_AT_ONCE);
+    const text = at === 0 ? toText({ ...list, items: some }) : toText({ items: some }).slice(opening.length);
+    print(at + ITEMS_AT_ONCE >= items.length ? text : text.slice(0, text.length - closing.length) + comma);
+  }
 }
 
 export const count = (amount: number, thing: string): string => `${amount} ${thing}${amount === 1 ? '' : 's'}`;

@@ -1,16 +1,18 @@
-// In the bundle, only a static import of a CommonJS package has its named exports.
 import { clean, cleanLines } from '@muster/platform/command';
-import { Document, visit } from 'yaml';
+import { DEFAULT_SCALAR_STYLE_RULES, dump, SCALAR_STYLE, type DumpOptions, type ScalarLayout } from 'js-yaml';
 
-/** Without the last line break. */
-export function toYaml(value: unknown): string {
-  // Tools that read YAML 1.1 take a bare `no` or `on` for a boolean.
-  const document = new Document(value, { aliasDuplicateObjects: false, compat: 'yaml-1.1' });
-  visit(document, {
-    Scalar(_, scalar) {
-      // Only between double quotes does an escape stand for the character.
-      if (typeof scalar.value === 'string' && clean(scalar.value) !== scalar.value) scalar.type = 'QUOTE_DOUBLE';
-    },
-  });
-  return cleanLines(document.toString({ lineWidth: 0, doubleQuotedAsJSON: true }).slice(0, -1));
+/** Only between double quotes does an escape stand for the character. */
+function quoteUnsafe(layout: ScalarLayout): void {
+  if (clean(layout.node.value) !== layout.node.value) layout.style = SCALAR_STYLE.DOUBLE_QUOTED;
 }
+
+const OPTIONS: DumpOptions = {
+  noRefs: true,
+  skipInvalid: true,
+  lineWidth: -1,
+  quoteStyle: 'double',
+  scalarStyleRules: [quoteUnsafe, ...Object.values(DEFAULT_SCALAR_STYLE_RULES)],
+};
+
+/** Without the last line break. It quotes what a reader of YAML 1.1 would misread, such as `no`. */
+export const toYaml = (value: unknown): string => cleanLines(dump(value, OPTIONS).slice(0, -1));
