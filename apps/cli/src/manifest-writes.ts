@@ -1,20 +1,19 @@
 // What `apply` and `diff` have in common.
-import { allKinds, type Kind } from '@muster/contracts';
+import { allKinds } from '@muster/contracts';
 import { MANIFEST_MANAGER, MusterError } from '@muster/contracts/core';
 import { presentResource, type Manifest } from '@muster/domain/manifests';
 import { matchesSelector, parseSelector } from '@muster/domain/model';
-import type { ApiObject, Client, ObjectName } from '@muster/sdk/client';
+import type { Client } from '@muster/sdk/client';
 import type { Command } from 'commander';
 import { addGatewayFlags, addNamespaceFlag, addWriterFlags, namespaceOf, writeOptionsOf } from './connect.ts';
 import { filesFlag, recursiveFlag, selectorFlag } from './flags.ts';
 import { readManifestFiles, refuse, rivalMeshesIn, type FileFlags } from './manifest-files.ts';
 import { count, tell } from './output/print.ts';
-import { ProgressLine } from './output/progress.ts';
-import { attemptEach, preconditionOf } from './writes.ts';
+import { withProgress } from './output/progress.ts';
+import type { Named } from './writes.ts';
 
 export type ApplyFlags = FileFlags & Readonly<{ prune?: boolean; selector?: string }>;
-export type Foreseen = Readonly<{ manifest: Manifest; outcome: string; object: ApiObject }>;
-export type Stray = ObjectName & Readonly<{ kind: Kind }>;
+export type Foreseen = Readonly<{ manifest: Manifest; outcome: string }>;
 
 const NOTHING_WRITTEN = 'nothing was written';
 
@@ -30,17 +29,17 @@ export function addManifestFlags(command: Command): Command {
   return addGatewayFlags(addWriterFlags(addNamespaceFlag(command, 'for manifests that name none, if not "default"')));
 }
 
-export async function put(
-  client: Client,
-  manifest: Manifest,
-  flags: ApplyFlags,
-  dryRun: boolean,
-): ReturnType<Client['apply']> {
-  const { kind, resource } = manifest;
-  const resourceVersion = await preconditionOf(client, manifest);
-  const object = presentResource(kind, resource, { withSecrets: true });
-  const body = { ...object, metadata: { ...object.metadata, resourceVersion } };
-  return client.apply(kind, resource.metadata, body, { ...writeOptionsOf(flags), dryRun });
+export function bodyOf({ kind, resource, resourceVersion = '' }: Manifest): object {
+  const { apiVersion, metadata, spec, status } = presentResource(kind, resource, { withSecrets: true });
+  // A bare number is a Kubernetes cluster's version, which says nothing of Muster's copy.
+  const version = /^\d*$/.test(resourceVersion) ? {} : { resourceVersion };
+  return {
+    apiVersion,
+    kind: kind.name,
+    metadata: { ...metadata, ...version },
+    spec,
+    status: { source: status.source },
+  };
 }
 
 /** As with kubectl, a selector also chooses among the manifests. */
@@ -56,7 +55,7 @@ function chosenOf(manifests: readonly Manifest[], { selector }: ApplyFlags): rea
 }
 
 /** It looks in the command's namespace and in those that the files name. What needs another to go first comes last. */
-async function findStrays(client: Client, manifests: readonly Manifest[], flags: ApplyFlags): Promise<Stray[]> {
+async function findStrays(client: Client, manifests: readonly Manifest[], flags: ApplyFlags): Promise<Named[]> {
   const manager = writeOptionsOf(flags).manager ?? MANIFEST_MANAGER;
   const kept = new Set(manifests.map(({ kind, resource }) => kind.keyOf(resource)));
   const namespaces = new Set([
@@ -67,7 +66,7 @@ async function findStrays(client: Client, manifests: readonly Manifest[], flags:
   const inOrder = allKinds
     .filter(({ appliable }) => appliable)
     .sort((a, b) => last.indexOf(a.name) - last.indexOf(b.name));
-  const strays: Stray[] = [];
+  const strays: Named[] = [];
   for (const kind of inOrder) {
     const objects = await client.list(kind, { labelSelector: flags.selector });
     for (const {
@@ -85,22 +84,17 @@ async function findStrays(client: Client, manifests: readonly Manifest[], flags:
 }
 
 /** Reads the files, and has the gateway check each document. Throws if any is refused. */
-export async function foresee(client: Client, flags: ApplyFlags): Promise<{ foreseen: Foreseen[]; strays: Stray[] }> {
+export async function foresee(client: Client, flags: ApplyFlags): Promise<{ foreseen: Foreseen[]; strays: Named[] }> {
   if (flags.prune && flags.selector === undefined)
     throw new MusterError('usage', '--prune needs -l, which says what the files stand for; add one');
   const all = await readManifestFiles(flags, NOTHING_WRITTEN);
   const manifests = chosenOf(all, flags);
   const foreseen: Foreseen[] = [];
   const refusals = rivalMeshesIn(manifests);
-  const progress = new ProgressLine();
-  progress.show(() => `checked ${foreseen.length} of ${count(manifests.length, 'manifest')}`);
-  try {
-    for await (const attempt of attemptEach(manifests, (manifest) => put(client, manifest, flags, true))) {
-      if ('result' in attempt) foreseen.push({ manifest: attempt.item, ...attempt.result });
-      else refusals.push({ ...attempt.item.place, field: '', message: attempt.error.message });
-    }
-  } finally {
-    progress.end();
+  const checks = client.applyEach(manifests, bodyOf, { ...writeOptionsOf(flags), dryRun: true });
+  for await (const attempt of withProgress(checks, 'checked', manifests.length)) {
+    if ('result' in attempt) foreseen.push({ manifest: attempt.item, outcome: attempt.result });
+    else refusals.push({ ...attempt.item.place, field: '', message: attempt.error.message });
   }
   refuse(refusals, NOTHING_WRITTEN);
   return { foreseen, strays: flags.prune ? await findStrays(client, all, flags) : [] };

@@ -1,15 +1,14 @@
 import type { Kind } from '@muster/contracts';
-import { hasCode, MusterError } from '@muster/contracts/core';
-import type { Manifest } from '@muster/domain/manifests';
+import { MusterError } from '@muster/contracts/core';
 import { clean } from '@muster/platform/command';
-import type { Client, ObjectName } from '@muster/sdk/client';
+import type { Attempt, ObjectName } from '@muster/sdk/client';
 import { scopeOf, type ClientFlags } from './connect.ts';
 import { print } from './output/print.ts';
 
 /** More would be faster, but would hold up the events that pass through the same gateway. */
 const IN_FLIGHT = 64;
 
-export type Attempt<Item, Result> = { item: Item; result: Result } | { item: Item; error: MusterError };
+export type Named = ObjectName & Readonly<{ kind: Kind }>;
 
 /**
  * Runs the action for several items at a time, and gives what came of each in the items' order. A refusal concerns only
@@ -38,24 +37,6 @@ export async function* attemptEach<Item, Result>(
   }
   for (const rest of running) yield* await rest;
   if (fatal.length > 0) throw fatal[0];
-}
-
-/**
- * The resourceVersion that a manifest's write is held to. As with kubectl, an export also fills a fleet that lacks the
- * object. A bare number is a Kubernetes cluster's version, which says nothing of Muster's copy.
- */
-export async function preconditionOf(
-  client: Client,
-  { kind, resource, resourceVersion }: Manifest,
-): Promise<string | undefined> {
-  if (resourceVersion === undefined || /^\d*$/.test(resourceVersion)) return undefined;
-  try {
-    await client.get(kind, resource.metadata);
-    return resourceVersion;
-  } catch (error) {
-    if (hasCode(error, 'not-found')) return undefined;
-    throw error;
-  }
 }
 
 /** Prints a line such as `workload/web-1 created`, with the namespace if it is not the command's own. */

@@ -9,6 +9,7 @@ import { MeshView } from '@muster/views/mesh';
 import { TrafficView, viewSettings } from '@muster/views/traffic';
 import { withAudit } from './audit/routes.ts';
 import { serve } from './http/server.ts';
+import { bulkRoutes } from './routes/bulk.ts';
 import { checkRoutes } from './routes/checks.ts';
 import { consoleRoutes } from './routes/console.ts';
 import { discoveryRoutes } from './routes/discovery.ts';
@@ -73,8 +74,9 @@ export const gateway = defineService({
     const others = allKinds
       .filter((kind) => !special.some((view) => view.kind === kind))
       .map((kind) => new ResourceView(store, kind));
+    const views = [...special, ...others] as ResourceView[];
     const routes = [
-      ...[...special, ...others].flatMap((view) => resourceRoutes(bus, view as ResourceView)),
+      ...views.flatMap((view) => resourceRoutes(bus, view)),
       ...healthRoutes(health, totals, workloads),
       ...historyRoutes(store, health),
       ...waitingRoutes(store, health),
@@ -90,6 +92,7 @@ export const gateway = defineService({
     ];
     const staleness = new StalenessView(store);
     store.start();
-    return serve(store, settings, callers, withAudit(bus, withStaleness(staleness, routes)));
+    const audited = withAudit(bus, withStaleness(staleness, routes));
+    return serve(store, settings, callers, [...audited, ...bulkRoutes(views, audited)]);
   },
 });

@@ -1,13 +1,14 @@
 import { kinds } from '@muster/contracts';
 import { hasCode, MusterError } from '@muster/contracts/core';
 import { examples } from '@muster/platform/command';
-import type { Client } from '@muster/sdk/client';
+import type { Attempt, Client } from '@muster/sdk/client';
 import type { Command } from 'commander';
 import { connect, writeOptionsOf } from '../connect.ts';
-import { addManifestFlags, foresee, put, type ApplyFlags, type Foreseen, type Stray } from '../manifest-writes.ts';
+import { addManifestFlags, bodyOf, foresee, type ApplyFlags, type Foreseen } from '../manifest-writes.ts';
 import { warnOfNoMesh } from '../mesh-warnings.ts';
 import { complain, count } from '../output/print.ts';
-import { attemptEach, printOutcome } from '../writes.ts';
+import { withProgress } from '../output/progress.ts';
+import { printOutcome, type Named } from '../writes.ts';
 
 export function define(command: Command): void {
   command
@@ -43,16 +44,27 @@ async function apply(flags: ApplyFlags): Promise<void> {
   );
 }
 
+/** In the files' order, though what is unchanged is not sent again. */
+async function* writesOf(
+  client: Client,
+  foreseen: readonly Foreseen[],
+  flags: ApplyFlags,
+): AsyncGenerator<Attempt<Foreseen, string>> {
+  const changed = foreseen.filter(({ outcome }) => outcome !== 'unchanged');
+  const writes = client.applyEach(changed, ({ manifest }) => bodyOf(manifest), writeOptionsOf(flags));
+  for (const item of foreseen) {
+    if (item.outcome === 'unchanged') yield { item, result: item.outcome };
+    else yield (await writes.next()).value;
+  }
+}
+
 async function write(client: Client, foreseen: readonly Foreseen[], flags: ApplyFlags): Promise<void> {
   let written = 0;
   try {
-    const writes = attemptEach(foreseen, async (each) =>
-      each.outcome === 'unchanged' ? each : put(client, each.manifest, flags, false),
-    );
-    for await (const attempt of writes) {
+    for await (const attempt of withProgress(writesOf(client, foreseen, flags), 'applied', foreseen.length)) {
       const { kind, resource } = attempt.item.manifest;
       if ('error' in attempt) complain(attempt.error.message);
-      else printOutcome(kind, resource.metadata, attempt.result.outcome, flags);
+      else printOutcome(kind, resource.metadata, attempt.result, flags);
       if ('result' in attempt) written += 1;
     }
   } catch (error) {
@@ -65,11 +77,11 @@ async function write(client: Client, foreseen: readonly Foreseen[], flags: Apply
 }
 
 /** A kind at a time, in their order. It takes nothing over, so what has changed hands meanwhile stays. */
-async function prune(client: Client, strays: readonly Stray[], flags: ApplyFlags): Promise<void> {
+async function prune(client: Client, strays: readonly Named[], flags: ApplyFlags): Promise<void> {
   const { manager } = writeOptionsOf(flags);
   for (const kind of new Set(strays.map((stray) => stray.kind))) {
     const own = strays.filter((stray) => stray.kind === kind);
-    for await (const attempt of attemptEach(own, (stray) => client.delete(kind, stray, { manager }))) {
+    for await (const attempt of withProgress(client.deleteEach(own, { manager }), 'pruned', own.length)) {
       if ('error' in attempt && attempt.error.code !== 'not-found') complain(attempt.error.message);
       else printOutcome(kind, attempt.item, 'pruned', flags);
     }

@@ -1,7 +1,7 @@
-import { kinds, type Kind } from '@muster/contracts';
+import { kinds } from '@muster/contracts';
 import { agentManager, MusterError } from '@muster/contracts/core';
 import { examples } from '@muster/platform/command';
-import type { Client, ObjectName } from '@muster/sdk/client';
+import type { Client } from '@muster/sdk/client';
 import type { Command } from 'commander';
 import { addGatewayFlags, addScopeFlags, addWriterFlags, connect, namespaceOf, writeOptionsOf } from '../connect.ts';
 import { filesFlag, recursiveFlag, selectorFlag } from '../flags.ts';
@@ -16,7 +16,8 @@ import {
   type TargetFlags,
 } from '../listings/targets.ts';
 import { complain, tell } from '../output/print.ts';
-import { attemptEach, printOutcome } from '../writes.ts';
+import { withProgress } from '../output/progress.ts';
+import { printOutcome, type Named } from '../writes.ts';
 
 type DeleteFlags = TargetFlags &
   Readonly<{
@@ -26,8 +27,6 @@ type DeleteFlags = TargetFlags &
     ignoreNotFound?: boolean;
     force?: boolean;
   }>;
-
-type Doomed = Readonly<{ kind: Kind; name: ObjectName }>;
 
 export function define(command: Command): void {
   command
@@ -61,8 +60,8 @@ async function remove(words: readonly string[], flags: DeleteFlags): Promise<voi
   // What a selector found may have gone by itself since.
   const mayBeGone = flags.ignoreNotFound === true || flags.all === true || flags.selector !== undefined;
 
-  for await (const attempt of attemptEach(doomed, ({ kind, name }) => client.delete(kind, name, options))) {
-    if ('result' in attempt) printOutcome(attempt.item.kind, attempt.item.name, 'deleted', flags);
+  for await (const attempt of withProgress(client.deleteEach(doomed, options), 'deleted', doomed.length)) {
+    if ('result' in attempt) printOutcome(attempt.item.kind, attempt.item, 'deleted', flags);
     else if (attempt.error.code === 'conflict')
       complain(attempt.error.message + (await lostHostCure(client, attempt.item)));
     else if (!mayBeGone || attempt.error.code !== 'not-found') complain(attempt.error.message);
@@ -70,7 +69,7 @@ async function remove(words: readonly string[], flags: DeleteFlags): Promise<voi
 }
 
 /** The file of a host that is lost cannot be changed. Empty for anything but such a host's workload. */
-async function lostHostCure(client: Client, { kind, name }: Doomed): Promise<string> {
+async function lostHostCure(client: Client, { kind, ...name }: Named): Promise<string> {
   if (kind !== kinds.Workload) return '';
   const workload = await client.get(kind, name).catch(() => undefined);
   const { state, managedBy = '' } = (workload?.status ?? {}) as { state?: string; managedBy?: string };
@@ -79,27 +78,31 @@ async function lostHostCure(client: Client, { kind, name }: Doomed): Promise<str
   return `; if its host is gone for good, run "muster delete agent ${agent} -n ${name.namespace}"`;
 }
 
-async function declared(filename: readonly string[], flags: DeleteFlags): Promise<Doomed[]> {
+async function declared(filename: readonly string[], flags: DeleteFlags): Promise<Named[]> {
   const { readManifestFiles } = await import('../manifest-files.ts');
   const manifests = await readManifestFiles({ ...flags, filename }, 'nothing was deleted');
-  return manifests.map(({ kind, resource }) => ({ kind, name: resource.metadata }));
+  return manifests.map(({ kind, resource: { metadata } }) => ({
+    kind,
+    namespace: metadata.namespace,
+    name: metadata.name,
+  }));
 }
 
-async function named(client: Client, words: readonly string[], flags: DeleteFlags): Promise<Doomed[]> {
+async function named(client: Client, words: readonly string[], flags: DeleteFlags): Promise<Named[]> {
   const targets = readTargets(words, resourceListings);
   const groups = targets.map(async (target) => {
     const { listing, names } = target;
     const { labelSelector } = filterOf(target, flags);
     if (names.length > 0) {
       if (flags.all === true) throw new MusterError('usage', 'give names or --all, not both');
-      return names.map((name) => ({ kind: listing.kind, name: { namespace: namespaceOf(flags), name } }));
+      return names.map((name) => ({ kind: listing.kind, namespace: namespaceOf(flags), name }));
     }
     if (labelSelector === undefined && flags.all !== true) {
       throw new MusterError('usage', `say which ${listing.plural} to delete: give names, -l or --all`);
     }
     const items = await fetchTarget(client, target, flags);
     if (items.length === 0) tell(nothingFound([listing], flags));
-    return items.map((item) => ({ kind: listing.kind, name: listing.nameOf(item) }));
+    return items.map((item) => ({ kind: listing.kind, ...listing.nameOf(item) }));
   });
   return (await Promise.all(groups)).flat();
 }

@@ -3,8 +3,8 @@ import { differencesOf, type Difference } from '@muster/domain/manifests';
 import { clean, examples } from '@muster/platform/command';
 import type { ApiObject } from '@muster/sdk/client';
 import type { Command } from 'commander';
-import { connect } from '../connect.ts';
-import { addManifestFlags, foresee, type ApplyFlags } from '../manifest-writes.ts';
+import { connect, writeOptionsOf } from '../connect.ts';
+import { addManifestFlags, bodyOf, foresee, type ApplyFlags } from '../manifest-writes.ts';
 import { paint } from '../output/colour.ts';
 import { complain, print } from '../output/print.ts';
 import { attemptEach, printOutcome } from '../writes.ts';
@@ -51,14 +51,23 @@ async function diff(flags: ApplyFlags): Promise<boolean> {
   const client = connect(flags);
   const { foreseen, strays } = await foresee(client, flags);
   const changed = foreseen.filter(({ outcome }) => outcome !== 'unchanged');
-  const stored = attemptEach(changed, async ({ manifest: { kind, resource }, outcome }) =>
-    outcome === 'created' ? undefined : client.get(kind, resource.metadata),
-  );
-  for await (const attempt of stored) {
+  const options = { ...writeOptionsOf(flags), dryRun: true };
+  const comparisons = attemptEach(changed, async ({ manifest, outcome }) => {
+    const { kind, resource } = manifest;
+    const before = outcome === 'created' ? undefined : await client.get(kind, resource.metadata);
+    const after = await client.apply(
+      kind,
+      resource.metadata,
+      bodyOf({ ...manifest, resourceVersion: undefined }),
+      options,
+    );
+    return linesOf(before, after.object);
+  });
+  for await (const attempt of comparisons) {
     if ('error' in attempt) throw attempt.error;
-    const { manifest, outcome, object } = attempt.item;
+    const { manifest, outcome } = attempt.item;
     printOutcome(manifest.kind, manifest.resource.metadata, `would be ${outcome}`, flags);
-    print(linesOf(attempt.result, object));
+    print(attempt.result);
   }
   for (const stray of strays) printOutcome(stray.kind, stray, 'would be pruned', flags);
   return changed.length + strays.length > 0;

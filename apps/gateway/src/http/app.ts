@@ -4,6 +4,7 @@ import type { Caller } from '@muster/domain/model';
 import { requireOwnSite, type OwnNames } from '@muster/platform/http';
 import type { Logger } from '@muster/platform/runtime';
 import type { Store } from '@muster/platform/store';
+import { LARGEST_BODY_BYTES } from '@muster/sdk/client/types';
 import type { Callers } from '@muster/views/callers';
 import fastify, { type FastifyInstance, type FastifyReply, type FastifyServerFactory } from 'fastify';
 import type { ZodTypeProvider } from 'fastify-type-provider-zod';
@@ -15,7 +16,6 @@ import { ProtocolError, sendProblem } from './problems.ts';
 import { pathParameters, urlOf, type Answer, type Route } from './route.ts';
 import { validateQuery, validatorCompiler } from './validation.ts';
 
-const LARGEST_BODY_MIB = 1;
 const METHODS = ['GET', 'HEAD', 'PUT', 'POST', 'DELETE'] as const;
 const NOBODY: Caller = {
   name: 'anonymous',
@@ -48,7 +48,7 @@ export function createApp(
 
   const app = fastify({
     serverFactory,
-    bodyLimit: LARGEST_BODY_MIB * 2 ** 20,
+    bodyLimit: LARGEST_BODY_BYTES,
     // A name that is too long should be told so, and not be taken for an unknown route.
     routerOptions: { maxParamLength: Number.MAX_SAFE_INTEGER },
     frameworkErrors: fail,
@@ -176,7 +176,7 @@ function explain(error: unknown, log: Logger): MusterError {
   if (error instanceof MusterError) return error;
   switch (systemCodeOf(error)) {
     case 'FST_ERR_CTP_BODY_TOO_LARGE':
-      return new ProtocolError(413, `the body is too large; keep it within ${LARGEST_BODY_MIB} MiB`);
+      return new ProtocolError(413, `the body is too large; keep it within ${LARGEST_BODY_BYTES / 2 ** 20} MiB`);
     case 'FST_ERR_CTP_INVALID_MEDIA_TYPE':
       return new ProtocolError(415, 'the body must be JSON; send it with "Content-Type: application/json"');
     case 'FST_ERR_BAD_URL':

@@ -2,6 +2,7 @@ import { STATUS_CODES } from 'node:http';
 import { hideTokens, MusterError } from '@muster/contracts/core';
 import { formatProblem, type Problem } from '@muster/domain/manifests';
 import { statusOf } from '@muster/platform/http';
+import type { ProblemDocument } from '@muster/sdk/client/types';
 import type { FastifyReply } from 'fastify';
 
 /** Enough to go on with, and a bound on the answer to a request that is wrong throughout. */
@@ -31,13 +32,17 @@ export class ProtocolError extends MusterError {
   }
 }
 
-/** Answers as RFC 9457 says. */
-export function sendProblem(reply: FastifyReply, error: MusterError): void {
+/** As RFC 9457 says. */
+export function problemOf(error: MusterError): ProblemDocument {
   const { code, message: detail } = error;
   const status = error instanceof ProtocolError ? error.status : statusOf(error);
   const errors = error instanceof ValidationError ? error.problems : undefined;
-  if (code === 'unauthenticated') reply.header('WWW-Authenticate', 'Bearer realm="muster"');
-  if (code === 'unavailable') reply.header('Retry-After', 1);
-  reply.code(status).type('application/problem+json; charset=utf-8');
-  reply.send({ type: 'about:blank', title: STATUS_CODES[status] ?? '', status, detail, code, errors });
+  return { type: 'about:blank', title: STATUS_CODES[status] ?? '', status, detail, code, errors };
+}
+
+export function sendProblem(reply: FastifyReply, error: MusterError): void {
+  const problem = problemOf(error);
+  if (error.code === 'unauthenticated') reply.header('WWW-Authenticate', 'Bearer realm="muster"');
+  if (error.code === 'unavailable') reply.header('Retry-After', 1);
+  reply.code(problem.status).type('application/problem+json; charset=utf-8').send(problem);
 }

@@ -3,7 +3,7 @@ import type { FastifySchemaCompiler } from 'fastify';
 import type { z } from 'zod';
 import { ValidationError } from './problems.ts';
 
-type Validated = { readonly value?: unknown; readonly error?: ValidationError };
+type Validated<T = unknown> = Readonly<{ value: T; error?: never } | { value?: never; error: ValidationError }>;
 
 /** The type provider's own compiler neither names the cure nor takes a null for an absent field, as manifests do. */
 export const validatorCompiler: FastifySchemaCompiler<z.ZodType> =
@@ -13,7 +13,7 @@ export const validatorCompiler: FastifySchemaCompiler<z.ZodType> =
     return validate(schema, httpPart === 'body' ? (data ?? {}) : { ...data });
   };
 
-function validate(schema: z.ZodType, value: unknown): Validated {
+export function validate<T>(schema: z.ZodType<T>, value: unknown): Validated<T> {
   const result = conform(schema, bareDocument(value));
   return result.ok ? result : { error: new ValidationError(result.errors.map((flaw) => toProblem(flaw))) };
 }

@@ -119,6 +119,20 @@ const next = text.optional().describe('If there are too many: the time of the fi
 const seconds = z.number();
 
 /** All that the gateway answers with. Routes refer to these by name, so that they are built only for the document. */
+const problem = named('Problem', 'An error, as in RFC 9457.', {
+  type: text,
+  title: text,
+  status: count,
+  detail: text.describe('The cause and the cure.'),
+  code: text.describe(
+    'For programs: invalid, unauthenticated, forbidden, not-found, conflict, unavailable or internal.',
+  ),
+  errors: z
+    .array(z.object({ field: text, message: text }))
+    .optional()
+    .describe('The wrong fields or parameters.'),
+});
+
 export const answers = {
   ...resources,
   CheckResult: message('CheckResult'),
@@ -254,18 +268,10 @@ export const answers = {
     .array(z.object({ targets: texts, labels: z.record(text, text) }))
     .meta({ id: 'PrometheusTargets', description: "Target groups, for Prometheus's HTTP service discovery." }),
 
-  Problem: named('Problem', 'An error, as in RFC 9457.', {
-    type: text,
-    title: text,
-    status: count,
-    detail: text.describe('The cause and the cure.'),
-    code: text.describe(
-      'For programs: invalid, unauthenticated, forbidden, not-found, conflict, unavailable or internal.',
-    ),
-    errors: z
-      .array(z.object({ field: text, message: text }))
-      .optional()
-      .describe('The wrong fields or parameters.'),
+  Problem: problem,
+  BulkAnswer: named('BulkAnswer', 'What came of one of many writes: an outcome or a problem.', {
+    outcome: text.optional().describe('created, configured, unchanged or deleted.'),
+    problem: problem.optional(),
   }),
 };
 

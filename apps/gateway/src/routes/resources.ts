@@ -18,16 +18,17 @@ import { writerQuery } from './writers.ts';
 
 const workloadsQuery = filterQuery.extend({ watch: watchFlag });
 const listQuery = workloadsQuery.pick({ namespace: true, labelSelector: true, watch: true });
-const writeQuery = writerQuery.extend({
+export const writeQuery = writerQuery.extend({
   dryRun: flag.describe('Check the write and show its result, but store nothing.'),
 });
-const deleteQuery = writeQuery.extend({
+export const deleteQuery = writeQuery.extend({
   force: flag.describe('Delete a WorkloadGroup that has workloads, or a Mesh that has members.'),
   resourceVersion: z.string().min(1).max(256).optional().describe('Delete it only if it still has this version.'),
 });
 
+export const OUTCOME_HEADER = 'Muster-Outcome';
 const WRITE_HEADERS = {
-  'Muster-Outcome': 'created, configured, unchanged or deleted.',
+  [OUTCOME_HEADER]: 'created, configured, unchanged or deleted.',
   Warning: 'A warning about the manifest, if there is one.',
 };
 
@@ -65,7 +66,8 @@ export function resourceRoutes(bus: Bus, view: ResourceView): Route[] {
       requireRightToWrite(kind, resource, request.caller);
       const before = view.table.get(kind.keyOf(resource));
       const result = await applyResource(bus, kind, resource, { ...request.query, resourceVersion });
-      request.note(describeWrite(kind, result.outcome, before, kind.codec.decode(result.resource)));
+      if (!request.query.dryRun)
+        request.note(describeWrite(kind, result.outcome, before, kind.codec.decode(result.resource)));
       return written(view, result, warnings);
     },
   });
@@ -126,7 +128,10 @@ async function written(
   const version = position === 0 ? undefined : `${watch.epoch}-${position}`;
   return {
     status: outcome === 'created' ? 201 : 200,
-    headers: { 'Muster-Outcome': outcome, ...(warnings.length > 0 && { Warning: warnings }) },
-    body: view.present(view.entryOf(view.kind.codec.decode(resource), version)),
+    headers: { [OUTCOME_HEADER]: outcome, ...(warnings.length > 0 && { Warning: warnings }) },
+    // A bulk write does not ask for it.
+    get body() {
+      return view.present(view.entryOf(view.kind.codec.decode(resource), version));
+    },
   };
 }

@@ -1,4 +1,5 @@
 import type { CheckResult, HealthEvent, Kind, RepairBrake, ServiceHealth } from '@muster/contracts';
+import { writeInBulk, type Attempt } from './bulk.ts';
 import { notAGateway } from './failures.ts';
 import { follow, type Signal, type WatchOptions } from './follow.ts';
 import { Subscriptions } from './subscriptions.ts';
@@ -79,6 +80,26 @@ export class Client {
 
   async delete(kind: KindRoute, name: ObjectName, options: DeleteOptions = {}): Promise<void> {
     await this.#write({ method: 'DELETE', path: objectPath(kind, name), query: options });
+  }
+
+  /** As `apply` for each, in few requests. A resourceVersion binds only a resource that exists. */
+  applyEach<Item>(
+    items: Iterable<Item>,
+    manifestOf: (item: Item) => object,
+    options: WriteOptions = {},
+  ): AsyncGenerator<Attempt<Item, string>> {
+    return writeInBulk(this.#transport, { path: '/v1/apply', query: options }, items, manifestOf);
+  }
+
+  /** As `delete` for each, in few requests. */
+  deleteEach<Item extends ObjectName & Readonly<{ kind: Pick<Kind, 'name'> }>>(
+    items: Iterable<Item>,
+    options: DeleteOptions = {},
+  ): AsyncGenerator<Attempt<Item, string>> {
+    return writeInBulk(this.#transport, { path: '/v1/delete', query: options }, items, ({ kind, namespace, name }) => ({
+      kind: kind.name,
+      metadata: { namespace, name },
+    }));
   }
 
   watchObjects(

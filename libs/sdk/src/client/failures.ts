@@ -1,10 +1,5 @@
 import { messageOf, MusterError, systemCodeOf, type ErrorCode } from '@muster/contracts/core';
-
-interface ProblemDocument {
-  readonly code?: ErrorCode;
-  readonly detail?: unknown;
-  readonly errors?: readonly Readonly<{ field: string; message: string }>[];
-}
+import type { ProblemDocument } from './types.ts';
 
 const CURE = 'set MUSTER_URL to where the gateway runs';
 
@@ -34,7 +29,7 @@ export const notAGateway = (url: string, how: string, code: ErrorCode = 'unavail
 
 /** The error for an answer that is no success. `body` is its JSON, if it has any. */
 export function refusal(url: string, status: number, body: unknown): MusterError {
-  const { code, detail, errors = [] } = (body ?? {}) as ProblemDocument;
+  const { code, detail, errors = [] } = (body ?? {}) as Partial<ProblemDocument>;
   if (typeof detail !== 'string' || typeof code !== 'string') {
     // A proxy answers for a gateway that is down; any other stranger would only give the same answer again.
     if (status >= 500) return new MusterError('unavailable', `the gateway at ${url} is not available: HTTP ${status}`);

@@ -1,3 +1,4 @@
+export type { Attempt } from './bulk.ts';
 export { Client } from './client.ts';
 export type { Signal, WatchOptions } from './follow.ts';
 export type * from './types.ts';

@@ -1,4 +1,5 @@
 import type { AuditEntry, HealthEvent, MeshClaim, RepairBrake } from '@muster/contracts';
+import type { ErrorCode } from '@muster/contracts/core';
 import type { AvailabilityReport, HistoryEntry } from '@muster/domain/history';
 import type { Cause } from '@muster/domain/model';
 
@@ -55,6 +56,22 @@ export type DeleteOptions = WriteOptions &
     /** Delete a WorkloadGroup that has workloads, or a Mesh that has members. */
     force?: boolean;
   }>;
+
+/** An error, as in RFC 9457. */
+export interface ProblemDocument {
+  readonly type: string;
+  readonly title: string;
+  readonly status: number;
+  readonly code: ErrorCode;
+  readonly detail: string;
+  readonly errors?: readonly Readonly<{ field: string; message: string }>[];
+}
+
+export const LARGEST_BODY_BYTES = 1024 * 1024;
+export const MOST_BULK_ITEMS = 1000;
+
+/** What came of one of many writes. */
+export type BulkAnswer = Readonly<{ outcome: string } | { problem: ProblemDocument }>;
 
 /** Each is a time with a zone, or a duration before now. */
 export type Interval = Readonly<{ since?: string; until?: string }>;
