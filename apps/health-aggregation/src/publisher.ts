@@ -150,7 +150,7 @@ export class Publisher {
   /** Announces the removal of a workload that was deleted, or has a successor. */
   async #endReplaced(key: string): Promise<void> {
     // The event may be newer than this view of the workloads.
-    await this.view.workloads.refresh(workloadKeyAt(key));
+    await this.view.workloads.confirm(workloadKeyAt(key));
     if (this.#isStale(key) && !this.#isOrphan(key)) await this.#update(key, evaluateRemoved);
   }
 

@@ -50,3 +50,19 @@ it('calls a resource absent only if the store agrees', async () => {
   expect(await remove()).toMatchObject({ outcome: 'deleted' });
   expect(await readOne(bus, kind, keyOf('b'))).toBeUndefined();
 });
+
+it('waits for a watch that is behind, when many are applied at once', async () => {
+  const names = Array.from({ length: 40 }, (_, index) => `c-${index}`);
+  const applyAll = () => Promise.all(names.map((name) => applyResource(bus, kind, workload(name, 'first'))));
+  await table.watch.reach(Math.max(...(await applyAll()).map(({ position }) => position)));
+  const { watch } = table;
+  const held = [];
+  const take = vi.spyOn(watch, 'take').mockImplementation((records) => void held.push(...records));
+  await writeRecord(bus, keyOf('c-39'), Workload.encode(workload('c-39', 'second')), table.sequenceOf(keyOf('c-39')));
+  const reach = vi.spyOn(watch, 'reach');
+  const results = applyAll();
+  await expect.poll(() => held.length * reach.mock.calls.length).toBeGreaterThan(0);
+  take.mockRestore();
+  watch.take(held);
+  expect((await results).map(({ outcome }) => outcome)).toEqual([...Array(39).fill('unchanged'), 'configured']);
+});

@@ -127,13 +127,13 @@ class ResourceWriter<T extends Resource> {
     const result = await this.#store(key, wanted, options);
     if (result.outcome !== 'unchanged') return result;
     // No compare-and-set has confirmed the table, which may lack a write that timed out, or an earlier leader's last.
-    await this.table.refresh(key);
+    await this.table.confirm(key);
     return this.table.sequenceOf(key) === result.position ? result : this.#store(key, wanted, options);
   }
 
   async delete(namespace: string, name: string, options: WriteOptions): Promise<WriteResult> {
     const key = this.#keyOf(namespace, name);
-    if (!this.table.has(key)) await this.table.refresh(key);
+    if (!this.table.has(key)) await this.table.confirm(key);
     const found = this.table.get(key);
     if (!found) throw new MusterError('not-found', `there is no ${titleOf(this.kind, namespace, name)}`);
     this.#checkTerms(found, found, options);

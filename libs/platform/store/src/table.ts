@@ -3,6 +3,7 @@ import { MusterError } from '@muster/contracts/core';
 import type { Bus } from '@muster/platform/nats';
 import { Emitter, SecondaryIndex, type DecodeCache } from '@muster/platform/runtime';
 import pLimit from 'p-limit';
+import { CatchUp } from './catch-up.ts';
 import { decodeRecord, readRecord, type StoredRecord } from './records.ts';
 import type { Content, Rows } from './rows.ts';
 import { transact } from './transaction.ts';
@@ -10,6 +11,8 @@ import type { Sink, Watch } from './watch.ts';
 
 /** Enough to keep the server busy. With no limit, a burst would queue there until its writes time out. */
 const WRITES_IN_FLIGHT = 256;
+/** Up to this many are confirmed sooner by reading each record than by waiting for the watch. */
+const MOST_CONFIRMED_SINGLY = 8;
 
 export interface Change<T> {
   readonly key: string;
@@ -53,6 +56,8 @@ export class Table<T> implements Sink {
   readonly #damaged = new Set<string>();
   readonly #limit = pLimit(WRITES_IN_FLIGHT);
   readonly #followers: Follower<T>[] = [];
+  readonly #catchUp: CatchUp;
+  #confirming = 0;
 
   constructor(
     private readonly bus: Bus,
@@ -63,6 +68,7 @@ export class Table<T> implements Sink {
   ) {
     this.#rows = rows;
     this.prefix = collection.prefix;
+    this.#catchUp = new CatchUp(bus, watch, this.prefix);
   }
 
   get size(): number {
@@ -133,6 +139,15 @@ export class Table<T> implements Sink {
     if (this.has(key))
       this.#set({ key, sequence: known, time: this.bus.context.clock.now(), data: undefined }, undefined);
     this.tombstones.delete(key);
+  }
+
+  /** Makes sure that it has the last write to the key. For many keys at once, that costs far less than `refresh`. */
+  async confirm(key: string): Promise<void> {
+    try {
+      if (++this.#confirming <= MOST_CONFIRMED_SINGLY || !(await this.#catchUp.wait())) await this.refresh(key);
+    } finally {
+      this.#confirming--;
+    }
   }
 
   take(record: StoredRecord): void {
