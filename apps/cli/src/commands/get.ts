@@ -1,5 +1,6 @@
 import { MusterError } from '@muster/contracts/core';
 import { examples } from '@muster/platform/command';
+import { limitHeap } from '@muster/platform/runtime/heap';
 import type { Command } from 'commander';
 import { addGatewayFlags, addScopeFlags } from '../connect.ts';
 import { meshFlag, nameFlag, outputFlag, selectorFlag, stateFlag } from '../flags.ts';
@@ -32,6 +33,7 @@ export function define(command: Command): void {
 
 async function get(words: readonly string[], flags: ShowFlags & { watch?: boolean }): Promise<void> {
   const targets = readTargets(words, allListings);
+  limitHeap('smallest');
   if (flags.watch !== true) return show(targets, flags);
   const [target, another] = targets;
   if (target === undefined || another !== undefined) throw new MusterError('usage', '--watch follows one kind');
