@@ -22,6 +22,8 @@ export class AuditLog {
   readonly #queue: WorkQueue;
   /** It keeps its id until it is stored, so that a write which is tried again is stored once. */
   #batch: AuditBatch | undefined;
+  /** Entries that come at one moment share a wait, and its timer. */
+  #waiting: Promise<boolean> | undefined;
 
   constructor(private readonly bus: Bus) {
     this.#queue = new WorkQueue(bus.context, 'audit', () => this.#store());
@@ -33,7 +35,11 @@ export class AuditLog {
     if (this.#unstored.length >= MOST_UNSTORED) return log.error({ entry }, 'cannot store this entry of the audit log');
     this.#unstored.push(entry);
     this.#queue.add('');
-    await this.#stored.until(() => !this.#unstored.includes(entry), clock.timeout(STORED_WITHIN_MS));
+    await (this.#waiting ??= Promise.resolve().then(() => {
+      this.#waiting = undefined;
+      const last = this.#unstored.at(-1) ?? entry;
+      return this.#stored.until(() => !this.#unstored.includes(last), clock.timeout(STORED_WITHIN_MS));
+    }));
   }
 
   /** Oldest first, but for what two gateways stored at one time. */

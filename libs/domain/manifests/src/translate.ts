@@ -35,7 +35,8 @@ export function translateDocument(document: Document, namespace: string): Transl
   if ('note' in recognition) return { ...nothing, notes: locate(document, [recognition.note]) };
 
   const { format } = recognition;
-  const parsed = conform(format.schema, document, { tolerant: !format.apiVersions.includes(API_VERSION) });
+  const isNative = format.apiVersions.includes(API_VERSION);
+  const parsed = conform(format.schema, document, { tolerant: !isNative });
   if (!parsed.ok) return refuse(parsed.errors);
 
   const warnings = [...parsed.warnings];
@@ -47,7 +48,7 @@ export function translateDocument(document: Document, namespace: string): Transl
   });
   if (refusals.length > 0) return refuse(refusals);
   // Fields that are each within their limits may add up to more, and the default namespace is not checked yet.
-  const flaws = flawsOf(converted.kind, converted.resource);
+  const flaws = flawsOf(converted.kind, converted.resource, isNative);
   if (flaws.length > 0) return refuse(flaws);
 
   const manifests = [{ ...converted, place: document.placeOf([]) }];

@@ -6,7 +6,10 @@ import { toProblem, type Flaw, type Problem } from './problems.ts';
 import { nativeFormatOf } from './registry.ts';
 import { conform } from './schema/conform.ts';
 import { LIMITS } from './schema/limits.ts';
+import { namespace } from './schema/names.ts';
 
+const anywhere = z.unknown();
+const inNamespace = z.object({ metadata: z.object({ namespace }) });
 const schemas = new Map<Kind, z.ZodType>();
 
 function schemaFor(kind: Kind): z.ZodType {
@@ -16,8 +19,10 @@ function schemaFor(kind: Kind): z.ZodType {
   return schema;
 }
 
-export function flawsOf(kind: Kind, resource: Resource): readonly Flaw[] {
-  const result = conform(schemaFor(kind), bareDocument(resource));
+/** `isConformed` says that its spec comes from the kind's own schema, and so needs no second look. */
+export function flawsOf(kind: Kind, resource: Resource, isConformed = false): readonly Flaw[] {
+  const schema = isConformed ? (kind.namespaced ? inNamespace : anywhere) : schemaFor(kind);
+  const result = conform(schema, bareDocument(resource));
   if (!result.ok) return result.errors;
   const bytes = kind.codec.encode(resource).length;
   if (bytes <= LIMITS.resourceBytes) return [];
