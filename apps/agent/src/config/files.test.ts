@@ -60,6 +60,7 @@ it.each([
     ':8: workloads[0].chekcs: is not a known field; did you mean checks?',
   ],
   ['checks outside a workload', 'name: a\nchecks: []', ':2: checks: is not a known field'],
+  ['too many workloads', `workloads: [${'{},'.repeat(1001)}]`, ':1: workloads: has 1001 entries; give at most 1000'],
   ['too many bytes', '#'.repeat(LARGEST_FILE_BYTES + 1e5), ': is larger than 8 MiB'],
   ['deep nesting', '['.repeat(1e5), ':1: is nested more than'],
   ['an alias bomb', `a: &a ${'x'.repeat(1e5)}\nb: [${Array(100).fill('*a')}]`, ':2: has aliases that expand'],

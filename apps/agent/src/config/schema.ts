@@ -1,6 +1,7 @@
 import type { ConsulService, Draft } from '@muster/contracts';
 import { messageOf } from '@muster/contracts/core';
-import { fields, report, unknownPorts } from '@muster/domain/manifests';
+import { fields, listOf, report, unknownPorts } from '@muster/domain/manifests';
+import { AGENT_LIMITS } from '@muster/domain/model';
 import { checkNatsUrl } from '@muster/platform/nats';
 import { z } from 'zod';
 
@@ -68,7 +69,7 @@ export const agentFile = z
     locality: fields.locality,
     allowRemoteExec: z.boolean(),
     allowApiExec: z.boolean(),
-    workloads: z.array(entry),
+    workloads: listOf(entry, AGENT_LIMITS.workloads),
   })
   .partial();
 

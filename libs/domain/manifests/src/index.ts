@@ -20,7 +20,7 @@ export { either, formatProblem, toProblem, type Problem } from './problems.ts';
 export { LARGEST_FILE_BYTES, LARGEST_MANIFESTS_BYTES, requireAtMost, textOfFile, unreadable } from './files/text.ts';
 export { readDocuments, readManifests, type Blame } from './read.ts';
 export { schemaOf } from './registry.ts';
-export { orBlank, report } from './schema/building.ts';
+export { listOf, orBlank, report } from './schema/building.ts';
 export { unknownPorts } from './schema/checks.ts';
 export { conform } from './schema/conform.ts';
 export { fields } from './schema/fields.ts';
