@@ -1,7 +1,9 @@
+import { fakeClock } from '@muster/testing';
 import { beforeEach, describe, expect, it } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { startFleet } from './support/fleet.ts';
 import { muster } from './support/muster.ts';
+import { manifest, outlastALease, steadyAgents } from './support/scenarios.ts';
 
 const native = (kind, name, spec) => ({
   apiVersion: 'muster.dev/v1',
@@ -53,6 +55,22 @@ describe('offline', () => {
       stderr: expect.stringContaining(want),
     });
   });
+});
+
+it('knows of a dependency whose last instance was lost and cleaned up', async () => {
+  const fleet = await startFleet({ clock: fakeClock({ isTicking: true }) });
+  await fleet.startService('incidents');
+  await steadyAgents(fleet, 3);
+  await fleet.apply([
+    manifest('Workload', 'shop-1', { service: 'shop' }, { labels: { app: 'web' } }),
+    manifest('ServicePolicy', 'shop', { dependsOn: ['web'] }),
+  ]);
+  await outlastALease(fleet, 'web-1');
+  await fleet
+    .client()
+    .setCheck({ namespace: 'default', name: 'shop-1' }, 'up', { status: 'failing', role: 'liveness' });
+  const { stdout } = await fleet.muster(['plan', '--live', '-f', '-'], { input: stringify(policy({})) });
+  expect(stdout).toMatch(/shop-1 +excluded +none +it depends on default\/web, which is down/);
 });
 
 describe('with a fleet', () => {

@@ -1,16 +1,9 @@
-import {
-  HealthEvent,
-  kinds,
-  Remediation,
-  RemediationPolicyStatus,
-  ServicePolicy,
-  type RemediationPolicy,
-} from '@muster/contracts';
+import { HealthEvent, kinds, Remediation, RemediationPolicyStatus, type RemediationPolicy } from '@muster/contracts';
 import { MusterError } from '@muster/contracts/core';
-import { Dependencies } from '@muster/domain/incidents';
+import { serviceKey } from '@muster/domain/incidents';
 import { formatProblem, isOfKind, translate } from '@muster/domain/manifests';
+import type { FindDependencies } from '@muster/domain/remediation';
 import type { ApiObject, Client } from '@muster/sdk/client';
-import { textAt } from '../output/values.ts';
 import { reportOn, type PolicyItem, type Report } from './report.ts';
 
 function storedPolicy(object: ApiObject): RemediationPolicy {
@@ -27,20 +20,15 @@ function inPlaceOf(stored: ReadonlyMap<string, RemediationPolicy>, { kind, polic
   return { kind, policy: { ...policy, status: { ...status, source: policy.status.source } } };
 }
 
-/** A dependency may be in any namespace. */
-async function readDependencies(client: Client): Promise<Dependencies['of']> {
-  const dependencies = new Dependencies(Date.now);
-  const policies = await client.list(kinds.ServicePolicy);
-  for (const [position, { metadata, spec }] of policies.entries()) {
-    const minHealthy = textAt(spec, 'minHealthy');
-    dependencies.policies.move(
-      String(position),
-      undefined,
-      ServicePolicy.create({ metadata, spec: { ...spec, minHealthy } }),
-    );
-  }
-  for (const event of policies.length > 0 ? await client.health() : []) dependencies.move('', undefined, event);
-  return dependencies.of;
+/** Only the gateway knows of a dependency whose last instance was lost and cleaned up. */
+async function readDependencies(client: Client): Promise<FindDependencies> {
+  const states = new Map(
+    (await client.dependencies()).map(({ namespace, service, down, backAt }) => [
+      serviceKey(namespace, service),
+      { down, backAt: backAt === undefined ? -Infinity : Date.parse(backAt) },
+    ]),
+  );
+  return ({ namespace, service }) => states.get(serviceKey(namespace, service));
 }
 
 /** Plans the given policies, or else those stored in `scope`, against the running fleet. */

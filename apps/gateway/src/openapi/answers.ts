@@ -268,6 +268,13 @@ export const answers = {
     .array(z.object({ targets: texts, labels: z.record(text, text) }))
     .meta({ id: 'PrometheusTargets', description: "Target groups, for Prometheus's HTTP service discovery." }),
 
+  ServiceDependencies: named('ServiceDependencies', 'How the services that one depends on are doing.', {
+    namespace: text,
+    service: text,
+    down: text.optional().describe('The deepest of them that is down, as NAMESPACE/SERVICE.'),
+    backAt: text.optional().describe('When the last of them came back.'),
+  }),
+
   Problem: problem,
   BulkAnswer: named('BulkAnswer', 'What came of one of many writes: an outcome or a problem.', {
     outcome: text.optional().describe('created, configured, unchanged or deleted.'),

@@ -1,7 +1,9 @@
 import { exportProblems } from '@muster/contracts';
+import { formatTime } from '@muster/contracts/core';
 import { evaluateNamespace } from '@muster/domain/mesh';
 import { formatMeshRef, reaches } from '@muster/domain/model';
 import type { Store } from '@muster/platform/store';
+import type { ServiceDependencies } from '@muster/sdk/client/types';
 import type { MeshView } from '@muster/views/mesh';
 import { explainRepair } from '../explain/repair.ts';
 import { explainPlacement, explainTraffic } from '../explain/traffic.ts';
@@ -32,6 +34,20 @@ export function explainRoutes(
         const causes = explainPlacement(namespace, placement);
         return { body: { namespace, mesh, claims: placement.claims, causes } };
       },
+    }),
+    route('GET', '/v1/dependencies', {
+      id: 'listDependencies',
+      mayBeStale: true,
+      summary: 'Each service that depends on others, and whether one of those is down',
+      gives: { 200: { list: 'ServiceDependencies' } },
+      reach: 'filtered',
+      handle: ({ caller }) => ({
+        items: [...incidents.dependencies.states].flatMap(([key, { down, backAt }]): ServiceDependencies[] => {
+          const [namespace = '', service = ''] = key.split('/');
+          const back = Number.isFinite(backAt) ? formatTime(backAt) : undefined;
+          return reaches(caller, namespace) ? [{ namespace, service, down, backAt: back }] : [];
+        }),
+      }),
     }),
     route('GET', '/v1/namespaces/{namespace}/workloads/{name}/explain', {
       id: 'explainWorkload',

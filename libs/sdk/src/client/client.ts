@@ -20,6 +20,7 @@ import type {
   Page,
   ReleasePlan,
   RepairsOverview,
+  ServiceDependencies,
   Staleness,
   WatchedEvent,
   WriteOptions,
@@ -171,6 +172,10 @@ export class Client {
   /** Which mesh the namespace is in, or would be at its first use, and why. */
   async explainNamespace(namespace: string): Promise<NamespaceExplanation> {
     return this.#answer({ path: `/v1/namespaces/${segment(namespace)}/explain` }, 'claims');
+  }
+
+  dependencies(): Promise<ServiceDependencies[]> {
+    return this.#transport.items({ path: '/v1/dependencies' });
   }
 
   /** The repairs that are under way across the fleet, and what holds others back. */

@@ -57,6 +57,9 @@ export type DeleteOptions = WriteOptions &
     force?: boolean;
   }>;
 
+/** `down` is the deepest dependency that is down, as NAMESPACE/SERVICE, and `backAt` when the last one came back. */
+export type ServiceDependencies = Readonly<{ namespace: string; service: string; down?: string; backAt?: string }>;
+
 /** An error, as in RFC 9457. */
 export interface ProblemDocument {
   readonly type: string;
