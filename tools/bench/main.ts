@@ -27,6 +27,7 @@ import { oneProcess } from './one-process.ts';
 import { pods } from './pods.ts';
 import { probes } from './probes.ts';
 import { reconnect } from './reconnect.ts';
+import { refusals } from './refusals.ts';
 import { repairs } from './repairs.ts';
 import { router } from './router.ts';
 import { slices } from './slices.ts';
@@ -57,6 +58,7 @@ const benchmarks = new Map<string, Benchmark>([
   ['pods', pods],
   ['probes', probes],
   ['reconnect', reconnect],
+  ['refusals', refusals],
   ['repairs', repairs],
   ['router', router],
   ['slices', slices],

@@ -112,7 +112,9 @@ export async function readFiles(flags: FileFlags, consequence: string, reader: R
 
   const manifests: Manifest[] = [];
   for (const file of files) {
-    const bytes = await readBounded(file === STDIN ? process.stdin : createReadStream(file)).catch((error: unknown) => {
+    const bytes = await readBounded(
+      file === STDIN ? process.stdin : createReadStream(file, { highWaterMark: 2 ** 20 }),
+    ).catch((error: unknown) => {
       errors.push(unreadable(file, error));
     });
     if (bytes === undefined) continue;
