@@ -19,13 +19,15 @@ const PAUSE_MS = 20;
 /** Past this, ten times the work has taken more than its share. */
 const MOST_GROWTH = 1.5 * LARGER;
 
-/** In this order. FOLDER holds the files. */
+/** In this order. FOLDER holds the files, and each command's output under its name. */
 const COMMANDS = {
   apply: 'apply -f FOLDER/workloads.yaml',
   applyUnchanged: 'apply -f FOLDER/workloads.yaml',
   getTable: 'get workloads',
   getJson: 'get workloads -o json',
   getYaml: 'get workloads -o yaml',
+  applyJson: 'apply -f FOLDER/getJson',
+  applyYaml: 'apply -f FOLDER/getYaml',
   getHealth: 'get health',
   getServices: 'get services',
   applyMaintenances: 'apply -f FOLDER/maintenances.yaml',
@@ -63,7 +65,7 @@ async function runAll({ scope, connections }: Run, workloads: number): Promise<M
   for (const [name, line] of Object.entries(COMMANDS)) {
     await deployment.whenAtRest();
     const args = line.split(' ').map((word) => word.replace('FOLDER', folder));
-    costs.set(name, await costOf(scope, deployment, [...args, '-n', 'shop'], join(folder, 'output')));
+    costs.set(name, await costOf(scope, deployment, [...args, '-n', 'shop'], join(folder, name)));
   }
   return costs;
 }

@@ -1,4 +1,7 @@
+import { agentCalls, ConsulRead } from '@muster/contracts';
+import { call } from '@muster/platform/nats';
 import { metricIn, startNats, startPublisher, startService } from '@muster/testing';
+import { connectTo } from '@muster/testing/bus';
 import { expect, it } from 'vitest';
 import { consulApi } from './index.ts';
 
@@ -149,6 +152,14 @@ it('answers those who wait when it is stopped', async () => {
   await expect.poll(() => waiting(api)).toBe(1);
   await api.stop();
   expect((await answer).body).toHaveLength(2);
+});
+
+it("refuses an agent's read while a thousand are under way", async () => {
+  const { nats, api } = await start();
+  const bus = await connectTo(nats, { namespace: 'default', name: 'vm-1' });
+  const url = `/v1/health/service/web?index=${(await ask(api, 'health/service/web')).index}`;
+  const read = () => call(bus, agentCalls.readConsul, ConsulRead.create({ url, waitMs: 60_000 }));
+  await expect(Promise.race(Array.from({ length: 1001 }, read))).rejects.toThrow('has 1000 reads under way');
 });
 
 it('refuses what it cannot answer, and says why', async () => {

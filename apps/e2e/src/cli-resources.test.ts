@@ -77,6 +77,26 @@ describe('apply', () => {
     const fromKubectl = stdout.replace(/resourceVersion: .*/, 'resourceVersion: "17"');
     expect((await run('apply -f -', fromKubectl)).stdout).toBe('workload/a unchanged\n');
   });
+
+  it('takes back a list that is more than a request or a parser holds', async () => {
+    const run = inNamespace('export');
+    const annotations = { note: 'x'.repeat(60_000) };
+    const names = Array.from({ length: 150 }, (_, index) => `w-${index}`);
+    const lines = (outcome) => ({
+      code: 0,
+      stdout: names.map((name) => `workload/${name} ${outcome}\n`).join(''),
+      stderr: '',
+    });
+    await run(
+      'apply -f -',
+      names.map((name) => workload(name, {}, { annotations })),
+    );
+    const [yaml, json] = await Promise.all([run('get workloads -o yaml'), run('get workloads -o json')]);
+    expect(yaml.stdout.length).toBeGreaterThan(8 * 2 ** 20);
+    expect(await run('apply -f -', yaml.stdout)).toEqual(lines('unchanged'));
+    expect(await run('delete workloads --all')).toEqual(lines('deleted'));
+    expect(await run('apply -f -', json.stdout)).toEqual(lines('created'));
+  });
 });
 
 describe('get and describe', () => {

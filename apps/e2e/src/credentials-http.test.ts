@@ -118,7 +118,8 @@ it("closes every route to a caller without a token, to an agent's, and in anothe
     return asked.filter((_, index) => statuses[index] !== status);
   };
   const closed = lines.filter((line) => !/^GET \/($|healthz|metrics$|console\/|openapi\.json$)/.test(line));
-  const foreign = closed.filter((line) => line.includes('secret') || !line.startsWith('GET'));
+  // The bulk routes have their namespaces in the body.
+  const foreign = closed.filter((line) => line.includes('secret') || !/^GET|^POST \/v1\/(apply|delete)$/.test(line));
   const writes = closed.filter((line) => !line.startsWith('GET'));
   expect(foreign).toContain('POST /v1/namespaces/secret/subscriptions/secret/pull');
   expect(await notAnswered(401, undefined, closed)).toEqual([]);
@@ -128,6 +129,27 @@ it("closes every route to a caller without a token, to an agent's, and in anothe
   expect((await notAnswered(403, 'auditor', writes)).filter((line) => !/\/(ack|extend|release)$/.test(line))).toEqual(
     [],
   );
+});
+
+it('holds each item of a bulk write to its own rights, and records it', async () => {
+  const items = [
+    manifest('Workload', 'bulk', {}, { namespace: 'shop' }),
+    manifest('Workload', 'secret-1', {}, { namespace: 'secret' }),
+    manifest('Namespace', 'shop', {}, { namespace: 'shop' }),
+    manifest('Webhook', 'hook', { url: 'http://127.0.0.1:9' }, { namespace: 'shop' }),
+    manifest('Workload', 'No Name', {}, { namespace: 'shop' }),
+    null,
+  ];
+  const refused = [403, 403, 403, 400, 400].map((status) => ({ problem: { status } }));
+  for (const [verb, outcome] of Object.entries({ apply: 'created', delete: 'deleted' })) {
+    const answer = await (await send('operator', `POST /v1/${verb}`, { items })).json();
+    expect(answer).toMatchObject({ items: [{ outcome }, ...refused] });
+  }
+  const audit = await (await send('operator', 'GET /v1/audit')).json();
+  expect(audit.items.filter(({ change }) => change.includes('bulk'))).toMatchObject([
+    { namespace: 'shop', operation: 'putWorkload', change: 'created Workload bulk' },
+    { namespace: 'shop', operation: 'deleteWorkload', change: 'deleted Workload bulk' },
+  ]);
 });
 
 const LISTS = ['health', 'services', 'workloads', 'namespaces', 'sd/prometheus', 'subscriptions', 'webhooks'];

@@ -122,3 +122,12 @@ it('refuses a flood of hellos', async () => {
   };
   await expect(flood()).rejects.toThrow('default/greeter is over its limit of 10 hellos a second');
 });
+
+it('spreads more writes than a request may hold over several, and answers each in order', async () => {
+  const names = namesOf('many', 1001);
+  const manifestOf = (name) => manifest('Workload', name, { weight: name === 'many-7' ? -1 : 1 });
+  const answers = [];
+  for await (const { item, result, error } of fleet.client().applyEach(names, manifestOf, { dryRun: true }))
+    answers.push(`${item} ${result ?? error.code}`);
+  expect(answers).toEqual(names.map((name) => `${name} ${name === 'many-7' ? 'invalid' : 'created'}`));
+});

@@ -87,6 +87,8 @@ it('describes what each route takes and gives', async () => {
       spec,
     });
   }
+  const items = [{ kind: 'Silence', metadata: { name: 'bulk' }, spec: { selector } }, {}];
+  for (const id of ['applyResources', 'deleteResources']) await call(id, {}, { items });
   const config = { namespace: 'shop', name: 'vm-1', workloads: [{ workload: 'default' }] };
   const agent = await fleet.startAgent(config, { ready: true });
   await expect.poll(() => fleet.health('default', 'shop')?.agent).toBe('vm-1');
@@ -101,8 +103,8 @@ it('describes what each route takes and gives', async () => {
     await call(`put${noun}`, {}, { service: 'web' });
     const { receipt } = await call(`pull${noun}`, {}, {});
     for (const verdict of ['extend', 'release']) await call(`${verdict}${noun}`, {}, { receipt });
-    const { items } = await call(`pullBatchOf${noun}`, {}, { limit: 10 });
-    await call(`ack${noun}`, {}, { receipt: items.at(-1).receipt });
+    const batch = await call(`pullBatchOf${noun}`, {}, { limit: 10 });
+    await call(`ack${noun}`, {}, { receipt: batch.items.at(-1).receipt });
   }
 
   const incident = { name: 'absent-1' };

@@ -46,7 +46,7 @@ async function start() {
       nonces[type] = nonce;
       return resources.map(unpack);
     }
-    return { ask, next, unread };
+    return { ask, next, unread, ended: stream.ended };
   }
   return { put, service, metric, connect };
 }
@@ -142,6 +142,12 @@ it('sends a service again to a client that dropped it and names it anew', async 
   client.ask('endpoints', [DB]);
   client.ask('endpoints', [WEB, DB]);
   expect((await client.next('endpoints')).map(({ cluster_name }) => cluster_name)).toEqual([WEB]);
+});
+
+it('ends the stream of a client that names too many services', async () => {
+  const client = (await start()).connect();
+  client.ask('endpoints', Array(10_001).fill(WEB));
+  expect((await client.ended).details).toContain('at most 10000 services');
 });
 
 it('resolves a host name, which clients do not', async () => {

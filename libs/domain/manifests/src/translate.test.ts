@@ -173,6 +173,7 @@ describe('a workload', () => {
       workload({ checks: Array(2).fill({ name: 'up', ...tcp }) }),
       'spec.checks[1].name: "up" is the name of an earlier check',
     ],
+    ['too long annotations', native('Workload', {}, { annotations: { a: 'x'.repeat(256 * 1024) } }), 'within 256 KiB'],
     [
       'more than fits a message',
       withCheck({ exec: { command: ['a'.repeat(600_000)] } }),
