@@ -131,3 +131,9 @@ it('spreads more writes than a request may hold over several, and answers each i
     answers.push(`${item} ${result ?? error.code}`);
   expect(answers).toEqual(names.map((name) => `${name} ${name === 'many-7' ? 'invalid' : 'created'}`));
 });
+
+it('refuses a report of availability with too many steps', async () => {
+  await fleet.startService('incidents');
+  const report = async () => (await fetch(`${fleet.url}/v1/availability?service=a&since=401h&step=1h`)).text();
+  await expect.poll(report).toContain('keep within 400');
+});

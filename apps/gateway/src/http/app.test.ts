@@ -43,7 +43,6 @@ describe('a wrong request', () => {
     [`PUT ${A}/checks/up?manger=cron`, { status: 'fine' }, 400, /^manger: .*did you mean manager\?$/],
     ['PUT /v1/namespaces/Wrong/workloads/a/checks/up?manger=cron', {}, 400, /^namespace: [^\n]*$/],
     ['POST /v1/apply', { items: Array(1001).fill({}) }, 400, /^items: .*at most 1000/],
-    ['GET /v1/availability?namespace=a&service=a&since=401h&step=1h', undefined, 400, /keep within 400/],
     ['GET /v1/whoami?verbose=1', undefined, 400, /^verbose: is not a known field; remove it/],
     ['GET /v1/events?since=soon', undefined, 400, /^since: "soon"/],
     [`POST ${A}`, {}, 405, /use GET, HEAD, PUT, DELETE/],

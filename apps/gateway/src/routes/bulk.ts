@@ -13,8 +13,12 @@ import { deleteQuery, OUTCOME_HEADER, writeQuery } from './resources.ts';
 
 /** More would be faster, but would hold up the events that pass through the same services. */
 const IN_FLIGHT = 128;
+/** Each of them changes the health of many workloads. */
+const MAINTENANCES_IN_FLIGHT = 32;
 
-const itemSchemaOf = (kinds: readonly Kind[]) =>
+type Item = Readonly<{ kind: string; metadata: { namespace: string; name: string; resourceVersion?: unknown } }>;
+
+const itemSchemaOf = (kinds: readonly Kind[]): z.ZodType<Item> =>
   z.looseObject({
     kind: z.enum(kinds.map(({ name }) => name)),
     metadata: z.looseObject({ namespace: orBlank(fields.namespace.default('default')), name: fields.name }),
@@ -30,7 +34,8 @@ const body = z.object({
 /** Starts the writes in order. A refusal concerns only its item, but once Muster is unavailable no more are started. */
 function answerEach(items: readonly unknown[], write: (item: unknown) => Promise<BulkAnswer>): Promise<BulkAnswer[]> {
   let outage: BulkAnswer | undefined;
-  return pLimit(IN_FLIGHT).map(items, async (item) => {
+  const hasMaintenance = items.some((item) => isMap(item) && item.kind === 'Maintenance');
+  return pLimit(hasMaintenance ? MAINTENANCES_IN_FLIGHT : IN_FLIGHT).map(items, async (item) => {
     try {
       return outage ?? (await write(item));
     } catch (error) {
@@ -49,7 +54,7 @@ export function bulkRoutes(views: readonly ResourceView[], routes: readonly Rout
 
   async function write(
     verb: string,
-    schema: ReturnType<typeof itemSchemaOf>,
+    schema: z.ZodType<Item>,
     request: Request<unknown, unknown>,
     given: unknown,
   ): Promise<BulkAnswer> {
@@ -67,7 +72,13 @@ export function bulkRoutes(views: readonly ResourceView[], routes: readonly Rout
     return { outcome: String(isMap(answer) && isMap(answer.headers) && answer.headers[OUTCOME_HEADER]) };
   }
 
-  const bulk = <Query>(id: string, verb: string, kinds: readonly Kind[], query: z.ZodType<Query>, summary: string) => {
+  const bulk = <Query>(
+    id: string,
+    verb: string,
+    kinds: readonly Kind[],
+    query: z.ZodType<Query>,
+    summary: string,
+  ): Route => {
     const schema = itemSchemaOf(kinds);
     return route('POST', `/v1/${id}`, {
       id: `${id}Resources`,

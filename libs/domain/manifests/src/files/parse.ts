@@ -91,7 +91,7 @@ function joined(head: Document, field: string, items: readonly Document[]): Docu
 }
 
 /** A long list is parsed an item at a time, since a parser takes many times the memory of its text. */
-function* objectsOf(outline: Outline, reader: PieceReader): Generator<Document> {
+function* objectsOf(outline: Outline, reader: PieceReader): Generator<Document, void, void> {
   const { text, line, list } = outline;
   reader.startDocument();
   const head = reader.read(list ? headOf(outline, list) : { text, lineOf: (index) => line + index });
