@@ -35,7 +35,8 @@ const INPUTS: Record<string, readonly [string, (() => string) | undefined, strin
     '512 KiB',
   ],
   endlessAgentFile: [AGENT, undefined, 'larger than 8 MiB'],
-  agentWorkloads: [AGENT, () => `workloads: [${many(50_000, (n) => `{name: w-${n}}`, ',')}]`, 'at most 1000'],
+  agentWorkloads: [AGENT, () => `workloads: [${many(10_000, (n) => `{name: w-${n}}`, ',')}]`, 'at most 1000'],
+  endlessAgentWorkloads: [AGENT, () => `workloads: [${many(250_000, (n) => `{name: w-${n}}`, ',')}]`, 'at most 1000'],
 };
 
 /** How long the command takes to refuse a file that is past each limit, and its memory, under a cap on its heap. */

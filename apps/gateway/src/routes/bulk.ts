@@ -14,7 +14,7 @@ import { deleteQuery, OUTCOME_HEADER, writeQuery } from './resources.ts';
 /** More would be faster, but would hold up the events that pass through the same services. */
 const IN_FLIGHT = 128;
 /** Each of them changes the health of many workloads. */
-const MAINTENANCES_IN_FLIGHT = 32;
+const MAINTENANCES_IN_FLIGHT = 64;
 
 type Item = Readonly<{ kind: string; metadata: { namespace: string; name: string; resourceVersion?: unknown } }>;
 

@@ -261,6 +261,7 @@ describe('a hostile file is refused', () => {
     ['aliases of a long text', `a: &a ${'x'.repeat(1e5)}\nb: [${Array(100).fill('*a')}]`, 'has aliases that expand'],
     ['an endless list', `[${'1,'.repeat(1e6)}]`, 'more than 250000 documents or items'],
     ['one item too many', `items:\n${'- 1\n'.repeat(250_001)}`, 'more than 250000 documents or items'],
+    ['endless workloads', `workloads:\n${'- name: a\n'.repeat(10_001)}`, 'give an agent at most 1000'],
     ['an endless field', `spec: {tags: [${LARGE}, ${LARGE}]}`, 'an object of more than 250000 tokens'],
     ['an endless text', `a: ${'x'.repeat(LARGEST_FILE_BYTES)}`, 'an object of more than 8 MiB'],
     ['large documents with errors', `--- {a: ${'x'.repeat(1e5)}}\n`.repeat(9), 'mend these first'],

@@ -1,4 +1,5 @@
 import { isMap } from '@muster/contracts/core';
+import { AGENT_LIMITS } from '@muster/domain/model';
 import { isList, partOf, type Document } from '../document.ts';
 import { MOST_PROBLEMS, type Path, type Problem } from '../problems.ts';
 import { isHcl } from './hcl.ts';
@@ -13,6 +14,8 @@ type Use = (object: Document) => readonly Problem[];
 type Outline = Readonly<{ text: string; line: number; list: List | undefined }>;
 
 const MOST_OBJECTS = 250_000;
+/** Ten times what an agent takes. A shorter list is parsed soon enough for its schema to refuse it. */
+const MOST_LISTED_WORKLOADS = 10 * AGENT_LIMITS.workloads;
 const TOO_MANY_OBJECTS = `has more than ${MOST_OBJECTS} documents or items; split it into several files`;
 
 /** Nothing is parsed yet, so a file with too many objects is refused at once. */
@@ -25,6 +28,8 @@ function outlinesOf(whole: string): Outline[] {
     const list = text.length > LONGEST_PLAIN_TEXT ? listIn(text, MOST_OBJECTS) : undefined;
     objects += list?.items.length ?? 1;
     if (objects > MOST_OBJECTS) throw new UnreadableFileError(TOO_MANY_OBJECTS, line);
+    if (list?.field === 'workloads' && list.items.length > MOST_LISTED_WORKLOADS)
+      throw new UnreadableFileError(`has too many workloads; give an agent at most ${AGENT_LIMITS.workloads}`, line);
     outlines.push({ text, line, list });
   }
   return outlines;
