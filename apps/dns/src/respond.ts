@@ -62,8 +62,8 @@ function write(zone: Zone, message: Buffer, query: Query | undefined, verdict: V
   };
 
   const additionals = new Set<Buffer>();
-  const order = records?.slice() ?? [];
-  for (let record = draw(order); record && add(record.bytes); record = draw(order)) {
+  const draw = drawFrom(records ?? []);
+  for (let record = draw(); record && add(record.bytes); record = draw()) {
     for (const additional of record.additionals ?? []) additionals.add(additional);
   }
   const answers = parts.length;
@@ -92,11 +92,21 @@ function write(zone: Zone, message: Buffer, query: Query | undefined, verdict: V
   return bytes;
 }
 
-/** Takes a random item out of the list. */
-function draw<T>(items: T[]): T | undefined {
-  const index = Math.floor(Math.random() * items.length);
-  const drawn = items[index];
-  const last = items.pop();
-  if (last !== undefined && index < items.length) items[index] = last;
-  return drawn;
+/** The places of each list, in the order that its last draw left. */
+const orders = new WeakMap<readonly unknown[], Uint32Array>();
+
+/** Gives the items in a random order. It copies none, since an answer may hold few of very many. */
+function drawFrom<T>(items: readonly T[]): () => T | undefined {
+  let left = items.length;
+  const known = orders.get(items);
+  const order = known?.length === left ? known : new Uint32Array(left).map((_, place) => place);
+  if (order !== known) orders.set(items, order);
+  return () => {
+    if (left === 0) return undefined;
+    const at = Math.floor(Math.random() * left--);
+    const place = order[at] ?? 0;
+    order[at] = order[left] ?? 0;
+    order[left] = place;
+    return items[place];
+  };
 }

@@ -84,3 +84,41 @@ it('gives each name the address that it stands for, and has none with a word tha
     { seed: 1, numRuns: 50 },
   );
 });
+
+it('has the same records after any changes as a zone that is given only their outcome', () => {
+  const instance = fc.record({
+    address: fc.constantFrom('192.0.2.1', '192.0.2.2', '192.0.2.3', '2001:db8::1', 'unix:///run/web'),
+    tags: fc.subarray(['a', 'b.a']),
+    ports: fc.constantFrom({ http: 80 }, { http: 81, admin: 82 }, {}),
+    weight: fc.constantFrom(0, 1, 3, 100_000),
+    state: fc.constantFrom('healthy', 'unready', 'unknown'),
+  });
+  const changes = fc.array(fc.tuple(fc.constantFrom('v', 'w', 'x', 'y'), fc.option(instance)), {
+    minLength: 6,
+    maxLength: 16,
+  });
+  const take = (zone, [workload, own]) => {
+    const silent = { routable: own?.state === 'healthy', failOpen: true, lastReportedState: 'healthy' };
+    zone.take({ service: 'default/web', workload, current: own && HealthEvent.create({ mesh, ...own, ...silent }) });
+  };
+  const show = ({ bytes, additionals = [] }) => Buffer.concat([bytes, ...additionals]).toString('hex');
+  const recordsIn = (zone) =>
+    ['', 'a.', 'b.a.', '_admin._tcp.', '_http._tcp.a.'].flatMap((start) =>
+      [TYPES.A, TYPES.AAAA, TYPES.SRV].map((type) =>
+        zone.find(`${start}web.service.muster`.split('.'))?.(type).map(show).sort(),
+      ),
+    );
+  const empty = () => zoneOf({ instances: [], nodes: [] });
+  fc.assert(
+    fc.property(changes, (all) => {
+      const [followed, fresh] = [empty(), empty()];
+      for (const change of all) {
+        take(followed, change);
+        recordsIn(followed);
+      }
+      for (const change of new Map(all)) take(fresh, change);
+      expect(recordsIn(followed)).toEqual(recordsIn(fresh));
+    }),
+    { seed: 1, numRuns: 50 },
+  );
+});

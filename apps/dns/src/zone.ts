@@ -3,13 +3,14 @@ import type { HealthEvent } from '@muster/contracts';
 import { NamesAbove, serviceKey, type InstanceChange, type NodeView } from '@muster/views/traffic';
 import type { Answer } from 'dns-packet';
 import { TYPES } from './query.ts';
+import { AddressRecords } from './record-sets.ts';
 import { addressesOfLabel, addressRecord, encodeAnswer, encodeRecord, type Records } from './records.ts';
-import { addressRecords, isProtocol, NO_RECORDS, ServiceNames, type ZoneSettings } from './service-names.ts';
+import { isProtocol, NO_RECORDS, ServiceNames, type ZoneSettings } from './service-names.ts';
 
 interface Service {
   /** By workload. */
   readonly instances: Map<string, HealthEvent>;
-  /** Made for the first query after a change. */
+  /** Made for the first query. */
   names?: ServiceNames;
 }
 
@@ -46,10 +47,11 @@ export class Zone {
   take({ service, workload, current }: InstanceChange): void {
     const known = this.#services.get(service);
     const instances = known?.instances ?? new Map<string, HealthEvent>();
+    known?.names?.move(instances.get(workload), current);
     if (current) instances.set(workload, current);
     else instances.delete(workload);
     const exists = instances.size > 0;
-    if (exists) this.#services.set(service, { instances });
+    if (exists) this.#services.set(service, known ?? { instances });
     else this.#services.delete(service);
     if (exists !== !!known) this.#aboveServices.count(service, exists ? 1 : -1);
   }
@@ -113,7 +115,7 @@ export class Zone {
   #node(namespace: string, labels: readonly string[]): Records | undefined {
     const name = labels.join('.');
     const node = this.nodes.get(namespace, name);
-    if (node) return (type) => addressRecords([node.address], this.settings).get(type) ?? [];
+    if (node) return (type) => new AddressRecords(this.settings.ttl).count(node.address, 1).of(type);
     return this.nodes.hasBelow(namespace, name) ? NO_RECORDS : undefined;
   }
 
@@ -123,7 +125,7 @@ export class Zone {
 
   #service(namespace: string, labels: readonly string[]): ServiceNames | undefined {
     const service = this.#services.get(serviceKey(namespace, labels.join('.')));
-    return service && (service.names ??= new ServiceNames([...service.instances.values()], this.settings));
+    return service && (service.names ??= new ServiceNames(service.instances, this.settings));
   }
 }
 
