@@ -1,8 +1,7 @@
 import { backoff, SECOND } from '@muster/contracts/core';
-import { KeyedMutex, type Clock } from '@muster/platform/runtime';
+import { KeyedMutex, takeTurn, type Clock } from '@muster/platform/runtime';
 import pLimit from 'p-limit';
 import { laneOf, type Notice } from './notice.ts';
-import { takeTurn } from './pace.ts';
 import { FIRST_RETRY_MS, LONGEST_RETRY_MS, type Receiver } from './receiver.ts';
 
 /** No more pages are taken in while this many wait. */

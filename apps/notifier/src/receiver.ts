@@ -1,12 +1,11 @@
 import type { Webhook, WebhookDelivery } from '@muster/contracts';
 import { backoff, formatTime, SECOND } from '@muster/contracts/core';
 import type { Term } from '@muster/platform/election';
-import { Emitter, logFailure, type Counter } from '@muster/platform/runtime';
+import { Emitter, logFailure, takeTurn, type Counter } from '@muster/platform/runtime';
 import { post, type Receipt } from '@muster/platform/webhooks';
 import type { Format } from './format.ts';
 import { formatOf } from './formats.ts';
 import { MISSED, type Notice } from './notice.ts';
-import { takeTurn } from './pace.ts';
 
 export const FIRST_RETRY_MS = 250;
 export const LONGEST_RETRY_MS = 30 * SECOND;

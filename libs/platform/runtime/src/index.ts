@@ -15,6 +15,6 @@ export { reread } from './reread.ts';
 export { defineService, type Service } from './service.ts';
 export * from './settings.ts';
 export { SecondaryIndex } from './secondary-index.ts';
-export { inSlices } from './slices.ts';
+export { inSlices, takeTurn } from './slices.ts';
 export { KeyedMutex } from './keyed-mutex.ts';
 export { WorkQueue } from './work-queue.ts';

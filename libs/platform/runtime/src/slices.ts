@@ -18,3 +18,17 @@ export async function inSlices<T>(scope: Scope, items: Iterable<T>, action: (ite
     pauseAt = systemClock.monotonic() + SLICE_MS;
   }
 }
+
+const CALLERS_PER_TURN = 16;
+const callers: (() => void)[] = [];
+
+function admitCallers(): void {
+  for (const admit of callers.splice(0, CALLERS_PER_TURN)) admit();
+  if (callers.length > 0) setImmediate(admitCallers);
+}
+
+/** Lets a few callers go on in each turn of the event loop, so that no crowd of them keeps timers and sockets waiting. */
+export const takeTurn = (): Promise<void> =>
+  new Promise((resolve) => {
+    if (callers.push(resolve) === 1) setImmediate(admitCallers);
+  });
