@@ -56,7 +56,8 @@ export function listenError(
 /** Returns the server's URL. */
 export async function listen(server: Server, address: Address, flag?: string, hostFlag?: string): Promise<string> {
   try {
-    await once(server.listen(address), 'listening');
+    // Past Node's 511, clients that come together, as from a replica that has died, would wait a second to try again.
+    await once(server.listen({ ...address, backlog: 4096 }), 'listening');
   } catch (error) {
     throw listenError(error, address, flag, hostFlag);
   }
