@@ -10,7 +10,7 @@ export async function* inBatches(pieces: Iterable<Buffer>): AsyncGenerator<Buffe
     batch.push(piece);
     bytes += piece.length;
     if (bytes < BATCH_BYTES) continue;
-    yield Buffer.concat(batch);
+    yield batch.length === 1 ? piece : Buffer.concat(batch);
     batch = [];
     bytes = 0;
     await nextTurn();
