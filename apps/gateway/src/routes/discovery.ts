@@ -1,9 +1,12 @@
+import { MusterError } from '@muster/contracts/core';
+import { inSlices } from '@muster/platform/runtime';
 import type { TrafficView } from '@muster/views/traffic';
 import { z } from 'zod';
 import { filterQuery, matches, seenBy, type Filter } from '../filters.ts';
 import { lazily } from '../http/batches.ts';
 import { flag, route, type Route } from '../http/route.ts';
-import { groupOf, targetOf, withTraffic } from '../views/targets.ts';
+import type { HealthView } from '../views/health.ts';
+import { groupOf, targetOf, withTraffic, type Target } from '../views/targets.ts';
 
 const isPort = (text: string): boolean =>
   /^\d+$/.test(text) ? Number(text) >= 1 && Number(text) <= 65535 : /^[a-z\d][-a-z\d]*$/i.test(text);
@@ -18,20 +21,26 @@ const discoveryQuery = filterQuery.extend({
   routable: flag.describe('Only instances that get traffic, which includes failing open.'),
 });
 
-export const discoveryRoutes = (traffic: TrafficView): Route[] => [
+export const discoveryRoutes = (traffic: TrafficView, health: HealthView): Route[] => [
   route('GET', '/v1/sd/prometheus', {
     id: 'discoverPrometheusTargets',
     summary: "Targets for Prometheus's HTTP service discovery",
     gives: { 200: { one: 'PrometheusTargets' } },
     reach: 'filtered',
     query: discoveryQuery,
-    handle: ({ caller, query: { tag, port, routable, ...given } }) => {
+    handle: async ({ caller, query: { tag, port, routable, ...given } }) => {
       const filter = seenBy<Filter>(caller, given);
       const { namespace, service, within } = filter;
       // Whether a service fails open depends on all its instances, so narrower filters come afterwards.
-      const all = [...traffic.instances()]
-        .filter((event) => matches({ namespace, service, within }, event))
-        .flatMap((event) => targetOf(event, port) ?? []);
+      const [wide, all] = [{ namespace, service, within }, [] as Target[]];
+      const { scope } = traffic.store.bus.context;
+      await inSlices(scope, [...traffic.keysAmong(health.list(wide).keys)], (key) => {
+        const event = traffic.instance(key);
+        const target = event && matches(wide, event) && targetOf(event, port);
+        if (target) all.push(target);
+      });
+      // Prometheus would take a part of the list for all of it.
+      if (scope.isOver()) throw new MusterError('unavailable', 'the gateway is stopping; try again');
       const targets = (routable ? withTraffic(all) : all).filter(
         ({ event }) =>
           matches(filter, event) && (tag === undefined || (event.tags.includes(tag) && (event.routable || !routable))),

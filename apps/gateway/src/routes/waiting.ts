@@ -3,7 +3,7 @@ import { HOUR, MusterError, parseDuration } from '@muster/contracts/core';
 import { endOf, evaluateDrain, isInForce, selectedAmong } from '@muster/domain/health';
 import { durationWithin } from '@muster/domain/manifests';
 import { findCondition, parseGoal, Progress } from '@muster/domain/model';
-import { Emitter } from '@muster/platform/runtime';
+import { Emitter, inSlices } from '@muster/platform/runtime';
 import { titleOf, type Store } from '@muster/platform/store';
 import { filterQuery, matches, parsedBy, seenBy } from '../filters.ts';
 import { route, type Route } from '../http/route.ts';
@@ -58,7 +58,6 @@ export function waitingRoutes(store: Store, health: HealthView): Route[] {
         const filter = seenBy(caller, query);
         const [progress, changes, own] = [new Progress(goal), new Emitter(), scope.child()];
         const isMet = (): boolean => health.watch.loaded && progress.isMet;
-        for (const event of health.list(filter).now()) progress.take(event);
         health.table.clearing.on(own, () => progress.clear());
         health.watch.changes.on(own, () => changes.emit());
         health.table.changes.on(own, ({ previous, current, final }) => {
@@ -68,8 +67,12 @@ export function waitingRoutes(store: Store, health: HealthView): Route[] {
           changes.emit();
         });
         signal.addEventListener('abort', () => void own.end());
+        await inSlices(own, [...health.list(filter).keys], (key) => {
+          const event = health.table.get(key);
+          if (event && matches(filter, event)) progress.take(event);
+        });
         own.defer(clock.after(parseDuration(timeout), () => void own.end()));
-        const met = await changes.until(isMet, own.signal);
+        const met = !own.isOver() && (await changes.until(isMet, own.signal));
         void own.end();
         return { body: { met, message: progress.describe() } };
       },

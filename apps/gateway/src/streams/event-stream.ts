@@ -1,14 +1,13 @@
 import { once } from 'node:events';
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import { MusterError, SECOND } from '@muster/contracts/core';
-import { logFailure, type Context, type Counter, type Scope } from '@muster/platform/runtime';
+import { logFailure, takeTurn, type Context, type Counter, type Scope } from '@muster/platform/runtime';
 import { BATCH_BYTES, inBatches } from '../http/batches.ts';
 
 const KEEP_ALIVE_MS = 10 * SECOND;
 /** How long a client may take nothing of what waits for it. */
 const LONGEST_STALL_MS = 30 * SECOND;
 const KEEP_ALIVE = Buffer.from(': keep-alive\n\n');
-
 /** One server-sent event. JSON holds no line break, so its data is one line whatever users wrote. */
 export const frame = (event: string, data: object, id?: string): Buffer =>
   Buffer.from(`event: ${event}\n${id === undefined ? '' : `id: ${id}\n`}data: ${JSON.stringify(data)}\n\n`);
@@ -44,6 +43,7 @@ export class EventStream {
   /** Writes at the client's pace. Returns early if the stream ends. */
   async send(frames: Iterable<Buffer>): Promise<void> {
     for await (const batch of inBatches(frames)) {
+      if (batch.length >= BATCH_BYTES) await takeTurn();
       while (!this.offer(batch)) {
         if (this.scope.isOver()) return;
         await this.#drain();

@@ -1,7 +1,8 @@
 import { healthEvents, healthSubject } from '@muster/contracts';
 import { isGap, type Step } from '@muster/domain/health';
 import { matches, type Filter } from '../filters.ts';
-import type { HealthView, EventPage, StoredEvent } from '../views/health.ts';
+import type { HealthView, StoredEvent } from '../views/health.ts';
+import { frame } from './event-stream.ts';
 import { flagged } from './gaps.ts';
 
 const PAGE_RECORDS = 2000;
@@ -10,30 +11,45 @@ const KEYS_PER_LOOK_UP = 100;
 /** What is kept of a workload's latest change so far. */
 type Note = Step & { readonly wasIn: boolean };
 
+export interface ReplayedPage {
+  readonly frames: readonly Readonly<{ sequence: number; bytes: Buffer }>[];
+  /** The position to go on from. */
+  readonly end: number;
+  /** It holds all that the store had when the reading began. */
+  readonly reachesPresent: boolean;
+}
+
 /** Reads from the store the changes that a client with this filter would have been sent. */
 export class Replay {
   readonly #notes = new Map<string, Note>();
+  /** The position up to which the notes go. */
+  #end = 0;
 
   constructor(
     private readonly health: HealthView,
-    private readonly filter: Filter,
+    readonly filter: Filter,
   ) {}
 
-  /** Pages must be asked for in order. One that failed may be asked for again. */
-  async pageAfter(position: number): Promise<EventPage> {
+  /** One page at a time. */
+  async pageAfter(position: number): Promise<ReplayedPage> {
+    const { health } = this;
+    if (position !== this.#end) this.#notes.clear();
+    const seen = health.watch.position;
     const { namespace = '*', service = '*', workload = '*' } = this.filter;
-    const page = await this.health.read([healthSubject(namespace, service, workload)], position + 1, PAGE_RECORDS);
+    const page = await health.read([healthSubject(namespace, service, workload)], position + 1, PAGE_RECORDS);
     const visible = page.events.filter(({ event }) => this.filter.within?.includes(event.namespace) ?? true);
     const cutOff = await this.#lookUpPredecessors(visible, position);
-    const events = visible.flatMap((stored) => {
+    const frames = visible.flatMap((stored) => {
       const before = this.#notes.get(stored.key);
       const gap = before ? isGap(before, stored.event) : cutOff.has(stored.key);
       this.#note(stored);
       // In a gap it may have been in the filter, and it is safer to tell of a workload that the client never had.
       const isDue = gap || before?.wasIn === true || matches(this.filter, stored.event);
-      return isDue ? [{ ...stored, event: flagged(stored.event, gap) }] : [];
+      const { event, sequence, time } = stored;
+      return isDue ? [{ sequence, bytes: frame('health', flagged(event, gap), health.cursorAt(sequence, time)) }] : [];
     });
-    return { ...page, events };
+    this.#end = Math.max(position, page.end, page.reachesPresent ? seen : 0);
+    return { frames, end: this.#end, reachesPresent: page.reachesPresent };
   }
 
   /**

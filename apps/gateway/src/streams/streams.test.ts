@@ -41,6 +41,41 @@ it('replays several pages in order while changes go on, and tells of what left t
   expect(eventsOf(stream).filter(({ gap }) => gap)).toEqual([]);
 });
 
+it('gives each of the watchers that begin together its own moment of the workloads, and every change after it', async () => {
+  const write = await eventWriter(gateway, 'crowd');
+  await write(names(1000));
+  const watch = () => listenTo(gateway, '/v1/events?namespace=crowd&state=healthy');
+  const streams = [];
+  for (const name of names(4)) {
+    const [, ...begun] = await Promise.all([write([name, 'w-999']), watch(), watch()]);
+    streams.push(...begun);
+  }
+  await write('last');
+  for (const stream of streams) {
+    await stream.until('health last healthy');
+    const seen = revisionsIn(eventsOf(stream));
+    expect(Object.keys(seen)).toHaveLength(1001);
+    expect(seen['w-999']).toEqual(range(seen['w-999'][0], 5));
+    expect(names(4).map((name) => seen[name].at(-1))).toEqual([2, 2, 2, 2]);
+  }
+});
+
+it('gives each of the watchers that resume together what follows its own cursor, and what came after the reading', async () => {
+  const write = await eventWriter(gateway, 'together');
+  const cursors = [];
+  for (let round = 0; round < 3; round++) {
+    cursors.push(await cursorIn('together'));
+    await write(names(40));
+  }
+  const resume = (cursor) => listenTo(gateway, `/v1/events?namespace=together&cursor=${cursor}`);
+  await (await resume(cursors[0])).until('synced');
+  await write(names(40));
+  for (const [had, stream] of (await Promise.all(cursors.map(resume))).entries()) {
+    await stream.until('synced');
+    expect(Object.values(revisionsIn(eventsOf(stream)))).toEqual(names(40).map(() => range(had + 1, 4)));
+  }
+});
+
 it('drops a client that stops reading, without delaying another, and lets it resume where it was cut', async () => {
   const write = await eventWriter(gateway, 'slow');
   const quick = await listenTo(gateway, '/v1/events?namespace=slow');

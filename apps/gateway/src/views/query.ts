@@ -7,7 +7,8 @@ export class Query<T, Item> {
   constructor(
     private readonly store: Store,
     private readonly table: Table<T>,
-    private readonly keys: Iterable<string>,
+    /** Of all that are wanted, and perhaps of others. */
+    readonly keys: Iterable<string>,
     /** Undefined for a record that is not wanted. */
     private readonly itemOf: (record: T) => Item | undefined,
     private readonly compare: (a: Item, b: Item) => number,

@@ -82,6 +82,11 @@ export class TrafficView {
     return this.#isServed(event) ? event : undefined;
   }
 
+  /** The keys to look at, given those that an index of the store's events has found. It knows of none that is held. */
+  keysAmong(indexed: Iterable<string>): Iterable<string> {
+    return this.#cache?.known.keys() ?? (this.#hasSynced ? indexed : []);
+  }
+
   *instances(): IterableIterator<HealthEvent> {
     if (this.#cache) return yield* this.#cache.known.values();
     if (this.#hasSynced) for (const event of this.#events.values()) if (this.serves(event)) yield event;
