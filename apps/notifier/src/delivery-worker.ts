@@ -37,6 +37,10 @@ export class DeliveryWorker implements Reader {
     eventLog.join(term.scope, this);
   }
 
+  get position(): number {
+    return this.#wake ? this.eventLog.end : this.#position;
+  }
+
   /** Where a successor must begin, so as to miss nothing. */
   get cursor(): StreamCursor {
     if (this.#wake) this.#skipTo(this.eventLog.end);

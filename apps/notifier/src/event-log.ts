@@ -15,6 +15,8 @@ const REPLAYED_STRETCHES = 32;
 
 export interface Reader {
   readonly webhook: Webhook;
+  /** It will ask for nothing up to this sequence. */
+  readonly position: number;
   /** A record with this sequence, which has just come, may be of interest. */
   onNotice(sequence: number): void;
 }
@@ -48,9 +50,9 @@ export class EventLog {
   /** When the log last held all that the store did. */
   currentAt: number;
   readonly #audience = new Audience<Reader>();
-  readonly #turns = new WeakMap<Reader, number>();
+  readonly #turns = new Map<Reader, number>();
   readonly #recent: Stretch[] = [];
-  readonly #replayed: Stretch[] = [];
+  #replayed: Stretch[] = [];
   readonly #replays = new KeyedMutex();
   readonly #replayedRecords: Counter;
   #joined = 0;
@@ -80,7 +82,10 @@ export class EventLog {
   join(scope: Scope, reader: Reader): void {
     this.#turns.set(reader, this.#joined++);
     this.#audience.add(reader);
-    scope.defer(() => this.#audience.delete(reader));
+    scope.defer(() => {
+      this.#turns.delete(reader);
+      this.#audience.delete(reader);
+    });
   }
 
   async pageAfter(reader: Reader, position: number): Promise<Page> {
@@ -154,7 +159,8 @@ export class EventLog {
       last?.time ?? 0,
     );
     for (const notice of notices.sort((a, b) => a.sequence - b.sequence)) this.#file(stretch, notice);
-    if (this.#replayed.push(stretch) > REPLAYED_STRETCHES) this.#replayed.shift();
+    const least = [...this.#turns.keys()].reduce((least, reader) => Math.min(least, reader.position), Infinity);
+    this.#replayed = [...this.#replayed.filter(({ end }) => end > least), stretch].slice(-REPLAYED_STRETCHES);
     return stretch;
   }
 

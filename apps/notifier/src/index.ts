@@ -13,9 +13,10 @@ import { health, membership, repair, service } from './topics.ts';
 export const notifier = defineService({
   name: 'notifier',
   endpointPort: 7411,
+  heap: 'smallest',
   settings: busSettings,
   start(context, settings) {
-    const store = new Store(Bus.forService(context, settings), { followsJournal: false });
+    const store = new Store(Bus.forService(context, settings), { followsJournal: false, packed: true });
     const webhooks = store.table(kinds.Webhook);
     const progress = store.table(webhookProgress);
     const refused = store.table(refusedEvents);

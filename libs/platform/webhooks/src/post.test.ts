@@ -53,6 +53,11 @@ it("says why it got no answer, without the URL's path", async () => {
   });
 });
 
+it('gives up on an answer that switches protocols', async () => {
+  const { url } = await startHttpServer({ '/': { status: 101, headers: { connection: 'upgrade', upgrade: 'h2c' } } });
+  expect(await send(url)).toMatchObject({ outcome: 'retry', message: expect.stringContaining('switched protocols') });
+});
+
 it.each([
   ['seconds', () => '120', 120_000],
   ['a date', (now) => new Date(now + 60_000).toUTCString(), 60_000],

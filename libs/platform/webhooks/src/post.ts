@@ -1,3 +1,5 @@
+import { request as overHttp, type IncomingMessage } from 'node:http';
+import { request as overHttps } from 'node:https';
 import type { WebhookSpec } from '@muster/contracts';
 import {
   DAY,
@@ -8,7 +10,7 @@ import {
   systemCodeOf,
   tryParseDuration,
 } from '@muster/contracts/core';
-import type { Scope } from '@muster/platform/runtime';
+import type { CancelTimer, Scope } from '@muster/platform/runtime';
 import { signatureHeaders } from './sign.ts';
 
 const DEFAULT_TIMEOUT_MS = 10 * SECOND;
@@ -34,7 +36,7 @@ export interface Receipt {
   readonly retryAt?: number;
 }
 
-function retryTimeOf(header: string | null, now: number): number | undefined {
+function retryTimeOf(header: string | undefined, now: number): number | undefined {
   const time = /^\d+$/.test(header ?? '') ? now + Number(header) * SECOND : Date.parse(header ?? '');
   return time > now ? Math.min(time, now + DAY) : undefined;
 }
@@ -47,51 +49,53 @@ export async function post(spec: WebhookSpec, delivery: Delivery, scope: Scope):
   const { id, contentType = 'application/json' } = delivery;
   const body = JSON.stringify(delivery.body);
   const timeoutMs = Math.min(Math.ceil(tryParseDuration(timeout) ?? DEFAULT_TIMEOUT_MS), LONGEST_TIMER_MS);
-  const request = scope.child();
-  request.defer(scope.clock.after(timeoutMs, () => void request.end()));
+  const headers = {
+    'content-type': contentType,
+    'user-agent': 'muster',
+    'idempotency-key': id,
+    accept: '*/*',
+    ...spec.headers,
+    ...signatureHeaders(id, body, secret, scope.clock.now()),
+  };
+  let cancelTimeout: CancelTimer | undefined;
   try {
-    const response = await fetch(url, {
-      method: 'POST',
-      redirect: 'manual',
-      headers: {
-        'content-type': contentType,
-        'user-agent': 'muster',
-        'idempotency-key': id,
-        ...Object.fromEntries(new Headers(spec.headers)),
-        ...signatureHeaders(id, body, secret, scope.clock.now()),
-      },
-      body,
-      signal: request.signal,
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      // `fetch` takes four times the CPU time, and holds each request's memory until a full collection.
+      const send = /^https:/i.test(url) ? overHttps : overHttp;
+      const request = send(url, { method: 'POST', headers, signal: scope.signal }, resolve).on('error', reject);
+      // Such an answer would end the request with neither a response nor an error.
+      request.on('upgrade', (_answer, socket) => {
+        socket.destroy();
+        reject(new Error('it switched protocols'));
+      });
+      cancelTimeout = scope.clock.after(timeoutMs, () =>
+        request.destroy(new Error(`no answer in ${formatDuration(timeoutMs)}`)),
+      );
+      request.end(body);
     });
-    const { ok, status } = response;
+    const status = response.statusCode ?? 0;
     const isTransient = status >= 500 || status === 408 || status === 429;
     return {
-      outcome: ok ? 'accepted' : isTransient ? 'retry' : 'refused',
+      outcome: status >= 200 && status < 300 ? 'accepted' : isTransient ? 'retry' : 'refused',
       status,
       message: `HTTP ${status}`,
       answer: await startOf(response),
-      retryAt: retryTimeOf(response.headers.get('retry-after'), scope.clock.now()),
+      retryAt: retryTimeOf(response.headers['retry-after'], scope.clock.now()),
     };
   } catch (error) {
-    const cause = error instanceof Error ? (error.cause ?? error) : error;
-    const why = request.isOver()
-      ? `no answer in ${formatDuration(timeoutMs)}`
-      : (systemCodeOf(cause) ?? messageOf(cause));
+    const why = systemCodeOf(error) ?? messageOf(error);
     return { outcome: 'retry', message: `cannot reach ${URL.parse(url)?.host ?? 'its URL'}: ${why}`, answer: '' };
   } finally {
-    void request.end();
+    cancelTimeout?.();
   }
 }
 
-async function startOf({ body }: Response): Promise<string> {
+function startOf(response: IncomingMessage): Promise<string> {
   let kept = Buffer.alloc(0);
-  try {
-    for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) {
-      kept = Buffer.concat([kept, chunk]);
-      if (kept.length >= KEPT_BYTES) break;
-    }
-  } catch {
-    // The status has come, and it is all that counts.
-  }
-  return kept.subarray(0, KEPT_BYTES).toString();
+  response.on('data', (chunk: Buffer) => {
+    kept = Buffer.concat([kept, chunk]);
+    if (kept.length >= KEPT_BYTES) response.destroy();
+  });
+  // The status has come, and it is all that counts, even if the body breaks off.
+  return new Promise((resolve) => response.on('close', () => resolve(kept.subarray(0, KEPT_BYTES).toString())));
 }
