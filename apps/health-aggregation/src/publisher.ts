@@ -21,7 +21,7 @@ import type { Maintenances } from './maintenances.ts';
 import { eventKeyOf, type View } from './view.ts';
 
 /** A report follows a hello at once. Waiting for it saves an event that would only say there is none yet. */
-const FIRST_REPORT_MS = SECOND;
+const FIRST_REPORT = { ms: SECOND, msPerClaim: 5 };
 /** How long agents get to rebuild a lost store before their workloads count as unknown. */
 const REBUILD_MS = 10 * SECOND;
 /** Each waits for the journal, so this is how many events that no report has caused fit in a batch. */
@@ -56,10 +56,10 @@ export class Publisher {
     view.workloads.changes.on(scope, ({ previous, current }) => {
       if (previous && previous.metadata.uid !== current?.metadata.uid) queue.add(eventKeyOf(previous));
       if (!current) return;
-      const { session } = current.status;
-      if (session && !isSameSession(session, previous?.status.session))
-        queue.addSoon(eventKeyOf(current), FIRST_REPORT_MS);
-      else queue.add(eventKeyOf(current));
+      const { session, agent } = current.status;
+      if (!session || isSameSession(session, previous?.status.session)) return queue.add(eventKeyOf(current));
+      const claims = view.agents.get(kinds.Agent.key(current.metadata.namespace, agent))?.spec.claims.length ?? 0;
+      queue.addSoon(eventKeyOf(current), FIRST_REPORT.ms + claims * FIRST_REPORT.msPerClaim);
     });
     view.events.changes.on(scope, ({ key, current, final, isOwn }) => {
       if (isOwn) published.inc({ state: (current ?? final)?.state ?? '' });
