@@ -175,6 +175,32 @@ it("corrects totals that an earlier leader's late write has put back", async () 
   await expect.poll(totals).toMatchObject({ routable: 1, revision: late.revision + 1 });
 });
 
+it('waits longer for the first report of an agent with many workloads', async () => {
+  const session = { epoch: store.table(kinds.Agent).watch.epoch, number: 1 };
+  for (const [name, length] of Object.entries({ many: 1000, few: 1 })) {
+    const claims = Array.from({ length }, (_, i) => ({ name: `${name}-${i}` }));
+    await put(kinds.Agent, name, { spec: { claims }, status: { session, leaseMs: 30_000 } });
+    await put(kinds.Workload, name, { spec: ttlClaim(name).spec, status: { agent: name, session } });
+  }
+  await declare('later');
+  await stateOf('later').toBe('healthy');
+  await clock.advance(1100);
+  await stateOf('few').toBe('unknown');
+  expect(health('many')).toBeUndefined();
+  await clock.advance(5000);
+  await stateOf('many').toBe('unknown');
+});
+
+it('stores the totals of many services in few writes', async () => {
+  const totals = Array.from({ length: 400 }, (_, i) => ({
+    key: serviceSubject('default', `s-${i}`),
+    data: ServiceHealth.encode(ServiceHealth.create({ namespace: 'default', service: `s-${i}`, total: 1 })),
+  }));
+  await storeInJournal(bus, totals);
+  await expect.poll(() => readOne(bus, serviceTotals, totals.at(-1).key)).toMatchObject({ total: 0 });
+  expect((await bus.manager.streams.info(streams.journal.name)).state.last_seq).toBeLessThan(50);
+});
+
 it('counts and drops messages that do not decode', async () => {
   const { agent, welcome } = await startAgent('web-1');
   const { uid, revision } = health('web-1');
