@@ -3,6 +3,7 @@ import type { CheckResult } from '@muster/contracts';
 import { isSame, MusterError, SECOND } from '@muster/contracts/core';
 import { Bus } from '@muster/platform/nats';
 import {
+  limitHeap,
   listenForEndpoints,
   logFailure,
   logSettings,
@@ -181,6 +182,7 @@ export async function prepareAgent(flags: Flags, env: NodeJS.ProcessEnv, version
 
 /** Makes this process the agent, until it is told to stop or leaves the fleet. */
 export async function runAgent(flags: Flags, version: string): Promise<void> {
+  limitHeap('smallest');
   const start = await prepareAgent(flags, process.env, version);
   await runProcess(readSettings(logSettings, flags).logLevel, (host) => {
     const started = start(host);

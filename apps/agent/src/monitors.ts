@@ -1,11 +1,17 @@
-import { Monitor, type SavedCheck } from '@muster/agent/probes';
+import { setFlagsFromString } from 'node:v8';
+import { Monitor, settingsOf, type SavedCheck } from '@muster/agent/probes';
 import type { Placement } from '@muster/agent/session';
 import type { CheckResult, WorkloadSpec } from '@muster/contracts';
-import { MusterError } from '@muster/contracts/core';
+import { MusterError, SECOND } from '@muster/contracts/core';
 import type { Clock } from '@muster/platform/runtime';
 import type { AgentConfig } from './config/load.ts';
 import { planOf } from './plan.ts';
 import { bringForward, thisMoment, type SavedResults, type Snapshot } from './results-file.ts';
+
+/** New checks start at this pace, so that they take turns from then on and few connections are open at once. */
+const STARTS = { everyMs: 20, count: 20 };
+/** From here on V8's compilers, which an agent starts without, are worth their memory. */
+const BUSY_RUNS_PER_SECOND = 50;
 
 /** A monitor for each workload that the file names and the control plane has assigned. */
 export class Monitors {
@@ -78,17 +84,24 @@ export class Monitors {
       monitor.stop();
       this.#running.delete(name);
     }
+    let [started, runsPerSecond] = [0, 0];
     for (const claim of this.config.claims) {
       const placement = this.#placements.get(claim.name);
       if (!placement) continue;
-      const monitor = this.#running.get(claim.name) ?? this.#start(claim.name);
-      monitor.update(planOf(claim, placement, this.config));
+      const plan = planOf(claim, placement, this.config);
+      const probed = plan.checks.filter(({ ttl }) => ttl === undefined);
+      const running = this.#running.get(claim.name);
+      (running ?? this.#start(claim.name, (Math.floor(started / STARTS.count) * STARTS.everyMs) % SECOND)).update(plan);
+      if (!running) started += probed.length;
+      for (const check of probed) runsPerSecond += SECOND / settingsOf(check).periodMs;
     }
+    if (runsPerSecond >= BUSY_RUNS_PER_SECOND) setFlagsFromString('--turbofan --sparkplug');
   }
 
-  #start(workload: string): Monitor {
+  #start(workload: string, offsetMs: number): Monitor {
     const monitor = new Monitor({
       clock: this.clock,
+      offsetMs,
       saved: this.#saved(workload),
       onChange: (result) => this.onChange(workload, result),
     });

@@ -4,3 +4,4 @@ export type { Guard } from './guard.ts';
 export { Monitor, type Plan } from './monitor.ts';
 export type { Outcome, Probe } from './outcome.ts';
 export type { SavedCheck } from './saved.ts';
+export { settingsOf } from './settings.ts';

@@ -22,6 +22,8 @@ interface MonitorOptions {
   readonly clock: Clock;
   /** What `save` gave in an earlier process. */
   readonly saved?: readonly SavedCheck[];
+  /** How much later than now its first runs are due. */
+  readonly offsetMs?: number;
   /** Called when a check's status changes, or the reason for it. It must not throw. */
   readonly onChange: (result: CheckResult) => void;
 }
@@ -40,7 +42,7 @@ export class Monitor {
 
   constructor(private readonly options: MonitorOptions) {
     this.#saved = options.saved ?? [];
-    this.#startedAt = options.clock.monotonic();
+    this.#startedAt = options.clock.monotonic() + (options.offsetMs ?? 0);
   }
 
   /** Starts, replaces and stops checks to match the plan. An edited check keeps its verdict until it is probed. */

@@ -41,12 +41,16 @@ async function withTimeout(
 ): Promise<Outcome | undefined> {
   cancel.throwIfAborted();
   const run = new AbortController();
-  const abort = (): void => run.abort();
+  let giveUp: ((nothing: undefined) => void) | undefined;
+  const abort = (): void => {
+    giveUp?.(undefined);
+    run.abort();
+  };
   const cancelTimeout = afterRunningFor(clock, timeoutMs, abort);
   cancel.addEventListener('abort', abort);
   try {
     return await new Promise((resolve, reject) => {
-      run.signal.addEventListener('abort', () => resolve(undefined));
+      giveUp = resolve;
       probe(run.signal).then(resolve, reject);
     });
   } finally {

@@ -135,15 +135,22 @@ export function keepSecrets<T extends Resource>(wanted: T, current: T | undefine
   return checks ? { ...wanted, spec: { ...spec, checks } } : wanted;
 }
 
-/** A server or a command may repeat what it was sent, and a check's message goes to every reader. */
-export function hideInMessage(check: Check, message: string): string {
+/** A check is run again and again. */
+const soughtByCheck = new WeakMap<Check, readonly string[]>();
+
+/** The longest first. */
+function secretsOf(check: Check): string[] {
   const headers = check.httpGet?.httpHeaders ?? [];
   const secrets = [
     ...headers.filter(({ name, value }) => isCredential(name, value)),
     ...[...Object.values(textsOf(check)), ...headers.map(({ value }) => value)].flatMap(credentialsIn),
   ].flatMap(({ value }) => [value, value.replace(/^\w+ /, '')]);
-  return secrets
-    .filter(({ length }) => length >= SHORTEST_SOUGHT)
-    .sort((a, b) => b.length - a.length)
-    .reduce((text, secret) => text.replaceAll(secret, HIDDEN), message.replace(URL_PASSWORD, HIDDEN));
+  return secrets.filter(({ length }) => length >= SHORTEST_SOUGHT).sort((a, b) => b.length - a.length);
+}
+
+/** A server or a command may repeat what it was sent, and a check's message goes to every reader. */
+export function hideInMessage(check: Check, message: string): string {
+  const secrets = soughtByCheck.get(check) ?? secretsOf(check);
+  soughtByCheck.set(check, secrets);
+  return secrets.reduce((text, secret) => text.replaceAll(secret, HIDDEN), message.replace(URL_PASSWORD, HIDDEN));
 }

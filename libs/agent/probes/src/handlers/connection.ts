@@ -24,7 +24,8 @@ const ignore = (): void => {};
 
 /**
  * Opens a connection for `use`, and ends it with a reset. An orderly close would hold a port in TIME-WAIT for a minute,
- * at whichever end closed first, and both ends are usually on this host.
+ * at whichever end closed first, and both ends are usually on this host. If there is no TLS and `use` never ends
+ * its stream, it may have the socket itself, which costs less.
  */
 export async function withConnection<T>(
   endpoint: Endpoint,
@@ -32,21 +33,22 @@ export async function withConnection<T>(
   contact: Contact,
   signal: AbortSignal,
   use: (stream: Duplex) => Promise<T>,
+  neverEnds = false,
 ): Promise<T> {
   signal.throwIfAborted();
   const { guard } = contact;
   if (isIP(endpoint.host) !== 0) requireAllowed(guard, endpoint.host);
   const lookup = guard && guardedLookup(guard);
   const socket = connect({ ...endpoint, lookup, autoSelectFamily: true, allowHalfOpen: true, noDelay: true });
-  let stream = borrow(socket).on('error', ignore);
+  let stream = (neverEnds ? socket : borrow(socket)).on('error', ignore);
   const hangUp = (): void => {
-    if (socket.connecting) socket.destroy();
+    if (socket.connecting) socket.destroy(signal.reason as Error | undefined);
     else if (!socket.destroyed) socket.resetAndDestroy();
     stream.destroy();
   };
   signal.addEventListener('abort', hangUp);
   try {
-    await once(socket, 'connect', { signal });
+    await once(socket, 'connect');
     if (tls) {
       const secure = connectSecurely({ ...tls, socket: stream });
       stream = secure.on('error', ignore);

@@ -1,3 +1,4 @@
+import type { Duplex } from 'node:stream';
 import { TLSSocket } from 'node:tls';
 import type { HttpExpectation, HttpGet } from '@muster/contracts';
 import { systemCodeOf } from '@muster/contracts/core';
@@ -87,12 +88,13 @@ async function ask<T>(
   const tls = isSecure ? tlsOptionsOf(dialect, withoutBrackets(named || url.hostname)) : undefined;
   contact.authority = authorityOf(endpoint);
   contact.body = undefined;
+  const askOn = async (stream: Duplex): Promise<T> => {
+    const isHttp2 = stream instanceof TLSSocket && stream.alpnProtocol === 'h2';
+    // Only those who need HTTP/2 pay for its memory.
+    return use(await (isHttp2 ? (await import('./http2.ts')).askHttp2 : askHttp1)(stream, request));
+  };
   const offering = (...ALPNProtocols: string[]): Promise<T> =>
-    withConnection(endpoint, tls && { ...tls, ALPNProtocols }, contact, signal, async (stream) => {
-      const isHttp2 = stream instanceof TLSSocket && stream.alpnProtocol === 'h2';
-      // Only those who need HTTP/2 pay for its memory.
-      return use(await (isHttp2 ? (await import('./http2.ts')).askHttp2 : askHttp1)(stream, request));
-    });
+    withConnection(endpoint, tls && { ...tls, ALPNProtocols }, contact, signal, askOn, !isSecure);
   try {
     return await offering('h2', 'http/1.1');
   } catch (error) {

@@ -9,12 +9,13 @@ const STATUS_LINE = /^HTTP\/(\d+\.\d+) +(\d{3})(?: |$)/;
 
 /** Reads lines and runs of bytes, holding no more than one of them. */
 class Reader {
-  readonly #chunks: AsyncIterator<Buffer, undefined>;
   #unread: Buffer = Buffer.alloc(0);
   #lineBytes = 0;
+  #wake: (() => void) | undefined;
 
-  constructor(stream: Duplex) {
-    this.#chunks = stream[Symbol.asyncIterator]() as AsyncIterator<Buffer, undefined>;
+  /** The stream's own iterator would make an error, with its stack, each time that a run hangs up. */
+  constructor(private readonly stream: Duplex) {
+    for (const event of ['readable', 'end', 'close']) stream.on(event, () => this.#wake?.());
   }
 
   /** Without its LF or CRLF. */
@@ -41,8 +42,15 @@ class Reader {
   }
 
   async #fill(): Promise<boolean> {
-    if (this.#unread.length === 0) this.#unread = (await this.#chunks.next()).value ?? this.#unread;
-    return this.#unread.length > 0;
+    const { stream } = this;
+    while (this.#unread.length === 0) {
+      const chunk = stream.read() as Buffer | null;
+      if (chunk) this.#unread = chunk;
+      else if (stream.errored) throw stream.errored;
+      else if (stream.readableEnded || stream.destroyed) return false;
+      else await new Promise<void>((resolve) => (this.#wake = resolve));
+    }
+    return true;
   }
 
   #take(most: number): Buffer {
