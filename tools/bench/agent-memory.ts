@@ -1,12 +1,10 @@
 import { once } from 'node:events';
-import { writeFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { join } from 'node:path';
 import { SECOND } from '@muster/contracts/core';
 import { megabytesOf } from '../usage.ts';
 import { waitFor, type Benchmark } from './benchmark.ts';
-import { runMuster, scratchDir, startNats, startService } from './processes.ts';
+import { runAgent, startNats, startService } from './processes.ts';
 
 const WORKLOADS = 10;
 const ROUNDS = 120;
@@ -35,11 +33,7 @@ export const agentMemory: Benchmark = async ({ scope, scale }) => {
       { name: 'alive', role: 'liveness', tcpSocket: { port: 'http' }, ...pace },
     ],
   }));
-  const folder = await scratchDir(scope);
-  const config = join(folder, 'agent.json');
-  await writeFile(config, JSON.stringify({ name: 'vm', nats: { url }, workloads }));
-  const flags = ['--config', config, '--data-dir', join(folder, 'data'), '--port', '0', '--log-level', 'warn'];
-  const pid = runMuster(scope, ['agent', ...flags], console.error);
+  const pid = await runAgent(scope, url, workloads);
 
   const rounds = Math.ceil(ROUNDS * scale);
   await waitFor(`${rounds} rounds of checks`, () => requests >= rounds * WORKLOADS, {

@@ -12,6 +12,8 @@ export interface Run {
   readonly scale: number;
   /** How many connections the agents of a large fleet share. */
   readonly connections: number;
+  /** Which rows of `interfaces` to run, if not all. */
+  readonly rows?: RegExp;
 }
 
 /** Returns its figures by key. */

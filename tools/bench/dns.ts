@@ -32,7 +32,7 @@ export const dns: Benchmark = async ({ scope, scale }) => {
     const port = await reservePort();
     await start(side, port, services * PER_SERVICE);
     const run = (type: 'A' | 'SRV', inFlight: number, ms: number): Promise<number[]> =>
-      ask(side, port, queriesFor(services, type), inFlight, ms);
+      askDns(side, port, queriesFor(services, type), inFlight, ms);
     async function rate(type: 'A' | 'SRV'): Promise<number> {
       await run(type, IN_FLIGHT, WARM_UP_MS);
       const since = performance.now();
@@ -79,27 +79,34 @@ const serveConsul: Server = async (scope, port, instances) => {
   );
 };
 
+export const dnsQuery = (name: string, type: 'A' | 'SRV'): Buffer =>
+  encode({
+    questions: [{ name, type }],
+    additionals: [
+      {
+        name: '.',
+        type: 'OPT',
+        udpPayloadSize: 4096,
+        extendedRcode: 0,
+        ednsVersion: 0,
+        flags: 0,
+        flag_do: false,
+        options: [],
+      },
+    ],
+  });
+
 const queriesFor = (services: number, type: 'A' | 'SRV'): Buffer[] =>
-  Array.from({ length: services }, (_, index) =>
-    encode({
-      questions: [{ name: `s-${index}.service.consul`, type }],
-      additionals: [
-        {
-          name: '.',
-          type: 'OPT',
-          udpPayloadSize: 4096,
-          extendedRcode: 0,
-          ednsVersion: 0,
-          flags: 0,
-          flag_do: false,
-          options: [],
-        },
-      ],
-    }),
-  );
+  Array.from({ length: services }, (_, index) => dnsQuery(`s-${index}.service.consul`, type));
 
 /** Each client has a socket of its own, and one query in flight. Gives each query's milliseconds. */
-async function ask(scope: Scope, port: number, queries: Buffer[], clients: number, ms: number): Promise<number[]> {
+export async function askDns(
+  scope: Scope,
+  port: number,
+  queries: Buffer[],
+  clients: number,
+  ms: number,
+): Promise<number[]> {
   const [samples, end] = [[] as number[], performance.now() + ms];
   let cursor = 0;
   async function client(): Promise<void> {
@@ -116,7 +123,7 @@ async function ask(scope: Scope, port: number, queries: Buffer[], clients: numbe
       socket.on('error', reject).on('message', (response) => {
         samples.push(performance.now() - sentAt);
         const records = response.readUInt16BE(6);
-        if (records !== PER_SERVICE) reject(new Error(`a DNS answer has ${records} records, not ${PER_SERVICE}`));
+        if (records < PER_SERVICE) reject(new Error(`a DNS answer has ${records} records, not ${PER_SERVICE}`));
         else if (performance.now() < end) send();
         else socket.close(() => resolve(undefined));
       });

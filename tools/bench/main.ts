@@ -2,6 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { findNatsServer } from '@muster/platform/nats-server';
 import { Scope } from '@muster/platform/runtime';
 import { Argument, program } from 'commander';
+import { agentChecks } from './agent-checks.ts';
 import { agentMemory } from './agent-memory.ts';
 import { percentile, SIDES, within, type Benchmark, type Figures } from './benchmark.ts';
 import { burst } from './burst.ts';
@@ -20,6 +21,7 @@ import { falseAlarms } from './hosts/false-alarms.ts';
 import { enterOwnNetwork } from './hosts/network.ts';
 import { simulatedDay } from './hosts/simulated-day.ts';
 import { incidents } from './incidents.ts';
+import { interfaces } from './interfaces/index.ts';
 import { machines } from './machines.ts';
 import { membership } from './membership.ts';
 import { million } from './million.ts';
@@ -37,6 +39,7 @@ import { takeover } from './takeover.ts';
 import { xds } from './xds.ts';
 
 const benchmarks = new Map<string, Benchmark>([
+  ['agent-checks', agentChecks],
   ['agent-memory', agentMemory],
   ['burst', burst],
   ['changes', changes],
@@ -51,6 +54,7 @@ const benchmarks = new Map<string, Benchmark>([
   ['fleet', fleet],
   ['history', history],
   ['incidents', incidents],
+  ['interfaces', interfaces],
   ['machines', machines],
   ['membership', membership],
   ['million', million],
@@ -75,10 +79,11 @@ program
   .option('--runs <number>', 'how many runs each figure is the median of', Number, 3)
   .option('--scale <factor>', 'multiplies the size of each fleet', Number, 1)
   .option('--connections <number>', 'how many the agents of a large fleet share; Infinity for one each', Number, 64)
+  .option('--rows <pattern>', 'only the rows of interfaces whose names match', (text) => new RegExp(text))
   .option('--json <file>', 'where to write the figures')
   .option('--chart <file>', 'where to draw them, as SVG')
   .parse();
-type Options = Record<'runs' | 'scale' | 'connections', number> & { json?: string; chart?: string };
+type Options = Record<'runs' | 'scale' | 'connections', number> & { rows?: RegExp; json?: string; chart?: string };
 const { runs, json, chart, ...sizes } = program.opts<Options>();
 const [names] = program.processedArgs as [string[]];
 

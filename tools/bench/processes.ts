@@ -1,4 +1,4 @@
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { findNatsServer, startNatsServer } from '@muster/platform/nats-server';
@@ -65,6 +65,15 @@ export function runMuster(
   });
   scope.defer(() => child.stop());
   return child.pid;
+}
+
+/** `workloads` are as in its file. Returns its process id. */
+export async function runAgent(scope: Scope, url: string, workloads: readonly object[]): Promise<number> {
+  const folder = await scratchDir(scope);
+  const config = join(folder, 'agent.json');
+  await writeFile(config, JSON.stringify({ name: 'vm', nats: { url }, workloads }));
+  const flags = ['--config', config, '--data-dir', join(folder, 'data'), '--port', '0', '--log-level', 'warn'];
+  return runMuster(scope, ['agent', ...flags], console.error);
 }
 
 /** Starts a service as a process of its own, and waits until it is ready. Its warnings are passed on. */

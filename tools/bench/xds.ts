@@ -15,10 +15,12 @@ const CLIENTS = 1000;
 const WARM_UP_CHANGES = 5;
 const CHANGES = 30;
 const REST_MS = 300;
-const ENDPOINTS = {
+
+export const endpointsOf = (name: string): object => ({
   type_url: 'type.googleapis.com/envoy.config.endpoint.v3.ClusterLoadAssignment',
-  resource_names: ['s-0.default.muster'],
-};
+  resource_names: [name],
+});
+const ENDPOINTS = endpointsOf('s-0.default.muster');
 
 async function startXds(scope: Scope, natsUrl: string): Promise<string> {
   const port = await reservePort();
