@@ -116,11 +116,15 @@ const tabulate = <Cell>(cellOf: (samples: number[]) => Cell): Record<string, Rec
     ]),
   );
 
-console.table(
-  tabulate((samples) =>
-    samples.length === 0 ? '' : `${percentile(samples, 50)} (${Math.min(...samples)} to ${Math.max(...samples)})`,
-  ),
-);
+const describe = (samples: number[]): string =>
+  samples.length === 0 ? '' : `${percentile(samples, 50)} (${Math.min(...samples)} to ${Math.max(...samples)})`;
+const table = tabulate(describe);
+// The machine's speed drifts, so each ratio is of one run's figures.
+for (const [key, all] of results) {
+  const ratios = all.flatMap(({ muster, consul }) => (muster && consul ? round(muster / consul) : []));
+  if (ratios.length > 0) table[key] = { ...table[key], 'muster / consul': describe(ratios) };
+}
+console.table(table);
 const medians = tabulate((samples) => (samples.length === 0 ? null : percentile(samples, 50)));
 if (json !== undefined) await writeFile(json, `${JSON.stringify(medians, null, 2)}\n`);
 if (chart !== undefined) await writeFile(chart, drawChart(medians));
