@@ -1966,7 +1966,7 @@ spec:
                   x-kubernetes-int-or-string: true
                   nullable: true
                 unhealthyRange:
-                  description: 'As in "[1-3]": how many must be not healthy for any to be repaired. It wins over the two fields above.'
+                  description: "As in \"[1-3]\": how many must be not healthy for any to be repaired. It wins over the two fields above."
                   type: string
                   maxLength: 32
                   nullable: true
@@ -1986,7 +1986,7 @@ spec:
                   type: string
                   nullable: true
                 maxInFlight:
-                  description: 'Repairs at one time: a number, a percentage or "unlimited". The default is 1.'
+                  description: "Repairs at one time: a number, a percentage or \"unlimited\". The default is 1."
                   x-kubernetes-int-or-string: true
                   nullable: true
                 oneAtATime:
@@ -2094,7 +2094,7 @@ spec:
                   type: string
                   nullable: true
                 maxAttempts:
-                  description: 'Repairs in a row of a target and its replacements: a number or "unlimited". The default is 3.'
+                  description: "Repairs in a row of a target and its replacements: a number or \"unlimited\". The default is 3."
                   x-kubernetes-int-or-string: true
                   nullable: true
                 backoff:
@@ -2106,7 +2106,7 @@ spec:
                   type: string
                   nullable: true
                 healthyDelay:
-                  description: 'How long a target must be healthy for its repair to end: a duration, or "never".'
+                  description: "How long a target must be healthy for its repair to end: a duration, or \"never\"."
                   type: string
                   nullable: true
                 dryRun:
