@@ -29,7 +29,7 @@ import { oneProcess } from './one-process.ts';
 import { pods } from './pods.ts';
 import { probes } from './probes.ts';
 import { reconnect } from './reconnect.ts';
-import { refusals } from './refusals.ts';
+import { refusals } from './refusals/index.ts';
 import { repairs } from './repairs.ts';
 import { router } from './router.ts';
 import { slices } from './slices.ts';

@@ -4,12 +4,12 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import type { Scope } from '@muster/platform/runtime';
-import { megabytesOf } from '../usage.ts';
-import { secondsFor, type Benchmark, type Figures } from './benchmark.ts';
-import { MUSTER_BIN, scratchDir } from './processes.ts';
+import { megabytesOf } from '../../usage.ts';
+import { secondsFor, type Benchmark, type Figures } from '../benchmark.ts';
+import { MUSTER_BIN, scratchDir } from '../processes.ts';
 
-const HEAP_MB = 256;
-const MIB = 2 ** 20;
+export const HEAP_CAP = '--max-old-space-size=256';
+export const MIB = 2 ** 20;
 const APPLY = 'apply -f';
 const AGENT = 'agent --validate --config';
 
@@ -34,16 +34,19 @@ const INPUTS: Record<string, readonly [string, (() => string) | undefined, strin
     () => workload(0, `spec: {tags: [${many(99, (n) => `${'x'.repeat(60_000)}${n}`, ',')}]}`),
     '512 KiB',
   ],
+  hclBytes: [AGENT, () => `node_name = "vm"\n# ${'x'.repeat(MIB)}`, 'larger than 128 KiB'],
+  hclLevels: [AGENT, () => 'service {\n'.repeat(10_000), '16 levels'],
   endlessAgentFile: [AGENT, undefined, 'larger than 8 MiB'],
   agentWorkloads: [AGENT, () => `workloads: [${many(10_000, (n) => `{name: w-${n}}`, ',')}]`, 'at most 1000'],
   endlessAgentWorkloads: [AGENT, () => `workloads: [${many(250_000, (n) => `{name: w-${n}}`, ',')}]`, 'at most 1000'],
 };
 
 /** How long the command takes to refuse a file that is past each limit, and its memory, under a cap on its heap. */
-export const refusals: Benchmark = async ({ scope }) => {
-  const path = join(await scratchDir(scope), 'input.yaml');
+export const refusedFiles: Benchmark = async ({ scope }) => {
+  const folder = await scratchDir(scope);
   const figures: Record<string, Figures> = {};
   for (const [name, [command, content, words]] of Object.entries(INPUTS)) {
+    const path = join(folder, name.startsWith('hcl') ? 'input.hcl' : 'input.yaml');
     if (content) writeFileSync(path, content());
     const args = [...command.split(' '), content ? path : '/dev/zero'];
     let megabytes = 0;
@@ -57,7 +60,7 @@ export const refusals: Benchmark = async ({ scope }) => {
 
 /** Gives the most memory that it took. */
 async function refuse(scope: Scope, args: readonly string[], words: string): Promise<number> {
-  const child = spawn(process.execPath, [`--max-old-space-size=${HEAP_MB}`, MUSTER_BIN, ...args]);
+  const child = spawn(process.execPath, [HEAP_CAP, MUSTER_BIN, ...args]);
   scope.defer(() => child.kill());
   const ended = Promise.all([text(child.stderr), once(child, 'exit')]);
   let megabytes = 0;
