@@ -21,6 +21,7 @@ import { secondsFor, waitFor, type Benchmark, type Figures } from '../benchmark.
 import { range } from '../interfaces/stage.ts';
 import { runMuster, scratchDir, startNats } from '../processes.ts';
 import { endpointsOf } from '../xds.ts';
+import { overAdmission } from './admission.ts';
 import { HEAP_CAP, MIB } from './files.ts';
 
 const SERVICES = 'registration,health-aggregation,incidents,gateway,dns,consul-api,xds';
@@ -32,7 +33,7 @@ interface Row {
   /** Words of the refusal. */
   readonly words: string;
   /** Gives the answer, or throws it. */
-  send(index: number): Promise<unknown>;
+  readonly send: (index: number) => Promise<unknown>;
   /** For a limit that only several requests pass: how many to send, and how many of them at a time. */
   readonly flood?: readonly [count: number, inFlight: number];
 }
@@ -61,10 +62,10 @@ async function overXds(scope: Scope, port: number, names: readonly string[]): Pr
 async function rowsFor(scope: Scope, url: string, ports: Ports): Promise<Record<string, Row>> {
   const host = new Host('error');
   scope.defer(() => host.scope.end());
-  function from<Request>(name: string, definition: Call<Request, unknown>, make: (index: number) => Request) {
+  function from<Request, Reply>(name: string, definition: Call<Request, Reply>, make: (index: number) => Request) {
     const identity = { namespace: definition.family === 'agent' ? 'default' : '', name };
     const bus = new Bus(host.context(name), { url, identity });
-    return async (index: number) => (await bus.whenConnected(scope.signal)) && call(bus, definition, make(index));
+    return (index: number) => bus.whenConnected(scope.signal).then(() => call(bus, definition, make(index)));
   }
   const claims = (count: number, annotations = {}): Claim[] =>
     range(count).map((index) => Claim.create({ name: `w-${index}`, annotations }));
@@ -72,6 +73,9 @@ async function rowsFor(scope: Scope, url: string, ports: Ports): Promise<Record<
     from(name, agentCalls.hello, () => Hello.create({ instance: name, claims }));
   const report = (name: string, count: number): Row['send'] =>
     from(name, agentCalls.report, () => Report.create({ workloads: claims(count) }));
+  // Each waits for the service to come to a place in the store that does not exist.
+  const { session } = await from('early', agentCalls.hello, () => Hello.create({}))(0);
+  const early = from('early', agentCalls.report, () => Report.create({ session, position: 2 ** 40 }));
   const gateway = (line: string, body?: unknown): Promise<string> => ask(ports.gateway, line, body);
   const { headers } = await fetch(`http://127.0.0.1:${ports.consul}/v1/health/service/a`);
   const blockingRead = `/v1/health/service/a?index=${headers.get('x-consul-index') ?? ''}`;
@@ -106,6 +110,7 @@ async function rowsFor(scope: Scope, url: string, ports: Ports): Promise<Record<
     helloRate: { words: '10 hellos a second', send: hello('eager', []), flood: [200, 1] },
     hellosUnderWay: { words: '4 hellos under way', send: hello('hasty', []), flood: [20, 20] },
     reportWorkloads: { words: 'at most 1000 workloads', send: report('long', 50_000) },
+    reportsUnderWay: { words: '4 reports under way', send: early, flood: [5, 5] },
     reportRate: { words: '1000 reports a second', send: report('flapping', 1000), flood: [20, 1] },
     agentBody: { words: 'too large', send: () => ask(ports.agent, 'PUT /v1/agent/service/register', 'x'.repeat(MIB)) },
     consulReads: {
@@ -149,7 +154,9 @@ export const refusedRequests: Benchmark = async ({ scope }) => {
   await answers('[]', agent, 'GET /v1/health/service/a');
 
   const figures: Record<string, Figures> = {};
-  for (const [name, row] of Object.entries(await rowsFor(scope, url, { gateway, dns, consul, xds, agent })))
+  const rows = await rowsFor(scope, url, { gateway, dns, consul, xds, agent });
+  const admissionBody = { words: 'larger than', send: await overAdmission(scope, start) };
+  for (const [name, row] of Object.entries({ ...rows, admissionBody }))
     figures[`${name}Seconds`] = { muster: await secondsToRefuse(row) };
   const peakOf = (pid: number): Figures => ({ muster: megabytesOf(pid, 'VmHWM') });
   return { ...figures, servicesMb: peakOf(servicesPid), agentMb: peakOf(agentPid) };

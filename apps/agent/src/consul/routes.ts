@@ -1,4 +1,3 @@
-import type { IncomingMessage } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { messageOf, MusterError, SECOND } from '@muster/contracts/core';
 import {
@@ -13,27 +12,19 @@ import {
   SERVICE,
   serviceIdOf,
 } from '@muster/domain/consul/api';
+import { bounded } from '@muster/platform/http';
 import { jsonAnswer, type Answer, type ConsulRequest } from '@muster/views/consul';
 import { localChecks, localInstances, type LocalAgent, type LocalInstance } from './local.ts';
 import { relay } from './relay.ts';
 import type { Writes } from './writes.ts';
 
 const LARGEST_BODY_KIB = 512;
+const TOO_LARGE = new ConsulError(413, `the body is too large; keep it within ${LARGEST_BODY_KIB} KiB`);
 /** For this long after a write, a read waits to see it. */
 const FRESH_MS = 2 * SECOND;
 
-async function* bounded(request: IncomingMessage): AsyncGenerator<Buffer> {
-  let bytes = 0;
-  for await (const chunk of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
-    bytes += chunk.length;
-    if (bytes > LARGEST_BODY_KIB * 1024)
-      throw new ConsulError(413, `the body is too large; keep it within ${LARGEST_BODY_KIB} KiB`);
-    yield chunk;
-  }
-}
-
 const bodyOf = ({ raw }: ConsulRequest): Promise<unknown> =>
-  json(bounded(raw)).catch((error: unknown) => {
+  json(bounded(raw, LARGEST_BODY_KIB * 1024, TOO_LARGE)).catch((error: unknown) => {
     throw error instanceof MusterError
       ? error
       : new MusterError('invalid', `Request decode failed: ${messageOf(error)}; send JSON`);

@@ -1,7 +1,8 @@
 import type { IncomingMessage } from 'node:http';
 import { createServer } from 'node:https';
+import { json } from 'node:stream/consumers';
 import { messageOf } from '@muster/contracts/core';
-import { followKeyPair } from '@muster/platform/http';
+import { bounded, followKeyPair } from '@muster/platform/http';
 import { listen, type Address, type Context } from '@muster/platform/runtime';
 import { z } from 'zod';
 import { admissionRequest, type Reviewer } from './reviewer.ts';
@@ -9,6 +10,7 @@ import { admissionRequest, type Reviewer } from './reviewer.ts';
 export const ADMISSION_PATH = '/validate';
 /** Twice the largest object that the API server takes, and some more. */
 const LARGEST_BODY_BYTES = 8 * 1024 * 1024;
+const TOO_LARGE = new Error(`it is larger than ${LARGEST_BODY_BYTES} bytes`);
 const REVIEW = { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview' } as const;
 
 const review = z.object({ request: admissionRequest });
@@ -24,12 +26,10 @@ export function serveAdmission(context: Context, address: Address, files: KeyFil
   const reviews = metrics.counter('kube_admissions_total', 'Writes that the webhook has judged', ['outcome']);
 
   async function answer(request: IncomingMessage): Promise<[status: number, body: object]> {
-    const body = await readBody(request);
     if (request.method !== 'POST' || request.url?.split('?')[0] !== ADMISSION_PATH) {
       return [404, { message: `not found; POST an AdmissionReview to ${ADMISSION_PATH}` }];
     }
-    if (body === undefined) return [413, { message: `the body is larger than ${LARGEST_BODY_BYTES} bytes` }];
-    const parsed = review.safeParse(JSON.parse(body));
+    const parsed = review.safeParse(await json(bounded(request, LARGEST_BODY_BYTES, TOO_LARGE)));
     if (!parsed.success) return [400, { message: `the body is no AdmissionReview: ${z.prettifyError(parsed.error)}` }];
     const denial = await reviewer.review(parsed.data.request);
     reviews.inc({ outcome: denial ? 'denied' : 'admitted' });
@@ -44,7 +44,7 @@ export function serveAdmission(context: Context, address: Address, files: KeyFil
       response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
     };
     answer(request).then(send, (error: unknown) =>
-      send([400, { message: `cannot read the body: ${messageOf(error)}` }]),
+      send([error === TOO_LARGE ? 413 : 400, { message: `cannot read the body: ${messageOf(error)}` }]),
     );
   });
 
@@ -52,15 +52,4 @@ export function serveAdmission(context: Context, address: Address, files: KeyFil
     scope.defer(() => server.close().closeAllConnections());
     log.info({ url: url + ADMISSION_PATH }, 'serving the admission webhook');
   });
-}
-
-/** Undefined if it is too large. */
-async function readBody(request: IncomingMessage): Promise<string | undefined> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of request as AsyncIterable<Buffer>) {
-    size += chunk.length;
-    if (size <= LARGEST_BODY_BYTES) chunks.push(chunk);
-  }
-  return size <= LARGEST_BODY_BYTES ? Buffer.concat(chunks).toString() : undefined;
 }

@@ -1,4 +1,5 @@
 export { bearerOf } from './bearer.ts';
+export { bounded } from './body.ts';
 export { requireOwnSite, type OwnNames } from './guard.ts';
 export { createHttpServer, listenUntilEnd } from './server.ts';
 export { httpSettings, tlsSettings } from './settings.ts';
