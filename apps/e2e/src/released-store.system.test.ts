@@ -2,8 +2,9 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { streams } from '@muster/contracts';
+import { MINUTE } from '@muster/contracts/core';
 import { editMetadata, openStream } from '@muster/platform/store';
-import { startHttpServer } from '@muster/testing';
+import { fakeClock, startHttpServer } from '@muster/testing';
 import { expect, it } from 'vitest';
 import { startFleet } from './support/fleet.ts';
 import { send, workloadsIn } from './support/http.ts';
@@ -17,6 +18,8 @@ const BASE = '/v1/namespaces/default';
 
 const titleOf = ({ workload, revision }) => `${workload} ${revision}`;
 const stored = Object.values(histories).flat().map(titleOf);
+/** A day later a removed workload's history is purged, and a Webhook is told that it may have missed events. */
+const writtenAt = Math.max(...Object.values(histories).flatMap((events) => events.map(({ time }) => Date.parse(time))));
 
 async function unpackStore({ nats }) {
   await nats.stop();
@@ -53,7 +56,7 @@ it.each([
   // A restore starts a new epoch, of which a Webhook is told.
   { name: 'backup', open: restoreBackup, isReset: true },
 ])("goes on from 0.1.0's $name", async ({ open, isReset }) => {
-  const fleet = await startFleet({ services: [] });
+  const fleet = await startFleet({ services: [], clock: fakeClock({ now: writtenAt + MINUTE, isTicking: true }) });
   await open(fleet);
   await Promise.all(SERVICES.map((name) => fleet.startService(name)));
   const historyOf = async (name) => (await send(fleet, `GET ${BASE}/workloads/${name}/history`)).body.items;
