@@ -11,13 +11,13 @@ import {
   Report,
   type Call,
 } from '@muster/contracts';
-import { messageOf } from '@muster/contracts/core';
+import { messageOf, SECOND } from '@muster/contracts/core';
 import { Bus, call } from '@muster/platform/nats';
 import { Host, type Scope } from '@muster/platform/runtime';
 import { reservePort } from '@muster/testing/lab';
 import pLimit from 'p-limit';
 import { megabytesOf } from '../../usage.ts';
-import { secondsFor, waitFor, type Benchmark, type Figures } from '../benchmark.ts';
+import { waitFor, type Benchmark, type Figures } from '../benchmark.ts';
 import { range } from '../interfaces/stage.ts';
 import { runMuster, scratchDir, startNats } from '../processes.ts';
 import { endpointsOf } from '../xds.ts';
@@ -124,12 +124,14 @@ async function rowsFor(scope: Scope, url: string, ports: Ports): Promise<Record<
 /** Of the first request that is refused. */
 function secondsToRefuse({ words, send, flood: [count, inFlight] = [1, 1] }: Row): Promise<number> {
   return new Promise((resolve, reject) => {
-    let answer: unknown;
-    const time = async (index: number): Promise<void> => {
-      const seconds = await secondsFor(async () => (answer = await send(index).catch(messageOf)));
-      if (String(answer).includes(words)) resolve(seconds);
+    const time = async (index: number): Promise<string> => {
+      const start = performance.now();
+      const answer = String(await send(index).catch(messageOf));
+      if (answer.includes(words)) resolve((performance.now() - start) / SECOND);
+      return answer.slice(0, 500);
     };
-    const fail = (): void => reject(new Error(`nothing was refused with "${words}": ${String(answer).slice(0, 500)}`));
+    const fail = (answers: readonly string[]): void =>
+      reject(new Error(`nothing was refused with "${words}": ${answers.at(-1) ?? ''}`));
     void pLimit(inFlight).map(range(count), time).then(fail);
   });
 }
