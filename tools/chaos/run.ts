@@ -7,6 +7,7 @@ import { drill } from './drill.ts';
 import { FAULTS, inflict } from './faults.ts';
 import { TRAIL_MS, type Entry, type Fact, type History } from './history.ts';
 import { PARTS, startParts, type PartName } from './parts/index.ts';
+import { RECOVERY_MS } from './rules/incidents.ts';
 import { settle } from './settle.ts';
 import { openStage } from './stage.ts';
 import { until } from './until.ts';
@@ -83,7 +84,9 @@ async function playUpgrade(world: World, { parts, command }: Plan): Promise<bool
 async function playRounds(world: World, plan: Plan): Promise<void> {
   const { scope, archive } = world;
   if (plan.released === undefined) await extend(world, plan.parts);
-  else if (!(await playUpgrade(world, plan))) return;
+  // Muster has that long to recover, and the drill's outage would prove nothing meanwhile.
+  else if (await playUpgrade(world, plan)) await scope.sleep(RECOVERY_MS);
+  else return;
 
   const end = Date.now() + plan.minutes * MINUTE;
   let hasSettled = await playRound(world, drill);

@@ -9,7 +9,7 @@ export const ALERT_AFTER_MS = 2 * SECOND;
 /** An outage is in an incident by then. */
 export const INCIDENT_DUE_MS = ALERT_AFTER_MS + SECOND;
 /** For a request that a fault has swallowed to time out. */
-const RECOVERY_MS = 10 * SECOND;
+export const RECOVERY_MS = 10 * SECOND;
 
 export const incidentFact = ({ metadata, status }: Incident): Fact => ({
   type: 'incident',
