@@ -24,7 +24,8 @@ const probed = (name, handler, probeFrom = {}) =>
 const startProber = (fleet, location, { allow = '127.0.0.1', ...more } = {}) =>
   fleet.startService('prober', { args: ['--location', location, '--allow', allow], ...more });
 const stateOf = (fleet, name) => expect.poll(() => fleet.health(name)?.state);
-const targetsOf = async ({ url }) => metricIn(await (await fetch(`${url}/metrics`)).text(), 'muster_prober_targets');
+const metricOf = async ({ url }, name) => metricIn(await (await fetch(`${url}/metrics`)).text(), name);
+const targetsOf = (prober) => metricOf(prober, 'muster_prober_targets');
 
 it("goes by most of the locations, shows each, and takes no prober's word for another's", async () => {
   const [fleet, server] = await Promise.all([
@@ -84,6 +85,8 @@ it('shares the work among replicas, changes nothing when one goes, and says unkn
   await replicas[0].stop();
   await clock.runUntil(expect.poll(() => targetsOf(replicas[1])).toBe(names.length));
   await fleet.service('health-aggregation').restart();
+  // A heartbeat that the old leader has swallowed times out in real time, which the fleet's clock must not outrun.
+  await expect.poll(() => metricOf(fleet.service('health-aggregation'), 'muster_prober_locations')).toBe(1);
   await clock.runFor(12_000);
   expect(fleet.events.slice(since).filter(({ state, previousState }) => state !== previousState)).toEqual([]);
   server.answerAll(200);
