@@ -8,6 +8,7 @@ const KEEP_ALIVE_MS = 10 * SECOND;
 /** How long a client may take nothing of what waits for it. */
 const LONGEST_STALL_MS = 30 * SECOND;
 const KEEP_ALIVE = Buffer.from(': keep-alive\n\n');
+
 /** One server-sent event. JSON holds no line break, so its data is one line whatever users wrote. */
 export const frame = (event: string, data: object, id?: string): Buffer =>
   Buffer.from(`event: ${event}\n${id === undefined ? '' : `id: ${id}\n`}data: ${JSON.stringify(data)}\n\n`);

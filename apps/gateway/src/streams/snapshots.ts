@@ -1,9 +1,8 @@
 import type { HealthEvent } from '@muster/contracts';
-import { compareText } from '@muster/contracts/core';
 import { inSlices, type Scope } from '@muster/platform/runtime';
 import { matches, type Filter } from '../filters.ts';
 import { lazily } from '../http/batches.ts';
-import type { HealthView } from '../views/health.ts';
+import { byWorkload, type HealthView } from '../views/health.ts';
 import { NO_CURSOR } from './cursor.ts';
 import { frame } from './event-stream.ts';
 
@@ -42,9 +41,7 @@ class Snapshot {
   }
 
   #divide(): void {
-    const sorted = [...this.#events.values()].sort(
-      (a, b) => compareText(a.namespace, b.namespace) || compareText(a.workload, b.workload),
-    );
+    const sorted = [...this.#events.values()].sort(byWorkload);
     this.#parts = Array.from({ length: Math.ceil(sorted.length / PART_EVENTS) }, (_, index) => {
       const [known, events] = [this.#parts[index], sorted.slice(index * PART_EVENTS, (index + 1) * PART_EVENTS)];
       const isKnown = known?.events.length === events.length && known.events.every((event, at) => event === events[at]);

@@ -23,6 +23,9 @@ import { StateCounts } from './states.ts';
 /** The narrowest first. */
 const INDEXED = ['workload', 'agent', 'service'] as const;
 
+export const byWorkload = (a: HealthEvent, b: HealthEvent): number =>
+  compareText(a.namespace, b.namespace) || compareText(a.workload, b.workload);
+
 export interface StoredEvent {
   readonly key: string;
   readonly sequence: number;
@@ -79,7 +82,7 @@ export class HealthView {
       this.table,
       field ? this.#indexes[field].keys(term) : this.#finder.candidates(filter),
       (event) => (matches(filter, event) ? event : undefined),
-      (a, b) => compareText(a.namespace, b.namespace) || compareText(a.workload, b.workload),
+      byWorkload,
     );
   }
 
