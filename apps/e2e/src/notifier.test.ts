@@ -1,6 +1,6 @@
-import { streams } from '@muster/contracts';
+import { healthEvents, streams } from '@muster/contracts';
 import { DAY, HOUR, MINUTE, SECOND } from '@muster/contracts/core';
-import { trimHistories } from '@muster/platform/store';
+import { consumersOf, readOne, trimHistories } from '@muster/platform/store';
 import { startHttpServer } from '@muster/testing';
 import { expect, it } from 'vitest';
 import { applyOver, stallWatch } from './support/bus.ts';
@@ -49,6 +49,37 @@ it('tells of joins and repairs, live or later, and flags what the history has lo
   expect(stranger.server.requests).toEqual([]);
   // An orderly stop repeats nothing.
   expect(live.bodies().filter(({ type }) => !type.includes('service'))).toHaveLength(4);
+});
+
+it('reads health only once a Webhook wants it, and sends that one the changes from then on', async () => {
+  const { fleet, bus, notifier } = await startNotifierFleet();
+  const flap = await flappersIn(fleet, bus, 'shop', ['web']);
+  const readers = async () =>
+    (await consumersOf(bus, streams.health)).filter(
+      (each) => each.push_bound && each.config.deliver_subject.includes('notifier'),
+    );
+  const hooks = await Promise.all(
+    ['live', 'later'].map((name) => hookIn(fleet, bus, 'shop', name, { events: { types: ['incident'] } })),
+  );
+  for (const hook of hooks) await expect.poll(hook.delivery).toMatchObject({ state: 'ok' });
+  await flap(2);
+  const key = healthEvents.keyOf(fleet.health('web', 'shop'));
+  await expect.poll(() => readOne(bus, healthEvents, key)).toMatchObject({ revision: 3 });
+  expect(await readers()).toEqual([]);
+
+  const [live, later] = hooks;
+  await live.apply({ events: { types: ['incident', 'health'] } });
+  await flap(2);
+  await expect.poll(() => live.revisionsOf('web')).toEqual([4, 5]);
+  expect(await readers()).toHaveLength(1);
+
+  await notifier.stop();
+  await later.apply({ events: {} });
+  await flap(2);
+  await notifier.restart();
+  await expect.poll(() => later.revisionsOf('web')).toEqual([6, 7]);
+  await expect.poll(() => live.revisionsOf('web')).toEqual([4, 5, 6, 7]);
+  expect(hooks.flatMap((hook) => hook.events()).filter(({ type }) => type.endsWith('missed'))).toEqual([]);
 });
 
 it('keeps events while all are refused, sets aside one that alone is, and honours Retry-After and 410', async () => {
@@ -144,6 +175,8 @@ it('sends Slack one message for a flapping workload, across a restart, and hides
 it('sends a new Webhook nothing from before it, though its own view is behind', async () => {
   const { fleet, bus } = await startNotifierFleet();
   const flap = await flappersIn(fleet, bus, 'behind', ['web']);
+  const earlier = await hookIn(fleet, bus, 'behind', 'earlier');
+  await expect.poll(earlier.delivery).toMatchObject({ state: 'ok' });
   await stallWatch(bus, 'notifier', streams.health);
   await flap(2);
   // Within one millisecond, an event does not count as before the Webhook.

@@ -139,9 +139,7 @@ export class DeliveryWorker implements Reader {
   /** What ended more than a day ago is purged whole, and leaves no record that would show the gap. */
   #warningOfDelay({ isReplayed, notices }: Page, now: number): Notice[] {
     const time = this.#time || (notices[0]?.time ?? now);
-    const types = this.webhook.spec.events?.types ?? [];
-    const isConcerned = types.length === 0 || this.eventLog.sources.some(({ topic }) => types.includes(topic));
-    if (!isReplayed || !isConcerned || now - time < TOMBSTONE_RETENTION_MS) return [];
+    if (!isReplayed || now - time < TOMBSTONE_RETENTION_MS) return [];
     // The warning covers all that is forgotten by now.
     this.#time = now;
     const news = missed('delivery is more than a day behind, and the store forgets what was removed that long ago');

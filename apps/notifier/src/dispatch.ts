@@ -3,24 +3,25 @@ import {
   namesIn,
   progressSubject,
   refusedEvents,
-  StreamCursor,
-  WebhookDelivery,
+  WebhookProgress,
   type Incident,
   type RefusedEvent,
+  type StreamCursor,
   type Webhook,
-  type WebhookProgress,
 } from '@muster/contracts';
 import { formatTime, MINUTE } from '@muster/contracts/core';
 import { withEventTypes } from '@muster/domain/model';
 import type { Term } from '@muster/platform/election';
 import { WorkQueue, type Scope, type SecondaryIndex } from '@muster/platform/runtime';
-import { compact, decodeRecord, readRange, type Table } from '@muster/platform/store';
+import { compact, type Table } from '@muster/platform/store';
 import { DeliveryWorker } from './delivery-worker.ts';
-import type { EventLog } from './event-log.ts';
+import { EventLog } from './event-log.ts';
+import { firstCursor } from './first-cursor.ts';
 import { reminderOf } from './incident-topic.ts';
 import { Receiver } from './receiver.ts';
 import { serveRequests } from './requests.ts';
 import { SetAside } from './set-aside.ts';
+import { wantsAnyOf, type Sources } from './source.ts';
 
 /** A burst of deliveries costs one write. A crash repeats those of this last stretch. */
 const SAVE_MS = 200;
@@ -36,6 +37,8 @@ export interface Round {
   progress(): WebhookProgress;
 }
 
+type Place = Readonly<{ eventLog: EventLog; cursor: StreamCursor }>;
+
 interface Tables {
   readonly webhooks: Table<Webhook>;
   readonly progress: Table<WebhookProgress>;
@@ -45,12 +48,21 @@ interface Tables {
 }
 
 /** Keeps a round going for each Webhook that has an event filter, and its progress stored. */
-export function dispatch(term: Term, tables: Tables, eventLogs: readonly EventLog[]): void {
+export function dispatch(term: Term, tables: Tables, sourcesByStream: readonly Sources[]): void {
   const { webhooks, progress: stored, refused, refusedByOwner } = tables;
   /** Keys, here and in the queue, are those of the progress records. */
   const rounds = new Map<string, Round>();
+  const eventLogs = new Map<Sources, EventLog>();
 
-  function begin(key: string, webhook: Webhook, from: WebhookProgress): Round {
+  /** Where the Webhook is in a stream that it wants. */
+  async function placeOf(webhook: Webhook, from: WebhookProgress, sources: Sources): Promise<Place> {
+    const eventLog = eventLogs.get(sources) ?? new EventLog(term, sources);
+    eventLogs.set(sources, eventLog);
+    const known = from.cursors.find(({ stream }) => stream === eventLog.watch.stream.name);
+    return { eventLog, cursor: known ?? (await firstCursor(term, webhook, eventLog)) };
+  }
+
+  function begin(key: string, webhook: Webhook, from: WebhookProgress, places: readonly Place[]): Round {
     const scope = term.scope.child();
     const own = { ...term, scope };
     const { generation } = webhook.metadata;
@@ -59,14 +71,10 @@ export function dispatch(term: Term, tables: Tables, eventLogs: readonly EventLo
     const receiver = new Receiver(own, webhook, delivery, (notice, error) => setAside.add(notice, error));
     if (generation !== from.generation) receiver.enable();
     receiver.changes.on(scope, () => queue.addSoon(key, SAVE_MS));
-    const workers = eventLogs.map((eventLog) => {
-      const stream = eventLog.watch.stream.name;
-      const cursor = from.cursors.find((each) => each.stream === stream) ?? StreamCursor.create({ stream });
-      return new DeliveryWorker(own, webhook, eventLog, receiver, cursor);
-    });
+    const workers = places.map(({ eventLog, cursor }) => new DeliveryWorker(own, webhook, eventLog, receiver, cursor));
     for (const worker of workers) worker.run().catch(term.exit);
     const { remindMs } = receiver.format;
-    const forIncidents = workers.find((_, index) => eventLogs[index]?.watch.stream === kinds.Incident.stream);
+    const forIncidents = workers.find((_, index) => places[index]?.eventLog.watch.stream === kinds.Incident.stream);
     if (remindMs)
       scope.every(remindMs, () =>
         forIncidents?.remind(tables.openIncidents().map((each) => reminderOf(each, term.clock.now()))),
@@ -85,6 +93,9 @@ export function dispatch(term: Term, tables: Tables, eventLogs: readonly EventLo
     const { namespace, name } = namesIn(key);
     const found = webhooks.get(kinds.Webhook.key(namespace, name));
     const webhook = found?.spec.events && found;
+    const wanted = sourcesByStream.filter((sources) => webhook && wantsAnyOf(webhook, sources));
+    // The first to want a stream waits until that has been read.
+    if (wanted.some(([{ watch }]) => !watch.synced)) return undefined;
     const round = rounds.get(key);
     const known = round?.progress() ?? stored.get(key);
     let progress = known?.uid === webhook?.metadata.uid ? known : undefined;
@@ -92,9 +103,10 @@ export function dispatch(term: Term, tables: Tables, eventLogs: readonly EventLo
       rounds.delete(key);
       void round?.scope.end();
       if (webhook) {
-        progress ??= await firstProgress(term, webhook, eventLogs);
-        if (term.scope.isOver()) return;
-        const next = begin(key, withEventTypes(webhook), progress);
+        const from = progress ?? firstProgress(webhook, term.clock.now());
+        const places = await Promise.all(wanted.map((sources) => placeOf(webhook, from, sources)));
+        if (term.scope.isOver()) return undefined;
+        const next = begin(key, withEventTypes(webhook), from, places);
         rounds.set(key, next);
         progress = next.progress();
       }
@@ -110,7 +122,11 @@ export function dispatch(term: Term, tables: Tables, eventLogs: readonly EventLo
   refused.changes.on(term.scope, ({ key }) => queue.addSoon(ownKey(key), SAVE_MS));
   // It may be the late write of an earlier leader.
   stored.changes.on(term.scope, ({ key }) => queue.addSoon(key, IDLE_SAVE_MS));
-  for (const key of [...webhooks.keys(), ...stored.keys(), ...refused.keys()]) queue.add(ownKey(key));
+  const reviewAll = (): void => {
+    for (const key of [...webhooks.keys(), ...stored.keys(), ...refused.keys()]) queue.add(ownKey(key));
+  };
+  reviewAll();
+  for (const [{ watch }] of sourcesByStream) watch.changes.on(term.scope, reviewAll);
   compact(term, stored);
   compact(term, refused);
   serveRequests(term, rounds);
@@ -125,34 +141,12 @@ export function dispatch(term: Term, tables: Tables, eventLogs: readonly EventLo
   }
 }
 
-/** A Webhook gets the events from when it was given a filter, even if no notifier ran then. */
-async function firstProgress(
-  { bus, clock }: Term,
-  webhook: Webhook,
-  eventLogs: readonly EventLog[],
-): Promise<WebhookProgress> {
-  const { namespace, name, uid, generation, creationTimestamp } = webhook.metadata;
-  const key = kinds.Webhook.keyOf(webhook);
-  const history = await readRange(bus, { stream: kinds.Webhook.stream, filters: [key], from: 1, limit: Infinity });
-  const lastWithout = history.findLastIndex(({ data }) => {
-    const version = data && decodeRecord(bus, kinds.Webhook, key, data);
-    return version?.metadata.uid !== uid || !version.spec.events;
+function firstProgress({ metadata: { namespace, name, uid, generation } }: Webhook, now: number): WebhookProgress {
+  return WebhookProgress.create({
+    namespace,
+    name,
+    uid,
+    generation,
+    delivery: { state: 'ok', since: formatTime(now) },
   });
-  // Where the history has lost its start, it is safer to begin too early.
-  const [oldest] = history;
-  const isCut =
-    lastWithout < 0 && oldest?.data && decodeRecord(bus, kinds.Webhook, key, oldest.data)?.metadata.generation !== 1;
-  const since = isCut ? Date.parse(creationTimestamp) : (history[lastWithout + 1]?.time ?? clock.now());
-  const cursors = eventLogs.map(async (eventLog): Promise<StreamCursor> => {
-    const { stream, epoch } = eventLog.watch;
-    return {
-      stream: stream.name,
-      epoch,
-      sequence: await eventLog.positionAt(since),
-      time: Math.floor(since),
-      isUntold: false,
-    };
-  });
-  const delivery = WebhookDelivery.create({ state: 'ok', since: formatTime(clock.now()) });
-  return { namespace, name, uid, generation, cursors: await Promise.all(cursors), delivery };
 }

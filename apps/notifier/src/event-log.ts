@@ -5,7 +5,7 @@ import { KeyedMutex, type Counter, type Scope } from '@muster/platform/runtime';
 import { firstSequenceAt, readRange, type Watch } from '@muster/platform/store';
 import { Audience } from './audience.ts';
 import type { Notice } from './notice.ts';
-import type { Source } from './source.ts';
+import type { Sources } from './source.ts';
 
 const PAGE_RECORDS = 256;
 /** A reader that is further behind than this goes to the store. */
@@ -61,7 +61,7 @@ export class EventLog {
 
   constructor(
     private readonly term: Term,
-    readonly sources: readonly [Source, ...Source[]],
+    readonly sources: Sources,
   ) {
     const { scope, clock, metrics } = term;
     this.watch = sources[0].watch;

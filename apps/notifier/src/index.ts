@@ -4,9 +4,8 @@ import { Bus, busSettings } from '@muster/platform/nats';
 import { defineService } from '@muster/platform/runtime';
 import { Store } from '@muster/platform/store';
 import { dispatch } from './dispatch.ts';
-import { EventLog } from './event-log.ts';
 import { ownerOf } from './set-aside.ts';
-import { sourceOf } from './source.ts';
+import { sourceOf, wantsAnyOf } from './source.ts';
 import { incident, isAnnounced } from './incident-topic.ts';
 import { health, membership, repair, service } from './topics.ts';
 
@@ -23,14 +22,14 @@ export const notifier = defineService({
     const announced = store.table(kinds.Incident).index((each) => (isAnnounced(each) ? [''] : []));
     const refusedByOwner = refused.index((event) => [ownerOf(event)]);
     const tables = { webhooks, progress, refused, refusedByOwner, openIncidents: () => announced.values('') };
-    const sourcesByStream = [
-      [sourceOf(store, health), sourceOf(store, service)],
-      [sourceOf(store, membership), sourceOf(store, repair), sourceOf(store, incident)],
-    ] as const;
-    lead(store, (term) => {
-      const eventLogs = sourcesByStream.map((sources) => new EventLog(term, sources));
-      dispatch(term, tables, eventLogs);
+    const ofHealth = [sourceOf(store, health), sourceOf(store, service)] as const;
+    const ofResources = [sourceOf(store, membership), sourceOf(store, repair), sourceOf(store, incident)] as const;
+    // Paging needs incidents alone, and NATS would send each health event in a message of its own.
+    const followHealth = store.onDemand(ofHealth[0].watch);
+    webhooks.changes.on(context.scope, ({ current }) => {
+      if (current && wantsAnyOf(current, ofHealth)) followHealth();
     });
+    lead(store, (term) => dispatch(term, tables, [ofHealth, ofResources]));
     return undefined;
   },
 });

@@ -1,4 +1,5 @@
-import { namesIn } from '@muster/contracts';
+import { namesIn, type Webhook } from '@muster/contracts';
+import { withEventTypes } from '@muster/domain/model';
 import type { Scope } from '@muster/platform/runtime';
 import { decodeRecord, readRange, Retention, type Store, type StoredRecord, type Watch } from '@muster/platform/store';
 import { missed, type Notice, type Origin } from './notice.ts';
@@ -15,6 +16,14 @@ export interface Source {
   follow(scope: Scope, listener: (record: Pick<StoredRecord, 'sequence' | 'time'>, notices: Notice[]) => void): void;
   /** The records must be an unbroken stretch of the collection's history. */
   replay(records: readonly StoredRecord[]): Promise<Notice[]>;
+}
+
+/** Those of one stream. */
+export type Sources = readonly [Source, ...Source[]];
+
+export function wantsAnyOf(webhook: Webhook, sources: Sources): boolean {
+  const types = withEventTypes(webhook).spec.events?.types;
+  return !!types && (types.length === 0 || sources.some(({ topic }) => types.includes(topic)));
 }
 
 export function sourceOf<T>(store: Store, topic: Topic<T>): Source {
