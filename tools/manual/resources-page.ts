@@ -1,6 +1,6 @@
 import { allKinds, API_VERSION, kinds } from '@muster/contracts';
 import { fields, schemaOf } from '@muster/domain/manifests';
-import { z } from 'zod';
+import * as z from 'zod';
 import { code, linkTo, page, plain, table } from './markdown.ts';
 
 type Schema = z.core.JSONSchema.JSONSchema;

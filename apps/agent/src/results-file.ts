@@ -7,7 +7,7 @@ import type { Identity } from '@muster/contracts';
 import { messageOf, SECOND, systemCodeOf } from '@muster/contracts/core';
 import { CHECK_STATUSES } from '@muster/domain/model';
 import type { Logger } from '@muster/platform/runtime';
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** By the name of the workload. */
 export type SavedResults = ReadonlyMap<string, readonly SavedCheck[]>;

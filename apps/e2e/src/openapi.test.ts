@@ -1,7 +1,7 @@
 import { allKinds } from '@muster/contracts';
 import { fakeClock } from '@muster/testing';
 import { expect, it } from 'vitest';
-import { z } from 'zod';
+import * as z from 'zod';
 import { startFleet } from './support/fleet.ts';
 
 const operationsIn = ({ paths }) =>

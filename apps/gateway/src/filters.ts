@@ -14,7 +14,7 @@ import {
   type Traits as IndexedTraits,
 } from '@muster/domain/model';
 import type { Clock } from '@muster/platform/runtime';
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** What a filter looks at. A resource that is no workload has only the first two. */
 export type Traits = Pick<HealthEvent, 'namespace' | 'labels'> &

@@ -3,7 +3,7 @@ import { EmbeddedAgent } from '@muster/agent/session/embedded';
 import { Claim, type Check } from '@muster/contracts';
 import { MusterError, SECOND } from '@muster/contracts/core';
 import { bareDocument, conform, fields, formatProblem, toProblem } from '@muster/domain/manifests';
-import { z } from 'zod';
+import * as z from 'zod';
 import { version } from '../../../package.json';
 import type { CheckFunction, MusterOptions, RegisterOptions, Registration } from './types.ts';
 

@@ -3,7 +3,7 @@ import { mkdir, open, readdir, readFile, rename, rm, stat, writeFile } from 'nod
 import { dirname, join, resolve } from 'node:path';
 import type { RunAction, StepResult } from '@muster/contracts';
 import { systemCodeOf } from '@muster/contracts/core';
-import { z } from 'zod';
+import * as z from 'zod';
 
 const VERSION = 1;
 

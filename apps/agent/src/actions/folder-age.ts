@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { hasRebooted, thisMoment } from '../results-file.ts';
 
 const moment = z.object({ bootId: z.string(), uptimeMs: z.number() });

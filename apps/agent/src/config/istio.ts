@@ -1,6 +1,6 @@
 import { fields, type Problem } from '@muster/domain/manifests';
 import { normaliseName } from '@muster/domain/model';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { AgentFile, Entry } from './schema.ts';
 
 export interface IstioReading {

@@ -3,7 +3,7 @@ import { messageOf } from '@muster/contracts/core';
 import { fields, listOf, report, unknownPorts } from '@muster/domain/manifests';
 import { AGENT_LIMITS } from '@muster/domain/model';
 import { checkNatsUrl } from '@muster/platform/nats';
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** What a declared workload takes from its manifest alone. */
 const described = z.strictObject({

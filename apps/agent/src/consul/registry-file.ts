@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { messageOf, MusterError, systemCodeOf } from '@muster/contracts/core';
-import { z } from 'zod';
+import * as z from 'zod';
 
 const registered = { id: z.string(), definition: z.record(z.string(), z.unknown()).readonly() };
 const maintenance = z.string().optional();

@@ -1,5 +1,5 @@
 import { startHttpServer } from '@muster/testing';
-import { z } from 'zod';
+import * as z from 'zod';
 
 const common = { routing_key: z.string().length(32), dedup_key: z.string().min(1).max(255) };
 const text = z.string().min(1);

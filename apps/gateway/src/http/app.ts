@@ -8,7 +8,7 @@ import { LARGEST_BODY_BYTES } from '@muster/sdk/client/types';
 import type { Callers } from '@muster/views/callers';
 import fastify, { type FastifyInstance, type FastifyReply, type FastifyServerFactory } from 'fastify';
 import type { ZodTypeProvider } from 'fastify-type-provider-zod';
-import { z } from 'zod';
+import * as z from 'zod';
 import { EventStreams } from '../streams/event-stream.ts';
 import { requireAccess } from './access.ts';
 import { inBatches } from './batches.ts';

@@ -2,7 +2,7 @@ import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
 import { tryParseDuration } from '@muster/contracts/core';
 import { fields } from '@muster/domain/manifests';
 import type { Caller, Role } from '@muster/domain/model';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { AnswerName } from '../openapi/answers.ts';
 import type { EventStream } from '../streams/event-stream.ts';
 

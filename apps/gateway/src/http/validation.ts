@@ -1,6 +1,6 @@
 import { bareDocument, conform, toProblem } from '@muster/domain/manifests';
 import type { FastifySchemaCompiler } from 'fastify';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { ValidationError } from './problems.ts';
 
 type Validated<T = unknown> = Readonly<{ value: T; error?: never } | { value?: never; error: ValidationError }>;

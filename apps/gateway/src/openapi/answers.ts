@@ -1,7 +1,7 @@
 import { API_VERSION, kinds } from '@muster/contracts';
 import { shapes } from '@muster/contracts/shapes';
 import { ROLES } from '@muster/domain/model';
-import { z } from 'zod';
+import * as z from 'zod';
 import { KINDS_WITH_HEALTH } from '../explain/staleness.ts';
 import { SHOWN_FIELDS } from '../views/tokens.ts';
 import { fieldsOf, message, sparse } from './messages.ts';

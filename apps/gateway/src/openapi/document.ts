@@ -2,7 +2,7 @@ import { STATUS_CODES } from 'node:http';
 import swagger from '@fastify/swagger';
 import fastify, { type FastifySchema } from 'fastify';
 import { jsonSchemaTransform, validatorCompiler } from 'fastify-type-provider-zod';
-import { z } from 'zod';
+import * as z from 'zod';
 import { version } from '../../../../package.json';
 import { leastRoleOf } from '../http/access.ts';
 import { pathParameters, urlOf, type Gives, type Operation } from '../http/route.ts';

@@ -1,6 +1,6 @@
 import { shapes, type FieldShape, type MessageName } from '@muster/contracts/shapes';
 import { NUMERIC_FIELDS } from '@muster/domain/manifests';
-import { z } from 'zod';
+import * as z from 'zod';
 
 const SCALARS: Readonly<Record<string, z.ZodType>> = {
   string: z.string(),

@@ -3,7 +3,7 @@ import { isMap, MusterError } from '@muster/contracts/core';
 import { fields, orBlank } from '@muster/domain/manifests';
 import { MOST_BULK_ITEMS, type BulkAnswer } from '@muster/sdk/client/types';
 import pLimit from 'p-limit';
-import { z } from 'zod';
+import * as z from 'zod';
 import { requireAccess } from '../http/access.ts';
 import { problemOf } from '../http/problems.ts';
 import { route, type Request, type Route } from '../http/route.ts';

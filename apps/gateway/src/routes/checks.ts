@@ -4,7 +4,7 @@ import { fields } from '@muster/domain/manifests';
 import { CHECK_ROLES, checksOf, findCondition, LONGEST_CHECK_MESSAGE } from '@muster/domain/model';
 import { call, type Bus } from '@muster/platform/nats';
 import { titleOf } from '@muster/platform/store';
-import { z } from 'zod';
+import * as z from 'zod';
 import { route, timeToLive, type Request, type Route } from '../http/route.ts';
 import type { HealthView } from '../views/health.ts';
 import type { WorkloadView } from '../views/workloads.ts';

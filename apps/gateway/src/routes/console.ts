@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { z } from 'zod';
+import * as z from 'zod';
 import { route, type Route } from '../http/route.ts';
 
 /** The build puts it beside the bundle. */

@@ -1,7 +1,7 @@
 import { MusterError } from '@muster/contracts/core';
 import { inSlices } from '@muster/platform/runtime';
 import type { TrafficView } from '@muster/views/traffic';
-import { z } from 'zod';
+import * as z from 'zod';
 import { filterQuery, matches, seenBy, type Filter } from '../filters.ts';
 import { lazily } from '../http/batches.ts';
 import { flag, route, type Route } from '../http/route.ts';

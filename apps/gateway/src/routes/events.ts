@@ -1,6 +1,6 @@
 import { backoff, hasCode } from '@muster/contracts/core';
 import { takeTurn, type Scope } from '@muster/platform/runtime';
-import { z } from 'zod';
+import * as z from 'zod';
 import { filterQuery, seenBy, since } from '../filters.ts';
 import { route, type Route } from '../http/route.ts';
 import { NO_CURSOR, readCursor } from '../streams/cursor.ts';

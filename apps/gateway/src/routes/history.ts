@@ -22,7 +22,7 @@ import {
 import { DependencyGraph, serviceKey } from '@muster/domain/incidents';
 import { reaches, type Caller } from '@muster/domain/model';
 import type { Store } from '@muster/platform/store';
-import { z } from 'zod';
+import * as z from 'zod';
 import { filterQuery, intervalQuery, matches, periodIn, seenBy, type Filter } from '../filters.ts';
 import { route, type Route } from '../http/route.ts';
 import { MOST_ENTRIES, pageOf } from '../pages.ts';

@@ -1,7 +1,7 @@
 import { API_VERSION, type Kind } from '@muster/contracts';
 import { isMap, MusterError } from '@muster/contracts/core';
 import { formatProblem, schemaOf, translate, type Manifest, type Problem } from '@muster/domain/manifests';
-import { z } from 'zod';
+import * as z from 'zod';
 import { ValidationError } from '../http/problems.ts';
 
 /** Headers have little room. */

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { route, type Operation, type Route } from '../http/route.ts';
 
 const text = { file: 'text/plain' };

@@ -2,7 +2,7 @@ import { apiCalls, kinds, RepairBrake, type Draft, type RemediationPolicy } from
 import { findCondition, reaches, type Caller } from '@muster/domain/model';
 import { call, type Bus } from '@muster/platform/nats';
 import type { ReleasePlan, RepairsOverview } from '@muster/sdk/client/types';
-import { z } from 'zod';
+import * as z from 'zod';
 import { explainRelease } from '../explain/release.ts';
 import { seenBy } from '../filters.ts';
 import { route, type Route } from '../http/route.ts';

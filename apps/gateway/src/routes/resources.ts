@@ -2,7 +2,7 @@ import { kinds, type Resource, type WriteResult } from '@muster/contracts';
 import { requireNamespace } from '@muster/domain/model';
 import type { Bus } from '@muster/platform/nats';
 import { applyResource, deleteResource } from '@muster/platform/store';
-import { z } from 'zod';
+import * as z from 'zod';
 import { describeWrite } from '../audit/changes.ts';
 import { filterQuery, seenBy, type Filter } from '../filters.ts';
 import { lazily } from '../http/batches.ts';

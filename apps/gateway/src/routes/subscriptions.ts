@@ -4,7 +4,7 @@ import { reaches, requireWorkOn, type Caller } from '@muster/domain/model';
 import type { Bus } from '@muster/platform/nats';
 import { LARGEST_BATCH, type Delivery } from '@muster/sdk/client/types';
 import type { ConsumerInfo } from '@nats-io/jetstream';
-import { z } from 'zod';
+import * as z from 'zod';
 import { filterQuery, since } from '../filters.ts';
 import { ValidationError } from '../http/problems.ts';
 import { route, type Request, type Route } from '../http/route.ts';

@@ -6,7 +6,7 @@ import { mintToken } from '@muster/platform/credentials';
 import { call, type Bus } from '@muster/platform/nats';
 import type { TokenInfo } from '@muster/sdk/client/types';
 import type { Callers } from '@muster/views/callers';
-import { z } from 'zod';
+import * as z from 'zod';
 import { meshName } from '../filters.ts';
 import { route, timeToLive, type Route } from '../http/route.ts';
 import { presentToken } from '../views/tokens.ts';

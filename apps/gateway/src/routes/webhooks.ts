@@ -3,7 +3,7 @@ import { compareText, MusterError } from '@muster/contracts/core';
 import { call, type Bus } from '@muster/platform/nats';
 import { decodeRecord, readLatest } from '@muster/platform/store';
 import type { RefusedEventInfo } from '@muster/sdk/client/types';
-import { z } from 'zod';
+import * as z from 'zod';
 import { route, type Route } from '../http/route.ts';
 import type { WebhookView } from '../views/webhooks.ts';
 

@@ -1,5 +1,5 @@
 import { agentManager, MANIFEST_MANAGER, MEMBERSHIP_MANAGER } from '@muster/contracts/core';
-import { z } from 'zod';
+import * as z from 'zod';
 import { flag } from '../http/route.ts';
 
 const manager = z

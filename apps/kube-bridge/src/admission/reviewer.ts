@@ -2,7 +2,7 @@ import { json } from 'node:stream/consumers';
 import { hasCode, messageOf, SECOND } from '@muster/contracts/core';
 import { pathOf, type Endpoint, type KubeApi } from '@muster/platform/kube';
 import pLimit from 'p-limit';
-import { z } from 'zod';
+import * as z from 'zod';
 import { demandOf, type Access } from './demands.ts';
 
 const ACCESS_REVIEWS = { apiVersion: 'authorization.k8s.io/v1', plural: 'subjectaccessreviews' };

@@ -4,7 +4,7 @@ import { json } from 'node:stream/consumers';
 import { messageOf } from '@muster/contracts/core';
 import { bounded, followKeyPair } from '@muster/platform/http';
 import { listen, type Address, type Context } from '@muster/platform/runtime';
-import { z } from 'zod';
+import * as z from 'zod';
 import { admissionRequest, type Reviewer } from './reviewer.ts';
 
 export const ADMISSION_PATH = '/validate';

@@ -1,7 +1,7 @@
 import { MusterError } from '@muster/contracts/core';
 import { KubeConfig } from '@muster/platform/kube';
 import { parse } from 'yaml';
-import { z } from 'zod';
+import * as z from 'zod';
 
 const text = z.string().nullish();
 const harmless = { extensions: z.unknown().optional() };

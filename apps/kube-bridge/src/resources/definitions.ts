@@ -1,6 +1,6 @@
 import { kinds, type Kind } from '@muster/contracts';
 import { schemaOf } from '@muster/domain/manifests';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { secretRef } from './secrets.ts';
 import { IMPORTED } from './status.ts';
 import { CUSTOM_KINDS, GROUP, VERSION } from './types.ts';

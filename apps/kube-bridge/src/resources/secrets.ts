@@ -3,7 +3,7 @@ import { bareDocument, conform, fields, toProblem, type Problem } from '@muster/
 import type { Term } from '@muster/platform/election';
 import { keyOf, type Informer, type KubeApi } from '@muster/platform/kube';
 import { Emitter } from '@muster/platform/runtime';
-import { z } from 'zod';
+import * as z from 'zod';
 import { SECRETS } from '../core-types.ts';
 import { Reconciler } from '../reconciler.ts';
 import { toGrantSecrets } from '../rights.ts';

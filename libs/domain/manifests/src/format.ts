@@ -1,5 +1,5 @@
 import type { Kind, Resource } from '@muster/contracts';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { Path } from './problems.ts';
 
 export interface Converted {

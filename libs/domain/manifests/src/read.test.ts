@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { stringify } from 'yaml';
-import { z } from 'zod';
+import * as z from 'zod';
 import { fields, formatProblem, LARGEST_FILE_BYTES, LARGEST_MANIFESTS_BYTES, readDocuments } from './index.ts';
 import { entries, native, read } from './test/documents.ts';
 

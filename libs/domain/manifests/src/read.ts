@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { shapeOf } from './consul/shape.ts';
 import { locate, type Document } from './document.ts';
 import { parseFile } from './files/parse.ts';

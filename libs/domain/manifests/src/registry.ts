@@ -1,5 +1,5 @@
 import type { Kind } from '@muster/contracts';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { clusterApi } from './foreign/cluster-api.ts';
 import { istio } from './foreign/istio.ts';
 import { machineApiCheck } from './foreign/machine-api.ts';

@@ -1,7 +1,7 @@
 import { allKinds, Check, kinds } from '@muster/contracts';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { z } from 'zod';
+import * as z from 'zod';
 import { presentResource, schemaOf, translate, validateResource } from './index.ts';
 import { anyResource, damaged } from './test/arbitraries.ts';
 import { accepted, entries, errorsOf, native, warningsOf } from './test/documents.ts';

@@ -1,5 +1,5 @@
 import type { Kind, Resource } from '@muster/contracts';
-import { z } from 'zod';
+import * as z from 'zod';
 import { bareDocument } from './document.ts';
 import { messageMetadata } from './native/kind.ts';
 import { toProblem, type Flaw, type Problem } from './problems.ts';

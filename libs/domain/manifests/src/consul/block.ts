@@ -1,5 +1,5 @@
 import { isMap } from '@muster/contracts/core';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { isList, locate, partOf, type Document } from '../document.ts';
 import { MOST_PROBLEMS, toProblem, type Flaw, type Path, type Problem } from '../problems.ts';
 import { conform } from '../schema/conform.ts';

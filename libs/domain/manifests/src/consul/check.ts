@@ -1,7 +1,7 @@
 import { unescape } from 'node:querystring';
 import type { Check, ConsulOptions, Draft, HttpHeader } from '@muster/contracts';
 import { formatDuration, isMap, parseDuration, SECOND, tryParseDuration } from '@muster/contracts/core';
-import { z } from 'zod';
+import * as z from 'zod';
 import { bareDocument } from '../document.ts';
 import { either } from '../problems.ts';
 import { listOf, mapOf, report, textLike } from '../schema/building.ts';

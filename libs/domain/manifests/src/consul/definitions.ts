@@ -1,7 +1,7 @@
 import type { Check, ConsulService } from '@muster/contracts';
 import { compareText, isMap } from '@muster/contracts/core';
 import { AGENT_LIMITS, normaliseName } from '@muster/domain/model';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Document } from '../document.ts';
 import { quote, type Problem } from '../problems.ts';
 import { checks as nativeChecks } from '../schema/checks.ts';

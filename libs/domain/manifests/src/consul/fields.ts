@@ -1,5 +1,5 @@
 import { isMap } from '@muster/contracts/core';
-import { z } from 'zod';
+import * as z from 'zod';
 import { isList } from '../document.ts';
 import type { Block } from './block.ts';
 

@@ -1,6 +1,6 @@
 import { foldService, isLabelKey, isLabelValue, isLooseDnsName, type Texts } from '@muster/contracts/core';
 import { normaliseName } from '@muster/domain/model';
-import { z } from 'zod';
+import * as z from 'zod';
 import { isList } from '../document.ts';
 import { quote } from '../problems.ts';
 import { line, report } from '../schema/building.ts';

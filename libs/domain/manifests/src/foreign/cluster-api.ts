@@ -1,7 +1,7 @@
 import type { Draft, RemediationPolicySpec, TemplateStep } from '@muster/contracts';
 import { formatDuration, MINUTE, parseDuration, SECOND, tryParseDuration } from '@muster/contracts/core';
 import { controllerOfCheck } from '@muster/domain/model';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Conversion, Converted, Format } from '../format.ts';
 import { KIND_LABEL } from '../native/policy-advice.ts';
 import { templateFields } from '../native/remediation-policy.ts';

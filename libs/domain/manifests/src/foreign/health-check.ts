@@ -1,5 +1,5 @@
 import { kinds, type Draft, type RemediationPolicy, type RemediationPolicySpec } from '@muster/contracts';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Conversion, Converted } from '../format.ts';
 import { templateFields } from '../native/remediation-policy.ts';
 import { quote, type Path } from '../problems.ts';

@@ -1,7 +1,7 @@
 import { kinds, type Check, type Draft, type Workload } from '@muster/contracts';
 import { isLabelValue, type Texts } from '@muster/contracts/core';
 import { ISTIO_CLEANUP_AFTER, normaliseService } from '@muster/domain/model';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Conversion, Format } from '../format.ts';
 import type { Path } from '../problems.ts';
 import { line, listOf, mapOf, orBlank, report, textLike } from '../schema/building.ts';

@@ -1,7 +1,7 @@
 import { Workload, type Draft, type Step } from '@muster/contracts';
 import { formatTime } from '@muster/contracts/core';
 import { controllerOfCheck, normaliseName } from '@muster/domain/model';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Conversion, Format } from '../format.ts';
 import { KIND_LABEL } from '../native/policy-advice.ts';
 import { quote } from '../problems.ts';

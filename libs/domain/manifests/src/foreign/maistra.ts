@@ -1,6 +1,6 @@
 import { kinds } from '@muster/contracts';
 import { isDnsLabel } from '@muster/contracts/core';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Format } from '../format.ts';
 import { distinctEntries, memberSelectors, meshRef, soleName } from '../native/meshes.ts';
 import { report, textLike } from '../schema/building.ts';

@@ -1,6 +1,6 @@
 import type { Draft, RemediationPolicySpec, Step } from '@muster/contracts';
 import { MINUTE, tryParseDuration } from '@muster/contracts/core';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Conversion, Format } from '../format.ts';
 import { KIND_LABEL } from '../native/policy-advice.ts';
 import { quote } from '../problems.ts';

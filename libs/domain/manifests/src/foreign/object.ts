@@ -1,6 +1,6 @@
 import type { Draft, Kind, Resource } from '@muster/contracts';
 import { normaliseName } from '@muster/domain/model';
-import { z } from 'zod';
+import * as z from 'zod';
 import { ignored, metadata } from '../schema/metadata.ts';
 
 /** The fields that every Kubernetes object has beside its spec. */

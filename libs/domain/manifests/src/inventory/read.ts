@@ -1,6 +1,6 @@
 import { API_VERSION, kinds, type RemediationPolicy, type Workload } from '@muster/contracts';
 import { isMap } from '@muster/contracts/core';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { locate, type Document } from '../document.ts';
 import type { OpenShiftMachine } from '../foreign/machine-api.ts';
 import type { KubeCluster, KubeMachine } from '../foreign/machines.ts';

@@ -1,6 +1,6 @@
 import { Condition } from '@muster/contracts';
 import { STATES } from '@muster/domain/model';
-import { z } from 'zod';
+import * as z from 'zod';
 import { orBlank } from '../schema/building.ts';
 import { fields } from '../schema/fields.ts';
 

@@ -1,5 +1,5 @@
 import { API_VERSION, type Draft, type Kind, type Resource } from '@muster/contracts';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Conversion, Format } from '../format.ts';
 import { line } from '../schema/building.ts';
 import { metadata } from '../schema/metadata.ts';

@@ -1,6 +1,6 @@
 import { kinds } from '@muster/contracts';
 import { isMap } from '@muster/contracts/core';
-import { z } from 'zod';
+import * as z from 'zod';
 import { amount } from '../schema/amounts.ts';
 import { listOf, orBlank } from '../schema/building.ts';
 import { fields } from '../schema/fields.ts';

@@ -1,7 +1,7 @@
 import { kinds } from '@muster/contracts';
 import { isDnsLabel } from '@muster/contracts/core';
 import { SOLE_NAME } from '@muster/domain/model';
-import { z } from 'zod';
+import * as z from 'zod';
 import { quote } from '../problems.ts';
 import { listOf, report, textLike } from '../schema/building.ts';
 import { fields } from '../schema/fields.ts';

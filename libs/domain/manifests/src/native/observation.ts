@@ -1,5 +1,5 @@
 import { isMap } from '@muster/contracts/core';
-import { z } from 'zod';
+import * as z from 'zod';
 import { line, listOf, orBlank, textLike } from '../schema/building.ts';
 import { fields } from '../schema/fields.ts';
 import { LIMITS } from '../schema/limits.ts';

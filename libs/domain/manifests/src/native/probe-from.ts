@@ -1,6 +1,6 @@
 import type { Draft, WorkloadSpec } from '@muster/contracts';
 import { isDnsLabel } from '@muster/contracts/core';
-import { z } from 'zod';
+import * as z from 'zod';
 import { quote } from '../problems.ts';
 import { listOf, report, textLike } from '../schema/building.ts';
 import { NETWORK_HANDLERS } from '../schema/checks.ts';

@@ -1,6 +1,6 @@
 import { kinds } from '@muster/contracts';
 import { DAY, formatDuration, tryParseDuration } from '@muster/contracts/core';
-import { z } from 'zod';
+import * as z from 'zod';
 import { quote } from '../problems.ts';
 import { amount, attemptLimit, endsOf, inFlightLimit, range } from '../schema/amounts.ts';
 import { checkedText, line, listOf, orBlank, report } from '../schema/building.ts';

@@ -1,6 +1,6 @@
 import { kinds } from '@muster/contracts';
 import { DAY, isDnsLabel, isLooseDnsName } from '@muster/contracts/core';
-import { z } from 'zod';
+import * as z from 'zod';
 import { quote } from '../problems.ts';
 import { amount } from '../schema/amounts.ts';
 import { checkedText, listOf, orBlank, textLike } from '../schema/building.ts';

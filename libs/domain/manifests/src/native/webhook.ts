@@ -1,7 +1,7 @@
 import { kinds } from '@muster/contracts';
 import { HOUR, isDnsLabel, MINUTE } from '@muster/contracts/core';
 import { isForPaging, STATES } from '@muster/domain/model';
-import { z } from 'zod';
+import * as z from 'zod';
 import { checkedText, listOf, orBlank, textLike } from '../schema/building.ts';
 import { LIMITS } from '../schema/limits.ts';
 import { selector, serviceName } from '../schema/names.ts';

@@ -1,5 +1,5 @@
 import { kinds } from '@muster/contracts';
-import { z } from 'zod';
+import * as z from 'zod';
 import { orBlank } from '../schema/building.ts';
 import { unknownPorts } from '../schema/checks.ts';
 import { fields } from '../schema/fields.ts';

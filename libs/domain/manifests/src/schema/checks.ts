@@ -2,7 +2,7 @@ import { isIP } from 'node:net';
 import { Check } from '@muster/contracts';
 import { DAY, SECOND } from '@muster/contracts/core';
 import { CHECK_ROLES } from '@muster/domain/model';
-import { z } from 'zod';
+import * as z from 'zod';
 import { either, quote, type Flaw } from '../problems.ts';
 import { checkedText, line, listOf, mapOf, orBlank, report, textLike } from './building.ts';
 import { host, isPortName, notAPort, portNumber, tag } from './endpoints.ts';

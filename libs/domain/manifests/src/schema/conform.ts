@@ -1,5 +1,5 @@
 import { isMap } from '@muster/contracts/core';
-import { z } from 'zod';
+import * as z from 'zod';
 import { isList, type Document } from '../document.ts';
 import { either, type Flaw, type Path } from '../problems.ts';
 import { intendedWord } from './suggest.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { line, listOf, mapOf, orBlank } from './building.ts';
 import { LIMITS } from './limits.ts';
 import { checkName } from './names.ts';

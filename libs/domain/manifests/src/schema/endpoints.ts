@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
 import { isLooseDnsName } from '@muster/contracts/core';
-import { z } from 'zod';
+import * as z from 'zod';
 import { quote } from '../problems.ts';
 import { checkedText, line, listOf, mapOf, report, textLike } from './building.ts';
 import { LIMITS } from './limits.ts';

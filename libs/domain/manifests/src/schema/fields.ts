@@ -1,5 +1,5 @@
 import { DAY } from '@muster/contracts/core';
-import { z } from 'zod';
+import * as z from 'zod';
 import { check, checks, command } from './checks.ts';
 import { consulService } from './consul.ts';
 import { address, host, locality, network, portNumber, ports, serviceAccount, tags, weight } from './endpoints.ts';

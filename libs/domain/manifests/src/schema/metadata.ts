@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { orBlank } from './building.ts';
 import { annotations, labels, name, namespace } from './names.ts';
 

@@ -1,6 +1,6 @@
 import type { Draft, Selector } from '@muster/contracts';
 import { isDnsLabel, isDnsSubdomain, isLabelKey, isLabelValue, isLooseDnsName } from '@muster/contracts/core';
-import { z } from 'zod';
+import * as z from 'zod';
 import { listOf, mapOf, report, textLike } from './building.ts';
 import { LIMITS } from './limits.ts';
 

@@ -1,5 +1,5 @@
 import { DAY, formatDuration, formatTime, HOUR, MINUTE, SECOND, tryParseDuration } from '@muster/contracts/core';
-import { z } from 'zod';
+import * as z from 'zod';
 import { quote } from '../problems.ts';
 import { checkedText } from './building.ts';
 

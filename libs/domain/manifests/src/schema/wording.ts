@@ -1,5 +1,5 @@
 import { isMap } from '@muster/contracts/core';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { isList } from '../document.ts';
 import { either, quote } from '../problems.ts';
 import { intendedWord } from './suggest.ts';
