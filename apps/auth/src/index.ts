@@ -38,7 +38,7 @@ export const auth = defineService({
     const bus = Bus.forService(context, settings);
     const connectAs = (login: Login, purpose: string): Bus =>
       new Bus(context, { url: settings.natsUrl, identity: bus.identity, login, ca, purpose });
-    const store = new Store(bus);
+    const store = new Store(bus, { packed: true });
     const tokens = store.table(collection);
     const byJoinToken = tokens.index(({ joinedWith }) => (joinedWith === '' ? [] : [joinedWith]));
     const agents = store.table(kinds.Agent);

@@ -96,7 +96,7 @@ export class Fleet {
     else this.#sequences.set(service, sequence);
   }
 
-  #take({ service: id, previous, current }: InstanceChange): void {
+  #take({ key, service: id, previous, current }: InstanceChange): void {
     const instance = current ?? previous;
     if (!instance) return;
     const service = this.#services.get(id) ?? { keys: new Set<string>(), count: new TrafficCount() };
@@ -104,7 +104,7 @@ export class Fleet {
     const wasFailingOpen = count.failingOpen;
     if (previous) count.roles[trafficRoleOf(previous)]--;
     if (current) count.roles[trafficRoleOf(current)]++;
-    keys[current ? 'add' : 'delete'](healthEvents.keyOf(instance));
+    keys[current ? 'add' : 'delete'](key);
     if (keys.size > 0) this.#services.set(id, service);
     else this.#services.delete(id);
 

@@ -56,7 +56,7 @@ export const dns = defineService({
       throw new MusterError('usage', `--domain is too long for DNS; ${cure}`);
     }
     const view = openTraffic(context, settings);
-    const zone = new Zone({ domain, mesh, datacenter, ttl: settings.dnsTtl }, new NodeView(view, mesh));
+    const zone = new Zone({ domain, mesh, datacenter, ttl: settings.dnsTtl }, new NodeView(view, mesh), view);
     view.changes.on(scope, (change) => zone.take(change));
     view.firstSync.on(scope, () => (zone.isLoaded = true));
     announceProgress(view);

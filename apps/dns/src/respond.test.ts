@@ -3,8 +3,7 @@ import { decode, DNSSEC_OK, encode, RECURSION_DESIRED } from 'dns-packet';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { respond } from './respond.ts';
-import { nodesOf } from './test/nodes.ts';
-import { Zone } from './zone.ts';
+import { testZone } from './test/zone.ts';
 
 const mesh = 'muster-system/default';
 const unready = { state: 'unready', routable: false };
@@ -38,11 +37,9 @@ const NODES = { 'default/vm-1': '192.0.2.21', 'shop/vm.east': '2001:db8::22' };
 
 function zoneOf({ domain = 'muster', isLoaded = true, nodes = NODES } = {}) {
   const usual = { mesh, state: 'healthy', routable: true, weight: 1, ports: { http: 80 } };
-  const zone = Object.assign(new Zone({ mesh, domain, datacenter: 'dc1', ttl: 7 }, nodesOf(nodes)), { isLoaded });
+  const zone = Object.assign(testZone({ mesh, domain, datacenter: 'dc1', ttl: 7 }, nodes), { isLoaded });
   for (const [service, all] of Object.entries(SERVICES)) {
-    all.forEach((own, i) =>
-      zone.take({ service, workload: `w-${i}`, current: HealthEvent.create({ ...usual, ...own }) }),
-    );
+    all.forEach((own, i) => zone.set(service, `w-${i}`, HealthEvent.create({ ...usual, ...own })));
   }
   return zone;
 }
@@ -140,7 +137,7 @@ it.each([
 
 it('forgets the names above a service with the last service below them', () => {
   const own = zoneOf({ nodes: {} });
-  for (const service of ['shop/web', 'default/api.eu']) own.take({ service, workload: 'w-0', current: undefined });
+  for (const service of ['shop/web', 'default/api.eu']) own.set(service, 'w-0', undefined);
   const codes = ['shop', 'eu.service', 'service'].map((name) => ask(query(`${name}.muster`), 'udp', own).rcode);
   expect(codes).toEqual(['NXDOMAIN', 'NXDOMAIN', 'NOERROR']);
 });

@@ -78,12 +78,12 @@ export class ServiceNames {
   /** Clients choose the names, so only those that exist are kept. */
   readonly #selections = new Map<string, Selection>();
 
-  /** `instances` are by workload. Tell `move` of each change to them. */
+  /** Tell `move` of each change to the instances. */
   constructor(
-    private readonly instances: ReadonlyMap<string, HealthEvent>,
+    private readonly instances: () => readonly HealthEvent[],
     private readonly settings: ZoneSettings,
   ) {
-    for (const instance of instances.values()) this.#count(instance, 1);
+    for (const instance of instances()) this.#count(instance, 1);
   }
 
   move(previous: HealthEvent | undefined, current: HealthEvent | undefined): void {
@@ -123,7 +123,7 @@ export class ServiceNames {
       let selection = this.#selections.get(key);
       if (!selection) {
         this.#selections.set(key, (selection = select(this.settings, isSrv, tag, port)));
-        for (const instance of this.instances.values()) selection.count(withTagsAsAsked(instance), 1);
+        for (const instance of this.instances()) selection.count(withTagsAsAsked(instance), 1);
       }
       return selection.records(type);
     };

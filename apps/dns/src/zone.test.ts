@@ -2,8 +2,7 @@ import { HealthEvent } from '@muster/contracts';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { TYPES } from './query.ts';
-import { nodesOf } from './test/nodes.ts';
-import { Zone } from './zone.ts';
+import { testZone } from './test/zone.ts';
 
 const mesh = 'muster-system/default';
 const usual = { mesh, state: 'healthy', routable: true, weight: 1, ports: { http: 80 } };
@@ -23,10 +22,10 @@ function fleets(...words) {
 
 function zoneOf({ instances, nodes }) {
   const addresses = Object.fromEntries(nodes.map(({ namespace, name, address }) => [`${namespace}/${name}`, address]));
-  const zone = new Zone({ mesh, domain: 'muster', datacenter: 'dc1', ttl: 0 }, nodesOf(addresses));
+  const zone = testZone({ mesh, domain: 'muster', datacenter: 'dc1', ttl: 0 }, addresses);
   for (const { namespace, name, tag, address } of instances) {
     const current = HealthEvent.create({ ...usual, address, tags: [tag] });
-    zone.take({ service: `${namespace}/${name}`, workload: 'w', current });
+    zone.set(`${namespace}/${name}`, 'w', current);
   }
   return zone;
 }
@@ -99,7 +98,7 @@ it('has the same records after any changes as a zone that is given only their ou
   });
   const take = (zone, [workload, own]) => {
     const silent = { routable: own?.state === 'healthy', failOpen: true, lastReportedState: 'healthy' };
-    zone.take({ service: 'default/web', workload, current: own && HealthEvent.create({ mesh, ...own, ...silent }) });
+    zone.set('default/web', workload, own && HealthEvent.create({ mesh, ...own, ...silent }));
   };
   const show = ({ bytes, additionals = [] }) => Buffer.concat([bytes, ...additionals]).toString('hex');
   const recordsIn = (zone) =>

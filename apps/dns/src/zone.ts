@@ -1,6 +1,6 @@
 import { isIPv4 } from 'node:net';
 import type { HealthEvent } from '@muster/contracts';
-import { NamesAbove, serviceKey, type InstanceChange, type NodeView } from '@muster/views/traffic';
+import { NamesAbove, serviceKey, type InstanceChange, type NodeView, type TrafficView } from '@muster/views/traffic';
 import type { Answer } from 'dns-packet';
 import { TYPES } from './query.ts';
 import { AddressRecords } from './record-sets.ts';
@@ -8,8 +8,8 @@ import { addressesOfLabel, addressRecord, encodeAnswer, encodeRecord, type Recor
 import { isProtocol, NO_RECORDS, ServiceNames, type ZoneSettings } from './service-names.ts';
 
 interface Service {
-  /** By workload. */
-  readonly instances: Map<string, HealthEvent>;
+  /** Of its instances. */
+  readonly keys: Set<string>;
   /** Made for the first query. */
   names?: ServiceNames;
 }
@@ -30,6 +30,7 @@ export class Zone {
   constructor(
     private readonly settings: ZoneSettings,
     private readonly nodes: Pick<NodeView, 'get' | 'hasBelow'>,
+    private readonly traffic: Pick<TrafficView, 'instance'>,
   ) {
     const { domain: name, ttl } = settings;
     this.#domain = name.split('.');
@@ -44,14 +45,13 @@ export class Zone {
     this.#apex = (type) => apex.get(type) ?? [];
   }
 
-  take({ service, workload, current }: InstanceChange): void {
+  take({ key, service, previous, current }: InstanceChange): void {
     const known = this.#services.get(service);
-    const instances = known?.instances ?? new Map<string, HealthEvent>();
-    known?.names?.move(instances.get(workload), current);
-    if (current) instances.set(workload, current);
-    else instances.delete(workload);
-    const exists = instances.size > 0;
-    if (exists) this.#services.set(service, known ?? { instances });
+    const keys = known?.keys ?? new Set<string>();
+    known?.names?.move(previous, current);
+    keys[current ? 'add' : 'delete'](key);
+    const exists = keys.size > 0;
+    if (exists) this.#services.set(service, known ?? { keys });
     else this.#services.delete(service);
     if (exists !== !!known) this.#aboveServices.count(service, exists ? 1 : -1);
   }
@@ -125,7 +125,11 @@ export class Zone {
 
   #service(namespace: string, labels: readonly string[]): ServiceNames | undefined {
     const service = this.#services.get(serviceKey(namespace, labels.join('.')));
-    return service && (service.names ??= new ServiceNames(service.instances, this.settings));
+    return service && (service.names ??= new ServiceNames(() => this.#instancesOf(service), this.settings));
+  }
+
+  #instancesOf({ keys }: Service): HealthEvent[] {
+    return [...keys].flatMap((key) => this.traffic.instance(key) ?? []);
   }
 }
 

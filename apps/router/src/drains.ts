@@ -15,7 +15,7 @@ export class Drains {
   ) {}
 
   take({ current, ...change }: InstanceChange): void {
-    const key = `${change.service}/${change.workload}`;
+    const { key } = change;
     if (current?.state === 'maintenance') this.#instances.set(key, { ...change, current });
     else this.#instances.delete(key);
   }

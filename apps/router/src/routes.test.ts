@@ -12,6 +12,7 @@ import { SILENT, UNREADY } from './test/router.ts';
 const mesh = 'muster-system/default';
 const settings = { mesh, domain: 'muster', bind: '127.0.0.1', httpPort: 7480, maxConnections: undefined, tcp: [] };
 const changeOf = (event, isGone = false) => ({
+  key: `${event.namespace}.${event.service}.${event.workload}`,
   service: serviceKey(event.namespace, event.service),
   workload: event.workload,
   current: isGone ? undefined : event,

@@ -24,8 +24,11 @@ export const xds = defineService({
     const traffic = openTraffic(context, settings);
     const { store } = traffic;
     const callers = new Callers(store, settings.credentials !== undefined);
-    const services = new Services(settings);
-    const resolver = new Resolver(context, (change) => services.take(change));
+    const services = new Services(settings, (key) => {
+      const instance = traffic.instance(key);
+      return instance && resolver.resolved(instance);
+    });
+    const resolver: Resolver = new Resolver(context, (change) => services.take(change));
     traffic.changes.on(scope, (change) => resolver.take(change));
     const isLoaded = (): boolean => traffic.hasSynced && (store.loaded || !callers.needsTokens);
     const whenLoaded = store.changes.until(isLoaded, scope.signal).then(() => resolver.settle());

@@ -11,21 +11,23 @@ type Settings = Readonly<{ mesh: string; domain: string }>;
 export class Services {
   /** Fires when a service has come or gone. */
   readonly listChanges = new Emitter();
-  /** By service, then by workload. */
-  readonly #instances = new Map<string, Map<string, HealthEvent>>();
+  /** The keys of each service's. */
+  readonly #instances = new Map<string, Set<string>>();
   /** By service, then by name and locality: clients that are alike share an encoding. */
   readonly #assignments = new Map<string, Map<string, Any>>();
   readonly #watchers = new Map<string, Set<() => void>>();
   readonly #changed = new Set<string>();
   #hasNewList = false;
 
-  constructor(private readonly settings: Settings) {}
+  constructor(
+    private readonly settings: Settings,
+    private readonly instance: (key: string) => HealthEvent | undefined,
+  ) {}
 
-  take({ service, workload, current }: InstanceChange): void {
+  take({ key, service, current }: InstanceChange): void {
     const known = this.#instances.get(service);
-    const instances = known ?? new Map<string, HealthEvent>();
-    if (current) instances.set(workload, current);
-    else instances.delete(workload);
+    const instances = known ?? new Set<string>();
+    instances[current ? 'add' : 'delete'](key);
     if (instances.size > 0) this.#instances.set(service, instances);
     else this.#instances.delete(service);
     this.#assignments.delete(service);
@@ -55,7 +57,8 @@ export class Services {
     const service = this.parse(name)?.key ?? '';
     const key = JSON.stringify([name, client.region, client.zone]);
     const known = this.#assignments.get(service) ?? new Map<string, Any>();
-    const instances = (): HealthEvent[] => [...(this.#instances.get(service)?.values() ?? [])];
+    const instances = (): HealthEvent[] =>
+      [...(this.#instances.get(service) ?? [])].flatMap((each) => this.instance(each) ?? []);
     const assignment = known.get(key) ?? loadAssignment(name, assign(instances(), this.settings.mesh, client));
     if (this.#watchers.has(service)) this.#assignments.set(service, known.set(key, assignment));
     return assignment;

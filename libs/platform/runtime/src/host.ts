@@ -1,6 +1,5 @@
 import type { HealthCheck } from './check-group.ts';
 import { systemClock, type Clock } from './clock.ts';
-import { DecodeCache } from './decode-cache.ts';
 import { Endpoints } from './endpoints.ts';
 import { createLogger, type Logger } from './log.ts';
 import { Metrics } from './metrics.ts';
@@ -16,7 +15,7 @@ export interface Context {
   readonly clock: Clock;
   readonly endpoints: Endpoints;
   /** Only where several services share the process. */
-  readonly decodeCache?: DecodeCache;
+  readonly sharedHost?: Host;
   /** Adds a check whose failure should get the process restarted. */
   readonly liveWhen: (name: string, check: HealthCheck) => void;
   /** Adds a check whose failure should keep traffic away. */
@@ -34,7 +33,6 @@ export class Host {
   readonly exited: Promise<void>;
   #exit: (error?: unknown) => void = () => undefined;
   #components = 0;
-  readonly #decodeCache = new DecodeCache();
 
   /** `log` is a logger, or the level of one on standard error. */
   constructor(log: Logger | string, clock = systemClock) {
@@ -67,7 +65,7 @@ export class Host {
 
   /** For one of several services. It goes on working until the later ones have stopped, as a router takes a while to. */
   serviceContext(name: string): Context {
-    return { ...this.context(name), scope: this.scope.child(), decodeCache: this.#decodeCache };
+    return { ...this.context(name), scope: this.scope.child(), sharedHost: this };
   }
 
   exit(error?: unknown): void {

@@ -2,7 +2,6 @@ export { PacedQueue, type QueuedJob } from './paced-queue.ts';
 export { RateLimiter, type Allowance, type Rate } from './rate-limiter.ts';
 export { systemClock, type CancelTimer, type Clock } from './clock.ts';
 export { Deadlines } from './deadlines.ts';
-export type { DecodeCache } from './decode-cache.ts';
 export { Emitter } from './emitter.ts';
 export { limitHeap, relaxHeapOnceLarge } from './heap.ts';
 export { Host, runProcess, type Context } from './host.ts';

@@ -18,7 +18,8 @@ LOOPBACK.addAddress('::1', 'ipv6');
 export const isLoopback = (host: string): boolean =>
   host === 'localhost' || (isIP(host) !== 0 && LOOPBACK.check(host, isIPv6(host) ? 'ipv6' : 'ipv4'));
 
-export const hostAndPort = (host: string, port: number): string => `${isIPv6(host) ? `[${host}]` : host}:${port}`;
+/** Joining makes a copy. A template would keep the whole message in memory that the host was decoded from. */
+export const hostAndPort = (host: string, port: number): string => [isIPv6(host) ? `[${host}]` : host, port].join(':');
 
 export const exposureSettings: Settings<{ insecureNoAuth: boolean }> = {
   insecureNoAuth: setting(toggle, 'listen beyond loopback without credentials, trusting all who can reach it', 'false'),

@@ -5,11 +5,24 @@ import { Arena, type Slot } from './arena.ts';
 export type Content<T> = Readonly<{ value: T; data: Uint8Array }>;
 
 /** The most records that packed rows keep decoded. More would outlive the young generation, and cost more than they save. */
-const UNPACKED = 32;
+export const UNPACKED = 32;
 const NO_BYTES = Buffer.alloc(0);
 
 /** How a table holds its records. */
-export abstract class Rows<T> {
+export interface Rows<T> {
+  readonly size: number;
+  keys(): IterableIterator<string>;
+  get(key: string): T | undefined;
+  sequenceOf(key: string): number | undefined;
+  /** Returns the key, as the string that indexes should hold. */
+  set(key: string, content: Content<T>, sequence: number): string;
+  /** Keeps the record under a later sequence. False if there is none. */
+  renumber(key: string, sequence: number): boolean;
+  delete(key: string): void;
+  clear(): void;
+}
+
+abstract class MappedRows {
   protected abstract readonly rows: Map<string, { sequence: number }>;
 
   get size(): number {
@@ -24,7 +37,6 @@ export abstract class Rows<T> {
     return this.rows.get(key)?.sequence;
   }
 
-  /** Keeps the record under a later sequence. False if there is none. */
   renumber(key: string, sequence: number): boolean {
     const row = this.rows.get(key);
     if (row) row.sequence = sequence;
@@ -38,21 +50,19 @@ export abstract class Rows<T> {
   clear(): void {
     this.rows.clear();
   }
-
-  abstract get(key: string): T | undefined;
-  abstract set(key: string, content: Content<T>, sequence: number): void;
 }
 
 /** For a process that often reads all of its records. */
-export class PlainRows<T> extends Rows<T> {
+export class PlainRows<T> extends MappedRows implements Rows<T> {
   protected readonly rows = new Map<string, { readonly value: T; sequence: number }>();
 
   get(key: string): T | undefined {
     return this.rows.get(key)?.value;
   }
 
-  set(key: string, { value }: Content<T>, sequence: number): void {
+  set(key: string, { value }: Content<T>, sequence: number): string {
     this.rows.set(key, { value, sequence });
+    return key;
   }
 }
 
@@ -63,7 +73,7 @@ type PackedRow = Slot & { sequence: number; place: number };
  * Holds each record as its bytes, and decodes it when it is asked for. That takes a quarter of the memory. It is not for
  * messages with a field of bytes, which would be a view of memory that is used again.
  */
-export class PackedRows<T> extends Rows<T> {
+export class PackedRows<T> extends MappedRows implements Rows<T> {
   protected readonly rows = new Map<string, PackedRow>();
   #arena = new Arena();
   /** The latest rows, as a ring. Were a row to point to its value, each young collection would have to visit it. */
@@ -82,12 +92,13 @@ export class PackedRows<T> extends Rows<T> {
     return this.#keep(row, this.codec.decode(row.chunk.subarray(row.start, row.start + row.length)));
   }
 
-  set(key: string, { value, data }: Content<T>, sequence: number): void {
+  set(key: string, { value, data }: Content<T>, sequence: number): string {
     let row = this.rows.get(key);
     if (!row) this.rows.set(key, (row = { chunk: NO_BYTES, start: 0, capacity: 0, length: 0, sequence, place: 0 }));
     row.sequence = sequence;
     this.#arena.write(row, data);
     this.#keep(row, value);
+    return key;
   }
 
   override delete(key: string): void {

@@ -1,8 +1,9 @@
-import { streams, type Collection, type StreamDefinition } from '@muster/contracts';
+import type { Collection, StreamDefinition } from '@muster/contracts';
 import { MINUTE } from '@muster/contracts/core';
 import type { Bus } from '@muster/platform/nats';
 import { Emitter } from '@muster/platform/runtime';
-import { PackedRows, PlainRows } from './rows.ts';
+import { PooledRows } from './pooled-rows.ts';
+import { PackedRows, PlainRows, type Rows } from './rows.ts';
 import { Table, type Tombstone } from './table.ts';
 import { TOMBSTONE_RETENTION_MS, Watch, type WatchOptions } from './watch.ts';
 
@@ -39,10 +40,7 @@ export class Store {
   /** All who ask for a collection share one table. With `keeps`, the watch gives it only those keys. */
   table<T>(collection: Collection<T>, keeps?: (key: string) => boolean): Table<T> {
     if (this.#tables.has(collection)) return this.#tables.get(collection) as Table<T>;
-    // Most services hold all of health, and one decoded copy between them takes less than a packed one for each.
-    const cache = collection.stream === streams.health ? this.bus.context.decodeCache : undefined;
-    const rows = this.options.packed && !cache ? new PackedRows(collection.codec) : new PlainRows<T>();
-    const table = new Table(this.bus, collection, this.watch(collection.stream), rows, cache);
+    const table = new Table(this.bus, collection, this.watch(collection.stream), this.#rowsFor(collection));
     table.watch.add({
       prefix: table.prefix,
       take: (record) => (!keeps || keeps(record.key) ? table.take(record) : undefined),
@@ -78,6 +76,12 @@ export class Store {
     metrics.gauge(scope, 'store_synced', '1 while in step with the store', () => Number(this.synced));
     scope.every(MINUTE, () => this.#forgetTombstones());
     for (const watch of this.#watches.values()) if (!this.#unbegun.has(watch)) this.#run(watch);
+  }
+
+  #rowsFor<T>(collection: Collection<T>): Rows<T> {
+    const { sharedHost } = this.bus.context;
+    if (!this.options.packed) return new PlainRows();
+    return sharedHost ? new PooledRows(sharedHost, collection) : new PackedRows(collection.codec);
   }
 
   #run(watch: Watch): void {

@@ -1,7 +1,7 @@
 import type { Collection } from '@muster/contracts';
 import { MusterError } from '@muster/contracts/core';
 import type { Bus } from '@muster/platform/nats';
-import { Emitter, SecondaryIndex, type DecodeCache } from '@muster/platform/runtime';
+import { Emitter, SecondaryIndex } from '@muster/platform/runtime';
 import pLimit from 'p-limit';
 import { CatchUp } from './catch-up.ts';
 import { decodeRecord, readRecord, type StoredRecord } from './records.ts';
@@ -64,7 +64,6 @@ export class Table<T> implements Sink {
     readonly collection: Collection<T>,
     readonly watch: Watch,
     rows: Rows<T>,
-    private readonly cache?: DecodeCache,
   ) {
     this.#rows = rows;
     this.prefix = collection.prefix;
@@ -155,7 +154,7 @@ export class Table<T> implements Sink {
     if (sequence <= this.sequenceOf(key)) return;
     if (!data) return this.#set(record, undefined);
     const own = (record.value as T | undefined) ?? this.#unconfirmedValue(key, data);
-    const value = own ?? this.#decode(key, sequence, data);
+    const value = own ?? decodeRecord(this.bus, this.collection, key, data);
     if (value !== undefined) return this.#set(record, { value, data }, own !== undefined);
     if (!this.#rows.renumber(key, sequence)) return this.#set(record, undefined);
     for (const follower of this.#followers) follower.move(key, this.get(key), this.get(key));
@@ -165,13 +164,7 @@ export class Table<T> implements Sink {
 
   clear(): void {
     this.clearing.emit();
-    if (this.cache) for (const key of this.keys()) this.cache.forget(key);
     for (const part of [this.#rows, this.tombstones, this.#damaged, ...this.#followers]) part.clear();
-  }
-
-  #decode(key: string, sequence: number, data: Uint8Array): T | undefined {
-    const decode = (): T | undefined => decodeRecord(this.bus, this.collection, key, data);
-    return this.cache ? this.cache.get(key, { epoch: this.watch.epoch, sequence }, decode) : decode();
   }
 
   #unconfirmedValue(key: string, data: Uint8Array): T | undefined {
@@ -180,17 +173,17 @@ export class Table<T> implements Sink {
   }
 
   #set(record: StoredRecord, content: Content<T> | undefined, isOwn = false): void {
-    const { key, sequence, time } = record;
+    const { sequence, time } = record;
+    let { key } = record;
     const previous = (record.previous as T | undefined) ?? this.get(key);
     const final = content && this.collection.isFinal?.(content.value) ? content.value : undefined;
     const current = final === undefined ? content?.value : undefined;
     this.#damaged.delete(key);
     this.tombstones.delete(key);
     if (content && current !== undefined) {
-      this.#rows.set(key, content, sequence);
+      key = this.#rows.set(key, content, sequence);
     } else {
       this.#rows.delete(key);
-      this.cache?.forget(key);
       this.tombstones.set(key, { sequence, time });
     }
     for (const follower of this.#followers) follower.move(key, previous, current);

@@ -1,4 +1,4 @@
-import { healthEvents, kinds, namesIn, type HealthEvent, type Namespace } from '@muster/contracts';
+import { kinds, namesIn, type HealthEvent, type Namespace } from '@muster/contracts';
 import { isSame } from '@muster/contracts/core';
 import { nodeNameOf, nodeOfAgent, nodeOfInstance, type NodeFacts } from '@muster/domain/consul';
 import { Emitter, SecondaryIndex } from '@muster/platform/runtime';
@@ -36,9 +36,8 @@ export class NodeView {
       (instance) => [nodeKeyOf(instance)],
       (key) => traffic.instance(key),
     );
-    traffic.changes.on(scope, ({ previous, current }) => {
-      const instance = current ?? previous;
-      if (instance) this.#instances.move(healthEvents.keyOf(instance), previous, current);
+    traffic.changes.on(scope, ({ key, previous, current }) => {
+      this.#instances.move(key, previous, current);
       if (previous && current && nodeNameOf(previous) === nodeNameOf(current)) return;
       if (previous) this.#aboveInstances.count(nodeKeyOf(previous), -1);
       if (current) this.#aboveInstances.count(nodeKeyOf(current), 1);

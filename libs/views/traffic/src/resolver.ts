@@ -1,5 +1,6 @@
 import { lookup } from 'node:dns/promises';
 import { isIP } from 'node:net';
+import type { HealthEvent } from '@muster/contracts';
 import { isLooseDnsName, messageOf, SECOND } from '@muster/contracts/core';
 import { Emitter, type Context, type Scope } from '@muster/platform/runtime';
 import type { InstanceChange } from './view.ts';
@@ -35,7 +36,7 @@ export class Resolver {
   ) {}
 
   take(change: InstanceChange): void {
-    const key = `${change.service}/${change.workload}`;
+    const { key } = change;
     const address = change.current?.address ?? '';
     const former = this.#nameOfInstance.get(key);
     if (former && former.text !== address) this.#release(former, key);
@@ -43,7 +44,13 @@ export class Resolver {
     const name = this.#names.get(address) ?? this.#add(address);
     name.users.set(key, change);
     this.#nameOfInstance.set(key, name);
-    this.#passResolved(name, change);
+    this.#passResolved(change);
+  }
+
+  /** Takes an instance as it was last given. A name that has yet to resolve gives no address. */
+  resolved(instance: HealthEvent): HealthEvent {
+    const name = this.#names.get(instance.address);
+    return name ? { ...instance, address: name.ip } : instance;
   }
 
   /** Waits, though not for long, until each name has been looked up once. */
@@ -75,7 +82,7 @@ export class Resolver {
         isFailing = false;
         if (!ips.includes(name.ip)) {
           name.ip = ips[0] ?? '';
-          for (const change of name.users.values()) this.#passResolved(name, change);
+          for (const change of name.users.values()) this.#passResolved(change);
         }
       } catch (error) {
         const facts = { address: name.text, reason: messageOf(error) };
@@ -87,7 +94,7 @@ export class Resolver {
     }
   }
 
-  #passResolved({ ip }: Name, change: InstanceChange): void {
-    this.pass({ ...change, current: change.current && { ...change.current, address: ip } });
+  #passResolved(change: InstanceChange): void {
+    this.pass({ ...change, current: change.current && this.resolved(change.current) });
   }
 }

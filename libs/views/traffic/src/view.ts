@@ -7,6 +7,8 @@ import { Store, type Table } from '@muster/platform/store';
 import type { ViewSettings } from './settings.ts';
 
 export interface InstanceChange {
+  /** The subject of its events. */
+  readonly key: string;
   /** See `serviceKey`. */
   readonly service: string;
   readonly workload: string;
@@ -56,8 +58,8 @@ export class TrafficView {
       if (!this.#isLoaded) return;
       if (this.#cache) return this.#useCache((cache) => cache.take(key, current));
       const served = this.#isServed(previous) ? previous : undefined;
-      if (this.#isServed(current)) this.#emit(current, current, served);
-      else if (served) this.#emit(served, undefined, served);
+      if (this.#isServed(current)) this.#emit(key, current, current, served);
+      else if (served) this.#emit(key, served, undefined, served);
     });
     metrics.gauge(scope, 'traffic_age_seconds', 'Time since it was last in step with the store', () =>
       this.#outOfStepSince === undefined ? 0 : (clock.monotonic() - this.#outOfStepSince) / SECOND,
@@ -96,14 +98,17 @@ export class TrafficView {
     return event !== undefined && this.serves(event);
   }
 
-  #emit({ namespace, service, workload }: HealthEvent, current?: HealthEvent, previous?: HealthEvent): void {
+  #emit(key: string, instance: HealthEvent, current?: HealthEvent, previous?: HealthEvent): void {
+    const { namespace, service, workload } = instance;
     if (this.changes.isHeard)
-      this.changes.emit({ service: serviceKey(namespace, service), workload, current, previous });
+      this.changes.emit({ key, service: serviceKey(namespace, service), workload, current, previous });
   }
 
   #setAside(): void {
     if (this.#cache || !this.#hasSynced) return;
-    const cache = new InstanceCache(this.serves, (...change) => this.#cache === cache && this.#emit(...change));
+    const cache = new InstanceCache(this.serves, (instance, ...change) => {
+      if (this.#cache === cache) this.#emit(healthEvents.keyOf(instance), instance, ...change);
+    });
     for (const key of this.#events.keys()) cache.take(key, this.#events.get(key));
     this.#cache = cache;
   }
@@ -131,7 +136,10 @@ export class TrafficView {
     });
     if (this.#hasSynced) return;
     this.#hasSynced = true;
-    if (this.changes.isHeard) for (const event of this.instances()) this.#emit(event, event);
+    for (const key of this.changes.isHeard ? this.#events.keys() : []) {
+      const event = this.instance(key);
+      if (event) this.#emit(key, event, event);
+    }
     this.firstSync.emit();
   }
 }
@@ -147,7 +155,7 @@ export function openTraffic(
 ): TrafficView {
   const bus = Bus.forService({ ...context, readyWhen: () => undefined }, { ...settings, isReader: true });
   const isInMesh = ({ mesh, service }: HealthEvent): boolean => mesh === settings.mesh && service !== '';
-  const store = new Store(bus, { ...options, keepsTail: false });
+  const store = new Store(bus, { packed: context.sharedHost !== undefined, ...options, keepsTail: false });
   const view = new TrafficView(store, settings.holdInstances, isInMesh);
   context.readyWhen('has-synced', () => (view.hasSynced ? undefined : `${context.name} not synced`));
   return view;
