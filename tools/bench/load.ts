@@ -15,6 +15,7 @@ export interface Side {
 
 const HOSTS_IN_FLIGHT = 128;
 const REQUESTS_IN_FLIGHT = 256;
+const CHANGES_IN_AGING = 10;
 const LATENCY_SAMPLES = 2000;
 /** A prime step visits every workload, and rarely two of one host in a row. */
 const STEP = 7919;
@@ -29,13 +30,15 @@ export async function registerFleet(side: Pick<Side, 'register' | 'settle'>, wor
   return (SECOND * workloads) / (performance.now() - start);
 }
 
-/** Gives each workload ten changes, and leaves it healthy. Each request is for `hosts` whole hosts. */
-export async function age(change: Side['change'], workloads: number, hosts = 1): Promise<void> {
+/** Gives each workload ten changes, and leaves it healthy. Each request is for `hosts` whole hosts. Gives changes per second. */
+export async function age(change: Side['change'], workloads: number, hosts = 1): Promise<number> {
+  const start = performance.now();
   const groups = Array.from({ length: Math.ceil(hostsFor(workloads) / hosts) }, (_, group) =>
     Array.from({ length: hosts }, (_, offset) => workloadsOn(group * hosts + offset, workloads)).flat(),
   );
-  for (let round = 0; round < 10; round++)
+  for (let round = 0; round < CHANGES_IN_AGING; round++)
     await pLimit(Math.ceil(REQUESTS_IN_FLIGHT / hosts)).map(groups, (group) => change(group));
+  return (SECOND * CHANGES_IN_AGING * workloads) / (performance.now() - start);
 }
 
 /** The same changes for every side: workloads or whole hosts all over the fleet fail, and soon recover. */

@@ -1,5 +1,6 @@
-import { findNatsServer, SMALL_NATS_ENV, startNatsServer } from '@muster/platform/nats-server';
+import { findNatsServer, startNatsServer } from '@muster/platform/nats-server';
 import { startConsul } from '@muster/testing/lab';
+import { variablesOf } from '../pack/units.ts';
 import { megabytesOf } from '../usage.ts';
 import { within, type Benchmark, type Run } from './benchmark.ts';
 import { ConsulFleet, HOSTS_PER_TRANSACTION } from './catalog.ts';
@@ -9,12 +10,12 @@ import { scratchDir } from './processes.ts';
 
 const WORKLOADS = 10_000;
 
-/** In megabytes: once the fleet is registered, and after ten changes of each workload. */
-type Sizes = readonly [registered: number, aged: number];
+/** Megabytes once the fleet is registered and after ten changes of each workload, and the rate of those. */
+type Sizes = readonly [registered: number, aged: number, changesPerSecond: number];
 
 async function ofMuster({ scope, connections }: Run, workloads: number): Promise<Sizes> {
   const place = { binary: await findNatsServer(), dataDir: await scratchDir(scope), port: 0 };
-  const nats = await startNatsServer({ ...place, env: SMALL_NATS_ENV });
+  const nats = await startNatsServer({ ...place, env: variablesOf('muster-nats') });
   scope.defer(() => nats.stop());
   const muster = await Deployment.start(scope, { natsUrl: nats.url, workloads, connections, isOneProcess: true });
   const { pid } = muster.service('gateway');
@@ -22,8 +23,8 @@ async function ofMuster({ scope, connections }: Run, workloads: number): Promise
   const size = (): number => megabytesOf(nats.pid) + megabytesOf(pid);
   await registerFleet(muster, workloads);
   const registered = size();
-  await age((some) => muster.change(some), workloads);
-  return [registered, size()];
+  const rate = await age((some) => muster.change(some), workloads);
+  return [registered, size(), rate];
 }
 
 async function ofConsul({ scope }: Run, workloads: number): Promise<Sizes> {
@@ -31,8 +32,8 @@ async function ofConsul({ scope }: Run, workloads: number): Promise<Sizes> {
   const catalog = new ConsulFleet(scope, consul.url, workloads);
   await registerFleet(catalog, workloads);
   const registered = megabytesOf(consul.pid);
-  await age((some) => catalog.write(some), workloads, HOSTS_PER_TRANSACTION);
-  return [registered, megabytesOf(consul.pid)];
+  const rate = await age((some) => catalog.write(some), workloads, HOSTS_PER_TRANSACTION);
+  return [registered, megabytesOf(consul.pid), rate];
 }
 
 /** The memory of `muster serve all` and NATS, beside Consul's with the same small fleet. */
@@ -43,5 +44,6 @@ export const oneProcess: Benchmark = async (run) => {
   return {
     oneProcessRegisteredMb: { muster: muster[0], consul: consul[0] },
     oneProcessAgedMb: { muster: muster[1], consul: consul[1] },
+    oneProcessChangesPerSecond: { muster: muster[2], consul: consul[2] },
   };
 };

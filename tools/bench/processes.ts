@@ -5,6 +5,7 @@ import { findNatsServer, startNatsServer } from '@muster/platform/nats-server';
 import { spawnTethered } from '@muster/platform/process';
 import type { Scope } from '@muster/platform/runtime';
 import { sumOfMetric } from '../metrics.ts';
+import { variablesOf } from '../pack/units.ts';
 import { waitFor } from './benchmark.ts';
 
 export const MUSTER_BIN = 'dist/muster.js';
@@ -76,7 +77,7 @@ export async function runAgent(scope: Scope, url: string, workloads: readonly ob
   return runMuster(scope, ['agent', ...flags], console.error);
 }
 
-/** Starts a service as a process of its own, and waits until it is ready. Its warnings are passed on. */
+/** Starts a service as a process of its own, and waits until it is ready. Its warnings are passed on. `all` runs as the package has it. */
 export async function startService(
   parent: Scope,
   name: string,
@@ -85,10 +86,12 @@ export async function startService(
 ): Promise<RunningService> {
   const scope = parent.child();
   let url = '';
-  const pid = runMuster(scope, ['serve', name, '--port', '0', '--nats-url', natsUrl, ...flags], (line) => {
+  const onLine = (line: string): void => {
     if (line.includes('"msg":"listening"')) url ||= (JSON.parse(line) as { url: string }).url;
     else if (!line.includes('"level":"info"') && !scope.isOver()) console.error(line);
-  });
+  };
+  const env = name === 'all' ? { ...process.env, ...variablesOf('muster-server') } : undefined;
+  const pid = runMuster(scope, ['serve', name, '--port', '0', '--nats-url', natsUrl, ...flags], onLine, env);
   const isReady = async (): Promise<boolean> => url !== '' && (await fetch(`${url}/healthz/ready`)).ok;
   await waitFor(`${name} to be ready`, isReady, { pauseMs: 50 });
   return { name, url, pid, stop: () => scope.end() };

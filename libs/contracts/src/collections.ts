@@ -30,7 +30,7 @@ import {
 export interface StreamDefinition {
   readonly name: string;
   readonly subjects: readonly string[];
-  /** Records kept for each subject, or -1 for all. Below 16, a watch can be told "synced" too early. */
+  /** Records kept for each subject. Below 16, a watch can be told "synced" too early. */
   readonly history: number;
   /** Where its records are stored first, in batches. It has one writer, which copies them from there. */
   readonly journal?: StreamDefinition;
@@ -40,7 +40,8 @@ export const JOURNAL_SUBJECT = 'muster.v1.journal.health';
 /** The most of its records that go to `MUSTER_HEALTH` in one write. Muster's settings for NATS allow as many. */
 export const PROJECTION_BATCH = 4000;
 
-const journal = { name: 'MUSTER_JOURNAL', subjects: [JOURNAL_SUBJECT], history: -1 } as const;
+/** It is trimmed long before its limit. To have one makes NATS use blocks of 4 MB, not 8, and so cache less. */
+const journal = { name: 'MUSTER_JOURNAL', subjects: [JOURNAL_SUBJECT], history: 1_000_000 } as const;
 
 export const streams = {
   health: { name: 'MUSTER_HEALTH', subjects: ['muster.v1.health.>', 'muster.v1.service.>'], history: 256, journal },

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
-import { MusterError, SECOND } from '@muster/contracts/core';
+import { compareVersions, MusterError, SECOND } from '@muster/contracts/core';
 
 const OLDEST = '2.6';
 const CURE = `get ${OLDEST} or later with "apt install haproxy" or "brew install haproxy"`;
@@ -20,6 +20,6 @@ export function findHaproxy(given: string | undefined, { PATH = '' }: NodeJS.Pro
   const { error, stdout } = spawnSync(path, ['-v'], { encoding: 'utf8', timeout: 10 * SECOND });
   const version = error ? undefined : /^HA-?Proxy version (\d+\.\d+)/.exec(stdout)?.[1];
   if (version === undefined) throw missing(`${path} does not run as HAProxy`);
-  if (version.localeCompare(OLDEST, 'en', { numeric: true }) < 0) throw missing(`${path} is HAProxy ${version}`);
+  if (compareVersions(version, OLDEST) < 0) throw missing(`${path} is HAProxy ${version}`);
   return path;
 }

@@ -8,7 +8,7 @@ import { natsSettings } from './settings.ts';
  * For a NATS beside `muster serve all` or `muster dev`. Go would let the heap double between collections, and only
  * those free the buffers that NATS pools.
  */
-export const SMALL_NATS_ENV = { GOGC: '25' };
+export const SMALL_NATS_ENV = { GOGC: '10' };
 
 export interface NatsServerOptions {
   readonly binary: string;

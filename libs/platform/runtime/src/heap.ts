@@ -3,7 +3,7 @@ import { SECOND } from '@muster/contracts/core';
 import type { Scope } from './scope.ts';
 
 /** About what 20,000 workloads take under `serve all`. */
-const LARGE_BYTES = 200 * 2 ** 20;
+const LARGE_BYTES = 110 * 2 ** 20;
 
 /** Left to itself, V8 lets garbage grow the heap to four times what is in use, and keeps that memory. */
 const TIGHT = [
@@ -15,14 +15,18 @@ const TIGHT = [
   '--no-allocation-site-pretenuring',
 ];
 
+/** The compiler's threads keep the memory that the largest function took. */
+const inlining = (bytes: number): string => `--max-inlined-bytecode-size-cumulative=${bytes}`;
+const V8_INLINING_BYTES = 920;
+
 /** It also keeps the young generation from growing by 45 MB, which makes a process with much work in flight slower. */
 const SMALLEST = [...TIGHT, '--semi-space-growth-factor=1'];
 
 const FLAGS = {
-  tight: [...TIGHT, '--semi-space-growth-factor=2'],
+  tight: [...TIGHT, '--semi-space-growth-factor=2', inlining(V8_INLINING_BYTES)],
   smallest: SMALLEST,
   /** For several services in one process. It must give way to `tight` as the fleet grows. */
-  shared: [...SMALLEST, '--heap-growing-percent=30'],
+  shared: [...SMALLEST, '--heap-growing-percent=20', inlining(300)],
 };
 
 export type HeapSize = keyof typeof FLAGS;
