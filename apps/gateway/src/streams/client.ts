@@ -18,7 +18,8 @@ export class StreamClient {
   /** The client has the changes up to this sequence from elsewhere. */
   position = 0;
   readonly #arrivals = new Emitter();
-  #backlog: Update[] = [];
+  /** Frames, since an update holds on to two decoded records. */
+  #backlog: Readonly<{ sequence: number; bytes: Buffer }>[] = [];
   #backlogBytes = 0;
   #isWaiting = false;
 
@@ -35,7 +36,7 @@ export class StreamClient {
     this.#isWaiting = false;
     this.#backlogBytes += bytes.length;
     if (this.#backlogBytes > LARGEST_BACKLOG_BYTES) this.#backlog = [];
-    else this.#backlog.push(update);
+    else this.#backlog.push({ sequence: update.sequence, bytes });
     this.#arrivals.emit();
   }
 
@@ -53,7 +54,7 @@ export class StreamClient {
       this.clearBacklog();
       this.#isWaiting = due.length === 0;
       if (this.#isWaiting) await this.#arrivals.until(() => !this.#isWaiting, this.scope.signal);
-      else await this.stream.send(due.flatMap((update) => update.frameFor(this.filter) ?? []));
+      else await this.stream.send(due.map(({ bytes }) => bytes));
     }
   }
 
