@@ -12,7 +12,7 @@ import {
 import { SECOND } from '@muster/contracts/core';
 import { ADMIN_USER, SERVER_REPORTS } from '@muster/platform/credentials';
 import { gatherReports } from '@muster/platform/nats';
-import { RESTORING, StoreFullError } from '@muster/platform/store';
+import { FORMAT, RESTORING, StoreFullError } from '@muster/platform/store';
 import { JetStreamApiCodes, JetStreamApiError, jetstreamManager, type JetStreamManager } from '@nats-io/jetstream';
 import type { NatsConnection } from '@nats-io/transport-node';
 
@@ -38,6 +38,7 @@ export interface StreamFacts {
   /** The servers whose copies are away or behind. */
   readonly lagging: readonly string[];
   readonly isRestoring: boolean;
+  readonly format: number;
 }
 
 export interface RoomFacts {
@@ -104,6 +105,7 @@ export async function surveyStreams(connection: NatsConnection): Promise<StreamF
       hasLeader: !connection.info?.cluster || Boolean(cluster?.leader),
       lagging: (cluster?.replicas ?? []).filter(({ current, offline }) => offline || !current).map(({ name }) => name),
       isRestoring: config.metadata?.[RESTORING] !== undefined,
+      format: Number(config.metadata?.[FORMAT]),
     }));
 }
 

@@ -30,13 +30,22 @@ it.each([
   { name: 'half a restore', health: { isRestoring: true }, want: says('failing', 'restore') },
   { name: 'a missing stream', health: { name: 'OTHER' }, want: says('failing', 'there is no MUSTER_HEALTH') },
 ])('judges a store with $name', ({ health, isClustered = true, want }) => {
-  const sound = { replicas: 3, hasLeader: true, lagging: [], isRestoring: false };
+  const sound = { replicas: 3, hasLeader: true, lagging: [], isRestoring: false, format: 2 };
   const streams = [
     { name: 'MUSTER_HEALTH', ...health },
     ...['JOURNAL', 'RESOURCES', 'LEASES'].map((name) => ({ name: `MUSTER_${name}` })),
   ];
   const facts = streams.map((stream) => ({ ...sound, ...stream }));
   expect(evaluateStore(facts, isClustered)).toMatchObject(want);
+});
+
+it.each([
+  { format: 1, want: says('ok', 'kept on 3 servers') },
+  { format: 2, want: says('failing', 'there is no MUSTER_JOURNAL') },
+])('judges a store of format $format that has no journal', ({ format, want }) => {
+  const sound = { replicas: 3, hasLeader: true, lagging: [], isRestoring: false, format };
+  const facts = ['HEALTH', 'RESOURCES', 'LEASES'].map((name) => ({ ...sound, name: `MUSTER_${name}` }));
+  expect(evaluateStore(facts, true)).toMatchObject(want);
 });
 
 it.each([

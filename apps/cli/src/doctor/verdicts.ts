@@ -36,7 +36,10 @@ export function evaluateStore(streams: readonly StreamFacts[], isClustered: bool
   if (streams.some(({ isRestoring }) => isRestoring)) {
     return failing('store', 'a restore has not finished', 'wait for it, or run "muster restore" again');
   }
-  const missing = Object.values(musterStreams).filter(({ name }) => !streams.some((stream) => stream.name === name));
+  // As in the middle of an upgrade, until health-aggregation has added the journal.
+  const isFormatOne = streams.some(({ format }) => format === 1);
+  const needed = Object.values(musterStreams).filter((stream) => !(isFormatOne && stream === musterStreams.journal));
+  const missing = needed.filter(({ name }) => !streams.some((stream) => stream.name === name));
   if (missing.length > 0) {
     const cure = 'start the services, which make the streams, or name the NATS that they use with --nats-url';
     return failing('store', `there is no ${list(missing.map(({ name }) => name))}`, cure);
