@@ -1,6 +1,6 @@
 import { healthEvents, streams } from '@muster/contracts';
 import { DAY, HOUR, MINUTE, SECOND } from '@muster/contracts/core';
-import { consumersOf, readOne, trimHistories } from '@muster/platform/store';
+import { consumersOf, readOne, RESTORING, trimHistories } from '@muster/platform/store';
 import { startHttpServer } from '@muster/testing';
 import { expect, it } from 'vitest';
 import { applyOver, stallWatch } from './support/bus.ts';
@@ -80,6 +80,23 @@ it('reads health only once a Webhook wants it, and sends that one the changes fr
   await expect.poll(() => later.revisionsOf('web')).toEqual([6, 7]);
   await expect.poll(() => live.revisionsOf('web')).toEqual([4, 5, 6, 7]);
   expect(hooks.flatMap((hook) => hook.events()).filter(({ type }) => type.endsWith('missed'))).toEqual([]);
+});
+
+it('loses nothing that an edited Webhook wants while it has yet to read health for it', async () => {
+  const { fleet, bus } = await startNotifierFleet({ also: ['membership'] });
+  await flappersIn(fleet, bus, 'shop', ['web']);
+  const hook = await hookIn(fleet, bus, 'shop', 'hook', { events: { types: ['incident'] } });
+  await expect.poll(hook.delivery).toMatchObject({ state: 'ok' });
+  // Under this mark a watch cannot begin, and those that run go on.
+  const { metadata } = (await bus.manager.streams.info(streams.health.name)).config;
+  await bus.manager.streams.update(streams.health.name, { metadata: { ...metadata, [RESTORING]: 'true' } });
+  await hook.apply({ events: { types: ['membership', 'health'] } });
+  const meshRef = { namespace: 'muster-system', name: 'default' };
+  await applyOver(bus, manifest('MeshMember', 'default', { meshRef }), 'shop');
+  await expect.poll(() => fleet.health('web', 'shop').mesh).toBe('muster-system/default');
+  await bus.manager.streams.update(streams.health.name, { metadata });
+  const types = () => hook.events().map(({ type }) => type.replace('dev.muster.', ''));
+  await expect.poll(() => new Set(types())).toEqual(new Set(['health.changed', 'membership.joined']));
 });
 
 it('keeps events while all are refused, sets aside one that alone is, and honours Retry-After and 410', async () => {

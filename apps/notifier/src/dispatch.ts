@@ -52,6 +52,8 @@ export function dispatch(term: Term, tables: Tables, sourcesByStream: readonly S
   const { webhooks, progress: stored, refused, refusedByOwner } = tables;
   /** Keys, here and in the queue, are those of the progress records. */
   const rounds = new Map<string, Round>();
+  /** Where a round has ended, until the Webhook's next one begins. */
+  const between = new Map<string, WebhookProgress>();
   const eventLogs = new Map<Sources, EventLog>();
 
   /** Where the Webhook is in a stream that it wants. */
@@ -93,23 +95,25 @@ export function dispatch(term: Term, tables: Tables, sourcesByStream: readonly S
     const { namespace, name } = namesIn(key);
     const found = webhooks.get(kinds.Webhook.key(namespace, name));
     const webhook = found?.spec.events && found;
-    const wanted = sourcesByStream.filter((sources) => webhook && wantsAnyOf(webhook, sources));
-    // The first to want a stream waits until that has been read.
-    if (wanted.some(([{ watch }]) => !watch.synced)) return undefined;
     const round = rounds.get(key);
-    const known = round?.progress() ?? stored.get(key);
+    const known = round?.progress() ?? between.get(key) ?? stored.get(key);
     let progress = known?.uid === webhook?.metadata.uid ? known : undefined;
     if (!progress || round?.generation !== webhook?.metadata.generation) {
       rounds.delete(key);
       void round?.scope.end();
       if (webhook) {
         const from = progress ?? firstProgress(webhook, term.clock.now());
+        between.set(key, from);
+        const wanted = sourcesByStream.filter((sources) => wantsAnyOf(webhook, sources));
+        // The first to want a stream waits until that has been read.
+        if (wanted.some(([{ watch }]) => !watch.synced)) return undefined;
         const places = await Promise.all(wanted.map((sources) => placeOf(webhook, from, sources)));
         if (term.scope.isOver()) return undefined;
         const next = begin(key, withEventTypes(webhook), from, places);
         rounds.set(key, next);
         progress = next.progress();
       }
+      between.delete(key);
     }
     const orphans = refusedByOwner.values(key).filter(({ uid }) => uid !== found?.metadata.uid);
     await Promise.all(orphans.map((event) => refused.update(refusedEvents.keyOf(event), () => undefined)));
@@ -133,7 +137,10 @@ export function dispatch(term: Term, tables: Tables, sourcesByStream: readonly S
 
   // So that an orderly stop repeats nothing that was accepted. If it fails, the successor repeats a little.
   term.scope.defer(() =>
-    Promise.allSettled([...rounds].map(([key, round]) => stored.update(key, () => round.progress()))),
+    Promise.allSettled([
+      ...Array.from(rounds, ([key, round]) => stored.update(key, () => round.progress())),
+      ...Array.from(between, ([key, progress]) => stored.update(key, () => progress)),
+    ]),
   );
   for (const state of ['ok', 'retrying', 'refused', 'disabled']) {
     const count = (): number => [...rounds.values()].filter((round) => round.receiver.delivery.state === state).length;
