@@ -18,6 +18,8 @@ export class Services {
   readonly #watchers = new Map<string, Set<() => void>>();
   readonly #changed = new Set<string>();
   #hasNewList = false;
+  /** The instances last read, which clients in other localities are about to need too. */
+  #read: Readonly<{ service: string; instances: HealthEvent[] }> | undefined;
 
   constructor(
     private readonly settings: Settings,
@@ -31,6 +33,7 @@ export class Services {
     if (instances.size > 0) this.#instances.set(service, instances);
     else this.#instances.delete(service);
     this.#assignments.delete(service);
+    this.#read = undefined;
     this.#hasNewList ||= instances.size > 0 !== (known !== undefined);
     // The rest of the batch comes first.
     if (this.#changed.size === 0) setImmediate(() => this.#announce());
@@ -57,9 +60,8 @@ export class Services {
     const service = this.parse(name)?.key ?? '';
     const key = JSON.stringify([name, client.region, client.zone]);
     const known = this.#assignments.get(service) ?? new Map<string, Any>();
-    const instances = (): HealthEvent[] =>
-      [...(this.#instances.get(service) ?? [])].flatMap((each) => this.instance(each) ?? []);
-    const assignment = known.get(key) ?? loadAssignment(name, assign(instances(), this.settings.mesh, client));
+    const assignment =
+      known.get(key) ?? loadAssignment(name, assign(this.#instancesOf(service), this.settings.mesh, client));
     if (this.#watchers.has(service)) this.#assignments.set(service, known.set(key, assignment));
     return assignment;
   }
@@ -72,6 +74,13 @@ export class Services {
       watchers.delete(onChange);
       if (watchers.size === 0) for (const map of [this.#watchers, this.#assignments]) map.delete(service);
     });
+  }
+
+  #instancesOf(service: string): HealthEvent[] {
+    if (this.#read?.service === service) return this.#read.instances;
+    const instances = [...(this.#instances.get(service) ?? [])].flatMap((key) => this.instance(key) ?? []);
+    this.#read = { service, instances };
+    return instances;
   }
 
   #announce(): void {
