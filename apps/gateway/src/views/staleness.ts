@@ -22,7 +22,8 @@ export class StalenessView {
 
   constructor(private readonly store: Store) {
     const { scope, clock } = store.bus.context;
-    this.#leaders = new Leaders(store.bus, scope, bearsOnHealth);
+    // On the clock by which leases are renewed.
+    this.#leaders = new Leaders(store.bus, scope.child(store.bus.scope.clock), bearsOnHealth);
     this.#bridged = store
       .table(healthEvents)
       .index((event) => reportingClusters(event).flatMap((cluster) => [cluster, `${cluster}/${event.namespace}`]));
