@@ -1,5 +1,5 @@
-import { setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
 import { kinds, Workload } from '@muster/contracts';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
@@ -42,15 +42,21 @@ it('gives each table what it alone was given, whatever the others hold and whene
   fc.assert(property, { seed: 1, numRuns: 100 });
 });
 
-it('holds one copy of a record for eight tables, and none once the last has let go', () => {
-  setFlagsFromString('--expose-gc');
-  const collect = runInNewContext('gc');
-  const [owner, content, count] = [{}, contentOf('x'.repeat(10_000)), 1000];
-  const heapInCopies = () => (collect(), process.memoryUsage().heapUsed / (count * content.data.length));
-  const tables = Array.from({ length: 8 }, () => new PooledRows(owner, kinds.Workload));
-  const before = heapInCopies();
-  for (const rows of tables) for (let index = 0; index < count; index++) rows.set(`${index}`, content, index);
-  expect(Math.round(heapInCopies() - before)).toBe(1);
-  for (const rows of tables) rows.clear();
-  expect(heapInCopies() - before).toBeLessThan(0.5);
+/** Prints how many copies of the records the heap has gained: while the tables hold them, and afterwards. */
+const MEASURE = `
+import { PooledRows } from './libs/platform/store/src/pooled-rows.ts';
+const [owner, data, count] = [{}, Buffer.alloc(10_000), 1000];
+const copies = () => (gc(), process.memoryUsage().heapUsed / (count * data.length));
+const tables = Array.from({ length: 8 }, () => new PooledRows(owner, { prefix: '' }));
+const before = copies();
+for (const rows of tables) for (let index = 0; index < count; index++) rows.set(String(index), { data }, index);
+const held = copies() - before;
+for (const rows of tables) rows.clear();
+console.log([held, copies() - before].map(Math.round).join());
+`;
+
+it('holds one copy of a record for eight tables, and none once the last has let go', async () => {
+  // In a process of its own, where nothing else comes and goes on the heap.
+  const flags = ['--expose-gc', '--import', 'tsx', '--input-type', 'module', '--eval', MEASURE];
+  expect((await promisify(execFile)(process.execPath, flags)).stdout).toBe('1,0\n');
 });
