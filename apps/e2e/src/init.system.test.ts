@@ -57,7 +57,7 @@ it("names the cure for a released folder's missing rights, and upgrades it under
   expect(readFileSync(secrets.natsConfig, 'utf8')).toMatch(/\nmax_payload: 2MB\n$/);
   expect(readFileSync(secrets.natsConfig, 'utf8')).not.toContain('"kube-bridge"');
   await fleet.nats.restart();
-  for (const service of [fleet.service('registration'), ...waiting]) await service.ready();
+  for (const service of [fleet.service('auth'), fleet.service('registration'), ...waiting]) await service.ready();
   await fleet.startAgent({ name: 'vm', workloads: [{ name: 'web', address: '127.0.0.1' }] }, { ready: true });
   const history = () =>
     send(fleet, 'GET /v1/namespaces/default/workloads/web/history', undefined, {
